@@ -1,0 +1,68 @@
+"""A project's clips and captions as plain values.
+
+The current data and a snapshot both read as a `Corpus`, so statistics, exports, training and
+scoring are written once for the two.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+from ml.tokens import Tokenizer, tokenize
+
+
+@dataclass(frozen=True, slots=True)
+class CaptionRecord:
+    text: str
+    language: str
+    words: Sequence[str]
+    given_tokens: Sequence[str] | None = None
+    answers: Mapping[str, str] = field(default_factory=dict)
+    rater: str = ""  # A pseudonym, or the id that an imported file gave.
+    origin: str = "imported"  # One of Caption.Origin.
+
+    def tokens(self, tokenizer: Tokenizer = "word") -> Sequence[str]:
+        if tokenizer == "word":
+            return self.words
+        return tokenize(self.text, tokenizer, self.given_tokens)
+
+
+@dataclass(frozen=True, slots=True)
+class ClipRecord:
+    id: int
+    name: str
+    captions: Sequence[CaptionRecord] = ()
+    split: str = ""
+    scene: str = ""
+    duration: float | None = None
+    media: str = ""  # The original's name in storage; empty if there is none, or it is withheld.
+    content_hash: str = ""
+    source: str = ""
+    offset: float | None = None
+    licence: str = ""
+    author: str = ""
+
+    def captions_in(self, language: str) -> list[CaptionRecord]:
+        return [caption for caption in self.captions if caption.language == language]
+
+
+@dataclass(frozen=True, slots=True)
+class Corpus:
+    clips: Sequence[ClipRecord]
+
+    @property
+    def languages(self) -> list[str]:
+        return sorted({caption.language for clip in self.clips for caption in clip.captions})
+
+    @property
+    def splits(self) -> list[str]:
+        return sorted({clip.split for clip in self.clips} - {""})
+
+    def where(self, *, split: str = "", scene: str = "", language: str = "") -> "Corpus":
+        """The clips of one split or scene, holding their captions in one language."""
+        return Corpus(
+            [
+                replace(clip, captions=clip.captions_in(language)) if language else clip
+                for clip in self.clips
+                if split in ("", clip.split) and scene in ("", clip.scene)
+            ]
+        )

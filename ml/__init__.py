@@ -1,0 +1,1 @@
+"""Computes: audio, tokens, networks, metrics and statistics. Never imports Django."""

@@ -1,0 +1,29 @@
+"""Writes CSV in which people's text stays text when a spreadsheet program opens it."""
+
+import csv
+import re
+from collections.abc import Iterable, Sequence
+from typing import TextIO
+
+# Excel reads a CSV as UTF-8 only if it starts with a byte order mark.
+ENCODING = "utf-8-sig"
+
+# Apostrophes already in front count too, so that unescaping gives back exactly what was there.
+_FORMULA = re.compile(r"'*(?:\s*[=+\-@]|[\t\r])")
+
+
+def write_csv(stream: TextIO, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """Open files with `encoding=ENCODING, newline=""`."""
+    writer = csv.writer(stream)
+    writer.writerow(map(escape_cell, header))
+    writer.writerows(
+        [escape_cell(cell) if isinstance(cell, str) else cell for cell in row] for row in rows
+    )
+
+
+def escape_cell(text: str) -> str:
+    return f"'{text}" if _FORMULA.match(text) else text
+
+
+def unescape_cell(text: str) -> str:
+    return text[1:] if text.startswith("'") and _FORMULA.match(text) else text
