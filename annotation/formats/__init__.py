@@ -1,0 +1,7 @@
+"""Label files in and out. Nothing in this package needs Django."""
+
+from annotation.formats.labels import ClipFacts, Label, LabelFile, read_labels
+from annotation.formats.names import NameIndex
+from annotation.formats.tables import Record, read_table
+
+__all__ = ["ClipFacts", "Label", "LabelFile", "NameIndex", "Record", "read_labels", "read_table"]

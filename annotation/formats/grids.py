@@ -1,0 +1,118 @@
+"""The rows and cells of a table, whatever kind of file they came from."""
+
+import unicodedata
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import regex
+
+from ml.errors import InputError
+
+MAX_ROWS = 2_000_000
+MAX_COLUMNS = 1_000
+HEADER_SEARCH_ROWS = 50
+
+Cell = str | list[str]  # JSON and YAML may hold several captions, or tokens, in one cell.
+IsHeading = Callable[[str], bool]
+
+_DECORATION = regex.compile(r"[(\[].*?[)\]]\W*$|[\W_]")
+
+
+class Row(NamedTuple):
+    number: int  # As a spreadsheet shows it, or the record's place in a JSON or YAML file.
+    cells: Sequence[Cell]
+
+
+class Problem(NamedTuple):
+    """Why one row, or part of it, was left out. The error names the file and the row."""
+
+    row: int
+    error: InputError
+
+
+@dataclass
+class Grid:
+    name: str
+    header: list[str]
+    rows: list[Row]
+    layout: str = ""  # Set where the file's structure shows it, as opposed to its headings.
+    problems: list[Problem] = field(default_factory=list)
+
+
+def fold(heading: str) -> str:
+    """What `File Name`, `file_name` and `FileName (wav):` have in common."""
+    return _DECORATION.sub("", unicodedata.normalize("NFKC", heading[:200]).casefold())
+
+
+def find_header(top: Sequence[Sequence[str]], is_heading: IsHeading) -> tuple[tuple[int, ...], int]:
+    """How convincing the best header among the top rows is, and its index.
+
+    Known headings decide. Without any, it is the first of the fullest rows, which passes a title.
+    """
+    best, place = (0, 0, 0), 0
+    for index, row in enumerate(top):
+        filled = [cell for cell in row[:MAX_COLUMNS] if cell.strip()]
+        score = (min(len(filled), 2), len(set(filter(is_heading, filled))), len(filled))
+        if score[:2] > best[:2] or (not best[1] and score > best):
+            best, place = score, index
+    return best, place
+
+
+def below_header(name: str, rows: Iterable[Sequence[str]], place: int) -> Grid:
+    """Takes row `place` as the header, and passes over empty rows and repeats of the header."""
+    grid = Grid(name, [], [])
+    for number, cells in enumerate(limited(name, rows), start=1):
+        if number == place + 1:
+            grid.header = [tidy(cell) for cell in cells]
+            check_width(name, len(cells))
+        elif number > place and "".join(cells).strip():
+            if any(cell.strip() for cell in cells[len(grid.header) :]):
+                raise InputError(
+                    "%(name)s, row %(row)s has more cells than the header has columns. "
+                    "Put quotation marks around text that holds the separator.",
+                    name=name,
+                    row=number,
+                )
+            if not all(tidy(a) == b for a, b in zip(cells, grid.header, strict=False)):
+                grid.rows.append(Row(number, cells))
+    return grid
+
+
+def limited(name: str, rows: Iterable[Sequence[str]]) -> Iterator[Sequence[str]]:
+    for count, row in enumerate(rows, start=1):
+        check_length(name, count)
+        yield row
+
+
+def check_length(name: str, rows: int) -> None:
+    if rows > MAX_ROWS:
+        raise InputError(
+            "%(name)s has more than %(limit)s rows. Split it into smaller files.",
+            name=name,
+            limit=f"{MAX_ROWS:,}",
+        )
+
+
+def check_width(name: str, columns: int) -> None:
+    if columns > MAX_COLUMNS:
+        raise InputError(
+            "%(name)s has more than %(limit)s columns.", name=name, limit=f"{MAX_COLUMNS:,}"
+        )
+
+
+def text_at(cells: Sequence[Cell], index: int | None) -> str:
+    if index is None or index >= len(cells):
+        return ""
+    cell = cells[index]
+    return tidy(cell if isinstance(cell, str) else ", ".join(cell))
+
+
+def tidy(text: str) -> str:
+    """Drops the space around a cell and the differences between systems' line ends."""
+    if "\r" in text:
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
+    return text.strip(_PADDING)
+
+
+_PADDING = "".join(filter(str.isspace, map(chr, range(0x3001)))) + "\u200b\ufeff"

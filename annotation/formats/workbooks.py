@@ -1,0 +1,78 @@
+"""Excel workbooks."""
+
+import warnings
+import zipfile
+import zlib
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from annotation.formats.grids import (
+    HEADER_SEARCH_ROWS,
+    MAX_COLUMNS,
+    Grid,
+    IsHeading,
+    below_header,
+    find_header,
+)
+from ml.errors import InputError
+
+MAX_UNPACKED_BYTES = 1024**3
+
+
+def read_workbook(name: str, path: Path, is_heading: IsHeading) -> Grid:
+    import openpyxl  # A fifth of a second, which most commands need not spend.
+
+    try:
+        with path.open("rb") as file, warnings.catch_warnings(action="ignore"):
+            if sum(entry.file_size for entry in zipfile.ZipFile(file).infolist()) > (
+                MAX_UNPACKED_BYTES
+            ):
+                raise InputError("%(name)s unpacks to more than 1 GB.", name=name)
+            book = openpyxl.load_workbook(file, read_only=True, data_only=True)
+            sheet, place = _sheet_with_table(name, book.worksheets, is_heading)
+            return below_header(name, _rows(sheet), place)
+    except (zipfile.BadZipFile, zlib.error, LookupError, OSError, SyntaxError, ValueError) as error:
+        raise InputError(
+            "%(name)s cannot be read as an Excel workbook. Save it again as .xlsx or .csv.",
+            name=name,
+        ) from error
+
+
+def _sheet_with_table(name: str, sheets: list[Any], is_heading: IsHeading) -> tuple[Any, int]:
+    headers = [
+        (sheet, *find_header(list(islice(_rows(sheet), HEADER_SEARCH_ROWS)), is_heading))
+        for sheet in sheets
+    ]
+    tables = [sheet.title for sheet, score, _ in headers if score[1] >= 2]
+    if len(tables) > 1:
+        raise InputError(
+            "%(name)s has a table on more than one sheet (%(sheets)s). "
+            "Save each sheet as a file of its own.",
+            name=name,
+            sheets=", ".join(tables),
+        )
+    sheet, _, place = max(headers, key=lambda header: header[1])
+    return sheet, place
+
+
+def _rows(sheet: Any) -> Iterator[list[str]]:
+    from openpyxl.utils.escape import unescape
+
+    sheet.reset_dimensions()  # Some programs write a wrong size, which would cut the table short.
+    for row in sheet.iter_rows():
+        cells = [_as_shown(cell) for cell in row[: MAX_COLUMNS + 1]]
+        while cells and not cells[-1]:
+            cells.pop()
+        yield [unescape(cell) if "_x" in cell else cell for cell in cells]
+
+
+def _as_shown(cell: Any) -> str:
+    if cell.value is None:
+        return ""
+    if cell.data_type == "n" and cell.value == int(cell.value):
+        # A name such as 007 is the number 7 in the format 000.
+        zeros = len(cell.number_format) if set(cell.number_format) == {"0"} else 0
+        return str(int(cell.value)).zfill(zeros)
+    return str(cell.value)
