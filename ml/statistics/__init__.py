@@ -1,0 +1,1 @@
+"""What people's ratings of captions show, and how far that can be trusted."""

@@ -1,0 +1,71 @@
+"""How far evaluators agree. `counts[i, j]` is how many gave item i the j-th score of the scale."""
+
+from collections.abc import Sequence
+
+import krippendorff
+import numpy as np
+
+from ml.phrases import phrase
+from ml.statistics.ratings import Columns
+from ml.statistics.undefined import UndefinedError
+
+
+def score_counts(ratings: Columns, scale: Sequence[float]) -> np.ndarray:
+    items = np.unique(ratings.item, return_inverse=True)[1]
+    counts = np.zeros((items.max() + 1, len(scale)), dtype=np.int64)
+    np.add.at(counts, (items, np.searchsorted(scale, ratings.score)), 1)
+    return counts
+
+
+def raw_agreement(counts: np.ndarray) -> float:
+    """The chance that two ratings of one item are equal, averaged over items."""
+    counts = _rated_twice(counts)
+    ratings = counts.sum(axis=1)
+    return float(np.mean((counts * (counts - 1)).sum(axis=1) / (ratings * (ratings - 1))))
+
+
+def fleiss_kappa(counts: np.ndarray) -> float:
+    observed, by_chance = _disagreement(counts)
+    return float(1 - observed.sum() / by_chance.sum())
+
+
+def kappa_of_score(counts: np.ndarray, column: int) -> float:
+    """Agreement on whether an item deserves one score or any of the others."""
+    observed, by_chance = _disagreement(counts)
+    if not by_chance[column]:
+        raise UndefinedError(phrase("No caption with two or more ratings got this score."))
+    return float(1 - observed[column] / by_chance[column])
+
+
+def krippendorff_alpha(counts: np.ndarray) -> float:
+    """Ordinal: a 3 against a 4 is less of a disagreement than a 1 against a 4."""
+    counts = _varied(_rated_twice(counts))
+    return float(krippendorff.alpha(value_counts=counts, level_of_measurement="ordinal"))
+
+
+def _disagreement(counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Per score, the variance within items and the variance that chance would give.
+
+    An item weighs as much as it has ratings beyond its first. With equal numbers of ratings this
+    is Fleiss' usual formula.
+    """
+    counts = _varied(_rated_twice(counts))
+    ratings = counts.sum(axis=1, keepdims=True)
+    within_items = (counts * (ratings - counts) / ratings).sum(axis=0) / (ratings - 1).sum()
+    shares = counts.sum(axis=0) / counts.sum()
+    return within_items, shares * (1 - shares)
+
+
+def _rated_twice(counts: np.ndarray) -> np.ndarray:
+    counts = counts[counts.sum(axis=1) >= 2]
+    if not len(counts):
+        raise UndefinedError(phrase("No caption has two or more ratings."))
+    return counts
+
+
+def _varied(counts: np.ndarray) -> np.ndarray:
+    if np.count_nonzero(counts.sum(axis=0)) < 2:
+        raise UndefinedError(
+            phrase("Every rating is the same, so agreement cannot be told from chance.")
+        )
+    return counts

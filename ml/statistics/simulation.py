@@ -1,0 +1,73 @@
+"""Generated studies whose truth is known, for finding out whether the statistics tell it."""
+
+from collections.abc import Mapping
+from dataclasses import astuple, dataclass
+from math import hypot
+from statistics import NormalDist
+
+import numpy as np
+
+from ml.statistics.ratings import HUMAN, Columns
+
+THRESHOLDS = (-0.9, 0.0, 0.9)  # Where an impression of a caption becomes a 2, a 3 and a 4.
+
+
+@dataclass(frozen=True, slots=True)
+class Effects:
+    """Standard deviations of what goes into an evaluator's impression of a caption."""
+
+    clip: float = 0.4
+    caption: float = 0.55
+    evaluator: float = 0.35
+    taste: float = 0.1  # An evaluator's liking for one system.
+    noise: float = 0.65
+
+    def true_mean(self, quality: float) -> float:
+        """The mean score of a system over endless clips and evaluators."""
+        impression = NormalDist(quality, hypot(*astuple(self)))
+        return 1 + sum(1 - impression.cdf(threshold) for threshold in THRESHOLDS)
+
+
+@dataclass(frozen=True, slots=True)
+class Design:
+    clips: int = 371
+    evaluators: int = 8
+    evaluators_per_clip: int = 8
+    references: int = 3
+    zeal: float = 1.0  # Each evaluator is this many times as likely to take a clip as the next.
+    missing: float = 0.0  # The share of ratings that are never given.
+
+
+def simulate(
+    design: Design, effects: Effects, qualities: Mapping[str, float], random: np.random.Generator
+) -> dict[str, Columns]:
+    """One study's ratings by system. Systems of equal quality have no true difference."""
+    clip, evaluator = _sheets(design, random)
+    of_sheet = (
+        random.normal(0, effects.clip, design.clips)[clip]
+        + random.normal(0, effects.evaluator, design.evaluators)[evaluator]
+    )
+    ratings = {}
+    for system, quality in qualities.items():
+        captions = design.references if system == HUMAN else 1
+        sheet = np.repeat(np.arange(len(clip)), captions)
+        item = clip[sheet] * captions + np.tile(np.arange(captions), len(clip))
+        impression = (
+            quality
+            + of_sheet[sheet]
+            + random.normal(0, effects.caption, design.clips * captions)[item]
+            + random.normal(0, effects.taste, design.evaluators)[evaluator[sheet]]
+            + random.normal(0, effects.noise, len(sheet))
+        )
+        given = random.random(len(sheet)) >= design.missing
+        score = 1.0 + np.searchsorted(THRESHOLDS, impression[given])
+        ratings[system] = Columns(clip[sheet][given], item[given], evaluator[sheet][given], score)
+    return ratings
+
+
+def _sheets(design: Design, random: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+    """The clip and the evaluator of each sheet: the first to arrive at a clip take it."""
+    mean_wait = design.zeal ** np.arange(design.evaluators)
+    arrivals = random.exponential(mean_wait, (design.clips, design.evaluators))
+    evaluators = arrivals.argsort(axis=1)[:, : design.evaluators_per_clip]
+    return np.repeat(np.arange(design.clips), design.evaluators_per_clip), evaluators.ravel()

@@ -1,0 +1,20 @@
+"""A statistic that does not exist is null with a reason, never NaN or 0."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+
+class UndefinedError(Exception):
+    """Its one argument is the reason, marked with `phrase`."""
+
+
+@contextmanager
+def null_if_undefined(result: dict[str, Any], *keys: str) -> Iterator[None]:
+    """The block sets `keys`. If it cannot, they are None and `result["undefined"]` says why."""
+    reasons = result.setdefault("undefined", {})
+    try:
+        yield
+    except UndefinedError as error:
+        result.update(dict.fromkeys(keys))
+        reasons.update(dict.fromkeys(keys, str(error)))
