@@ -1,0 +1,107 @@
+"""Counts the tags in a corpus. The counts are always derived; the answers never change."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+
+from annotation.corpus import CaptionRecord, ClipRecord, Corpus
+from ml.tags import Tag, read_tag, split_answer
+
+# For each question, the tags that were merged and what each was merged into.
+Merges = Mapping[str, Mapping[str, str]]
+
+
+@dataclass(frozen=True, slots=True)
+class TagCount:
+    tag: str
+    count: int  # Answers that name it.
+    share: float  # Of all the tags in the answers to this question.
+    spellings: list[str]  # Commonest first.
+
+
+class Tagger:
+    """Reads the answers to one question, by the rules and then by the merge table."""
+
+    def __init__(self, question: str, merges: Mapping[str, str] | None = None) -> None:
+        self.question = question
+        self._into = {self._rule_key(tag): into for tag, into in (merges or {}).items()}
+        self._resolved: dict[str, tuple[str, str]] = {}
+
+    def key(self, tag: str) -> str:
+        """Equal for tags that are counted as one."""
+        return self._resolve(self._rule_key(tag))[0]
+
+    def keys(self, answer: str) -> set[str]:
+        return {self._resolve(tag.key)[0] for tag in split_answer(answer, self.question)}
+
+    def count(self, answers: Iterable[str]) -> list[TagCount]:
+        """Commonest first. A tag counts once in an answer, however often the answer names it."""
+        counts: Counter[str] = Counter()
+        variants: defaultdict[str, Counter[Tag]] = defaultdict(Counter)
+        for answer, times in Counter(answers).items():
+            tags = {self._resolve(tag.key)[0]: tag for tag in split_answer(answer, self.question)}
+            for key, tag in tags.items():
+                counts[key] += times
+                variants[key][tag] += times
+        chosen = dict(map(self._resolve, self._into))
+        total = counts.total()
+        rows = [
+            TagCount(
+                tag=chosen.get(key) or _commonest(variants[key], "name")[0],
+                count=count,
+                share=count / total,
+                spellings=_commonest(variants[key], "spelling"),
+            )
+            for key, count in counts.items()
+        ]
+        return sorted(rows, key=lambda row: (-row.count, row.tag))
+
+    def _rule_key(self, tag: str) -> str:
+        return read_tag(tag, self.question).key
+
+    def _resolve(self, key: str) -> tuple[str, str]:
+        """The key and the chosen name at the end of a chain of merges."""
+        if key not in self._into:
+            return key, ""
+        if key not in self._resolved:
+            end, name, passed = key, "", set()
+            while end in self._into and end not in passed:
+                passed.add(end)
+                name = self._into[end]
+                end = self._rule_key(name)
+            self._resolved[key] = end, name
+        return self._resolved[key]
+
+
+def count_tags(corpus: Corpus, language: str, tagger: Tagger) -> list[TagCount]:
+    return tagger.count(
+        caption.answers.get(tagger.question, "")
+        for clip in corpus.clips
+        for caption in clip.captions_in(language)
+    )
+
+
+def clips_tagged(
+    corpus: Corpus, language: str, tagger: Tagger, tag: str
+) -> list[tuple[ClipRecord, list[CaptionRecord]]]:
+    """Each clip with the captions whose answers name the tag; those with the most come first."""
+    key = tagger.key(tag)
+    found = [
+        (clip, captions)
+        for clip in corpus.clips
+        if (
+            captions := [
+                caption
+                for caption in clip.captions_in(language)
+                if key in tagger.keys(caption.answers.get(tagger.question, ""))
+            ]
+        )
+    ]
+    return sorted(found, key=lambda pair: -len(pair[1]))
+
+
+def _commonest(variants: Counter[Tag], part: str) -> list[str]:
+    counts: Counter[str] = Counter()
+    for tag, times in variants.items():
+        counts[getattr(tag, part)] += times
+    return sorted(counts, key=lambda text: (-counts[text], len(text), text))
