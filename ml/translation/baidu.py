@@ -1,0 +1,165 @@
+"""Baidu's general text translation API, documented at https://fanyi-api.baidu.com/doc/21."""
+
+import functools
+import hashlib
+import secrets
+import time
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import httpx
+
+from ml.errors import InputError
+from ml.translation.http import TIMEOUT, PassingError, patiently, post
+from ml.translation.translator import Language
+
+URL = "https://fanyi-api.baidu.com/api/trans/vip/translate"
+MAX_BYTES = 6000
+
+
+class Plan(NamedTuple):
+    requests_per_second: int
+    characters: int  # In one request.
+
+
+PLANS = {"standard": Plan(1, 1000), "advanced": Plan(10, 6000), "premium": Plan(100, 6000)}
+
+# Where Baidu's language codes are not the usual ones.
+_CODES = {
+    "ar": "ara",
+    "bg": "bul",
+    "da": "dan",
+    "es": "spa",
+    "et": "est",
+    "fi": "fin",
+    "fr": "fra",
+    "ja": "jp",
+    "ko": "kor",
+    "ro": "rom",
+    "sl": "slo",
+    "sv": "swe",
+    "vi": "vie",
+    "zh-hans": "zh",
+    "zh-hant": "cht",
+    "zh-hk": "cht",
+    "zh-tw": "cht",
+}
+# Timeout, system error, too many requests, too many long requests: the least wait after each.
+_PASSING = {"52001": 0, "52002": 0, "54003": 1, "54005": 3}
+_SUCCESS = "52000"
+_DECLINED_CONTENT = "20003"
+
+
+def sign(app_id: str, query: str, salt: str, key: str) -> str:
+    return hashlib.md5(f"{app_id}{query}{salt}{key}".encode(), usedforsecurity=False).hexdigest()
+
+
+@dataclass
+class Baidu:
+    app_id: str
+    key: str = field(repr=False)
+    plan: Plan
+    url: str
+    _next_request: float = field(default=0, init=False)
+
+    def translate(
+        self, texts: Sequence[str], source: Language, target: Language
+    ) -> Iterator[dict[str, str]]:
+        direction = {"from": _code(source), "to": _code(target)}
+        with httpx.Client(timeout=TIMEOUT) as client:
+            for batch in self._batches(texts):
+                yield from self._translate(client, batch, direction)
+
+    def _batches(self, texts: Sequence[str]) -> Iterator[list[str]]:
+        batch: list[str] = []
+        for text in texts:
+            if batch and not self._fits([*batch, text]):
+                yield batch
+                batch = []
+            batch.append(text)
+        if batch:
+            yield batch
+
+    def _fits(self, texts: Sequence[str]) -> bool:
+        query = "\n".join(texts)
+        return len(query) <= self.plan.characters and len(query.encode()) <= MAX_BYTES
+
+    def _translate(
+        self, client: httpx.Client, texts: Sequence[str], direction: dict[str, str]
+    ) -> Iterator[dict[str, str]]:
+        request = functools.partial(self._request, client, "\n".join(texts), direction)
+        lines = patiently("Baidu", request) if self._fits(texts) else None
+        if lines is None and len(texts) > 1:
+            # One sentence gets a whole request declined. Halving finds it and saves the rest.
+            yield from self._translate(client, texts[: len(texts) // 2], direction)
+            yield from self._translate(client, texts[len(texts) // 2 :], direction)
+        elif lines and len(lines) == len(texts):
+            yield {text: line["dst"] for text, line in zip(texts, lines, strict=True)}
+        else:
+            by_source = {line["src"]: line["dst"] for line in lines or []}
+            yield {text: by_source.get(text, "") for text in texts}
+
+    def _request(
+        self, client: httpx.Client, query: str, direction: dict[str, str]
+    ) -> list[dict[str, str]] | None:
+        """Baidu's answer for each line of the query, or None if it declines the content."""
+        time.sleep(max(0, self._next_request - time.monotonic()))
+        salt = str(secrets.randbelow(10**9))
+        signature = sign(self.app_id, query, salt, self.key)
+        form = {"q": query, **direction, "appid": self.app_id, "salt": salt, "sign": signature}
+        response, body = post(client, self.url, data=form)
+        self._next_request = time.monotonic() + 1 / self.plan.requests_per_second
+
+        code = str(body.get("error_code", _SUCCESS))
+        if code in _PASSING:
+            raise PassingError(f"{code} {body.get('error_msg', '')}".strip(), _PASSING[code])
+        if code == _DECLINED_CONTENT:
+            return None
+        if code != _SUCCESS:
+            raise _explain(code, body.get("error_msg", ""), direction)
+        if "trans_result" not in body:
+            raise InputError(
+                "The answer (HTTP %(status)s) is not Baidu's. Check EARMARK_BAIDU_URL.",
+                status=response.status_code,
+            )
+        return body["trans_result"]
+
+
+def _code(language: Language) -> str:
+    code = language.code.lower()
+    base = code.partition("-")[0]
+    return _CODES.get(code) or _CODES.get(base, base)
+
+
+def _explain(code: str, message: str, direction: dict[str, str]) -> InputError:
+    match code:
+        case "52003":
+            return InputError(
+                "Baidu does not know the app id, or translation is not enabled for it. "
+                "Check EARMARK_BAIDU_APP_ID."
+            )
+        case "54001":
+            return InputError("Baidu rejects the signature. Check EARMARK_BAIDU_KEY.")
+        case "54004":
+            return InputError(
+                "The Baidu account has run out of credit. Top it up and start the translation "
+                "again: what was translated is kept."
+            )
+        case "58000" | "58003":
+            return InputError(
+                "Baidu does not accept this server's IP address (error %(code)s).", code=code
+            )
+        case "58001":
+            return InputError(
+                "Baidu does not translate from %(source)s to %(target)s on this account's plan.",
+                source=direction["from"],
+                target=direction["to"],
+            )
+        case "58002" | "90107":
+            return InputError(
+                "The Baidu account's translation service is switched off or not yet verified "
+                "(error %(code)s).",
+                code=code,
+            )
+    return InputError("Baidu answers with error %(code)s: %(message)s", code=code, message=message)

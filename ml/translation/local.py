@@ -1,0 +1,108 @@
+"""Translation on this machine, by a Hugging Face model of the Marian, M2M100 or T5 family."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import torch
+from transformers import AutoModelForSeq2SeqLM, AutoTokenizer
+
+from ml.errors import InputError
+from ml.translation.translator import Language
+
+BATCH = 16
+MAX_TOKENS = 400  # These models have 512 positions, and a translation may outgrow its source.
+
+# Marian models name their languages in two letters or in three.
+_MARIAN_CODES = {
+    "ara": "ar",
+    "cmn_Hans": "zh",
+    "deu": "de",
+    "eng": "en",
+    "fra": "fr",
+    "ita": "it",
+    "jpn": "ja",
+    "kor": "ko",
+    "por": "pt",
+    "rus": "ru",
+    "spa": "es",
+    "zho": "zh",
+}
+
+
+class LocalModel:
+    def __init__(self, source: str) -> None:
+        """`source` is a name on the Hugging Face hub, or a folder."""
+        self.name = source
+        try:
+            self.tokenizer = AutoTokenizer.from_pretrained(source)
+            model = AutoModelForSeq2SeqLM.from_pretrained(source, use_safetensors=True)
+        except (OSError, ValueError) as error:
+            raise InputError(
+                "The translation model %(model)s cannot be loaded: %(reason)s",
+                model=source,
+                reason=str(error).partition("\n")[0],
+            ) from error
+        self.model = model.to("cuda" if torch.cuda.is_available() else "cpu")
+
+    def translate(
+        self, texts: Sequence[str], source: Language, target: Language
+    ) -> Iterator[dict[str, str]]:
+        direction = self._direct(source.code.partition("-")[0], target.code.partition("-")[0])
+        if direction is None:
+            raise InputError(
+                "%(model)s does not translate from %(source)s to %(target)s.",
+                model=self.name,
+                source=source.code,
+                target=target.code,
+            )
+        prefix, options = direction
+        lengths = {text: len(self.tokenizer.tokenize(text)) for text in texts}
+        if too_long := [text for text in texts if lengths[text] > MAX_TOKENS]:
+            yield dict.fromkeys(too_long, "")
+        # Texts of like length share a batch, so that little of it is padding.
+        ordered = sorted(
+            (text for text in texts if lengths[text] <= MAX_TOKENS), key=lengths.__getitem__
+        )
+        for start in range(0, len(ordered), BATCH):
+            batch = ordered[start : start + BATCH]
+            inputs = self.tokenizer([prefix + t for t in batch], padding=True, return_tensors="pt")
+            output = self.model.generate(
+                **inputs.to(self.model.device),
+                **options,
+                do_sample=False,
+                max_length=min(3 * lengths[batch[-1]] + 16, 512),
+            )
+            translations = self.tokenizer.batch_decode(output, skip_special_tokens=True)
+            yield dict(zip(batch, translations, strict=True))
+
+    def _direct(self, source: str, target: str) -> tuple[str, dict[str, Any]] | None:
+        """The prefix and the generation options that ask for this direction, if it has it."""
+        tokenizer, config = self.tokenizer, self.model.config
+        if config.model_type == "t5":
+            tasks = getattr(config, "task_specific_params", None) or {}
+            task = tasks.get(f"translation_{source}_to_{target}")
+            return (task["prefix"], {}) if task else None
+        if config.model_type == "marian":
+            prefix = _marian_prefix(tokenizer, source, target)
+            return None if prefix is None else (prefix, {})
+        if config.model_type == "m2m_100" and hasattr(tokenizer, "get_lang_id"):
+            if not {source, target} <= tokenizer.lang_code_to_id.keys():
+                return None
+            tokenizer.src_lang = source
+            return "", {"forced_bos_token_id": tokenizer.get_lang_id(target)}
+        raise InputError(
+            "%(model)s is not a Marian (OPUS-MT), M2M100 or T5 model.", model=self.name
+        )
+
+
+def _marian_prefix(tokenizer: Any, source: str, target: str) -> str | None:
+    for declared, wanted in [(tokenizer.source_lang, source), (tokenizer.target_lang, target)]:
+        code = _MARIAN_CODES.get(declared, declared or "")
+        if len(code) == 2 and code != wanted:  # Longer codes may stand for a family of languages.
+            return None
+    # A model with several targets is told which one by a token such as >>cmn_Hans<<.
+    choices = [token for token in tokenizer.get_vocab() if token[:2] + token[-2:] == ">><<"]
+    for token in choices:
+        if _MARIAN_CODES.get(token[2:-2], token[2:-2]) == target:
+            return f"{token} "
+    return None if choices else ""
