@@ -1,0 +1,62 @@
+"""Sentence embeddings, from a model given by its Hugging Face name or its folder."""
+
+import functools
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ml.errors import InputError
+from ml.progress import Progress, silently
+
+if TYPE_CHECKING:
+    from sentence_transformers import SentenceTransformer
+
+DEFAULT_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+BATCH = 64
+
+
+def configured_model() -> str:
+    return os.environ.get("EARMARK_EMBEDDING_MODEL") or DEFAULT_MODEL
+
+
+def public_name(model: str) -> str:
+    """What a signature or a page may call the model: a folder's path stays on the server."""
+    return Path(model).name if Path(model).is_absolute() or Path(model).is_dir() else model
+
+
+def embed(
+    texts: Sequence[str], model: str = "", progress: Progress = silently
+) -> NDArray[np.float32]:
+    """One row of unit length for each text. Raises InputError if the model cannot be had."""
+    encoder = load(model or configured_model())
+    distinct = sorted(set(texts), key=lambda text: (len(text), text))  # Little padding.
+    vectors: dict[str, NDArray[np.float32]] = {}
+    for start in range(0, len(distinct), BATCH):
+        progress("Embedding sentences", start, len(distinct))
+        batch = distinct[start : start + BATCH]
+        rows = encoder.encode(
+            batch, batch_size=BATCH, normalize_embeddings=True, show_progress_bar=False
+        )
+        vectors.update(zip(batch, rows, strict=True))
+    return np.array([vectors[text] for text in texts], dtype=np.float32)
+
+
+@functools.lru_cache(maxsize=1)
+def load(model: str) -> "SentenceTransformer":
+    # These take seconds and hundreds of megabytes, which only a job that embeds should pay.
+    from sentence_transformers import SentenceTransformer
+    from transformers.utils import logging
+
+    logging.disable_progress_bar()
+    try:
+        return SentenceTransformer(model, model_kwargs={"use_safetensors": True})
+    except Exception as error:  # The hub, its HTTP client and the loaders share no base class.
+        raise InputError(
+            "The sentence model %(model)s could not be loaded. It downloads on first use; without "
+            "a connection, set EARMARK_EMBEDDING_MODEL to a folder that holds it.",
+            model=public_name(model),
+        ) from error

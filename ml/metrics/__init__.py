@@ -1,0 +1,1 @@
+"""Automatic scores of captions, their controls and their uncertainty."""

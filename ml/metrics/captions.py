@@ -1,0 +1,52 @@
+"""Scores single captions, each against references of its own."""
+
+from collections import defaultdict
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+
+from ml.metrics.options import Options, prepare
+from ml.metrics.results import Reason
+from ml.metrics.sentences import Sentence
+from ml.progress import Progress, silently
+
+
+@dataclass(frozen=True)
+class Item:
+    clip: Hashable  # CIDEr-D weighs a word by how many clips' references have it.
+    caption: str
+    references: Sequence[str]
+
+
+@dataclass(frozen=True)
+class CaptionScores:
+    values: dict[str, list[float | None]]  # By column; None for an item without references.
+    signatures: dict[str, str]
+    undefined: dict[str, Reason]
+
+
+def score_captions(
+    items: Sequence[Item],
+    options: Options = Options(),  # noqa: B008 (frozen)
+    progress: Progress = silently,
+) -> CaptionScores:
+    """No reference is left out here, so the protocol only chooses how BLEU is smoothed."""
+    texts = {text for item in items for text in [item.caption, *item.references]}
+    sentences = {text: Sentence.of(text, options.tokenizer) for text in texts}
+    turns = []
+    by_clip: dict[Hashable, set[Sentence]] = defaultdict(set)
+    for item in items:
+        references = [sentences[text] for text in item.references if sentences[text].tokens]
+        turns.append([(sentences[item.caption], references)] if references else [])
+        by_clip[item.clip].update(references)
+
+    clips = [list(references) for references in by_clip.values() if references]
+    bench = prepare(clips, sentences.values(), options, progress)
+    scores = bench.scorer.finish(bench.scorer.turns(turns))
+    return CaptionScores(
+        {
+            column: [value if turn else None for value, turn in zip(values, turns, strict=True)]
+            for column, values in zip(bench.scorer.columns, scores.T.tolist(), strict=True)
+        },
+        bench.signatures,
+        bench.undefined,
+    )

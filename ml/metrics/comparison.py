@@ -1,0 +1,149 @@
+"""Scores systems beside people and the two controls, and tests the gaps between them."""
+
+from collections.abc import Mapping, Sequence
+from itertools import combinations
+
+import numpy as np
+from statsmodels.stats.multitest import multipletests
+
+from ml.errors import InputError
+from ml.metrics.bleu import Floats
+from ml.metrics.deaf import choose_sentence
+from ml.metrics.options import Options, prepare
+from ml.metrics.protocols import FEWEST_REFERENCES
+from ml.metrics.repetition import repetition
+from ml.metrics.resampling import Resampling
+from ml.metrics.results import DEAF, HUMAN, Comparison, Gap, Kind, Row, shuffled_key, system_key
+from ml.metrics.sentences import EMPTY, References, Sentence
+from ml.progress import Progress, silently
+
+
+def compare(
+    references: Mapping[str, References],
+    systems: Mapping[str, Mapping[str, Sentence]],
+    train: Sequence[References] = (),
+    options: Options = Options(),  # noqa: B008 (frozen)
+    progress: Progress = silently,
+) -> Comparison:
+    """`references` and each system are keyed by clip. A clip that a system skipped scores 0."""
+    usable = _usable(references, options)
+    clips, clip_references = list(usable), list(usable.values())
+
+    entries: dict[str, tuple[Kind, str, list[Sentence]]] = {}
+    for name, by_clip in systems.items():
+        captions = [by_clip.get(clip, EMPTY) for clip in clips]
+        entries[system_key(name)] = ("system", name, captions)
+        if len(clips) > 1:
+            entries[shuffled_key(name)] = ("shuffled", name, dealt_wrongly(captions))
+    progress("Choosing the deaf baseline", 0, 1)
+    if deaf := choose_sentence([_spoken(each) for each in train], options.protocol):
+        entries[DEAF] = ("deaf", deaf.text, [deaf] * len(clips))
+
+    every_caption = [caption for *_, captions in entries.values() for caption in captions]
+    bench = prepare(clip_references, every_caption, options, progress)
+    scorer = bench.scorer
+    parts = {HUMAN: scorer.human()}
+    for done, (key, (*_, captions)) in enumerate(entries.items()):
+        progress("Scoring", done, len(entries))
+        parts[key] = scorer.system(captions)
+    resampling = Resampling(parts, scorer.finish)
+    every_reference = [each for clip in clip_references for each in clip]
+
+    def row(key: str, kind: Kind, name: str, captions: list[Sentence]) -> Row:
+        count = round(parts[key][:, -1].sum())
+        scores = resampling.score(key).tolist() if count else []
+        intervals = resampling.interval(key).tolist() if count > 1 else []
+        return Row(
+            key,
+            kind,
+            name,
+            count,
+            dict(zip(scorer.columns, scores, strict=False)),
+            dict(zip(scorer.columns, intervals, strict=False)),
+            repetition(captions, () if kind == "human" else every_reference),
+        )
+
+    return Comparison(
+        protocol=options.protocol,
+        tokenizer=options.tokenizer,
+        signature=bench.signature,
+        signatures=bench.signatures,
+        columns=scorer.columns,
+        undefined=bench.undefined,
+        clips=clips,
+        left_out=len(references) - len(clips),
+        references=len(every_reference),
+        rows=[
+            row(HUMAN, "human", "", every_reference),
+            *(row(key, *entry) for key, entry in entries.items()),
+        ],
+        gaps=_gaps(resampling, list(systems), bool(deaf), options, scorer.columns)
+        if len(clips) > 1
+        else [],
+        per_clip={
+            key: _by_column(scorer.columns, scorer.finish(rows), rows[:, -1] > 0)
+            for key, rows in parts.items()
+        },
+    )
+
+
+def dealt_wrongly(captions: Sequence[Sentence]) -> list[Sentence]:
+    """The same captions in one seeded random cycle, so that none stays with its own clip."""
+    cycle = np.random.default_rng(0).permutation(len(captions))
+    giver = np.empty_like(cycle)
+    giver[cycle] = np.roll(cycle, 1)
+    return [captions[index] for index in giver]
+
+
+def _spoken(references: References) -> list[Sentence]:
+    return [reference for reference in references if reference.tokens]
+
+
+def _usable(references: Mapping[str, References], options: Options) -> dict[str, References]:
+    """In the order of their names, so that the order of a file's rows cannot move a result."""
+    spoken = {clip: _spoken(references[clip]) for clip in sorted(references)}
+    if not any(spoken.values()):
+        raise InputError("There are no reference captions to score against.")
+    fewest = FEWEST_REFERENCES[options.protocol]
+    if not any(len(each) >= fewest for each in spoken.values()):
+        raise InputError(
+            "No clip has two reference captions, and the paper's protocol leaves one out in turn. "
+            "The coco protocol works with one."
+        )
+    return {clip: each for clip, each in spoken.items() if len(each) >= fewest}
+
+
+def _gaps(
+    resampling: Resampling, names: list[str], has_deaf: bool, options: Options, columns: list[str]
+) -> list[Gap]:
+    # Under `coco` people have one reference fewer than systems, so a test would be unfair.
+    yardsticks = [DEAF] * has_deaf + [HUMAN] * (options.protocol == "paper")
+    pairs = list(combinations(yardsticks, 2))
+    for name in names:
+        pairs += [(system_key(name), other) for other in [shuffled_key(name), *yardsticks]]
+    p_values = {pair: resampling.p_values(*pair) for pair in pairs}
+
+    if (rivals := list(combinations(map(system_key, names), 2))) and columns:
+        raw = np.array([resampling.p_values(*pair) for pair in rivals])
+        holm = [multipletests(column, method="holm")[1] for column in raw.T]
+        p_values.update(zip(rivals, np.transpose(holm), strict=True))
+    return [
+        Gap(first, second, *figures)
+        for (first, second), p in p_values.items()
+        for figures in zip(
+            columns,
+            (resampling.score(first) - resampling.score(second)).tolist(),
+            resampling.difference_interval(first, second).tolist(),
+            p.tolist(),
+            strict=True,
+        )
+    ]
+
+
+def _by_column(
+    columns: list[str], scores: Floats, scored: Sequence[bool] | np.ndarray
+) -> dict[str, list[float | None]]:
+    return {
+        column: [value if has else None for value, has in zip(values, scored, strict=True)]
+        for column, values in zip(columns, scores.T.tolist(), strict=True)
+    }

@@ -1,0 +1,39 @@
+"""What can be measured, and what it is called. Light enough for pages to import."""
+
+from collections.abc import Iterable
+from typing import Literal, get_args
+
+from ml.phrases import phrase
+
+Protocol = Literal["paper", "coco"]
+PROTOCOLS: tuple[Protocol, ...] = get_args(Protocol)
+
+# What people ask for, and the columns that each one gives.
+METRICS = {
+    "bleu": ("bleu_1", "bleu_2", "bleu_3", "bleu_4"),
+    "rouge_l": ("rouge_l",),
+    "cider_d": ("cider_d",),
+    "semantic": ("semantic",),
+}
+WORD_METRICS = ("bleu", "rouge_l", "cider_d")  # These need no model.
+
+LABELS = {
+    "bleu_1": "BLEU-1",
+    "bleu_2": "BLEU-2",
+    "bleu_3": "BLEU-3",
+    "bleu_4": "BLEU-4",
+    "rouge_l": "ROUGE-L",
+    "cider_d": "CIDEr-D",
+    "semantic": phrase("Semantic"),
+}
+
+# Raise it with any change that moves a score: it is part of every signature.
+VERSION = 1
+
+_CLOSEST_TO_PEOPLE_FIRST = ("semantic", "cider_d", "rouge_l", "bleu_4")
+
+
+def headline(columns: Iterable[str]) -> str:
+    """The column that ranks systems: of those at hand, the one that agrees best with people."""
+    present = set(columns)
+    return next((column for column in _CLOSEST_TO_PEOPLE_FIRST if column in present), "")

@@ -1,0 +1,58 @@
+"""Bootstrap intervals and paired permutation tests over clips. Seeded, so they repeat exactly."""
+
+from collections.abc import Callable, Mapping
+
+import numpy as np
+
+from ml.metrics.bleu import Floats
+
+RESAMPLES = 2000
+PERMUTATIONS = 10_000
+ROUNDS_AT_ONCE = 250  # Bounds the memory for the weights.
+
+
+class Resampling:
+    """All rows are resampled with the same clips, which makes their differences paired."""
+
+    def __init__(self, parts: Mapping[str, Floats], finish: Callable[[Floats], Floats]) -> None:
+        stacked = np.hstack(list(parts.values()))
+        clips = len(stacked)
+        generator = np.random.default_rng(0)
+
+        def sums(rounds: int, weights: Callable[[tuple[int, int]], Floats]) -> dict[str, Floats]:
+            shape = (ROUNDS_AT_ONCE, clips)
+            summed = np.vstack([weights(shape) @ stacked for _ in range(rounds // ROUNDS_AT_ONCE)])
+            return dict(zip(parts, np.hsplit(summed, len(parts)), strict=True))
+
+        def times_drawn(shape: tuple[int, int]) -> Floats:
+            draws = generator.integers(clips, size=shape)
+            return np.array([np.bincount(draw, minlength=clips) for draw in draws], float)
+
+        self._finish = finish
+        self._totals = {key: rows.sum(axis=0) for key, rows in parts.items()}
+        self._drawn = {key: finish(each) for key, each in sums(RESAMPLES, times_drawn).items()}
+        self._swapped = sums(PERMUTATIONS, lambda shape: generator.random(shape).round())
+
+    def score(self, key: str) -> Floats:
+        return self._finish(self._totals[key])
+
+    def interval(self, key: str) -> Floats:
+        """The 95% percentile interval: a (low, high) for each column."""
+        return _middle(self._drawn[key])
+
+    def difference_interval(self, first: str, second: str) -> Floats:
+        return _middle(self._drawn[first] - self._drawn[second])
+
+    def p_values(self, first: str, second: str) -> Floats:
+        """Two-sided: how often swapping the two rows' captions on random clips gives such a gap."""
+        moved = self._swapped[first] - self._swapped[second]
+        chance = self._finish(self._totals[first] - moved) - self._finish(
+            self._totals[second] + moved
+        )
+        observed = np.abs(self.score(first) - self.score(second))
+        # The margin keeps rounding from breaking an exact tie.
+        return (1 + (np.abs(chance) >= observed - 1e-9).sum(axis=0)) / (1 + PERMUTATIONS)
+
+
+def _middle(draws: Floats) -> Floats:
+    return np.nanpercentile(draws, [2.5, 97.5], axis=0).T

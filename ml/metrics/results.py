@@ -1,0 +1,100 @@
+"""What a comparison of systems finds, as plain values that pages can store and show."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any, Literal, NamedTuple
+
+from ml.errors import InputError
+
+Kind = Literal["human", "system", "deaf", "shuffled"]
+HUMAN, DEAF = "human", "deaf"
+SIGNIFICANCE = 0.05
+
+
+def system_key(name: str) -> str:
+    return f"system:{name}"
+
+
+def shuffled_key(name: str) -> str:
+    return f"shuffled:{name}"
+
+
+class Reason(NamedTuple):
+    """Why a figure is undefined. The sentence and its details stay apart for translation."""
+
+    template: str
+    details: dict[str, Any]
+
+    @classmethod
+    def of(cls, error: InputError) -> "Reason":
+        return cls(error.template, error.details)
+
+    def text(self, translate: Callable[[str], str] = str) -> str:
+        return translate(self.template) % self.details
+
+
+@dataclass(frozen=True)
+class Repetition:
+    sentences: int
+    distinct_sentences: int
+    distinct_words: int
+    mean_tokens: float
+    empty: int
+    top_10_shared: float | None  # With the references; None for the references themselves.
+    top_30_shared: float | None
+
+
+@dataclass(frozen=True)
+class Row:
+    key: str
+    kind: Kind
+    name: str  # The system's, also for its shuffle control; for the deaf baseline, the sentence.
+    clips: int
+    scores: dict[str, float]
+    intervals: dict[str, list[float]]  # Empty with a single clip.
+    repetition: Repetition | None = None
+
+
+@dataclass(frozen=True)
+class Gap:
+    """The row `first` minus the row `second`, on one column."""
+
+    first: str
+    second: str
+    column: str
+    difference: float
+    interval: list[float]
+    p: float  # Between two systems, corrected for the number of pairs by Holm's method.
+
+    @property
+    def is_clear(self) -> bool:
+        return self.p < SIGNIFICANCE
+
+
+@dataclass(frozen=True)
+class Comparison:
+    protocol: str
+    tokenizer: str
+    signature: str
+    signatures: dict[str, str]
+    columns: list[str]
+    undefined: dict[str, Reason]
+    clips: list[str]
+    left_out: int  # Clips with too few references for the protocol.
+    references: int
+    rows: list[Row]
+    gaps: list[Gap]
+    # By row and column, in the order of `clips`. None where people's row leaves a clip out.
+    per_clip: dict[str, dict[str, list[float | None]]] = field(default_factory=dict)
+
+    def row(self, key: str) -> Row | None:
+        return next((row for row in self.rows if row.key == key), None)
+
+    def gap(self, first: str, second: str, column: str) -> Gap | None:
+        for gap in self.gaps:
+            if gap.column == column and (gap.first, gap.second) == (first, second):
+                return gap
+            if gap.column == column and (gap.second, gap.first) == (first, second):
+                low, high = gap.interval
+                return Gap(first, second, column, -gap.difference, [-high, -low], gap.p)
+        return None

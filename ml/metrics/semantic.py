@@ -1,0 +1,68 @@
+"""`semantic`: how close a caption is to its references in meaning, and whether it reads well.
+
+A score depends on the caption, its references and the model, and on nothing else in the run.
+"""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass
+from statistics import fmean
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ml.embeddings import configured_model, embed, public_name
+from ml.metrics import fluency
+from ml.metrics.sentences import References, Sentence
+from ml.progress import Progress, silently
+from ml.tokens import join_words, words
+
+# Round values, chosen on half the clips of Clotho-Eval (see docs/metrics.md).
+BROKEN_COST = 0.5
+REPETITION_COST = 0.5
+BREVITY_COST = 0.25
+
+
+@dataclass(frozen=True, slots=True)
+class _Reading:
+    vector: NDArray[np.float32]
+    content: set[str]
+    fluency: float
+
+
+class Semantic:
+    def __init__(
+        self, sentences: Iterable[Sentence], model: str = "", progress: Progress = silently
+    ) -> None:
+        """Reads every sentence that will be scored, or scored against."""
+        model = model or configured_model()
+        self.model_name = public_name(model)
+        # Models write no capitals or punctuation, so people's captions are read without them too.
+        cut = {text: words(text) for text in {sentence.text for sentence in sentences}}
+        vectors = embed([join_words(each) for each in cut.values()], model, progress)
+        self._readings = {
+            text: _Reading(vector, fluency.content(each), _fluency(each))
+            for (text, each), vector in zip(cut.items(), vectors, strict=True)
+        }
+
+    def __call__(self, caption: Sentence, references: References) -> float:
+        ours = self._readings[caption.text]
+        if not ours.content:
+            return 0.0
+        theirs = [self._readings[reference.text] for reference in references]
+        coverage = fmean(len(ours.content & r.content) / max(len(r.content), 1) for r in theirs)
+        shortfall = fmean(len(r.content) for r in theirs) / len(ours.content) - 1
+        brevity = math.exp(-BREVITY_COST * max(shortfall, 0))
+        return (self.closeness(caption, references) + coverage) / 2 * brevity * ours.fluency
+
+    def closeness(self, caption: Sentence, references: References) -> float:
+        """The mean cosine of the embeddings, kept between 0 and 1."""
+        ours = self._readings[caption.text].vector
+        cosine = fmean(float(ours @ self._readings[each.text].vector) for each in references)
+        return min(max(cosine, 0.0), 1.0)
+
+
+def _fluency(cut: list[str]) -> float:
+    return (1 - BROKEN_COST * fluency.is_broken(cut)) * (
+        1 - REPETITION_COST * fluency.repeated_share(cut)
+    )
