@@ -66,7 +66,7 @@ def has_media_suffix(name: str) -> bool:
 
 
 def _parts(name: str) -> tuple[list[str], str]:
-    plain = unicodedata.normalize("NFC", name).replace("\\", "/")
+    plain = unicodedata.normalize("NFKC", name).replace("\\", "/")
     *folders, file = (part.strip() for part in plain.split("/"))
     return [folder.casefold() for folder in folders if folder not in ("", ".")], file
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -124,17 +125,22 @@ def _decode(name: str, data: bytes, encoding: str | None) -> str:
         raise InputError(
             "%(name)s is not in the encoding %(encoding)s.", name=name, encoding=encoding
         ) from error
-    if text is None or "\0" in text:
+    if text is None:
         raise InputError(
             "%(name)s is not text in UTF-8, UTF-16, GB18030 or Windows-1252. "
             "If it is a table, name its encoding or save it as UTF-8.",
             name=name,
         )
+    if "\0" in text:
+        line = text.count("\n", 0, text.index("\0")) + 1
+        raise InputError("%(name)s, line %(line)s has a damaged character.", name=name, line=line)
     if not text.strip("\ufeff \t\r\n"):
         raise InputError("%(name)s is empty.", name=name)
     return text.lstrip("\ufeff")
 
 
 def _detect(data: bytes) -> str | None:
+    with suppress(UnicodeError):  # The detector garbles valid UTF-8 that holds a rare character.
+        return data.decode()
     best = charset_normalizer.from_bytes(data, cp_isolation=ENCODINGS).best()
     return None if best is None else str(best)

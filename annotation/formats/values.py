@@ -1,12 +1,14 @@
 """Reads the few cells that are not free text."""
 
 import ast
+import functools
 import re
+import unicodedata
 import warnings
 from collections.abc import Sequence
 
 from annotation.formats.columns import LANGUAGE_NAMES
-from annotation.formats.grids import Cell
+from annotation.formats.grids import Cell, fold
 
 CLOTHO_SAMPLE_RATE = 44_100
 NOT_GIVEN = frozenset(["", "na", "n/a", "nan", "null", "none", "not found", "-"])
@@ -16,17 +18,20 @@ COMMON_SPLITS = (
 )
 
 # 1,234 and 1.234,5 match neither: a comma before three digits may be either kind.
-_SECONDS = re.compile(r"(?:(?:(\d+):)?(\d+):)?(\d+(?:\.\d*|,(?!\d{3}\b)\d+)?(?:e-\d+)?) ?s?", re.A)
+_SECONDS = re.compile(
+    r"(?:(?:(\d+):)?(\d+):)?(\d+(?:\.\d*|,(?!\d{3}\b)\d+)?(?:e-\d+|e\+?0?\d)?) ?s?", re.I
+)
 _SAMPLE_RANGE = re.compile(r"\[(\d+), *\d+\]")
 _LANGUAGE_CODE = re.compile(r"[a-z]{2,3}(-[a-z0-9]{2,8})?")
 
 
+@functools.lru_cache(maxsize=256)  # A clip's rows repeat its values.
 def seconds(text: str) -> float:
     """Reads 10.5, 10,5, 0:10.5 and Clotho's range of samples. Raises ValueError for the rest."""
     if len(text) < 40:
         if match := _SAMPLE_RANGE.fullmatch(text):
             return int(match[1]) / CLOTHO_SAMPLE_RATE
-        if match := _SECONDS.fullmatch(text):
+        if match := _SECONDS.fullmatch(unicodedata.normalize("NFKC", text)):
             hours, minutes, rest = match.groups("0")
             return int(hours) * 3600 + int(minutes) * 60 + float(rest.replace(",", "."))
     raise ValueError(text)
@@ -41,8 +46,9 @@ def language_code(text: str) -> str:
     return code
 
 
+@functools.lru_cache(maxsize=256)
 def split_name(text: str) -> str:
-    return text.lower() if text.lower() in COMMON_SPLITS else text
+    return fold(text) if fold(text) in COMMON_SPLITS else text
 
 
 def tokens(cell: Cell) -> Sequence[str] | None:

@@ -1,0 +1,35 @@
+"""The audio in an export: the original where it is plain audio, and otherwise a WAV file."""
+
+import shutil
+import tempfile
+import wave
+from pathlib import Path, PurePosixPath
+from typing import IO
+
+import numpy as np
+
+from ml.audio import decode, open_media
+
+# What libsndfile reads, and so every audio tool. None of these can hold a picture of anyone.
+PLAIN_AUDIO = frozenset([".wav", ".flac", ".ogg", ".opus", ".mp3", ".aif", ".aiff"])
+
+
+def exported_suffix(own: str, original: str) -> str:
+    """The clip's own suffix if the original can be copied under it."""
+    suffix = PurePosixPath(original).suffix.lower()
+    return own if suffix == own.lower() and suffix in PLAIN_AUDIO else ".wav"
+
+
+def write_wav(original: Path, file: IO[bytes], name: str) -> None:
+    """16 bits at the original's rate, in at most two channels."""
+    # The header is mended at the end, which a file inside a zip does not allow.
+    with open_media(original, name) as container, tempfile.TemporaryFile() as scratch:
+        track = container.streams.audio[0]
+        channels = min(track.channels, 2)
+        with wave.open(scratch, "wb") as writer:
+            writer.setparams((channels, 2, track.rate, 0, "NONE", ""))
+            for block in decode(container, track.rate, channels):
+                samples = np.clip(np.round(block.T * 32768), -32768, 32767)
+                writer.writeframesraw(samples.astype("<i2").tobytes())
+        scratch.seek(0)
+        shutil.copyfileobj(scratch, file)

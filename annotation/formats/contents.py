@@ -1,0 +1,49 @@
+"""What a label file says, whatever its layout."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+from annotation.formats.grids import Problem
+
+
+@dataclass(frozen=True, slots=True)
+class Label:
+    """One caption. Fields that the file does not give are empty."""
+
+    row: int
+    file_name: str
+    caption: str
+    tokens: Sequence[str] | None = None
+    answers: Mapping[str, str] = field(default_factory=dict)
+    language: str = ""
+    rater: str = ""
+    origin: str = ""
+
+
+@dataclass(slots=True)
+class ClipFacts:
+    row: int  # The first that names the clip.
+    written_name: str  # With any spaces around it, which some real files have in their names.
+    split: str = ""
+    scene: str = ""
+    duration: float | None = None
+    source: str = ""
+    offset: float | None = None
+    licence: str = ""
+    author: str = ""
+
+
+@dataclass
+class LabelFile:
+    name: str
+    layout: str
+    labels: list[Label] = field(default_factory=list)  # No caption among them is empty.
+    clips: dict[str, ClipFacts] = field(default_factory=dict)  # Also those without a caption.
+    problems: list[Problem] = field(default_factory=list)  # Warnings: what was left out, and why.
+
+    def by_clip(self) -> dict[str, list[Label]]:
+        """Every clip in the file's order; one whose captions were all empty has none."""
+        grouped: dict[str, list[Label]] = {name: [] for name in self.clips}
+        for label in self.labels:
+            grouped[label.file_name].append(label)
+        return grouped

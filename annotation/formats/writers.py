@@ -1,0 +1,230 @@
+"""Writes a corpus as one label file, in each layout."""
+
+import io
+import json
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import IO, Any
+from xml.sax.saxutils import escape
+
+from annotation.corpus import CaptionRecord, ClipRecord, Corpus
+from annotation.formats.columns import CLIP_ROLES, PAPER_QUESTIONS
+from ml.errors import InputError
+from ml.phrases import phrase
+from projects.spreadsheets import ENCODING, write_csv
+
+EXCEL_ROWS = 1_048_575
+_CLIP_COLUMNS = [role for role in CLIP_ROLES if role != "split"]
+
+
+@dataclass(frozen=True)
+class Layout:
+    title: str
+    about: str
+    suffix: str
+    write: Callable[[Corpus, IO[bytes]], None]
+    per_split: str = ""  # In a folder, the name of each split's own file.
+    one_language: bool = False
+
+
+def caption_table(corpus: Corpus) -> tuple[list[str], Iterator[list[Any]]]:
+    """A row for each caption, with all that is known about it."""
+    answers = _answer_columns(corpus)
+    header = ["file_name", "split", "language", "caption", *answers.values(), "rater", "origin"]
+    rows = (
+        [
+            *(clip.name, clip.split, caption.language, caption.text),
+            *[caption.answers.get(key, "") for key in answers],
+            *(caption.rater, caption.origin),
+            *(clip.scene, clip.duration, clip.source, clip.offset, clip.licence, clip.author),
+        ]
+        for clip, caption in _captions(corpus)
+    )
+    return [*header, *_CLIP_COLUMNS], rows
+
+
+def write_table(corpus: Corpus, file: IO[bytes]) -> None:
+    _csv(file, *caption_table(corpus), encoding=ENCODING)
+
+
+def write_clips(corpus: Corpus, file: IO[bytes]) -> None:
+    """A row for each clip, captioned or not."""
+    rows = ([clip.name, *(getattr(clip, role) for role in CLIP_ROLES)] for clip in corpus.clips)
+    _csv(file, ["file_name", *CLIP_ROLES], rows, encoding=ENCODING)
+
+
+def write_json_lines(corpus: Corpus, file: IO[bytes]) -> None:
+    header, rows = caption_table(corpus)
+    for row, (_, caption) in zip(rows, _captions(corpus), strict=True):
+        record = dict(zip(header, row, strict=True))
+        if caption.given_tokens is not None:
+            record["tokens"] = caption.given_tokens
+        file.write(json_line(record))
+
+
+def write_workbook(corpus: Corpus, file: IO[bytes]) -> None:
+    import xlsxwriter  # Only this layout needs it.
+
+    if sum(len(clip.captions) for clip in corpus.clips) > EXCEL_ROWS:
+        raise InputError("There are more captions than an Excel sheet has rows. Export CSV.")
+    header, rows = caption_table(corpus)
+    with xlsxwriter.Workbook(file, {"constant_memory": True}) as book:
+        sheet = book.add_worksheet("Captions")
+        sheet.freeze_panes(1, 1)
+        sheet.set_column(0, 0, 28)
+        sheet.set_column(3, 3, 70)
+        sheet.write_row(0, 0, header, book.add_format({"bold": True}))
+        for number, row in enumerate(rows, start=1):
+            for column, value in enumerate(row):
+                if isinstance(value, float | int):
+                    sheet.write_number(number, column, value)
+                elif value and value.startswith("<r>"):  # XlsxWriter passes these on as XML.
+                    sheet.write_string(number, column, f"<r><t>{escape(value)}</t></r>")
+                elif value:
+                    sheet.write_string(number, column, value)
+
+
+def write_paper(corpus: Corpus, file: IO[bytes]) -> None:
+    """Column-oriented JSON, as pandas wrote it for the authors."""
+    answers = _answer_columns(corpus)
+    header = ["num", "filename", "duration", "caption", "tokens", "lengths"]
+    header += [*answers.values(), "split", "language"]
+    rows = [
+        [
+            *(number, clip.name, clip.duration, caption.text),
+            *(tokens := caption.given_tokens or caption.words, len(tokens)),
+            *[caption.answers.get(key, "") for key in answers],
+            *(clip.split, caption.language),
+        ]
+        for number, clip in enumerate(corpus.clips, start=1)
+        for caption in clip.captions
+    ]
+    columns = {
+        heading: {index: row[place] for index, row in enumerate(rows)}
+        for place, heading in enumerate(header)
+    }
+    file.write(json_line(columns))
+
+
+def write_coco(corpus: Corpus, file: IO[bytes]) -> None:
+    answers = _answer_columns(corpus)
+    names = sorted({clip.licence for clip in corpus.clips} - {""})
+    licences = {name: number for number, name in enumerate(names, start=1)}
+    clips: list[dict[str, Any]] = []
+    annotations: list[dict[str, Any]] = []
+    for number, clip in enumerate(corpus.clips, start=1):
+        facts = {role: getattr(clip, role) for role in CLIP_ROLES if role != "licence"}
+        facts["license"] = licences.get(clip.licence)
+        clips.append({"id": number, "file_name": clip.name, **_given(facts)})
+        for caption in clip.captions:
+            record = {"id": len(annotations) + 1, "image_id": number, "caption": caption.text}
+            record |= {column: caption.answers.get(key) for key, column in answers.items()}
+            record |= {key: getattr(caption, key) for key in ("language", "rater", "origin")}
+            annotations.append(_given(record))
+    document = {
+        "info": {"description": "Audio captions. Each image is a clip."},
+        "type": "captions",
+        "licenses": [{"id": number, "name": name} for name, number in licences.items()],
+        "images": clips,
+        "annotations": annotations,
+    }
+    file.write(json_line(document))
+
+
+def write_clotho(corpus: Corpus, file: IO[bytes]) -> None:
+    _write_wide(corpus, file, "caption_{}")
+
+
+def write_dcase(corpus: Corpus, file: IO[bytes]) -> None:
+    _write_wide(corpus, file, "caption_reference_{:02}")
+
+
+def json_line(value: object) -> bytes:
+    text = _ENCODER.encode(value)
+    for line_end in "\x85\u2028\u2029":  # Valid in JSON, but many programs split lines at them.
+        text = text.replace(line_end, f"\\u{ord(line_end):04x}")
+    return f"{text}\n".encode()
+
+
+def _write_wide(corpus: Corpus, file: IO[bytes], heading: str) -> None:
+    width = max((len(clip.captions) for clip in corpus.clips), default=0) or 1
+    rows = (
+        [clip.name, *(caption.text for caption in clip.captions)]
+        + [""] * (width - len(clip.captions))
+        for clip in corpus.clips
+        if clip.captions
+    )
+    # No byte order mark: the DCASE tools would take it for part of the first heading.
+    _csv(file, ["file_name", *map(heading.format, range(1, width + 1))], rows, encoding="utf-8")
+
+
+def _csv(
+    file: IO[bytes], header: Sequence[str], rows: Iterable[Sequence[object]], encoding: str
+) -> None:
+    stream = io.TextIOWrapper(file, encoding=encoding, newline="")
+    write_csv(stream, header, rows)
+    stream.detach()
+
+
+def _answer_columns(corpus: Corpus) -> dict[str, str]:
+    """The paper's four, then the project's own under a prefix that no other column has."""
+    keys = dict.fromkeys(key for _, caption in _captions(corpus) for key in caption.answers)
+    own = {key: f"answer_{key}" for key in keys if key not in PAPER_QUESTIONS}
+    return {key: key for key in PAPER_QUESTIONS} | own
+
+
+def _captions(corpus: Corpus) -> Iterator[tuple[ClipRecord, CaptionRecord]]:
+    return ((clip, caption) for clip in corpus.clips for caption in clip.captions)
+
+
+def _given(record: dict[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in record.items() if value not in ("", None)}
+
+
+_ENCODER = json.JSONEncoder(ensure_ascii=False)
+
+AUDIOFOLDER = "audiofolder"
+LAYOUTS = {
+    "csv": Layout("CSV", phrase("A row for each caption, with its answers."), ".csv", write_table),
+    "xlsx": Layout("Excel", phrase("The same table as a workbook."), ".xlsx", write_workbook),
+    "jsonl": Layout(
+        "JSON Lines", phrase("A line for each caption, for scripts."), ".jsonl", write_json_lines
+    ),
+    AUDIOFOLDER: Layout(
+        "Hugging Face AudioFolder",
+        phrase("A folder that the datasets library opens, ready for the Hub."),
+        ".jsonl",
+        write_json_lines,
+    ),
+    "paper": Layout(
+        phrase("The paper's JSON"),
+        phrase("The layout of Listen and Tell, with tokens and answers."),
+        ".json",
+        write_paper,
+        per_split="{split}_{language}",
+        one_language=True,
+    ),
+    "clotho": Layout(
+        "Clotho",
+        phrase("A row for each clip, a column for each caption."),
+        ".csv",
+        write_clotho,
+        per_split="clotho_captions_{split}_{language}",
+        one_language=True,
+    ),
+    "dcase": Layout(
+        phrase("DCASE references"),
+        phrase("For the scoring tools of DCASE task 6."),
+        ".csv",
+        write_dcase,
+        per_split="references_{split}_{language}",
+        one_language=True,
+    ),
+    "coco": Layout(
+        "COCO",
+        phrase("For the COCO caption tools, with answers."),
+        ".json",
+        write_coco,
+        per_split="captions_{split}_{language}",
+    ),
+}
