@@ -4,15 +4,14 @@ from collections.abc import Mapping, Sequence
 from itertools import combinations
 
 import numpy as np
-from statsmodels.stats.multitest import multipletests
 
 from ml.errors import InputError
 from ml.metrics.bleu import Floats
 from ml.metrics.deaf import choose_sentence
 from ml.metrics.options import Options, prepare
-from ml.metrics.protocols import FEWEST_REFERENCES
+from ml.metrics.protocols import FEWEST_REFERENCES, MOST_REFERENCES
 from ml.metrics.repetition import repetition
-from ml.metrics.resampling import Resampling
+from ml.metrics.resampling import Resampling, holm
 from ml.metrics.results import DEAF, HUMAN, Comparison, Gap, Kind, Row, shuffled_key, system_key
 from ml.metrics.sentences import EMPTY, References, Sentence
 from ml.progress import Progress, silently
@@ -96,6 +95,12 @@ def dealt_wrongly(captions: Sequence[Sentence]) -> list[Sentence]:
 
 
 def _spoken(references: References) -> list[Sentence]:
+    if len(references) > MOST_REFERENCES:
+        raise InputError(
+            "A clip has %(count)s captions, and at most %(limit)s can serve as its references.",
+            count=len(references),
+            limit=MOST_REFERENCES,
+        )
     return [reference for reference in references if reference.tokens]
 
 
@@ -123,10 +128,9 @@ def _gaps(
         pairs += [(system_key(name), other) for other in [shuffled_key(name), *yardsticks]]
     p_values = {pair: resampling.p_values(*pair) for pair in pairs}
 
-    if (rivals := list(combinations(map(system_key, names), 2))) and columns:
+    if rivals := list(combinations(map(system_key, names), 2)):
         raw = np.array([resampling.p_values(*pair) for pair in rivals])
-        holm = [multipletests(column, method="holm")[1] for column in raw.T]
-        p_values.update(zip(rivals, np.transpose(holm), strict=True))
+        p_values.update(zip(rivals, holm(raw), strict=True))
     return [
         Gap(first, second, *figures)
         for (first, second), p in p_values.items()

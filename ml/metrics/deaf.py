@@ -1,21 +1,22 @@
 """The deaf baseline: the training caption with the best BLEU-4 when it is given to every clip."""
 
 import random
-from array import array
-from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Hashable, Iterable, Sequence
+from typing import TypeVar
 
 import numpy as np
-from nltk.translate.bleu_score import closest_ref_length
+from scipy.sparse import csr_array
 
 from ml.metrics import bleu
 from ml.metrics.bleu import Floats
 from ml.metrics.names import Protocol
 from ml.metrics.protocols import FEWEST_REFERENCES, reference_sets
-from ml.metrics.sentences import Occurrence, References, Sentence
+from ml.metrics.sentences import ORDERS, References, Sentence, numbered_grams
 
-MOST_CLIPS = 5000  # A larger training set is sampled; its most typical sentence does not change.
+MOST_CLIPS = 5000  # A larger training set is sampled, which bounds the time and the memory.
 FINALISTS = 200
+
+Item = TypeVar("Item", bound=Hashable)
 
 
 def choose_sentence(train: Sequence[References], protocol: Protocol) -> Sentence | None:
@@ -26,7 +27,7 @@ def choose_sentence(train: Sequence[References], protocol: Protocol) -> Sentence
     if not clips:
         return None
     # Training clips often have a single caption, as AudioCaps' do, and it still counts.
-    index = _Index(
+    contest = _Contest(
         [
             each
             for references in clips
@@ -35,46 +36,52 @@ def choose_sentence(train: Sequence[References], protocol: Protocol) -> Sentence
             )
         ]
     )
-    distinct = list({each.tokens: each for references in clips for each in references}.values())
-    promise = bleu.pooled(np.array([index.mean_counts(each) for each in distinct]))[:, -1]
     # BLEU of the mean counts is COCO's BLEU, and a guide to the mean of the paper's.
-    finalists = [distinct[place] for place in np.argsort(-promise, kind="stable")[:FINALISTS]]
+    finalists = np.argsort(-bleu.pooled(contest.mean_counts())[:, -1], kind="stable")[:FINALISTS]
     if protocol == "coco":
-        return finalists[0]
-    return max(finalists, key=lambda each: bleu.smoothed(index.counts(each))[:, -1].mean())
+        return contest.sentences[finalists[0]]
+    best = max(finalists, key=lambda number: bleu.smoothed(contest.counts(number))[:, -1].mean())
+    return contest.sentences[best]
 
 
-class _Index:
-    """Finds the reference sets that hold an n-gram, to count against all of them at once."""
+class _Contest:
+    """What `bleu.count` gives, for any sentence against all reference sets at once."""
 
     def __init__(self, sets: Sequence[References]) -> None:
-        self._size = len(sets)
-        # NumPy indexes with an array as it is, but would convert a list on every use.
-        self._holders: dict[Occurrence, array[int]] = defaultdict(lambda: array("q"))
-        for number, references in enumerate(sets):
-            for occurrence in set().union(*(each.occurrences for each in references)):
-                self._holders[occurrence].append(number)
-        self._tokens = [[each.tokens for each in references] for references in sets]
-        self._nearest: dict[int, Floats] = {}
+        self._members, self.sentences = _incidence(sets)
+        self._grams, grams = _incidence(numbered_grams(each.tokens) for each in self.sentences)
+        self._orders = np.eye(len(ORDERS))[[len(gram) - 1 for gram, _ in grams]]
+        self._holders = (self._members @ self._grams).astype(bool).T.tocsr()
+        self._offered = self._grams @ self._orders
+        self._lengths = self._offered[:, 0]
 
-    def counts(self, sentence: Sentence) -> Floats:
-        """As `bleu.count` gives them, a row for each reference set."""
-        counts = np.zeros((self._size, bleu.WIDTH))
-        for gram, nth in sentence.occurrences:
-            counts[self._holders[gram, nth], len(gram) - 1] += 1
-        counts[:, bleu.OFFERED] = [grams.total() for grams in sentence.grams]
-        counts[:, -1] = self._nearest_lengths(len(sentence.tokens))
-        return counts
+    def counts(self, number: int) -> Floats:
+        """One sentence's counts, a row for each reference set."""
+        grams = self._grams[[number]].indices
+        matched = self._holders[grams].T @ self._orders[grams]
+        offered = np.broadcast_to(self._offered[number], matched.shape)
+        return np.column_stack([matched, offered, self._nearest(self._lengths[number])])
 
-    def mean_counts(self, sentence: Sentence) -> list[float]:
-        matched = [0.0] * len(sentence.grams)
-        for gram, nth in sentence.occurrences:
-            matched[len(gram) - 1] += len(self._holders[gram, nth]) / self._size
-        nearest = float(self._nearest_lengths(len(sentence.tokens)).mean())
-        return [*matched, *(grams.total() for grams in sentence.grams), nearest]
+    def mean_counts(self) -> Floats:
+        """A row for each sentence."""
+        matched = self._grams @ (self._orders * self._holders.mean(axis=1)[:, None])
+        lengths, places = np.unique(self._lengths, return_inverse=True)
+        nearest = np.array([self._nearest(length).mean() for length in lengths])
+        return np.column_stack([matched, self._offered, nearest[places]])
 
-    def _nearest_lengths(self, length: int) -> Floats:
-        if length not in self._nearest:
-            nearest = [closest_ref_length(tokens, length) for tokens in self._tokens]
-            self._nearest[length] = np.array(nearest, float)
-        return self._nearest[length]
+    def _nearest(self, length: float) -> Floats:
+        """In each set, the reference length closest to `length`; of two, the shorter."""
+        lengths, scale = self._lengths[self._members.indices], self._lengths.max() + 1
+        ranks = np.abs(lengths - length) * scale + lengths
+        return np.minimum.reduceat(ranks, self._members.indptr[:-1]) % scale
+
+
+def _incidence(groups: Iterable[Iterable[Item]]) -> tuple[csr_array, list[Item]]:
+    """A matrix of which group holds which item, and the items in the order of its columns."""
+    numbers: dict[Item, int] = {}
+    columns: list[int] = []
+    starts = [0]
+    for group in groups:
+        columns += [numbers.setdefault(item, len(numbers)) for item in group]
+        starts.append(len(columns))
+    return csr_array((np.ones(len(columns)), columns, starts)), list(numbers)

@@ -8,6 +8,7 @@ from ml.metrics.sentences import References, Sentence
 Turn = tuple[Sentence, References]  # A caption, and what it is scored against.
 
 FEWEST_REFERENCES: dict[Protocol, int] = {"paper": 2, "coco": 1}
+MOST_REFERENCES = 100  # Leaving each one out takes time by the square.
 
 
 def reference_sets(references: References, protocol: Protocol) -> Sequence[References]:

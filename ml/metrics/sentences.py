@@ -1,11 +1,11 @@
 """A caption as the metrics read it."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from nltk.util import ngrams
+from nltk.util import everygrams, ngrams
 
 from ml.tokens import Tokenizer, tokenize
 
@@ -32,13 +32,15 @@ class Sentence:
 
     @cached_property
     def occurrences(self) -> frozenset[Occurrence]:
-        """Each n-gram, numbered by its repeats, so that intersecting two sets clips the counts."""
-        return frozenset(
-            (gram, nth)
-            for grams in self.grams
-            for gram, times in grams.items()
-            for nth in range(times)
-        )
+        return frozenset(numbered_grams(self.tokens))
+
+
+def numbered_grams(tokens: Sequence[str]) -> Iterator[Occurrence]:
+    """Each n-gram, numbered by its repeats, so that intersecting two sets clips the counts."""
+    seen: dict[Gram, int] = {}
+    for gram in everygrams(tokens, max_len=len(ORDERS)):
+        seen[gram] = seen.get(gram, 0) + 1
+        yield gram, seen[gram]
 
 
 EMPTY = Sentence("", ())

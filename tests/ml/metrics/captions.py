@@ -1,0 +1,19 @@
+"""Captions for the metrics' tests."""
+
+import functools
+
+from annotation.formats import read_labels
+from ml.metrics.sentences import Sentence
+from tests.shared import shared
+
+
+def sentences(*texts):
+    return [Sentence.of(text) for text in texts]
+
+
+@functools.cache
+def real(relative, tokenizer="word"):
+    return {
+        clip: [Sentence.of(label.caption, tokenizer, label.tokens) for label in labels]
+        for clip, labels in read_labels(shared(relative)).by_clip().items()
+    }

@@ -1,0 +1,104 @@
+import pytest
+
+from ml.errors import InputError
+from ml.metrics.comparison import compare, dealt_wrongly
+from ml.metrics.options import Options
+from ml.metrics.sentences import Sentence
+from tests.ml.metrics.captions import real, sentences
+
+SOUNDS = ["dog barks", "bell rings", "door slams", "rain falls", "baby cries", "engine idles"]
+REFERENCES = {
+    f"{sound} {place}": sentences(f"a {sound} {place}", f"the {sound} loudly {place}")
+    for sound in SOUNDS
+    for place in ("outside", "nearby", "far away")
+}
+LISTENS = {clip: Sentence.of(f"one {clip}") for clip in REFERENCES}
+
+
+def test_the_papers_human_row_and_the_sentence_that_beats_it():
+    train = real("hospital/train_cn.json", "given")
+    result = compare(
+        real("hospital/dev_cn.json", "given"),
+        {},
+        list(train.values()),
+        Options(tokenizer="given", metrics=["bleu"]),
+    )
+    human, deaf = result.row("human"), result.row("deaf")
+    assert [round(each, 4) for each in human.scores.values()] == [0.3693, 0.2008, 0.1219, 0.0877]
+    assert (human.repetition.distinct_words, human.repetition.distinct_sentences) == (1235, 1060)
+    assert deaf.scores["bleu_4"] >= 0.105
+    assert result.gap("deaf", "human", "bleu_4").is_clear
+    assert result.signatures["bleu_4"] == "bleu_4|protocol:paper|tok:given|version:1"
+
+
+def test_a_system_that_listens_beats_both_controls_and_a_constant_one_does_not():
+    constant = dict.fromkeys(REFERENCES, Sentence.of("a dog barks outside"))
+    result = compare(REFERENCES, {"ears": LISTENS, "none": constant}, list(REFERENCES.values()))
+    for control in ("deaf", "shuffled:ears", "system:none"):
+        gap = result.gap("system:ears", control, "cider_d")
+        assert gap.is_clear
+        assert 0 < gap.interval[0] < gap.difference < gap.interval[1]
+    itself = result.gap("system:none", "shuffled:none", "cider_d")
+    assert (itself.difference, itself.p) == (0, 1)
+    figures = result.row("system:none").repetition
+    assert (figures.distinct_sentences, figures.distinct_words) == (1, 4)
+
+
+def test_tests_between_systems_are_corrected_for_their_number():
+    worse = {clip: Sentence.of("a noise") for clip in REFERENCES}
+    two = compare(REFERENCES, {"a": LISTENS, "b": worse})
+    three = compare(REFERENCES, {"a": LISTENS, "b": worse, "c": LISTENS})
+    pair = ("system:a", "system:b", "rouge_l")
+    assert three.gap(*pair).p == pytest.approx(3 * two.gap(*pair).p)
+
+
+@pytest.mark.parametrize("protocol", ["paper", "coco"])
+def test_empty_and_missing_captions_score_0_and_are_counted(protocol):
+    first, second, *_ = clips = sorted(REFERENCES)
+    captions = {first: Sentence.of("。"), second: Sentence.of("baby")}
+    result = compare(REFERENCES, {"mute": captions}, options=Options(protocol))
+    by_column = result.per_clip["system:mute"]
+    assert {values[0] for values in by_column.values()} == {0}
+    assert 0 < by_column["bleu_1"][1] < 1
+    assert result.row("system:mute").repetition.empty == len(clips) - 1
+
+
+def test_a_clip_with_one_reference_is_left_out_only_where_one_is_needed_as_the_caption():
+    references = {**REFERENCES, "lonely": sentences("a cat", "...")}
+    assert compare(references, {}).left_out == 1
+    coco = compare(references, {"ears": LISTENS}, options=Options("coco"))
+    assert (coco.left_out, coco.row("system:ears").clips, coco.row("human").clips) == (0, 19, 18)
+    assert coco.per_clip["human"]["bleu_1"][coco.clips.index("lonely")] is None
+
+
+def test_one_clip_has_no_cider_no_interval_and_no_test():
+    clip = next(iter(REFERENCES))
+    result = compare({clip: REFERENCES[clip]}, {"ears": LISTENS})
+    assert "at least two clips" in result.undefined["cider_d"].text()
+    assert "cider_d" not in result.columns
+    assert result.row("system:ears").scores["bleu_1"] > 0
+    assert (result.row("system:ears").intervals, result.gaps) == ({}, [])
+
+
+def test_single_references_give_coco_scores_but_no_human_row():
+    single = {clip: each[:1] for clip, each in REFERENCES.items()}
+    assert compare(single, {"ears": LISTENS}, options=Options("coco")).row("human").scores == {}
+    with pytest.raises(InputError, match="coco protocol works with one"):
+        compare(single, {})
+
+
+def test_a_clip_with_too_many_references_is_refused():
+    with pytest.raises(InputError, match="at most 100"):
+        compare({"crowd": sentences("a dog") * 101}, {})
+
+
+def test_the_order_of_clips_changes_nothing():
+    backwards = dict(reversed(REFERENCES.items()))
+    assert compare(backwards, {"ears": LISTENS}) == compare(REFERENCES, {"ears": LISTENS})
+
+
+@pytest.mark.parametrize("size", [2, 3, 50])
+def test_the_shuffle_control_leaves_no_caption_with_its_clip(size):
+    dealt = dealt_wrongly(range(size))
+    assert sorted(dealt) == list(range(size))
+    assert all(place != caption for place, caption in enumerate(dealt))

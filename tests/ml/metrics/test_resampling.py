@@ -1,0 +1,42 @@
+import numpy as np
+import pytest
+from scipy import stats
+from statsmodels.stats.multitest import multipletests
+
+from ml.metrics.resampling import Resampling, holm
+
+
+def resample(**values):
+    parts = {key: np.column_stack([each, np.ones(len(each))]) for key, each in values.items()}
+    return Resampling(parts, lambda sums: sums[..., :-1] / sums[..., -1:])
+
+
+def test_the_interval_and_the_paired_test_are_scipys():
+    generator = np.random.default_rng(1)
+    a = generator.gamma(2, size=14)
+    b = a + generator.normal(0.1, 0.3, size=14)
+    ours = resample(a=a, b=b)
+
+    exact = stats.permutation_test(
+        (a - b,), np.mean, permutation_type="samples", n_resamples=np.inf
+    )
+    assert ours.p_values("a", "b")[0] == pytest.approx(exact.pvalue, abs=0.015)
+    for interval, values in [(ours.interval("a"), a), (ours.difference_interval("a", "b"), a - b)]:
+        theirs = stats.bootstrap((values,), np.mean, method="percentile", rng=generator)
+        assert interval[0] == pytest.approx(theirs.confidence_interval, abs=0.05 * values.std())
+
+
+def test_three_clips_can_never_show_a_difference():
+    assert resample(a=[1, 1, 1], b=[0, 0, 0]).p_values("a", "b")[0] == pytest.approx(0.25, abs=0.02)
+
+
+def test_without_a_difference_about_one_test_in_twenty_finds_one():
+    generator = np.random.default_rng(2)
+    difficulty = generator.gamma(1, size=(60, 1))
+    a, b = (difficulty * generator.gamma(2, size=(60, 400)) for _ in range(2))
+    assert 0.025 <= (resample(a=a, b=b).p_values("a", "b") < 0.05).mean() <= 0.075
+
+
+def test_holms_correction_is_statsmodels():
+    p = np.array([0.04, 0.001, 0.7, 0.03, 0.6])
+    assert holm(p[:, None])[:, 0] == pytest.approx(multipletests(p, method="holm")[1])

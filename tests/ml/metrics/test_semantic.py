@@ -1,0 +1,76 @@
+import pytest
+
+from ml.embeddings import DEFAULT_MODEL, load
+from ml.errors import InputError
+from ml.metrics import fluency
+from ml.metrics.captions import Item, score_captions
+from ml.metrics.options import Options
+from ml.tokens import words
+from tests.ml.metrics.captions import real
+
+ENGLISH = ["A dog is barking while cars drive past.", "Traffic passes as a dog barks."]
+CHINESE = ["医生在和病人说话，走廊里有脚步声", "有人走路，医生与患者在交谈"]
+
+
+@pytest.fixture(scope="module")
+def semantic():
+    try:
+        load(DEFAULT_MODEL)
+    except InputError as error:
+        pytest.skip(str(error))
+
+    def score(references, *captions):
+        items = [Item(1, caption, references) for caption in captions]
+        options = Options(metrics=["semantic"], model=DEFAULT_MODEL)
+        return score_captions(items, options).values["semantic"]
+
+    return score
+
+
+@pytest.mark.parametrize(
+    ("references", "good", "worse"),
+    [
+        (ENGLISH, "a puppy yelps near a busy road", "a piano plays in a quiet hall"),
+        (ENGLISH, "a dog barks and cars pass", "a dog barks and cars pass in the"),
+        (ENGLISH, "a dog barks and cars pass", "a dog barks and a dog barks and cars pass"),
+        (CHINESE, "大夫跟患者聊天，有人走过", "电视里播放着欢快的音乐"),
+        (CHINESE, "医生和病人说话", "医生和病人说话并且"),
+        (CHINESE, "医生和病人说话", "医生和病人说话医生说话医生说话"),
+    ],
+)
+def test_meaning_counts_and_faults_cost(semantic, references, good, worse):
+    high, low = semantic(references, good, worse)
+    assert 1 >= high > low >= 0
+
+
+def test_punctuation_is_free_and_nothing_scores_0(semantic):
+    plain, dressed, empty = semantic(CHINESE, "医生 说话 脚步声", "医生说话，\n脚步声。", "")
+    assert (plain, empty) == (dressed, 0)
+
+
+def test_a_score_does_not_depend_on_what_else_is_scored(semantic):
+    (alone,) = semantic(ENGLISH, "a dog barks")
+    crowded = semantic(ENGLISH, "a dog barks", "rain " * 40, *CHINESE)
+    assert crowded[0] == pytest.approx(alone, abs=1e-6)
+
+
+def test_without_its_model_the_other_metrics_still_work(tmp_path):
+    options = Options(metrics=["rouge_l", "semantic"], model=str(tmp_path))
+    scored = score_captions([Item(1, "a dog", ["a dog"])], options)
+    assert scored.values == {"rouge_l": [1]}
+    reason = scored.undefined["semantic"].text()
+    assert tmp_path.name in reason
+    assert str(tmp_path.parent) not in reason
+
+
+@pytest.mark.parametrize("file", ["clotho/clotho_captions_evaluation.csv", "hospital/dev_cn.json"])
+def test_peoples_captions_are_almost_never_called_broken(file):
+    captions = [each.tokens for clip in real(file).values() for each in clip]
+    assert sum(map(fluency.is_broken, captions)) / len(captions) < 0.005
+
+
+def test_what_counts_as_broken_and_as_repeated():
+    assert fluency.is_broken(words("a bird is while people talk"))
+    assert not fluency.is_broken(words("A car idles for a while."))
+    assert fluency.repeated_share(words("dogs are barking and a dog barks")) == 0.5
+    assert fluency.repeated_share(words("说话的声音和走路的声音")) == 0
