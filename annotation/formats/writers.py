@@ -5,7 +5,6 @@ import json
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import IO, Any
-from xml.sax.saxutils import escape
 
 from annotation.corpus import CaptionRecord, ClipRecord, Corpus
 from annotation.formats.columns import CLIP_ROLES, PAPER_QUESTIONS
@@ -78,8 +77,6 @@ def write_workbook(corpus: Corpus, file: IO[bytes]) -> None:
             for column, value in enumerate(row):
                 if isinstance(value, float | int):
                     sheet.write_number(number, column, value)
-                elif value and value.startswith("<r>"):  # XlsxWriter passes these on as XML.
-                    sheet.write_string(number, column, f"<r><t>{escape(value)}</t></r>")
                 elif value:
                     sheet.write_string(number, column, value)
 
