@@ -3,8 +3,6 @@
 from collections.abc import Iterable
 from typing import Literal, get_args
 
-from ml.phrases import phrase
-
 Protocol = Literal["paper", "coco"]
 PROTOCOLS: tuple[Protocol, ...] = get_args(Protocol)
 
@@ -24,7 +22,7 @@ LABELS = {
     "bleu_4": "BLEU-4",
     "rouge_l": "ROUGE-L",
     "cider_d": "CIDEr-D",
-    "semantic": phrase("Semantic"),
+    "semantic": "Semantic",
 }
 
 # Raise it with any change that moves a score: it is part of every signature.

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
 from ml.errors import InputError
+from ml.metrics.names import headline
 
 Kind = Literal["human", "system", "deaf", "shuffled"]
 HUMAN, DEAF = "human", "deaf"
@@ -52,7 +53,7 @@ class Row:
     clips: int
     scores: dict[str, float]
     intervals: dict[str, list[float]]  # Empty with a single clip.
-    repetition: Repetition | None = None
+    repetition: Repetition
 
 
 @dataclass(frozen=True)
@@ -86,6 +87,20 @@ class Comparison:
     gaps: list[Gap]
     # By row and column, in the order of `clips`. None where people's row leaves a clip out.
     per_clip: dict[str, dict[str, list[float | None]]] = field(default_factory=dict)
+
+    @property
+    def human(self) -> Row:
+        return self.rows[0]
+
+    @property
+    def headline(self) -> str:
+        return headline(self.columns)
+
+    @property
+    def systems(self) -> list[Row]:
+        """The best first."""
+        systems = [row for row in self.rows if row.kind == "system"]
+        return sorted(systems, key=lambda row: -row.scores.get(self.headline, 0))
 
     def row(self, key: str) -> Row | None:
         return next((row for row in self.rows if row.key == key), None)

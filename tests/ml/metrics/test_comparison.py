@@ -4,15 +4,7 @@ from ml.errors import InputError
 from ml.metrics.comparison import compare, dealt_wrongly
 from ml.metrics.options import Options
 from ml.metrics.sentences import Sentence
-from tests.ml.metrics.captions import real, sentences
-
-SOUNDS = ["dog barks", "bell rings", "door slams", "rain falls", "baby cries", "engine idles"]
-REFERENCES = {
-    f"{sound} {place}": sentences(f"a {sound} {place}", f"the {sound} loudly {place}")
-    for sound in SOUNDS
-    for place in ("outside", "nearby", "far away")
-}
-LISTENS = {clip: Sentence.of(f"one {clip}") for clip in REFERENCES}
+from tests.ml.metrics.captions import LISTENS, REFERENCES, real, sentences
 
 
 def test_the_papers_human_row_and_the_sentence_that_beats_it():

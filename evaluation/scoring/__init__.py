@@ -1,0 +1,1 @@
+"""Automatic scores of a snapshot's systems, or of captions in files."""

@@ -1,0 +1,148 @@
+"""Scores captions that are in files, with no project and no database."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+from annotation.formats import Label, LabelFile, read_labels
+from evaluation.scoring.candidates import match_candidates
+from ml.errors import InputError
+from ml.metrics.comparison import compare
+from ml.metrics.options import Options
+from ml.metrics.results import DEAF, HUMAN, Comparison, shuffled_key, system_key
+from ml.metrics.sentences import Sentence
+from ml.progress import Progress
+
+Warn = Callable[[InputError], object]
+
+
+@dataclass(frozen=True)
+class Sources:
+    references: Path
+    candidates: Path | None = None
+    train: Path | None = None
+    split: str = ""
+    train_split: str = ""
+    language: str = ""
+    encoding: str | None = None
+
+
+def score_files(sources: Sources, options: Options, warn: Warn, progress: Progress) -> Comparison:
+    def read(path: Path) -> LabelFile:
+        file = read_labels(path, encoding=sources.encoding)
+        for _, problem in file.problems:
+            warn(problem)
+        return file
+
+    def sentence(label: Label) -> Sentence:
+        return Sentence.of(label.caption, options.tokenizer, label.tokens)
+
+    def captions(file: LabelFile, split: str) -> dict[str, list[Sentence]]:
+        chosen = _choose(file, split, sources.language)
+        return {clip: [*map(sentence, labels)] for clip, labels in chosen.items()}
+
+    file, split, systems = read(sources.references), sources.split, {}
+    if sources.candidates:
+        written = read_labels(sources.candidates, encoding=sources.encoding, candidates=True)
+        found = match_candidates(written, file.clips)
+        for warning in found.warnings:
+            warn(warning)
+        systems[written.name] = {
+            clip: sentence(label) for clip, label in found.captions.items() if label
+        }
+        if len(covered := {file.clips[clip].split for clip in found.captions}) == 1:
+            split = split or covered.pop()
+    references = captions(file, split)
+
+    train = {}
+    if sources.train:
+        train_file = read(sources.train)
+        train = captions(train_file, sources.train_split or _training_split(train_file))
+        if seen := len(train.keys() & references.keys()):
+            warn(
+                InputError(
+                    "%(name)s names %(count)s of the scored clips, which may flatter the deaf "
+                    "baseline.",
+                    name=train_file.name,
+                    count=seen,
+                )
+            )
+    return compare(references, systems, list(train.values()), options, progress)
+
+
+def as_json(result: Comparison) -> dict[str, Any]:
+    """For at most one system. An undefined score is null, and `undefined` says why."""
+    keys = {HUMAN: "human", DEAF: "deaf"}
+    for system in result.systems:
+        keys |= {system_key(system.name): "candidates", shuffled_key(system.name): "shuffled"}
+    blank = dict.fromkeys([*result.columns, *result.undefined])
+    scores: dict[str, Any] = {keys[row.key]: blank | row.scores for row in result.rows}
+    undefined = {column: reason.text() for column, reason in result.undefined.items()}
+    if deaf := result.row(DEAF):
+        scores["deaf"] = {"caption": deaf.name, **scores["deaf"]}
+    if not result.human.clips:
+        undefined["human"] = "No clip has a second reference to score the first against."
+    return {
+        "clips": len(result.clips),
+        "left_out": result.left_out,
+        "empty": sum(system.repetition.empty for system in result.systems),
+        "signature": result.signature,
+        **scores,
+        "signatures": result.signatures,
+        "undefined": undefined,
+        "ci95": {keys[row.key]: row.intervals for row in result.rows},
+        "repetition": {keys[row.key]: asdict(row.repetition) for row in result.rows},
+        "comparisons": [
+            {
+                "a": keys[gap.first],
+                "b": keys[gap.second],
+                "metric": gap.column,
+                "difference": gap.difference,
+                "ci95": gap.interval,
+                "p": gap.p,
+            }
+            for gap in result.gaps
+        ],
+    }
+
+
+def _choose(file: LabelFile, split: str, language: str) -> dict[str, list[Label]]:
+    """One split's clips with their captions in one language, where the file tells them apart."""
+    splits = _named(clip.split for clip in file.clips.values())
+    if split and split not in splits:
+        raise InputError(
+            "%(name)s has no split %(split)s. Its splits: %(splits)s.",
+            name=file.name,
+            split=split,
+            splits=", ".join(splits) or "–",
+        )
+    languages = _named(label.language for label in file.labels)
+    if language not in languages and len(languages) > (0 if language else 1):
+        raise InputError(
+            "%(name)s has captions in %(languages)s. Choose one of them with --language.",
+            name=file.name,
+            languages=", ".join(languages),
+        )
+    if not file.labels:
+        raise InputError("%(name)s has no captions.", name=file.name)
+    return {
+        clip: [label for label in labels if not language or label.language in ("", language)]
+        for clip, labels in file.by_clip().items()
+        if split in ("", file.clips[clip].split)
+    }
+
+
+def _training_split(file: LabelFile) -> str:
+    splits = _named(clip.split for clip in file.clips.values())
+    if len(splits) > 1 and "train" not in splits:
+        raise InputError(
+            "%(name)s has the splits %(splits)s. Choose one of them with --train-split.",
+            name=file.name,
+            splits=", ".join(splits),
+        )
+    return "train" if "train" in splits else ""
+
+
+def _named(values: Iterable[str]) -> list[str]:
+    return sorted(set(values) - {""})

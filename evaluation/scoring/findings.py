@@ -1,0 +1,199 @@
+"""Says in plain words what a comparison shows, and what it does not."""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import Literal, NamedTuple
+
+from ml.metrics.names import LABELS
+from ml.metrics.results import DEAF, HUMAN, Comparison, Row, shuffled_key
+from ml.phrases import phrase
+
+FEW_CLIPS = 30
+
+
+class Finding(NamedTuple):
+    tone: Literal["good", "warning", "note"]
+    text: str
+
+
+def beats(result: Comparison, first: str, second: str, column: str) -> bool:
+    gap = result.gap(first, second, column)
+    return bool(gap and gap.difference > 0 and gap.is_clear)
+
+
+def unbeaten_controls(result: Comparison, system: Row, column: str) -> list[str]:
+    controls = [DEAF] * bool(result.row(DEAF)) + [shuffled_key(system.name)]
+    return [control for control in controls if not beats(result, system.key, control, column)]
+
+
+class Findings:
+    """`translate` looks a sentence up in the reader's language."""
+
+    def __init__(self, result: Comparison, translate: Callable[[str], str] = str) -> None:
+        self._result = result
+        self._translate = translate
+        self._column = result.headline
+
+    def verdict(self) -> Finding:
+        result = self._result
+        if not result.columns:
+            return Finding("warning", self._say(phrase("Nothing could be scored.")))
+        if not result.systems:
+            return Finding("note", self._say(phrase("No system has been scored on these clips.")))
+        best, *others = result.systems
+        if unbeaten_controls(result, best, self._column):
+            return self._falls_short(best)
+        if not others:
+            template = phrase(
+                "%(system)s follows the audio: at %(score)s on %(metric)s, it clearly beats "
+                "captions chosen without listening."
+            )
+            return Finding("good", self._say(template, best))
+        rival = {"rival": others[0].name, "theirs": self._score(others[0])}
+        if all(beats(result, best.key, other.key, self._column) for other in others):
+            template = phrase(
+                "%(system)s is the best system on %(metric)s: at %(score)s it is clearly ahead of "
+                "%(rival)s (%(theirs)s) and of captions chosen without listening."
+            )
+            return Finding("good", self._say(template, best, **rival))
+        level = next(row for row in others if not beats(result, best.key, row.key, self._column))
+        template = phrase(
+            "%(system)s has the highest %(metric)s score (%(score)s) and beats captions chosen "
+            "without listening, but its lead over %(rival)s (%(theirs)s) could be chance."
+        )
+        return Finding(
+            "note", self._say(template, best, rival=level.name, theirs=self._score(level))
+        )
+
+    def call_outs(self) -> list[Finding]:
+        """What the verdict leaves out, the gravest first."""
+        found = [*self._about_metrics(), *self._about_clips()]
+        for place, system in enumerate(self._result.systems if self._column else []):
+            found += self._about_system(system, in_verdict=place == 0)
+        return sorted(found, key=lambda finding: finding.tone != "warning")
+
+    def _falls_short(self, system: Row) -> Finding:
+        unbeaten = unbeaten_controls(self._result, system, self._column)
+        if not self._result.gaps:
+            template = phrase(
+                "%(system)s scores %(score)s on %(metric)s, but one clip cannot show whether it "
+                "follows the audio."
+            )
+            return Finding("warning", self._say(template, system))
+        if len(unbeaten) == 2:
+            template = phrase(
+                "%(system)s is not shown to listen: at %(score)s on %(metric)s, it clearly beats "
+                "neither one fixed sentence (%(deaf)s) nor its own captions dealt to the wrong "
+                "clips (%(shuffled)s)."
+            )
+        elif unbeaten == [DEAF]:
+            template = phrase(
+                "%(system)s reacts to the audio, but at %(score)s on %(metric)s it is not clearly "
+                "better than one fixed sentence given to every clip (%(deaf)s)."
+            )
+        else:
+            template = phrase(
+                "%(system)s is not shown to listen: at %(score)s on %(metric)s, it does not "
+                "clearly beat its own captions dealt to the wrong clips (%(shuffled)s)."
+            )
+        deaf, shuffled = (self._result.row(key) for key in (DEAF, shuffled_key(system.name)))
+        return Finding(
+            "warning",
+            self._say(template, system, deaf=self._score(deaf), shuffled=self._score(shuffled)),
+        )
+
+    def _about_system(self, system: Row, in_verdict: bool) -> Iterator[Finding]:
+        result, figures = self._result, system.repetition
+        if unbeaten_controls(result, system, self._column):
+            if not in_verdict:
+                yield self._falls_short(system)
+        elif weak := [each for each in result.columns if unbeaten_controls(result, system, each)]:
+            template = phrase(
+                "On %(metrics)s, %(system)s does not clearly beat captions chosen without "
+                "listening."
+            )
+            yield Finding("warning", self._say(template, system, metrics=self._list(weak)))
+        if beats(result, HUMAN, system.key, self._column):
+            template = phrase(
+                "%(system)s is clearly behind people on %(metric)s: %(score)s against %(human)s."
+            )
+            yield Finding("note", self._say(template, system, human=self._score(result.human)))
+        elif beats(result, system.key, HUMAN, self._column):
+            template = phrase(
+                "%(system)s scores above people on %(metric)s. That shows that it writes typical "
+                "captions; only listeners can say whether they are better."
+            )
+            yield Finding("note", self._say(template, system))
+        counts = {"clips": f"{figures.sentences:,}"}
+        if figures.empty:
+            template = phrase(
+                "%(system)s has no caption for %(count)s of the %(clips)s clips. Each scores 0."
+            )
+            yield Finding("warning", self._say(template, system, count=figures.empty, **counts))
+        if 0 < figures.distinct_sentences < (figures.sentences - figures.empty) / 2:
+            template = phrase(
+                "%(system)s repeats itself. Distinct sentences for %(clips)s clips: %(count)s."
+            )
+            count = figures.distinct_sentences
+            yield Finding("note", self._say(template, system, count=count, **counts))
+        is_uncut = 0 < figures.mean_tokens < result.human.repetition.mean_tokens / 4
+        if result.tokenizer == "given" and is_uncut:
+            template = phrase(
+                "The captions of %(system)s seem not to be cut into tokens as the references are. "
+                "Put spaces between their tokens, or score by word or by character."
+            )
+            yield Finding("warning", self._say(template, system))
+
+    def _about_metrics(self) -> Iterator[Finding]:
+        result = self._result
+        for reason in result.undefined.values():
+            yield Finding("warning", reason.text(self._translate))
+        deaf, human = result.row(DEAF), result.human
+        if not deaf:
+            template = phrase("There is no deaf baseline, because no training captions were given.")
+            yield Finding("note", self._say(template))
+        elif fooled := [each for each in human.scores if deaf.scores[each] > human.scores[each]]:
+            template = phrase(
+                "One fixed sentence, “%(sentence)s”, chosen without any audio, outscores people on "
+                "%(metrics)s (%(example)s: %(deaf)s against %(human)s). On this data, such a score "
+                "rewards typical wording: matching people on it is no evidence of good captions."
+            )
+            example = "bleu_4" if "bleu_4" in fooled else fooled[-1]
+            text = self._say(
+                template,
+                sentence=deaf.name,
+                metrics=self._list(fooled),
+                example=LABELS[example],
+                deaf=f"{deaf.scores[example]:.3f}",
+                human=f"{human.scores[example]:.3f}",
+            )
+            yield Finding("warning", text)
+
+    def _about_clips(self) -> Iterator[Finding]:
+        result = self._result
+        if result.left_out:
+            template = phrase("Clips left out for having too few references: %(count)s.")
+            yield Finding("note", self._say(template, count=f"{result.left_out:,}"))
+        if len(result.clips) < FEW_CLIPS:
+            template = phrase(
+                "With so few clips (%(count)s), the intervals are too narrow and only large "
+                "differences can be shown."
+            )
+            yield Finding("note", self._say(template, count=len(result.clips)))
+        if result.protocol == "coco" and result.human.clips:
+            template = phrase(
+                "People's row is each clip's first reference against the others. Systems have one "
+                "reference more to match, so the two are not tested against each other."
+            )
+            yield Finding("note", self._say(template))
+
+    def _say(self, template: str, system: Row | None = None, **details: object) -> str:
+        if system:
+            metric = LABELS[self._column]
+            details |= {"system": system.name, "score": self._score(system), "metric": metric}
+        return self._translate(template) % details
+
+    def _score(self, row: Row | None) -> str:
+        return f"{row.scores[self._column]:.3f}" if row else ""
+
+    def _list(self, columns: Sequence[str]) -> str:
+        return ", ".join(LABELS[column] for column in columns)

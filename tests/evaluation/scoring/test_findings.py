@@ -1,0 +1,61 @@
+from evaluation.scoring.findings import Findings
+from ml.metrics.comparison import compare
+from ml.metrics.options import Options
+from ml.metrics.sentences import Sentence
+from tests.ml.metrics.captions import LISTENS, REFERENCES, sentences
+
+TRAIN = list(REFERENCES.values())
+CONSTANT = dict.fromkeys(REFERENCES, Sentence.of("a dog barks outside"))
+
+
+def told(systems, references=REFERENCES, train=TRAIN, **options):
+    findings = Findings(compare(references, systems, train, Options(**options)))
+    return findings.verdict(), "\n".join(finding.text for finding in findings.call_outs())
+
+
+def test_a_clear_winner_is_named_and_a_system_that_does_not_listen_is_called_out():
+    verdict, call_outs = told({"parrot": CONSTANT, "ears": LISTENS})
+    assert verdict.tone == "good"
+    assert verdict.text.startswith("ears is the best system on CIDEr-D")
+    assert "parrot is not shown to listen" in call_outs
+    assert "parrot repeats itself" in call_outs
+    assert "ears is not" not in call_outs
+
+
+def test_a_lead_that_could_be_chance_is_not_called_a_win():
+    almost = {**LISTENS, next(iter(LISTENS)): Sentence.of("")}
+    verdict, call_outs = told({"almost": almost, "ears": LISTENS})
+    assert "its lead over almost" in verdict.text
+    assert "almost has no caption for 1 of the 18 clips" in call_outs
+
+
+def test_the_best_system_may_still_fail_its_controls():
+    verdict, call_outs = told({"parrot": CONSTANT}, train=[])
+    assert verdict.tone == "warning"
+    assert "dealt to the wrong clips" in verdict.text
+    assert "no deaf baseline" in call_outs
+
+
+def test_a_fixed_sentence_that_beats_people_is_explained():
+    references = {
+        str(n): sentences(f"people talk in room {n}", f"{n} voices and steps") for n in range(12)
+    }
+    hears = {clip: Sentence.of(clip) for clip in references}
+    verdict, call_outs = told(
+        {"hears": hears}, references, list(references.values()), metrics=["rouge_l"]
+    )
+    assert "not clearly better than one fixed sentence" in verdict.text
+    assert "outscores people on ROUGE-L" in call_outs
+
+
+def test_uncut_chinese_is_pointed_out_under_given_tokens():
+    cut = [Sentence.of("医生 在 和 病人 说话", "given")] * 2
+    uncut = Sentence.of("医生在和病人说话", "given")
+    _, call_outs = told({"raw": {"a": uncut}}, {"a": cut}, tokenizer="given")
+    assert "seem not to be cut into tokens" in call_outs
+
+
+def test_nothing_scored_is_said_with_the_reason():
+    verdict, call_outs = told({"ears": LISTENS}, {"a": TRAIN[0]}, metrics=["cider_d"])
+    assert verdict.text == "Nothing could be scored."
+    assert "at least two clips" in call_outs
