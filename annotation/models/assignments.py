@@ -1,0 +1,55 @@
+from django.db import models
+from django.db.models import Q
+from django.utils.translation import gettext_lazy as _
+
+from annotation.models.captions import Caption
+from projects.models import Clip, Member
+
+
+class Assignment(models.Model):
+    """A clip handed to a rater. While `slot` is set, it is one of the clip's asked-for raters."""
+
+    class State(models.TextChoices):
+        OPEN = "open", _("Open")
+        SUBMITTED = "submitted", _("Submitted")
+        SKIPPED = "skipped", _("Skipped")
+        EXPIRED = "expired", _("Expired")
+
+    clip = models.ForeignKey(Clip, models.CASCADE, related_name="assignments")
+    member = models.ForeignKey(Member, models.RESTRICT, related_name="assignments")
+    slot = models.PositiveSmallIntegerField(null=True)
+    state = models.CharField(max_length=16, choices=State, default=State.OPEN)
+    created_at = models.DateTimeField(auto_now_add=True)
+    expires_at = models.DateTimeField()
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["clip", "member"], name="one_assignment_per_rater"),
+            models.UniqueConstraint(
+                fields=["clip", "slot"], condition=Q(slot__isnull=False), name="one_holder_per_slot"
+            ),
+        ]
+
+
+class Annotation(models.Model):
+    """How a rater's caption came about. Its text and its review state are on the caption."""
+
+    assignment = models.OneToOneField(Assignment, models.CASCADE, related_name="annotation")
+    caption = models.OneToOneField(Caption, models.CASCADE, related_name="annotation")
+    seconds = models.FloatField()  # Time spent on it.
+    warnings = models.JSONField(default=list)  # The keys of the checks that warned.
+    submitted_at = models.DateTimeField()
+
+
+class Flag(models.Model):
+    class Reason(models.TextChoices):
+        SILENT = "silent", _("Silent")
+        BROKEN = "broken", _("Broken")
+        PRIVATE = "private", _("Private content")
+
+    clip = models.ForeignKey(Clip, models.CASCADE, related_name="flags")
+    member = models.ForeignKey(Member, models.RESTRICT, related_name="flags")
+    reason = models.CharField(max_length=16, choices=Reason)
+    note = models.TextField(blank=True)
+    created_at = models.DateTimeField(auto_now_add=True)
+    resolved_at = models.DateTimeField(null=True)

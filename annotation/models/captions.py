@@ -1,0 +1,81 @@
+from collections.abc import Mapping
+
+from django.db import models, transaction
+from django.utils.translation import gettext_lazy as _
+
+from ml.tokens import words
+from projects.models import Clip, Member, Project
+
+
+def spaced_words(text: str) -> str:
+    """What `Caption.words` holds for `text`."""
+    return " ".join(words(text))
+
+
+class Caption(models.Model):
+    """A sentence about a clip, with the answers that led to it, wherever it came from."""
+
+    class Origin(models.TextChoices):
+        RATER = "rater", _("Written here")
+        IMPORTED = "imported", _("Imported")
+        TRANSLATED = "translated", _("Machine-translated")
+        GENERATED = "generated", _("Generated")
+
+    class State(models.TextChoices):
+        UNREVIEWED = "unreviewed", _("Not reviewed")
+        ACCEPTED = "accepted", _("Accepted")
+        RETURNED = "returned", _("Sent back")
+        REJECTED = "rejected", _("Rejected")
+        SURPLUS = "surplus", _("Surplus")  # It arrived late, for a clip that was full by then.
+        PRACTICE = "practice", _("Practice")
+
+    COUNTED = (State.UNREVIEWED, State.ACCEPTED)  # The captions that make up the dataset.
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="captions")
+    clip = models.ForeignKey(Clip, models.CASCADE, related_name="captions")
+    language = models.CharField(max_length=16)
+    text = models.TextField()
+    words = models.TextField()  # Derived from the text; jieba is too slow to run for every page.
+    given_tokens = models.JSONField(null=True, blank=True)
+    answers = models.JSONField(default=dict, blank=True)
+    origin = models.CharField(max_length=16, choices=Origin)
+    state = models.CharField(max_length=16, choices=State, default=State.UNREVIEWED)
+
+    member = models.ForeignKey(Member, models.RESTRICT, null=True, related_name="captions")
+    given_rater = models.CharField(max_length=200, blank=True)  # The id that a file gave.
+    imported_by = models.ForeignKey("Import", models.RESTRICT, null=True, related_name="captions")
+    translation_of = models.ForeignKey(
+        "self", models.CASCADE, null=True, related_name="translations"
+    )
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        verbose_name = _("caption")
+        verbose_name_plural = _("captions")
+
+    @transaction.atomic
+    def revise(self, *, text: str, answers: Mapping[str, str], by: Member | None) -> None:
+        """The only way to change a caption: what stood before is kept as a revision."""
+        if (text, answers) == (self.text, self.answers):
+            return
+        self.revisions.create(
+            text=self.text, answers=self.answers, given_tokens=self.given_tokens, replaced_by=by
+        )
+        if text != self.text:
+            self.text, self.words, self.given_tokens = text, spaced_words(text), None
+        self.answers = dict(answers)
+        self.save(update_fields=["text", "words", "given_tokens", "answers"])
+
+
+class Revision(models.Model):
+    """An earlier wording of a caption. The first is what its author typed."""
+
+    caption = models.ForeignKey(Caption, models.CASCADE, related_name="revisions")
+    text = models.TextField()
+    answers = models.JSONField(default=dict)
+    given_tokens = models.JSONField(null=True)
+    replaced_by = models.ForeignKey(Member, models.SET_NULL, null=True, related_name="+")
+    replaced_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        ordering = ["id"]

@@ -1,0 +1,69 @@
+"""Reads a project's data as a `Corpus`: the current data, or a snapshot's."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from typing import Any, Protocol
+
+from django.apps import apps
+from django.db.models import QuerySet
+from django.db.models.functions import Coalesce
+
+from annotation.corpus import CaptionRecord, ClipRecord, Corpus
+from annotation.models import Caption
+from ml.errors import InputError
+from projects.models import Clip, Project
+
+CLIP_COLUMNS = (
+    "id", "name", "split", "scene__name", "duration", "original", "state", "content_hash",
+    "source", "offset", "licence", "author",
+)  # fmt: skip
+
+
+class Frozen(Protocol):
+    """A snapshot, as far as this package needs to know one. They belong to `captioning`."""
+
+    number: int
+    digest: str
+
+    def corpus(self) -> Corpus: ...
+
+
+def snapshots_of(project: Project) -> QuerySet[Any]:
+    """Newest first."""
+    return apps.get_model("captioning", "Snapshot").objects.filter(project=project)
+
+
+def find_snapshot(project: Project, number: int) -> Frozen:
+    snapshot = snapshots_of(project).filter(number=number).first()
+    if snapshot is None:
+        raise InputError("There is no snapshot %(number)s.", number=number)
+    return snapshot
+
+
+def read_corpus(project: Project, snapshot_number: int | None = None) -> Corpus:
+    """A snapshot's data, or else all clips in use with the captions that count."""
+    if snapshot_number is not None:
+        return find_snapshot(project, snapshot_number).corpus()
+    captions: defaultdict[int, list[CaptionRecord]] = defaultdict(list)
+    rows = (
+        project.captions.filter(state__in=Caption.COUNTED)
+        .order_by("id")
+        .values_list(
+            "clip_id", "text", "language", "words", "given_tokens", "answers",
+            Coalesce("member__pseudonym", "given_rater"), "origin",
+        )
+    )  # fmt: skip
+    for clip_id, text, language, words, *rest in rows.iterator(5000):
+        captions[clip_id].append(CaptionRecord(text, language, words.split(), *rest))
+    clips = project.clips.filter(state__in=[Clip.State.ACTIVE, Clip.State.PRIVATE]).order_by("id")
+    return Corpus([clip_record(row, captions[row["id"]]) for row in clips.values(*CLIP_COLUMNS)])
+
+
+def clip_record(row: Mapping[str, Any], captions: Sequence[CaptionRecord]) -> ClipRecord:
+    """From a clip's `CLIP_COLUMNS`."""
+    fields = dict(row)
+    is_private = fields.pop("state") == Clip.State.PRIVATE
+    original, scene = fields.pop("original"), fields.pop("scene__name") or ""
+    return ClipRecord(
+        **fields, scene=scene, media="" if is_private else original, captions=captions
+    )

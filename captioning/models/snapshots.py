@@ -1,0 +1,63 @@
+from typing import Any
+
+from django.db import models
+from django.urls import reverse
+from django.utils.translation import gettext
+from django.utils.translation import gettext_lazy as _
+
+from annotation.corpus import CaptionRecord, ClipRecord, Corpus
+from annotation.sources import CLIP_COLUMNS, clip_record
+from projects.models import Clip, Project
+
+
+class Snapshot(models.Model):
+    """Frozen text and splits, so that later edits cannot change a published number."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="snapshots")
+    number = models.PositiveIntegerField()
+    digest = models.CharField(max_length=64)
+    scenes = models.JSONField(default=list)  # Empty for all of them.
+    languages = models.JSONField(default=list)
+    splits = models.JSONField(default=dict)  # The number of clips in each.
+    caption_count = models.PositiveIntegerField()
+    leaking_clips = models.PositiveIntegerField(default=0)
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        verbose_name = _("snapshot")
+        verbose_name_plural = _("snapshots")
+        ordering = ["-number"]
+        constraints = [
+            models.UniqueConstraint(fields=["project", "number"], name="distinct_snapshots")
+        ]
+
+    def __str__(self) -> str:
+        return gettext("Snapshot %(number)s") % {"number": self.number}
+
+    def get_absolute_url(self) -> str:
+        return reverse("snapshots:list", args=[self.project.slug])
+
+    def corpus(self, split: str = "") -> Corpus:
+        rows = self.clips.filter(split=split) if split else self.clips.all()
+        columns = ("split", "scene", "has_media", "captions", *(f"clip__{c}" for c in CLIP_COLUMNS))
+        return Corpus([_thaw(row) for row in rows.order_by("clip_id").values(*columns).iterator()])
+
+
+class SnapshotClip(models.Model):
+    snapshot = models.ForeignKey(Snapshot, models.CASCADE, related_name="clips")
+    clip = models.ForeignKey(Clip, models.RESTRICT, related_name="snapshot_entries")
+    split = models.CharField(max_length=100)
+    scene = models.CharField(max_length=200, blank=True)
+    has_media = models.BooleanField()
+    captions = models.JSONField()  # The fields of each `CaptionRecord`.
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["snapshot", "clip"], name="frozen_once")]
+
+
+def _thaw(row: dict[str, Any]) -> ClipRecord:
+    clip = {column: row[f"clip__{column}"] for column in CLIP_COLUMNS}
+    clip |= {"split": row["split"], "scene__name": row["scene"]}
+    if not row["has_media"]:  # Sound that arrived later is not part of this snapshot.
+        clip |= {"original": "", "content_hash": "", "duration": None}
+    return clip_record(clip, [CaptionRecord(**caption) for caption in row["captions"]])

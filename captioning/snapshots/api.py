@@ -1,0 +1,38 @@
+from typing import Any
+
+from django.db.models import QuerySet
+from drf_spectacular.utils import extend_schema
+from rest_framework import generics, serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from captioning.models import Snapshot
+from captioning.snapshots.jobs import SNAPSHOT
+from projects.api import ProjectAPIView
+from projects.jobs.api import JobSerializer
+
+
+class SnapshotSerializer(serializers.ModelSerializer):
+    scenes = serializers.ListField(child=serializers.CharField(), default=list)
+
+    class Meta:
+        model = Snapshot
+        read_only_fields = [
+            "number", "digest", "languages", "splits", "caption_count", "leaking_clips",
+            "created_at",
+        ]  # fmt: skip
+        fields = ["scenes", *read_only_fields]
+
+
+class Snapshots(ProjectAPIView, generics.ListAPIView):
+    queryset = Snapshot.objects.none()
+    serializer_class = SnapshotSerializer
+
+    def get_queryset(self) -> QuerySet[Snapshot]:
+        return self.actor.project.snapshots.all()
+
+    @extend_schema(responses={202: JobSerializer})
+    def post(self, request: Request, **kwargs: Any) -> Response:
+        """Starts a job that freezes the data. Its result holds the snapshot's `number`."""
+        job = SNAPSHOT.start(self.actor, scenes=self.validated()["scenes"])
+        return Response(JobSerializer(job).data, status=202)

@@ -1,0 +1,32 @@
+from collections.abc import Iterable
+from itertools import count
+
+from django.db import transaction
+from django.dispatch import Signal
+
+from captioning.models import System, SystemCaption
+from projects.models import Member, Role
+
+# Sent with `system` and `actor`, inside the transaction that stores the system.
+system_ready = Signal()
+
+# Results put these rows beside the systems'.
+RESERVED_NAMES = {"human", "deaf", "shuffled"}
+
+
+@transaction.atomic
+def add_system(*, actor: Member, system: System, captions: Iterable[SystemCaption]) -> System:
+    """Stores an unsaved system with its unsaved captions. A name that is taken gets a number."""
+    actor.require(Role.ADMIN)
+    taken = RESERVED_NAMES | set(actor.project.systems.values_list("name", flat=True))
+    wanted = system.name
+    names = (wanted if number == 1 else f"{wanted[:190]} ({number})" for number in count(1))
+    system.name = next(name for name in names if name not in taken)
+    system.project = actor.project
+    system.save()
+    rows = list(captions)
+    for row in rows:
+        row.system = system
+    SystemCaption.objects.bulk_create(rows, batch_size=1000)
+    system_ready.send(System, system=system, actor=actor)
+    return system

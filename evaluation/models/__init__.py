@@ -1,0 +1,3 @@
+from evaluation.models import reports, scores, studies
+
+__all__ = ["reports", "scores", "studies"]

@@ -1,0 +1,63 @@
+"""Decides who may open a page."""
+
+import functools
+from collections.abc import Callable
+from typing import Any
+
+from django.contrib.auth.decorators import login_required
+from django.core.exceptions import PermissionDenied
+from django.http import HttpRequest
+from django.http.response import HttpResponseBase
+from django.shortcuts import get_object_or_404
+from django.utils.translation import gettext as _
+
+from projects.models import Member, Role, User
+
+View = Callable[..., HttpResponseBase]
+
+
+def signed_in_user(request: HttpRequest) -> User:
+    if not isinstance(request.user, User):
+        raise PermissionDenied
+    return request.user
+
+
+def member_or_404(user: User, slug: str) -> Member:
+    """To an outsider, a project looks the same whether or not it exists."""
+    members = Member.objects.select_related("project", "user")
+    return get_object_or_404(members, project__slug=slug, user=user, is_active=True)
+
+
+def for_members(*roles: Role) -> Callable[[View], View]:
+    """Admits members with one of `roles`, and passes the view the member in place of the slug."""
+
+    def decorate(view: View) -> View:
+        @login_required
+        @functools.wraps(view)
+        def checked(request: HttpRequest, slug: str, **arguments: Any) -> HttpResponseBase:
+            actor = member_or_404(signed_in_user(request), slug)
+            actor.require(*roles)
+            request.actor = actor  # type: ignore[attr-defined]
+            return view(request, actor, **arguments)
+
+        return checked
+
+    return decorate
+
+
+for_admins = for_members(Role.ADMIN)
+
+
+def require_site_admin(user: User) -> None:
+    if not user.is_site_admin:
+        raise PermissionDenied(_("Only the site's admins may do this."))
+
+
+def for_site_admins(view: View) -> View:
+    @login_required
+    @functools.wraps(view)
+    def checked(request: HttpRequest, **arguments: Any) -> HttpResponseBase:
+        require_site_admin(signed_in_user(request))
+        return view(request, **arguments)
+
+    return checked

@@ -1,0 +1,1 @@
+"""Signing in, and the tokens that do it."""

@@ -1,0 +1,51 @@
+from datetime import timedelta
+
+from django.db.models import Q
+from django.urls import reverse
+from django.utils import timezone
+
+from ml.errors import InputError
+from projects.models import Token, User
+from projects.models.secrets import hash_secret, new_secret
+
+LINK_LIFE = timedelta(days=7)
+
+
+def issue_api_token(user: User, label: str = "") -> str:
+    return _issue(Token.Purpose.API, user=user, label=label)
+
+
+def issue_sign_in_link(user: User) -> str:
+    """A path that signs `user` in once. It replaces any earlier link."""
+    user.tokens.filter(purpose=Token.Purpose.SIGN_IN).delete()
+    secret = _issue(Token.Purpose.SIGN_IN, user=user, expires_at=timezone.now() + LINK_LIFE)
+    return reverse("accounts:link", args=[secret])
+
+
+def issue_set_up_link() -> str:
+    """A path at which one site admin can be created."""
+    secret = _issue(Token.Purpose.SET_UP, expires_at=timezone.now() + LINK_LIFE)
+    return reverse("accounts:set-up", args=[secret])
+
+
+def find_token(purpose: Token.Purpose, secret: str) -> Token | None:
+    return (
+        Token.objects.select_related("user")
+        .filter(purpose=purpose, secret_hash=hash_secret(secret))
+        .filter(Q(expires_at=None) | Q(expires_at__gt=timezone.now()))
+        .exclude(user__is_active=False)
+        .first()
+    )
+
+
+def spend(token: Token) -> None:
+    """Of two requests that race with one link, only one gets past this."""
+    deleted, _ = Token.objects.filter(pk=token.pk).delete()
+    if not deleted:
+        raise InputError("This link has just been used.")
+
+
+def _issue(purpose: Token.Purpose, **fields: object) -> str:
+    secret = new_secret()
+    Token.objects.create(purpose=purpose, secret_hash=hash_secret(secret), **fields)
+    return secret

@@ -1,0 +1,106 @@
+from typing import Any
+
+from django.contrib import auth, messages
+from django.contrib.auth import views as auth_views
+from django.contrib.auth.decorators import login_required
+from django.contrib.auth.forms import AuthenticationForm
+from django.db import transaction
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.utils.translation import gettext as _
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_POST
+
+from projects.access import signed_in_user
+from projects.accounts.forms import AccountForm, PasswordForm, TokenForm
+from projects.accounts.throttle import WRONG_PASSWORDS, WRONG_SECRETS, address_of
+from projects.accounts.tokens import find_token, issue_api_token, spend
+from projects.errors import errors_shown_on
+from projects.models import Token
+from projects.people.members import create_user
+
+
+class SignIn(auth_views.LoginView):
+    template_name = "accounts/sign_in.html"
+
+    def post(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
+        WRONG_PASSWORDS.check(self.typed_name)
+        WRONG_SECRETS.check(address_of(request))
+        return super().post(request, *args, **kwargs)
+
+    def form_invalid(self, form: AuthenticationForm) -> HttpResponse:
+        WRONG_PASSWORDS.count(self.typed_name)
+        WRONG_SECRETS.count(address_of(self.request))
+        return super().form_invalid(form)
+
+    @property
+    def typed_name(self) -> str:
+        """As the form will look it up, so that no other spelling gets further tries."""
+        field = AuthenticationForm.base_fields["username"]
+        return str(field.to_python(self.request.POST.get("username", ""))).casefold()
+
+
+def dead_link(request: HttpRequest) -> HttpResponse:
+    WRONG_SECRETS.count(address_of(request))
+    reason = _("This link has been used, has expired or was withdrawn. Ask for a new one.")
+    return render(request, "refusal.html", {"reason": reason}, status=404)
+
+
+@never_cache
+def sign_in_by_link(request: HttpRequest, secret: str) -> HttpResponse:
+    """Only a POST spends the link, because chat programs open links to show previews."""
+    WRONG_SECRETS.check(address_of(request))
+    token = find_token(Token.Purpose.SIGN_IN, secret)
+    if token is None:
+        return dead_link(request)
+    if request.method != "POST":
+        return render(request, "accounts/link.html", {"owner": token.user})
+    spend(token)
+    auth.login(request, token.user)
+    return redirect("home")
+
+
+@never_cache
+def set_up(request: HttpRequest, secret: str) -> HttpResponse:
+    WRONG_SECRETS.check(address_of(request))
+    token = find_token(Token.Purpose.SET_UP, secret)
+    if token is None:
+        return dead_link(request)
+    form = AccountForm(request.POST or None)
+    if form.is_valid():
+        with errors_shown_on(form), transaction.atomic():
+            spend(token)
+            Token.objects.filter(purpose=Token.Purpose.SET_UP).delete()
+            auth.login(request, create_user(**form.cleaned_data, is_site_admin=True))
+            return redirect("home")
+    return render(request, "accounts/set_up.html", {"form": form})
+
+
+@never_cache
+@login_required
+def account(request: HttpRequest) -> HttpResponse:
+    user = signed_in_user(request)
+    password_form = PasswordForm(request.POST if "password" in request.POST else None)
+    if password_form.is_valid():
+        user.set_password(password_form.cleaned_data["password"])
+        user.save()
+        auth.update_session_auth_hash(request, user)
+        messages.success(request, _("Your password is set, and other devices are signed out."))
+        return redirect("accounts:account")
+    token_form = TokenForm(request.POST if "label" in request.POST else None)
+    secret = issue_api_token(user, **token_form.cleaned_data) if token_form.is_valid() else ""
+    context = {
+        "password_form": password_form,
+        "token_form": TokenForm() if secret else token_form,
+        "secret": secret,
+        "tokens": user.tokens.filter(purpose=Token.Purpose.API).order_by("id"),
+    }
+    return render(request, "accounts/account.html", context)
+
+
+@login_required
+@require_POST
+def revoke_token(request: HttpRequest, pk: int) -> HttpResponse:
+    get_object_or_404(signed_in_user(request).tokens, pk=pk).delete()
+    messages.success(request, _("The token no longer works."))
+    return redirect("accounts:account")

@@ -1,0 +1,40 @@
+"""The base of every API view inside a project."""
+
+from typing import Any
+
+from django.core.exceptions import ValidationError
+from rest_framework.generics import GenericAPIView
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.views import exception_handler
+
+from ml.errors import InputError
+from projects.access import member_or_404, signed_in_user
+from projects.errors import disk_full_message, explain, is_disk_full
+from projects.models import Member, Role
+
+
+class ProjectAPIView(GenericAPIView):
+    """Admits members with one of `roles`. Put it first among the bases of a generic view."""
+
+    roles: tuple[Role, ...] = (Role.ADMIN,)
+    actor: Member
+
+    def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
+        super().initial(request, *args, **kwargs)
+        self.actor = member_or_404(signed_in_user(request), kwargs["slug"])
+        self.actor.require(*self.roles)
+
+    def validated(self) -> dict[str, Any]:
+        """The request's body, once the view's serializer has passed it."""
+        serializer = self.get_serializer(data=self.request.data)
+        serializer.is_valid(raise_exception=True)
+        return serializer.validated_data
+
+
+def answer_error(error: Exception, context: dict[str, Any]) -> Response | None:
+    if isinstance(error, InputError | ValidationError):
+        return Response({"detail": explain(error)}, status=400)
+    if is_disk_full(error):
+        return Response({"detail": disk_full_message()}, status=507)
+    return exception_handler(error, context)

@@ -1,0 +1,104 @@
+"""Deleting says what will go, asks first, and takes stored files along."""
+
+import functools
+from collections import Counter
+from collections.abc import Callable
+from typing import Any
+
+from django.contrib import messages
+from django.db import router, transaction
+from django.db.models import Model, ProtectedError, QuerySet, RestrictedError
+from django.db.models.deletion import Collector
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_noop
+
+from ml.errors import InputError
+from projects.audit import audit
+from projects.files import remove_folder
+from projects.media.recordings import remove_unused_media
+from projects.models import Clip, Member, Role
+
+Target = Model | QuerySet[Any]
+
+
+def confirm_deletion(
+    request: HttpRequest,
+    actor: Member,
+    target: Target,
+    *,
+    name: str,
+    then: str,
+    action: Callable[[], object] | None = None,
+) -> HttpResponse:
+    """A whole view: asks first, and deletes when its form comes back with `confirm`.
+
+    `then` is the address to go on to. `action` replaces plain `delete` where there is more to do.
+    """
+    if request.method == "POST" and "confirm" in request.POST:
+        if action:
+            action()
+        else:
+            delete(actor, target, name=name)
+        messages.success(request, _("Deleted %(name)s.") % {"name": name})
+        return redirect(then)
+    context: dict[str, Any] = {"name": name, "then": then}
+    try:
+        context["losses"] = _tally(_collect(target))
+    except InputError as error:
+        context["obstacle"] = error
+    return render(request, "projects/confirm_deletion.html", context)
+
+
+@transaction.atomic
+def delete(actor: Member, target: Target, *, name: str) -> None:
+    """Removes `target`, what depends on it, and the `folder` in storage of whatever has one."""
+    actor.require(Role.ADMIN)
+    collector = _collect(target)
+    rows = [row for rows in collector.data.values() for row in rows]
+    folders = [row.folder for row in rows if hasattr(type(row), "folder")]
+    hashes = {row.content_hash for row in rows if isinstance(row, Clip)}
+    project_stays = actor.project.folder not in folders
+    audit(actor, gettext_noop("Deleted"), name)
+    collector.delete()
+    for folder in folders:
+        transaction.on_commit(functools.partial(remove_folder, folder))
+    if project_stays:
+        transaction.on_commit(lambda: remove_unused_media(actor.project, hashes))
+
+
+class _FileAwareCollector(Collector):
+    def can_fast_delete(self, objs: Any, from_field: Any = None) -> bool:
+        """Rows that own files have to be read, to learn which."""
+        model = getattr(objs, "model", objs if isinstance(objs, type) else type(objs))
+        return not hasattr(model, "folder") and super().can_fast_delete(objs, from_field)
+
+
+def _collect(target: Target) -> Collector:
+    rows = [target] if isinstance(target, Model) else target.all()
+    collector = _FileAwareCollector(using=router.db_for_write(Clip))
+    try:
+        collector.collect(rows)
+    except (ProtectedError, RestrictedError) as error:
+        kinds = {str(row._meta.verbose_name_plural) for row in error.args[1]}
+        raise InputError(
+            "This cannot be deleted while these depend on it: %(kinds)s.",
+            kinds=", ".join(sorted(kinds)),
+        ) from error
+    return collector
+
+
+def _tally(collector: Collector) -> list[tuple[str, int]]:
+    counts: Counter[Any] = Counter({model: len(rows) for model, rows in collector.data.items()})
+    # A row can be reached along several paths, and must count once.
+    unread: dict[Any, set[int]] = {}
+    for rows in collector.fast_deletes:
+        unread.setdefault(rows.model, set()).update(rows.values_list("pk", flat=True))
+    counts.update({model: len(keys) for model, keys in unread.items()})
+    # Tables without a name of their own are bookkeeping, which would mean nothing to the reader.
+    return [
+        (str(model._meta.verbose_name_plural), count)
+        for model, count in counts.most_common()
+        if count and "verbose_name_plural" in model._meta.original_attrs
+    ]

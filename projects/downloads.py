@@ -1,0 +1,50 @@
+"""Responses that carry files."""
+
+import io
+import re
+from collections.abc import Iterable, Sequence
+
+from django.core.files.storage import default_storage
+from django.http import FileResponse, HttpRequest, HttpResponse
+from django.http.response import HttpResponseBase
+
+from projects.files import read_range
+from projects.spreadsheets import ENCODING, write_csv
+
+# A stalled player must not hold a server thread while a long file trickles out.
+MAX_RANGE = 2 * 1024 * 1024
+
+_RANGE = re.compile(r"bytes=(?:(?P<first>\d{1,18})-(?P<last>\d{0,18})|-(?P<tail>\d{1,18}))")
+
+
+def download(file_name: str, content: bytes | str) -> FileResponse:
+    data = content.encode() if isinstance(content, str) else content
+    return FileResponse(io.BytesIO(data), as_attachment=True, filename=file_name)
+
+
+def csv_download(
+    file_name: str, header: Sequence[str], rows: Iterable[Sequence[object]]
+) -> FileResponse:
+    text = io.StringIO(newline="")
+    write_csv(text, header, rows)
+    return download(file_name, text.getvalue().encode(ENCODING))
+
+
+def stored_download(file_name: str, name: str) -> FileResponse:
+    return FileResponse(default_storage.open(name), as_attachment=True, filename=file_name)
+
+
+def seekable(request: HttpRequest, name: str, content_type: str) -> HttpResponseBase:
+    """A stored file with Range support, without which browsers cannot seek."""
+    headers = {"Accept-Ranges": "bytes", "Cache-Control": "private, max-age=3600"}
+    asked = _RANGE.fullmatch(request.headers.get("Range", ""))
+    if asked is None:
+        return FileResponse(default_storage.open(name), content_type=content_type, headers=headers)
+    size = default_storage.size(name)
+    first = max(0, size - int(asked["tail"])) if asked["tail"] else int(asked["first"])
+    last = min(int(asked["last"] or size), size - 1, first + MAX_RANGE - 1)
+    if first > last:
+        return HttpResponse(status=416, headers={"Content-Range": f"bytes */{size}"})
+    headers["Content-Range"] = f"bytes {first}-{last}/{size}"
+    content = read_range(name, first, last - first + 1)
+    return HttpResponse(content, status=206, content_type=content_type, headers=headers)

@@ -1,0 +1,45 @@
+"""Brings an `InputError` to the person who can put it right, in their language."""
+
+import errno
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from django.core.exceptions import ValidationError
+from django.db import OperationalError
+from django.forms import BaseForm
+from django.utils.translation import gettext
+
+from ml.errors import InputError
+
+
+def explain(error: InputError | ValidationError) -> str:
+    if isinstance(error, ValidationError):
+        return " ".join(error.messages)
+    details = {
+        key: explain(value) if isinstance(value, InputError) else value
+        for key, value in error.details.items()
+    }
+    return gettext(error.template) % details
+
+
+@contextmanager
+def errors_shown_on(form: BaseForm) -> Iterator[None]:
+    """The view carries on after the block, so the form comes back with what was typed."""
+    try:
+        yield
+    except (InputError, ValidationError) as error:
+        form.add_error(None, explain(error))
+
+
+def is_disk_full(error: BaseException) -> bool:
+    if isinstance(error, OSError):
+        return error.errno in (errno.ENOSPC, errno.EDQUOT)
+    return isinstance(error, OperationalError) and any(
+        words in str(error) for words in ("disk is full", "No space left")
+    )
+
+
+def disk_full_message() -> str:
+    return gettext(
+        "The server's disk is full, so this was not saved. Try again once there is room."
+    )

@@ -1,0 +1,1 @@
+"""Slow work: started by a page, run by a worker or a command, and never lost."""

@@ -1,0 +1,17 @@
+"""The process in which a worker runs one attempt: `python -m projects.jobs.child JOB ATTEMPT`."""
+
+import os
+import sys
+
+import django
+from django.utils.module_loading import import_string
+
+from projects.processes import when_parent_ends
+
+if __name__ == "__main__":
+    when_parent_ends(lambda: os._exit(1))
+    if hasattr(os, "nice"):
+        os.nice(10)  # Raters come first.
+    os.environ["EARMARK_IN_WORKER"] = "1"  # Tells training to leave a core free.
+    django.setup()
+    import_string("projects.jobs.attempts.JobAttempt")(*map(int, sys.argv[1:])).run()

@@ -1,0 +1,1 @@
+"""Turns any recording into clips that every browser plays, and serves them."""

@@ -1,0 +1,71 @@
+"""Serves clips to members. Pages use these routes too, with their session."""
+
+from typing import Any
+
+from django.http import Http404, HttpRequest
+from django.http.response import HttpResponseBase
+from django.shortcuts import get_object_or_404
+from django.urls import reverse
+from drf_spectacular.types import OpenApiTypes
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.request import Request
+
+from projects.api import ProjectAPIView
+from projects.downloads import seekable
+from projects.models import Clip, Member, Role
+
+
+class PlaybackSerializer(serializers.Serializer):
+    """The shape of `playback`."""
+
+    id = serializers.IntegerField()
+    audio_url = serializers.URLField()
+    video_url = serializers.URLField(allow_null=True)
+    duration = serializers.FloatField()
+    peaks = serializers.ListField(child=serializers.IntegerField())
+
+
+def playback(request: HttpRequest, actor: Member, clip: Clip) -> dict[str, Any]:
+    """What a player needs. The name is left out, since it often says what there is to hear."""
+
+    def url(route: str) -> str:
+        return request.build_absolute_uri(reverse(route, args=[actor.project.slug, clip.pk]))
+
+    return {
+        "id": clip.pk,
+        "audio_url": url("api:clip-audio"),
+        "video_url": url("api:clip-video") if clip.video and actor.project.show_video else None,
+        "duration": clip.duration,
+        "peaks": list(bytes(clip.peaks)),
+    }
+
+
+class ClipMediaView(ProjectAPIView):
+    roles = tuple(Role)
+
+    def perform_content_negotiation(self, request: Request, force: bool = False) -> Any:
+        return super().perform_content_negotiation(request, force=True)  # Players ask for audio/*.
+
+    def audible_clip(self) -> Clip:
+        clips = self.actor.project.clips.exclude(audio="")
+        if not self.actor.is_admin:
+            clips = clips.exclude(state=Clip.State.PRIVATE)
+        return get_object_or_404(clips, pk=self.kwargs["pk"])
+
+
+class ClipAudio(ClipMediaView):
+    @extend_schema(responses={(200, "audio/flac"): OpenApiTypes.BINARY})
+    def get(self, request: Request, **kwargs: Any) -> HttpResponseBase:
+        """The clip's sound at a standard loudness. Answers Range requests."""
+        return seekable(request, self.audible_clip().audio, "audio/flac")
+
+
+class ClipVideo(ClipMediaView):
+    @extend_schema(responses={(200, "video/mp4"): OpenApiTypes.BINARY})
+    def get(self, request: Request, **kwargs: Any) -> HttpResponseBase:
+        """The clip with its picture, if the project shows video. Answers Range requests."""
+        clip = self.audible_clip()
+        if not (clip.video and self.actor.project.show_video):
+            raise Http404
+        return seekable(request, clip.video, "video/mp4")

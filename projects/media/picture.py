@@ -1,0 +1,94 @@
+"""Writes H.264 and AAC in MP4, the one kind of video that every browser plays."""
+
+import heapq
+from collections.abc import Iterator
+from dataclasses import dataclass
+from fractions import Fraction
+from pathlib import Path
+
+import av
+import numpy as np
+from av.container import InputContainer
+from av.stream import Disposition
+from av.video.stream import VideoStream
+
+from ml.audio import Samples, open_media
+from projects.media.sound import layout, sound_frames
+
+LONG_SIDE = 854
+MIN_FRAME_GAP_MS = 30
+MILLISECOND = Fraction(1, 1000)
+
+
+@dataclass(frozen=True)
+class Footage:
+    """A stretch of a file's picture, in seconds from where its sound begins."""
+
+    path: Path
+    start: float = 0
+    seconds: float = float("inf")
+
+
+def picture_track(container: InputContainer) -> VideoStream | None:
+    """Cover art does not count."""
+    moving = (s for s in container.streams.video if not s.disposition & Disposition.attached_pic)
+    return next((track for track in moving if track.codec_context), None)
+
+
+def write_video(
+    path: Path, footage: Footage, sound: Iterator[Samples], rate: int, channels: int
+) -> bool:
+    """False, with nothing written, if the footage has no picture."""
+    with open_media(footage.path) as source:
+        frames = _frames(source, footage)
+        first = next(frames, None)
+        if first is None:
+            return False
+        first.pts = 0
+        with av.open(f"file:{path}", "w", options={"movflags": "+faststart"}) as output:
+            video = output.add_stream("libx264", 30, {"preset": "veryfast", "crf": "26", "g": "60"})
+            video.width, video.height = first.width, first.height
+            video.codec_context.time_base = MILLISECOND
+            audio = output.add_stream("aac", rate, layout=layout(channels))
+            output.mux(video.encode(first))
+            for frame in heapq.merge(frames, sound_frames(sound, rate), key=lambda f: f.time):
+                is_sound = isinstance(frame, av.AudioFrame)
+                output.mux((audio if is_sound else video).encode(frame))  # type: ignore[arg-type]
+            output.mux([*video.encode(None), *audio.encode(None)])
+    return True
+
+
+def _frames(source: InputContainer, footage: Footage) -> Iterator[av.VideoFrame]:
+    track = picture_track(source)
+    if track is None:
+        return
+    sound = source.streams.audio[0]
+    start = footage.start + float((sound.start_time or 0) * (sound.time_base or 0))
+    if footage.start:
+        source.seek(int(start * av.time_base))
+    track.thread_type = "AUTO"
+    last = -MIN_FRAME_GAP_MS
+    for frame in source.decode(track):
+        if frame.time is None:
+            continue
+        if frame.time - start >= footage.seconds:
+            return
+        moment = round(1000 * (frame.time - start))
+        if moment >= last + MIN_FRAME_GAP_MS:
+            upright = _upright(frame, float(track.sample_aspect_ratio or 1))
+            upright.time_base, upright.pts = MILLISECOND, moment
+            upright.pict_type = av.video.frame.PictureType.NONE
+            last = moment
+            yield upright
+
+
+def _upright(frame: av.VideoFrame, pixel_aspect: float) -> av.VideoFrame:
+    """Scaled to square pixels and even sides, which x264 insists on, and turned as it was held."""
+    sides = (frame.width * pixel_aspect, frame.height)
+    scale = min(1, LONG_SIDE / max(sides))
+    width, height = (max(2, 2 * round(side * scale / 2)) for side in sides)
+    turns = round(frame.rotation / 90) % 4
+    if not turns:
+        return frame.reformat(width, height, "yuv420p")
+    pixels = np.rot90(frame.reformat(width, height, "rgb24").to_ndarray(), turns)
+    return av.VideoFrame.from_ndarray(np.ascontiguousarray(pixels), "rgb24")

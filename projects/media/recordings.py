@@ -1,0 +1,136 @@
+"""Stores a recording, whole or cut, with the copies that browsers play.
+
+Files are named by their content, so storing one twice changes nothing. Nothing here touches the
+database but `remove_unused_media`, so recordings can be stored from several threads.
+"""
+
+import hashlib
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import av
+import numpy as np
+
+from ml.audio import Samples, decode, open_media, stretches
+from ml.errors import InputError
+from ml.loudness import Loudness, measure
+from projects.files import remove_folder, scratch_folder, store
+from projects.media.picture import Footage, picture_track, write_video
+from projects.media.sound import playable_format, write_sound
+from projects.models import Project
+
+WAVEFORM_POINTS = 400
+SHORTEST_PIECE = 1.0  # Seconds. A shorter end stays with the piece before it.
+
+
+@dataclass(frozen=True)
+class Recording:
+    """The media fields of a clip: `Clip(name=..., **asdict(recording))`."""
+
+    content_hash: str
+    duration: float
+    original: str
+    audio: str
+    video: str
+    peaks: bytes
+    is_silent: bool
+
+
+def stated_duration(path: Path, name: str = "") -> float | None:
+    """What the file's header says, without decoding it. Some formats say nothing."""
+    with open_media(path, name) as container:
+        return container.duration / av.time_base if container.duration else None
+
+
+def content_hash(path: Path) -> str:
+    with path.open("rb") as stream:
+        return hashlib.file_digest(stream, "sha256").hexdigest()
+
+
+def store_recording(project: Project, path: Path, name: str = "") -> Recording:
+    """`name` is the file's name for its owner, where `path` has another."""
+    with open_media(path, name) as container:
+        footage = Footage(path) if picture_track(container) else None
+    return _store(project, path, name or path.name, footage)
+
+
+def store_pieces(
+    project: Project, path: Path, seconds: float, name: str = ""
+) -> Iterator[tuple[float, Recording]]:
+    """Cuts a recording, and gives each piece with its offset. A piece's original is a WAV file."""
+    with open_media(path, name) as container, scratch_folder() as scratch:
+        rate, channels = playable_format(container)
+        position = 0
+        for samples in _pieces(decode(container, rate, channels), seconds, rate):
+            piece, offset = scratch / "piece.wav", position / rate
+            write_sound(piece, "pcm_s16le", iter([samples]), rate, channels)
+            footage = Footage(path, offset, samples.shape[1] / rate)
+            yield offset, _store(project, piece, piece.name, footage)
+            position += samples.shape[1]
+        if not position:
+            raise InputError("%(name)s holds no sound.", name=name or path.name)
+
+
+def remove_unused_media(project: Project, hashes: Iterable[str]) -> None:
+    """Call after deleting clips. Duplicates share their files, which go with the last of them."""
+    for digest in set(hashes) - {""}:
+        if not project.clips.filter(content_hash=digest).exists():
+            remove_folder(_folder(project, digest))
+
+
+def _store(project: Project, path: Path, name: str, footage: Footage | None) -> Recording:
+    with open_media(path, name) as container:
+        rate, channels = playable_format(container)
+        loudness = measure(decode(container, rate, channels), rate)
+    if not loudness.seconds:
+        raise InputError("%(name)s holds no sound.", name=name)
+
+    def levelled() -> Iterator[Samples]:
+        with open_media(path, name) as container:
+            for block in stretches(decode(container, rate, channels), rate):
+                yield block * np.float32(loudness.gain)
+
+    digest = content_hash(path)
+    folder = _folder(project, digest)
+    suffix = re.sub(r"[^.a-z0-9]", "", Path(name).suffix.lower())[:8].rstrip(".")
+    with scratch_folder() as scratch:
+        audio, video, video_name = scratch / "audio.flac", scratch / "video.mp4", ""
+        write_sound(audio, "flac", levelled(), rate, channels)
+        if footage and write_video(video, footage, levelled(), rate, channels):
+            # Silent stretches of one film have the same sound, but not the same picture.
+            video_name = store(f"{folder}/video-{content_hash(video)[:12]}.mp4", video)
+        return Recording(
+            content_hash=digest,
+            duration=loudness.seconds,
+            original=store(f"{folder}/original{suffix}", path),
+            audio=store(f"{folder}/audio.flac", audio),
+            video=video_name,
+            peaks=_waveform(loudness),
+            is_silent=loudness.lufs is None,
+        )
+
+
+def _folder(project: Project, digest: str) -> str:
+    return f"{project.folder}/media/{digest[:2]}/{digest}"
+
+
+def _pieces(blocks: Iterator[Samples], seconds: float, rate: int) -> Iterator[Samples]:
+    held = None
+    for stretch in stretches(blocks, round(seconds * rate)):
+        if held is not None and stretch.shape[1] < round(min(SHORTEST_PIECE, seconds / 2) * rate):
+            stretch = np.concatenate([held, stretch], axis=1)
+        elif held is not None:
+            yield held
+        held = stretch
+    if held is not None:
+        yield held
+
+
+def _waveform(loudness: Loudness) -> bytes:
+    """Heights from 0 to 255, the tallest being 255 unless the clip is silent."""
+    count = min(WAVEFORM_POINTS, len(loudness.peaks))
+    heights = np.maximum.reduceat(loudness.peaks, np.arange(count) * len(loudness.peaks) // count)
+    tallest = 1 if loudness.lufs is None else heights.max()
+    return (255 * np.minimum(heights / tallest, 1)).astype(np.uint8).tobytes()

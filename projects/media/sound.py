@@ -1,0 +1,48 @@
+"""Reads a recording's sound as browsers can play it, and writes it out again."""
+
+from collections.abc import Iterator
+from fractions import Fraction
+from pathlib import Path
+
+import av
+import numpy as np
+from av.audio.stream import AudioStream
+from av.container import InputContainer
+
+from ml.audio import Samples
+
+PLAYABLE_RATES = (8_000, 16_000, 22_050, 24_000, 32_000, 44_100, 48_000)
+
+
+def playable_format(container: InputContainer) -> tuple[int, int]:
+    """Rate and channels: the lowest common rate that loses nothing audible, and at most stereo."""
+    track = container.streams.audio[0].codec_context
+    if track is None or not track.sample_rate:
+        raise av.InvalidDataError(0, "its sound is in an unknown encoding")
+    rate = next((rate for rate in PLAYABLE_RATES if rate >= track.sample_rate), 48_000)
+    return rate, min(track.layout.nb_channels, 2)
+
+
+def write_sound(
+    path: Path, codec: str, blocks: Iterator[Samples], rate: int, channels: int
+) -> None:
+    with av.open(f"file:{path}", "w", options={"fflags": "+bitexact"}) as output:
+        track = output.add_stream(codec, rate=rate, layout=layout(channels))
+        assert isinstance(track, AudioStream)
+        track.format = "s16"
+        for frame in sound_frames(blocks, rate):
+            output.mux(track.encode(frame))
+        output.mux(track.encode(None))
+
+
+def sound_frames(blocks: Iterator[Samples], rate: int) -> Iterator[av.AudioFrame]:
+    position = 0
+    for block in blocks:
+        frame = av.AudioFrame.from_ndarray(np.ascontiguousarray(block), "fltp", layout(len(block)))
+        frame.sample_rate, frame.time_base, frame.pts = rate, Fraction(1, rate), position
+        position += block.shape[1]
+        yield frame
+
+
+def layout(channels: int) -> str:
+    return "mono" if channels == 1 else "stereo"

@@ -1,0 +1,68 @@
+from django.db import models
+from django.db.models import Q
+from django.utils.translation import gettext_lazy as _
+
+from projects.models.projects import Project
+
+
+class Scene(models.Model):
+    project = models.ForeignKey(Project, models.CASCADE, related_name="scenes")
+    name = models.CharField(_("name"), max_length=200)
+
+    class Meta:
+        verbose_name = _("scene")
+        verbose_name_plural = _("scenes")
+        ordering = ["name"]
+        constraints = [models.UniqueConstraint(fields=["project", "name"], name="distinct_scenes")]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class Clip(models.Model):
+    """A recording, or so far only its name: labels may arrive before their media."""
+
+    class State(models.TextChoices):
+        ACTIVE = "active", _("In use")
+        PRIVATE = "private", _("Flagged as private")  # Only admins may hear it.
+        EXCLUDED = "excluded", _("Excluded")
+        PRACTICE = "practice", _("Practice")
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="clips")
+    name = models.CharField(max_length=500)
+    state = models.CharField(max_length=16, choices=State, default=State.ACTIVE)
+    scene = models.ForeignKey(Scene, models.SET_NULL, null=True, blank=True, related_name="clips")
+    split = models.CharField(max_length=100, blank=True)
+    split_is_given = models.BooleanField(default=False)
+
+    source = models.TextField(blank=True)
+    offset = models.FloatField(null=True, blank=True)  # Seconds into the source.
+    author = models.TextField(blank=True)
+    licence = models.TextField(blank=True)
+
+    content_hash = models.CharField(max_length=64, blank=True)
+    duration = models.FloatField(null=True, blank=True)
+    # Names in storage. Models and exports get the original; browsers get the two copies.
+    original = models.CharField(max_length=200, blank=True)
+    audio = models.CharField(max_length=200, blank=True)
+    video = models.CharField(max_length=200, blank=True)
+    peaks = models.BinaryField(default=b"")
+    is_silent = models.BooleanField(default=False)
+
+    # Raters still wanted. Counting assignments instead took 500 ms at 370,000 clips.
+    open_slots = models.PositiveSmallIntegerField(default=0)
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        verbose_name = _("clip")
+        verbose_name_plural = _("clips")
+        constraints = [models.UniqueConstraint(fields=["project", "name"], name="distinct_clips")]
+        indexes = [
+            models.Index(
+                fields=["project", "id"], condition=Q(open_slots__gt=0), name="open_clips"
+            ),
+            models.Index(fields=["project", "content_hash"], name="clips_by_content"),
+        ]
+
+    def __str__(self) -> str:
+        return self.name

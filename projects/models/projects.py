@@ -1,0 +1,84 @@
+from django.core.exceptions import PermissionDenied
+from django.core.validators import MaxValueValidator, MinValueValidator
+from django.db import models
+from django.urls import reverse
+from django.utils.translation import gettext_lazy as _
+
+from projects.languages import validate_language
+from projects.models.users import User
+
+
+class Role(models.TextChoices):
+    ADMIN = "admin", _("Admin")
+    RATER = "rater", _("Rater")
+    EVALUATOR = "evaluator", _("Evaluator")
+
+
+class Project(models.Model):
+    slug = models.SlugField(_("short name"), unique=True)
+    name = models.CharField(_("name"), max_length=200)
+    language = models.CharField(_("language"), max_length=16, validators=[validate_language])
+    raters_per_clip = models.PositiveSmallIntegerField(
+        _("raters per clip"), default=3, validators=[MinValueValidator(1), MaxValueValidator(50)]
+    )
+    show_video = models.BooleanField(_("show video to raters and evaluators"), default=True)
+    is_generated = models.BooleanField(default=False)
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        verbose_name = _("project")
+        verbose_name_plural = _("projects")
+
+    def __str__(self) -> str:
+        return self.name
+
+    def get_absolute_url(self) -> str:
+        return reverse("overview", args=[self.slug])
+
+    @property
+    def folder(self) -> str:
+        """Where all of the project's files lie in storage."""
+        return f"projects/{self.pk}"
+
+
+class Member(models.Model):
+    """A person in a project, and the actor of every action in it."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="members")
+    user = models.ForeignKey(User, models.PROTECT, related_name="memberships")
+    pseudonym = models.CharField(max_length=32)
+    is_admin = models.BooleanField(default=False)
+    is_rater = models.BooleanField(default=False)
+    is_evaluator = models.BooleanField(default=False)
+    is_active = models.BooleanField(default=True)
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        verbose_name = _("member")
+        verbose_name_plural = _("members")
+        constraints = [
+            models.UniqueConstraint(fields=["project", "user"], name="one_membership_per_user"),
+            models.UniqueConstraint(fields=["project", "pseudonym"], name="distinct_pseudonyms"),
+        ]
+
+    def __str__(self) -> str:
+        return self.pseudonym if self.user.is_erased else self.user.name
+
+    @classmethod
+    def operator(cls, project: Project) -> "Member":
+        """Whoever runs the command line: an admin of any project, with no row of their own."""
+        return cls(project=project, is_admin=True)
+
+    @property
+    def stored(self) -> "Member | None":
+        """What a `created_by` column holds for this actor."""
+        return self if self.pk else None
+
+    @property
+    def roles(self) -> list[Role]:
+        return [role for role in Role if getattr(self, f"is_{role}")]
+
+    def require(self, *roles: Role) -> None:
+        """Refuses unless the member is active and holds one of `roles`."""
+        if not self.is_active or not set(roles) & set(self.roles):
+            raise PermissionDenied(_("Your role in this project does not allow this."))

@@ -1,0 +1,1 @@
+"""Who is in a project, and how they get in."""

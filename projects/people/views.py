@@ -1,0 +1,96 @@
+from django.contrib import auth, messages
+from django.db import transaction
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.utils.translation import gettext as _
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_POST
+
+from projects.access import for_admins, signed_in_user
+from projects.accounts.forms import GuestForm
+from projects.accounts.throttle import NEW_ACCOUNTS, WRONG_SECRETS, address_of
+from projects.accounts.views import dead_link
+from projects.errors import errors_shown_on
+from projects.models import Member
+from projects.paging import page_of
+from projects.people import invitations, members
+from projects.people.forms import InvitationForm, MemberForm
+
+
+@never_cache
+@for_admins
+def people(request: HttpRequest, actor: Member) -> HttpResponse:
+    form = InvitationForm(request.POST or None)
+    path = invitations.invite(actor=actor, **form.cleaned_data) if form.is_valid() else ""
+    everyone = actor.project.members.select_related("user").order_by("-is_active", "id")
+    context = {
+        "form": form,
+        "link": path and request.build_absolute_uri(path),
+        "invitations": actor.project.invitations.order_by("-id"),
+        "page": page_of(request, everyone, 100),
+    }
+    return render(request, "people/list.html", context)
+
+
+@for_admins
+@require_POST
+def withdraw_invitation(request: HttpRequest, actor: Member, pk: int) -> HttpResponse:
+    invitation = get_object_or_404(actor.project.invitations, pk=pk)
+    invitations.withdraw(actor=actor, invitation=invitation)
+    return redirect("people:list", actor.project.slug)
+
+
+@for_admins
+def member_detail(request: HttpRequest, actor: Member, pk: int) -> HttpResponse:
+    member = get_object_or_404(actor.project.members, pk=pk)
+    initial = {"roles": member.roles, "active": member.is_active}
+    form = MemberForm(request.POST or None, initial=initial)
+    if form.is_valid():
+        with errors_shown_on(form):
+            members.change_member(actor=actor, member=member, **form.cleaned_data)
+            messages.success(request, _("Saved."))
+            return redirect("people:list", actor.project.slug)
+    return render(request, "people/member.html", {"member": member, "form": form})
+
+
+@never_cache
+@for_admins
+@require_POST
+def member_link(request: HttpRequest, actor: Member, pk: int) -> HttpResponse:
+    member = get_object_or_404(actor.project.members, pk=pk)
+    link = request.build_absolute_uri(members.new_sign_in_link(actor=actor, member=member))
+    return render(request, "people/link.html", {"member": member, "link": link})
+
+
+@for_admins
+def member_erase(request: HttpRequest, actor: Member, pk: int) -> HttpResponse:
+    member = get_object_or_404(actor.project.members, pk=pk)
+    if "confirm" not in request.POST:
+        return render(request, "people/erase.html", {"member": member})
+    members.erase_identity(actor=actor, member=member)
+    messages.success(
+        request, _("Only the pseudonym %(name)s is left.") % {"name": member.pseudonym}
+    )
+    return redirect("people:list", actor.project.slug)
+
+
+@never_cache
+def join(request: HttpRequest, secret: str) -> HttpResponse:
+    WRONG_SECRETS.check(address_of(request))
+    invitation = invitations.find_invitation(secret)
+    if invitation is None:
+        return dead_link(request)
+    if request.user.is_authenticated and request.method == "POST":
+        invitations.accept(invitation=invitation, user=signed_in_user(request))
+        return redirect(invitation.project)
+    form = GuestForm(request.POST or None)
+    if form.is_bound:
+        NEW_ACCOUNTS.check(address_of(request))
+        NEW_ACCOUNTS.count(address_of(request))
+    if form.is_valid():
+        with errors_shown_on(form), transaction.atomic():
+            user = members.create_user(**form.cleaned_data)
+            invitations.accept(invitation=invitation, user=user)
+            auth.login(request, user)
+            return redirect(invitation.project)
+    return render(request, "people/join.html", {"invitation": invitation, "form": form})

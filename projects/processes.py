@@ -1,0 +1,31 @@
+"""Child processes that run this same code, and do not outlive their parent."""
+
+import os
+import subprocess
+import sys
+import threading
+from collections.abc import Callable
+from pathlib import Path
+
+
+def start_child(module: str, *arguments: object) -> subprocess.Popen[bytes]:
+    """Leaving a `with` block on the result closes the child's input, which tells it to end."""
+    root = str(Path(__file__).parents[1])
+    search_path = os.pathsep.join(filter(None, [root, os.environ.get("PYTHONPATH")]))
+    return subprocess.Popen(
+        # Without -P, a folder named `ml` in the working directory would be imported.
+        [sys.executable, "-P", "-m", module, *map(str, arguments)],
+        env=os.environ | {"PYTHONPATH": search_path},
+        stdin=subprocess.PIPE,
+        start_new_session=True,  # Ctrl-C is for the parent, which stops its children in order.
+    )
+
+
+def when_parent_ends(react: Callable[[], object]) -> None:
+    """The pipe on standard input closes however the parent ends, even by kill -9."""
+
+    def watch() -> None:
+        os.read(sys.stdin.fileno(), 1)
+        react()
+
+    threading.Thread(target=watch, daemon=True).start()

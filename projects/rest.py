@@ -1,0 +1,35 @@
+"""What the REST API's settings name. It cannot import DRF's views, which import it."""
+
+from typing import Any
+
+from django.utils.translation import gettext as _
+from drf_spectacular.extensions import OpenApiAuthenticationExtension
+from rest_framework import authentication, exceptions, pagination
+
+from projects.accounts.tokens import find_token
+from projects.models import Token, User
+
+
+class BearerAuthentication(authentication.TokenAuthentication):
+    keyword = "Bearer"
+
+    def authenticate_credentials(self, key: str) -> tuple[User, Token]:
+        token = find_token(Token.Purpose.API, key)
+        if token is None or token.user is None:
+            raise exceptions.AuthenticationFailed(_("This token is unknown or was revoked."))
+        return token.user, token
+
+
+class BearerScheme(OpenApiAuthenticationExtension):
+    target_class = BearerAuthentication
+    name = "bearerAuth"
+    priority = 1
+
+    def get_security_definition(self, auto_schema: Any) -> dict[str, str]:
+        return {"type": "http", "scheme": "bearer"}
+
+
+class Pages(pagination.PageNumberPagination):
+    page_size = 100
+    page_size_query_param = "page_size"
+    max_page_size = 1000

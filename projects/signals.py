@@ -1,0 +1,4 @@
+from django.dispatch import Signal
+
+# Sent with `user`, for the packages above this one to forget whatever identifies them.
+identity_erased = Signal()

@@ -1,0 +1,60 @@
+"""Filters that every template has."""
+
+import base64
+from collections.abc import Mapping
+
+from django import template
+from django.utils.html import format_html
+from django.utils.safestring import SafeString
+from django.utils.translation import gettext as _
+
+from projects.errors import explain
+from projects.languages import language_name, localized
+
+register = template.Library()
+register.filter(explain)
+register.filter(language_name)
+register.filter(localized)
+
+
+@register.filter
+def translated(text: str) -> str:
+    """For English that was stored to be translated when shown, such as a job's stage."""
+    return _(text) if text else ""
+
+
+@register.filter
+def chart(svg: str, description: str) -> SafeString:
+    """As an image, because inline SVG brings styles that the content security policy forbids."""
+    data = base64.b64encode(svg.encode()).decode()
+    return format_html(
+        '<img class="chart" src="data:image/svg+xml;base64,{}" alt="{}">', data, description
+    )
+
+
+@register.filter
+def duration(seconds: float | None) -> str:
+    if seconds is None:
+        return "–"
+    if seconds < 90:
+        return _("%(seconds)d s") % {"seconds": round(seconds)}
+    minutes = round(seconds / 60)
+    if minutes < 90:
+        return _("%(minutes)d min") % {"minutes": minutes}
+    return _("%(hours)d h %(minutes)d min") % {"hours": minutes // 60, "minutes": minutes % 60}
+
+
+@register.filter
+def percent(share: float | None, decimals: int = 0) -> str:
+    return "–" if share is None else f"{share:.{decimals}%}"
+
+
+@register.filter
+def number(value: float | None, decimals: int = 0) -> str:
+    return "–" if value is None else f"{value:,.{decimals}f}"
+
+
+@register.filter
+def dictitems(mapping: Mapping[str, object]) -> list[tuple[str, object]]:
+    """For keys that users chose: `mapping.items` would find one named "items" first."""
+    return list(mapping.items())

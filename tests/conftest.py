@@ -1,0 +1,122 @@
+import shutil
+
+import pytest
+from django.conf import settings as django_settings
+from django.utils import translation
+from hypothesis import settings as hypothesis_settings
+
+from projects.jobs.attempts import JobAttempt
+from projects.models import Job, Role
+from tests.factories import client_of, make_member, make_project
+from tests.sites import Site
+
+hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+hypothesis_settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def english():
+    """A request leaves its language active on the thread."""
+    with translation.override("en"):
+        yield
+
+
+@pytest.fixture
+def project(db, settings, tmp_path):
+    settings.MEDIA_ROOT = tmp_path / "media"
+    return make_project("ward")
+
+
+@pytest.fixture
+def admin(project):
+    return make_member(project, Role.ADMIN)
+
+
+@pytest.fixture
+def rater(project):
+    return make_member(project, Role.RATER)
+
+
+@pytest.fixture
+def evaluator(project):
+    return make_member(project, Role.EVALUATOR)
+
+
+@pytest.fixture
+def outsider(project):
+    """The admin of another project."""
+    return make_member(make_project(), Role.ADMIN)
+
+
+@pytest.fixture
+def run_jobs(db):
+    """Runs every waiting job here, and those that they start, and returns them as they ended."""
+
+    def run(*, may_fail=False):
+        ended = []
+        while job := Job.objects.filter(state=Job.State.QUEUED).order_by("id").first():
+            JobAttempt.claim(job.pk).run()
+            job.refresh_from_db()
+            assert may_fail or job.state == Job.State.DONE, job.error
+            ended.append(job)
+        return ended
+
+    return run
+
+
+@pytest.fixture
+def site(tmp_path):
+    with Site(tmp_path / "home") as site:
+        yield site
+
+
+@pytest.fixture(scope="session")
+def browser():
+    from playwright.sync_api import sync_playwright
+
+    names = ("chromium", "chromium-browser", "google-chrome")
+    executable = next(filter(None, map(shutil.which, names)), None)
+    if executable is None:
+        pytest.skip("needs Chromium on the PATH")
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(
+            executable_path=executable, args=["--autoplay-policy=no-user-gesture-required"]
+        )
+        yield browser
+        browser.close()
+
+
+@pytest.fixture
+def new_page(browser):
+    """Opens pages in contexts of their own, and fails the test on any script or policy error."""
+    contexts, errors = [], []
+
+    def note_policy_error(message):
+        if "Content Security Policy" in message.text:
+            errors.append(message.text)
+
+    def open_page(**options):
+        contexts.append(browser.new_context(**options))
+        page = contexts[-1].new_page()
+        page.on("pageerror", lambda error: errors.append(str(error)))
+        page.on("console", note_policy_error)
+        return page
+
+    yield open_page
+    for context in contexts:
+        context.close()
+    assert errors == []
+
+
+@pytest.fixture
+def page_of(live_server, new_page):
+    """A page signed in as a member, on this process's server and the test's database."""
+
+    def open_page(member, **options):
+        page = new_page(base_url=live_server.url, **options)
+        name = django_settings.SESSION_COOKIE_NAME
+        session = client_of(member).cookies[name].value
+        page.context.add_cookies([{"name": name, "value": session, "url": live_server.url}])
+        return page
+
+    return open_page

@@ -1,0 +1,105 @@
+import io
+
+import av
+import numpy as np
+import pytest
+from django.core.files.storage import default_storage
+
+from ml.audio import read_mono
+from ml.errors import InputError
+from ml.loudness import measure
+from projects.files import local_copy
+from projects.media.recordings import store_pieces, store_recording
+from projects.models import Clip
+from tests.factories import api_of, client_of, make_clip, write_tone
+from tests.shared import shared
+
+
+def stored_sound(name):
+    with local_copy(name) as path:
+        return read_mono(path, 16_000)
+
+
+def test_a_full_scale_tone_measures_as_the_standard_says():
+    tone = np.sin(2 * np.pi * 997 * np.arange(96_000) / 48_000, dtype=np.float32)
+    one_channel_of_two = np.stack([tone, 0 * tone])
+    assert measure(iter([one_channel_of_two]), 48_000).lufs == pytest.approx(-3.01, abs=0.05)
+
+
+def test_playback_is_equally_loud_while_the_original_is_untouched(project, tmp_path):
+    paths = [write_tone(tmp_path / f"{level}.wav", level=level) for level in (0.01, 0.9)]
+    quiet, loud = (store_recording(project, path) for path in paths)
+    assert stored_sound(quiet.audio).std() == pytest.approx(
+        stored_sound(loud.audio).std(), rel=0.02
+    )
+    assert default_storage.open(quiet.original).read() == paths[0].read_bytes()
+
+
+def test_silence_is_noticed(project, tmp_path):
+    assert store_recording(project, write_tone(tmp_path / "a.wav", level=0)).is_silent
+    assert not store_recording(project, write_tone(tmp_path / "b.wav", level=0.005)).is_silent
+
+
+@pytest.mark.parametrize(
+    ("seconds", "expected"), [(25, [(0, 10), (10, 10), (20, 5)]), (20.4, [(0, 10), (10, 10.4)])]
+)
+def test_cutting_loses_no_sound(project, tmp_path, seconds, expected):
+    path = write_tone(tmp_path / "long.wav", seconds, hertz=333.33)
+    pieces = list(store_pieces(project, path, 10))
+    assert [(offset, piece.duration) for offset, piece in pieces] == expected
+    joined = np.concatenate([stored_sound(piece.original) for _, piece in pieces])
+    np.testing.assert_array_equal(joined, read_mono(path, 16_000))
+
+
+def test_pieces_of_a_video_have_their_own_picture(project):
+    pieces = [piece for _, piece in store_pieces(project, shared("media/rabbit320.webm"), 4)]
+    assert len(pieces) == 2
+    for piece in pieces:
+        with av.open(io.BytesIO(default_storage.open(piece.video).read())) as video:
+            last = max(frame.time for frame in video.decode(video=0))
+        assert last == pytest.approx(piece.duration, abs=0.2)
+
+
+def test_a_playlist_cannot_read_a_neighbouring_file(project, tmp_path):
+    write_tone(tmp_path / "secret.wav")
+    playlist = tmp_path / "clip.mp4"
+    playlist.write_text("ffconcat version 1.0\nfile secret.wav\n")
+    with pytest.raises(InputError, match=r"clip\.mp4 cannot be read"):
+        store_recording(project, playlist)
+
+
+def test_a_video_without_sound_is_refused(project):
+    with pytest.raises(InputError, match="has no sound track"):
+        store_recording(project, shared("media/no_audio_track.flv"))
+
+
+@pytest.mark.parametrize(
+    ("asked", "part"),
+    [("0-9", slice(0, 10)), ("100-", slice(100, None)), ("-20", slice(-20, None))],
+)
+def test_ranges(rater, asked, part):
+    clip = make_clip(rater.project)
+    url = f"/api/v1/projects/ward/clips/{clip.pk}/audio/"
+    response = api_of(rater).get(url, headers={"Range": f"bytes={asked}", "Accept": "audio/*"})
+    assert response.status_code == 206
+    assert response.content == default_storage.open(clip.audio).read()[part]
+
+
+def test_a_range_past_the_end_is_refused(rater):
+    url = f"/api/v1/projects/ward/clips/{make_clip(rater.project).pk}/audio/"
+    assert api_of(rater).get(url, headers={"Range": "bytes=99999999-"}).status_code == 416
+
+
+def test_only_admins_hear_a_private_clip(admin, rater):
+    clip = make_clip(rater.project, state=Clip.State.PRIVATE)
+    url = f"/api/v1/projects/ward/clips/{clip.pk}/audio/"
+    assert [client_of(who).get(url).status_code for who in (admin, rater)] == [200, 404]
+
+
+def test_hidden_video_is_never_sent(project, rater):
+    clip = make_clip(project, media=shared("media/rabbit320.mp4"))
+    url = f"/api/v1/projects/ward/clips/{clip.pk}/video/"
+    assert client_of(rater).get(url).status_code == 200
+    project.show_video = False
+    project.save()
+    assert client_of(rater).get(url).status_code == 404

@@ -1,0 +1,123 @@
+"""A whole installation in its own data folder, driven through the real command."""
+
+import json
+import os
+import socket
+import subprocess
+import sys
+import time
+import uuid
+from contextlib import ExitStack, suppress
+from pathlib import Path
+from urllib.parse import urlsplit
+
+import httpx
+import psutil
+import psycopg
+
+ROOT = Path(__file__).parents[1]
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return listener.getsockname()[1]
+
+
+def wait_until(condition, seconds=60, every=0.1):
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, f"still waiting after {seconds} s"
+        time.sleep(every)
+    return result
+
+
+def kill_tree(process):
+    """kill -9 for a process that was started here, and for all that it started."""
+    with suppress(psutil.NoSuchProcess):
+        root = psutil.Process(process.pid)
+        for victim in [root, *root.children(recursive=True)]:
+            with suppress(psutil.NoSuchProcess):
+                victim.kill()
+    process.wait()
+
+
+class Site:
+    """With DATABASE_URL or REDIS_URL set, it gets a database and a queue of its own there."""
+
+    def __init__(self, home, **environment):
+        self.home = Path(home)
+        self.port = free_port()
+        self.url = f"http://127.0.0.1:{self.port}"
+        self.env = os.environ | {
+            "EARMARK_HOME": str(home),
+            "DJANGO_SETTINGS_MODULE": "webapp.settings",
+            "PYTHONPATH": str(ROOT),
+            "EARMARK_QUEUE_PREFIX": uuid.uuid4().hex,
+        }
+        self._cleanup = ExitStack()
+        if self.env.get("DATABASE_URL") and "DATABASE_URL" not in environment:
+            self.env["DATABASE_URL"] = self._new_database(self.env["DATABASE_URL"])
+        self.env |= environment
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *exception):
+        self._cleanup.close()
+
+    def run(self, *arguments, check=True):
+        command = [sys.executable, "-m", "webapp", *map(str, arguments)]
+        done = subprocess.run(command, env=self.env, capture_output=True, text=True)
+        assert not check or done.returncode == 0, done.stderr
+        return done
+
+    def json(self, *arguments):
+        return json.loads(self.run(*arguments, "--json").stdout)
+
+    def start(self, *arguments, module="webapp"):
+        """Starts a long-running command. Its output goes to `self.log`."""
+        self.home.mkdir(parents=True, exist_ok=True)
+        with self.log.open("a") as log:
+            command = [sys.executable, "-m", module, *map(str, arguments)]
+            process = subprocess.Popen(command, env=self.env, stdout=log, stderr=log)
+        self._cleanup.callback(kill_tree, process)
+        return process
+
+    def serve(self, *options):
+        server = self.start("serve", "--port", self.port, *options)
+        self.wait_for_pages(server)
+        return server
+
+    def wait_for_pages(self, server):
+        def answers():
+            assert server.poll() is None, self.log.read_text()
+            with suppress(httpx.TransportError):
+                return httpx.get(f"{self.url}/healthz", timeout=10).status_code == 200
+
+        wait_until(answers, every=0.05)
+
+    @property
+    def log(self):
+        return self.home.with_name(f"{self.home.name}.log")
+
+    def api(self, slug, name, role):
+        """Adds a member, and returns a client for the project's API with their token."""
+        token = self.json("member", "add", slug, name, "--role", role)["token"]
+        client = httpx.Client(
+            base_url=f"{self.url}/api/v1/projects/{slug}/",
+            headers={"Authorization": f"Bearer {token}"},
+            timeout=60,
+        )
+        self._cleanup.callback(client.close)
+        return client
+
+    def _new_database(self, server_url):
+        name = f"site_{uuid.uuid4().hex}"
+
+        def execute(statement):
+            with psycopg.connect(server_url, autocommit=True) as connection:
+                connection.execute(statement)
+
+        execute(f"CREATE DATABASE {name}")
+        self._cleanup.callback(execute, f"DROP DATABASE {name} WITH (FORCE)")
+        return urlsplit(server_url)._replace(path=f"/{name}").geturl()

@@ -1,0 +1,22 @@
+"""The embedded broker: Celery's messages as files in the data folder."""
+
+import time
+import uuid
+from pathlib import Path
+from typing import Any
+
+from kombu.transport import filesystem
+from kombu.utils.json import dumps
+
+
+class Channel(filesystem.Channel):
+    def _put(self, queue: str, payload: Any, **kwargs: Any) -> None:
+        """Renames each message into place: kombu's own writer lets readers take half of one."""
+        message = Path(self.data_folder_out, f"{time.time_ns()}_{uuid.uuid4()}.{queue}.msg")
+        partial = message.with_suffix(".partial")
+        partial.write_text(dumps(payload), encoding="utf-8")
+        partial.replace(message)
+
+
+class Transport(filesystem.Transport):
+    Channel = Channel

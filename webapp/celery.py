@@ -1,0 +1,62 @@
+import os
+import socket
+import threading
+from typing import Any
+
+from celery import Celery, signals
+from django.conf import settings
+
+from ml.folders import cache_folder
+from projects.jobs.sweeping import keep_sweeping
+from projects.jobs.tasks import run_job, stopping
+from projects.models import Worker
+
+app = Celery("earmark", fixups=[])
+app.set_default()
+app.task(run_job, name="earmark.run_job")
+app.conf.update(
+    task_ignore_result=True,
+    # A message is acknowledged as its job starts. Lost ones are sent again from the job's row.
+    task_acks_late=False,
+    worker_prefetch_multiplier=1,
+    worker_enable_remote_control=False,
+    worker_redirect_stdouts=False,
+    broker_connection_retry_on_startup=True,
+    broker_connection_max_retries=None,
+)
+if settings.REDIS_URL:
+    app.conf.broker_url = settings.REDIS_URL
+    app.conf.broker_transport_options = {
+        "global_keyprefix": settings.QUEUE_PREFIX,
+        "socket_connect_timeout": 2,
+        "max_retries": 0,  # A page does not wait for Redis to come back.
+    }
+else:
+    _messages = str(cache_folder("broker"))
+    app.conf.broker_url = "filesystem://"
+    app.conf.broker_transport = "webapp.broker:Transport"
+    app.conf.broker_transport_options = {
+        "data_folder_in": _messages,
+        "data_folder_out": _messages,
+        "control_folder": _messages,
+        "polling_interval": 0.2,
+    }
+
+WORKER_NAME = f"{socket.gethostname()}:{os.getpid()}"
+
+
+@signals.setup_logging.connect
+def keep_djangos_logging(**kwargs: Any) -> None:
+    """Celery replaces the logging set-up unless something listens to this signal."""
+
+
+@signals.worker_ready.connect
+def start_sweeping(**kwargs: Any) -> None:
+    arguments = (WORKER_NAME, list(app.amqp.queues.consume_from), stopping)
+    threading.Thread(target=keep_sweeping, args=arguments, daemon=True).start()
+
+
+@signals.worker_shutting_down.connect
+def sign_off(**kwargs: Any) -> None:
+    stopping.set()
+    Worker.objects.filter(name=WORKER_NAME).delete()

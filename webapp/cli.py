@@ -1,0 +1,69 @@
+"""The `earmark` command. A subcommand is imported only when it is called, so help is instant."""
+
+from importlib import import_module
+from typing import Any, NamedTuple
+
+import click
+
+from ml.errors import InputError
+
+
+class Entry(NamedTuple):
+    module: str
+    summary: str
+    needs_site: bool = True
+
+
+COMMANDS = {
+    "serve": Entry("serve", "Run the web server and its workers."),
+    "worker": Entry("worker", "Run a worker for a deployed site."),
+    "demo": Entry("demo", "Fill a project with generated data."),
+    "admin": Entry("admin", "Print a link that creates a site admin, or signs one in."),
+    "project": Entry("project", "Create a project."),
+    "member": Entry("member", "Add someone to a project."),
+    "import": Entry("importing", "Add recordings, folders, zips and label files."),
+    "stats": Entry("stats", "Describe a project's captions."),
+    "translate": Entry("translate", "Translate captions and answers."),
+    "snapshot": Entry("snapshot", "Freeze and split the current data."),
+    "export": Entry("export", "Write a project's data to a file."),
+    "train": Entry("train", "Train a captioning model."),
+    "caption": Entry("caption", "Caption recordings with a model.", needs_site=False),
+    "score": Entry("score", "Score captions against references.", needs_site=False),
+    "agreement": Entry("agreement", "Analyse evaluators' ratings.", needs_site=False),
+    "backup": Entry("backup", "Write the whole site to one archive."),
+    "restore": Entry("restore", "Bring a site back from an archive."),
+}
+
+
+class LazyCommands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        entry = COMMANDS.get(cmd_name)
+        if entry is None:
+            return None
+        if entry.needs_site:
+            import_module("webapp.site").open_site()
+        return import_module(f"webapp.commands.{entry.module}").command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl([(name, entry.summary) for name, entry in COMMANDS.items()])
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except BrokenPipeError:
+            raise
+        except (InputError, OSError) as error:
+            raise click.ClickException(str(error)) from error
+
+
+@click.group(cls=LazyCommands)
+@click.version_option(package_name="earmark")
+def main() -> None:
+    """Collect audio captions, train captioning models and find out how good they are.
+
+    EARMARK_HOME names the data folder, which is ~/.earmark by default.
+    """

@@ -1,0 +1,35 @@
+import click
+from django.db import transaction
+from django.utils.translation import gettext_noop
+
+from projects.accounts.tokens import issue_api_token, issue_sign_in_link
+from projects.audit import audit
+from projects.models import Role, User
+from projects.people.members import create_user, enrol
+from webapp.commands.operating import operator_of, working
+from webapp.site import full_address
+from webapp.terminal import json_option, print_json
+
+
+@click.group()
+def command() -> None:
+    """Add someone to a project."""
+
+
+@command.command()
+@click.argument("slug")
+@click.argument("name")
+@click.option("--role", "roles", type=click.Choice(Role.values), multiple=True, required=True)
+@json_option
+def add(slug: str, name: str, roles: tuple[str, ...], as_json: bool) -> None:
+    """Give NAME a role, and print a sign-in link and an API token for them."""
+    actor = operator_of(slug)
+    with working(), transaction.atomic():
+        user = User.objects.filter(name__iexact=name.strip()).first() or create_user(name)
+        member = enrol(actor.project, user, *map(Role, roles))
+        audit(actor, gettext_noop("Added a member"), member)
+        link, token = full_address(issue_sign_in_link(user)), issue_api_token(user, slug)
+    if as_json:
+        print_json({"link": link, "token": token})
+    else:
+        click.echo(f"Sign-in link (works once, for a week): {link}\nAPI token: {token}")

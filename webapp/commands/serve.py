@@ -1,0 +1,75 @@
+import signal
+import socket
+import sys
+from contextlib import ExitStack
+from importlib import import_module
+
+import click
+import waitress
+from django.conf import settings
+from django.db import connection
+
+from ml.errors import InputError
+from projects.accounts.tokens import issue_set_up_link
+from projects.models import User
+from webapp.embedded import embedded_workers
+from webapp.site import full_address, remember_address
+
+EVERY_INTERFACE = "0.0.0.0"
+
+
+@click.command()
+@click.option("--host", default="127.0.0.1", show_default=True)
+@click.option("--port", type=click.IntRange(0, 65535), default=8000, show_default=True)
+@click.option("--share", is_flag=True, help="Let others on this network in, and print the address.")
+@click.option("--workers/--no-workers", default=True, help="Leave jobs to `earmark worker`.")
+def command(host: str, port: int, share: bool, workers: bool) -> None:
+    """Run the web server and its workers until Ctrl-C."""
+    host = EVERY_INTERFACE if share else host
+    known_as = _network_address() if host == EVERY_INTERFACE else host
+    settings.ALLOWED_HOSTS += [known_as, socket.gethostname(), f"{socket.gethostname()}.local"]
+    try:
+        listener = socket.create_server((host, port), backlog=1024)
+    except OSError as error:
+        raise InputError(
+            "Cannot listen on %(host)s, port %(port)s: %(cause)s. Choose another with --port.",
+            host=host,
+            port=port,
+            cause=error.strerror,
+        ) from error
+    remember_address(f"http://{known_as}:{listener.getsockname()[1]}")
+    server = waitress.create_server(
+        import_module("webapp.wsgi").application,
+        sockets=[listener],
+        threads=8,
+        connection_limit=900,
+        asyncore_use_poll=True,
+        max_request_body_size=settings.MAX_REQUEST_BYTES,
+        clear_untrusted_proxy_headers=not settings.BEHIND_PROXY,
+    )
+    _announce(share)
+    connection.close()
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit())
+    with ExitStack() as stack:
+        if workers:
+            stack.enter_context(embedded_workers())
+        server.run()
+
+
+def _announce(share: bool) -> None:
+    address = full_address(f"{settings.FORCE_SCRIPT_NAME or ''}/")
+    click.echo(f"Earmark is at {address}")
+    if share:
+        click.echo("Hand that address out. It is not encrypted, so keep to a network you trust.")
+    if not User.objects.filter(is_site_admin=True).exists():
+        click.echo(f"Create the admin with this one-time link: {full_address(issue_set_up_link())}")
+
+
+def _network_address() -> str:
+    """This machine's address on the default route. Connecting a UDP socket sends nothing."""
+    with socket.socket(socket.AF_INET, socket.SOCK_DGRAM) as probe:
+        try:
+            probe.connect(("192.0.2.1", 9))  # Reserved for documentation.
+        except OSError:
+            return socket.gethostname()
+        return probe.getsockname()[0]

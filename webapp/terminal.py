@@ -1,0 +1,59 @@
+"""What commands print: results on standard output, everything else on standard error."""
+
+import json
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+
+import click
+from rich import box, progress
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from ml.progress import Progress
+
+json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
+
+
+def print_json(value: object) -> None:
+    click.echo(json.dumps(value, ensure_ascii=False, allow_nan=False))
+
+
+def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    table = Table(box=box.SIMPLE_HEAD)
+    for title in header:
+        table.add_column(Text(title), overflow="fold")
+    for row in rows:
+        table.add_row(*(Text("" if cell is None else str(cell)) for cell in row))
+    Console().print(table)
+
+
+def warn(message: object) -> None:
+    click.echo(f"Warning: {message}", err=True)
+
+
+@contextmanager
+def progress_bar() -> Iterator[Progress]:
+    """One bar per stage. Where standard error is no terminal, they are printed at the end."""
+    bars = progress.Progress(
+        progress.TextColumn("{task.description}", markup=False),
+        progress.BarColumn(),
+        progress.MofNCompleteColumn(),
+        progress.TimeRemainingColumn(elapsed_when_finished=True),
+        console=Console(stderr=True),
+        redirect_stdout=False,
+        refresh_per_second=4,
+    )
+    stages: dict[str, progress.TaskID] = {}
+
+    def advance(stage: str, done: int, total: int, /) -> None:
+        if stage not in stages:
+            bars.start()
+            stages[stage] = bars.add_task(stage)
+        bars.update(stages[stage], completed=done, total=total or None)
+
+    try:
+        yield advance
+    finally:
+        if stages:
+            bars.stop()

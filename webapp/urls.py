@@ -1,0 +1,37 @@
+from importlib import import_module
+
+from django.urls import include, path
+from django.views.i18n import set_language
+
+from annotation.rating import urls as rating
+from projects import urls as projects
+from projects.accounts import urls as accounts
+from projects.jobs import urls as jobs
+from projects.media import urls as media
+from projects.people import urls as people
+from webapp import views
+from webapp.features import FEATURES
+
+features = {name.rpartition(".")[2]: import_module(f"{name}.urls") for name in FEATURES}
+features |= {"jobs": jobs, "people": people}
+
+project_pages = [
+    path("", views.overview, name="overview"),
+    *projects.pages,
+    *(path("", include((urls.pages, name))) for name, urls in features.items()),
+]
+project_endpoints = [
+    endpoint for urls in (projects, media, *features.values()) for endpoint in urls.endpoints
+]
+
+urlpatterns = [
+    path("", views.home, name="home"),
+    path("healthz", views.health, name="health"),
+    path("language/", set_language, name="language"),
+    path("", include((accounts.public, "accounts"))),
+    *projects.public,
+    *people.public,
+    *rating.public,
+    path("p/<slug:slug>/", include(project_pages)),
+    path("api/v1/projects/<slug:slug>/", include((project_endpoints, "api"))),
+]

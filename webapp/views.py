@@ -1,0 +1,28 @@
+from django.contrib.auth.decorators import login_required
+from django.db import connection
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+
+from projects.access import for_members, signed_in_user
+from projects.models import Member, Project, Role
+
+
+def health(request: HttpRequest) -> HttpResponse:
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT 1")
+    return HttpResponse("ok\n", content_type="text/plain")
+
+
+@login_required
+def home(request: HttpRequest) -> HttpResponse:
+    user = signed_in_user(request)
+    memberships = user.memberships.filter(is_active=True).select_related("project")
+    if len(memberships) == 1 and not user.is_site_admin:
+        return redirect(memberships[0].project)
+    others = Project.objects.exclude(members__in=memberships) if user.is_site_admin else []
+    return render(request, "home.html", {"memberships": memberships, "others": others})
+
+
+@for_members(*Role)
+def overview(request: HttpRequest, actor: Member) -> HttpResponse:
+    return render(request, "overview.html")

@@ -1,0 +1,17 @@
+import os
+from collections.abc import Iterable
+from wsgiref.types import StartResponse, WSGIEnvironment
+
+from django.conf import settings
+from django.core.wsgi import get_wsgi_application
+
+os.environ.setdefault("DJANGO_SETTINGS_MODULE", "webapp.settings")
+_django = get_wsgi_application()
+
+
+def application(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
+    """Under a prefix such as /captions/, works whether or not the proxy has taken it off."""
+    prefix = settings.FORCE_SCRIPT_NAME
+    if prefix and environ["PATH_INFO"].startswith(f"{prefix}/"):
+        environ["PATH_INFO"] = environ["PATH_INFO"].removeprefix(prefix)
+    return _django(environ, start_response)
