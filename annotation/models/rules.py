@@ -1,7 +1,7 @@
 from django.db import models
 from django.utils.translation import gettext_lazy as _
 
-from projects.models import Project
+from projects.models import Clip, Project
 
 
 class RatingRules(models.Model):
@@ -22,3 +22,21 @@ class RatingRules(models.Model):
     require_qualification = models.BooleanField(
         _("raters must pass a practice round"), default=False
     )
+
+
+class Example(models.Model):
+    """A clip in the guidelines, with what a good caption of it says."""
+
+    clip = models.OneToOneField(Clip, models.CASCADE, related_name="example")
+    text = models.JSONField(default=dict, blank=True)  # By language.
+
+    class Meta:
+        verbose_name = _("example in the guidelines")
+        verbose_name_plural = _("examples in the guidelines")
+        ordering = ["id"]
+
+    @classmethod
+    def shown_in(cls, project: Project) -> "models.QuerySet[Example]":
+        """The examples that raters may hear."""
+        examples = cls.objects.filter(clip__project=project).select_related("clip")
+        return examples.exclude(clip__audio="").exclude(clip__state=Clip.State.PRIVATE)

@@ -1,0 +1,1 @@
+"""The admin's side of rating: clips, questions, rules, review and progress."""

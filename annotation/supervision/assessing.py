@@ -1,0 +1,121 @@
+"""Keeps `Assessment` and `RaterWord` true.
+
+A clip's assessments are always worked out afresh from its captions, never adjusted, so doing it
+twice or in another order changes nothing.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby
+from operator import attrgetter
+from typing import Any
+
+from django.db import connection, transaction
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from annotation.models import Assignment, Caption
+from annotation.models.reviews import Assessment, RaterWord
+from annotation.supervision.doubt import doubt, gist, haste, likeness
+from projects.models import Clip, Member, Project
+
+BATCH = 500
+LONGEST_WORD = 50
+_COLUMNS = (
+    "id", "project_id", "clip_id", "member_id", "language", "origin", "state", "words",
+    "clip__duration", "annotation__seconds", "annotation__warnings", "annotation__submitted_at",
+)  # fmt: skip
+_DERIVED = ["state", "day", "seconds", "word_count", "likeness", "is_hasty", "doubt"]
+
+
+def assess_submission(caption: Caption) -> None:
+    """Call inside the transaction that stores a rater's new or corrected annotation."""
+    assess([caption.clip_id])
+    _remember_words(caption.member_id, caption.words.split())
+
+
+def assess(clip_ids: Sequence[int]) -> None:
+    """Call inside the transaction that changes these clips' captions."""
+    lock_clips(clip_ids)
+    captions = Caption.objects.filter(clip_id__in=clip_ids).order_by("clip_id")
+    by_clip = groupby(captions.values_list(*_COLUMNS, named=True), attrgetter("clip_id"))
+    Assessment.objects.bulk_create(
+        [assessment for _, rows in by_clip for assessment in _assessments(list(rows))],
+        update_conflicts=True,
+        unique_fields=["caption"],
+        update_fields=_DERIVED,
+    )
+
+
+def assess_clips(clips: QuerySet[Clip]) -> None:
+    """For any number of clips, in short transactions, so that raters can save meanwhile."""
+    submitted = Assignment.objects.filter(clip__in=clips, annotation__isnull=False)
+    ids = sorted(set(submitted.values_list("clip_id", flat=True)))
+    for start in range(0, len(ids), BATCH):
+        with transaction.atomic():
+            assess(ids[start : start + BATCH])
+
+
+def assess_project(project: Project) -> None:
+    """For annotations that were stored in bulk."""
+    assess_clips(project.clips.all())
+    recount_vocabularies(project.members.all())
+
+
+def recount_vocabularies(members: Iterable[Member]) -> None:
+    """Call after captions were deleted, since a word does not know which captions used it."""
+    for member in members:
+        with transaction.atomic():
+            member.words.all().delete()
+            captions = member.captions.filter(annotation__isnull=False)
+            _remember_words(member.pk, " ".join(captions.values_list("words", flat=True)).split())
+
+
+def lock_clips(clip_ids: Sequence[int]) -> None:
+    """Of two people who change one clip at once, the second waits, and then sees the first's work.
+
+    SQLite lets only one transaction write at a time in any case.
+    """
+    if connection.features.has_select_for_update:
+        clips = Clip.objects.filter(pk__in=clip_ids).order_by("id")
+        list(clips.select_for_update(no_key=True).values_list("id"))
+
+
+def _assessments(captions: Sequence[Any]) -> Iterator[Assessment]:
+    """From the `_COLUMNS` of all captions of one clip."""
+    gists = {caption.id: gist(caption.words.split()) for caption in captions}
+    witnesses = [
+        caption
+        for caption in captions
+        if caption.state != Caption.State.REJECTED and caption.origin != Caption.Origin.TRANSLATED
+    ]
+    for caption in captions:
+        if caption.annotation__submitted_at is None:
+            continue
+        others = [
+            gists[other.id]
+            for other in witnesses
+            if other.id != caption.id and other.language == caption.language
+        ]
+        word_count = len(caption.words.split())
+        alike = likeness(gists[caption.id], others)
+        hasty = haste(caption.annotation__seconds, caption.clip__duration or 0, word_count)
+        yield Assessment(
+            caption_id=caption.id,
+            project_id=caption.project_id,
+            member_id=caption.member_id,
+            state=caption.state,
+            day=timezone.localdate(caption.annotation__submitted_at),
+            seconds=max(0, round(caption.annotation__seconds)),
+            word_count=word_count,
+            likeness=alike,
+            is_hasty=hasty > 0,
+            doubt=doubt(hasty, alike, len(caption.annotation__warnings)),
+        )
+
+
+def _remember_words(member_id: Any, words: Iterable[str]) -> None:
+    # In one order, or two submissions by one rater could each wait for a word of the other's.
+    distinct = sorted({word[:LONGEST_WORD] for word in words})
+    RaterWord.objects.bulk_create(
+        [RaterWord(member_id=member_id, word=word) for word in distinct], ignore_conflicts=True
+    )

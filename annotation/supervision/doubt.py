@@ -1,0 +1,47 @@
+"""How much an annotation deserves a second look. It orders the queue and never decides."""
+
+import math
+from collections.abc import Iterable, Sequence, Set
+from statistics import fmean
+
+from ml.tokens import is_han
+
+# Words that nearly every caption has, and that would make any two of them look alike.
+FILLERS = frozenset(
+    """a an the and or of in on at to is are was were be being been as while with by for from it
+    its there then that this some something someone sound sounds noise noises heard background can
+    的 了 着 有 在 和 与 是 声 音 一 个 中 里 及 并 还 同 时 伴 随 发 出""".split()
+)
+STEM_LETTERS = 4  # So that "barks" meets "barking" without a stemmer for each language.
+
+SECONDS_PER_WORD = 0.5  # 120 words a minute, with no time left for thought or for the questions.
+USUAL_LIKENESS = 0.3
+UNLIKE = 0.1
+DOUBT_PER_WARNING = 0.75
+
+
+def gist(words: Iterable[str]) -> frozenset[str]:
+    """What a caption is about: the stems of its words, and in Chinese their characters."""
+    pieces = (word if is_han(word) else [word] for word in words)
+    return frozenset(
+        part[:STEM_LETTERS] for piece in pieces for part in piece if part not in FILLERS
+    )
+
+
+def likeness(own: Set[str], others: Sequence[Set[str]]) -> float | None:
+    """The mean cosine between gists: 0 with nothing in common, 1 with everything."""
+    if not others:
+        return None
+    return fmean(len(own & other) / (math.sqrt(len(own) * len(other)) or 1) for other in others)
+
+
+def haste(seconds: float, clip_seconds: float, word_count: int) -> float:
+    """The share that is missing of the time it takes to hear the clip and type the caption."""
+    least = clip_seconds + SECONDS_PER_WORD * word_count
+    return max(0, 1 - seconds / least) if least else 0
+
+
+def doubt(haste: float, likeness: float | None, warnings: int) -> float:
+    """Up to 2 for haste and up to 1 for unlikeness, which honest work shows more often."""
+    unlikeness = 0 if likeness is None else max(0, 1 - likeness / USUAL_LIKENESS)
+    return 2 * haste + unlikeness + DOUBT_PER_WARNING * warnings
