@@ -1,12 +1,16 @@
-from django.urls import URLPattern, path
+from django.urls import path
 
 from projects import views
+from projects.endpoints import ProjectDetail, Projects
 
-public = [path("new/", views.new_project, name="new-project")]
+public = [
+    path("new/", views.new_project, name="new-project"),
+    path("api/v1/projects/", Projects.as_view(), name="api-projects"),
+]
 pages = [
     path("join/", views.join_as_admin, name="join-as-admin"),
     path("settings/", views.project_settings, name="settings"),
     path("settings/delete/", views.delete_project, name="delete-project"),
     path("audit/", views.audit_log, name="audit"),
 ]
-endpoints: list[URLPattern] = []
+endpoints = [path("", ProjectDetail.as_view(), name="project")]

@@ -1,0 +1,3 @@
+"""Puts the parts together: settings, URLs, shared templates and the `earmark` command."""
+
+VERSION = "1.0.0"

@@ -33,7 +33,7 @@ if settings.REDIS_URL:
     }
 else:
     _messages = str(cache_folder("broker"))
-    app.conf.broker_url = "filesystem://"
+    app.conf.broker_url = "filesystem://localhost"
     app.conf.broker_transport = "webapp.broker:Transport"
     app.conf.broker_transport_options = {
         "data_folder_in": _messages,

@@ -1,11 +1,13 @@
 """The `earmark` command. A subcommand is imported only when it is called, so help is instant."""
 
+import os
 from importlib import import_module
 from typing import Any, NamedTuple
 
 import click
 
 from ml.errors import InputError
+from webapp import VERSION
 
 
 class Entry(NamedTuple):
@@ -43,6 +45,8 @@ class LazyCommands(click.Group):
         entry = COMMANDS.get(cmd_name)
         if entry is None:
             return None
+        if cmd_name not in ("serve", "worker"):  # The others say what happened themselves.
+            os.environ.setdefault("EARMARK_LOG_LEVEL", "WARNING")
         if entry.needs_site:
             import_module("webapp.site").open_site()
         return import_module(f"webapp.commands.{entry.module}").command
@@ -61,7 +65,7 @@ class LazyCommands(click.Group):
 
 
 @click.group(cls=LazyCommands)
-@click.version_option(package_name="earmark")
+@click.version_option(VERSION)
 def main() -> None:
     """Collect audio captions, train captioning models and find out how good they are.
 

@@ -16,9 +16,14 @@ def secret_key() -> str:
     path = data_folder() / "secret-key"
     with FileLock(cache_folder("locks") / "secret-key"):
         if not path.exists() or not path.stat().st_size:
-            path.touch(mode=0o600)
-            path.write_text(secrets.token_urlsafe(50))
+            keep_secret_key(secrets.token_urlsafe(50))
     return path.read_text()
+
+
+def keep_secret_key(key: str) -> None:
+    path = data_folder() / "secret-key"
+    path.touch(mode=0o600)
+    path.write_text(key)
 
 
 def compiled_catalogues() -> Path:

@@ -185,8 +185,7 @@ LOGGING = {
         "django": {"level": "WARNING"},
         "waitress.queue": {"level": "ERROR"},
         **{
-            name: {"level": env.str("EARMARK_LOG_LEVEL", "WARNING")}
-            for name in ("projects", "webapp")
+            name: {"level": env.str("EARMARK_LOG_LEVEL", "INFO")} for name in ("projects", "webapp")
         },
     },
 }

@@ -1,13 +1,14 @@
-"""Gets the data folder ready for a command."""
+"""Gets the site ready for a command, and knows its address."""
 
 import os
 import tempfile
 
 import django
 from django.conf import settings
-from django.core.management import call_command
-from filelock import FileLock
+from django.db import OperationalError
+from django.utils.module_loading import import_string
 
+from ml.errors import InputError
 from ml.folders import cache_folder, data_folder
 
 DEFAULT_ADDRESS = "http://127.0.0.1:8000"
@@ -17,8 +18,10 @@ def open_site() -> None:
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "webapp.settings")
     django.setup()
     tempfile.tempdir = str(cache_folder("scratch"))  # Uploads can be far larger than /tmp.
-    with FileLock(cache_folder("locks") / "migrate"):
-        call_command("migrate", run_syncdb=True, verbosity=0, skip_checks=True)
+    try:
+        import_string("webapp.upgrades.upgrade")()
+    except OperationalError as error:
+        raise InputError("The database cannot be opened: %(cause)s", cause=error) from error
 
 
 def remember_address(address: str) -> None:

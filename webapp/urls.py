@@ -1,7 +1,9 @@
 from importlib import import_module
 
 from django.urls import include, path
+from django.views.generic import TemplateView
 from django.views.i18n import set_language
+from drf_spectacular.views import SpectacularJSONAPIView
 
 from annotation.rating import urls as rating
 from projects import urls as projects
@@ -11,6 +13,7 @@ from projects.media import urls as media
 from projects.people import urls as people
 from webapp import views
 from webapp.features import FEATURES
+from webapp.status import status
 
 features = {name.rpartition(".")[2]: import_module(f"{name}.urls") for name in FEATURES}
 features |= {"jobs": jobs, "people": people}
@@ -27,6 +30,9 @@ project_endpoints = [
 urlpatterns = [
     path("", views.home, name="home"),
     path("healthz", views.health, name="health"),
+    path("status/", status, name="status"),
+    path("api/docs/", TemplateView.as_view(template_name="api_docs.html"), name="api-docs"),
+    path("api/schema/", SpectacularJSONAPIView.as_view(), name="api-schema"),
     path("language/", set_language, name="language"),
     path("", include((accounts.public, "accounts"))),
     *projects.public,

@@ -1,4 +1,5 @@
 from projects.models.audit import AuditEntry
+from projects.models.backups import Backup
 from projects.models.clips import Clip, Scene
 from projects.models.jobs import Job, Queue, Worker
 from projects.models.projects import Member, Project, Role
@@ -6,6 +7,6 @@ from projects.models.secrets import Attempt, Invitation, Token
 from projects.models.users import User
 
 __all__ = [
-    "Attempt", "AuditEntry", "Clip", "Invitation", "Job", "Member", "Project", "Queue", "Role",
-    "Scene", "Token", "User", "Worker",
+    "Attempt", "AuditEntry", "Backup", "Clip", "Invitation", "Job", "Member", "Project", "Queue",
+    "Role", "Scene", "Token", "User", "Worker",
 ]  # fmt: skip

@@ -7,13 +7,11 @@ from importlib import import_module
 import click
 import waitress
 from django.conf import settings
-from django.db import connection
 
 from ml.errors import InputError
-from projects.accounts.tokens import issue_set_up_link
-from projects.models import User
 from webapp.embedded import embedded_workers
-from webapp.site import full_address, remember_address
+from webapp.greeting import greet
+from webapp.site import remember_address
 
 EVERY_INTERFACE = "0.0.0.0"
 
@@ -47,22 +45,14 @@ def command(host: str, port: int, share: bool, workers: bool) -> None:
         max_request_body_size=settings.MAX_REQUEST_BYTES,
         clear_untrusted_proxy_headers=not settings.BEHIND_PROXY,
     )
-    _announce(share)
-    connection.close()
+    greet()
+    if share:
+        click.echo("Hand that address out. It is not encrypted, so keep to a network you trust.")
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())
     with ExitStack() as stack:
         if workers:
             stack.enter_context(embedded_workers())
         server.run()
-
-
-def _announce(share: bool) -> None:
-    address = full_address(f"{settings.FORCE_SCRIPT_NAME or ''}/")
-    click.echo(f"Earmark is at {address}")
-    if share:
-        click.echo("Hand that address out. It is not encrypted, so keep to a network you trust.")
-    if not User.objects.filter(is_site_admin=True).exists():
-        click.echo(f"Create the admin with this one-time link: {full_address(issue_set_up_link())}")
 
 
 def _network_address() -> str:

@@ -1,7 +1,9 @@
 import os
 import signal
+import warnings
 
 import click
+from celery.exceptions import SecurityWarning
 
 from projects.models import Queue
 from projects.processes import when_parent_ends
@@ -21,8 +23,8 @@ from webapp.celery import app
 @click.option("--with-parent", is_flag=True, hidden=True)
 def command(queues: tuple[str, ...], jobs: int, with_parent: bool) -> None:
     """Run a Celery worker. Stopping it hands its jobs back, to be resumed by the next."""
-    os.environ.setdefault("EARMARK_LOG_LEVEL", "INFO")
-    os.environ["C_FORCE_ROOT"] = "1"  # Celery warns root about pickles, which are never accepted.
+    # Celery's warning to anyone who can sudo is about pickles, which are never accepted here.
+    warnings.simplefilter("ignore", SecurityWarning)
     if with_parent:
         when_parent_ends(lambda: os.kill(os.getpid(), signal.SIGTERM))
     app.Worker(

@@ -1,0 +1,57 @@
+"""The API for projects themselves."""
+
+from typing import Any
+
+from django.db.models import QuerySet
+from rest_framework import generics, serializers
+
+from projects.access import signed_in_user
+from projects.api import ProjectAPIView
+from projects.lifecycle import create_project
+from projects.models import Project, Role
+
+
+class ProjectSerializer(serializers.ModelSerializer):
+    scenes = serializers.ListSerializer[Any](
+        child=serializers.CharField(max_length=200), default=list
+    )
+
+    class Meta:
+        model = Project
+        fields = [
+            "slug",
+            "name",
+            "language",
+            "scenes",
+            "raters_per_clip",
+            "show_video",
+            "is_generated",
+        ]
+        read_only_fields = ["is_generated"]
+
+
+class Projects(generics.ListCreateAPIView):
+    """The projects that you are a member of. Only a site admin can create one."""
+
+    queryset = Project.objects.none()
+    serializer_class = ProjectSerializer
+
+    def get_queryset(self) -> QuerySet[Project]:
+        own = Project.objects.filter(members__user=self.request.user.pk, members__is_active=True)
+        return own.prefetch_related("scenes").order_by("id")
+
+    def perform_create(self, serializer: Any) -> None:
+        fields = dict(serializer.validated_data)
+        scenes = fields.pop("scenes")
+        serializer.instance = Project(**fields)
+        create_project(
+            creator=signed_in_user(self.request), project=serializer.instance, scenes=scenes
+        )
+
+
+class ProjectDetail(ProjectAPIView, generics.RetrieveAPIView):
+    roles = tuple(Role)
+    serializer_class = ProjectSerializer
+
+    def get_object(self) -> Project:
+        return self.actor.project

@@ -1,0 +1,1 @@
+"""One archive of a whole site, which any later release restores into either database."""

@@ -1,0 +1,98 @@
+import json
+import zlib
+from pathlib import Path, PurePosixPath
+from typing import Any
+from zipfile import BadZipFile, ZipFile
+
+from django.core.management import call_command
+from django.core.management.color import no_style
+from django.db import connection, transaction
+
+from ml.errors import InputError
+from ml.progress import Progress, silently
+from projects.files import remove_folder, store
+from projects.models import Project, User, Worker
+from webapp.backups.tables import kept_models, load_table
+from webapp.backups.writing import FILES, FORMAT, MANIFEST, keep_safety_copy, table_entry
+from webapp.home import keep_secret_key
+from webapp.schema import migrate_back_to, models_as_of, refuse_newer
+
+
+def restore_backup(path: Path, progress: Progress = silently, *, overwrite: bool) -> Path | None:
+    """Returns where the data that it replaced was put, if there was any."""
+    progress("Checking the archive", 0, 1)
+    manifest = _check(path)
+    progress("Checking the archive", 1, 1)
+    has_files = manifest["files"] is not None
+    replaced = None
+    if Project.objects.exists() or User.objects.exists():
+        if not overwrite:
+            raise InputError(
+                "This site already has data. Restore into another EARMARK_HOME, or add --overwrite."
+            )
+        if Worker.alive().exists():
+            raise InputError("Stop the server and its workers before you overwrite their data.")
+        replaced = keep_safety_copy("restore", progress, with_files=has_files)
+    with ZipFile(path) as archive:
+        if has_files:
+            _restore_files(archive, progress, clear=replaced is not None)
+        _restore_tables(archive, {tuple(pair) for pair in manifest["migrations"]}, progress)
+    keep_secret_key(manifest["secret_key"])
+    return replaced
+
+
+def _check(path: Path) -> dict[str, Any]:
+    """Reads every byte before anything is changed."""
+    try:
+        with ZipFile(path) as archive:
+            manifest = json.loads(archive.read(MANIFEST))
+            if manifest["format"] > FORMAT:
+                raise InputError(
+                    "%(name)s was made by Earmark %(version)s. Upgrade Earmark to restore it.",
+                    name=path,
+                    version=manifest["version"],
+                )
+            refuse_newer(map(tuple, manifest["migrations"]), path)
+            if damaged := archive.testzip():
+                raise BadZipFile(f"{damaged} fails its checksum")
+            for label, count in manifest["rows"].items():
+                with archive.open(table_entry(label)) as lines:
+                    if sum(1 for _ in lines) != count + 1:
+                        raise BadZipFile(f"rows of {label} are missing")
+            if len(_file_names(archive)) != (manifest["files"] or 0):
+                raise BadZipFile("files are missing")
+    except (BadZipFile, KeyError, TypeError, ValueError, EOFError, zlib.error) as error:
+        raise InputError(
+            "%(name)s is damaged, or is not an Earmark backup: %(cause)s.", name=path, cause=error
+        ) from error
+    return manifest
+
+
+def _file_names(archive: ZipFile) -> list[str]:
+    names = [name for name in archive.namelist() if name.startswith(f"{FILES}projects/")]
+    return [name for name in names if ".." not in PurePosixPath(name).parts]
+
+
+def _restore_files(archive: ZipFile, progress: Progress, *, clear: bool) -> None:
+    if clear:
+        remove_folder("projects")
+    names = _file_names(archive)
+    for done, name in enumerate(names, 1):
+        with archive.open(name) as entry:
+            store(name.removeprefix(FILES), entry)
+        progress("Restoring files", done, len(names))
+
+
+def _restore_tables(archive: ZipFile, migrations: set[Any], progress: Progress) -> None:
+    """Loads the rows into the schema that they came from, and then upgrades that."""
+    call_command("flush", interactive=False, verbosity=0)
+    migrate_back_to(migrations)
+    models = kept_models(models_as_of(migrations))
+    with transaction.atomic(), connection.cursor() as cursor:
+        for done, model in enumerate(models, 1):
+            with archive.open(table_entry(model._meta.label_lower)) as stream:
+                load_table(model, stream)
+            progress("Restoring tables", done, len(models))
+        for statement in connection.ops.sequence_reset_sql(no_style(), models):
+            cursor.execute(statement)
+    call_command("migrate", verbosity=0, skip_checks=True)

@@ -1,0 +1,16 @@
+"""Settings for a deployed site: `gunicorn --config python:webapp.gunicorn`."""
+
+import os
+
+from django.utils.module_loading import import_string
+
+from webapp.site import open_site
+
+wsgi_app = "webapp.wsgi:application"
+workers = int(os.environ.get("WEB_CONCURRENCY", 2))
+threads = 8  # With threads, a long upload is not taken for a hung process.
+
+
+def on_starting(server: object) -> None:
+    open_site()
+    import_string("webapp.greeting.greet")()

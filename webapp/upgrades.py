@@ -1,0 +1,45 @@
+"""Brings the database up to this release."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import click
+from django.core.management import call_command
+from django.db import connection
+from filelock import FileLock
+
+from ml.folders import cache_folder
+from webapp.backups.writing import keep_safety_copy
+from webapp.schema import applied_migrations, known_migrations, refuse_newer
+
+_LOCK_NUMBER = 0xEA12  # Any number that nothing else in the database locks.
+
+
+def upgrade() -> None:
+    if applied_migrations() == known_migrations():
+        return
+    with _alone():
+        applied = applied_migrations()
+        refuse_newer(applied, "The database")
+        if applied == known_migrations():
+            return
+        if applied and connection.vendor == "sqlite":
+            # Migrations leave stored files alone, and those may take hours to copy.
+            path = keep_safety_copy("upgrade", with_files=False)
+            click.echo(f"Upgrading the database. Its backup is {path}.", err=True)
+        call_command("migrate", run_syncdb=True, verbosity=0, skip_checks=True)
+
+
+@contextmanager
+def _alone() -> Iterator[None]:
+    """A server and its workers may all start at once, on one machine or on several."""
+    if connection.vendor == "sqlite":
+        with FileLock(cache_folder("locks") / "migrate"):
+            yield
+        return
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT pg_advisory_lock(%s)", [_LOCK_NUMBER])
+    try:
+        yield
+    finally:
+        connection.close()  # The lock goes with the connection.
