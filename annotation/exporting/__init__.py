@@ -1,0 +1,1 @@
+"""Writes the current data or a snapshot in any layout, with its dataset card."""

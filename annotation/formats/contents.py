@@ -37,6 +37,7 @@ class ClipFacts:
 class LabelFile:
     name: str
     layout: str
+    roles: Sequence[str]  # What each of its columns holds; empty for one that was passed over.
     labels: list[Label] = field(default_factory=list)  # No caption among them is empty.
     clips: dict[str, ClipFacts] = field(default_factory=dict)  # Also those without a caption.
     problems: list[Problem] = field(default_factory=list)  # Warnings: what was left out, and why.

@@ -38,6 +38,7 @@ class Grid:
     rows: list[Row]
     layout: str = ""  # Set where the file's structure shows it, as opposed to its headings.
     problems: list[Problem] = field(default_factory=list)
+    header_row: int = 0
 
 
 def fold(heading: str) -> str:
@@ -61,9 +62,9 @@ def find_header(top: Sequence[Sequence[str]], is_heading: IsHeading) -> tuple[tu
 
 def below_header(name: str, rows: Iterable[Sequence[str]], place: int) -> Grid:
     """Takes row `place` as the header, and passes over empty rows and repeats of the header."""
-    grid = Grid(name, [], [])
+    grid = Grid(name, [], [], header_row=place + 1)
     for number, cells in enumerate(limited(name, rows), start=1):
-        if number == place + 1:
+        if number == grid.header_row:
             grid.header = [tidy(cell) for cell in cells]
             check_width(name, len(cells))
         elif number > place and "".join(cells).strip():

@@ -9,7 +9,8 @@ from annotation.formats.columns import (
     is_metadata,
 )
 from annotation.formats.contents import LabelFile
-from annotation.formats.grids import Grid, Problem, fold
+from annotation.formats.grids import Grid, Problem, Row, fold
+from annotation.formats.names import has_media_suffix
 from annotation.formats.rows import RowReader
 from annotation.formats.tables import missing_column, open_grid
 from ml.errors import InputError
@@ -44,6 +45,9 @@ def open_labels(
     grid = open_grid(
         path, lambda h: vocabulary.meaning(h) is not None, encoding=encoding, name=name
     )
+    if grid.header_row and any(map(has_media_suffix, grid.header)):  # The file has no header.
+        grid.rows.insert(0, Row(grid.header_row, grid.header))
+        grid.header = [str(number) for number in range(1, len(grid.header) + 1)]
     keys = [fold(heading) or heading for heading in grid.header]
     for heading in mapping or ():
         if (fold(heading) or heading) not in keys:

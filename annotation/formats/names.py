@@ -55,10 +55,13 @@ class NameIndex:
 def closeness(a: str, b: str) -> tuple[bool, bool, bool]:
     """For names with one stem: whether their folders agree, their suffixes, and their spelling."""
     (folders_a, file_a), (folders_b, file_b) = _parts(a), _parts(b)
-    shared = min(len(folders_a), len(folders_b))
-    same_folder = shared > 0 and folders_a[-shared:] == folders_b[-shared:]
-    bare = not folders_a and not folders_b
-    return same_folder or bare, file_a.casefold() == file_b.casefold(), file_a == file_b
+    same_folder = bool(folders_a) == bool(folders_b) and not folders_differ(a, b)
+    return same_folder, file_a.casefold() == file_b.casefold(), file_a == file_b
+
+
+def folders_differ(a: str, b: str) -> bool:
+    """True of `a/1.wav` and `b/1.wav`, but not where one path is the end of the other."""
+    return any(x != y for x, y in zip(_parts(a)[0][::-1], _parts(b)[0][::-1], strict=False))
 
 
 def has_media_suffix(name: str) -> bool:

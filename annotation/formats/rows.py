@@ -16,12 +16,15 @@ from ml.errors import InputError
 
 MAX_CAPTION_LENGTH = 10_000
 MAX_NAME_LENGTH = 500
+_LONGEST_FACT = {"split": 100, "scene": 200}
 _SPREADSHEET_ERRORS = frozenset(["#NAME?", "#REF!", "#VALUE!", "#N/A", "#DIV/0!"])
 
 
 class RowReader:
     def __init__(self, grid: Grid, roles: Sequence[str]) -> None:
-        self.file = LabelFile(grid.name, layout_of(grid, roles), problems=list(grid.problems))
+        self.file = LabelFile(
+            grid.name, layout_of(grid, roles), roles, problems=list(grid.problems)
+        )
         self.place = {role: index for index, role in enumerate(roles)}
         self.captions = [(i, r.partition(":")[2]) for i, r in enumerate(roles) if is_caption(r)]
         self.answers = [(i, r[len(ANSWER) :]) for i, r in enumerate(roles) if r.startswith(ANSWER)]
@@ -103,6 +106,10 @@ class RowReader:
     def _note_fact(self, row: int, name: str, role: str, text: str) -> None:
         where = {"name": self.file.name, "row": row, "column": role, "value": text[:80]}
         clip = self.file.clips[name]
+        if len(text) > _LONGEST_FACT.get(role, MAX_CAPTION_LENGTH):
+            error = InputError("%(name)s, row %(row)s: the %(column)s is too long.", **where)
+            self.file.problems.append(Problem(row, error))
+            return
         try:
             value = values.seconds(text) if role in ("duration", "offset") else text
         except ValueError:

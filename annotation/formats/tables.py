@@ -15,7 +15,7 @@ from annotation.formats.workbooks import read_workbook
 from ml.errors import InputError
 
 MAX_TABLE_BYTES = 256 * 1024**2
-ENCODINGS = ["utf_8", "utf_16", "gb18030", "cp1252"]
+ENCODINGS = ["utf_16", "gb18030", "cp1252"]
 
 _JSON_START = re.compile(r'\s*(\{\s*["}]|\[\s*[{\]])')
 _OLD_EXCEL = b"\xd0\xcf\x11\xe0"
@@ -118,7 +118,7 @@ def _read_bytes(path: Path, name: str) -> bytes:
 
 def _decode(name: str, data: bytes, encoding: str | None) -> str:
     try:
-        text = data.decode(encoding) if encoding else _detect(data)
+        text = data.decode(encoding) if encoding else detect_text(data, ENCODINGS)
     except LookupError as error:
         raise InputError("There is no encoding called %(encoding)s.", encoding=encoding) from error
     except UnicodeError as error:
@@ -139,8 +139,8 @@ def _decode(name: str, data: bytes, encoding: str | None) -> str:
     return text.lstrip("\ufeff")
 
 
-def _detect(data: bytes) -> str | None:
+def detect_text(data: bytes, encodings: list[str]) -> str | None:
     with suppress(UnicodeError):  # The detector garbles valid UTF-8 that holds a rare character.
         return data.decode()
-    best = charset_normalizer.from_bytes(data, cp_isolation=ENCODINGS).best()
+    best = charset_normalizer.from_bytes(data, cp_isolation=encodings).best()
     return None if best is None else str(best)

@@ -1,0 +1,9 @@
+from django.utils.translation import gettext_noop
+
+from projects.jobs.kinds import JobKind
+
+PREVIEW = JobKind(
+    "preview_import", gettext_noop("Preview an import"), "annotation.importing.work.preview"
+)
+IMPORT = JobKind("import", gettext_noop("Import files"), "annotation.importing.work.carry_out")
+UNDO = JobKind("undo_import", gettext_noop("Undo an import"), "annotation.importing.work.undo")

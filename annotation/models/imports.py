@@ -1,7 +1,89 @@
 from django.db import models
+from django.urls import reverse
+from django.utils.translation import gettext
+from django.utils.translation import gettext_lazy as _
 
-from projects.models import Project
+from projects.languages import validate_language
+from projects.models import Clip, Job, Member, Project, Scene
 
 
 class Import(models.Model):
+    """One batch of files, the choices made for it, and what came of it."""
+
+    class State(models.TextChoices):
+        DRAFT = "draft", _("Not imported yet")
+        STARTED = "started", _("Unfinished")
+        DONE = "done", _("Imported")
+        UNDOING = "undoing", _("Partly undone")
+        UNDONE = "undone", _("Undone")
+
     project = models.ForeignKey(Project, models.CASCADE, related_name="imports")
+    created_by = models.ForeignKey(Member, models.SET_NULL, null=True, blank=True, related_name="+")
+    title = models.CharField(max_length=200, blank=True)
+    state = models.CharField(max_length=16, choices=State, default=State.DRAFT)
+    job = models.ForeignKey(Job, models.SET_NULL, null=True, blank=True, related_name="+")
+
+    # For the rows and recordings that do not say.
+    language = models.CharField(
+        _("language"), max_length=16, blank=True, validators=[validate_language]
+    )
+    split = models.CharField(_("split"), max_length=100, blank=True)
+    scene = models.CharField(_("scene"), max_length=200, blank=True)
+    encoding = models.CharField(_("encoding"), max_length=40, blank=True)
+    cut = models.FloatField(null=True, blank=True)  # Seconds.
+    columns = models.JSONField(default=dict, blank=True)  # {file or "*": {heading: role}}
+
+    summary = models.JSONField(null=True, blank=True)  # A preview's, until the import is done.
+    new_scenes = models.ManyToManyField(Scene, related_name="+", blank=True)
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        verbose_name = _("import")
+        verbose_name_plural = _("imports")
+        ordering = ["-id"]
+
+    def __str__(self) -> str:
+        return self.title or gettext("New import")
+
+    def get_absolute_url(self) -> str:
+        return reverse("importing:detail", args=[self.project.slug, self.pk])
+
+    @property
+    def folder(self) -> str:
+        return f"{self.project.folder}/imports/{self.pk}"
+
+    @property
+    def report_name(self) -> str:
+        return f"{self.folder}/report.csv"
+
+    @property
+    def is_busy(self) -> bool:
+        return self.job is not None and not self.job.is_finished
+
+
+class Upload(models.Model):
+    """A file that waits in storage, so that any worker can import it."""
+
+    batch = models.ForeignKey(Import, models.CASCADE, related_name="uploads")
+    path = models.CharField(max_length=500)  # Its name, after its folders if a folder was sent.
+    size = models.BigIntegerField()
+    stored = models.CharField(max_length=200)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["batch", "path"], name="distinct_uploads")]
+
+
+class ImportedClip(models.Model):
+    """What an import did to a clip, which is what undoing it takes back."""
+
+    batch = models.ForeignKey(Import, models.CASCADE, related_name="changes")
+    clip = models.ForeignKey(Clip, models.CASCADE, related_name="imported")
+    is_new = models.BooleanField()
+    before = models.JSONField(default=dict)  # The earlier values of the fields that it changed.
+    filled_captions = models.JSONField(default=dict)  # {field: ids of captions that lacked it}
+    cut_from = models.CharField(max_length=64, blank=True)  # The whole recording's content hash.
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["batch", "clip"], name="one_change_per_clip")
+        ]

@@ -1,0 +1,70 @@
+from typing import Any
+
+from django.db.models import QuerySet
+from django.http import Http404
+from django.http.response import HttpResponseBase
+from drf_spectacular.types import OpenApiTypes
+from drf_spectacular.utils import extend_schema
+from rest_framework import generics, serializers
+from rest_framework.request import Request
+
+from annotation.exporting import actions
+from annotation.formats.writers import LAYOUTS
+from annotation.models.exports import Export
+from projects.api import ProjectAPIView
+from projects.downloads import download, stored_download
+from projects.jobs.api import JobSerializer
+
+
+class ChoicesSerializer(serializers.ModelSerializer):
+    layout = serializers.ChoiceField(list(LAYOUTS), default="csv")
+
+    class Meta:
+        model = Export
+        fields: Any = actions.CHOICES
+
+
+class ExportSerializer(ChoicesSerializer):
+    job = JobSerializer(read_only=True, allow_null=True)
+
+    class Meta(ChoicesSerializer.Meta):
+        read_only_fields = ["id", "job", "size", "created_at"]
+        fields = [*read_only_fields, *actions.CHOICES, "with_audio"]
+
+
+class ExportView(ProjectAPIView):
+    queryset = Export.objects.none()
+    serializer_class = ExportSerializer
+
+    def get_queryset(self) -> QuerySet[Export]:
+        return self.actor.project.exports.select_related("job")
+
+
+class Exports(ExportView, generics.ListCreateAPIView):
+    """Creating an export starts a job that writes a zip. It is ready once `size` is set."""
+
+    def perform_create(self, serializer: Any) -> None:
+        serializer.instance = actions.start_export(actor=self.actor, **serializer.validated_data)
+
+
+class ExportDetail(ExportView, generics.RetrieveDestroyAPIView):
+    def perform_destroy(self, instance: Export) -> None:
+        actions.delete_export(actor=self.actor, export=instance)
+
+
+class ExportDownload(ExportView):
+    @extend_schema(responses={(200, "application/zip"): OpenApiTypes.BINARY})
+    def get(self, request: Request, **kwargs: Any) -> HttpResponseBase:
+        export = self.get_object()
+        if export.size is None:
+            raise Http404
+        return stored_download(str(export), export.stored)
+
+
+class ExportCaptions(ExportView):
+    @extend_schema(parameters=[ChoicesSerializer], responses={(200, "*/*"): OpenApiTypes.BINARY})
+    def get(self, request: Request, **kwargs: Any) -> HttpResponseBase:
+        """The label file alone, at once."""
+        choices = ChoicesSerializer(data=request.query_params)
+        choices.is_valid(raise_exception=True)
+        return download(*actions.captions_file(actor=self.actor, **choices.validated_data))

@@ -1,0 +1,79 @@
+from typing import Any
+
+from django import forms
+from django.http import HttpRequest, HttpResponse
+from django.http.response import HttpResponseBase
+from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
+from django.utils.translation import gettext_lazy as _
+
+from annotation.exporting import actions
+from annotation.formats.writers import LAYOUTS
+from annotation.sources import snapshots_of
+from projects.access import for_admins
+from projects.deletion import confirm_deletion
+from projects.downloads import download, stored_download
+from projects.errors import errors_shown_on
+from projects.languages import language_name
+from projects.models import Member, Project
+from projects.paging import page_of
+
+
+class ExportForm(forms.Form):
+    layout = forms.ChoiceField(choices=[(key, key) for key in LAYOUTS], initial="csv")
+    snapshot = forms.TypedChoiceField(label=_("Data"), coerce=int, empty_value=None, required=False)
+    language = forms.ChoiceField(label=_("Language"), required=False)
+    split = forms.ChoiceField(label=_("Split"), required=False)
+    scene = forms.ChoiceField(label=_("Scene"), required=False)
+    with_audio = forms.BooleanField(label=_("Include the audio"), required=False)
+
+    def __init__(self, project: Project, data: Any) -> None:
+        super().__init__(data)
+        languages = project.captions.order_by("language").values_list("language", flat=True)
+        splits = project.clips.exclude(split="").order_by("split").values_list("split", flat=True)
+        self._offer("snapshot", _("Current data"), {s.number: s for s in snapshots_of(project)})
+        self._offer("language", _("All"), {c: language_name(c) for c in languages.distinct()})
+        self._offer("split", _("All"), {split: split for split in splits.distinct()})
+        self._offer("scene", _("All"), {scene.name: scene.name for scene in project.scenes.all()})
+
+    def _offer(self, name: str, everything: Any, choices: dict[Any, Any]) -> None:
+        labels = [(value, str(label)) for value, label in choices.items()]
+        self.fields[name].choices = [("", everything), *labels]  # type: ignore[attr-defined]
+
+
+@for_admins
+def export_list(request: HttpRequest, actor: Member) -> HttpResponseBase:
+    form = ExportForm(actor.project, request.POST if request.method == "POST" else None)
+    if form.is_valid():
+        with errors_shown_on(form):
+            if "alone" in request.POST:
+                return download(*actions.captions_file(actor=actor, **form.cleaned_data))
+            actions.start_export(actor=actor, **form.cleaned_data)
+            return redirect(request.path)
+    page = page_of(request, actor.project.exports.select_related("job", "project"), size=20)
+    context = {
+        "form": form,
+        "layouts": LAYOUTS,
+        "page": page,
+        "has_clips": actor.project.clips.exists(),
+    }
+    return render(request, "exporting/list.html", context)
+
+
+@for_admins
+def export_download(request: HttpRequest, actor: Member, pk: int) -> HttpResponseBase:
+    export = get_object_or_404(actor.project.exports, pk=pk, size__isnull=False)
+    return stored_download(str(export), export.stored)
+
+
+@for_admins
+def export_delete(request: HttpRequest, actor: Member, pk: int) -> HttpResponse:
+    export = get_object_or_404(actor.project.exports, pk=pk)
+    return confirm_deletion(
+        request,
+        actor,
+        export,
+        name=str(export),
+        then=reverse("exporting:list", args=[actor.project.slug]),
+        action=lambda: actions.delete_export(actor=actor, export=export),
+    )

@@ -1,0 +1,122 @@
+"""Chooses the data that an export asks for, and writes it."""
+
+import io
+import time
+import zipfile
+from contextlib import AbstractContextManager
+from functools import cached_property
+from pathlib import Path
+from typing import IO
+
+from django.utils import timezone
+
+from annotation.corpus import ClipRecord, Corpus
+from annotation.formats.bundles import Create, write_bundle
+from annotation.formats.card import About, dataset_card
+from annotation.formats.names import has_media_suffix
+from annotation.formats.writers import LAYOUTS
+from annotation.models.exports import Export
+from annotation.sources import find_snapshot, read_corpus
+from ml.errors import InputError
+from ml.progress import Progress
+from projects.files import local_copy, scratch_folder, store
+from projects.languages import localized
+from projects.models import Job
+
+
+class Dataset:
+    """An export's contents. The export need not be saved."""
+
+    def __init__(self, export: Export) -> None:
+        self.export, self.project, self.layout = export, export.project, LAYOUTS[export.layout]
+
+    @cached_property
+    def corpus(self) -> Corpus:
+        export = self.export
+        whole = read_corpus(self.project, export.snapshot)
+        scenes = {clip.scene for clip in whole.clips}
+        for wanted, known in (
+            (export.language, whole.languages if export.language else ()),
+            (export.split, whole.splits),
+            (export.scene, scenes - {""}),
+        ):
+            if wanted and wanted not in known:
+                raise InputError(
+                    "The data has nothing under %(wanted)s. It has: %(known)s.",
+                    wanted=wanted,
+                    known=", ".join(sorted(known)) or "–",
+                )
+        return whole.where(split=export.split, scene=export.scene, language=export.language)
+
+    @cached_property
+    def one_file_corpus(self) -> Corpus:
+        """A layout with no column for the language holds one: the project's, if it can."""
+        languages = self.corpus.languages if self.layout.one_language else []
+        if len(languages) < 2:
+            return self.corpus
+        own = self.project.language
+        return self.corpus.where(language=own if own in languages else languages[0])
+
+    def one_file(self) -> bytes:
+        self.layout.write(self.one_file_corpus, file := io.BytesIO())
+        return file.getvalue()
+
+    def card(self, corpus: Corpus) -> str:
+        number = self.export.snapshot
+        about = About(
+            title=self.project.name,
+            questions={
+                q.key: q.prompt.get("en") or localized(q.prompt)
+                for q in self.project.questions.all()
+            },
+            raters_per_clip=self.project.raters_per_clip,
+            version=f"snapshot {number}" if number else f"the data of {timezone.localdate()}",
+            snapshot_digest=find_snapshot(self.project, number).digest if number else "",
+        )
+        return dataset_card(
+            corpus, about, layout=self.layout.title, with_audio=self.export.with_audio
+        )
+
+    def write_folder(self, folder: Path, progress: Progress) -> None:
+        def create(name: str) -> IO[bytes]:
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            return (folder / name).open("wb")
+
+        self._write(create, progress)
+
+    def write_zip(self, path: Path, progress: Progress) -> None:
+        with zipfile.ZipFile(path, "w") as archive:
+
+            def create(name: str) -> IO[bytes]:
+                entry = zipfile.ZipInfo(name, time.localtime()[:6])
+                entry.external_attr = 0o644 << 16
+                if not has_media_suffix(name):  # Sound hardly shrinks, and trying is slow.
+                    entry.compress_type = zipfile.ZIP_DEFLATED
+                return archive.open(entry, "w", force_zip64=True)
+
+            self._write(create, progress)
+
+    def _write(self, create: Create, progress: Progress) -> None:
+        write_bundle(
+            self.corpus,
+            self.export.layout,
+            create,
+            card=self.card(self.corpus),
+            fetch=_original if self.export.with_audio else None,
+            progress=progress,
+        )
+
+
+def work(job: Job, progress: Progress) -> dict[str, int]:
+    export = job.project.exports.filter(job=job).first()
+    if export is None:
+        raise InputError("This export has been deleted.")
+    with scratch_folder() as scratch:
+        Dataset(export).write_zip(scratch / "export.zip", progress)
+        store(export.stored, scratch / "export.zip")
+        Export.objects.filter(pk=export.pk).update(size=(scratch / "export.zip").stat().st_size)
+    return {"export": export.pk}
+
+
+def _original(clip: ClipRecord) -> AbstractContextManager[Path]:
+    return local_copy(clip.media)

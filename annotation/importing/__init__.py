@@ -1,0 +1,1 @@
+"""Brings recordings and labels into a project: previewed, reported, repeatable and undoable."""

@@ -1,0 +1,123 @@
+"""What an admin can do with an import. Pages, the API and the command all come through here."""
+
+import hashlib
+from collections.abc import Sequence
+from pathlib import Path
+from typing import IO, Any
+
+from django.db import transaction
+
+from annotation.importing.jobs import IMPORT, PREVIEW, UNDO
+from annotation.importing.sources import check_size, safe_parts
+from annotation.importing.undoing import check_undoable
+from annotation.models.imports import Import
+from ml.errors import InputError
+from projects.deletion import delete
+from projects.files import store
+from projects.jobs.kinds import JobKind, cancel_job
+from projects.models import Job, Member, Role
+
+OPTIONS = ("language", "split", "scene", "encoding", "cut", "columns")
+SHORTEST_CUT, LONGEST_CUT = 1, 3600
+
+
+def draft_import(*, actor: Member, **options: Any) -> Import:
+    """Checked, but not saved."""
+    actor.require(Role.ADMIN)
+    return _with_options(Import(project=actor.project, created_by=actor.stored), options)
+
+
+def create_import(*, actor: Member, **options: Any) -> Import:
+    batch = draft_import(actor=actor, **options)
+    batch.save()
+    return batch
+
+
+def add_file(*, actor: Member, batch: Import, path: str, content: IO[bytes], size: int) -> None:
+    """Sending a path again replaces it, so a failed upload can simply be repeated."""
+    _require_draft(actor, batch)
+    path = "/".join(safe_parts(path))
+    check_size(path, size)
+    stored = store(f"{batch.folder}/uploads/{hashlib.sha256(path.encode()).hexdigest()}", content)
+    with transaction.atomic():
+        batch.uploads.update_or_create(path=path, defaults={"size": size, "stored": stored})
+        Import.objects.filter(pk=batch.pk).update(summary=None)
+
+
+def set_options(*, actor: Member, batch: Import, **options: Any) -> None:
+    _require_draft(actor, batch)
+    _with_options(batch, options).save(update_fields=OPTIONS)
+
+
+def preview_import(*, actor: Member, batch: Import) -> Job:
+    return _start(PREVIEW, actor, batch, Import.State.DRAFT)
+
+
+def start_import(*, actor: Member, batch: Import) -> Job:
+    return _start(IMPORT, actor, batch, Import.State.STARTED)
+
+
+@transaction.atomic
+def undo_import(*, actor: Member, batch: Import) -> Job:
+    actor.require(Role.ADMIN)
+    batch.refresh_from_db(from_queryset=Import.objects.select_for_update(no_key=True))
+    if batch.state in (Import.State.DRAFT, Import.State.UNDONE):
+        raise InputError("This import has added nothing that could be undone.")
+    if batch.is_busy:
+        raise InputError("This import is still running. Wait for it, or cancel it first.")
+    check_undoable(batch)
+    return _run(UNDO, actor, batch)
+
+
+def discard_import(*, actor: Member, batch: Import) -> None:
+    actor.require(Role.ADMIN)
+    if batch.state not in (Import.State.DRAFT, Import.State.UNDONE):
+        raise InputError("Undo this import before you remove it.")
+    if batch.job:
+        cancel_job(actor=actor, job=batch.job)
+    delete(actor, batch, name=str(batch))
+
+
+def title_for(paths: Sequence[str | Path]) -> str:
+    names = list(dict.fromkeys(map(str, paths)))
+    return ", ".join(names[:3])[:190] + (f" +{len(names) - 3}" if len(names) > 3 else "")
+
+
+@transaction.atomic
+def _start(kind: JobKind, actor: Member, batch: Import, state: Import.State) -> Job:
+    batch.refresh_from_db(from_queryset=Import.objects.select_for_update(no_key=True))
+    _require_draft(actor, batch)
+    paths = batch.uploads.order_by("path").values_list("path", flat=True)
+    if not paths:
+        raise InputError("Add some files first.")
+    if batch.job:
+        cancel_job(actor=actor, job=batch.job)  # A preview of earlier choices.
+    batch.title = title_for([path.partition("/")[0] for path in paths])
+    batch.state, batch.summary = state, None
+    batch.save(update_fields=["title", "state", "summary"])
+    return _run(kind, actor, batch)
+
+
+def _run(kind: JobKind, actor: Member, batch: Import) -> Job:
+    batch.job = kind.start(actor, subject=str(batch), page=batch.get_absolute_url(), batch=batch.pk)
+    batch.save(update_fields=["job"])
+    return batch.job
+
+
+def _require_draft(actor: Member, batch: Import) -> None:
+    actor.require(Role.ADMIN)
+    if batch.state != Import.State.DRAFT:
+        raise InputError("This import has already been started. Begin a new one.")
+
+
+def _with_options(batch: Import, options: dict[str, Any]) -> Import:
+    for key, value in options.items():
+        setattr(batch, key, value)
+    if batch.cut is not None and not SHORTEST_CUT <= batch.cut <= LONGEST_CUT:
+        raise InputError(
+            "Clips can be cut at %(least)s to %(most)s seconds.",
+            least=SHORTEST_CUT,
+            most=LONGEST_CUT,
+        )
+    batch.clean_fields()
+    return batch

@@ -1,0 +1,116 @@
+"""Decides which of an import's captions are new."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+
+from annotation.formats import Label
+from annotation.importing.changes import Captions, Change
+from annotation.importing.report import Outcome, Place, Report
+from annotation.models import Caption
+from annotation.models.captions import spaced_words
+from annotation.models.imports import Import, ImportedClip
+from projects.models import Clip
+
+# What no person wrote stays marked as such when it moves to another project.
+_KEPT_ORIGINS = (Caption.Origin.TRANSLATED, Caption.Origin.GENERATED)
+_RATER_LENGTH = 200
+
+Alike = dict[tuple[str, str], list[Caption]]  # One clip's captions, by language and text.
+
+
+class CaptionMerger:
+    """Each caption that a clip has accounts for one row of a file with the same text.
+
+    So a file that comes again adds nothing, and one that says a sentence twice adds it twice.
+    """
+
+    def __init__(
+        self, batch: Import, changes: Sequence[Change], report: Report, dry_run: bool
+    ) -> None:
+        self.batch, self.changes, self.report = batch, changes, report
+        self.new: list[Caption] = []
+        self.filled: dict[str, list[Caption]] = defaultdict(list)
+        texts = {x.caption for change in changes for part in change.captions for x in part.labels}
+        # Slow, so it is done before the transaction begins.
+        self.words = {text: "" if dry_run else spaced_words(text) for text in texts}
+
+    def merge(self, clips: Mapping[str, Clip], links: Mapping[str, ImportedClip]) -> None:
+        stored: dict[int, Alike] = defaultdict(lambda: defaultdict(list))
+        known = [clip.pk for clip in clips.values() if clip.pk] if self.words else []
+        for caption in Caption.objects.filter(clip__in=known).order_by("pk"):
+            stored[caption.clip_id][caption.language, caption.text].append(caption)
+        for change in self.changes:
+            clip = clips[change.name]
+            alike = stored[clip.pk] if clip.pk else defaultdict(list)
+            taken: set[int] = set()
+            for file in dict.fromkeys(part.file for part in change.captions):
+                parts = [part for part in change.captions if part.file == file]
+                self._merge_file(parts, clip, links[change.name], alike, taken)
+
+    def write(self) -> None:
+        Caption.objects.bulk_create(self.new)
+        for field, captions in self.filled.items():
+            Caption.objects.bulk_update(captions, [field], batch_size=250)
+
+    def _merge_file(
+        self,
+        parts: Sequence[Captions],
+        clip: Clip,
+        link: ImportedClip,
+        alike: Alike,
+        counted: set[int],
+    ) -> None:
+        unclaimed = {key: list(captions) for key, captions in alike.items()}
+        for part in parts:
+            for label in part.labels:
+                key = (label.language or part.language, label.caption)
+                caption = _claim(unclaimed.get(key, []), label.rater[:_RATER_LENGTH])
+                if caption is None:
+                    caption = self._create(clip, key[0], label)
+                    alike[key].append(caption)
+                else:
+                    self._fill(caption, label, link)
+                # After a crash, what the first attempt stored still counts as added.
+                is_added = self._is_own(caption) and id(caption) not in counted
+                counted.add(id(caption))
+                outcome = Outcome.CAPTION_ADDED if is_added else Outcome.CAPTION_PRESENT
+                self.report.add(outcome, Place(part.file, label.row), clip.name, label.caption)
+
+    def _create(self, clip: Clip, language: str, label: Label) -> Caption:
+        caption = Caption(
+            project_id=self.batch.project_id,
+            clip=clip,
+            language=language,
+            text=label.caption,
+            words=self.words[label.caption],
+            given_tokens=label.tokens,
+            answers=label.answers,
+            origin=label.origin if label.origin in _KEPT_ORIGINS else Caption.Origin.IMPORTED,
+            given_rater=label.rater[:_RATER_LENGTH],
+            imported_by_id=self.batch.pk,
+        )
+        self.new.append(caption)
+        return caption
+
+    def _fill(self, caption: Caption, label: Label, link: ImportedClip) -> None:
+        """The paper's answers and its tokens are in different files, for the same captions."""
+        for field, value in (("given_tokens", label.tokens), ("answers", label.answers)):
+            if value and not getattr(caption, field) and caption.member_id is None:
+                setattr(caption, field, value)
+                if caption.pk:
+                    self.filled[field].append(caption)
+                    link.filled_captions.setdefault(field, []).append(caption.pk)
+
+    def _is_own(self, caption: Caption) -> bool:
+        return caption.pk is None or (
+            self.batch.pk is not None and caption.imported_by_id == self.batch.pk
+        )
+
+
+def _claim(captions: list[Caption], rater: str) -> Caption | None:
+    """Takes out the same rater's caption, or else one that may be theirs."""
+    same = [caption for caption in captions if caption.given_rater == rater]
+    possible = [caption for caption in captions if not (rater and caption.given_rater)]
+    claimed = next(iter(same + possible), None)
+    captions[:] = [caption for caption in captions if caption is not claimed]
+    return claimed

@@ -1,0 +1,66 @@
+"""The project's clips by name, kept up to date as an import goes, and also as a preview goes."""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Mapping, Sequence
+
+from django.utils.translation import gettext as _
+
+from annotation.formats import NameIndex
+from annotation.formats.names import folders_differ
+from annotation.importing.sources import Source
+from annotation.models.imports import ImportedClip
+from projects.models import Project
+
+
+class Catalogue:
+    def __init__(self, project: Project) -> None:
+        self.hashes = dict(project.clips.values_list("name", "content_hash"))  # Empty: no media.
+        self.by_content: dict[str, list[str]] = defaultdict(list)
+        for name, digest in self.hashes.items():
+            self.by_content[digest].append(name)
+        self._earlier = {digest: tuple(names) for digest, names in self.by_content.items()}
+        self.arrivals: dict[str, str] = {}  # The path of each file of this import, and its clip.
+
+        self.pieces: dict[str, list[str]] = defaultdict(list)  # By the cut recording's name.
+        self.cuts: dict[tuple[str, str], str] = {}  # By that name and each piece: its content.
+        cuts = ImportedClip.objects.filter(batch__project=project).exclude(cut_from="")
+        for source, name, digest in cuts.values_list("clip__source", "clip__name", "cut_from"):
+            self.pieces[source].append(name)
+            self.cuts[source, name] = digest
+
+    def holder(self, name: str, digest: str) -> str | None:
+        """The clip that had this recording before the import began, under this name or like it."""
+        names = NameIndex(self._earlier.get(digest, ())).find(name)
+        return next((other for other in names if not folders_differ(name, other)), None)
+
+    def add(self, name: str, digest: str = "") -> None:
+        self.hashes[name] = digest
+        if name not in self.by_content[digest][-1:]:
+            self.by_content[digest].append(name)
+
+    def waiting_for(self, names: Collection[str]) -> dict[str, list[str]]:
+        """For each recording's name, the clips without media that it fits."""
+        return NameIndex(name for name, digest in self.hashes.items() if not digest).match(names)
+
+
+def clip_names(recordings: Sequence[Source], labelled: Collection[str]) -> Mapping[str, str]:
+    """By path. `audio/1.wav` is called `1.wav` if the labels call it so and it is the only one."""
+    endings = {source.path: _endings(source.path) for source in recordings}
+    claims = Counter(ending for own in endings.values() for ending in own)
+    shared = Counter(source.name for source in recordings)
+    return {
+        source.path: next(
+            (name for name in endings[source.path] if name in labelled and claims[name] == 1),
+            source.name if shared[source.name] == 1 else source.path,
+        )
+        for source in recordings
+    }
+
+
+def could_be(name: str, fits: Sequence[str]) -> str:
+    return _("%(name)s could be any of: %(clips)s.") % {"name": name, "clips": ", ".join(fits[:6])}
+
+
+def _endings(path: str) -> list[str]:
+    parts = path.split("/")
+    return ["/".join(parts[start:]) for start in range(len(parts))]

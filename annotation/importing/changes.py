@@ -1,0 +1,25 @@
+"""What an import has for one clip."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from annotation.formats import Label
+from annotation.importing.report import Place
+
+
+class Captions(NamedTuple):
+    file: str
+    language: str  # Of the labels that name none.
+    labels: Sequence[Label]
+
+
+@dataclass(slots=True)
+class Change:
+    name: str
+    place: Place
+    facts: dict[str, Any] = field(default_factory=dict)  # From columns: they replace what is there.
+    defaults: dict[str, Any] = field(default_factory=dict)  # From the form: they only fill gaps.
+    media: dict[str, Any] = field(default_factory=dict)  # The fields of a `Recording`.
+    cut_from: str = ""  # For a piece, the content hash of the whole recording.
+    captions: list[Captions] = field(default_factory=list)

@@ -1,0 +1,35 @@
+"""What a label file's name says about its split and its language."""
+
+import re
+from collections.abc import Sequence
+from pathlib import PurePosixPath
+
+from annotation.formats import LabelFile
+from annotation.formats.columns import LANGUAGE_NAMES
+from annotation.formats.values import COMMON_SPLITS
+
+
+def language_hint(file: LabelFile) -> str:
+    """From a name that ends as `train_cn.json` or `captions_en.csv` do."""
+    return LANGUAGE_NAMES.get(_words(file)[-1], "")
+
+
+def split_hints(files: Sequence[LabelFile]) -> dict[str, str]:
+    """By file name. A lone `test.csv` means nothing, but beside `train.csv` it does."""
+    hints = {file.name: _split_hint(file) for file in files if "split" not in file.roles}
+    several = len(set(hints.values()) - {""}) > 1
+    return {
+        file.name: hints[file.name]
+        for file in files
+        if file.name in hints and (several or file.layout in ("paper", "audiofolder"))
+    }
+
+
+def _split_hint(file: LabelFile) -> str:
+    named = {word for word in _words(file) if word in COMMON_SPLITS}
+    folder = PurePosixPath(file.name).parent.name.lower()
+    return named.pop() if len(named) == 1 else folder if folder in COMMON_SPLITS else ""
+
+
+def _words(file: LabelFile) -> list[str]:
+    return re.split(r"[\W_]+", PurePosixPath(file.name).stem.lower())

@@ -1,0 +1,89 @@
+"""What an import did, or would do, row by row."""
+
+from collections import Counter, defaultdict
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple, TextIO
+
+from django.db.models import TextChoices
+from django.utils.translation import gettext_lazy as _
+
+from ml.errors import InputError
+from projects.errors import explain
+from projects.spreadsheets import write_csv
+
+SUMMARY_FORMAT = 1
+EXAMPLES = 50
+
+
+class Outcome(TextChoices):
+    """In the order in which they deserve attention."""
+
+    REFUSED = "refused", _("Files that could not be read")
+    AMBIGUOUS = "ambiguous", _("Names that fit more than one clip")
+    WARNING = "warning", _("Things to check")
+    SKIPPED = "skipped", _("Rows or cells left out")
+    SILENT = "silent", _("Silent clips")
+    DUPLICATE = "duplicate", _("Clips with the same sound as another")
+    WITHOUT_MEDIA = "without_media", _("Clips with labels but no recording")
+    WITHOUT_LABELS = "without_labels", _("Recordings without captions")
+    MATCHED = "matched", _("Names matched under another spelling")
+    IGNORED = "ignored", _("Other files, passed over")
+    CLIP_ADDED = "clip_added", _("New clips")
+    CLIP_UPDATED = "clip_updated", _("Clips with new details")
+    RECORDING_ADDED = "recording_added", _("New recordings")
+    CAPTION_ADDED = "caption_added", _("New captions")
+    RECORDING_PRESENT = "recording_present", _("Recordings that were already here")
+    CAPTION_PRESENT = "caption_present", _("Captions that were already here")
+
+
+class Place(NamedTuple):
+    file: str
+    row: int | None = None
+
+
+class Line(NamedTuple):
+    file: str
+    row: int | None
+    clip: str
+    outcome: str
+    detail: str
+
+
+@dataclass
+class Report:
+    lines: list[Line] = field(default_factory=list)
+    tables: list[dict[str, Any]] = field(default_factory=list)  # How each label file was read.
+    long_recordings: int = 0
+    _told: set[tuple[str, str]] = field(default_factory=set)
+
+    def add(
+        self, outcome: Outcome, place: Place, clip: str = "", detail: str | InputError = ""
+    ) -> None:
+        text = explain(detail) if isinstance(detail, InputError) else detail
+        self.lines.append(Line(*place, clip, outcome, text))
+
+    def add_once(self, outcome: Outcome, place: Place, clip: str, detail: str = "") -> None:
+        """For what is said of a clip, which a recording and several rows may all name."""
+        if not self.has(outcome, clip):
+            self._told.add((outcome, clip))
+            self.add(outcome, place, clip, detail)
+
+    def has(self, outcome: Outcome, clip: str) -> bool:
+        return (outcome, clip) in self._told
+
+    def summary(self) -> dict[str, Any]:
+        counts = Counter(line.outcome for line in self.lines)
+        examples: dict[str, list[dict[str, Any]]] = defaultdict(list)
+        for line in self.lines:
+            if len(examples[line.outcome]) < EXAMPLES:
+                examples[line.outcome].append(line._asdict())
+        return {
+            "format": SUMMARY_FORMAT,
+            "counts": {outcome: counts[outcome] for outcome in Outcome.values},
+            "long_recordings": self.long_recordings,
+            "tables": self.tables,
+            "examples": {str(outcome): lines for outcome, lines in examples.items()},
+        }
+
+    def write(self, stream: TextIO) -> None:
+        write_csv(stream, Line._fields, sorted(self.lines, key=lambda x: (x.file, x.row or 0)))

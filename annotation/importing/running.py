@@ -1,0 +1,135 @@
+"""An import from start to end. A preview is the same run with nothing saved."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack
+
+from django.utils.translation import gettext as _
+
+from annotation.importing.archives import unzipped
+from annotation.importing.catalogue import Catalogue
+from annotation.importing.changes import Change
+from annotation.importing.label_files import Table, read_tables
+from annotation.importing.matching import changes_from
+from annotation.importing.recordings import RecordingImporter
+from annotation.importing.report import Outcome, Place, Report
+from annotation.importing.sources import Source, check_size
+from annotation.importing.storing import Store
+from annotation.models.imports import Import
+from ml.errors import InputError
+from ml.progress import Progress
+from projects.media.recordings import remove_unused_media
+
+# Small enough that a rater who saves meanwhile waits a fraction of a second at most.
+RECORDINGS_AT_ONCE = 25
+ROWS_AT_ONCE = 1_000
+
+
+def run_import(
+    batch: Import, sources: Iterable[Source], progress: Progress, *, dry_run: bool = False
+) -> Report:
+    """A bad file is reported, and the rest goes in. A dry run needs no saved `batch`."""
+    report, catalogue = Report(), Catalogue(batch.project)
+    saving = Store(batch, report, dry_run)
+    with ExitStack() as stack:
+        files = _sorted_by_kind(sources, stack, report)
+        tables = read_tables(batch, files["labels"], report, progress)
+        importer = RecordingImporter(batch, catalogue, report, progress, dry_run)
+        recorded: list[Change] = []
+        for changes in _grouped(
+            importer.changes(files["media"], _names(tables)), RECORDINGS_AT_ONCE
+        ):
+            saving.save(changes)
+            recorded += changes
+    remove_unused_media(batch.project, () if dry_run else importer.unwanted)
+
+    labelled = changes_from(tables, catalogue, batch.scene, report)
+    done = 0
+    for changes in _grouped(([change] for change in labelled), ROWS_AT_ONCE):
+        progress("Adding labels", done, len(labelled))
+        saving.save(changes)
+        done += len(changes)
+    _point_out(batch, catalogue, recorded, labelled, report)
+    return report
+
+
+def _sorted_by_kind(
+    sources: Iterable[Source], stack: ExitStack, report: Report
+) -> dict[str, list[Source]]:
+    files: dict[str, list[Source]] = {"media": [], "labels": []}
+    seen: set[str] = set()
+
+    def take(source: Source, *, may_be_zip: bool) -> None:
+        place = Place(source.path)
+
+        def refuse(error: InputError) -> None:
+            report.add(Outcome.REFUSED, place, detail=error)
+
+        try:
+            check_size(source.path, source.size)
+            if source.suffix == ".zip" and may_be_zip:
+                for entry in unzipped(source, stack, refuse):
+                    if not entry.is_clutter:
+                        take(entry, may_be_zip=False)
+            elif kind := source.kind():
+                source = source.apart_from(seen)
+                seen.add(source.path)
+                files[kind].append(source)
+            else:
+                report.add(Outcome.IGNORED, place)
+        except InputError as error:
+            refuse(error)
+
+    for source in sources:
+        if not source.is_clutter:
+            take(source, may_be_zip=True)
+    if not seen and not any(line.outcome == Outcome.REFUSED for line in report.lines):
+        report.add(
+            Outcome.REFUSED, Place(""), detail=_("There is no recording or label file here.")
+        )
+    return files
+
+
+def _names(tables: Sequence[Table]) -> set[str]:
+    clips = [pair for table in tables for pair in table.file.clips.items()]
+    return {name for name, _facts in clips} | {facts.written_name for _name, facts in clips}
+
+
+def _grouped(units: Iterable[list[Change]], size: int) -> Iterator[list[Change]]:
+    group: list[Change] = []
+    rows = 0
+    for changes in units:
+        group += changes
+        rows += sum(1 + sum(len(part.labels) for part in change.captions) for change in changes)
+        if rows >= size:
+            yield group
+            group, rows = [], 0
+    if group:
+        yield group
+
+
+def _point_out(
+    batch: Import,
+    catalogue: Catalogue,
+    recorded: Sequence[Change],
+    labelled: Sequence[Change],
+    report: Report,
+) -> None:
+    for change in labelled:
+        if not catalogue.hashes[change.name]:
+            report.add_once(Outcome.WITHOUT_MEDIA, change.place, change.name)
+    if not recorded:
+        return
+    captioned = set(batch.project.captions.values_list("clip__name", flat=True).distinct())
+    captioned |= {c.name for c in labelled if any(part.labels for part in c.captions)}
+    for change in recorded:
+        if change.name not in captioned:
+            report.add_once(Outcome.WITHOUT_LABELS, change.place, change.name)
+        first = catalogue.by_content[catalogue.hashes[change.name]][0]
+        if first != change.name:
+            detail = _("%(name)s has the same sound as %(other)s.")
+            report.add_once(
+                Outcome.DUPLICATE,
+                change.place,
+                change.name,
+                detail % {"name": change.name, "other": first},
+            )

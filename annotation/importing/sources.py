@@ -1,0 +1,119 @@
+"""The files of one import, wherever they lie: on this disk, in storage or inside a zip."""
+
+import functools
+from collections.abc import Callable, Container, Iterable, Iterator
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass, replace
+from pathlib import Path, PurePosixPath
+
+from annotation.formats.names import has_media_suffix
+from ml.audio import open_media
+from ml.errors import InputError
+
+MAX_FILE_BYTES = 16 * 1024**3
+MAX_PATH_LENGTH = 450
+USUAL_CUT = 10  # Seconds, as in the paper.
+TABLE_SUFFIXES = frozenset(
+    [
+        ".csv",
+        ".tsv",
+        ".tab",
+        ".xlsx",
+        ".xlsm",
+        ".xls",
+        ".json",
+        ".jsonl",
+        ".ndjson",
+        ".yaml",
+        ".yml",
+    ]
+)
+
+
+@dataclass(frozen=True)
+class Source:
+    name: str  # Its path inside the folder or zip that was given, or its own name.
+    size: int
+    open: Callable[[], AbstractContextManager[Path]]
+    within: str = ""  # The name of that folder or zip.
+
+    @property
+    def path(self) -> str:
+        return f"{self.within}/{self.name}" if self.within else self.name
+
+    @property
+    def suffix(self) -> str:
+        return PurePosixPath(self.name).suffix.lower().strip()
+
+    @property
+    def is_clutter(self) -> bool:
+        """What systems and editors leave in folders."""
+        return bool(self.within) and any(
+            part.startswith((".", "~$")) or part in ("__MACOSX", "Thumbs.db", "desktop.ini")
+            for part in self.name.split("/")
+        )
+
+    def apart_from(self, paths: Container[str]) -> "Source":
+        """Two folders or files may have one name, and the report has to tell them apart."""
+        source, copy = self, 1
+        while source.path in paths:
+            copy += 1
+            source = replace(self, within=f"{self.within} ({copy})".strip())
+        return source
+
+    def kind(self) -> str:
+        """`media`, `labels`, or nothing for what merely lies in the same folder."""
+        if has_media_suffix(self.name):
+            return "media"
+        if self.suffix in TABLE_SUFFIXES:
+            return "labels"
+        if self.within:
+            return ""
+        try:
+            with self.open() as path, open_media(path):
+                return "media"
+        except InputError:
+            return "labels"
+
+
+def local_sources(paths: Iterable[Path]) -> Iterator[Source]:
+    for path in paths:
+        if path.is_dir():
+            within = _printable(path.resolve().name) or "folder"
+            for file in sorted(filter(Path.is_file, path.rglob("*"))):
+                yield _local(file, file.relative_to(path).as_posix(), within)
+        elif path.is_file():
+            yield _local(path, path.name)
+        else:
+            raise InputError("There is no file or folder at %(path)s.", path=_printable(str(path)))
+
+
+def safe_parts(path: str) -> list[str]:
+    """The parts of a path that came from outside; refuses one that leads out of its folder."""
+    parts = [part for part in path.replace("\\", "/").split("/") if part not in ("", ".")]
+    if not parts or ".." in parts or path[0] in "/\\" or "\0" in path:
+        raise InputError("%(name)s points outside its folder.", name=path.replace("\0", ""))
+    return parts
+
+
+def check_size(name: str, size: int) -> None:
+    if size > MAX_FILE_BYTES:
+        raise InputError(
+            "%(name)s is larger than %(limit)s GB.", name=name, limit=MAX_FILE_BYTES // 1024**3
+        )
+    if len(name) > MAX_PATH_LENGTH:
+        raise InputError(
+            "The name of %(name)s… is longer than %(limit)s characters.",
+            name=name[:60],
+            limit=MAX_PATH_LENGTH,
+        )
+
+
+def _local(file: Path, name: str, within: str = "") -> Source:
+    opener = functools.partial(nullcontext, file)
+    return Source(_printable(name), file.stat().st_size, opener, within)
+
+
+def _printable(name: str) -> str:
+    """A name that is not UTF-8 on disk could be neither stored nor shown."""
+    return name.encode(errors="surrogateescape").decode(errors="replace")

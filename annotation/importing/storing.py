@@ -1,0 +1,116 @@
+"""Saves an import's changes, a few hundred clips to a transaction, and records how to undo them.
+
+Each transaction compares its changes with what is stored at that moment. So an import that is
+repeated, resumed after a crash or run beside another adds nothing twice.
+"""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from contextlib import nullcontext
+from typing import Any
+
+from django.db import transaction
+from django.utils.translation import gettext as _
+
+from annotation.importing.captions import CaptionMerger
+from annotation.importing.changes import Change
+from annotation.importing.report import Outcome, Report
+from annotation.models.imports import Import, ImportedClip
+from annotation.slots import recount_slots
+from projects.models import Clip, Project, Scene
+
+MEDIA_FIELDS = ("content_hash", "duration", "original", "audio", "video", "peaks", "is_silent")
+
+
+class Store:
+    def __init__(self, batch: Import, report: Report, dry_run: bool) -> None:
+        self.batch, self.project, self.report, self.dry_run = batch, batch.project, report, dry_run
+        self.scenes = dict(self.project.scenes.values_list("name", "pk"))
+
+    def save(self, changes: Sequence[Change]) -> None:
+        captions = CaptionMerger(self.batch, changes, self.report, self.dry_run)
+        with nullcontext() if self.dry_run else transaction.atomic():
+            if not self.dry_run:
+                Project.objects.select_for_update(no_key=True).get(pk=self.project.pk)
+            stored = self.project.clips.filter(name__in=[change.name for change in changes])
+            clips = {clip.name: clip for clip in stored}
+            own = ImportedClip.objects.filter(batch=self.batch.pk, clip__in=clips.values())
+            links = {link.clip.name: link for link in own.select_related("clip")}
+            changed: dict[tuple[str, ...], list[Clip]] = defaultdict(list)
+            for change in changes:
+                if change.name not in clips:
+                    clips[change.name] = Clip(project=self.project, name=change.name)
+                clip = clips[change.name]
+                link = links.setdefault(clip.name, ImportedClip(is_new=clip.pk is None))
+                if (fields := self._apply(change, clip, link)) and clip.pk:
+                    changed[fields].append(clip)
+            captions.merge(clips, links)
+            if not self.dry_run:
+                self._write(clips, links, changed)
+                captions.write()
+                recount_slots(self.project, stored)
+
+    def _apply(self, change: Change, clip: Clip, link: ImportedClip) -> tuple[str, ...]:
+        """Changes the clip in memory, and returns the fields that now differ."""
+        values = self._values(change, clip)
+        fields = tuple(key for key, value in values.items() if getattr(clip, key) != value)
+        for key in fields:
+            if not link.is_new and key != "peaks":
+                link.before.setdefault(key, getattr(clip, key))
+            setattr(clip, key, values[key])
+        link.cut_from = link.cut_from or change.cut_from
+
+        if link.is_new:
+            self.report.add_once(Outcome.CLIP_ADDED, change.place, clip.name)
+        elif link.before.keys() - MEDIA_FIELDS and not self.report.has(
+            Outcome.CLIP_ADDED, clip.name
+        ):
+            self.report.add_once(Outcome.CLIP_UPDATED, change.place, clip.name)
+        if change.media:
+            added = link.is_new or "content_hash" in link.before
+            outcome = Outcome.RECORDING_ADDED if added else Outcome.RECORDING_PRESENT
+            self.report.add_once(outcome, change.place, clip.name)
+            if clip.is_silent:
+                detail = _("%(name)s is silent.") % {"name": clip.name}
+                self.report.add_once(Outcome.SILENT, change.place, clip.name, detail)
+        return fields
+
+    def _values(self, change: Change, clip: Clip) -> dict[str, Any]:
+        filled = {"split": clip.split_is_given, "scene": clip.scene_id}
+        values = {key: value for key, value in change.defaults.items() if not filled[key]}
+        values |= change.facts
+        if clip.content_hash:
+            values.pop("duration", None)  # The recording knows better than the table.
+        else:
+            values |= change.media
+        if "split" in values:
+            values["split_is_given"] = True
+        if "scene" in values:
+            values["scene_id"] = self._scene(values.pop("scene"))
+        return values
+
+    def _scene(self, name: str) -> int:
+        if name not in self.scenes:
+            if self.dry_run:
+                return -1
+            scene, is_new = Scene.objects.get_or_create(project=self.project, name=name)
+            self.scenes[name] = scene.pk
+            if is_new:
+                self.batch.new_scenes.add(scene)
+        return self.scenes[name]
+
+    def _write(
+        self,
+        clips: dict[str, Clip],
+        links: dict[str, ImportedClip],
+        changed: dict[tuple[str, ...], list[Clip]],
+    ) -> None:
+        Clip.objects.bulk_create([clip for clip in clips.values() if clip.pk is None])
+        for fields, group in changed.items():
+            Clip.objects.bulk_update(group, fields, batch_size=250)
+        for name, link in links.items():
+            link.batch, link.clip = self.batch, clips[name]
+        telling = [x for x in links.values() if x.is_new or x.before or x.filled_captions]
+        grown = [link for link in telling if link.pk and not link.is_new]
+        ImportedClip.objects.bulk_update(grown, ["before", "filled_captions"], batch_size=250)
+        ImportedClip.objects.bulk_create([link for link in telling if link.pk is None])

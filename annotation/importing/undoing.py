@@ -1,0 +1,106 @@
+"""Takes an import back, for as long as nothing has been built on it."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from django.db import transaction
+from django.db.models import ForeignObjectRel, Model, Q, QuerySet
+
+from annotation.models import Assignment, Caption
+from annotation.models.imports import Import, ImportedClip
+from annotation.slots import recount_slots
+from ml.errors import InputError
+from ml.progress import Progress
+from projects.media.recordings import remove_unused_media
+from projects.models import Clip
+
+AT_ONCE = 500
+_UNFILLED: dict[str, Any] = {"given_tokens": None, "answers": {}}
+
+
+def check_undoable(batch: Import) -> None:
+    _check(batch, batch.captions.all(), batch.changes.all())
+
+
+def take_back(batch: Import, progress: Progress) -> None:
+    """In short transactions, each of which checks again: people may be working meanwhile."""
+    check_undoable(batch)
+    Import.objects.filter(pk=batch.pk).update(state=Import.State.UNDOING)
+    for ids in _in_parts(batch.captions.all(), progress):
+        with transaction.atomic():
+            captions = Caption.objects.filter(pk__in=ids)
+            _check(batch, captions, batch.changes.none())
+            clips = list(captions.values_list("clip", flat=True))
+            captions.delete()
+            recount_slots(batch.project, Clip.objects.filter(pk__in=clips))
+    for ids in _in_parts(batch.changes.all(), progress):
+        with transaction.atomic():
+            changes = ImportedClip.objects.filter(pk__in=ids)
+            _check(batch, batch.captions.none(), changes)
+            hashes = set(changes.values_list("clip__content_hash", flat=True))
+            _restore(batch, changes)
+        remove_unused_media(batch.project, hashes)
+    batch.new_scenes.filter(clips=None).delete()
+    Import.objects.filter(pk=batch.pk).update(state=Import.State.UNDONE)
+
+
+def _in_parts(rows: QuerySet[Any], progress: Progress) -> Iterator[list[int]]:
+    ids = list(rows.values_list("pk", flat=True))
+    for done in range(0, len(ids), AT_ONCE):
+        progress("Undoing", done, len(ids))
+        yield ids[done : done + AT_ONCE]
+
+
+def _restore(batch: Import, changes: QuerySet[ImportedClip]) -> None:
+    scenes = set(batch.project.scenes.values_list("pk", flat=True))
+    kept = list(changes.filter(is_new=False))
+    for change in kept:
+        fields = dict(change.before)
+        if "content_hash" in fields:
+            fields["peaks"] = b""
+        if "scene_id" in fields and fields["scene_id"] not in scenes:
+            fields["scene_id"] = None
+        Clip.objects.filter(pk=change.clip_id).update(**fields)
+        for field, captions in change.filled_captions.items():
+            Caption.objects.filter(pk__in=captions).update(**{field: _UNFILLED[field]})
+    recount_slots(batch.project, Clip.objects.filter(pk__in=[change.clip_id for change in kept]))
+    Clip.objects.filter(pk__in=changes.filter(is_new=True).values("clip")).delete()
+    changes.delete()
+
+
+def _check(batch: Import, captions: QuerySet[Caption], changes: QuerySet[ImportedClip]) -> None:
+    new = changes.filter(is_new=True).values("clip")
+    later = Import.objects.filter(
+        Q(pk__in=ImportedClip.objects.filter(clip__in=changes.values("clip")).values("batch"))
+        | Q(pk__in=Caption.objects.filter(clip__in=new).values("imported_by")),
+        pk__gt=batch.pk,
+    ).first()
+    if later:
+        raise InputError(
+            "A later import, %(name)s, added to these clips. Undo that one first.", name=later
+        )
+    losing_sound = changes.filter(Q(is_new=True) | Q(before__has_key="content_hash")).values("clip")
+    rated = [Assignment.State.OPEN, Assignment.State.SUBMITTED]
+    if Assignment.objects.filter(clip__in=losing_sound, state__in=rated).exists():
+        raise InputError("This import cannot be undone: raters have begun on its clips.")
+    dependents = [
+        Caption.objects.filter(clip__in=new).exclude(imported_by=batch),
+        *_referring_to(Caption, captions),
+        *_referring_to(Clip, losing_sound, but=(Assignment, Caption, ImportedClip)),
+    ]
+    if kinds := {str(rows.model._meta.verbose_name_plural) for rows in dependents if rows.exists()}:
+        raise InputError(
+            "This import cannot be undone while these depend on it: %(kinds)s.",
+            kinds=", ".join(sorted(kinds)),
+        )
+
+
+def _referring_to(
+    model: type[Model], rows: QuerySet[Any, Any], but: tuple[type[Model], ...] = ()
+) -> Iterator[QuerySet[Any]]:
+    """Asks the schema, since most of what can depend on a clip lives in the packages above."""
+    for relation in model._meta.get_fields(include_hidden=True):
+        if isinstance(relation, ForeignObjectRel) and relation.related_model not in but:
+            yield relation.field.model._default_manager.filter(
+                **{f"{relation.field.name}__in": rows}
+            )

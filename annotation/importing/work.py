@@ -1,0 +1,95 @@
+"""Carries imports out: uploaded files in a job, and this machine's files in the caller."""
+
+import functools
+import io
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+from django.utils.translation import gettext_noop
+
+from annotation.importing.actions import draft_import, title_for
+from annotation.importing.report import Report
+from annotation.importing.running import run_import
+from annotation.importing.sources import Source, local_sources
+from annotation.importing.undoing import take_back
+from annotation.models.imports import Import
+from ml.errors import InputError
+from ml.progress import Progress, silently
+from projects.audit import audit
+from projects.files import local_copy, remove_folder, store
+from projects.models import Job, Member
+from projects.spreadsheets import ENCODING
+
+
+def import_paths(
+    *,
+    actor: Member,
+    paths: Sequence[Path],
+    dry_run: bool = False,
+    progress: Progress = silently,
+    **options: Any,
+) -> tuple[Import, Report]:
+    """For commands only: a page or the API must never name the server's own files."""
+    batch = draft_import(actor=actor, **options)
+    sources = list(local_sources(paths))
+    if dry_run:
+        return batch, run_import(batch, sources, progress, dry_run=True)
+    batch.title = title_for([source.within or source.name for source in sources])
+    batch.state = Import.State.STARTED
+    batch.save()
+    audit(actor, gettext_noop("Import files"), batch)
+    report = run_import(batch, sources, progress)
+    _keep(batch, report, Import.State.DONE)
+    return batch, report
+
+
+def preview(job: Job, progress: Progress) -> dict[str, int]:
+    batch = _batch(job, Import.State.DRAFT)
+    report = run_import(batch, _uploaded(batch), progress, dry_run=True)
+    return _keep(batch, report, Import.State.DRAFT)
+
+
+def carry_out(job: Job, progress: Progress) -> dict[str, int]:
+    batch = _batch(job, Import.State.STARTED, Import.State.DONE)
+    if batch.state == Import.State.STARTED:
+        _keep(batch, run_import(batch, _uploaded(batch), progress), Import.State.DONE)
+    _drop_uploads(batch)
+    return (batch.summary or {})["counts"]
+
+
+def undo(job: Job, progress: Progress) -> None:
+    batch = _batch(job, *Import.State)
+    take_back(batch, progress)
+    _drop_uploads(batch)
+
+
+def _batch(job: Job, *states: Import.State) -> Import:
+    """An old job may be resumed from the list of jobs, after its import has moved on."""
+    batch = job.project.imports.filter(job=job, state__in=states).first()
+    if batch is None:
+        raise InputError("This import has been changed or removed since.")
+    return batch
+
+
+def _uploaded(batch: Import) -> Iterator[Source]:
+    for upload in sorted(batch.uploads.all(), key=lambda upload: upload.path):
+        first, _, rest = upload.path.partition("/")
+        opener = functools.partial(local_copy, upload.stored)
+        yield Source(rest or first, upload.size, opener, within=first if rest else "")
+
+
+def _keep(batch: Import, report: Report, state: Import.State) -> dict[str, int]:
+    batch.state, batch.summary = state, report.summary()
+    current = Import.objects.filter(pk=batch.pk, job=batch.job)
+    if current.exists():  # Not if the admin has asked for another preview meanwhile.
+        text = io.StringIO(newline="")
+        report.write(text)
+        store(batch.report_name, io.BytesIO(text.getvalue().encode(ENCODING)))
+        current.update(state=state, summary=batch.summary)
+    return batch.summary["counts"]
+
+
+def _drop_uploads(batch: Import) -> None:
+    remove_folder(f"{batch.folder}/uploads")
+    batch.uploads.all().delete()

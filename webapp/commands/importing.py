@@ -1,0 +1,107 @@
+from pathlib import Path
+from typing import Any
+
+import click
+from django.core.exceptions import ValidationError
+
+from annotation.importing.actions import undo_import
+from annotation.importing.report import Outcome, Report
+from annotation.importing.work import import_paths
+from projects.errors import explain
+from projects.models import Member
+from projects.spreadsheets import ENCODING
+from webapp.commands.operating import operator_of, working
+from webapp.terminal import json_option, print_json, print_table, progress_bar, warn
+
+WARNINGS = (Outcome.AMBIGUOUS, Outcome.WARNING, Outcome.SKIPPED, Outcome.SILENT, Outcome.DUPLICATE)
+WARNINGS_SHOWN = 20  # Of each kind.
+
+
+@click.command()
+@click.argument("slug")
+@click.argument("paths", nargs=-1, type=click.Path(path_type=Path))
+@click.option("--language", default="", help="Of captions that name none. [default: the project's]")
+@click.option("--split", default="", help="For clips that have none.")
+@click.option("--scene", default="", help="For clips that have none.")
+@click.option("--encoding", default="", help="Of the label files. [default: recognised]")
+@click.option("--cut", type=float, metavar="SECONDS", help="Cut longer recordings into clips.")
+@click.option(
+    "--column",
+    "columns",
+    multiple=True,
+    metavar="HEADING=ROLE",
+    help="What an unclear column holds, such as Notes=caption; may be repeated.",
+)
+@click.option("--dry-run", is_flag=True, help="Show what would happen, and store nothing.")
+@click.option(
+    "--report",
+    "report_file",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="Write what became of every row to this CSV file.",
+)
+@click.option("--undo", type=int, metavar="NUMBER", help="Take back an earlier import instead.")
+@json_option
+def command(
+    slug: str,
+    paths: tuple[Path, ...],
+    columns: tuple[str, ...],
+    report_file: Path | None,
+    undo: int | None,
+    as_json: bool,
+    **options: Any,
+) -> None:
+    """Add recordings, folders, zips and label files. What is already there is left alone."""
+    actor = operator_of(slug)
+    if bool(paths) == (undo is not None) or (undo is not None and options["dry_run"]):
+        raise click.UsageError("Name the files to import, or give --undo alone.")
+    if undo is not None:
+        _undo(actor, undo)
+        return print_json({"undone": undo}) if as_json else click.echo(f"Undid import {undo}.")
+    if not all("=" in column for column in columns):
+        raise click.UsageError("--column takes HEADING=ROLE, such as Notes=caption.")
+    mapping = {"*": dict(column.rsplit("=", 1) for column in columns)} if columns else {}
+    try:
+        with progress_bar() as progress:
+            batch, report = import_paths(
+                actor=actor, paths=paths, progress=progress, columns=mapping, **options
+            )
+    except ValidationError as error:
+        raise click.ClickException(explain(error)) from error
+    if report_file:
+        with report_file.open("w", encoding=ENCODING, newline="") as stream:
+            report.write(stream)
+    _print_warnings(report)
+    if as_json:
+        print_json({"import": batch.pk, **report.summary()})
+    else:
+        _print_summary(batch.pk, report)
+    if refused := [line.detail for line in report.lines if line.outcome == Outcome.REFUSED]:
+        raise click.ClickException("\nError: ".join(refused))
+    return None
+
+
+def _undo(actor: Member, number: int) -> None:
+    batch = actor.project.imports.filter(pk=number).first()
+    if batch is None:
+        raise click.ClickException(f"There is no import {number} in {actor.project.slug}.")
+    with working():
+        undo_import(actor=actor, batch=batch)
+
+
+def _print_warnings(report: Report) -> None:
+    for outcome in WARNINGS:
+        lines = [line for line in report.lines if line.outcome == outcome]
+        for line in lines[:WARNINGS_SHOWN]:
+            warn(line.detail)
+        if len(lines) > WARNINGS_SHOWN:
+            warn(f"and {len(lines) - WARNINGS_SHOWN:,} more like these; --report lists them all.")
+
+
+def _print_summary(number: int | None, report: Report) -> None:
+    for table in report.tables:
+        if "layout" in table:
+            split = f", split {table['split']}" if table["split"] else ""
+            click.echo(f"{table['name']}: layout {table['layout']}, {table['language']}{split}")
+    counts = report.summary()["counts"]
+    title = f"Import {number}" if number else "Preview (nothing was stored)"
+    print_table([title, ""], [(o.label, f"{counts[o]:,}") for o in Outcome if counts[o]])
