@@ -13,6 +13,8 @@ from webapp.home import CATALOGUES
 
 ROOT = Path(__file__).parents[1]
 PACKAGES = ("annotation", "captioning", "evaluation", "ml", "projects", "webapp")
+# Only a terminal shows these, and commands speak English.
+ENGLISH_ONLY = {"backups", "commands", "migrations", "schema.py", "site.py"}
 KEYWORDS = DEFAULT_KEYWORDS | {
     **dict.fromkeys(["gettext_lazy", "gettext_noop", "InputError", "progress", "phrase"], (1,)),
     "ngettext_lazy": (1, 2),
@@ -34,14 +36,13 @@ def entries_in(path):
 
 
 def used_entries(places=PACKAGES):
-    """Commands speak English, so their own strings are left out."""
     paths = [
         path for place in places for path in [ROOT / place, *sorted((ROOT / place).rglob("*"))]
     ]
     return {
         (entry.msgctxt, entry.msgid): entry
         for path in paths
-        if path.suffix in (".py", ".html") and not {"commands", "migrations"} & set(path.parts)
+        if path.suffix in (".py", ".html") and not ENGLISH_ONLY & set(path.relative_to(ROOT).parts)
         for entry in entries_in(path)
     }
 

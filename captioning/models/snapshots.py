@@ -52,6 +52,7 @@ class SnapshotClip(models.Model):
     captions = models.JSONField()  # The fields of each `CaptionRecord`.
 
     class Meta:
+        verbose_name_plural = _("snapshots' copies of clips")
         constraints = [models.UniqueConstraint(fields=["snapshot", "clip"], name="frozen_once")]
 
 

@@ -1,0 +1,82 @@
+from datetime import timedelta
+
+import pytest
+from django.utils import timezone, translation
+
+from ml.errors import InputError
+from projects.jobs.attempts import MAX_INTERRUPTIONS, JobAttempt
+from projects.jobs.kinds import JobKind, cancel_job, resume_job
+from projects.jobs.sweeping import sweep
+from projects.models import Job, Worker
+from tests.factories import client_of
+
+COUNTING = JobKind("counting", "Counting", f"{__name__}.count")
+
+
+def count(job, progress):
+    if job.arguments.get("refuse"):
+        raise InputError("%(name)s has no sound track.", name="a.mp4")
+    progress("Counting", 0, 10 // job.arguments.get("step", 1))
+    return {"attempt": job.attempt}
+
+
+def fall_silent():
+    Job.objects.update(heard_at=timezone.now() - timedelta(minutes=5))
+
+
+def test_a_message_that_arrives_twice_runs_the_job_once(admin):
+    job = COUNTING.start(admin)
+    assert JobAttempt.claim(job.pk)
+    assert JobAttempt.claim(job.pk) is None
+
+
+def test_a_failure_is_explained_in_the_language_of_whoever_started_it(admin, run_jobs):
+    with translation.override("zh-hans"):
+        COUNTING.start(admin, refuse=True)
+    assert run_jobs(may_fail=True)[0].error == "a.mp4 没有音轨。"
+
+
+def test_a_bug_fails_the_job_and_names_itself(admin, run_jobs):
+    COUNTING.start(admin, step=0)
+    assert "ZeroDivisionError" in run_jobs(may_fail=True)[0].error
+
+
+def test_a_cancelled_job_stops_and_can_be_resumed(admin, run_jobs):
+    job = COUNTING.start(admin)
+    attempt = JobAttempt.claim(job.pk)
+    attempt.run(lambda *progress: cancel_job(actor=admin, job=job))
+    job.refresh_from_db()
+    assert (job.state, job.result) == ("cancelled", None)
+    resume_job(actor=admin, job=job)
+    assert run_jobs()[0].result == {"attempt": 2}
+
+
+def test_an_attempt_taken_for_dead_cannot_finish_the_job(admin, run_jobs):
+    job = COUNTING.start(admin)
+    slow = JobAttempt.claim(job.pk)
+    sweep()
+    assert slow.beat()
+    fall_silent()
+    sweep()
+    assert not slow.beat()
+    slow.run()
+    assert run_jobs()[0].result == {"attempt": 2}
+
+
+def test_a_job_that_keeps_dying_fails(admin):
+    job = COUNTING.start(admin)
+    for _ in range(MAX_INTERRUPTIONS):
+        assert JobAttempt.claim(job.pk)
+        fall_silent()
+        sweep()
+    job.refresh_from_db()
+    assert job.state == "failed"
+    assert "kept dying" in job.error
+
+
+@pytest.mark.parametrize(("silence", "warns"), [(1, False), (60, True)])
+def test_the_page_says_when_no_worker_runs(admin, silence, warns):
+    heard_at = timezone.now() - timedelta(seconds=silence)
+    Worker.objects.create(name="worker", queue="short", heard_at=heard_at)
+    page = client_of(admin).get(COUNTING.start(admin).get_absolute_url())
+    assert ("No worker is running" in page.text) == warns

@@ -1,0 +1,76 @@
+from datetime import timedelta
+
+import pytest
+from django.core.exceptions import PermissionDenied
+from django.test import Client
+from django.utils import timezone
+
+from annotation.sources import read_corpus
+from ml.errors import InputError
+from projects.models import AuditEntry, Invitation, Role, User
+from projects.people.invitations import invite
+from projects.people.members import change_member, enrol, erase_identity, new_sign_in_link
+from tests.factories import api_of, client_of, make_caption, make_clip
+
+
+def test_an_invitation_admits_as_many_as_it_says(admin):
+    link = invite(actor=admin, role=Role.EVALUATOR, days=1, max_uses=2)
+    answers = [Client().post(link, {"name": f"guest {n}"}).status_code for n in range(3)]
+    assert answers == [302, 302, 404]
+    guests = admin.project.members.exclude(pk=admin.pk)
+    assert [guest.roles for guest in guests] == [[Role.EVALUATOR]] * 2
+
+
+def test_an_invitation_expires(admin, client):
+    link = invite(actor=admin, role=Role.RATER, days=1, max_uses=5)
+    Invitation.objects.update(expires_at=timezone.now() - timedelta(seconds=1))
+    assert client.post(link, {"name": "late"}).status_code == 404
+
+
+def test_a_taken_name_does_not_open_that_account(admin, client):
+    link = invite(actor=admin, role=Role.RATER, days=1, max_uses=1)
+    assert "already uses" in client.post(link, {"name": admin.user.name.upper()}).text
+    assert Invitation.objects.get().uses == 0
+
+
+def test_an_invitation_adds_a_role_to_a_member(admin, rater):
+    client_of(rater).post(invite(actor=admin, role=Role.EVALUATOR, days=1, max_uses=1))
+    rater.refresh_from_db()
+    assert rater.roles == [Role.RATER, Role.EVALUATOR]
+
+
+def test_a_rater_cannot_invite(rater):
+    with pytest.raises(PermissionDenied):
+        invite(actor=rater, role=Role.ADMIN, days=1, max_uses=1)
+
+
+def test_someone_deactivated_stays_out(admin, rater):
+    change_member(actor=admin, member=rater, roles=["rater"], active=False)
+    client_of(rater).post(invite(actor=admin, role=Role.RATER, days=1, max_uses=1))
+    assert client_of(rater).get("/p/ward/").status_code == 404
+    assert api_of(rater).get("/api/v1/projects/ward/").status_code == 404
+
+
+def test_the_last_admin_cannot_step_down(admin):
+    with pytest.raises(InputError, match="at least one"):
+        change_member(actor=admin, member=admin, roles=["rater"], active=True)
+    admin.refresh_from_db()
+    assert admin.is_admin
+
+
+@pytest.mark.parametrize("action", [new_sign_in_link, erase_identity])
+def test_an_admin_has_no_power_over_someone_who_works_elsewhere(admin, outsider, action):
+    member = enrol(admin.project, outsider.user, Role.RATER)
+    with pytest.raises(InputError, match="outside your projects"):
+        action(actor=admin, member=member)
+
+
+def test_erasing_keeps_the_work_under_a_pseudonym(admin, rater):
+    name, browser, script = rater.user.name, client_of(rater), api_of(rater)
+    make_caption(make_clip(rater.project, media=False), "A door slams.", member=rater)
+    new_sign_in_link(actor=admin, member=rater)
+    client_of(admin).post(f"/p/ward/people/{rater.pk}/erase/", {"confirm": ""})
+    assert name not in str([*User.objects.values(), *AuditEntry.objects.values()])
+    assert read_corpus(rater.project).clips[0].captions[0].rater == rater.pseudonym
+    assert browser.get("/p/ward/").status_code == 302
+    assert script.get("/api/v1/projects/").status_code == 401
