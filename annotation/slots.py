@@ -1,16 +1,25 @@
-"""Keeps `Clip.open_slots` true."""
+"""Keeps `Clip.open_slots` true.
 
+Whoever changes a clip's assignments holds the lock on the clip's row. SQLite has no such locks
+and needs none, since it runs one write transaction at a time.
+"""
+
+import itertools
 from typing import Any
 
-from django.db.models import Case, Count, OuterRef, Q, QuerySet, Subquery, Value, When
+from django.db import connection, transaction
+from django.db.models import Case, Count, F, OuterRef, Q, QuerySet, Subquery, Value, When
 from django.db.models.functions import Coalesce, Greatest
 
 from annotation.models import Assignment, Caption
 from projects.models import Clip, Project
 
 
+@transaction.atomic(savepoint=False)
 def recount_slots(project: Project, clips: QuerySet[Clip]) -> None:
     """Call after anything that changes how many raters `clips` still want."""
+    # An UPDATE that had to wait for a row would count assignments as they were before the wait.
+    _lock(Clip.objects.filter(pk__in=clips.values("pk")))
     wanted: Any = Value(project.raters_per_clip) - _count(Assignment.objects.exclude(slot=None))
     if project.rules.count_imported:
         imported = Caption.objects.filter(
@@ -19,6 +28,46 @@ def recount_slots(project: Project, clips: QuerySet[Clip]) -> None:
         wanted -= _count(imported)
     is_offered = Q(state=Clip.State.ACTIVE) & ~Q(audio="")
     clips.update(open_slots=Case(When(is_offered, then=Greatest(wanted, 0)), default=0))
+
+
+def lock_clip(clip_id: int) -> None:
+    """Until the transaction ends. Read the clip's assignments only after this."""
+    _lock(Clip.objects.filter(pk=clip_id))
+
+
+def take_slot(clip_id: int, *, even_if_full: bool = False) -> int | None:
+    """Locks the clip, and returns a number for the assignment that this transaction will save."""
+    if not Clip.objects.filter(pk=clip_id, open_slots__gt=0).update(open_slots=F("open_slots") - 1):
+        if not even_if_full:
+            return None
+        lock_clip(clip_id)
+    taken = set(Assignment.objects.filter(clip=clip_id).values_list("slot", flat=True))
+    return next(slot for slot in itertools.count() if slot not in taken)
+
+
+@transaction.atomic(savepoint=False)
+def retake_slot(assignment: Assignment, *, even_if_full: bool = False) -> bool:
+    """Makes the assignment one of its clip's raters again, and says whether it now is."""
+    lock_clip(assignment.clip_id)
+    assignment.refresh_from_db(fields=["slot"])
+    if assignment.slot is None and not assignment.is_practice:
+        assignment.slot = take_slot(assignment.clip_id, even_if_full=even_if_full)
+        assignment.save(update_fields=["slot"])
+    return assignment.slot is not None
+
+
+@transaction.atomic(savepoint=False)
+def release_slot(assignment: Assignment) -> None:
+    """Offers the assignment's place to another rater."""
+    lock_clip(assignment.clip_id)
+    assignment.slot = None
+    assignment.save(update_fields=["slot"])
+    recount_slots(assignment.member.project, Clip.objects.filter(pk=assignment.clip_id))
+
+
+def _lock(clips: QuerySet[Clip]) -> None:
+    if connection.features.has_select_for_update:
+        list(clips.select_for_update(no_key=True).order_by("pk").values_list("pk"))
 
 
 def _count(rows: QuerySet[Any]) -> Coalesce:

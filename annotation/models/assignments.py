@@ -1,5 +1,6 @@
 from django.db import models
 from django.db.models import Q
+from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from annotation.models.captions import Caption
@@ -10,16 +11,21 @@ class Assignment(models.Model):
     """A clip handed to a rater. While `slot` is set, it is one of the clip's asked-for raters."""
 
     class State(models.TextChoices):
+        AHEAD = "ahead", _("Next in line")  # Held while the rater's browser loads it.
         OPEN = "open", _("Open")
         SUBMITTED = "submitted", _("Submitted")
         SKIPPED = "skipped", _("Skipped")
-        EXPIRED = "expired", _("Expired")
+        EXPIRED = "expired", _("Expired")  # The same rater may be offered the clip again.
+
+    HELD = (State.AHEAD, State.OPEN)
 
     clip = models.ForeignKey(Clip, models.CASCADE, related_name="assignments")
     member = models.ForeignKey(Member, models.RESTRICT, related_name="assignments")
     slot = models.PositiveSmallIntegerField(null=True)
     state = models.CharField(max_length=16, choices=State, default=State.OPEN)
+    is_practice = models.BooleanField(default=False)
     created_at = models.DateTimeField(auto_now_add=True)
+    opened_at = models.DateTimeField(default=timezone.now)
     expires_at = models.DateTimeField()
 
     class Meta:
@@ -29,15 +35,24 @@ class Assignment(models.Model):
                 fields=["clip", "slot"], condition=Q(slot__isnull=False), name="one_holder_per_slot"
             ),
         ]
+        indexes = [
+            models.Index(fields=["member", "state"], name="assignments_by_rater"),
+            models.Index(fields=["state", "expires_at"], name="assignments_by_expiry"),
+        ]
 
 
 class Annotation(models.Model):
     """How a rater's caption came about. Its text and its review state are on the caption."""
 
+    class Warning(models.TextChoices):
+        LANGUAGE = "language", _("Another language")
+        REPEAT = "repeat", _("Keeps repeating")
+        VISUAL = "visual", _("Describes the picture")
+
     assignment = models.OneToOneField(Assignment, models.CASCADE, related_name="annotation")
     caption = models.OneToOneField(Caption, models.CASCADE, related_name="annotation")
-    seconds = models.FloatField()  # Time spent on it.
-    warnings = models.JSONField(default=list)  # The keys of the checks that warned.
+    seconds = models.FloatField()  # Time spent on it, before any correction.
+    warnings = models.JSONField(default=list)  # Of `Warning`, for the rater's latest wording.
     submitted_at = models.DateTimeField()
 
 

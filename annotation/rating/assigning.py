@@ -1,0 +1,166 @@
+"""Hands out clips.
+
+Each transaction here locks one rater and then one clip at most, so none can deadlock another.
+"""
+
+from datetime import timedelta
+
+from django.db import transaction
+from django.db.models import Exists, OuterRef, QuerySet
+from django.utils import timezone
+
+from annotation.models import Assignment
+from annotation.models.raters import Rater
+from annotation.rating.admission import is_on_trial, rater_of, require_consent
+from annotation.slots import lock_clip, release_slot, take_slot
+from projects.models import Clip, Member, Role
+
+State = Assignment.State
+Qualification = Rater.Qualification
+
+LEASE = timedelta(minutes=30)
+
+
+class _TryAgainError(Exception):
+    """Another request changed the clip between our choosing it and locking it."""
+
+
+def next_assignment(*, actor: Member) -> Assignment | None:
+    """The rater's open assignment, or a new one, or None when nothing is left for them."""
+    assignment = _hold(actor, State.OPEN)
+    while assignment is None and _reclaim_from_ahead(actor):
+        assignment = _hold(actor, State.OPEN)
+    return assignment
+
+
+def assignment_ahead(*, actor: Member) -> Assignment | None:
+    """Holds the clip that will come after the open one, so that a page can load it meanwhile."""
+    return _hold(actor, State.AHEAD)
+
+
+def skip_assignment(*, actor: Member, assignment: Assignment) -> None:
+    """The slot goes to someone else, and this rater is not offered the clip again."""
+    actor.require(Role.RATER)
+    unfinished = actor.assignments.exclude(state=State.SUBMITTED)
+    _give_up(unfinished.filter(pk=assignment.pk), State.SKIPPED)
+
+
+def clips_done(member: Member) -> int:
+    return member.assignments.filter(state=State.SUBMITTED, is_practice=False).count()
+
+
+def _hold(actor: Member, state: str) -> Assignment | None:
+    actor.require(Role.RATER)
+    require_consent(actor)
+    overdue = Assignment.objects.filter(state__in=Assignment.HELD, expires_at__lt=timezone.now())
+    _give_up(overdue.exclude(member=actor), State.EXPIRED)
+    while True:
+        try:
+            return _try_to_hold(actor, state)
+        except _TryAgainError:
+            continue
+
+
+def _try_to_hold(actor: Member, state: str) -> Assignment | None:
+    with transaction.atomic():
+        rater = Rater.objects.select_for_update().get_or_create(member=actor)[0]
+        rater.member = actor
+        held = {each.state: each for each in actor.assignments.filter(state__in=Assignment.HELD)}
+        assignment = held.get(state) or held.get(State.AHEAD)
+        if assignment is None:
+            return _hand_out(rater, state, already_held=len(held))
+        lock_clip(assignment.clip_id)
+        if _may_keep(rater, assignment):
+            return _renew(assignment, state)
+    _give_up(actor.assignments.filter(pk=assignment.pk, state=assignment.state), State.EXPIRED)
+    raise _TryAgainError
+
+
+def _may_keep(rater: Rater, assignment: Assignment) -> bool:
+    """The clip may have been withdrawn since it was handed out, or the rater passed or failed."""
+    if is_on_trial(rater):
+        is_failed = rater.qualification == Qualification.FAILED
+        wanted = None if is_failed else Clip.State.PRACTICE
+    else:
+        wanted = Clip.State.ACTIVE
+    return assignment.clip.state == wanted and assignment.is_practice == is_on_trial(rater)
+
+
+def _renew(assignment: Assignment, state: str) -> Assignment:
+    unchanged = Assignment.objects.filter(pk=assignment.pk, state=assignment.state)
+    now = timezone.now()
+    opened_at = assignment.opened_at if assignment.state == state else now
+    if not unchanged.update(state=state, opened_at=opened_at, expires_at=now + LEASE):
+        raise _TryAgainError
+    assignment.state, assignment.opened_at, assignment.expires_at = state, opened_at, now + LEASE
+    return assignment
+
+
+def _hand_out(rater: Rater, state: str, *, already_held: int) -> Assignment | None:
+    if is_on_trial(rater):
+        return _hand_out_practice(rater, state)
+    if not _has_room(rater, already_held):
+        return None
+    clips = _new_to(rater.member).filter(open_slots__gt=0)
+    # Without the cursor, each search would step over all that this rater has done before others.
+    clip = clips.filter(pk__gt=rater.cursor).first() or clips.filter(pk__lte=rater.cursor).first()
+    if clip is None:
+        return None
+    slot = take_slot(clip.pk)
+    if slot is None:
+        raise _TryAgainError
+    Rater.objects.filter(pk=rater.pk).update(cursor=clip.pk)
+    return _assign(rater.member, clip, state, slot)
+
+
+def _hand_out_practice(rater: Rater, state: str) -> Assignment | None:
+    if rater.qualification == Qualification.FAILED:
+        return None
+    clip = _new_to(rater.member).filter(state=Clip.State.PRACTICE).exclude(audio="").first()
+    if state == State.OPEN:
+        rater.qualification = Qualification.PRACTISING if clip else Qualification.WAITING
+        rater.save(update_fields=["qualification"])
+    if clip is None:
+        return None
+    lock_clip(clip.pk)
+    return _assign(rater.member, clip, state, slot=None)
+
+
+def _assign(member: Member, clip: Clip, state: str, slot: int | None) -> Assignment:
+    now = timezone.now()
+    assignment = member.assignments.filter(clip=clip).first() or Assignment(member=member)
+    if assignment.pk and assignment.state != State.EXPIRED:  # Its late submission just came in.
+        raise _TryAgainError
+    assignment.clip, assignment.slot, assignment.is_practice = clip, slot, slot is None
+    assignment.state, assignment.opened_at, assignment.expires_at = state, now, now + LEASE
+    assignment.save()
+    return assignment
+
+
+def _has_room(rater: Rater, already_held: int = 0) -> bool:
+    return rater.quota is None or clips_done(rater.member) + already_held < rater.quota
+
+
+def _new_to(member: Member) -> QuerySet[Clip]:
+    seen = member.assignments.filter(clip=OuterRef("pk")).exclude(state=State.EXPIRED)
+    return member.project.clips.filter(~Exists(seen))
+
+
+def _reclaim_from_ahead(actor: Member) -> bool:
+    """No one is sent home while a clip that they could do is only waiting in another's line."""
+    rater = rater_of(actor)
+    if is_on_trial(rater) or not _has_room(rater):
+        return False
+    waiting = Assignment.objects.filter(state=State.AHEAD, slot__isnull=False)
+    found = waiting.filter(Exists(_new_to(actor).filter(pk=OuterRef("clip")))).first()
+    if found:
+        _give_up(waiting.filter(pk=found.pk), State.EXPIRED)
+    return found is not None
+
+
+def _give_up(assignments: QuerySet[Assignment], state: str) -> None:
+    for assignment in assignments:
+        with transaction.atomic():
+            lock_clip(assignment.clip_id)
+            if assignments.filter(pk=assignment.pk).update(state=state):
+                release_slot(assignment)

@@ -1,0 +1,141 @@
+"""Stores what a rater wrote. Sending it again stores nothing new; sending a change corrects it."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from django.core.exceptions import PermissionDenied
+from django.db import transaction
+from django.utils import timezone
+
+from annotation.models import Annotation, Assignment, Caption
+from annotation.models.captions import spaced_words
+from annotation.rating import checks
+from annotation.rating.admission import require_consent
+from annotation.rating.signals import annotation_stored
+from annotation.slots import lock_clip, take_slot
+from ml.errors import InputError
+from projects.models import Member, Project, Role
+
+REVIEWED = (Caption.State.ACCEPTED, Caption.State.REJECTED)
+
+
+class Submission(NamedTuple):
+    annotation: Annotation
+    created: bool
+
+
+def submit_annotation(
+    *,
+    actor: Member,
+    assignment: Assignment,
+    answers: Mapping[str, str],
+    caption: str,
+    heard: bool = False,
+    seconds: float | None = None,
+    generated: bool = False,
+) -> Submission:
+    """`seconds` is the time spent at work, by default all the time since the clip was opened.
+
+    A `generated` annotation is marked as such. No one listened, so the clock does not judge it.
+    """
+    actor.require(Role.RATER)
+    if assignment.member_id != actor.pk:
+        raise PermissionDenied
+    require_consent(actor)
+    project, assignment.member = actor.project, actor
+
+    # All that needs no lock comes first, since SQLite makes every other writer wait for it.
+    checks.check_size(caption, answers)
+    written = Caption(
+        project=project,
+        clip_id=assignment.clip_id,
+        member=actor,
+        language=project.language,
+        origin=Caption.Origin.GENERATED if generated else Caption.Origin.RATER,
+        text=caption.strip(),
+        words=spaced_words(caption),
+        answers=_by_question(project, answers),
+    )
+    warnings = checks.find_warnings(actor, assignment, written.text, written.words)
+
+    with transaction.atomic():
+        lock_clip(assignment.clip_id)
+        stored = Assignment.objects.filter(pk=assignment.pk).values_list("state", "slot").first()
+        if stored is None:
+            raise InputError("This clip has been deleted.")
+        assignment.state, assignment.slot = stored
+        if assignment.state == Assignment.State.SUBMITTED:
+            return Submission(_correct(assignment, written, warnings), created=False)
+        if not generated:
+            checks.check_listening(project, assignment, heard)
+        checks.check_length(project, written.words)
+        spent = (seconds or 0) if generated else _time_spent(assignment, seconds)
+        return Submission(_store(assignment, written, warnings, spent), created=True)
+
+
+def _by_question(project: Project, answers: Mapping[str, str]) -> dict[str, str]:
+    keys = list(project.questions.values_list("key", flat=True))
+    if unknown := answers.keys() - keys:
+        raise InputError(
+            "There is no question %(key)r. This project asks: %(keys)s.",
+            key=min(unknown)[:50], keys=", ".join(keys),
+        )  # fmt: skip
+    return {key: answers.get(key, "").strip() for key in keys}
+
+
+def _time_spent(assignment: Assignment, claimed: float | None) -> float:
+    now = timezone.now()
+    if claimed is None:
+        return (now - assignment.opened_at).total_seconds()
+    return min(claimed, (now - assignment.created_at).total_seconds())
+
+
+def _store(
+    assignment: Assignment, caption: Caption, warnings: list[str], seconds: float
+) -> Annotation:
+    if assignment.slot is None and not assignment.is_practice:  # It was skipped, or ran out.
+        assignment.slot = take_slot(assignment.clip_id)
+    caption.state = _state_for(assignment)
+    assignment.state = Assignment.State.SUBMITTED
+    assignment.save(update_fields=["state", "slot"])
+    caption.save()
+    annotation = Annotation.objects.create(
+        assignment=assignment,
+        caption=caption,
+        seconds=seconds,
+        warnings=warnings,
+        submitted_at=timezone.now(),
+    )
+    annotation_stored.send(Annotation, annotation=annotation, created=True)
+    return annotation
+
+
+def _correct(assignment: Assignment, written: Caption, warnings: list[str]) -> Annotation:
+    locked = Annotation.objects.select_related("caption").select_for_update(no_key=True)
+    annotation = locked.filter(assignment=assignment).first()
+    if annotation is None:
+        raise InputError("An admin has deleted this caption, so it cannot be corrected.")
+    caption = annotation.caption
+    answers = caption.answers | written.answers  # Keeps answers to questions no longer asked.
+    is_same = (written.text, answers) == (caption.text, caption.answers)
+    if is_same and caption.state != Caption.State.RETURNED:
+        return annotation
+    if caption.state in REVIEWED:
+        if caption.revisions.filter(text=written.text, answers=answers).exists():
+            return annotation  # A late retry must not undo the admin's edit.
+        raise InputError("An admin has reviewed this caption, so it can no longer be corrected.")
+    checks.check_length(written.project, written.words)
+    caption.revise(text=written.text, answers=answers, by=assignment.member)
+    if caption.state == Caption.State.RETURNED:
+        caption.state = _state_for(assignment)
+        caption.save(update_fields=["state"])
+    annotation.warnings = warnings
+    annotation.save(update_fields=["warnings"])
+    annotation_stored.send(Annotation, annotation=annotation, created=False)
+    return annotation
+
+
+def _state_for(assignment: Assignment) -> str:
+    if assignment.is_practice:
+        return Caption.State.PRACTICE
+    return Caption.State.SURPLUS if assignment.slot is None else Caption.State.UNREVIEWED
