@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, Protocol
 
 from django.apps import apps
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.db.models.functions import Coalesce
 
 from annotation.corpus import CaptionRecord, ClipRecord, Corpus
@@ -47,6 +47,7 @@ def read_corpus(project: Project, snapshot_number: int | None = None) -> Corpus:
     captions: defaultdict[int, list[CaptionRecord]] = defaultdict(list)
     rows = (
         project.captions.filter(state__in=Caption.COUNTED)
+        .filter(Q(translation_of=None) | Q(translation_of__state__in=Caption.COUNTED))
         .order_by("id")
         .values_list(
             "clip_id", "text", "language", "words", "given_tokens", "answers",

@@ -57,7 +57,7 @@ def delete(actor: Member, target: Target, *, name: str) -> None:
     actor.require(Role.ADMIN)
     collector = _collect(target)
     rows = [row for rows in collector.data.values() for row in rows]
-    folders = [row.folder for row in rows if hasattr(type(row), "folder")]
+    folders = [row.folder for row in rows if hasattr(row, "folder")]
     hashes = {row.content_hash for row in rows if isinstance(row, Clip)}
     project_stays = actor.project.folder not in folders
     audit(actor, gettext_noop("Deleted"), name)

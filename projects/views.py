@@ -2,7 +2,6 @@ from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
-from django.utils.translation import get_language
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
@@ -17,7 +16,7 @@ from projects.paging import page_of
 
 @for_site_admins
 def new_project(request: HttpRequest) -> HttpResponse:
-    form = ProjectForm(request.POST or None, initial={"language": get_language()[:2]})
+    form = ProjectForm(request.POST or None, initial={"language": request.LANGUAGE_CODE[:2]})
     if form.is_valid():
         project, scenes = form.instance, form.cleaned_data["scenes"]
         project.slug = free_slug(project.name)

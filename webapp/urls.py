@@ -1,4 +1,5 @@
 from importlib import import_module
+from typing import Any
 
 from django.urls import include, path
 from django.views.generic import TemplateView
@@ -18,7 +19,7 @@ from webapp.status import status
 features = {name.rpartition(".")[2]: import_module(f"{name}.urls") for name in FEATURES}
 features |= {"jobs": jobs, "people": people}
 
-project_pages = [
+project_pages: list[Any] = [
     path("", views.overview, name="overview"),
     *projects.pages,
     *(path("", include((urls.pages, name))) for name, urls in features.items()),

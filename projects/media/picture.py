@@ -4,6 +4,7 @@ import heapq
 from collections.abc import Iterator
 from dataclasses import dataclass
 from fractions import Fraction
+from operator import attrgetter
 from pathlib import Path
 
 import av
@@ -51,7 +52,7 @@ def write_video(
             video.codec_context.time_base = MILLISECOND
             audio = output.add_stream("aac", rate, layout=layout(channels))
             output.mux(video.encode(first))
-            for frame in heapq.merge(frames, sound_frames(sound, rate), key=lambda f: f.time):
+            for frame in heapq.merge(frames, sound_frames(sound, rate), key=attrgetter("time")):
                 is_sound = isinstance(frame, av.AudioFrame)
                 output.mux((audio if is_sound else video).encode(frame))  # type: ignore[arg-type]
             output.mux([*video.encode(None), *audio.encode(None)])
@@ -91,4 +92,4 @@ def _upright(frame: av.VideoFrame, pixel_aspect: float) -> av.VideoFrame:
     if not turns:
         return frame.reformat(width, height, "yuv420p")
     pixels = np.rot90(frame.reformat(width, height, "rgb24").to_ndarray(), turns)
-    return av.VideoFrame.from_ndarray(np.ascontiguousarray(pixels), "rgb24")
+    return av.VideoFrame.from_ndarray(np.ascontiguousarray(pixels, np.uint8), "rgb24")
