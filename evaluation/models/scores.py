@@ -1,0 +1,87 @@
+from functools import cached_property
+
+from django.db import models
+from django.urls import reverse
+from django.utils.translation import gettext_lazy as _
+
+from captioning.models import Snapshot, System
+from ml.metrics.results import Comparison
+from projects.languages import language_name
+from projects.models import Job
+
+
+class Leaderboard(models.Model):
+    """The systems that captioned one split of a snapshot in one language, scored alike."""
+
+    class Protocol(models.TextChoices):
+        PAPER = "paper", _("Paper: each reference is left out in turn")
+        COCO = "coco", _("COCO: against all references, as in DCASE")
+
+    class Tokenizer(models.TextChoices):
+        WORD = "word", _("Words, without punctuation")
+        CHAR = "char", _("Characters, without punctuation")
+        GIVEN = "given", _("The tokens that came with the data")
+
+    snapshot = models.ForeignKey(Snapshot, models.CASCADE, related_name="leaderboards")
+    language = models.CharField(max_length=16)
+    split = models.CharField(max_length=100)
+
+    # How the next job scores. A result carries the settings that made it.
+    train_split = models.CharField(max_length=100, blank=True)
+    protocol = models.CharField(max_length=16, choices=Protocol, default=Protocol.PAPER)
+    tokenizer = models.CharField(max_length=16, choices=Tokenizer, default=Tokenizer.WORD)
+    metrics = models.JSONField(default=list)
+
+    job = models.ForeignKey(Job, models.SET_NULL, null=True, related_name="+")  # The latest.
+    result = models.JSONField(null=True)
+    scored_at = models.DateTimeField(null=True)
+
+    class Meta:
+        verbose_name = _("leaderboard")
+        verbose_name_plural = _("leaderboards")
+        ordering = ["-snapshot__number", "id"]
+        constraints = [
+            models.UniqueConstraint(
+                fields=["snapshot", "language", "split"], name="distinct_leaderboards"
+            )
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.snapshot} · {self.split} · {language_name(self.language)}"
+
+    def get_absolute_url(self) -> str:
+        return reverse("scoring:detail", args=[self.snapshot.project.slug, self.pk])
+
+    @property
+    def systems(self) -> models.QuerySet[System]:
+        return self.snapshot.systems.filter(language=self.language, split=self.split)
+
+    @cached_property
+    def comparison(self) -> Comparison | None:
+        return Comparison.from_stored(self.result) if self.result else None
+
+    @property
+    def is_current(self) -> bool:
+        """Whether the result is of the latest settings, and of the systems that exist now."""
+        if not self.comparison or (self.job and self.job.state != Job.State.DONE):
+            return False
+        scored = {row.name for row in self.comparison.systems}
+        return scored == set(self.systems.values_list("name", flat=True))
+
+
+class Score(models.Model):
+    """One figure of a leaderboard, with what it was on each clip."""
+
+    leaderboard = models.ForeignKey(Leaderboard, models.CASCADE, related_name="scores")
+    row = models.CharField(max_length=220)  # A `Row.key`.
+    system = models.ForeignKey(System, models.CASCADE, null=True, related_name="scores")
+    metric = models.CharField(max_length=50)
+    signature = models.TextField()
+    value = models.FloatField(null=True)
+    per_clip = models.JSONField()  # In the order of the result's `clips`.
+
+    class Meta:
+        ordering = ["id"]
+        constraints = [
+            models.UniqueConstraint(fields=["leaderboard", "row", "metric"], name="scored_once")
+        ]

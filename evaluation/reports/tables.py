@@ -1,10 +1,10 @@
 """A table of results, and its CSV and LaTeX."""
 
 import io
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
-from projects.spreadsheets import write_csv
+from projects.spreadsheets import ENCODING, write_csv
 
 
 @dataclass(frozen=True)
@@ -26,6 +26,11 @@ class PValue(float):
         return "< 0.001" if self < 0.001 else f"{self:.3f}"
 
 
+class Mean(float):
+    def __str__(self) -> str:
+        return f"{self:.1f}"
+
+
 class Share(float):
     def __str__(self) -> str:
         return f"{self:.0%}"
@@ -45,10 +50,28 @@ class Table:
     def holds(self, column: int, kind: type) -> bool:
         return any(isinstance(row[column], kind) for row in self.rows)
 
+    @property
+    def shown_header(self) -> list[tuple[str, bool]]:
+        """For reports/table.html: each title, and whether figures stand under it."""
+        return [(title, not self.holds(column, str)) for column, title in enumerate(self.header)]
+
+    @property
+    def shown_rows(self) -> list[list[tuple[str, Estimate | None, bool]]]:
+        figures = [is_figure for _, is_figure in self.shown_header]
+        return [
+            [
+                (shown(cell), cell if isinstance(cell, Estimate) else None, is_figure)
+                for cell, is_figure in zip(row, figures, strict=True)
+            ]
+            for row in self.rows
+        ]
+
 
 def shown(cell: Cell) -> str:
     if cell is None:
         return "–"
+    if isinstance(cell, int):
+        return f"{cell:,}"
     return f"{cell:.3f}" if type(cell) is float else str(cell)
 
 
@@ -95,6 +118,12 @@ def as_latex(table: Table) -> str:
         ]
     )
 
+
+# The bytes of a table's file, by suffix.
+FORMATS: dict[str, Callable[[Table], bytes]] = {
+    "csv": lambda table: as_csv(table).encode(ENCODING),
+    "tex": lambda table: as_latex(table).encode(),
+}
 
 _LATEX = str.maketrans(
     {

@@ -1,0 +1,13 @@
+from typing import Any
+
+from django.dispatch import receiver
+
+from captioning.models import System
+from captioning.systems import system_ready
+from evaluation.scoring.leaderboards import score_system
+from projects.models import Member
+
+
+@receiver(system_ready)
+def score_when_ready(system: System, actor: Member, **kwargs: Any) -> None:
+    score_system(actor=actor, system=system)

@@ -43,7 +43,7 @@ def compare(
     scorer = bench.scorer
     parts = {HUMAN: scorer.human()}
     for done, (key, (*_, captions)) in enumerate(entries.items()):
-        progress("Scoring", done, len(entries))
+        progress("Computing the scores", done, len(entries))
         parts[key] = scorer.system(captions)
     resampling = Resampling(parts, scorer.finish)
     every_reference = [each for clip in clip_references for each in clip]

@@ -1,7 +1,10 @@
 """What can be measured, and what it is called. Light enough for pages to import."""
 
+import os
 from collections.abc import Iterable
 from typing import Literal, get_args
+
+from ml.errors import InputError
 
 Protocol = Literal["paper", "coco"]
 PROTOCOLS: tuple[Protocol, ...] = get_args(Protocol)
@@ -29,6 +32,22 @@ LABELS = {
 VERSION = 1
 
 _CLOSEST_TO_PEOPLE_FIRST = ("semantic", "cider_d", "rouge_l", "bleu_4")
+
+
+def parse_metrics(text: str) -> list[str]:
+    """From a list as people type it, such as "BLEU, rouge-l"."""
+    names = text.lower().replace("-", "_").replace(",", " ").split()
+    if not names or not METRICS.keys() >= set(names):
+        raise InputError(
+            "“%(text)s” is not a list of metrics. Choose from %(known)s.",
+            text=text,
+            known=", ".join(METRICS),
+        )
+    return [name for name in METRICS if name in names]
+
+
+def default_metrics() -> list[str]:
+    return parse_metrics(os.environ.get("EARMARK_METRICS") or ",".join(METRICS))
 
 
 def headline(columns: Iterable[str]) -> str:

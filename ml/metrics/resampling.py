@@ -5,9 +5,8 @@ from collections.abc import Callable, Mapping
 import numpy as np
 
 from ml.metrics.bleu import Floats
+from ml.metrics.results import PERMUTATIONS, RESAMPLES
 
-RESAMPLES = 2000
-PERMUTATIONS = 10_000
 ROUNDS_AT_ONCE = 250  # Bounds the memory for the weights.
 
 

@@ -1,7 +1,7 @@
 """What a comparison of systems finds, as plain values that pages can store and show."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any, Literal, NamedTuple
 
 from ml.errors import InputError
@@ -10,6 +10,9 @@ from ml.metrics.names import headline
 Kind = Literal["human", "system", "deaf", "shuffled"]
 HUMAN, DEAF = "human", "deaf"
 SIGNIFICANCE = 0.05
+RESAMPLES = 2000
+PERMUTATIONS = 10_000
+FORMAT = 1  # Of `Comparison.as_stored`.
 
 
 def system_key(name: str) -> str:
@@ -87,6 +90,20 @@ class Comparison:
     gaps: list[Gap]
     # By row and column, in the order of `clips`. None where people's row leaves a clip out.
     per_clip: dict[str, dict[str, list[float | None]]] = field(default_factory=dict)
+
+    def as_stored(self) -> dict[str, Any]:
+        """JSON, without the values for each clip, which are large and seldom read."""
+        return {"format": FORMAT, **asdict(replace(self, per_clip={}))}
+
+    @classmethod
+    def from_stored(cls, stored: dict[str, Any]) -> "Comparison":
+        fields = {name: value for name, value in stored.items() if name != "format"}
+        fields["undefined"] = {name: Reason(*why) for name, why in stored["undefined"].items()}
+        fields["gaps"] = [Gap(**gap) for gap in stored["gaps"]]
+        fields["rows"] = [
+            Row(**row | {"repetition": Repetition(**row["repetition"])}) for row in stored["rows"]
+        ]
+        return cls(**fields)
 
     @property
     def human(self) -> Row:

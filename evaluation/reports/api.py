@@ -1,0 +1,56 @@
+from typing import Any
+
+from django.db.models import QuerySet
+from django.http import FileResponse
+from django.shortcuts import get_object_or_404
+from drf_spectacular.types import OpenApiTypes
+from drf_spectacular.utils import extend_schema
+from rest_framework import generics, serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from evaluation.models.reports import Report
+from evaluation.reports.files import report_download, tables_download
+from evaluation.reports.jobs import start_report
+from evaluation.scoring.leaderboards import leaderboards_of
+from projects.api import ProjectAPIView
+from projects.jobs.api import JobSerializer
+
+
+class ReportSerializer(serializers.ModelSerializer):
+    leaderboard = serializers.IntegerField(source="leaderboard_id", min_value=1, allow_null=True)
+
+    class Meta:
+        model = Report
+        read_only_fields = ["id", "title", "verdict", "job", "created_at", "written_at"]
+        fields = ["leaderboard", *read_only_fields]
+
+
+class Reports(ProjectAPIView, generics.ListAPIView):
+    queryset = Report.objects.none()
+    serializer_class = ReportSerializer
+
+    def get_queryset(self) -> QuerySet[Report]:
+        return self.actor.project.reports.all()
+
+    @extend_schema(responses={202: JobSerializer})
+    def post(self, request: Request, **kwargs: Any) -> Response:
+        """Starts a job that writes a report. Its result holds the `report`'s id."""
+        leaderboards = leaderboards_of(self.actor.project)
+        leaderboard = get_object_or_404(leaderboards, pk=self.validated()["leaderboard_id"])
+        report = start_report(actor=self.actor, leaderboard=leaderboard)
+        return Response(JobSerializer(report.job).data, status=202)
+
+
+class ReportPage(ProjectAPIView):
+    @extend_schema(responses={(200, "text/html"): OpenApiTypes.STR})
+    def get(self, request: Request, pk: int, **kwargs: Any) -> FileResponse:
+        """The report, as one self-contained file."""
+        return report_download(self.actor, pk, as_attachment=True)
+
+
+class ReportTables(ProjectAPIView):
+    @extend_schema(responses={(200, "application/zip"): OpenApiTypes.BINARY})
+    def get(self, request: Request, pk: int, **kwargs: Any) -> FileResponse:
+        """The report's tables, each as CSV and as LaTeX."""
+        return tables_download(self.actor, pk)

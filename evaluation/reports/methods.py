@@ -1,0 +1,78 @@
+"""The paragraph that says how the scores came about, ready to paste into a paper."""
+
+from collections.abc import Iterator
+
+from django.utils.translation import gettext as _
+
+from evaluation.models.scores import Leaderboard
+from ml.metrics.results import DEAF, PERMUTATIONS, RESAMPLES, Comparison
+from projects.languages import language_name
+
+
+def methods(leaderboard: Leaderboard, result: Comparison) -> str:
+    return " ".join([*_data(leaderboard, result), *_scoring(leaderboard, result)])
+
+
+def _data(leaderboard: Leaderboard, result: Comparison) -> Iterator[str]:
+    snapshot = leaderboard.snapshot
+    yield _(
+        "Captions in %(language)s were scored on %(clips)s clips of the %(split)s split, with "
+        "%(references)s references in all (snapshot %(number)s, SHA-256 %(digest)s)."
+    ) % {
+        "language": language_name(leaderboard.language),
+        "clips": f"{len(result.clips):,}",
+        "split": leaderboard.split,
+        "references": f"{result.references:,}",
+        "number": snapshot.number,
+        "digest": snapshot.digest,
+    }
+    if result.left_out:
+        yield _("Clips left out for having too few references: %(count)s.") % {
+            "count": f"{result.left_out:,}"
+        }
+    clips = snapshot.corpus(leaderboard.split).where(language=leaderboard.language).clips
+    if translated := sum(each.origin == "translated" for clip in clips for each in clip.captions):
+        yield _("References that were translated by machine: %(count)s.") % {
+            "count": f"{translated:,}"
+        }
+    if snapshot.leaking_clips:
+        yield _(
+            "%(clips)s clips share a recording with a clip in another split, which can flatter a "
+            "model."
+        ) % {"clips": f"{snapshot.leaking_clips:,}"}
+
+
+def _scoring(leaderboard: Leaderboard, result: Comparison) -> Iterator[str]:
+    yield {
+        "word": _("Text was lower-cased, stripped of punctuation and cut into words."),
+        "char": _("Text was lower-cased, stripped of punctuation and cut into characters."),
+        "given": _("The tokens that came with the data were used unchanged."),
+    }[result.tokenizer]
+    yield {
+        "paper": _(
+            "Each reference was left out in turn: it served as the human caption, and systems "
+            "were scored against the same remaining ones. Turns were averaged for each clip, then "
+            "over clips. BLEU is per sentence, with Chen and Cherry's smoothing method 1."
+        ),
+        "coco": _(
+            "Systems were scored against all references, as in the COCO caption tools, with BLEU "
+            "pooled over clips. The human row is each clip's first reference against the others."
+        ),
+    }[result.protocol]
+    if "semantic" in result.columns:
+        yield _(
+            "The semantic score averages the cosine of sentence embeddings and the share of the "
+            "references' content words that a caption has, and penalises captions that are "
+            "short, broken or repetitive."
+        )
+    if result.row(DEAF):
+        yield _(
+            "The deaf baseline is the caption from the %(split)s split that had the highest "
+            "BLEU-4 there when given to every clip."
+        ) % {"split": leaderboard.train_split}
+    yield _(
+        "A shuffle control deals a system's own captions to the wrong clips. Intervals are 95%% "
+        "percentile intervals from %(resamples)s bootstrap resamples of the clips, which are "
+        "taken to be independent. Differences were tested with %(permutations)s paired "
+        "permutations, two-sided, at 0.05; tests between systems were corrected by Holm's method."
+    ) % {"resamples": f"{RESAMPLES:,}", "permutations": f"{PERMUTATIONS:,}"}

@@ -1,0 +1,52 @@
+from typing import Any
+
+from django import forms
+from django.http import HttpRequest, HttpResponse
+from django.http.response import HttpResponseBase
+from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
+from django.utils.translation import gettext_lazy as _
+
+from evaluation.reports.files import report_download, tables_download
+from evaluation.reports.jobs import start_report
+from evaluation.scoring.leaderboards import leaderboards_of
+from projects.access import for_admins
+from projects.deletion import confirm_deletion
+from projects.models import Member, Project
+from projects.paging import page_of
+
+
+class ReportForm(forms.Form):
+    def __init__(self, project: Project, *args: Any) -> None:
+        super().__init__(*args)
+        self.scored = leaderboards_of(project).filter(scored_at__isnull=False).defer("result")
+        self.fields["leaderboard"] = forms.ModelChoiceField(
+            self.scored, label=_("Scores"), empty_label=None
+        )
+
+
+@for_admins
+def report_list(request: HttpRequest, actor: Member) -> HttpResponse:
+    form = ReportForm(actor.project, request.POST or None)
+    if form.is_valid():
+        start_report(actor=actor, leaderboard=form.cleaned_data["leaderboard"])
+        return redirect(request.path)
+    page = page_of(request, actor.project.reports.select_related("job"), 20)
+    return render(request, "reports/list.html", {"form": form, "page": page})
+
+
+@for_admins
+def report_page(request: HttpRequest, actor: Member, pk: int) -> HttpResponseBase:
+    return report_download(actor, pk, as_attachment="download" in request.GET)
+
+
+@for_admins
+def report_tables(request: HttpRequest, actor: Member, pk: int) -> HttpResponseBase:
+    return tables_download(actor, pk)
+
+
+@for_admins
+def report_delete(request: HttpRequest, actor: Member, pk: int) -> HttpResponse:
+    report = get_object_or_404(actor.project.reports, pk=pk)
+    then = reverse("reports:list", args=[actor.project.slug])
+    return confirm_deletion(request, actor, report, name=str(report), then=then)

@@ -1,0 +1,95 @@
+"""The job that writes a report's two files."""
+
+import io
+import zipfile
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from django.contrib.staticfiles import finders
+from django.template.loader import render_to_string
+from django.utils import timezone
+from django.utils.translation import get_language, gettext
+
+from evaluation.models.scores import Leaderboard
+from evaluation.reports.methods import methods
+from evaluation.reports.tables import FORMATS, Table
+from evaluation.scoring import tables
+from evaluation.scoring.charts import interval_chart
+from evaluation.scoring.clips import Order, ScoredClip, ScoredClips
+from evaluation.scoring.findings import Findings
+from ml.errors import InputError
+from ml.metrics.names import LABELS
+from ml.metrics.results import Comparison
+from ml.progress import Progress
+from projects.files import store
+from projects.models import Clip, Job
+
+STYLESHEETS = ("earmark.css", "scoring/scores.css", "reports/report.css")
+
+
+def write(job: Job, progress: Progress) -> dict[str, int]:
+    report = job.project.reports.filter(pk=job.arguments["report"]).first()
+    leaderboard = report.leaderboard if report else None
+    if not report or not leaderboard:
+        raise InputError("The report or its leaderboard was deleted.")
+    result = leaderboard.comparison
+    if not result or not result.columns or not leaderboard.is_current:
+        raise InputError("The scores are not up to date. Resume this job once they are.")
+
+    progress("Writing the report", 0, 0)
+    context = {"report": report, "project": job.project, **_contents(leaderboard, result)}
+    page = render_to_string("reports/report.html", context)
+    store(report.page_file, io.BytesIO(page.encode()))
+    store(report.tables_file, _zipped(tables.all_tables(leaderboard, result)))
+    job.project.reports.filter(pk=report.pk).update(
+        verdict=context["verdict"], written_at=timezone.now()
+    )
+    return {"report": report.pk}
+
+
+def _contents(leaderboard: Leaderboard, result: Comparison) -> dict[str, Any]:
+    findings = Findings(result, gettext)
+    # BLEU-4 is what most papers print, so it is shown even where another metric leads.
+    columns = [
+        each for each in dict.fromkeys([result.headline, "bleu_4"]) if each in result.columns
+    ]
+    return {
+        "language": get_language(),
+        "styles": "\n".join(Path(str(finders.find(name))).read_text() for name in STYLESHEETS),
+        "now": timezone.now(),
+        "verdict": findings.verdict().text,
+        "findings": findings,
+        "scores": tables.scores_table(result),
+        "charts": [interval_chart(result, column) for column in columns],
+        "other_tables": [
+            tables.languages_table(leaderboard),
+            tables.tests_table(result, [result.headline]),
+            tables.repetition_table(result),
+        ],
+        "metric": LABELS[result.headline],
+        "examples": _examples(leaderboard, result),
+        "methods": methods(leaderboard, result),
+        "signatures": result.signatures.values(),
+    }
+
+
+def _examples(leaderboard: Leaderboard, result: Comparison) -> list[ScoredClip]:
+    """The leading system's clips at even steps from its best to its worst: none is hand-picked."""
+    scored = ScoredClips(leaderboard, result, result.headline)
+    clips = leaderboard.snapshot.project.clips
+    private = set(clips.filter(state=Clip.State.PRIVATE).values_list("name", flat=True))
+    ranked = scored.places(Order.BEST, *scored.systems[:1])
+    ranked = [place for place in ranked if scored.systems and result.clips[place] not in private]
+    steps = sorted({(len(ranked) - 1) * quarter // 4 for quarter in range(5)}) if ranked else []
+    return scored.read([ranked[step] for step in steps])
+
+
+def _zipped(every_table: Iterable[Table]) -> io.BytesIO:
+    content = io.BytesIO()
+    with zipfile.ZipFile(content, "w", zipfile.ZIP_DEFLATED) as archive:
+        for table in every_table:
+            for suffix, render in FORMATS.items():
+                archive.writestr(f"{table.name}.{suffix}", render(table))
+    content.seek(0)
+    return content

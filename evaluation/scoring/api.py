@@ -1,0 +1,159 @@
+from typing import Any
+
+from django.db.models import QuerySet
+from django.shortcuts import get_object_or_404
+from django.utils.translation import gettext
+from drf_spectacular.utils import extend_schema
+from rest_framework import generics, serializers
+from rest_framework.parsers import MultiPartParser
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from annotation.sources import find_snapshot
+from captioning.models import System, SystemCaption
+from evaluation.models.scores import Leaderboard, Score
+from evaluation.scoring.findings import Findings
+from evaluation.scoring.leaderboards import leaderboards_of, score_snapshot
+from evaluation.scoring.outside import upload_system
+from ml.metrics.names import METRICS
+from projects.api import ProjectAPIView
+from projects.errors import explain
+from projects.jobs.api import JobSerializer
+
+
+class SnapshotPartSerializer(serializers.Serializer):
+    snapshot = serializers.IntegerField(min_value=1, help_text="Its number.")
+    language = serializers.CharField(required=False)
+    split = serializers.CharField(required=False)
+
+
+class ScoringSerializer(SnapshotPartSerializer):
+    train_split = serializers.CharField(required=False, allow_blank=True)
+    protocol = serializers.ChoiceField(Leaderboard.Protocol.choices, required=False)
+    tokenizer = serializers.ChoiceField(Leaderboard.Tokenizer.choices, required=False)
+    metrics = serializers.ListField(child=serializers.ChoiceField(list(METRICS)), required=False)
+
+
+class SystemUploadSerializer(SnapshotPartSerializer):
+    file = serializers.FileField()
+    name = serializers.CharField(max_length=200, required=False)
+
+
+class LeaderboardSerializer(serializers.ModelSerializer):
+    snapshot = serializers.IntegerField(source="snapshot.number")
+    is_current = serializers.BooleanField()
+
+    class Meta:
+        model = Leaderboard
+        fields = [
+            "id", "snapshot", "language", "split", "train_split", "protocol", "tokenizer",
+            "metrics", "job", "is_current", "scored_at",
+        ]  # fmt: skip
+
+
+class LeaderboardResultSerializer(LeaderboardSerializer):
+    findings = serializers.SerializerMethodField(help_text="The verdict, then the call-outs.")
+
+    class Meta(LeaderboardSerializer.Meta):
+        fields = [*LeaderboardSerializer.Meta.fields, "findings", "result"]
+
+    def get_findings(self, leaderboard: Leaderboard) -> list[str]:
+        if leaderboard.comparison is None:
+            return []
+        findings = Findings(leaderboard.comparison, gettext)
+        return [finding.text for finding in [findings.verdict(), *findings.call_outs()]]
+
+
+class ScoreSerializer(serializers.ModelSerializer):
+    class Meta:
+        model = Score
+        fields = ["row", "system", "metric", "signature", "value", "per_clip"]
+
+
+class SystemSerializer(serializers.ModelSerializer):
+    snapshot = serializers.IntegerField(source="snapshot.number")
+
+    class Meta:
+        model = System
+        fields = ["id", "name", "origin", "snapshot", "language", "split", "created_at"]
+
+
+class UploadedSystemSerializer(serializers.Serializer):
+    system = SystemSerializer()
+    job = JobSerializer(help_text="The job that scores it.")
+    warnings = serializers.ListField(child=serializers.CharField())
+
+
+class SystemCaptionSerializer(serializers.ModelSerializer):
+    file_name = serializers.CharField(source="clip.name")
+
+    class Meta:
+        model = SystemCaption
+        fields = ["clip", "file_name", "text", "tokens"]
+
+
+class SnapshotPartView(ProjectAPIView):
+    def arguments(self, serializer: type[SnapshotPartSerializer]) -> dict[str, Any]:
+        body = serializer(data=self.request.data)
+        body.is_valid(raise_exception=True)
+        snapshot = find_snapshot(self.actor.project, body.validated_data["snapshot"])
+        return {**body.validated_data, "snapshot": snapshot, "actor": self.actor}
+
+
+class Leaderboards(SnapshotPartView, generics.ListAPIView):
+    queryset = Leaderboard.objects.none()
+    serializer_class = LeaderboardSerializer
+
+    def get_queryset(self) -> QuerySet[Leaderboard]:
+        return leaderboards_of(self.actor.project)
+
+    @extend_schema(request=ScoringSerializer, responses={202: JobSerializer})
+    def post(self, request: Request, **kwargs: Any) -> Response:
+        """Starts a job that scores a split's systems. Its result holds the `leaderboard`'s id."""
+        leaderboard = score_snapshot(**self.arguments(ScoringSerializer))
+        return Response(JobSerializer(leaderboard.job).data, status=202)
+
+
+class LeaderboardResult(ProjectAPIView, generics.RetrieveAPIView):
+    queryset = Leaderboard.objects.none()
+    serializer_class = LeaderboardResultSerializer
+
+    def get_queryset(self) -> QuerySet[Leaderboard]:
+        return leaderboards_of(self.actor.project)
+
+
+class Scores(ProjectAPIView, generics.ListAPIView):
+    """`per_clip` is in the order of the leaderboard's `result.clips`."""
+
+    queryset = Score.objects.none()
+    serializer_class = ScoreSerializer
+
+    def get_queryset(self) -> QuerySet[Score]:
+        leaderboards = leaderboards_of(self.actor.project)
+        return get_object_or_404(leaderboards, pk=self.kwargs["pk"]).scores.all()
+
+
+class Systems(SnapshotPartView, generics.ListAPIView):
+    queryset = System.objects.none()
+    serializer_class = SystemSerializer
+    parser_classes = [MultiPartParser]
+
+    def get_queryset(self) -> QuerySet[System]:
+        return self.actor.project.systems.select_related("snapshot")
+
+    @extend_schema(request=SystemUploadSerializer, responses={202: UploadedSystemSerializer})
+    def post(self, request: Request, **kwargs: Any) -> Response:
+        """Adds a system from a file of its captions, and starts to score it."""
+        system, warnings = upload_system(**self.arguments(SystemUploadSerializer))
+        leaderboard = system.snapshot.leaderboards.get(language=system.language, split=system.split)
+        answer = {"system": system, "job": leaderboard.job, "warnings": [*map(explain, warnings)]}
+        return Response(UploadedSystemSerializer(answer).data, status=202)
+
+
+class SystemCaptions(ProjectAPIView, generics.ListAPIView):
+    queryset = SystemCaption.objects.none()
+    serializer_class = SystemCaptionSerializer
+
+    def get_queryset(self) -> QuerySet[SystemCaption]:
+        system = get_object_or_404(self.actor.project.systems, pk=self.kwargs["pk"])
+        return system.captions.select_related("clip").order_by("clip_id")

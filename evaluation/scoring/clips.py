@@ -1,0 +1,108 @@
+"""Each clip's references beside what the systems said, in an order worth reading."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from statistics import fmean
+
+from django.db.models import TextChoices
+from django.http import FileResponse
+from django.utils.translation import gettext_lazy as _
+
+from captioning.models import SystemCaption
+from evaluation.models.scores import Leaderboard
+from ml.metrics.results import HUMAN, Comparison, system_key
+from projects.downloads import csv_download
+from projects.models import Clip
+
+
+class Order(TextChoices):
+    NAME = "name", _("Name")
+    WORST = "worst", _("Lowest score first")
+    BEST = "best", _("Highest score first")
+    DISAGREEMENT = "disagreement", _("Most disagreement first")
+
+
+@dataclass(frozen=True)
+class Said:
+    system: str
+    caption: str
+    score: float | None
+
+
+@dataclass(frozen=True)
+class ScoredClip:
+    clip: Clip
+    references: list[str]
+    human_score: float | None
+    systems: list[Said]
+
+
+class ScoredClips:
+    """One metric's values on a leaderboard's clips. A clip is known by its place in the result."""
+
+    def __init__(self, leaderboard: Leaderboard, result: Comparison, column: str) -> None:
+        self._leaderboard = leaderboard
+        self._names = result.clips
+        self._scores = dict(leaderboard.scores.filter(metric=column).values_list("row", "per_clip"))
+        self.systems = [row.name for row in result.systems if row.key in self._scores]
+
+    def places(self, order: str, system: str = "") -> list[int]:
+        """By one system's score, or else by the mean of all.
+
+        Disagreement is the spread of the systems' scores or, for one, its distance from people's.
+        """
+        keys = [system_key(name) for name in ([system] if system else self.systems)]
+        if not keys or (order == Order.DISAGREEMENT and len(keys) == 1):
+            keys.append(HUMAN)
+
+        def rank(place: int) -> float:
+            scores = [each for key in keys if (each := self._scores[key][place]) is not None] or [0]
+            if order == Order.DISAGREEMENT:
+                return min(scores) - max(scores)
+            return -fmean(scores) if order == Order.BEST else fmean(scores)
+
+        return sorted(range(len(self._names)), key=None if order == Order.NAME else rank)
+
+    def read(self, places: Sequence[int]) -> list[ScoredClip]:
+        leaderboard = self._leaderboard
+        names = [self._names[place] for place in places]
+        frozen = leaderboard.snapshot.clips.filter(clip__name__in=names).select_related("clip")
+        entries = {entry.clip.name: entry for entry in frozen}
+        captions = SystemCaption.objects.filter(
+            system__in=leaderboard.systems, clip__in=[each.clip for each in entries.values()]
+        )
+        said: dict[str, dict[str, str]] = defaultdict(dict)
+        for clip, system, text in captions.values_list("clip__name", "system__name", "text"):
+            said[clip][system] = text
+        return [
+            ScoredClip(
+                entries[name].clip,
+                [
+                    caption["text"]
+                    for caption in entries[name].captions
+                    if caption["language"] == leaderboard.language
+                ],
+                self._scores[HUMAN][place],
+                [
+                    Said(each, said[name].get(each, ""), self._scores[system_key(each)][place])
+                    for each in self.systems
+                ],
+            )
+            for place, name in zip(places, names, strict=True)
+        ]
+
+
+def per_clip_download(leaderboard: Leaderboard, result: Comparison) -> FileResponse:
+    values: dict[str, list[list[float | None]]] = defaultdict(list)
+    for key, per_clip in leaderboard.scores.values_list("row", "per_clip"):
+        values[key].append(per_clip)
+    return csv_download(
+        f"scores-{leaderboard.pk}-per-clip.csv",
+        ["file_name", "kind", "system", *result.columns],
+        (
+            [clip, row.kind, row.name, *scores]
+            for row in result.rows
+            for clip, *scores in zip(result.clips, *values[row.key], strict=True)
+        ),
+    )

@@ -1,0 +1,89 @@
+from typing import Any
+
+from django import forms
+from django.utils.translation import gettext_lazy as _
+
+from evaluation.models.scores import Leaderboard
+from evaluation.scoring.clips import Order
+from ml.metrics.names import LABELS, METRICS
+from projects.languages import language_name
+from projects.models import Project
+
+METRIC_CHOICES = [(name, LABELS.get(name, "BLEU")) for name in METRICS]
+
+
+class SnapshotPartForm(forms.Form):
+    """Offers what any snapshot has; the action says if the chosen one lacks it."""
+
+    def __init__(self, project: Project, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        snapshots = project.snapshots.all()
+        self.splits = [(name, name) for name in sorted({n for s in snapshots for n in s.splits})]
+        languages = sorted({code for snapshot in snapshots for code in snapshot.languages})
+        self.fields["snapshot"] = forms.ModelChoiceField(
+            snapshots, label=_("Snapshot"), to_field_name="number", empty_label=None
+        )
+        if len(languages) > 1:
+            self.fields["language"] = forms.ChoiceField(
+                label=_("Language"),
+                choices=[(code, language_name(code)) for code in languages],
+                initial=project.language,
+            )
+
+
+class UploadForm(SnapshotPartForm):
+    file = forms.FileField(
+        label=_("File of captions"),
+        help_text=_("One row for each clip, with the columns file_name and caption_predicted."),
+    )
+    name = forms.CharField(
+        label=_("Name"),
+        help_text=_("Leave it empty for the file's."),
+        max_length=200,
+        required=False,
+    )
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.fields["split"] = forms.ChoiceField(
+            label=_("Split"),
+            choices=[("", _("The one that the file's clips are in")), *self.splits],
+            required=False,
+        )
+
+
+class SettingsForm(SnapshotPartForm):
+    protocol = forms.ChoiceField(label=_("Protocol"), choices=Leaderboard.Protocol)
+    tokenizer = forms.ChoiceField(label=_("Cut captions into"), choices=Leaderboard.Tokenizer)
+    metrics = forms.MultipleChoiceField(
+        label=_("Metrics"),
+        help_text=_("Semantic agrees best with people. Its model downloads on first use."),
+        choices=METRIC_CHOICES,
+        widget=forms.CheckboxSelectMultiple,
+    )
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.fields["split"] = forms.ChoiceField(label=_("Split to score"), choices=self.splits)
+        self.fields["train_split"] = forms.ChoiceField(
+            label=_("Split to choose the deaf baseline on"),
+            choices=[*self.splits, ("", _("No deaf baseline"))],
+            required=False,
+        )
+        self.order_fields(["snapshot", "language", "split", "train_split"])
+
+
+class ClipOrderForm(forms.Form):
+    order = forms.ChoiceField(label=_("Sort"), choices=Order, required=False)
+
+    def __init__(self, columns: list[str], systems: list[str], *args: Any) -> None:
+        super().__init__(*args)
+        self.fields["metric"] = forms.ChoiceField(
+            label=_("Metric"), choices=[(each, LABELS[each]) for each in columns], required=False
+        )
+        if len(systems) > 1:
+            self.fields["system"] = forms.ChoiceField(
+                label=_("Sort by the scores of"),
+                choices=[("", _("All systems")), *((name, name) for name in systems)],
+                required=False,
+            )

@@ -1,0 +1,124 @@
+"""Starts the scoring of a snapshot's systems."""
+
+from collections.abc import Sequence
+
+from django.db import transaction
+from django.db.models import QuerySet
+from django.utils.translation import gettext_noop
+
+from captioning.models import Snapshot, System
+from evaluation.models.scores import Leaderboard
+from ml.errors import InputError
+from ml.metrics.names import default_metrics, parse_metrics
+from projects.deletion import delete
+from projects.jobs.kinds import JobKind
+from projects.models import Member, Project, Role
+
+SCORE = JobKind("score", gettext_noop("Automatic scores"), "evaluation.scoring.work.score")
+
+# Clotho calls its training set `development`.
+TRAINING_SPLITS = ("train", "development")
+SCORING_SPLITS = ("dev", "test", "evaluation", "validation", "val")
+
+
+def leaderboards_of(project: Project) -> QuerySet[Leaderboard]:
+    return Leaderboard.objects.filter(snapshot__project=project).select_related(
+        "snapshot__project", "job"
+    )
+
+
+@transaction.atomic
+def score_snapshot(
+    *,
+    actor: Member,
+    snapshot: Snapshot,
+    language: str = "",
+    split: str = "",
+    train_split: str | None = None,
+    protocol: str = "",
+    tokenizer: str = "",
+    metrics: Sequence[str] = (),
+) -> Leaderboard:
+    """Scores a leaderboard, new or not. It keeps the settings that are left out."""
+    actor.require(Role.ADMIN)
+    leaderboard = _leaderboard(snapshot, language, split)
+    if train_split is not None:
+        leaderboard.train_split = train_split and checked_split(snapshot, train_split)
+    if leaderboard.train_split == leaderboard.split:
+        raise InputError("The deaf baseline cannot be chosen on the split that it is scored on.")
+    leaderboard.protocol = protocol or leaderboard.protocol
+    leaderboard.tokenizer = tokenizer or leaderboard.tokenizer
+    leaderboard.metrics = parse_metrics(",".join(metrics or leaderboard.metrics))
+    return _start(actor, leaderboard)
+
+
+@transaction.atomic
+def score_system(*, actor: Member, system: System) -> Leaderboard:
+    """Scores it with the others on its leaderboard, since the tests between them change too."""
+    leaderboard = _leaderboard(system.snapshot, system.language, system.split)
+    if not leaderboard.job and system.train_split not in ("", system.split):
+        leaderboard.train_split = system.train_split
+    return _start(actor, leaderboard)
+
+
+@transaction.atomic
+def remove_system(*, actor: Member, system: System) -> None:
+    delete(actor, system, name=system.name)
+    score_system(actor=actor, system=system)
+
+
+def checked_split(snapshot: Snapshot, split: str) -> str:
+    if split not in snapshot.splits:
+        raise InputError(
+            "%(name)s has no split %(split)s. Its splits: %(splits)s.",
+            name=snapshot,
+            split=split,
+            splits=", ".join(sorted(snapshot.splits)),
+        )
+    return split
+
+
+def checked_language(snapshot: Snapshot, language: str) -> str:
+    """The project's own, if none is given."""
+    own = snapshot.project.language
+    language = language or (own if own in snapshot.languages else snapshot.languages[0])
+    if language not in snapshot.languages:
+        raise InputError(
+            "%(name)s has no captions in %(language)s.", name=snapshot, language=language
+        )
+    return language
+
+
+def usual_split(snapshot: Snapshot) -> str:
+    smallest = min(sorted(snapshot.splits), key=snapshot.splits.get)
+    return next((name for name in SCORING_SPLITS if name in snapshot.splits), smallest)
+
+
+def usual_train_split(snapshot: Snapshot, split: str) -> str:
+    return next((name for name in TRAINING_SPLITS if name in snapshot.splits.keys() - {split}), "")
+
+
+def _leaderboard(snapshot: Snapshot, language: str, split: str) -> Leaderboard:
+    split = checked_split(snapshot, split or usual_split(snapshot))
+    has_one_reference_each = snapshot.caption_count <= sum(snapshot.splits.values())
+    return Leaderboard.objects.select_for_update().get_or_create(
+        snapshot=snapshot,
+        language=checked_language(snapshot, language),
+        split=split,
+        defaults={
+            "train_split": usual_train_split(snapshot, split),
+            "protocol": "coco" if has_one_reference_each else "paper",
+            "metrics": default_metrics(),
+        },
+    )[0]
+
+
+def _start(actor: Member, leaderboard: Leaderboard) -> Leaderboard:
+    leaderboard.job = SCORE.start(
+        actor,
+        subject=str(leaderboard),
+        page=leaderboard.get_absolute_url(),
+        leaderboard=leaderboard.pk,
+    )
+    leaderboard.save()
+    return leaderboard

@@ -1,0 +1,95 @@
+"""A system's captions as a file: coming in from elsewhere, and going out."""
+
+import shutil
+from collections import Counter
+from pathlib import PurePath
+
+from django.core.files.uploadedfile import UploadedFile
+from django.db import transaction
+from django.http import FileResponse
+from django.utils.translation import gettext_noop
+
+from annotation.formats import LabelFile, read_labels
+from captioning.models import Snapshot, System, SystemCaption
+from captioning.systems import add_system
+from evaluation.scoring.candidates import match_candidates
+from evaluation.scoring.leaderboards import checked_language, checked_split
+from ml.errors import InputError
+from projects.audit import audit
+from projects.downloads import csv_download
+from projects.files import scratch_folder
+from projects.models import Member, Role
+
+MAX_MEGABYTES = 20  # About 200,000 captions.
+
+
+def upload_system(
+    *,
+    actor: Member,
+    snapshot: Snapshot,
+    file: UploadedFile,
+    name: str = "",
+    language: str = "",
+    split: str = "",
+) -> tuple[System, list[InputError]]:
+    """Also returns warnings. Without a `split`, it is the one with most of the file's clips."""
+    actor.require(Role.ADMIN)
+    language = checked_language(snapshot, language)
+    labels = _read(file)
+    clips = {row[0]: row[1:] for row in snapshot.clips.values_list("clip__name", "clip", "split")}
+    found = match_candidates(labels, clips)
+    splits = Counter(clips[clip][1] for clip in found.captions)
+    split = checked_split(snapshot, split or splits.most_common(1)[0][0])
+    if not splits[split]:
+        raise InputError("%(name)s has no clip of %(split)s.", name=labels.name, split=split)
+    if elsewhere := splits.total() - splits[split]:
+        found.warnings.append(
+            InputError(
+                "Captions left out because their clips are not in %(split)s: %(count)s.",
+                split=split,
+                count=elsewhere,
+            )
+        )
+    system = System(
+        snapshot=snapshot,
+        name=name or PurePath(labels.name).stem[:200],
+        origin=System.Origin.UPLOADED,
+        language=language,
+        split=split,
+    )
+    captions = [
+        SystemCaption(
+            clip_id=clips[clip][0],
+            text=label.caption if label else "",
+            tokens=label.tokens if label else None,
+        )
+        for clip, label in found.captions.items()
+        if clips[clip][1] == split
+    ]
+    with transaction.atomic():
+        audit(actor, gettext_noop("Added a system"), system.name)
+        return add_system(actor=actor, system=system, captions=captions), found.warnings
+
+
+def captions_download(system: System) -> FileResponse:
+    """DCASE's layout, with the system's own tokens if it has any."""
+    rows = list(system.captions.order_by("clip_id").values_list("clip__name", "text", "tokens"))
+    width = 3 if any(tokens for *_, tokens in rows) else 2
+    return csv_download(
+        f"system-{system.pk}-captions.csv",
+        ["file_name", "caption_predicted", "tokens"][:width],
+        ([clip, text, " ".join(tokens or ())][:width] for clip, text, tokens in rows),
+    )
+
+
+def _read(file: UploadedFile) -> LabelFile:
+    if (file.size or 0) > MAX_MEGABYTES * 1_000_000:
+        raise InputError(
+            "%(name)s is larger than the %(limit)s MB that a system's captions may take.",
+            name=file.name,
+            limit=MAX_MEGABYTES,
+        )
+    with scratch_folder() as folder:
+        with (folder / "captions").open("wb") as copy:
+            shutil.copyfileobj(file, copy)
+        return read_labels(folder / "captions", name=file.name or "", candidates=True)

@@ -1,0 +1,151 @@
+"""A leaderboard's tables, the same on its page, in its report and in downloads."""
+
+from collections.abc import Sequence
+
+from django.utils.translation import gettext as _
+
+from evaluation.models.scores import Leaderboard
+from evaluation.reports.tables import Cell, Estimate, Mean, PValue, Share, Table
+from ml.metrics.names import LABELS, METRICS
+from ml.metrics.results import DEAF, HUMAN, Comparison, Gap, Row, shuffled_key
+from projects.languages import language_name
+
+
+def all_tables(leaderboard: Leaderboard, result: Comparison) -> list[Table]:
+    tables = [
+        scores_table(result),
+        tests_table(result, result.columns),
+        repetition_table(result),
+        languages_table(leaderboard),
+    ]
+    return [table for table in tables if table.rows]
+
+
+def row_name(row: Row) -> str:
+    return {
+        "human": _("Human"),
+        "system": row.name,
+        "deaf": _("Deaf baseline"),
+        "shuffled": _("%(system)s, shuffled") % {"system": row.name},
+    }[row.kind]
+
+
+def ranked_rows(result: Comparison) -> list[Row]:
+    """People, the systems from the best down, then the controls."""
+    systems = result.systems
+    keys = [HUMAN, *(row.key for row in systems), DEAF, *(shuffled_key(s.name) for s in systems)]
+    return [row for key in keys if (row := result.row(key))]
+
+
+def scores_table(result: Comparison) -> Table:
+    def cell(row: Row, column: str) -> Cell:
+        if column not in row.scores:
+            return None
+        rivals = [system.scores[column] for system in result.systems]
+        is_best = row.kind == "system" and len(rivals) > 1 and row.scores[column] == max(rivals)
+        return Estimate(row.scores[column], row.intervals.get(column), is_best)
+
+    note = _("Clips: %(clips)s. In brackets, 95%% bootstrap intervals.") % {
+        "clips": f"{len(result.clips):,}"
+    }
+    if deaf := result.row(DEAF):
+        note += " " + _("The deaf baseline says “%(sentence)s” for every clip.") % {
+            "sentence": deaf.name
+        }
+    return Table(
+        "scores",
+        _("Automatic scores"),
+        [_("System"), *(LABELS[column] for column in result.columns)],
+        [
+            [row_name(row), *(cell(row, column) for column in result.columns)]
+            for row in ranked_rows(result)
+        ],
+        f"{note} {result.signature}",
+    )
+
+
+def tests_table(result: Comparison, columns: Sequence[str]) -> Table:
+    def reading(gap: Gap) -> str:
+        if not gap.is_clear:
+            return _("Could be chance")
+        return _("Clearly higher") if gap.difference > 0 else _("Clearly lower")
+
+    rows = ranked_rows(result)
+    rows.append(rows.pop(0))  # Whoever is compared with people comes first.
+    return Table(
+        "paired-tests",
+        _("Paired tests"),
+        [_("System"), _("Compared with"), _("Metric"), _("Difference"), "p", _("Conclusion")],
+        [
+            [
+                row_name(first),
+                row_name(second),
+                LABELS[column],
+                Estimate(gap.difference, gap.interval),
+                PValue(gap.p),
+                reading(gap),
+            ]
+            for column in columns
+            for place, first in enumerate(rows)
+            for second in rows[place + 1 :]
+            if (gap := result.gap(first.key, second.key, column))
+        ],
+        _(
+            "Two-sided permutation tests on the same clips. Between systems, p is corrected for "
+            "the number of pairs by Holm's method."
+        ),
+    )
+
+
+def repetition_table(result: Comparison) -> Table:
+    def cells(row: Row) -> list[Cell]:
+        figures = row.repetition
+        return [
+            row_name(row),
+            figures.sentences - figures.empty,
+            figures.distinct_sentences,
+            figures.distinct_words,
+            Mean(figures.mean_tokens),
+            *(
+                None if share is None else Share(share)
+                for share in (figures.top_10_shared, figures.top_30_shared)
+            ),
+        ]
+
+    return Table(
+        "repetition",
+        _("Repetition"),
+        [
+            _("System"),
+            _("Captions"),
+            _("Distinct sentences"),
+            _("Distinct words"),
+            _("Mean tokens"),
+            _("Top 10 shared"),
+            _("Top 30 shared"),
+        ],
+        [cells(row) for row in [result.human, *result.systems]],
+        _("The last two columns: how many of people's most frequent words are also the system's."),
+    )
+
+
+def languages_table(leaderboard: Leaderboard) -> Table:
+    """The paper's Table 5. It has no rows unless the split was scored in several languages."""
+    siblings = leaderboard.snapshot.leaderboards.filter(split=leaderboard.split)
+    results = {
+        language_name(each.language): result
+        for each in siblings
+        if (result := each.comparison) and "bleu_4" in result.columns
+    }
+    return Table(
+        "bleu-by-language",
+        _("BLEU in each language"),
+        [_("Language"), _("System"), *(LABELS[column] for column in METRICS["bleu"])],
+        [
+            [language, row_name(row), *map(row.scores.get, METRICS["bleu"])]
+            for language, result in results.items()
+            for row in ranked_rows(result)
+            if len(results) > 1 and row.kind != "shuffled"
+        ],
+        " ".join(f"{name}: {result.signatures['bleu_4']}" for name, result in results.items()),
+    )

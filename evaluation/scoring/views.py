@@ -1,0 +1,131 @@
+from django.db.models import F
+from django.http import Http404, HttpRequest, HttpResponse
+from django.http.response import HttpResponseBase
+from django.shortcuts import get_object_or_404, redirect, render
+from django.utils.translation import gettext
+
+from evaluation.models.scores import Leaderboard
+from evaluation.reports.tables import FORMATS
+from evaluation.scoring import tables
+from evaluation.scoring.charts import interval_chart
+from evaluation.scoring.clips import Order, ScoredClips, per_clip_download
+from evaluation.scoring.findings import Findings
+from evaluation.scoring.forms import ClipOrderForm, SettingsForm
+from evaluation.scoring.leaderboards import (
+    leaderboards_of,
+    score_snapshot,
+    usual_split,
+    usual_train_split,
+)
+from ml.metrics.names import LABELS, default_metrics
+from ml.metrics.results import Comparison
+from projects.access import for_admins
+from projects.downloads import download
+from projects.errors import errors_shown_on
+from projects.models import Member
+from projects.paging import page_of
+
+SETTINGS = ("language", "split", "train_split", "protocol", "tokenizer", "metrics")
+
+
+@for_admins
+def landing(request: HttpRequest, actor: Member) -> HttpResponse:
+    """Goes to the leaderboard of `?system=`, or else to the one that was scored last."""
+    leaderboards = leaderboards_of(actor.project).defer("result")
+    for system in actor.project.systems.all():
+        if str(system.pk) == request.GET.get("system"):
+            leaderboards = leaderboards.filter(
+                snapshot=system.snapshot_id, language=system.language, split=system.split
+            )
+    if latest := leaderboards.order_by(F("job_id").desc(nulls_last=True)).first():
+        return redirect(latest)
+    return render(request, "scoring/empty.html", {"has_snapshot": actor.project.snapshots.exists()})
+
+
+@for_admins
+def detail(request: HttpRequest, actor: Member, pk: int) -> HttpResponse:
+    leaderboard = get_object_or_404(leaderboards_of(actor.project), pk=pk)
+    context = {
+        "leaderboard": leaderboard,
+        "leaderboards": leaderboards_of(actor.project).defer("result"),
+        "job": leaderboard.job if leaderboard.job and leaderboard.job.state != "done" else None,
+    }
+    if result := leaderboard.comparison:
+        column = _chosen_column(request, result)
+        context |= {
+            "findings": Findings(result, gettext),
+            "column": column,
+            "labels": {each: LABELS[each] for each in result.columns},
+            "scores": tables.scores_table(result),
+            "tests": tables.tests_table(result, [column]),
+            "repetition": tables.repetition_table(result),
+            "languages": tables.languages_table(leaderboard),
+            "chart": interval_chart(result, column) if column else None,
+        }
+    return render(request, "scoring/leaderboard.html", context)
+
+
+@for_admins
+def settings(request: HttpRequest, actor: Member, pk: int | None = None) -> HttpResponse:
+    if pk is not None:
+        leaderboard = get_object_or_404(leaderboards_of(actor.project), pk=pk)
+        initial = {name: getattr(leaderboard, name) for name in ("snapshot", *SETTINGS)}
+    elif snapshot := actor.project.snapshots.first():
+        split = usual_split(snapshot)
+        initial = {
+            "split": split,
+            "train_split": usual_train_split(snapshot, split),
+            "metrics": default_metrics(),
+        }
+    else:
+        return redirect("scoring:leaderboard", actor.project.slug)
+    form = SettingsForm(actor.project, request.POST or None, initial=initial)
+    if form.is_valid():
+        with errors_shown_on(form):
+            return redirect(score_snapshot(actor=actor, **form.cleaned_data))
+    return render(request, "scoring/settings.html", {"form": form})
+
+
+@for_admins
+def clips(request: HttpRequest, actor: Member, pk: int) -> HttpResponse:
+    leaderboard, result = scored_or_404(actor, pk)
+    column = _chosen_column(request, result)
+    scored = ScoredClips(leaderboard, result, column)
+    asked = {"order": Order.DISAGREEMENT, **request.GET.dict(), "metric": column}
+    form = ClipOrderForm(result.columns, scored.systems, asked)
+    chosen = form.cleaned_data if form.is_valid() else {}
+    page = page_of(request, scored.places(chosen.get("order", ""), chosen.get("system", "")), 25)
+    context = {
+        "leaderboard": leaderboard,
+        "form": form,
+        "page": page,
+        "clips": scored.read(page),
+    }
+    return render(request, "scoring/clips.html", context)
+
+
+@for_admins
+def clips_csv(request: HttpRequest, actor: Member, pk: int) -> HttpResponseBase:
+    return per_clip_download(*scored_or_404(actor, pk))
+
+
+@for_admins
+def table_file(
+    request: HttpRequest, actor: Member, pk: int, name: str, suffix: str
+) -> HttpResponseBase:
+    found = {table.name: table for table in tables.all_tables(*scored_or_404(actor, pk))}
+    if name not in found or suffix not in FORMATS:
+        raise Http404
+    return download(f"{name}.{suffix}", FORMATS[suffix](found[name]))
+
+
+def scored_or_404(actor: Member, pk: int) -> tuple[Leaderboard, Comparison]:
+    leaderboard = get_object_or_404(leaderboards_of(actor.project), pk=pk)
+    if not (leaderboard.comparison and leaderboard.comparison.columns):
+        raise Http404
+    return leaderboard, leaderboard.comparison
+
+
+def _chosen_column(request: HttpRequest, result: Comparison) -> str:
+    column = request.GET.get("metric", "")
+    return column if column in result.columns else result.headline

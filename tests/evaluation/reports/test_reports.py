@@ -1,0 +1,83 @@
+import io
+import re
+import zipfile
+
+import pytest
+from django.core.files.storage import default_storage
+from django.urls import reverse
+from django.utils import translation
+
+from evaluation.reports.jobs import start_report
+from projects.models import Clip
+from tests.evaluation.scoring.boards import EARS, PARROT, add, body, make_leaderboard
+from tests.factories import api_of, client_of
+
+HOSTILE = "<script>$x_1$ & 50%"
+
+
+@pytest.fixture
+def leaderboard(admin):
+    leaderboard = make_leaderboard(admin)
+    add(admin, HOSTILE, EARS)
+    return leaderboard
+
+
+def read(admin, report):
+    return body(client_of(admin).get(reverse("reports:page", args=["ward", report.pk]))).decode()
+
+
+def test_a_report_is_one_file_that_later_changes_leave_alone(admin, leaderboard, run_jobs):
+    report = start_report(actor=admin, leaderboard=leaderboard)
+    run_jobs()
+    page = read(admin, report)
+    assert "&lt;script&gt;$x_1$ &amp; 50% follows the audio" in page
+    assert "18 clips of the dev split, with 36 references" in page
+    assert leaderboard.snapshot.digest in page
+    assert "cider_d|protocol:paper|tok:word|version:1" in page
+    assert set(re.findall(r'(?:src|href)="(\w*)', page)) == {"data"}
+    assert not re.search(r"<script|<link|url\(|@import", page)
+
+    add(admin, "parrot", PARROT)
+    run_jobs()
+    leaderboard.snapshot.delete()
+    assert read(admin, report) == page
+
+
+def test_the_api_writes_a_report_with_its_tables(admin, leaderboard, run_jobs):
+    api = api_of(admin)
+    api.post(reverse("api:reports", args=["ward"]), {"leaderboard": leaderboard.pk})
+    key = ["ward", run_jobs()[-1].result["report"]]
+    archive = zipfile.ZipFile(io.BytesIO(body(api.get(reverse("api:report-tables", args=key)))))
+    assert {"scores.csv", "paired-tests.tex", "repetition.csv"} < set(archive.namelist())
+    assert rb"\textless{}script\textgreater{}\$x\_1\$ \& 50\% &" in archive.read("scores.tex")
+    assert b"<h1>" in body(api.get(reverse("api:report-page", args=key)))
+
+
+def test_a_report_is_in_its_authors_language_and_quotes_no_private_clip(
+    admin, leaderboard, run_jobs
+):
+    admin.project.clips.exclude(name="bell rings nearby.wav").update(state=Clip.State.PRIVATE)
+    with translation.override("zh-hans"):
+        report = start_report(actor=admin, leaderboard=leaderboard)
+    run_jobs()
+    page = read(admin, report)
+    assert "确实在听音频" in page
+    assert re.findall(r"\w[\w ]+\.wav", page) == ["bell rings nearby.wav"]
+
+
+def test_scores_that_are_out_of_date_give_no_report(admin, leaderboard, run_jobs):
+    run_jobs()
+    start_report(actor=admin, leaderboard=leaderboard)
+    add(admin, "parrot", PARROT)
+    assert "not up to date" in run_jobs(may_fail=True)[0].error
+
+
+def test_deleting_a_report_removes_its_files(
+    admin, leaderboard, run_jobs, django_capture_on_commit_callbacks
+):
+    report = start_report(actor=admin, leaderboard=leaderboard)
+    run_jobs()
+    assert default_storage.exists(report.page_file)
+    with django_capture_on_commit_callbacks(execute=True):
+        client_of(admin).post(reverse("reports:delete", args=["ward", report.pk]), {"confirm": 1})
+    assert not default_storage.exists(report.page_file)

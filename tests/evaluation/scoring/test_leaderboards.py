@@ -1,0 +1,125 @@
+import pytest
+from django.urls import reverse
+
+from captioning.snapshots.freezing import take_snapshot
+from evaluation.models.scores import Leaderboard
+from evaluation.scoring.leaderboards import score_snapshot
+from ml.errors import InputError
+from tests.evaluation.scoring.boards import EARS, PARROT, add, make_leaderboard, rows_of
+from tests.factories import api_of, client_of, make_clip
+
+
+@pytest.fixture
+def leaderboard(admin, run_jobs):
+    make_leaderboard(admin)
+    add(admin, "parrot", PARROT)
+    add(admin, "ears", EARS)
+    assert [job.result["superseded"] for job in run_jobs()] == [True, True, False]
+    return Leaderboard.objects.get()
+
+
+def test_a_new_system_is_scored_unasked_with_signatures_and_values_for_each_clip(leaderboard):
+    assert leaderboard.is_current
+    assert [row.name for row in leaderboard.comparison.systems] == ["ears", "parrot"]
+    score = leaderboard.systems.get(name="ears").scores.get(metric="bleu_1")
+    assert score.signature == "bleu_1|protocol:paper|tok:word|version:1"
+    assert score.value == pytest.approx(sum(score.per_clip) / 18)
+
+
+def test_the_page_opens_with_the_verdict_and_calls_out_the_parrot(admin, leaderboard):
+    page = client_of(admin).get(reverse("scoring:leaderboard", args=["ward"]), follow=True).text
+    assert page.index("ears is the best system") < page.index("parrot is not shown to listen")
+    assert all(row in page for row in ("Human", "Deaf baseline", "ears, shuffled"))
+
+
+def test_later_edits_do_not_reach_a_snapshots_scores(admin, leaderboard, run_jobs):
+    admin.project.captions.update(text="changed", words="changed")
+    score_snapshot(actor=admin, snapshot=leaderboard.snapshot)
+    run_jobs()
+    assert Leaderboard.objects.get().result == leaderboard.result
+
+
+def test_other_settings_and_a_missing_model(admin, leaderboard, run_jobs, monkeypatch, tmp_path):
+    monkeypatch.setenv("EARMARK_EMBEDDING_MODEL", str(tmp_path))
+    settings = {"snapshot": 1, "split": "dev", "protocol": "coco", "tokenizer": "char"}
+    client = client_of(admin)
+    url = reverse("scoring:settings", args=["ward", leaderboard.pk])
+    waiting = client.post(url, settings | {"metrics": ["rouge_l", "semantic"]}, follow=True)
+    assert "have changed since" in waiting.text
+    run_jobs()
+    page = client.get(leaderboard.get_absolute_url()).text
+    assert "rouge_l|protocol:coco|tok:char" in page
+    assert "could not be loaded" in page
+    assert set(leaderboard.scores.values_list("metric", flat=True)) == {"rouge_l"}
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ({"split": "test"}, "no split test. Its splits: dev, train"),
+        ({"language": "zh"}, "no captions in zh"),
+        ({"train_split": "dev"}, "split that it is scored on"),
+    ],
+)
+def test_impossible_settings_name_their_cause(admin, arguments, cause):
+    with pytest.raises(InputError, match=cause):
+        score_snapshot(actor=admin, snapshot=make_leaderboard(admin).snapshot, **arguments)
+
+
+def test_clips_with_one_reference_each_get_the_protocol_that_can_score_them(admin):
+    make_clip(admin.project, media=False, captions=["a dog"], split="test")
+    leaderboard = score_snapshot(actor=admin, snapshot=take_snapshot(actor=admin))
+    assert (leaderboard.protocol, leaderboard.split, leaderboard.train_split) == (
+        "coco",
+        "test",
+        "",
+    )
+
+
+def test_deleting_a_system_takes_it_off_the_leaderboard(admin, leaderboard, run_jobs):
+    parrot = leaderboard.systems.get(name="parrot")
+    client_of(admin).post(
+        reverse("scoring:system-delete", args=["ward", parrot.pk]), {"confirm": 1}
+    )
+    client_of(admin).get(reverse("scoring:clips", args=["ward", leaderboard.pk]))
+    run_jobs()
+    assert [row.name for row in Leaderboard.objects.get().comparison.systems] == ["ears"]
+
+
+def test_clips_sort_by_score_and_by_disagreement(admin, leaderboard):
+    def first(**query):
+        url = reverse("scoring:clips", args=["ward", leaderboard.pk])
+        return client_of(admin).get(url, query | {"metric": "rouge_l"}).context["clips"][0]
+
+    best = first(order="best", system="parrot")
+    assert best.clip.name == "dog barks outside.wav"
+    assert best.references == ["a dog barks outside", "the dog barks loudly outside"]
+    assert [said.caption for said in best.systems] == [
+        "one dog barks outside",
+        "a dog barks outside",
+    ]
+    assert "dog" not in first(order="worst", system="parrot").clip.name
+    assert "far away" in first(order="disagreement").clip.name
+    assert first(order="name").clip.name == "baby cries far away.wav"
+
+
+def test_tables_and_per_clip_scores_download(admin, leaderboard):
+    client, key = client_of(admin), ["ward", leaderboard.pk]
+    table = rows_of(client.get(reverse("scoring:table", args=[*key, "scores", "csv"])))
+    per_clip = rows_of(client.get(reverse("scoring:clips-csv", args=key)))
+    ears = [float(r["cider_d"]) for r in per_clip if (r["kind"], r["system"]) == ("system", "ears")]
+    assert [row["System"] for row in table[:4]] == ["Human", "ears", "parrot", "Deaf baseline"]
+    assert float(table[1]["CIDEr-D"]) == pytest.approx(sum(ears) / 18)
+    assert client.get(reverse("scoring:table", args=[*key, "scores", "pdf"])).status_code == 404
+
+
+def test_the_api_scores_and_tells(admin, leaderboard, run_jobs):
+    api = api_of(admin)
+    request = {"snapshot": 1, "metrics": ["cider_d"]}
+    started = api.post(reverse("api:leaderboards", args=["ward"]), request, "application/json")
+    assert started.status_code == 202
+    key = ["ward", run_jobs()[0].result["leaderboard"]]
+    answer = api.get(reverse("api:leaderboard", args=key)).json()
+    assert answer["findings"][0].startswith("ears is the best")
+    assert answer["result"]["columns"] == ["cider_d"]
+    assert len(api.get(reverse("api:leaderboard-scores", args=key)).json()["results"]) == 6
