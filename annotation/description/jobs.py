@@ -1,0 +1,9 @@
+from django.utils.translation import gettext_noop
+
+from projects.jobs.kinds import JobKind
+
+SUGGEST = JobKind(
+    "suggest-merges",
+    gettext_noop("Suggest tag merges"),
+    "annotation.description.suggesting.suggest",
+)

@@ -1,0 +1,32 @@
+from django.db import models
+
+from annotation.models.captions import Caption
+from projects.models import Project
+
+
+class Translation(models.Model):
+    """How a translated caption came about."""
+
+    caption = models.OneToOneField(Caption, models.CASCADE, related_name="provenance")
+    service = models.CharField(max_length=300, blank=True)  # Empty if a person wrote it.
+    original_digest = models.CharField(max_length=64)  # Of the wording that was translated.
+    is_corrected = models.BooleanField(default=False)  # If so, no job overwrites it.
+
+
+class TranslatedSentence(models.Model):
+    """What a service answered, kept so that it is never asked, or paid, twice."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="translated_sentences")
+    service = models.CharField(max_length=300)
+    source = models.CharField(max_length=16)
+    target = models.CharField(max_length=16)
+    digest = models.CharField(max_length=64)  # Of the sentence that was sent.
+    text = models.TextField()
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                fields=["project", "service", "source", "target", "digest"],
+                name="sentence_translated_once",
+            )
+        ]

@@ -1,0 +1,1 @@
+"""Translating captions and answers by machine, and correcting the result."""

@@ -1,10 +1,12 @@
 """Translation on this machine, by a Hugging Face model of the Marian, M2M100 or T5 family."""
 
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 from typing import Any
 
 import torch
 from transformers import AutoModelForSeq2SeqLM, AutoTokenizer
+from transformers.utils import logging
 
 from ml.errors import InputError
 from ml.translation.translator import Language
@@ -32,15 +34,16 @@ _MARIAN_CODES = {
 class LocalModel:
     def __init__(self, source: str) -> None:
         """`source` is a name on the Hugging Face hub, or a folder."""
-        self.name = source
+        self.name = Path(source).name
+        logging.disable_progress_bar()
         try:
             self.tokenizer = AutoTokenizer.from_pretrained(source)
             model = AutoModelForSeq2SeqLM.from_pretrained(source, use_safetensors=True)
         except (OSError, ValueError) as error:
             raise InputError(
                 "The translation model %(model)s cannot be loaded: %(reason)s",
-                model=source,
-                reason=str(error).partition("\n")[0],
+                model=self.name,
+                reason=str(error).partition("\n")[0].replace(source, self.name),
             ) from error
         self.model = model.to("cuda" if torch.cuda.is_available() else "cpu")
 

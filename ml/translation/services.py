@@ -5,7 +5,7 @@ import functools
 import os
 from collections.abc import Callable
 from dataclasses import dataclass
-from pathlib import PurePath
+from pathlib import Path
 from urllib.parse import urlsplit
 
 from ml.errors import InputError
@@ -19,6 +19,7 @@ class Service:
     label: str
     host: str  # Where the text is sent; empty if it stays on this machine.
     open: Callable[[], Translator]
+    model: str = ""  # A local model's name or folder.
 
 
 def services() -> dict[str, Service]:
@@ -55,8 +56,10 @@ def find_service(key: str) -> Service:
 
 
 def local_service(source: str) -> Service:
-    name = PurePath(source).name  # The server's folders are not for an admin's eyes.
-    return Service(f"local:{name}", name, "", functools.partial(_local, source))
+    if (folder := Path(source).expanduser()).is_dir():
+        source = str(folder.resolve())  # A worker has another working directory than a command.
+    name = Path(source).name  # The server's folders are not for an admin's eyes.
+    return Service(f"local:{name}", name, "", functools.partial(_local, source), source)
 
 
 def _baidu(url: str) -> Translator:
@@ -77,7 +80,7 @@ def _chat(model: str, url: str) -> Translator:
 def _local(source: str) -> Translator:
     from ml.translation.local import LocalModel  # Keeps torch out of the web process.
 
-    return LocalModel(os.path.expanduser(source))  # noqa: PTH111 (Path would mangle a hub name)
+    return LocalModel(source)
 
 
 def _require_address(url: str, variable: str) -> None:

@@ -1,0 +1,58 @@
+"""Remembers every sentence that a service has translated for a project."""
+
+import hashlib
+from collections.abc import Iterator, Mapping
+
+from annotation.models import Caption
+from annotation.models.translations import TranslatedSentence
+from projects.models import Project
+
+
+class Memory:
+    def __init__(self, project: Project, service: str, source: str, target: str) -> None:
+        self._scope = {"project": project, "service": service, "source": source, "target": target}
+        rows = TranslatedSentence.objects.filter(**self._scope)
+        self._known = dict(rows.values_list("digest", "text").iterator())
+
+    def recall(self, sentence: str) -> str | None:
+        if not any(map(str.isalpha, sentence)):  # "" or "/" is the same in every language.
+            return sentence
+        return self._known.get(_digest(sentence))
+
+    def remember(self, translations: Mapping[str, str]) -> None:
+        """What a service declined is not kept, so that a later job may try again."""
+        cleaned = {key: text.replace("\0", "").strip() for key, text in translations.items()}
+        learnt = {_digest(sentence): text for sentence, text in cleaned.items() if text}
+        TranslatedSentence.objects.bulk_create(
+            [
+                TranslatedSentence(**self._scope, digest=key, text=text)
+                for key, text in learnt.items()
+            ],
+            ignore_conflicts=True,
+        )
+        self._known |= learnt
+
+    def lacks(self, caption: Caption) -> Iterator[str]:
+        text, answers = _sentences(caption)
+        return (sentence for sentence in (text, *answers.values()) if self.recall(sentence) is None)
+
+    def translate(self, caption: Caption) -> tuple[str, dict[str, str]] | None:
+        """The text and the answers, or None unless all of them are known."""
+        if any(self.lacks(caption)):
+            return None
+        text, answers = _sentences(caption)
+        return self.recall(text) or "", {key: self.recall(a) or "" for key, a in answers.items()}
+
+
+def _sentences(caption: Caption) -> tuple[str, dict[str, str]]:
+    """Each on one line, as the services want them. In an answer, a line break separates tags."""
+    answers = {key: _one_line(answer, ", ") for key, answer in caption.answers.items()}
+    return _one_line(caption.text, " "), answers
+
+
+def _one_line(text: str, joint: str) -> str:
+    return joint.join(" ".join(line.split()) for line in text.splitlines() if line.strip())
+
+
+def _digest(sentence: str) -> str:
+    return hashlib.sha256(sentence.encode()).hexdigest()

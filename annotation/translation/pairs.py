@@ -1,0 +1,73 @@
+"""Which captions are translated into a language, and how each translation stands."""
+
+import hashlib
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any, Literal, get_args
+
+from django.db.models import Exists, OuterRef, Prefetch, QuerySet
+
+from annotation.models import Caption
+from projects.models import Clip, Project
+
+State = Literal["missing", "machine", "corrected", "outdated"]
+STATES: tuple[State, ...] = get_args(State)
+
+
+@dataclass(frozen=True)
+class Pair:
+    original: Caption
+    translation: Caption | None
+
+    @property
+    def state(self) -> State:
+        if self.translation is None:
+            return "missing"
+        if self.translation.provenance.original_digest != wording_digest(self.original):
+            return "outdated"
+        return "corrected" if self.translation.provenance.is_corrected else "machine"
+
+    @property
+    def needs_machine(self) -> bool:
+        """A person's correction stays, even once its original has changed."""
+        if self.translation is None:
+            return True
+        return self.state == "outdated" and not self.translation.provenance.is_corrected
+
+
+def translations_into(project: Project, target: str) -> QuerySet[Caption]:
+    return project.captions.filter(language=target, provenance__isnull=False)
+
+
+def originals(project: Project, target: str) -> QuerySet[Caption]:
+    """The captions that count, on clips in use: text about a private clip is sent nowhere."""
+    translations = translations_into(project, target).select_related("provenance")
+    return (
+        project.captions.filter(
+            state__in=Caption.COUNTED, clip__state=Clip.State.ACTIVE, translation_of=None
+        )
+        .exclude(language=target)
+        .prefetch_related(Prefetch("translations", translations, to_attr="wanted"))
+        .order_by("id")
+    )
+
+
+def has_own_captions(target: str) -> Exists:
+    """Whether a caption's clip has others that were written in `target`, or imported in it."""
+    own = Caption.objects.filter(language=target, state__in=Caption.COUNTED, translation_of=None)
+    return Exists(own.filter(clip=OuterRef("clip")))
+
+
+def pair_of(original: Any) -> Pair:
+    """For a row of `originals`."""
+    return Pair(original, next(iter(original.wanted), None))
+
+
+def pairs(captions: QuerySet[Caption]) -> Iterator[Pair]:
+    return map(pair_of, captions.iterator(chunk_size=900))
+
+
+def wording_digest(caption: Caption) -> str:
+    wording = json.dumps([caption.text, caption.answers], sort_keys=True)
+    return hashlib.sha256(wording.encode()).hexdigest()

@@ -1,0 +1,57 @@
+"""What a translation would do, worked out before anything is sent or paid for."""
+
+from dataclasses import dataclass
+
+from annotation.translation.memory import Memory
+from annotation.translation.pairs import has_own_captions, originals, pairs
+from ml.errors import InputError
+from ml.translation.services import Service
+from projects.languages import language_name, validate_language
+from projects.models import Project
+
+
+@dataclass(frozen=True)
+class Plan:
+    captions: list[int]  # Those that lack a translation, or whose wording has changed.
+    sentences: list[str]  # Their distinct texts and answers that this service was never sent.
+    skipped: int  # Their clips have captions of their own in the target language.
+    memory: Memory
+
+    @property
+    def characters(self) -> int:
+        return sum(map(len, self.sentences))
+
+    def as_json(self) -> dict[str, int]:
+        return {
+            "captions": len(self.captions),
+            "sentences": len(self.sentences),
+            "characters": self.characters,
+            "skipped": self.skipped,
+        }
+
+
+def check_direction(project: Project, source: str, target: str) -> None:
+    validate_language(target)
+    if source == target:
+        raise InputError("Choose two different languages.")
+    if not originals(project, target).filter(language=source).exists():
+        raise InputError(
+            "There are no captions in %(language)s to translate. Translations are not translated "
+            "again.",
+            language=language_name(source),
+        )
+
+
+def plan_translation(project: Project, service: Service, source: str, target: str) -> Plan:
+    check_direction(project, source, target)
+    memory = Memory(project, service.key, source, target)
+    candidates = originals(project, target).filter(language=source)
+    captions: list[int] = []
+    sentences: dict[str, None] = {}
+    # Translations beside a clip's own captions would pass for further, independent references.
+    for pair in pairs(candidates.filter(~has_own_captions(target))):
+        if pair.needs_machine:
+            captions.append(pair.original.pk)
+            sentences |= dict.fromkeys(memory.lacks(pair.original))
+    skipped = candidates.filter(has_own_captions(target)).count()
+    return Plan(captions, list(sentences), skipped, memory)

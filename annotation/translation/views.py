@@ -1,0 +1,93 @@
+from django.contrib import messages
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
+from django.utils.translation import gettext as _
+
+from annotation.translation.browsing import find_originals, translated_languages
+from annotation.translation.corrections import correct_translation
+from annotation.translation.forms import (
+    STATE_LABELS,
+    CorrectionForm,
+    PairFilterForm,
+    TranslationForm,
+)
+from annotation.translation.jobs import TRANSLATE, start_translation
+from annotation.translation.pairs import originals, pair_of, translations_into
+from annotation.translation.plans import plan_translation
+from ml.translation.services import find_service
+from projects.access import for_admins
+from projects.deletion import confirm_deletion
+from projects.errors import errors_shown_on
+from projects.languages import language_name
+from projects.models import Job, Member
+from projects.paging import page_of
+
+
+@for_admins
+def translation_list(request: HttpRequest, actor: Member) -> HttpResponse:
+    """The form is sent twice: first it shows what would be sent where, and then it starts."""
+    form = TranslationForm(actor.project, request.POST if request.method == "POST" else None)
+    if form.is_valid():
+        source, target = form.cleaned_data["source"], form.cleaned_data["target"]
+        with errors_shown_on(form):
+            service = find_service(form.cleaned_data["service"])
+            if "confirm" in request.POST:
+                start_translation(actor=actor, service=service, source=source, target=target)
+                return redirect(request.path)
+            plan = plan_translation(actor.project, service, source, target)
+            preview = {"plan": plan, "service": service, "source": source, "target": target}
+            return render(request, "translation/plan.html", preview)
+    jobs = actor.project.jobs.filter(kind=TRANSLATE.name)
+    context = {
+        "form": form,
+        "languages": translated_languages(actor.project),
+        "jobs": jobs.filter(state__in=Job.UNFINISHED) or jobs[:1],
+    }
+    return render(request, "translation/list.html", context)
+
+
+@for_admins
+def pair_list(request: HttpRequest, actor: Member, language: str) -> HttpResponse:
+    filters = PairFilterForm(request.GET)
+    if not filters.is_valid():
+        raise Http404
+    page = page_of(request, find_originals(actor.project, language, **filters.cleaned_data))
+    context = {
+        "language": language,
+        "filters": filters,
+        "page": page,
+        "rows": [(pair, STATE_LABELS[pair.state]) for pair in map(pair_of, page)],
+    }
+    return render(request, "translation/pairs.html", context)
+
+
+@for_admins
+def correct(request: HttpRequest, actor: Member, language: str, pk: int) -> HttpResponse:
+    pair = pair_of(get_object_or_404(originals(actor.project, language), pk=pk))
+    form = CorrectionForm(pair, language, request.POST if request.method == "POST" else None)
+    back = reverse("translation:pairs", args=[actor.project.slug, language], query=request.GET)
+    if form.is_valid():
+        with errors_shown_on(form):
+            correct_translation(
+                actor=actor,
+                original=pair.original,
+                language=language,
+                text=form.cleaned_data["text"],
+                answers=form.answers(),
+            )
+            messages.success(request, _("The translation is saved."))
+            return redirect(back)
+    context = {"form": form, "pair": pair, "state": STATE_LABELS[pair.state], "back": back}
+    return render(request, "translation/correct.html", context)
+
+
+@for_admins
+def delete(request: HttpRequest, actor: Member, language: str) -> HttpResponse:
+    return confirm_deletion(
+        request,
+        actor,
+        translations_into(actor.project, language),
+        name=_("the translations into %(language)s") % {"language": language_name(language)},
+        then=reverse("translation:list", args=[actor.project.slug]),
+    )

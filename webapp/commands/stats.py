@@ -1,0 +1,59 @@
+from collections.abc import Mapping
+from typing import Any
+
+import click
+
+from annotation.description.figures import TOP_TAGS
+from annotation.description.selection import select
+from annotation.description.statistics import Description, Summary
+from ml.tokens import TOKENIZERS
+from webapp.commands.operating import operator_of
+from webapp.terminal import json_option, print_json, print_table
+
+COLUMNS = {
+    "clips": "Clips",
+    "hours": "Hours",
+    "captions": "Captions",
+    "mean_tokens": "Mean",
+    "max_tokens": "Max",
+    "min_tokens": "Min",
+    "vocabulary": "Words",
+    "distinct_sentences": "Distinct",
+}
+
+
+@click.command()
+@click.argument("slug")
+@click.option("--tokenizer", type=click.Choice(TOKENIZERS), default="word", show_default=True)
+@click.option("--language", default="", help="By default, the project's.")
+@click.option("--snapshot", type=int, help="A snapshot's number; by default, the current data.")
+@click.option("--scene", default="", help="Only this scene.")
+@click.option("--split", default="", help="Only this split.")
+@json_option
+def command(slug: str, as_json: bool, **filters: Any) -> None:
+    """Describe a project's captions: sizes, lengths, words and tags."""
+    description = select(operator_of(slug).project, **filters).describe()
+    if as_json:
+        print_json(description.as_json())
+    else:
+        _print(description)
+
+
+def _print(description: Description) -> None:
+    click.echo(f"Language {description.language}, lengths in {description.tokenizer} tokens")
+    _print_summaries("Split", {**description.splits, "(all)": description.overall})
+    if len(description.scenes) > 1:
+        _print_summaries("Scene", description.scenes)
+    for split, unseen in description.unseen.items():
+        click.echo(
+            f"Words in {split} that never occur in {description.training_split}: "
+            f"{len(unseen.words)}, or {unseen.share:.1%} of its tokens"
+        )
+    for question, counts in description.tags.items():
+        if rows := [(row.tag, row.count, f"{row.share:.2%}") for row in counts[:TOP_TAGS]]:
+            print_table([question, "Mentions", "Share"], rows)
+
+
+def _print_summaries(kind: str, summaries: Mapping[str, Summary]) -> None:
+    rows = ([name, *map(summary.as_json().get, COLUMNS)] for name, summary in summaries.items())
+    print_table([kind, *COLUMNS.values()], rows)
