@@ -23,8 +23,9 @@ class TranslationForm(forms.Form):
         super().__init__(*args)
         written = project.captions.filter(translation_of=None).values_list("language", flat=True)
         sources = [(code, language_name(code)) for code in sorted(written.distinct())]
+        here = _("on this server")
         offered = [
-            (key, f"{service.label} ({service.host or _('on this server')})")
+            (key, f"{service.label} ({service.host or here})")
             for key, service in services().items()
         ]
         self.is_possible, self.has_services = bool(sources), bool(offered)

@@ -1,0 +1,79 @@
+import pytest
+
+from tests.factories import api_of, client_of
+from tests.ml.translation.stand_ins import KEY
+
+PAGE, API = "/p/ward/translations/", "/api/v1/projects/ward/translations/"
+CHOICE = {"source": "en", "target": "de", "service": "openai:mini"}
+
+
+def test_without_a_service_the_page_says_how_to_get_one(captions, admin):
+    assert "No translation service is set up" in client_of(admin).get(PAGE).text
+
+
+def test_nothing_is_sent_until_the_admin_has_seen_where_to(captions, admin, openai, run_jobs):
+    client = client_of(admin)
+    preview = client.post(PAGE, CHOICE).text
+    assert "will be sent to 127.0.0.1" in preview
+    assert (run_jobs(), openai.requests) == ([], [])
+
+    client.post(PAGE, CHOICE | {"confirm": ""})
+    [job] = run_jobs()
+    page = client.get(PAGE).text
+    assert "translated into German: 3" in page
+    assert KEY not in f"{preview}{page}{job.arguments}"
+
+
+@pytest.mark.parametrize(
+    ("body", "cause"),
+    [
+        ({"service": "local:/some/folder"}, "no translation service"),
+        ({"language": "en"}, "two different languages"),
+        ({"language": "German"}, "lower-case code"),
+        ({"source_language": "fr"}, "no captions in French"),
+    ],
+)
+def test_the_api_explains_what_it_cannot_start(captions, admin, openai, body, cause):
+    body = {"service": "openai", "language": "de"} | body
+    refusal = api_of(admin).post(API, body, "application/json")
+    assert refusal.status_code == 400
+    assert cause in refusal.json()["detail"]
+
+
+def test_a_correction_keeps_the_machines_wording_as_a_revision(captions, admin, openai, translate):
+    translate()
+    client, url = client_of(admin), f"{PAGE}de/{captions[0].pk}/"
+    assert "RAIN, WIND" in client.get(url).text
+    client.post(url, {"text": "Es regnet", "answer-sounds": "Regen", "answer-location": "Straße"})
+    translation = captions[0].translations.get()
+    assert (translation.words, translation.answers["sounds"]) == ("es regnet", "Regen")
+    assert translation.revisions.get().text == "RAIN FALLS"
+    assert "Es regnet" in client.get(f"{PAGE}de/", {"state": "corrected"}).text
+
+
+def test_the_api_lists_by_state_and_takes_a_missing_translation(captions, admin, openai, translate):
+    api = api_of(admin)
+
+    def found(**query):
+        return [row["id"] for row in api.get(f"{API}de/", query).json()["results"]]
+
+    first, second, third = (caption.pk for caption in captions)
+    saved = api.put(f"{API}de/{first}/", {"text": "Es regnet"}, "application/json").json()
+    assert (saved["state"], saved["translation"]["text"]) == ("corrected", "Es regnet")
+    assert found(state="missing") == [second, third]
+
+    translate()
+    captions[2].revise(text="A gate", answers={}, by=None)
+    states = [found(state=state) for state in ("corrected", "machine", "outdated", "missing")]
+    assert states == [[first], [second], [third], []]
+    assert found(search="REGNET") == [first]
+
+
+def test_deleting_a_language_asks_first_and_spares_the_originals(
+    captions, admin, openai, translate
+):
+    translate()
+    client = client_of(admin)
+    assert "the translations into German" in client.get(f"{PAGE}de/delete/").text
+    client.post(f"{PAGE}de/delete/", {"confirm": ""})
+    assert list(admin.project.captions.order_by("id")) == captions
