@@ -1,0 +1,28 @@
+from django.db import transaction
+from django.utils.translation import gettext_noop
+
+from evaluation.models.studies import Study
+from evaluation.studies.progress import counted_sheets
+from ml.errors import InputError
+from projects.jobs.kinds import JobKind
+from projects.models import Job, Member, Role
+
+ANALYSIS = JobKind(
+    "study", gettext_noop("Analysis of a study"), "evaluation.studies.analysing.analyse_study"
+)
+
+
+@transaction.atomic
+def start_analysis(*, actor: Member, study: Study) -> Job:
+    """A job that has not begun will read the latest ratings, so it is not queued twice."""
+    actor.require(Role.ADMIN)
+    if not counted_sheets(study).exists():
+        raise InputError("No sheet has been submitted yet, so there is nothing to analyse.")
+    waiting = actor.project.jobs.filter(
+        kind=ANALYSIS.name, state=Job.State.QUEUED, arguments__study=study.pk
+    )
+    study.job = waiting.first() or ANALYSIS.start(
+        actor, subject=study.name, page=study.get_absolute_url(), study=study.pk
+    )
+    study.save(update_fields=["job"])
+    return study.job

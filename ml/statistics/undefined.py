@@ -1,6 +1,6 @@
 """A statistic that does not exist is null with a reason, never NaN or 0."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
@@ -18,3 +18,11 @@ def null_if_undefined(result: dict[str, Any], *keys: str) -> Iterator[None]:
     except UndefinedError as error:
         result.update(dict.fromkeys(keys))
         reasons.update(dict.fromkeys(keys, str(error)))
+
+
+def reasons_in(results: Iterable[Mapping[str, Any]], *keys: str) -> list[str]:
+    """Why any of `keys` is null in any of `results`, each reason once."""
+    found: list[str] = []
+    for reason in (result["undefined"].get(key) for result in results for key in keys):
+        found += reason.values() if isinstance(reason, dict) else [reason]
+    return [reason for reason in dict.fromkeys(found) if reason]

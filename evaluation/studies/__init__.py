@@ -1,0 +1,1 @@
+"""Listening studies: people score captions without knowing whose they are."""

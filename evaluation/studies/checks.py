@@ -1,0 +1,55 @@
+"""When an evaluator meets a hidden check, and what it shows."""
+
+import random
+from collections.abc import Sequence
+
+from evaluation.models.studies import Item, Sheet, Study, StudyClip
+from ml.statistics.ratings import HUMAN
+from projects.models import Member
+
+SHEETS_PER_CHECK = 10
+DECOY_CANDIDATES = 30
+
+
+class Schedule:
+    """One check of each kind in about ten sheets, at places that differ between evaluators."""
+
+    def __init__(self, study: Study, evaluator: Member) -> None:
+        self._study = study
+        self._seed = f"{study.seed}:{evaluator.pk}"
+        sheets = evaluator.sheets.filter(study_clip__study=study)
+        self._earlier = list(sheets.values_list("kind", "has_decoy"))
+
+    def wants_decoy(self) -> bool:
+        given = sum(has_decoy for _, has_decoy in self._earlier)
+        return self._study.check_decoys and self._is_due("decoy", given, first=1)
+
+    def wants_repeat(self, *, last_chance: bool = False) -> bool:
+        given = sum(kind == Sheet.Kind.REPEAT for kind, _ in self._earlier)
+        is_due = not given if last_chance else self._is_due("repeat", given, first=6)
+        return self._study.check_repeats and is_due
+
+    def _is_due(self, check: str, given: int, first: int) -> bool:
+        delay = random.Random(f"{self._seed}:{check}:{given}").randrange(4)
+        return len(self._earlier) >= first + given * SHEETS_PER_CHECK + delay
+
+
+def pick_decoy(clip: StudyClip, own: Sequence[Item], allowed: Sequence[int]) -> Item | None:
+    """Of some captions from the `allowed` clips, the one least like this clip's own."""
+    others = [pk for pk in allowed if pk != clip.pk]
+    sample = random.sample(others, min(len(others), DECOY_CANDIDATES))
+    candidates = list(Item.objects.filter(study_clip__in=sample).exclude(text=""))
+    known = _letter_pairs(" ".join([*clip.references, *(item.text for item in own)]))
+
+    def likeness(item: Item) -> tuple[bool, float]:
+        pairs = _letter_pairs(item.text)
+        # A reference makes the better check: nothing but the sound tells that it is wrong.
+        return item.system != HUMAN, len(pairs & known) / max(1, len(pairs))
+
+    return min(candidates, key=likeness, default=None)
+
+
+def _letter_pairs(text: str) -> set[str]:
+    """These compare Chinese and English alike, and need no dictionary to be loaded."""
+    text = text.casefold()
+    return {text[start : start + 2] for start in range(len(text) - 1)}

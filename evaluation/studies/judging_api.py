@@ -1,0 +1,134 @@
+"""The evaluator's side of the API. Nothing here may tell whose a caption is, or what is a check."""
+
+from typing import Any
+
+import regex
+from django.db import transaction
+from django.shortcuts import get_object_or_404
+from django.urls import reverse
+from django.utils import timezone
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from annotation.models import Flag
+from annotation.rating.flags import flag_clip
+from evaluation.models.studies import Item, Sheet
+from evaluation.studies.sheets import next_sheet
+from evaluation.studies.submitting import skip_sheet, submit_sheet
+from evaluation.studies.workload import workload
+from projects.api import ProjectAPIView
+from projects.languages import localized
+from projects.media.api import PlaybackSerializer, playback
+from projects.models import Role
+
+# Not inside a word or a number: "it's", "high-pitched", "2.5".
+_PUNCTUATION = regex.compile(r"(?!(?<=\p{Ll})['’-]\p{Ll}|(?<=\d)\.\d)\p{P}")
+
+
+def plain(text: str) -> str:
+    return " ".join(_PUNCTUATION.sub(" ", text.lower()).split())
+
+
+class NextSheetSerializer(serializers.Serializer):
+    after = serializers.IntegerField(
+        required=False, help_text="An open sheet's id, to load the following sheet ahead of time."
+    )
+
+
+class WorkloadSerializer(serializers.Serializer):
+    done = serializers.IntegerField()
+    left = serializers.IntegerField(help_text="At most: other evaluators share the work.")
+    mean_seconds = serializers.FloatField(allow_null=True)
+
+
+class SheetCaptionSerializer(serializers.Serializer):
+    id = serializers.CharField()
+    text = serializers.CharField()
+
+
+class SheetSerializer(serializers.Serializer):
+    id = serializers.IntegerField()
+    clip = PlaybackSerializer()
+    language = serializers.CharField()
+    question = serializers.CharField()
+    scale = serializers.ListField(child=serializers.CharField(), help_text="Labels, from 1 up.")
+    each_score_once = serializers.BooleanField()
+    captions = SheetCaptionSerializer(many=True)
+    ratings_url = serializers.CharField()
+    skip_url = serializers.CharField()
+    workload = WorkloadSerializer()
+
+
+class ScoresSerializer(serializers.Serializer):
+    scores = serializers.DictField(child=serializers.IntegerField(), help_text="By caption id.")
+    seconds = serializers.FloatField(required=False, min_value=0, help_text="Time spent on it.")
+
+
+class SheetSkipSerializer(serializers.Serializer):
+    flag = serializers.ChoiceField(Flag.Reason.choices, required=False)
+
+
+class EvaluatorView(ProjectAPIView):
+    roles = (Role.EVALUATOR,)
+
+    def sheet(self) -> Sheet:
+        sheets = self.actor.sheets.select_related("study_clip__study", "study_clip__clip")
+        return get_object_or_404(sheets.defer("study_clip__study__analysis"), pk=self.kwargs["pk"])
+
+
+class Sheets(EvaluatorView):
+    serializer_class = NextSheetSerializer
+
+    @extend_schema(responses={200: SheetSerializer, 204: None})
+    def post(self, request: Request, **kwargs: Any) -> Response:
+        """The evaluator's open sheet, or a new one; 204 when no open study has one left."""
+        sheet = next_sheet(actor=self.actor, after=self.validated().get("after"))
+        if sheet is None:
+            return Response(status=204)
+        study = sheet.study
+        items = Item.objects.in_bulk([item for _, item in sheet.order])
+        shown = plain if study.plain_text else str
+        route = [self.actor.project.slug, sheet.pk]
+        return Response(
+            {
+                "id": sheet.pk,
+                "clip": playback(request, self.actor, sheet.study_clip.clip),
+                "language": study.language,
+                "question": localized(study.question),
+                "scale": [localized(label) for label in study.scale],
+                "each_score_once": study.each_score_once,
+                "captions": [{"id": key, "text": shown(items[pk].text)} for key, pk in sheet.order],
+                "ratings_url": reverse("api:sheet-ratings", args=route),
+                "skip_url": reverse("api:sheet-skip", args=route),
+                "workload": workload(self.actor),
+            }
+        )
+
+
+class SheetRatings(EvaluatorView):
+    serializer_class = ScoresSerializer
+
+    @extend_schema(responses={200: WorkloadSerializer, 201: WorkloadSerializer})
+    def put(self, request: Request, **kwargs: Any) -> Response:
+        """Scores every caption. The same again stores nothing new; other scores correct them."""
+        sheet, body = self.sheet(), self.validated()
+        elapsed = (timezone.now() - sheet.created_at).total_seconds()
+        seconds = min(elapsed, body.get("seconds", elapsed))
+        is_new = submit_sheet(actor=self.actor, sheet=sheet, scores=body["scores"], seconds=seconds)
+        return Response(workload(self.actor), status=201 if is_new else 200)
+
+
+class SheetSkip(EvaluatorView):
+    serializer_class = SheetSkipSerializer
+
+    @extend_schema(responses=WorkloadSerializer)
+    def post(self, request: Request, **kwargs: Any) -> Response:
+        """Leaves the clip to someone else. `flag` tells the admins what is wrong with it."""
+        sheet, reason = self.sheet(), self.validated().get("flag")
+        with transaction.atomic():
+            skip_sheet(actor=self.actor, sheet=sheet)
+            if reason:
+                flag_clip(actor=self.actor, clip=sheet.study_clip.clip, reason=reason)
+        return Response(workload(self.actor))

@@ -1,0 +1,169 @@
+"""Opening a study, which freezes what it shows; closing it; changing its words."""
+
+import random
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from django.db import transaction
+from django.utils import timezone
+from django.utils.translation import gettext_noop
+
+from captioning.models import System, SystemCaption
+from evaluation.models.studies import Item, Sheet, Study, StudyClip
+from evaluation.studies.jobs import start_analysis
+from evaluation.studies.scales import QUESTION, Texts, check_wording, usual_scale
+from evaluation.studies.slots import release
+from ml.errors import InputError
+from ml.statistics.planner import MAX_CLIPS
+from ml.statistics.ratings import HUMAN
+from projects.audit import audit
+from projects.models import Clip, Member, Role
+
+MAX_SYSTEMS = 50
+
+
+class Candidate(NamedTuple):
+    clip_id: int
+    references: list[str]
+    captions: list[str]  # One for each system.
+
+
+@transaction.atomic
+def open_study(
+    *, actor: Member, study: Study, systems: Sequence[System], clips: int | None = None
+) -> Study:
+    """Stores an unsaved study of a random sample of `clips` clips, or of all that can be judged.
+
+    The snapshot, split and language are those of the systems.
+    """
+    actor.require(Role.ADMIN)
+    systems = sorted(set(systems), key=lambda system: system.pk)
+    _check_systems(actor, systems)
+    study.project = actor.project
+    study.snapshot = systems[0].snapshot
+    study.split, study.language = systems[0].split, systems[0].language
+    study.question = study.question or QUESTION
+    study.scale = study.scale or usual_scale()
+    study.full_clean()
+    check_wording(study.question, study.scale)
+    _check_sheet_size(study, len(systems) + study.references_shown)
+
+    chance = random.Random(study.seed)
+    candidates = _candidates(study, systems)
+    sample = chance.sample(candidates, _sample_size(study, clips, len(candidates)))
+    study.save()
+    study.systems.set(systems)
+    _freeze(study, systems, sample, chance)
+    audit(actor, gettext_noop("Opened a study"), study)
+    return study
+
+
+@transaction.atomic
+def close_study(*, actor: Member, study: Study) -> None:
+    """Hands out no more sheets, and analyses what there is."""
+    actor.require(Role.ADMIN)
+    if study.closed_at:
+        return
+    study.closed_at = timezone.now()
+    study.save(update_fields=["closed_at"])
+    sheets = Sheet.objects.filter(study_clip__study=study)
+    for sheet in sheets.filter(state=Sheet.State.OPEN):
+        release(sheet, Sheet.State.EXPIRED)
+    audit(actor, gettext_noop("Closed a study"), study)
+    if sheets.exclude(slot=None).exists():
+        start_analysis(actor=actor, study=study)
+
+
+@transaction.atomic
+def reopen_study(*, actor: Member, study: Study) -> None:
+    actor.require(Role.ADMIN)
+    study.closed_at = None
+    study.save(update_fields=["closed_at"])
+    audit(actor, gettext_noop("Reopened a study"), study)
+
+
+@transaction.atomic
+def reword_study(*, actor: Member, study: Study, question: Texts, scale: Sequence[Texts]) -> None:
+    actor.require(Role.ADMIN)
+    if len(scale) != study.top_score:
+        raise InputError("The number of scores cannot change once a study has opened.")
+    check_wording(question, scale)
+    study.question, study.scale = question, scale
+    study.save(update_fields=["question", "scale"])
+    audit(actor, gettext_noop("Changed a study's wording"), study)
+
+
+def _check_systems(actor: Member, systems: Sequence[System]) -> None:
+    if not 1 <= len(systems) <= MAX_SYSTEMS:
+        raise InputError("A study needs from 1 to %(most)s systems.", most=MAX_SYSTEMS)
+    if any(system.project_id != actor.project.pk for system in systems):
+        raise InputError("A study can only use this project's systems.")
+    if len({(system.snapshot_id, system.split, system.language) for system in systems}) > 1:
+        raise InputError("A study's systems must share a snapshot, a split and a language.")
+
+
+def _check_sheet_size(study: Study, captions: int) -> None:
+    if study.each_score_once and captions != study.top_score:
+        raise InputError(
+            "Using each score once needs %(scores)s captions per clip, but the systems and "
+            "references make %(captions)s.",
+            scores=study.top_score,
+            captions=captions,
+        )
+
+
+def _candidates(study: Study, systems: Sequence[System]) -> list[Candidate]:
+    """The clips that can be heard, and have every system's caption and enough references."""
+    in_use = study.project.clips.filter(state=Clip.State.ACTIVE).exclude(audio="")
+    audible = set(in_use.values_list("pk", flat=True))
+    rows = SystemCaption.objects.filter(system__in=systems).values_list("system", "clip", "text")
+    texts = {(system, clip): text for system, clip, text in rows}
+    fewest = study.references_shown if study.each_score_once else min(1, study.references_shown)
+    candidates = []
+    for clip in study.snapshot.corpus(study.split).clips:
+        references = [caption.text for caption in clip.captions_in(study.language)]
+        keys = [(system.pk, clip.id) for system in systems]
+        if clip.id in audible and len(references) >= fewest and all(key in texts for key in keys):
+            candidates.append(Candidate(clip.id, references, [texts[key] for key in keys]))
+    if not candidates:
+        raise InputError(
+            "No clip of the split %(split)s can be judged. A clip needs its sound, a caption from "
+            "every system and %(references)s or more references.",
+            split=study.split,
+            references=fewest,
+        )
+    return candidates
+
+
+def _sample_size(study: Study, wanted: int | None, available: int) -> int:
+    size = available if wanted is None else wanted
+    if not 1 <= size <= min(available, MAX_CLIPS):
+        raise InputError(
+            "This study can have from 1 to %(most)s clips.", most=min(available, MAX_CLIPS)
+        )
+    if study.check_decoys and size < 2:
+        raise InputError("A caption from another clip needs a study of two or more clips.")
+    return size
+
+
+def _freeze(
+    study: Study, systems: Sequence[System], sample: list[Candidate], chance: random.Random
+) -> None:
+    clips, items = [], []
+    for position, (clip_id, references, captions) in enumerate(sample):
+        clip = StudyClip(
+            study=study,
+            clip_id=clip_id,
+            position=position,
+            references=references,
+            open_slots=study.evaluators_per_clip,
+        )
+        shown = chance.sample(references, min(len(references), study.references_shown))
+        names = [system.name for system in systems] + [HUMAN] * len(shown)
+        clips.append(clip)
+        items += [
+            Item(study_clip=clip, system=name, text=text)
+            for name, text in zip(names, captions + shown, strict=True)
+        ]
+    StudyClip.objects.bulk_create(clips, batch_size=1000)
+    Item.objects.bulk_create(items, batch_size=1000)

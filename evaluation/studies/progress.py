@@ -1,0 +1,67 @@
+"""How far a study is."""
+
+from collections import defaultdict
+from typing import NamedTuple
+
+from django.db.models import QuerySet
+
+from annotation.models import Caption
+from evaluation.models.studies import Sheet, Study, StudyClip
+from projects.models import Clip
+
+
+class Tally(NamedTuple):
+    clips: int
+    done: int
+    wanted: int
+
+
+def clips_in_use(study: Study) -> QuerySet[StudyClip]:
+    """A clip that is flagged as private, or excluded, is out of the study until that changes."""
+    return study.clips.filter(clip__state=Clip.State.ACTIVE)
+
+
+def sheets_in_use(study: Study) -> QuerySet[Sheet]:
+    return Sheet.objects.filter(study_clip__in=clips_in_use(study))
+
+
+def counted_sheets(study: Study) -> QuerySet[Sheet]:
+    return sheets_in_use(study).filter(state=Sheet.State.SUBMITTED).exclude(slot=None)
+
+
+def tally(study: Study) -> Tally:
+    clips = clips_in_use(study).count()
+    return Tally(clips, counted_sheets(study).count(), clips * study.evaluators_per_clip)
+
+
+def is_complete(study: Study) -> bool:
+    return not (
+        clips_in_use(study).filter(open_slots__gt=0).exists()
+        or sheets_in_use(study).filter(state=Sheet.State.OPEN).exclude(slot=None).exists()
+    )
+
+
+def evaluators_short(study: Study) -> int:
+    """How many more evaluators the project needs before every clip can get its number."""
+    members = study.project.members.filter(is_evaluator=True, is_active=True)
+    available = set(members.values_list("pk", flat=True))
+    wanting = clips_in_use(study).filter(open_slots__gt=0)
+    authors = Caption.objects.filter(clip__in=wanting.values("clip"), member__in=members)
+    had = Sheet.objects.filter(study_clip__in=wanting).exclude(state=Sheet.State.EXPIRED)
+    barred = defaultdict(set)
+    for clip, member in [
+        *authors.values_list("clip", "member"),
+        *had.values_list("study_clip__clip", "evaluator"),
+    ]:
+        barred[clip].add(member)
+    slots = wanting.values_list("clip", "open_slots")
+    return max([0, *(count - len(available - barred[clip]) for clip, count in slots)])
+
+
+def analysis_is_stale(study: Study) -> bool:
+    if not (study.analysis and study.analysed_at):
+        return counted_sheets(study).exists()
+    return (
+        sheets_in_use(study).filter(submitted_at__gt=study.analysed_at).exists()
+        or counted_sheets(study).count() != study.analysis["sheets"]["counted"]
+    )

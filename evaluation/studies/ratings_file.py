@@ -1,0 +1,133 @@
+"""Reads a table of ratings, as a study exports it or as someone kept it in a spreadsheet."""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from annotation.formats.tables import Record, read_table
+from ml.errors import InputError
+from ml.statistics.ratings import HUMAN, Rating
+
+COLUMNS = {
+    "clip": ["file_name", "audio", "片段", "音频"],
+    "system": ["model", "系统"],
+    "caption": ["描述"],
+    "evaluator": ["rater", "listener", "annotator", "评测员"],
+    "score": ["rating", "评分", "分数"],
+    "item": [],
+    "evaluator_marks": [],
+    "generated": [],
+}
+OPTIONAL = ("item", "evaluator_marks", "generated")
+NO_SCORE = {"", "-", "na", "n/a", "#n/a", "nan", "none", "null"}
+
+# Three digits after the mark could as well be thousands, but no score is 3,000.
+_NUMBER = re.compile(r"[+-]?\d{1,6}([.,](\d{1,2}|000+))?")
+
+Numbered = list[tuple[int, Rating]]  # Each with its row.
+
+
+@dataclass(frozen=True)
+class RatingsFile:
+    ratings: list[Rating]
+    marked: set[str]  # Evaluators who failed checks or rushed.
+    is_generated: bool
+    warnings: list[InputError]
+
+
+def read_ratings(path: Path, encoding: str | None = None) -> RatingsFile:
+    records = read_table(path, COLUMNS, optional=OPTIONAL, encoding=encoding)
+    ratings = [_rating(path.name, record) for record in records]
+    if all(rating.score is None for rating in ratings):
+        raise InputError("%(name)s has no ratings.", name=path.name)
+    marked = {record["evaluator"] for record in records if record.get("evaluator_marks")}
+    by_row = [(record.row, rating) for record, rating in zip(records, ratings, strict=True)]
+    checks = (_missing_scores, _doubled_scores, _doubled_names)
+    return RatingsFile(
+        ratings,
+        marked,
+        is_generated=any(record.get("generated").casefold() == "true" for record in records),
+        warnings=[warning for check in checks for warning in check(path.name, by_row)],
+    )
+
+
+def _rating(name: str, record: Record) -> Rating:
+    for column in ("clip", "system", "evaluator", "item"):
+        if record.cells.get(column) == "":
+            raise InputError(
+                "%(name)s, row %(row)s: the %(column)s is empty.",
+                name=name,
+                row=record.row,
+                column=column,
+            )
+    return Rating(
+        clip=record["clip"],
+        system=HUMAN if record["system"].casefold() == HUMAN else record["system"],
+        item=record.get("item") or " ".join(record["caption"].split()),
+        evaluator=record["evaluator"],
+        score=_score(name, record),
+    )
+
+
+def _score(name: str, record: Record) -> float | None:
+    text = unicodedata.normalize("NFKC", record["score"])
+    if text.casefold() in NO_SCORE:
+        return None
+    if not _NUMBER.fullmatch(text):
+        raise InputError(
+            "%(name)s, row %(row)s: “%(score)s” is not a score. Write a number such as 3 or 2.5, "
+            "or leave the cell empty.",
+            name=name,
+            row=record.row,
+            score=text[:40],
+        )
+    return float(text.replace(",", "."))
+
+
+def _missing_scores(name: str, ratings: Numbered) -> Iterator[InputError]:
+    if rows := [row for row, rating in ratings if rating.score is None]:
+        yield InputError(
+            "%(name)s, row %(row)s: there is no score. Rows like this count as missing ratings: "
+            "%(count)s in all.",
+            name=name,
+            row=rows[0],
+            count=len(rows),
+        )
+
+
+def _doubled_scores(name: str, ratings: Numbered) -> Iterator[InputError]:
+    first_rows: dict[tuple[str, ...], int] = {}
+    if rows := [
+        row
+        for row, r in ratings
+        if r.score is not None
+        and first_rows.setdefault((r.clip, r.system, r.item, r.evaluator), row) != row
+    ]:
+        yield InputError(
+            "%(name)s, row %(row)s: this evaluator has already scored this caption. Rows like this "
+            "count as further ratings of it: %(count)s in all. If two references have the same "
+            "text, tell them apart with an item column.",
+            name=name,
+            row=rows[0],
+            count=len(rows),
+        )
+
+
+def _doubled_names(name: str, ratings: Numbered) -> Iterator[InputError]:
+    for column in ("clip", "system", "evaluator"):
+        spellings: dict[str, str] = {}
+        for row, rating in ratings:
+            value = getattr(rating, column)
+            if (earlier := spellings.setdefault(value.casefold(), value)) != value:
+                yield InputError(
+                    "%(name)s, row %(row)s: the %(column)s “%(value)s” is not counted as the same "
+                    "as “%(earlier)s”. If it is, spell it the same.",
+                    name=name,
+                    row=row,
+                    column=column,
+                    value=value,
+                    earlier=earlier,
+                )
+                break

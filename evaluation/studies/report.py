@@ -1,0 +1,118 @@
+"""A study's stored analysis, ready to show in the reader's language."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from django.core.cache import cache
+from django.utils.translation import get_language
+from django.utils.translation import gettext as _
+
+from evaluation.models.studies import Item, Study
+from evaluation.reports.tables import Table
+from evaluation.studies import charts
+from evaluation.studies.findings import cautions, methods, ranked, system_label, verdict
+from evaluation.studies.progress import clips_in_use
+from evaluation.studies.tables import evaluators_table, metrics_table, result_tables
+from ml.metrics.names import LABELS, headline
+from ml.metrics.results import Reason
+
+PLOTTED = ("semantic", "cider_d", "rouge_l", "bleu_4")
+
+
+def study_tables(study: Study, names: Mapping[str, str] | None = None) -> dict[str, list[Table]]:
+    """By part of the page. Evaluators go by their pseudonyms unless `names` has others for them."""
+    if not (analysis := study.analysis):
+        return {}
+    trusted, metrics = analysis["trusted"], analysis["metrics"]
+    without = _("%s, without marked evaluators")
+    return {
+        "results": result_tables(analysis["all"]),
+        "evaluators": [evaluators_table(analysis["evaluators"], names or {})],
+        "trusted": result_tables(trusted, "-unmarked", without) if trusted else [],
+        "metrics": [metrics_table(metrics["columns"])] if metrics and metrics["columns"] else [],
+    }
+
+
+def study_section(
+    study: Study, *, names: Mapping[str, str] | None = None, metric: str = ""
+) -> dict[str, Any] | None:
+    """For studies/_results.html. `metric` is the one whose disagreements with people are listed."""
+    if not (analysis := study.analysis):
+        return None
+    parts = study_tables(study, names)
+    metrics = analysis["metrics"] or {"columns": {}, "undefined": {}, "left_out": 0}
+    metric = metric if metric in metrics["columns"] else headline(metrics["columns"])
+    key = (
+        f"study-plots:{study.seed}:{study.analysed_at:%Y%j%H%M%S%f}:{bool(metric)}:{get_language()}"
+    )
+    return {
+        "study": study,
+        "verdict": verdict(analysis["all"]),
+        "cautions": list(cautions(analysis)),
+        "methods": methods(study, analysis),
+        "parts": parts,
+        "tables": [table for tables in parts.values() for table in tables],
+        "plots": cache.get_or_set(key, lambda: _plots(study, analysis), timeout=3600),
+        "metric": metric,
+        "metrics": {name: LABELS[name] for name in LABELS if name in metrics["columns"]},
+        "metric_label": LABELS.get(metric, ""),
+        "metric_notes": list(_metric_notes(metrics)),
+        "signatures": sorted(column["signature"] for column in metrics["columns"].values()),
+        "disagreements": _disagreements(study, metrics, metric) if metric else [],
+    }
+
+
+def _plots(study: Study, analysis: Mapping[str, Any]) -> dict[str, Any]:
+    result, metrics = analysis["all"], analysis["metrics"]
+    systems = {system_label(name): each for name, each in ranked(result).items()}
+    scatters = {}
+    for column in (column for column in PLOTTED if metrics and column in metrics["columns"]):
+        points = defaultdict(list, {name: [] for name in systems})
+        for caption in metrics["captions"].values():
+            points[system_label(caption["system"])].append((caption[column], caption["human"]))
+        scored = {name: pairs for name, pairs in points.items() if pairs}
+        scatters[_(LABELS[column])] = charts.metric_chart(
+            scored, _(LABELS[column]), study.top_score
+        )
+    return {
+        "means": charts.means_chart(systems, study.top_score),
+        "distribution": charts.distribution_chart(systems, result["scale"]),
+        "metrics": scatters,
+    }
+
+
+def _metric_notes(metrics: Mapping[str, Any]) -> Iterator[str]:
+    for template, details in metrics["undefined"].values():
+        yield Reason(template, details).text(_)
+    if metrics["left_out"]:
+        yield _(
+            "Captions that no metric could score, because their clip has fewer than two "
+            "references: %(count)s."
+        ) % {"count": metrics["left_out"]}
+
+
+def _disagreements(study: Study, metrics: Mapping[str, Any], metric: str) -> list[dict[str, Any]]:
+    items = Item.objects.filter(study_clip__in=clips_in_use(study)).select_related(
+        "study_clip__clip"
+    )
+    lists = []
+    for direction, title in {
+        "overrated": _("The metric likes them, people do not"),
+        "underrated": _("People like them, the metric does not"),
+    }.items():
+        keys = [int(key) for key in metrics["columns"][metric][direction]]
+        found = items.in_bulk(keys)
+        rows = [
+            {
+                "item": found[key],
+                "system": system_label(found[key].system),
+                "human": metrics["captions"][str(key)]["human"],
+                "metric": metrics["captions"][str(key)][metric],
+            }
+            for key in keys
+            if key in found
+        ]
+        if rows:
+            lists.append({"title": title, "rows": rows})
+    return lists

@@ -1,0 +1,121 @@
+"""Hands out sheets."""
+
+import random
+import secrets
+from collections.abc import Sequence
+from datetime import timedelta
+
+from django.db import transaction
+from django.utils import timezone
+
+from annotation.rating.admission import require_consent
+from evaluation.models.studies import Item, Sheet, Study, StudyClip
+from evaluation.studies.checks import Schedule, pick_decoy
+from evaluation.studies.ordering import balanced_order
+from evaluation.studies.slots import one_request_at_a_time, release, take_slot
+from evaluation.studies.workload import clips_for, clips_left
+from projects.models import Member, Role
+
+HELD_FOR = timedelta(minutes=30)
+
+
+@transaction.atomic
+def next_sheet(*, actor: Member, after: int | None = None) -> Sheet | None:
+    """The evaluator's open sheet, or a new one. `after` asks for the one after that sheet."""
+    actor.require(Role.EVALUATOR)
+    require_consent(actor)
+    one_request_at_a_time(actor)
+    held = actor.sheets.filter(state=Sheet.State.OPEN)
+    for withdrawn in held.exclude(study_clip__in=clips_for(actor)):
+        release(withdrawn, Sheet.State.EXPIRED)
+    if sheet := next((sheet for sheet in held.order_by("id") if sheet.pk != after), None):
+        held.update(expires_at=timezone.now() + HELD_FOR)
+        return sheet
+    studies = actor.project.studies.filter(closed_at=None).defer("analysis").order_by("id")
+    return next(filter(None, (_new_sheet(actor, study) for study in studies)), None)
+
+
+def _new_sheet(evaluator: Member, study: Study) -> Sheet | None:
+    schedule = Schedule(study, evaluator)
+    if schedule.wants_repeat() and (sheet := _check_sheet(evaluator, study, Sheet.Kind.REPEAT)):
+        return sheet
+    with_decoy = schedule.wants_decoy()
+    if with_decoy and study.each_score_once:
+        # There is no score to spare for a decoy, and it would push the real captions up a rank.
+        with_decoy = False
+        if sheet := _check_sheet(evaluator, study, Sheet.Kind.DECOY):
+            return sheet
+    if sheet := _ordinary_sheet(evaluator, study, with_decoy):
+        return sheet
+    if schedule.wants_repeat(last_chance=True):
+        return _check_sheet(evaluator, study, Sheet.Kind.REPEAT)
+    return None
+
+
+def _ordinary_sheet(evaluator: Member, study: Study, with_decoy: bool) -> Sheet | None:
+    # The least judged first, so that a study that stops early still covers its clips evenly.
+    left = clips_left(evaluator).filter(study=study).order_by("-open_slots", "?")
+    while clip := left.first() or (left.first() if _expire_abandoned(study) else None):
+        if (slot := take_slot(clip)) is None:
+            continue
+        clip.study = study
+        if sheet := clip.sheets.filter(evaluator=evaluator, kind=Sheet.Kind.ORDINARY).first():
+            # It comes back as it was, so the evaluator's draft still fits.
+            sheet.slot, sheet.state = slot, Sheet.State.OPEN
+            sheet.expires_at = timezone.now() + HELD_FOR
+            sheet.save()
+            return sheet
+        own = list(clip.items.all())
+        items = balanced_order(own, clip=clip.position, slot=slot, seed=study.seed)
+        if with_decoy and (decoy := _decoy(evaluator, clip, own)):
+            items.insert(random.randint(0, len(items)), decoy)
+        return _create(evaluator, clip, items, Sheet.Kind.ORDINARY, slot)
+    return None
+
+
+def _check_sheet(evaluator: Member, study: Study, kind: Sheet.Kind) -> Sheet | None:
+    """Shows again one of the evaluator's earlier clips. Nothing on it counts for any system."""
+    checked = evaluator.sheets.exclude(kind=Sheet.Kind.ORDINARY).values("study_clip")
+    earlier = evaluator.sheets.filter(
+        state=Sheet.State.SUBMITTED, study_clip__in=clips_for(evaluator).filter(study=study)
+    ).exclude(study_clip__in=checked)
+    # From the older half, which is less well remembered.
+    choices = list(earlier.order_by("submitted_at").values_list("study_clip", flat=True))
+    if not choices:
+        return None
+    clip = study.clips.get(pk=random.choice(choices[: len(choices) // 2 + 1]))
+    items = list(clip.items.all())
+    random.shuffle(items)
+    if kind == Sheet.Kind.DECOY:
+        if not (decoy := _decoy(evaluator, clip, items)):
+            return None
+        items[random.randrange(len(items))] = decoy
+    return _create(evaluator, clip, items, kind, slot=None)
+
+
+def _decoy(evaluator: Member, clip: StudyClip, own: Sequence[Item]) -> Item | None:
+    allowed = clips_for(evaluator).filter(study=clip.study_id).values_list("pk", flat=True)
+    return pick_decoy(clip, own, list(allowed))
+
+
+def _create(
+    evaluator: Member, clip: StudyClip, items: Sequence[Item], kind: Sheet.Kind, slot: int | None
+) -> Sheet:
+    return clip.sheets.create(
+        evaluator=evaluator,
+        kind=kind,
+        slot=slot,
+        order=[[secrets.token_hex(6), item.pk] for item in items],
+        has_decoy=any(item.study_clip_id != clip.pk for item in items),
+        expires_at=timezone.now() + HELD_FOR,
+    )
+
+
+def _expire_abandoned(study: Study) -> bool:
+    """Only when someone has run out of clips, so that a long break usually costs nothing."""
+    abandoned = Sheet.objects.filter(
+        study_clip__study=study, state=Sheet.State.OPEN, expires_at__lt=timezone.now()
+    ).exclude(slot=None)
+    for sheet in (sheets := list(abandoned)):
+        release(sheet, Sheet.State.EXPIRED)
+    return bool(sheets)

@@ -1,0 +1,87 @@
+"""What an evaluator can do with a sheet."""
+
+from collections.abc import Mapping
+
+from django.core.exceptions import PermissionDenied
+from django.db import transaction
+from django.utils import timezone
+
+from evaluation.models.studies import Rating, Sheet
+from evaluation.studies.jobs import start_analysis
+from evaluation.studies.progress import is_complete
+from evaluation.studies.slots import one_request_at_a_time, release, take_slot
+from ml.errors import InputError
+from projects.models import Member, Role
+
+
+@transaction.atomic
+def submit_sheet(
+    *, actor: Member, sheet: Sheet, scores: Mapping[str, int], seconds: float | None = None
+) -> bool:
+    """Stores `scores`, by opaque id, and tells whether they are the sheet's first.
+
+    Other scores later are a correction. A sheet that comes after its slot went to someone else is
+    kept as surplus, outside the results.
+    """
+    _hold(actor, sheet)
+    _check_scores(sheet, scores)
+    if sheet.state == Sheet.State.SUBMITTED:
+        _correct(sheet, scores)
+        return False
+    study = sheet.study
+    if sheet.slot is None and sheet.kind == Sheet.Kind.ORDINARY and not study.closed_at:
+        sheet.slot = take_slot(sheet.study_clip)
+    sheet.state, sheet.submitted_at = Sheet.State.SUBMITTED, timezone.now()
+    elapsed = (sheet.submitted_at - sheet.created_at).total_seconds()
+    sheet.seconds = elapsed if seconds is None else seconds
+    sheet.save()
+    _store(sheet, scores)
+    if is_complete(study):
+        start_analysis(actor=Member.operator(actor.project), study=study)
+    return True
+
+
+@transaction.atomic
+def skip_sheet(*, actor: Member, sheet: Sheet) -> None:
+    _hold(actor, sheet)
+    release(sheet, Sheet.State.SKIPPED)
+
+
+def _hold(actor: Member, sheet: Sheet) -> None:
+    actor.require(Role.EVALUATOR)
+    if sheet.evaluator_id != actor.pk:
+        raise PermissionDenied
+    one_request_at_a_time(actor)
+    # Someone else may be expiring it just now; reading for update waits for that.
+    current = Sheet.objects.select_for_update()
+    sheet.refresh_from_db(fields=["state", "slot", "replaced_scores"], from_queryset=current)
+
+
+def _check_scores(sheet: Sheet, scores: Mapping[str, int]) -> None:
+    top = sheet.study.top_score
+    if scores.keys() != {key for key, _ in sheet.order}:
+        raise InputError("Give a score to every caption on the sheet.")
+    if not all(1 <= score <= top for score in scores.values()):
+        raise InputError("Scores go from 1 to %(top)s.", top=top)
+    if sheet.study.each_score_once and len(set(scores.values())) < len(scores):
+        raise InputError("Use each score once.")
+
+
+def _correct(sheet: Sheet, scores: Mapping[str, int]) -> None:
+    by_item = dict(sheet.ratings.values_list("item", "score"))
+    stored = {key: by_item[item] for key, item in sheet.order}
+    if stored == scores:
+        return
+    if sheet.study.closed_at:
+        raise InputError("This study has closed, so its scores can no longer be corrected.")
+    sheet.replaced_scores.append(stored)
+    sheet.submitted_at = timezone.now()
+    sheet.save(update_fields=["replaced_scores", "submitted_at"])
+    sheet.ratings.all().delete()
+    _store(sheet, scores)
+
+
+def _store(sheet: Sheet, scores: Mapping[str, int]) -> None:
+    Rating.objects.bulk_create(
+        Rating(sheet=sheet, item_id=item, score=scores[key]) for key, item in sheet.order
+    )

@@ -1,0 +1,128 @@
+"""The admin's pages."""
+
+from django.contrib import messages
+from django.http import Http404, HttpRequest, HttpResponse
+from django.http.response import HttpResponseBase
+from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
+from django.utils.translation import gettext as _
+from django.views.decorators.http import require_POST
+
+from evaluation.reports.tables import as_csv, as_latex
+from evaluation.studies.forms import StudyForm, WordingForm
+from evaluation.studies.jobs import start_analysis
+from evaluation.studies.opening import close_study, open_study, reopen_study, reword_study
+from evaluation.studies.progress import analysis_is_stale, evaluators_short, tally
+from evaluation.studies.records import ratings_csv
+from evaluation.studies.report import study_section, study_tables
+from projects.access import for_admins
+from projects.deletion import confirm_deletion
+from projects.downloads import download
+from projects.errors import errors_shown_on
+from projects.models import Job, Member
+from projects.spreadsheets import ENCODING
+
+
+@for_admins
+def study_list(request: HttpRequest, actor: Member) -> HttpResponse:
+    studies = actor.project.studies.defer("analysis").prefetch_related("systems")
+    context = {
+        "studies": [(study, tally(study)) for study in studies],
+        "has_systems": actor.project.systems.exists(),
+    }
+    return render(request, "studies/list.html", context)
+
+
+@for_admins
+def study_new(request: HttpRequest, actor: Member) -> HttpResponse:
+    data = request.POST if request.method == "POST" else None
+    form = StudyForm(actor.project, data, initial=request.GET.dict())
+    if form.is_valid():
+        with errors_shown_on(form):
+            systems, clips = list(form.cleaned_data["systems"]), form.cleaned_data["sample"]
+            return redirect(
+                open_study(actor=actor, study=form.study(), systems=systems, clips=clips)
+            )
+    return render(request, "studies/new.html", {"form": form})
+
+
+@for_admins
+def study_detail(request: HttpRequest, actor: Member, pk: int) -> HttpResponse:
+    study = get_object_or_404(actor.project.studies, pk=pk)
+    judges = actor.project.members.filter(sheets__study_clip__study=study).select_related("user")
+    names = {member.pseudonym: f"{member} ({member.pseudonym})" for member in judges.distinct()}
+    context = {
+        "study": study,
+        "tally": tally(study),
+        "job": study.job if study.job and study.job.state != Job.State.DONE else None,
+        "is_stale": analysis_is_stale(study),
+        "evaluators_short": 0 if study.closed_at else evaluators_short(study),
+        "judge_url": request.build_absolute_uri(
+            reverse("studies:judge", args=[actor.project.slug])
+        ),
+        "section": study_section(study, names=names, metric=request.GET.get("metric", "")),
+    }
+    return render(request, "studies/detail.html", context)
+
+
+@for_admins
+def study_wording(request: HttpRequest, actor: Member, pk: int) -> HttpResponse:
+    study = get_object_or_404(actor.project.studies, pk=pk)
+    form = WordingForm(study, request.POST if request.method == "POST" else None)
+    if form.is_valid():
+        with errors_shown_on(form):
+            question, *scale = form.wording()
+            reword_study(actor=actor, study=study, question=question, scale=scale)
+            messages.success(request, _("Saved."))
+            return redirect(study)
+    return render(request, "studies/wording.html", {"study": study, "form": form})
+
+
+@for_admins
+@require_POST
+def study_analyse(request: HttpRequest, actor: Member, pk: int) -> HttpResponse:
+    study = get_object_or_404(actor.project.studies, pk=pk)
+    start_analysis(actor=actor, study=study)
+    return redirect(study)
+
+
+@for_admins
+@require_POST
+def study_close(request: HttpRequest, actor: Member, pk: int) -> HttpResponse:
+    study = get_object_or_404(actor.project.studies, pk=pk)
+    close_study(actor=actor, study=study)
+    return redirect(study)
+
+
+@for_admins
+@require_POST
+def study_reopen(request: HttpRequest, actor: Member, pk: int) -> HttpResponse:
+    study = get_object_or_404(actor.project.studies, pk=pk)
+    reopen_study(actor=actor, study=study)
+    return redirect(study)
+
+
+@for_admins
+def study_delete(request: HttpRequest, actor: Member, pk: int) -> HttpResponse:
+    study = get_object_or_404(actor.project.studies, pk=pk)
+    then = reverse("studies:list", args=[actor.project.slug])
+    return confirm_deletion(request, actor, study, name=study.name, then=then)
+
+
+@for_admins
+def study_ratings(request: HttpRequest, actor: Member, pk: int) -> HttpResponseBase:
+    return ratings_csv(get_object_or_404(actor.project.studies, pk=pk))
+
+
+@for_admins
+def study_table(
+    request: HttpRequest, actor: Member, pk: int, name: str, extension: str
+) -> HttpResponseBase:
+    study = get_object_or_404(actor.project.studies, pk=pk)
+    tables = {table.name: table for part in study_tables(study).values() for table in part}
+    if name not in tables or extension not in ("csv", "tex"):
+        raise Http404
+    table = tables[name]
+    content = as_csv(table).encode(ENCODING) if extension == "csv" else as_latex(table)
+    prefix = "generated-" if actor.project.is_generated else ""
+    return download(f"{prefix}{name}.{extension}", content)

@@ -1,0 +1,83 @@
+import json
+
+import pytest
+from click.testing import CliRunner
+
+from evaluation.studies.ratings_file import read_ratings
+from ml.errors import InputError
+from webapp.commands.agreement import command
+
+HEADER = "clip,system,caption,evaluator,score\n"
+ROWS = """a.wav,human,医生说话,ann,4
+a.wav,human,医生说话,bo,3
+a.wav,gru,有人说话,ann,1
+a.wav,gru,有人说话,bo,2
+b.wav,human,脚步声,ann,3
+b.wav,human,脚步声,bo,3
+b.wav,gru,有人说话,ann,2
+b.wav,gru,有人说话,bo,2
+"""
+
+
+@pytest.fixture
+def saved(tmp_path):
+    def save(text, encoding="utf-8"):
+        (tmp_path / "ratings.csv").write_text(text, encoding)
+        return tmp_path / "ratings.csv"
+
+    return save
+
+
+def test_the_command_prints_the_promised_json_and_a_table(saved):
+    path = str(saved(HEADER + ROWS))
+    result = json.loads(CliRunner().invoke(command, [path, "--json"]).stdout)
+    (pair,) = result["comparisons"]
+    assert {"ci95", "fleiss_kappa", "kappa_by_score", "krippendorff_alpha"} < set(
+        result["systems"]["human"]
+    )
+    assert (pair["a"], pair["b"], pair["difference"]) == ("human", "gru", 1.5)
+    assert pair["p_t_test"] < 0.05 < pair["p_clustered"]
+    assert "3.250" in CliRunner().invoke(command, [path]).stdout
+
+
+def test_a_file_as_people_save_it_reads_like_a_clean_one(saved):
+    clean = read_ratings(saved(HEADER + ROWS)).ratings
+    rows = (
+        ROWS.replace(",", ";").replace("human", "Human").replace(";3", ";3,0").replace(";4", ";４")
+    )
+    messy = f"Spring study\n\nClip;System;Caption;Rater;Rating\n{rows};;;;\n"
+    assert read_ratings(saved(messy, "utf-16")).ratings == clean
+
+
+def test_an_item_column_keeps_identical_references_apart(saved):
+    merged = read_ratings(saved(HEADER + "a,human,same,ann,4\na,human,same,ann,1\n"))
+    apart = read_ratings(saved(f"item,{HEADER}1,a,human,same,ann,4\n2,a,human,same,ann,1\n"))
+    assert "row 3: this evaluator has already scored" in str(*merged.warnings)
+    assert len({rating.item for rating in apart.ratings}) == 2 and not apart.warnings
+
+
+def test_missing_scores_are_counted_and_warned_of(saved):
+    path = saved(HEADER + ROWS + "b.wav,gru,有人说话,cy,\nb.wav,human,脚步声,cy,NA\n")
+    run = CliRunner().invoke(command, [str(path), "--json"])
+    assert (run.exit_code, json.loads(run.stdout)["missing"]) == (0, 2)
+    assert "row 10: there is no score" in run.stderr
+
+
+def test_a_name_in_two_spellings_is_warned_of(saved):
+    (warning,) = read_ratings(saved(HEADER + ROWS + "c.wav,GRU,哭声,bo,1\n")).warnings
+    assert "row 10: the system “GRU”" in str(warning)
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        (HEADER + "a,gru,x,ann,good", "row 2: “good” is not a score"),
+        (HEADER + "a,gru,x,ann,inf", "row 2: “inf” is not a score"),
+        (HEADER + "a,gru,x,,3", "row 2: the evaluator is empty"),
+        (HEADER + "a,gru,x,ann,", "has no ratings"),
+        ("clip,system,caption,score\na,gru,x,3", "has no evaluator column"),
+    ],
+)
+def test_bad_input_names_the_file_the_row_and_the_cause(saved, text, cause):
+    with pytest.raises(InputError, match=f"ratings.csv.*{cause}"):
+        read_ratings(saved(text))
