@@ -1,7 +1,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
+# One thread each: torch slows threefold when processes fight over the cores.
+PYTEST := env OMP_NUM_THREADS=1 $(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal
 
-.PHONY: setup run lint test
+.PHONY: setup run lint test test-deployed
 
 setup: .venv/installed
 
@@ -20,6 +22,10 @@ lint: setup
 	$(BIN)/lint-imports
 	$(BIN)/mypy
 
-# One thread each: torch slows threefold when two processes fight over the cores.
 test: lint
-	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal $(TESTS)
+	$(PYTEST)
+
+# The same tests on PostgreSQL and Redis, and the whole loop with S3. Needs initdb, postgres,
+# redis-server and weed on the PATH. What touches no database has run already.
+test-deployed: setup
+	$(BIN)/python -m tests.services $(PYTEST) --ignore tests/ml

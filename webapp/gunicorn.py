@@ -9,6 +9,7 @@ from webapp.site import open_site
 wsgi_app = "webapp.wsgi:application"
 workers = int(os.environ.get("WEB_CONCURRENCY", 2))
 threads = 8  # With threads, a long upload is not taken for a hung process.
+control_socket_disable = True
 
 
 def on_starting(server: object) -> None:

@@ -5,6 +5,7 @@ from contextlib import ExitStack
 from importlib import import_module
 
 import click
+import psutil
 import waitress
 from django.conf import settings
 
@@ -24,8 +25,13 @@ EVERY_INTERFACE = "0.0.0.0"
 def command(host: str, port: int, share: bool, workers: bool) -> None:
     """Run the web server and its workers until Ctrl-C."""
     host = EVERY_INTERFACE if share else host
-    known_as = _network_address() if host == EVERY_INTERFACE else host
-    settings.ALLOWED_HOSTS += [known_as, socket.gethostname(), f"{socket.gethostname()}.local"]
+    known_as, *others = _network_addresses() if host == EVERY_INTERFACE else [host]
+    settings.ALLOWED_HOSTS += [
+        known_as,
+        *others,
+        socket.gethostname(),
+        f"{socket.gethostname()}.local",
+    ]
     try:
         listener = socket.create_server((host, port), backlog=1024)
     except OSError as error:
@@ -35,7 +41,8 @@ def command(host: str, port: int, share: bool, workers: bool) -> None:
             port=port,
             cause=error.strerror,
         ) from error
-    remember_address(f"http://{known_as}:{listener.getsockname()[1]}")
+    port = listener.getsockname()[1]
+    remember_address(f"http://{known_as}:{port}")
     server = waitress.create_server(
         import_module("webapp.wsgi").application,
         sockets=[listener],
@@ -48,6 +55,8 @@ def command(host: str, port: int, share: bool, workers: bool) -> None:
     greet()
     if share:
         click.echo("Hand that address out. It is not encrypted, so keep to a network you trust.")
+        for other in others:
+            click.echo(f"On this machine's other network it is http://{other}:{port}/")
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())
     with ExitStack() as stack:
         if workers:
@@ -55,11 +64,14 @@ def command(host: str, port: int, share: bool, workers: bool) -> None:
         server.run()
 
 
-def _network_address() -> str:
-    """This machine's address on the default route. Connecting a UDP socket sends nothing."""
-    with socket.socket(socket.AF_INET, socket.SOCK_DGRAM) as probe:
-        try:
-            probe.connect(("192.0.2.1", 9))  # Reserved for documentation.
-        except OSError:
-            return socket.gethostname()
-        return probe.getsockname()[0]
+def _network_addresses() -> list[str]:
+    """Those of a home or campus network first: 172.x is more often a container's bridge."""
+    up = {name for name, link in psutil.net_if_stats().items() if link.isup}
+    addresses = [
+        entry.address
+        for name, entries in psutil.net_if_addrs().items()
+        for entry in entries
+        if name in up and entry.family == socket.AF_INET
+        if not entry.address.startswith(("127.", "169.254."))
+    ]
+    return sorted(addresses, key=lambda address: address.startswith("172.")) or ["127.0.0.1"]

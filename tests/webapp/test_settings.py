@@ -1,0 +1,78 @@
+"""What the environment changes, tried on real processes."""
+
+import re
+import subprocess
+import sys
+
+import httpx
+import psutil
+
+from tests.factories import write_tone
+from tests.sites import ROOT, Site
+
+HEAVY = {"librosa", "matplotlib", "nltk", "pandas", "scipy", "statsmodels", "torch", "transformers"}
+
+
+def python(site, *arguments):
+    done = subprocess.run(
+        [sys.executable, *arguments], env=site.env, cwd=ROOT, capture_output=True, text=True
+    )
+    assert done.returncode == 0, done.stderr
+    return done.stdout
+
+
+def test_an_https_site_passes_djangos_deployment_checks(tmp_path):
+    with Site(tmp_path / "home", EARMARK_URL="https://lab.example.org/") as site:
+        assert "no issues" in python(site, "manage.py", "check", "--deploy", "--fail-level=WARNING")
+
+
+def test_the_web_process_holds_no_heavy_library(site):
+    loaded = python(site, "-c", "import sys, webapp.wsgi, webapp.urls; print(*sys.modules)")
+    assert HEAVY & set(loaded.split()) == set()
+
+
+def test_help_needs_neither_django_nor_a_data_folder(site):
+    script = "import sys; from webapp.cli import main; main(['--help'], standalone_mode=False)"
+    shown = python(site, "-c", f"{script}; print('django' in sys.modules)")
+    assert "restore" in shown
+    assert shown.endswith("False\n")
+    assert not site.home.exists()
+
+
+def test_a_site_moves_under_a_prefix(site, tmp_path):
+    site.run("project", "create", "ward", "--language", "en")
+    site.run("import", "ward", write_tone(tmp_path / "tone.wav"))
+    site.env["EARMARK_URL"] = f"{site.url}/captions/"
+    member = site.json("member", "add", "ward", "rater", "--role", "rater")
+    site.serve("--no-workers")
+    with httpx.Client(base_url=site.url, follow_redirects=True) as browser:
+        browser.get(member["link"])
+        csrf = {"X-CSRFToken": browser.cookies["csrftoken"]}
+        page = browser.post(member["link"], headers=csrf)
+        assert page.url.path == "/captions/p/ward/"
+        addresses = re.findall(r'(?:href|src)="(/[^"]*)"', page.text)
+        assert len(addresses) > 4
+        for address in addresses:
+            assert address.startswith("/captions/")
+            assert browser.get(address).status_code == 200
+        csrf = {"X-CSRFToken": browser.cookies["csrftoken"]}
+        offered = browser.post("/captions/api/v1/projects/ward/assignments/", headers=csrf).json()
+        assert offered["clip"]["audio_url"].startswith(f"{site.url}/captions/")
+        assert browser.get(offered["clip"]["audio_url"]).content.startswith(b"fLaC")
+
+
+def test_the_first_start_prints_a_link_and_listens_on_loopback_only(site):
+    server = site.serve("--no-workers")
+    link = re.search(r"one-time link: (\S+)", site.log.read_text())[1]
+    page = httpx.get(link)
+    assert "Create the admin" in page.text
+    assert page.headers["Content-Security-Policy"].count("unsafe") == 0
+    listening = [c for c in psutil.Process(server.pid).net_connections() if c.status == "LISTEN"]
+    assert [connection.laddr.ip for connection in listening] == ["127.0.0.1"]
+
+
+def test_sharing_prints_an_address_that_the_site_answers_to(site):
+    site.serve("--no-workers", "--share")
+    host = re.search(r"Earmark is at http://(\S+)/", site.log.read_text())[1]
+    assert httpx.get(f"{site.url}/sign-in/", headers={"Host": host}).status_code == 200
+    assert httpx.get(f"{site.url}/sign-in/", headers={"Host": "example.org"}).status_code == 400
