@@ -1,0 +1,1 @@
+"""Turns sound into what a network reads: spectrograms, or a pretrained encoder's output."""

@@ -1,0 +1,72 @@
+"""Keeps each clip's features on disk, for every run and language that needs them."""
+
+import hashlib
+import json
+import uuid
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from ml.features.extractor import Extractor
+from ml.folders import cache_folder
+from ml.hardware import one_thread_each
+from ml.progress import Progress, silently
+
+
+@dataclass(frozen=True, slots=True)
+class Sound:
+    name: str
+    content_hash: str
+    # Called only if the features are not in the cache, since it may have to download the file.
+    fetch: Callable[[], AbstractContextManager[Path]]
+
+    @classmethod
+    def from_file(cls, path: Path) -> "Sound":
+        with path.open("rb") as file:
+            digest = hashlib.file_digest(file, "sha256")
+        return cls(path.name, digest.hexdigest(), lambda: nullcontext(path))
+
+
+class FeatureCache:
+    """Keyed by the sound's content and the extractor's full settings, so it is never stale."""
+
+    def __init__(self, extractor: Extractor) -> None:
+        self.extractor = extractor
+        settings = json.dumps(extractor.settings, sort_keys=True).encode()
+        key = f"{extractor.settings['name']}-{hashlib.sha256(settings).hexdigest()[:16]}"
+        self.folder = cache_folder(f"features/{key}")
+
+    def fill(self, sounds: Sequence[Sound], progress: Progress = silently) -> None:
+        absent = {sound.content_hash: sound for sound in sounds if not self._path(sound).exists()}
+        # A clip to a core keeps the cores busier than one clip spread over all of them.
+        with one_thread_each() as cores, ThreadPoolExecutor(cores) as pool:
+            try:
+                for done, _ in enumerate(pool.map(self._store, absent.values()), 1):
+                    progress("Listening to the clips", done, len(absent))
+            finally:
+                pool.shutdown(cancel_futures=True)
+
+    def read(self, sound: Sound) -> Tensor:
+        try:
+            frames = np.load(self._path(sound))
+        except (FileNotFoundError, EOFError, ValueError):  # Deleted, or cut short by a power cut.
+            frames = np.load(self._store(sound))
+        return torch.from_numpy(frames)
+
+    def _store(self, sound: Sound) -> Path:
+        with sound.fetch() as source:
+            frames, _ = self.extractor.of_file(source, sound.name)
+        path = self._path(sound)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        unfinished = path.with_name(f"{uuid.uuid4().hex}.npy")
+        np.save(unfinished, frames.numpy())
+        return unfinished.replace(path)
+
+    def _path(self, sound: Sound) -> Path:
+        return self.folder / sound.content_hash[:2] / f"{sound.content_hash}.npy"

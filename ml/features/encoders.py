@@ -1,0 +1,151 @@
+"""Frozen pretrained audio encoders, whose output is summed up second by second."""
+
+import functools
+import hashlib
+import math
+from abc import abstractmethod
+from typing import Any, ClassVar
+
+import numpy as np
+import torch
+import transformers
+from torch import Tensor
+from torch.nn.functional import gelu
+
+from ml.audio import Samples
+from ml.features.extractor import Extractor
+from ml.hardware import best_device
+
+HALF_MAX = torch.finfo(torch.float16).max
+
+
+class Encoder(Extractor):
+    """Gives the mean, deviation and maximum of a network's states for each second of sound."""
+
+    kind: ClassVar[str]
+    # Names within transformers, which imports a family of models only when it is asked for.
+    network_class: ClassVar[str]
+    preprocessor_class: ClassVar[str]
+
+    def __init__(self, name: str, network: Any, preprocessor: Any) -> None:
+        self.name = name
+        self.network = network.eval().requires_grad_(False).to(best_device())
+        self.preprocessor = preprocessor
+        self.rate = preprocessor.sampling_rate
+
+    @classmethod
+    def pretrained(cls, source: str, **options: Any) -> Any:
+        """The part of a published model that is used."""
+        return getattr(transformers, cls.network_class).from_pretrained(source, **options)
+
+    @classmethod
+    def untrained(cls, config: dict[str, Any]) -> Any:
+        """The same part, waiting for its weights."""
+        network = getattr(transformers, cls.network_class)
+        return network(network.config_class(**config))
+
+    @abstractmethod
+    def states(self, samples: Samples) -> Tensor:
+        """(steps, width), evenly spread over the sound and no further."""
+
+    @functools.cached_property
+    def settings(self) -> dict[str, Any]:
+        # A name can come to mean other weights, and two names the same ones.
+        digest = hashlib.sha256(self.preprocessor.to_json_string().encode())
+        for _, weights in sorted(self.network.state_dict().items()):
+            digest.update(weights.cpu().contiguous().numpy())
+        return {"name": self.kind, "version": 1, "weights": digest.hexdigest()}
+
+    def extract(self, samples: Samples) -> Tensor:
+        samples = np.pad(samples, (0, max(0, self.rate // 10 - len(samples))))
+        states = self.states(samples)
+        seconds = min(max(1, round(len(samples) / self.rate)), len(states))
+        summary = torch.stack([_summary(second) for second in states.tensor_split(seconds)])
+        return summary.clamp(-HALF_MAX, HALF_MAX).half().cpu()
+
+    def _inputs(self, samples: Samples, **options: Any) -> Any:
+        inputs = self.preprocessor(samples, sampling_rate=self.rate, return_tensors="pt", **options)
+        return inputs.to(self.network.device, dtype=torch.float32)
+
+    def _without_padding(self, states: Tensor, samples: Samples) -> Tensor:
+        return states[: math.ceil(len(states) * len(samples) / (self.window * self.rate))]
+
+
+class Whisper(Encoder):
+    """The lower layers, side by side: the upper ones have learnt to drop all that is not speech."""
+
+    kind = "whisper"
+    network_class = "WhisperModel"
+    preprocessor_class = "WhisperFeatureExtractor"
+    LAYERS = 3
+
+    def __init__(self, name: str, network: Any, preprocessor: Any) -> None:
+        super().__init__(name, network, preprocessor)
+        self.window = 2 * network.config.max_source_positions * preprocessor.hop_length / self.rate
+
+    @classmethod
+    def pretrained(cls, source: str, **options: Any) -> Any:
+        encoder = super().pretrained(source, **options).encoder
+        del encoder.layers[cls.LAYERS :]
+        encoder.config.encoder_layers = len(encoder.layers)
+        return encoder
+
+    @classmethod
+    def untrained(cls, config: dict[str, Any]) -> Any:
+        whisper = transformers.models.whisper.modeling_whisper
+        return whisper.WhisperEncoder(transformers.WhisperConfig(**config))
+
+    def states(self, samples: Samples) -> Tensor:
+        # The encoder's own forward insists on a full window, three times the work for a clip.
+        mel = self._inputs(samples, padding="longest").input_features
+        outputs = [gelu(self.network.conv2(gelu(self.network.conv1(mel)))).mT]
+        hidden = outputs[0] + self.network.embed_positions.weight[: outputs[0].shape[1]]
+        for layer in self.network.layers:
+            hidden = layer(hidden, None)
+            outputs.append(hidden)
+        return torch.cat(outputs, dim=2)[0]
+
+
+class SpectrogramTransformer(Encoder):
+    """AST's last layer, averaged over frequency."""
+
+    kind = "audio-spectrogram-transformer"
+    network_class = "ASTModel"
+    preprocessor_class = "ASTFeatureExtractor"
+
+    def __init__(self, name: str, network: Any, preprocessor: Any) -> None:
+        super().__init__(name, network, preprocessor)
+        self.window = network.config.max_length / 100
+
+    def states(self, samples: Samples) -> Tensor:
+        patches = self.network(**self._inputs(samples)).last_hidden_state[0, 2:]
+        bands, steps = self.network.embeddings.get_shape(self.network.config)
+        return self._without_padding(patches.view(bands, steps, -1).mean(0), samples)
+
+
+class Clap(Encoder):
+    """The last stage of CLAP's audio tower, averaged over frequency."""
+
+    kind = "clap"
+    network_class = "ClapAudioModel"
+    preprocessor_class = "ClapFeatureExtractor"
+
+    def __init__(self, name: str, network: Any, preprocessor: Any) -> None:
+        super().__init__(name, network, preprocessor)
+        self.window = preprocessor.max_length_s
+
+    def states(self, samples: Samples) -> Tensor:
+        fusion = self.network.config.enable_fusion
+        inputs = self._inputs(samples, truncation="fusion" if fusion else "rand_trunc")
+        grid = self.network(**inputs).last_hidden_state[0]
+        return self._without_padding(grid.mean(1).T, samples)
+
+
+def _summary(states: Tensor) -> Tensor:
+    mean = states.mean(0)
+    return torch.cat([mean, (states - mean).square().mean(0).sqrt(), states.amax(0)])
+
+
+ENCODERS: dict[str, type[Encoder]] = {
+    encoder.kind: encoder for encoder in (Whisper, SpectrogramTransformer, Clap)
+}

@@ -1,0 +1,47 @@
+"""What all features have in common."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from ml.audio import Samples, read_windows
+
+
+class Extractor(ABC):
+    """Turns mono sound into a tensor of (frames, width)."""
+
+    name: str
+    rate: int  # Samples a second that it expects.
+    window: float  # The most seconds that it takes in at once.
+
+    @property
+    @abstractmethod
+    def settings(self) -> dict[str, Any]:
+        """Everything that the output depends on, besides the sound."""
+
+    @abstractmethod
+    def extract(self, samples: Samples) -> Tensor:
+        """The frames of at most one window; at least one frame, however short the sound."""
+
+    def of_file(self, path: Path, name: str = "") -> tuple[Tensor, float]:
+        """The frames, and how many seconds they cover."""
+        return self._joined(read_windows(path, self.rate, self.window, name))
+
+    def of_samples(self, samples: Samples) -> Tensor:
+        length = round(self.window * self.rate)
+        return self._joined(samples[at : at + length] for at in range(0, len(samples), length))[0]
+
+    @torch.no_grad()
+    def _joined(self, windows: Iterable[Samples]) -> tuple[Tensor, float]:
+        parts: list[Tensor] = []
+        samples = 0
+        for window in windows:
+            samples += len(window)
+            # A last few samples past a window's end would get a whole frame that says nothing.
+            if not parts or len(window) >= self.rate // 10:
+                parts.append(self.extract(window))
+        return torch.cat(parts), samples / self.rate
