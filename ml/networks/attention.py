@@ -1,0 +1,76 @@
+"""A small Transformer decoder that attends to a pretrained encoder's output over time."""
+
+import functools
+from collections.abc import Sequence
+
+import torch
+from torch import Tensor, nn
+from torch.nn.functional import adaptive_avg_pool1d, dropout, pad
+from torch.nn.utils.rnn import pad_sequence
+
+from ml.networks.base import Batch, Network
+from ml.networks.beam import beam_search
+from ml.networks.vocabulary import END, PADDING
+
+FEATURE_DROPOUT = 0.3
+MAX_STEPS = 120  # Longer recordings are averaged down to this, which bounds a batch's memory.
+
+
+class AttentionNetwork(Network):
+    def __init__(
+        self, *, features: int, words: int, width: int = 128, layers: int = 2, heads: int = 4
+    ) -> None:
+        super().__init__(features=features, words=words, width=width, layers=layers, heads=heads)
+        self.project = nn.Sequential(nn.Linear(features, width), nn.LayerNorm(width))
+        self.embed = nn.Embedding(words, width)
+        self.layers = nn.ModuleList(
+            nn.TransformerDecoderLayer(width, heads, 4 * width, batch_first=True, norm_first=True)
+            for _ in range(layers)
+        )
+        self.output = nn.Sequential(nn.LayerNorm(width), nn.Linear(width, words))
+
+    def forward(self, batch: Batch) -> Tensor:
+        heard, silent = self._heard(batch.clips)
+        states = self._states(batch.words[:, :-1], heard[batch.clip_of], silent[batch.clip_of])
+        return self.output(states[batch.words != PADDING])
+
+    def describe(self, clips: Sequence[Tensor]) -> list[list[int]]:
+        return [
+            beam_search(functools.partial(self._next_logits, self._heard([clip])[0]))
+            for clip in clips
+        ]
+
+    def _next_logits(self, heard: Tensor, said: Tensor) -> Tensor:
+        states = self._states(said.to(self.device), heard.expand(len(said), -1, -1))
+        return self.output(states[:, -1])
+
+    def _heard(self, clips: Sequence[Tensor]) -> tuple[Tensor, Tensor]:
+        """(clips, steps, width), and which of those steps are padding."""
+        clips = [self._thinned(self.standardise(_shortened(clip))) for clip in clips]
+        lengths = [len(clip) for clip in clips]
+        steps = self.project(torch.cat(clips))
+        heard = pad_sequence(list(steps.split(lengths)), batch_first=True)
+        silent = torch.arange(max(lengths)) >= torch.tensor(lengths)[:, None]
+        return _placed(heard), silent.to(self.device)
+
+    def _thinned(self, clip: Tensor) -> Tensor:
+        """Drops features for the whole clip, or the next second would give them back."""
+        return clip * dropout(torch.ones_like(clip[0]), FEATURE_DROPOUT, self.training)
+
+    def _states(self, said: Tensor, heard: Tensor, silent: Tensor | None = None) -> Tensor:
+        states = _placed(self.embed(pad(said, (1, 0), value=END)))
+        ahead = nn.Transformer.generate_square_subsequent_mask(states.shape[1], self.device)
+        for layer in self.layers:
+            states = layer(states, heard, ahead, memory_key_padding_mask=silent, tgt_is_causal=True)
+        return states
+
+
+def _shortened(clip: Tensor) -> Tensor:
+    return clip if len(clip) <= MAX_STEPS else adaptive_avg_pool1d(clip.T, MAX_STEPS).T
+
+
+def _placed(steps: Tensor) -> Tensor:
+    """Adds sinusoids that tell each step where it stands."""
+    _, length, width = steps.shape
+    angles = torch.arange(length)[:, None] / 1000 ** (torch.arange(0, width, 2) / width)
+    return steps + torch.cat([angles.sin(), angles.cos()], dim=1).to(steps.device)

@@ -1,0 +1,72 @@
+"""What training and captioning need of a network."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor, nn
+
+from ml.networks.vocabulary import PADDING
+
+
+@dataclass(frozen=True)
+class Batch:
+    """Some clips with their captions. A clip is there once, however many captions it has."""
+
+    clips: Sequence[Tensor]  # Each (frames, width).
+    words: Tensor  # (captions, longest), padded after each caption's end token.
+    clip_of: Tensor  # For each caption, its place in `clips`.
+
+    @property
+    def targets(self) -> Tensor:
+        return self.words[self.words != PADDING]
+
+    def to(self, device: torch.device) -> "Batch":
+        return Batch(self.clips, self.words.to(device), self.clip_of.to(device))
+
+
+class Standardiser(nn.Module):
+    """Scales each feature by the training clips' mean and deviation."""
+
+    mean: Tensor
+    deviation: Tensor
+
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.register_buffer("mean", torch.zeros(width))
+        self.register_buffer("deviation", torch.ones(width))
+
+    def fit(self, clips: Iterable[Tensor]) -> None:
+        count = 0
+        total, squares = torch.zeros(2, len(self.mean), dtype=torch.float64)
+        for frames in map(Tensor.double, clips):
+            count += len(frames)
+            total += frames.sum(0)
+            squares += frames.square().sum(0)
+        deviation = (squares / count - (total / count).square()).clamp(min=0).sqrt()
+        self.mean.copy_(total / count)
+        # A feature that never varied in training would otherwise be magnified without limit.
+        self.deviation.copy_(deviation.where(deviation > 1e-4, 1))
+
+    def forward(self, frames: Tensor) -> Tensor:
+        return (frames.to(self.mean) - self.mean) / self.deviation
+
+
+class Network(nn.Module, ABC):
+    def __init__(self, *, features: int, words: int, **sizes: int) -> None:
+        super().__init__()
+        self.dimensions = {"features": features, "words": words, **sizes}
+        self.standardise = Standardiser(features)
+
+    @property
+    def device(self) -> torch.device:
+        return self.standardise.mean.device
+
+    @abstractmethod
+    def forward(self, batch: Batch) -> Tensor:
+        """A row of logits for each of the batch's targets."""
+
+    @abstractmethod
+    def describe(self, clips: Sequence[Tensor]) -> list[list[int]]:
+        """Each clip's caption, without its end token."""

@@ -1,0 +1,62 @@
+"""The encoder-decoder of Wu, Dinkel and Yu, "Audio Caption: Listen and Tell" (ICASSP 2019)."""
+
+from collections.abc import Sequence
+from itertools import takewhile
+
+import torch
+from torch import Tensor, nn
+from torch.nn.functional import batch_norm
+from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
+
+from ml.networks.base import Batch, Network
+from ml.networks.recurrence import mean_output
+from ml.networks.vocabulary import END, PADDING
+
+MAX_WORDS = 50
+
+
+class GruNetwork(Network):
+    def __init__(
+        self, *, features: int, words: int, hidden: int = 512, embedding: int = 256
+    ) -> None:
+        super().__init__(features=features, words=words, hidden=hidden, embedding=embedding)
+        self.encoder = nn.GRU(features, hidden, batch_first=True)
+        self.project = nn.Linear(hidden, embedding)
+        self.normalise = nn.BatchNorm1d(embedding)
+        self.embed = nn.Embedding(words, embedding)
+        self.dropout = nn.Dropout(0.3)
+        self.decoder = nn.GRU(embedding, hidden, batch_first=True)
+        self.output = nn.Linear(hidden, words)
+
+    def forward(self, batch: Batch) -> Tensor:
+        # Repeating u before normalising gives the statistics of a clip encoded for each caption.
+        u = self._normalised(self._encoded(batch.clips)[batch.clip_of], len(batch.clips))
+        inputs = torch.cat([u[:, None], self.dropout(self.embed(batch.words[:, :-1]))], dim=1)
+        spoken = batch.words != PADDING
+        packed = pack_padded_sequence(
+            inputs, spoken.sum(1).cpu(), batch_first=True, enforce_sorted=False
+        )
+        states, _ = pad_packed_sequence(self.decoder(packed)[0], batch_first=True)
+        return self.output(states[spoken])
+
+    def describe(self, clips: Sequence[Tensor]) -> list[list[int]]:
+        """Greedy, as in the paper."""
+        step, state = self.normalise(self._encoded(clips)), None
+        said = torch.empty(len(clips), 0, dtype=torch.long, device=self.device)
+        while said.shape[1] < MAX_WORDS and not (said == END).any(1).all():
+            output, state = self.decoder(step[:, None], state)
+            logits = self.output(output[:, 0])
+            logits[:, PADDING] = -torch.inf
+            said = torch.cat([said, logits.argmax(1, keepdim=True)], dim=1)
+            step = self.embed(said[:, -1])
+        return [list(takewhile(lambda word: word != END, row)) for row in said.tolist()]
+
+    def _encoded(self, clips: Sequence[Tensor]) -> Tensor:
+        return self.project(mean_output(self.encoder, [self.standardise(c) for c in clips])).float()
+
+    def _normalised(self, u: Tensor, clips: int) -> Tensor:
+        if clips > 1:
+            return self.normalise(u)
+        # One clip has no spread of its own to be measured against.
+        norm = self.normalise
+        return batch_norm(u, norm.running_mean, norm.running_var, norm.weight, norm.bias)

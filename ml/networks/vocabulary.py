@@ -1,0 +1,25 @@
+"""Numbers for words."""
+
+from collections.abc import Iterable, Sequence
+
+PADDING, END = 0, 1
+FIRST_WORD = 2
+
+
+class Vocabulary:
+    def __init__(self, words: Iterable[str]) -> None:
+        self.words = list(words)
+        self._numbers = {word: number for number, word in enumerate(self.words, FIRST_WORD)}
+
+    @classmethod
+    def of(cls, captions: Iterable[Sequence[str]]) -> "Vocabulary":
+        return cls(sorted({word for caption in captions for word in caption}))
+
+    def __len__(self) -> int:
+        return FIRST_WORD + len(self.words)
+
+    def numbers(self, caption: Sequence[str]) -> list[int]:
+        return [*(self._numbers[word] for word in caption), END]
+
+    def caption(self, numbers: Iterable[int]) -> list[str]:
+        return [self.words[number - FIRST_WORD] for number in numbers]
