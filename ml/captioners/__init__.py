@@ -1,0 +1,1 @@
+"""Trained models: using them, and keeping them as folders."""

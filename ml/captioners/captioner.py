@@ -1,0 +1,77 @@
+"""A trained model, ready to caption sound."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import torch
+from torch import Tensor
+
+from ml.audio import read_windows
+from ml.captioners.cues import Cue, check_window
+from ml.features.cache import FeatureCache, Sound
+from ml.features.extractor import Extractor
+from ml.networks.attention import AttentionNetwork
+from ml.networks.base import Network
+from ml.networks.gru import GruNetwork
+from ml.networks.vocabulary import Vocabulary
+from ml.progress import Progress, silently
+from ml.tokens import join_words
+
+NETWORKS: dict[str, type[Network]] = {"gru": GruNetwork, "attention": AttentionNetwork}
+
+FRAMES_AT_ONCE = 16_000
+SHORTEST_CUE = 0.5  # Seconds. Less than this at a recording's end is added to the cue before.
+
+
+@dataclass(frozen=True)
+class Captioner:
+    model: str
+    network: Network
+    vocabulary: Vocabulary
+    extractor: Extractor
+
+    @torch.no_grad()
+    def describe(self, clips: Sequence[Tensor]) -> list[list[str]]:
+        """Each clip's caption, as words."""
+        self.network.eval()
+        return [self.vocabulary.caption(words) for words in self.network.describe(clips)]
+
+    def cues(self, path: Path, window: float | None = None, name: str = "") -> Iterator[Cue]:
+        """One sentence for the whole recording, or one for every `window` seconds."""
+        if window is None:
+            frames, seconds = self.extractor.of_file(path, name)
+            yield Cue(0, seconds, self._sentence(frames))
+            return
+        check_window(window)
+        rate, last = self.extractor.rate, None
+        for samples in read_windows(path, rate, window, name):
+            start = last.end if last else 0
+            end = start + len(samples) / rate
+            if last and end - start < SHORTEST_CUE:
+                last = Cue(last.start, end, last.text)
+                continue
+            if last:
+                yield last
+            last = Cue(start, end, self._sentence(self.extractor.of_samples(samples)))
+        if last:
+            yield last
+
+    def caption_all(
+        self, sounds: Sequence[Sound], progress: Progress = silently
+    ) -> list[list[str]]:
+        """For a project's clips, whose features are worth keeping."""
+        cache = FeatureCache(self.extractor)
+        cache.fill(sounds, progress)
+        captions: list[list[str]] = []
+        waiting: list[Tensor] = []
+        for done, sound in enumerate(sounds, 1):
+            waiting.append(cache.read(sound))
+            if len(waiting) == 32 or sum(map(len, waiting)) > FRAMES_AT_ONCE or done == len(sounds):
+                captions += self.describe(waiting)
+                waiting = []
+                progress("Captioning", done, len(sounds))
+        return captions
+
+    def _sentence(self, frames: Tensor) -> str:
+        return join_words(self.describe([frames])[0])

@@ -1,0 +1,85 @@
+"""Where a model came from, and the card that tells its next user."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+CARD = "README.md"
+
+DESCRIPTIONS = {
+    "gru": 'The GRU encoder-decoder of Wu, Dinkel and Yu, "Audio Caption: Listen and Tell" (2019).',
+    "attention": "A Transformer decoder over a frozen pretrained audio encoder. The folder holds "
+    "the part of that encoder which is used, and it stays under its makers' licence.",
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Provenance:
+    model: str
+    features: str
+    language: str
+    tokenizer: str
+    seed: int
+    epochs: int  # Planned.
+    epochs_run: int
+    epoch_kept: int
+    clips: int
+    captions: int
+    held_out_clips: int
+    data_digest: str
+    split: str
+    processor: str
+    precision: str
+    generated_data: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class CardScore:
+    metric: str
+    value: float
+    split: str
+    signature: str
+
+
+def model_card(provenance: Provenance, scores: Sequence[CardScore] = ()) -> str:
+    facts = [
+        ("Language", provenance.language),
+        ("Tokens", provenance.tokenizer),
+        ("Features", provenance.features),
+        ("Data digest", provenance.data_digest),
+        ("Split", provenance.split),
+        ("Clips", provenance.clips),
+        ("Captions", provenance.captions),
+        ("Clips held out to choose the epoch", provenance.held_out_clips),
+        ("Seed", provenance.seed),
+        ("Epochs planned", provenance.epochs),
+        ("Epochs run", provenance.epochs_run),
+        ("Epoch kept", provenance.epoch_kept),
+        ("Processor", provenance.processor),
+        ("Precision", provenance.precision),
+    ]
+    results = [(s.metric, f"{s.value:.4f}", s.split, s.signature) for s in scores]
+    paragraphs = [
+        "---\ntags: [audio-captioning, earmark]\n---",
+        "# An audio captioning model, trained with Earmark",
+        DESCRIPTIONS[provenance.model],
+        "```sh\nearmark caption THIS_FOLDER recording.wav --out captions.csv\n```",
+        "## Training",
+        _table(("Setting", "Value"), facts),
+        "It was trained on generated data." if provenance.generated_data else "",
+        "## Scores",
+        _table(("Metric", "Value", "Split", "Signature"), results) if scores else "Not scored.",
+        "## Limits",
+        "The model knows only the words and sounds of its training data, and writes a fluent "
+        "sentence for any other sound too. Check its captions before people rely on them.",
+    ]
+    return "\n\n".join(filter(None, paragraphs)) + "\n"
+
+
+def _table(header: Sequence[str], rows: Sequence[Sequence[object]]) -> str:
+    lines = [header, ["---"] * len(header), *rows]
+    return "\n".join(f"| {' | '.join(map(_cell, line))} |" for line in lines)
+
+
+def _cell(value: object) -> str:
+    return re.sub(r"[\\|<>\[\]*`]", r"\\\g<0>", " ".join(str(value).split()))

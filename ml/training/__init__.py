@@ -1,0 +1,1 @@
+"""Trains a captioner, an epoch at a time."""

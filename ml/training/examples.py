@@ -1,0 +1,71 @@
+"""Clips with their captions, and how they are dealt into batches."""
+
+import math
+import random
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor
+from torch.nn.utils.rnn import pad_sequence
+
+from ml.features.cache import Sound
+from ml.networks.base import Batch
+from ml.networks.vocabulary import PADDING, Vocabulary
+
+MAX_CAPTION_WORDS = 200  # A pasted essay must not decide how much memory a batch takes.
+
+
+@dataclass(frozen=True, slots=True)
+class Example:
+    sound: Sound
+    captions: Sequence[Sequence[str]]  # As words.
+    source: str = ""  # The recording that the clip was cut from, if any.
+
+
+def hold_out(
+    examples: Sequence[Example], count: int, seed: int
+) -> tuple[list[Example], list[Example]]:
+    """Those to learn from, and about `count` others, of other recordings if there are enough."""
+    by_source = defaultdict(list)
+    for place, example in enumerate(examples):
+        by_source[example.source or example.sound.content_hash].append(place)
+    groups = list(by_source.values())
+    random.Random(seed).shuffle(groups)
+    held: set[int] = set()
+    for group in groups:
+        if len(held) + len(group) <= count:
+            held.update(group)
+    if len(held) < count / 2:  # A few long recordings: the end of the last is the most apart.
+        held = set(range(len(examples) - count, len(examples)))
+    return (
+        [example for place, example in enumerate(examples) if place not in held],
+        [example for place, example in enumerate(examples) if place in held],
+    )
+
+
+def deal(examples: Sequence[Example], captions: int) -> list[Sequence[Example]]:
+    """Even hands of whole clips, with `captions` captions each on average."""
+    total = sum(len(example.captions) for example in examples)
+    hands = min(math.ceil(total / captions), max(1, len(examples) // 2))
+    return [examples[first::hands] for first in range(hands)]
+
+
+def batches(
+    hand: Sequence[Example], clips: Sequence[Tensor], vocabulary: Vocabulary, max_frames: int
+) -> Iterator[Batch]:
+    """The hand as one batch, or as several if its clips are too long to fit in memory together."""
+    if len(hand) > 1 and sum(map(len, clips)) > max_frames:
+        yield from batches(hand[::2], clips[::2], vocabulary, max_frames)
+        yield from batches(hand[1::2], clips[1::2], vocabulary, max_frames)
+        return
+    words = [
+        torch.tensor(vocabulary.numbers(caption[:MAX_CAPTION_WORDS]))
+        for example in hand
+        for caption in example.captions
+    ]
+    clip_of = [place for place, example in enumerate(hand) for _ in example.captions]
+    yield Batch(
+        clips, pad_sequence(words, batch_first=True, padding_value=PADDING), torch.tensor(clip_of)
+    )

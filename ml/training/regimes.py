@@ -1,0 +1,99 @@
+"""How each model is trained: the paper's rules for the GRU, and Earmark's for attention."""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import torch
+
+from ml.networks.base import Network
+
+
+@dataclass(frozen=True, slots=True)
+class Epoch:
+    number: int
+    loss: float  # Mean negative log likelihood of a word; perplexity is its exponential.
+    held_out_loss: float | None
+    seconds: float
+
+
+class Regime(ABC):
+    max_frames: int  # In a batch.
+    label_smoothing = 0.0
+    max_gradient_norm: float | None = None
+
+    @abstractmethod
+    def optimiser(self, network: Network) -> torch.optim.Optimizer: ...
+
+    @abstractmethod
+    def learning_rate(self, way: float) -> float:
+        """`way` goes from 0 to 1 over the planned epochs."""
+
+    @abstractmethod
+    def batch_captions(self, captions: int) -> int:
+        """The size of a batch, given that of the training set."""
+
+    @abstractmethod
+    def held_out_clips(self, clips: int) -> int: ...
+
+    @abstractmethod
+    def best(self, history: Sequence[Epoch]) -> Epoch: ...
+
+    @abstractmethod
+    def stops_early(self, history: Sequence[Epoch]) -> bool: ...
+
+
+class PaperRegime(Regime):
+    max_frames = 48_000  # Backpropagation holds about 30 kB for each.
+
+    def optimiser(self, network: Network) -> torch.optim.Optimizer:
+        return torch.optim.Adam(network.parameters(), fused=True)
+
+    def learning_rate(self, way: float) -> float:
+        return 0.004
+
+    def batch_captions(self, captions: int) -> int:
+        return 32
+
+    def held_out_clips(self, clips: int) -> int:
+        return 0
+
+    def best(self, history: Sequence[Epoch]) -> Epoch:
+        return min(history, key=lambda epoch: epoch.loss)
+
+    def stops_early(self, history: Sequence[Epoch]) -> bool:
+        return False
+
+
+class AttentionRegime(Regime):
+    max_frames = 20_000
+    label_smoothing = 0.1
+    max_gradient_norm = 1.0
+
+    PEAK_RATE = 0.002
+    WARM_UP = 0.05
+    PATIENCE = 5
+
+    def optimiser(self, network: Network) -> torch.optim.Optimizer:
+        return torch.optim.AdamW(network.parameters(), weight_decay=0.1, fused=True)
+
+    def learning_rate(self, way: float) -> float:
+        return self.PEAK_RATE * min(way / self.WARM_UP, (1 + math.cos(math.pi * way)) / 2)
+
+    def batch_captions(self, captions: int) -> int:
+        """Smaller for a small project, whose epochs would otherwise be a step or two."""
+        return min(96, max(4, captions // 20))
+
+    def held_out_clips(self, clips: int) -> int:
+        """None of a few clips: they are all needed, and one or two would judge nothing."""
+        return min(200, clips // 10) if clips >= 30 else 0
+
+    def best(self, history: Sequence[Epoch]) -> Epoch:
+        return min(reversed(history), key=lambda epoch: epoch.held_out_loss or 0)
+
+    def stops_early(self, history: Sequence[Epoch]) -> bool:
+        return history[-1].number - self.best(history).number >= self.PATIENCE
+
+
+REGIMES = {"gru": PaperRegime(), "attention": AttentionRegime()}

@@ -1,0 +1,132 @@
+"""The training loop."""
+
+import copy
+import math
+import random
+import time
+from collections.abc import Iterator, Sequence
+
+import torch
+from torch import Tensor
+from torch.nn.functional import cross_entropy
+
+from ml.captioners.captioner import NETWORKS, Captioner
+from ml.errors import InputError
+from ml.features.cache import FeatureCache
+from ml.hardware import best_device, has_bfloat16
+from ml.networks.base import Batch
+from ml.networks.vocabulary import Vocabulary
+from ml.progress import Progress, silently
+from ml.training.examples import Example, batches, deal, hold_out
+from ml.training.recipe import Recipe
+from ml.training.regimes import REGIMES, Epoch
+
+
+class Trainer:
+    """Each epoch draws its randomness from the seed and its own number, so a run that is resumed
+    from a checkpoint ends exactly as one that was never stopped."""
+
+    def __init__(self, recipe: Recipe, examples: Sequence[Example], cache: FeatureCache) -> None:
+        if len(examples) < 2:
+            raise InputError("Training needs at least two clips with both audio and captions.")
+        self.recipe, self.cache = recipe, cache
+        self.regime = REGIMES[recipe.model]
+        self.vocabulary = Vocabulary.of(c for example in examples for c in example.captions)
+        self.learnt, self.held_out = hold_out(
+            examples, self.regime.held_out_clips(len(examples)), recipe.seed
+        )
+        self.batch_captions = self.regime.batch_captions(sum(len(e.captions) for e in self.learnt))
+        self.steps = recipe.epochs * len(deal(self.learnt, self.batch_captions))
+        torch.manual_seed(recipe.seed)
+        self.network = NETWORKS[recipe.model](
+            features=cache.read(examples[0].sound).shape[1], words=len(self.vocabulary)
+        ).to(best_device())
+        self.network.standardise.fit(map(self._frames, self.learnt))
+        self.best_network = copy.deepcopy(self.network)
+        self.optimiser = self.regime.optimiser(self.network)
+        self.bfloat16 = has_bfloat16(self.network.device)
+        self.history: list[Epoch] = []
+
+    @property
+    def finished(self) -> bool:
+        return len(self.history) >= self.recipe.epochs or (
+            bool(self.history) and self.regime.stops_early(self.history)
+        )
+
+    @property
+    def best_epoch(self) -> Epoch:
+        return self.regime.best(self.history)
+
+    def captioner(self, *, latest: bool = False) -> Captioner:
+        network = self.network if latest else self.best_network
+        return Captioner(self.recipe.model, network, self.vocabulary, self.cache.extractor)
+
+    def train_epoch(self, progress: Progress = silently) -> Epoch:
+        started, done = time.monotonic(), len(self.history)
+        chance = random.Random(f"{self.recipe.seed} {done}")
+        torch.manual_seed(chance.getrandbits(32))
+        hands = deal(chance.sample(self.learnt, len(self.learnt)), self.batch_captions)
+        self.network.train()
+        losses = []
+        for step, hand in enumerate(hands, done * len(hands)):
+            progress("Training", step, self.steps)
+            for group in self.optimiser.param_groups:
+                group["lr"] = self.regime.learning_rate((step + 0.5) / self.steps)
+            losses += [self.learn(batch) for batch in self._batches(hand)]
+        epoch = Epoch(done + 1, _per_word(losses), self._judge(), time.monotonic() - started)
+        if not math.isfinite(epoch.loss):
+            raise InputError("Training diverged in epoch %(n)s. Try another seed.", n=epoch.number)
+        self.history.append(epoch)
+        if self.best_epoch is epoch:
+            self.best_network.load_state_dict(self.network.state_dict())
+        return epoch
+
+    def learn(self, batch: Batch) -> tuple[float, int]:
+        """One step. Returns the summed loss and the number of words."""
+        logits = self._logits(batch)
+        self.optimiser.zero_grad()
+        cross_entropy(logits, batch.targets, label_smoothing=self.regime.label_smoothing).backward()
+        if limit := self.regime.max_gradient_norm:
+            torch.nn.utils.clip_grad_norm_(self.network.parameters(), limit)
+        self.optimiser.step()
+        return _summed_loss(logits.detach(), batch)
+
+    @torch.no_grad()
+    def _judge(self) -> float | None:
+        if not self.held_out:
+            return None
+        self.network.eval()
+        return _per_word(
+            [
+                _summed_loss(self._logits(batch), batch)
+                for hand in deal(self.held_out, self.batch_captions)
+                for batch in self._batches(hand)
+            ]
+        )
+
+    def _logits(self, batch: Batch) -> Tensor:
+        with torch.autocast(self.network.device.type, torch.bfloat16, enabled=self.bfloat16):
+            return self.network(batch).float()
+
+    def _batches(self, hand: Sequence[Example]) -> Iterator[Batch]:
+        clips = [self._frames(example) for example in hand]
+        for batch in batches(hand, clips, self.vocabulary, self.regime.max_frames):
+            yield batch.to(self.network.device)
+
+    def _frames(self, example: Example) -> Tensor:
+        frames = self.cache.read(example.sound)
+        if self.recipe.model == "gru" and len(frames) > self.regime.max_frames:
+            raise InputError(
+                "%(name)s is too long for the GRU to learn from. "
+                "Cut it into clips, or train the attention model.",
+                name=example.sound.name,
+            )
+        return frames
+
+
+def _summed_loss(logits: Tensor, batch: Batch) -> tuple[float, int]:
+    return cross_entropy(logits, batch.targets, reduction="sum").item(), len(logits)
+
+
+def _per_word(losses: Sequence[tuple[float, int]]) -> float:
+    return sum(loss for loss, _ in losses) / sum(words for _, words in losses)

@@ -1,0 +1,109 @@
+from dataclasses import replace
+
+import pytest
+import torch
+
+from ml.errors import InputError
+from ml.features.cache import FeatureCache
+from ml.features.choice import extractor_named
+from ml.training.checkpoints import restore_checkpoint, save_checkpoint
+from ml.training.recipe import Recipe
+from ml.training.regimes import REGIMES, Epoch, PaperRegime
+from ml.training.trainer import Trainer
+from tests.ml import sounds
+
+
+@pytest.fixture(scope="module")
+def examples(tmp_path_factory):
+    return sounds.examples(tmp_path_factory.mktemp("clips"), 30)
+
+
+@pytest.fixture(scope="module", params=["gru", "attention"])
+def recipe(request, tmp_path_factory):
+    if request.param == "gru":
+        return Recipe.of("gru", epochs=6)
+    return Recipe.of("attention", sounds.tiny_encoder(tmp_path_factory.mktemp("encoder")), 3)
+
+
+def trainer_for(recipe, examples):
+    return Trainer(recipe, examples, FeatureCache(extractor_named(recipe.features)))
+
+
+def finish(trainer):
+    while not trainer.finished:
+        trainer.train_epoch()
+    return trainer
+
+
+def test_learns_to_tell_sounds_that_it_has_not_heard_apart(recipe, examples, tmp_path):
+    captioner = finish(trainer_for(recipe, examples)).captioner()
+    unheard = [example.sound for example in sounds.examples(tmp_path, 3, first_seed=100)]
+    assert captioner.caption_all(unheard) == [text.split() for text in sounds.CAPTIONS.values()]
+
+
+def test_a_resumed_run_ends_exactly_as_an_unbroken_one(recipe, examples, tmp_path):
+    recipe, examples = replace(recipe, epochs=2), examples[:4]
+    unbroken = trainer_for(recipe, examples)
+    unbroken.train_epoch()
+    save_checkpoint(unbroken, tmp_path / "checkpoint")
+    finish(unbroken)
+
+    resumed = trainer_for(recipe, examples)
+    restore_checkpoint(resumed, tmp_path / "checkpoint")
+    finish(resumed)
+    assert [e.loss for e in resumed.history] == [e.loss for e in unbroken.history]
+    for ours, theirs in zip(
+        resumed.best_network.parameters(), unbroken.best_network.parameters(), strict=True
+    ):
+        assert torch.equal(ours, theirs)
+
+    with pytest.raises(InputError, match="cannot go on"):
+        restore_checkpoint(trainer_for(recipe, examples[:2]), tmp_path / "checkpoint")
+
+
+def test_the_seed_decides_the_run(recipe, examples):
+    one, same, other = (
+        trainer_for(replace(recipe, seed=seed), examples[:3]).train_epoch() for seed in (1, 1, 2)
+    )
+    assert one.loss == same.loss != other.loss
+
+
+def test_each_model_keeps_the_epoch_that_its_rule_names():
+    losses = [(3, 3), (2, 1), (1, 2), (1.1, 2), (1.2, 2), (1.3, 2), (1.4, 2)]
+    history = [Epoch(number, *pair, 0) for number, pair in enumerate(losses, 1)]
+    assert REGIMES["gru"].best(history).number == 3
+    assert not REGIMES["gru"].stops_early(history)
+    assert REGIMES["attention"].best(history).number == 2
+    assert REGIMES["attention"].stops_early(history)
+    assert not REGIMES["attention"].stops_early(history[:3])
+
+
+def test_without_held_out_clips_the_last_epoch_is_kept():
+    history = [Epoch(number, 1, None, 0) for number in range(1, 10)]
+    assert REGIMES["attention"].best(history).number == 9
+
+
+def test_one_clip_is_too_few(examples):
+    with pytest.raises(InputError, match="at least two clips"):
+        trainer_for(Recipe.of("gru"), examples[:1])
+
+
+def test_a_clip_too_long_for_the_gru_is_named_before_training(examples, monkeypatch):
+    monkeypatch.setattr(PaperRegime, "max_frames", 10)
+    with pytest.raises(InputError, match=r"hum0\.wav is too long"):
+        trainer_for(Recipe.of("gru"), examples)
+
+
+@pytest.mark.parametrize(
+    ("choices", "cause"),
+    [
+        ({"model": "lstm"}, "no model lstm"),
+        ({"model": "gru", "features": "mfcc"}, "not mfcc"),
+        ({"model": "attention", "features": "lms128"}, "is for the GRU"),
+        ({"epochs": 0}, "epochs"),
+        ({"seed": -1}, "seed"),
+    ],
+)
+def test_bad_choices_are_named(choices, cause):
+    with pytest.raises(InputError, match=cause):
+        Recipe.of(**choices)
