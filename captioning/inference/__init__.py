@@ -1,0 +1,1 @@
+"""Captioning recordings that people bring, with a model of the project."""

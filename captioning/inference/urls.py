@@ -1,4 +1,17 @@
-from django.urls import URLPattern
+from django.urls import path
 
-pages: list[URLPattern] = []
-endpoints: list[URLPattern] = []
+from captioning.inference import api, views
+
+pages = [
+    path("caption/", views.try_model, name="try"),
+    path("caption/<int:pk>/", views.result, name="result"),
+    path("caption/<int:pk>/audio/", views.audio, name="audio"),
+    path("caption/<int:pk>/delete/", views.hearing_delete, name="delete"),
+]
+endpoints = [
+    path("hearings/", api.Hearings.as_view(), name="hearings"),
+    path("hearings/<int:pk>/", api.HearingDetail.as_view(), name="hearing"),
+    path(
+        "hearings/<int:pk>/captions.<slug:suffix>", api.HearingFile.as_view(), name="hearing-file"
+    ),
+]

@@ -1,0 +1,122 @@
+from pathlib import PurePath
+
+from django.db import models
+from django.urls import reverse
+from django.utils.translation import gettext
+from django.utils.translation import gettext_lazy as _
+
+from captioning.models.snapshots import Snapshot
+from captioning.models.systems import System
+from ml.captioners.cues import Cue
+from ml.training.recipe import Recipe
+from projects.models import Job, Project
+
+
+class Run(models.Model):
+    """A model and how it came about: trained here, or brought from another installation."""
+
+    class Model(models.TextChoices):
+        ATTENTION = "attention", _("Attention")
+        GRU = "gru", _("The paper's GRU")
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="runs")
+    # Unless one was chosen, the job takes it, since freezing a large project is slow.
+    snapshot = models.ForeignKey(Snapshot, models.CASCADE, null=True, related_name="runs")
+    job = models.ForeignKey(Job, models.RESTRICT, null=True, related_name="+")
+    system = models.OneToOneField(System, models.SET_NULL, null=True, related_name="run")
+    experiment = models.PositiveIntegerField(null=True)  # Shared by runs that began together.
+    is_uploaded = models.BooleanField(default=False)
+
+    model = models.CharField(max_length=16, choices=Model)
+    features = models.TextField()
+    language = models.CharField(max_length=16)
+    tokenizer = models.CharField(max_length=16, default="word")
+    epochs = models.PositiveIntegerField()
+    seed = models.PositiveIntegerField()
+    train_split = models.CharField(max_length=100, default="train")
+    dev_split = models.CharField(max_length=100, default="dev")
+
+    samples = models.JSONField(default=list)  # The id, name and a reference of a few clips.
+    provenance = models.JSONField(null=True)  # Set once the model's files are in storage.
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        verbose_name = _("run")
+        verbose_name_plural = _("runs")
+        ordering = ["-id"]
+
+    def __str__(self) -> str:
+        return gettext("Run %(number)s") % {"number": self.pk}
+
+    def get_absolute_url(self) -> str:
+        return reverse("training:run", args=[self.project.slug, self.pk])
+
+    @property
+    def folder(self) -> str:
+        return f"{self.project.folder}/runs/{self.pk}"
+
+    @property
+    def recipe(self) -> Recipe:
+        return Recipe(self.model, self.features, self.epochs, self.seed)
+
+    @property
+    def features_name(self) -> str:
+        """Without the place of an encoder's folder, which is the server's own business."""
+        path = PurePath(self.features)
+        return path.name if path.is_absolute() else self.features
+
+    @property
+    def name(self) -> str:
+        return f"{self.model}-{PurePath(self.features).name[:100]}-{self.language}"
+
+    @property
+    def has_model(self) -> bool:
+        return self.provenance is not None
+
+
+class RunEpoch(models.Model):
+    run = models.ForeignKey(Run, models.CASCADE, related_name="history")
+    number = models.PositiveIntegerField()
+    loss = models.FloatField()
+    held_out_loss = models.FloatField(null=True)
+    seconds = models.FloatField()
+    captions = models.JSONField()  # For the run's `samples`, in their order.
+
+    class Meta:
+        ordering = ["number"]
+        constraints = [models.UniqueConstraint(fields=["run", "number"], name="distinct_epochs")]
+
+
+class Hearing(models.Model):
+    """A recording that was given to a model to caption. It is no part of the dataset."""
+
+    run = models.ForeignKey(Run, models.CASCADE, related_name="hearings")
+    job = models.ForeignKey(Job, models.RESTRICT, null=True, related_name="+")
+    name = models.CharField(max_length=255)
+    window = models.FloatField(null=True)  # Seconds; None for one caption of the whole.
+    captions = models.JSONField(null=True)  # Start, end and text of each.
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        verbose_name = _("captioned recording")
+        verbose_name_plural = _("captioned recordings")
+        ordering = ["-id"]
+
+    def get_absolute_url(self) -> str:
+        return reverse("inference:result", args=[self.run.project.slug, self.pk])
+
+    @property
+    def folder(self) -> str:
+        return f"{self.run.folder}/hearings/{self.pk}"
+
+    @property
+    def original(self) -> str:
+        return f"{self.folder}/original"
+
+    @property
+    def audio(self) -> str:
+        return f"{self.folder}/audio.flac"
+
+    @property
+    def cues(self) -> list[Cue]:
+        return [Cue(*row) for row in self.captions or []]

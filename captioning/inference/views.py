@@ -1,0 +1,72 @@
+from typing import Any
+
+from django import forms
+from django.http import HttpRequest, HttpResponse
+from django.http.response import HttpResponseBase
+from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
+from django.utils.translation import gettext_lazy as _
+
+from captioning.inference.hearings import delete_hearing, hearings_of, start_hearing, usable_runs
+from ml.captioners.cues import MAX_WINDOW, MIN_WINDOW
+from projects.access import for_admins
+from projects.deletion import confirm_deletion
+from projects.downloads import seekable
+from projects.errors import errors_shown_on
+from projects.models import Member, Project
+from projects.paging import page_of
+
+
+class HearingForm(forms.Form):
+    run = forms.ModelChoiceField(None, label=_("Model"), empty_label=None)
+    window = forms.FloatField(
+        label=_("Seconds for each caption"),
+        help_text=_("For a long recording, try 10. If empty, the whole gets one caption."),
+        min_value=MIN_WINDOW,
+        max_value=MAX_WINDOW,
+        required=False,
+    )
+    recording = forms.FileField(label=_("Audio or video file"), max_length=255)
+
+    def __init__(self, project: Project, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.runs = usable_runs(project)
+        field: Any = self.fields["run"]
+        field.queryset = self.runs
+        field.label_from_instance = lambda run: f"{run} · {run.name}"
+
+
+@for_admins
+def try_model(request: HttpRequest, actor: Member) -> HttpResponse:
+    posted = (request.POST, request.FILES) if request.method == "POST" else ()
+    form = HearingForm(actor.project, *posted, initial={"run": request.GET.get("run")})
+    if form.is_valid():
+        with errors_shown_on(form):
+            return redirect(start_hearing(actor=actor, **form.cleaned_data))
+    context = {"form": form, "page": page_of(request, hearings_of(actor.project), 10)}
+    return render(request, "inference/try.html", context)
+
+
+@for_admins
+def result(request: HttpRequest, actor: Member, pk: int) -> HttpResponse:
+    hearing = get_object_or_404(hearings_of(actor.project), pk=pk)
+    return render(request, "inference/result.html", {"hearing": hearing})
+
+
+@for_admins
+def audio(request: HttpRequest, actor: Member, pk: int) -> HttpResponseBase:
+    hearing = get_object_or_404(hearings_of(actor.project), pk=pk, captions__isnull=False)
+    return seekable(request, hearing.audio, "audio/flac")
+
+
+@for_admins
+def hearing_delete(request: HttpRequest, actor: Member, pk: int) -> HttpResponse:
+    hearing = get_object_or_404(hearings_of(actor.project), pk=pk)
+    return confirm_deletion(
+        request,
+        actor,
+        hearing,
+        name=hearing.name,
+        then=reverse("inference:try", args=[actor.project.slug]),
+        action=lambda: delete_hearing(actor=actor, hearing=hearing),
+    )

@@ -1,0 +1,44 @@
+import math
+from pathlib import Path
+
+from django.core.files.storage import default_storage
+
+from captioning.inference.hearings import hearings_of
+from captioning.models.runs import Hearing
+from captioning.training.courtesy import make_room_for_raters
+from captioning.training.model_files import copy_model
+from ml.audio import decode, open_media
+from ml.captioners.folder import load_model
+from ml.progress import Progress
+from projects.files import local_copy, scratch_folder, store
+from projects.media.recordings import stated_duration
+from projects.media.sound import playable_format, write_sound
+from projects.models import Job
+
+
+def caption(job: Job, progress: Progress) -> dict[str, int]:
+    make_room_for_raters()
+    hearing = hearings_of(job.project).get(pk=job.arguments["hearing"])
+    if hearing.captions is None:
+        with scratch_folder() as scratch, local_copy(hearing.original) as path:
+            progress("Loading the model", 0, 0)
+            copy_model(hearing.run, scratch)
+            captioner = load_model(scratch)
+            seconds = math.ceil(stated_duration(path, hearing.name) or 0)
+            cues = []
+            progress("Captioning", 0, seconds)
+            for cue in captioner.cues(path, hearing.window, hearing.name):
+                cues.append(cue)
+                progress("Captioning", min(math.ceil(cue.end), seconds), seconds)
+            _store_playable(hearing, path, scratch / "audio.flac")
+        hearing.captions = cues
+        hearing.save(update_fields=["captions"])
+    default_storage.delete(hearing.original)
+    return {"hearing": hearing.pk}
+
+
+def _store_playable(hearing: Hearing, original: Path, copy: Path) -> None:
+    with open_media(original, hearing.name) as container:
+        rate, channels = playable_format(container)
+        write_sound(copy, "flac", decode(container, rate, channels), rate, channels)
+    store(hearing.audio, copy)

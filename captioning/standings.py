@@ -1,0 +1,29 @@
+"""How a system has scored. Scores belong to the package above, which answers when asked."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from django.dispatch import Signal
+
+from captioning.models import System
+from projects.models import Job
+
+# Sent with `system`. The receiver returns a `Standing`, or None if there is nothing to tell.
+standing_wanted = Signal()
+
+
+@dataclass(frozen=True)
+class Standing:
+    """The mappings go by column, such as `bleu_4`, and are empty until the system is scored."""
+
+    url: str
+    job: Job | None = None  # The scoring that it is waiting for.
+    scores: Mapping[str, float] = field(default_factory=dict)
+    human: Mapping[str, float] = field(default_factory=dict)
+    deaf: Mapping[str, float] = field(default_factory=dict)
+    signatures: Mapping[str, str] = field(default_factory=dict)
+
+
+def standing_of(system: System | None) -> Standing | None:
+    answers = standing_wanted.send(System, system=system) if system else []
+    return next((answer for _, answer in answers if answer), None)

@@ -1,0 +1,51 @@
+"""The clips that a run learns from and is tried on."""
+
+import functools
+
+from annotation.corpus import ClipRecord
+from captioning.models import Snapshot
+from captioning.models.runs import Run
+from captioning.snapshots.freezing import take_snapshot
+from ml.errors import InputError
+from ml.features.cache import Sound
+from ml.training.examples import Example
+from projects.files import local_copy
+from projects.models import Member
+
+
+def settle_snapshot(actor: Member, run: Run) -> Snapshot:
+    """Runs of one experiment share the snapshot that the first of them takes."""
+    if run.snapshot is None:
+        peers = {"experiment": run.experiment} if run.experiment else {"pk": run.pk}
+        snapshot = take_snapshot(actor=actor)
+        run.project.runs.filter(snapshot=None, **peers).update(snapshot=snapshot)
+        run.refresh_from_db(fields=["snapshot"])
+    assert run.snapshot
+    return run.snapshot
+
+
+def audible_clips(snapshot: Snapshot, split: str, language: str) -> list[ClipRecord]:
+    """By name, so that equal data trains an equal model in any installation."""
+    clips = snapshot.corpus(split).where(language=language).clips
+    return sorted((clip for clip in clips if clip.media and clip.captions), key=lambda c: c.name)
+
+
+def examples_for(run: Run, snapshot: Snapshot) -> list[Example]:
+    examples = []
+    for clip in audible_clips(snapshot, run.train_split, run.language):
+        captions = [caption.tokens(run.tokenizer) for caption in clip.captions]  # type: ignore[arg-type]
+        if any(captions):
+            examples.append(Example(sound_of(clip), list(filter(None, captions)), clip.source))
+    if not examples:
+        raise InputError(
+            "No clip in the split “%(split)s” has both audio and a caption in %(language)s. "
+            "The snapshot's splits are: %(splits)s.",
+            split=run.train_split,
+            language=run.language,
+            splits=", ".join(sorted(snapshot.splits)),
+        )
+    return examples
+
+
+def sound_of(clip: ClipRecord) -> Sound:
+    return Sound(clip.name, clip.content_hash, functools.partial(local_copy, clip.media))

@@ -1,0 +1,129 @@
+"""A run's model in storage, in a folder and in a zip."""
+
+import shutil
+import tempfile
+import zipfile
+import zlib
+from pathlib import Path, PurePosixPath
+from typing import IO
+
+from django.core.exceptions import ValidationError
+from django.core.files.storage import default_storage
+from django.db import transaction
+
+from captioning.models.runs import Run
+from captioning.standings import standing_of
+from captioning.training.jobs import ADOPT
+from captioning.training.runs import start_job
+from ml.captioners.card import CARD, CardScore, Provenance, model_card
+from ml.captioners.manifest import ENCODER, MANIFEST, WEIGHTS, damaged, read_manifest
+from ml.errors import InputError
+from ml.metrics.names import LABELS
+from ml.training.recipe import Recipe
+from projects.files import remove_folder, scratch_folder, store
+from projects.languages import validate_language
+from projects.models import Member, Role
+
+MEGABYTE = 2**20
+LARGEST = {MANIFEST: 16, CARD: 1, WEIGHTS: 1024, ENCODER: 2048}  # Megabytes.
+
+
+def store_model(run: Run, folder: Path) -> None:
+    for name in LARGEST:
+        if (folder / name).exists():
+            store(_stored(run, name), folder / name)
+
+
+def copy_model(run: Run, folder: Path) -> None:
+    for name in LARGEST:
+        if default_storage.exists(_stored(run, name)):
+            with default_storage.open(_stored(run, name)) as file, (folder / name).open("wb") as to:
+                shutil.copyfileobj(file, to)
+
+
+def export_model(run: Run, folder: Path) -> None:
+    """The card gets the scores as they are now, since they come after training."""
+    if not run.has_model:
+        raise InputError("This run has no model yet.")
+    copy_model(run, folder)
+    if (standing := standing_of(run.system)) and standing.scores:
+        scores = [
+            CardScore(LABELS[column], value, run.dev_split, standing.signatures.get(column, ""))
+            for column, value in standing.scores.items()
+        ]
+        (folder / CARD).write_text(model_card(read_manifest(folder)[1], scores), "utf-8")
+
+
+def zipped_model(run: Run) -> IO[bytes]:
+    """An open temporary file, for a response to send and close."""
+    with scratch_folder() as folder:
+        export_model(run, folder)
+        file = tempfile.TemporaryFile()  # noqa: SIM115
+        with zipfile.ZipFile(file, "w") as archive:
+            for path in sorted(folder.iterdir()):
+                archive.write(path, f"{run.name}/{path.name}")
+    file.seek(0)
+    return file
+
+
+def upload_model(*, actor: Member, archive: IO[bytes]) -> Run:
+    """Takes the zip that a run's page downloads, or a zip of a model's folder."""
+    actor.require(Role.ADMIN)
+    with scratch_folder() as folder:
+        _unpack(archive, folder)
+        run = _described(read_manifest(folder)[1])
+        run.project = actor.project
+        run.save()
+        try:
+            store_model(run, folder)  # Slow, so outside any transaction.
+        except BaseException:
+            remove_folder(run.folder)
+            run.delete()
+            raise
+    with transaction.atomic():
+        start_job(ADOPT, actor, run)
+    return run
+
+
+def _described(provenance: Provenance) -> Run:
+    try:
+        recipe = Recipe.of(
+            provenance.model, provenance.features, provenance.epochs, provenance.seed
+        )
+        validate_language(provenance.language)
+    except (InputError, ValidationError) as error:
+        raise damaged(error) from error
+    return Run(
+        is_uploaded=True,
+        model=recipe.model,
+        features=recipe.features,
+        epochs=recipe.epochs,
+        seed=recipe.seed,
+        language=provenance.language,
+        tokenizer=provenance.tokenizer[:16],
+    )
+
+
+def _unpack(file: IO[bytes], folder: Path) -> None:
+    """Only the model's own files, and never under a name that the zip gives."""
+    try:
+        with zipfile.ZipFile(file) as archive:
+            members = {PurePosixPath(member.filename): member for member in archive.infolist()}
+            manifests = [path for path in members if path.name == MANIFEST]
+            if len(manifests) != 1:
+                raise InputError("The zip must hold exactly one model, with its model.json.")
+            for name, limit in LARGEST.items():
+                if (member := members.get(manifests[0].with_name(name))) is None:
+                    continue
+                if member.file_size > limit * MEGABYTE:
+                    raise InputError(
+                        "%(name)s is larger than %(limit)s MB.", name=name, limit=limit
+                    )
+                with archive.open(member) as packed, (folder / name).open("wb") as unpacked:
+                    shutil.copyfileobj(packed, unpacked)
+    except (zipfile.BadZipFile, zlib.error, RuntimeError, EOFError) as error:
+        raise InputError("The file cannot be read as a zip: %(cause)s.", cause=error) from error
+
+
+def _stored(run: Run, name: str) -> str:
+    return f"{run.folder}/model/{name}"

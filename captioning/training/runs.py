@@ -1,0 +1,134 @@
+"""Starting runs."""
+
+import os
+from dataclasses import asdict
+from typing import Any
+
+from django.db import transaction
+from django.db.models import Max
+
+from annotation.models import Caption
+from captioning.models import Snapshot
+from captioning.models.runs import Run
+from captioning.snapshots.freezing import take_snapshot
+from captioning.training.jobs import TRAIN
+from ml.errors import InputError
+from ml.training.recipe import DEFAULT_ENCODER, PAPER_FEATURES, Recipe
+from projects.deletion import delete
+from projects.jobs.kinds import JobKind, cancel_job, resume_job
+from projects.models import Job, Member, Project, Role
+
+WHISPERS = (DEFAULT_ENCODER, "openai/whisper-tiny", "openai/whisper-small")
+
+
+def offered_features() -> dict[str, str]:
+    """What pages and the API may choose from, by the name they show. Any other source would let
+    a project's admin make the server read a folder or fetch a model."""
+    listed = [source.strip() for source in os.environ.get("EARMARK_ENCODERS", "").split(",")]
+    sources = [*(list(filter(None, listed)) or WHISPERS), *PAPER_FEATURES]
+    return {Run(features=source).features_name: source for source in sources}
+
+
+def trainable_languages(project: Project, snapshot: Snapshot | None = None) -> list[str]:
+    """Those with captioned audio, the project's own first."""
+    if snapshot:
+        found = snapshot.languages if snapshot.clips.filter(has_media=True).exists() else []
+    else:
+        captions = project.captions.filter(state__in=Caption.COUNTED).exclude(clip__audio="")
+        found = captions.order_by().values_list("language", flat=True).distinct()
+    return sorted(found, key=lambda language: (language != project.language, language))
+
+
+@transaction.atomic
+def start_run(
+    *,
+    actor: Member,
+    recipe: Recipe,
+    language: str = "",
+    snapshot: Snapshot | None = None,
+    tokenizer: str = "word",
+    train_split: str = "train",
+    dev_split: str = "dev",
+    experiment: int | None = None,
+) -> Run:
+    """Without `snapshot`, the run trains on the data as it is when its job begins."""
+    actor.require(Role.ADMIN)
+    language = language or actor.project.language
+    if language not in _languages_or_refuse(actor.project, snapshot):
+        raise InputError("No clip with audio has a caption in %(language)s.", language=language)
+    if train_split == dev_split:
+        raise InputError("A model cannot be scored on the split that it learns from.")
+    run = actor.project.runs.create(
+        snapshot=snapshot,
+        experiment=experiment,
+        model=recipe.model,
+        features=recipe.features,
+        epochs=recipe.epochs,
+        seed=recipe.seed,
+        language=language,
+        tokenizer=tokenizer,
+        train_split=train_split,
+        dev_split=dev_split,
+    )
+    start_job(TRAIN, actor, run)
+    return run
+
+
+def resume_or_start_run(
+    *, actor: Member, recipe: Recipe, snapshot: Snapshot | None, language: str, **choices: str
+) -> Run:
+    """For the command line: takes over the run that the same command left unfinished, if any."""
+    _languages_or_refuse(actor.project, snapshot)
+    settings: dict[str, Any] = {
+        "snapshot": snapshot or take_snapshot(actor=actor),
+        "language": language.lower() or actor.project.language,
+        **choices,
+    }
+    same = actor.project.runs.filter(job__created_by=None, **asdict(recipe), **settings)
+    run = same.exclude(job__state=Job.State.DONE).first()
+    if run is None or run.job is None:
+        return start_run(actor=actor, recipe=recipe, **settings)
+    cancel_job(actor=actor, job=run.job)  # A killed command leaves its job marked as running.
+    resume_job(actor=actor, job=run.job)
+    return run
+
+
+@transaction.atomic
+def start_experiment(*, actor: Member, epochs: int | None = None) -> list[Run]:
+    """The paper's experiment: its GRU with both features, in each language, on one snapshot."""
+    actor.require(Role.ADMIN)
+    Project.objects.select_for_update(no_key=True).get(pk=actor.project.pk)
+    number = (actor.project.runs.aggregate(last=Max("experiment"))["last"] or 0) + 1
+    return [
+        start_run(
+            actor=actor,
+            recipe=Recipe.of("gru", features, epochs),
+            language=language,
+            experiment=number,
+        )
+        for language in _languages_or_refuse(actor.project)
+        for features in PAPER_FEATURES
+    ]
+
+
+@transaction.atomic
+def delete_run(*, actor: Member, run: Run) -> None:
+    """Stops it first. Its system stays, with the scores and ratings that rest on it."""
+    for row in (run, *run.hearings.all()):
+        if row.job:
+            cancel_job(actor=actor, job=row.job)
+    delete(actor, run, name=str(run))
+
+
+def start_job(kind: JobKind, actor: Member, run: Run) -> None:
+    run.job = kind.start(actor, subject=run.name, page=run.get_absolute_url(), run=run.pk)
+    run.save(update_fields=["job"])
+
+
+def _languages_or_refuse(project: Project, snapshot: Snapshot | None = None) -> list[str]:
+    if languages := trainable_languages(project, snapshot):
+        return languages
+    raise InputError(
+        "There is nothing to train on: no clip has both audio and a caption. "
+        "Import recordings and labels, or have raters caption the clips."
+    )

@@ -1,0 +1,126 @@
+from typing import Any
+
+from django.db.models import QuerySet
+from django.http import FileResponse, HttpRequest, HttpResponse
+from django.shortcuts import get_list_or_404, get_object_or_404, redirect, render
+from django.urls import reverse
+from django.views.decorators.http import require_POST
+
+from captioning.models.runs import Run
+from captioning.standings import standing_of
+from captioning.training import results
+from captioning.training.curves import loss_curves
+from captioning.training.forms import ModelUploadForm, RunForm
+from captioning.training.model_files import upload_model, zipped_model
+from captioning.training.runs import delete_run, start_experiment
+from projects.access import for_admins
+from projects.deletion import confirm_deletion
+from projects.errors import errors_shown_on
+from projects.models import Member
+from projects.paging import page_of
+
+MOST_COMPARED = 6
+
+
+@for_admins
+def run_list(request: HttpRequest, actor: Member) -> HttpResponse:
+    form = RunForm(actor.project, request.POST if request.method == "POST" else None)
+    if form.is_valid():
+        with errors_shown_on(form):
+            return redirect(form.start(actor))
+    context = {"form": form, "page": page_of(request, _runs(actor))}
+    return render(request, "training/list.html", context)
+
+
+@for_admins
+def run_detail(request: HttpRequest, actor: Member, pk: int) -> HttpResponse:
+    run = get_object_or_404(_runs(actor), pk=pk)
+    standing = standing_of(run.system)
+    context = {"scoring": standing and standing.job, "tables": results.score_tables([run])}
+    return render(request, "training/run.html", context | _learning(run))
+
+
+@for_admins
+def run_learning(request: HttpRequest, actor: Member, pk: int) -> HttpResponse:
+    run = get_object_or_404(_runs(actor), pk=pk)
+    return render(request, "training/learning.html", _learning(run))
+
+
+@for_admins
+def run_download(request: HttpRequest, actor: Member, pk: int) -> FileResponse:
+    run = get_object_or_404(_runs(actor), pk=pk, provenance__isnull=False)
+    return FileResponse(zipped_model(run), as_attachment=True, filename=f"{run.name}.zip")
+
+
+@for_admins
+def run_delete(request: HttpRequest, actor: Member, pk: int) -> HttpResponse:
+    run = get_object_or_404(_runs(actor), pk=pk)
+    return confirm_deletion(
+        request,
+        actor,
+        run,
+        name=str(run),
+        then=reverse("training:list", args=[actor.project.slug]),
+        action=lambda: delete_run(actor=actor, run=run),
+    )
+
+
+@for_admins
+def model_upload(request: HttpRequest, actor: Member) -> HttpResponse:
+    posted = request.method == "POST"
+    form = ModelUploadForm(request.POST, request.FILES) if posted else ModelUploadForm()
+    if form.is_valid():
+        with errors_shown_on(form):
+            return redirect(upload_model(actor=actor, archive=form.cleaned_data["archive"]))
+    return render(request, "training/upload.html", {"form": form})
+
+
+@for_admins
+def comparison(request: HttpRequest, actor: Member) -> HttpResponse:
+    asked = [pk for pk in request.GET.getlist("run") if pk.isdecimal() and len(pk) < 10]
+    runs = list(_runs(actor).filter(pk__in=asked).order_by("pk")[: MOST_COMPARED + 1])
+    context: dict[str, Any] = {"most": MOST_COMPARED}
+    if 2 <= len(runs) <= MOST_COMPARED:
+        context |= _side_by_side(runs) | {"tables": results.score_tables(runs)}
+    return render(request, "training/comparison.html", context)
+
+
+@for_admins
+@require_POST
+def experiment_start(request: HttpRequest, actor: Member) -> HttpResponse:
+    runs = start_experiment(actor=actor)
+    return redirect("training:experiment", actor.project.slug, runs[0].experiment)
+
+
+@for_admins
+def experiment(request: HttpRequest, actor: Member, number: int) -> HttpResponse:
+    runs = get_list_or_404(_runs(actor).order_by("pk"), experiment=number)
+    context = _table_5(runs) | _side_by_side(runs)
+    return render(request, "training/experiment.html", context)
+
+
+@for_admins
+def experiment_table(request: HttpRequest, actor: Member, number: int) -> HttpResponse:
+    runs = get_list_or_404(_runs(actor).order_by("pk"), experiment=number)
+    return render(request, "training/table_5.html", _table_5(runs))
+
+
+def _runs(actor: Member) -> QuerySet[Run]:
+    return actor.project.runs.select_related("job", "snapshot", "system")
+
+
+def _learning(run: Run) -> dict[str, Any]:
+    return {"run": run, "curves": loss_curves([run]), "samples": results.samples_over_time(run)}
+
+
+def _side_by_side(runs: list[Run]) -> dict[str, Any]:
+    samples = results.samples_side_by_side(runs)
+    return {"runs": runs, "curves": loss_curves(runs), "samples": samples}
+
+
+def _table_5(runs: list[Run]) -> dict[str, Any]:
+    return {
+        "number": runs[0].experiment,
+        "tables": results.score_tables(runs),
+        "is_settled": all(map(results.is_settled, runs)),
+    }

@@ -1,0 +1,147 @@
+"""What the jobs do. After a crash, each step finds what the last attempt left in storage."""
+
+from collections.abc import Sequence
+from dataclasses import asdict
+from pathlib import Path
+
+from django.core.files.storage import default_storage
+from django.db import transaction
+
+from annotation.corpus import ClipRecord
+from captioning.models import Snapshot, System, SystemCaption
+from captioning.models.runs import Run
+from captioning.systems import add_system
+from captioning.training.courtesy import make_room_for_raters
+from captioning.training.material import audible_clips, examples_for, settle_snapshot, sound_of
+from captioning.training.model_files import copy_model, store_model
+from captioning.training.runs import trainable_languages
+from ml.captioners.captioner import Captioner
+from ml.captioners.card import Provenance
+from ml.captioners.folder import load_model, save_model
+from ml.captioners.manifest import read_manifest
+from ml.features.cache import FeatureCache
+from ml.features.choice import extractor_named
+from ml.hardware import device_name
+from ml.progress import Progress
+from ml.tokens import join_words
+from ml.training.checkpoints import restore_checkpoint, save_checkpoint
+from ml.training.trainer import Trainer
+from projects.files import local_copy, scratch_folder, store
+from projects.models import Job, Member
+
+SAMPLES = 5
+
+
+def train(job: Job, progress: Progress) -> dict[str, int | None]:
+    make_room_for_raters()
+    run = job.project.runs.get(pk=job.arguments["run"])
+    progress("Getting ready", 0, 0)
+    snapshot = settle_snapshot(job.actor, run)
+    dev = audible_clips(snapshot, run.dev_split, run.language)
+    checkpoint = f"{run.folder}/checkpoint.safetensors"
+    with scratch_folder() as scratch:
+        if run.has_model:
+            copy_model(run, scratch)
+            captioner = load_model(scratch)
+        else:
+            trainer = _trained(run, snapshot, dev, checkpoint, progress)
+            captioner = trainer.captioner()
+            save_model(captioner, _provenance(run, snapshot, trainer), scratch)
+            store_model(run, scratch)
+            _mark_usable(run, scratch)
+        default_storage.delete(checkpoint)
+        _make_system(job.actor, run, captioner, dev, progress)
+    return {"run": run.pk, "system": run.system_id}
+
+
+def adopt(job: Job, progress: Progress) -> dict[str, int | None]:
+    """Checks that an uploaded model loads, and tries it on the project's clips if it has any."""
+    make_room_for_raters()
+    run = job.project.runs.get(pk=job.arguments["run"])
+    progress("Loading the model", 0, 0)
+    with scratch_folder() as scratch:
+        copy_model(run, scratch)
+        captioner = load_model(scratch)
+        _mark_usable(run, scratch)
+        if run.language in trainable_languages(run.project):
+            dev = audible_clips(settle_snapshot(job.actor, run), run.dev_split, run.language)
+            _make_system(job.actor, run, captioner, dev, progress)
+    return {"run": run.pk, "system": run.system_id}
+
+
+def _trained(
+    run: Run, snapshot: Snapshot, dev: Sequence[ClipRecord], checkpoint: str, progress: Progress
+) -> Trainer:
+    examples = examples_for(run, snapshot)
+    shown = dev[:: max(1, len(dev) // SAMPLES)][:SAMPLES]
+    run.samples = [{"clip": c.id, "name": c.name, "reference": c.captions[0].text} for c in shown]
+    run.save(update_fields=["samples"])
+
+    cache = FeatureCache(extractor_named(run.features))
+    cache.fill([*(example.sound for example in examples), *map(sound_of, dev)], progress)
+    trainer = Trainer(run.recipe, examples, cache)
+    if default_storage.exists(checkpoint):
+        with local_copy(checkpoint) as path:
+            restore_checkpoint(trainer, path)
+    while not trainer.finished:
+        epoch = asdict(trainer.train_epoch(progress))
+        said = trainer.captioner(latest=True).caption_all([sound_of(clip) for clip in shown])
+        # The row goes first: an epoch that is done twice overwrites it, but none can be missing.
+        epoch["captions"] = [join_words(words) for words in said]
+        run.history.update_or_create(number=epoch["number"], defaults=epoch)
+        with scratch_folder() as scratch:
+            save_checkpoint(trainer, scratch / "checkpoint")
+            store(checkpoint, scratch / "checkpoint")
+    progress("Training", trainer.steps, trainer.steps)
+    return trainer
+
+
+def _provenance(run: Run, snapshot: Snapshot, trainer: Trainer) -> Provenance:
+    return Provenance(
+        model=run.model,
+        features=run.features_name,
+        language=run.language,
+        tokenizer=run.tokenizer,
+        seed=run.seed,
+        epochs=run.epochs,
+        epochs_run=len(trainer.history),
+        epoch_kept=trainer.best_epoch.number,
+        clips=len(trainer.learnt),
+        captions=sum(len(example.captions) for example in trainer.learnt),
+        held_out_clips=len(trainer.held_out),
+        data_digest=snapshot.digest,
+        split=run.train_split,
+        processor=device_name(trainer.network.device),
+        precision="bfloat16" if trainer.bfloat16 else "float32",
+        generated_data=run.project.is_generated,
+    )
+
+
+def _mark_usable(run: Run, folder: Path) -> None:
+    run.provenance = asdict(read_manifest(folder)[1])
+    run.save(update_fields=["provenance"])
+
+
+def _make_system(
+    actor: Member, run: Run, captioner: Captioner, dev: Sequence[ClipRecord], progress: Progress
+) -> None:
+    if run.system_id or not dev:
+        return
+    said = captioner.caption_all([sound_of(clip) for clip in dev], progress)
+    with transaction.atomic():
+        if Run.objects.select_for_update().get(pk=run.pk).system_id:
+            return  # An attempt that was taken for dead got here first.
+        system = System(
+            snapshot_id=run.snapshot_id,
+            name=run.name,
+            origin=System.Origin.UPLOADED if run.is_uploaded else System.Origin.TRAINED,
+            language=run.language,
+            split=run.dev_split,
+            train_split=run.train_split,
+        )
+        captions = [
+            SystemCaption(clip_id=clip.id, text=join_words(words), tokens=words)
+            for clip, words in zip(dev, said, strict=True)
+        ]
+        run.system = add_system(actor=actor, system=system, captions=captions)
+        run.save(update_fields=["system"])

@@ -1,0 +1,107 @@
+from contextlib import ExitStack
+from pathlib import Path
+
+import click
+
+from annotation.sources import find_snapshot
+from captioning.models.runs import Run
+from captioning.standings import standing_of
+from captioning.training.api import RunDetailSerializer
+from captioning.training.model_files import export_model
+from captioning.training.runs import resume_or_start_run
+from ml.captioners.card import CARD
+from ml.captioners.manifest import MANIFEST
+from ml.errors import InputError
+from ml.metrics.names import LABELS
+from ml.tokens import TOKENIZERS
+from ml.training.recipe import DEFAULT_EPOCHS, MODELS, PAPER_FEATURES, Recipe
+from webapp.commands.operating import operator_of, working
+from webapp.terminal import json_option, print_json, print_table, warn
+
+
+@click.command()
+@click.argument("slug")
+@click.option(
+    "--model", type=click.Choice(MODELS), help="attention, unless --features rules it out."
+)
+@click.option(
+    "--features",
+    "--encoder",
+    default="",
+    help="gru: lms128 or fbank64. attention: an encoder's Hugging Face name or folder.",
+)
+@click.option(
+    "--epochs",
+    type=int,
+    help="By default {attention} (attention) or {gru}.".format(**DEFAULT_EPOCHS),
+)
+@click.option("--seed", type=int, default=0, show_default=True)
+@click.option("--language", default="", help="By default the project's.")
+@click.option("--tokenizer", type=click.Choice(TOKENIZERS), default="word", show_default=True)
+@click.option("--snapshot", "number", type=int, help="By default one of the current data.")
+@click.option("--train-split", default="train", show_default=True)
+@click.option("--dev-split", default="dev", show_default=True)
+@click.option("--out", type=click.Path(file_okay=False, path_type=Path), help="The model's folder.")
+@json_option
+def command(
+    slug: str,
+    model: str | None,
+    features: str,
+    epochs: int | None,
+    seed: int,
+    number: int | None,
+    out: Path | None,
+    as_json: bool,
+    **choices: str,
+) -> None:
+    """Train a model, and score it on the dev clips.
+
+    If it is stopped, the same command carries on from the last epoch.
+    """
+    actor = operator_of(slug)
+    if features and features not in PAPER_FEATURES and Path(features).is_dir():
+        features = str(Path(features).resolve())
+    recipe = Recipe.of(model or "", features, epochs, seed)
+    if out:
+        _make_ready(out)
+    snapshot = None if number is None else find_snapshot(actor.project, number)
+    with ExitStack() as at_the_end, working():
+        run = resume_or_start_run(actor=actor, recipe=recipe, snapshot=snapshot, **choices)
+        at_the_end.callback(_collect, run, out)  # Also if only the scoring fails.
+        if done := run.history.count():
+            click.echo(f"{run} carries on after epoch {done}.", err=True)
+    if run.system is None:
+        warn(f"The model is not scored: no clip in “{run.dev_split}” has audio and captions.")
+    if as_json:
+        print_json(RunDetailSerializer(run).data)
+    else:
+        _report(run, out)
+
+
+def _make_ready(out: Path) -> None:
+    """Before training, so that a wrong folder does not cost an hour."""
+    out.mkdir(parents=True, exist_ok=True)
+    if (out / CARD).exists() and not (out / MANIFEST).exists():
+        raise InputError(
+            "%(name)s is not a model's folder, and its README.md would be lost.", name=out
+        )
+
+
+def _collect(run: Run, out: Path | None) -> None:
+    run.refresh_from_db()
+    if out and run.has_model:
+        export_model(run, out)
+
+
+def _report(run: Run, out: Path | None) -> None:
+    kept = "kept epoch {epoch_kept} of {epochs_run}".format(**run.provenance or {})
+    click.echo(f"{run}, {run.name}: {kept}." + (f" The model is in {out}." if out else ""))
+    if (standing := standing_of(run.system)) and standing.scores:
+        rows = {"Human": standing.human, run.name: standing.scores, "Deaf baseline": standing.deaf}
+        print_table(
+            ["", *(label for label, row in rows.items() if row)],
+            [
+                [LABELS[c], *(f"{row[c]:.3f}" if c in row else "" for row in rows.values() if row)]
+                for c in standing.scores
+            ],
+        )
