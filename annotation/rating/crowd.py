@@ -55,17 +55,18 @@ def admit(*, link: CrowdLink, prolific_id: str, study_id: str, session_id: str) 
     return member
 
 
-def finish_turn(member: Member) -> CrowdLink | None:
-    """For a rater with nothing left to do: the link whose code they have earned, if any."""
+def finish_turns(member: Member) -> None:
+    """For a rater with nothing left to do. Clips may run out first, which is not their fault."""
+    member.participations.filter(finished_at=None).update(finished_at=timezone.now())
+
+
+def earned_code(member: Member) -> str:
     turn = member.participations.select_related("link").order_by("id").last()
-    if turn and turn.finished_at is None:
-        turn.finished_at = timezone.now()
-        turn.save(update_fields=["finished_at"])
-    return turn.link if turn else None
+    return turn.link.completion_code if turn and turn.finished_at else ""
 
 
-def completion_url(link: CrowdLink) -> str:
-    return f"{COMPLETION_PAGE}?{urlencode({'cc': link.completion_code})}"
+def completion_url(code: str) -> str:
+    return f"{COMPLETION_PAGE}?{urlencode({'cc': code})}"
 
 
 def forget_participant(user: User) -> None:

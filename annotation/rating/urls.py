@@ -1,5 +1,23 @@
-from django.urls import URLPattern
+from django.urls import path
 
-pages: list[URLPattern] = []
-endpoints: list[URLPattern] = []
-public: list[URLPattern] = []
+from annotation.rating import api, views
+
+pages = [
+    path("rate/", views.rate, name="rate"),
+    path("consent/", views.consent, name="consent"),
+]
+endpoints = [
+    path("assignments/", api.Assignments.as_view(), name="assignments"),
+    path("assignments/ahead/", api.AssignmentAhead.as_view(), name="assignment-ahead"),
+    path("assignments/standing/", api.RaterStanding.as_view(), name="rater-standing"),
+    path("assignments/<int:pk>/", api.AssignmentDetail.as_view(), name="assignment"),
+    path(
+        "assignments/<int:pk>/annotation/",
+        api.AssignmentAnnotation.as_view(),
+        name="assignment-annotation",
+    ),
+    path("assignments/<int:pk>/skip/", api.AssignmentSkip.as_view(), name="assignment-skip"),
+    path("assignments/<int:pk>/flag/", api.AssignmentFlag.as_view(), name="assignment-flag"),
+    path("consent/", api.Consent.as_view(), name="consent"),
+]
+public = [path("crowd/<str:secret>/", views.crowd_entry, name="crowd")]

@@ -4,7 +4,8 @@
 //   player.load(clip);      // `clip` is what projects.media.api.playback returns
 //   player.preload(next);   // a later load() of this clip starts at once
 //
-// It dispatches "ready" when the clip can play, and "heard" once `player.heard` turns true.
+// It dispatches "ready" when the clip can play, "playing" several times a second while it does,
+// and "heard" once `player.heard` turns true.
 
 import "./keys.js";
 import { Waveform } from "./waveform.js";
@@ -83,7 +84,6 @@ export class Player extends EventTarget {
     this.media.defaultPlaybackRate = this.media.playbackRate = this.#speed;
     this.parts.screen.replaceChildren(this.media);
     this.parts.screen.hidden = !clip.video_url;
-    this.parts.failure.hidden = true;
     this.parts.position.max = clip.duration;
     this.waveform.peaks = clip.peaks;
     this.#setLoop(null);
@@ -121,12 +121,14 @@ export class Player extends EventTarget {
     const on = (type, listener, once = false) => this.media.addEventListener(type, listener, { signal: this.#listeners.signal, once });
     const announceReady = () => this.dispatchEvent(new Event("ready"));
     for (const type of ["play", "pause", "timeupdate"]) on(type, () => this.#follow());
+    on("timeupdate", () => this.dispatchEvent(new Event("playing")));
     on("click", () => this.parts.toggle.click());
     on("error", () => (this.parts.failure.hidden = false));
     on("ended", () => {
       this.reachedEnd = true;
       this.#follow();
     });
+    this.parts.failure.hidden = !this.media.error;
     if (this.media.readyState >= HTMLMediaElement.HAVE_FUTURE_DATA) announceReady();
     else on("canplay", announceReady, true);
   }

@@ -1,0 +1,135 @@
+"""A rater's routes. The rater's page uses no others."""
+
+from typing import Any
+
+from django.db.models import QuerySet
+from django.shortcuts import get_object_or_404
+from drf_spectacular.utils import OpenApiResponse, extend_schema
+from rest_framework import generics
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from annotation.models import Annotation, Assignment
+from annotation.rating import serializers
+from annotation.rating.admission import give_consent, needs_consent
+from annotation.rating.assigning import assignment_ahead, next_assignment, skip_assignment
+from annotation.rating.crowd import finish_turns
+from annotation.rating.flags import flag_clip
+from annotation.rating.standing import own_assignments, standing_of
+from annotation.rating.submitting import submit_annotation
+from projects.api import ProjectAPIView
+from projects.models import Role
+
+HANDED_OUT = {200: serializers.AssignmentSerializer, 204: OpenApiResponse(description="None left.")}
+
+
+class RaterView(ProjectAPIView):
+    roles = (Role.RATER,)
+    queryset = Assignment.objects.none()
+    serializer_class: type = serializers.WorkSerializer
+
+    def assignment(self) -> Assignment:
+        return get_object_or_404(self.actor.assignments, pk=self.kwargs["pk"])
+
+    def hand_over(self, assignment: Assignment | None) -> Response:
+        if assignment is None:
+            return Response(status=204)
+        context = self.get_serializer_context()
+        return Response(serializers.AssignmentSerializer(assignment, context=context).data)
+
+
+class Assignments(RaterView, generics.ListAPIView):
+    """What the rater has submitted, latest first."""
+
+    def get_queryset(self) -> QuerySet[Assignment]:
+        return (
+            own_assignments(self.actor)
+            .filter(annotation__isnull=False)
+            .select_related("clip", "annotation__caption")
+            .prefetch_related("annotation__caption__reviews")
+            .order_by("-annotation__id")
+        )
+
+    @extend_schema(request=None, responses=HANDED_OUT)
+    def post(self, request: Request, **kwargs: Any) -> Response:
+        """The rater's open assignment, or a new one."""
+        assignment = next_assignment(actor=self.actor)
+        if assignment is None:
+            finish_turns(self.actor)
+        return self.hand_over(assignment)
+
+
+class AssignmentAhead(RaterView):
+    @extend_schema(request=None, responses=HANDED_OUT)
+    def post(self, request: Request, **kwargs: Any) -> Response:
+        """Holds the assignment that will follow the open one, so that its clip can be loaded."""
+        return self.hand_over(assignment_ahead(actor=self.actor))
+
+
+class AssignmentDetail(RaterView, generics.RetrieveAPIView):
+    """One of the rater's assignments, with their annotation if they have submitted one."""
+
+    def get_queryset(self) -> QuerySet[Assignment]:
+        return own_assignments(self.actor).select_related("clip", "annotation__caption")
+
+
+class AssignmentAnnotation(RaterView):
+    serializer_class = serializers.SubmissionSerializer
+
+    @extend_schema(responses=serializers.AnnotationSerializer)
+    def get(self, request: Request, **kwargs: Any) -> Response:
+        return self._answer(get_object_or_404(Annotation, assignment=self.assignment()), 200)
+
+    @extend_schema(responses=dict.fromkeys([200, 201], serializers.AnnotationSerializer))
+    def put(self, request: Request, **kwargs: Any) -> Response:
+        """Stores the annotation. The same request again stores nothing; another corrects it."""
+        annotation, created = submit_annotation(
+            actor=self.actor, assignment=self.assignment(), **self.validated()
+        )
+        return self._answer(annotation, 201 if created else 200)
+
+    def _answer(self, annotation: Annotation, status: int) -> Response:
+        context = self.get_serializer_context()
+        return Response(serializers.AnnotationSerializer(annotation, context=context).data, status)
+
+
+class AssignmentSkip(RaterView):
+    @extend_schema(request=None, responses={204: None})
+    def post(self, request: Request, **kwargs: Any) -> Response:
+        """Leaves the clip to another rater."""
+        skip_assignment(actor=self.actor, assignment=self.assignment())
+        return Response(status=204)
+
+
+class AssignmentFlag(RaterView):
+    serializer_class = serializers.RaterFlagSerializer
+
+    @extend_schema(responses={204: None})
+    def post(self, request: Request, **kwargs: Any) -> Response:
+        """Reports the clip to the admins, and skips it. A private one is withdrawn at once."""
+        flag_clip(actor=self.actor, clip=self.assignment().clip, **self.validated())
+        return Response(status=204)
+
+
+class RaterStanding(RaterView):
+    serializer_class = serializers.StandingSerializer
+
+    def get(self, request: Request, **kwargs: Any) -> Response:
+        """The rater's own progress and pace, and the captions that were sent back to them."""
+        return Response(self.get_serializer(standing_of(self.actor)).data)
+
+
+class Consent(ProjectAPIView):
+    roles = (Role.RATER, Role.EVALUATOR)
+    serializer_class = serializers.ConsentSerializer
+
+    def get(self, request: Request, **kwargs: Any) -> Response:
+        """The project's consent text, and whether the member has yet to agree to it."""
+        text = self.actor.project.rules.consent
+        return Response({"text": text, "is_needed": needs_consent(self.actor)})
+
+    @extend_schema(request=None, responses={204: None})
+    def post(self, request: Request, **kwargs: Any) -> Response:
+        """Agrees to the consent text."""
+        give_consent(actor=self.actor)
+        return Response(status=204)

@@ -1,0 +1,120 @@
+"""How far a rater has come, and what they wrote before."""
+
+import re
+import statistics
+from collections import Counter, defaultdict
+from dataclasses import dataclass
+
+from django.db.models import QuerySet
+from django.utils.translation import gettext as _
+
+from annotation.models import Annotation, Assignment, Caption
+from annotation.models.raters import Rater
+from annotation.rating.admission import is_on_trial, rater_of
+from annotation.rating.assigning import clips_done
+from annotation.rating.crowd import completion_url, earned_code
+from projects.models import Clip, Member
+
+PACE_OVER = 20  # Annotations.
+SUGGEST_FROM = 500  # Annotations.
+SUGGESTIONS = 300  # For each question.
+_BETWEEN_ITEMS = re.compile(r"[,;，；、]")
+
+
+@dataclass(frozen=True)
+class Standing:
+    done: int
+    left: int  # Open to this rater now. Others may get to some of them first.
+    seconds_per_clip: float | None
+    is_practice: bool
+    sent_back: list[int]  # Assignments.
+    summary: str
+    closing: str  # What to tell them once nothing is left.
+    completion_code: str
+    completion_url: str
+
+
+def standing_of(member: Member) -> Standing:
+    rater = rater_of(member)
+    is_practice = is_on_trial(rater)
+    done, left = _practice_counts(rater) if is_practice else _counts(rater)
+    latest = Annotation.objects.filter(caption__in=member.captions.order_by("-id")[:PACE_OVER])
+    times = list(latest.values_list("seconds", flat=True))
+    pace = statistics.median(times) if times else None
+    sent_back = own_assignments(member).filter(
+        clip__in=member.captions.filter(state=Caption.State.RETURNED).values("clip")
+    )
+    code = earned_code(member) if rater.quota is not None else ""
+    return Standing(
+        done=done,
+        left=left,
+        seconds_per_clip=pace,
+        is_practice=is_practice,
+        sent_back=list(sent_back.order_by("id").values_list("id", flat=True)),
+        summary=_summary(done, left, pace),
+        closing=_closing(rater, done, code),
+        completion_code=code,
+        completion_url=code and completion_url(code),
+    )
+
+
+def own_assignments(member: Member) -> QuerySet[Assignment]:
+    """Those whose clips the member may still hear."""
+    return member.assignments.exclude(clip__state=Clip.State.PRIVATE)
+
+
+def earlier_answers(member: Member) -> dict[str, list[str]]:
+    """By question, the items of this rater's own answers, commonest first."""
+    counts: defaultdict[str, Counter[str]] = defaultdict(Counter)
+    for answers in member.captions.order_by("-id").values_list("answers", flat=True)[:SUGGEST_FROM]:
+        for key, answer in answers.items():
+            counts[key].update(filter(None, map(str.strip, _BETWEEN_ITEMS.split(answer))))
+    return {
+        key: [item for item, _count in items.most_common(SUGGESTIONS)]
+        for key, items in counts.items()
+    }
+
+
+def _counts(rater: Rater) -> tuple[int, int]:
+    member, done = rater.member, clips_done(rater.member)
+    seen = member.assignments.exclude(state=Assignment.State.EXPIRED)
+    left = (
+        member.project.clips.filter(open_slots__gt=0).count()
+        - seen.filter(clip__open_slots__gt=0).count()
+        + seen.filter(state__in=Assignment.HELD, clip__state=Clip.State.ACTIVE).count()
+    )
+    return done, max(0, left if rater.quota is None else min(left, rater.quota - done))
+
+
+def _practice_counts(rater: Rater) -> tuple[int, int]:
+    practice = rater.member.assignments.filter(is_practice=True)
+    done = practice.filter(state=Assignment.State.SUBMITTED).count()
+    if rater.qualification == Rater.Qualification.FAILED:
+        return done, 0
+    over = rater.member.assignments.filter(
+        state__in=[Assignment.State.SUBMITTED, Assignment.State.SKIPPED]
+    )
+    clips = rater.member.project.clips.filter(state=Clip.State.PRACTICE).exclude(audio="")
+    return done, clips.exclude(pk__in=over.values("clip")).count()
+
+
+def _summary(done: int, left: int, pace: float | None) -> str:
+    parts = [
+        _("%(count)s done") % {"count": f"{done:,}"},
+        _("%(count)s left") % {"count": f"{left:,}"},
+    ]
+    if pace is not None:
+        parts.append(_("%(seconds)d s a clip") % {"seconds": max(1, round(pace))})
+    return " · ".join(parts)
+
+
+def _closing(rater: Rater, done: int, code: str) -> str:
+    if code:
+        return _("Thank you. Return to Prolific to record that you have finished.")
+    if not is_on_trial(rater):
+        if done:
+            return _("Thank you. No clips are left for you now; any that are added will be here.")
+        return _("No clips are waiting for you yet. Come back when the admin has added some.")
+    if rater.qualification == Rater.Qualification.FAILED:
+        return _("Thank you for trying. You did not pass this project's practice round.")
+    return _("An admin will look at your practice round. Once you have passed, carry on here.")

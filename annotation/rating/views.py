@@ -1,0 +1,87 @@
+from django import forms
+from django.contrib import auth
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.utils.http import url_has_allowed_host_and_scheme
+from django.views.decorators.cache import never_cache
+
+from annotation.models import Flag
+from annotation.models.rules import Example
+from annotation.rating import checks, crowd
+from annotation.rating.admission import give_consent, needs_consent
+from annotation.rating.standing import earlier_answers
+from ml.errors import InputError
+from projects.access import for_members
+from projects.accounts.throttle import NEW_ACCOUNTS, WRONG_SECRETS, address_of
+from projects.accounts.views import dead_link
+from projects.models import Member, Role
+
+PROLIFIC_ID = r"^[A-Za-z0-9_-]{1,64}\Z"
+
+
+class ArrivalForm(forms.Form):
+    PROLIFIC_PID = forms.RegexField(PROLIFIC_ID, strip=True)
+    STUDY_ID = forms.RegexField(PROLIFIC_ID, strip=True, required=False)
+    SESSION_ID = forms.RegexField(PROLIFIC_ID, strip=True, required=False)
+
+
+@never_cache
+@for_members(Role.RATER)
+def rate(request: HttpRequest, actor: Member) -> HttpResponse:
+    if needs_consent(actor):
+        return redirect("rating:consent", actor.project.slug)
+    context = {
+        "questions": actor.project.questions.all(),
+        "rules": actor.project.rules,
+        "examples": Example.shown_in(actor.project),
+        "reasons": Flag.Reason.choices,
+        "earlier_answers": earlier_answers(actor),
+        # Ids alone would repeat when another installation is served at the same address.
+        "draft_owner": f"{actor.pk}-{actor.created_at.timestamp():.0f}",
+        "max_answer": checks.MAX_ANSWER_CHARACTERS,
+        "max_caption": checks.MAX_CAPTION_CHARACTERS,
+    }
+    return render(request, "rating/rate.html", context)
+
+
+@never_cache
+@for_members(Role.RATER, Role.EVALUATOR)
+def consent(request: HttpRequest, actor: Member) -> HttpResponse:
+    if "agree" in request.POST:
+        give_consent(actor=actor)
+    if needs_consent(actor):
+        context = {
+            "has_declined": "decline" in request.POST,
+            "is_participant": actor.participations.exists(),
+        }
+        return render(request, "rating/consent.html", context)
+    onward = request.GET.get("next", "")
+    if onward.startswith("/") and url_has_allowed_host_and_scheme(onward, request.get_host()):
+        return redirect(onward)
+    if actor.is_rater:
+        return redirect("rating:rate", actor.project.slug)
+    return redirect(actor.project)
+
+
+@never_cache
+def crowd_entry(request: HttpRequest, secret: str) -> HttpResponse:
+    """Only a POST takes a place, so that a preview of the link does not."""
+    WRONG_SECRETS.check(address_of(request))
+    link = crowd.find_crowd_link(secret)
+    if link is None:
+        return dead_link(request)
+    form = ArrivalForm(request.GET)
+    if not form.is_valid():
+        raise InputError("This link lacks your Prolific ID. Open the study from Prolific.")
+    if request.method != "POST":
+        return render(request, "rating/crowd.html", {"link": link})
+    NEW_ACCOUNTS.check(address_of(request))
+    NEW_ACCOUNTS.count(address_of(request))
+    member = crowd.admit(
+        link=link,
+        prolific_id=form.cleaned_data["PROLIFIC_PID"],
+        study_id=form.cleaned_data["STUDY_ID"],
+        session_id=form.cleaned_data["SESSION_ID"],
+    )
+    auth.login(request, member.user)
+    return redirect("rating:rate", link.project.slug)

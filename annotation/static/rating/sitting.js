@@ -1,0 +1,143 @@
+// Decides which assignment is on the page, and sends what the rater does with it.
+
+import * as notices from "./notices.js";
+import { ServerError } from "./server.js";
+
+const sameText = (draft, { caption, answers }) =>
+  draft.caption.trim() === caption.trim() &&
+  Object.entries(draft.answers).every(([key, answer]) => answer.trim() === (answers[key] ?? "").trim());
+
+export class Sitting {
+  shown = null;
+  #open = null; // These two are the server's; `shown` may be an older one, for correction.
+  #ahead = null;
+  #sentBack = [];
+  #dealtWith = new Set();
+  #turn = 0;
+
+  constructor({ server, drafts, player, form, stopwatch, requireListening }) {
+    Object.assign(this, { server, drafts, player, form, stopwatch, requireListening });
+  }
+
+  async start() {
+    const [standing, open] = await Promise.all([this.server.standing(), this.server.next()]);
+    this.#note(standing);
+    this.#open = open;
+    await this.#moveOn();
+  }
+
+  show(assignment) {
+    const stored = assignment.annotation && { ...assignment.annotation, step: 2, heard: true };
+    const draft = this.drafts.get(assignment.id) ?? stored ?? {};
+    this.shown = assignment;
+    notices.showWork(assignment);
+    this.form.fill(draft);
+    this.player.load(assignment.clip, { heard: Boolean(draft.heard) });
+    this.stopwatch.start(draft.seconds);
+  }
+
+  keepDraft() {
+    if (this.shown) this.drafts.keep(this.shown.id, { ...this.#written(), step: this.form.step });
+  }
+
+  async submit() {
+    const assignment = this.shown;
+    if (this.requireListening && !this.player.heard) throw new ServerError("unheard");
+    const written = this.#written();
+    const annotation = await this.server.submit(assignment.id, written);
+    notices.confirm("saved");
+    notices.showWarnings(annotation.warnings);
+    this.last = { ...assignment, annotation };
+    this.form.learnAnswers();
+    // What was typed while a slow connection carried the request stays, as a correction.
+    await this.leave({ keepDraft: !sameText(this.form.read(), written) });
+  }
+
+  async skip() {
+    await this.server.skip(this.shown.id).catch(unlessGone);
+    notices.confirm("skipped");
+    await this.leave();
+  }
+
+  async flag(report) {
+    await this.server.flag(this.shown.id, report).catch(unlessGone);
+    notices.confirm("flagged");
+    await this.leave();
+  }
+
+  async leave({ keepDraft = false } = {}) {
+    const { id } = this.shown;
+    if (!keepDraft) this.drafts.drop(id);
+    this.#dealtWith.add(id);
+    this.shown = null;
+    this.player.pause();
+    if (this.#ahead?.id === id) this.#ahead = null;
+    if (this.#open?.id === id) [this.#open, this.#ahead] = [this.#ahead, null];
+    await this.#moveOn();
+  }
+
+  // The loaded clip goes on the page at once, and the server is told afterwards.
+  async #moveOn() {
+    const turn = ++this.#turn;
+    const assignment = (await this.#unfinished()) ?? this.#open ?? (this.#open = await this.server.next());
+    if (assignment) {
+      this.show(assignment);
+      this.#catchUp(turn).catch(unlessServerError); // The next submit will show any trouble.
+      return;
+    }
+    const standing = await this.server.standing();
+    this.#note(standing);
+    const sentBack = await this.#unfinished();
+    if (sentBack) this.show(sentBack);
+    else notices.showClosing(standing);
+  }
+
+  async #catchUp(turn) {
+    const isCurrent = () => turn === this.#turn;
+    const open = await this.server.next();
+    if (!isCurrent() || this.#dealtWith.has(open?.id)) return;
+    const isWithdrawn = this.shown?.id === this.#open?.id && this.shown?.id !== open?.id;
+    this.#open = open;
+    if (isWithdrawn && this.shown) return this.#moveOn();
+    const [ahead, standing] = await Promise.all([open && this.server.ahead(), this.server.standing()]);
+    if (!isCurrent()) return;
+    this.#note(standing);
+    this.#ahead = ahead;
+    if (ahead) this.player.preload(ahead.clip);
+  }
+
+  // Drafts that were left behind, and captions that were sent back, come before new clips.
+  async #unfinished() {
+    for (const id of [...this.drafts.ids(), ...this.#sentBack.filter((id) => !this.#dealtWith.has(id))]) {
+      if (id === this.#open?.id) return this.#open;
+      const assignment = await this.server.find(id);
+      if (assignment && isUnfinished(assignment, this.drafts.get(id))) return assignment;
+      this.drafts.drop(id);
+    }
+    return null;
+  }
+
+  #note(standing) {
+    this.#sentBack = standing.sent_back;
+    notices.showStanding(standing);
+  }
+
+  #written() {
+    return { ...this.form.read(), heard: this.player.heard, seconds: this.stopwatch.read() };
+  }
+}
+
+function isUnfinished({ state, annotation }, draft) {
+  if (annotation?.state === "returned") return true;
+  if (!draft) return false;
+  if (annotation) return annotation.can_correct && !sameText(draft, annotation);
+  return ["open", "ahead", "expired"].includes(state) && [draft.caption, ...Object.values(draft.answers)].some(Boolean);
+}
+
+function unlessGone(error) {
+  if (error.kind !== "gone") throw error;
+}
+
+function unlessServerError(error) {
+  if (!(error instanceof ServerError)) throw error;
+}

@@ -1,0 +1,25 @@
+// Time at work on a clip. A break would otherwise count towards pace and pay.
+
+const IDLE_AFTER_MS = 60_000;
+
+export class Stopwatch {
+  #total = 0;
+  #lastSign = performance.now();
+
+  constructor(player) {
+    for (const type of ["keydown", "input", "pointerdown"]) document.addEventListener(type, () => this.read());
+    player.addEventListener("playing", () => this.read());
+  }
+
+  start(seconds = 0) {
+    this.#total = seconds * 1000;
+    this.#lastSign = performance.now();
+  }
+
+  read() {
+    const now = performance.now();
+    this.#total += Math.min(now - this.#lastSign, IDLE_AFTER_MS);
+    this.#lastSign = now;
+    return this.#total / 1000;
+  }
+}
