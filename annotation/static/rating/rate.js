@@ -54,7 +54,7 @@ player.addEventListener("heard", () => {
   if (failed?.kind === "unheard") notices.clearTrouble();
 });
 onClick("skip", () => sitting.skip());
-onClick("leave", () => sitting.leave());
+onClick("leave", () => sitting.cancelCorrection());
 onClick("correct-last", () => sitting.show(sitting.last));
 onClick("open-recent", async () => notices.showRecent(await server.recent(), (chosen) => sitting.show(chosen)));
 byId("retry").addEventListener("click", () => attempt(failed.step));

@@ -12,7 +12,7 @@ export class Sitting {
   #open = null; // These two are the server's; `shown` may be an older one, for correction.
   #ahead = null;
   #sentBack = [];
-  #dealtWith = new Set();
+  #putOff = new Set();
   #turn = 0;
 
   constructor({ server, drafts, player, form, stopwatch, requireListening }) {
@@ -50,25 +50,30 @@ export class Sitting {
     this.last = { ...assignment, annotation };
     this.form.learnAnswers();
     // What was typed while a slow connection carried the request stays, as a correction.
-    await this.leave({ keepDraft: !sameText(this.form.read(), written) });
+    await this.#leave({ keepDraft: !sameText(this.form.read(), written) });
   }
 
   async skip() {
     await this.server.skip(this.shown.id).catch(unlessGone);
     notices.confirm("skipped");
-    await this.leave();
+    await this.#leave();
   }
 
   async flag(report) {
     await this.server.flag(this.shown.id, report).catch(unlessGone);
     notices.confirm("flagged");
-    await this.leave();
+    await this.#leave();
   }
 
-  async leave({ keepDraft = false } = {}) {
+  async cancelCorrection() {
+    this.#putOff.add(this.shown.id);
+    await this.#leave();
+  }
+
+  async #leave({ keepDraft = false } = {}) {
     const { id } = this.shown;
     if (!keepDraft) this.drafts.drop(id);
-    this.#dealtWith.add(id);
+    this.#sentBack = this.#sentBack.filter((other) => other !== id);
     this.shown = null;
     this.player.pause();
     if (this.#ahead?.id === id) this.#ahead = null;
@@ -95,7 +100,7 @@ export class Sitting {
   async #catchUp(turn) {
     const isCurrent = () => turn === this.#turn;
     const open = await this.server.next();
-    if (!isCurrent() || this.#dealtWith.has(open?.id)) return;
+    if (!isCurrent()) return;
     const isWithdrawn = this.shown?.id === this.#open?.id && this.shown?.id !== open?.id;
     this.#open = open;
     if (isWithdrawn && this.shown) return this.#moveOn();
@@ -108,7 +113,7 @@ export class Sitting {
 
   // Drafts that were left behind, and captions that were sent back, come before new clips.
   async #unfinished() {
-    for (const id of [...this.drafts.ids(), ...this.#sentBack.filter((id) => !this.#dealtWith.has(id))]) {
+    for (const id of [...this.drafts.ids(), ...this.#sentBack]) {
       if (id === this.#open?.id) return this.#open;
       const assignment = await this.server.find(id);
       if (assignment && isUnfinished(assignment, this.drafts.get(id))) return assignment;
@@ -118,7 +123,7 @@ export class Sitting {
   }
 
   #note(standing) {
-    this.#sentBack = standing.sent_back;
+    this.#sentBack = standing.sent_back.filter((id) => !this.#putOff.has(id));
     notices.showStanding(standing);
   }
 
