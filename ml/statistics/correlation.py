@@ -76,13 +76,20 @@ def _interval(human: np.ndarray, metric: np.ndarray, clips: np.ndarray, seed: in
     if count < 10:
         raise UndefinedError(phrase("It needs ratings of at least ten clips."))
     random = np.random.default_rng(seed)
+    levels = [np.unique(scores, return_inverse=True)[1] for scores in (human, metric)]
     values = []
     for _ in range(RESAMPLES):
         drawn = np.bincount(random.integers(count, size=count), minlength=count)[clips]
-        pair = np.repeat([human, metric], drawn, axis=1)
-        varies = np.ptp(pair, axis=1).all()
-        values.append(np.corrcoef(stats.rankdata(pair, axis=1))[0, 1] if varies else 0.0)
+        x, y = (_centred_ranks(each, drawn) for each in levels)
+        spread = np.sqrt((drawn @ x**2) * (drawn @ y**2))
+        values.append(drawn @ (x * y) / spread if spread else 0.0)
     return np.quantile(values, [0.025, 0.975]).tolist()
+
+
+def _centred_ranks(levels: np.ndarray, drawn: np.ndarray) -> np.ndarray:
+    """Each caption's rank in a resample that has it `drawn` times, without sorting again."""
+    ties = np.bincount(levels, weights=drawn)
+    return (ties.cumsum() - ties / 2 - ties.sum() / 2)[levels]
 
 
 def _disagreements(

@@ -13,7 +13,7 @@ export class ServerError extends Error {
 // Read for each request, since signing in again in another tab changes it.
 const csrfToken = () => document.cookie.match(/(?:^|; )csrftoken=([^;]*)/)?.[1] ?? "";
 
-async function request(method, url, body) {
+export async function request(method, url, body) {
   let response, text;
   try {
     response = await fetch(url, {

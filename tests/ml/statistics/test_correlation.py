@@ -2,6 +2,7 @@ import json
 
 import numpy as np
 import pytest
+from scipy import stats
 
 from ml.statistics.correlation import Judged, against_people
 
@@ -19,6 +20,20 @@ def test_a_known_correlation_is_recovered():
     low, high = result["spearman_ci95"]
     assert result["pearson"] == pytest.approx(0.6, abs=0.06)
     assert low < result["spearman"] < high < low + 0.15
+
+
+def test_the_interval_is_scipys_bootstrap_also_with_ties():
+    pairs = np.random.default_rng(0).multivariate_normal([0, 0], [[1, 0.5], [0.5, 1]], 150).round()
+    theirs = stats.bootstrap(
+        pairs.T,
+        lambda x, y: np.corrcoef(stats.rankdata(x), stats.rankdata(y))[0, 1],
+        paired=True,
+        n_resamples=500,
+        method="percentile",
+        rng=0,
+    )
+    ours = against_people(judged(pairs, systems="a"))["per_caption"]["spearman_ci95"]
+    assert ours == pytest.approx(list(theirs.confidence_interval), abs=0.02)
 
 
 def test_the_largest_disagreements_come_first():
