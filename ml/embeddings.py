@@ -32,16 +32,18 @@ def embed(
     texts: Sequence[str], model: str = "", progress: Progress = silently
 ) -> NDArray[np.float32]:
     """One row of unit length for each text. Raises InputError if the model cannot be had."""
+    progress("Loading the sentence model", 0, 1)
     encoder = load(model or configured_model())
+    progress("Loading the sentence model", 1, 1)
     distinct = sorted(set(texts), key=lambda text: (len(text), text))  # Little padding.
     vectors: dict[str, NDArray[np.float32]] = {}
     for start in range(0, len(distinct), BATCH):
-        progress("Embedding sentences", start, len(distinct))
         batch = distinct[start : start + BATCH]
         rows = encoder.encode(
             batch, batch_size=BATCH, normalize_embeddings=True, show_progress_bar=False
         )
         vectors.update(zip(batch, rows, strict=True))
+        progress("Embedding sentences", len(vectors), len(distinct))
     return np.array([vectors[text] for text in texts], dtype=np.float32)
 
 

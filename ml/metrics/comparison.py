@@ -37,14 +37,15 @@ def compare(
     progress("Choosing the deaf baseline", 0, 1)
     if deaf := choose_sentence([_spoken(each) for each in train], options.protocol):
         entries[DEAF] = ("deaf", deaf.text, [deaf] * len(clips))
+    progress("Choosing the deaf baseline", 1, 1)
 
     every_caption = [caption for *_, captions in entries.values() for caption in captions]
     bench = prepare(clip_references, every_caption, options, progress)
     scorer = bench.scorer
     parts = {HUMAN: scorer.human()}
-    for done, (key, (*_, captions)) in enumerate(entries.items()):
-        progress("Computing the scores", done, len(entries))
+    for done, (key, (*_, captions)) in enumerate(entries.items(), 1):
         parts[key] = scorer.system(captions)
+        progress("Computing the scores", done, len(entries))
     resampling = Resampling(parts, scorer.finish)
     every_reference = [each for clip in clip_references for each in clip]
 
