@@ -23,7 +23,10 @@ from ml.tokens import join_words, words
 from tests.shared import SHARED
 
 COLUMNS = ("bleu_4", "rouge_l", "cider_d", "semantic")
-DEAF_SENTENCE = "在病房里有人的对话声"
+DEAF_SENTENCES = {  # As `earmark score` chooses them on the hospital training set.
+    "Deaf, chosen by BLEU": "在病房里有人的对话声",
+    "Deaf, chosen by semantic": "女医生在病房帮男病人检查并交谈，一男一女对话声，医疗器械碰撞声，背景音乐声",
+}
 
 
 @dataclass(frozen=True)
@@ -56,7 +59,7 @@ def damaged_pairs(path: Path, most: int) -> Iterator[Pair]:
         cut = words(caption)
         worse = {
             "Another clip's": generator.choice(clips[:number] + clips[number + 1 :])[0],
-            "Deaf sentence": DEAF_SENTENCE,
+            **DEAF_SENTENCES,
             "Cut in half": join_words(cut[: len(cut) // 2]),
             "Ending looped": join_words(cut + cut[-3:] * 2),
         }

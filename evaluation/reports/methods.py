@@ -70,6 +70,8 @@ def _scoring(leaderboard: Leaderboard, result: Comparison) -> Iterator[str]:
             "The deaf baseline is the caption from the %(split)s split that had the highest "
             "BLEU-4 there when given to every clip."
         ) % {"split": leaderboard.train_split}
+    if "semantic" in result.deaf_sentences:
+        yield _("For the semantic score it was chosen by that score, on a sample of those clips.")
     yield _(
         "A shuffle control deals a system's own captions to the wrong clips. Intervals are 95%% "
         "percentile intervals from %(resamples)s bootstrap resamples of the clips, which are "

@@ -61,7 +61,7 @@ def _contents(leaderboard: Leaderboard, result: Comparison) -> dict[str, Any]:
         "verdict": findings.verdict().text,
         "findings": findings,
         "scores": tables.scores_table(result),
-        "charts": [interval_chart(result, column) for column in columns],
+        "charts": [interval_chart(result, column, width=4.8) for column in columns],
         "other_tables": [
             tables.languages_table(leaderboard),
             tables.tests_table(result, [result.headline]),

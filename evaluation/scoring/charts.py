@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 COLOURS = {"system": PALETTE[0], "deaf": PALETTE[1], "human": PALETTE[2], "shuffled": PALETTE[5]}
 
 
-def interval_chart(result: Comparison, column: str) -> str:
+def interval_chart(result: Comparison, column: str, width: float = 7.5) -> str:
     rows = [row for row in ranked_rows(result) if column in row.scores]
 
     def draw(axes: "Axes") -> None:
@@ -30,4 +30,4 @@ def interval_chart(result: Comparison, column: str) -> str:
         axes.set_xlabel(LABELS[column])
         axes.tick_params(axis="y", length=0)
 
-    return chart(draw, height=0.8 + 0.36 * len(rows))
+    return chart(draw, width, height=0.8 + 0.3 * len(rows))

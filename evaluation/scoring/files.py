@@ -89,6 +89,7 @@ def as_json(result: Comparison) -> dict[str, Any]:
         "empty": sum(system.repetition.empty for system in result.systems),
         "signature": result.signature,
         **scores,
+        "deaf_captions": result.deaf_sentences,
         "signatures": result.signatures,
         "undefined": undefined,
         "ci95": {keys[row.key]: row.intervals for row in result.rows},

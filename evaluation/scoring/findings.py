@@ -1,5 +1,6 @@
 """Says in plain words what a comparison shows, and what it does not."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from typing import Literal, NamedTuple
 
@@ -112,7 +113,7 @@ class Findings:
                 "listening."
             )
             yield Finding("warning", self._say(template, system, metrics=self._list(weak)))
-        if beats(result, HUMAN, system.key, self._column):
+        if in_verdict and beats(result, HUMAN, system.key, self._column):
             template = phrase(
                 "%(system)s is clearly behind people on %(metric)s: %(score)s against %(human)s."
             )
@@ -151,18 +152,23 @@ class Findings:
         if not deaf:
             template = phrase("There is no deaf baseline, because no training captions were given.")
             yield Finding("note", self._say(template))
-        elif fooled := [each for each in human.scores if deaf.scores[each] > human.scores[each]]:
-            template = phrase(
-                "One fixed sentence, “%(sentence)s”, chosen without any audio, outscores people on "
-                "%(metrics)s (%(example)s: %(deaf)s against %(human)s). On this data, such a score "
-                "rewards typical wording: matching people on it is no evidence of good captions."
-            )
-            example = "bleu_4" if "bleu_4" in fooled else fooled[-1]
+            return
+        fooled = defaultdict(list)
+        for column, score in human.scores.items():
+            if deaf.scores[column] > score:
+                fooled[result.deaf_sentences[column]].append(column)
+        template = phrase(
+            "One fixed sentence, “%(sentence)s”, chosen without any audio, outscores people on "
+            "%(metrics)s (%(example)s%(deaf)s against %(human)s). On this data, such a score "
+            "rewards typical wording: matching people on it is no evidence of good captions."
+        )
+        for sentence, columns in fooled.items():
+            example = "bleu_4" if "bleu_4" in columns else columns[-1]
             text = self._say(
                 template,
-                sentence=deaf.name,
-                metrics=self._list(fooled),
-                example=LABELS[example],
+                sentence=sentence,
+                metrics=self._list(columns),
+                example=f"{LABELS[example]}: " if len(columns) > 1 else "",
                 deaf=f"{deaf.scores[example]:.3f}",
                 human=f"{human.scores[example]:.3f}",
             )

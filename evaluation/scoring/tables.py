@@ -52,6 +52,8 @@ def scores_table(result: Comparison) -> Table:
         note += " " + _("The deaf baseline says “%(sentence)s” for every clip.") % {
             "sentence": deaf.name
         }
+    if sentence := result.deaf_sentences.get("semantic"):
+        note += " " + _("For Semantic it says “%(sentence)s”.") % {"sentence": sentence}
     return Table(
         "scores",
         _("Automatic scores"),

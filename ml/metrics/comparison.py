@@ -1,18 +1,21 @@
 """Scores systems beside people and the two controls, and tests the gaps between them."""
 
 from collections.abc import Mapping, Sequence
-from itertools import combinations
+from itertools import chain
 
 import numpy as np
 
 from ml.errors import InputError
+from ml.metrics import deaf_by_meaning
 from ml.metrics.bleu import Floats
 from ml.metrics.deaf import choose_sentence
+from ml.metrics.gaps import paired_tests
 from ml.metrics.options import Options, prepare
 from ml.metrics.protocols import FEWEST_REFERENCES, MOST_REFERENCES
 from ml.metrics.repetition import repetition
-from ml.metrics.resampling import Resampling, holm
-from ml.metrics.results import DEAF, HUMAN, Comparison, Gap, Kind, Row, shuffled_key, system_key
+from ml.metrics.resampling import Resampling
+from ml.metrics.results import DEAF, HUMAN, Comparison, Kind, Row, shuffled_key, system_key
+from ml.metrics.scorer import SEMANTIC
 from ml.metrics.sentences import EMPTY, References, Sentence
 from ml.progress import Progress, silently
 
@@ -35,18 +38,28 @@ def compare(
         if len(clips) > 1:
             entries[shuffled_key(name)] = ("shuffled", name, dealt_wrongly(captions))
     progress("Choosing the deaf baseline", 0, 1)
-    if deaf := choose_sentence([_spoken(each) for each in train], options.protocol):
+    train = [_spoken(each) for each in train]
+    if deaf := choose_sentence(train, options.protocol):
         entries[DEAF] = ("deaf", deaf.text, [deaf] * len(clips))
     progress("Choosing the deaf baseline", 1, 1)
 
-    every_caption = [caption for *_, captions in entries.values() for caption in captions]
-    bench = prepare(clip_references, every_caption, options, progress)
+    sampled = deaf_by_meaning.sample(train)
+    to_read = chain(*sampled, *(captions for *_, captions in entries.values()))
+    bench = prepare(clip_references, to_read, options, progress)
     scorer = bench.scorer
     parts = {HUMAN: scorer.human()}
     for done, (key, (*_, captions)) in enumerate(entries.items(), 1):
         parts[key] = scorer.system(captions)
         progress("Computing the scores", done, len(entries))
+    deaf_sentences = dict.fromkeys(scorer.columns, deaf.text) if deaf else {}
+    if deaf and scorer.semantic:
+        meant = deaf_by_meaning.choose_sentence(sampled, scorer.semantic)
+        parts[DEAF][:, SEMANTIC] = scorer.system([meant] * len(clips))[:, SEMANTIC]
+        deaf_sentences["semantic"] = meant.text
     resampling = Resampling(parts, scorer.finish)
+    gaps = []
+    if len(clips) > 1:
+        gaps = paired_tests(resampling, list(systems), bool(deaf), options.protocol, scorer.columns)
     every_reference = [each for clip in clip_references for each in clip]
 
     def row(key: str, kind: Kind, name: str, captions: list[Sentence]) -> Row:
@@ -73,15 +86,14 @@ def compare(
         clips=clips,
         left_out=len(references) - len(clips),
         references=len(every_reference),
+        deaf_sentences=deaf_sentences,
         rows=[
             row(HUMAN, "human", "", every_reference),
             *(row(key, *entry) for key, entry in entries.items()),
         ],
-        gaps=_gaps(resampling, list(systems), bool(deaf), options, scorer.columns)
-        if len(clips) > 1
-        else [],
+        gaps=gaps,
         per_clip={
-            key: _by_column(scorer.columns, scorer.finish(rows), rows[:, -1] > 0)
+            key: _by_column(scorer.columns, scorer.finish(rows), rows[:, -1])
             for key, rows in parts.items()
         },
     )
@@ -119,35 +131,7 @@ def _usable(references: Mapping[str, References], options: Options) -> dict[str,
     return {clip: each for clip, each in spoken.items() if len(each) >= fewest}
 
 
-def _gaps(
-    resampling: Resampling, names: list[str], has_deaf: bool, options: Options, columns: list[str]
-) -> list[Gap]:
-    # Under `coco` people have one reference fewer than systems, so a test would be unfair.
-    yardsticks = [DEAF] * has_deaf + [HUMAN] * (options.protocol == "paper")
-    pairs = list(combinations(yardsticks, 2))
-    for name in names:
-        pairs += [(system_key(name), other) for other in [shuffled_key(name), *yardsticks]]
-    p_values = {pair: resampling.p_values(*pair) for pair in pairs}
-
-    if rivals := list(combinations(map(system_key, names), 2)):
-        raw = np.array([resampling.p_values(*pair) for pair in rivals])
-        p_values.update(zip(rivals, holm(raw), strict=True))
-    return [
-        Gap(first, second, *figures)
-        for (first, second), p in p_values.items()
-        for figures in zip(
-            columns,
-            (resampling.score(first) - resampling.score(second)).tolist(),
-            resampling.difference_interval(first, second).tolist(),
-            p.tolist(),
-            strict=True,
-        )
-    ]
-
-
-def _by_column(
-    columns: list[str], scores: Floats, scored: Sequence[bool] | np.ndarray
-) -> dict[str, list[float | None]]:
+def _by_column(columns: list[str], scores: Floats, scored: Floats) -> dict[str, list[float | None]]:
     return {
         column: [value if has else None for value, has in zip(values, scored, strict=True)]
         for column, values in zip(columns, scores.T.tolist(), strict=True)

@@ -52,7 +52,7 @@ class Repetition:
 class Row:
     key: str
     kind: Kind
-    name: str  # The system's, also for its shuffle control; for the deaf baseline, the sentence.
+    name: str  # The system's, also for its shuffle control; for the deaf row, BLEU's sentence.
     clips: int
     scores: dict[str, float]
     intervals: dict[str, list[float]]  # Empty with a single clip.
@@ -86,6 +86,7 @@ class Comparison:
     clips: list[str]
     left_out: int  # Clips with too few references for the protocol.
     references: int
+    deaf_sentences: dict[str, str]  # By column: `semantic` has one of its own.
     rows: list[Row]
     gaps: list[Gap]
     # By row and column, in the order of `clips`. None where people's row leaves a clip out.

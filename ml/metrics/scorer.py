@@ -19,6 +19,8 @@ from ml.metrics.sentences import References, Sentence
 
 Measure = Callable[[Sentence, References], float]
 
+SEMANTIC = -2  # Its place among a clip's parts. The last says whether the clip was scored.
+
 
 class Scorer:
     def __init__(
@@ -30,6 +32,7 @@ class Scorer:
     ) -> None:
         self.references = references
         self.protocol = protocol
+        self.semantic = semantic
         self.columns = [column for name in METRICS if name in metrics for column in METRICS[name]]
         self._with_bleu = "bleu" in metrics
         self._pools_bleu = self._with_bleu and protocol == "coco"

@@ -4,9 +4,10 @@ from ml.embeddings import DEFAULT_MODEL, load
 from ml.errors import InputError
 from ml.metrics import fluency
 from ml.metrics.captions import Item, score_captions
+from ml.metrics.comparison import compare
 from ml.metrics.options import Options
 from ml.tokens import words
-from tests.ml.metrics.captions import real
+from tests.ml.metrics.captions import real, sentences
 
 ENGLISH = ["A dog is barking while cars drive past.", "Traffic passes as a dog barks."]
 CHINESE = ["医生在和病人说话，走廊里有脚步声", "有人走路，医生与患者在交谈"]
@@ -74,3 +75,14 @@ def test_what_counts_as_broken_and_as_repeated():
     assert not fluency.is_broken(words("A car idles for a while."))
     assert fluency.repeated_share(words("dogs are barking and a dog barks")) == 0.5
     assert fluency.repeated_share(words("说话的声音和走路的声音")) == 0
+
+
+def test_the_deaf_baseline_gets_the_sentence_that_suits_this_metric(semantic):
+    dogs = ["dog barking", "dogs bark", "puppy barks"]
+    train = [sentences(dog, dog, *[f"there it is in the {n}"] * 2) for n, dog in enumerate(dogs)]
+    options = Options(metrics=["bleu", "semantic"], model=DEFAULT_MODEL)
+    result = compare({"a": sentences(*ENGLISH)}, {}, train, options)
+    chosen = result.deaf_sentences
+    assert chosen["bleu_4"] != chosen["semantic"]
+    expected = [semantic([reference], chosen["semantic"])[0] for reference in ENGLISH]
+    assert result.row("deaf").scores["semantic"] == pytest.approx(sum(expected) / 2, abs=1e-6)

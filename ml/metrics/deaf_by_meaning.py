@@ -1,0 +1,28 @@
+"""The deaf baseline for `semantic`. The sentence that suits BLEU would be too easy to beat."""
+
+import random
+from collections.abc import Sequence
+from statistics import fmean
+
+from ml.metrics.semantic import Semantic
+from ml.metrics.sentences import References, Sentence
+
+# Each round scores the sentences that are left on this many clips, and keeps so many of them.
+ROUNDS = ((25, 80), (100, 10), (250, 1))
+
+
+def sample(train: Sequence[References]) -> list[References]:
+    """The few training clips that take part, since all their captions have to be embedded."""
+    clips = [references[:5] for references in train if references]
+    return random.Random(0).sample(clips, min(len(clips), ROUNDS[-1][0]))
+
+
+def choose_sentence(clips: Sequence[References], semantic: Semantic) -> Sentence:
+    sentences = list(dict.fromkeys(each for references in clips for each in references))
+    for judges, kept in ROUNDS:
+        means = {
+            sentence: fmean(semantic(sentence, references) for references in clips[:judges])
+            for sentence in sentences
+        }
+        sentences = sorted(sentences, key=means.__getitem__, reverse=True)[:kept]
+    return sentences[0]
