@@ -17,7 +17,6 @@ from annotation.description import merges, suggestions
 from annotation.description.forms import TagFilterForm
 from annotation.description.jobs import SUGGEST
 from annotation.description.selection import select
-from annotation.description.tags import count_tags
 from ml.errors import InputError
 from projects.access import for_admins
 from projects.downloads import csv_download
@@ -48,7 +47,7 @@ def tag_list(request: HttpRequest, actor: Member) -> HttpResponse:
         return redirect(request.get_full_path())
 
     selection = select(project, language=filters.language)
-    counts = count_tags(selection.corpus(), filters.language, selection.tagger(filters.question))
+    counts = selection.describe([filters.question]).tags[filters.question]
     wanted = filters.chosen("search").lower()
     shown = [row for row in counts if wanted in " ".join([row.tag.lower(), *row.spellings])]
     proposed = suggestions.open_suggestions(project).filter(**scope)
@@ -58,6 +57,7 @@ def tag_list(request: HttpRequest, actor: Member) -> HttpResponse:
         "filters": filters,
         "tag_count": len(counts),
         "page": page_of(request, shown),
+        "merged": set(project.tag_merges.filter(**scope).values_list("into", flat=True)),
         "merge_count": project.tag_merges.count(),
         "groups": groups[:GROUPS_SHOWN],
         "later_groups": len(groups[GROUPS_SHOWN:]),
@@ -71,6 +71,11 @@ def _act(request: HttpRequest, actor: Member, *, language: str, question: str) -
     tags = request.POST.getlist("tag")
     head, name = request.POST.get("head", ""), request.POST.get("into", "").strip()
     match request.POST.get("action"):
+        case None if merged := request.POST.get("undo"):
+            joined = merges.merges_into(actor.project, language, question, merged)
+            merges.undo_merges(actor=actor, merges=joined)
+            messages.success(request, _("The merges into %(name)s are undone.") % {"name": merged})
+            return
         case "suggest":
             SUGGEST.start(actor, subject=language, page=request.path, language=language)
             return

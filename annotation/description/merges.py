@@ -52,6 +52,13 @@ def undo_merges(*, actor: Member, merges: QuerySet[TagMerge]) -> int:
     return merges.delete()[0]
 
 
+def merges_into(project: Project, language: str, question: str, tag: str) -> QuerySet[TagMerge]:
+    """Those that lead straight to `tag`; undoing them brings back the tags it was made from."""
+    merges = project.tag_merges.filter(language=language, question=question)
+    key = read_tag(tag, question).key
+    return merges.filter(pk__in=[m.pk for m in merges if read_tag(m.into, question).key == key])
+
+
 def export_merges(project: Project) -> list[tuple[str, ...]]:
     """Rows under `COLUMNS`."""
     return list(project.tag_merges.values_list(*COLUMNS))

@@ -1,9 +1,11 @@
 """The part of a project's data that a page, a request or a command asks about."""
 
+import functools
 from collections.abc import Iterable
 from dataclasses import dataclass
 
 from annotation.corpus import Corpus
+from annotation.description.fingerprints import fingerprint
 from annotation.description.merges import merge_table
 from annotation.description.statistics import Description, describe
 from annotation.description.tags import Tagger
@@ -32,14 +34,19 @@ class Selection:
         """With the tags of `questions`, or else of all the project's."""
         if questions is None:
             questions = self.project.questions.values_list("key", flat=True)
-        return describe(
-            read_corpus(self.project, self.snapshot).where(scene=self.scene),
-            self.language,
-            tokenizer=self.tokenizer,
-            questions=questions,
-            merges=merge_table(self.project, self.language),
-            split=self.split,
-        )
+        return _described(self, tuple(questions), fingerprint(self.project))
+
+
+@functools.lru_cache(maxsize=4)
+def _described(selection: Selection, questions: tuple[str, ...], _fingerprint: int) -> Description:
+    return describe(
+        read_corpus(selection.project, selection.snapshot).where(scene=selection.scene),
+        selection.language,
+        tokenizer=selection.tokenizer,
+        questions=questions,
+        merges=merge_table(selection.project, selection.language),
+        split=selection.split,
+    )
 
 
 def select(

@@ -18,12 +18,13 @@ def overview(request: HttpRequest, actor: Member) -> HttpResponse:
     filters = SelectionForm(actor.project, request.GET)
     selection = filters.selection()
     description = selection.describe()
+    in_splits = sum(summary.captioned_clips for summary in description.splits.values())
     context = {
         "filters": filters,
         "selection": selection,
         "description": description,
         "overall": description.overall,
-        "unsplit": description.overall.clips - sum(s.clips for s in description.splits.values()),
+        "unsplit": description.overall.captioned_clips - in_splits,
         "lengths": length_chart(description) if description.overall.captions else "",
         "common_words": description.overall.words.most_common(COMMON_WORDS),
         "rankings": [

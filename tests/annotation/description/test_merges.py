@@ -35,6 +35,14 @@ def test_ticked_tags_merge_and_undo_gives_back_the_old_counts(answered, admin):
     assert counts(answered) == before
 
 
+def test_undoing_a_tag_takes_back_its_last_step_only(answered, admin):
+    merge(admin, "walking", into="footstep")
+    before = counts(answered)
+    merge(admin, "footstep", "door", into="Indoors")
+    client_of(admin).post(TAGS, {"undo": "Indoors"})
+    assert counts(answered) == before
+
+
 def test_a_merge_can_be_pointed_elsewhere(answered, admin):
     merge(admin, "walking", into="rain")
     change = reverse("description:merge", args=["ward", answered.tag_merges.get().pk])

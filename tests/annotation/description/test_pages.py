@@ -6,6 +6,7 @@ from xml.etree import ElementTree
 import pytest
 from click.testing import CliRunner
 
+from annotation.description.selection import select
 from captioning.snapshots.freezing import take_snapshot
 from tests.factories import api_of, client_of, make_caption, make_clip
 from webapp.commands import stats
@@ -29,6 +30,25 @@ def test_a_snapshots_figures_stay_as_they_were(answered, admin):
     client = client_of(admin)
     assert "7 captions in English" in client.get(PAGE).text
     assert "6 captions in English" in client.get(PAGE, {"snapshot": 1}).text
+
+
+@pytest.mark.parametrize(
+    ("table", "change"),
+    [
+        ("captions", {"answers": {"sounds": "thunder"}}),
+        ("captions", {"given_tokens": ["one"]}),
+        ("captions", {"state": "rejected"}),
+        ("clips", {"split": "test"}),
+        ("clips", {"duration": 1}),
+        ("scenes", {"name": "road"}),
+    ],
+)
+def test_figures_are_kept_until_the_data_changes(answered, table, change):
+    selection = select(answered, tokenizer="given")
+    before = selection.describe()
+    assert selection.describe() is before
+    getattr(answered, table).update(**change)
+    assert selection.describe() != before
 
 
 def test_each_tag_leads_to_its_clips_within_the_filters(answered, admin):
