@@ -9,6 +9,7 @@ from rest_framework import generics, serializers
 from rest_framework.request import Request
 
 from annotation.exporting import actions
+from annotation.exporting.removing import delete_export
 from annotation.formats.writers import LAYOUTS
 from annotation.models.exports import Export
 from projects.api import ProjectAPIView
@@ -49,7 +50,7 @@ class Exports(ExportView, generics.ListCreateAPIView):
 
 class ExportDetail(ExportView, generics.RetrieveDestroyAPIView):
     def perform_destroy(self, instance: Export) -> None:
-        actions.delete_export(actor=self.actor, export=instance)
+        delete_export(actor=self.actor, export=instance)
 
 
 class ExportDownload(ExportView):

@@ -8,6 +8,7 @@ from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 
 from annotation.exporting import actions
+from annotation.exporting.removing import delete_export
 from annotation.formats.writers import LAYOUTS
 from annotation.sources import snapshots_of
 from projects.access import for_admins
@@ -75,5 +76,5 @@ def export_delete(request: HttpRequest, actor: Member, pk: int) -> HttpResponse:
         export,
         name=str(export),
         then=reverse("exporting:list", args=[actor.project.slug]),
-        action=lambda: actions.delete_export(actor=actor, export=export),
+        action=lambda: delete_export(actor=actor, export=export),
     )

@@ -6,10 +6,6 @@ import wave
 from pathlib import Path, PurePosixPath
 from typing import IO
 
-import numpy as np
-
-from ml.audio import decode, open_media
-
 # What libsndfile reads, and so every audio tool. None of these can hold a picture of anyone.
 PLAIN_AUDIO = frozenset([".wav", ".flac", ".ogg", ".opus", ".mp3", ".aif", ".aiff"])
 
@@ -22,6 +18,8 @@ def exported_suffix(own: str, original: str) -> str:
 
 def write_wav(original: Path, file: IO[bytes], name: str) -> None:
     """16 bits at the original's rate, in at most two channels."""
+    from ml.audio import decode, open_media  # FFmpeg loads slower than most exports are written.
+
     # The header is mended at the end, which a file inside a zip does not allow.
     with open_media(original, name) as container, tempfile.TemporaryFile() as scratch:
         track = container.streams.audio[0]
@@ -29,7 +27,7 @@ def write_wav(original: Path, file: IO[bytes], name: str) -> None:
         with wave.open(scratch, "wb") as writer:
             writer.setparams((channels, 2, track.rate, 0, "NONE", ""))
             for block in decode(container, track.rate, channels):
-                samples = np.clip(np.round(block.T * 32768), -32768, 32767)
+                samples = (block.T * 32768).round().clip(-32768, 32767)
                 writer.writeframesraw(samples.astype("<i2").tobytes())
         scratch.seek(0)
         shutil.copyfileobj(scratch, file)

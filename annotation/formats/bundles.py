@@ -58,14 +58,14 @@ def write_bundle(
     if fetch is None:
         return
     clips = [clip for clip in corpus.clips if clip.media]
-    for done, clip in enumerate(clips):
-        progress("Writing audio", done, len(clips))
+    for done, clip in enumerate(clips, start=1):
         with fetch(clip) as original, create(f"{folders[clip.split]}/{clip.name}") as file:
             if PurePosixPath(clip.name).suffix.lower() == PurePosixPath(clip.media).suffix.lower():
                 with original.open("rb") as source:
                     shutil.copyfileobj(source, file)
             else:
                 write_wav(original, file, clip.name)
+        progress("Writing audio", done, len(clips))
 
 
 def _write_label_files(corpus: Corpus, key: str, create: Create) -> None:

@@ -87,9 +87,10 @@ def _method(corpus: Corpus, about: About) -> list[str]:
 
 def _statistics(corpus: Corpus) -> str:
     rows = []
+    parts = {split: corpus.where(split=split).clips for split in [*corpus.splits, ""]}
     for language in corpus.languages:
-        for split in [*corpus.splits, ""]:
-            part = summarise(corpus.where(split=split).clips, language, "word")
+        for split, clips in parts.items():
+            part = summarise(clips, language, "word")
             hours = "–" if part.hours is None else f"{part.hours:.2f}"
             if part.captions:
                 counts = (part.captioned_clips, part.captions, part.vocabulary)

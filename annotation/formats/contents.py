@@ -23,7 +23,6 @@ class Label:
 @dataclass(slots=True)
 class ClipFacts:
     row: int  # The first that names the clip.
-    written_name: str  # With any spaces around it, which some real files have in their names.
     split: str = ""
     scene: str = ""
     duration: float | None = None

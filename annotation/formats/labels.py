@@ -1,6 +1,6 @@
 """The one reader of label files, for pages, the API and every command."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from pathlib import Path
 
 from annotation.formats.columns import (
@@ -29,7 +29,7 @@ def read_labels(
     """
     grid, roles = open_labels(path, Vocabulary({}, candidates), encoding=encoding, name=name)
     check_roles(grid, roles, captions_required=True)
-    return labels_from(grid, roles)
+    return _labels_from(grid, roles, ())
 
 
 def open_labels(
@@ -58,16 +58,21 @@ def open_labels(
     ]
 
 
-def labels_or_metadata_from(grid: Grid, roles: Sequence[str], *, mapped: bool) -> LabelFile:
-    """As `read_labels`, but also takes a table that only describes clips."""
+def labels_or_metadata_from(
+    grid: Grid, roles: Sequence[str], *, mapped: bool, real_names: Container[str] = ()
+) -> LabelFile:
+    """As `read_labels`, but also takes a table that only describes clips.
+
+    A name loses the spaces around it unless it is among `real_names`: some files do have them.
+    """
     check_roles(grid, roles, captions_required=not (mapped or is_metadata(roles)))
-    return labels_from(grid, roles)
+    return _labels_from(grid, roles, real_names)
 
 
-def labels_from(grid: Grid, roles: Sequence[str]) -> LabelFile:
+def _labels_from(grid: Grid, roles: Sequence[str], real_names: Container[str]) -> LabelFile:
     if not grid.rows:
         raise InputError("%(name)s has a header but no rows.", name=grid.name)
-    reader = RowReader(grid, roles)
+    reader = RowReader(grid, roles, real_names)
     for number, cells in grid.rows:
         try:
             reader.read(number, cells)

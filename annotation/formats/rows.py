@@ -1,6 +1,6 @@
 """Turns the rows of a label file into captions and facts about clips."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 
 from annotation.formats import values
 from annotation.formats.columns import (
@@ -21,7 +21,8 @@ _SPREADSHEET_ERRORS = frozenset(["#NAME?", "#REF!", "#VALUE!", "#N/A", "#DIV/0!"
 
 
 class RowReader:
-    def __init__(self, grid: Grid, roles: Sequence[str]) -> None:
+    def __init__(self, grid: Grid, roles: Sequence[str], real_names: Container[str]) -> None:
+        self.real_names = real_names
         self.file = LabelFile(
             grid.name, layout_of(grid, roles), roles, problems=list(grid.problems)
         )
@@ -93,10 +94,11 @@ class RowReader:
         written, source = cells[self.place["file_name"]], ""
         if self.youtube:
             source = f"https://www.youtube.com/watch?v={name}"
-            name = written = f"Y{name}.wav"
+            name = f"Y{name}.wav"
+        elif isinstance(written, str) and written in self.real_names:
+            name = written
         if name not in self.file.clips:
-            written = written if isinstance(written, str) else name
-            self.file.clips[name] = ClipFacts(row, written, source=source)
+            self.file.clips[name] = ClipFacts(row, source=source)
         for index, role in self.facts:
             text = text_at(cells, index)
             if text.lower() not in values.NOT_GIVEN:

@@ -3,7 +3,10 @@
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
+from django.utils import timezone
+
 from annotation.formats import Label
+from annotation.importing.bulk import insert_rows, update_rows
 from annotation.importing.changes import Captions, Change
 from annotation.importing.report import Outcome, Place, Report
 from annotation.models import Caption
@@ -28,6 +31,7 @@ class CaptionMerger:
         self, batch: Import, changes: Sequence[Change], report: Report, dry_run: bool
     ) -> None:
         self.batch, self.changes, self.report = batch, changes, report
+        self.now = timezone.now()
         self.new: list[Caption] = []
         self.filled: dict[str, list[Caption]] = defaultdict(list)
         texts = {x.caption for change in changes for part in change.captions for x in part.labels}
@@ -48,9 +52,11 @@ class CaptionMerger:
                 self._merge_file(parts, clip, links[change.name], alike, taken)
 
     def write(self) -> None:
-        Caption.objects.bulk_create(self.new)
+        for caption in self.new:
+            caption.clip_id = caption.clip.pk  # A new clip has only now been given its id.
+        insert_rows(self.new)
         for field, captions in self.filled.items():
-            Caption.objects.bulk_update(captions, [field], batch_size=250)
+            update_rows(captions, [field])
 
     def _merge_file(
         self,
@@ -88,6 +94,7 @@ class CaptionMerger:
             origin=label.origin if label.origin in _KEPT_ORIGINS else Caption.Origin.IMPORTED,
             given_rater=label.rater[:_RATER_LENGTH],
             imported_by_id=self.batch.pk,
+            created_at=self.now,
         )
         self.new.append(caption)
         return caption

@@ -45,12 +45,12 @@ class Catalogue:
 
 def clip_names(recordings: Sequence[Source], labelled: Collection[str]) -> Mapping[str, str]:
     """By path. `audio/1.wav` is called `1.wav` if the labels call it so and it is the only one."""
-    endings = {source.path: _endings(source.path) for source in recordings}
-    claims = Counter(ending for own in endings.values() for ending in own)
+    options = {source.path: endings(source.path) for source in recordings}
+    claims = Counter(ending for own in options.values() for ending in own)
     shared = Counter(source.name for source in recordings)
     return {
         source.path: next(
-            (name for name in endings[source.path] if name in labelled and claims[name] == 1),
+            (name for name in options[source.path] if name in labelled and claims[name] == 1),
             source.name if shared[source.name] == 1 else source.path,
         )
         for source in recordings
@@ -61,6 +61,6 @@ def could_be(name: str, fits: Sequence[str]) -> str:
     return _("%(name)s could be any of: %(clips)s.") % {"name": name, "clips": ", ".join(fits[:6])}
 
 
-def _endings(path: str) -> list[str]:
+def endings(path: str) -> list[str]:
     parts = path.split("/")
     return ["/".join(parts[start:]) for start in range(len(parts))]

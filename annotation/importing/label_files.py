@@ -1,6 +1,6 @@
 """Reads an import's label files, and notes how each was read."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -33,10 +33,13 @@ class Table:
 
 
 def read_tables(
-    batch: Import, sources: Sequence[Source], report: Report, progress: Progress
+    batch: Import,
+    sources: Sequence[Source],
+    real_names: Container[str],
+    report: Report,
+    progress: Progress,
 ) -> list[Table]:
-    questions = {q.key: list(q.prompt.values()) for q in batch.project.questions.all()}
-    files = list(_readable(batch, sources, Vocabulary(questions), report, progress))
+    files = list(_readable(batch, sources, real_names, report, progress))
     splits = split_hints([file for file, _shown in files])
     tables = []
     for file, shown in files:
@@ -53,12 +56,12 @@ def read_tables(
 def _readable(
     batch: Import,
     sources: Sequence[Source],
-    vocabulary: Vocabulary,
+    real_names: Container[str],
     report: Report,
     progress: Progress,
 ) -> Iterator[tuple[LabelFile, dict[str, Any]]]:
-    for done, source in enumerate(sources):
-        progress("Reading label files", done, len(sources))
+    vocabulary = Vocabulary({q.key: list(q.prompt.values()) for q in batch.project.questions.all()})
+    for done, source in enumerate(sources, start=1):
         shown: dict[str, Any] = {"name": source.path}
         report.tables.append(shown)
         mapping = batch.columns.get(source.path, batch.columns.get("*"))
@@ -76,10 +79,12 @@ def _readable(
                 }
                 for place, (heading, role) in enumerate(zip(grid.header, roles, strict=True))
             ]
-            yield labels_or_metadata_from(grid, roles, mapped=bool(mapping)), shown
+            file = labels_or_metadata_from(grid, roles, mapped=bool(mapping), real_names=real_names)
+            yield file, shown
         except InputError as error:
             shown["error"] = explain(error)
             report.add(Outcome.REFUSED, Place(source.path), detail=error)
+        progress("Reading label files", done, len(sources))
 
 
 def _check_script(table: Table, report: Report) -> None:

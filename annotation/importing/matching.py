@@ -52,12 +52,7 @@ class Matcher:
 
     def _spelling(self, file: LabelFile, name: str) -> str:
         """A recording beside the label file comes first, as in a Hugging Face AudioFolder."""
-        written = file.clips[name].written_name
-        for spelling in (written, name):
-            beside = posixpath.join(posixpath.dirname(file.name), spelling)
-            if clip := self.catalogue.arrivals.get(beside):
-                return clip
-        return written if written in self.catalogue.hashes else name
+        return self.catalogue.arrivals.get(posixpath.join(posixpath.dirname(file.name), name), name)
 
     def _may_be(self, name: str, clip: str) -> bool:
         """Labels for `dev/1.wav` find the recording `audio/1.wav`, not labels for `train/1.wav`."""

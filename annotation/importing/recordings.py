@@ -52,8 +52,7 @@ class RecordingImporter:
         pool = ThreadPoolExecutor(THREADS)
         try:
             work = [pool.submit(self._examine, source, names[source.path]) for source in sources]
-            for done, (source, examining) in enumerate(zip(sources, work, strict=True)):
-                self.progress("Reading recordings", done, len(sources))
+            for done, (source, examining) in enumerate(zip(sources, work, strict=True), start=1):
                 name = names[source.path]
                 try:
                     found = examining.result()
@@ -64,6 +63,7 @@ class RecordingImporter:
                         yield [self._whole(source, name, found, waiting[name])]
                 except InputError as error:
                     self.report.add(Outcome.REFUSED, Place(source.path), detail=error)
+                self.progress("Reading recordings", done, len(sources))
         finally:
             pool.shutdown(cancel_futures=True)
 
@@ -137,7 +137,7 @@ class RecordingImporter:
             return
         with source.open() as path:
             pieces = store_pieces(self.batch.project, path, self.batch.cut or 0, source.path)
-            for done, (offset, recording) in enumerate(pieces):
+            for done, (offset, recording) in enumerate(pieces, start=1):
                 self.progress("Cutting a recording", done, len(offsets))
                 yield offset, asdict(recording)
 

@@ -6,9 +6,9 @@ from contextlib import ExitStack
 from django.utils.translation import gettext as _
 
 from annotation.importing.archives import unzipped
-from annotation.importing.catalogue import Catalogue
+from annotation.importing.catalogue import Catalogue, endings
 from annotation.importing.changes import Change
-from annotation.importing.label_files import Table, read_tables
+from annotation.importing.label_files import read_tables
 from annotation.importing.matching import changes_from
 from annotation.importing.recordings import RecordingImporter
 from annotation.importing.report import Outcome, Place, Report
@@ -32,12 +32,12 @@ def run_import(
     saving = Store(batch, report, dry_run)
     with ExitStack() as stack:
         files = _sorted_by_kind(sources, stack, report)
-        tables = read_tables(batch, files["labels"], report, progress)
+        real_names = {*catalogue.hashes, *(n for s in files["media"] for n in endings(s.path))}
+        tables = read_tables(batch, files["labels"], real_names, report, progress)
+        named = {name for table in tables for name in table.file.clips}
         importer = RecordingImporter(batch, catalogue, report, progress, dry_run)
         recorded: list[Change] = []
-        for changes in _grouped(
-            importer.changes(files["media"], _names(tables)), RECORDINGS_AT_ONCE
-        ):
+        for changes in _grouped(importer.changes(files["media"], named), RECORDINGS_AT_ONCE):
             saving.save(changes)
             recorded += changes
     remove_unused_media(batch.project, () if dry_run else importer.unwanted)
@@ -45,9 +45,9 @@ def run_import(
     labelled = changes_from(tables, catalogue, batch.scene, report)
     done = 0
     for changes in _grouped(([change] for change in labelled), ROWS_AT_ONCE):
-        progress("Adding labels", done, len(labelled))
         saving.save(changes)
         done += len(changes)
+        progress("Adding labels", done, len(labelled))
     _point_out(batch, catalogue, recorded, labelled, report)
     return report
 
@@ -87,11 +87,6 @@ def _sorted_by_kind(
             Outcome.REFUSED, Place(""), detail=_("There is no recording or label file here.")
         )
     return files
-
-
-def _names(tables: Sequence[Table]) -> set[str]:
-    clips = [pair for table in tables for pair in table.file.clips.items()]
-    return {name for name, _facts in clips} | {facts.written_name for _name, facts in clips}
 
 
 def _grouped(units: Iterable[list[Change]], size: int) -> Iterator[list[Change]]:

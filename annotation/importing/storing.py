@@ -12,6 +12,7 @@ from typing import Any
 from django.db import transaction
 from django.utils.translation import gettext as _
 
+from annotation.importing.bulk import insert_rows, update_rows
 from annotation.importing.captions import CaptionMerger
 from annotation.importing.changes import Change
 from annotation.importing.report import Outcome, Report
@@ -79,9 +80,9 @@ class Store:
         filled = {"split": clip.split_is_given, "scene": clip.scene_id}
         values = {key: value for key, value in change.defaults.items() if not filled[key]}
         values |= change.facts
-        if clip.content_hash:
-            values.pop("duration", None)  # The recording knows better than the table.
-        else:
+        if clip.duration is not None:
+            values.pop("duration", None)  # A recording knows better, and tables round it.
+        if not clip.content_hash:
             values |= change.media
         if "split" in values:
             values["split_is_given"] = True
@@ -107,10 +108,10 @@ class Store:
     ) -> None:
         Clip.objects.bulk_create([clip for clip in clips.values() if clip.pk is None])
         for fields, group in changed.items():
-            Clip.objects.bulk_update(group, fields, batch_size=250)
+            update_rows(group, fields)
         for name, link in links.items():
             link.batch, link.clip = self.batch, clips[name]
         telling = [x for x in links.values() if x.is_new or x.before or x.filled_captions]
         grown = [link for link in telling if link.pk and not link.is_new]
-        ImportedClip.objects.bulk_update(grown, ["before", "filled_captions"], batch_size=250)
-        ImportedClip.objects.bulk_create([link for link in telling if link.pk is None])
+        update_rows(grown, ["before", "filled_captions"])
+        insert_rows([link for link in telling if link.pk is None])

@@ -47,8 +47,8 @@ def take_back(batch: Import, progress: Progress) -> None:
 def _in_parts(rows: QuerySet[Any], progress: Progress) -> Iterator[list[int]]:
     ids = list(rows.values_list("pk", flat=True))
     for done in range(0, len(ids), AT_ONCE):
-        progress("Undoing", done, len(ids))
         yield ids[done : done + AT_ONCE]
+        progress("Undoing", min(done + AT_ONCE, len(ids)), len(ids))
 
 
 def _restore(batch: Import, changes: QuerySet[ImportedClip]) -> None:

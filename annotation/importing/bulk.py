@@ -1,0 +1,46 @@
+"""Writes many rows with one prepared statement.
+
+Django's `bulk_create` and `bulk_update` build SQL for every value. That was two fifths of a large
+import's time, all of it spent holding the lock that raters wait for.
+"""
+
+from collections.abc import Iterator, Sequence
+from operator import attrgetter
+from typing import Any
+
+from django.db import connections, models, router
+
+_PLAIN = (str, int, float, bool, type(None))
+
+
+def insert_rows(rows: Sequence[models.Model]) -> None:
+    """The rows do not learn their ids, and fields that fill themselves in must be set."""
+    if rows:
+        fields = [field for field in rows[0]._meta.concrete_fields if not field.primary_key]
+        columns = ", ".join(f'"{field.column}"' for field in fields)
+        places = ", ".join(["%s"] * len(fields))
+        _execute(
+            f'INSERT INTO "{rows[0]._meta.db_table}" ({columns}) VALUES ({places})', rows, fields
+        )
+
+
+def update_rows(rows: Sequence[models.Model], names: Sequence[str]) -> None:
+    if rows:
+        meta = rows[0]._meta
+        fields = [field for field in meta.concrete_fields if field.attname in names]
+        settings = ", ".join(f'"{field.column}" = %s' for field in fields)
+        _execute(
+            f'UPDATE "{meta.db_table}" SET {settings} WHERE "id" = %s', rows, [*fields, meta.pk]
+        )
+
+
+def _execute(sql: str, rows: Sequence[models.Model], fields: Sequence[Any]) -> None:
+    connection = connections[router.db_for_write(type(rows[0]))]
+
+    def column(field: Any) -> Iterator[Any]:
+        for value in map(attrgetter(field.attname), rows):
+            is_ready = type(value) in _PLAIN and not isinstance(field, models.JSONField)
+            yield value if is_ready else field.get_db_prep_save(value, connection)
+
+    with connection.cursor() as cursor:
+        cursor.executemany(sql, list(zip(*map(column, fields), strict=True)))

@@ -1,0 +1,144 @@
+import io
+import json
+import subprocess
+import sys
+import wave
+import zipfile
+
+import pytest
+from pycocotools.coco import COCO
+
+from annotation.exporting.actions import captions_file, open_dataset
+from annotation.formats.writers import LAYOUTS
+from annotation.models import Caption
+from captioning.snapshots.freezing import take_snapshot
+from ml.errors import InputError
+from ml.progress import silently
+from projects.models import Clip, Role
+from tests.annotation.importing.batches import captions_of, counts, run
+from tests.factories import api_of, client_of, make_caption, make_clip, make_member, make_project
+from tests.shared import shared
+
+ANSWERS = {"sounds": "rain", "location": "roof"}
+
+
+@pytest.fixture
+def dataset(project, rater):
+    scene = project.scenes.create(name="ward")
+    credit = {"licence": "CC BY <4>", "author": "A", "source": "film", "offset": 2.5}
+    first = make_clip(project, "病房 1.wav", seconds=0.1, split="train", scene=scene, **credit)
+    make_caption(first, "50% & $x_1$", answers=ANSWERS, member=rater, origin=Caption.Origin.RATER)
+    make_caption(first, "雨声", language="zh", origin=Caption.Origin.TRANSLATED)
+    make_clip(project, "test/dog.wav", seconds=0.2, split="dev", captions=["=1+1", "=1+1"])
+    make_clip(project, "mute.wav", media=False, split="train", captions=["<script>"])
+
+
+def zip_of(actor, path, **choices):
+    open_dataset(actor=actor, **choices).write_zip(path, silently)
+    return zipfile.ZipFile(path)
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_a_zip_comes_back_as_the_same_project(admin, project, dataset, tmp_path, layout):
+    zip_of(admin, tmp_path / "out.zip", layout=layout, with_audio=True)
+    other = make_member(make_project(), Role.ADMIN)
+    _, report = run(other, tmp_path / "out.zip")
+    assert not {"refused", "ambiguous", "skipped", "warning"} & counts(report).keys()
+    assert captions_of(other.project) == captions_of(project)
+    columns = ("name", "split", "scene__name", "content_hash", "licence", "source", "offset")
+    assert set(other.project.clips.values_list(*columns)) == set(
+        project.clips.values_list(*columns)
+    )
+    if layout not in ("clotho", "dcase"):
+        assert other.project.captions.get(text__startswith="50").answers == ANSWERS
+
+
+def test_raters_leave_under_pseudonyms(admin, rater, dataset):
+    text = captions_file(actor=admin, layout="csv")[1].decode()
+    assert f",{rater.pseudonym}," in text and rater.user.name not in text
+
+
+def test_a_snapshot_exports_its_frozen_text_and_digest(admin, project, dataset, tmp_path):
+    snapshot = take_snapshot(actor=admin)
+    project.captions.get(text="<script>").revise(text="Changed", answers={}, by=admin)
+    archive = zip_of(admin, tmp_path / "out.zip", layout="csv", snapshot=snapshot.number)
+    assert b"<script>" in archive.read("captions.csv")
+    card = archive.read("README.md").decode()
+    assert snapshot.digest in card and r"| CC BY \<4\> | 1 |" in card
+    assert "| machine-translated | 1 |" in card and "| en | dev | 0.00 | 1 | 2 |" in card
+
+
+def test_audio_stays_home_if_private_and_never_leaves_its_folder(admin, project, tmp_path):
+    make_clip(project, "secret.wav", seconds=0.1, state=Clip.State.PRIVATE, captions=["A name"])
+    for name in ("../../up.wav", "a?.wav", "a*.wav"):
+        make_clip(project, name, seconds=0.1)
+    make_clip(project, "film.3gp", media=shared("media/ac3_51_audio_only.mkv"))
+    archive = zip_of(admin, tmp_path / "out.zip", layout="csv", with_audio=True)
+    audio = [name.removeprefix("audio/") for name in archive.namelist() if name.startswith("audio")]
+    assert audio == ["__/__/up.wav", "a_.wav", "a_ (2).wav", "film.wav"]
+    with wave.open(archive.open("audio/film.wav")) as sound:
+        seconds = sound.getnframes() / sound.getframerate()
+    assert seconds == pytest.approx(project.clips.get(name="film.3gp").duration, abs=0.01)
+
+
+def test_one_file_in_clothos_layout_holds_one_language(admin, dataset):
+    assert "雨声" not in captions_file(actor=admin, layout="clotho")[1].decode()
+    _, content = captions_file(actor=admin, layout="clotho", language="zh")
+    assert content.decode() == "file_name,caption_1\r\n病房 1.wav,雨声\r\n"
+    with pytest.raises(InputError, match="nothing under fr. It has: en, zh"):
+        captions_file(actor=admin, layout="clotho", language="fr")
+
+
+def test_the_coco_tools_open_it(admin, dataset, tmp_path):
+    (tmp_path / "coco.json").write_bytes(captions_file(actor=admin, layout="coco")[1])
+    coco = COCO(tmp_path / "coco.json")
+    assert [entry["caption"] for entry in coco.imgToAnns[2]] == ["=1+1", "=1+1"]
+
+
+LOAD = """
+import datasets, json, sys, wave
+found = []
+for folder in sys.argv[1:]:
+    data = datasets.load_dataset("audiofolder", data_dir=folder, cache_dir=folder + "-cache")
+    data = data.cast_column("audio", datasets.Audio(decode=False))
+    found.append({
+        split: [[row["caption"], wave.open(row["audio"]["path"]).getnframes()] for row in rows]
+        for split, rows in data.items()
+    })
+print(json.dumps(found))
+"""
+
+
+def test_the_datasets_library_opens_an_audiofolder(admin, project, dataset, tmp_path, monkeypatch):
+    for name in ("known", "unknown"):
+        export = open_dataset(actor=admin, layout="audiofolder", with_audio=True)
+        export.write_folder(tmp_path / name, silently)
+        project.clips.filter(split="train").update(split="development")
+    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
+    command = [sys.executable, "-c", LOAD, tmp_path / "known", tmp_path / "unknown"]
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    train, dev = [["50% & $x_1$", 1600], ["雨声", 1600]], [["=1+1", 3200]] * 2
+    assert json.loads(done.stdout) == [{"train": train, "validation": dev}, {"train": train + dev}]
+
+
+def test_the_api(admin, dataset, run_jobs, settings, django_capture_on_commit_callbacks):
+    api, exports = api_of(admin), "/api/v1/projects/ward/exports/"
+    assert api.post(exports, {"snapshot": 7}).json() == {"detail": "There is no snapshot 7."}
+    url = f"{exports}{api.post(exports, {'layout': 'paper'}).json()['id']}/"
+    assert api.get(f"{url}download/").status_code == 404
+    run_jobs()
+    archive = zipfile.ZipFile(io.BytesIO(api.get(f"{url}download/").getvalue()))
+    assert {"train_en.json", "train_zh.json", "dev_en.json", "README.md"} < set(archive.namelist())
+    with django_capture_on_commit_callbacks(execute=True):
+        assert api.delete(url).status_code == 204
+    assert not list(settings.MEDIA_ROOT.rglob("*.zip"))
+    assert api.get(f"{exports}captions/?layout=jsonl&split=dev").getvalue().count(b"\n") == 2
+
+
+def test_the_page(admin, dataset, run_jobs):
+    client, page = client_of(admin), "/p/ward/exports/"
+    assert b"<script>" in client.post(page, {"layout": "csv", "alone": ""}).getvalue()
+    client.post(page, {"layout": "clotho", "with_audio": "on"})
+    run_jobs()
+    assert b"ward-clotho.zip" in client.get(page).content
