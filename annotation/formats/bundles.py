@@ -80,7 +80,8 @@ def _write_label_files(corpus: Corpus, key: str, create: Create) -> None:
         for language in part.languages:
             stem = layout.per_split.format(split=split or "unsplit", language=language)
             with create(_unique(_safe(stem.replace("/", "_")), layout.suffix, taken)) as file:
-                layout.write(part.where(language=language), file)
+                clips = part.where(language=language).clips
+                layout.write(Corpus([clip for clip in clips if clip.captions]), file)
 
 
 def _write_audiofolder(corpus: Corpus, create: Create, *, with_audio: bool) -> dict[str, str]:

@@ -6,16 +6,14 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-import charset_normalizer
-
 from annotation.formats.delimited import read_delimited
 from annotation.formats.documents import read_json, read_yaml
+from annotation.formats.encodings import detect_text
 from annotation.formats.grids import Grid, IsHeading, fold, text_at
 from annotation.formats.workbooks import read_workbook
 from ml.errors import InputError
 
 MAX_TABLE_BYTES = 256 * 1024**2
-ENCODINGS = ["utf_16", "gb18030", "cp1252"]
 
 _JSON_START = re.compile(r'\s*(\{\s*["}]|\[\s*[{\]])')
 _OLD_EXCEL = b"\xd0\xcf\x11\xe0"
@@ -118,7 +116,7 @@ def _read_bytes(path: Path, name: str) -> bytes:
 
 def _decode(name: str, data: bytes, encoding: str | None) -> str:
     try:
-        text = data.decode(encoding) if encoding else detect_text(data, ENCODINGS)
+        text = data.decode(encoding) if encoding else detect_text(data)
     except LookupError as error:
         raise InputError("There is no encoding called %(encoding)s.", encoding=encoding) from error
     except UnicodeError as error:
@@ -139,8 +137,3 @@ def _decode(name: str, data: bytes, encoding: str | None) -> str:
     return text.lstrip("\ufeff")
 
 
-def detect_text(data: bytes, encodings: list[str]) -> str | None:
-    with suppress(UnicodeError):  # The detector garbles valid UTF-8 that holds a rare character.
-        return data.decode()
-    best = charset_normalizer.from_bytes(data, cp_isolation=encodings).best()
-    return None if best is None else str(best)

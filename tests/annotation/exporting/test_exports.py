@@ -85,7 +85,7 @@ def test_one_file_in_clothos_layout_holds_one_language(admin, dataset):
     assert "雨声" not in captions_file(actor=admin, layout="clotho")[1].decode()
     _, content = captions_file(actor=admin, layout="clotho", language="zh")
     assert content.decode() == "file_name,caption_1\r\n病房 1.wav,雨声\r\n"
-    with pytest.raises(InputError, match="nothing under fr. It has: en, zh"):
+    with pytest.raises(InputError, match=r"nothing under fr\. It has: en, zh"):
         captions_file(actor=admin, layout="clotho", language="fr")
 
 
@@ -96,16 +96,16 @@ def test_the_coco_tools_open_it(admin, dataset, tmp_path):
 
 
 LOAD = """
-import datasets, json, sys, wave
-found = []
-for folder in sys.argv[1:]:
-    data = datasets.load_dataset("audiofolder", data_dir=folder, cache_dir=folder + "-cache")
-    data = data.cast_column("audio", datasets.Audio(decode=False))
-    found.append({
-        split: [[row["caption"], wave.open(row["audio"]["path"]).getnframes()] for row in rows]
-        for split, rows in data.items()
-    })
-print(json.dumps(found))
+import datasets, json, sys
+print(json.dumps([
+    {
+        split: [[row["caption"], len(row["audio"]["array"])] for row in rows]
+        for split, rows in datasets.load_dataset(
+            "audiofolder", data_dir=folder, cache_dir=f"{folder}-cache"
+        ).items()
+    }
+    for folder in sys.argv[1:]
+]))
 """
 
 

@@ -7,7 +7,7 @@ from tests.factories import write_tone
 
 
 def put(folder, files):
-    """Text is written as it is; a number is a tone of that many seconds, at the name's own pitch."""
+    """Text is written as it is. A number is that many seconds of a tone of the file's own."""
     for name, content in files.items():
         path = folder / name
         path.parent.mkdir(parents=True, exist_ok=True)

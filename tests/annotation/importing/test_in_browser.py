@@ -33,10 +33,13 @@ PLAY = """async (url) => {
   await context.close();
   return { sought, peak, duration: media.duration, width: media.videoWidth };
 }"""
-FIRST_PICTURE = """async (url) => {
-  const media = Object.assign(document.createElement("video"), { src: url });
+PICTURE = """async (url) => {
+  const media = Object.assign(document.createElement("video"), {
+    src: URL.createObjectURL(await (await fetch(url)).blob()),
+  });
   await new Promise((resolve, reject) => {
-    media.requestVideoFrameCallback(resolve);
+    media.onloadeddata = () => (media.currentTime = media.duration / 2);
+    media.onseeked = resolve;
     media.onerror = reject;
   });
   const canvas = new OffscreenCanvas(16, 16).getContext("2d");
@@ -101,7 +104,7 @@ def test_every_kind_of_media_imports_and_plays(admin, project, page_of):
     original = shared("media/rotated_aac51.mp4")
     page.route("**/original.mp4", lambda route: route.fulfill(path=original))
     copy = f"/api/v1/projects/ward/clips/{project.clips.get(name=original.name).pk}/video/"
-    expected, shown = (page.evaluate(FIRST_PICTURE, url) for url in ("/original.mp4", copy))
+    expected, shown = (page.evaluate(PICTURE, url) for url in ("/original.mp4", copy))
     assert shown["height"] > shown["width"]
     upright, upside_down = (
         np.abs(np.subtract(expected["greys"], greys)).mean()
