@@ -5,7 +5,6 @@ import's time, all of it spent holding the lock that raters wait for.
 """
 
 from collections.abc import Iterator, Sequence
-from operator import attrgetter
 from typing import Any
 
 from django.db import connections, models, router
@@ -14,7 +13,7 @@ _PLAIN = (str, int, float, bool, type(None))
 
 
 def insert_rows(rows: Sequence[models.Model]) -> None:
-    """The rows do not learn their ids, and fields that fill themselves in must be set."""
+    """The rows do not learn their ids."""
     if rows:
         fields = [field for field in rows[0]._meta.concrete_fields if not field.primary_key]
         columns = ", ".join(f'"{field.column}"' for field in fields)
@@ -38,8 +37,10 @@ def _execute(sql: str, rows: Sequence[models.Model], fields: Sequence[Any]) -> N
     connection = connections[router.db_for_write(type(rows[0]))]
 
     def column(field: Any) -> Iterator[Any]:
-        for value in map(attrgetter(field.attname), rows):
-            is_ready = type(value) in _PLAIN and not isinstance(field, models.JSONField)
+        is_json = isinstance(field, models.JSONField)
+        for row in rows:
+            value = field.pre_save(row, row.pk is None)
+            is_ready = type(value) in _PLAIN and not is_json
             yield value if is_ready else field.get_db_prep_save(value, connection)
 
     with connection.cursor() as cursor:

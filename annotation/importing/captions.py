@@ -3,8 +3,6 @@
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
-from django.utils import timezone
-
 from annotation.formats import Label
 from annotation.importing.bulk import insert_rows, update_rows
 from annotation.importing.changes import Captions, Change
@@ -31,7 +29,6 @@ class CaptionMerger:
         self, batch: Import, changes: Sequence[Change], report: Report, dry_run: bool
     ) -> None:
         self.batch, self.changes, self.report = batch, changes, report
-        self.now = timezone.now()
         self.new: list[Caption] = []
         self.filled: dict[str, list[Caption]] = defaultdict(list)
         texts = {x.caption for change in changes for part in change.captions for x in part.labels}
@@ -56,7 +53,7 @@ class CaptionMerger:
             caption.clip_id = caption.clip.pk  # A new clip has only now been given its id.
         insert_rows(self.new)
         for field, captions in self.filled.items():
-            update_rows(captions, [field])
+            update_rows(captions, [field, "searchable"])
 
     def _merge_file(
         self,
@@ -94,7 +91,6 @@ class CaptionMerger:
             origin=label.origin if label.origin in _KEPT_ORIGINS else Caption.Origin.IMPORTED,
             given_rater=label.rater[:_RATER_LENGTH],
             imported_by_id=self.batch.pk,
-            created_at=self.now,
         )
         self.new.append(caption)
         return caption

@@ -15,6 +15,7 @@ from annotation.importing.report import Outcome, Place, Report
 from annotation.importing.sources import Source, check_size
 from annotation.importing.storing import Store
 from annotation.models.imports import Import
+from annotation.supervision.assessing import assess_clips
 from ml.errors import InputError
 from ml.progress import Progress
 from projects.media.recordings import remove_unused_media
@@ -48,6 +49,8 @@ def run_import(
         saving.save(changes)
         done += len(changes)
         progress("Adding labels", done, len(labelled))
+    if labelled and not dry_run:
+        assess_clips(batch.project.clips.all())  # Raters' captions have new neighbours.
     _point_out(batch, catalogue, recorded, labelled, report)
     return report
 

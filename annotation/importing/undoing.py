@@ -9,6 +9,7 @@ from django.db.models import ForeignObjectRel, Model, Q, QuerySet
 from annotation.models import Assignment, Caption
 from annotation.models.imports import Import, ImportedClip
 from annotation.slots import recount_slots
+from annotation.supervision.assessing import assess_clips
 from ml.errors import InputError
 from ml.progress import Progress
 from projects.media.recordings import remove_unused_media
@@ -40,6 +41,7 @@ def take_back(batch: Import, progress: Progress) -> None:
             hashes = set(changes.values_list("clip__content_hash", flat=True))
             _restore(batch, changes)
         remove_unused_media(batch.project, hashes)
+    assess_clips(batch.project.clips.all())
     batch.new_scenes.filter(clips=None).delete()
     Import.objects.filter(pk=batch.pk).update(state=Import.State.UNDONE)
 
@@ -61,8 +63,10 @@ def _restore(batch: Import, changes: QuerySet[ImportedClip]) -> None:
         if "scene_id" in fields and fields["scene_id"] not in scenes:
             fields["scene_id"] = None
         Clip.objects.filter(pk=change.clip_id).update(**fields)
-        for field, captions in change.filled_captions.items():
-            Caption.objects.filter(pk__in=captions).update(**{field: _UNFILLED[field]})
+        for field, ids in change.filled_captions.items():
+            for caption in Caption.objects.filter(pk__in=ids):
+                setattr(caption, field, _UNFILLED[field])
+                caption.save(update_fields=[field, "searchable"])
     recount_slots(batch.project, Clip.objects.filter(pk__in=[change.clip_id for change in kept]))
     Clip.objects.filter(pk__in=changes.filter(is_new=True).values("clip")).delete()
     changes.delete()

@@ -3,6 +3,7 @@ from collections.abc import Mapping
 from django.db import models, transaction
 from django.utils.translation import gettext_lazy as _
 
+from annotation.models.searchable import SearchableField
 from ml.tokens import words
 from projects.models import Clip, Member, Project
 
@@ -38,6 +39,7 @@ class Caption(models.Model):
     words = models.TextField()  # Derived from the text; jieba is too slow to run for every page.
     given_tokens = models.JSONField(null=True, blank=True)
     answers = models.JSONField(default=dict, blank=True)
+    searchable = SearchableField()
     origin = models.CharField(max_length=16, choices=Origin)
     state = models.CharField(max_length=16, choices=State, default=State.UNREVIEWED)
 
@@ -64,7 +66,7 @@ class Caption(models.Model):
         if text != self.text:
             self.text, self.words, self.given_tokens = text, spaced_words(text), None
         self.answers = dict(answers)
-        self.save(update_fields=["text", "words", "given_tokens", "answers"])
+        self.save(update_fields=["text", "words", "given_tokens", "answers", "searchable"])
 
 
 class Revision(models.Model):
