@@ -49,6 +49,12 @@ def clips_done(member: Member) -> int:
     return member.assignments.filter(state=State.SUBMITTED, is_practice=False).count()
 
 
+def find_open_clip(rater: Rater) -> Clip | None:
+    """Without the cursor, a search would step over all that this rater has done before others."""
+    clips = _new_to(rater.member).filter(open_slots__gt=0)
+    return clips.filter(pk__gt=rater.cursor).first() or clips.filter(pk__lte=rater.cursor).first()
+
+
 def _hold(actor: Member, state: str) -> Assignment | None:
     actor.require(Role.RATER)
     require_consent(actor)
@@ -101,9 +107,7 @@ def _hand_out(rater: Rater, state: str, *, already_held: int) -> Assignment | No
         return _hand_out_practice(rater, state)
     if not _has_room(rater, already_held):
         return None
-    clips = _new_to(rater.member).filter(open_slots__gt=0)
-    # Without the cursor, each search would step over all that this rater has done before others.
-    clip = clips.filter(pk__gt=rater.cursor).first() or clips.filter(pk__lte=rater.cursor).first()
+    clip = find_open_clip(rater)
     if clip is None:
         return None
     slot = take_slot(clip.pk)

@@ -32,6 +32,7 @@ function dispose(media) {
 
 export class Player extends EventTarget {
   heard = false;
+  #reachedEnd = false;
   #speed = 1;
   #loop = null;
   #waiting = null;
@@ -80,10 +81,12 @@ export class Player extends EventTarget {
     const isWaiting = this.#waiting?.src === sourceOf(clip) && !this.#waiting.error;
     this.media = isWaiting ? this.#waiting : mediaFor(clip);
     if (isWaiting) this.#waiting = null;
-    Object.assign(this, { clip, heard, reachedEnd: false });
+    Object.assign(this, { clip, heard });
+    this.#reachedEnd = false;
     this.media.defaultPlaybackRate = this.media.playbackRate = this.#speed;
     this.parts.screen.replaceChildren(this.media);
     this.parts.screen.hidden = !clip.video_url;
+    this.parts.said.textContent = "";
     this.parts.position.max = clip.duration;
     this.waveform.peaks = clip.peaks;
     this.#setLoop(null);
@@ -120,14 +123,10 @@ export class Player extends EventTarget {
     this.#listeners = new AbortController();
     const on = (type, listener, once = false) => this.media.addEventListener(type, listener, { signal: this.#listeners.signal, once });
     const announceReady = () => this.dispatchEvent(new Event("ready"));
-    for (const type of ["play", "pause", "timeupdate"]) on(type, () => this.#follow());
+    for (const type of ["play", "pause", "timeupdate", "ended"]) on(type, () => this.#follow());
     on("timeupdate", () => this.dispatchEvent(new Event("playing")));
     on("click", () => this.parts.toggle.click());
     on("error", () => (this.parts.failure.hidden = false));
-    on("ended", () => {
-      this.reachedEnd = true;
-      this.#follow();
-    });
     this.parts.failure.hidden = !this.media.error;
     if (this.media.readyState >= HTMLMediaElement.HAVE_FUTURE_DATA) announceReady();
     else on("canplay", announceReady, true);
@@ -136,18 +135,23 @@ export class Player extends EventTarget {
   #follow() {
     const { media } = this;
     const played = this.#played().reduce((sum, [from, to]) => sum + to - from, 0);
-    if (!this.heard && this.reachedEnd && played >= HEARD_SHARE * Math.min(media.duration, this.clip.duration)) {
+    if (!this.heard && (this.#reachedEnd || media.ended) && played >= HEARD_SHARE * Math.min(media.duration, this.clip.duration)) {
       this.heard = true;
+      this.parts.said.textContent = this.parts.said.dataset.heard;
       this.dispatchEvent(new Event("heard"));
     }
-    if (this.#loop?.to && (media.ended || (!media.paused && media.currentTime >= this.#loop.to))) {
-      this.reachedEnd ||= media.ended;
-      this.#playFrom(this.#loop.from);
-    }
     this.#draw();
-    // "timeupdate" comes four times a second: too seldom for the cursor, or for a short loop.
+    this.#eachFrame();
+  }
+
+  // "timeupdate" comes four times a second: too seldom for the cursor, or for a short loop.
+  #eachFrame() {
+    const { currentTime, paused, ended } = this.media;
+    this.#reachedEnd ||= ended;
+    if (this.#loop?.to && (ended || (!paused && currentTime >= this.#loop.to))) this.#playFrom(this.#loop.from);
+    this.waveform.showPosition(Math.min(1, currentTime / this.clip.duration));
     cancelAnimationFrame(this.#frame);
-    if (!media.paused) this.#frame = requestAnimationFrame(() => this.#follow());
+    if (!paused) this.#frame = requestAnimationFrame(() => this.#eachFrame());
   }
 
   #played() {
@@ -179,7 +183,8 @@ export class Player extends EventTarget {
     if (!this.#loop) this.#setLoop({ from: now });
     else if (!this.#loop.to) this.#loopOver(this.#loop.from, this.media.currentTime);
     else this.#setLoop(null);
-    this.parts.said.textContent = this.parts.loop.textContent;
+    const { said } = this.parts;
+    said.textContent = said.dataset[this.#loop ? (this.#loop.to ? "looping" : "marked") : "unlooped"];
   }
 
   #loopOver(from, to) {

@@ -10,6 +10,7 @@ export function showStanding({ done, left, summary, is_practice }) {
 
 export function showWork({ annotation }) {
   const isSentBack = annotation?.state === "returned";
+  scrollTo(0, 0);
   byId("work").hidden = false;
   byId("closing").hidden = true;
   byId("correcting").hidden = !annotation || isSentBack;

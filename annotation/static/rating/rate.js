@@ -56,7 +56,10 @@ player.addEventListener("heard", () => {
 onClick("skip", () => sitting.skip());
 onClick("leave", () => sitting.cancelCorrection());
 onClick("correct-last", () => sitting.show(sitting.last));
-onClick("open-recent", async () => notices.showRecent(await server.recent(), (chosen) => sitting.show(chosen)));
+onClick("open-recent", async () => {
+  player.pause();
+  notices.showRecent(await server.recent(), (chosen) => sitting.show(chosen));
+});
 byId("retry").addEventListener("click", () => attempt(failed.step));
 addEventListener("online", () => failed?.kind === "unreachable" && !failed.isOutdated && attempt(failed.step));
 

@@ -20,9 +20,8 @@ export class Sitting {
   }
 
   async start() {
-    const [standing, open] = await Promise.all([this.server.standing(), this.server.next()]);
-    this.#note(standing);
-    this.#open = open;
+    this.#open = await this.server.next();
+    this.#note(await this.server.standing());
     await this.#moveOn();
   }
 
@@ -104,11 +103,12 @@ export class Sitting {
     const isWithdrawn = this.shown?.id === this.#open?.id && this.shown?.id !== open?.id;
     this.#open = open;
     if (isWithdrawn && this.shown) return this.#moveOn();
-    const [ahead, standing] = await Promise.all([open && this.server.ahead(), this.server.standing()]);
+    const ahead = open && (await this.server.ahead());
     if (!isCurrent()) return;
-    this.#note(standing);
     this.#ahead = ahead;
     if (ahead) this.player.preload(ahead.clip);
+    const standing = await this.server.standing();
+    if (isCurrent()) this.#note(standing);
   }
 
   // Drafts that were left behind, and captions that were sent back, come before new clips.
