@@ -9,11 +9,12 @@ from itertools import groupby
 from operator import attrgetter
 from typing import Any
 
-from django.db import connection, transaction
+from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
 from annotation.models import Assignment, Caption
+from annotation.models.captions import spaced_words
 from annotation.models.reviews import Assessment, RaterWord
 from annotation.supervision.doubt import doubt, gist, haste, likeness
 from projects.models import Clip, Member, Project
@@ -28,14 +29,16 @@ _DERIVED = ["state", "day", "seconds", "word_count", "likeness", "is_hasty", "do
 
 
 def assess_submission(caption: Caption) -> None:
-    """Call inside the transaction that stores a rater's new or corrected annotation."""
+    """Runs inside the transaction that stores a rater's new or corrected annotation."""
     assess([caption.clip_id])
     _remember_words(caption.member_id, caption.words.split())
 
 
 def assess(clip_ids: Sequence[int]) -> None:
-    """Call inside the transaction that changes these clips' captions."""
-    lock_clips(clip_ids)
+    """Call inside the transaction that changes these clips' captions, with the clips locked.
+
+    Of two people who change one clip at once, the second then sees the first's work.
+    """
     captions = Caption.objects.filter(clip_id__in=clip_ids).order_by("clip_id")
     by_clip = groupby(captions.values_list(*_COLUMNS, named=True), attrgetter("clip_id"))
     Assessment.objects.bulk_create(
@@ -52,7 +55,8 @@ def assess_clips(clips: QuerySet[Clip]) -> None:
     ids = sorted(set(submitted.values_list("clip_id", flat=True)))
     for start in range(0, len(ids), BATCH):
         with transaction.atomic():
-            assess(ids[start : start + BATCH])
+            batch = Clip.objects.filter(pk__in=ids[start : start + BATCH]).order_by("id")
+            assess(list(batch.select_for_update(no_key=True).values_list("id", flat=True)))
 
 
 def assess_project(project: Project) -> None:
@@ -66,18 +70,21 @@ def recount_vocabularies(members: Iterable[Member]) -> None:
     for member in members:
         with transaction.atomic():
             member.words.all().delete()
-            captions = member.captions.filter(annotation__isnull=False)
-            _remember_words(member.pk, " ".join(captions.values_list("words", flat=True)).split())
+            _remember_words(member.pk, " ".join(_wordings_by(member)).split())
 
 
-def lock_clips(clip_ids: Sequence[int]) -> None:
-    """Of two people who change one clip at once, the second waits, and then sees the first's work.
-
-    SQLite lets only one transaction write at a time in any case.
-    """
-    if connection.features.has_select_for_update:
-        clips = Clip.objects.filter(pk__in=clip_ids).order_by("id")
-        list(clips.select_for_update(no_key=True).values_list("id"))
+def _wordings_by(member: Member) -> Iterator[str]:
+    """All that the rater has submitted, corrected since or not, and none of an admin's edits."""
+    captions = member.captions.filter(annotation__isnull=False)
+    yield from captions.filter(revisions=None).values_list("words", flat=True)
+    for caption in captions.exclude(revisions=None).prefetch_related("revisions"):
+        author: int | None = member.pk
+        for revision in caption.revisions.all():
+            if author == member.pk:
+                yield spaced_words(revision.text)
+            author = revision.replaced_by_id
+        if author == member.pk:
+            yield caption.words
 
 
 def _assessments(captions: Sequence[Any]) -> Iterator[Assessment]:

@@ -7,24 +7,29 @@ from statistics import fmean
 from ml.tokens import is_han
 
 # Words that nearly every caption has, and that would make any two of them look alike.
-FILLERS = frozenset(
-    """a an the and or of in on at to is are was were be being been as while with by for from it
-    its there then that this some something someone sound sounds noise noises heard background can
-    的 了 着 有 在 和 与 是 声 音 一 个 中 里 及 并 还 同 时 伴 随 发 出""".split()
-)
+_FILLERS = """
+    a an the and or of in on at to is are was were be being been as while with by for from it its
+    there then that this some something someone sound sounds noise noises heard background can
+    的 了 着 有 在 和 与 是 声 音 一 个 中 里 及 并 还 同 时 伴 随 发 出
+"""
+FILLERS = frozenset(_FILLERS.split())
 STEM_LETTERS = 4  # So that "barks" meets "barking" without a stemmer for each language.
 
 SECONDS_PER_WORD = 0.5  # 120 words a minute, with no time left for thought or for the questions.
 USUAL_LIKENESS = 0.3
 UNLIKE = 0.1
 DOUBT_PER_WARNING = 0.75
+DOUBT_OF_FLAG = 1.0
 
 
 def gist(words: Iterable[str]) -> frozenset[str]:
     """What a caption is about: the stems of its words, and in Chinese their characters."""
     pieces = (word if is_han(word) else [word] for word in words)
     return frozenset(
-        part[:STEM_LETTERS] for piece in pieces for part in piece if part not in FILLERS
+        part.removesuffix("s")[:STEM_LETTERS]
+        for piece in pieces
+        for part in piece
+        if part not in FILLERS
     )
 
 

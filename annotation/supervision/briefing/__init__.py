@@ -1,0 +1,1 @@
+"""What raters are asked and told: questions, checks, guidelines and consent."""

@@ -1,0 +1,106 @@
+from typing import Any
+
+from django.db import transaction
+from django.db.models import QuerySet
+from rest_framework import generics, serializers
+
+from annotation.models import Question, RatingRules
+from annotation.supervision.briefing.questions import (
+    MAX_QUESTIONS,
+    MAX_WORDING,
+    add_question,
+    move_question,
+    remove_question,
+    reword_question,
+)
+from annotation.supervision.briefing.rules import CHECKS, MAX_PROSE, change_rules
+from projects.api import ProjectAPIView
+from projects.languages import validate_language
+
+
+class TextsField(serializers.DictField):
+    """One text by language: `{"en": ..., "zh": ...}`."""
+
+    def __init__(self, *, max_length: int, **options: Any) -> None:
+        child = serializers.CharField(allow_blank=True, max_length=max_length)
+        super().__init__(child=child, validators=[_validate_keys], **options)
+
+
+def _validate_keys(texts: dict[str, str]) -> None:
+    for language in texts:
+        validate_language(language)
+
+
+class QuestionSerializer(serializers.ModelSerializer):
+    prompt = TextsField(max_length=MAX_WORDING)
+    hint = TextsField(max_length=MAX_WORDING, default=dict)
+
+    class Meta:
+        model = Question
+        fields = ["key", "position", "prompt", "hint"]
+        read_only_fields = ["position"]
+
+
+class Questions(ProjectAPIView, generics.ListCreateAPIView):
+    """The questions that come before the sentence, in the order in which they are asked."""
+
+    queryset = Question.objects.none()
+    serializer_class = QuestionSerializer
+
+    def get_queryset(self) -> QuerySet[Question]:
+        return self.actor.project.questions.all()
+
+    def perform_create(self, serializer: Any) -> None:
+        serializer.instance = add_question(actor=self.actor, **serializer.validated_data)
+
+
+class QuestionChangeSerializer(QuestionSerializer):
+    position = serializers.IntegerField(min_value=0, max_value=MAX_QUESTIONS - 1)
+
+    class Meta(QuestionSerializer.Meta):
+        read_only_fields = ["key"]
+
+
+class OneQuestion(ProjectAPIView, generics.RetrieveUpdateDestroyAPIView):
+    """One question. Deleting it keeps the answers that were given."""
+
+    http_method_names = ["get", "patch", "delete", "head", "options"]
+    lookup_field = "key"
+    queryset = Question.objects.none()
+    serializer_class = QuestionChangeSerializer
+
+    def get_queryset(self) -> QuerySet[Question]:
+        return self.actor.project.questions.all()
+
+    @transaction.atomic
+    def perform_update(self, serializer: Any) -> None:
+        question, changes = serializer.instance, serializer.validated_data
+        wording = {name: changes.get(name, getattr(question, name)) for name in ("prompt", "hint")}
+        reword_question(actor=self.actor, question=question, **wording)
+        if "position" in changes:
+            move_question(actor=self.actor, question=question, position=changes["position"])
+
+    def perform_destroy(self, instance: Question) -> None:
+        remove_question(actor=self.actor, question=instance)
+
+
+class RulesSerializer(serializers.ModelSerializer):
+    guidelines = TextsField(max_length=MAX_PROSE)
+    consent = TextsField(max_length=MAX_PROSE)
+
+    class Meta:
+        model = RatingRules
+        fields = [*CHECKS, "count_imported", "require_qualification", "guidelines", "consent"]
+
+
+class Rules(ProjectAPIView, generics.RetrieveUpdateAPIView):
+    """The checks at submit, the guidelines and the consent text."""
+
+    http_method_names = ["get", "patch", "head", "options"]
+    serializer_class = RulesSerializer
+
+    def get_object(self) -> RatingRules:
+        return self.actor.project.rules
+
+    def perform_update(self, serializer: Any) -> None:
+        serializer.instance = change_rules(actor=self.actor, **serializer.validated_data)

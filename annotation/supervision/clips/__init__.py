@@ -1,0 +1,1 @@
+"""Finding clips, and changing many at once."""

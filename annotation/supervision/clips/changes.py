@@ -1,0 +1,122 @@
+"""What an admin can do to one clip or to thousands."""
+
+from collections.abc import Callable, Iterator
+
+from django.db import models, transaction
+from django.db.models import QuerySet
+from django.utils.translation import gettext_lazy as _
+from django.utils.translation import gettext_noop
+
+from annotation.models import Caption
+from annotation.models.rules import Example
+from annotation.slots import recount_slots
+from annotation.supervision.assessing import recount_vocabularies
+from ml.errors import InputError
+from projects.audit import audit
+from projects.deletion import delete
+from projects.models import Clip, Member, Project, Role
+
+BATCH = 2000
+MAX_EXAMPLES = 20  # Raters are meant to listen to them all.
+MAX_DELETED = 5000  # Raters cannot save while a deletion runs on SQLite.
+
+
+class Change(models.TextChoices):
+    SCENE = "scene", _("Set the scene")
+    SPLIT = "split", _("Set the split")
+    EXCLUDE = "exclude", _("Exclude")
+    USE = "use", _("Put in use")
+    PRACTICE = "practice", _("Use for practice")
+    EXAMPLE = "example", _("Show as examples")
+
+
+_STATES = {
+    Change.EXCLUDE: (Clip.State.EXCLUDED, gettext_noop("Excluded clips")),
+    Change.USE: (Clip.State.ACTIVE, gettext_noop("Put clips in use")),
+    Change.PRACTICE: (Clip.State.PRACTICE, gettext_noop("Made practice clips")),
+}
+
+
+@transaction.atomic
+def change_clips(*, actor: Member, clips: QuerySet[Clip], change: str, value: str = "") -> int:
+    """Returns how many clips it applied to. `value` names the scene or split; empty clears it."""
+    actor.require(Role.ADMIN)
+    clips, value = clips.filter(project=actor.project), " ".join(value.split())
+    if change == Change.SCENE:
+        count, action = _set_scene(actor.project, clips, value), gettext_noop("Set clips' scene")
+    elif change == Change.SPLIT:
+        count, action = _set_split(actor.project, clips, value), gettext_noop("Set clips' split")
+    elif change == Change.EXAMPLE:
+        count, action = _add_examples(actor.project, clips), gettext_noop("Added example clips")
+    else:
+        state, action = _STATES[Change(change)]
+        count = _set_state(actor.project, clips, state)
+    audit(actor, action, f"{count} → {value}" if value else count)
+    return count
+
+
+def deletion_of(*, actor: Member, clips: QuerySet[Clip], name: str) -> Callable[[], None]:
+    """Refuses at once if there are too many, and otherwise returns the action to confirm."""
+    actor.require(Role.ADMIN)
+    if clips.count() > MAX_DELETED:
+        raise InputError(
+            "At most %(limit)s clips can be deleted at once. Narrow the search, or exclude them.",
+            limit=MAX_DELETED,
+        )
+
+    @transaction.atomic
+    def delete_clips() -> None:
+        authors = Caption.objects.filter(clip__in=clips).values("member_id")
+        members = list(actor.project.members.filter(pk__in=authors))
+        delete(actor, clips, name=name)
+        transaction.on_commit(lambda: recount_vocabularies(members))
+
+    return delete_clips
+
+
+def _set_scene(project: Project, clips: QuerySet[Clip], name: str) -> int:
+    _check_length(name, 200)
+    scene = None
+    if name:
+        scene = project.scenes.filter(name__iexact=name).first() or project.scenes.create(name=name)
+    return sum(batch.update(scene=scene) for batch in _batches(clips))
+
+
+def _set_split(project: Project, clips: QuerySet[Clip], name: str) -> int:
+    _check_length(name, 100)
+    known = project.clips.filter(split__iexact=name).values_list("split", flat=True).first()
+    return sum(
+        batch.update(split=known or name, split_is_given=bool(name)) for batch in _batches(clips)
+    )
+
+
+def _set_state(project: Project, clips: QuerySet[Clip], state: str) -> int:
+    """A private clip stays private: only a decision on that one clip lets it be heard again."""
+    if state == Clip.State.PRACTICE:
+        clips = clips.exclude(audio="")
+    count = 0
+    for batch in _batches(clips):
+        count += batch.exclude(state=Clip.State.PRIVATE).update(state=state)
+        recount_slots(project, batch)
+    return count
+
+
+def _add_examples(project: Project, clips: QuerySet[Clip]) -> int:
+    playable = clips.exclude(audio="").exclude(state=Clip.State.PRIVATE)
+    ids = list(playable.values_list("id", flat=True)[: MAX_EXAMPLES + 1])
+    Example.objects.bulk_create([Example(clip_id=pk) for pk in ids], ignore_conflicts=True)
+    if Example.objects.filter(clip__project=project).count() > MAX_EXAMPLES:
+        raise InputError("The guidelines can hold at most %(limit)s examples.", limit=MAX_EXAMPLES)
+    return len(ids)
+
+
+def _batches(clips: QuerySet[Clip]) -> Iterator[QuerySet[Clip]]:
+    """By id, since a change can take its clips out of the search that found them."""
+    ids = sorted(clips.order_by().values_list("id", flat=True))
+    for start in range(0, len(ids), BATCH):
+        yield Clip.objects.filter(pk__in=ids[start : start + BATCH])
+
+
+def _check_length(name: str, limit: int) -> None:
+    if len(name) > limit:
+        raise InputError("This name can have at most %(limit)s characters.", limit=limit)

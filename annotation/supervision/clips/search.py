@@ -1,0 +1,139 @@
+"""Finds clips and captions by what they say and by what is known of them."""
+
+import re
+from dataclasses import dataclass
+from functools import reduce
+from operator import and_, or_
+from typing import Any
+
+from django.db import models
+from django.db.models import Count, Q, QuerySet
+from django.utils.translation import gettext_lazy as _
+from rest_framework import serializers
+
+from annotation.models import Caption, Flag
+from annotation.models.searchable import folded
+from annotation.supervision.parameters import IdField
+from ml.errors import InputError
+from projects.models import Clip, Project
+
+MAX_TERMS = 40
+_TERM = re.compile(r'["“”]([^"“”]*)["“”]|([^\s|"“”]+)|\|')
+
+
+class Only(models.TextChoices):
+    FLAGGED = "flagged", _("Flagged")
+    SILENT = "silent", _("Silent")
+    DUPLICATE = "duplicate", _("Duplicates")
+    NO_MEDIA = "no_media", _("Without media")
+    UNCAPTIONED = "uncaptioned", _("Without captions")
+    EXAMPLE = "example", _("Examples")
+
+
+class CaptionFilter(serializers.Serializer):
+    q = serializers.CharField(
+        required=False,
+        max_length=1000,
+        help_text='All words must occur in one caption or its answers. "A phrase"; this | that.',
+    )
+    language = serializers.CharField(required=False)
+    rater = IdField(required=False, help_text="A member's id.")
+
+
+class ClipFilter(CaptionFilter):
+    scene = serializers.CharField(required=False)
+    split = serializers.CharField(required=False)
+    state = serializers.ChoiceField(Clip.State.choices, required=False)
+    only = serializers.ChoiceField(Only.choices, required=False)
+
+
+@dataclass(frozen=True)
+class Search:
+    """What was typed into the box: alternatives, each a list of terms that must all occur."""
+
+    alternatives: list[list[str]]
+
+    @classmethod
+    def parse(cls, typed: str) -> "Search":
+        alternatives: list[list[str]] = [[]]
+        for match in _TERM.finditer(folded(typed)):
+            if match[0] == "|":
+                alternatives.append([])
+            elif term := (match[1] or match[2] or "").strip():
+                alternatives[-1].append(term)
+        if sum(map(len, alternatives)) > MAX_TERMS:
+            raise InputError("A search can have at most %(limit)s words.", limit=MAX_TERMS)
+        return cls([terms for terms in alternatives if terms])
+
+    def __bool__(self) -> bool:
+        return bool(self.alternatives)
+
+    def condition(self, lookup: str) -> Q:
+        each = (reduce(and_, (Q((lookup, term)) for term in terms)) for terms in self.alternatives)
+        return reduce(or_, each, Q())
+
+    def is_in(self, text: str) -> bool:
+        return any(all(term in text for term in terms) for terms in self.alternatives)
+
+    def marked(self, text: str) -> list[str]:
+        """`text` in pieces, of which every second one is a term."""
+        terms = sorted({term for terms in self.alternatives for term in terms}, key=len)[::-1]
+        if not terms:
+            return [text]
+        return re.split(f"({'|'.join(map(re.escape, terms))})", text, flags=re.IGNORECASE)
+
+
+def find_captions(
+    project: Project, *, q: str = "", language: str = "", rater: int | None = None
+) -> QuerySet[Caption]:
+    captions = project.captions.filter(Search.parse(q).condition("searchable__contains"))
+    return captions.filter(**_given(language=language, member_id=rater))
+
+
+def find_clips(
+    project: Project,
+    *,
+    q: str = "",
+    language: str = "",
+    rater: int | None = None,
+    scene: str = "",
+    split: str = "",
+    state: str = "",
+    only: str = "",
+) -> QuerySet[Clip]:
+    """Takes what `ClipFilter` gives."""
+    clips = project.clips.filter(**_given(scene__name=scene, split=split, state=state))
+    if only:
+        clips = clips.filter(_special(project, Only(only)))
+    search = Search.parse(q)
+    if search or language or rater:
+        captions = find_captions(project, q=q, language=language, rater=rater)
+        is_found = Q(pk__in=captions.values("clip_id"))
+        if not (language or rater):
+            is_found |= search.condition("name__icontains")
+        clips = clips.filter(is_found)
+    return (
+        clips.order_by("content_hash", "id") if only == Only.DUPLICATE else clips.order_by("name")
+    )
+
+
+def open_flags(project: Project) -> QuerySet[Flag]:
+    return Flag.objects.filter(member__project=project, resolved_at=None)
+
+
+def _special(project: Project, only: Only) -> Q:
+    hashes = project.clips.exclude(content_hash="").values("content_hash")
+    repeated = hashes.annotate(copies=Count("*")).filter(copies__gt=1).values("content_hash")
+    counted = project.captions.filter(state__in=Caption.COUNTED)
+    return {
+        Only.FLAGGED: Q(pk__in=open_flags(project).values("clip_id")),
+        Only.SILENT: Q(is_silent=True),
+        Only.DUPLICATE: Q(content_hash__in=repeated),
+        Only.NO_MEDIA: Q(audio=""),
+        Only.UNCAPTIONED: ~Q(models.Exists(counted.filter(clip=models.OuterRef("pk")))),
+        Only.EXAMPLE: Q(example__isnull=False),
+    }[only]
+
+
+def _given(**values: Any) -> dict[str, Any]:
+    return {name: value for name, value in values.items() if value}

@@ -1,0 +1,90 @@
+"""Making and closing the links that admit Prolific participants."""
+
+from django import forms
+from django.db import transaction
+from django.db.models import Count
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.utils.translation import gettext_lazy as _
+from django.utils.translation import gettext_noop
+from django.views.decorators.http import require_POST
+
+from annotation.models.raters import CrowdLink
+from annotation.rating.crowd import PLACEHOLDERS, entry_path
+from projects.access import for_admins
+from projects.audit import audit
+from projects.errors import errors_shown_on
+from projects.models import Member, Role
+from projects.models.secrets import hash_secret, new_secret
+from projects.paging import page_of
+
+
+@transaction.atomic
+def make_crowd_link(
+    *, actor: Member, name: str, batch_size: int, max_participants: int, completion_code: str
+) -> str:
+    """Returns the link's path, which cannot be shown again."""
+    actor.require(Role.ADMIN)
+    secret = new_secret()
+    link = CrowdLink(
+        project=actor.project,
+        name=name,
+        secret_hash=hash_secret(secret),
+        batch_size=batch_size,
+        max_participants=max_participants,
+        completion_code=completion_code,
+    )
+    link.full_clean()
+    link.save()
+    audit(actor, gettext_noop("Made a crowd link"), link)
+    return entry_path(secret)
+
+
+def set_crowd_link_open(*, actor: Member, link: CrowdLink, is_open: bool) -> None:
+    """Closing admits no one new. Those who are in can finish and be paid."""
+    actor.require(Role.ADMIN)
+    link.is_open = is_open
+    link.save(update_fields=["is_open"])
+    action = (
+        gettext_noop("Reopened a crowd link") if is_open else gettext_noop("Closed a crowd link")
+    )
+    audit(actor, action, link)
+
+
+class CrowdLinkForm(forms.ModelForm):
+    batch_size = forms.IntegerField(
+        label=_("Clips for each participant"), initial=20, min_value=1, max_value=1000
+    )
+    max_participants = forms.IntegerField(
+        label=_("Most participants"), initial=100, min_value=1, max_value=100_000
+    )
+
+    class Meta:
+        model = CrowdLink
+        fields = ["name", "completion_code", "batch_size", "max_participants"]
+
+    def clean_completion_code(self) -> str:
+        """Prolific shows the code inside an address, and that is what people copy."""
+        return self.cleaned_data["completion_code"].rpartition("cc=")[2]
+
+
+@for_admins
+def links(request: HttpRequest, actor: Member) -> HttpResponse:
+    form, address = CrowdLinkForm(request.POST or None), ""
+    if form.is_valid():
+        with errors_shown_on(form):
+            path = make_crowd_link(actor=actor, **form.cleaned_data)
+            form, address = CrowdLinkForm(), f"{request.build_absolute_uri(path)}?{PLACEHOLDERS}"
+    counted = actor.project.crowd_links.annotate(
+        admitted=Count("participants"), finished=Count("participants__finished_at")
+    )
+    context = {"form": form, "address": address, "page": page_of(request, counted.order_by("-id"))}
+    return render(request, "supervision/crowd.html", context)
+
+
+@require_POST
+@for_admins
+def switch(request: HttpRequest, actor: Member, pk: int) -> HttpResponse:
+    link = get_object_or_404(actor.project.crowd_links, pk=pk)
+    set_crowd_link_open(actor=actor, link=link, is_open="open" in request.POST)
+    return redirect("supervision:crowd", actor.project.slug)

@@ -1,0 +1,134 @@
+"""Each rater's work in figures."""
+
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from datetime import date
+from itertools import accumulate
+from typing import Any
+
+from django.db.models import Count, Q, QuerySet, Sum
+
+from annotation.models import Caption
+from annotation.models.reviews import Assessment, RaterWord
+from projects.models import Member, Project
+
+State = Caption.State
+
+ENOUGH_TO_JUDGE = 5
+TOO_OFTEN = 0.25
+
+
+@dataclass
+class RaterWork:
+    """Practice counts in `by_state` and in `seconds`, and in nothing else."""
+
+    member_id: int
+    by_state: dict[str, int] = field(default_factory=dict)
+    seconds: int = 0
+    count: int = 0
+    words: int = 0
+    hasty: int = 0
+    compared: int = 0
+    total_likeness: float = 0
+    # Dearer to get, so `complete` adds them for only the raters that are shown.
+    member: Member | None = None
+    median_seconds: float | None = None
+    vocabulary: int = 0
+
+    @property
+    def mean_words(self) -> float | None:
+        return self.words / self.count if self.count else None
+
+    @property
+    def likeness(self) -> float | None:
+        return self.total_likeness / self.compared if self.compared else None
+
+    @property
+    def hasty_share(self) -> float | None:
+        return self.hasty / self.count if self.count else None
+
+    @property
+    def rejected_share(self) -> float | None:
+        return self.by_state.get(State.REJECTED, 0) / self.count if self.count else None
+
+    def concerns(self, usual_likeness: float | None) -> set[str]:
+        """The figures that are far enough off for an admin to read this rater's captions."""
+        if self.count < ENOUGH_TO_JUDGE:
+            return set()
+        is_unlike = (
+            self.compared >= ENOUGH_TO_JUDGE and (self.likeness or 0) < (usual_likeness or 0) / 2
+        )
+        found = {
+            "likeness": is_unlike,
+            "hasty": (self.hasty_share or 0) > TOO_OFTEN,
+            "rejected": (self.rejected_share or 0) > TOO_OFTEN,
+        }
+        return {name for name, is_found in found.items() if is_found}
+
+
+def assessments_of(
+    project: Project, since: date | None = None, until: date | None = None
+) -> QuerySet[Assessment]:
+    # Through the members, since the index by rater holds every column that is summed.
+    assessments = Assessment.objects.filter(member__in=project.members.values("id"))
+    if since:
+        assessments = assessments.filter(day__gte=since)
+    return assessments.filter(day__lte=until) if until else assessments
+
+
+def work_by_rater(assessments: QuerySet[Assessment]) -> list[RaterWork]:
+    """Whoever did most comes first."""
+    sums: Any = assessments.values_list("member_id", "state").annotate(
+        count=Count("*"),
+        time=Sum("seconds"),
+        words=Sum("word_count"),
+        hasty=Count("is_hasty", Q(is_hasty=True)),
+        compared=Count("likeness"),
+        alike=Sum("likeness", default=0.0),
+    )
+    raters: dict[int, RaterWork] = {}
+    for member_id, state, count, seconds, words, hasty, compared, alike in sums:
+        work = raters.setdefault(member_id, RaterWork(member_id))
+        work.by_state[state] = count
+        work.seconds += seconds
+        if state != State.PRACTICE:
+            work.count += count
+            work.words += words
+            work.hasty += hasty
+            work.compared += compared
+            work.total_likeness += alike
+    return sorted(raters.values(), key=lambda work: (-work.count, work.member_id))
+
+
+def usual_likeness(raters: Sequence[RaterWork]) -> float | None:
+    compared = sum(work.compared for work in raters)
+    return sum(work.total_likeness for work in raters) / compared if compared else None
+
+
+def complete(raters: Sequence[RaterWork], assessments: QuerySet[Assessment]) -> None:
+    ids = [work.member_id for work in raters]
+    members = Member.objects.select_related("user").in_bulk(ids)
+    words = RaterWord.objects.filter(member__in=ids).values_list("member_id")
+    vocabularies = dict(words.annotate(size=Count("*")))
+    # Times are whole seconds, so a few hundred counts stand for any number of annotations.
+    timed = assessments.filter(member__in=ids).values_list("member_id", "state", "seconds")
+    times = defaultdict(list)
+    for member_id, state, seconds, count in timed.annotate(count=Count("*")):
+        if state != State.PRACTICE:
+            times[member_id].append((seconds, count))
+    for work in raters:
+        work.member = members[work.member_id]
+        work.vocabulary = vocabularies.get(work.member_id, 0)
+        work.median_seconds = median_of_counts(times[work.member_id])
+
+
+def median_of_counts(counts: Sequence[tuple[int, int]]) -> float | None:
+    """From pairs of a value and how often it occurs."""
+    if not counts:
+        return None
+    values, often = zip(*sorted(counts), strict=True)
+    ends = list(accumulate(often))
+    middles = ((ends[-1] - 1) // 2, ends[-1] // 2)
+    return sum(values[bisect_right(ends, middle)] for middle in middles) / 2

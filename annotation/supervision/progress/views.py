@@ -1,0 +1,110 @@
+from collections.abc import Sequence
+from datetime import date, timedelta
+from typing import Any
+
+from django.http import HttpRequest, HttpResponse
+from django.http.response import HttpResponseBase
+from django.shortcuts import render
+from django.utils import timezone
+from django.utils.translation import gettext_noop
+from rest_framework import serializers
+
+from annotation.models import Caption
+from annotation.models.raters import Participant
+from annotation.supervision.clips.search import open_flags
+from annotation.supervision.parameters import parsed
+from annotation.supervision.progress import coverage
+from annotation.supervision.progress.raters import (
+    RaterWork,
+    assessments_of,
+    complete,
+    usual_likeness,
+    work_by_rater,
+)
+from ml.errors import InputError
+from projects.access import for_admins
+from projects.audit import audit
+from projects.downloads import csv_download
+from projects.models import Member
+from projects.paging import page_of
+
+CHART_DAYS = 30
+FIGURES = {
+    "median_seconds": 1, "mean_words": 2, "vocabulary": 0, "likeness": 4, "hasty_share": 4,
+    "rejected_share": 4,
+}  # fmt: skip
+
+
+class Period(serializers.Serializer):
+    since = serializers.DateField(required=False)
+    until = serializers.DateField(required=False)
+
+
+@for_admins
+def dashboard(request: HttpRequest, actor: Member) -> HttpResponse:
+    project, today = actor.project, timezone.localdate()
+    scenes, days = coverage.coverage_by_scene(project), coverage.work_per_day(project)
+    total, pace = coverage.overall(scenes), coverage.daily_pace(days, today)
+
+    assessments = assessments_of(project)
+    raters = [work for work in work_by_rater(assessments) if work.count]
+    usual = usual_likeness(raters)
+    concerns = {work.member_id: work.concerns(usual) for work in raters}
+    page = page_of(request, sorted(raters, key=lambda work: not concerns[work.member_id]))
+    complete(page.object_list, assessments)
+    context = {
+        "total": total,
+        "scenes": scenes,
+        "pace": pace,
+        "finish": coverage.expected_finish(total.missing, pace, today),
+        "today": days.get(today, 0),
+        "chart": _chart(days, today),
+        "page": page,
+        "raters": [(work, concerns[work.member_id]) for work in page],
+        "likeness": usual,
+        "doubted": sum(map(bool, concerns.values())),
+        "unreviewed": sum(work.by_state.get(Caption.State.UNREVIEWED, 0) for work in raters),
+        "flagged": open_flags(project).values("clip_id").distinct().count(),
+    }
+    return render(request, "supervision/dashboard.html", context)
+
+
+@for_admins
+def raters_csv(request: HttpRequest, actor: Member) -> HttpResponseBase:
+    """With names and Prolific ids, since it is for paying people."""
+    period = parsed(Period, request.GET)
+    if period.get("since", date.min) > period.get("until", date.max):
+        raise InputError("The period ends before it begins.")
+    assessments = assessments_of(actor.project, **period)
+    raters = work_by_rater(assessments)
+    complete(raters, assessments)
+    turns = Participant.objects.filter(link__project=actor.project)
+    prolific_ids = dict(turns.values_list("member_id", "prolific_id"))
+    header = ["name", "pseudonym", "prolific_id", "annotations", *Caption.State.values, "hours"]
+    rows = [_row(work, prolific_ids.get(work.member_id, "")) for work in raters]
+    audit(actor, gettext_noop("Downloaded the raters' figures"))
+    return csv_download(f"{actor.project.slug}-raters.csv", [*header, *FIGURES], rows)
+
+
+def _row(work: RaterWork, prolific_id: str) -> Sequence[object]:
+    assert work.member is not None
+    figures = ((getattr(work, name), decimals) for name, decimals in FIGURES.items())
+    return [
+        str(work.member), work.member.pseudonym, prolific_id, work.count,
+        *(work.by_state.get(state, 0) for state in Caption.State.values),
+        round(work.seconds / 3600, 3),
+        *(None if value is None else round(value, decimals) for value, decimals in figures),
+    ]  # fmt: skip
+
+
+def _chart(days: dict[date, int], today: date) -> dict[str, Any]:
+    """Bars for a small SVG in the template: matplotlib would take half of this page's time."""
+    last = today if not days or (today - max(days)).days < CHART_DAYS else max(days)
+    shown = [last - timedelta(back) for back in reversed(range(CHART_DAYS))]
+    most = max(days.get(day, 0) for day in shown)
+    return {
+        "bars": [(day, days.get(day, 0)) for day in shown],
+        "most": most,
+        "first": shown[0],
+        "last": last,
+    }

@@ -1,0 +1,88 @@
+"""Passing and failing raters who have done the practice round."""
+
+from django.contrib import messages
+from django.db import transaction
+from django.db.models import Avg, Case, Count, Q, When
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_noop
+from django.views.decorators.http import require_POST
+
+from annotation.models import Caption
+from annotation.models.raters import Rater
+from annotation.models.reviews import Assessment
+from annotation.rating.admission import rater_of
+from annotation.supervision.briefing.rules import change_rules
+from annotation.supervision.review.queue import entries, with_fellows
+from ml.errors import InputError
+from projects.access import for_admins
+from projects.audit import audit
+from projects.models import Clip, Member, Role
+from projects.paging import page_of
+
+Qualification = Rater.Qualification
+
+
+@transaction.atomic
+def qualify(*, actor: Member, member: Member, passed: bool) -> None:
+    """It can be decided before the round is done, and decided again."""
+    actor.require(Role.ADMIN)
+    if member.project_id != actor.project_id or not member.is_rater:
+        raise InputError("Only this project's raters can be passed or failed.")
+    rater = rater_of(member)
+    rater.qualification = Qualification.PASSED if passed else Qualification.FAILED
+    rater.save(update_fields=["qualification"])
+    action = gettext_noop("Passed a rater") if passed else gettext_noop("Failed a rater")
+    audit(actor, action, member)
+
+
+@for_admins
+def candidates(request: HttpRequest, actor: Member) -> HttpResponse:
+    project = actor.project
+    is_waiting = Q(rater__qualification=Qualification.WAITING)
+    members = (
+        project.members.filter(is_rater=True, is_active=True, rater__quota=None)
+        .select_related("user", "rater")
+        .order_by(Case(When(is_waiting, then=0), default=1), "id")
+    )
+    page = page_of(request, members)
+    practice = Assessment.objects.filter(member__in=list(page), state=Caption.State.PRACTICE)
+    figures = practice.values("member_id").annotate(
+        count=Count("*"), alike=Avg("likeness"), hasty=Count("pk", Q(is_hasty=True))
+    )
+    by_member = {row["member_id"]: row for row in figures}
+    context = {
+        "page": page,
+        "rows": [(member, by_member.get(member.pk)) for member in page],
+        "clips": project.clips.filter(state=Clip.State.PRACTICE).exclude(audio="").count(),
+    }
+    return render(request, "supervision/qualification.html", context)
+
+
+@require_POST
+@for_admins
+def switch(request: HttpRequest, actor: Member) -> HttpResponse:
+    change_rules(actor=actor, require_qualification="required" in request.POST)
+    return redirect("supervision:qualification", actor.project.slug)
+
+
+@for_admins
+def candidate(request: HttpRequest, actor: Member, pk: int) -> HttpResponse:
+    member = get_object_or_404(actor.project.members, pk=pk, is_rater=True)
+    if request.method == "POST":
+        verdict = request.POST.get("verdict")
+        if verdict not in ("pass", "fail"):
+            raise InputError("Choose whether to pass or to fail this rater.")
+        qualify(actor=actor, member=member, passed=verdict == "pass")
+        text = _("%(name)s has passed.") if verdict == "pass" else _("%(name)s has not passed.")
+        messages.success(request, text % {"name": member})
+        return redirect("supervision:qualification", actor.project.slug)
+    practice = member.assessments.filter(state=Caption.State.PRACTICE).order_by("caption_id")
+    page = page_of(request, practice.values_list("caption_id", flat=True))
+    context = {
+        "member": member,
+        "page": page,
+        "entries": entries(actor.project, with_fellows(list(page))),
+    }
+    return render(request, "supervision/candidate.html", context)

@@ -1,0 +1,1 @@
+"""The review queue, and decisions on captions and flags."""

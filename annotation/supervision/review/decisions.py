@@ -1,0 +1,115 @@
+"""An admin's decisions on captions."""
+
+from collections.abc import Mapping
+
+from django.db import transaction
+from django.utils.translation import gettext_noop
+
+from annotation.models import Assignment, Caption
+from annotation.models.reviews import Review
+from annotation.slots import lock_clip, recount_slots, release_slot, retake_slot
+from annotation.supervision.assessing import assess
+from ml.errors import InputError
+from ml.tokens import words
+from projects.audit import audit
+from projects.models import Member, Role
+
+Decision, State = Review.Decision, Caption.State
+
+MAX_TEXT = 5000
+
+# For each decision, the states that it can be made in and the state that it leads to.
+_STEPS: dict[str, tuple[set[str], str]] = {
+    Decision.ACCEPT: ({State.UNREVIEWED, State.RETURNED, State.REJECTED}, State.ACCEPTED),
+    Decision.TAKE_IN: ({State.SURPLUS}, State.ACCEPTED),
+    Decision.EDIT: ({State.UNREVIEWED, State.RETURNED, State.ACCEPTED}, State.ACCEPTED),
+    Decision.RETURN: ({State.UNREVIEWED, State.ACCEPTED}, State.RETURNED),
+    Decision.REJECT: ({*Caption.COUNTED, State.RETURNED, State.SURPLUS}, State.REJECTED),
+}
+_AUDITED: dict[str, str] = {
+    Decision.ACCEPT: gettext_noop("Accepted a caption"),
+    Decision.TAKE_IN: gettext_noop("Took in a surplus caption"),
+    Decision.EDIT: gettext_noop("Edited a caption"),
+    Decision.RETURN: gettext_noop("Sent a caption back"),
+    Decision.REJECT: gettext_noop("Rejected a caption"),
+}
+
+
+def possible_decisions(caption: Caption) -> set[str]:
+    possible = {decision for decision, (states, _) in _STEPS.items() if caption.state in states}
+    author = caption.member if hasattr(caption, "annotation") else None
+    if not (author and author.is_active and author.is_rater):
+        possible.discard(Decision.RETURN)
+    if caption.translation_of_id:  # It follows its original, and is corrected beside it.
+        possible.clear()
+    return possible
+
+
+@transaction.atomic
+def decide(
+    *,
+    actor: Member,
+    caption: Caption,
+    decision: str,
+    comment: str = "",
+    text: str | None = None,
+    answers: Mapping[str, str] | None = None,
+    revision: int | None = None,
+) -> Review:
+    """`text` and `answers` are for an edit, which also accepts.
+
+    `revision` is how many revisions the caption had when the admin read it.
+    """
+    actor.require(Role.ADMIN)
+    lock_clip(caption.clip_id)
+    caption = actor.project.captions.get(pk=caption.pk)
+    _check(caption, decision, comment, revision)
+    if decision == Decision.EDIT:
+        _edit(actor, caption, caption.text if text is None else text.strip(), answers or {})
+    elif text is not None or answers:
+        raise InputError("Only an edit can change a caption's text or answers.")
+    caption.state = _STEPS[decision][1]
+    caption.save(update_fields=["state"])
+    _settle_slot(actor, caption)
+    assess([caption.clip_id])
+    audit(actor, _AUDITED[decision], caption.clip)
+    return caption.reviews.create(
+        decision=decision, comment=comment.strip(), created_by=actor.stored
+    )
+
+
+def _check(caption: Caption, decision: str, comment: str, revision: int | None) -> None:
+    if revision is not None and revision != caption.revisions.count():
+        raise InputError("This caption was changed while you were reading it. Read it again.")
+    if caption.translation_of_id:
+        raise InputError("This is a translation. Review its original, or correct it.")
+    if decision not in possible_decisions(caption):
+        if decision == Decision.RETURN and caption.state in _STEPS[decision][0]:
+            raise InputError("No active rater wrote this caption. Edit or reject it instead.")
+        raise InputError(
+            "This cannot be done to a caption whose state is “%(state)s”.",
+            state=caption.get_state_display(),
+        )
+    if decision == Decision.RETURN and not comment.strip():
+        raise InputError("Write a comment, so that the rater knows what to change.")
+
+
+def _edit(actor: Member, caption: Caption, text: str, answers: Mapping[str, str]) -> None:
+    if not words(text):
+        raise InputError("A caption needs at least one word. To remove it, reject it.")
+    known = {*caption.answers, *actor.project.questions.values_list("key", flat=True)}
+    if unknown := set(answers) - known:
+        raise InputError("There is no question with the key “%(key)s”.", key=min(unknown))
+    changed = {key: new for key, new in answers.items() if new or key in caption.answers}
+    caption.revise(text=text, answers=caption.answers | changed, by=actor.stored)
+
+
+def _settle_slot(actor: Member, caption: Caption) -> None:
+    """A rejected annotation frees its slot. Any other holds one, even on a clip that is full."""
+    assignment = Assignment.objects.filter(annotation__caption=caption).first()
+    if assignment is None:  # Imported captions may count as raters.
+        recount_slots(actor.project, actor.project.clips.filter(pk=caption.clip_id))
+    elif caption.state == State.REJECTED:
+        release_slot(assignment)
+    else:
+        retake_slot(assignment, even_if_full=True)

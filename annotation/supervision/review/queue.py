@@ -1,0 +1,94 @@
+"""Annotations in the order in which they deserve a look, with the reasons."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+
+from django.db.models import Case, Exists, F, OuterRef, Prefetch, Q, QuerySet, When
+from django.utils.translation import gettext as _
+
+from annotation.models import Annotation, Caption, Flag, Revision
+from annotation.models.reviews import Assessment
+from annotation.supervision.clips.search import open_flags
+from annotation.supervision.doubt import DOUBT_OF_FLAG, UNLIKE
+from annotation.supervision.review.decisions import possible_decisions
+from projects.languages import localized
+from projects.models import Project
+
+FELLOWS_SHOWN = 6
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A caption as a reviewer sees it."""
+
+    caption: Caption
+    answers: list[tuple[str, str]]  # Under their questions.
+    doubts: list[str]
+    decisions: set[str]
+
+    @property
+    def revisions(self) -> list[Revision]:
+        return list(self.caption.revisions.all())
+
+    @property
+    def fellows(self) -> list[Caption]:
+        others = [other for other in self.caption.clip.captions.all() if other != self.caption]
+        return others[:FELLOWS_SHOWN]
+
+
+def queue(project: Project, *, state: str, rater: int | None = None) -> QuerySet[Assessment]:
+    """Most doubtful first. Flags come and go without a submission, so they are added here."""
+    assessments = project.assessments.filter(state=state)
+    if rater:
+        assessments = assessments.filter(member_id=rater)
+    flagged = Caption.objects.filter(clip__in=open_flags(project).values("clip_id"))
+    flag = Case(When(caption__in=flagged, then=DOUBT_OF_FLAG), default=0.0)
+    return assessments.order_by((F("doubt") + flag).desc(), "caption_id")
+
+
+def with_history(captions: QuerySet[Caption]) -> QuerySet[Caption]:
+    """Loads all that `entries` and its template read."""
+    flags = Flag.objects.filter(clip=OuterRef("clip"), resolved_at=None)
+    return (
+        captions.select_related("member__user", "annotation", "assessment")
+        .annotate(is_flagged=Exists(flags))
+        .prefetch_related("revisions__replaced_by__user", "reviews__created_by__user")
+    )
+
+
+def with_fellows(ids: Sequence[int]) -> list[Caption]:
+    """The captions with these ids in order, each with its clip and that clip's other captions."""
+    fellows = Caption.objects.exclude(
+        Q(origin=Caption.Origin.TRANSLATED) | Q(state=Caption.State.REJECTED)
+    ).order_by("id")
+    captions = with_history(Caption.objects.select_related("clip")).prefetch_related(
+        Prefetch("clip__captions", fellows.select_related("member__user"))
+    )
+    found = captions.in_bulk(ids)
+    return [found[pk] for pk in ids if pk in found]
+
+
+def entries(project: Project, captions: Iterable[Caption]) -> list[Entry]:
+    prompts = {question.key: localized(question.prompt) for question in project.questions.all()}
+
+    def answers(caption: Caption) -> list[tuple[str, str]]:
+        keys = dict.fromkeys([*prompts, *caption.answers])
+        return [(prompts.get(key, key), text) for key in keys if (text := caption.answers.get(key))]
+
+    return [
+        Entry(caption, answers(caption), list(_doubts(caption)), possible_decisions(caption))
+        for caption in captions
+    ]
+
+
+def _doubts(caption: Caption) -> Iterator[str]:
+    if not hasattr(caption, "assessment"):
+        return
+    if caption.assessment.is_hasty:
+        yield _("Too fast")
+    if caption.assessment.likeness is not None and caption.assessment.likeness < UNLIKE:
+        yield _("Unlike the other captions")
+    for key in caption.annotation.warnings:
+        yield str(Annotation.Warning(key).label)
+    if getattr(caption, "is_flagged", False):
+        yield _("Clip is flagged")

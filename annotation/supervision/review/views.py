@@ -1,0 +1,140 @@
+from contextlib import suppress
+
+from django.contrib import messages
+from django.db.models import Case, Count, Prefetch, Value, When
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, render
+from django.urls import reverse
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy, ngettext
+from django.views.decorators.http import require_POST
+from rest_framework import serializers
+
+from annotation.models import Caption
+from annotation.models.reviews import Review
+from annotation.supervision.clips.search import open_flags
+from annotation.supervision.parameters import IdField, go_back, parsed, rater_options, way_back
+from annotation.supervision.review.api import DecisionSerializer, QueueFilter, RulingSerializer
+from annotation.supervision.review.decisions import decide
+from annotation.supervision.review.flags import rule_on
+from annotation.supervision.review.forms import EditForm
+from annotation.supervision.review.queue import entries, queue, with_fellows
+from ml.errors import InputError
+from projects.access import for_admins
+from projects.errors import errors_shown_on
+from projects.models import Clip, Member, Project
+from projects.paging import page_of
+
+PAGE_SIZE = 20
+PILES = {
+    Caption.State.UNREVIEWED: gettext_lazy("To review"),
+    Caption.State.SURPLUS: Caption.State.SURPLUS.label,
+    Caption.State.RETURNED: Caption.State.RETURNED.label,
+    Caption.State.ACCEPTED: Caption.State.ACCEPTED.label,
+    Caption.State.REJECTED: Caption.State.REJECTED.label,
+}
+
+
+class Shown(serializers.Serializer):
+    captions = serializers.ListField(child=IdField(), max_length=PAGE_SIZE)
+    revisions = serializers.ListField(child=serializers.IntegerField(), max_length=PAGE_SIZE)
+
+
+@for_admins
+def review_queue(request: HttpRequest, actor: Member) -> HttpResponse:
+    project, filters = actor.project, parsed(QueueFilter, request.GET)
+    ids = queue(project, **filters).values_list("caption_id", flat=True)
+    page = page_of(request, ids, PAGE_SIZE)
+    shown = entries(project, with_fellows(list(page)))
+    # A decision takes its caption off the page, so it leads on to the next one.
+    following = [entry.caption.pk for entry in shown[1:] + shown[-2:-1] or shown]
+    context = {
+        "page": page,
+        "entries": list(zip(shown, following, strict=True)),
+        "filters": filters,
+        "raters": rater_options(project, filters.get("rater")),
+        **_piles(project, filters.get("rater")),
+    }
+    return render(request, "supervision/review.html", context)
+
+
+@for_admins
+def flagged_clips(request: HttpRequest, actor: Member) -> HttpResponse:
+    """Private clips first, since no one else can hear them until an admin decides."""
+    flags = open_flags(actor.project)
+    clips = (
+        actor.project.clips.filter(pk__in=flags.values("clip_id"))
+        .annotate(is_flagged=Value(True))
+        .order_by(Case(When(state=Clip.State.PRIVATE, then=0), default=1), "id")
+        .prefetch_related(Prefetch("flags", flags.select_related("member__user").order_by("id")))
+    )
+    context = {"page": page_of(request, clips, PAGE_SIZE), **_piles(actor.project)}
+    return render(request, "supervision/flags.html", context)
+
+
+@require_POST
+@for_admins
+def decide_caption(request: HttpRequest, actor: Member, pk: int) -> HttpResponse:
+    caption = get_object_or_404(actor.project.captions, pk=pk)
+    review = decide(actor=actor, caption=caption, **parsed(DecisionSerializer, request.POST))
+    _confirm(request, review)
+    return go_back(request, _queue_url(actor))
+
+
+@require_POST
+@for_admins
+def accept_shown(request: HttpRequest, actor: Member) -> HttpResponse:
+    """Accepts a page of captions, but for those that changed since it was shown."""
+    shown = parsed(Shown, request.POST)
+    waiting = actor.project.captions.filter(state=Caption.State.UNREVIEWED)
+    captions, accepted = waiting.in_bulk(shown["captions"]), 0
+    for pk, revision in zip(shown["captions"], shown["revisions"], strict=False):
+        with suppress(InputError, KeyError):
+            accept = Review.Decision.ACCEPT
+            decide(actor=actor, caption=captions[pk], decision=accept, revision=revision)
+            accepted += 1
+    text = ngettext("Accepted %(count)s caption.", "Accepted %(count)s captions.", accepted)
+    messages.success(request, text % {"count": accepted})
+    return go_back(request, _queue_url(actor))
+
+
+@for_admins
+def edit_caption(request: HttpRequest, actor: Member, pk: int) -> HttpResponse:
+    caption = get_object_or_404(actor.project.captions, pk=pk)
+    form = EditForm(request.POST or None, caption)
+    if form.is_valid():
+        with errors_shown_on(form):
+            _confirm(request, decide(actor=actor, caption=caption, **form.arguments()))
+            return go_back(request, _queue_url(actor))
+        # What was typed stays, beside what the caption says now, and may then be saved.
+        form.data = request.POST.dict() | {"revision": caption.revisions.count()}
+    context = {"caption": caption, "form": form, "back": way_back(request, _queue_url(actor))}
+    return render(request, "supervision/edit.html", context)
+
+
+@require_POST
+@for_admins
+def rule_on_clip(request: HttpRequest, actor: Member, pk: int) -> HttpResponse:
+    clip = get_object_or_404(actor.project.clips, pk=pk)
+    clip = rule_on(actor=actor, clip=clip, **parsed(RulingSerializer, request.POST))
+    details = {"name": clip.name, "state": clip.get_state_display()}
+    messages.success(request, _("The state of %(name)s is now “%(state)s”.") % details)
+    return go_back(request, reverse("supervision:flags", args=[actor.project.slug]))
+
+
+def _piles(project: Project, rater: int | None = None) -> dict[str, object]:
+    assessments = project.assessments.filter(member_id=rater) if rater else project.assessments
+    sizes = dict(assessments.values_list("state").annotate(size=Count("*")))
+    return {
+        "piles": [(state, label, sizes.get(state, 0)) for state, label in PILES.items()],
+        "flagged": open_flags(project).values("clip_id").distinct().count(),
+    }
+
+
+def _confirm(request: HttpRequest, review: Review) -> None:
+    details = {"decision": review.get_decision_display(), "text": review.caption.text[:200]}
+    messages.success(request, _("%(decision)s: “%(text)s”") % details)
+
+
+def _queue_url(actor: Member) -> str:
+    return reverse("supervision:review", args=[actor.project.slug])
