@@ -25,7 +25,9 @@ from tests.shared import SHARED
 COLUMNS = ("bleu_4", "rouge_l", "cider_d", "semantic")
 DEAF_SENTENCES = {  # As `earmark score` chooses them on the hospital training set.
     "Deaf, chosen by BLEU": "在病房里有人的对话声",
-    "Deaf, chosen by semantic": "女医生在病房帮男病人检查并交谈，一男一女对话声，医疗器械碰撞声，背景音乐声",
+    "Deaf, chosen by semantic": (
+        "女医生在病房帮男病人检查并交谈，一男一女对话声，医疗器械碰撞声，背景音乐声"
+    ),
 }
 
 

@@ -2,7 +2,8 @@
 
 import io
 import zipfile
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -12,12 +13,15 @@ from django.utils import timezone
 from django.utils.translation import get_language, gettext
 
 from evaluation.models.scores import Leaderboard
+from evaluation.models.studies import Study
 from evaluation.reports.methods import methods
 from evaluation.reports.tables import FORMATS, Table
 from evaluation.scoring import tables
 from evaluation.scoring.charts import interval_chart
 from evaluation.scoring.clips import Order, ScoredClip, ScoredClips
 from evaluation.scoring.findings import Findings
+from evaluation.studies.progress import analysis_is_stale
+from evaluation.studies.report import study_section
 from ml.errors import InputError
 from ml.metrics.names import LABELS
 from ml.metrics.results import Comparison
@@ -38,14 +42,32 @@ def write(job: Job, progress: Progress) -> dict[str, int]:
         raise InputError("The scores are not up to date. Resume this job once they are.")
 
     progress("Writing the report", 0, 0)
-    context = {"report": report, "project": job.project, **_contents(leaderboard, result)}
+    studies = _studies(leaderboard)
+    sections = [section for _, section, _ in studies if section]
+    context = {
+        "report": report,
+        "project": job.project,
+        "studies": studies,
+        "listeners": sections[0]["verdict"] if sections else "",
+        **_contents(leaderboard, result),
+    }
     page = render_to_string("reports/report.html", context)
     store(report.page_file, io.BytesIO(page.encode()))
-    store(report.tables_file, _zipped(tables.all_tables(leaderboard, result)))
+    folders = {f"study-{each['study'].pk}/": each["tables"] for each in sections}
+    store(report.tables_file, _zipped({"": tables.all_tables(leaderboard, result), **folders}))
     job.project.reports.filter(pk=report.pk).update(
-        verdict=context["verdict"], written_at=timezone.now()
+        verdict=context["listeners"] or context["verdict"], written_at=timezone.now()
     )
     return {"report": report.pk}
+
+
+def _studies(leaderboard: Leaderboard) -> list[tuple[Study, dict[str, Any] | None, bool]]:
+    """The studies of the same clips, newest first: each with its results, and if they lag."""
+    same_clips = {"split": leaderboard.split, "language": leaderboard.language}
+    return [
+        (study, study_section(study), analysis_is_stale(study))
+        for study in leaderboard.snapshot.studies.filter(**same_clips)
+    ]
 
 
 def _contents(leaderboard: Leaderboard, result: Comparison) -> dict[str, Any]:
@@ -56,7 +78,9 @@ def _contents(leaderboard: Leaderboard, result: Comparison) -> dict[str, Any]:
     ]
     return {
         "language": get_language(),
-        "styles": "\n".join(Path(str(finders.find(name))).read_text() for name in STYLESHEETS),
+        "styles": "\n".join(
+            Path(str(finders.find(name))).read_text("utf-8") for name in STYLESHEETS
+        ),
         "now": timezone.now(),
         "verdict": findings.verdict().text,
         "findings": findings,
@@ -75,7 +99,7 @@ def _contents(leaderboard: Leaderboard, result: Comparison) -> dict[str, Any]:
 
 
 def _examples(leaderboard: Leaderboard, result: Comparison) -> list[ScoredClip]:
-    """The leading system's clips at even steps from its best to its worst: none is hand-picked."""
+    """The leading system's clips at even steps from its best to its worst."""
     scored = ScoredClips(leaderboard, result, result.headline)
     clips = leaderboard.snapshot.project.clips
     private = set(clips.filter(state=Clip.State.PRIVATE).values_list("name", flat=True))
@@ -85,11 +109,11 @@ def _examples(leaderboard: Leaderboard, result: Comparison) -> list[ScoredClip]:
     return scored.read([ranked[step] for step in steps])
 
 
-def _zipped(every_table: Iterable[Table]) -> io.BytesIO:
+def _zipped(folders: Mapping[str, Iterable[Table]]) -> io.BytesIO:
     content = io.BytesIO()
     with zipfile.ZipFile(content, "w", zipfile.ZIP_DEFLATED) as archive:
-        for table in every_table:
-            for suffix, render in FORMATS.items():
-                archive.writestr(f"{table.name}.{suffix}", render(table))
+        for folder, its_tables in folders.items():
+            for table, (suffix, render) in product(its_tables, FORMATS.items()):
+                archive.writestr(f"{folder}{table.name}.{suffix}", render(table))
     content.seek(0)
     return content

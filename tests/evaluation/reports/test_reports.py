@@ -1,3 +1,4 @@
+import html
 import io
 import re
 import zipfile
@@ -8,8 +9,10 @@ from django.urls import reverse
 from django.utils import translation
 
 from evaluation.reports.jobs import start_report
+from evaluation.scoring.leaderboards import score_snapshot
 from projects.models import Clip
 from tests.evaluation.scoring.boards import EARS, PARROT, add, body, make_leaderboard
+from tests.evaluation.studies.judging import make_evaluators, make_study, make_systems, work_through
 from tests.factories import api_of, client_of
 
 HOSTILE = "<script>$x_1$ & 50%"
@@ -81,3 +84,25 @@ def test_deleting_a_report_removes_its_files(
     with django_capture_on_commit_callbacks(execute=True):
         client_of(admin).post(reverse("reports:delete", args=["ward", report.pk]), {"confirm": 1})
     assert not default_storage.exists(report.page_file)
+
+
+def test_listeners_have_the_first_word_and_ratings_that_are_left_out_are_owned_up_to(
+    admin, run_jobs
+):
+    systems = make_systems(admin, clips=4)
+    leaderboard = score_snapshot(actor=admin, snapshot=systems[0].snapshot, metrics=["bleu"])
+    study = make_study(admin, systems, evaluators_per_clip=3)
+    make_study(admin, systems, name="Unfinished", evaluators_per_clip=4)
+    for evaluator in make_evaluators(admin.project, 3):
+        work_through(evaluator)
+    report = start_report(actor=admin, leaderboard=leaderboard)
+    run_jobs()
+
+    report.refresh_from_db()
+    page = read(admin, report)
+    assert report.verdict.startswith("Listeners scored the human references clearly above gru")
+    assert page.index(html.escape(report.verdict)) < page.index("Automatic scores")
+    assert "“Unfinished” has ratings that were not analysed" in page
+    assert set(re.findall(r'(?:src|href)="(\w*)', page)) == {"data"}
+    with default_storage.open(report.tables_file) as stored:
+        assert f"study-{study.pk}/study-means.tex" in zipfile.ZipFile(stored).namelist()
