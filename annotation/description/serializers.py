@@ -24,6 +24,7 @@ class SummarySerializer(serializers.Serializer):
     clips = serializers.IntegerField()
     captioned_clips = serializers.IntegerField()
     captions = serializers.IntegerField()
+    timed_clips = serializers.IntegerField(help_text="Those that `hours` adds up.")
     hours = serializers.FloatField(allow_null=True)
     mean_tokens = serializers.FloatField(allow_null=True)
     max_tokens = serializers.IntegerField(allow_null=True)

@@ -47,6 +47,7 @@ class Summary:
             "clips": self.clips,
             "captioned_clips": self.captioned_clips,
             "captions": self.captions,
+            "timed_clips": self.timed_clips,
             "hours": None if self.hours is None else round(self.hours, 4),
             "mean_tokens": None if self.mean_tokens is None else round(self.mean_tokens, 2),
             "max_tokens": self.max_tokens,

@@ -35,6 +35,8 @@ class LocalModel:
     def __init__(self, source: str) -> None:
         """`source` is a name on the Hugging Face hub, or a folder."""
         self.name = Path(source).name
+        if Path(source).is_absolute() and not Path(source).is_dir():
+            raise InputError("There is no model folder %(model)s.", model=self.name)
         logging.disable_progress_bar()
         try:
             self.tokenizer = AutoTokenizer.from_pretrained(source)

@@ -44,6 +44,8 @@ def _print(description: Description) -> None:
     _print_summaries("Split", {**description.splits, "(all)": description.overall})
     if len(description.scenes) > 1:
         _print_summaries("Scene", description.scenes)
+    if (timed := description.overall.timed_clips) < description.overall.clips:
+        click.echo(f"The hours count only the {timed} clips whose duration is known")
     for split, unseen in description.unseen.items():
         click.echo(
             f"Words in {split} that never occur in {description.training_split}: "

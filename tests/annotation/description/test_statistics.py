@@ -30,6 +30,7 @@ def test_table_3_counts_each_split_in_one_language():
         "clips": 2,
         "captioned_clips": 2,
         "captions": 3,
+        "timed_clips": 2,
         "hours": 0.75,
         "mean_tokens": 2.33,
         "max_tokens": 3,

@@ -65,6 +65,8 @@ def test_a_direction_that_the_model_lacks_is_refused(t5, translate):
 def test_a_folder_without_a_model_is_named(tmp_path):
     with pytest.raises(InputError, match="cannot be loaded"):
         LocalModel(str(tmp_path))
+    with pytest.raises(InputError, match="no model folder absent"):
+        LocalModel(str(tmp_path / "absent"))
 
 
 @pytest.mark.filterwarnings("ignore:.*sacremoses")
