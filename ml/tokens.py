@@ -2,6 +2,7 @@
 
 import functools
 import logging
+import marshal
 import unicodedata
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Literal, get_args
@@ -61,4 +62,8 @@ def _segmenter() -> "jieba.Tokenizer":
     jieba.setLogLevel(logging.WARNING)
     segmenter = jieba.Tokenizer()
     segmenter.tmp_dir = str(cache_folder("jieba"))
+    tables = cache_folder("jieba") / "jieba.cache"
+    if tables.exists():  # jieba reads its own cache in small pieces, which takes a second longer.
+        segmenter.FREQ, segmenter.total = marshal.loads(tables.read_bytes())
+        segmenter.initialized = True
     return segmenter

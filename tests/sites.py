@@ -50,6 +50,7 @@ class Site:
 
     def __init__(self, home, **environment):
         self.home = Path(home)
+        self.log = self.home.with_name(f"{self.home.name}.log")
         self.port = free_port()
         self.url = f"http://127.0.0.1:{self.port}"
         self.env = os.environ | {
@@ -78,6 +79,18 @@ class Site:
     def json(self, *arguments):
         return json.loads(self.run(*arguments, "--json").stdout)
 
+    def call(self, function, **arguments):
+        """Calls a function, named by its dotted path, in a process that has this site open."""
+        script = (
+            "import json, sys; from django.utils.module_loading import import_string;"
+            "from webapp.site import open_site; open_site();"
+            "print(json.dumps(import_string(sys.argv[1])(**json.loads(sys.argv[2]))))"
+        )
+        command = [sys.executable, "-c", script, function, json.dumps(arguments)]
+        done = subprocess.run(command, env=self.env, capture_output=True, text=True)
+        assert done.returncode == 0, done.stderr
+        return json.loads(done.stdout)
+
     def start(self, *arguments, module="webapp"):
         """Starts a long-running command. Its output goes to `self.log`."""
         self.home.mkdir(parents=True, exist_ok=True)
@@ -99,10 +112,6 @@ class Site:
                 return httpx.get(f"{self.url}/healthz", timeout=10).status_code == 200
 
         wait_until(answers, every=0.05)
-
-    @property
-    def log(self):
-        return self.home.with_name(f"{self.home.name}.log")
 
     def api(self, slug, name, role):
         """Adds a member, and returns a client for the project's API with their token."""

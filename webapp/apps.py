@@ -10,5 +10,5 @@ class WebappConfig(AppConfig):
 
     def ready(self) -> None:
         import_module("webapp.celery")
-        for feature in FEATURES:
+        for feature in (*FEATURES, "webapp.demo"):
             import_module(f"{feature}.jobs")

@@ -46,14 +46,21 @@ def progress_bar() -> Iterator[Progress]:
     )
     stages: dict[str, progress.TaskID] = {}
 
+    def close_open_ended() -> None:
+        for task in bars.tasks:
+            if task.total is None:
+                bars.update(task.id, completed=1, total=1)
+
     def advance(stage: str, done: int, total: int, /) -> None:
         if stage not in stages:
             bars.start()
-            stages[stage] = bars.add_task(stage)
+            close_open_ended()
+            stages[stage] = bars.add_task(stage, total=None)
         bars.update(stages[stage], completed=done, total=total or None)
 
     try:
         yield advance
+        close_open_ended()
     finally:
         if stages:
             bars.stop()

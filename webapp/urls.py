@@ -14,13 +14,14 @@ from projects.media import urls as media
 from projects.people import urls as people
 from webapp import views
 from webapp.features import FEATURES
+from webapp.overview import overview
 from webapp.status import status
 
 features = {name.rpartition(".")[2]: import_module(f"{name}.urls") for name in FEATURES}
 features |= {"jobs": jobs, "people": people}
 
 project_pages: list[Any] = [
-    path("", views.overview, name="overview"),
+    path("", overview, name="overview"),
     *projects.pages,
     *(path("", include((urls.pages, name))) for name, urls in features.items()),
 ]
@@ -31,6 +32,7 @@ project_endpoints = [
 urlpatterns = [
     path("", views.home, name="home"),
     path("healthz", views.health, name="health"),
+    path("demo/", views.demo, name="demo"),
     path("status/", status, name="status"),
     path("api/docs/", TemplateView.as_view(template_name="api_docs.html"), name="api-docs"),
     path("api/schema/", SpectacularJSONAPIView.as_view(), name="api-schema"),

@@ -2,9 +2,11 @@ from django.contrib.auth.decorators import login_required
 from django.db import connection
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
+from django.views.decorators.http import require_POST
 
-from projects.access import for_members, signed_in_user
-from projects.models import Member, Project, Role
+from projects.access import for_site_admins, signed_in_user
+from projects.models import Project
+from webapp.demo.jobs import start_demo
 
 
 def health(request: HttpRequest) -> HttpResponse:
@@ -23,6 +25,7 @@ def home(request: HttpRequest) -> HttpResponse:
     return render(request, "home.html", {"memberships": memberships, "others": others})
 
 
-@for_members(*Role)
-def overview(request: HttpRequest, actor: Member) -> HttpResponse:
-    return render(request, "overview.html")
+@for_site_admins
+@require_POST
+def demo(request: HttpRequest) -> HttpResponse:
+    return redirect(start_demo(signed_in_user(request)))

@@ -16,8 +16,8 @@ from projects.accounts.forms import AccountForm, PasswordForm, TokenForm
 from projects.accounts.throttle import WRONG_PASSWORDS, WRONG_SECRETS, address_of
 from projects.accounts.tokens import find_token, issue_api_token, spend
 from projects.errors import errors_shown_on
-from projects.models import Token
-from projects.people.members import create_user
+from projects.models import Project, Role, Token
+from projects.people.members import create_user, enrol
 
 
 class SignIn(auth_views.LoginView):
@@ -71,7 +71,10 @@ def set_up(request: HttpRequest, secret: str) -> HttpResponse:
         with errors_shown_on(form), transaction.atomic():
             spend(token)
             Token.objects.filter(purpose=Token.Purpose.SET_UP).delete()
-            auth.login(request, create_user(**form.cleaned_data, is_site_admin=True))
+            user = create_user(**form.cleaned_data, is_site_admin=True)
+            for demo in Project.objects.filter(is_generated=True):
+                enrol(demo, user, *Role)
+            auth.login(request, user)
             return redirect("home")
     return render(request, "accounts/set_up.html", {"form": form})
 

@@ -1,4 +1,5 @@
 from datetime import timedelta
+from pathlib import Path
 
 import pytest
 from django.utils import timezone, translation
@@ -16,6 +17,8 @@ COUNTING = JobKind("counting", "Counting", f"{__name__}.count")
 def count(job, progress):
     if job.arguments.get("refuse"):
         raise InputError("%(name)s has no sound track.", name="a.mp4")
+    if path := job.arguments.get("write_to"):
+        Path(path).write_text("1, 2, 3")
     progress("Counting", 0, 10 // job.arguments.get("step", 1))
     return {"attempt": job.attempt}
 
@@ -39,6 +42,13 @@ def test_a_failure_is_explained_in_the_language_of_whoever_started_it(admin, run
 def test_a_bug_fails_the_job_and_names_itself(admin, run_jobs):
     COUNTING.start(admin, step=0)
     assert "ZeroDivisionError" in run_jobs(may_fail=True)[0].error
+
+
+def test_a_job_that_fills_the_disk_says_so(admin, run_jobs):
+    if not Path("/dev/full").exists():
+        pytest.skip("needs /dev/full")
+    COUNTING.start(admin, write_to="/dev/full")
+    assert "disk is full" in run_jobs(may_fail=True)[0].error
 
 
 def test_a_cancelled_job_stops_and_can_be_resumed(admin, run_jobs):

@@ -1,12 +1,16 @@
 """Things that go wrong around a running site: the broker, the disk and the server itself."""
 
 import os
+import shutil
+import subprocess
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 
 import psutil
 import pytest
 
 from tests import services
+from tests.crowd import ScriptedRater
 from tests.sites import Site, free_port, wait_until
 
 
@@ -56,3 +60,68 @@ def test_a_job_started_while_redis_is_away_runs_once_it_is_back(tmp_path):
         started = admin.post("snapshots/", json={})
         with services.redis(port):
             assert outcome(admin, started)["state"] == "done"
+
+
+def start_rating(site, pool, tokens):
+    raters = [ScriptedRater(site, token) for token in tokens]
+    return raters, [pool.submit(rater.rate_all) for rater in raters]
+
+
+def finish(work):
+    for future in work:
+        future.result()
+
+
+def acknowledged(raters):
+    return sorted(caption for rater in raters for caption in rater.acknowledged)
+
+
+def test_killing_the_server_in_mid_submit_loses_and_doubles_nothing(site):
+    tokens = site.call("tests.campaign.prepare", clips=80, raters=6)
+    server = site.serve("--no-workers")
+    with ThreadPoolExecutor(len(tokens)) as pool:
+        raters, work = start_rating(site, pool, tokens)
+        for mark in (20, 100):
+            wait_until(lambda mark=mark: len(acknowledged(raters)) >= mark, every=0.005)
+            server.kill()
+            server.wait()
+            server = site.serve("--no-workers")
+    finish(work)
+    assert any(rater.faults for rater in raters)
+    assert sorted(site.call("tests.campaign.raters_captions")) == acknowledged(raters)
+    assert len(acknowledged(raters)) == 80 * 3
+
+
+@pytest.fixture
+def small_disk(tmp_path):
+    disk = tmp_path / "disk"
+    disk.mkdir()
+    mount = ["mount", "-t", "tmpfs", "-o", "size=64m", "tmpfs", disk]
+    if not shutil.which("mount") or subprocess.run(mount, capture_output=True).returncode:
+        pytest.skip("needs the right to mount a small disk")
+    yield disk
+    subprocess.run(["umount", "--lazy", disk], check=True)
+
+
+@pytest.mark.skipif("DATABASE_URL" in os.environ, reason="that database is on another disk")
+def test_a_full_disk_refuses_in_words_and_loses_nothing(small_disk, tmp_path):
+    with Site(small_disk / "home") as site, ThreadPoolExecutor() as pool:
+        site.log = tmp_path / "site.log"
+        tokens = site.call("tests.campaign.prepare", clips=60, raters=3)
+        admin = site.api("ward", "admin", "admin")
+        site.serve()
+        raters, work = start_rating(site, pool, tokens)
+        wait_until(lambda: len(acknowledged(raters)) >= 5, every=0.005)
+        ballast = small_disk / "ballast"
+        with pytest.raises(OSError, match="No space left"):
+            ballast.write_bytes(bytes(64 * 1024**2))
+        wait_until(lambda: any(rater.faults for rater in raters))
+        refused = admin.post("snapshots/", json={})
+        assert refused.status_code == 507
+        assert "disk is full" in refused.json()["detail"]
+        ballast.unlink()
+
+        finish(work)
+        assert {fault for rater in raters for fault in rater.faults} == {507}
+        assert sorted(site.call("tests.campaign.raters_captions")) == acknowledged(raters)
+        assert outcome(admin, admin.post("snapshots/", json={}))["state"] == "done"

@@ -1,0 +1,57 @@
+"""Scripted raters, who use a running site over HTTP as the rater's page does."""
+
+import json
+import time
+from collections import Counter
+from http.client import HTTPConnection, HTTPException
+from urllib.parse import urlsplit
+
+API = "/api/v1/projects/ward/"
+ANSWERS = {"sounds": "脚步声，对话声", "sources": "医生", "qualities": "嘈杂", "location": "病房"}
+PATIENCE_SECONDS = 90
+
+
+class ScriptedRater:
+    def __init__(self, site, token):
+        self.connection = HTTPConnection("127.0.0.1", site.port, timeout=60)
+        self.headers = {"Authorization": f"Bearer {token}", "Content-Type": "application/json"}
+        self.acknowledged = []
+        self.submit_seconds = []
+        self.faults = Counter()
+
+    def rate_one(self):
+        """False once no clip is left."""
+        status, body = self._insist("POST", f"{API}assignments/")
+        if status == 204:
+            return False
+        assignment = json.loads(body)
+        self._insist("GET", urlsplit(assignment["clip"]["audio_url"]).path)
+        caption = f"病房里医生和病人在说话，走廊传来脚步声，第 {assignment['id']} 条"
+        annotation = json.dumps({"answers": ANSWERS, "caption": caption})
+        began = time.perf_counter()
+        self._insist("PUT", f"{API}assignments/{assignment['id']}/annotation/", annotation)
+        self.submit_seconds.append(time.perf_counter() - began)
+        self.acknowledged.append(caption)
+        return True
+
+    def rate_all(self):
+        while self.rate_one():
+            pass
+
+    def _insist(self, method, path, body=None):
+        """Sends the same request until it succeeds, and counts whatever went wrong meanwhile."""
+        deadline = time.monotonic() + PATIENCE_SECONDS
+        while time.monotonic() < deadline:
+            try:
+                self.connection.request(method, path, body, self.headers)
+                response = self.connection.getresponse()
+                content = response.read()
+            except (OSError, HTTPException) as error:
+                self.faults[type(error).__name__] += 1
+                self.connection.close()
+            else:
+                if response.status < 300:
+                    return response.status, content
+                self.faults[response.status] += 1
+            time.sleep(0.1)
+        raise AssertionError(f"{method} {path} never succeeded: {self.faults}")
