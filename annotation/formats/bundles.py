@@ -2,7 +2,7 @@
 
 import re
 import shutil
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractContextManager
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
@@ -10,26 +10,18 @@ from typing import IO
 
 from annotation.corpus import ClipRecord, Corpus
 from annotation.formats.audio_files import exported_suffix, write_wav
+from annotation.formats.audiofolder import metadata_files, split_folders, suggests_another_split
 from annotation.formats.names import has_media_suffix
 from annotation.formats.writers import (
     AUDIOFOLDER,
     LAYOUTS,
-    caption_table,
-    json_line,
     write_clips,
-    write_json_lines,
 )
 from ml.progress import Progress, silently
 
 Create = Callable[[str], AbstractContextManager[IO[bytes]]]  # Opens a new file by relative name.
 Fetch = Callable[[ClipRecord], AbstractContextManager[Path]]  # A clip's original, on this disk.
 
-# The datasets library finds splits by these folder names, and passes over any other folder.
-_HUB_SPLITS = {
-    **dict.fromkeys(["train", "training"], "train"),
-    **dict.fromkeys(["validation", "valid", "dev", "val"], "validation"),
-    **dict.fromkeys(["test", "testing", "eval", "evaluation"], "test"),
-}
 _UNSAFE = re.compile(r'[\x00-\x1f<>:"|?*]|^\.|^__|[. ]$')
 _LONGEST_PART = 200  # In bytes; file systems allow 255.
 
@@ -44,15 +36,21 @@ def write_bundle(
     progress: Progress = silently,
 ) -> None:
     """With `fetch`, audio comes too, and the label files name it as it is named on disk."""
-    if fetch:
-        corpus = Corpus(list(_named_for_disk(corpus)))
+    with_audio = fetch is not None
+    if layout == AUDIOFOLDER:
+        folders = split_folders(corpus, with_audio)
+    else:
+        folders = dict.fromkeys(["", *corpus.splits], "audio")
+    if with_audio:
+        corpus = Corpus(list(_named_for_disk(corpus, folders)))
     with create("README.md") as file:
         file.write(card.encode())
     if layout == AUDIOFOLDER:
-        folders = _write_audiofolder(corpus, create, with_audio=fetch is not None)
+        for name, content in metadata_files(corpus, folders, with_audio):
+            with create(name) as file:
+                file.write(content)
     else:
         _write_label_files(corpus, layout, create)
-        folders = dict.fromkeys(["", *corpus.splits], "audio")
     with create("clips.csv") as file:
         write_clips(corpus, file)
     if fetch is None:
@@ -84,30 +82,7 @@ def _write_label_files(corpus: Corpus, key: str, create: Create) -> None:
                 layout.write(Corpus([clip for clip in clips if clip.captions]), file)
 
 
-def _write_audiofolder(corpus: Corpus, create: Create, *, with_audio: bool) -> dict[str, str]:
-    """Returns each split's folder."""
-    listed = [clip for clip in corpus.clips if clip.captions and (clip.media or not with_audio)]
-    splits = {clip.split for clip in listed}
-    by_split = len({_HUB_SPLITS.get(split) for split in splits} - {None}) == len(splits)
-    only = min(splits) if by_split and splits else "train"
-    folders = {s: s if by_split and s in splits else only for s in ["", *corpus.splits]}
-    # Every folder must have the same columns, of the same types, and no column of nulls.
-    header, rows = caption_table(Corpus(listed))
-    records = [dict(zip(header, row, strict=True)) for row in rows]
-    for column in ("duration", "offset"):
-        if any(record[column] is None for record in records):
-            for record in records:
-                del record[column]
-    for folder in sorted({folders[split] for split in splits}):
-        with create(f"{folder}/metadata.jsonl") as file:
-            file.writelines(json_line(r) for r in records if folders[r["split"]] == folder)
-    if with_audio and (rest := [c for c in corpus.clips if c.captions and not c.media]):
-        with create("captions_without_audio.jsonl") as file:
-            write_json_lines(Corpus(rest), file)
-    return folders
-
-
-def _named_for_disk(corpus: Corpus) -> Iterator[ClipRecord]:
+def _named_for_disk(corpus: Corpus, homes: Mapping[str, str]) -> Iterator[ClipRecord]:
     taken = {clip.name.casefold() for clip in corpus.clips if not clip.media}
     for clip in corpus.clips:
         if not clip.media:
@@ -117,7 +92,9 @@ def _named_for_disk(corpus: Corpus) -> Iterator[ClipRecord]:
         if has_media_suffix(clip.name):
             stem, _, suffix = clip.name.rpartition(".")
         *folders, file = [part for part in re.split(r"[/\\]", stem) if part] or ["_"]
-        path = "/".join([*map(_safe, folders), _safe(f"{file}_")[:-1]])
+        if any(suggests_another_split(folder, homes[clip.split]) for folder in folders):
+            folders, file = [], "_".join([*folders, file])
+        path = "/".join([*map(_safe, folders), _safe(file)])
         yield replace(clip, name=_unique(path, exported_suffix(f".{suffix}", clip.media), taken))
 
 

@@ -134,5 +134,3 @@ def _decode(name: str, data: bytes, encoding: str | None) -> str:
     if not text.strip("\ufeff \t\r\n"):
         raise InputError("%(name)s is empty.", name=name)
     return text.lstrip("\ufeff")
-
-

@@ -6,6 +6,7 @@ from contextlib import ExitStack
 from django.utils.translation import gettext as _
 
 from annotation.importing.archives import unzipped
+from annotation.importing.bulk import let_others_write
 from annotation.importing.catalogue import Catalogue, endings
 from annotation.importing.changes import Change
 from annotation.importing.label_files import read_tables
@@ -47,6 +48,7 @@ def run_import(
     done = 0
     for changes in _grouped(([change] for change in labelled), ROWS_AT_ONCE):
         saving.save(changes)
+        let_others_write()
         done += len(changes)
         progress("Adding labels", done, len(labelled))
     if labelled and not dry_run:

@@ -6,6 +6,7 @@ from typing import Any
 from django.db import transaction
 from django.db.models import ForeignObjectRel, Model, Q, QuerySet
 
+from annotation.importing.bulk import let_others_write
 from annotation.models import Assignment, Caption
 from annotation.models.imports import Import, ImportedClip
 from annotation.slots import recount_slots
@@ -50,6 +51,7 @@ def _in_parts(rows: QuerySet[Any], progress: Progress) -> Iterator[list[int]]:
     ids = list(rows.values_list("pk", flat=True))
     for done in range(0, len(ids), AT_ONCE):
         yield ids[done : done + AT_ONCE]
+        let_others_write()
         progress("Undoing", min(done + AT_ONCE, len(ids)), len(ids))
 
 

@@ -26,6 +26,12 @@ _TONES = {
     Outcome.SILENT: "warning",
     Outcome.DUPLICATE: "warning",
 }
+_BROWSER_FILTERS = {
+    Outcome.SILENT: "silent",
+    Outcome.DUPLICATE: "duplicate",
+    Outcome.WITHOUT_MEDIA: "no_media",
+    Outcome.WITHOUT_LABELS: "uncaptioned",
+}
 
 
 @for_admins
@@ -94,7 +100,13 @@ def import_discard(request: HttpRequest, actor: Member, pk: int) -> HttpResponse
 
 def _findings(summary: dict[str, Any]) -> list[dict[str, Any]]:
     return [
-        {"title": outcome.label, "tone": _TONES.get(outcome, ""), "count": count, "lines": lines}
+        {
+            "title": outcome.label,
+            "tone": _TONES.get(outcome, ""),
+            "only": _BROWSER_FILTERS.get(outcome),
+            "count": count,
+            "lines": lines,
+        }
         for outcome in Outcome
         if (count := summary["counts"].get(outcome)) and (lines := summary["examples"][outcome])
     ]

@@ -29,7 +29,7 @@ def dataset(project, rater):
     first = make_clip(project, "病房 1.wav", seconds=0.1, split="train", scene=scene, **credit)
     make_caption(first, "50% & $x_1$", answers=ANSWERS, member=rater, origin=Caption.Origin.RATER)
     make_caption(first, "雨声", language="zh", origin=Caption.Origin.TRANSLATED)
-    make_clip(project, "test/dog.wav", seconds=0.2, split="dev", captions=["=1+1", "=1+1"])
+    make_clip(project, "ward/dog.wav", seconds=0.2, split="dev", captions=["=1+1", "=1+1"])
     make_clip(project, "mute.wav", media=False, split="train", captions=["<script>"])
 
 
@@ -110,6 +110,7 @@ print(json.dumps([
 
 
 def test_the_datasets_library_opens_an_audiofolder(admin, project, dataset, tmp_path, monkeypatch):
+    project.clips.filter(split="dev").update(name="test/dog.wav")  # It must not become a split.
     for name in ("known", "unknown"):
         export = open_dataset(actor=admin, layout="audiofolder", with_audio=True)
         export.write_folder(tmp_path / name, silently)

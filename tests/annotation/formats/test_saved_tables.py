@@ -97,9 +97,11 @@ def test_windows_1252(tmp_path):
     assert rows_of(read(tmp_path, delimited(WESTERN).encode("cp1252"))) == WESTERN
 
 
-def test_one_chinese_name_among_english_captions(tmp_path):
-    rows = [["病房 1.wav", "A dog barks", "train"]]
-    assert rows_of(read(tmp_path, delimited(rows).encode("gb18030"))) == rows
+@pytest.mark.parametrize("encoding", ["gb18030", "utf-8"])
+@pytest.mark.parametrize("name", ["病房 1.wav", "医院.wav"])
+def test_one_chinese_name_among_english_captions(tmp_path, name, encoding):
+    rows = [[name, "A dog barks", "train"]]
+    assert rows_of(read(tmp_path, delimited(rows).encode(encoding))) == rows
 
 
 def test_a_named_encoding_is_obeyed(tmp_path):

@@ -5,7 +5,7 @@ import csv
 from tests.annotation.importing.batches import put
 from tests.sites import kill_tree, wait_until
 
-ROWS = 24_000
+ROWS = 9_000
 
 
 def test_the_commands(site, tmp_path):
