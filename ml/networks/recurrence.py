@@ -1,12 +1,17 @@
-"""The mean of a GRU's outputs over time, with a backward pass written for the CPU.
+"""The mean of a GRU's outputs over time, with both passes written for the CPU.
 
-Autograd works out the recurrent weights' gradient at each of a clip's hundreds of steps, and the
-matrix library lays the weights out afresh for each. Here the gradient is one product after the
-loop, and the weights are laid out once. The arithmetic is that of `torch.nn.GRU`.
+At each of a clip's hundreds of steps, stock PyTorch lays the recurrent weights out afresh, works
+out their gradient, and runs a dozen small operators. Here they are laid out once, and whatever
+does not depend on the step before is done for a stretch of steps together. The arithmetic is that
+of `torch.nn.GRU`:
+
+    reset, update = sigmoid(heard + recalled)     heard = W_ih frame + b_ih
+    new = tanh(heard + reset * recalled)          recalled = W_hh before + b_hh
+    state = (1 - update) * new + update * before
 """
 
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor, nn
@@ -15,83 +20,116 @@ from torch.nn.utils.rnn import pack_sequence, pad_packed_sequence
 
 from ml.hardware import has_bfloat16
 
+STRETCH = 32  # Steps: enough for large products, and few enough to stay in the processor's cache.
+
 through_sigmoid = torch.ops.aten.sigmoid_backward
 through_tanh = torch.ops.aten.tanh_backward
 
 
 def mean_output(gru: nn.GRU, clips: Sequence[Tensor]) -> Tensor:
-    """(clips, hidden), for a one-layer GRU and clips of any lengths."""
+    """(clips, hidden), for a one-layer GRU and clips of any lengths. They get no gradient."""
     packed = pack_sequence(list(clips), enforce_sorted=False)
     if packed.data.is_cuda:  # cuDNN does all of this already.
         sums = pad_packed_sequence(gru(packed)[0])[0].sum(0, dtype=torch.float32)
     else:
-        weight_ih, weight_hh, bias_ih, bias_hh = gru.parameters()
-        inputs = linear(packed.data, weight_ih, bias_ih)
-        sums = _SummedOutputs.apply(inputs, weight_hh, bias_hh, packed.batch_sizes.tolist())
+        sizes, learning = packed.batch_sizes.tolist(), torch.is_grad_enabled()
+        sums = _SummedOutputs.apply(packed.data, sizes, learning, *gru.parameters())
         sums = sums[packed.unsorted_indices]
     return sums / sums.new_tensor([len(clip) for clip in clips])[:, None]
 
 
-class _SummedOutputs(torch.autograd.Function):
-    """Products are in the precision of `inputs`, which autocast chose; the state is in full.
+class _Stretch(NamedTuple):
+    """A row for each running clip at each step; `sizes` has the steps' numbers of rows."""
 
-    `sizes` holds the number of clips that are still running at each step, longest clip first.
-    """
+    sizes: list[int]
+    clips: Tensor
+    frames: Tensor
+    before: Tensor
+    gates: Tensor  # Reset, update and new, side by side.
+    recalled: Tensor  # Its third part, which the reset gate scales.
+
+
+class _SummedOutputs(torch.autograd.Function):
+    """Products are in the precision that autocast asks for; gates and state are in full."""
 
     @staticmethod
-    def forward(ctx: Any, inputs: Tensor, weight: Tensor, bias: Tensor, sizes: list[int]) -> Tensor:
-        hidden = weight.shape[1]
-        recur = _multiplier(weight.to(inputs.dtype), sizes[0])
-        state = weight.new_zeros(sizes[0], hidden)
-        sums = torch.zeros_like(state)
-        steps = []
-        for heard in inputs.split(sizes):
-            before = state[: len(heard)]
-            recalled = recur(before) + bias
-            gates = recalled[:, : 2 * hidden].add_(heard[:, : 2 * hidden]).sigmoid_()
-            reset, update = gates.chunk(2, dim=1)
-            recalled = recalled[:, 2 * hidden :]
-            new = torch.addcmul(heard[:, 2 * hidden :], reset, recalled).tanh_()
-            state = torch.lerp(new, before, update)
-            sums[: len(state)] += state
-            if any(ctx.needs_input_grad):
-                steps.append((before, reset, update, recalled, new))
-        ctx.save_for_backward(weight)
-        ctx.steps, ctx.sizes, ctx.precision = steps, sizes, inputs.dtype
+    def forward(
+        ctx: Any, frames: Tensor, sizes: list[int], learning: bool, *parameters: Tensor
+    ) -> Tensor:
+        weight_ih, weight_hh, bias_ih, bias_hh = parameters
+        hidden, halved = weight_hh.shape[1], torch.is_autocast_enabled("cpu")
+        ctx.precision = torch.get_autocast_dtype("cpu") if halved else frames.dtype
+        ctx.stretches = []
+        ctx.save_for_backward(weight_ih, weight_hh)
+        recall = _multiplier(weight_hh.to(ctx.precision), sizes[0], bias_hh.to(ctx.precision))
+        state, sums = frames.new_zeros(sizes[0], hidden), frames.new_zeros(sizes[0], hidden)
+        stretches = [sizes[start : start + STRETCH] for start in range(0, len(sizes), STRETCH)]
+        for rows, heard in zip(stretches, frames.split(list(map(sum, stretches))), strict=True):
+            gates = linear(heard, weight_ih, bias_ih).to(frames.dtype)
+            parts = (gates[:, : 2 * hidden], *gates.chunk(3, dim=1))
+            befores, recalls, states = [], [], []
+            for both, reset, update, new in zip(*(p.split(rows) for p in parts), strict=True):
+                befores.append(state[: new.shape[0]])
+                for_both, for_new = recall(befores[-1]).split_with_sizes([2 * hidden, hidden], 1)
+                both.add_(for_both).sigmoid_()
+                state = new.addcmul_(reset, for_new).tanh_().lerp(befores[-1], update)
+                recalls.append(for_new)
+                states.append(state)
+            clips = (torch.arange(sizes[0]) < torch.tensor(rows)[:, None]).nonzero()[:, 1]
+            sums.index_add_(0, clips, torch.cat(states))
+            if learning:
+                ctx.stretches.append(
+                    _Stretch(rows, clips, heard, torch.cat(befores), gates, torch.cat(recalls))
+                )
         return sums
 
     @staticmethod
     @torch.autograd.function.once_differentiable
-    def backward(ctx: Any, d_sums: Tensor) -> tuple[Tensor, Tensor, Tensor, None]:
-        (weight,), steps, sizes = ctx.saved_tensors, ctx.steps, ctx.sizes
-        befores = torch.cat([step[0] for step in steps]).to(ctx.precision)
-        recur = _multiplier(weight.T.to(ctx.precision).contiguous(), sizes[0])
-        d_inputs, d_recalls = befores.new_empty(2, len(befores), len(weight))
-        rows = list(zip(d_inputs.split(sizes), d_recalls.split(sizes), strict=True))
-        d_later = torch.zeros_like(d_sums)
-        for d_heard, d_recalled in reversed(rows):
-            before, reset, update, recalled, new = steps.pop()
-            running = len(before)
-            d_state = d_later[:running] + d_sums[:running]
-            d_kept = d_state * update
-            d_new = through_tanh(d_state - d_kept, new)
-            d_reset = through_sigmoid(d_new * recalled, reset)
-            d_update = through_sigmoid(d_state * (before - new), update)
-            torch.cat([d_reset, d_update, d_new], dim=1, out=d_heard)
-            torch.cat([d_reset, d_update, d_new * reset], dim=1, out=d_recalled)
-            torch.add(d_kept, recur(d_recalled), out=d_later[:running])
-        return d_inputs, d_recalls.T @ befores, d_recalls.sum(0, dtype=weight.dtype), None
+    def backward(ctx: Any, d_sums: Tensor) -> tuple[Tensor | None, ...]:
+        precision, weight_hh = ctx.precision, ctx.saved_tensors[1]
+        d_weight_ih, d_weight_hh = map(torch.zeros_like, ctx.saved_tensors)
+        d_bias_ih, d_bias_hh = d_sums.new_zeros(2, len(weight_hh))
+        pass_back = _multiplier(weight_hh.T.to(precision).contiguous(), len(d_sums))
+        d_later = d_sums[:0]
+        while ctx.stretches:
+            stretch = ctx.stretches.pop()
+            # The slopes become gradients in place, as each step's gradient comes to be known.
+            d_recalled, d_new = _slopes(stretch)
+            d_states, d_gates = d_sums[stretch.clips], d_recalled.flatten(1)
+            parts = (d_states, d_states[:, None], d_recalled, d_gates, stretch.gates.chunk(3, 1)[1])
+            steps = list(zip(*(part.split(stretch.sizes) for part in parts), strict=True))
+            for d_state, for_each_gate, slopes, d_step, update in reversed(steps):
+                d_state[: d_later.shape[0]].add_(d_later)
+                slopes.mul_(for_each_gate)
+                d_later = torch.addcmul(pass_back(d_step), d_state, update)
+            d_weight_hh += d_gates.T.to(precision) @ stretch.before.to(precision)
+            d_bias_hh += d_gates.sum(0)
+            torch.mul(d_new, d_states, out=d_recalled[:, 2])  # Now the gradient of `heard`.
+            d_weight_ih += d_gates.T.to(precision) @ stretch.frames.to(precision)
+            d_bias_ih += d_gates.sum(0)
+        return None, None, None, d_weight_ih, d_weight_hh, d_bias_ih, d_bias_hh
 
 
-def _multiplier(weight: Tensor, rows: int) -> Callable[[Tensor], Tensor]:
-    """`x @ weight.T`, for many small x."""
+def _slopes(stretch: _Stretch) -> tuple[Tensor, Tensor]:
+    """Of the state: against the three parts of `recalled`, and against the third of `heard`."""
+    reset, update, new = stretch.gates.chunk(3, dim=1)
+    of_new = through_tanh(1 - update, new)
+    of_reset = through_sigmoid(of_new * stretch.recalled, reset)
+    of_update = through_sigmoid(stretch.before - new, update)
+    return torch.stack([of_reset, of_update, of_new * reset], dim=1), of_new
+
+
+def _multiplier(
+    weight: Tensor, rows: int, bias: Tensor | None = None
+) -> Callable[[Tensor], Tensor]:
+    """`x @ weight.T + bias`, for many small x."""
     precision = weight.dtype
     native = precision == torch.float32 or (
         precision == torch.bfloat16 and has_bfloat16(weight.device)
     )
     if not (native and torch.backends.mkl.is_available() and torch.backends.mkldnn.is_available()):
-        return lambda x: linear(x.to(precision), weight)
+        return lambda x: linear(x.to(precision), weight, bias)
     # The two operators that torch.compile uses for a constant weight on x86.
     laid_out = torch.ops.mkldnn._reorder_linear_weight(weight, rows)
     multiply = torch.ops.mkldnn._linear_pointwise
-    return lambda x: multiply(x.to(precision), laid_out, None, "none", [], "")
+    return lambda x: multiply(x.to(precision), laid_out, bias, "none", [], "")

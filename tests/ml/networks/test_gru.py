@@ -8,7 +8,7 @@ from ml.networks.gru import GruNetwork
 from ml.networks.vocabulary import END
 
 
-def a_batch(lengths=(9, 30, 1, 30)):
+def a_batch(lengths=(9, 70, 1, 33)):
     torch.manual_seed(0)
     words = torch.tensor([[2, 3, END, 0], [4, 5, 6, END], [7, END, 0, 0]] * 2 + [[3, END, 0, 0]])
     clip_of = torch.tensor([0, 0, 0, 1, 2, 3, 3]) % len(lengths)
