@@ -1,0 +1,60 @@
+"""From a ten-second file to its caption, with the model loaded.
+
+Without arguments, the networks are untrained, know 5,000 words and never end a sentence before the
+fiftieth word: the slowest case.
+"""
+
+import argparse
+import statistics
+import tempfile
+import time
+from pathlib import Path
+
+import torch
+
+from benchmarks.scene_data import make_scenes
+from ml.captioners.captioner import NETWORKS, Captioner
+from ml.captioners.folder import load_model
+from ml.features.choice import extractor_named
+from ml.hardware import best_device
+from ml.networks.vocabulary import END, Vocabulary
+from ml.tokens import words
+from ml.training.recipe import DEFAULT_ENCODER, PAPER_FEATURES, model_reading
+
+
+def untrained(features: str, sample: Path) -> Captioner:
+    model, extractor = model_reading(features), extractor_named(features)
+    vocabulary = Vocabulary(f"w{number}" for number in range(5000))
+    network = NETWORKS[model](features=extractor.of_file(sample)[0].shape[1], words=len(vocabulary))
+    *_, output_bias = network.parameters()
+    with torch.no_grad():
+        output_bias[END] = -100
+    return Captioner(model, network.to(best_device()), vocabulary, extractor)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("models", nargs="*", type=Path, help="trained models to time as well")
+    parser.add_argument("--clips", type=int, default=10)
+    options = parser.parse_args()
+
+    print("| Model | Mean words | Median (s) | Slowest (s) |\n| --- | --- | --- | --- |")
+    with tempfile.TemporaryDirectory() as folder:
+        files = sorted((make_scenes(Path(folder), options.clips) / "audio").iterdir())
+        captioners = {
+            name: untrained(name, files[0]) for name in (DEFAULT_ENCODER, *PAPER_FEATURES)
+        }
+        captioners |= {path.name: load_model(path) for path in options.models}
+        for name, captioner in captioners.items():
+            times, lengths = [], []
+            for file in files:
+                started = time.perf_counter()
+                (cue,) = captioner.cues(file)
+                times.append(time.perf_counter() - started)
+                lengths.append(len(words(cue.text)))
+            figures = f"{statistics.mean(lengths):.0f} | {statistics.median(times):.2f}"
+            print(f"| {captioner.model}, {name} | {figures} | {max(times):.2f} |")
+
+
+if __name__ == "__main__":
+    main()
