@@ -18,6 +18,8 @@ STEM_LETTERS = 4  # So that "barks" meets "barking" without a stemmer for each l
 SECONDS_PER_WORD = 0.5  # 120 words a minute, with no time left for thought or for the questions.
 USUAL_LIKENESS = 0.3
 UNLIKE = 0.1
+UNLIKE_SHARE = 0.75
+LIKENESS_DEVIATION = 0.2  # Between one caption and the next.
 DOUBT_PER_WARNING = 0.75
 DOUBT_OF_FLAG = 1.0
 
@@ -50,3 +52,9 @@ def doubt(haste: float, likeness: float | None, warnings: int) -> float:
     """Up to 2 for haste and up to 1 for unlikeness, which honest work shows more often."""
     unlikeness = 0 if likeness is None else max(0, 1 - likeness / USUAL_LIKENESS)
     return 2 * haste + unlikeness + DOUBT_PER_WARNING * warnings
+
+
+def is_unlike(raters_mean: float, count: int, projects_mean: float) -> bool:
+    """Whether a rater's likeness is well below the project's, and by more than chance."""
+    chance = 2 * LIKENESS_DEVIATION / math.sqrt(count)
+    return raters_mean < min(UNLIKE_SHARE * projects_mean, projects_mean - chance)

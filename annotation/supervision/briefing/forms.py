@@ -42,8 +42,8 @@ class TextsField(forms.MultiValueField):
 
 
 class QuestionForm(forms.Form):
-    prompt = TextsField(label=_("Question"), rows=1, max_length=MAX_WORDING)
-    hint = TextsField(label=_("Hint"), rows=1, max_length=MAX_WORDING)
+    prompt = TextsField(label=_("Question"), rows=2, max_length=MAX_WORDING)
+    hint = TextsField(label=_("Hint"), rows=2, max_length=MAX_WORDING)
 
 
 class NewQuestionForm(QuestionForm):

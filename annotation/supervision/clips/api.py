@@ -35,7 +35,7 @@ class ClipSerializer(serializers.ModelSerializer):
 
 @extend_schema_view(get=extend_schema(parameters=[ClipFilter]))
 class Clips(ProjectAPIView, generics.ListAPIView):
-    """The clips by name, with the clip browser's search and filters."""
+    """The clips, oldest first, with the clip browser's search and filters."""
 
     queryset = Clip.objects.none()
     serializer_class = ClipSerializer

@@ -112,9 +112,7 @@ def find_clips(
         if not (language or rater):
             is_found |= search.condition("name__icontains")
         clips = clips.filter(is_found)
-    return (
-        clips.order_by("content_hash", "id") if only == Only.DUPLICATE else clips.order_by("name")
-    )
+    return clips.order_by("content_hash", "id") if only == Only.DUPLICATE else clips.order_by("id")
 
 
 def open_flags(project: Project) -> QuerySet[Flag]:

@@ -12,6 +12,7 @@ from django.db.models import Count, Q, QuerySet, Sum
 
 from annotation.models import Caption
 from annotation.models.reviews import Assessment, RaterWord
+from annotation.supervision.doubt import is_unlike
 from projects.models import Member, Project
 
 State = Caption.State
@@ -57,11 +58,11 @@ class RaterWork:
         """The figures that are far enough off for an admin to read this rater's captions."""
         if self.count < ENOUGH_TO_JUDGE:
             return set()
-        is_unlike = (
-            self.compared >= ENOUGH_TO_JUDGE and (self.likeness or 0) < (usual_likeness or 0) / 2
+        stands_apart = self.compared >= ENOUGH_TO_JUDGE and is_unlike(
+            self.likeness or 0, self.compared, usual_likeness or 0
         )
         found = {
-            "likeness": is_unlike,
+            "likeness": stands_apart,
             "hasty": (self.hasty_share or 0) > TOO_OFTEN,
             "rejected": (self.rejected_share or 0) > TOO_OFTEN,
         }

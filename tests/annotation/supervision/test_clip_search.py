@@ -95,7 +95,8 @@ def test_a_bad_filter_is_named(client, api, query):
 
 def test_api_pages_clips_and_captions(clips, api):
     first = api("get", "clips/", {"q": "dog", "page_size": 1}).json()
-    assert (first["count"], first["results"][0]["scene"]) == (2, "病房")
-    assert api("get", f"clips/?{first['next'].partition('?')[2]}").json()["next"] is None
-    captions = api("get", "captions/", {"clip": first["results"][0]["id"], "q": "dog"}).json()
+    assert (first["count"], first["results"][0]["scene"]) == (2, None)
+    (second,) = api("get", f"clips/?{first['next'].partition('?')[2]}").json()["results"]
+    assert second["scene"] == "病房"
+    captions = api("get", "captions/", {"clip": second["id"], "q": "dog"}).json()
     assert [caption["text"] for caption in captions["results"]] == ["A dog sleeps."]
