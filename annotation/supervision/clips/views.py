@@ -42,7 +42,7 @@ def browser(request: HttpRequest, actor: Member) -> HttpResponse:
     search = Search.parse(filters.get("q", ""))
     context = {
         "page": page,
-        "rows": [_row(clip, project, search, filters) for clip in _load(page.object_list)],
+        "rows": [_row(clip, project, search, filters) for clip in _load(list(page))],
         "filters": filters,
         "raters": rater_options(project, filters.get("rater")),
         "states": Clip.State.choices,

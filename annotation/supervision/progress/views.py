@@ -51,7 +51,7 @@ def dashboard(request: HttpRequest, actor: Member) -> HttpResponse:
     usual = usual_likeness(raters)
     concerns = {work.member_id: work.concerns(usual) for work in raters}
     page = page_of(request, sorted(raters, key=lambda work: not concerns[work.member_id]))
-    complete(page.object_list, assessments)
+    complete(list(page), assessments)
     context = {
         "total": total,
         "scenes": scenes,
