@@ -79,11 +79,7 @@ def cautions(analysis: Mapping[str, Any]) -> Iterator[str]:
     if analysis["generated"]:
         yield _("These ratings are generated. No person gave them.")
     if trusted is not None:
-        if _winners(trusted) == _winners(result):
-            text = _("Evaluators marked: %(count)s. Without them the conclusions are the same.")
-        else:
-            text = _("Evaluators marked: %(count)s. Without them the conclusions change.")
-        yield text % {"count": result["evaluators"] - trusted["evaluators"]}
+        yield _without_marked(result, trusted)
     unproven = [pair for pair in result["comparisons"] if pair["significant"] is False]
     if any(pair["p_t_test"] is not None and pair["p_t_test"] < SIGNIFICANCE for pair in unproven):
         yield _(
@@ -107,6 +103,18 @@ def cautions(analysis: Mapping[str, Any]) -> Iterator[str]:
     }.items():
         if sheets[key]:
             yield text % {"count": sheets[key]}
+
+
+def _without_marked(result: Result, trusted: Result) -> str:
+    if not trusted["systems"]:
+        return _("Every evaluator is marked for rushing or for failing checks.")
+    marked = {"count": result["evaluators"] - trusted["evaluators"]}
+    if _winners(trusted) == _winners(result):
+        return (
+            _("Evaluators marked: %(count)s. Without them the conclusions are the same.") % marked
+        )
+    change = _("Evaluators marked: %(count)s. Without them the conclusions change.") % marked
+    return f"{change} {verdict(trusted)}"
 
 
 def _winners(result: Result) -> set[tuple[str, str]]:

@@ -64,11 +64,11 @@ def close_study(*, actor: Member, study: Study) -> None:
     actor.require(Role.ADMIN)
     if study.closed_at:
         return
+    sheets = Sheet.objects.filter(study_clip__study=study)
+    for sheet in sheets.filter(state=Sheet.State.OPEN).order_by("id"):
+        release(sheet, Sheet.State.EXPIRED)
     study.closed_at = timezone.now()
     study.save(update_fields=["closed_at"])
-    sheets = Sheet.objects.filter(study_clip__study=study)
-    for sheet in sheets.filter(state=Sheet.State.OPEN):
-        release(sheet, Sheet.State.EXPIRED)
     audit(actor, gettext_noop("Closed a study"), study)
     if sheets.exclude(slot=None).exists():
         start_analysis(actor=actor, study=study)

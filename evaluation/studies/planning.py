@@ -34,7 +34,8 @@ class PlanForm(forms.Form):
     def __init__(self, project: Project, data: Mapping[str, Any]) -> None:
         super().__init__(DEFAULTS | dict(data))
         studies = project.studies.values_list("pk", "name", "analysis__all", "analysis__evaluators")
-        self._pilots, choices = {}, [("", _("Assumed figures"))]
+        self._pilots: dict[int, tuple[Spread, float]] = {}
+        choices: list[tuple[Any, Any]] = [("", _("Assumed figures"))]
         for pk, name, result, evaluators in studies.exclude(analysed_at=None):
             if spreads := [pair["spread"] for pair in result["comparisons"] if pair["spread"]]:
                 pooled = {key: fmean(s[key] ** 2 for s in spreads) ** 0.5 for key in spreads[0]}
@@ -59,7 +60,7 @@ class PlanForm(forms.Form):
                 "clips": plan and plan.clips,
                 "sheets": plan and plan.sheets,
                 "hours": plan and plan.hours(seconds),
-                "hours_each": plan and plan.hours(seconds) / evaluators,
+                "seconds_each": plan and plan.sheets * seconds / evaluators,
             }
         return {
             "plan": plans[asked["evaluators"]],

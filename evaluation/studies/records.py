@@ -7,7 +7,7 @@ from typing import NamedTuple
 from django.http import FileResponse
 
 from evaluation.models.studies import Item, Rating, Sheet, Study
-from evaluation.studies.progress import clips_in_use, sheets_in_use
+from evaluation.studies.progress import clips_in_use
 from evaluation.studies.screening import Conduct, passes_decoy, passes_repeat
 from projects.downloads import csv_download
 
@@ -31,8 +31,8 @@ class Records:
     def __init__(self, study: Study) -> None:
         self.study = study
         self.clips = {clip.pk: clip for clip in clips_in_use(study).select_related("clip")}
-        self.items = Item.objects.filter(study_clip__in=clips_in_use(study)).in_bulk()
-        submitted = sheets_in_use(study).filter(state=Sheet.State.SUBMITTED)
+        self.items = Item.objects.filter(study_clip__in=self.clips).in_bulk()
+        submitted = Sheet.objects.filter(study_clip__in=self.clips, state=Sheet.State.SUBMITTED)
         self.sheets = list(submitted.select_related("evaluator").order_by("study_clip", "id"))
         # Read after the sheets, so that every one of those is here in full.
         self._scores: dict[int, dict[int, int]] = defaultdict(dict)

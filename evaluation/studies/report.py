@@ -1,6 +1,5 @@
 """A study's stored analysis, ready to show in the reader's language."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -68,7 +67,7 @@ def _plots(study: Study, analysis: Mapping[str, Any]) -> dict[str, Any]:
     systems = {system_label(name): each for name, each in ranked(result).items()}
     scatters = {}
     for column in (column for column in PLOTTED if metrics and column in metrics["columns"]):
-        points = defaultdict(list, {name: [] for name in systems})
+        points: dict[str, list[tuple[float, float]]] = {name: [] for name in systems}
         for caption in metrics["captions"].values():
             points[system_label(caption["system"])].append((caption[column], caption["human"]))
         scored = {name: pairs for name, pairs in points.items() if pairs}

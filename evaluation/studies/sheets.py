@@ -116,6 +116,6 @@ def _expire_abandoned(study: Study) -> bool:
     abandoned = Sheet.objects.filter(
         study_clip__study=study, state=Sheet.State.OPEN, expires_at__lt=timezone.now()
     ).exclude(slot=None)
-    for sheet in (sheets := list(abandoned)):
+    for sheet in (sheets := list(abandoned.order_by("id"))):
         release(sheet, Sheet.State.EXPIRED)
     return bool(sheets)

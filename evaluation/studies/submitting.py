@@ -6,7 +6,7 @@ from django.core.exceptions import PermissionDenied
 from django.db import transaction
 from django.utils import timezone
 
-from evaluation.models.studies import Rating, Sheet
+from evaluation.models.studies import Rating, Sheet, Study
 from evaluation.studies.jobs import start_analysis
 from evaluation.studies.progress import is_complete
 from evaluation.studies.slots import one_request_at_a_time, release, take_slot
@@ -36,6 +36,8 @@ def submit_sheet(
     sheet.seconds = elapsed if seconds is None else seconds
     sheet.save()
     _store(sheet, scores)
+    # In turn, or the last two sheets could each leave the analysis to the other.
+    Study.objects.select_for_update(no_key=True).values("pk").get(pk=study.pk)
     if is_complete(study):
         start_analysis(actor=Member.operator(actor.project), study=study)
     return True

@@ -12,6 +12,23 @@ from ml.metrics.names import LABELS
 from ml.statistics.undefined import reasons_in
 
 
+class Failures(float):
+    """A share in CSV; for readers the counts, since 1 / 1 says less than 30 / 30."""
+
+    counts: str
+
+    @classmethod
+    def among(cls, failed: int, of: int) -> "Failures | None":
+        if not of:
+            return None
+        share = cls(failed / of)
+        share.counts = f"{failed} / {of}"
+        return share
+
+    def __str__(self) -> str:
+        return self.counts
+
+
 def result_tables(result: Result, suffix: str = "", title: str = "%s") -> list[Table]:
     systems = {system_label(name): system for name, system in ranked(result).items()}
     pairs, scale = result["comparisons"], result["scale"]
@@ -46,7 +63,7 @@ def result_tables(result: Result, suffix: str = "", title: str = "%s") -> list[T
         _note(
             _(
                 "The clustered test is the one to quote; it is corrected for the number of pairs, "
-                "and clear differences are bold. The t-test is the paper's."
+                "which the intervals are not. Clear differences are bold. The t-test is the paper's."
             ),
             pairs,
             "p_clustered",
@@ -82,18 +99,16 @@ def result_tables(result: Result, suffix: str = "", title: str = "%s") -> list[T
 
 
 def evaluators_table(evaluators: Mapping[str, Any], names: Mapping[str, str]) -> Table:
-    def failed(check: Mapping[str, int]) -> Cell:
-        return f"{check['failed']} / {check['of']}" if check["of"] else None
-
     return Table(
         "study-evaluators",
         _("Evaluators"),
-        [_("Evaluator"), _("Sheets"), _("Median seconds"), *map(_, MARKS.values()), _("Marked")],
+        [_("Evaluator"), _("Marked"), _("Sheets"), _("Median seconds"), *map(_, MARKS.values())],
         [
             [
-                *(names.get(name, name), each["sheets"], round(each["median_seconds"])),
-                *(failed(each["checks"][mark]) for mark in MARKS),
+                names.get(name, name),
                 ", ".join(_(MARKS[mark]) for mark in each["marks"]),
+                *(each["sheets"], round(each["median_seconds"])),
+                *(Failures.among(**each["checks"][mark]) for mark in MARKS),
             ]
             for name, each in sorted(evaluators.items())
         ],
