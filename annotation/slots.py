@@ -8,7 +8,7 @@ import itertools
 from typing import Any
 
 from django.db import connection, transaction
-from django.db.models import Case, Count, F, OuterRef, Q, QuerySet, Subquery, Value, When
+from django.db.models import Case, Count, OuterRef, Q, QuerySet, Subquery, Value, When
 from django.db.models.functions import Coalesce, Greatest
 
 from annotation.models import Assignment, Caption
@@ -19,7 +19,8 @@ from projects.models import Clip, Project
 def recount_slots(project: Project, clips: QuerySet[Clip]) -> None:
     """Call after anything that changes how many raters `clips` still want."""
     # An UPDATE that had to wait for a row would count assignments as they were before the wait.
-    _lock(Clip.objects.filter(pk__in=clips.values("pk")))
+    if connection.features.has_select_for_update:
+        _lock(Clip.objects.filter(pk__in=clips.values("pk")))
     wanted: Any = Value(project.raters_per_clip) - _count(Assignment.objects.exclude(slot=None))
     if project.rules.count_imported:
         imported = Caption.objects.filter(
@@ -32,16 +33,23 @@ def recount_slots(project: Project, clips: QuerySet[Clip]) -> None:
 
 def lock_clip(clip_id: int) -> None:
     """Until the transaction ends. Read the clip's assignments only after this."""
-    _lock(Clip.objects.filter(pk=clip_id))
+    if connection.features.has_select_for_update:
+        _lock(Clip.objects.filter(pk=clip_id))
 
 
 def take_slot(clip_id: int, *, even_if_full: bool = False) -> int | None:
     """Locks the clip, and returns a number for the assignment that this transaction will save."""
-    if not Clip.objects.filter(pk=clip_id, open_slots__gt=0).update(open_slots=F("open_slots") - 1):
-        if not even_if_full:
-            return None
-        lock_clip(clip_id)
-    taken = set(Assignment.objects.filter(clip=clip_id).values_list("slot", flat=True))
+    with connection.cursor() as cursor:  # In SQL for the reason given in `rating.queries`.
+        cursor.execute(
+            "UPDATE projects_clip SET open_slots = open_slots - 1 WHERE id = %s AND open_slots > 0",
+            [clip_id],
+        )
+        if not cursor.rowcount:
+            if not even_if_full:
+                return None
+            lock_clip(clip_id)
+        cursor.execute("SELECT slot FROM annotation_assignment WHERE clip_id = %s", [clip_id])
+        taken = {slot for (slot,) in cursor.fetchall()}
     return next(slot for slot in itertools.count() if slot not in taken)
 
 
@@ -66,8 +74,7 @@ def release_slot(assignment: Assignment) -> None:
 
 
 def _lock(clips: QuerySet[Clip]) -> None:
-    if connection.features.has_select_for_update:
-        list(clips.select_for_update(no_key=True).order_by("pk").values_list("pk"))
+    list(clips.select_for_update(no_key=True).order_by("pk").values_list("pk"))
 
 
 def _count(rows: QuerySet[Any]) -> Coalesce:

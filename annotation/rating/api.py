@@ -47,7 +47,7 @@ class Assignments(RaterView, generics.ListAPIView):
             .filter(annotation__isnull=False)
             .select_related("clip", "annotation__caption")
             .prefetch_related("annotation__caption__reviews")
-            .order_by("-annotation__id")
+            .order_by("-id")
         )
 
     @extend_schema(request=None, responses=HANDED_OUT)

@@ -11,6 +11,7 @@ from django.utils import timezone
 
 from annotation.models import Assignment
 from annotation.models.raters import Rater
+from annotation.rating import queries
 from annotation.rating.admission import is_on_trial, rater_of, require_consent
 from annotation.slots import lock_clip, release_slot, take_slot
 from projects.models import Clip, Member, Role
@@ -51,15 +52,16 @@ def clips_done(member: Member) -> int:
 
 def find_open_clip(rater: Rater) -> Clip | None:
     """Without the cursor, a search would step over all that this rater has done before others."""
-    clips = _new_to(rater.member).filter(open_slots__gt=0)
-    return clips.filter(pk__gt=rater.cursor).first() or clips.filter(pk__lte=rater.cursor).first()
+    member = rater.member
+    return queries.open_clip_after(member, rater.cursor) or queries.open_clip_after(member, 0)
 
 
 def _hold(actor: Member, state: str) -> Assignment | None:
     actor.require(Role.RATER)
     require_consent(actor)
-    overdue = Assignment.objects.filter(state__in=Assignment.HELD, expires_at__lt=timezone.now())
-    _give_up(overdue.exclude(member=actor), State.EXPIRED)
+    if queries.is_any_overdue():
+        held = Assignment.objects.filter(state__in=Assignment.HELD).exclude(member=actor)
+        _give_up(held.filter(expires_at__lt=timezone.now()), State.EXPIRED)
     while True:
         try:
             return _try_to_hold(actor, state)
@@ -71,7 +73,7 @@ def _try_to_hold(actor: Member, state: str) -> Assignment | None:
     with transaction.atomic():
         rater = Rater.objects.select_for_update().get_or_create(member=actor)[0]
         rater.member = actor
-        held = {each.state: each for each in actor.assignments.filter(state__in=Assignment.HELD)}
+        held = queries.held_by(actor)
         assignment = held.get(state) or held.get(State.AHEAD)
         if assignment is None:
             return _hand_out(rater, state, already_held=len(held))
@@ -132,9 +134,10 @@ def _hand_out_practice(rater: Rater, state: str) -> Assignment | None:
 
 def _assign(member: Member, clip: Clip, state: str, slot: int | None) -> Assignment:
     now = timezone.now()
-    assignment = member.assignments.filter(clip=clip).first() or Assignment(member=member)
-    if assignment.pk and assignment.state != State.EXPIRED:  # Its late submission just came in.
-        raise _TryAgainError
+    if queries.stored_assignment(member, clip.pk) is None:
+        assignment = Assignment(member=member)
+    elif (assignment := member.assignments.get(clip=clip)).state != State.EXPIRED:
+        raise _TryAgainError  # Its late submission has just come in.
     assignment.clip, assignment.slot, assignment.is_practice = clip, slot, slot is None
     assignment.state, assignment.opened_at, assignment.expires_at = state, now, now + LEASE
     assignment.save()

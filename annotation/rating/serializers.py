@@ -86,7 +86,7 @@ class RaterFlagSerializer(serializers.Serializer):
 
 class StandingSerializer(serializers.Serializer):
     done = serializers.IntegerField()
-    left = serializers.IntegerField()
+    left = serializers.IntegerField(help_text="Counted no further than 10,001.")
     seconds_per_clip = serializers.FloatField(allow_null=True)
     is_practice = serializers.BooleanField()
     sent_back = serializers.ListField(child=serializers.IntegerField())

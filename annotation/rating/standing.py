@@ -15,6 +15,7 @@ from annotation.rating.assigning import clips_done
 from annotation.rating.crowd import completion_url, earned_code
 from projects.models import Clip, Member
 
+COUNT_UP_TO = 10_000  # Clips left. This is asked after every submit, in a project of any size.
 PACE_OVER = 20  # Annotations.
 SUGGEST_FROM = 500  # Annotations.
 SUGGESTIONS = 300  # For each question.
@@ -41,16 +42,15 @@ def standing_of(member: Member) -> Standing:
     latest = Annotation.objects.filter(caption__in=member.captions.order_by("-id")[:PACE_OVER])
     times = list(latest.values_list("seconds", flat=True))
     pace = statistics.median(times) if times else None
-    sent_back = own_assignments(member).filter(
-        clip__in=member.captions.filter(state=Caption.State.RETURNED).values("clip")
-    )
+    sent_back = member.captions.filter(state=Caption.State.RETURNED, annotation__isnull=False)
+    sent_back = sent_back.exclude(clip__state=Clip.State.PRIVATE).order_by("id")
     code = earned_code(member) if rater.quota is not None else ""
     return Standing(
         done=done,
         left=left,
         seconds_per_clip=pace,
         is_practice=is_practice,
-        sent_back=list(sent_back.order_by("id").values_list("id", flat=True)),
+        sent_back=list(sent_back.values_list("annotation__assignment", flat=True)),
         summary=_summary(done, left, pace),
         closing=_closing(rater, done, code),
         completion_code=code,
@@ -78,11 +78,10 @@ def earlier_answers(member: Member) -> dict[str, list[str]]:
 def _counts(rater: Rater) -> tuple[int, int]:
     member, done = rater.member, clips_done(rater.member)
     seen = member.assignments.exclude(state=Assignment.State.EXPIRED)
-    left = (
-        member.project.clips.filter(open_slots__gt=0).count()
-        - seen.filter(clip__open_slots__gt=0).count()
-        + seen.filter(state__in=Assignment.HELD, clip__state=Clip.State.ACTIVE).count()
-    )
+    had = seen.filter(clip__open_slots__gt=0).count()
+    offered = member.project.clips.filter(open_slots__gt=0)[: had + COUNT_UP_TO + 1].count()
+    held = seen.filter(state__in=Assignment.HELD, clip__state=Clip.State.ACTIVE).count()
+    left = min(offered - had + held, COUNT_UP_TO + 1)
     return done, max(0, left if rater.quota is None else min(left, rater.quota - done))
 
 
@@ -101,7 +100,8 @@ def _practice_counts(rater: Rater) -> tuple[int, int]:
 def _summary(done: int, left: int, pace: float | None) -> str:
     parts = [
         _("%(count)s done") % {"count": f"{done:,}"},
-        _("%(count)s left") % {"count": f"{left:,}"},
+        _("%(count)s left")
+        % {"count": f"{left:,}" if left <= COUNT_UP_TO else f"{COUNT_UP_TO:,}+"},
     ]
     if pace is not None:
         parts.append(_("%(seconds)d s a clip") % {"seconds": max(1, round(pace))})

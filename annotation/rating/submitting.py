@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from annotation.models import Annotation, Assignment, Caption
 from annotation.models.captions import spaced_words
-from annotation.rating import checks
+from annotation.rating import checks, queries
 from annotation.rating.admission import require_consent
 from annotation.rating.signals import annotation_stored
 from annotation.slots import lock_clip, take_slot
@@ -60,7 +60,7 @@ def submit_annotation(
 
     with transaction.atomic():
         lock_clip(assignment.clip_id)
-        stored = Assignment.objects.filter(pk=assignment.pk).values_list("state", "slot").first()
+        stored = queries.stored_assignment(actor, assignment.clip_id)
         if stored is None:
             raise InputError("This clip has been deleted.")
         assignment.state, assignment.slot = stored
@@ -74,7 +74,7 @@ def submit_annotation(
 
 
 def _by_question(project: Project, answers: Mapping[str, str]) -> dict[str, str]:
-    keys = list(project.questions.values_list("key", flat=True))
+    keys = queries.question_keys(project)
     if unknown := answers.keys() - keys:
         raise InputError(
             "There is no question %(key)r. This project asks: %(keys)s.",

@@ -94,3 +94,11 @@ def test_standing_counts_what_is_open_to_this_rater(project, rater):
     api.post(f"{ASSIGNMENTS}{api.post(ASSIGNMENTS).json()['id']}/skip/")
     api.post(ASSIGNMENTS)
     assert api.get(f"{ASSIGNMENTS}standing/").json()["summary"] == "3 done · 2 left · 20 s a clip"
+
+
+def test_standing_stops_counting_in_a_large_project(project, rater, monkeypatch):
+    monkeypatch.setattr("annotation.rating.standing.COUNT_UP_TO", 3)
+    offer_clips(project, 9)
+    for _clip in range(4):
+        rate(rater)
+    assert "4 done · 3+ left" in api_of(rater).get(f"{ASSIGNMENTS}standing/").json()["summary"]
