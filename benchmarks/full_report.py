@@ -16,6 +16,7 @@ from nltk.translate.bleu_score import SmoothingFunction, sentence_bleu
 
 from benchmarks.study_analysis import fill_study
 from ml.metrics.names import WORD_METRICS
+from ml.tokens import words
 from tests.shared import SHARED
 from tests.sites import Site, wait_until
 
@@ -42,7 +43,7 @@ def fill_project(clips):
         project.clips.update(**asdict(store_recording(project, write_tone(folder / "tone.wav"))))
 
     snapshot = take_snapshot(actor=admin)
-    leaderboard = score_snapshot(actor=admin, snapshot=snapshot, tokenizer="given")
+    leaderboard = score_snapshot(actor=admin, snapshot=snapshot)
     train = [caption for clip in snapshot.corpus("train").clips for caption in clip.captions]
     chance = random.Random(0)
 
@@ -52,7 +53,7 @@ def fill_project(clips):
             chance.sample(train, tries),
             key=lambda each: len(heard.intersection(each.words)) / len(heard.union(each.words)),
         )
-        return " ".join(best.given_tokens)
+        return best.text
 
     dev = snapshot.corpus("dev").clips
     systems = [
@@ -69,10 +70,10 @@ def plain_bleu(leaderboard):
     weights = [[1 / order] * order for order in (1, 2, 3, 4)]
     said = [dict(each.captions.values_list("clip", "text")) for each in leaderboard.systems]
     for clip in leaderboard.snapshot.corpus("dev").clips:
-        references = [caption.given_tokens for caption in clip.captions]
+        references = [caption.words for caption in clip.captions]
         for turn, human in enumerate(references):
             others = references[:turn] + references[turn + 1 :]
-            for caption in [human, *(texts[clip.id].split() for texts in said)]:
+            for caption in [human, *(words(texts[clip.id]) for texts in said)]:
                 sentence_bleu(others, caption, weights, SmoothingFunction().method1)
 
 

@@ -1,7 +1,6 @@
 """BLEU-1 to BLEU-4, from counts that add up over sentences."""
 
 import numpy as np
-from nltk.translate.bleu_score import closest_ref_length
 from numpy.typing import NDArray
 
 from ml.metrics.sentences import ORDERS, References, Sentence
@@ -21,7 +20,8 @@ def count(caption: Sentence, references: References) -> list[int]:
     matched = [0] * len(ORDERS)
     for gram, _ in set().union(*(caption.occurrences & each.occurrences for each in references)):
         matched[len(gram) - 1] += 1
-    nearest = closest_ref_length([each.tokens for each in references], len(caption.tokens))
+    lengths = sorted(len(each.tokens) for each in references)  # Of two as near, the shorter.
+    nearest = min(lengths, key=lambda length: abs(length - len(caption.tokens)))
     return [*matched, *(grams.total() for grams in caption.grams), nearest]
 
 

@@ -1,7 +1,9 @@
 """The deaf baseline: the training caption with the best BLEU-4 when it is given to every clip."""
 
 import random
-from collections.abc import Hashable, Iterable, Sequence
+from collections import Counter
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from itertools import islice
 from typing import TypeVar
 
 import numpy as np
@@ -14,7 +16,8 @@ from ml.metrics.protocols import FEWEST_REFERENCES, reference_sets
 from ml.metrics.sentences import ORDERS, References, Sentence, numbered_grams
 
 MOST_CLIPS = 5000  # A larger training set is sampled, which bounds the time and the memory.
-FINALISTS = 200
+FINALISTS = 80
+FINALISTS_OF_ONE_LENGTH = 5
 
 Item = TypeVar("Item", bound=Hashable)
 
@@ -36,12 +39,24 @@ def choose_sentence(train: Sequence[References], protocol: Protocol) -> Sentence
             )
         ]
     )
-    # BLEU of the mean counts is COCO's BLEU, and a guide to the mean of the paper's.
-    finalists = np.argsort(-bleu.pooled(contest.mean_counts())[:, -1], kind="stable")[:FINALISTS]
-    if protocol == "coco":
-        return contest.sentences[finalists[0]]
+    counts = contest.mean_counts()
+    if protocol == "coco":  # BLEU of the mean counts is COCO's BLEU.
+        return contest.sentences[bleu.pooled(counts)[:, -1].argmax()]
+    finalists = islice(_most_promising(counts), FINALISTS)
     best = max(finalists, key=lambda number: bleu.smoothed(contest.counts(number))[:, -1].mean())
     return contest.sentences[best]
+
+
+def _most_promising(mean_counts: Floats) -> Iterator[int]:
+    """BLEU of the mean counts only guesses the mean BLEU, and errs most between lengths."""
+    counts = mean_counts.copy()
+    counts[:, bleu.MATCHED] += bleu.SMOOTHING
+    taken: Counter[float] = Counter()
+    for number in np.argsort(-bleu.smoothed(counts)[:, -1], kind="stable"):
+        length = counts[number, bleu.LENGTH].item()
+        taken[length] += 1
+        if taken[length] <= FINALISTS_OF_ONE_LENGTH:
+            yield number
 
 
 class _Contest:

@@ -7,8 +7,6 @@ import functools
 from collections.abc import Sequence
 from itertools import pairwise
 
-from nltk.stem.snowball import EnglishStemmer
-
 from ml.tokens import is_han
 
 
@@ -44,8 +42,6 @@ _CANNOT_FOLLOW = {
 }
 _IDIOMS = [[word, "a", "while"] for word in ("for", "after", "in", "quite")]
 
-_stem = functools.lru_cache(maxsize=100_000)(EnglishStemmer().stem)
-
 
 def content(words: Sequence[str]) -> set[str]:
     """Stems of the words that carry meaning; for Chinese their characters, however it was cut."""
@@ -69,3 +65,10 @@ def is_broken(words: Sequence[str]) -> bool:
 
 def _stems(words: Sequence[str]) -> list[str]:
     return [_stem(word) for word in words if word not in _SAYS_NOTHING]
+
+
+@functools.lru_cache(maxsize=100_000)
+def _stem(word: str) -> str:
+    from nltk.stem.snowball import EnglishStemmer  # Two seconds, which only `semantic` should pay.
+
+    return EnglishStemmer().stem(word)

@@ -1,8 +1,7 @@
 """How much a set of captions repeats itself, counted as the paper counts it."""
 
+from collections import Counter
 from collections.abc import Sequence
-
-from nltk.probability import FreqDist
 
 from ml.metrics.results import Repetition
 from ml.metrics.sentences import Sentence
@@ -26,5 +25,5 @@ def repetition(captions: Sequence[Sentence], references: Sequence[Sentence] = ()
 
 
 def _ranked_words(sentences: Sequence[Sentence]) -> list[str]:
-    counts = FreqDist(token for sentence in sentences for token in sentence.tokens)
+    counts = Counter(token for sentence in sentences for token in sentence.tokens)
     return sorted(counts, key=lambda word: (-counts[word], word))

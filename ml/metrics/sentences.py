@@ -4,8 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-
-from nltk.util import everygrams, ngrams
+from itertools import chain
 
 from ml.tokens import Tokenizer, tokenize
 
@@ -28,19 +27,21 @@ class Sentence:
     @cached_property
     def grams(self) -> list[Counter[Gram]]:
         """How often each n-gram occurs, for n from 1 to 4."""
-        return [Counter(ngrams(self.tokens, order)) for order in ORDERS]
+        return [Counter(_ngrams(self.tokens, order)) for order in ORDERS]
 
     @cached_property
     def occurrences(self) -> frozenset[Occurrence]:
         return frozenset(numbered_grams(self.tokens))
 
 
-def numbered_grams(tokens: Sequence[str]) -> Iterator[Occurrence]:
+def numbered_grams(tokens: Sequence[str]) -> list[Occurrence]:
     """Each n-gram, numbered by its repeats, so that intersecting two sets clips the counts."""
-    seen: dict[Gram, int] = {}
-    for gram in everygrams(tokens, max_len=len(ORDERS)):
-        seen[gram] = seen.get(gram, 0) + 1
-        yield gram, seen[gram]
+    counts = Counter(chain.from_iterable(_ngrams(tokens, order) for order in ORDERS))
+    return [(gram, nth) for gram, times in counts.items() for nth in range(times)]
+
+
+def _ngrams(tokens: Sequence[str], order: int) -> Iterator[Gram]:
+    return zip(*[tokens[start:] for start in range(order)], strict=False)
 
 
 EMPTY = Sentence("", ())
