@@ -51,7 +51,7 @@ def export_list(request: HttpRequest, actor: Member) -> HttpResponseBase:
                 return download(*actions.captions_file(actor=actor, **form.cleaned_data))
             actions.start_export(actor=actor, **form.cleaned_data)
             return redirect(request.path)
-    page = page_of(request, actor.project.exports.select_related("job", "project"), size=20)
+    page = page_of(request, actor.project.exports.select_related("job", "project"), size=5)
     context = {
         "form": form,
         "layouts": LAYOUTS,

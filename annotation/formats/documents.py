@@ -8,6 +8,7 @@ from typing import Any
 import yaml
 
 from annotation.formats.grids import (
+    UNSTORABLE,
     Cell,
     Grid,
     IsHeading,
@@ -21,7 +22,6 @@ from ml.errors import InputError
 
 _DECODER = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=lambda _: None)
 _SPACE = re.compile(r"[\s\ufeff]*")
-_UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 
 
 class _YamlLoader(yaml.composer.Composer, yaml.CBaseLoader):
@@ -83,7 +83,7 @@ def _grid(name: str, document: Any, is_heading: IsHeading) -> Grid:
         check_width(name, len(columns))
         check_length(name, len(rows) + 1)
         cells = [_cell(record.get(key)) for key in columns]
-        if _UNSTORABLE.search("".join(map("".join, [*cells, *record]))):
+        if UNSTORABLE.search("".join(map("".join, [*cells, *record]))):
             raise InputError(
                 "%(name)s, row %(row)s has a damaged character.", name=name, row=number
             )
@@ -118,7 +118,7 @@ def _plain_records(name: str, document: Any, is_heading: IsHeading) -> Iterable[
 
 
 def _rows_of(name: str, value: Any) -> list[dict[str, Any]]:
-    if not _is_list_of(dict, value):
+    if not (isinstance(value, list) and all(isinstance(row, dict) for row in value)):
         raise InputError("%(name)s holds no table.", name=name)
     return value
 

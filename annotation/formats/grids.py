@@ -16,7 +16,12 @@ HEADER_SEARCH_ROWS = 50
 Cell = str | list[str]  # JSON and YAML may hold several captions, or tokens, in one cell.
 IsHeading = Callable[[str], bool]
 
+UNSTORABLE = regex.compile("[\0\ud800-\udfff]")  # No database takes these.
 _DECORATION = regex.compile(r"[(\[].*?[)\]]\W*$|[\W_]")
+
+
+class Retyped(str):
+    """A cell that a spreadsheet program has made a date or an error of, losing what was typed."""
 
 
 class Row(NamedTuple):

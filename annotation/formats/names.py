@@ -8,6 +8,7 @@ MEDIA_SUFFIXES = frozenset(
     "3g2 3gp aac ac3 aif aifc aiff amr asf au avi caf eac3 flac flv m2ts m4a m4b m4v mka mkv mov "  # noqa: SIM905
     "mp2 mp3 mp4 mpeg mpg mts oga ogg ogv opus ts w64 wav wave weba webm wma wmv wv".split()
 )
+_MANY = 20
 
 
 class NameIndex:
@@ -16,6 +17,7 @@ class NameIndex:
     def __init__(self, names: Iterable[str] = ()) -> None:
         self._exact: set[str] = set()
         self._by_stem: dict[str, list[str]] = defaultdict(list)
+        self._by_folder: dict[tuple[str, ...], list[str]] = defaultdict(list)
         for name in names:
             self.add(name)
 
@@ -23,12 +25,17 @@ class NameIndex:
         if name not in self._exact:
             self._exact.add(name)
             self._by_stem[_stem(name)].append(name)
+            self._by_folder[_stem_in_folder(name)].append(name)
 
     def find(self, name: str) -> list[str]:
         """The names that fit best: one is a match, none is unmatched, several are ambiguous."""
         if name in self._exact:
             return [name]
-        fits = {other: closeness(name, other) for other in self._by_stem.get(_stem(name), ())}
+        others = self._by_stem.get(_stem(name), [])
+        if len(others) > _MANY:  # Such as 1/audio.wav, 2/audio.wav…: only the folder tells.
+            unsure = [] if _parts(name)[0] else others
+            others = (self._by_folder.get(_stem_in_folder(name)) or unsure)[:_MANY]
+        fits = {other: _closeness(name, other) for other in others}
         best = max(fits.values(), default=None)
         return [other for other, fit in fits.items() if fit == best]
 
@@ -52,7 +59,7 @@ class NameIndex:
         return found
 
 
-def closeness(a: str, b: str) -> tuple[bool, bool, bool]:
+def _closeness(a: str, b: str) -> tuple[bool, bool, bool]:
     """For names with one stem: whether their folders agree, their suffixes, and their spelling."""
     (folders_a, file_a), (folders_b, file_b) = _parts(a), _parts(b)
     same_folder = bool(folders_a) == bool(folders_b) and not folders_differ(a, b)
@@ -77,3 +84,7 @@ def _parts(name: str) -> tuple[list[str], str]:
 def _stem(name: str) -> str:
     file = _parts(name)[1].casefold()
     return file.rpartition(".")[0].strip() if has_media_suffix(file) else file
+
+
+def _stem_in_folder(name: str) -> tuple[str, ...]:
+    return *_parts(name)[0][-1:], _stem(name)

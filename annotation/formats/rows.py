@@ -10,7 +10,7 @@ from annotation.formats.columns import (
     layout_of,
 )
 from annotation.formats.contents import ClipFacts, Label, LabelFile
-from annotation.formats.grids import Cell, Grid, Problem, fold, text_at, tidy
+from annotation.formats.grids import Cell, Grid, Problem, Retyped, fold, text_at, tidy
 from annotation.formats.names import has_media_suffix
 from ml.errors import InputError
 
@@ -38,6 +38,14 @@ class RowReader:
         where = {"name": self.file.name, "row": row}
         name = text_at(cells, self.place["file_name"])
         captions = self._captions(cells)
+        for index in (self.place["file_name"], *(index for index, _ in self.captions)):
+            if index < len(cells) and isinstance(cells[index], Retyped):
+                raise InputError(
+                    "%(name)s, row %(row)s: Excel has turned a name or a caption into %(value)s. "
+                    "Format the cell as text and type it again.",
+                    value=cells[index],
+                    **where,
+                )
         if not name or name in _SPREADSHEET_ERRORS:
             raise InputError("%(name)s, row %(row)s has no file name.", **where)
         if len(name) > MAX_NAME_LENGTH:

@@ -11,14 +11,26 @@ from typing import Any
 from annotation.formats.grids import (
     HEADER_SEARCH_ROWS,
     MAX_COLUMNS,
+    UNSTORABLE,
     Grid,
     IsHeading,
+    Retyped,
     below_header,
     find_header,
+    limited,
 )
 from ml.errors import InputError
 
 MAX_UNPACKED_BYTES = 1024**3
+# openpyxl has no error of its own for a damaged file.
+_DAMAGE = (
+    *(zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, OSError),
+    *(LookupError, SyntaxError, TypeError, ValueError),
+)
+
+
+class _Formula(str):
+    pass
 
 
 def read_workbook(name: str, path: Path, is_heading: IsHeading) -> Grid:
@@ -30,10 +42,14 @@ def read_workbook(name: str, path: Path, is_heading: IsHeading) -> Grid:
                 MAX_UNPACKED_BYTES
             ):
                 raise InputError("%(name)s unpacks to more than 1 GB.", name=name)
-            book = openpyxl.load_workbook(file, read_only=True, data_only=True)
+            book = openpyxl.load_workbook(file, read_only=True)
             sheet, place = _sheet_with_table(name, book.worksheets, is_heading)
-            return below_header(name, _rows(sheet), place)
-    except (zipfile.BadZipFile, zlib.error, LookupError, OSError, SyntaxError, ValueError) as error:
+            rows = list(limited(name, _rows(sheet)))
+            if any(isinstance(cell, _Formula) for row in rows for cell in row):
+                results = openpyxl.load_workbook(file, read_only=True, data_only=True)
+                _fill_in_results(rows, _rows(results[sheet.title]))
+            return below_header(name, rows, place)
+    except _DAMAGE as error:
         raise InputError(
             "%(name)s cannot be read as an Excel workbook. Save it again as .xlsx or .csv.",
             name=name,
@@ -57,6 +73,14 @@ def _sheet_with_table(name: str, sheets: list[Any], is_heading: IsHeading) -> tu
     return sheet, place
 
 
+def _fill_in_results(rows: list[list[str]], results: Iterator[list[str]]) -> None:
+    """A formula without a usable result was meant as text, such as `=loud=`."""
+    for row, shown in zip(rows, results, strict=False):
+        for place, (cell, result) in enumerate(zip(row, shown, strict=False)):
+            if isinstance(cell, _Formula) and result and not isinstance(result, Retyped):
+                row[place] = result
+
+
 def _rows(sheet: Any) -> Iterator[list[str]]:
     from openpyxl.utils.escape import unescape
 
@@ -65,12 +89,16 @@ def _rows(sheet: Any) -> Iterator[list[str]]:
         cells = [_as_shown(cell) for cell in row[: MAX_COLUMNS + 1]]
         while cells and not cells[-1]:
             cells.pop()
-        yield [unescape(cell) if "_x" in cell else cell for cell in cells]
+        yield [UNSTORABLE.sub("", unescape(cell)) if "_x" in cell else cell for cell in cells]
 
 
 def _as_shown(cell: Any) -> str:
     if cell.value is None:
         return ""
+    if cell.data_type == "f":
+        return _Formula(getattr(cell.value, "text", cell.value))
+    if cell.data_type in ("d", "e"):
+        return Retyped(cell.value)
     if cell.data_type == "n" and cell.value == int(cell.value):
         # A name such as 007 is the number 7 in the format 000.
         zeros = len(cell.number_format) if set(cell.number_format) == {"0"} else 0

@@ -188,8 +188,8 @@ LAYOUTS = {
         "JSON Lines", phrase("A line for each caption, for scripts."), ".jsonl", write_json_lines
     ),
     AUDIOFOLDER: Layout(
-        "Hugging Face AudioFolder",
-        phrase("A folder that the datasets library opens, ready for the Hub."),
+        "AudioFolder",
+        phrase("For Hugging Face's datasets library and its Hub."),
         ".jsonl",
         write_json_lines,
     ),

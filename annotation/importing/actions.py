@@ -7,6 +7,8 @@ from typing import IO, Any
 
 from django.db import transaction
 
+from annotation.formats.columns import LANGUAGE_NAMES
+from annotation.formats.grids import UNSTORABLE
 from annotation.importing.jobs import IMPORT, PREVIEW, UNDO
 from annotation.importing.sources import check_size, safe_parts
 from annotation.importing.undoing import check_undoable
@@ -119,5 +121,8 @@ def _with_options(batch: Import, options: dict[str, Any]) -> Import:
             least=SHORTEST_CUT,
             most=LONGEST_CUT,
         )
+    if any(UNSTORABLE.search("".join([name, *roles])) for name, roles in batch.columns.items()):
+        raise InputError("A heading or a file's name has a damaged character.")
+    batch.language = LANGUAGE_NAMES.get(batch.language.lower(), batch.language.lower())
     batch.clean_fields()
     return batch

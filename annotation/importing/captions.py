@@ -112,8 +112,8 @@ class CaptionMerger:
 
 def _claim(captions: list[Caption], rater: str) -> Caption | None:
     """Takes out the same rater's caption, or else one that may be theirs."""
-    same = [caption for caption in captions if caption.given_rater == rater]
-    possible = [caption for caption in captions if not (rater and caption.given_rater)]
-    claimed = next(iter(same + possible), None)
-    captions[:] = [caption for caption in captions if caption is not claimed]
-    return claimed
+    for fits in (lambda other: other == rater, lambda other: not (other and rater)):
+        for place, caption in enumerate(captions):
+            if fits(caption.given_rater):
+                return captions.pop(place)
+    return None

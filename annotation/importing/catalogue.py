@@ -18,7 +18,9 @@ class Catalogue:
         self.by_content: dict[str, list[str]] = defaultdict(list)
         for name, digest in self.hashes.items():
             self.by_content[digest].append(name)
-        self._earlier = {digest: tuple(names) for digest, names in self.by_content.items()}
+        self._earlier = {
+            digest: NameIndex(names) for digest, names in self.by_content.items() if digest
+        }
         self.arrivals: dict[str, str] = {}  # The path of each file of this import, and its clip.
 
         self.pieces: dict[str, list[str]] = defaultdict(list)  # By the cut recording's name.
@@ -30,7 +32,7 @@ class Catalogue:
 
     def holder(self, name: str, digest: str) -> str | None:
         """The clip that had this recording before the import began, under this name or like it."""
-        names = NameIndex(self._earlier.get(digest, ())).find(name)
+        names = self._earlier[digest].find(name) if digest in self._earlier else []
         return next((other for other in names if not folders_differ(name, other)), None)
 
     def add(self, name: str, digest: str = "") -> None:

@@ -46,9 +46,9 @@ class Matcher:
             self._change(clip, place, facts, table).captions.append(
                 Captions(file.name, table.language, labels)
             )
-        for name in self.changes.keys() - self.catalogue.hashes.keys():
-            self.catalogue.add(name)
-            self.index.add(name)
+            if not fits:
+                self.catalogue.add(clip, self.catalogue.hashes.get(clip, ""))
+                self.index.add(clip)
 
     def _spelling(self, file: LabelFile, name: str) -> str:
         """A recording beside the label file comes first, as in a Hugging Face AudioFolder."""

@@ -1,6 +1,6 @@
 """The files of one import, wherever they lie: on this disk, in storage or inside a zip."""
 
-import functools
+import os
 from collections.abc import Callable, Container, Iterable, Iterator
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, replace
@@ -110,7 +110,11 @@ def check_size(name: str, size: int) -> None:
 
 
 def _local(file: Path, name: str, within: str = "") -> Source:
-    opener = functools.partial(nullcontext, file)
+    def opener() -> AbstractContextManager[Path]:
+        if not os.access(file, os.R_OK):
+            raise InputError("%(name)s may not be read by this user.", name=_printable(name))
+        return nullcontext(file)
+
     return Source(_printable(name), file.stat().st_size, opener, within)
 
 

@@ -1,6 +1,6 @@
 from django.db import models
 from django.urls import reverse
-from django.utils.translation import gettext
+from django.utils.translation import gettext, pgettext_lazy
 from django.utils.translation import gettext_lazy as _
 
 from projects.languages import validate_language
@@ -13,7 +13,7 @@ class Import(models.Model):
     class State(models.TextChoices):
         DRAFT = "draft", _("Not imported yet")
         STARTED = "started", _("Unfinished")
-        DONE = "done", _("Imported")
+        DONE = "done", pgettext_lazy("state of an import", "Imported")
         UNDOING = "undoing", _("Partly undone")
         UNDONE = "undone", _("Undone")
 

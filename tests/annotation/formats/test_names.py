@@ -26,3 +26,10 @@ def test_two_names_in_one_file_never_share_a_clip():
         "a/2.wav": ["2.wav", "b/2.wav"],
         "b/2.wav": ["2.wav", "a/2.wav"],
     }
+
+
+def test_a_name_that_every_folder_has():
+    index = NameIndex(f"{number}/audio.wav" for number in range(100))
+    assert index.find("data/73/audio.mp4") == ["73/audio.wav"]
+    assert index.find("100/audio.wav") == []
+    assert len(index.find("audio.wav")) > 1

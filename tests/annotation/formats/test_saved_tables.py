@@ -1,11 +1,13 @@
 """One small table, saved in the ways that people save it."""
 
 import csv
+import datetime
 import io
 import json
 
 import openpyxl
 import pytest
+import xlsxwriter
 
 from annotation.formats import grids, read_labels, read_table, tables
 from ml.errors import InputError
@@ -144,6 +146,23 @@ REFUSED = {
 def test_a_refusal_names_the_file_and_the_cause(tmp_path, cause):
     with pytest.raises(InputError, match=f"^labels.csv.*{cause}"):
         read(tmp_path, REFUSED[cause])
+
+
+def test_what_excel_retypes_is_reported_and_a_bare_formula_is_text(tmp_path):
+    day = datetime.date(2026, 1, 2)
+    rows = [[day, "x"], ["a.wav", "#NAME?"], [7, "=1+1", None, day]]
+    file = read(tmp_path, workbook([[*HEADER, "when"], *rows]))
+    assert rows_of(file) == [["7", "=1+1", ""]]
+    assert ["Excel has turned" in str(error) for _, error in file.problems] == [True, True]
+
+
+def test_a_formula_with_a_result_reads_as_it_is_shown(tmp_path):
+    with xlsxwriter.Workbook(file := io.BytesIO()) as book:
+        sheet = book.add_worksheet()
+        sheet.write_row("A1", HEADER)
+        sheet.write_formula("A2", '=ROW()&".wav"', value="2.wav")
+        sheet.write("B2", "Rain")
+    assert rows_of(read(tmp_path, file.getvalue())) == [["2.wav", "Rain", ""]]
 
 
 def test_deep_yaml_is_refused(tmp_path):
