@@ -96,14 +96,14 @@ def check_length(name: str, rows: int) -> None:
         raise InputError(
             "%(name)s has more than %(limit)s rows. Split it into smaller files.",
             name=name,
-            limit=f"{MAX_ROWS:,}",
+            limit=format(MAX_ROWS, ","),
         )
 
 
 def check_width(name: str, columns: int) -> None:
     if columns > MAX_COLUMNS:
         raise InputError(
-            "%(name)s has more than %(limit)s columns.", name=name, limit=f"{MAX_COLUMNS:,}"
+            "%(name)s has more than %(limit)s columns.", name=name, limit=format(MAX_COLUMNS, ",")
         )
 
 

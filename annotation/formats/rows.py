@@ -93,7 +93,7 @@ class RowReader:
             "%(name)s, row %(row)s has a caption of more than %(limit)s characters.",
             name=self.file.name,
             row=row,
-            limit=f"{MAX_CAPTION_LENGTH:,}",
+            limit=format(MAX_CAPTION_LENGTH, ","),
         )
         self.file.problems.append(Problem(row, error))
         return False

@@ -44,7 +44,7 @@ def read_workbook(name: str, path: Path, is_heading: IsHeading) -> Grid:
                 raise InputError("%(name)s unpacks to more than 1 GB.", name=name)
             book = openpyxl.load_workbook(file, read_only=True)
             sheet, place = _sheet_with_table(name, book.worksheets, is_heading)
-            rows = list(limited(name, _rows(sheet)))
+            rows = [list(row) for row in limited(name, _rows(sheet))]
             if any(isinstance(cell, _Formula) for row in rows for cell in row):
                 results = openpyxl.load_workbook(file, read_only=True, data_only=True)
                 _fill_in_results(rows, _rows(results[sheet.title]))

@@ -55,7 +55,9 @@ def unzipped(
 def _check_limits(source: Source, entries: list[zipfile.ZipInfo]) -> None:
     if len(entries) > MAX_ENTRIES:
         raise InputError(
-            "%(name)s holds more than %(limit)s files.", name=source.path, limit=f"{MAX_ENTRIES:,}"
+            "%(name)s holds more than %(limit)s files.",
+            name=source.path,
+            limit=format(MAX_ENTRIES, ","),
         )
     limit = min(MAX_UNPACKED_BYTES, max(ALWAYS_UNPACKED_BYTES, MAX_RATIO * source.size))
     if sum(entry.file_size for entry in entries) > limit:

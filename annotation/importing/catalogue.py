@@ -14,7 +14,8 @@ from projects.models import Project
 
 class Catalogue:
     def __init__(self, project: Project) -> None:
-        self.hashes = dict(project.clips.values_list("name", "content_hash"))  # Empty: no media.
+        clips = project.clips.order_by("pk").values_list("name", "content_hash")
+        self.hashes = dict(clips)  # Empty for a clip without media.
         self.by_content: dict[str, list[str]] = defaultdict(list)
         for name, digest in self.hashes.items():
             self.by_content[digest].append(name)
@@ -26,7 +27,9 @@ class Catalogue:
         self.pieces: dict[str, list[str]] = defaultdict(list)  # By the cut recording's name.
         self.cuts: dict[tuple[str, str], str] = {}  # By that name and each piece: its content.
         cuts = ImportedClip.objects.filter(batch__project=project).exclude(cut_from="")
-        for source, name, digest in cuts.values_list("clip__source", "clip__name", "cut_from"):
+        for source, name, digest in cuts.order_by("pk").values_list(
+            "clip__source", "clip__name", "cut_from"
+        ):
             self.pieces[source].append(name)
             self.cuts[source, name] = digest
 
