@@ -5,9 +5,8 @@ from django.conf import settings as django_settings
 from django.utils import translation
 from hypothesis import settings as hypothesis_settings
 
-from projects.jobs.attempts import JobAttempt
-from projects.models import Job, Role
-from tests.factories import client_of, make_member, make_project
+from projects.models import Role
+from tests.factories import client_of, make_member, make_project, run_waiting_jobs
 from tests.sites import Site
 
 hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -50,18 +49,7 @@ def outsider(project):
 
 @pytest.fixture
 def run_jobs(db):
-    """Runs every waiting job here, and those that they start, and returns them as they ended."""
-
-    def run(*, may_fail=False):
-        ended = []
-        while job := Job.objects.filter(state=Job.State.QUEUED).order_by("id").first():
-            JobAttempt.claim(job.pk).run()
-            job.refresh_from_db()
-            assert may_fail or job.state == Job.State.DONE, job.error
-            ended.append(job)
-        return ended
-
-    return run
+    return run_waiting_jobs
 
 
 @pytest.fixture

@@ -14,7 +14,8 @@ from projects.accounts.tokens import issue_api_token
 from projects.files import scratch_folder
 from projects.lifecycle import create_project
 from projects.media.recordings import store_recording
-from projects.models import Project
+from projects.jobs.attempts import JobAttempt
+from projects.models import Job, Project
 from projects.people.members import create_user, enrol
 
 _numbers = itertools.count(1)
@@ -58,6 +59,17 @@ def make_clip(project, name=None, *, seconds=0.5, media=True, captions=(), **fie
 def make_caption(clip, text, **fields):
     fields = {"language": clip.project.language, "origin": Caption.Origin.IMPORTED} | fields
     return clip.captions.create(project=clip.project, text=text, words=spaced_words(text), **fields)
+
+
+def run_waiting_jobs(*, may_fail=False):
+    """Runs them here, with those that they start, and returns them as they ended."""
+    ended = []
+    while job := Job.objects.filter(state=Job.State.QUEUED).order_by("id").first():
+        JobAttempt.claim(job.pk).run()
+        job.refresh_from_db()
+        assert may_fail or job.state == Job.State.DONE, job.error
+        ended.append(job)
+    return ended
 
 
 def client_of(member):

@@ -121,7 +121,7 @@ def _add_systems(actor: Member, epochs: int, chance: random.Random) -> None:
         split="dev",
     )
     guesses = [
-        SystemCaption(clip_id=clip.id, text=Scene(-clip.id).caption(project.language, chance))
+        SystemCaption(clip_id=clip.id, text=Scene(clip.id + 1000).caption(project.language, chance))
         for clip in snapshot.corpus("dev").clips
     ]
     add_system(actor=actor, system=guesser, captions=guesses)

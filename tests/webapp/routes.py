@@ -1,0 +1,103 @@
+"""Who may use each route. A new route has to be listed here before the tests pass."""
+
+from projects.accounts.tokens import issue_set_up_link, issue_sign_in_link
+
+ADMIN, RATER, EVALUATOR = {"admin"}, {"rater"}, {"evaluator"}
+MEMBERS = ADMIN | RATER | EVALUATOR
+SITE_ADMIN = {"site admin"}
+SIGNED_IN = MEMBERS | SITE_ADMIN | {"another project's admin"}
+ANYONE = SIGNED_IN | {"stranger"}
+
+
+def secret_in(path):
+    return {"secret": path.split("/")[2]}
+
+
+def known_routes(world):
+    """By name, the people admitted and the arguments, apart from the project's slug."""
+    project, run, study = world.project, world.run, world.study
+
+    def pk(row, **more):
+        return {"pk": row.pk, **more}
+
+    table = [
+        (ANYONE, {}, "health api-docs api-schema language accounts:sign-in accounts:sign-out"),
+        (ANYONE, secret_in(issue_sign_in_link(world.rater.user)), "accounts:link"),
+        (ANYONE, secret_in(issue_set_up_link()), "accounts:set-up"),
+        (ANYONE, secret_in(world.invitation_link), "join"),
+        (ANYONE, secret_in(world.crowd_link), "crowd"),
+        (SIGNED_IN, {}, "home accounts:account api-projects"),
+        (RATER, pk(world.rater.user.tokens.get(purpose="api")), "accounts:revoke"),
+        (SITE_ADMIN, {}, "demo status new-project join-as-admin"),
+        (MEMBERS, {}, "overview api:project"),
+        (MEMBERS, pk(world.clip), "api:clip-audio api:clip-video"),
+        (RATER | EVALUATOR, {}, "rating:consent api:consent"),
+        (RATER, {}, "rating:rate api:assignments api:assignment-ahead api:rater-standing"),
+        (RATER, pk(world.assignment), """api:assignment api:assignment-annotation
+            api:assignment-skip api:assignment-flag"""),
+        (EVALUATOR, {}, "studies:judge api:sheets"),
+        (EVALUATOR, pk(world.sheet), "api:sheet-ratings api:sheet-skip"),
+
+        (ADMIN, {}, "settings delete-project audit people:list api:members api:invitations"),
+        (ADMIN, pk(world.rater), "people:member people:link people:erase supervision:candidate"),
+        (ADMIN, pk(project.invitations.get()), "people:withdraw"),
+        (ADMIN, {}, "jobs:list api:jobs"),
+        (ADMIN, pk(run.job), """jobs:detail jobs:panel jobs:cancel jobs:resume api:job
+            api:job-cancel api:job-resume"""),
+
+        (ADMIN, {}, "importing:list api:imports exporting:list api:exports api:export-captions"),
+        (ADMIN, pk(world.batch), """importing:detail importing:report importing:undo api:import
+            api:import-undo api:import-report"""),
+        (ADMIN, pk(world.draft), """importing:discard api:import-files api:import-preview
+            api:import-start"""),
+        (ADMIN, pk(world.export), """exporting:download exporting:delete api:export
+            api:export-download"""),
+
+        (ADMIN, {}, """supervision:clips supervision:change-clips supervision:dashboard
+            supervision:raters-csv supervision:review supervision:accept-shown supervision:flags
+            supervision:questions supervision:new-question supervision:rules
+            supervision:qualification supervision:switch-qualification supervision:crowd api:clips
+            api:clip-changes api:captions api:review-queue api:reviews api:open-flags api:questions
+            api:rules"""),
+        (ADMIN, pk(world.clip), "supervision:clip supervision:rule api:clip api:clip-ruling"),
+        (ADMIN, pk(world.caption), """supervision:decide supervision:edit api:caption
+            api:caption-review"""),
+        (ADMIN, pk(project.questions.first()), """supervision:question supervision:move-question
+            supervision:remove-question"""),
+        (ADMIN, {"key": "sounds"}, "api:question"),
+        (ADMIN, pk(project.crowd_links.get()), "supervision:switch-crowd-link"),
+
+        (ADMIN, {}, """description:overview description:tags description:merges
+            description:merges-file api:statistics api:tagged-clips api:tag-merges
+            api:tag-suggestions translation:list api:translation-services api:translations"""),
+        (ADMIN, {"name": "splits.csv"}, "description:file"),
+        (ADMIN, {"question": "sounds"}, "description:tagged"),
+        (ADMIN, {"question": "sounds", "suffix": "csv"}, "description:tags-file"),
+        (ADMIN, pk(world.merge), "description:merge api:tag-merge"),
+        (ADMIN, pk(world.suggestion), "api:tag-suggestion"),
+        (ADMIN, {"language": "zh"}, "translation:pairs translation:delete api:translation-pairs"),
+        (ADMIN, pk(world.caption, language="zh"), "translation:correct api:translation"),
+
+        (ADMIN, {}, """snapshots:list api:snapshots training:list training:compare training:upload
+            training:start-experiment api:runs api:model-upload api:experiments inference:try
+            api:hearings"""),
+        (ADMIN, {"number": 1}, "snapshots:delete training:experiment training:table"),
+        (ADMIN, pk(run), """training:run training:learning training:download training:delete
+            api:run api:run-model"""),
+        (ADMIN, pk(world.hearing), "inference:result inference:audio inference:delete api:hearing"),
+        (ADMIN, pk(world.hearing, suffix="vtt"), "api:hearing-file"),
+
+        (ADMIN, {}, "scoring:leaderboard scoring:new scoring:upload api:leaderboards api:systems"),
+        (ADMIN, pk(world.leaderboard), """scoring:detail scoring:settings scoring:clips
+            scoring:clips-csv api:leaderboard api:leaderboard-scores"""),
+        (ADMIN, pk(world.leaderboard, name="scores", suffix="csv"), "scoring:table"),
+        (ADMIN, pk(run.system), "scoring:system-captions scoring:system-delete api:system-captions"),
+        (ADMIN, {}, "studies:list studies:new studies:planner api:studies reports:list api:reports"),
+        (ADMIN, pk(study), """studies:detail studies:wording studies:analyse studies:close
+            studies:reopen studies:delete studies:ratings api:study api:study-close
+            api:study-reopen api:study-analysis api:study-ratings"""),
+        (ADMIN, pk(study, name="study-means", extension="csv"), "studies:table"),
+        (ADMIN, pk(world.report), """reports:page reports:tables reports:delete api:report-page
+            api:report-tables"""),
+    ]  # fmt: skip
+    return {name: (who, arguments) for who, arguments, names in table for name in names.split()}

@@ -1,0 +1,32 @@
+from django.test import Client
+from django.urls import reverse
+
+from annotation.models import Caption
+from annotation.rating.assigning import next_assignment
+from evaluation.studies.sheets import next_sheet
+from projects.models import Job
+from projects.people.members import create_user
+from webapp.navigation import SECTIONS
+
+
+def test_the_demo_gives_every_page_something_to_show(transactional_db, settings, tmp_path, run_jobs):
+    settings.MEDIA_ROOT = tmp_path
+    owner, client = create_user("owner", is_site_admin=True), Client()
+    client.force_login(owner)
+    assert "Fill a demo project" in client.get("/").text
+    client.post("/demo/")
+    Job.objects.update(arguments={"clips": 30, "epochs": 1})
+    run_jobs()
+
+    actor = owner.memberships.get()
+    project = actor.project
+    assert set(project.captions.values_list("origin", flat=True)) == {Caption.Origin.GENERATED}
+    assert project.systems.count() == 2
+    assert project.studies.get().analysis
+    for _, pages in SECTIONS:
+        for _, route in pages:
+            page = client.get(reverse(route, args=[project.slug]), follow=True).text
+            assert "captions and ratings are generated" in page
+            assert 'class="empty"' not in page, route
+    assert next_assignment(actor=actor)
+    assert next_sheet(actor=actor)
