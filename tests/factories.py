@@ -12,9 +12,9 @@ from annotation.models.captions import spaced_words
 from annotation.slots import recount_slots
 from projects.accounts.tokens import issue_api_token
 from projects.files import scratch_folder
+from projects.jobs.attempts import JobAttempt
 from projects.lifecycle import create_project
 from projects.media.recordings import store_recording
-from projects.jobs.attempts import JobAttempt
 from projects.models import Job, Project
 from projects.people.members import create_user, enrol
 

@@ -33,7 +33,9 @@ ANSWERS = {"sounds": "hum, 嗡嗡声", "sources": "a motor", "qualities": "low",
 
 def build_world(features="lms128"):
     project = make_project("ward", is_generated=True)
-    admin, rater, evaluator = (make_member(project, role, name=f"generated-{role}") for role in Role)
+    admin, rater, evaluator = (
+        make_member(project, role, name=f"generated-{role}") for role in Role
+    )
     world = SimpleNamespace(project=project, admin=admin, rater=rater, evaluator=evaluator)
     _collect(world)
     _train(world, features)
@@ -60,7 +62,9 @@ def _collect(world):
     world.caption = submit_annotation(**work, caption="A motor hums.").annotation.caption
     decide(actor=admin, caption=world.caption, decision="accept")
     flag_clip(actor=rater, clip=world.clip, reason="broken")
-    correct_translation(actor=admin, original=world.caption, language="zh", text="嗡嗡声", answers={})
+    correct_translation(
+        actor=admin, original=world.caption, language="zh", text="嗡嗡声", answers={}
+    )
 
     tags = {"language": "en", "question": "sounds", "into": "drone"}
     (world.merge,) = merge_tags(actor=admin, tags=["hum"], **tags)

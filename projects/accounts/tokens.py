@@ -1,6 +1,5 @@
 from datetime import timedelta
 
-from django.db.models import Q
 from django.urls import reverse
 from django.utils import timezone
 
@@ -29,13 +28,13 @@ def issue_set_up_link() -> str:
 
 
 def find_token(purpose: Token.Purpose, secret: str) -> Token | None:
-    return (
-        Token.objects.select_related("user")
-        .filter(purpose=purpose, secret_hash=hash_secret(secret))
-        .filter(Q(expires_at=None) | Q(expires_at__gt=timezone.now()))
-        .exclude(user__is_active=False)
-        .first()
-    )
+    try:
+        token = Token.objects.select_related("user").get(secret_hash=hash_secret(secret))
+    except Token.DoesNotExist:
+        return None
+    has_expired = token.expires_at is not None and token.expires_at <= timezone.now()
+    is_shut_out = token.user is not None and not token.user.is_active
+    return None if token.purpose != purpose or has_expired or is_shut_out else token
 
 
 def spend(token: Token) -> None:

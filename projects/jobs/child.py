@@ -1,5 +1,6 @@
 """The process in which a worker runs one attempt: `python -m projects.jobs.child JOB ATTEMPT`."""
 
+import gc
 import os
 import sys
 
@@ -13,5 +14,6 @@ if __name__ == "__main__":
     if hasattr(os, "nice"):
         os.nice(10)  # Raters come first.
     os.environ["EARMARK_IN_WORKER"] = "1"  # Tells training to leave a core free.
+    gc.set_threshold(100_000)  # A job makes many small objects, and is soon over.
     django.setup()
     import_string("projects.jobs.attempts.JobAttempt")(*map(int, sys.argv[1:])).run()

@@ -62,6 +62,7 @@ class Clip(models.Model):
                 fields=["project", "id"], condition=Q(open_slots__gt=0), name="open_clips"
             ),
             models.Index(fields=["project", "content_hash"], name="clips_by_content"),
+            models.Index(fields=["project", "split"], name="clips_by_split"),
         ]
 
     def __str__(self) -> str:

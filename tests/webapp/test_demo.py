@@ -9,7 +9,9 @@ from projects.people.members import create_user
 from webapp.navigation import SECTIONS
 
 
-def test_the_demo_gives_every_page_something_to_show(transactional_db, settings, tmp_path, run_jobs):
+def test_the_demo_gives_every_page_something_to_show(
+    transactional_db, settings, tmp_path, run_jobs
+):
     settings.MEDIA_ROOT = tmp_path
     owner, client = create_user("owner", is_site_admin=True), Client()
     client.force_login(owner)
