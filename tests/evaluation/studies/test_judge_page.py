@@ -3,6 +3,7 @@ from django.contrib.sessions.models import Session
 from playwright.sync_api import expect
 
 from evaluation.models.studies import Rating, Sheet
+from evaluation.studies.opening import close_study
 from projects.models import Clip
 from tests.accessibility import serious_faults
 from tests.evaluation.studies.judging import make_study
@@ -71,7 +72,7 @@ def test_the_whole_job_from_the_keyboard(admin, evaluator, systems, page_of):
 def test_scores_outlive_a_reload_a_lost_connection_and_an_expired_session(
     admin, evaluator, systems, page_of, live_server
 ):
-    make_study(admin, systems, clips=2)
+    study = make_study(admin, systems, clips=2)
     page = page_of(evaluator)
     arrive(page)
     press(page, "1", "2")
@@ -92,6 +93,15 @@ def test_scores_outlive_a_reload_a_lost_connection_and_an_expired_session(
     press(page, "Enter")
     expect(page.locator("#summary")).to_contain_text("1 done")
     assert Rating.objects.count() == 4
+
+    # A submitted sheet that the server no longer offers is still sent.
+    page.route("**/ratings/", lambda route: route.abort(), times=1)
+    press(page, "2", "2", "2", "2", "Enter")
+    expect(page.get_by_role("alert")).to_contain_text("cannot be reached")
+    close_study(actor=admin, study=study)
+    page.reload()
+    expect(page.locator("#closing")).to_be_visible()
+    assert Rating.objects.count() == 8
 
 
 def test_on_a_phone_in_chinese_with_each_score_once(admin, evaluator, systems, page_of):
