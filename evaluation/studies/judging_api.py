@@ -68,6 +68,7 @@ class ScoresSerializer(serializers.Serializer):
 
 class SheetSkipSerializer(serializers.Serializer):
     flag = serializers.ChoiceField(Flag.Reason.choices, required=False)
+    note = serializers.CharField(max_length=1000, allow_blank=True, default="")
 
 
 class EvaluatorView(ProjectAPIView):
@@ -126,9 +127,10 @@ class SheetSkip(EvaluatorView):
     @extend_schema(responses=WorkloadSerializer)
     def post(self, request: Request, **kwargs: Any) -> Response:
         """Leaves the clip to someone else. `flag` tells the admins what is wrong with it."""
-        sheet, reason = self.sheet(), self.validated().get("flag")
+        sheet, body = self.sheet(), self.validated()
         with transaction.atomic():
             skip_sheet(actor=self.actor, sheet=sheet)
-            if reason:
-                flag_clip(actor=self.actor, clip=sheet.study_clip.clip, reason=reason)
+            if "flag" in body:
+                clip = sheet.study_clip.clip
+                flag_clip(actor=self.actor, clip=clip, reason=body["flag"], note=body["note"])
         return Response(workload(self.actor))

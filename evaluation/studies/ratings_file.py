@@ -24,7 +24,7 @@ OPTIONAL = ("item", "evaluator_marks", "generated")
 NO_SCORE = {"", "-", "na", "n/a", "#n/a", "nan", "none", "null"}
 
 # Three digits after the mark could as well be thousands, but no score is 3,000.
-_NUMBER = re.compile(r"[+-]?\d{1,6}([.,](\d{1,2}|000+))?")
+_NUMBER = re.compile(r"[+-]?\d{1,6}([.,](\d{1,2}|000+))?([eE][+-]?0+)?")
 
 Numbered = list[tuple[int, Rating]]  # Each with its row.
 
@@ -37,12 +37,22 @@ class RatingsFile:
     warnings: list[InputError]
 
 
+class Spellings(dict[str, str]):
+    """Texts that differ only in spacing, width or how an accent is stored go by the first one."""
+
+    def __missing__(self, text: str) -> str:
+        plain = " ".join(unicodedata.normalize("NFKC", text).split())
+        self[text] = self.setdefault(plain, text)
+        return self[text]
+
+
 def read_ratings(path: Path, encoding: str | None = None) -> RatingsFile:
     records = read_table(path, COLUMNS, optional=OPTIONAL, encoding=encoding)
-    ratings = [_rating(path.name, record) for record in records]
+    spellings = Spellings()
+    ratings = [_rating(path.name, record, spellings) for record in records]
     if all(rating.score is None for rating in ratings):
         raise InputError("%(name)s has no ratings.", name=path.name)
-    marked = {record["evaluator"] for record in records if record.get("evaluator_marks")}
+    marked = {spellings[record["evaluator"]] for record in records if record.get("evaluator_marks")}
     by_row = [(record.row, rating) for record, rating in zip(records, ratings, strict=True)]
     checks = (_missing_scores, _doubled_scores, _doubled_names)
     return RatingsFile(
@@ -53,7 +63,7 @@ def read_ratings(path: Path, encoding: str | None = None) -> RatingsFile:
     )
 
 
-def _rating(name: str, record: Record) -> Rating:
+def _rating(name: str, record: Record, spellings: Spellings) -> Rating:
     for column in ("clip", "system", "evaluator", "item"):
         if record.cells.get(column) == "":
             raise InputError(
@@ -63,12 +73,16 @@ def _rating(name: str, record: Record) -> Rating:
                 column=column,
             )
     return Rating(
-        clip=record["clip"],
-        system=HUMAN if record["system"].casefold() == HUMAN else record["system"],
-        item=record.get("item") or " ".join(record["caption"].split()),
-        evaluator=record["evaluator"],
+        clip=spellings[record["clip"]],
+        system=HUMAN if _letters(record["system"]) == HUMAN else spellings[record["system"]],
+        item=spellings[record.get("item") or record["caption"]],
+        evaluator=spellings[record["evaluator"]],
         score=_score(name, record),
     )
+
+
+def _letters(name: str) -> str:
+    return "".join(filter(str.isalnum, unicodedata.normalize("NFKC", name).casefold()))
 
 
 def _score(name: str, record: Record) -> float | None:
@@ -120,7 +134,7 @@ def _doubled_names(name: str, ratings: Numbered) -> Iterator[InputError]:
         spellings: dict[str, str] = {}
         for row, rating in ratings:
             value = getattr(rating, column)
-            if (earlier := spellings.setdefault(value.casefold(), value)) != value:
+            if (earlier := spellings.setdefault(_letters(value) or value, value)) != value:
                 yield InputError(
                     "%(name)s, row %(row)s: the %(column)s “%(value)s” is not counted as the same "
                     "as “%(earlier)s”. If it is, spell it the same.",

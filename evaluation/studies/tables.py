@@ -63,7 +63,8 @@ def result_tables(result: Result, suffix: str = "", title: str = "%s") -> list[T
         _note(
             _(
                 "The clustered test is the one to quote; it is corrected for the number of pairs, "
-                "which the intervals are not. Clear differences are bold. The t-test is the paper's."
+                "which the intervals are not. Clear differences are bold. "
+                "The t-test is the paper's."
             ),
             pairs,
             "p_clustered",

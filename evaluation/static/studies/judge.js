@@ -61,8 +61,9 @@ for (const button of page.querySelectorAll("[data-opens]")) {
 }
 byId("guidelines").addEventListener("close", ({ target }) => target.querySelector(".listen[aria-pressed=true]")?.click());
 byId("flag").addEventListener("submit", ({ target, submitter }) => {
-  const reason = new FormData(target).get("reason");
-  if (submitter.value === "flag") attempt(() => sitting.skip(reason));
+  const { reason, note } = Object.fromEntries(new FormData(target));
+  target.reset();
+  if (submitter.value === "flag") attempt(() => sitting.skip(reason, note));
 });
 
 attempt(() => sitting.start());

@@ -41,10 +41,10 @@ export class Sitting {
     await this.#leave(sheet, workload);
   }
 
-  async skip(flag) {
+  async skip(flag, note) {
     const sheet = this.shown;
     await this.#catchingUp;
-    const workload = await request("POST", sheet.skip_url, { flag });
+    const workload = await request("POST", sheet.skip_url, { flag, note });
     if (flag && sheet.id === this.#last?.id) this.#last = null;
     notices.confirm(flag ? "flagged" : "skipped");
     await this.#leave(sheet, workload);

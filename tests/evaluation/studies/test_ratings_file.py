@@ -49,6 +49,17 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(saved):
     assert read_ratings(saved(messy, "utf-16")).ratings == clean
 
 
+def test_names_that_look_the_same_are_the_same(saved):
+    rows = "a 1,gru（新）,x,Zoë,1\na\u00a01,ｇｒｕ(新),x,Zoe\u0308,2E+00\n"
+    first, second = read_ratings(saved(HEADER + rows)).ratings
+    assert (second.clip, second.system, second.evaluator) == ("a 1", "gru（新）", first.evaluator)
+
+
+def test_only_human_itself_means_the_references(saved):
+    ratings = read_ratings(saved(HEADER + "a,HUMAN,x,ann,1\na,human (expert),x,ann,2\n")).ratings
+    assert [rating.system for rating in ratings] == ["human", "human (expert)"]
+
+
 def test_an_item_column_keeps_identical_references_apart(saved):
     merged = read_ratings(saved(HEADER + "a,human,same,ann,4\na,human,same,ann,1\n"))
     apart = read_ratings(saved(f"item,{HEADER}1,a,human,same,ann,4\n2,a,human,same,ann,1\n"))
@@ -63,9 +74,10 @@ def test_missing_scores_are_counted_and_warned_of(saved):
     assert "row 10: there is no score" in run.stderr
 
 
-def test_a_name_in_two_spellings_is_warned_of(saved):
-    (warning,) = read_ratings(saved(HEADER + ROWS + "c.wav,GRU,哭声,bo,1\n")).warnings
-    assert "row 10: the system “GRU”" in str(warning)
+@pytest.mark.parametrize("name", ["GRU", "gru."])
+def test_a_name_in_two_spellings_is_warned_of(saved, name):
+    (warning,) = read_ratings(saved(HEADER + ROWS + f"c.wav,{name},哭声,bo,1\n")).warnings
+    assert f"row 10: the system “{name}”" in str(warning)
 
 
 @pytest.mark.parametrize(
