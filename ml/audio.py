@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import groupby
 from pathlib import Path
 
 import av
@@ -25,7 +26,8 @@ def open_media(path: Path, name: str = "") -> Iterator[InputContainer]:
     """Opens a file that has sound. `name` is what errors call it, if not its own name."""
     name = name or path.name
     try:
-        with av.open(f"file:{path}", "r", options={"format_whitelist": CONTAINERS}) as container:
+        options = {"format_whitelist": CONTAINERS}
+        with av.open(f"file:{path}", "r", options=options, metadata_errors="ignore") as container:
             if not container.streams.audio:
                 raise InputError("%(name)s has no sound track.", name=name)
             yield container
@@ -55,14 +57,15 @@ def read_windows(path: Path, rate: int, seconds: float, name: str = "") -> Itera
 
 def decode(container: InputContainer, rate: int, channels: int) -> Iterator[Samples]:
     """The first sound track in blocks of (channels, samples)."""
-    # Without the limit, two equal channels add up to 1.4 times their level and clip.
-    resampler = av.AudioResampler(
-        "fltp", "mono" if channels == 1 else "stereo", rate, options={"rematrix_maxval": "1"}
-    )
-    for frame in container.decode(audio=0):
-        frame.pts = None
-        yield from map(_samples, resampler.resample(frame))
-    yield from map(_samples, resampler.resample(None))
+    layout = "mono" if channels == 1 else "stereo"
+    # Broadcasts and joined files change their format on the way.
+    for _, frames in groupby(_frames(container), lambda f: (f.format.name, f.layout.name, f.rate)):
+        # Without the limit, two equal channels add up to 1.4 times their level and clip.
+        resampler = av.AudioResampler("fltp", layout, rate, options={"rematrix_maxval": "1"})
+        for frame in frames:
+            frame.pts = None
+            yield from map(_samples, resampler.resample(frame))
+        yield from map(_samples, resampler.resample(None))
 
 
 def stretches(blocks: Iterator[Samples], length: int) -> Iterator[Samples]:
@@ -78,6 +81,21 @@ def stretches(blocks: Iterator[Samples], length: int) -> Iterator[Samples]:
             held, count = [joined[:, length:]], count - length
     if count:
         yield np.concatenate(held, axis=1)
+
+
+def _frames(container: InputContainer) -> Iterator[av.AudioFrame]:
+    """Passes over the odd bad packet, such as a tag in mid-file or a cut-off end, as players do."""
+    good, faults = 0, []
+    for packet in container.demux(container.streams.audio[0]):
+        try:
+            frames = packet.decode()
+        except av.InvalidDataError as error:
+            faults.append(error)
+        else:
+            good += len(frames)
+            yield from frames
+    if len(faults) > good / 10:
+        raise faults[0]
 
 
 def _samples(frame: av.AudioFrame) -> Samples:

@@ -10,13 +10,10 @@ from typing import IO
 from django.core.files import File
 from django.core.files.storage import FileSystemStorage, default_storage
 
-from ml.folders import cache_folder
-
 
 @contextmanager
 def scratch_folder() -> Iterator[Path]:
-    """In the data folder, because /tmp is often small, or memory."""
-    with tempfile.TemporaryDirectory(dir=cache_folder("scratch")) as folder:
+    with tempfile.TemporaryDirectory() as folder:
         yield Path(folder)
 
 

@@ -9,7 +9,7 @@ from django.utils.translation import gettext_lazy as _
 from projects.languages import language_choices, language_name
 from projects.models import Project
 
-_SCENE_SEPARATORS = re.compile(r"[,，、;；\n]")
+_SCENE_SEPARATORS = re.compile(r"[,，、;；]")
 
 
 class ProjectForm(forms.ModelForm):
@@ -26,19 +26,24 @@ class ProjectForm(forms.ModelForm):
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        if project := self.instance if self.instance.pk else None:
-            self.initial["scenes"] = ", ".join(scene.name for scene in project.scenes.all())
-            if project.captions.exists():
-                own = [(project.language, language_name(project.language))]
-                self.fields["language"] = forms.ChoiceField(
-                    label=self.fields["language"].label, choices=own, disabled=True
-                )
+        if not self.instance.pk:
+            return
+        project, language = self.instance, self.fields["language"]
+        self.initial["scenes"] = ", ".join(scene.name for scene in project.scenes.all())
+        choices = dict(language_choices()) | {project.language: language_name(project.language)}
+        self.fields["language"] = forms.ChoiceField(
+            label=language.label, choices=choices, disabled=project.captions.exists()
+        )
 
     def clean_scenes(self) -> list[str]:
-        names = (
-            name.strip()[:200] for name in _SCENE_SEPARATORS.split(self.cleaned_data["scenes"])
-        )
-        return list(filter(None, names))
+        typed = self.cleaned_data["scenes"]
+        # A scene that came from a file may have a comma in its name.
+        known = [scene.name for scene in self.instance.scenes.all()] if self.instance.pk else []
+        whole = [name for name in known if _SCENE_SEPARATORS.search(name) and name in typed]
+        for name in whole:
+            typed = typed.replace(name, "")
+        names = (name.strip()[:200] for name in _SCENE_SEPARATORS.split(typed))
+        return [*whole, *filter(None, names)]
 
 
 def free_slug(name: str) -> str:

@@ -8,14 +8,14 @@ from collections.abc import Callable
 from pathlib import Path
 
 
-def start_child(module: str, *arguments: object) -> subprocess.Popen[bytes]:
+def start_child(module: str, *arguments: object, **environment: str) -> subprocess.Popen[bytes]:
     """Leaving a `with` block on the result closes the child's input, which tells it to end."""
     root = str(Path(__file__).parents[1])
     search_path = os.pathsep.join(filter(None, [root, os.environ.get("PYTHONPATH")]))
     return subprocess.Popen(
         # Without -P, a folder named `ml` in the working directory would be imported.
         [sys.executable, "-P", "-m", module, *map(str, arguments)],
-        env=os.environ | {"PYTHONPATH": search_path},
+        env=os.environ | environment | {"PYTHONPATH": search_path},
         stdin=subprocess.PIPE,
         start_new_session=True,  # Ctrl-C is for the parent, which stops its children in order.
     )

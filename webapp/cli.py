@@ -1,6 +1,7 @@
 """The `earmark` command. A subcommand is imported only when it is called, so help is instant."""
 
 import os
+import sys
 from importlib import import_module
 from typing import Any, NamedTuple
 
@@ -48,7 +49,11 @@ class LazyCommands(click.Group):
         if cmd_name not in ("serve", "worker"):  # The others say what happened themselves.
             os.environ.setdefault("EARMARK_LOG_LEVEL", "WARNING")
         if entry.needs_site:
-            import_module("webapp.site").open_site()
+            site = import_module("webapp.site")
+            if "--help" in sys.argv:
+                site.load_settings()
+            else:
+                site.open_site()
         return import_module(f"webapp.commands.{entry.module}").command
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from django.http import HttpRequest
-from django.urls import NoReverseMatch, reverse
+from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 from django.utils.translation import pgettext_lazy
 
@@ -77,8 +77,5 @@ def project_context(request: HttpRequest) -> dict[str, Any]:
 
 
 def _link(request: HttpRequest, label: object, route: str, slug: str) -> Link:
-    try:
-        url = reverse(route, args=[slug])
-    except NoReverseMatch:
-        url = "#"
+    url = reverse(route, args=[slug])
     return Link(label, url, request.path.startswith(url))

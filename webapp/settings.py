@@ -4,6 +4,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 import environ
+from django.core.exceptions import ImproperlyConfigured
 
 from ml.folders import data_folder
 from webapp.home import compiled_catalogues, secret_key
@@ -14,6 +15,7 @@ HOME = data_folder()
 HOME.mkdir(mode=0o700, parents=True, exist_ok=True)
 
 SECRET_KEY = env.str("EARMARK_SECRET_KEY", "") or secret_key()
+SECRET_KEY_FALLBACKS = [secret_key()]  # After a restore, the key that signed its sessions.
 DEBUG = env.bool("EARMARK_DEBUG", False)
 
 # The address that people type, such as https://lab.example.org/captions/.
@@ -21,9 +23,12 @@ SITE_URL = env.str("EARMARK_URL", "")
 _site = urlsplit(SITE_URL)
 ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *env.list("EARMARK_ALLOWED_HOSTS", default=[])]
 if SITE_URL:
+    if _site.scheme not in ("http", "https") or not _site.hostname:
+        raise ImproperlyConfigured("EARMARK_URL must start with http:// or https://")
     ALLOWED_HOSTS.append(_site.hostname)
     CSRF_TRUSTED_ORIGINS = [f"{_site.scheme}://{_site.netloc}"]
 FORCE_SCRIPT_NAME = _site.path.rstrip("/") or None
+SESSION_COOKIE_PATH = CSRF_COOKIE_PATH = FORCE_SCRIPT_NAME or "/"
 
 # Earmark does not speak TLS itself, so an https address means that a proxy stands in front.
 BEHIND_PROXY = _site.scheme == "https"
@@ -164,8 +169,7 @@ REST_FRAMEWORK = {
 SPECTACULAR_SETTINGS = {
     "TITLE": "Earmark",
     "VERSION": "1",
-    "SWAGGER_UI_DIST": "SIDECAR",
-    "SWAGGER_UI_FAVICON_HREF": "SIDECAR",
+    "SERVERS": [{"url": FORCE_SCRIPT_NAME or "/"}],
     "SCHEMA_PATH_PREFIX": "/api/v1/projects/{slug}",
     "SERVE_INCLUDE_SCHEMA": False,
     "COMPONENT_SPLIT_REQUEST": True,
@@ -185,7 +189,8 @@ LOGGING = {
         "django": {"level": "WARNING"},
         "waitress.queue": {"level": "ERROR"},
         **{
-            name: {"level": env.str("EARMARK_LOG_LEVEL", "INFO")} for name in ("projects", "webapp")
+            name: {"level": env.str("EARMARK_LOG_LEVEL", "INFO").upper()}
+            for name in ("projects", "webapp")
         },
     },
 }

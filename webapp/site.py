@@ -5,7 +5,8 @@ import tempfile
 
 import django
 from django.conf import settings
-from django.db import OperationalError
+from django.core.exceptions import ImproperlyConfigured
+from django.db import DatabaseError
 from django.utils.module_loading import import_string
 
 from ml.errors import InputError
@@ -14,13 +15,21 @@ from ml.folders import cache_folder, data_folder
 DEFAULT_ADDRESS = "http://127.0.0.1:8000"
 
 
-def open_site() -> None:
+def load_settings() -> None:
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "webapp.settings")
-    django.setup()
+    try:
+        django.setup()
+    except (ImproperlyConfigured, ValueError) as error:
+        cause = error.__cause__ or error
+        raise InputError("A setting in the environment is wrong: %(cause)s", cause=cause) from error
+
+
+def open_site() -> None:
+    load_settings()
     tempfile.tempdir = str(cache_folder("scratch"))  # Uploads can be far larger than /tmp.
     try:
         import_string("webapp.upgrades.upgrade")()
-    except OperationalError as error:
+    except DatabaseError as error:
         raise InputError("The database cannot be opened: %(cause)s", cause=error) from error
 
 

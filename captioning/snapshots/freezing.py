@@ -23,13 +23,20 @@ def take_snapshot(*, actor: Member, scenes: Collection[str] = ()) -> Snapshot:
     """Freezes the captioned clips of `scenes`, or of all. Equal data gives the same snapshot."""
     actor.require(Role.ADMIN)
     project = actor.project
+    if unknown := set(scenes) - set(project.scenes.values_list("name", flat=True)):
+        raise InputError("The project has no scene %(name)s.", name=min(unknown))
     everything = read_corpus(project).clips
     clips = [clip for clip in everything if clip.captions and (not scenes or clip.scene in scenes)]
     if not clips:
         raise InputError("There are no captioned clips to put in a snapshot.")
     # Clips outside this snapshot that have a split bind their relatives inside it.
     chosen = {clip.id for clip in clips}
-    relatives = [clip for clip in everything if clip.split and clip.id not in chosen]
+    ties = {tie for clip in clips for tie in (clip.source, clip.content_hash) if tie}
+    relatives = [
+        clip
+        for clip in everything
+        if clip.split and clip.id not in chosen and ties & {clip.source, clip.content_hash}
+    ]
     items = [_item(clip, project.language) for clip in (*clips, *relatives)]
     splits = assign_splits(items)[: len(clips)]
     split_clips = [replace(clip, split=split) for clip, split in zip(clips, splits, strict=True)]
@@ -95,4 +102,7 @@ def _remember_splits(project: Project, clips: Sequence[ClipRecord], splits: Sequ
             new[split].append(clip.id)
     for split, ids in new.items():
         for start in range(0, len(ids), BATCH):
-            project.clips.filter(pk__in=ids[start : start + BATCH]).update(split=split)
+            batch = ids[start : start + BATCH]
+            unchanged = project.clips.filter(pk__in=batch, split__in=["", split])
+            if unchanged.update(split=split) < len(batch):
+                raise InputError("Clips changed while the snapshot was being taken. Try again.")

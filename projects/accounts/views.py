@@ -41,8 +41,11 @@ class SignIn(auth_views.LoginView):
 
 
 def dead_link(request: HttpRequest) -> HttpResponse:
-    WRONG_SECRETS.count(address_of(request))
     reason = _("This link has been used, has expired or was withdrawn. Ask for a new one.")
+    if request.user.is_authenticated:  # People bookmark the link that let them in.
+        messages.info(request, _("That link no longer works, but you are still signed in."))
+        return redirect("home")
+    WRONG_SECRETS.count(address_of(request))
     return render(request, "refusal.html", {"reason": reason}, status=404)
 
 

@@ -5,6 +5,7 @@ import time
 from dataclasses import dataclass
 from datetime import timedelta
 
+from django.db import DatabaseError, connection
 from django.db.models import F, QuerySet
 from django.utils import timezone, translation
 from django.utils.module_loading import import_string
@@ -49,9 +50,17 @@ class JobAttempt:
     def row(self) -> QuerySet[Job]:
         return Job.objects.filter(pk=self.job_id, attempt=self.number, state=Job.State.RUNNING)
 
-    def beat(self) -> bool:
+    def beat(self, **news: object) -> bool:
         """Says that the attempt is alive, and learns whether it is still wanted."""
-        return bool(self.row.update(heard_at=timezone.now()))
+        try:
+            return bool(self.row.update(heard_at=timezone.now(), **news))
+        except DatabaseError as error:
+            if connection.in_atomic_block:
+                raise
+            # A database that is briefly away is no reason to throw away hours of training.
+            logger.warning("No heartbeat for job %s: %s", self.job_id, error)
+            connection.close()
+            return True
 
     def run(self, watcher: Progress = silently) -> None:
         job = self.row.select_related("project").first()
@@ -113,5 +122,5 @@ class _Reporter:
         if self.done_then < done <= total:
             pace = (now - self.began) / (done - self.done_then)
             ends_at = timezone.now() + timedelta(seconds=pace * (total - done))
-        if not self.attempt.row.update(stage=stage, done=done, total=total, stage_ends_at=ends_at):
+        if not self.attempt.beat(stage=stage, done=done, total=total, stage_ends_at=ends_at):
             raise JobStopped

@@ -13,7 +13,6 @@ from ml.errors import InputError
 from ml.progress import Progress, silently
 from projects.jobs.attempts import HEARTBEAT_SECONDS, JobAttempt
 from projects.jobs.kinds import delivery
-from projects.jobs.tasks import is_wanted
 from projects.models import Job
 
 
@@ -50,7 +49,7 @@ def _kept_alive(attempt: JobAttempt) -> Iterator[None]:
     over = threading.Event()
 
     def beat() -> None:
-        while not over.wait(HEARTBEAT_SECONDS) and is_wanted(attempt):
+        while not over.wait(HEARTBEAT_SECONDS) and attempt.beat():
             pass
         connection.close()
 

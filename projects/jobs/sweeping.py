@@ -19,13 +19,17 @@ SWEEP_SECONDS = 5
 
 
 def keep_sweeping(name: str, queues: Iterable[str], stop: threading.Event) -> None:
+    last_seen = None
     while not stop.is_set():
         try:
             for queue in queues:
                 Worker.objects.update_or_create(
                     name=name, queue=queue, defaults={"heard_at": timezone.now()}
                 )
-            sweep()
+            # After a sleep or an outage, everyone has been silent; they get time to speak up.
+            if last_seen and timezone.now() - last_seen < SILENCE_LIMIT / 2:
+                sweep()
+            last_seen = timezone.now()
         except DatabaseError as error:
             logger.warning("Could not sweep: %s", error)
             connection.close()
@@ -42,5 +46,4 @@ def sweep() -> None:
     for job in silent.filter(state=Job.State.QUEUED).order_by("pk"):
         if silent.filter(pk=job.pk).update(heard_at=now):
             send_to_worker(job)
-    for worker in Worker.objects.filter(heard_at__lt=now - timedelta(days=1)):
-        worker.delete()
+    Worker.objects.filter(heard_at__lt=now - timedelta(days=1)).delete()

@@ -62,6 +62,14 @@ def test_a_clip_flagged_later_is_withheld_from_an_old_snapshot(admin):
     assert not snapshot.corpus().clips[0].media
 
 
+def test_a_scene_gets_its_own_dev_clips(admin):
+    add_clips(admin.project, 30, split="dev")
+    add_clips(admin.project, 20, scene=admin.project.scenes.create(name="car"))
+    assert take_snapshot(actor=admin, scenes=["car"]).splits == {"train": 18, "dev": 2}
+    with pytest.raises(InputError, match="no scene cra"):
+        take_snapshot(actor=admin, scenes=["car", "cra"])
+
+
 def test_without_captions_there_is_nothing_to_freeze(admin):
     make_clip(admin.project)
     with pytest.raises(InputError, match="no captioned clips"):

@@ -55,6 +55,16 @@ def test_asking_for_more_raters_opens_slots(admin):
     assert clip.open_slots == 5
 
 
+def test_saving_the_settings_unchanged_changes_nothing(admin):
+    Project.objects.update(language="yue")
+    admin.project.scenes.create(name="ward, night")
+    client = client_of(admin)
+    form = client.get("/p/ward/settings/").context["form"]
+    assert client.post("/p/ward/settings/", form.initial).status_code == 302
+    assert Project.objects.get().language == "yue"
+    assert [scene.name for scene in admin.project.scenes.all()] == ["ward, night"]
+
+
 def test_deleting_says_what_goes_and_asks_first(admin, rater, django_capture_on_commit_callbacks):
     for _ in range(3):
         make_caption(make_clip(admin.project), "A door slams.", member=rater)

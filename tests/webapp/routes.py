@@ -91,8 +91,10 @@ def known_routes(world):
         (ADMIN, pk(world.leaderboard), """scoring:detail scoring:settings scoring:clips
             scoring:clips-csv api:leaderboard api:leaderboard-scores"""),
         (ADMIN, pk(world.leaderboard, name="scores", suffix="csv"), "scoring:table"),
-        (ADMIN, pk(run.system), "scoring:system-captions scoring:system-delete api:system-captions"),
-        (ADMIN, {}, "studies:list studies:new studies:planner api:studies reports:list api:reports"),
+        (ADMIN, pk(run.system), """scoring:system-captions scoring:system-delete
+            api:system-captions"""),
+        (ADMIN, {}, "studies:list studies:new studies:planner api:studies"),
+        (ADMIN, {}, "reports:list api:reports"),
         (ADMIN, pk(study), """studies:detail studies:wording studies:analyse studies:close
             studies:reopen studies:delete studies:ratings api:study api:study-close
             api:study-reopen api:study-analysis api:study-ratings"""),

@@ -6,6 +6,7 @@ import sys
 
 import httpx
 import psutil
+import pytest
 
 from tests.factories import write_tone
 from tests.sites import ROOT, Site
@@ -24,6 +25,17 @@ def python(site, *arguments):
 def test_an_https_site_passes_djangos_deployment_checks(tmp_path):
     with Site(tmp_path / "home", EARMARK_URL="https://lab.example.org/") as site:
         assert "no issues" in python(site, "manage.py", "check", "--deploy", "--fail-level=WARNING")
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "cause"),
+    [("EARMARK_URL", "lab.example.org", "https://"), ("EARMARK_LOG_LEVEL", "loud", "LOUD")],
+)
+def test_a_wrong_setting_is_named(site, name, value, cause):
+    site.env[name] = value
+    refusal = site.run("admin", check=False).stderr
+    assert cause in refusal
+    assert "Traceback" not in refusal
 
 
 def test_the_web_process_holds_no_heavy_library(site):
@@ -66,6 +78,10 @@ def test_the_first_start_prints_a_link_and_listens_on_loopback_only(site):
     link = re.search(r"one-time link: (\S+)", site.log.read_text())[1]
     page = httpx.get(link)
     assert "Create the admin" in page.text
+    refused = httpx.post(link)
+    assert refused.status_code == 403
+    assert f"[request={refused.headers['X-Request-ID']}]" in site.log.read_text()
+    assert site.log.read_text().count(link.split("/")[-2]) == 1
     assert page.headers["Content-Security-Policy"].count("unsafe") == 0
     listening = [c for c in psutil.Process(server.pid).net_connections() if c.status == "LISTEN"]
     assert [connection.laddr.ip for connection in listening] == ["127.0.0.1"]

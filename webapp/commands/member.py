@@ -8,7 +8,7 @@ from projects.models import Role, User
 from projects.people.members import create_user, enrol
 from webapp.commands.operating import operator_of, working
 from webapp.site import full_address
-from webapp.terminal import json_option, print_json
+from webapp.terminal import json_option, print_json, warn
 
 
 @click.group()
@@ -25,7 +25,11 @@ def add(slug: str, name: str, roles: tuple[str, ...], as_json: bool) -> None:
     """Give NAME a role, and print a sign-in link and an API token for them."""
     actor = operator_of(slug)
     with working(), transaction.atomic():
-        user = User.objects.filter(name__iexact=name.strip()).first() or create_user(name)
+        user = User.objects.filter(name__iexact=name.strip()).first()
+        if user:  # People choose their own names, so this may be a namesake.
+            slugs = ", ".join(user.memberships.values_list("project__slug", flat=True)) or "none"
+            warn(f"The role goes to the existing account {user.name}. Its projects: {slugs}.")
+        user = user or create_user(name)
         member = enrol(actor.project, user, *map(Role, roles))
         audit(actor, gettext_noop("Added a member"), member)
         link, token = full_address(issue_sign_in_link(user)), issue_api_token(user, slug)

@@ -26,6 +26,9 @@ def command(host: str, port: int, share: bool, workers: bool) -> None:
     """Run the web server and its workers until Ctrl-C."""
     host = EVERY_INTERFACE if share else host
     known_as, *others = _network_addresses() if host == EVERY_INTERFACE else [host]
+    family = socket.AF_INET
+    if ":" in host:
+        family, known_as = socket.AF_INET6, f"[{host}]"
     settings.ALLOWED_HOSTS += [
         known_as,
         *others,
@@ -33,7 +36,7 @@ def command(host: str, port: int, share: bool, workers: bool) -> None:
         f"{socket.gethostname()}.local",
     ]
     try:
-        listener = socket.create_server((host, port), backlog=1024)
+        listener = socket.create_server((host, port), family=family, backlog=1024)
     except OSError as error:
         raise InputError(
             "Cannot listen on %(host)s, port %(port)s: %(cause)s. Choose another with --port.",

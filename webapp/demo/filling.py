@@ -6,6 +6,8 @@ Each step first looks whether it has been done, since a job may be run again.
 import random
 from collections.abc import Iterator
 
+from django.db import transaction
+
 from annotation.importing.work import import_paths
 from annotation.models import Caption, Flag
 from annotation.models.captions import spaced_words
@@ -104,6 +106,7 @@ def _add_second_language(actor: Member, chance: random.Random) -> None:
     )
 
 
+@transaction.atomic
 def _add_systems(actor: Member, epochs: int, chance: random.Random) -> None:
     """The paper's GRU, really trained, beside a system that only guesses."""
     project = actor.project

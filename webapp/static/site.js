@@ -49,5 +49,9 @@ document.addEventListener("click", ({ target }) => {
 document.addEventListener("change", ({ target }) => {
   if (target.form?.matches("[data-submit-on-change]")) target.form.requestSubmit();
 });
+// data-once: a second click would drop the first answer, and the session that came with it.
+document.querySelector("[data-once]")?.addEventListener("submit", ({ target }) => {
+  target.querySelector("button").disabled = true;
+});
 document.querySelectorAll("[data-live]").forEach(keepLive);
 document.querySelector("[data-submit-at-once]")?.requestSubmit();
