@@ -9,13 +9,12 @@ from itertools import groupby
 from operator import attrgetter
 from typing import Any
 
-from django.db import transaction
+from django.db import connection, transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
 from annotation.models import Assignment, Caption
 from annotation.models.captions import spaced_words
-from annotation.models.reviews import Assessment, RaterWord
 from annotation.supervision.doubt import doubt, gist, haste, likeness
 from projects.models import Clip, Member, Project
 
@@ -25,7 +24,19 @@ _COLUMNS = (
     "id", "project_id", "clip_id", "member_id", "language", "origin", "state", "words",
     "clip__duration", "annotation__seconds", "annotation__warnings", "annotation__submitted_at",
 )  # fmt: skip
-_DERIVED = ["state", "day", "seconds", "word_count", "likeness", "is_hasty", "doubt"]
+
+# Written out, since `bulk_create` spends over a millisecond of each submit composing them.
+_SAVE_ASSESSMENT = """
+    INSERT INTO annotation_assessment (caption_id, project_id, member_id, state, day, seconds,
+        word_count, likeness, is_hasty, doubt)
+    VALUES (%s, %s, %s, %s, %s, %s, %s, %s, %s, %s)
+    ON CONFLICT (caption_id) DO UPDATE SET state = excluded.state, day = excluded.day,
+        seconds = excluded.seconds, word_count = excluded.word_count, likeness = excluded.likeness,
+        is_hasty = excluded.is_hasty, doubt = excluded.doubt
+"""
+_ADD_WORD = """
+    INSERT INTO annotation_raterword (member_id, word) VALUES (%s, %s) ON CONFLICT DO NOTHING
+"""
 
 
 def assess_submission(caption: Caption) -> None:
@@ -41,12 +52,7 @@ def assess(clip_ids: Sequence[int]) -> None:
     """
     captions = Caption.objects.filter(clip_id__in=clip_ids).order_by("clip_id")
     by_clip = groupby(captions.values_list(*_COLUMNS, named=True), attrgetter("clip_id"))
-    Assessment.objects.bulk_create(
-        [assessment for _, rows in by_clip for assessment in _assessments(list(rows))],
-        update_conflicts=True,
-        unique_fields=["caption"],
-        update_fields=_DERIVED,
-    )
+    _execute(_SAVE_ASSESSMENT, [row for _, group in by_clip for row in _assessments(list(group))])
 
 
 def assess_clips(clips: QuerySet[Clip]) -> None:
@@ -87,7 +93,7 @@ def _wordings_by(member: Member) -> Iterator[str]:
             yield caption.words
 
 
-def _assessments(captions: Sequence[Any]) -> Iterator[Assessment]:
+def _assessments(captions: Sequence[Any]) -> Iterator[tuple[object, ...]]:
     """From the `_COLUMNS` of all captions of one clip."""
     gists = {caption.id: gist(caption.words.split()) for caption in captions}
     witnesses = [
@@ -106,23 +112,26 @@ def _assessments(captions: Sequence[Any]) -> Iterator[Assessment]:
         word_count = len(caption.words.split())
         alike = likeness(gists[caption.id], others)
         hasty = haste(caption.annotation__seconds, caption.clip__duration or 0, word_count)
-        yield Assessment(
-            caption_id=caption.id,
-            project_id=caption.project_id,
-            member_id=caption.member_id,
-            state=caption.state,
-            day=timezone.localdate(caption.annotation__submitted_at),
-            seconds=max(0, round(caption.annotation__seconds)),
-            word_count=word_count,
-            likeness=alike,
-            is_hasty=hasty > 0,
-            doubt=doubt(hasty, alike, len(caption.annotation__warnings)),
+        yield (
+            caption.id,
+            caption.project_id,
+            caption.member_id,
+            caption.state,
+            timezone.localdate(caption.annotation__submitted_at),
+            max(0, round(caption.annotation__seconds)),
+            word_count,
+            alike,
+            hasty > 0,
+            doubt(hasty, alike, len(caption.annotation__warnings)),
         )
 
 
 def _remember_words(member_id: Any, words: Iterable[str]) -> None:
     # In one order, or two submissions by one rater could each wait for a word of the other's.
     distinct = sorted({word[:LONGEST_WORD] for word in words})
-    RaterWord.objects.bulk_create(
-        [RaterWord(member_id=member_id, word=word) for word in distinct], ignore_conflicts=True
-    )
+    _execute(_ADD_WORD, [(member_id, word) for word in distinct])
+
+
+def _execute(statement: str, rows: Sequence[Sequence[Any]]) -> None:
+    with connection.cursor() as cursor:
+        cursor.executemany(statement, rows)

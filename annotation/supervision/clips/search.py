@@ -8,6 +8,7 @@ from typing import Any
 
 from django.db import models
 from django.db.models import Count, Q, QuerySet
+from django.utils.html import escape, format_html_join
 from django.utils.translation import gettext_lazy as _
 from rest_framework import serializers
 
@@ -75,12 +76,14 @@ class Search:
     def is_in(self, text: str) -> bool:
         return any(all(term in text for term in terms) for terms in self.alternatives)
 
-    def marked(self, text: str) -> list[str]:
-        """`text` in pieces, of which every second one is a term."""
+    def marked(self, text: str) -> str:
+        """`text` as HTML, with the terms highlighted."""
         terms = sorted({term for terms in self.alternatives for term in terms}, key=len)[::-1]
         if not terms:
-            return [text]
-        return re.split(f"({'|'.join(map(re.escape, terms))})", text, flags=re.IGNORECASE)
+            return escape(text)
+        *pieces, rest = re.split(f"({'|'.join(map(re.escape, terms))})", text, flags=re.IGNORECASE)
+        pairs = zip(pieces[::2], pieces[1::2], strict=True)
+        return format_html_join("", "{}<mark>{}</mark>", pairs) + escape(rest)
 
 
 def find_captions(
@@ -108,10 +111,11 @@ def find_clips(
     search = Search.parse(q)
     if search or language or rater:
         captions = find_captions(project, q=q, language=language, rater=rater)
-        is_found = Q(pk__in=captions.values("clip_id"))
-        if not (language or rater):
-            is_found |= search.condition("name__icontains")
-        clips = clips.filter(is_found)
+        found: QuerySet[Any, Any] = captions.values("clip_id")
+        if not (language or rater):  # A union reads the index of names, and an OR every clip.
+            named = project.clips.filter(search.condition("name__icontains"))
+            found = found.union(named.values("id"), all=True)
+        clips = clips.filter(pk__in=found)
     return clips.order_by("content_hash", "id") if only == Only.DUPLICATE else clips.order_by("id")
 
 

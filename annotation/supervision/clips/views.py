@@ -37,8 +37,9 @@ class Selection(serializers.Serializer):
 @for_admins
 def browser(request: HttpRequest, actor: Member) -> HttpResponse:
     project, filters = actor.project, parsed(ClipFilter, request.GET)
-    # All ids at once: to count and then to fetch a page would run the search twice.
-    page = page_of(request, list(find_clips(project, **filters).values_list("id", flat=True)))
+    ids = find_clips(project, **filters).values_list("id", flat=True)
+    # To count and then to fetch a page would run a search twice.
+    page = page_of(request, list(ids) if filters else ids)
     search = Search.parse(filters.get("q", ""))
     context = {
         "page": page,
@@ -130,7 +131,7 @@ def _row(clip: Clip, project: Project, search: Search, filters: dict[str, Any]) 
             "caption": caption,
             "is_counted": caption.state in Caption.COUNTED,
             "text": search.marked(caption.text),
-            "answers": search.marked(answers) if answers else None,
+            "answers": search.marked(answers),
         }
 
     captions = sorted(clip.captions.all(), key=distance)

@@ -11,6 +11,7 @@ from annotation.models import Assignment, Caption
 from projects.models import Clip, Project
 
 PACE_DAYS = 7
+RECENT_DAYS = 30
 
 
 @dataclass(frozen=True)
@@ -72,8 +73,16 @@ def overall(scenes: list[Coverage]) -> Coverage:
 
 
 def work_per_day(project: Project) -> dict[date, int]:
+    """For the month up to the last day of work, and for the first day, from which pace counts."""
     work = project.assessments.exclude(state=Caption.State.PRACTICE)
-    return dict(work.values_list("day").annotate(count=Count("*")).order_by("day"))
+    days = work.values_list("day", flat=True).order_by("day")
+    first, last = days.first(), days.last()
+    if not (first and last):
+        return {}
+    recent = work.filter(day__gt=last - timedelta(RECENT_DAYS))
+    return {first: work.filter(day=first).count()} | dict(
+        recent.values_list("day").annotate(count=Count("*"))
+    )
 
 
 def daily_pace(days: dict[date, int], today: date) -> float:

@@ -28,7 +28,6 @@ from projects.downloads import csv_download
 from projects.models import Member
 from projects.paging import page_of
 
-CHART_DAYS = 30
 FIGURES = {
     "median_seconds": 1, "mean_words": 2, "vocabulary": 0, "likeness": 4, "hasty_share": 4,
     "rejected_share": 4,
@@ -99,8 +98,8 @@ def _row(work: RaterWork, prolific_id: str) -> Sequence[object]:
 
 def _chart(days: dict[date, int], today: date) -> dict[str, Any]:
     """Bars for a small SVG in the template: matplotlib would take half of this page's time."""
-    last = today if not days or (today - max(days)).days < CHART_DAYS else max(days)
-    shown = [last - timedelta(back) for back in reversed(range(CHART_DAYS))]
+    last = today if not days or (today - max(days)).days < coverage.RECENT_DAYS else max(days)
+    shown = [last - timedelta(back) for back in reversed(range(coverage.RECENT_DAYS))]
     most = max(days.get(day, 0) for day in shown)
     return {
         "bars": [(day, days.get(day, 0)) for day in shown],

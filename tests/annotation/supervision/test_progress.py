@@ -118,3 +118,9 @@ def test_pace_is_that_of_the_last_week():
 @given(st.lists(st.integers(0, 9), min_size=1))
 def test_median_of_counts(values):
     assert median_of_counts(list(Counter(values).items())) == statistics.median(values)
+
+
+def test_an_empty_project_says_what_to_do_next(client):
+    assert "Add recordings" in client.get("/p/ward/progress/").text
+    assert "Add recordings" in client.get("/p/ward/clips/").text
+    assert "Nothing waits for review" in client.get("/p/ward/review/").text
