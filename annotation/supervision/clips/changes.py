@@ -18,7 +18,7 @@ from projects.models import Clip, Member, Project, Role
 
 BATCH = 2000
 MAX_EXAMPLES = 20  # Raters are meant to listen to them all.
-MAX_DELETED = 5000  # Raters cannot save while a deletion runs on SQLite.
+MAX_DELETED = 2000  # Raters cannot save while a deletion runs on SQLite.
 
 
 class Change(models.TextChoices):

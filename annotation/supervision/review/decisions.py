@@ -37,8 +37,7 @@ _AUDITED: dict[str, str] = {
 
 def possible_decisions(caption: Caption) -> set[str]:
     possible = {decision for decision, (states, _) in _STEPS.items() if caption.state in states}
-    author = caption.member if hasattr(caption, "annotation") else None
-    if not (author and author.is_active and author.is_rater):
+    if not _has_rater_to_correct_it(caption):
         possible.discard(Decision.RETURN)
     if caption.translation_of_id:  # It follows its original, and is corrected beside it.
         possible.clear()
@@ -78,6 +77,14 @@ def decide(
     )
 
 
+def _has_rater_to_correct_it(caption: Caption) -> bool:
+    """A crowd participant leaves after their batch, and the slot would wait for ever."""
+    author = caption.member if hasattr(caption, "annotation") else None
+    if not (author and author.is_active and author.is_rater):
+        return False
+    return not hasattr(author, "rater") or author.rater.quota is None
+
+
 def _check(caption: Caption, decision: str, comment: str, revision: int | None) -> None:
     if revision is not None and revision != caption.revisions.count():
         raise InputError("This caption was changed while you were reading it. Read it again.")
@@ -85,7 +92,7 @@ def _check(caption: Caption, decision: str, comment: str, revision: int | None) 
         raise InputError("This is a translation. Review its original, or correct it.")
     if decision not in possible_decisions(caption):
         if decision == Decision.RETURN and caption.state in _STEPS[decision][0]:
-            raise InputError("No active rater wrote this caption. Edit or reject it instead.")
+            raise InputError("No rater will come back to this caption. Edit or reject it instead.")
         raise InputError(
             "This cannot be done to a caption whose state is “%(state)s”.",
             state=caption.get_state_display(),
@@ -99,7 +106,7 @@ def _edit(actor: Member, caption: Caption, text: str, answers: Mapping[str, str]
         raise InputError("A caption needs at least one word. To remove it, reject it.")
     known = {*caption.answers, *actor.project.questions.values_list("key", flat=True)}
     if unknown := set(answers) - known:
-        raise InputError("There is no question with the key “%(key)s”.", key=min(unknown))
+        raise InputError("There is no question with the key %(key)r.", key=min(unknown)[:50])
     changed = {key: new for key, new in answers.items() if new or key in caption.answers}
     caption.revise(text=text, answers=caption.answers | changed, by=actor.stored)
 

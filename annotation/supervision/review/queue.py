@@ -50,7 +50,7 @@ def with_history(captions: QuerySet[Caption]) -> QuerySet[Caption]:
     """Loads all that `entries` and its template read."""
     flags = Flag.objects.filter(clip=OuterRef("clip"), resolved_at=None)
     return (
-        captions.select_related("member__user", "annotation", "assessment")
+        captions.select_related("member__user", "member__rater", "annotation", "assessment")
         .annotate(is_flagged=Exists(flags))
         .prefetch_related("revisions__replaced_by__user", "reviews__created_by__user")
     )

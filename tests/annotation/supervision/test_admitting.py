@@ -52,4 +52,6 @@ def test_a_crowd_link_admits_until_it_is_closed(project, client):
     assert secret not in page
     with pytest.raises(InputError, match="no places left"):
         admit(link=find_crowd_link(secret), prolific_id="b", study_id="s", session_id="2")
-    assert next_assignment(actor=first) is not None
+    body = {"decision": "return", "comment": "More, please."}
+    response = client.post(f"/p/ward/review/{write(first).pk}/", body, follow=True)
+    assert "No rater will come back" in said(response)

@@ -95,7 +95,7 @@ def test_surplus_is_taken_in_and_then_holds_a_slot(project, clip, admin, raters)
 def test_an_imported_caption_can_be_rejected_but_not_sent_back(project, clip, admin):
     caption = make_caption(clip, "From a file.")
     set_rules(project, count_imported=True)
-    with pytest.raises(InputError, match="No active rater"):
+    with pytest.raises(InputError, match="No rater will come back"):
         decide(actor=admin, caption=caption, decision="return", comment="Why?")
     decide(actor=admin, caption=caption, decision="accept")
     assert open_slots(project) == [2]
