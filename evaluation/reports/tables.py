@@ -134,6 +134,8 @@ _LATEX = str.maketrans(
         "<": r"\textless{}",
         ">": r"\textgreater{}",
         "|": r"\textbar{}",
+        # pdfLaTeX has no Greek in text, and statistics are named in it.
+        **{"α": r"$\alpha$", "κ": r"$\kappa$", "ρ": r"$\rho$", "τ": r"$\tau$"},
         # At the start of a row, these would be read as options of the line break before it.
         "[": "{[}",
         "*": "{*}",

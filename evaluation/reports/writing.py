@@ -88,13 +88,13 @@ def _contents(leaderboard: Leaderboard, result: Comparison) -> dict[str, Any]:
         "charts": [interval_chart(result, column, width=4.8) for column in columns],
         "other_tables": [
             tables.languages_table(leaderboard),
-            tables.tests_table(result, [result.headline]),
+            tables.tests_table(result, result.headline),
             tables.repetition_table(result),
         ],
         "metric": LABELS[result.headline],
         "examples": _examples(leaderboard, result),
         "methods": methods(leaderboard, result),
-        "signatures": result.signatures.values(),
+        "signatures": [result.signatures[column] for column in result.columns],
     }
 
 

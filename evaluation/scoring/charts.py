@@ -20,7 +20,8 @@ def interval_chart(result: Comparison, column: str, width: float = 7.5) -> str:
     def draw(axes: "Axes") -> None:
         for place, row in enumerate(rows):
             colour, score = COLOURS[row.kind], row.scores[column]
-            axes.hlines(place, *row.intervals.get(column, [score, score]), color=colour, lw=2)
+            low, high = row.intervals.get(column, [score, score])
+            axes.hlines(place, low, high, color=colour, lw=2)
             axes.plot(score, place, "o", color=colour, clip_on=False)
             if row.kind in ("human", "deaf"):
                 axes.axvline(score, color=colour, lw=0.8, linestyle=":")

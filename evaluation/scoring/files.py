@@ -81,8 +81,8 @@ def as_json(result: Comparison) -> dict[str, Any]:
     undefined = {column: reason.text() for column, reason in result.undefined.items()}
     if deaf := result.row(DEAF):
         scores["deaf"] = {"caption": deaf.name, **scores["deaf"]}
-    if not result.human.clips:
-        undefined["human"] = "No clip has a second reference to score the first against."
+    if len(result.human.scores) < len(result.columns):
+        undefined["human"] = "Too few clips have a second reference to score the first against."
     return {
         "clips": len(result.clips),
         "left_out": result.left_out,

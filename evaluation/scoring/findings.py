@@ -154,8 +154,8 @@ class Findings:
             yield Finding("note", self._say(template))
             return
         fooled = defaultdict(list)
-        for column, score in human.scores.items():
-            if deaf.scores[column] > score:
+        for column in result.columns:
+            if column in human.scores and deaf.scores[column] > human.scores[column]:
                 fooled[result.deaf_sentences[column]].append(column)
         template = phrase(
             "One fixed sentence, “%(sentence)s”, chosen without any audio, outscores people on "

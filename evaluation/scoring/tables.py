@@ -1,7 +1,5 @@
 """A leaderboard's tables, the same on its page, in its report and in downloads."""
 
-from collections.abc import Sequence
-
 from django.utils.translation import gettext as _
 
 from evaluation.models.scores import Leaderboard
@@ -14,7 +12,7 @@ from projects.languages import language_name
 def all_tables(leaderboard: Leaderboard, result: Comparison) -> list[Table]:
     tables = [
         scores_table(result),
-        tests_table(result, result.columns),
+        *(tests_table(result, column) for column in result.columns),
         repetition_table(result),
         languages_table(leaderboard),
     ]
@@ -66,7 +64,7 @@ def scores_table(result: Comparison) -> Table:
     )
 
 
-def tests_table(result: Comparison, columns: Sequence[str]) -> Table:
+def tests_table(result: Comparison, column: str) -> Table:
     def reading(gap: Gap) -> str:
         if not gap.is_clear:
             return _("Could be chance")
@@ -75,19 +73,17 @@ def tests_table(result: Comparison, columns: Sequence[str]) -> Table:
     rows = ranked_rows(result)
     rows.append(rows.pop(0))  # Whoever is compared with people comes first.
     return Table(
-        "paired-tests",
-        _("Paired tests"),
-        [_("System"), _("Compared with"), _("Metric"), _("Difference"), "p", _("Conclusion")],
+        f"paired-tests-{column.replace('_', '-')}",
+        _("Paired tests on %(metric)s") % {"metric": LABELS[column]},
+        [_("System"), _("Compared with"), _("Difference"), "p", _("Conclusion")],
         [
             [
                 row_name(first),
                 row_name(second),
-                LABELS[column],
                 Estimate(gap.difference, gap.interval),
                 PValue(gap.p),
                 reading(gap),
             ]
-            for column in columns
             for place, first in enumerate(rows)
             for second in rows[place + 1 :]
             if (gap := result.gap(first.key, second.key, column))

@@ -45,22 +45,22 @@ def landing(request: HttpRequest, actor: Member) -> HttpResponse:
 @for_admins
 def detail(request: HttpRequest, actor: Member, pk: int) -> HttpResponse:
     leaderboard = get_object_or_404(leaderboards_of(actor.project), pk=pk)
-    context = {
+    context: dict[str, object] = {
         "leaderboard": leaderboard,
         "leaderboards": leaderboards_of(actor.project).defer("result"),
         "job": leaderboard.job if leaderboard.job and leaderboard.job.state != "done" else None,
     }
     if result := leaderboard.comparison:
-        column = _chosen_column(request, result)
+        context["findings"] = Findings(result, gettext)
+    if result and (column := _chosen_column(request, result)):
         context |= {
-            "findings": Findings(result, gettext),
             "column": column,
             "labels": {each: LABELS[each] for each in result.columns},
             "scores": tables.scores_table(result),
-            "tests": tables.tests_table(result, [column]),
+            "tests": tables.tests_table(result, column),
             "repetition": tables.repetition_table(result),
             "languages": tables.languages_table(leaderboard),
-            "chart": interval_chart(result, column) if column else None,
+            "chart": interval_chart(result, column),
         }
     return render(request, "scoring/leaderboard.html", context)
 

@@ -37,11 +37,12 @@ def compare(
         entries[system_key(name)] = ("system", name, captions)
         if len(clips) > 1:
             entries[shuffled_key(name)] = ("shuffled", name, dealt_wrongly(captions))
-    progress("Choosing the deaf baseline", 0, 1)
-    train = [_spoken(each) for each in train]
-    if deaf := choose_sentence(train, options.protocol):
+    deaf = None
+    if train := [spoken for each in train if (spoken := _spoken(each))]:
+        progress("Choosing the deaf baseline", 0, 1)
+        deaf = choose_sentence(train, options.protocol)
         entries[DEAF] = ("deaf", deaf.text, [deaf] * len(clips))
-    progress("Choosing the deaf baseline", 1, 1)
+        progress("Choosing the deaf baseline", 1, 1)
 
     sampled = deaf_by_meaning.sample(train)
     to_read = chain(*sampled, *(captions for *_, captions in entries.values()))
@@ -64,14 +65,16 @@ def compare(
 
     def row(key: str, kind: Kind, name: str, captions: list[Sentence]) -> Row:
         count = round(parts[key][:, -1].sum())
-        scores = resampling.score(key).tolist() if count else []
+        scores = dict(zip(scorer.columns, resampling.score(key).tolist(), strict=True))
+        if count == 1:  # Under `coco`, people's row can have fewer clips than the others.
+            scores.pop("cider_d", None)
         intervals = resampling.interval(key).tolist() if count > 1 else []
         return Row(
             key,
             kind,
             name,
             count,
-            dict(zip(scorer.columns, scores, strict=False)),
+            scores if count else {},
             dict(zip(scorer.columns, intervals, strict=False)),
             repetition(captions, () if kind == "human" else every_reference),
         )

@@ -22,13 +22,9 @@ FINALISTS_OF_ONE_LENGTH = 5
 Item = TypeVar("Item", bound=Hashable)
 
 
-def choose_sentence(train: Sequence[References], protocol: Protocol) -> Sentence | None:
-    """None if there are no training captions."""
-    clips = [references for references in train if references]
+def choose_sentence(clips: Sequence[References], protocol: Protocol) -> Sentence:
     if len(clips) > MOST_CLIPS:
         clips = random.Random(0).sample(clips, MOST_CLIPS)
-    if not clips:
-        return None
     # Training clips often have a single caption, as AudioCaps' do, and it still counts.
     contest = _Contest(
         [

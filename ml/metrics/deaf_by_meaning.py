@@ -13,7 +13,7 @@ ROUNDS = ((25, 80), (100, 10), (250, 1))
 
 def sample(train: Sequence[References]) -> list[References]:
     """The few training clips that take part, since all their captions have to be embedded."""
-    clips = [references[:5] for references in train if references]
+    clips = [references[:5] for references in train]
     return random.Random(0).sample(clips, min(len(clips), ROUNDS[-1][0]))
 
 

@@ -51,7 +51,7 @@ def test_the_api_writes_a_report_with_its_tables(admin, leaderboard, run_jobs):
     api.post(reverse("api:reports", args=["ward"]), {"leaderboard": leaderboard.pk})
     key = ["ward", run_jobs()[-1].result["report"]]
     archive = zipfile.ZipFile(io.BytesIO(body(api.get(reverse("api:report-tables", args=key)))))
-    assert {"scores.csv", "paired-tests.tex", "repetition.csv"} < set(archive.namelist())
+    assert {"scores.csv", "paired-tests-bleu-4.tex", "repetition.csv"} < set(archive.namelist())
     assert rb"\textless{}script\textgreater{}\$x\_1\$ \& 50\% &" in archive.read("scores.tex")
     assert b"<h1>" in body(api.get(reverse("api:report-page", args=key)))
 

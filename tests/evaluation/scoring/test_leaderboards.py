@@ -52,6 +52,10 @@ def test_other_settings_and_a_missing_model(admin, leaderboard, run_jobs, monkey
     assert "could not be loaded" in page
     assert set(leaderboard.scores.values_list("metric", flat=True)) == {"rouge_l"}
 
+    client.post(url, settings | {"metrics": ["semantic"]})
+    run_jobs()
+    assert "Nothing could be scored" in client.get(leaderboard.get_absolute_url()).text
+
 
 @pytest.mark.parametrize(
     ("arguments", "cause"),

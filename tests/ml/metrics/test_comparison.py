@@ -75,6 +75,8 @@ def test_one_clip_has_no_cider_no_interval_and_no_test():
 def test_single_references_give_coco_scores_but_no_human_row():
     single = {clip: each[:1] for clip, each in REFERENCES.items()}
     assert compare(single, {"ears": LISTENS}, options=Options("coco")).row("human").scores == {}
+    one_pair = compare({**single, "pair": sentences("a", "a")}, {}, options=Options("coco"))
+    assert set(one_pair.columns) - set(one_pair.human.scores) == {"cider_d"}
     with pytest.raises(InputError, match="coco protocol works with one"):
         compare(single, {})
 

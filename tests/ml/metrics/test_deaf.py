@@ -17,7 +17,6 @@ def test_the_search_finds_what_scoring_every_sentence_finds(protocol):
     assert bleu_4(choose_sentence(train, protocol)) == best
 
 
-def test_training_clips_may_have_one_caption_or_none():
+def test_training_clips_may_have_one_caption():
     train = [sentences(f"a {sound} twice") for sound in ("cat mews", "dog barks", "dog barks")]
-    assert choose_sentence([*train, []], "paper").text == "a dog barks twice"
-    assert choose_sentence([[]], "paper") is None
+    assert choose_sentence(train, "paper").text == "a dog barks twice"
