@@ -31,14 +31,14 @@ from tests.ml import sounds
 ANSWERS = {"sounds": "hum, 嗡嗡声", "sources": "a motor", "qualities": "low", "location": "ward"}
 
 
-def build_world(features="lms128"):
+def build_world():
     project = make_project("ward", is_generated=True)
     admin, rater, evaluator = (
         make_member(project, role, name=f"generated-{role}") for role in Role
     )
     world = SimpleNamespace(project=project, admin=admin, rater=rater, evaluator=evaluator)
     _collect(world)
-    _train(world, features)
+    _train(world)
     _judge(world)
     return world
 
@@ -76,8 +76,8 @@ def _collect(world):
     world.export = start_export(actor=admin, layout="csv")
 
 
-def _train(world, features):
-    recipe = Recipe.of(features=features, epochs=1 if features == "lms128" else 12)
+def _train(world):
+    recipe = Recipe.of("gru", epochs=1)
     world.run = start_run(actor=world.admin, recipe=recipe, experiment=1)
     run_waiting_jobs()
     world.run.refresh_from_db()

@@ -140,7 +140,7 @@ def test_the_whole_loop(running_site, new_page, tmp_path):
         expect(evaluator.get_by_text("That is all for now")).to_be_visible()
     admin.reload()
     expect(admin.locator(".verdict")).to_be_visible(timeout=PATIENCE)
-    for statistic in ("t-test", "kappa"):
+    for statistic in ("t-test", "Fleiss' κ"):
         expect(admin.locator("main")).to_contain_text(statistic)
 
     # 9. Everything leaves as CSV.

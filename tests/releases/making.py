@@ -1,0 +1,60 @@
+"""Keeps what this release stores, for later ones to open: `python -m tests.releases.making`."""
+
+import csv
+import json
+import sqlite3
+import tempfile
+from contextlib import closing
+from pathlib import Path
+from zipfile import ZIP_DEFLATED, ZipFile
+
+from tests.ml import sounds
+from tests.sites import Site
+from webapp import VERSION
+
+RELEASES = Path(__file__).parent
+
+
+def exported_rows(site, folder):
+    site.run("export", "ward", folder / "captions.csv")
+    with (folder / "captions.csv").open(encoding="utf-8-sig", newline="") as file:
+        return list(csv.DictReader(file))
+
+
+def captions_by(model_folder, scratch):
+    from ml.captioners.folder import load_model
+
+    captioner = load_model(model_folder)
+    paths = [sounds.write_sound(scratch / f"{kind}.wav", kind) for kind in sounds.CAPTIONS]
+    return [cue.text for path in paths for cue in captioner.cues(path)]
+
+
+def main():
+    release = RELEASES / VERSION
+    release.mkdir()
+    with (
+        tempfile.TemporaryDirectory() as name,
+        Site(Path(name, "home"), DATABASE_URL="", EARMARK_METRICS="bleu,rouge_l") as site,
+    ):
+        scratch = Path(name)
+        token = site.call("tests.releases.filling.fill")
+        site.run("backup", release / "backup.zip")
+        with (
+            ZipFile(release / "data-folder.zip", "w", ZIP_DEFLATED) as archive,
+            closing(sqlite3.connect(site.home / "earmark.db")) as database,
+        ):
+            archive.writestr("earmark.sql", "\n".join(database.iterdump()))
+            for path in [site.home / "secret-key", *sorted((site.home / "media").rglob("*.*"))]:
+                archive.write(path, path.relative_to(site.home))
+        expected = {"token": token, "rows": exported_rows(site, scratch), "captions": {}}
+        encoder = sounds.tiny_encoder(scratch / "tiny-random-whisper")
+        for model, features in (("gru", "lms128"), ("attention", encoder)):
+            folder = release / model
+            site.call("tests.releases.filling.train", features=features, out=str(folder))
+            expected["captions"][model] = captions_by(folder, scratch)
+    text = json.dumps(expected, ensure_ascii=False, indent=1)
+    (release / "expected.json").write_text(text + "\n", encoding="utf-8")
+
+
+if __name__ == "__main__":
+    main()
