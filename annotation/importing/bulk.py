@@ -11,7 +11,7 @@ from typing import Any
 
 from django.db import connections, models, router
 
-_PLAIN = (str, int, float, bool, type(None))
+_PLAIN = frozenset([str, int, float, bool, type(None)])
 
 
 def insert_rows(rows: Sequence[models.Model]) -> None:
@@ -51,7 +51,7 @@ def _execute(sql: str, rows: Sequence[models.Model], fields: Sequence[Any]) -> N
         is_json = isinstance(field, models.JSONField)
         for row in rows:
             value = field.pre_save(row, row.pk is None)
-            is_ready = type(value) in _PLAIN and not is_json
+            is_ready = value is None if is_json else type(value) in _PLAIN
             yield value if is_ready else field.get_db_prep_save(value, connection)
 
     with connection.cursor() as cursor:

@@ -29,7 +29,7 @@ class CaptionMerger:
         self, batch: Import, changes: Sequence[Change], report: Report, dry_run: bool
     ) -> None:
         self.batch, self.changes, self.report = batch, changes, report
-        self.new: list[Caption] = []
+        self.new: list[tuple[Clip, Caption]] = []
         self.filled: dict[str, list[Caption]] = defaultdict(list)
         texts = {x.caption for change in changes for part in change.captions for x in part.labels}
         # Slow, so it is done before the transaction begins.
@@ -49,9 +49,9 @@ class CaptionMerger:
                 self._merge_file(parts, clip, links[change.name], alike, taken)
 
     def write(self) -> None:
-        for caption in self.new:
-            caption.clip_id = caption.clip.pk  # A new clip has only now been given its id.
-        insert_rows(self.new)
+        for clip, caption in self.new:
+            caption.clip_id = clip.pk  # A new clip has only now been given its id.
+        insert_rows([caption for _, caption in self.new])
         for field, captions in self.filled.items():
             update_rows(captions, [field, "searchable"])
 
@@ -82,7 +82,6 @@ class CaptionMerger:
     def _create(self, clip: Clip, language: str, label: Label) -> Caption:
         caption = Caption(
             project_id=self.batch.project_id,
-            clip=clip,
             language=language,
             text=label.caption,
             words=self.words[label.caption],
@@ -92,7 +91,7 @@ class CaptionMerger:
             given_rater=label.rater[:_RATER_LENGTH],
             imported_by_id=self.batch.pk,
         )
-        self.new.append(caption)
+        self.new.append((clip, caption))
         return caption
 
     def _fill(self, caption: Caption, label: Label, link: ImportedClip) -> None:

@@ -40,7 +40,7 @@ class Store:
             changed: dict[tuple[str, ...], list[Clip]] = defaultdict(list)
             for change in changes:
                 if change.name not in clips:
-                    clips[change.name] = Clip(project=self.project, name=change.name)
+                    clips[change.name] = Clip(project_id=self.project.pk, name=change.name)
                 clip = clips[change.name]
                 link = links.setdefault(clip.name, ImportedClip(is_new=clip.pk is None))
                 if (fields := self._apply(change, clip, link)) and clip.pk:
@@ -106,11 +106,15 @@ class Store:
         links: dict[str, ImportedClip],
         changed: dict[tuple[str, ...], list[Clip]],
     ) -> None:
-        Clip.objects.bulk_create([clip for clip in clips.values() if clip.pk is None])
+        new = [clip for clip in clips.values() if clip.pk is None]
+        insert_rows(new)
+        inserted = self.project.clips.filter(name__in=[clip.name for clip in new])
+        for name, pk in inserted.values_list("name", "pk"):
+            clips[name].pk = pk
         for fields, group in changed.items():
             update_rows(group, fields)
         for name, link in links.items():
-            link.batch, link.clip = self.batch, clips[name]
+            link.batch_id, link.clip_id = self.batch.pk, clips[name].pk
         telling = [x for x in links.values() if x.is_new or x.before or x.filled_captions]
         grown = [link for link in telling if link.pk and not link.is_new]
         update_rows(grown, ["before", "filled_captions"])
