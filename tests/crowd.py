@@ -26,6 +26,8 @@ class ScriptedRater:
             return False
         assignment = json.loads(body)
         self._insist("GET", urlsplit(assignment["clip"]["audio_url"]).path)
+        self._insist("POST", f"{API}assignments/ahead/")
+        self._insist("GET", f"{API}assignments/standing/")
         caption = f"病房里医生和病人在说话，走廊传来脚步声，第 {assignment['id']} 条"
         annotation = json.dumps({"answers": ANSWERS, "caption": caption})
         began = time.perf_counter()
