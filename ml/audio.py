@@ -1,7 +1,7 @@
 """Decodes the sound of any audio or video file."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from itertools import groupby
 from pathlib import Path
 
@@ -19,14 +19,17 @@ CONTAINERS = (
     "aac,ac3,aiff,amr,asf,au,avi,caf,eac3,flac,flv,matroska,webm,mov,mp4,m4a,3gp,mp3,mpeg,mpegts,"
     "ogg,w64,wav,wv"
 )
+# By default FFmpeg searches a WAV file's samples for every other format, which takes longer than
+# decoding them, and then hands them over a tenth of a second at a time.
+_WAV_OPTIONS = {"max_probe_packets": "1", "max_size": "65536"}
 
 
 @contextmanager
 def open_media(path: Path, name: str = "") -> Iterator[InputContainer]:
     """Opens a file that has sound. `name` is what errors call it, if not its own name."""
     name = name or path.name
+    options = {"format_whitelist": CONTAINERS} | (_WAV_OPTIONS if _is_wav(path) else {})
     try:
-        options = {"format_whitelist": CONTAINERS}
         with av.open(f"file:{path}", "r", options=options, metadata_errors="ignore") as container:
             if not container.streams.audio:
                 raise InputError("%(name)s has no sound track.", name=name)
@@ -98,5 +101,12 @@ def _frames(container: InputContainer) -> Iterator[av.AudioFrame]:
         raise faults[0]
 
 
+def _is_wav(path: Path) -> bool:
+    with suppress(OSError), path.open("rb") as file:
+        return file.read(12)[8:] == b"WAVE"
+    return False
+
+
 def _samples(frame: av.AudioFrame) -> Samples:
-    return np.nan_to_num(frame.to_ndarray().astype(np.float32, copy=False), posinf=1, neginf=-1)
+    samples = frame.to_ndarray().astype(np.float32, copy=False)
+    return samples if np.isfinite(samples).all() else np.nan_to_num(samples, posinf=1, neginf=-1)

@@ -17,7 +17,7 @@ from django.utils.translation import gettext_noop
 from ml.errors import InputError
 from projects.audit import audit
 from projects.files import remove_folder
-from projects.media.recordings import remove_unused_media
+from projects.media.folders import remove_unused_media
 from projects.models import Clip, Member, Role
 
 Target = Model | QuerySet[Any]

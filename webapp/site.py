@@ -1,5 +1,6 @@
 """Gets the site ready for a command, and knows its address."""
 
+import gc
 import os
 import tempfile
 
@@ -26,6 +27,7 @@ def load_settings() -> None:
 
 def open_site() -> None:
     load_settings()
+    gc.freeze()  # What is loaded by now stays for good, so the collector need not walk it again.
     tempfile.tempdir = str(cache_folder("scratch"))  # Uploads can be far larger than /tmp.
     try:
         import_string("webapp.upgrades.upgrade")()

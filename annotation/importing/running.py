@@ -19,7 +19,7 @@ from annotation.models.imports import Import
 from annotation.supervision.assessing import assess_clips
 from ml.errors import InputError
 from ml.progress import Progress
-from projects.media.recordings import remove_unused_media
+from projects.media.folders import remove_unused_media
 
 # Small enough that a rater who saves meanwhile waits a fraction of a second at most.
 RECORDINGS_AT_ONCE = 25

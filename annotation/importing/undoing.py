@@ -13,7 +13,7 @@ from annotation.slots import recount_slots
 from annotation.supervision.assessing import assess_clips
 from ml.errors import InputError
 from ml.progress import Progress
-from projects.media.recordings import remove_unused_media
+from projects.media.folders import remove_unused_media
 from projects.models import Clip
 
 AT_ONCE = 500

@@ -1,12 +1,12 @@
 """Stores a recording, whole or cut, with the copies that browsers play.
 
 Files are named by their content, so storing one twice changes nothing. Nothing here touches the
-database but `remove_unused_media`, so recordings can be stored from several threads.
+database, so recordings can be stored from several threads.
 """
 
 import hashlib
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -16,7 +16,8 @@ import numpy as np
 from ml.audio import Samples, decode, open_media, stretches
 from ml.errors import InputError
 from ml.loudness import Loudness, measure
-from projects.files import remove_folder, scratch_folder, store
+from projects.files import scratch_folder, store
+from projects.media.folders import media_folder
 from projects.media.picture import Footage, picture_track, write_video
 from projects.media.sound import playable_format, write_sound
 from projects.models import Project
@@ -73,13 +74,6 @@ def store_pieces(
             raise InputError("%(name)s holds no sound.", name=name or path.name)
 
 
-def remove_unused_media(project: Project, hashes: Iterable[str]) -> None:
-    """Call after deleting clips. Duplicates share their files, which go with the last of them."""
-    for digest in set(hashes) - {""}:
-        if not project.clips.filter(content_hash=digest).exists():
-            remove_folder(_folder(project, digest))
-
-
 def _store(project: Project, path: Path, name: str, footage: Footage | None) -> Recording:
     with open_media(path, name) as container:
         rate, channels = playable_format(container)
@@ -93,7 +87,7 @@ def _store(project: Project, path: Path, name: str, footage: Footage | None) -> 
                 yield block * np.float32(loudness.gain)
 
     digest = content_hash(path)
-    folder = _folder(project, digest)
+    folder = media_folder(project, digest)
     suffix = re.sub(r"[^.a-z0-9]", "", Path(name).suffix.lower())[:8].rstrip(".")
     with scratch_folder() as scratch:
         audio, video, video_name = scratch / "audio.flac", scratch / "video.mp4", ""
@@ -110,10 +104,6 @@ def _store(project: Project, path: Path, name: str, footage: Footage | None) -> 
             peaks=_waveform(loudness),
             is_silent=loudness.lufs is None,
         )
-
-
-def _folder(project: Project, digest: str) -> str:
-    return f"{project.folder}/media/{digest[:2]}/{digest}"
 
 
 def _pieces(blocks: Iterator[Samples], seconds: float, rate: int) -> Iterator[Samples]:
