@@ -15,19 +15,16 @@ from typing import Any
 
 from annotation.formats import read_labels
 from ml.metrics.captions import Item, score_captions
-from ml.metrics.names import LABELS, METRICS
-from ml.metrics.options import Options
+from ml.metrics.names import LABELS
 from ml.metrics.semantic import Semantic
 from ml.metrics.sentences import Sentence
 from ml.tokens import join_words, words
 from tests.shared import SHARED
 
-COLUMNS = ("bleu_4", "rouge_l", "cider_d", "semantic")
+COLUMNS = ("bleu_4", "rouge_l", "cider_d")
 DEAF_SENTENCES = {  # As `earmark score` chooses them on the hospital training set.
     "Deaf, chosen by BLEU": "在病房里有人的对话声",
-    "Deaf, chosen by semantic": (
-        "女医生在病房帮男病人检查并交谈，一男一女对话声，医疗器械碰撞声，背景音乐声"
-    ),
+    "Deaf, chosen by semantic": "医院内医生对病人说话，后期操作声",
 }
 
 
@@ -71,13 +68,12 @@ def damaged_pairs(path: Path, most: int) -> Iterator[Pair]:
 
 def print_agreement(pairs: list[Pair], groups: list[str], model: str) -> None:
     items = [item for pair in pairs for item in (pair.better, pair.worse)]
-    scored = score_captions(items, Options(metrics=list(METRICS), model=model))
-    if scored.undefined:
-        raise SystemExit(" ".join(reason.text() for reason in scored.undefined.values()))
-    scores: dict[str, Any] = {LABELS[column]: scored.values[column] for column in COLUMNS}
+    by_words = score_captions(items).values
+    scores: dict[str, Any] = {LABELS[column]: by_words[column] for column in COLUMNS}
     turns = [(Sentence.of(i.caption), [*map(Sentence.of, i.references)]) for i in items]
     semantic = Semantic((each for caption, others in turns for each in [caption, *others]), model)
     scores["Embeddings alone"] = [semantic.closeness(*turn) for turn in turns]
+    scores["`semantic`"] = [semantic(*turn) for turn in turns]
 
     members = {name: [n for n, pair in enumerate(pairs) if name in pair.groups] for name in groups}
     print("| | " + " | ".join(f"{name} ({len(each):,})" for name, each in members.items()) + " |")

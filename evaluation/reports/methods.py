@@ -63,7 +63,7 @@ def _scoring(leaderboard: Leaderboard, result: Comparison) -> Iterator[str]:
         yield _(
             "The semantic score averages the cosine of sentence embeddings and the share of the "
             "references' content words that a caption has, and penalises captions that are "
-            "short, broken or repetitive."
+            "too short, too long, broken or repetitive."
         )
     if result.row(DEAF):
         yield _(

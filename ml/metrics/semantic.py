@@ -20,7 +20,8 @@ from ml.tokens import join_words, words
 # Round values, chosen on half the clips of Clotho-Eval (see docs/metrics.md).
 BROKEN_COST = 0.5
 REPETITION_COST = 0.5
-BREVITY_COST = 0.25
+LENGTH_COST = 0.25
+ROOM = 1.5  # Times the references' content. Beyond it, listing sounds would buy coverage.
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,9 +52,9 @@ class Semantic:
             return 0.0
         theirs = [self._readings[reference.text] for reference in references]
         coverage = fmean(len(ours.content & r.content) / max(len(r.content), 1) for r in theirs)
-        shortfall = fmean(len(r.content) for r in theirs) / len(ours.content) - 1
-        brevity = math.exp(-BREVITY_COST * max(shortfall, 0))
-        return (self.closeness(caption, references) + coverage) / 2 * brevity * ours.fluency
+        ratio = len(ours.content) / max(fmean(len(r.content) for r in theirs), 1)
+        length = math.exp(-LENGTH_COST * max(1 / ratio - 1, ratio - ROOM, 0))
+        return (self.closeness(caption, references) + coverage) / 2 * length * ours.fluency
 
     def closeness(self, caption: Sentence, references: References) -> float:
         """The mean cosine of the embeddings, kept between 0 and 1."""

@@ -10,6 +10,7 @@ from ml.tokens import words
 from tests.ml.metrics.captions import real, sentences
 
 ENGLISH = ["A dog is barking while cars drive past.", "Traffic passes as a dog barks."]
+STUFFING = "traffic drive past people talk birds chirp wind blows water runs door opens"
 CHINESE = ["医生在和病人说话，走廊里有脚步声", "有人走路，医生与患者在交谈"]
 
 
@@ -34,6 +35,7 @@ def semantic():
         (ENGLISH, "a puppy yelps near a busy road", "a piano plays in a quiet hall"),
         (ENGLISH, "a dog barks and cars pass", "a dog barks and cars pass in the"),
         (ENGLISH, "a dog barks and cars pass", "a dog barks and a dog barks and cars pass"),
+        (ENGLISH, "a dog barks and cars pass", f"a dog barks and cars pass {STUFFING}"),
         (CHINESE, "大夫跟患者聊天，有人走过", "电视里播放着欢快的音乐"),
         (CHINESE, "医生和病人说话", "医生和病人说话并且"),
         (CHINESE, "医生和病人说话", "医生和病人说话医生说话医生说话"),
