@@ -10,11 +10,11 @@ from kombu.utils.json import dumps
 
 
 class Channel(filesystem.Channel):
-    def _put(self, queue: str, message: Any, **kwargs: Any) -> None:
+    def _put(self, queue: str, payload: Any, **kwargs: Any) -> None:  # type: ignore[override]
         """Renames each message into place: kombu's own writer lets readers take half of one."""
         path = Path(self.data_folder_out, f"{time.time_ns()}_{uuid.uuid4()}.{queue}.msg")
         partial = path.with_suffix(".partial")
-        partial.write_text(dumps(message), encoding="utf-8")
+        partial.write_text(dumps(payload), encoding="utf-8")
         partial.replace(path)
 
 

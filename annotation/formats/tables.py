@@ -115,7 +115,7 @@ def _read_bytes(path: Path, name: str) -> bytes:
 
 def _decode(name: str, data: bytes, encoding: str | None) -> str:
     try:
-        text = data.decode(encoding) if encoding else detect_text(data)
+        text = data.decode(encoding) if encoding else detect_text(data, name)
     except LookupError as error:
         raise InputError("There is no encoding called %(encoding)s.", encoding=encoding) from error
     except UnicodeError as error:

@@ -78,7 +78,7 @@ def _names(entries: list[zipfile.ZipInfo]) -> Iterator[str]:
         if not (entry.flag_bits & _UTF8_NAME or entry.orig_filename.isascii())
         and entry.filename == entry.orig_filename
     ]
-    text = detect_text("\n".join(unmarked).encode("cp437"), western="cp437") or ""
+    text = detect_text("\n".join(unmarked).encode("cp437"), "A zip's index", "cp437") or ""
     lines = text.split("\n")
     decoded = dict(zip(unmarked, lines, strict=True)) if len(lines) == len(unmarked) else {}
     return (decoded.get(entry.filename, entry.filename) for entry in entries)

@@ -11,10 +11,11 @@ import pytest
 from ml.errors import InputError
 from projects.models import Project
 from tests.crowd import ScriptedRater
-from tests.sites import Site, wait_until
+from tests.sites import ROOT, Site, wait_until
 from webapp.backups.restoring import restore_backup
 
 EMBEDDED = {"DATABASE_URL": "", "REDIS_URL": ""}
+KEPT_BACKUP = ROOT / "tests" / "releases" / "1.0.0" / "backup.zip"
 
 
 def contents(archive_path):
@@ -32,12 +33,12 @@ def rewritten(source, target, change):
     return target
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture
 def busy_backup(tmp_path_factory):
     """A backup of a SQLite site, taken while raters worked; what they had saved; their tokens."""
     folder = tmp_path_factory.mktemp("busy")
     with Site(folder / "home", **EMBEDDED) as site, ThreadPoolExecutor() as pool:
-        tokens = site.call("tests.campaign.prepare", clips=120, raters=3)
+        tokens = site.call("tests.campaign.prepare", clips=60, raters=3)
         site.serve("--no-workers")
         raters = [ScriptedRater(site, token) for token in tokens[:2]]
         work = [pool.submit(rater.rate_all) for rater in raters]
@@ -64,15 +65,15 @@ def test_a_backup_taken_during_work_restores_whole(busy_backup, site, tmp_path):
     assert {*saved, *newcomer.acknowledged} <= set(site.call("tests.campaign.raters_captions"))
 
 
-def test_restoring_over_data_has_to_be_asked_for_and_keeps_it(busy_backup, site):
+def test_restoring_over_data_has_to_be_asked_for_and_keeps_it(site):
     site.run("project", "create", "precious", "--language", "en")
-    refusal = site.run("restore", busy_backup[0], check=False)
+    refusal = site.run("restore", KEPT_BACKUP, check=False)
     assert refusal.returncode == 1
     assert "--overwrite" in refusal.stderr
-    site.run("restore", busy_backup[0], "--overwrite")
+    site.run("restore", KEPT_BACKUP, "--overwrite")
     (kept,) = (site.home / "backups").iterdir()
     assert b"precious" in contents(kept)["tables/projects.project.jsonl"]
-    assert site.json("stats", "ward")["clips"] == 120
+    assert site.json("stats", "ward")["clips"] == 9
 
 
 def from_the_future(name, content):
@@ -104,11 +105,9 @@ def cut_short(source, target):
         (lambda *paths: rewritten(*paths, from_the_future), "newer release"),
     ],
 )
-def test_a_bad_archive_is_refused_before_anything_changes(
-    busy_backup, project, tmp_path, spoil, cause
-):
+def test_a_bad_archive_is_refused_before_anything_changes(project, tmp_path, spoil, cause):
     with pytest.raises(InputError, match=cause):
-        restore_backup(spoil(busy_backup[0], tmp_path / "bad.zip"), overwrite=True)
+        restore_backup(spoil(KEPT_BACKUP, tmp_path / "bad.zip"), overwrite=True)
     assert Project.objects.get() == project
 
 

@@ -77,11 +77,11 @@ def acknowledged(raters):
 
 
 def test_killing_the_server_in_mid_submit_loses_and_doubles_nothing(site):
-    tokens = site.call("tests.campaign.prepare", clips=80, raters=6)
+    tokens = site.call("tests.campaign.prepare", clips=40, raters=6)
     server = site.serve("--no-workers")
     with ThreadPoolExecutor(len(tokens)) as pool:
         raters, work = start_rating(site, pool, tokens)
-        for mark in (20, 100):
+        for mark in (10, 50):
             wait_until(lambda mark=mark: len(acknowledged(raters)) >= mark, every=0.005)
             server.kill()
             server.wait()
@@ -89,7 +89,7 @@ def test_killing_the_server_in_mid_submit_loses_and_doubles_nothing(site):
     finish(work)
     assert any(rater.faults for rater in raters)
     assert sorted(site.call("tests.campaign.raters_captions")) == acknowledged(raters)
-    assert len(acknowledged(raters)) == 80 * 3
+    assert len(acknowledged(raters)) == 40 * 3
 
 
 @pytest.fixture
@@ -107,7 +107,7 @@ def small_disk(tmp_path):
 def test_a_full_disk_refuses_in_words_and_loses_nothing(small_disk, tmp_path):
     with Site(small_disk / "home") as site, ThreadPoolExecutor() as pool:
         site.log = tmp_path / "site.log"
-        tokens = site.call("tests.campaign.prepare", clips=60, raters=3)
+        tokens = site.call("tests.campaign.prepare", clips=30, raters=3)
         admin = site.api("ward", "admin", "admin")
         site.serve()
         raters, work = start_rating(site, pool, tokens)

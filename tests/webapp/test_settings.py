@@ -24,6 +24,7 @@ def python(site, *arguments):
 
 def test_an_https_site_passes_djangos_deployment_checks(tmp_path):
     with Site(tmp_path / "home", EARMARK_URL="https://lab.example.org/") as site:
+        del site.env["DJANGO_ALLOW_ASYNC_UNSAFE"]
         assert "no issues" in python(site, "manage.py", "check", "--deploy", "--fail-level=WARNING")
 
 

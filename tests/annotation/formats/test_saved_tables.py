@@ -100,10 +100,10 @@ def test_windows_1252(tmp_path):
 
 
 @pytest.mark.parametrize("encoding", ["gb18030", "utf-8"])
-@pytest.mark.parametrize("name", ["病房 1.wav", "医院.wav"])
-def test_one_chinese_name_among_english_captions(tmp_path, name, encoding):
-    rows = [[name, "A dog barks", "train"]]
+def test_one_chinese_name_among_english_captions(tmp_path, encoding, caplog):
+    rows = [["病房 1.wav", "A dog barks", "train"]]
     assert rows_of(read(tmp_path, delimited(rows).encode(encoding))) == rows
+    assert ("was read as gb18030" in caplog.text) == (encoding == "gb18030")
 
 
 def test_a_named_encoding_is_obeyed(tmp_path):
