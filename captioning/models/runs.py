@@ -2,6 +2,7 @@ from pathlib import PurePath
 
 from django.db import models
 from django.urls import reverse
+from django.utils.text import slugify
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
@@ -67,7 +68,8 @@ class Run(models.Model):
 
     @property
     def name(self) -> str:
-        return f"{self.model}-{PurePath(self.features).name[:100]}-{self.language}"
+        features = slugify(PurePath(self.features).name, allow_unicode=True)
+        return f"{self.model}-{features[:100]}-{self.language}"
 
     @property
     def has_model(self) -> bool:

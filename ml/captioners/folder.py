@@ -5,6 +5,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import torch
 from safetensors import SafetensorError
 from safetensors.torch import load_file, save_file
@@ -18,6 +19,11 @@ from ml.features.pretrained import describe_encoder, rebuild_encoder
 from ml.features.spectrograms import SPECTROGRAMS
 from ml.hardware import best_device
 from ml.networks.vocabulary import Vocabulary
+
+# All the ways in which torch and safetensors say that files do not fit together.
+MISFITS = (
+    OSError, SafetensorError, LookupError, TypeError, ValueError, RuntimeError, AssertionError,
+)  # fmt: skip
 
 
 def save_model(captioner: Captioner, provenance: Provenance, folder: Path) -> None:
@@ -50,9 +56,11 @@ def load_model(folder: Path) -> Captioner:
             )
         network.load_state_dict(load_file(folder / WEIGHTS), assign=True)
         extractor = _extractor(manifest["features"], folder)
-    except (OSError, SafetensorError, LookupError, TypeError, ValueError, RuntimeError) as error:
+        captioner = Captioner(manifest["model"], network.to(best_device()), vocabulary, extractor)
+        captioner.describe([extractor.of_samples(np.zeros(1, np.float32))])  # Do the parts fit?
+    except MISFITS as error:
         raise damaged(error) from error
-    return Captioner(manifest["model"], network.to(best_device()), vocabulary, extractor)
+    return captioner
 
 
 def _extractor(features: dict[str, Any], folder: Path) -> Extractor:

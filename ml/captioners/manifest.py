@@ -1,6 +1,7 @@
 """The part of a model's folder that can be read without torch."""
 
 import json
+from dataclasses import astuple
 from pathlib import Path
 from typing import Any
 
@@ -26,6 +27,9 @@ def read_manifest(folder: Path) -> tuple[dict[str, Any], Provenance]:
                 raise TypeError(f"{field} is not {kind.__name__}")
         if not all(isinstance(word, str) for word in manifest["vocabulary"]):
             raise TypeError("the vocabulary is not text")
+        texts = "".join([*manifest["vocabulary"], *map(str, astuple(provenance))])
+        if b"\0" in texts.encode():  # PostgreSQL stores neither this nor what UTF-8 cannot encode.
+            raise ValueError("it holds a null character")
         if provenance.model != manifest["model"]:
             raise ValueError("it names two kinds of model")
     except (ValueError, KeyError, TypeError) as error:

@@ -44,7 +44,10 @@ def rebuild_encoder(
 ) -> Encoder:
     """Reads nothing but its arguments, so a model from a stranger cannot name a file or a host."""
     encoder = ENCODERS[description["kind"]]
-    network = encoder.untrained(_plain(description["config"]))
+    config = _plain(description["config"])
+    with torch.device("meta"):  # The weights must bear the sizes out before those take memory.
+        encoder.untrained(config).load_state_dict(weights, assign=True)
+    network = encoder.untrained(config)
     network.load_state_dict(weights)
     preprocessor = getattr(transformers, encoder.preprocessor_class)(**description["preprocessor"])
     return encoder(name, network, preprocessor)

@@ -66,7 +66,7 @@ class AttentionNetwork(Network):
 
 
 def _shortened(clip: Tensor) -> Tensor:
-    return clip if len(clip) <= MAX_STEPS else adaptive_avg_pool1d(clip.T, MAX_STEPS).T
+    return clip if len(clip) <= MAX_STEPS else adaptive_avg_pool1d(clip.float().T, MAX_STEPS).T
 
 
 def _placed(steps: Tensor) -> Tensor:

@@ -61,6 +61,8 @@ def test_an_impossible_window_is_refused(saved, seconds):
         ({"format": 2}, "newer release"),
         ({"vocabulary": ["one"]}, "damaged.*size mismatch"),
         ({"vocabulary": [1] * 8}, "damaged.*not text"),
+        ({"vocabulary": ["\0"] * 8}, "damaged.*null character"),
+        ({"features": {"name": "lms128"}}, "damaged.*size"),
         ({"provenance": {}}, "damaged"),
         ({"features": {"name": "somewhere/else"}}, "damaged.*somewhere/else"),
         ({"dimensions": {"features": 10**12}}, "damaged"),
