@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import Any
 
 from django.dispatch import Signal
 
@@ -25,5 +26,5 @@ class Standing:
 
 
 def standing_of(system: System | None) -> Standing | None:
-    answers = standing_wanted.send(System, system=system) if system else []
+    answers: list[tuple[Any, Any]] = standing_wanted.send(System, system=system) if system else []
     return next((answer for _, answer in answers if answer), None)

@@ -22,10 +22,10 @@ def loss_curves(runs: Sequence[Run]) -> str:
             label = _("Training clips") if len(runs) == 1 else f"{run} · {run.name}"
             (line,) = axes.plot(numbers, [epoch.loss for epoch in history], ".-", label=label)
             if held_out := [e.held_out_loss for e in history if e.held_out_loss is not None]:
-                style = (
-                    {"label": _("Held-out clips")} if len(runs) == 1 else {"color": line.get_c()}
-                )
-                axes.plot(numbers, held_out, ".--", **style)  # type: ignore[arg-type]
+                if len(runs) == 1:
+                    axes.plot(numbers, held_out, ".--", label=_("Held-out clips"))
+                else:
+                    axes.plot(numbers, held_out, ".--", color=line.get_color())
         if len(runs) == 1 and (provenance := runs[0].provenance):
             axes.axvline(provenance["epoch_kept"], color=INK, ls=":", label=_("Epoch kept"))
         last = max(run.epochs for run in runs)

@@ -61,7 +61,9 @@ def samples_over_time(run: Run) -> list[dict[str, Any]]:
 
 def samples_side_by_side(runs: Sequence[Run]) -> list[dict[str, Any]]:
     """The first run's sample clips, with what each run's finished model says of them."""
-    samples = next((run.samples for run in runs if run.samples and run.system_id), [])
+    samples: list[dict[str, Any]] = next(
+        (run.samples for run in runs if run.samples and run.system_id), []
+    )
     rows = SystemCaption.objects.filter(
         system__run__in=runs, clip__in=[sample["clip"] for sample in samples]
     )

@@ -114,9 +114,8 @@ def start_experiment(*, actor: Member, epochs: int | None = None) -> list[Run]:
 @transaction.atomic
 def delete_run(*, actor: Member, run: Run) -> None:
     """Stops it first. Its system stays, with the scores and ratings that rest on it."""
-    for row in (run, *run.hearings.all()):
-        if row.job:
-            cancel_job(actor=actor, job=row.job)
+    for job in filter(None, [run.job, *(hearing.job for hearing in run.hearings.all())]):
+        cancel_job(actor=actor, job=job)
     delete(actor, run, name=str(run))
 
 

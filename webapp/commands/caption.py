@@ -4,26 +4,12 @@ from pathlib import Path
 
 import click
 
+from annotation.formats.names import has_media_suffix
 from ml.captioners.cues import SUBTITLES, WINDOW_COLUMNS, Cue, check_window, window_row
 from ml.captioners.folder import load_model
 from ml.errors import InputError
 from projects.spreadsheets import ENCODING, write_csv
 from webapp.terminal import json_option, print_json, progress_bar, warn
-
-# What lies beside recordings in a dataset's folder.
-NOT_SOUND = {
-    ".csv",
-    ".tsv",
-    ".xlsx",
-    ".json",
-    ".jsonl",
-    ".yaml",
-    ".yml",
-    ".txt",
-    ".md",
-    ".vtt",
-    ".srt",
-}
 
 Captioned = Sequence[tuple[str, Sequence[Cue]]]
 
@@ -76,7 +62,7 @@ def _recordings(path: Path) -> Iterator[tuple[Path, str]]:
     for file in sorted(path.rglob("*")):
         way = file.relative_to(path)
         is_hidden = any(part.startswith(".") for part in way.parts)
-        if file.is_file() and not is_hidden and file.suffix.lower() not in NOT_SOUND:
+        if file.is_file() and not is_hidden and has_media_suffix(file.name):
             yield file, way.as_posix()
 
 
