@@ -78,6 +78,7 @@ def test_a_cancelled_run_goes_on_from_its_last_epoch(admin, clips, encoder):
 def test_the_experiment_trains_both_features_in_each_language(admin, clips, run_jobs):
     for clip in clips:
         make_caption(clip, "有声音", language="zh")
+        make_caption(clip, "能听到声音", language="zh")
     assert api_of(admin).post(f"{API}/experiments/", {"epochs": 1}).status_code == 202
     client = client_of(admin)
     assert "data-live" in client.get("/p/ward/runs/experiments/1/table/").text
