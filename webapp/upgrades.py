@@ -27,7 +27,7 @@ def upgrade() -> None:
             # Migrations leave stored files alone, and those may take hours to copy.
             path = keep_safety_copy("upgrade", with_files=False)
             click.echo(f"Upgrading the database. Its backup is {path}.", err=True)
-        call_command("migrate", run_syncdb=True, verbosity=0, skip_checks=True)
+        call_command("migrate", verbosity=0, skip_checks=True)
 
 
 @contextmanager
