@@ -26,10 +26,11 @@ def train(model: str, scenes: Path, clips: int) -> tuple[float, float]:
     """Seconds, and the peak of resident memory in megabytes."""
     os.environ["EARMARK_HOME"] = str(scenes / f"{model}-{clips}")
     recipe = Recipe.of(model, epochs=EPOCHS[model])
-    captions = list(captions_of(scenes, "train").items())[:clips]
+    captions = list(captions_of(scenes, "train").items())[: clips + 2]
     examples = [Example(Sound.from_file(path), said) for path, said in captions]
     cache = FeatureCache(extractor_named(recipe.features))
     Trainer(recipe, examples[:2], cache)  # The first optimiser imports much of torch.
+    del examples[:2]  # Their features are cached now.
     started = time.perf_counter()
     cache.fill([example.sound for example in examples])
     trainer = Trainer(recipe, examples, cache)
@@ -51,7 +52,7 @@ def main() -> None:
         + "|"
     )
     with tempfile.TemporaryDirectory() as folder:
-        scenes = make_scenes(Path(folder), 12 * options.clips)
+        scenes = make_scenes(Path(folder), 12 * options.clips + 3)
         for model in options.model:
             times = []
             for clips in (options.clips, 10 * options.clips):
