@@ -56,7 +56,8 @@ def read_corpus(project: Project, snapshot_number: int | None = None) -> Corpus:
     )  # fmt: skip
     for clip_id, text, language, words, *rest in rows.iterator(5000):
         captions[clip_id].append(CaptionRecord(text, language, words.split(), *rest))
-    clips = project.clips.filter(state__in=[Clip.State.ACTIVE, Clip.State.PRIVATE]).order_by("id")
+    withheld = Q(state=Clip.State.PRIVATE, state_before_private=Clip.State.ACTIVE)
+    clips = project.clips.filter(Q(state=Clip.State.ACTIVE) | withheld).order_by("id")
     return Corpus([clip_record(row, captions[row["id"]]) for row in clips.values(*CLIP_COLUMNS)])
 
 

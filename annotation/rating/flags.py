@@ -1,5 +1,6 @@
 from django.core.exceptions import PermissionDenied
 from django.db import transaction
+from django.db.models import F, QuerySet
 
 from annotation.models import Flag
 from annotation.rating.assigning import skip_assignment
@@ -19,8 +20,15 @@ def flag_clip(*, actor: Member, clip: Clip, reason: str, note: str = "") -> Flag
     )
     if reason == Flag.Reason.PRIVATE:
         clips = Clip.objects.filter(pk=clip.pk)
-        clips.exclude(state=Clip.State.EXCLUDED).update(state=Clip.State.PRIVATE)
+        withhold(clips)
         recount_slots(actor.project, clips)
     if actor.is_rater and (assignment := actor.assignments.filter(clip=clip).first()):
         skip_assignment(actor=actor, assignment=assignment)
     return flag
+
+
+def withhold(clips: QuerySet[Clip]) -> None:
+    """Remembers each one's state: a practice clip must not come back as part of the dataset."""
+    clips.exclude(state=Clip.State.PRIVATE).update(
+        state_before_private=F("state"), state=Clip.State.PRIVATE
+    )

@@ -77,7 +77,8 @@ def _by_question(project: Project, answers: Mapping[str, str]) -> dict[str, str]
     keys = queries.question_keys(project)
     if unknown := answers.keys() - keys:
         raise InputError(
-            "There is no question %(key)r. This project asks: %(keys)s.",
+            "There is no question %(key)r. This project asks: %(keys)s. "
+"On the rating page, reload; your text is kept.",
             key=min(unknown)[:50], keys=", ".join(keys),
         )  # fmt: skip
     return {key: answers.get(key, "").strip() for key in keys}

@@ -117,7 +117,7 @@ class StudyReopening(StudyView):
 class StudyAnalysis(StudyView):
     @extend_schema(responses=OpenApiTypes.OBJECT)
     def get(self, request: Request, **kwargs: Any) -> Response:
-        """The latest analysis; 404 before the first. `all` is what `earmark agreement` prints."""
+        """The latest analysis; 404 before the first. `all` has the keys of `earmark agreement`."""
         if not (analysis := self.study().analysis):
             raise NotFound
         return Response(analysis)

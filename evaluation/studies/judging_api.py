@@ -16,8 +16,9 @@ from annotation.models import Flag
 from annotation.rating.flags import flag_clip
 from evaluation.models.studies import Item, Sheet
 from evaluation.studies.sheets import next_sheet
-from evaluation.studies.submitting import skip_sheet, submit_sheet
+from evaluation.studies.submitting import analyse_if_complete, skip_sheet, submit_sheet
 from evaluation.studies.workload import workload
+from ml.tokens import join_words
 from projects.api import ProjectAPIView
 from projects.languages import localized
 from projects.media.api import PlaybackSerializer, playback
@@ -28,7 +29,7 @@ _PUNCTUATION = regex.compile(r"(?!(?<=\p{Ll})['’-]\p{Ll}|(?<=\d)\.\d)\p{P}")
 
 
 def plain(text: str) -> str:
-    return " ".join(_PUNCTUATION.sub(" ", text.lower()).split())
+    return join_words(_PUNCTUATION.sub(" ", text.lower()).split())
 
 
 class NextSheetSerializer(serializers.Serializer):
@@ -133,4 +134,5 @@ class SheetSkip(EvaluatorView):
             if "flag" in body:
                 clip = sheet.study_clip.clip
                 flag_clip(actor=self.actor, clip=clip, reason=body["flag"], note=body["note"])
+                analyse_if_complete(sheet.study)
         return Response(workload(self.actor))

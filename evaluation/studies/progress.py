@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from django.db.models import QuerySet
 
-from annotation.models import Caption
+from annotation.models import Caption, Revision
 from evaluation.models.studies import Sheet, Study, StudyClip
 from projects.models import Clip
 
@@ -35,7 +35,7 @@ def tally(study: Study) -> Tally:
 
 
 def is_complete(study: Study) -> bool:
-    return not (
+    return counted_sheets(study).exists() and not (
         clips_in_use(study).filter(open_slots__gt=0).exists()
         or sheets_in_use(study).filter(state=Sheet.State.OPEN).exclude(slot=None).exists()
     )
@@ -47,10 +47,14 @@ def evaluators_short(study: Study) -> int:
     available = set(members.values_list("pk", flat=True))
     wanting = clips_in_use(study).filter(open_slots__gt=0)
     authors = Caption.objects.filter(clip__in=wanting.values("clip"), member__in=members)
+    editors = Revision.objects.filter(
+        caption__clip__in=wanting.values("clip"), replaced_by__in=members
+    )
     had = Sheet.objects.filter(study_clip__in=wanting).exclude(state=Sheet.State.EXPIRED)
     barred = defaultdict(set)
     for clip, member in [
         *authors.values_list("clip", "member"),
+        *editors.values_list("caption__clip", "replaced_by"),
         *had.values_list("study_clip__clip", "evaluator"),
     ]:
         barred[clip].add(member)

@@ -38,9 +38,13 @@ def submit_sheet(
     _store(sheet, scores)
     # In turn, or the last two sheets could each leave the analysis to the other.
     Study.objects.select_for_update(no_key=True).values("pk").get(pk=study.pk)
-    if is_complete(study):
-        start_analysis(actor=Member.operator(actor.project), study=study)
+    analyse_if_complete(study)
     return True
+
+
+def analyse_if_complete(study: Study) -> None:
+    if is_complete(study):
+        start_analysis(actor=Member.operator(study.project), study=study)
 
 
 @transaction.atomic

@@ -31,6 +31,7 @@ class Clip(models.Model):
     project = models.ForeignKey(Project, models.CASCADE, related_name="clips")
     name = models.CharField(max_length=500)
     state = models.CharField(max_length=16, choices=State, default=State.ACTIVE)
+    state_before_private = models.CharField(max_length=16, choices=State, default=State.ACTIVE)
     scene = models.ForeignKey(Scene, models.SET_NULL, null=True, blank=True, related_name="clips")
     split = models.CharField(max_length=100, blank=True)
     split_is_given = models.BooleanField(default=False)

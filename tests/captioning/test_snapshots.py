@@ -1,6 +1,8 @@
 import pytest
 
 from annotation.models import Caption
+from annotation.rating.flags import flag_clip
+from annotation.supervision.review.flags import rule_on
 from captioning.snapshots.freezing import take_snapshot
 from ml.errors import InputError
 from projects.models import Clip
@@ -60,6 +62,16 @@ def test_a_clip_flagged_later_is_withheld_from_an_old_snapshot(admin):
     assert snapshot.corpus().clips[0].media
     admin.project.clips.update(state=Clip.State.PRIVATE)
     assert not snapshot.corpus().clips[0].media
+
+
+@pytest.mark.parametrize("state", [Clip.State.PRACTICE, Clip.State.EXCLUDED])
+def test_a_private_flag_does_not_bring_a_clip_into_the_dataset(admin, rater, state):
+    add_clips(admin.project, 1)
+    (clip,) = add_clips(admin.project, 1, state=state)
+    flag_clip(actor=rater, clip=clip, reason="private")
+    assert Clip.objects.get(pk=clip.pk).state == Clip.State.PRIVATE
+    assert take_snapshot(actor=admin).splits == {"train": 1}
+    assert rule_on(actor=admin, clip=clip, ruling="dismiss", was_private=True).state == state
 
 
 def test_a_scene_gets_its_own_dev_clips(admin):

@@ -19,5 +19,5 @@ def fill():
 
 def train(features, out):
     with contextlib.redirect_stdout(sys.stderr):
-        options = ["--features", features, "--epochs", "60", "--out", out]
+        options = ["--features", features, "--epochs", "30", "--out", out]
         command(["ward", *options], standalone_mode=False)

@@ -60,6 +60,7 @@ export class Sitting {
 
   async flag(report) {
     await this.server.flag(this.shown.id, report).catch(unlessGone);
+    this.#putOff.add(this.shown.id); // One that was sent back would otherwise come straight back.
     notices.confirm("flagged");
     await this.#leave();
   }

@@ -50,7 +50,7 @@ class NewQuestionForm(QuestionForm):
     key = forms.SlugField(
         label=_("Key"),
         max_length=50,
-        help_text=_("The name of its column in exports, such as mood. It cannot be changed later."),
+        help_text=_("Such as mood, which exports call answer_mood. It cannot be changed later."),
     )
 
 

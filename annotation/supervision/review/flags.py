@@ -5,6 +5,7 @@ from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 from django.utils.translation import gettext_noop
 
+from annotation.rating.flags import withhold
 from annotation.slots import lock_clip, recount_slots
 from ml.errors import InputError
 from projects.audit import audit
@@ -35,14 +36,13 @@ def rule_on(*, actor: Member, clip: Clip, ruling: str, was_private: bool = False
     if is_private and not was_private and ruling != Ruling.WITHHOLD:
         raise InputError("This clip has been flagged as private. Listen to it again, then decide.")
     if ruling == Ruling.WITHHOLD:
-        clip.state = Clip.State.PRIVATE
+        withhold(clips)
     elif ruling == Ruling.EXCLUDE:
         if is_private:  # Studies and exports of older snapshots would play an excluded clip.
             raise InputError("A private clip can be kept private, put back in use or deleted.")
-        clip.state = Clip.State.EXCLUDED
+        clips.update(state=Clip.State.EXCLUDED)
     elif is_private:
-        clip.state = Clip.State.ACTIVE
-    clip.save(update_fields=["state"])
+        clips.update(state=clip.state_before_private)
     clip.flags.filter(resolved_at=None).update(resolved_at=timezone.now())
     recount_slots(actor.project, clips)
     audit(actor, _AUDITED[ruling], clip)

@@ -76,7 +76,7 @@ def test_a_sheet_tells_nothing_of_where_its_captions_came_from(admin, systems):
 
 def test_plain_text_keeps_words_whole():
     assert plain("It's high-pitched, at 2.5 kHz.") == "it's high-pitched at 2.5 khz"
-    assert plain("医生说话，脚步声。") == "医生说话 脚步声"
+    assert plain("医生说话，脚步声。") == "医生说话脚步声"
 
 
 def test_identical_captions_keep_their_own_ratings(admin, evaluator, systems):
