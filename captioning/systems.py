@@ -5,7 +5,7 @@ from django.db import transaction
 from django.dispatch import Signal
 
 from captioning.models import System, SystemCaption
-from projects.models import Member, Role
+from projects.models import Member, Project, Role
 
 # Sent with `system` and `actor`, inside the transaction that stores the system.
 system_ready = Signal()
@@ -18,10 +18,11 @@ RESERVED_NAMES = {"human", "deaf", "shuffled"}
 def add_system(*, actor: Member, system: System, captions: Iterable[SystemCaption]) -> System:
     """Stores an unsaved system with its unsaved captions. A name that is taken gets a number."""
     actor.require(Role.ADMIN)
-    taken = RESERVED_NAMES | set(actor.project.systems.values_list("name", flat=True))
+    Project.objects.select_for_update(no_key=True).get(pk=actor.project.pk)
+    taken = set(actor.project.systems.values_list("name", flat=True))
     wanted = system.name
     names = (wanted if number == 1 else f"{wanted[:190]} ({number})" for number in count(1))
-    system.name = next(name for name in names if name not in taken)
+    system.name = next(name for name in names if name not in taken and not _is_reserved(name))
     system.project = actor.project
     system.save()
     rows = list(captions)
@@ -30,3 +31,8 @@ def add_system(*, actor: Member, system: System, captions: Iterable[SystemCaptio
     SystemCaption.objects.bulk_create(rows, batch_size=1000)
     system_ready.send(System, system=system, actor=actor)
     return system
+
+
+def _is_reserved(name: str) -> bool:
+    """As loosely as a file of ratings is read."""
+    return "".join(filter(str.isalnum, name.casefold())) in RESERVED_NAMES

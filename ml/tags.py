@@ -29,7 +29,7 @@ _SOUND = r"(?:声音|声响|响声|声)"
 _FRAME = regex.compile(
     rf"""
       ^(?:和(?![谐缓蔼])|及(?!时)|有(?=人|\p{{Han}}+声))?
-       (?:人的(?!{_SOUND}$)|人(?![的声们群员工类物体流为多很少行]|发出|$)在?)?
+       (?:人的(?!{_SOUND}$)|人(?![民来造山的声们群员工类物体流为多很少行]|发出|$)在?)?
     | (?<=.)等等?$
     """,
     regex.VERBOSE,
@@ -38,7 +38,7 @@ _ENGLISH_FRAME = regex.compile(r"^(?:there (?:is|are) )?(?:(?:an?|the|some) )?")
 # What is left of an answer in a whole sentence: 对话声由医生发出, 有人在病房里说话.
 _SENTENCE_FRAMES = {
     "sources": regex.compile(
-        r"^.*(?:(?<![自理])由|是|来自于?)(?=.)|(?<=.)所?发出.*$"
+        r"^.*(?:(?<![自理路])由|是|来自于?)(?=.)|(?<=.)所?发出.*$"
         r"|^(?:.*\b(?:made|produced|comes?|coming) )?(?:by|from) "
     ),
     "location": regex.compile(

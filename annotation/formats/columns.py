@@ -57,6 +57,10 @@ _CAPTIONS = [
     _PREDICTED,
 ]
 _CAPTION_IN_LANGUAGE = re.compile(r"caption[\W_]+(zh|cn|en|chinese|english|中文|英文)\W*$", re.I)
+_OTHER_UNIT = re.compile(
+    r"[(\[（]\s*(ms|msec|milliseconds|min|minutes|samples|毫秒|分钟)\s*[)\]）]", re.I
+)
+_CAPTION_ROLE = re.compile(rf"{CAPTION}(:(?!cn$)[a-z]{{2,3}}(-[a-z0-9]{{2,8}})?)?")
 _ANSWER_HEADING = re.compile(r"answer_([\w-]+)$")
 
 
@@ -79,7 +83,7 @@ class Vocabulary:
                 return CAPTION, rank
         if match := _ANSWER_HEADING.match(heading):
             return ANSWER + match[1], 0
-        if folded in _RANKED:
+        if folded in _RANKED and not _OTHER_UNIT.search(heading):
             return _RANKED[folded]
         for key, wordings in (*self.questions.items(), *PAPER_QUESTIONS.items()):
             if folded and folded in map(fold, (key, *wordings)):
@@ -124,7 +128,7 @@ def is_metadata(roles: Sequence[str]) -> bool:
 
 def check_roles(grid: Grid, roles: Sequence[str], *, captions_required: bool) -> None:
     for role in dict.fromkeys(filter(None, roles)):
-        if not (role in ROLES or is_caption(role) or role.startswith(ANSWER)):
+        if not (role in ROLES or _CAPTION_ROLE.fullmatch(role) or role.startswith(ANSWER)):
             raise InputError(
                 "A column cannot hold %(role)s. Choose from: %(roles)s.",
                 role=role,

@@ -41,16 +41,22 @@ def open_labels(
     mapping: Mapping[str, str] | None = None,
 ) -> tuple[Grid, list[str]]:
     """The file's cells and a role for each column. `mapping` overrules, heading by heading."""
-    chosen = {fold(heading) or heading: role for heading, role in (mapping or {}).items()}
     grid = open_grid(
         path, lambda h: vocabulary.meaning(h) is not None, encoding=encoding, name=name
     )
     if grid.header_row and any(map(has_media_suffix, grid.header)):  # The file has no header.
         grid.rows.insert(0, Row(grid.header_row, grid.header))
         grid.header = [str(number) for number in range(1, len(grid.header) + 1)]
-    keys = [fold(heading) or heading for heading in grid.header]
+    folded = [fold(heading) for heading in grid.header]
+
+    def key_of(heading: str) -> str:
+        """Exact where headings differ only in a note, as "Caption (English)" may."""
+        return fold(heading) if fold(heading) and folded.count(fold(heading)) == 1 else heading
+
+    chosen = {key_of(heading): role for heading, role in (mapping or {}).items()}
+    keys = [key_of(heading) for heading in grid.header]
     for heading in mapping or ():
-        if (fold(heading) or heading) not in keys:
+        if key_of(heading) not in keys:
             raise missing_column(grid, heading)
     return grid, [
         chosen.get(key, "" if role in chosen.values() else role)

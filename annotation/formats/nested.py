@@ -12,7 +12,7 @@ Records = Iterator[tuple[int, Any]]
 
 _COCO_CLIP_KEYS = ("images", "audio samples", "audio_samples", "audios")
 _LABEL_STUDIO_MEDIA_KEYS = ("file_name", "audio", "audio_url", "video", "video_url", "url")
-_LABEL_STUDIO_UPLOAD = re.compile(r"(?:.*/upload/(?:\d+/)?|^)[0-9a-f]{8}-(?=.)")
+_LABEL_STUDIO_UPLOAD = re.compile(r"(?:.*/upload/(?:\d+/)?|^(?!(?:19|20)\d{6}-))[0-9a-f]{8}-(?=.)")
 
 
 def nested_records(name: str, document: Any, problems: list[Problem]) -> tuple[str, Records]:

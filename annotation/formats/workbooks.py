@@ -97,6 +97,8 @@ def _as_shown(cell: Any) -> str:
         return ""
     if cell.data_type == "f":
         return _Formula(getattr(cell.value, "text", cell.value))
+    if cell.data_type == "d" and cell.number_format in ("h:mm", "hh:mm"):
+        return Retyped(str(cell.value).removesuffix(":00"))  # Someone typed 1:30 for 90 s.
     if cell.data_type in ("d", "e"):
         return Retyped(cell.value)
     if cell.data_type == "n" and cell.value == int(cell.value):

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from typing import Any
 
 from django.db import transaction
-from django.db.models import ForeignObjectRel, Model, Q, QuerySet
+from django.db.models import Exists, ForeignObjectRel, Model, OuterRef, Q, QuerySet
 
 from annotation.importing.bulk import let_others_write
-from annotation.models import Assignment, Caption
+from annotation.models import Assignment, Caption, Revision
 from annotation.models.imports import Import, ImportedClip
 from annotation.slots import recount_slots
 from annotation.supervision.assessing import assess_clips
@@ -76,11 +76,16 @@ def _restore(batch: Import, changes: QuerySet[ImportedClip]) -> None:
 
 def _check(batch: Import, captions: QuerySet[Caption], changes: QuerySet[ImportedClip]) -> None:
     new = changes.filter(is_new=True).values("clip")
-    later = Import.objects.filter(
-        Q(pk__in=ImportedClip.objects.filter(clip__in=changes.values("clip")).values("batch"))
-        | Q(pk__in=Caption.objects.filter(clip__in=new).values("imported_by")),
-        pk__gt=batch.pk,
-    ).first()
+    # By the order of the changes, since a draft may be started after newer imports.
+    own_earlier = changes.filter(clip=OuterRef("clip"), pk__lt=OuterRef("pk"))
+    later = (
+        Import.objects.exclude(pk=batch.pk)
+        .filter(
+            Q(pk__in=ImportedClip.objects.filter(Exists(own_earlier)).values("batch"))
+            | Q(pk__in=Caption.objects.filter(clip__in=new).values("imported_by"))
+        )
+        .first()
+    )
     if later:
         raise InputError(
             "A later import, %(name)s, added to these clips. Undo that one first.", name=later
@@ -89,10 +94,12 @@ def _check(batch: Import, captions: QuerySet[Caption], changes: QuerySet[Importe
     rated = [Assignment.State.OPEN, Assignment.State.SUBMITTED]
     if Assignment.objects.filter(clip__in=losing_sound, state__in=rated).exists():
         raise InputError("This import cannot be undone: raters have begun on its clips.")
+    filled = changes.exclude(filled_captions={}).values("clip")
     dependents = [
+        Revision.objects.filter(caption__clip__in=filled, replaced_at__gt=batch.created_at),
         Caption.objects.filter(clip__in=new).exclude(imported_by=batch),
         *_referring_to(Caption, captions),
-        *_referring_to(Clip, losing_sound, but=(Assignment, Caption, ImportedClip)),
+        *_referring_to(Clip, losing_sound, but=(Assignment, Caption, Revision, ImportedClip)),
     ]
     if kinds := {str(rows.model._meta.verbose_name_plural) for rows in dependents if rows.exists()}:
         raise InputError(

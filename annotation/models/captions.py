@@ -80,4 +80,5 @@ class Revision(models.Model):
     replaced_at = models.DateTimeField(auto_now_add=True)
 
     class Meta:
+        verbose_name_plural = _("edits of captions")
         ordering = ["id"]

@@ -41,8 +41,9 @@ def find_originals(
     if state == "missing":
         captions = captions.filter(~Exists(translation))
     elif state:
-        # Only an original that was revised can have left its translation behind.
-        revised = captions.filter(revisions__isnull=False).distinct()
+        # Only an original that was revised, or filled in by an import, can have changed since.
+        changed = Q(revisions__isnull=False) | Q(clip__imported__is_new=False)
+        revised = captions.filter(changed).distinct()
         outdated = Q(pk__in=[p.original.pk for p in pairs(revised) if p.state == "outdated"])
         current = translation.filter(provenance__is_corrected=state == "corrected")
         captions = captions.filter(outdated if state == "outdated" else ~outdated & Exists(current))

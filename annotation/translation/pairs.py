@@ -48,6 +48,7 @@ def originals(project: Project, target: str) -> QuerySet[Caption]:
             state__in=Caption.COUNTED, clip__state=Clip.State.ACTIVE, translation_of=None
         )
         .exclude(language=target)
+        .exclude(origin=Caption.Origin.TRANSLATED)
         .prefetch_related(Prefetch("translations", translations, to_attr="wanted"))
         .order_by("id")
     )

@@ -59,6 +59,6 @@ class SnapshotClip(models.Model):
 def _thaw(row: dict[str, Any]) -> ClipRecord:
     clip = {column: row[f"clip__{column}"] for column in CLIP_COLUMNS}
     clip |= {"split": row["split"], "scene__name": row["scene"]}
-    if not row["has_media"]:  # Sound that arrived later is not part of this snapshot.
+    if clip["original"] and not row["has_media"]:  # The sound came after this snapshot.
         clip |= {"original": "", "content_hash": "", "duration": None}
     return clip_record(clip, [CaptionRecord(**caption) for caption in row["captions"]])

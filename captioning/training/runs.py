@@ -18,6 +18,7 @@ from projects.deletion import delete
 from projects.jobs.kinds import JobKind, cancel_job, resume_job
 from projects.models import Job, Member, Project, Role
 
+UNSPACED_LANGUAGES = ("zh", "yue", "ja")
 WHISPERS = (DEFAULT_ENCODER, "openai/whisper-tiny", "openai/whisper-small")
 
 
@@ -56,6 +57,8 @@ def start_run(
     language = language or actor.project.language
     if language not in _languages_or_refuse(actor.project, snapshot):
         raise InputError("No clip with audio has a caption in %(language)s.", language=language)
+    if tokenizer == "char" and language.partition("-")[0] not in UNSPACED_LANGUAGES:
+        raise InputError("Characters lose the spaces between words. Train this language on words.")
     if train_split == dev_split:
         raise InputError("A model cannot be scored on the split that it learns from.")
     run = actor.project.runs.create(
@@ -99,11 +102,15 @@ def start_experiment(*, actor: Member, epochs: int | None = None) -> list[Run]:
     actor.require(Role.ADMIN)
     Project.objects.select_for_update(no_key=True).get(pk=actor.project.pk)
     number = (actor.project.runs.aggregate(last=Max("experiment"))["last"] or 0) + 1
+    named = set(actor.project.clips.values_list("split", flat=True).distinct())
+    is_clotho = "train" not in named and {"development", "evaluation"} <= named
     return [
         start_run(
             actor=actor,
             recipe=Recipe.of("gru", features, epochs),
             language=language,
+            train_split="development" if is_clotho else "train",
+            dev_split="evaluation" if is_clotho else "dev",
             experiment=number,
         )
         for language in _languages_or_refuse(actor.project)

@@ -19,6 +19,7 @@ from ml.captioners.captioner import Captioner
 from ml.captioners.card import Provenance
 from ml.captioners.folder import load_model, save_model
 from ml.captioners.manifest import read_manifest
+from ml.errors import InputError
 from ml.features.cache import FeatureCache
 from ml.features.choice import extractor_named
 from ml.hardware import device_name
@@ -82,7 +83,12 @@ def _trained(
     trainer = Trainer(run.recipe, examples, cache)
     if default_storage.exists(checkpoint):
         with local_copy(checkpoint) as path:
-            restore_checkpoint(trainer, path)
+            try:
+                restore_checkpoint(trainer, path)
+            except InputError:  # It will never fit again, so the next attempt starts over.
+                default_storage.delete(checkpoint)
+                run.history.all().delete()
+                raise
     while not trainer.finished:
         epoch = asdict(trainer.train_epoch(progress))
         said = trainer.captioner(latest=True).caption_all([sound_of(clip) for clip in shown])

@@ -67,7 +67,7 @@ def _scoring(leaderboard: Leaderboard, result: Comparison) -> Iterator[str]:
         )
     if result.row(DEAF):
         yield _(
-            "The deaf baseline is the caption from the %(split)s split that had the highest "
+            "The deaf baseline is the caption from the %(split)s split chosen for its "
             "BLEU-4 there when given to every clip."
         ) % {"split": leaderboard.train_split}
     if "semantic" in result.deaf_sentences:

@@ -154,7 +154,8 @@ class Findings:
             yield Finding("note", self._say(template))
             return
         fooled = defaultdict(list)
-        for column in result.columns:
+        # Under `coco`, people are held to one reference fewer than the deaf sentence is.
+        for column in result.columns if result.protocol == "paper" else []:
             if column in human.scores and deaf.scores[column] > human.scores[column]:
                 fooled[result.deaf_sentences[column]].append(column)
         template = phrase(

@@ -100,14 +100,20 @@ def usual_train_split(snapshot: Snapshot, split: str) -> str:
 
 def _leaderboard(snapshot: Snapshot, language: str, split: str) -> Leaderboard:
     split = checked_split(snapshot, split or usual_split(snapshot))
-    has_one_reference_each = snapshot.caption_count <= sum(snapshot.splits.values())
+    language = checked_language(snapshot, language)
+
+    def protocol() -> str:
+        """Leaving one reference out takes two."""
+        clips = snapshot.corpus(split).where(language=language).clips
+        return "paper" if any(len(clip.captions) > 1 for clip in clips) else "coco"
+
     return Leaderboard.objects.select_for_update().get_or_create(
         snapshot=snapshot,
-        language=checked_language(snapshot, language),
+        language=language,
         split=split,
         defaults={
             "train_split": usual_train_split(snapshot, split),
-            "protocol": "coco" if has_one_reference_each else "paper",
+            "protocol": protocol,
             "metrics": default_metrics(),
         },
     )[0]

@@ -34,21 +34,24 @@ def score(job: Job, progress: Progress) -> dict[str, int | bool]:
 def _compare(leaderboard: Leaderboard, systems: list[System], progress: Progress) -> Comparison:
     tokenizer = cast(Tokenizer, leaderboard.tokenizer)
 
-    def references(split: str) -> dict[str, list[Sentence]]:
+    def references(split: str, *, with_sound: bool = False) -> dict[str, list[Sentence]]:
         corpus = leaderboard.snapshot.corpus(split).where(language=leaderboard.language)
         return {
             clip.name: [
                 Sentence(each.text, tuple(each.tokens(tokenizer))) for each in clip.captions
             ]
             for clip in corpus.clips
+            if clip.content_hash or not with_sound
         }
 
     def captions(system: System) -> dict[str, Sentence]:
         rows = system.captions.values_list("clip__name", "text", "tokens")
         return {clip: Sentence.of(text, tokenizer, tokens) for clip, text, tokens in rows}
 
+    # A model trained here cannot be blamed for clips that have labels but no recording.
+    has_model = any(system.origin == System.Origin.TRAINED for system in systems)
     return compare(
-        references(leaderboard.split),
+        references(leaderboard.split, with_sound=has_model),
         {system.name: captions(system) for system in systems},
         list(references(leaderboard.train_split).values()) if leaderboard.train_split else [],
         Options(cast(Protocol, leaderboard.protocol), tokenizer, leaderboard.metrics),

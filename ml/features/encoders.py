@@ -2,6 +2,7 @@
 
 import functools
 import hashlib
+import json
 import math
 from abc import abstractmethod
 from typing import Any, ClassVar
@@ -17,6 +18,12 @@ from ml.features.extractor import Extractor
 from ml.hardware import best_device
 
 HALF_MAX = torch.finfo(torch.float16).max
+
+# What changes an encoder's output without showing in its weights.
+_SHAPING_SETTINGS = (
+    "activation_function", "encoder_attention_heads", "hidden_act", "num_attention_heads",
+    "layer_norm_eps", "frequency_stride", "time_stride", "patch_stride", "window_size",
+)  # fmt: skip
 
 
 class Encoder(Extractor):
@@ -52,6 +59,9 @@ class Encoder(Extractor):
     def settings(self) -> dict[str, Any]:
         # A name can come to mean other weights, and two names the same ones.
         digest = hashlib.sha256(self.preprocessor.to_json_string().encode())
+        config = self.network.config.to_dict()
+        shaping = [config.get(key) for key in _SHAPING_SETTINGS]
+        digest.update(json.dumps(shaping).encode())
         for _, weights in sorted(self.network.state_dict().items()):
             digest.update(weights.cpu().contiguous().numpy())
         return {"name": self.kind, "version": 1, "weights": digest.hexdigest()}

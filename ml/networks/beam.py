@@ -5,10 +5,9 @@ from collections.abc import Callable, Sequence
 import torch
 from torch import Tensor
 
-from ml.networks.vocabulary import END, PADDING
+from ml.networks.vocabulary import END, MAX_WORDS, PADDING
 
 WIDTH = 3
-MAX_WORDS = 50
 
 
 def beam_search(next_logits: Callable[[Tensor], Tensor], width: int = WIDTH) -> list[int]:

@@ -10,9 +10,7 @@ from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
 
 from ml.networks.base import Batch, Network
 from ml.networks.recurrence import mean_output
-from ml.networks.vocabulary import END, PADDING
-
-MAX_WORDS = 50
+from ml.networks.vocabulary import END, MAX_WORDS, PADDING
 
 
 class GruNetwork(Network):

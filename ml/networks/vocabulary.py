@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 
 PADDING, END = 0, 1
 FIRST_WORD = 2
+MAX_WORDS = 50  # In a caption that a model writes.
 
 
 class Vocabulary:

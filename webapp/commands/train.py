@@ -10,7 +10,7 @@ from captioning.training.api import RunDetailSerializer
 from captioning.training.model_files import export_model
 from captioning.training.runs import resume_or_start_run
 from ml.captioners.card import CARD
-from ml.captioners.manifest import MANIFEST
+from ml.captioners.manifest import MANIFEST, WEIGHTS
 from ml.errors import InputError
 from ml.metrics.names import LABELS
 from ml.tokens import TOKENIZERS
@@ -81,10 +81,8 @@ def command(
 def _make_ready(out: Path) -> None:
     """Before training, so that a wrong folder does not cost an hour."""
     out.mkdir(parents=True, exist_ok=True)
-    if (out / CARD).exists() and not (out / MANIFEST).exists():
-        raise InputError(
-            "%(name)s is not a model's folder, and its README.md would be lost.", name=out
-        )
+    if any((out / name).exists() for name in (CARD, WEIGHTS)) and not (out / MANIFEST).exists():
+        raise InputError("%(name)s is not a model's folder, and its files would be lost.", name=out)
 
 
 def _collect(run: Run, out: Path | None) -> None:
