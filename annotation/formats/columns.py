@@ -58,7 +58,7 @@ _CAPTIONS = [
 ]
 _CAPTION_IN_LANGUAGE = re.compile(r"caption[\W_]+(zh|cn|en|chinese|english|中文|英文)\W*$", re.I)
 _OTHER_UNIT = re.compile(
-    r"[(\[（]\s*(ms|msec|milliseconds|min|minutes|samples|毫秒|分钟)\s*[)\]）]", re.I
+    r"[(\[（]\s*(ms|milliseconds|min|minutes|samples|毫秒|分钟)\s*[)\]）]", re.I
 )
 _CAPTION_ROLE = re.compile(rf"{CAPTION}(:(?!cn$)[a-z]{{2,3}}(-[a-z0-9]{{2,8}})?)?")
 _ANSWER_HEADING = re.compile(r"answer_([\w-]+)$")

@@ -48,8 +48,8 @@ def _compare(leaderboard: Leaderboard, systems: list[System], progress: Progress
         rows = system.captions.values_list("clip__name", "text", "tokens")
         return {clip: Sentence.of(text, tokenizer, tokens) for clip, text, tokens in rows}
 
-    # A model trained here cannot be blamed for clips that have labels but no recording.
-    has_model = any(system.origin == System.Origin.TRAINED for system in systems)
+    # A model cannot be blamed for clips that have labels but no recording.
+    has_model = any(hasattr(system, "run") for system in systems)
     return compare(
         references(leaderboard.split, with_sound=has_model),
         {system.name: captions(system) for system in systems},
