@@ -14,6 +14,7 @@ from webapp.settings import ALLOWED_HOSTS, DATABASES, HOME
 
 ALLOWED_HOSTS.append("testserver")
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
+WHITENOISE_AUTOREFRESH = True  # Or every test client would begin by listing all static files.
 DATABASES["default"]["CONN_MAX_AGE"] = 0
 if DATABASES["default"]["ENGINE"].endswith("sqlite3"):
     # A file, so that threads lock it as they do in use.

@@ -59,6 +59,7 @@ class Site:
             "PYTHONPATH": str(ROOT),
             "EARMARK_QUEUE_PREFIX": uuid.uuid4().hex,
         }
+        self.env.pop("EARMARK_LOG_LEVEL", None)  # A command run in this process may have set it.
         self._cleanup = ExitStack()
         if self.env.get("DATABASE_URL") and "DATABASE_URL" not in environment:
             self.env["DATABASE_URL"] = self._new_database(self.env["DATABASE_URL"])

@@ -1,18 +1,14 @@
-"""Turns a file's bytes into text."""
+"""Which encoding a file's bytes are in."""
 
-import logging
+import chardet
 
-import charset_normalizer
-
-logger = logging.getLogger(__name__)
+UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be")
 
 
-def detect_text(data: bytes, name: str, western: str = "cp1252") -> str | None:
-    """Left to choose among all encodings, the detector garbles short tables."""
-    likely = ["ascii", "utf_8", "utf_16", "gb18030", western]
-    found = charset_normalizer.from_bytes(data, cp_isolation=likely).best()
-    if found is None:
-        return None
-    if found.encoding in ("gb18030", western):
-        logger.warning("%s was read as %s. Check its names and captions.", name, found.encoding)
-    return str(found)
+def detect_encoding(data: bytes, western: str = "cp1252") -> str:
+    """By chardet, because charset-normalizer takes some valid UTF-8 for something else."""
+    likely = [*UNICODE, "gb18030", western]
+    found = chardet.detect(
+        data, max_bytes=len(data) + 1, include_encodings=likely, compat_names=False
+    )
+    return found["encoding"] or "utf-8"

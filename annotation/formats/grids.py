@@ -44,6 +44,7 @@ class Grid:
     layout: str = ""  # Set where the file's structure shows it, as opposed to its headings.
     problems: list[Problem] = field(default_factory=list)
     header_row: int = 0
+    doubt: InputError | None = None  # Set if the encoding had to be guessed.
 
 
 def fold(heading: str) -> str:

@@ -29,6 +29,8 @@ def read_labels(
     """
     grid, roles = open_labels(path, Vocabulary({}, candidates), encoding=encoding, name=name)
     check_roles(grid, roles, captions_required=True)
+    if grid.doubt:
+        grid.problems.append(Problem(grid.header_row, grid.doubt))
     return _labels_from(grid, roles, ())
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from annotation.formats.delimited import read_delimited
 from annotation.formats.documents import read_json, read_yaml
-from annotation.formats.encodings import detect_text
+from annotation.formats.encodings import UNICODE, detect_encoding
 from annotation.formats.grids import Grid, IsHeading, fold, text_at
 from annotation.formats.workbooks import read_workbook
 from ml.errors import InputError
@@ -67,8 +67,21 @@ def open_grid(path: Path, is_heading: IsHeading, *, encoding: str | None, name: 
     data = _read_bytes(path, name)
     if data.startswith((b"PK\x03\x04", _OLD_EXCEL)):
         return read_workbook(name, path, is_heading)
-    text = _decode(name, data, encoding)
+    used = encoding or detect_encoding(data)
+    text = _decode(name, data, used, was_named=bool(encoding))
     del data
+    grid = _parse(name, text, is_heading)
+    if not encoding and used not in UNICODE and not text.isascii():
+        grid.doubt = InputError(
+            "%(name)s was read as %(encoding)s, which is a guess. "
+            "If its text looks wrong, name its encoding or save it as UTF-8.",
+            name=name,
+            encoding=used,
+        )
+    return grid
+
+
+def _parse(name: str, text: str, is_heading: IsHeading) -> Grid:
     suffix = Path(name).suffix.lower()
     try:
         if suffix in (".yaml", ".yml"):
@@ -113,21 +126,21 @@ def _read_bytes(path: Path, name: str) -> bytes:
         ) from error
 
 
-def _decode(name: str, data: bytes, encoding: str | None) -> str:
+def _decode(name: str, data: bytes, encoding: str, *, was_named: bool) -> str:
     try:
-        text = data.decode(encoding) if encoding else detect_text(data, name)
+        text = data.decode(encoding)
     except LookupError as error:
         raise InputError("There is no encoding called %(encoding)s.", encoding=encoding) from error
     except UnicodeError as error:
-        raise InputError(
-            "%(name)s is not in the encoding %(encoding)s.", name=name, encoding=encoding
-        ) from error
-    if text is None:
+        if was_named:
+            raise InputError(
+                "%(name)s is not in the encoding %(encoding)s.", name=name, encoding=encoding
+            ) from error
         raise InputError(
             "%(name)s is not text in UTF-8, UTF-16, GB18030 or Windows-1252. "
             "If it is a table, name its encoding or save it as UTF-8.",
             name=name,
-        )
+        ) from error
     if "\0" in text:
         line = text.count("\n", 0, text.index("\0")) + 1
         raise InputError("%(name)s, line %(line)s has a damaged character.", name=name, line=line)

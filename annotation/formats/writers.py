@@ -137,21 +137,22 @@ def write_dcase(corpus: Corpus, file: IO[bytes]) -> None:
 
 
 def json_line(value: object) -> bytes:
-    """Escaped to ASCII, since JSON has no byte order mark to spare its readers a guess."""
-    return f"{json.dumps(value)}\n".encode()
+    text = _ENCODER.encode(value)
+    for line_end in "\x85\u2028\u2029":  # Valid in JSON, but many programs split lines at them.
+        text = text.replace(line_end, f"\\u{ord(line_end):04x}")
+    return f"{text}\n".encode()
 
 
 def _write_wide(corpus: Corpus, file: IO[bytes], heading: str) -> None:
     width = max((len(clip.captions) for clip in corpus.clips), default=0) or 1
-    rows = [
+    rows = (
         [clip.name, *(caption.text for caption in clip.captions)]
         + [""] * (width - len(clip.captions))
         for clip in corpus.clips
         if clip.captions
-    ]
-    # A byte order mark only where it is needed: DCASE's tools take it for part of a heading.
-    encoding = "ascii" if all(cell.isascii() for row in rows for cell in row) else ENCODING
-    _csv(file, ["file_name", *map(heading.format, range(1, width + 1))], rows, encoding)
+    )
+    # No byte order mark: the DCASE tools would take it for part of the first heading.
+    _csv(file, ["file_name", *map(heading.format, range(1, width + 1))], rows, encoding="utf-8")
 
 
 def _csv(
@@ -176,6 +177,8 @@ def _captions(corpus: Corpus) -> Iterator[tuple[ClipRecord, CaptionRecord]]:
 def _given(record: dict[str, Any]) -> dict[str, Any]:
     return {key: value for key, value in record.items() if value not in ("", None)}
 
+
+_ENCODER = json.JSONEncoder(ensure_ascii=False)
 
 AUDIOFOLDER = "audiofolder"
 LAYOUTS = {

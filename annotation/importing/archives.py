@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path, PurePosixPath
 
-from annotation.formats.encodings import detect_text
+from annotation.formats.encodings import detect_encoding
 from annotation.importing.sources import Source, safe_parts
 from ml.errors import InputError
 from projects.files import scratch_folder
@@ -78,7 +78,8 @@ def _names(entries: list[zipfile.ZipInfo]) -> Iterator[str]:
         if not (entry.flag_bits & _UTF8_NAME or entry.orig_filename.isascii())
         and entry.filename == entry.orig_filename
     ]
-    text = detect_text("\n".join(unmarked).encode("cp437"), "A zip's index", "cp437") or ""
+    data = "\n".join(unmarked).encode("cp437")
+    text = data.decode(detect_encoding(data, western="cp437"), errors="replace")
     lines = text.split("\n")
     decoded = dict(zip(unmarked, lines, strict=True)) if len(lines) == len(unmarked) else {}
     return (decoded.get(entry.filename, entry.filename) for entry in entries)

@@ -70,6 +70,8 @@ def _readable(
                 grid, roles = open_labels(
                     path, vocabulary, encoding=batch.encoding, name=source.path, mapping=mapping
                 )
+            if grid.doubt:
+                report.add(Outcome.WARNING, Place(source.path), detail=grid.doubt)
             shown["rows"] = len(grid.rows)
             shown["columns"] = [
                 {

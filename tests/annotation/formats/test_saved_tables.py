@@ -99,11 +99,14 @@ def test_windows_1252(tmp_path):
     assert rows_of(read(tmp_path, delimited(WESTERN).encode("cp1252"))) == WESTERN
 
 
-@pytest.mark.parametrize("encoding", ["gb18030", "utf-8"])
-def test_one_chinese_name_among_english_captions(tmp_path, encoding, caplog):
+def test_a_guessed_encoding_is_never_silent(tmp_path):
+    """One Chinese name among English captions is too little to guess from."""
     rows = [["病房 1.wav", "A dog barks", "train"]]
-    assert rows_of(read(tmp_path, delimited(rows).encode(encoding))) == rows
-    assert ("was read as gb18030" in caplog.text) == (encoding == "gb18030")
+    content = delimited(rows).encode("gb18030")
+    ((_, doubt),) = read(tmp_path, content).problems
+    assert "which is a guess" in str(doubt)
+    for certain in (read(tmp_path, content, encoding="gb18030"), read(tmp_path, delimited(rows))):
+        assert (rows_of(certain), certain.problems) == (rows, [])
 
 
 def test_a_named_encoding_is_obeyed(tmp_path):
