@@ -1,4 +1,5 @@
 import shutil
+import threading
 
 import pytest
 from django.conf import settings as django_settings
@@ -93,6 +94,10 @@ def new_page(browser):
     yield open_page
     for context in contexts:
         context.close()
+    # A request that is still being answered would meet the database as it is emptied.
+    for thread in threading.enumerate():
+        if "process_request_thread" in thread.name:
+            thread.join(30)
     assert errors == []
 
 
