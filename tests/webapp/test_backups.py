@@ -22,7 +22,12 @@ def contents(archive_path):
     """All but the manifest, and the note that the backup before it was made."""
     with zipfile.ZipFile(archive_path) as archive:
         names = set(archive.namelist()) - {"manifest.json", "tables/projects.backup.jsonl"}
-        return {name: archive.read(name) for name in names}
+        return {name: parsed(name, archive.read(name)) for name in names}
+
+
+def parsed(name, content):
+    """Rows are compared as values, since PostgreSQL reorders the keys of JSON."""
+    return list(map(json.loads, content.splitlines())) if name.startswith("tables/") else content
 
 
 def rewritten(source, target, change):
@@ -72,7 +77,7 @@ def test_restoring_over_data_has_to_be_asked_for_and_keeps_it(site):
     assert "--overwrite" in refusal.stderr
     site.run("restore", KEPT_BACKUP, "--overwrite")
     (kept,) = (site.home / "backups").iterdir()
-    assert b"precious" in contents(kept)["tables/projects.project.jsonl"]
+    assert "precious" in contents(kept)["tables/projects.project.jsonl"][1]
     assert site.json("stats", "ward")["clips"] == 9
 
 
