@@ -13,7 +13,7 @@ import psutil
 
 from tests.sites import Site
 
-RESTARTS = 5
+RESTARTS = 3
 IDLE_SECONDS = 4
 
 

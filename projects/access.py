@@ -6,12 +6,12 @@ from typing import Any
 
 from django.contrib.auth.decorators import login_required
 from django.core.exceptions import PermissionDenied
-from django.http import HttpRequest
+from django.http import Http404, HttpRequest
 from django.http.response import HttpResponseBase
-from django.shortcuts import get_object_or_404
 from django.utils.translation import gettext as _
 
-from projects.models import Member, Role, User
+from projects.models import Member, Project, Role, User
+from projects.rows import row_where
 
 View = Callable[..., HttpResponseBase]
 
@@ -24,8 +24,13 @@ def signed_in_user(request: HttpRequest) -> User:
 
 def member_or_404(user: User, slug: str) -> Member:
     """To an outsider, a project looks the same whether or not it exists."""
-    members = Member.objects.select_related("project", "user")
-    return get_object_or_404(members, project__slug=slug, user=user, is_active=True)
+    project = row_where(Project, "slug = %s", slug)
+    condition = "project_id = %s AND user_id = %s AND is_active"
+    member = row_where(Member, condition, project.pk, user.pk) if project else None
+    if project is None or member is None:
+        raise Http404
+    member.project, member.user = project, user
+    return member
 
 
 def for_members(*roles: Role) -> Callable[[View], View]:

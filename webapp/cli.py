@@ -1,5 +1,6 @@
 """The `earmark` command. A subcommand is imported only when it is called, so help is instant."""
 
+import gc
 import os
 import sys
 from importlib import import_module
@@ -48,6 +49,7 @@ class LazyCommands(click.Group):
             return None
         if cmd_name not in ("serve", "worker"):  # The others say what happened themselves.
             os.environ.setdefault("EARMARK_LOG_LEVEL", "WARNING")
+            gc.set_threshold(100_000)  # They make many small objects, and are soon over.
         if entry.needs_site:
             site = import_module("webapp.site")
             if "--help" in sys.argv:

@@ -7,7 +7,6 @@ from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
 
 from annotation.formats.names import has_media_suffix
-from ml.audio import open_media
 from ml.errors import InputError
 
 MAX_FILE_BYTES = 16 * 1024**3
@@ -69,6 +68,8 @@ class Source:
             return "labels"
         if self.within:
             return ""
+        from ml.audio import open_media  # Keeps FFmpeg out of the web process.
+
         try:
             with self.open() as path, open_media(path):
                 return "media"

@@ -3,6 +3,7 @@
 from typing import Any
 
 from django.db.models import QuerySet
+from django.http import Http404
 from django.shortcuts import get_object_or_404
 from drf_spectacular.utils import OpenApiResponse, extend_schema
 from rest_framework import generics
@@ -10,7 +11,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from annotation.models import Annotation, Assignment
-from annotation.rating import serializers
+from annotation.rating import queries, serializers
 from annotation.rating.admission import give_consent, needs_consent
 from annotation.rating.assigning import assignment_ahead, next_assignment, skip_assignment
 from annotation.rating.crowd import finish_turns
@@ -28,8 +29,16 @@ class RaterView(ProjectAPIView):
     queryset = Assignment.objects.none()
     serializer_class: type = serializers.WorkSerializer
 
+    def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
+        super().initial(request, *args, **kwargs)
+        queries.load_rules(self.actor.project)
+
     def assignment(self) -> Assignment:
-        return get_object_or_404(self.actor.assignments, pk=self.kwargs["pk"])
+        assignment = queries.own_assignment(self.actor, self.kwargs["pk"])
+        if assignment is None:
+            raise Http404
+        assignment.member = self.actor
+        return assignment
 
     def hand_over(self, assignment: Assignment | None) -> Response:
         if assignment is None:

@@ -71,7 +71,7 @@ def _hold(actor: Member, state: str) -> Assignment | None:
 
 def _try_to_hold(actor: Member, state: str) -> Assignment | None:
     with transaction.atomic():
-        rater = Rater.objects.select_for_update().get_or_create(member=actor)[0]
+        rater = queries.locked_rater(actor)
         rater.member = actor
         held = queries.held_by(actor)
         assignment = held.get(state) or held.get(State.AHEAD)
@@ -115,7 +115,7 @@ def _hand_out(rater: Rater, state: str, *, already_held: int) -> Assignment | No
     slot = take_slot(clip.pk)
     if slot is None:
         raise _TryAgainError
-    Rater.objects.filter(pk=rater.pk).update(cursor=clip.pk)
+    queries.move_cursor(rater, clip.pk)
     return _assign(rater.member, clip, state, slot)
 
 

@@ -1,4 +1,4 @@
-"""The reads behind every next clip and every submit.
+"""The queries behind every next clip and every submit.
 
 They are written in SQL because the ORM took ten times as long to build them as the database
 takes to answer, and part of that time is spent holding SQLite's one write lock.
@@ -9,27 +9,52 @@ from typing import Any
 from django.db import connection
 from django.utils import timezone
 
-from annotation.models import Assignment
+from annotation.models import Assignment, RatingRules
+from annotation.models.raters import Rater
 from projects.models import Clip, Member, Project
+from projects.rows import row_where, rows_where
 
 
 def open_clip_after(member: Member, clip_id: int) -> Clip | None:
     """The first clip with a free slot that the member has not had, or has only let run out."""
-    sql = """
-        SELECT * FROM projects_clip clip
-        WHERE project_id = %s AND open_slots > 0 AND id > %s AND NOT EXISTS (
+    condition = """
+        project_id = %s AND open_slots > 0 AND id > %s AND NOT EXISTS (
             SELECT 1 FROM annotation_assignment
-            WHERE clip_id = clip.id AND member_id = %s AND state <> 'expired'
+            WHERE clip_id = projects_clip.id AND member_id = %s AND state <> 'expired'
         )
         ORDER BY id LIMIT 1
     """
-    return next(iter(Clip.objects.raw(sql, [member.project_id, clip_id, member.pk])), None)
+    return row_where(Clip, condition, member.project_id, clip_id, member.pk)
 
 
 def held_by(member: Member) -> dict[str, Assignment]:
     """By state."""
-    sql = "SELECT * FROM annotation_assignment WHERE member_id = %s AND state IN ('ahead', 'open')"
-    return {held.state: held for held in Assignment.objects.raw(sql, [member.pk])}
+    held = rows_where(Assignment, "member_id = %s AND state IN ('ahead', 'open')", member.pk)
+    return {assignment.state: assignment for assignment in held}
+
+
+def own_assignment(member: Member, number: int) -> Assignment | None:
+    if number >= 2**63:  # SQLite cannot even compare with it.
+        return None
+    return row_where(Assignment, "id = %s AND member_id = %s", number, member.pk)
+
+
+def load_rules(project: Project) -> None:
+    if rules := row_where(RatingRules, "project_id = %s", project.pk):
+        project.rules = rules
+
+
+def locked_rater(member: Member) -> Rater:
+    lock = " FOR UPDATE" if connection.features.has_select_for_update else ""
+    found = row_where(Rater, f"member_id = %s{lock}", member.pk)
+    return found or Rater.objects.select_for_update().get_or_create(member=member)[0]
+
+
+def move_cursor(rater: Rater, clip_id: int) -> None:
+    with connection.cursor() as cursor:
+        cursor.execute(
+            'UPDATE annotation_rater SET "cursor" = %s WHERE id = %s', [clip_id, rater.pk]
+        )
 
 
 def stored_assignment(member: Member, clip_id: int) -> tuple[str, int | None] | None:

@@ -78,7 +78,7 @@ def _by_question(project: Project, answers: Mapping[str, str]) -> dict[str, str]
     if unknown := answers.keys() - keys:
         raise InputError(
             "There is no question %(key)r. This project asks: %(keys)s. "
-"On the rating page, reload; your text is kept.",
+            "On the rating page, reload; your text is kept.",
             key=min(unknown)[:50], keys=", ".join(keys),
         )  # fmt: skip
     return {key: answers.get(key, "").strip() for key in keys}

@@ -9,7 +9,6 @@ from django.http import FileResponse, Http404
 
 from captioning.inference.jobs import CAPTION
 from captioning.models.runs import Hearing, Run
-from ml.audio import open_media
 from ml.captioners.cues import SUBTITLES, WINDOW_COLUMNS, check_window, window_row
 from ml.errors import InputError
 from projects.deletion import delete
@@ -31,6 +30,8 @@ def start_hearing(
     *, actor: Member, run: Run, recording: UploadedFile, window: float | None = None
 ) -> Hearing:
     """One caption for the recording, or one for every `window` seconds of it."""
+    from ml.audio import open_media  # FFmpeg takes 17 MB, which an idle server should not hold.
+
     actor.require(Role.ADMIN)
     if not run.has_model:
         raise InputError("This run has no model yet.")

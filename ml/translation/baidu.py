@@ -14,7 +14,6 @@ from ml.errors import InputError
 from ml.translation.http import TIMEOUT, PassingError, patiently, post
 from ml.translation.translator import Language
 
-URL = "https://fanyi-api.baidu.com/api/trans/vip/translate"
 MAX_BYTES = 6000
 
 

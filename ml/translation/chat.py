@@ -12,7 +12,6 @@ from ml.errors import InputError
 from ml.translation.http import TIMEOUT, PassingError, patiently, post, retry_after
 from ml.translation.translator import Language
 
-URL = "https://api.openai.com/v1"
 BATCH = 20
 MAX_USELESS_REPLIES = 12  # In a row. Finding one troublesome text in a batch takes at most six.
 

@@ -9,8 +9,7 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from ml.errors import InputError
-from ml.translation import baidu, chat
-from ml.translation.translator import Translator
+from ml.translation.translator import BAIDU_URL, OPENAI_URL, Translator
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,10 +24,10 @@ class Service:
 def services() -> dict[str, Service]:
     offered = []
     if _setting("BAIDU_APP_ID"):
-        url = _setting("BAIDU_URL") or baidu.URL
+        url = _setting("BAIDU_URL") or BAIDU_URL
         offered.append(Service("baidu", "Baidu Translate", _host(url), lambda: _baidu(url)))
     if model := _setting("OPENAI_MODEL"):
-        base = _setting("OPENAI_URL") or chat.URL
+        base = _setting("OPENAI_URL") or OPENAI_URL
         offered.append(Service(f"openai:{model}", model, _host(base), lambda: _chat(model, base)))
     sources = (source.strip() for source in _setting("TRANSLATION_MODELS").split(","))
     offered += [local_service(source) for source in sources if source]
@@ -63,6 +62,8 @@ def local_service(source: str) -> Service:
 
 
 def _baidu(url: str) -> Translator:
+    from ml.translation import baidu  # httpx would add a tenth of a second to every command.
+
     plan = baidu.PLANS.get(_setting("BAIDU_PLAN").lower() or "standard")
     if plan is None:
         raise InputError("EARMARK_BAIDU_PLAN must be standard, advanced or premium.")
@@ -73,6 +74,8 @@ def _baidu(url: str) -> Translator:
 
 
 def _chat(model: str, url: str) -> Translator:
+    from ml.translation import chat
+
     _require_address(url, "EARMARK_OPENAI_URL")
     return chat.ChatModel(model, _setting("OPENAI_KEY"), url)
 

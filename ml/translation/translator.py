@@ -3,6 +3,9 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple, Protocol
 
+BAIDU_URL = "https://fanyi-api.baidu.com/api/trans/vip/translate"
+OPENAI_URL = "https://api.openai.com/v1"
+
 
 class Language(NamedTuple):
     code: str  # "zh"

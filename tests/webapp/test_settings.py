@@ -11,7 +11,7 @@ import pytest
 from tests.factories import write_tone
 from tests.sites import ROOT, Site
 
-HEAVY = {"librosa", "matplotlib", "nltk", "pandas", "scipy", "statsmodels", "torch", "transformers"}
+HEAVY = {"av", "librosa", "matplotlib", "nltk", "pandas", "scipy", "statsmodels", "torch"}
 
 
 def python(site, *arguments):
