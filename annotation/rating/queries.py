@@ -57,6 +57,12 @@ def move_cursor(rater: Rater, clip_id: int) -> None:
         )
 
 
+def save_state_and_slot(assignment: Assignment) -> None:
+    sql = "UPDATE annotation_assignment SET state = %s, slot = %s WHERE id = %s"
+    with connection.cursor() as cursor:
+        cursor.execute(sql, [str(assignment.state), assignment.slot, assignment.pk])
+
+
 def stored_assignment(member: Member, clip_id: int) -> tuple[str, int | None] | None:
     """Its state and slot."""
     sql = "SELECT state, slot FROM annotation_assignment WHERE clip_id = %s AND member_id = %s"

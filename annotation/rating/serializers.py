@@ -57,9 +57,9 @@ class AnnotationSerializer(serializers.Serializer):
 
     @extend_schema_field(WarningSerializer(many=True))
     def get_warnings(self, annotation: Annotation) -> list[dict[str, str]]:
-        project, text = self.context["view"].actor.project, annotation.caption.text
+        caption = annotation.caption
         return [
-            {"check": warning, "message": explain_warning(warning, project, text)}
+            {"check": warning, "message": explain_warning(warning, caption.project, caption.text)}
             for warning in annotation.warnings
         ]
 

@@ -98,7 +98,7 @@ def _store(
         assignment.slot = take_slot(assignment.clip_id)
     caption.state = _state_for(assignment)
     assignment.state = Assignment.State.SUBMITTED
-    assignment.save(update_fields=["state", "slot"])
+    queries.save_state_and_slot(assignment)
     caption.save()
     annotation = Annotation.objects.create(
         assignment=assignment,

@@ -4,6 +4,7 @@ A clip's assessments are always worked out afresh from its captions, never adjus
 twice or in another order changes nothing.
 """
 
+from collections import namedtuple
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 from operator import attrgetter
@@ -17,6 +18,7 @@ from annotation.models import Assignment, Caption
 from annotation.models.captions import spaced_words
 from annotation.supervision.doubt import doubt, gist, haste, likeness
 from projects.models import Clip, Member, Project
+from projects.rows import values_where
 
 BATCH = 500
 LONGEST_WORD = 50
@@ -24,6 +26,7 @@ _COLUMNS = (
     "id", "project_id", "clip_id", "member_id", "language", "origin", "state", "words",
     "clip__duration", "annotation__seconds", "annotation__warnings", "annotation__submitted_at",
 )  # fmt: skip
+_Row = namedtuple("_Row", _COLUMNS)  # type: ignore[misc]
 
 # Written out, since `bulk_create` spends over a millisecond of each submit composing them.
 _SAVE_ASSESSMENT = """
@@ -50,8 +53,12 @@ def assess(clip_ids: Sequence[int]) -> None:
 
     Of two people who change one clip at once, the second then sees the first's work.
     """
-    captions = Caption.objects.filter(clip_id__in=clip_ids).order_by("clip_id")
-    by_clip = groupby(captions.values_list(*_COLUMNS, named=True), attrgetter("clip_id"))
+    if not clip_ids:
+        return
+    places = ", ".join(["%s"] * len(clip_ids))
+    condition = f"annotation_caption.clip_id IN ({places}) ORDER BY annotation_caption.clip_id"
+    captions = map(_Row._make, values_where(Caption, _COLUMNS, condition, *clip_ids))
+    by_clip = groupby(captions, attrgetter("clip_id"))
     _execute(_SAVE_ASSESSMENT, [row for _, group in by_clip for row in _assessments(list(group))])
 
 
