@@ -126,7 +126,8 @@ def open_flags(project: Project) -> QuerySet[Flag]:
 def _special(project: Project, only: Only) -> Q:
     hashes = project.clips.exclude(content_hash="").values("content_hash")
     repeated = hashes.annotate(copies=Count("*")).filter(copies__gt=1).values("content_hash")
-    counted = project.captions.filter(state__in=Caption.COUNTED)
+    # Given the project too, SQLite would read all of its captions for every clip.
+    counted = Caption.objects.filter(state__in=Caption.COUNTED)
     return {
         Only.FLAGGED: Q(pk__in=open_flags(project).values("clip_id")),
         Only.SILENT: Q(is_silent=True),
