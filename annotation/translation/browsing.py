@@ -7,7 +7,6 @@ from annotation.translation.pairs import (
     has_own_captions,
     originals,
     pairs,
-    translations_into,
 )
 from projects.models import Project
 
@@ -30,7 +29,10 @@ def find_originals(
     project: Project, target: str, *, state: str = "", search: str = ""
 ) -> QuerySet[Caption]:
     """Those that have a translation into `target`, or that a job would give one."""
-    translation = translations_into(project, target).filter(translation_of=OuterRef("pk"))
+    # Given the project too, SQLite would read all of its captions for every original.
+    translation = Caption.objects.filter(
+        translation_of=OuterRef("pk"), language=target, provenance__isnull=False
+    )
     captions = originals(project, target).filter(Exists(translation) | ~has_own_captions(target))
     if search:
         captions = captions.filter(
