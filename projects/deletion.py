@@ -100,5 +100,7 @@ def _tally(collector: Collector) -> list[tuple[str, int]]:
     return [
         (str(model._meta.verbose_name_plural), count)
         for model, count in counts.most_common()
-        if count and "verbose_name_plural" in model._meta.original_attrs
+        if count
+        and "verbose_name_plural" in model._meta.original_attrs
+        and not model._meta.auto_created
     ]
