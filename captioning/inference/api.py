@@ -58,7 +58,8 @@ class Hearings(HearingView, generics.ListAPIView):
         run = self.actor.project.runs.filter(pk=given["run"]).first()
         if run is None:
             raise InputError("There is no run %(number)s.", number=given["run"])
-        hearing = start_hearing(actor=self.actor, **given | {"run": run})
+        given["run"] = run
+        hearing = start_hearing(actor=self.actor, **given)
         return Response(HearingSerializer(hearing).data, status=202)
 
 

@@ -18,7 +18,7 @@ from projects.paging import page_of
 
 
 class HearingForm(forms.Form):
-    run = forms.ModelChoiceField(None, label=_("Model"), empty_label=None)
+    run: forms.Field = forms.ModelChoiceField(None, label=_("Model"), empty_label=None)
     window = forms.FloatField(
         label=_("Seconds for each caption"),
         help_text=_("For a long recording, try 10. If empty, the whole gets one caption."),

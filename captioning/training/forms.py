@@ -25,7 +25,7 @@ class RunForm(forms.Form):
         max_value=MAX_EPOCHS,
         required=False,
     )
-    snapshot = forms.ModelChoiceField(
+    snapshot: forms.Field = forms.ModelChoiceField(
         None, label=_("Data"), empty_label=_("The current data"), required=False
     )
     train_split = forms.ChoiceField(label=_("Learn from"), required=False)

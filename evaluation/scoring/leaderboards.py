@@ -1,6 +1,7 @@
 """Starts the scoring of a snapshot's systems."""
 
 from collections.abc import Sequence
+from typing import Any
 
 from django.db import transaction
 from django.db.models import QuerySet
@@ -107,15 +108,13 @@ def _leaderboard(snapshot: Snapshot, language: str, split: str) -> Leaderboard:
         clips = snapshot.corpus(split).where(language=language).clips
         return "paper" if any(len(clip.captions) > 1 for clip in clips) else "coco"
 
+    defaults: dict[str, Any] = {
+        "train_split": usual_train_split(snapshot, split),
+        "protocol": protocol,  # Called only for a new leaderboard.
+        "metrics": default_metrics(),
+    }
     return Leaderboard.objects.select_for_update().get_or_create(
-        snapshot=snapshot,
-        language=language,
-        split=split,
-        defaults={
-            "train_split": usual_train_split(snapshot, split),
-            "protocol": protocol,
-            "metrics": default_metrics(),
-        },
+        snapshot=snapshot, language=language, split=split, defaults=defaults
     )[0]
 
 

@@ -3,9 +3,9 @@
 from typing import Any
 
 import kaldi_native_fbank
-import librosa
 import numpy as np
 import torch
+from librosa.filters import mel
 from torch import Tensor
 
 from ml.audio import Samples
@@ -28,7 +28,7 @@ class LogMel(Extractor):
     def __init__(self) -> None:
         self.taper = torch.hann_window(self.LENGTH)
         self.filters = torch.from_numpy(
-            librosa.filters.mel(sr=RATE, n_fft=self.FFT, n_mels=128, fmin=12, fmax=8000, htk=True)
+            mel(sr=RATE, n_fft=self.FFT, n_mels=128, fmin=12, fmax=8000, htk=True)
         )
 
     @property

@@ -1,9 +1,11 @@
 from contextlib import ExitStack
 from pathlib import Path
+from typing import cast
 
 import click
 
 from annotation.sources import find_snapshot
+from captioning.models import Snapshot
 from captioning.models.runs import Run
 from captioning.standings import standing_of
 from captioning.training.api import RunDetailSerializer
@@ -64,7 +66,7 @@ def command(
     recipe = Recipe.of(model or "", features, epochs, seed)
     if out:
         _make_ready(out)
-    snapshot = None if number is None else find_snapshot(actor.project, number)
+    snapshot = None if number is None else cast(Snapshot, find_snapshot(actor.project, number))
     with ExitStack() as at_the_end, working():
         run = resume_or_start_run(actor=actor, recipe=recipe, snapshot=snapshot, **choices)
         at_the_end.callback(_collect, run, out)  # Also if only the scoring fails.
