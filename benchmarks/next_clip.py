@@ -14,7 +14,6 @@ import click
 import httpx
 import psutil
 
-from benchmarks.rating_site import fill
 from tests.sites import Site, kill_tree
 
 WARM_UP = 3
@@ -69,7 +68,9 @@ def main(sizes, rounds, baseline_rounds):
     print("|--:|--:|--:|--:|--:|--:|")
     for size in sizes:
         with tempfile.TemporaryDirectory() as folder, Site(Path(folder) / "home") as site:
-            (rater,) = fill(site, "ward", clips=size, rated=size // 2)
+            (rater,) = site.call(
+                "benchmarks.rating_rows.make", slug="ward", clips=size, rated=size // 2
+            )
             times, cpu = measure(site, rater["token"], "webapp", rounds)
             counting, _cpu = measure(
                 site, rater["token"], "benchmarks.counting_server", baseline_rounds

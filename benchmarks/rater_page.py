@@ -14,7 +14,6 @@ from pathlib import Path
 import click
 from playwright.sync_api import sync_playwright
 
-from benchmarks.rating_site import fill
 from tests.sites import Site
 
 TYPING_MS = 700  # Far less than a rater needs, so the next clip has no more time than in use.
@@ -84,7 +83,9 @@ def main(clips, rounds, media):
         Site(Path(folder) / "home") as site,
         sync_playwright() as playwright,
     ):
-        (rater,) = fill(site, "ward", clips=clips, rated=clips // 2, media=media)
+        (rater,) = site.call(
+            "benchmarks.rating_rows.make", slug="ward", clips=clips, rated=clips // 2, media=media
+        )
         site.serve("--no-workers")
         url = f"{site.url}/p/ward/rate/"
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))

@@ -13,7 +13,6 @@ from pathlib import Path
 import click
 
 from benchmarks.next_clip import api_client, rate_one
-from benchmarks.rating_site import fill
 from tests.sites import Site
 
 RATERS, WANTED = 8, 3
@@ -32,7 +31,9 @@ def main(clips):
     print("|---|--:|--:|--:|--:|--:|")
     for name, module in SERVERS.items():
         with tempfile.TemporaryDirectory() as folder, Site(Path(folder) / "home") as site:
-            raters = fill(site, "ward", clips=clips, raters=RATERS)
+            raters = site.call(
+                "benchmarks.rating_rows.make", slug="ward", clips=clips, raters=RATERS
+            )
             server = site.start("serve", "--port", site.port, "--no-workers", module=module)
             site.wait_for_pages(server)
             with ThreadPoolExecutor(RATERS) as pool:

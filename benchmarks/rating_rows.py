@@ -16,7 +16,8 @@ ANSWERS = {"sounds": "a tone", "sources": "a machine", "qualities": "steady", "l
 
 
 @transaction.atomic
-def make(slug, clips, rated, raters, media):
+def make(slug, clips, rated=0, raters=1, media=None):
+    """A project whose first `rated` clips have three captions each. Returns the raters' keys."""
     project = make_project(slug, is_generated=True)
     project.rules.require_listening = False
     project.rules.save()

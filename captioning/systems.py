@@ -5,7 +5,7 @@ from django.db import transaction
 from django.dispatch import Signal
 
 from captioning.models import System, SystemCaption
-from projects.models import Member, Project, Role
+from projects.models import Member, Role
 
 # Sent with `system` and `actor`, inside the transaction that stores the system.
 system_ready = Signal()
@@ -18,7 +18,7 @@ RESERVED_NAMES = {"human", "deaf", "shuffled"}
 def add_system(*, actor: Member, system: System, captions: Iterable[SystemCaption]) -> System:
     """Stores an unsaved system with its unsaved captions. A name that is taken gets a number."""
     actor.require(Role.ADMIN)
-    Project.objects.select_for_update(no_key=True).get(pk=actor.project.pk)
+    actor.project.lock()
     taken = set(actor.project.systems.values_list("name", flat=True))
     wanted = system.name
     names = (wanted if number == 1 else f"{wanted[:190]} ({number})" for number in count(1))

@@ -42,11 +42,6 @@ def open_media(path: Path, name: str = "") -> Iterator[InputContainer]:
         ) from error
 
 
-def read_mono(path: Path, rate: int, name: str = "") -> Samples:
-    """The whole recording, mixed down to one channel and resampled."""
-    return np.concatenate(list(read_windows(path, rate, 600, name)))
-
-
 def read_windows(path: Path, rate: int, seconds: float, name: str = "") -> Iterator[Samples]:
     """Mono stretches of `seconds`, the last one shorter; memory does not grow with the file."""
     with open_media(path, name) as container:

@@ -119,7 +119,7 @@ def _checked(
 
 def _store(project: Project, merges: Iterable[TagMerge]) -> list[TagMerge]:
     """Keeps one merge for each tag and its variants, and lets no chain of them close a loop."""
-    Project.objects.select_for_update(no_key=True).get(pk=project.pk)
+    project.lock()
     stored = list(project.tag_merges.all())
     table = {_key(merge, merge.tag): merge for merge in stored}
     for merge in merges:

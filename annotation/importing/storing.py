@@ -18,7 +18,7 @@ from annotation.importing.changes import Change
 from annotation.importing.report import Outcome, Report
 from annotation.models.imports import Import, ImportedClip
 from annotation.slots import recount_slots
-from projects.models import Clip, Project, Scene
+from projects.models import Clip, Scene
 
 MEDIA_FIELDS = ("content_hash", "duration", "original", "audio", "video", "peaks", "is_silent")
 
@@ -32,7 +32,7 @@ class Store:
         captions = CaptionMerger(self.batch, changes, self.report, self.dry_run)
         with nullcontext() if self.dry_run else transaction.atomic():
             if not self.dry_run:
-                Project.objects.select_for_update(no_key=True).get(pk=self.project.pk)
+                self.project.lock()
             stored = self.project.clips.filter(name__in=[change.name for change in changes])
             clips = {clip.name: clip for clip in stored}
             own = ImportedClip.objects.filter(batch=self.batch.pk, clip__in=clips.values())

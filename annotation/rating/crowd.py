@@ -9,7 +9,7 @@ from django.utils import timezone
 from annotation.models.raters import CrowdLink, Participant, Rater
 from annotation.rating.assigning import clips_done
 from ml.errors import InputError
-from projects.models import Member, Project, Role, User
+from projects.models import Member, Role, User
 from projects.models.secrets import hash_secret, new_secret
 from projects.people.members import create_user, enrol
 
@@ -29,7 +29,7 @@ def find_crowd_link(secret: str) -> CrowdLink | None:
 @transaction.atomic
 def admit(*, link: CrowdLink, prolific_id: str, study_id: str, session_id: str) -> Member:
     """The same person is always the same member, so that no clip gets them twice."""
-    Project.objects.select_for_update(no_key=True).get(pk=link.project_id)  # One at a time.
+    link.project.lock()  # One at a time.
     turns = Participant.objects.filter(link__project=link.project, prolific_id=prolific_id)
     earlier = turns.first()
     if earlier and not _is_only_a_participant(earlier.member):

@@ -12,7 +12,7 @@ from annotation.translation.pairs import Pair, originals, pair_of, wording_diges
 from ml.errors import InputError
 from projects.audit import audit
 from projects.languages import validate_language
-from projects.models import Member, Project, Role
+from projects.models import Member, Role
 
 MAX_CHARACTERS = 10_000
 
@@ -31,7 +31,7 @@ def correct_translation(
         raise InputError("A translation cannot be empty.")
     if unknown := answers.keys() - original.answers.keys():
         raise InputError("The original has no answer to %(key)s.", key=min(unknown))
-    Project.objects.select_for_update(no_key=True).get(pk=actor.project.pk)
+    actor.project.lock()
     pair = pair_of(originals(actor.project, language).get(pk=original.pk))
     if caption := pair.translation:
         kept = {key: old for key, old in caption.answers.items() if key in original.answers}

@@ -7,7 +7,7 @@ from ml.errors import InputError
 from ml.translation.services import Service
 from projects.jobs.kinds import JobKind
 from projects.languages import language_name
-from projects.models import Job, Member, Project, Queue, Role
+from projects.models import Job, Member, Queue, Role
 
 TRANSLATE = JobKind(
     "translate", gettext_noop("Translation"), "annotation.translation.work.translate", Queue.LONG
@@ -17,7 +17,8 @@ TRANSLATE = JobKind(
 @transaction.atomic
 def start_translation(*, actor: Member, service: Service, source: str, target: str) -> Job:
     actor.require(Role.ADMIN)
-    project = Project.objects.select_for_update(no_key=True).get(pk=actor.project.pk)
+    project = actor.project
+    project.lock()
     check_direction(project, source, target)
     unfinished = project.jobs.filter(kind=TRANSLATE.name, state__in=Job.UNFINISHED)
     if unfinished.filter(arguments__target=target).exists():

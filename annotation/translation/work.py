@@ -65,7 +65,7 @@ def _write_batch(
     project: Project, ids: Sequence[int], memory: Memory, service: Service, target: str
 ) -> int:
     """Reads the captions again: people may have changed them while the service worked."""
-    Project.objects.select_for_update(no_key=True).get(pk=project.pk)
+    project.lock()
     new, revised = [], 0
     for pair in map(
         pair_of, originals(project, target).filter(pk__in=ids).select_related("member")

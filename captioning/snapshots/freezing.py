@@ -43,7 +43,7 @@ def take_snapshot(*, actor: Member, scenes: Collection[str] = ()) -> Snapshot:
     rows = [_freeze(clip) for clip in split_clips]
     digest = _digest(split_clips, rows)
     with transaction.atomic():
-        Project.objects.select_for_update(no_key=True).get(pk=project.pk)
+        project.lock()
         if same := project.snapshots.filter(digest=digest).first():
             return same
         latest = project.snapshots.first()

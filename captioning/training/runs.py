@@ -100,7 +100,7 @@ def resume_or_start_run(
 def start_experiment(*, actor: Member, epochs: int | None = None) -> list[Run]:
     """The paper's experiment: its GRU with both features, in each language, on one snapshot."""
     actor.require(Role.ADMIN)
-    Project.objects.select_for_update(no_key=True).get(pk=actor.project.pk)
+    actor.project.lock()
     number = (actor.project.runs.aggregate(last=Max("experiment"))["last"] or 0) + 1
     named = set(actor.project.clips.values_list("split", flat=True).distinct())
     is_clotho = "train" not in named and {"development", "evaluation"} <= named

@@ -40,6 +40,10 @@ class Project(models.Model):
         """Where all of the project's files lie in storage."""
         return f"projects/{self.pk}"
 
+    def lock(self) -> None:
+        """Others who lock it wait until this transaction ends. Rows may still refer to it."""
+        Project.objects.select_for_update(no_key=True).values("pk").get(pk=self.pk)
+
 
 class Member(models.Model):
     """A person in a project, and the actor of every action in it."""

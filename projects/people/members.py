@@ -23,7 +23,7 @@ def create_user(name: str, password: str = "", *, is_site_admin: bool = False) -
 def enrol(project: Project, user: User, *roles: Role) -> Member:
     """Adds `roles` to whatever the user holds. The caller has checked their right to them."""
     # Pseudonyms are numbered, so people join one at a time.
-    Project.objects.select_for_update(no_key=True).get(pk=project.pk)
+    project.lock()
     pseudonym = f"member-{project.members.count() + 1:03}"
     member, _ = project.members.get_or_create(user=user, defaults={"pseudonym": pseudonym})
     for role in roles:

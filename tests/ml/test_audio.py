@@ -6,8 +6,8 @@ import av
 import numpy as np
 import pytest
 
-from ml.audio import read_mono
 from ml.errors import InputError
+from tests.listening import read_mono
 
 RATE = 44_100
 

@@ -5,13 +5,13 @@ import numpy as np
 import pytest
 from django.core.files.storage import default_storage
 
-from ml.audio import read_mono
 from ml.errors import InputError
 from ml.loudness import measure
 from projects.files import local_copy
 from projects.media.recordings import store_pieces, store_recording
 from projects.models import Clip
 from tests.factories import api_of, client_of, make_clip, write_tone
+from tests.listening import read_mono
 from tests.shared import shared
 
 

@@ -57,7 +57,7 @@ def items_of(sheet):
 def careful(sheet, item):
     if item.study_clip_id != sheet.study_clip_id:
         return 1
-    return (3 if item.system == "human" else 1) + (item.pk // 3) % 2
+    return (3 if item.system == "human" else 1) + len(item.text) % 2
 
 
 def submit(sheet, judge=careful, seconds=20):

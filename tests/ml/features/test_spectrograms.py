@@ -2,8 +2,8 @@ import librosa
 import numpy as np
 import pytest
 
-from ml.audio import read_mono
 from ml.features.spectrograms import RATE, SPECTROGRAMS, Filterbank, LogMel
+from tests.listening import read_mono
 from tests.shared import shared
 
 
