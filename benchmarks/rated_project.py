@@ -14,9 +14,9 @@ from django.utils import timezone
 
 from annotation.formats import read_labels
 from annotation.models import Annotation, Assignment, Caption, Flag
-from annotation.models.captions import spaced_words
 from annotation.supervision.assessing import assess_project, assess_submission
 from annotation.supervision.doubt import doubt, gist, haste, likeness
+from ml.tokens import spaced_words
 from projects.models import Clip, Member, Project, Role
 from tests.factories import make_member, make_project
 from tests.shared import SHARED

@@ -59,7 +59,8 @@ def decode(container: InputContainer, rate: int, channels: int) -> Iterator[Samp
     # Broadcasts and joined files change their format on the way.
     for _, frames in groupby(_frames(container), lambda f: (f.format.name, f.layout.name, f.rate)):
         # Without the limit, two equal channels add up to 1.4 times their level and clip.
-        resampler = av.AudioResampler("fltp", layout, rate, options={"rematrix_maxval": "1"})
+        options = {"rematrix_maxval": "1"}
+        resampler = av.AudioResampler("fltp", layout, rate, options=options, threads=1)
         for frame in frames:
             frame.pts = None
             yield from map(_samples, resampler.resample(frame))

@@ -1,15 +1,11 @@
 """Cuts captions into tokens, the same way for statistics, training and scoring."""
 
 import functools
-import logging
-import marshal
 import unicodedata
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Literal, get_args
 
 import regex
-
-from ml.folders import cache_folder
 
 if TYPE_CHECKING:
     import jieba
@@ -40,6 +36,11 @@ def words(text: str) -> list[str]:
     ]
 
 
+def spaced_words(text: str) -> str:
+    """The form in which a caption's words are stored."""
+    return " ".join(words(text))
+
+
 def join_words(tokens: Iterable[str]) -> str:
     """A sentence as people write it: spaces between words, but not between Chinese ones."""
     return _GAP_IN_HAN.sub("", " ".join(tokens))
@@ -59,11 +60,12 @@ def _runs(text: str) -> list[str]:
 def _segmenter() -> "jieba.Tokenizer":
     import jieba  # Its tables take 20 MB and a third of a second, which English never needs.
 
-    jieba.setLogLevel(logging.WARNING)
+    # jieba takes twice as long to fill this table, and longer still to read its cache of it.
     segmenter = jieba.Tokenizer()
-    segmenter.tmp_dir = str(cache_folder("jieba"))
-    tables = cache_folder("jieba") / "jieba.cache"
-    if tables.exists():  # jieba reads its own cache in small pieces, which takes a second longer.
-        segmenter.FREQ, segmenter.total = marshal.loads(tables.read_bytes())
-        segmenter.initialized = True
+    with segmenter.get_dict_file() as dictionary:
+        cells = dictionary.read().decode().split()
+    known, counts = cells[0::3], list(map(int, cells[1::3]))
+    segmenter.FREQ = {word[:end]: 0 for word in known for end in range(1, len(word))}
+    segmenter.FREQ.update(zip(known, counts, strict=True))
+    segmenter.total, segmenter.initialized = sum(counts), True
     return segmenter

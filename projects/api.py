@@ -25,6 +25,10 @@ class ProjectAPIView(GenericAPIView):
         self.actor = member_or_404(signed_in_user(request), kwargs["slug"])
         self.actor.require(*self.roles)
 
+    def perform_content_negotiation(self, request: Request, force: bool = False) -> Any:
+        """Whoever fetches a file asks for its type, which no renderer offers."""
+        return super().perform_content_negotiation(request, force=True)
+
     def validated(self) -> dict[str, Any]:
         """The request's body, once the view's serializer has passed it."""
         serializer = self.get_serializer(data=self.request.data)

@@ -1,5 +1,6 @@
 """Child processes that run this same code, and do not outlive their parent."""
 
+import gc
 import os
 import subprocess
 import sys
@@ -29,3 +30,11 @@ def when_parent_ends(react: Callable[[], object]) -> None:
         react()
 
     threading.Thread(target=watch, daemon=True).start()
+
+
+def collect_garbage_seldom() -> None:
+    """For commands and jobs, which make many small objects that last.
+
+    Not more seldom than this: only the collector frees the buffers of a decoded recording.
+    """
+    gc.set_threshold(5_000)

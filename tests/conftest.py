@@ -3,8 +3,10 @@ import threading
 
 import pytest
 from django.conf import settings as django_settings
+from django.db import connections
 from django.utils import translation
 from hypothesis import settings as hypothesis_settings
+from hypothesis.internal.conjecture import providers
 
 from projects.models import Role
 from tests.factories import client_of, make_member, make_project, run_waiting_jobs
@@ -12,6 +14,8 @@ from tests.sites import Site
 
 hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis_settings.load_profile("seeded")
+# Hypothesis also draws from the constants of whichever modules earlier tests have imported.
+providers._get_local_constants = lambda: providers._local_constants
 
 
 @pytest.fixture(autouse=True)
@@ -61,18 +65,21 @@ def site(tmp_path):
 
 @pytest.fixture(scope="session")
 def browser():
-    from playwright.sync_api import sync_playwright
+    from playwright.sync_api import expect, sync_playwright
 
     names = ("chromium", "chromium-browser", "google-chrome")
     executable = next(filter(None, map(shutil.which, names)), None)
     if executable is None:
         pytest.skip("needs Chromium on the PATH")
+    expect.set_options(timeout=30_000)  # Another test may be training a model meanwhile.
+    connections.close_all()  # Inside Playwright's event loop, Django opens other ones.
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(
             executable_path=executable, args=["--autoplay-policy=no-user-gesture-required"]
         )
         yield browser
         browser.close()
+        connections.close_all()
 
 
 @pytest.fixture

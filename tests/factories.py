@@ -8,8 +8,8 @@ import numpy as np
 from django.test import Client
 
 from annotation.models import Caption
-from annotation.models.captions import spaced_words
 from annotation.slots import recount_slots
+from ml.tokens import spaced_words
 from projects.accounts.tokens import issue_api_token
 from projects.files import scratch_folder
 from projects.jobs.attempts import JobAttempt

@@ -1,6 +1,5 @@
 """The `earmark` command. A subcommand is imported only when it is called, so help is instant."""
 
-import gc
 import os
 import sys
 from importlib import import_module
@@ -9,6 +8,7 @@ from typing import Any, NamedTuple
 import click
 
 from ml.errors import InputError
+from projects.processes import collect_garbage_seldom
 from webapp import VERSION
 
 
@@ -24,7 +24,7 @@ COMMANDS = {
     "demo": Entry("demo", "Fill a project with generated data."),
     "admin": Entry("admin", "Print a link that creates a site admin, or signs one in."),
     "project": Entry("project", "Create a project."),
-    "member": Entry("member", "Add someone to a project."),
+    "member": Entry("member", "Add someone to a project, or erase who they are."),
     "import": Entry("importing", "Add recordings, folders, zips and label files."),
     "stats": Entry("stats", "Describe a project's captions."),
     "translate": Entry("translate", "Translate captions and answers."),
@@ -49,7 +49,7 @@ class LazyCommands(click.Group):
             return None
         if cmd_name not in ("serve", "worker"):  # The others say what happened themselves.
             os.environ.setdefault("EARMARK_LOG_LEVEL", "WARNING")
-            gc.set_threshold(100_000)  # They make many small objects, and are soon over.
+            collect_garbage_seldom()
         if entry.needs_site:
             site = import_module("webapp.site")
             if "--help" in sys.argv:

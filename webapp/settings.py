@@ -21,12 +21,13 @@ DEBUG = env.bool("EARMARK_DEBUG", False)
 # The address that people type, such as https://lab.example.org/captions/.
 SITE_URL = env.str("EARMARK_URL", "")
 _site = urlsplit(SITE_URL)
+PUBLIC_ORIGIN = SITE_URL and f"{_site.scheme}://{_site.netloc}"  # `serve --share` sets it too.
 ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *env.list("EARMARK_ALLOWED_HOSTS", default=[])]
 if SITE_URL:
     if _site.scheme not in ("http", "https") or not _site.hostname:
         raise ImproperlyConfigured("EARMARK_URL must start with http:// or https://")
     ALLOWED_HOSTS.append(_site.hostname)
-    CSRF_TRUSTED_ORIGINS = [f"{_site.scheme}://{_site.netloc}"]
+    CSRF_TRUSTED_ORIGINS = [PUBLIC_ORIGIN]
 FORCE_SCRIPT_NAME = _site.path.rstrip("/") or None
 SESSION_COOKIE_PATH = CSRF_COOKIE_PATH = FORCE_SCRIPT_NAME or "/"
 

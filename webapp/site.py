@@ -42,6 +42,6 @@ def remember_address(address: str) -> None:
 def full_address(path: str) -> str:
     """A link for a command to print: on the public address, or where the server last listened."""
     if settings.SITE_URL:
-        return settings.CSRF_TRUSTED_ORIGINS[0] + path
+        return settings.PUBLIC_ORIGIN + path
     remembered = data_folder() / "address"
     return (remembered.read_text() if remembered.exists() else DEFAULT_ADDRESS) + path

@@ -59,6 +59,7 @@ class ExportDownload(ExportView):
         export = self.get_object()
         if export.size is None:
             raise Http404
+        actions.check_may_leave(export)
         return stored_download(str(export), export.stored)
 
 

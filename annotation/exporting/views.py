@@ -64,6 +64,7 @@ def export_list(request: HttpRequest, actor: Member) -> HttpResponseBase:
 @for_admins
 def export_download(request: HttpRequest, actor: Member, pk: int) -> HttpResponseBase:
     export = get_object_or_404(actor.project.exports, pk=pk, size__isnull=False)
+    actions.check_may_leave(export)
     return stored_download(str(export), export.stored)
 
 

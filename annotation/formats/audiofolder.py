@@ -18,9 +18,12 @@ _SPLITS = {
 def split_folders(corpus: Corpus, with_audio: bool) -> dict[str, str]:
     """A folder for each split if the library can tell them all apart, and otherwise one for all."""
     splits = {clip.split for clip in _listed(corpus, with_audio)}
-    if not splits or len({_SPLITS.get(split) for split in splits} - {None}) < len(splits):
+    if not splits or "" in splits:  # Clips without a split yet must not drag dev into train.
+        splits = splits - {""} | (set() if "training" in splits else {"train"})
+    if len({_SPLITS.get(split) for split in splits} - {None}) < len(splits):
         splits = {"train"}
-    return {split: split if split in splits else min(splits) for split in ["", *corpus.splits]}
+    rest = min(splits, key=lambda split: (_SPLITS[split] != "train", split))
+    return {split: split if split in splits else rest for split in ["", *corpus.splits]}
 
 
 def suggests_another_split(folder: str, home: str) -> bool:

@@ -4,7 +4,8 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from annotation.formats.grids import Grid, fold
+from annotation.formats.grids import Grid, fold, text_at
+from annotation.formats.names import has_media_suffix
 from annotation.formats.tables import doubled_column, missing_column
 from ml.errors import InputError
 
@@ -56,7 +57,7 @@ _CAPTIONS = [
     re.compile(r"(references?|text|transcription|文本)\d*"),
     _PREDICTED,
 ]
-_CAPTION_IN_LANGUAGE = re.compile(r"caption[\W_]+(zh|cn|en|chinese|english|中文|英文)\W*$", re.I)
+_IN_LANGUAGE = re.compile(r"(.*[^\W_])[\W_]+(zh|cn|en|chinese|english|中文|英文)\W*", re.I)
 _OTHER_UNIT = re.compile(
     r"[(\[（]\s*(ms|milliseconds|min|minutes|samples|毫秒|分钟)\s*[)\]）]", re.I
 )
@@ -76,11 +77,12 @@ class Vocabulary:
         folded = fold(heading)
         if self.candidates and _PREDICTED.fullmatch(folded):
             return CAPTION, -1
-        if match := _CAPTION_IN_LANGUAGE.match(heading.strip()):
-            return f"{CAPTION}:{LANGUAGE_NAMES[match[1].casefold()]}", 0
+        stem, role = folded, CAPTION
+        if match := _IN_LANGUAGE.fullmatch(heading.strip()[:200]):
+            stem, role = fold(match[1]), f"{CAPTION}:{LANGUAGE_NAMES[match[2].casefold()]}"
         for rank, pattern in enumerate(_CAPTIONS):
-            if pattern.fullmatch(folded):
-                return CAPTION, rank
+            if pattern.fullmatch(stem):
+                return role, rank
         if match := _ANSWER_HEADING.match(heading):
             return ANSWER + match[1], 0
         if folded in _RANKED and not _OTHER_UNIT.search(heading):
@@ -104,6 +106,8 @@ class Vocabulary:
         unknown = [index for index, meaning in enumerate(meanings) if not meaning[0]]
         if grid.layout == "label_studio" and len(unknown) == 1 and not any(map(is_caption, roles)):
             roles[unknown[0]] = CAPTION  # Its only text box, whatever its author called it.
+        if best.get("file_name", 0) >= _MAY_BE_A_ROW_NUMBER:
+            return _with_names_by_content(grid, roles)
         return roles
 
 
@@ -113,6 +117,23 @@ _RANKED = {
     for rank, group in enumerate(groups)
     for heading in group.split()
 }
+_MAY_BE_A_ROW_NUMBER = _RANKED["audioid"][1]
+
+
+def _with_names_by_content(grid: Grid, roles: list[str]) -> list[str]:
+    """In `id,wav_file,caption`, the clip is named by the column that holds names of recordings."""
+    named = [
+        index
+        for index, role in enumerate(roles)
+        if role in ("", "file_name")
+        and any(has_media_suffix(text_at(row.cells, index)) for row in grid.rows[:100])
+    ]
+    if not named or any(roles[index] for index in named):
+        return roles
+    return [
+        "file_name" if index in named else "" if role == "file_name" else role
+        for index, role in enumerate(roles)
+    ]
 
 
 def is_caption(role: str) -> bool:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import regex
 
+from annotation.formats.names import has_media_suffix
 from ml.errors import InputError
 
 MAX_ROWS = 2_000_000
@@ -55,13 +56,15 @@ def fold(heading: str) -> str:
 def find_header(top: Sequence[Sequence[str]], is_heading: IsHeading) -> tuple[tuple[int, ...], int]:
     """How convincing the best header among the top rows is, and its index.
 
-    Known headings decide. Without any, it is the first of the fullest rows, which passes a title.
+    Known headings decide. Without any, it is the first of the fullest rows, which passes a title,
+    or the first that names a recording.
     """
     best, place = (0, 0, 0), 0
     for index, row in enumerate(top):
         filled = [cell for cell in row[:MAX_COLUMNS] if cell.strip()]
         score = (min(len(filled), 2), len(set(filter(is_heading, filled))), len(filled))
-        if score[:2] > best[:2] or (not best[1] and score > best):
+        is_headless = not best[1] and best[0] == 2 and any(map(has_media_suffix, top[place]))
+        if score[:2] > best[:2] or (not best[1] and not is_headless and score > best):
             best, place = score, index
     return best, place
 

@@ -83,7 +83,8 @@ def _parts(name: str) -> tuple[list[str], str]:
 
 def _stem(name: str) -> str:
     file = _parts(name)[1].casefold()
-    return file.rpartition(".")[0].strip() if has_media_suffix(file) else file
+    stem = file.rpartition(".")[0].strip() if has_media_suffix(file) else file
+    return stem.replace(" ", "_")  # As Label Studio does to what is uploaded.
 
 
 def _stem_in_folder(name: str) -> tuple[str, ...]:

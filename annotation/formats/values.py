@@ -37,10 +37,15 @@ def seconds(text: str) -> float:
     raise ValueError(text)
 
 
+def usual_code(language: str) -> str:
+    """`zh` for `zh-CN`, `cn` or `Chinese`."""
+    code = language.casefold().replace("_", "-")
+    return LANGUAGE_NAMES.get(code, code)
+
+
 def language_code(text: str) -> str:
     """Raises ValueError for what is neither a code nor a name of Chinese or English."""
-    code = text.casefold().replace("_", "-")
-    code = LANGUAGE_NAMES.get(code, code)
+    code = usual_code(text)
     if code and not _LANGUAGE_CODE.fullmatch(code):
         raise ValueError(text)
     return code

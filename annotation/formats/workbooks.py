@@ -1,5 +1,6 @@
 """Excel workbooks."""
 
+import re
 import warnings
 import zipfile
 import zlib
@@ -22,6 +23,7 @@ from annotation.formats.grids import (
 from ml.errors import InputError
 
 MAX_UNPACKED_BYTES = 1024**3
+_BARE_SUM = re.compile(r"=[\d\s.+\-*/()]+")
 # openpyxl has no error of its own for a damaged file.
 _DAMAGE = (
     *(zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, OSError),
@@ -74,10 +76,11 @@ def _sheet_with_table(name: str, sheets: list[Any], is_heading: IsHeading) -> tu
 
 
 def _fill_in_results(rows: list[list[str]], results: Iterator[list[str]]) -> None:
-    """A formula without a usable result was meant as text, such as `=loud=`."""
+    """A formula was meant as text if it has no usable result, as `=loud=`, or is a bare sum."""
     for row, shown in zip(rows, results, strict=False):
         for place, (cell, result) in enumerate(zip(row, shown, strict=False)):
-            if isinstance(cell, _Formula) and result and not isinstance(result, Retyped):
+            is_usable = result and not isinstance(result, Retyped)
+            if isinstance(cell, _Formula) and is_usable and not _BARE_SUM.fullmatch(cell):
                 row[place] = result
 
 

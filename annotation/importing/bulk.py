@@ -6,12 +6,15 @@ import's time, all of it spent holding the lock that raters wait for.
 
 import os
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from operator import attrgetter
+from types import NoneType
 from typing import Any
 
 from django.db import connections, models, router
+from django.utils import timezone
 
-_PLAIN = frozenset([str, int, float, bool, type(None)])
+_PLAIN = frozenset([str, int, float, bool, NoneType])
 
 
 def insert_rows(rows: Sequence[models.Model]) -> None:
@@ -47,12 +50,15 @@ def let_others_write() -> None:
 def _execute(sql: str, rows: Sequence[models.Model], fields: Sequence[Any]) -> None:
     connection = connections[router.db_for_write(type(rows[0]))]
 
-    def column(field: Any) -> Iterator[Any]:
-        is_json = isinstance(field, models.JSONField)
-        for row in rows:
-            value = field.pre_save(row, row.pk is None)
-            is_ready = value is None if is_json else type(value) in _PLAIN
-            yield value if is_ready else field.get_db_prep_save(value, connection)
+    def column(field: Any) -> list[Any]:
+        if getattr(field, "auto_now_add", False):
+            return [field.get_db_prep_save(timezone.now(), connection)] * len(rows)
+        if type(field).pre_save is models.Field.pre_save:
+            values = list(map(attrgetter(field.attname), rows))
+        else:
+            values = [field.pre_save(row, row._state.adding) for row in rows]
+        ready = {NoneType} if isinstance(field, models.JSONField) else _PLAIN
+        return [v if type(v) in ready else field.get_db_prep_save(v, connection) for v in values]
 
     with connection.cursor() as cursor:
         cursor.executemany(sql, list(zip(*map(column, fields), strict=True)))

@@ -8,7 +8,7 @@ from annotation.importing.bulk import insert_rows, update_rows
 from annotation.importing.changes import Captions, Change
 from annotation.importing.report import Outcome, Place, Report
 from annotation.models import Caption
-from annotation.models.captions import spaced_words
+from annotation.models.captions import Revision
 from annotation.models.imports import Import, ImportedClip
 from projects.models import Clip
 
@@ -22,24 +22,25 @@ Alike = dict[tuple[str, str], list[Caption]]  # One clip's captions, by language
 class CaptionMerger:
     """Each caption that a clip has accounts for one row of a file with the same text.
 
-    So a file that comes again adds nothing, and one that says a sentence twice adds it twice.
+    So a file that comes again adds nothing, also after edits, and one that says a sentence twice
+    adds it twice.
     """
 
     def __init__(
-        self, batch: Import, changes: Sequence[Change], report: Report, dry_run: bool
+        self, batch: Import, changes: Sequence[Change], words: Mapping[str, str], report: Report
     ) -> None:
-        self.batch, self.changes, self.report = batch, changes, report
+        self.batch, self.changes, self.words, self.report = batch, changes, words, report
         self.new: list[tuple[Clip, Caption]] = []
         self.filled: dict[str, list[Caption]] = defaultdict(list)
-        texts = {x.caption for change in changes for part in change.captions for x in part.labels}
-        # Slow, so it is done before the transaction begins.
-        self.words = {text: "" if dry_run else spaced_words(text) for text in texts}
 
     def merge(self, clips: Mapping[str, Clip], links: Mapping[str, ImportedClip]) -> None:
         stored: dict[int, Alike] = defaultdict(lambda: defaultdict(list))
         known = [clip.pk for clip in clips.values() if clip.pk] if self.words else []
+        edits = Revision.objects.filter(caption__clip__in=known).order_by("-pk")
+        first_wordings = dict(edits.values_list("caption_id", "text"))
         for caption in Caption.objects.filter(clip__in=known).order_by("pk"):
-            stored[caption.clip_id][caption.language, caption.text].append(caption)
+            for text in {caption.text, first_wordings.get(caption.pk, caption.text)}:
+                stored[caption.clip_id][caption.language, text].append(caption)
         for change in self.changes:
             clip = clips[change.name]
             alike = stored[clip.pk] if clip.pk else defaultdict(list)
@@ -96,7 +97,8 @@ class CaptionMerger:
 
     def _fill(self, caption: Caption, label: Label, link: ImportedClip) -> None:
         """The paper's answers and its tokens are in different files, for the same captions."""
-        for field, value in (("given_tokens", label.tokens), ("answers", label.answers)):
+        tokens = label.tokens if label.caption == caption.text else None
+        for field, value in (("given_tokens", tokens), ("answers", label.answers)):
             if value and not getattr(caption, field) and caption.member_id is None:
                 setattr(caption, field, value)
                 if caption.pk:

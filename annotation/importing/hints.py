@@ -4,13 +4,20 @@ import re
 from collections.abc import Sequence
 from pathlib import PurePosixPath
 
+from django.conf.locale import LANG_INFO
+
 from annotation.formats import LabelFile
 from annotation.formats.columns import LANGUAGE_NAMES
 from annotation.formats.values import COMMON_SPLITS
 
+_EXPORTED = re.compile(r"(?:clotho_captions|references)_.+_(([a-z]{2,3})(?:-[a-z0-9]{2,8})?)")
+
 
 def language_hint(file: LabelFile) -> str:
-    """From a name that ends as `train_cn.json` or `captions_en.csv` do."""
+    """From a name that ends as `captions_en.csv` does. In an export's, it is any language."""
+    exported = _EXPORTED.fullmatch(PurePosixPath(file.name).stem)
+    if exported and exported[2] in LANG_INFO:
+        return LANGUAGE_NAMES.get(exported[1], exported[1])
     return LANGUAGE_NAMES.get(_words(file)[-1], "")
 
 

@@ -7,8 +7,8 @@ from typing import Any
 from django.utils.translation import gettext as _
 
 from annotation.formats import LabelFile
-from annotation.formats.columns import Vocabulary
-from annotation.formats.grids import text_at
+from annotation.formats.columns import Vocabulary, is_caption
+from annotation.formats.grids import Grid, text_at
 from annotation.formats.labels import labels_or_metadata_from, open_labels
 from annotation.importing.hints import language_hint, split_hints
 from annotation.importing.report import Outcome, Place, Report
@@ -82,11 +82,22 @@ def _readable(
                 for place, (heading, role) in enumerate(zip(grid.header, roles, strict=True))
             ]
             file = labels_or_metadata_from(grid, roles, mapped=bool(mapping), real_names=real_names)
+            _check_captions_found(grid, roles, report)
             yield file, shown
         except InputError as error:
             shown["error"] = explain(error)
             report.add(Outcome.REFUSED, Place(source.path), detail=error)
         progress("Reading label files", done, len(sources))
+
+
+def _check_captions_found(grid: Grid, roles: Sequence[str], report: Report) -> None:
+    """A table of details may be one of captions, under a heading that is not known."""
+    unread = [text for text, role in zip(grid.header, roles, strict=True) if text and not role]
+    if unread and not any(map(is_caption, roles)):
+        detail = _(
+            "%(name)s gave no captions. If one of these columns holds them, say so: %(columns)s."
+        ) % {"name": grid.name, "columns": ", ".join(heading[:40] for heading in unread[:20])}
+        report.add(Outcome.WARNING, Place(grid.name), detail=detail)
 
 
 def _check_script(table: Table, report: Report) -> None:

@@ -25,7 +25,7 @@ from projects.media.recordings import (
 )
 
 MAX_HOURS = 12
-THREADS = min(4, os.cpu_count() or 1)
+THREADS = min(4, 1 + (os.cpu_count() or 1))  # One more than cores, as each waits for the disk.
 
 
 class _Examined(NamedTuple):

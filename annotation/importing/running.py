@@ -1,6 +1,7 @@
 """An import from start to end. A preview is the same run with nothing saved."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import Executor
 from contextlib import ExitStack
 
 from django.utils.translation import gettext as _
@@ -13,6 +14,7 @@ from annotation.importing.label_files import read_tables
 from annotation.importing.matching import changes_from
 from annotation.importing.recordings import RecordingImporter
 from annotation.importing.report import Outcome, Place, Report
+from annotation.importing.segmenting import segmenting_pool, words_of
 from annotation.importing.sources import Source, check_size
 from annotation.importing.storing import Store
 from annotation.models.imports import Import
@@ -34,27 +36,42 @@ def run_import(
     saving = Store(batch, report, dry_run)
     with ExitStack() as stack:
         files = _sorted_by_kind(sources, stack, report)
+        label_bytes = 0 if dry_run else sum(source.size for source in files["labels"])
+        pool = stack.enter_context(segmenting_pool(label_bytes))
         real_names = {*catalogue.hashes, *(n for s in files["media"] for n in endings(s.path))}
         tables = read_tables(batch, files["labels"], real_names, report, progress)
         named = {name for table in tables for name in table.file.clips}
         importer = RecordingImporter(batch, catalogue, report, progress, dry_run)
         recorded: list[Change] = []
         for changes in _grouped(importer.changes(files["media"], named), RECORDINGS_AT_ONCE):
-            saving.save(changes)
+            saving.save(changes, {})
             recorded += changes
-    remove_unused_media(batch.project, () if dry_run else importer.unwanted)
-
-    labelled = changes_from(tables, catalogue, batch.scene, report)
-    done = 0
-    for changes in _grouped(([change] for change in labelled), ROWS_AT_ONCE):
-        saving.save(changes)
-        let_others_write()
-        done += len(changes)
-        progress("Adding labels", done, len(labelled))
+        remove_unused_media(batch.project, () if dry_run else importer.unwanted)
+        labelled = changes_from(tables, catalogue, batch.scene, report)
+        _save_labels(labelled, saving, pool, progress)
     if labelled and not dry_run:
         assess_clips(batch.project.clips.all())  # Raters' captions have new neighbours.
     _point_out(batch, catalogue, recorded, labelled, report)
     return report
+
+
+def _save_labels(
+    labelled: Sequence[Change], saving: Store, pool: Executor, progress: Progress
+) -> None:
+    groups = list(_grouped(([change] for change in labelled), ROWS_AT_ONCE))
+    texts = (
+        {label.caption for change in group for part in change.captions for label in part.labels}
+        for group in groups
+    )
+    uncut = (dict.fromkeys(group, "") for group in texts)
+    done = 0
+    for changes, words in zip(
+        groups, uncut if saving.dry_run else pool.map(words_of, texts), strict=True
+    ):
+        saving.save(changes, words)
+        let_others_write()
+        done += len(changes)
+        progress("Adding labels", done, len(labelled))
 
 
 def _sorted_by_kind(

@@ -5,7 +5,7 @@ repeated, resumed after a crash or run beside another adds nothing twice.
 """
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import nullcontext
 from typing import Any
 
@@ -28,8 +28,9 @@ class Store:
         self.batch, self.project, self.report, self.dry_run = batch, batch.project, report, dry_run
         self.scenes = dict(self.project.scenes.values_list("name", "pk"))
 
-    def save(self, changes: Sequence[Change]) -> None:
-        captions = CaptionMerger(self.batch, changes, self.report, self.dry_run)
+    def save(self, changes: Sequence[Change], words: Mapping[str, str]) -> None:
+        """`words` has those of every caption: cutting is too slow for inside the transaction."""
+        captions = CaptionMerger(self.batch, changes, words, self.report)
         with nullcontext() if self.dry_run else transaction.atomic():
             if not self.dry_run:
                 self.project.lock()

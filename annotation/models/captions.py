@@ -4,13 +4,8 @@ from django.db import models, transaction
 from django.utils.translation import gettext_lazy as _
 
 from annotation.models.searchable import SearchableField
-from ml.tokens import words
+from ml.tokens import spaced_words
 from projects.models import Clip, Member, Project
-
-
-def spaced_words(text: str) -> str:
-    """What `Caption.words` holds for `text`."""
-    return " ".join(words(text))
 
 
 class Caption(models.Model):

@@ -8,12 +8,12 @@ from django.db import transaction
 from django.utils import timezone
 
 from annotation.models import Annotation, Assignment, Caption
-from annotation.models.captions import spaced_words
 from annotation.rating import checks, queries
 from annotation.rating.admission import require_consent
 from annotation.rating.signals import annotation_stored
 from annotation.slots import lock_clip, take_slot
 from ml.errors import InputError
+from ml.tokens import spaced_words
 from projects.models import Member, Project, Role
 
 REVIEWED = (Caption.State.ACCEPTED, Caption.State.REJECTED)

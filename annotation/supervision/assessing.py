@@ -15,8 +15,8 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from annotation.models import Assignment, Caption
-from annotation.models.captions import spaced_words
 from annotation.supervision.doubt import doubt, gist, haste, likeness
+from ml.tokens import spaced_words
 from projects.models import Clip, Member, Project
 from projects.rows import values_where
 

@@ -14,6 +14,7 @@ from annotation.rating.crowd import PLACEHOLDERS, entry_path
 from projects.access import for_admins
 from projects.audit import audit
 from projects.errors import errors_shown_on
+from projects.links import link_for_others
 from projects.models import Member, Role
 from projects.models.secrets import hash_secret, new_secret
 from projects.paging import page_of
@@ -74,7 +75,7 @@ def links(request: HttpRequest, actor: Member) -> HttpResponse:
     if form.is_valid():
         with errors_shown_on(form):
             path = make_crowd_link(actor=actor, **form.cleaned_data)
-            form, address = CrowdLinkForm(), f"{request.build_absolute_uri(path)}?{PLACEHOLDERS}"
+            form, address = CrowdLinkForm(), f"{link_for_others(request, path)}?{PLACEHOLDERS}"
     counted = actor.project.crowd_links.annotate(
         admitted=Count("participants"), finished=Count("participants__finished_at")
     )

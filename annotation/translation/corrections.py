@@ -6,10 +6,10 @@ from django.db import transaction
 from django.utils.translation import gettext_noop
 
 from annotation.models import Caption
-from annotation.models.captions import spaced_words
 from annotation.models.translations import Translation
 from annotation.translation.pairs import Pair, originals, pair_of, wording_digest
 from ml.errors import InputError
+from ml.tokens import spaced_words
 from projects.audit import audit
 from projects.languages import validate_language
 from projects.models import Member, Role

@@ -71,9 +71,6 @@ class HearingDetail(HearingView, generics.RetrieveDestroyAPIView):
 
 
 class HearingFile(HearingView):
-    def perform_content_negotiation(self, request: Request, force: bool = False) -> Any:
-        return super().perform_content_negotiation(request, force=True)
-
     @extend_schema(
         parameters=[OpenApiParameter("suffix", str, "path", enum=["csv", *SUBTITLES])],
         responses={(200, "application/octet-stream"): OpenApiTypes.BINARY},

@@ -109,9 +109,6 @@ class RunDetail(RunView, generics.RetrieveDestroyAPIView):
 
 
 class RunModel(RunView):
-    def perform_content_negotiation(self, request: Request, force: bool = False) -> Any:
-        return super().perform_content_negotiation(request, force=True)
-
     @extend_schema(responses={(200, "application/zip"): OpenApiTypes.BINARY})
     def get(self, request: Request, **kwargs: Any) -> FileResponse:
         """The model's folder with its card, as a zip."""

@@ -14,7 +14,7 @@ from django.db import transaction
 from captioning.models.runs import Run
 from captioning.standings import standing_of
 from captioning.training.jobs import ADOPT
-from captioning.training.runs import start_job
+from captioning.training.runs import start_job, usual_splits
 from ml.captioners.card import CARD, CardScore, Provenance, model_card
 from ml.captioners.manifest import ENCODER, MANIFEST, WEIGHTS, damaged, read_manifest
 from ml.errors import InputError
@@ -73,6 +73,7 @@ def upload_model(*, actor: Member, archive: IO[bytes]) -> Run:
         _unpack(archive, folder)
         run = _described(read_manifest(folder)[1])
         run.project = actor.project
+        run.train_split, run.dev_split = usual_splits(actor.project)
         run.save()
         try:
             store_model(run, folder)  # Slow, so outside any transaction.

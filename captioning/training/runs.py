@@ -7,6 +7,7 @@ from typing import Any
 from django.db import transaction
 from django.db.models import Max
 
+from annotation.formats.values import usual_code
 from annotation.models import Caption
 from captioning.models import Snapshot
 from captioning.models.runs import Run
@@ -38,6 +39,13 @@ def trainable_languages(project: Project, snapshot: Snapshot | None = None) -> l
         captions = project.captions.filter(state__in=Caption.COUNTED).exclude(clip__audio="")
         found = captions.order_by().values_list("language", flat=True).distinct()
     return sorted(found, key=lambda language: (language != project.language, language))
+
+
+def usual_splits(project: Project) -> tuple[str, str]:
+    """Those to learn from and to be scored on, where no one is asked. Clotho has its own names."""
+    named = set(project.clips.values_list("split", flat=True).distinct())
+    is_clotho = "train" not in named and {"development", "evaluation"} <= named
+    return ("development", "evaluation") if is_clotho else ("train", "dev")
 
 
 @transaction.atomic
@@ -84,7 +92,7 @@ def resume_or_start_run(
     _languages_or_refuse(actor.project, snapshot)
     settings: dict[str, Any] = {
         "snapshot": snapshot or take_snapshot(actor=actor),
-        "language": language.lower() or actor.project.language,
+        "language": usual_code(language) or actor.project.language,
         **choices,
     }
     same = actor.project.runs.filter(job__created_by=None, **asdict(recipe), **settings)
@@ -96,21 +104,29 @@ def resume_or_start_run(
     return run
 
 
+def stranded_run(run: Run) -> Run | None:
+    """The same command's last run, if it was stopped midway and the data has changed since."""
+    names = (*asdict(run.recipe), "language", "tokenizer", "train_split", "dev_split")
+    same = run.project.runs.filter(job__created_by=None, **{n: getattr(run, n) for n in names})
+    last = same.exclude(snapshot=run.snapshot).order_by("id").last()
+    is_stopped = last and last.job and last.job.state != Job.State.DONE and last.history.exists()
+    return last if is_stopped else None
+
+
 @transaction.atomic
 def start_experiment(*, actor: Member, epochs: int | None = None) -> list[Run]:
     """The paper's experiment: its GRU with both features, in each language, on one snapshot."""
     actor.require(Role.ADMIN)
     actor.project.lock()
     number = (actor.project.runs.aggregate(last=Max("experiment"))["last"] or 0) + 1
-    named = set(actor.project.clips.values_list("split", flat=True).distinct())
-    is_clotho = "train" not in named and {"development", "evaluation"} <= named
+    train_split, dev_split = usual_splits(actor.project)
     return [
         start_run(
             actor=actor,
             recipe=Recipe.of("gru", features, epochs),
             language=language,
-            train_split="development" if is_clotho else "train",
-            dev_split="evaluation" if is_clotho else "dev",
+            train_split=train_split,
+            dev_split=dev_split,
             experiment=number,
         )
         for language in _languages_or_refuse(actor.project)

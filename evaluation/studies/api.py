@@ -129,9 +129,6 @@ class StudyAnalysis(StudyView):
 
 
 class StudyRatings(StudyView):
-    def perform_content_negotiation(self, request: Request, force: bool = False) -> Any:
-        return super().perform_content_negotiation(request, force=True)  # Some ask for text/csv.
-
     @extend_schema(responses={(200, "text/csv"): OpenApiTypes.STR})
     def get(self, request: Request, **kwargs: Any) -> HttpResponseBase:
         return ratings_csv(self.study())

@@ -19,6 +19,7 @@ from projects.access import for_admins
 from projects.deletion import confirm_deletion
 from projects.downloads import download
 from projects.errors import errors_shown_on
+from projects.links import link_for_others
 from projects.models import Job, Member
 from projects.spreadsheets import ENCODING
 
@@ -57,9 +58,7 @@ def study_detail(request: HttpRequest, actor: Member, pk: int) -> HttpResponse:
         "job": study.job if study.job and study.job.state != Job.State.DONE else None,
         "is_stale": analysis_is_stale(study),
         "evaluators_short": 0 if study.closed_at else evaluators_short(study),
-        "judge_url": request.build_absolute_uri(
-            reverse("studies:judge", args=[actor.project.slug])
-        ),
+        "judge_url": link_for_others(request, reverse("studies:judge", args=[actor.project.slug])),
         "section": study_section(study, names=names, metric=request.GET.get("metric", "")),
     }
     return render(request, "studies/detail.html", context)

@@ -98,9 +98,9 @@ class ChatModel:
                 return None
             raise self._explain(response, error)
         match body:
-            case {
-                "choices": [{"finish_reason": "content_filter"} | {"message": {"refusal": str()}}]
-            }:
+            case {"choices": [{"finish_reason": "content_filter"}]}:
+                return None
+            case {"choices": [{"message": {"refusal": str(refusal)}}]} if refusal:
                 return None
             case {"choices": [{"message": {"content": str() | None as content}}]}:
                 return content or ""

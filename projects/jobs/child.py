@@ -1,19 +1,18 @@
 """The process in which a worker runs one attempt: `python -m projects.jobs.child JOB ATTEMPT`."""
 
-import gc
 import os
 import sys
 
 import django
 from django.utils.module_loading import import_string
 
-from projects.processes import when_parent_ends
+from projects.processes import collect_garbage_seldom, when_parent_ends
 
 if __name__ == "__main__":
     when_parent_ends(lambda: os._exit(1))
     if hasattr(os, "nice"):
         os.nice(10)  # Raters come first.
     os.environ["EARMARK_IN_WORKER"] = "1"  # Tells training to leave a core free.
-    gc.set_threshold(100_000)  # A job makes many small objects, and is soon over.
+    collect_garbage_seldom()
     django.setup()
     import_string("projects.jobs.attempts.JobAttempt")(*map(int, sys.argv[1:])).run()

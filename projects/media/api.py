@@ -44,9 +44,6 @@ def playback(request: HttpRequest, actor: Member, clip: Clip) -> dict[str, Any]:
 class ClipMediaView(ProjectAPIView):
     roles = tuple(Role)
 
-    def perform_content_negotiation(self, request: Request, force: bool = False) -> Any:
-        return super().perform_content_negotiation(request, force=True)  # Players ask for audio/*.
-
     def audible_clip(self) -> Clip:
         clips = self.actor.project.clips.exclude(audio="")
         if not self.actor.is_admin:

@@ -8,6 +8,7 @@ import hashlib
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import chain, islice
 from pathlib import Path
 
 import av
@@ -23,6 +24,7 @@ from projects.media.sound import playable_format, write_sound
 from projects.models import Project
 
 WAVEFORM_POINTS = 400
+HELD_SECONDS = 60  # A longer recording is decoded again for each copy, and not held in memory.
 SHORTEST_PIECE = 1.0  # Seconds. A shorter end stays with the piece before it.
 
 
@@ -52,9 +54,7 @@ def content_hash(path: Path) -> str:
 
 def store_recording(project: Project, path: Path, name: str = "") -> Recording:
     """`name` is the file's name for its owner, where `path` has another."""
-    with open_media(path, name) as container:
-        footage = Footage(path) if picture_track(container) else None
-    return _store(project, path, name or path.name, footage)
+    return _store(project, path, name or path.name)
 
 
 def store_pieces(
@@ -74,17 +74,26 @@ def store_pieces(
             raise InputError("%(name)s holds no sound.", name=name or path.name)
 
 
-def _store(project: Project, path: Path, name: str, footage: Footage | None) -> Recording:
+def _store(project: Project, path: Path, name: str, footage: Footage | None = None) -> Recording:
+    """Without `footage`, the picture is the file's own, if it has one."""
     with open_media(path, name) as container:
+        footage = footage or (Footage(path) if picture_track(container) else None)
         rate, channels = playable_format(container)
-        loudness = measure(decode(container, rate, channels), rate)
+        blocks = stretches(decode(container, rate, channels), rate)
+        beginning = list(islice(blocks, HELD_SECONDS))
+        loudness = measure(chain(beginning, blocks), rate)
     if not loudness.seconds:
         raise InputError("%(name)s holds no sound.", name=name)
 
+    def seconds() -> Iterator[Samples]:
+        if len(beginning) < HELD_SECONDS:
+            yield from beginning
+        else:
+            with open_media(path, name) as container:
+                yield from stretches(decode(container, rate, channels), rate)
+
     def levelled() -> Iterator[Samples]:
-        with open_media(path, name) as container:
-            for block in stretches(decode(container, rate, channels), rate):
-                yield block * np.float32(loudness.gain)
+        return (block * np.float32(loudness.gain) for block in seconds())
 
     digest = content_hash(path)
     folder = media_folder(project, digest)

@@ -29,7 +29,7 @@ def write_sound(
     with av.open(f"file:{path}", "w", options={"fflags": "+bitexact"}) as output:
         track = output.add_stream(codec, rate=rate, layout=layout(channels))
         assert isinstance(track, AudioStream)
-        track.format = "s16"
+        track.format, track.codec_context.thread_count = "s16", 1
         for frame in sound_frames(blocks, rate):
             output.mux(track.encode(frame))
         output.mux(track.encode(None))

@@ -1,14 +1,22 @@
+import re
 from typing import ClassVar
 
 from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
+from django.core.exceptions import ValidationError
 from django.db import models
 from django.db.models.functions import Lower
 from django.utils.translation import gettext_lazy as _
 
+NAME_TAKEN = _("Someone already uses this name.")
+
 
 class UserManager(BaseUserManager["User"]):
+    def named(self, name: str) -> models.QuerySet["User"]:
+        """Whatever the letter case. With `iexact`, SQLite knows that of ASCII letters only."""
+        return self.filter(name__iregex=rf"\A{re.escape(name.strip())}\Z")
+
     def get_by_natural_key(self, username: str | None) -> "User":
-        return self.get(name__iexact=username)
+        return self.named(username or "").get()
 
 
 class User(AbstractBaseUser):
@@ -31,6 +39,11 @@ class User(AbstractBaseUser):
             models.UniqueConstraint(
                 Lower("name"),
                 name="one_user_per_name",
-                violation_error_message=_("Someone already uses this name."),
+                violation_error_message=NAME_TAKEN,
             )
         ]
+
+    def clean(self) -> None:
+        super().clean()
+        if User.objects.named(self.name).exclude(pk=self.pk).exists():
+            raise ValidationError({"name": NAME_TAKEN})

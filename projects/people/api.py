@@ -7,6 +7,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from projects.api import ProjectAPIView
+from projects.links import link_for_others
 from projects.models import Member, Role
 from projects.people.forms import MAX_DAYS, MAX_USES
 from projects.people.invitations import invite
@@ -45,4 +46,4 @@ class Invitations(ProjectAPIView):
     def post(self, request: Request, **kwargs: Any) -> Response:
         """Makes an invitation link, which cannot be shown again."""
         path = invite(actor=self.actor, **self.validated())
-        return Response({"link": request.build_absolute_uri(path)}, status=201)
+        return Response({"link": link_for_others(request, path)}, status=201)

@@ -10,6 +10,8 @@ from projects.models import Member, Project, Role, User
 from projects.models.secrets import new_secret
 from projects.signals import identity_erased
 
+ERASED = gettext_noop("Erased a person's identity")
+
 
 def create_user(name: str, password: str = "", *, is_site_admin: bool = False) -> User:
     user = User(name=name.strip(), is_site_admin=is_site_admin)
@@ -55,10 +57,15 @@ def new_sign_in_link(*, actor: Member, member: Member) -> str:
 @transaction.atomic
 def erase_identity(*, actor: Member, member: Member) -> None:
     """Forgets who someone is. Their work stays, under their pseudonym."""
-    user = member.user
-    _require_authority(actor, user)
+    _require_authority(actor, member.user)
     if member == actor:
         raise InputError("Ask another admin to erase you, so that the project keeps one.")
+    erase_user(member.user)
+    audit(actor, ERASED, member)
+
+
+def erase_user(user: User) -> None:
+    """The caller has checked their right to it."""
     user.name = f"erased-{new_secret()[:12]}"
     user.is_active = user.is_site_admin = False
     user.is_erased = True
@@ -68,7 +75,6 @@ def erase_identity(*, actor: Member, member: Member) -> None:
     user.tokens.all().delete()
     user.memberships.update(is_active=False)
     identity_erased.send(User, user=user)
-    audit(actor, gettext_noop("Erased a person's identity"), member)
 
 
 def _require_authority(actor: Member, user: User) -> None:

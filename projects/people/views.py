@@ -11,6 +11,7 @@ from projects.accounts.forms import GuestForm
 from projects.accounts.throttle import NEW_ACCOUNTS, WRONG_SECRETS, address_of
 from projects.accounts.views import dead_link
 from projects.errors import errors_shown_on
+from projects.links import link_for_others
 from projects.models import Member
 from projects.paging import page_of
 from projects.people import invitations, members
@@ -25,7 +26,7 @@ def people(request: HttpRequest, actor: Member) -> HttpResponse:
     everyone = actor.project.members.select_related("user").order_by("-is_active", "id")
     context = {
         "form": form,
-        "link": path and request.build_absolute_uri(path),
+        "link": path and link_for_others(request, path),
         "invitations": actor.project.invitations.order_by("-id"),
         "page": page_of(request, everyone, 100),
     }
@@ -58,7 +59,7 @@ def member_detail(request: HttpRequest, actor: Member, pk: int) -> HttpResponse:
 @require_POST
 def member_link(request: HttpRequest, actor: Member, pk: int) -> HttpResponse:
     member = get_object_or_404(actor.project.members, pk=pk)
-    link = request.build_absolute_uri(members.new_sign_in_link(actor=actor, member=member))
+    link = link_for_others(request, members.new_sign_in_link(actor=actor, member=member))
     return render(request, "people/link.html", {"member": member, "link": link})
 
 

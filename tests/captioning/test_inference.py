@@ -73,6 +73,9 @@ def test_the_command_writes_tables_and_subtitles_and_keeps_what_it_could(run, re
     table = (tmp_path / "all.csv").read_text("utf-8-sig")
     assert table == "file_name,caption_predicted\ndev/new.wav,a low hum\n"
     assert "for one recording" in caption(folder, "--out", tmp_path / "all.vtt").stderr
+    assert "is a recording" in caption("--out", folder / "broken.wav", folder).stderr
+    namesake = sounds.write_sound(folder / "new.wav", "hum", 1, seed=9)
+    assert f"{namesake},a low hum" in caption(namesake, folder / "dev").stdout
 
 
 @pytest.mark.browser
@@ -93,10 +96,13 @@ def test_a_dropped_file_and_a_microphone_are_captioned(
     page.dispatch_event(".drop", "drop", {"dataTransfer": dropped})
     page.wait_for_selector(".job")
     run_jobs()
+    page.get_by_role("button", name="00:01").wait_for()
+    page.wait_for_load_state()
     page.get_by_role("button", name="00:01").click()
     assert "a low hum" in page.locator("tr[aria-current=true]").inner_text()
 
     page.get_by_role("link", name="Caption another").click()
+    page.wait_for_load_state()
     page.evaluate(
         """() => { navigator.mediaDevices.getUserMedia = async () => {
           const context = new AudioContext(), tone = new OscillatorNode(context);

@@ -2,7 +2,7 @@ import pytest
 from django.core.files.storage import default_storage
 
 from captioning.snapshots.freezing import take_snapshot
-from captioning.training.runs import resume_or_start_run, start_run
+from captioning.training.runs import resume_or_start_run, start_run, stranded_run
 from ml.errors import InputError
 from ml.training.recipe import Recipe
 from projects.files import stored_names
@@ -65,6 +65,9 @@ def test_a_cancelled_run_goes_on_from_its_last_epoch(admin, clips, encoder):
     run = start()
     with pytest.raises(KeyboardInterrupt):
         JobAttempt.claim(run.job_id).run(cancel_after_two_epochs)
+    make_caption(clips[-1], "a new caption")
+    assert stranded_run(start()) == run
+    admin.project.captions.filter(text="a new caption").delete()
     assert start() == run
     JobAttempt.claim(run.job_id).run(
         lambda stage, done, total: steps.append(done / total) if stage == "Training" else None

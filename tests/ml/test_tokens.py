@@ -1,6 +1,7 @@
+import jieba
 import pytest
 
-from ml.tokens import join_words, tokenize
+from ml.tokens import _segmenter, join_words, tokenize
 
 
 @pytest.mark.parametrize("tokenizer", ["word", "char"])
@@ -27,3 +28,8 @@ def test_given_tokens_are_used_exactly_as_given():
 
 def test_words_join_as_people_write_them():
     assert join_words(["病房", "里", "有", "ct", "机", "声"]) == "病房里有 ct 机声"
+
+
+def test_the_dictionary_is_the_one_that_jieba_would_load():
+    ours = _segmenter()
+    assert (ours.FREQ, ours.total) == jieba.Tokenizer.gen_pfdict(jieba.get_dict_file())

@@ -8,6 +8,7 @@ from django.core.files.storage import default_storage
 from ml.errors import InputError
 from ml.loudness import measure
 from projects.files import local_copy
+from projects.media import recordings
 from projects.media.recordings import store_pieces, store_recording
 from projects.models import Clip
 from tests.factories import api_of, client_of, make_clip, write_tone
@@ -103,3 +104,10 @@ def test_hidden_video_is_never_sent(project, rater):
     project.show_video = False
     project.save()
     assert client_of(rater).get(url).status_code == 404
+
+
+def test_a_recording_too_long_to_hold_gets_the_same_copy(project, tmp_path, monkeypatch):
+    path = write_tone(tmp_path / "a.wav", 2.5)
+    held = stored_sound(store_recording(project, path).audio)
+    monkeypatch.setattr(recordings, "HELD_SECONDS", 2)
+    np.testing.assert_array_equal(stored_sound(store_recording(project, path).audio), held)

@@ -1,16 +1,19 @@
 from datetime import timedelta
 
 import pytest
+from click.testing import CliRunner
 from django.core.exceptions import PermissionDenied
 from django.test import Client
 from django.utils import timezone
 
 from annotation.sources import read_corpus
 from ml.errors import InputError
+from projects.deletion import delete
 from projects.models import AuditEntry, Invitation, Role, User
 from projects.people.invitations import invite
 from projects.people.members import change_member, enrol, erase_identity, new_sign_in_link
 from tests.factories import api_of, client_of, make_caption, make_clip
+from webapp.commands.member import command as member_command
 
 
 def test_an_invitation_admits_as_many_as_it_says(admin):
@@ -31,6 +34,23 @@ def test_a_taken_name_does_not_open_that_account(admin, client):
     link = invite(actor=admin, role=Role.RATER, days=1, max_uses=1)
     assert "already uses" in client.post(link, {"name": admin.user.name.upper()}).text
     assert Invitation.objects.get().uses == 0
+
+
+def test_letter_case_does_not_tell_names_apart_in_any_script(admin, client):
+    link = invite(actor=admin, role=Role.RATER, days=1, max_uses=3)
+    assert Client().post(link, {"name": "Émile (2)"}).status_code == 302
+    assert "already uses" in client.post(link, {"name": "émile (2)"}).text
+
+
+@pytest.mark.parametrize(
+    ("host", "origin"),
+    [("127.0.0.1:8000", "http://192.0.2.1:8000"), ("testserver", "http://testserver")],
+)
+def test_an_admin_at_the_server_gets_links_that_others_can_open(admin, settings, host, origin):
+    settings.PUBLIC_ORIGIN = "http://192.0.2.1:8000"
+    url = "/api/v1/projects/ward/invitations/"
+    link = api_of(admin).post(url, {"role": "rater"}, headers={"Host": host}).json()["link"]
+    assert link.startswith(f"{origin}/join/")
 
 
 def test_an_invitation_adds_a_role_to_a_member(admin, rater):
@@ -74,3 +94,12 @@ def test_erasing_keeps_the_work_under_a_pseudonym(admin, rater):
     assert read_corpus(rater.project).clips[0].captions[0].rater == rater.pseudonym
     assert browser.get("/p/ward/").status_code == 302
     assert script.get("/api/v1/projects/").status_code == 401
+
+
+def test_someone_whose_project_is_gone_is_erased_by_the_command(admin, rater):
+    name = rater.user.name
+    delete(admin, admin.project, name="ward")
+    assert CliRunner().invoke(member_command, ["erase", name], input="n").exit_code == 1
+    assert User.objects.filter(name=name).exists()
+    assert CliRunner().invoke(member_command, ["erase", name, "--yes"]).exit_code == 0
+    assert not User.objects.filter(name=name).exists()

@@ -37,6 +37,7 @@ def press(page, name):
 def go(page, *links):
     for name in links:
         page.get_by_role("navigation").get_by_role("link", name=name, exact=True).click()
+        page.wait_for_load_state()  # Its scripts, too.
 
 
 def downloaded_rows(page, control):
@@ -134,7 +135,7 @@ def test_the_whole_loop(running_site, new_page, tmp_path):
         for done in range(4):
             expect(evaluator.locator("#progress")).to_have_js_property("value", done)
             expect(evaluator.locator("fieldset.caption")).to_have_count(4)
-            assert "gru" not in evaluator.content()
+            assert not re.search(r"\bgru\b", evaluator.content())
             evaluator.keyboard.type("2413")
             evaluator.keyboard.press("Enter")
         expect(evaluator.get_by_text("That is all for now")).to_be_visible()

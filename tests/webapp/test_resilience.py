@@ -116,7 +116,8 @@ def test_a_full_disk_refuses_in_words_and_loses_nothing(small_disk, tmp_path):
         with pytest.raises(OSError, match="No space left"):
             ballast.write_bytes(bytes(64 * 1024**2))
         wait_until(lambda: any(rater.faults for rater in raters))
-        refused = admin.post("snapshots/", json={})
+        # A small write may still fit where the log has room.
+        refused = wait_until(lambda: (sent := admin.post("snapshots/", json={})).is_error and sent)
         assert refused.status_code == 507
         assert "disk is full" in refused.json()["detail"]
         ballast.unlink()

@@ -4,6 +4,7 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 from zipfile import BadZipFile, ZipFile
 
+import click
 from django.core.management import call_command
 from django.core.management.color import no_style
 from django.db import connection, transaction
@@ -18,27 +19,25 @@ from webapp.home import keep_secret_key
 from webapp.schema import migrate_back_to, models_as_of, refuse_newer
 
 
-def restore_backup(path: Path, progress: Progress = silently, *, overwrite: bool) -> Path | None:
-    """Returns where the data that it replaced was put, if there was any."""
+def restore_backup(path: Path, progress: Progress = silently, *, overwrite: bool) -> None:
     progress("Checking the archive", 0, 1)
     manifest = _check(path)
     progress("Checking the archive", 1, 1)
     has_files = manifest["files"] is not None
-    replaced = None
-    if Project.objects.exists() or User.objects.exists():
+    if has_data := Project.objects.exists() or User.objects.exists():
         if not overwrite:
             raise InputError(
                 "This site already has data. Restore into another EARMARK_HOME, or add --overwrite."
             )
         if Worker.alive().exists():
             raise InputError("Stop the server and its workers before you overwrite their data.")
-        replaced = keep_safety_copy("restore", progress, with_files=has_files)
+        copy = keep_safety_copy("restore", progress, with_files=has_files)
+        click.echo(f"What was here before is in {copy}.")  # Now, in case the rest is cut short.
     with ZipFile(path) as archive:
         if has_files:
-            _restore_files(archive, progress, clear=replaced is not None)
+            _restore_files(archive, progress, clear=has_data)
         _restore_tables(archive, {tuple(pair) for pair in manifest["migrations"]}, progress)
     keep_secret_key(manifest["secret_key"])
-    return replaced
 
 
 def _check(path: Path) -> dict[str, Any]:

@@ -13,7 +13,7 @@ def command(name: str | None) -> None:
     if name is None:
         click.echo(full_address(issue_set_up_link()))
         return
-    user = User.objects.filter(name__iexact=name, is_site_admin=True).first()
+    user = User.objects.named(name).filter(is_site_admin=True).first()
     if user is None:
         raise InputError("No site admin is named %(name)s.", name=name)
     click.echo(full_address(issue_sign_in_link(user)))

@@ -1,4 +1,5 @@
 import io
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -28,7 +29,11 @@ def command(
     model: Path, paths: tuple[Path, ...], out: Path | None, window: float | None, as_json: bool
 ) -> None:
     """Caption audio or video files, or folders of them, with the model in the folder MODEL."""
+    if out and has_media_suffix(out.name):
+        raise click.UsageError(f"--out takes a .csv, .vtt or .srt file, and {out} is a recording.")
     files = dict(pair for path in paths for pair in _recordings(path))
+    namesakes = Counter(files.values())
+    files |= {path: path.as_posix() for path, name in files.items() if namesakes[name] > 1}
     subtitles = SUBTITLES.get(out.suffix.lower()[1:]) if out else None
     if not files:
         raise InputError("There are no recordings in %(name)s.", name=", ".join(map(str, paths)))

@@ -2,10 +2,11 @@ import click
 from django.db import transaction
 from django.utils.translation import gettext_noop
 
+from ml.errors import InputError
 from projects.accounts.tokens import issue_api_token, issue_sign_in_link
 from projects.audit import audit
 from projects.models import Role, User
-from projects.people.members import create_user, enrol
+from projects.people.members import ERASED, create_user, enrol, erase_user
 from webapp.commands.operating import operator_of, working
 from webapp.site import full_address
 from webapp.terminal import json_option, print_json, warn
@@ -13,7 +14,7 @@ from webapp.terminal import json_option, print_json, warn
 
 @click.group()
 def command() -> None:
-    """Add someone to a project."""
+    """Add someone to a project, or erase who they are."""
 
 
 @command.command()
@@ -25,7 +26,7 @@ def add(slug: str, name: str, roles: tuple[str, ...], as_json: bool) -> None:
     """Give NAME a role, and print a sign-in link and an API token for them."""
     actor = operator_of(slug)
     with working(), transaction.atomic():
-        user = User.objects.filter(name__iexact=name.strip()).first()
+        user = User.objects.named(name).first()
         if user:  # People choose their own names, so this may be a namesake.
             slugs = ", ".join(user.memberships.values_list("project__slug", flat=True)) or "none"
             warn(f"The role goes to the existing account {user.name}. Its projects: {slugs}.")
@@ -37,3 +38,18 @@ def add(slug: str, name: str, roles: tuple[str, ...], as_json: bool) -> None:
         print_json({"link": link, "token": token})
     else:
         click.echo(f"Sign-in link (works once, for a week): {link}\nAPI token: {token}")
+
+
+@command.command()
+@click.argument("name")
+@click.confirmation_option(prompt="Their name, password and tokens go for good. Erase them?")
+def erase(name: str) -> None:
+    """Forget who NAME is, also if their projects are gone. Their work stays under a pseudonym."""
+    user = User.objects.named(name).first()
+    if user is None:
+        raise InputError("There is no one named %(name)s.", name=name)
+    with transaction.atomic():
+        erase_user(user)
+        for member in user.memberships.all():
+            audit(operator_of(member.project.slug), ERASED, member)
+    click.echo(f"Erased {name}.")

@@ -1,5 +1,6 @@
 import click
 
+from annotation.formats.values import usual_code
 from annotation.models import RatingRules
 from projects.lifecycle import create_project
 from projects.models import Project
@@ -28,7 +29,7 @@ def create(
 ) -> None:
     """Create a project that asks the paper's four questions."""
     project = Project(
-        slug=slug, name=name or slug, language=language.lower(), raters_per_clip=raters_per_clip
+        slug=slug, name=name or slug, language=usual_code(language), raters_per_clip=raters_per_clip
     )
     with working():
         create_project(creator=None, project=project, scenes=scenes)

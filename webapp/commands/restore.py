@@ -12,7 +12,5 @@ from webapp.terminal import progress_bar
 def command(file: Path, overwrite: bool) -> None:
     """Check an archive, then restore it into this site's database and storage."""
     with progress_bar() as progress:
-        replaced = restore_backup(file, progress, overwrite=overwrite)
+        restore_backup(file, progress, overwrite=overwrite)
     click.echo(f"Restored {file}. If the server is running, restart it.")
-    if replaced:
-        click.echo(f"What was here before is in {replaced}.")

@@ -45,7 +45,9 @@ def command(host: str, port: int, share: bool, workers: bool) -> None:
             cause=error.strerror,
         ) from error
     port = listener.getsockname()[1]
-    remember_address(f"http://{known_as}:{port}")
+    remember_address(address := f"http://{known_as}:{port}")
+    if host == EVERY_INTERFACE:
+        settings.PUBLIC_ORIGIN = settings.PUBLIC_ORIGIN or address
     server = waitress.create_server(
         import_module("webapp.wsgi").application,
         sockets=[listener],
@@ -57,7 +59,8 @@ def command(host: str, port: int, share: bool, workers: bool) -> None:
     )
     greet()
     if share:
-        click.echo("Hand that address out. It is not encrypted, so keep to a network you trust.")
+        click.echo(f"Hand out {address}/ or an invitation from a project's People page.")
+        click.echo("It is not encrypted, so keep to a network you trust.")
         for other in others:
             click.echo(f"On this machine's other network it is http://{other}:{port}/")
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())

@@ -10,7 +10,7 @@ from captioning.models.runs import Run
 from captioning.standings import standing_of
 from captioning.training.api import RunDetailSerializer
 from captioning.training.model_files import export_model
-from captioning.training.runs import resume_or_start_run
+from captioning.training.runs import resume_or_start_run, stranded_run
 from ml.captioners.card import CARD
 from ml.captioners.manifest import MANIFEST, WEIGHTS
 from ml.errors import InputError
@@ -72,6 +72,11 @@ def command(
         at_the_end.callback(_collect, run, out)  # Also if only the scoring fails.
         if done := run.history.count():
             click.echo(f"{run} carries on after epoch {done}.", err=True)
+        elif (earlier := stranded_run(run)) and earlier.snapshot:
+            warn(
+                f"{earlier} was stopped, but the data has changed since, so this starts afresh. "
+                f"To carry it on instead, add --snapshot {earlier.snapshot.number}."
+            )
     if run.system is None:
         warn(f"The model is not scored: no clip in “{run.dev_split}” has audio and captions.")
     if as_json:

@@ -1,5 +1,6 @@
 import click
 
+from annotation.formats.values import usual_code
 from annotation.translation.jobs import start_translation
 from annotation.translation.plans import plan_translation
 from ml.translation.services import find_service, local_service
@@ -29,7 +30,7 @@ def command(
         raise click.UsageError("Give either --service or --model.")
     actor = operator_of(slug)
     service = local_service(model) if model else find_service(key or "")
-    source, target = (source or actor.project.language).lower(), target.lower()
+    source, target = usual_code(source or actor.project.language), usual_code(target)
     with working():
         if dry_run:
             result = plan_translation(actor.project, service, source, target).as_json()

@@ -10,7 +10,6 @@ from django.db import transaction
 
 from annotation.importing.work import import_paths
 from annotation.models import Caption, Flag
-from annotation.models.captions import spaced_words
 from annotation.rating.assigning import clips_done, next_assignment
 from annotation.rating.flags import flag_clip
 from annotation.rating.submitting import submit_annotation
@@ -27,6 +26,7 @@ from evaluation.studies.sheets import next_sheet
 from evaluation.studies.submitting import submit_sheet
 from ml.metrics.names import WORD_METRICS
 from ml.progress import Progress
+from ml.tokens import spaced_words
 from ml.training.recipe import Recipe
 from projects.files import scratch_folder
 from projects.jobs.inline import jobs_run_here

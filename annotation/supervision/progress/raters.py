@@ -2,7 +2,7 @@
 
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import date
 from itertools import accumulate
@@ -13,7 +13,7 @@ from django.db.models import Count, Q, QuerySet, Sum
 from annotation.models import Caption
 from annotation.models.reviews import Assessment, RaterWord
 from annotation.supervision.doubt import is_unlike
-from projects.models import Member, Project
+from projects.models import Member
 
 State = Caption.State
 
@@ -70,10 +70,10 @@ class RaterWork:
 
 
 def assessments_of(
-    project: Project, since: date | None = None, until: date | None = None
+    members: Iterable[Member | int], since: date | None = None, until: date | None = None
 ) -> QuerySet[Assessment]:
-    # Through the members, since the index by rater holds every column that is summed.
-    assessments = Assessment.objects.filter(member__in=project.members.values("id"))
+    """By member and not by project, since the index by rater holds every column that is summed."""
+    assessments = Assessment.objects.filter(member__in=members)
     if since:
         assessments = assessments.filter(day__gte=since)
     return assessments.filter(day__lte=until) if until else assessments
@@ -108,13 +108,13 @@ def usual_likeness(raters: Sequence[RaterWork]) -> float | None:
     return sum(work.total_likeness for work in raters) / compared if compared else None
 
 
-def complete(raters: Sequence[RaterWork], assessments: QuerySet[Assessment]) -> None:
+def complete(raters: Sequence[RaterWork], **period: date) -> None:
     ids = [work.member_id for work in raters]
     members = Member.objects.select_related("user").in_bulk(ids)
     words = RaterWord.objects.filter(member__in=ids).values_list("member_id")
     vocabularies = dict(words.annotate(size=Count("*")))
     # Times are whole seconds, so a few hundred counts stand for any number of annotations.
-    timed = assessments.filter(member__in=ids).values_list("member_id", "state", "seconds")
+    timed = assessments_of(ids, **period).values_list("member_id", "state", "seconds")
     times = defaultdict(list)
     for member_id, state, seconds, count in timed.annotate(count=Count("*")):
         if state != State.PRACTICE:

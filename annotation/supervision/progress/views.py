@@ -45,12 +45,12 @@ def dashboard(request: HttpRequest, actor: Member) -> HttpResponse:
     scenes, days = coverage.coverage_by_scene(project), coverage.work_per_day(project)
     total, pace = coverage.overall(scenes), coverage.daily_pace(days, today)
 
-    assessments = assessments_of(project)
+    assessments = assessments_of(project.members.all())
     raters = [work for work in work_by_rater(assessments) if work.count]
     usual = usual_likeness(raters)
     concerns = {work.member_id: work.concerns(usual) for work in raters}
     page = page_of(request, sorted(raters, key=lambda work: not concerns[work.member_id]))
-    complete(list(page), assessments)
+    complete(list(page))
     context = {
         "total": total,
         "scenes": scenes,
@@ -74,9 +74,8 @@ def raters_csv(request: HttpRequest, actor: Member) -> HttpResponseBase:
     period = parsed(Period, request.GET)
     if period.get("since", date.min) > period.get("until", date.max):
         raise InputError("The period ends before it begins.")
-    assessments = assessments_of(actor.project, **period)
-    raters = work_by_rater(assessments)
-    complete(raters, assessments)
+    raters = work_by_rater(assessments_of(actor.project.members.all(), **period))
+    complete(raters, **period)
     turns = Participant.objects.filter(link__project=actor.project)
     prolific_ids = dict(turns.values_list("member_id", "prolific_id"))
     header = ["name", "pseudonym", "prolific_id", "annotations", *Caption.State.values, "hours"]

@@ -8,9 +8,10 @@ import zipfile
 import pytest
 from pycocotools.coco import COCO
 
-from annotation.exporting.actions import captions_file, open_dataset
+from annotation.exporting.actions import captions_file, open_dataset, start_export
 from annotation.formats.writers import LAYOUTS
 from annotation.models import Caption
+from annotation.rating.flags import flag_clip
 from captioning.snapshots.freezing import take_snapshot
 from ml.errors import InputError
 from ml.progress import silently
@@ -79,6 +80,25 @@ def test_audio_stays_home_if_private_and_never_leaves_its_folder(admin, project,
     with wave.open(archive.open("audio/film.wav")) as sound:
         seconds = sound.getnframes() / sound.getframerate()
     assert seconds == pytest.approx(project.clips.get(name="film.3gp").duration, abs=0.01)
+
+
+def test_a_zip_from_before_a_private_flag_stays_home(admin, rater, dataset, run_jobs):
+    def download(export):
+        url = f"/api/v1/projects/ward/exports/{export.pk}/download/"
+        return api_of(admin).get(url, headers={"Accept": "application/zip"}).status_code
+
+    before = start_export(actor=admin, layout="csv", with_audio=True)
+    run_jobs()
+    flag_clip(actor=rater, clip=admin.project.clips.get(name="病房 1.wav"), reason="private")
+    after = start_export(actor=admin, layout="csv", with_audio=True)
+    run_jobs()
+    assert (download(before), download(after)) == (400, 200)
+
+
+def test_a_clip_without_a_split_leaves_an_audiofolders_dev_apart(admin, dataset, tmp_path):
+    make_clip(admin.project, "new.wav", seconds=0.3, captions=["Rain"])
+    names = zip_of(admin, tmp_path / "out.zip", layout="audiofolder", with_audio=True).namelist()
+    assert {"train/new.wav", "dev/ward/dog.wav"} < set(names)
 
 
 def test_one_file_in_clothos_layout_holds_one_language(admin, dataset):

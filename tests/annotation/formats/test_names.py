@@ -33,3 +33,8 @@ def test_a_name_that_every_folder_has():
     assert index.find("data/73/audio.mp4") == ["73/audio.wav"]
     assert index.find("100/audio.wav") == []
     assert len(index.find("audio.wav")) > 1
+
+
+def test_label_studios_underscores_find_the_spaces_but_an_exact_name_wins():
+    assert NameIndex(["病房 1.wav"]).find("病房_1.wav") == ["病房 1.wav"]
+    assert NameIndex(["a b.wav", "a_b.wav"]).find("A_b.wav") == ["a_b.wav"]

@@ -99,14 +99,29 @@ def test_windows_1252(tmp_path):
     assert rows_of(read(tmp_path, delimited(WESTERN).encode("cp1252"))) == WESTERN
 
 
-def test_a_guessed_encoding_is_never_silent(tmp_path):
-    """One Chinese name among English captions is too little to guess from."""
+def test_one_chinese_name_among_english_captions_is_read_and_the_guess_is_told(tmp_path):
     rows = [["病房 1.wav", "A dog barks", "train"]]
     content = delimited(rows).encode("gb18030")
-    ((_, doubt),) = read(tmp_path, content).problems
-    assert "which is a guess" in str(doubt)
+    guessed = read(tmp_path, content)
+    assert rows_of(guessed) == rows
+    assert "which is a guess" in str(guessed.problems[0].error)
     for certain in (read(tmp_path, content, encoding="gb18030"), read(tmp_path, delimited(rows))):
         assert (rows_of(certain), certain.problems) == (rows, [])
+
+
+def test_names_of_recordings_win_over_a_row_number(tmp_path):
+    assert rows_of(read(tmp_path, "id,wav_file,caption\n1,a.wav,Rain")) == [["a.wav", "Rain", ""]]
+    assert rows_of(read(tmp_path, "id,notes,caption\n1,quiet,Rain")) == [["1", "Rain", ""]]
+    with pytest.raises(InputError, match="more than one column that could be file_name"):
+        read(tmp_path, "id,wav_file,film,caption\n1,a.wav,b.mp4,Rain")
+
+
+@pytest.mark.parametrize(
+    "headings", ["描述(中文),描述（英文）", "Description (Chinese),description_en"]
+)
+def test_any_caption_heading_may_name_its_language(tmp_path, headings):
+    labels = read(tmp_path, f"file,{headings}\na.wav,雨声,Rain").labels
+    assert [(label.language, label.caption) for label in labels] == [("zh", "雨声"), ("en", "Rain")]
 
 
 def test_a_named_encoding_is_obeyed(tmp_path):
@@ -159,13 +174,13 @@ def test_what_excel_retypes_is_reported_and_a_bare_formula_is_text(tmp_path):
     assert ["Excel has turned" in str(error) for _, error in file.problems] == [True, True]
 
 
-def test_a_formula_with_a_result_reads_as_it_is_shown(tmp_path):
+def test_a_formula_reads_as_it_is_shown_unless_it_is_a_bare_sum(tmp_path):
     with xlsxwriter.Workbook(file := io.BytesIO()) as book:
         sheet = book.add_worksheet()
         sheet.write_row("A1", HEADER)
         sheet.write_formula("A2", '=ROW()&".wav"', value="2.wav")
-        sheet.write("B2", "Rain")
-    assert rows_of(read(tmp_path, file.getvalue())) == [["2.wav", "Rain", ""]]
+        sheet.write_formula("B2", "=1+1", value=2)
+    assert rows_of(read(tmp_path, file.getvalue())) == [["2.wav", "=1+1", ""]]
 
 
 def test_deep_yaml_is_refused(tmp_path):

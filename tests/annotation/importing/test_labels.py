@@ -1,5 +1,6 @@
 from annotation.description.statistics import describe
 from annotation.sources import read_corpus
+from ml.tokens import spaced_words
 from tests.annotation.importing.batches import captions_of, counts, details, everything, put, run
 from tests.factories import make_clip
 from tests.shared import shared
@@ -12,6 +13,8 @@ def test_the_hospital_data(admin, project):
     assert (project.clips.count(), project.captions.count()) == (3709, 11120)
     assert project.captions.order_by("pk").first().answers["sounds"] == "人声，纸张摩擦声。"
     assert counts(report)["skipped"] == 6
+    for text, words in project.captions.order_by("pk").values_list("text", "words")[::200]:
+        assert words == spaced_words(text)
 
     run(admin, shared("hospital/hospital_en.csv"), language="en")
     assert (project.clips.count(), project.captions.filter(language="en").count()) == (3709, 11107)
@@ -34,6 +37,33 @@ def test_the_same_file_twice_changes_nothing_and_equal_captions_stay_two(admin, 
     _, report = run(admin, folder, folder / "labels.csv")
     assert everything(project) == before
     assert not {"clip_added", "caption_added", "recording_added"} & counts(report).keys()
+
+
+def test_a_caption_that_was_edited_does_not_come_back(admin, project, tmp_path):
+    folder = put(tmp_path / "in", {"labels.csv": "file_name,caption\na.wav,Rian\n"})
+    run(admin, folder)
+    for text in ("Rain", "Rain falls"):
+        project.captions.get().revise(text=text, answers={}, by=admin)
+    run(admin, folder)
+    assert captions_of(project) == [("a.wav", "en", "Rain falls")]
+
+
+def test_a_table_that_gives_no_captions_names_the_columns_that_might(admin, tmp_path):
+    _, report = run(admin, put(tmp_path / "in", {"a.csv": "file,Notes,license\na.wav,Rain,CC0\n"}))
+    assert details(report, "warning")[0].endswith("say so: Notes.")
+
+
+def test_a_short_first_row_without_a_header_is_no_title(admin, project, tmp_path):
+    folder = put(tmp_path / "in", {"a.csv": "a.wav,Rain,\nb.wav,Wind,Gusts\n"})
+    run(admin, folder, columns={"*": {"1": "file_name", "2": "caption", "3": "caption"}})
+    assert [text for *_, text in captions_of(project)] == ["Rain", "Gusts", "Wind"]
+
+
+def test_an_exports_name_tells_any_language(admin, project, tmp_path):
+    table = "file_name,caption_1\na.wav,Regen\n"
+    files = {"clotho_captions_train_de.csv": table, "clotho_captions_my_dev.csv": table}
+    run(admin, put(tmp_path / "in", files))
+    assert [language for _, language, _ in captions_of(project)] == ["de", "en"]
 
 
 def test_files_of_two_raters_who_wrote_the_same(admin, project, tmp_path):

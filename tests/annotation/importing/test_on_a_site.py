@@ -5,7 +5,7 @@ import csv
 from tests.annotation.importing.batches import put
 from tests.sites import kill_tree, wait_until
 
-ROWS = 9_000
+ROWS = 24_000  # Enough that the import is still going when it is killed.
 
 
 def test_the_commands(site, tmp_path):

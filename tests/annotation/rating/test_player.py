@@ -48,11 +48,11 @@ def test_a_clip_is_heard_only_once_its_end_and_the_rest_have_sounded(page_of, pr
 
 
 def test_playing_all_but_the_last_moment_is_not_hearing_it(page_of, project, rater):
-    make_clip(project, seconds=3)
+    make_clip(project, seconds=5)
     page = open_paused(page_of, rater)
     page.mouse.move(*point_at(page, 0))
     page.mouse.down()
-    page.mouse.move(*point_at(page, 0.92))
+    page.mouse.move(*point_at(page, 0.9))
     page.mouse.up()
     wait_until(lambda: media(page, "media.currentTime > 2"), every=0.02)
     wait_until(lambda: media(page, "media.currentTime < 2"), every=0.02)  # It has looped.

@@ -27,6 +27,7 @@ def test_finding_hearing_and_changing_clips(project, admin, page_of):
     page.get_by_role("searchbox").fill("狗")
     page.keyboard.press("Enter")
     expect(page.locator("mark")).to_have_text("狗")
+    page.wait_for_load_state()
     with page.expect_response("**/audio/") as sound:
         page.get_by_role("button", name="Play").click()
     assert sound.value.ok

@@ -1,3 +1,5 @@
+import re
+
 import pytest
 from django.contrib.sessions.models import Session
 from playwright.sync_api import expect
@@ -39,7 +41,7 @@ def test_the_whole_job_from_the_keyboard(admin, evaluator, systems, page_of):
     page = page_of(evaluator)
     arrive(page)
     first, second = Sheet.objects.order_by("id")
-    assert "gru" not in page.content()
+    assert not re.search(r"\bgru\b", page.content())
     assert serious_faults(page) == []
 
     press(page, "1", "2", "Enter")

@@ -60,7 +60,7 @@ def openai_error(status, code, message="Some message", **headers):
 
 
 def completion(content, finish_reason="stop"):
-    message = {"role": "assistant", "content": content, "refusal": None}
+    message = {"role": "assistant", "content": content, "refusal": ""}
     return 200, {"choices": [{"index": 0, "message": message, "finish_reason": finish_reason}]}, {}
 
 

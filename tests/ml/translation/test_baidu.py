@@ -1,3 +1,6 @@
+import time
+from types import SimpleNamespace
+
 import pytest
 
 from ml.errors import InputError
@@ -22,6 +25,8 @@ def test_text_is_signed_before_it_is_encoded_and_the_key_is_never_sent(baidu, tr
 @pytest.mark.parametrize(("plan", "characters", "pause"), [("", 1000, 1), ("Advanced", 6000, 0.1)])
 def test_requests_keep_to_the_plan(baidu, translate, waits, monkeypatch, plan, characters, pause):
     monkeypatch.setenv("EARMARK_BAIDU_PLAN", plan)
+    stopped_clock = SimpleNamespace(sleep=time.sleep, monotonic=lambda: 0)
+    monkeypatch.setattr("ml.translation.baidu.time", stopped_clock)
     texts = [f"病房里有人的对话声{n}" for n in range(400)]
     translate("baidu", texts)
     queries = [request["q"] for request in baidu.requests]
