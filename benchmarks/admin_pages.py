@@ -54,7 +54,7 @@ def measure(site: Site, clips: int, raters: int, runs: int) -> None:
         "Review, one rater": (f"review/?rater={rater.pk}", None),
         "Flagged clips": ("review/flags/", None),
     }
-    site.serve()
+    site.serve("--no-workers")  # They would still be starting while the first page is timed.
     name = settings.SESSION_COOKIE_NAME
     print(f"{clips:,} clips, {project.assessments.count():,} annotations, {raters:,} raters\n")
     print("| Page | Median | Slowest | Queries | Baseline |\n|---|---|---|---|---|")

@@ -102,10 +102,10 @@ class _SummedOutputs(torch.autograd.Function):
                 d_state[: d_later.shape[0]].add_(d_later)
                 slopes.mul_(for_each_gate)
                 d_later = torch.addcmul(pass_back(d_step), d_state, update)
-            d_weight_hh += d_gates.T.to(precision) @ stretch.before.to(precision)
+            _add_product(d_weight_hh, d_gates.T, stretch.before, precision)
             d_bias_hh += d_gates.sum(0)
             torch.mul(d_new, d_states, out=d_recalled[:, 2])  # Now the gradient of `heard`.
-            d_weight_ih += d_gates.T.to(precision) @ stretch.frames.to(precision)
+            _add_product(d_weight_ih, d_gates.T, stretch.frames, precision)
             d_bias_ih += d_gates.sum(0)
         return None, None, None, d_weight_ih, d_weight_hh, d_bias_ih, d_bias_hh
 
@@ -113,10 +113,19 @@ class _SummedOutputs(torch.autograd.Function):
 def _slopes(stretch: _Stretch) -> tuple[Tensor, Tensor]:
     """Of the state: against the three parts of `recalled`, and against the third of `heard`."""
     reset, update, new = stretch.gates.chunk(3, dim=1)
+    slopes = torch.empty_like(stretch.gates).unflatten(1, (3, -1))
     of_new = through_tanh(1 - update, new)
-    of_reset = through_sigmoid(of_new * stretch.recalled, reset)
-    of_update = through_sigmoid(stretch.before - new, update)
-    return torch.stack([of_reset, of_update, of_new * reset], dim=1), of_new
+    through_sigmoid.grad_input(of_new * stretch.recalled, reset, grad_input=slopes[:, 0])
+    through_sigmoid.grad_input(stretch.before - new, update, grad_input=slopes[:, 1])
+    torch.mul(of_new, reset, out=slopes[:, 2])
+    return slopes, of_new
+
+
+def _add_product(total: Tensor, left: Tensor, right: Tensor, precision: torch.dtype) -> None:
+    if precision == total.dtype:
+        total.addmm_(left, right)
+    else:
+        total += left.to(precision) @ right.to(precision)
 
 
 def _multiplier(

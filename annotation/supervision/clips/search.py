@@ -111,7 +111,7 @@ def find_clips(
     search = Search.parse(q)
     if search or language or rater:
         captions = find_captions(project, q=q, language=language, rater=rater)
-        found: QuerySet[Any, Any] = captions.values("clip_id")
+        found: QuerySet[Any, Any] = captions.values("clip_id").distinct()
         if not (language or rater):  # A union reads the index of names, and an OR every clip.
             named = project.clips.filter(search.condition("name__icontains"))
             found = found.union(named.values("id"), all=True)

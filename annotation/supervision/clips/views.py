@@ -24,6 +24,7 @@ from projects.media.api import playback
 from projects.models import Clip, Member, Project
 from projects.paging import page_of
 
+CLIPS_SHOWN = 25
 CAPTIONS_SHOWN = 3
 
 
@@ -39,7 +40,7 @@ def browser(request: HttpRequest, actor: Member) -> HttpResponse:
     project, filters = actor.project, parsed(ClipFilter, request.GET)
     ids = find_clips(project, **filters).values_list("id", flat=True)
     # To count and then to fetch a page would run a search twice.
-    page = page_of(request, list(ids) if filters else ids)
+    page = page_of(request, list(ids) if filters else ids, CLIPS_SHOWN)
     search = Search.parse(filters.get("q", ""))
     context = {
         "page": page,
