@@ -1,4 +1,4 @@
-"""Whether the GRU learns as well from Earmark's batches of whole clips as from the plain loop's.
+"""Whether the GRU learns as well in Earmark's loop, which encodes a clip once, as in the plain one.
 
 Both take the same number of steps. To afford several seeds, the scenes are fewer and their
 frames are thinned out; `--clips 3337 --thin 1` is the full size, and takes hours.

@@ -1,6 +1,6 @@
 """An epoch of the paper's GRU on ten-second scenes: Earmark's loop beside a plain one.
 
-Every step costs the same, so a few dozen are timed and scaled up to the paper's 3,337 clips.
+Every step costs the same, so a few are timed and scaled up to the paper's 3,337 clips.
 """
 
 import argparse
@@ -41,8 +41,8 @@ def loops(examples: list[Example], features: str) -> dict[str, Callable[[], obje
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--clips", type=int, default=64, help="64 make six full batches")
-    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--clips", type=int, default=96, help="96 make three full batches")
+    parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("--features", choices=SPECTROGRAMS, default="lms128")
     parser.add_argument("--cpu-time", action="store_true", help="for a busy machine")
     options = parser.parse_args()

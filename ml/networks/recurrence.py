@@ -20,7 +20,7 @@ from torch.nn.utils.rnn import pack_sequence, pad_packed_sequence
 
 from ml.hardware import has_bfloat16
 
-STRETCH = 32  # Steps: enough for large products, and few enough to stay in the processor's cache.
+STRETCH = 16  # Steps: enough for large products, and few enough to stay in the processor's cache.
 
 through_sigmoid = torch.ops.aten.sigmoid_backward
 through_tanh = torch.ops.aten.tanh_backward

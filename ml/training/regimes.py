@@ -6,8 +6,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import torch
+from torch.optim import Optimizer
 
-from ml.networks.base import Network
+from ml.networks.base import Batch, Network
+from ml.networks.gru import GruNetwork
+from ml.training.steps import Loss, one_step, steps_in_turn
 
 
 @dataclass(frozen=True, slots=True)
@@ -20,18 +23,21 @@ class Epoch:
 
 class Regime(ABC):
     max_frames: int  # In a batch.
-    label_smoothing = 0.0
-    max_gradient_norm: float | None = None
 
     @abstractmethod
-    def optimiser(self, network: Network) -> torch.optim.Optimizer: ...
+    def optimiser(self, network: Network) -> Optimizer: ...
+
+    @abstractmethod
+    def learn(
+        self, network: Network, optimiser: Optimizer, batch: Batch, precision: torch.autocast
+    ) -> list[Loss]: ...
 
     @abstractmethod
     def learning_rate(self, way: float) -> float:
         """`way` goes from 0 to 1 over the planned epochs."""
 
     @abstractmethod
-    def batch_captions(self, captions: int) -> int:
+    def batch_captions(self, captions: int, clips: int) -> int:
         """The size of a batch, given that of the training set."""
 
     @abstractmethod
@@ -47,14 +53,23 @@ class Regime(ABC):
 class PaperRegime(Regime):
     max_frames = 48_000  # Backpropagation holds about 30 kB for each.
 
-    def optimiser(self, network: Network) -> torch.optim.Optimizer:
+    STEP_CAPTIONS = 32
+
+    def optimiser(self, network: Network) -> Optimizer:
         return torch.optim.Adam(network.parameters(), fused=True)
+
+    def learn(
+        self, network: Network, optimiser: Optimizer, batch: Batch, precision: torch.autocast
+    ) -> list[Loss]:
+        assert isinstance(network, GruNetwork)
+        return steps_in_turn(network, optimiser, batch, precision, captions=self.STEP_CAPTIONS)
 
     def learning_rate(self, way: float) -> float:
         return 0.004
 
-    def batch_captions(self, captions: int) -> int:
-        return 32
+    def batch_captions(self, captions: int, clips: int) -> int:
+        """All the captions of 32 clips, so that each step meets 32 different sounds."""
+        return math.ceil(self.STEP_CAPTIONS * captions / clips)
 
     def held_out_clips(self, clips: int) -> int:
         return 0
@@ -68,20 +83,25 @@ class PaperRegime(Regime):
 
 class AttentionRegime(Regime):
     max_frames = 20_000
-    label_smoothing = 0.1
-    max_gradient_norm = 1.0
 
     PEAK_RATE = 0.002
     WARM_UP = 0.05
     PATIENCE = 5
 
-    def optimiser(self, network: Network) -> torch.optim.Optimizer:
+    def optimiser(self, network: Network) -> Optimizer:
         return torch.optim.AdamW(network.parameters(), weight_decay=0.1, fused=True)
+
+    def learn(
+        self, network: Network, optimiser: Optimizer, batch: Batch, precision: torch.autocast
+    ) -> list[Loss]:
+        return [
+            one_step(network, optimiser, batch, precision, label_smoothing=0.1, max_gradient_norm=1)
+        ]
 
     def learning_rate(self, way: float) -> float:
         return self.PEAK_RATE * min(way / self.WARM_UP, (1 + math.cos(math.pi * way)) / 2)
 
-    def batch_captions(self, captions: int) -> int:
+    def batch_captions(self, captions: int, clips: int) -> int:
         """Smaller for a small project, whose epochs would otherwise be a step or two."""
         return min(96, max(4, captions // 20))
 

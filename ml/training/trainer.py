@@ -8,7 +8,6 @@ from collections.abc import Iterator, Sequence
 
 import torch
 from torch import Tensor
-from torch.nn.functional import cross_entropy
 
 from ml.captioners.captioner import NETWORKS, Captioner
 from ml.errors import InputError
@@ -20,6 +19,7 @@ from ml.progress import Progress, silently
 from ml.training.examples import Example, batches, deal, hold_out
 from ml.training.recipe import Recipe
 from ml.training.regimes import REGIMES, Epoch
+from ml.training.steps import Loss, loss_of
 
 
 class Trainer:
@@ -35,7 +35,8 @@ class Trainer:
         self.learnt, self.held_out = hold_out(
             examples, self.regime.held_out_clips(len(examples)), recipe.seed
         )
-        self.batch_captions = self.regime.batch_captions(sum(len(e.captions) for e in self.learnt))
+        captions = sum(len(example.captions) for example in self.learnt)
+        self.batch_captions = self.regime.batch_captions(captions, len(self.learnt))
         self.steps = recipe.epochs * len(deal(self.learnt, self.batch_captions))
         torch.manual_seed(recipe.seed)
         self.network = NETWORKS[recipe.model](
@@ -72,7 +73,8 @@ class Trainer:
             progress("Training", step, self.steps)
             for group in self.optimiser.param_groups:
                 group["lr"] = self.regime.learning_rate((step + 0.5) / self.steps)
-            losses += [self.learn(batch) for batch in self._batches(hand)]
+            for batch in self._batches(hand):
+                losses += self.regime.learn(self.network, self.optimiser, batch, self._precision())
         epoch = Epoch(done + 1, _per_word(losses), self._judge(), time.monotonic() - started)
         if not math.isfinite(epoch.loss):
             raise InputError("Training diverged in epoch %(n)s. Try another seed.", n=epoch.number)
@@ -81,32 +83,20 @@ class Trainer:
             self.best_network.load_state_dict(self.network.state_dict())
         return epoch
 
-    def learn(self, batch: Batch) -> tuple[float, int]:
-        """One step. Returns the summed loss and the number of words."""
-        logits = self._logits(batch)
-        self.optimiser.zero_grad()
-        cross_entropy(logits, batch.targets, label_smoothing=self.regime.label_smoothing).backward()
-        if limit := self.regime.max_gradient_norm:
-            torch.nn.utils.clip_grad_norm_(self.network.parameters(), limit)
-        self.optimiser.step()
-        return _summed_loss(logits.detach(), batch)
-
     @torch.no_grad()
     def _judge(self) -> float | None:
         if not self.held_out:
             return None
         self.network.eval()
-        return _per_word(
-            [
-                _summed_loss(self._logits(batch), batch)
-                for hand in deal(self.held_out, self.batch_captions)
-                for batch in self._batches(hand)
-            ]
-        )
+        losses = []
+        for hand in deal(self.held_out, self.batch_captions):
+            for batch in self._batches(hand):
+                with self._precision():
+                    losses.append(loss_of(self.network(batch), batch))
+        return _per_word(losses)
 
-    def _logits(self, batch: Batch) -> Tensor:
-        with torch.autocast(self.network.device.type, torch.bfloat16, enabled=self.bfloat16):
-            return self.network(batch).float()
+    def _precision(self) -> torch.autocast:
+        return torch.autocast(self.network.device.type, torch.bfloat16, enabled=self.bfloat16)
 
     def _batches(self, hand: Sequence[Example]) -> Iterator[Batch]:
         clips = [self._frames(example) for example in hand]
@@ -124,9 +114,5 @@ class Trainer:
         return frames
 
 
-def _summed_loss(logits: Tensor, batch: Batch) -> tuple[float, int]:
-    return cross_entropy(logits, batch.targets, reduction="sum").item(), len(logits)
-
-
-def _per_word(losses: Sequence[tuple[float, int]]) -> float:
-    return sum(loss for loss, _ in losses) / sum(words for _, words in losses)
+def _per_word(losses: Sequence[Loss]) -> float:
+    return sum(loss.summed for loss in losses) / sum(loss.words for loss in losses)

@@ -1,0 +1,62 @@
+import copy
+
+import pytest
+import torch
+
+from benchmarks.plain_gru import plain_loss
+from ml.networks.base import Batch
+from ml.networks.gru import GruNetwork
+from ml.networks.vocabulary import END
+from ml.training.steps import steps_in_turn, take_turns
+
+
+def a_batch(captions_of_each):
+    torch.manual_seed(0)
+    clip_of = torch.repeat_interleave(torch.tensor(captions_of_each))
+    words = torch.randint(2, 30, (len(clip_of), 6))
+    for row, length in zip(words, torch.randint(1, 6, (len(words),)), strict=True):
+        row[length:] = 0
+        row[length] = END
+    return Batch(
+        [torch.randn(5 + 9 * place, 12) for place in range(len(captions_of_each))], words, clip_of
+    )
+
+
+def test_steps_in_turn_are_the_plain_loops_but_for_the_encoder_waiting():
+    batch, network = a_batch([3] * 5), GruNetwork(features=12, words=30, hidden=32)
+    plain = copy.deepcopy(network)
+
+    torch.manual_seed(1)
+    optimiser = torch.optim.SGD(network.parameters(), lr=0.5)
+    full = torch.autocast("cpu", enabled=False)
+    losses = steps_in_turn(network, optimiser, batch, full, captions=5)
+
+    torch.manual_seed(1)  # The same turns and the same dropout.
+    rest = [weight for name, weight in plain.named_parameters() if not name.startswith("encoder")]
+    each_step = torch.optim.SGD(rest, lr=0.5)
+    for turn, ours in zip(list(take_turns(batch, 5)), losses, strict=True):
+        each_step.zero_grad()
+        loss = plain_loss(plain, [batch.clips[clip] for clip in turn.clip_of], turn.words)
+        loss.backward()
+        each_step.step()
+        assert ours.summed / ours.words == pytest.approx(loss.item(), rel=1e-4)
+    torch.optim.SGD(plain.encoder.parameters(), lr=0.5 / 3).step()
+
+    torch.testing.assert_close(network.state_dict(), plain.state_dict(), atol=1e-4, rtol=1e-4)
+
+
+@pytest.mark.parametrize("captions_of_each", [[1] * 32, [3] * 32, [5] * 32, [1, 3] * 16, [1, 90]])
+def test_turns_hold_each_caption_once_and_repeat_a_clip_only_if_they_must(captions_of_each):
+    batch = a_batch(captions_of_each)
+    turns = list(take_turns(batch, 32))
+
+    def captions(*batches):
+        return sorted(
+            row for b in batches for row in zip(b.clip_of.tolist(), b.words.tolist(), strict=True)
+        )
+
+    assert captions(*turns) == captions(batch)
+    fair_share = (torch.tensor(captions_of_each) / len(turns)).ceil()
+    for turn in turns:
+        assert 30 <= len(turn.words) <= 32
+        assert (turn.clip_of.bincount(minlength=len(fair_share)) <= fair_share).all()
