@@ -38,7 +38,6 @@ else:
     app.conf.broker_transport_options = {
         "data_folder_in": _messages,
         "data_folder_out": _messages,
-        "control_folder": _messages,
         "polling_interval": 0.2,
     }
 
