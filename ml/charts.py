@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-# Mid tones, so that one picture reads on light pages, dark pages and paper.
+# For light pages and paper. The stylesheet turns their lightness over on a dark page.
 PALETTE = ["#12968a", "#e08a2e", "#6f7fe0", "#d6607f", "#8a9a3a", "#8b8f98"]
-INK = "#7d838d"
+INK = "#586466"
 
 _STYLE: dict[Any, Any] = {
     "svg.fonttype": "none",

@@ -37,7 +37,7 @@ def duration(seconds: float | None) -> str:
     if seconds is None:
         return "–"
     if seconds < 90:
-        return _("%(seconds)d s") % {"seconds": round(seconds)}
+        return _("%(seconds)s s") % {"seconds": number(seconds, 1 if 0 < seconds < 1 else 0)}
     minutes = round(seconds / 60)
     if minutes < 90:
         return _("%(minutes)d min") % {"minutes": minutes}
