@@ -10,7 +10,7 @@ from rest_framework.request import Request
 
 from annotation.exporting import actions
 from annotation.exporting.removing import delete_export
-from annotation.formats.writers import LAYOUTS
+from annotation.formats.writers import AUDIOFOLDER, LAYOUTS
 from annotation.models.exports import Export
 from projects.api import ProjectAPIView
 from projects.downloads import download, stored_download
@@ -45,7 +45,9 @@ class Exports(ExportView, generics.ListCreateAPIView):
     """Creating an export starts a job that writes a zip. It is ready once `size` is set."""
 
     def perform_create(self, serializer: Any) -> None:
-        serializer.instance = actions.start_export(actor=self.actor, **serializer.validated_data)
+        choices = serializer.validated_data
+        choices.setdefault("with_audio", choices["layout"] == AUDIOFOLDER)
+        serializer.instance = actions.start_export(actor=self.actor, **choices)
 
 
 class ExportDetail(ExportView, generics.RetrieveDestroyAPIView):

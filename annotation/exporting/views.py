@@ -26,7 +26,7 @@ class ExportForm(forms.Form):
     language = forms.ChoiceField(label=_("Language"), required=False)
     split = forms.ChoiceField(label=_("Split"), required=False)
     scene = forms.ChoiceField(label=_("Scene"), required=False)
-    with_audio = forms.BooleanField(label=_("Include the audio"), required=False)
+    with_audio = forms.BooleanField(label=_("Include the audio"), required=False, initial=True)
 
     def __init__(self, project: Project, data: Any) -> None:
         super().__init__(data)

@@ -6,8 +6,7 @@ import wave
 from pathlib import Path, PurePosixPath
 from typing import IO
 
-# What libsndfile reads, and so every audio tool. None of these can hold a picture of anyone.
-PLAIN_AUDIO = frozenset([".wav", ".flac", ".ogg", ".opus", ".mp3", ".aif", ".aiff"])
+from projects.media.suffixes import PLAIN_AUDIO
 
 
 def exported_suffix(own: str, original: str) -> str:

@@ -5,7 +5,6 @@ database, so recordings can be stored from several threads.
 """
 
 import hashlib
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import chain, islice
@@ -21,6 +20,7 @@ from projects.files import scratch_folder, store
 from projects.media.folders import media_folder
 from projects.media.picture import Footage, picture_track, write_video
 from projects.media.sound import playable_format, write_sound
+from projects.media.suffixes import stored_suffix
 from projects.models import Project
 
 WAVEFORM_POINTS = 400
@@ -77,7 +77,8 @@ def store_pieces(
 def _store(project: Project, path: Path, name: str, footage: Footage | None = None) -> Recording:
     """Without `footage`, the picture is the file's own, if it has one."""
     with open_media(path, name) as container:
-        footage = footage or (Footage(path) if picture_track(container) else None)
+        is_film = picture_track(container) is not None
+        footage = footage or (Footage(path) if is_film else None)
         rate, channels = playable_format(container)
         blocks = stretches(decode(container, rate, channels), rate)
         beginning = list(islice(blocks, HELD_SECONDS))
@@ -97,7 +98,7 @@ def _store(project: Project, path: Path, name: str, footage: Footage | None = No
 
     digest = content_hash(path)
     folder = media_folder(project, digest)
-    suffix = re.sub(r"[^.a-z0-9]", "", Path(name).suffix.lower())[:8].rstrip(".")
+    suffix = stored_suffix(name, is_film=is_film)
     with scratch_folder() as scratch:
         audio, video, video_name = scratch / "audio.flac", scratch / "video.mp4", ""
         write_sound(audio, "flac", levelled(), rate, channels)

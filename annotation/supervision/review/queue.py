@@ -12,7 +12,7 @@ from annotation.supervision.clips.search import open_flags
 from annotation.supervision.doubt import DOUBT_OF_FLAG, UNLIKE
 from annotation.supervision.review.decisions import possible_decisions
 from projects.languages import localized
-from projects.models import Project
+from projects.models import Clip, Project
 
 FELLOWS_SHOWN = 6
 
@@ -29,6 +29,15 @@ class Entry:
     @property
     def revisions(self) -> list[Revision]:
         return list(self.caption.revisions.all())
+
+    @property
+    def is_correctable_translation(self) -> bool:
+        caption = self.caption
+        return (
+            caption.translation_of_id is not None
+            and caption.state in Caption.COUNTED
+            and caption.clip.state == Clip.State.ACTIVE
+        )
 
     @property
     def fellows(self) -> list[Caption]:

@@ -5,6 +5,7 @@ import sys
 import wave
 import zipfile
 
+import av
 import pytest
 from pycocotools.coco import COCO
 
@@ -82,6 +83,21 @@ def test_audio_stays_home_if_private_and_never_leaves_its_folder(admin, project,
     assert seconds == pytest.approx(project.clips.get(name="film.3gp").duration, abs=0.01)
 
 
+def test_a_film_that_is_named_like_audio_leaves_without_its_picture(admin, project, tmp_path):
+    with (
+        av.open(shared("media/rabbit320.webm")) as webm,
+        av.open(tmp_path / "film.ogg", "w") as ogg,
+    ):
+        tracks = [ogg.add_stream_from_template(track) for track in webm.streams]
+        for packet in webm.demux():
+            if packet.size:
+                packet.stream = tracks[packet.stream.index]
+                ogg.mux(packet)
+    assert make_clip(project, "film.ogg", media=tmp_path / "film.ogg").video
+    archive = zip_of(admin, tmp_path / "out.zip", layout="csv", with_audio=True)
+    assert archive.read("audio/film.wav").startswith(b"RIFF")
+
+
 def test_a_zip_from_before_a_private_flag_stays_home(admin, rater, dataset, run_jobs):
     def download(export):
         url = f"/api/v1/projects/ward/exports/{export.pk}/download/"
@@ -155,6 +171,19 @@ def test_the_api(admin, dataset, run_jobs, settings, django_capture_on_commit_ca
         assert api.delete(url).status_code == 204
     assert not list(settings.MEDIA_ROOT.rglob("*.zip"))
     assert api.get(f"{exports}captions/?layout=jsonl&split=dev").getvalue().count(b"\n") == 2
+
+
+@pytest.mark.parametrize(
+    ("choices", "with_audio"),
+    [
+        ({"layout": "csv"}, False),
+        ({"layout": "audiofolder"}, True),
+        ({"layout": "audiofolder", "with_audio": False}, False),
+    ],
+)
+def test_only_an_audiofolder_has_its_audio_unasked(admin, dataset, choices, with_audio):
+    started = api_of(admin).post("/api/v1/projects/ward/exports/", choices, "application/json")
+    assert started.json()["with_audio"] is with_audio
 
 
 def test_the_page(admin, dataset, run_jobs):

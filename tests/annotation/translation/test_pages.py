@@ -1,5 +1,7 @@
 import pytest
+from django.urls import reverse
 
+from projects.models import Clip
 from tests.factories import api_of, client_of
 from tests.ml.translation.stand_ins import KEY
 
@@ -49,6 +51,15 @@ def test_a_correction_keeps_the_machines_wording_as_a_revision(captions, admin, 
     assert (translation.words, translation.answers["sounds"]) == ("es regnet", "Regen")
     assert translation.revisions.get().text == "RAIN FALLS"
     assert "Es regnet" in client.get(f"{PAGE}de/", {"state": "corrected"}).text
+
+
+def test_a_clips_page_offers_only_corrections_that_can_be_made(captions, admin, openai, translate):
+    translate()
+    clip, link = captions[0].clip, f"{PAGE}de/{captions[0].pk}/"
+    page = reverse("supervision:clip", args=["ward", clip.pk])
+    assert link in client_of(admin).get(page).text
+    admin.project.clips.update(state=Clip.State.PRIVATE)
+    assert link not in client_of(admin).get(page).text
 
 
 def test_the_api_lists_by_state_and_takes_a_missing_translation(captions, admin, openai, translate):
