@@ -1,6 +1,7 @@
 """Cuts captions into tokens, the same way for statistics, training and scoring."""
 
 import functools
+import threading
 import unicodedata
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Literal, get_args
@@ -16,6 +17,7 @@ TOKENIZERS: tuple[Tokenizer, ...] = get_args(Tokenizer)
 _WORD = regex.compile(r"\p{Han}+|[[\w]--\p{Han}--_]+(?:'[[\w]--\p{Han}--_]+)*", regex.V1)
 _HAN = regex.compile(r"\p{Han}")
 _GAP_IN_HAN = regex.compile(r"(?<=\p{Han})[\W_]+(?=\p{Han})")
+_LOADING = threading.Lock()
 
 
 def tokenize(
@@ -56,8 +58,13 @@ def _runs(text: str) -> list[str]:
     return _WORD.findall(_GAP_IN_HAN.sub("", plain))
 
 
-@functools.cache
 def _segmenter() -> "jieba.Tokenizer":
+    with _LOADING:  # Or each of a server's threads would load a copy for its first caption.
+        return _loaded_segmenter()
+
+
+@functools.cache
+def _loaded_segmenter() -> "jieba.Tokenizer":
     import jieba  # Its tables take 20 MB and a third of a second, which English never needs.
 
     # jieba takes twice as long to fill this table, and longer still to read its cache of it.
