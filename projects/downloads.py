@@ -3,12 +3,12 @@
 import io
 import re
 from collections.abc import Iterable, Sequence
+from typing import Any
 
 from django.core.files.storage import default_storage
 from django.http import FileResponse, HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
 
-from projects.files import read_range
 from projects.spreadsheets import ENCODING, write_csv
 
 # A stalled player must not hold a server thread while a long file trickles out.
@@ -40,11 +40,11 @@ def seekable(request: HttpRequest, name: str, content_type: str) -> HttpResponse
     asked = _RANGE.fullmatch(request.headers.get("Range", ""))
     if asked is None:
         return FileResponse(default_storage.open(name), content_type=content_type, headers=headers)
-    size = default_storage.size(name)
-    first = max(0, size - int(asked["tail"])) if asked["tail"] else int(asked["first"])
-    last = min(int(asked["last"] or size), size - 1, first + MAX_RANGE - 1)
-    if first > last:
+    storage: Any = default_storage
+    first = int(asked["first"] or max(0, storage.size(name) - int(asked["tail"])))
+    length = min(int(asked["last"] or first + MAX_RANGE) - first + 1, MAX_RANGE)
+    content, size = storage.read_range(name, first, max(length, 1))
+    if length < 1 or not content:
         return HttpResponse(status=416, headers={"Content-Range": f"bytes */{size}"})
-    headers["Content-Range"] = f"bytes {first}-{last}/{size}"
-    content = read_range(name, first, last - first + 1)
+    headers["Content-Range"] = f"bytes {first}-{first + len(content) - 1}/{size}"
     return HttpResponse(content, status=206, content_type=content_type, headers=headers)

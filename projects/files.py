@@ -38,14 +38,6 @@ def local_copy(name: str) -> Iterator[Path]:
         yield path
 
 
-def read_range(name: str, start: int, length: int) -> bytes:
-    with default_storage.open(name) as stored:
-        if hasattr(stored, "obj"):  # Seeking in a bucket's file would download all of it.
-            return stored.obj.get(Range=f"bytes={start}-{start + length - 1}")["Body"].read()
-        stored.seek(start)
-        return stored.read(length)
-
-
 def stored_names(folder: str) -> Iterator[str]:
     """Every file under `folder`, at any depth."""
     try:

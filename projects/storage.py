@@ -12,6 +12,12 @@ class WholeFileStorage(FileSystemStorage):
     def get_available_name(self, name: str, max_length: int | None = None) -> str:
         return name
 
+    def read_range(self, name: str, start: int, length: int) -> tuple[bytes, int]:
+        """The bytes, and the whole file's size."""
+        with self.open(name) as stored:
+            stored.seek(min(start, stored.size))
+            return stored.read(length), stored.size
+
     def _save(self, name: str, content: File) -> str:
         path = Path(self.path(name))
         path.parent.mkdir(parents=True, exist_ok=True)

@@ -120,7 +120,7 @@ STORAGES: dict[str, dict[str, Any]] = {
 }
 if env.str("EARMARK_S3_BUCKET", ""):
     STORAGES["default"] = {
-        "BACKEND": "storages.backends.s3.S3Storage",
+        "BACKEND": "projects.bucket.BucketStorage",
         "OPTIONS": {
             "bucket_name": env.str("EARMARK_S3_BUCKET"),
             "endpoint_url": env.str("EARMARK_S3_ENDPOINT", "") or None,

@@ -86,9 +86,10 @@ def test_ranges(rater, asked, part):
     assert response.content == default_storage.open(clip.audio).read()[part]
 
 
-def test_a_range_past_the_end_is_refused(rater):
+@pytest.mark.parametrize("asked", ["99999999-", f"{10**18 - 1}-", "9-3", "-0"])
+def test_a_range_that_holds_nothing_is_refused(rater, asked):
     url = f"/api/v1/projects/ward/clips/{make_clip(rater.project).pk}/audio/"
-    assert api_of(rater).get(url, headers={"Range": "bytes=99999999-"}).status_code == 416
+    assert api_of(rater).get(url, headers={"Range": f"bytes={asked}"}).status_code == 416
 
 
 def test_only_admins_hear_a_private_clip(admin, rater):

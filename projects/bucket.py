@@ -1,0 +1,28 @@
+import threading
+from typing import Any
+
+from botocore.exceptions import ClientError
+from storages.backends.s3 import S3Storage
+
+
+class BucketStorage(S3Storage):
+    _client: Any = None
+    _client_lock = threading.Lock()
+
+    def read_range(self, name: str, start: int, length: int) -> tuple[bytes, int]:
+        """The bytes, and the whole file's size. Opening the file would download all of it."""
+        try:
+            part = self._shared_client().get_object(
+                Bucket=self.bucket_name, Key=name, Range=f"bytes={start}-{start + length - 1}"
+            )
+        except ClientError as error:
+            if error.response["Error"]["Code"] != "InvalidRange":
+                raise
+            return b"", self.size(name)
+        return part["Body"].read(), int(part["ContentRange"].rpartition("/")[2])
+
+    def _shared_client(self) -> Any:
+        """`connection` is built anew for each thread, which would stall a server's first raters."""
+        with self._client_lock:
+            self._client = self._client or self.connection.meta.client
+            return self._client
