@@ -13,6 +13,7 @@ from django.db.models.functions import Coalesce, Greatest
 
 from annotation.models import Assignment, Caption
 from projects.models import Clip, Project
+from projects.rows import values_where
 
 
 @transaction.atomic(savepoint=False)
@@ -20,7 +21,8 @@ def recount_slots(project: Project, clips: QuerySet[Clip]) -> None:
     """Call after anything that changes how many raters `clips` still want."""
     # An UPDATE that had to wait for a row would count assignments as they were before the wait.
     if connection.features.has_select_for_update:
-        _lock(Clip.objects.filter(pk__in=clips.values("pk")))
+        same = Clip.objects.filter(pk__in=clips.values("pk"))
+        list(same.select_for_update(no_key=True).order_by("pk").values_list("pk"))
     wanted: Any = Value(project.raters_per_clip) - _count(Assignment.objects.exclude(slot=None))
     if project.rules.count_imported:
         imported = Caption.objects.filter(
@@ -34,7 +36,7 @@ def recount_slots(project: Project, clips: QuerySet[Clip]) -> None:
 def lock_clip(clip_id: int) -> None:
     """Until the transaction ends. Read the clip's assignments only after this."""
     if connection.features.has_select_for_update:
-        _lock(Clip.objects.filter(pk=clip_id))
+        values_where(Clip, ("id",), "id = %s FOR NO KEY UPDATE", clip_id)
 
 
 def take_slot(clip_id: int, *, even_if_full: bool = False) -> int | None:
@@ -71,10 +73,6 @@ def release_slot(assignment: Assignment) -> None:
     assignment.slot = None
     assignment.save(update_fields=["slot"])
     recount_slots(assignment.member.project, Clip.objects.filter(pk=assignment.clip_id))
-
-
-def _lock(clips: QuerySet[Clip]) -> None:
-    list(clips.select_for_update(no_key=True).order_by("pk").values_list("pk"))
 
 
 def _count(rows: QuerySet[Any]) -> Coalesce:

@@ -92,7 +92,7 @@ def main(clips, rounds, media):
         print("| Submit until the next clip can play | Added latency | Median | Slowest |")
         print("|---|--:|--:|--:|")
         for latency in (0, 40):
-            for name, blocked in {"Earmark": [], "Without loading ahead": ["*/ahead/"]}.items():
+            for name, blocked in {"Earmark": [], "Without loading ahead": ["*/desk/"]}.items():
                 page = open_page(browser, site, rater)
                 cells = time_page(page, url, rounds, latency=latency, blocked=blocked)
                 print(f"| {name} | {latency} ms | {cells} |", flush=True)

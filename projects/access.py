@@ -10,8 +10,8 @@ from django.http import Http404, HttpRequest
 from django.http.response import HttpResponseBase
 from django.utils.translation import gettext as _
 
-from projects.models import Member, Project, Role, User
-from projects.rows import row_where
+from projects.models import Member, Role, User
+from projects.rows import row_with
 
 View = Callable[..., HttpResponseBase]
 
@@ -24,12 +24,11 @@ def signed_in_user(request: HttpRequest) -> User:
 
 def member_or_404(user: User, slug: str) -> Member:
     """To an outsider, a project looks the same whether or not it exists."""
-    project = row_where(Project, "slug = %s", slug)
-    condition = "project_id = %s AND user_id = %s AND is_active"
-    member = row_where(Member, condition, project.pk, user.pk) if project else None
-    if project is None or member is None:
+    condition = "slug = %s AND user_id = %s AND projects_member.is_active"
+    member = row_with(Member, "project", condition, slug, user.pk)
+    if member is None:
         raise Http404
-    member.project, member.user = project, user
+    member.user = user
     return member
 
 

@@ -12,6 +12,8 @@ from django.db.models import Model
 
 Row = TypeVar("Row", bound=Model)
 
+MAX_ID = 2**63 - 1  # SQLite cannot even compare with a larger number.
+
 
 def values_where(
     model: type[Model], columns: tuple[str, ...], condition: str, *values: Any
@@ -29,13 +31,33 @@ def values_where(
 
 
 def rows_where(model: type[Row], condition: str, *values: Any) -> list[Row]:
-    columns = tuple(field.attname for field in model._meta.concrete_fields)
-    found = values_where(model, columns, condition, *values)
-    return [model.from_db(connection.alias, columns, row) for row in found]
+    found = values_where(model, _columns(model), condition, *values)
+    return [_instance(model, row) for row in found]
 
 
 def row_where(model: type[Row], condition: str, *values: Any) -> Row | None:
     return next(iter(rows_where(model, condition, *values)), None)
+
+
+def row_with(model: type[Row], relation: str, condition: str, *values: Any) -> Row | None:
+    """Like `row_where` with `select_related(relation)`."""
+    other: Any = model._meta.get_field(relation).related_model
+    own = _columns(model)
+    columns = (*own, *(f"{relation}__{column}" for column in _columns(other)))
+    for row in values_where(model, columns, condition, *values):
+        found, related = _instance(model, row[: len(own)]), _instance(other, row[len(own) :])
+        setattr(found, relation, None if related.pk is None else related)
+        return found
+    return None
+
+
+def _instance(model: type[Row], values: list[Any]) -> Row:
+    return model.from_db(connection.alias, _columns(model), values)
+
+
+@functools.cache
+def _columns(model: Any) -> tuple[str, ...]:
+    return tuple(field.attname for field in model._meta.concrete_fields)
 
 
 @functools.cache

@@ -21,13 +21,11 @@ class ScriptedRater:
 
     def rate_one(self):
         """False once no clip is left."""
-        status, body = self._insist("POST", f"{API}assignments/")
-        if status == 204:
+        desk = json.loads(self._insist("POST", f"{API}assignments/desk/"))
+        if (assignment := desk["open"]) is None:
             return False
-        assignment = json.loads(body)
-        self._insist("GET", urlsplit(assignment["clip"]["audio_url"]).path)
-        self._insist("POST", f"{API}assignments/ahead/")
-        self._insist("GET", f"{API}assignments/standing/")
+        to_load = (desk["ahead"] or assignment)["clip"]["audio_url"]
+        self._insist("GET", urlsplit(to_load).path, Range="bytes=0-")
         caption = f"病房里医生和病人在说话，走廊传来脚步声，第 {assignment['id']} 条"
         annotation = json.dumps({"answers": ANSWERS, "caption": caption})
         began = time.perf_counter()
@@ -40,12 +38,12 @@ class ScriptedRater:
         while self.rate_one():
             pass
 
-    def _insist(self, method, path, body=None):
+    def _insist(self, method, path, body=None, **headers):
         """Sends the same request until it succeeds, and counts whatever went wrong meanwhile."""
         deadline = time.monotonic() + PATIENCE_SECONDS
         while time.monotonic() < deadline:
             try:
-                self.connection.request(method, path, body, self.headers)
+                self.connection.request(method, path, body, self.headers | headers)
                 response = self.connection.getresponse()
                 content = response.read()
             except (OSError, HTTPException) as error:
@@ -53,7 +51,7 @@ class ScriptedRater:
                 self.connection.close()
             else:
                 if response.status < 300:
-                    return response.status, content
+                    return content
                 self.faults[response.status] += 1
             time.sleep(0.1)
         raise AssertionError(f"{method} {path} never succeeded: {self.faults}")

@@ -41,11 +41,11 @@ class RaterView(ProjectAPIView):
         assignment.member = self.actor
         return assignment
 
-    def hand_over(self, assignment: Assignment | None) -> Response:
+    def open_assignment(self) -> Assignment | None:
+        assignment = next_assignment(actor=self.actor)
         if assignment is None:
-            return Response(status=204)
-        context = self.get_serializer_context()
-        return Response(serializers.AssignmentSerializer(assignment, context=context).data)
+            finish_turns(self.actor)
+        return assignment
 
 
 class Assignments(RaterView, generics.ListAPIView):
@@ -63,17 +63,22 @@ class Assignments(RaterView, generics.ListAPIView):
     @extend_schema(request=None, responses=HANDED_OUT)
     def post(self, request: Request, **kwargs: Any) -> Response:
         """The rater's open assignment, or a new one."""
-        assignment = next_assignment(actor=self.actor)
-        if assignment is None:
-            finish_turns(self.actor)
-        return self.hand_over(assignment)
+        if (assignment := self.open_assignment()) is None:
+            return Response(status=204)
+        context = self.get_serializer_context()
+        return Response(serializers.AssignmentSerializer(assignment, context=context).data)
 
 
-class AssignmentAhead(RaterView):
-    @extend_schema(request=None, responses=HANDED_OUT)
+class Desk(RaterView):
+    serializer_class = serializers.DeskSerializer
+
+    @extend_schema(request=None)
     def post(self, request: Request, **kwargs: Any) -> Response:
-        """Holds the assignment that will follow the open one, so that its clip can be loaded."""
-        return self.hand_over(assignment_ahead(actor=self.actor))
+        """All that a page needs between clips. It holds the one ahead, to be loaded meanwhile."""
+        opened = self.open_assignment()
+        ahead = opened and assignment_ahead(actor=self.actor)
+        desk = {"open": opened, "ahead": ahead, "standing": standing_of(self.actor)}
+        return Response(self.get_serializer(desk).data)
 
 
 class AssignmentDetail(RaterView, generics.RetrieveAPIView):

@@ -46,10 +46,6 @@ def skip_assignment(*, actor: Member, assignment: Assignment) -> None:
     _give_up(unfinished.filter(pk=assignment.pk), State.SKIPPED)
 
 
-def clips_done(member: Member) -> int:
-    return member.assignments.filter(state=State.SUBMITTED, is_practice=False).count()
-
-
 def find_open_clip(rater: Rater) -> Clip | None:
     """Without the cursor, a search would step over all that this rater has done before others."""
     member = rater.member
@@ -59,7 +55,7 @@ def find_open_clip(rater: Rater) -> Clip | None:
 def _hold(actor: Member, state: str) -> Assignment | None:
     actor.require(Role.RATER)
     require_consent(actor)
-    if queries.is_any_overdue():
+    if state == State.OPEN and queries.is_any_overdue():
         held = Assignment.objects.filter(state__in=Assignment.HELD).exclude(member=actor)
         _give_up(held.filter(expires_at__lt=timezone.now()), State.EXPIRED)
     while True:
@@ -77,7 +73,9 @@ def _try_to_hold(actor: Member, state: str) -> Assignment | None:
         assignment = held.get(state) or held.get(State.AHEAD)
         if assignment is None:
             return _hand_out(rater, state, already_held=len(held))
-        lock_clip(assignment.clip_id)
+        if (clip := queries.locked_clip(assignment.clip_id)) is None:
+            raise _TryAgainError
+        assignment.clip = clip
         if _may_keep(rater, assignment):
             return _renew(assignment, state)
     _give_up(actor.assignments.filter(pk=assignment.pk, state=assignment.state), State.EXPIRED)
@@ -95,12 +93,12 @@ def _may_keep(rater: Rater, assignment: Assignment) -> bool:
 
 
 def _renew(assignment: Assignment, state: str) -> Assignment:
-    unchanged = Assignment.objects.filter(pk=assignment.pk, state=assignment.state)
-    now = timezone.now()
-    opened_at = assignment.opened_at if assignment.state == state else now
-    if not unchanged.update(state=state, opened_at=opened_at, expires_at=now + LEASE):
+    before, now = assignment.state, timezone.now()
+    if before != state:
+        assignment.opened_at = now
+    assignment.state, assignment.expires_at = state, now + LEASE
+    if not queries.renew(assignment, if_still=before):
         raise _TryAgainError
-    assignment.state, assignment.opened_at, assignment.expires_at = state, opened_at, now + LEASE
     return assignment
 
 
@@ -145,7 +143,7 @@ def _assign(member: Member, clip: Clip, state: str, slot: int | None) -> Assignm
 
 
 def _has_room(rater: Rater, already_held: int = 0) -> bool:
-    return rater.quota is None or clips_done(rater.member) + already_held < rater.quota
+    return rater.quota is None or queries.clips_done(rater.member) + already_held < rater.quota
 
 
 def _new_to(member: Member) -> QuerySet[Clip]:

@@ -7,7 +7,7 @@ from django.urls import reverse
 from django.utils import timezone
 
 from annotation.models.raters import CrowdLink, Participant, Rater
-from annotation.rating.assigning import clips_done
+from annotation.rating.queries import clips_done
 from ml.errors import InputError
 from projects.models import Member, Role, User
 from projects.models.secrets import hash_secret, new_secret

@@ -12,7 +12,7 @@ from django.utils import timezone
 from annotation.models import Assignment, RatingRules
 from annotation.models.raters import Rater
 from projects.models import Clip, Member, Project
-from projects.rows import row_where, rows_where
+from projects.rows import MAX_ID, row_where, rows_where
 
 
 def open_clip_after(member: Member, clip_id: int) -> Clip | None:
@@ -34,9 +34,12 @@ def held_by(member: Member) -> dict[str, Assignment]:
 
 
 def own_assignment(member: Member, number: int) -> Assignment | None:
-    if number >= 2**63:  # SQLite cannot even compare with it.
-        return None
-    return row_where(Assignment, "id = %s AND member_id = %s", number, member.pk)
+    return row_where(Assignment, "id = %s AND member_id = %s", min(number, MAX_ID), member.pk)
+
+
+def locked_clip(clip_id: int) -> Clip | None:
+    lock = " FOR NO KEY UPDATE" if connection.features.has_select_for_update else ""
+    return row_where(Clip, f"id = %s{lock}", clip_id)
 
 
 def load_rules(project: Project) -> None:
@@ -55,6 +58,20 @@ def move_cursor(rater: Rater, clip_id: int) -> None:
         cursor.execute(
             'UPDATE annotation_rater SET "cursor" = %s WHERE id = %s', [clip_id, rater.pk]
         )
+
+
+def renew(assignment: Assignment, *, if_still: str) -> bool:
+    """Saves its state and times, unless another request has changed its state."""
+    sql = """
+        UPDATE annotation_assignment SET state = %s, opened_at = %s, expires_at = %s
+        WHERE id = %s AND state = %s
+    """
+    times = map(
+        connection.ops.adapt_datetimefield_value, (assignment.opened_at, assignment.expires_at)
+    )
+    with connection.cursor() as cursor:
+        cursor.execute(sql, [str(assignment.state), *times, assignment.pk, if_still])
+        return cursor.rowcount > 0
 
 
 def save_state_and_slot(assignment: Assignment) -> None:
@@ -88,6 +105,53 @@ def latest_words(member: Member, *, count: int, except_clip: int) -> list[str]:
         WHERE member_id = %s AND clip_id <> %s ORDER BY id DESC LIMIT %s
     """
     return [words for (words,) in _rows(sql, member.pk, except_clip, count)]
+
+
+def clips_done(member: Member) -> int:
+    sql = """
+        SELECT COUNT(*) FROM annotation_assignment
+        WHERE member_id = %s AND state = 'submitted' AND NOT is_practice
+    """
+    return _rows(sql, member.pk)[0][0]
+
+
+def clips_left(member: Member, *, at_most: int) -> int:
+    """Those with a free slot that the member has not had, and those that they hold now."""
+    own = """
+        SELECT COUNT(*) FILTER (WHERE own.state <> 'expired' AND clip.open_slots > 0),
+            COUNT(*) FILTER (WHERE own.state IN ('ahead', 'open') AND clip.state = 'active')
+        FROM annotation_assignment own JOIN projects_clip clip ON clip.id = own.clip_id
+        WHERE own.member_id = %s
+    """
+    [(had, held)] = _rows(own, member.pk)
+    with_free_slot = """
+        SELECT COUNT(*) FROM (
+            SELECT 1 FROM projects_clip WHERE project_id = %s AND open_slots > 0 LIMIT %s
+        ) AS offered
+    """
+    [(offered,)] = _rows(with_free_slot, member.project_id, had + at_most)
+    return min(offered - had + held, at_most)
+
+
+def latest_seconds(member: Member, *, count: int) -> list[float]:
+    sql = """
+        SELECT seconds FROM annotation_annotation WHERE caption_id IN (
+            SELECT id FROM annotation_caption WHERE member_id = %s ORDER BY id DESC LIMIT %s
+        )
+    """
+    return [seconds for (seconds,) in _rows(sql, member.pk, count)]
+
+
+def sent_back(member: Member) -> list[int]:
+    """The assignments, oldest caption first."""
+    sql = """
+        SELECT assignment_id FROM annotation_caption caption
+        JOIN annotation_annotation ON caption_id = caption.id
+        JOIN projects_clip clip ON clip.id = caption.clip_id
+        WHERE member_id = %s AND caption.state = 'returned' AND clip.state <> 'private'
+        ORDER BY caption.id
+    """
+    return [number for (number,) in _rows(sql, member.pk)]
 
 
 def _rows(sql: str, *parameters: Any) -> list[Any]:

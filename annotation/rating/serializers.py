@@ -96,6 +96,12 @@ class StandingSerializer(serializers.Serializer):
     completion_url = serializers.CharField()
 
 
+class DeskSerializer(serializers.Serializer):
+    open = AssignmentSerializer(allow_null=True)
+    ahead = AssignmentSerializer(allow_null=True)
+    standing = StandingSerializer()
+
+
 class ConsentSerializer(serializers.Serializer):
     text = serializers.DictField(child=serializers.CharField(), help_text="By language.")
     is_needed = serializers.BooleanField()

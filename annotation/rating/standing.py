@@ -8,10 +8,10 @@ from dataclasses import dataclass
 from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
-from annotation.models import Annotation, Assignment, Caption
+from annotation.models import Assignment
 from annotation.models.raters import Rater
+from annotation.rating import queries
 from annotation.rating.admission import is_on_trial, rater_of
-from annotation.rating.assigning import clips_done
 from annotation.rating.crowd import completion_url, earned_code
 from projects.models import Clip, Member
 
@@ -39,18 +39,15 @@ def standing_of(member: Member) -> Standing:
     rater = rater_of(member)
     is_practice = is_on_trial(rater)
     done, left = _practice_counts(rater) if is_practice else _counts(rater)
-    latest = Annotation.objects.filter(caption__in=member.captions.order_by("-id")[:PACE_OVER])
-    times = list(latest.values_list("seconds", flat=True))
+    times = queries.latest_seconds(member, count=PACE_OVER)
     pace = statistics.median(times) if times else None
-    sent_back = member.captions.filter(state=Caption.State.RETURNED, annotation__isnull=False)
-    sent_back = sent_back.exclude(clip__state=Clip.State.PRIVATE).order_by("id")
     code = earned_code(member) if rater.quota is not None else ""
     return Standing(
         done=done,
         left=left,
         seconds_per_clip=pace,
         is_practice=is_practice,
-        sent_back=list(sent_back.values_list("annotation__assignment", flat=True)),
+        sent_back=queries.sent_back(member),
         summary=_summary(done, left, pace),
         closing=_closing(rater, done, code),
         completion_code=code,
@@ -76,12 +73,8 @@ def earlier_answers(member: Member) -> dict[str, list[str]]:
 
 
 def _counts(rater: Rater) -> tuple[int, int]:
-    member, done = rater.member, clips_done(rater.member)
-    seen = member.assignments.exclude(state=Assignment.State.EXPIRED)
-    had = seen.filter(clip__open_slots__gt=0).count()
-    offered = member.project.clips.filter(open_slots__gt=0)[: had + COUNT_UP_TO + 1].count()
-    held = seen.filter(state__in=Assignment.HELD, clip__state=Clip.State.ACTIVE).count()
-    left = min(offered - had + held, COUNT_UP_TO + 1)
+    done = queries.clips_done(rater.member)
+    left = queries.clips_left(rater.member, at_most=COUNT_UP_TO + 1)
     return done, max(0, left if rater.quota is None else min(left, rater.quota - done))
 
 

@@ -8,7 +8,7 @@ pages = [
 ]
 endpoints = [
     path("assignments/", api.Assignments.as_view(), name="assignments"),
-    path("assignments/ahead/", api.AssignmentAhead.as_view(), name="assignment-ahead"),
+    path("assignments/desk/", api.Desk.as_view(), name="rater-desk"),
     path("assignments/standing/", api.RaterStanding.as_view(), name="rater-standing"),
     path("assignments/<int:pk>/", api.AssignmentDetail.as_view(), name="assignment"),
     path(

@@ -6,7 +6,7 @@ from django.utils import timezone
 from ml.errors import InputError
 from projects.models import Token, User
 from projects.models.secrets import hash_secret, new_secret
-from projects.rows import row_where
+from projects.rows import row_with
 
 LINK_LIFE = timedelta(days=7)
 
@@ -29,10 +29,9 @@ def issue_set_up_link() -> str:
 
 
 def find_token(purpose: Token.Purpose, secret: str) -> Token | None:
-    token = row_where(Token, "secret_hash = %s", hash_secret(secret))
+    token = row_with(Token, "user", "secret_hash = %s", hash_secret(secret))
     if token is None:
         return None
-    token.user = row_where(User, "id = %s", token.user_id)
     has_expired = token.expires_at is not None and token.expires_at <= timezone.now()
     is_shut_out = token.user is not None and not token.user.is_active
     return None if token.purpose != purpose or has_expired or is_shut_out else token

@@ -4,7 +4,6 @@ from typing import Any
 
 from django.http import Http404, HttpRequest
 from django.http.response import HttpResponseBase
-from django.shortcuts import get_object_or_404
 from django.urls import reverse
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema
@@ -14,6 +13,7 @@ from rest_framework.request import Request
 from projects.api import ProjectAPIView
 from projects.downloads import seekable
 from projects.models import Clip, Member, Role
+from projects.rows import MAX_ID, row_where
 
 
 class PlaybackSerializer(serializers.Serializer):
@@ -45,10 +45,11 @@ class ClipMediaView(ProjectAPIView):
     roles = tuple(Role)
 
     def audible_clip(self) -> Clip:
-        clips = self.actor.project.clips.exclude(audio="")
-        if not self.actor.is_admin:
-            clips = clips.exclude(state=Clip.State.PRIVATE)
-        return get_object_or_404(clips, pk=self.kwargs["pk"])
+        condition = "id = %s AND project_id = %s AND audio <> ''"
+        clip = row_where(Clip, condition, min(self.kwargs["pk"], MAX_ID), self.actor.project_id)
+        if clip is None or (clip.state == Clip.State.PRIVATE and not self.actor.is_admin):
+            raise Http404
+        return clip
 
 
 class ClipAudio(ClipMediaView):

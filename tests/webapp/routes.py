@@ -32,7 +32,7 @@ def known_routes(world):
         (MEMBERS, {}, "overview api:project"),
         (MEMBERS, pk(world.clip), "api:clip-audio api:clip-video"),
         (RATER | EVALUATOR, {}, "rating:consent api:consent"),
-        (RATER, {}, "rating:rate api:assignments api:assignment-ahead api:rater-standing"),
+        (RATER, {}, "rating:rate api:assignments api:rater-desk api:rater-standing"),
         (RATER, pk(world.assignment), """api:assignment api:assignment-annotation
             api:assignment-skip api:assignment-flag"""),
         (EVALUATOR, {}, "studies:judge api:sheets"),

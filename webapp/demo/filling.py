@@ -10,8 +10,9 @@ from django.db import transaction
 
 from annotation.importing.work import import_paths
 from annotation.models import Caption, Flag
-from annotation.rating.assigning import clips_done, next_assignment
+from annotation.rating.assigning import next_assignment
 from annotation.rating.flags import flag_clip
+from annotation.rating.queries import clips_done
 from annotation.rating.submitting import submit_annotation
 from captioning.models import System, SystemCaption
 from captioning.snapshots.freezing import take_snapshot

@@ -39,7 +39,7 @@ export async function request(method, url, body) {
 
 export const serverAt = (assignments) => ({
   next: () => request("POST", assignments),
-  ahead: () => request("POST", `${assignments}ahead/`),
+  desk: () => request("POST", `${assignments}desk/`),
   standing: () => request("GET", `${assignments}standing/`),
   recent: async () => (await request("GET", `${assignments}?page_size=20`)).results,
   find: (id) =>

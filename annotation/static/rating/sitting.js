@@ -98,18 +98,13 @@ export class Sitting {
   }
 
   async #catchUp(turn) {
-    const isCurrent = () => turn === this.#turn;
-    const open = await this.server.next();
-    if (!isCurrent()) return;
+    const { open, ahead, standing } = await this.server.desk();
+    if (turn !== this.#turn) return;
     const isWithdrawn = this.shown?.id === this.#open?.id && this.shown?.id !== open?.id;
-    this.#open = open;
+    [this.#open, this.#ahead] = [open, ahead];
+    this.#note(standing);
     if (isWithdrawn && this.shown) return this.#moveOn();
-    const ahead = open && (await this.server.ahead());
-    if (!isCurrent()) return;
-    this.#ahead = ahead;
     if (ahead) this.player.preload(ahead.clip);
-    const standing = await this.server.standing();
-    if (isCurrent()) this.#note(standing);
   }
 
   // Drafts that were left behind, and captions that were sent back, come before new clips.

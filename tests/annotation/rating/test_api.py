@@ -86,6 +86,23 @@ def test_a_private_clip_leaves_the_raters_who_already_did_it(project, rater):
     assert api.get(assignment["clip"]["audio_url"]).status_code == 404
 
 
+def test_the_desk_moves_up_with_each_submit(project, rater):
+    offer_clips(project, 2)
+    api = api_of(rater)
+    first = api.post(f"{ASSIGNMENTS}desk/").json()
+    assert (first["open"]["state"], first["ahead"]["state"]) == ("open", "ahead")
+    assert api.post(f"{ASSIGNMENTS}desk/").json() == first
+
+    put(api, first["open"]["id"])
+    second = api.post(f"{ASSIGNMENTS}desk/").json()
+    assert (second["open"], second["ahead"]) == (first["ahead"] | {"state": "open"}, None)
+    assert (second["standing"]["done"], second["standing"]["left"]) == (1, 1)
+
+    put(api, second["open"]["id"])
+    last = api.post(f"{ASSIGNMENTS}desk/").json()
+    assert (last["open"], last["ahead"], last["standing"]["left"]) == (None, None, 0)
+
+
 def test_standing_counts_what_is_open_to_this_rater(project, rater):
     offer_clips(project, 6)
     api = api_of(rater)

@@ -27,7 +27,7 @@ def work(client):
     """As the page does, with a clip held ahead. Returns the clips and the standing at the end."""
     clips = []
     while (answer := client.post(ASSIGNMENTS)).status_code == 200:
-        client.post(f"{ASSIGNMENTS}ahead/")
+        client.post(f"{ASSIGNMENTS}desk/")
         assert client.get(f"{ASSIGNMENTS}standing/").json()["completion_code"] == ""
         url = f"{ASSIGNMENTS}{answer.json()['id']}/annotation/"
         client.put(url, {"caption": "A dog barks."}, content_type="application/json")

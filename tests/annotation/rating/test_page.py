@@ -139,7 +139,7 @@ def test_a_submit_made_offline_goes_out_with_the_network(page_of, project, rater
 def test_a_draft_outlives_the_session_and_the_slot(page_of, project, rater, clips):
     want_raters(project, 1)
     other = make_member(project, Role.RATER)
-    with (page := page_of(rater)).expect_response("**/ahead/"):
+    with (page := page_of(rater)).expect_response("**/desk/"):
         page.goto("/p/ward/rate/")
     write(page, "A tone sounds.")
     Session.objects.all().delete()
