@@ -37,7 +37,8 @@ def test_workers_run_jobs_and_end_with_their_server(site, ending):
     job = outcome(admin, admin.post("snapshots/", json={}))
     assert job["error"] == "There are no captioned clips to put in a snapshot."
     assert f"[job={job['id']}]" in site.log.read_text()
-    assert not list((site.home / "cache/broker").iterdir())  # Nothing stays to be damaged.
+    if not site.env.get("REDIS_URL"):
+        assert not list((site.home / "cache/broker").iterdir())  # Nothing stays to be damaged.
     workers = psutil.Process(server.pid).children()
     assert len(workers) == 2
 
