@@ -2,7 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 import torch
@@ -29,8 +29,13 @@ class Regime(ABC):
 
     @abstractmethod
     def learn(
-        self, network: Network, optimiser: Optimizer, batch: Batch, precision: torch.autocast
-    ) -> list[Loss]: ...
+        self,
+        network: Network,
+        optimiser: Optimizer,
+        batches: Iterable[Batch],
+        precision: torch.autocast,
+    ) -> Iterator[Loss]:
+        """Takes the steps of one epoch, and gives the loss of each."""
 
     @abstractmethod
     def learning_rate(self, way: float) -> float:
@@ -54,15 +59,27 @@ class PaperRegime(Regime):
     max_frames = 48_000  # Backpropagation holds about 30 kB for each.
 
     STEP_CAPTIONS = 32
+    BACKLOG = 16  # Steps. Fewer meet the same clips too soon; more meet an outdated encoding.
 
     def optimiser(self, network: Network) -> Optimizer:
         return torch.optim.Adam(network.parameters(), fused=True)
 
     def learn(
-        self, network: Network, optimiser: Optimizer, batch: Batch, precision: torch.autocast
-    ) -> list[Loss]:
+        self,
+        network: Network,
+        optimiser: Optimizer,
+        batches: Iterable[Batch],
+        precision: torch.autocast,
+    ) -> Iterator[Loss]:
         assert isinstance(network, GruNetwork)
-        return steps_in_turn(network, optimiser, batch, precision, captions=self.STEP_CAPTIONS)
+        return steps_in_turn(
+            network,
+            optimiser,
+            batches,
+            precision,
+            captions=self.STEP_CAPTIONS,
+            backlog=self.BACKLOG,
+        )
 
     def learning_rate(self, way: float) -> float:
         return 0.004
@@ -92,11 +109,16 @@ class AttentionRegime(Regime):
         return torch.optim.AdamW(network.parameters(), weight_decay=0.1, fused=True)
 
     def learn(
-        self, network: Network, optimiser: Optimizer, batch: Batch, precision: torch.autocast
-    ) -> list[Loss]:
-        return [
-            one_step(network, optimiser, batch, precision, label_smoothing=0.1, max_gradient_norm=1)
-        ]
+        self,
+        network: Network,
+        optimiser: Optimizer,
+        batches: Iterable[Batch],
+        precision: torch.autocast,
+    ) -> Iterator[Loss]:
+        for batch in batches:
+            yield one_step(
+                network, optimiser, batch, precision, label_smoothing=0.1, max_gradient_norm=1
+            )
 
     def learning_rate(self, way: float) -> float:
         return self.PEAK_RATE * min(way / self.WARM_UP, (1 + math.cos(math.pi * way)) / 2)

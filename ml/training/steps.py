@@ -1,6 +1,6 @@
 """What a batch does to a network's weights."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import torch
@@ -43,38 +43,51 @@ def one_step(
 def steps_in_turn(
     network: GruNetwork,
     optimiser: Optimizer,
-    batch: Batch,
+    batches: Iterable[Batch],
     precision: torch.autocast,
     *,
     captions: int,
-) -> list[Loss]:
+    backlog: int,
+) -> Iterator[Loss]:
     """A step for every so many captions, with each clip encoded only once.
 
-    The encoder, which is nine tenths of the work, moves with the last step, by the mean of their
-    gradients. A single step on fewer clips with all their captions learns much less.
+    A batch's first turn is a plain step. Its other turns reuse what the encoder heard, which is
+    nine tenths of the work, and teach only the layers after it. They wait among up to `backlog`
+    others, since steps in a row on the same clips teach little more than one.
     """
-    with precision:
-        heard = network.hear(batch.clips)
-    held = heard.detach().requires_grad_()
-    turns, losses = list(take_turns(batch, captions)), []
-    for turn in turns:
+
+    def step(heard: Tensor, turn: Batch) -> Loss:
         with precision:
-            logits = network.speak(held, turn).float()
+            logits = network.speak(heard, turn).float()
         optimiser.zero_grad()
         cross_entropy(logits, turn.targets).backward()
-        if turn is turns[-1]:
-            assert held.grad is not None
-            heard.backward(held.grad / len(turns))
         optimiser.step()
-        losses.append(loss_of(logits, turn))
-    return losses
+        return loss_of(logits, turn)
+
+    waiting: list[tuple[Tensor, Batch]] = []
+
+    def catch_up(leave: int) -> Iterator[Loss]:
+        while len(waiting) > leave:
+            yield step(*waiting.pop(int(torch.randint(len(waiting), ()))))
+
+    for batch in batches:
+        first, *others = take_turns(batch, captions)
+        with precision:
+            heard = network.hear(batch.clips)
+        yield step(heard, first)
+        waiting += [(heard.detach(), turn) for turn in others]
+        yield from catch_up(leave=backlog)
+    yield from catch_up(leave=0)
 
 
 def take_turns(batch: Batch, captions: int) -> Iterator[Batch]:
-    """Parts of about `captions` captions, among which each clip's are spread at random."""
+    """Parts of about `captions` captions, among which each clip's are spread at random.
+
+    They leave the frames behind, so that a turn that waits takes next to no memory.
+    """
     count = max(1, round(len(batch.words) / captions))
     shuffled = torch.randperm(len(batch.words)).to(batch.clip_of.device)
     by_clip = shuffled[batch.clip_of[shuffled].argsort(stable=True)]
     for first in range(count):
         rows = by_clip[first::count]
-        yield Batch(batch.clips, batch.words[rows], batch.clip_of[rows])
+        yield Batch((), batch.words[rows], batch.clip_of[rows])

@@ -68,13 +68,8 @@ class Trainer:
         torch.manual_seed(chance.getrandbits(32))
         hands = deal(chance.sample(self.learnt, len(self.learnt)), self.batch_captions)
         self.network.train()
-        losses = []
-        for step, hand in enumerate(hands, done * len(hands)):
-            progress("Training", step, self.steps)
-            for group in self.optimiser.param_groups:
-                group["lr"] = self.regime.learning_rate((step + 0.5) / self.steps)
-            for batch in self._batches(hand):
-                losses += self.regime.learn(self.network, self.optimiser, batch, self._precision())
+        lessons = self._lessons(hands, progress)
+        losses = list(self.regime.learn(self.network, self.optimiser, lessons, self._precision()))
         epoch = Epoch(done + 1, _per_word(losses), self._judge(), time.monotonic() - started)
         if not math.isfinite(epoch.loss):
             raise InputError("Training diverged in epoch %(n)s. Try another seed.", n=epoch.number)
@@ -82,6 +77,14 @@ class Trainer:
         if self.best_epoch is epoch:
             self.best_network.load_state_dict(self.network.state_dict())
         return epoch
+
+    def _lessons(self, hands: Sequence[Sequence[Example]], progress: Progress) -> Iterator[Batch]:
+        """An epoch's batches, with the learning rate set for each as it is drawn."""
+        for step, hand in enumerate(hands, len(self.history) * len(hands)):
+            progress("Training", step, self.steps)
+            for group in self.optimiser.param_groups:
+                group["lr"] = self.regime.learning_rate((step + 0.5) / self.steps)
+            yield from self._batches(hand)
 
     @torch.no_grad()
     def _judge(self) -> float | None:

@@ -1,4 +1,5 @@
 import copy
+from unittest import mock
 
 import pytest
 import torch
@@ -22,27 +23,49 @@ def a_batch(captions_of_each):
     )
 
 
-def test_steps_in_turn_are_the_plain_loops_but_for_the_encoder_waiting():
-    batch, network = a_batch([3] * 5), GruNetwork(features=12, words=30, hidden=32)
-    plain = copy.deepcopy(network)
-
-    torch.manual_seed(1)
+def learn(network, batches, *, backlog):
+    """The losses, and the turns in the order that they were taken."""
     optimiser = torch.optim.SGD(network.parameters(), lr=0.5)
     full = torch.autocast("cpu", enabled=False)
-    losses = steps_in_turn(network, optimiser, batch, full, captions=5)
+    with mock.patch.object(network, "speak", wraps=network.speak) as speak:
+        losses = list(steps_in_turn(network, optimiser, batches, full, captions=5, backlog=backlog))
+    return losses, [call.args[1] for call in speak.call_args_list]
 
-    torch.manual_seed(1)  # The same turns and the same dropout.
+
+@pytest.mark.parametrize("captions", [1, 3])
+def test_steps_in_turn_are_the_plain_loops_but_that_only_the_first_moves_the_encoder(captions):
+    batch, network = a_batch([captions] * 5), GruNetwork(features=12, words=30, hidden=32)
+    network.dropout.p = 0
+    plain = copy.deepcopy(network)
+
+    losses, turns = learn(network, [batch], backlog=4)
+
+    assert len(turns) == captions
     rest = [weight for name, weight in plain.named_parameters() if not name.startswith("encoder")]
     each_step = torch.optim.SGD(rest, lr=0.5)
-    for turn, ours in zip(list(take_turns(batch, 5)), losses, strict=True):
+    for turn, ours in zip(turns, losses, strict=True):
         each_step.zero_grad()
         loss = plain_loss(plain, [batch.clips[clip] for clip in turn.clip_of], turn.words)
         loss.backward()
         each_step.step()
+        plain.encoder.requires_grad_(False)
         assert ours.summed / ours.words == pytest.approx(loss.item(), rel=1e-4)
-    torch.optim.SGD(plain.encoder.parameters(), lr=0.5 / 3).step()
+    torch.optim.SGD(plain.encoder.parameters(), lr=0.5).step()
 
     torch.testing.assert_close(network.state_dict(), plain.state_dict(), atol=1e-4, rtol=1e-4)
+
+
+def test_a_batchs_later_turns_wait_for_other_batches_and_none_is_lost():
+    batches = [a_batch([3] * 5) for _ in range(8)]
+    for number, batch in enumerate(batches):
+        batch.words[:, 0] = 10 + number
+
+    _, turns = learn(GruNetwork(features=12, words=30, hidden=8), batches, backlog=6)
+
+    order = [turn.words[0, 0].item() - 10 for turn in turns]
+    assert order[:4] == [0, 1, 2, 3]
+    assert sorted(order) == sorted([*range(8)] * 3)
+    assert order.index(7) == len(order) - 9  # Six were waiting when the last batch came.
 
 
 @pytest.mark.parametrize("captions_of_each", [[1] * 32, [3] * 32, [5] * 32, [1, 3] * 16, [1, 90]])
