@@ -1,5 +1,6 @@
 """Settings for a deployed site: `gunicorn --config python:webapp.gunicorn`."""
 
+import gc
 import os
 
 from django.core.files.storage import storages
@@ -20,3 +21,4 @@ def on_starting(server: object) -> None:
     # Loaded before the workers fork, or each thread of each would load them for its first request.
     import_string("webapp.urls.urlpatterns")
     storages["default"]
+    gc.freeze()  # Walking all that again would hold up every thread of a worker.

@@ -3,8 +3,7 @@ import os
 import torch
 
 from projects.models import Worker
-
-NICENESS = 10
+from projects.processes import take_low_priority
 
 
 def make_room_for_raters() -> None:
@@ -14,8 +13,7 @@ def make_room_for_raters() -> None:
     """
     if os.environ.get("EARMARK_IN_WORKER") or Worker.alive().exists():
         torch.set_num_threads(max(1, min(torch.get_num_threads(), _cores() - 1)))
-        if hasattr(os, "nice"):
-            os.nice(max(0, NICENESS - os.nice(0)))
+        take_low_priority()
 
 
 def _cores() -> int:

@@ -6,12 +6,11 @@ import sys
 import django
 from django.utils.module_loading import import_string
 
-from projects.processes import collect_garbage_seldom, when_parent_ends
+from projects.processes import collect_garbage_seldom, take_low_priority, when_parent_ends
 
 if __name__ == "__main__":
     when_parent_ends(lambda: os._exit(1))
-    if hasattr(os, "nice"):
-        os.nice(10)  # Raters come first.
+    take_low_priority()
     os.environ["EARMARK_IN_WORKER"] = "1"  # Tells training to leave a core free.
     collect_garbage_seldom()
     django.setup()
