@@ -6,10 +6,7 @@ import subprocess
 import sys
 import threading
 from collections.abc import Callable
-from contextlib import suppress
 from pathlib import Path
-
-NICENESS = 19
 
 
 def start_child(module: str, *arguments: object, **environment: str) -> subprocess.Popen[bytes]:
@@ -33,18 +30,6 @@ def when_parent_ends(react: Callable[[], object]) -> None:
         react()
 
     threading.Thread(target=watch, daemon=True).start()
-
-
-def take_low_priority() -> None:
-    """Raters come first."""
-    if not hasattr(os, "nice"):
-        return
-    os.nice(NICENESS)
-    # Linux may share the processor between sessions first, and heed niceness only within each.
-    # A session that others are in, such as a terminal's, is not ours to slow down.
-    if os.getsid(0) == os.getpid():
-        with suppress(OSError):
-            Path("/proc/self/autogroup").write_text(str(NICENESS))
 
 
 def collect_garbage_seldom() -> None:

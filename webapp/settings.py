@@ -112,6 +112,7 @@ if DATABASES["default"]["ENGINE"].endswith("sqlite3"):
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 REDIS_URL = env.str("REDIS_URL", "")
 QUEUE_PREFIX = env.str("EARMARK_QUEUE_PREFIX", "earmark:")  # For sites that share one Redis.
+LOW_PRIORITY_JOBS = env.bool("EARMARK_LOW_PRIORITY_JOBS", True)
 
 MEDIA_ROOT = HOME / "media"
 STORAGES: dict[str, dict[str, Any]] = {

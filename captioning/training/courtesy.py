@@ -3,7 +3,7 @@ import os
 import torch
 
 from projects.models import Worker
-from projects.processes import take_low_priority
+from projects.priority import take_low_priority
 
 
 def make_room_for_raters() -> None:

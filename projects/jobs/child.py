@@ -6,7 +6,8 @@ import sys
 import django
 from django.utils.module_loading import import_string
 
-from projects.processes import collect_garbage_seldom, take_low_priority, when_parent_ends
+from projects.priority import take_low_priority
+from projects.processes import collect_garbage_seldom, when_parent_ends
 
 if __name__ == "__main__":
     when_parent_ends(lambda: os._exit(1))
