@@ -41,6 +41,13 @@ class ClipRecord:
     licence: str = ""
     author: str = ""
 
+    @property
+    def end(self) -> float | None:
+        """Where in its source it ends."""
+        if self.offset is None or self.duration is None:
+            return None
+        return round(self.offset + self.duration, 6)
+
     def captions_in(self, language: str) -> list[CaptionRecord]:
         return [caption for caption in self.captions if caption.language == language]
 

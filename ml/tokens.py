@@ -14,6 +14,10 @@ if TYPE_CHECKING:
 Tokenizer = Literal["word", "char", "given"]
 TOKENIZERS: tuple[Tokenizer, ...] = get_args(Tokenizer)
 
+# Written without spaces between words, and with no segmenter here. For a character class.
+UNSPACED_SCRIPTS = r"\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}"
+
+_UNSPACED = regex.compile(f"[{UNSPACED_SCRIPTS}]")
 _WORD = regex.compile(r"\p{Han}+|[[\w]--\p{Han}--_]+(?:'[[\w]--\p{Han}--_]+)*", regex.V1)
 _HAN = regex.compile(r"\p{Han}")
 _GAP_IN_HAN = regex.compile(r"(?<=\p{Han})[\W_]+(?=\p{Han})")
@@ -50,6 +54,11 @@ def join_words(tokens: Iterable[str]) -> str:
 
 def is_han(word: str) -> bool:
     return _HAN.match(word) is not None
+
+
+def is_unspaced(texts: Sequence[str]) -> bool:
+    """Whether most of the texts are in a script in which only characters can be told apart."""
+    return 2 * sum(_UNSPACED.search(text) is not None for text in texts) > len(texts)
 
 
 def _runs(text: str) -> list[str]:

@@ -7,6 +7,7 @@ from typing import TextIO
 
 # Excel reads a CSV as UTF-8 only if it starts with a byte order mark.
 ENCODING = "utf-8-sig"
+DCASE_ENCODING = "utf-8"  # Its tools would take the mark for part of the first heading.
 
 # Apostrophes already in front count too, so that unescaping gives back exactly what was there.
 _FORMULA = re.compile(r"'*(?:\s*[=+\-@]|[\t\r])")

@@ -17,11 +17,12 @@ def exported_suffix(own: str, original: str) -> str:
 
 def write_wav(original: Path, file: IO[bytes], name: str) -> None:
     """16 bits at the original's rate, in at most two channels."""
-    from ml.audio import decode, open_media  # FFmpeg loads slower than most exports are written.
+    # FFmpeg loads slower than most exports are written.
+    from ml.audio import decode, open_media, sound_track
 
     # The header is mended at the end, which a file inside a zip does not allow.
     with open_media(original, name) as container, tempfile.TemporaryFile() as scratch:
-        track = container.streams.audio[0]
+        track = sound_track(container)
         channels = min(track.channels, 2)
         with wave.open(scratch, "wb") as writer:
             writer.setparams((channels, 2, track.rate, 0, "NONE", ""))

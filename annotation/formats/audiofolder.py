@@ -37,7 +37,7 @@ def metadata_files(
 ) -> Iterator[tuple[str, bytes]]:
     header, rows = caption_table(Corpus(_listed(corpus, with_audio)))
     records = [dict(zip(header, row, strict=True)) for row in rows]
-    for column in ("duration", "offset"):  # Every split must have columns of the same types.
+    for column in ("duration", "offset", "end"):  # Every split must have columns of the same types.
         if any(record[column] is None for record in records):
             for record in records:
                 del record[column]

@@ -66,6 +66,15 @@ def write_bundle(
         progress("Writing audio", done, len(clips))
 
 
+def split_files(corpus: Corpus, layout: str) -> Iterator[tuple[str, Corpus]]:
+    """The name and the contents of the file for each split and language."""
+    for split in sorted({clip.split for clip in corpus.clips}):
+        part = Corpus([clip for clip in corpus.clips if clip.split == split])
+        for language in part.languages:
+            stem = LAYOUTS[layout].per_split.format(split=split or "unsplit", language=language)
+            yield stem, Corpus([c for c in part.where(language=language).clips if c.captions])
+
+
 def _write_label_files(corpus: Corpus, key: str, create: Create) -> None:
     layout = LAYOUTS[key]
     if not layout.per_split:
@@ -73,13 +82,9 @@ def _write_label_files(corpus: Corpus, key: str, create: Create) -> None:
             layout.write(corpus, file)
         return
     taken: set[str] = set()
-    for split in sorted({clip.split for clip in corpus.clips}):
-        part = Corpus([clip for clip in corpus.clips if clip.split == split])
-        for language in part.languages:
-            stem = layout.per_split.format(split=split or "unsplit", language=language)
-            with create(_unique(_safe(stem.replace("/", "_")), layout.suffix, taken)) as file:
-                clips = part.where(language=language).clips
-                layout.write(Corpus([clip for clip in clips if clip.captions]), file)
+    for stem, part in split_files(corpus, key):
+        with create(_unique(_safe(stem.replace("/", "_")), layout.suffix, taken)) as file:
+            layout.write(part, file)
 
 
 def _named_for_disk(corpus: Corpus, homes: Mapping[str, str]) -> Iterator[ClipRecord]:

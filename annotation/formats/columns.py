@@ -1,143 +1,218 @@
 """Works out what each column of a label file holds."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
-from annotation.formats.grids import Grid, fold, text_at
-from annotation.formats.names import has_media_suffix
-from annotation.formats.tables import doubled_column, missing_column
+from annotation.formats.choosing import (
+    Column,
+    Fit,
+    choose_columns,
+    doubled_column,
+    missing_column,
+)
+from annotation.formats.grids import Grid, fold
+from annotation.formats.headings import (
+    HEADINGS,
+    LANGUAGE_NAMES,
+    RANKED,
+    Kind,
+    caption_heading,
+    plain_role,
+)
+from annotation.formats.values import is_time, seconds
 from ml.errors import InputError
+
+__all__ = ["LANGUAGE_NAMES", "Vocabulary", "check_roles", "is_caption", "is_metadata", "layout_of"]
 
 ANSWER = "answer:"  # Followed by the question's key.
 CAPTION = "caption"  # Any number of columns; `caption:en` is one in a stated language.
+PREDICTED = "caption_predicted"  # A machine's captions, in a file that is read for people's.
 CLIP_ROLES = ("split", "scene", "duration", "source", "offset", "licence", "author")
-
-# Within a role, earlier groups win; two columns from one group are ambiguous.
-_HEADINGS = {
-    "file_name": [
-        "file_name 文件名 文件名称 音频文件 音频文件名",
-        "file fname audio_file audio_filename audio_name file_path audio_path wav_path clip_name",
-        "audio path wav clip video recording 文件 音频 片段",
-        "youtube_id ytid",
-        "audio_id clip_id",
-        "name",
-        "id",
-    ],
-    "tokens": ["tokens 分词"],
-    "language": ["language lang 语言"],
-    "rater": ["rater rater_id annotator annotator_id worker_id 标注者 标注人 标注员"],
-    "origin": ["origin"],
-    "split": ["split 划分 数据集划分", "subset partition set"],
-    "scene": ["scene scene_label 场景"],
-    "duration": ["duration duration_s duration_seconds 时长"],
-    "source": ["source_recording sound_link source_url", "source 来源"],
-    "offset": ["offset start_time start_seconds start_end_samples"],
-    "licence": ["licence license 许可 许可证"],
-    "author": ["author manufacturer creator uploader 作者"],
-}
-ROLES = (CAPTION, *_HEADINGS)
+ROLES = (CAPTION, PREDICTED, *HEADINGS)
 PAPER_QUESTIONS = {
     "sounds": ["Which sounds do you hear?", "你听见了什么声音"],
     "sources": ["Who or what makes them?", "这些声音是什么物体/人发出的"],
     "qualities": ["What are they like?", "你会怎么描述这些声音"],
     "location": ["Where does this happen?", "这是在什么场景发出的声音"],
 }
-LANGUAGE_NAMES = {
-    **dict.fromkeys(["zh", "cn", "zh-cn", "zh-hans", "chinese", "中文"], "zh"),
-    **dict.fromkeys(["en", "english", "英文", "英语"], "en"),
-}
 
-_PREDICTED = re.compile("captionpredicted|predictedcaption|predictions?|candidates?|hypothesis")
-_CAPTIONS = [
-    re.compile(
-        r"(audio)?captions?(text|reference)?\d*|references?\d+|请观看视频并简单描述这段视频里的所有声音"
-    ),
-    re.compile(r"(sentences?|descriptions?|描述|句子|字幕|标注)\d*"),
-    re.compile(r"(references?|text|transcription|文本)\d*"),
-    _PREDICTED,
-]
-_IN_LANGUAGE = re.compile(r"(.*[^\W_])[\W_]+(zh|cn|en|chinese|english|中文|英文)\W*", re.I)
-_OTHER_UNIT = re.compile(
-    r"[(\[（]\s*(ms|milliseconds|min|minutes|samples|毫秒|分钟)\s*[)\]）]", re.I
+# The rank of each kind of caption heading. Only the first tier that has a column takes part.
+_FOR_REFERENCES = (
+    {Kind.CAPTION: 0, Kind.REFERENCE: 0, Kind.TARGET: 0, Kind.TEXT: 1, Kind.OUTPUT: 2},
+    {Kind.PREDICTED: 0, Kind.PREDICTED_OTHER: 1},
 )
+_FOR_CANDIDATES = (
+    {Kind.PREDICTED: 0},
+    {
+        **{Kind.CAPTION: 0, Kind.OUTPUT: 0, Kind.PREDICTED_OTHER: 0},
+        **{Kind.TEXT: 1, Kind.TARGET: 1, Kind.UNKNOWN: 2},
+    },
+    {Kind.REFERENCE: 0},
+)
+_YOUTUBE, _LAST = RANKED["ytid"][1], RANKED["id"][1]
+_ROLES_OF_NESTED_FIELDS = ("file_name", "rater", "language", "origin", "offset", "end")
 _CAPTION_ROLE = re.compile(rf"{CAPTION}(:(?!cn$)[a-z]{{2,3}}(-[a-z0-9]{{2,8}})?)?")
 _ANSWER_HEADING = re.compile(r"answer_([\w-]+)$")
 
 
 @dataclass(frozen=True)
 class Vocabulary:
-    """The headings that one reading knows."""
+    """The roles of a label file, which is read either for references or for a system's captions."""
 
     questions: Mapping[str, Sequence[str]]  # Each question's key, and its wordings.
     candidates: bool = False
 
     def meaning(self, heading: str) -> tuple[str, int] | None:
-        """A heading's role, and its rank among the headings of that role."""
-        folded = fold(heading)
-        if self.candidates and _PREDICTED.fullmatch(folded):
-            return CAPTION, -1
-        stem, role = folded, CAPTION
-        if match := _IN_LANGUAGE.fullmatch(heading.strip()[:200]):
-            stem, role = fold(match[1]), f"{CAPTION}:{LANGUAGE_NAMES[match[2].casefold()]}"
-        for rank, pattern in enumerate(_CAPTIONS):
-            if pattern.fullmatch(stem):
-                return role, rank
+        """The role that a heading names outright, and its rank among that role's headings."""
+        if (caption := caption_heading(heading)).is_exact:
+            return _caption_role(caption.language), 0
         if match := _ANSWER_HEADING.match(heading):
             return ANSWER + match[1], 0
-        if folded in _RANKED and not _OTHER_UNIT.search(heading):
-            return _RANKED[folded]
-        for key, wordings in (*self.questions.items(), *PAPER_QUESTIONS.items()):
-            if folded and folded in map(fold, (key, *wordings)):
-                return ANSWER + key, 1
-        return None
+        if (folded := fold(heading)) not in RANKED:
+            for key, wordings in (*self.questions.items(), *PAPER_QUESTIONS.items()):
+                if folded and folded in map(fold, (key, *wordings)):
+                    return ANSWER + key, 1
+        return plain_role(heading)
+
+    def is_heading(self, text: str) -> bool:
+        return self.meaning(text) is not None
+
+    def role_named(self, text: str) -> str:
+        """A role goes by any of its headings too, such as `clip`, `start` or `prediction`."""
+        caption = caption_heading(text)
+        if not text or ":" in text:
+            return text
+        if caption.is_exact and caption.kind == Kind.PREDICTED:
+            return CAPTION if self.candidates else PREDICTED
+        if caption.is_exact and caption.kind == Kind.REFERENCE and self.candidates:
+            return ""
+        return meaning[0] if (meaning := self.meaning(text)) else text
 
     def guess(self, grid: Grid) -> list[str]:
-        """A role for each column, empty for none. A role may be missing, or given twice."""
-        meanings = [self.meaning(heading) or ("", 0) for heading in grid.header]
-        best: dict[str, int] = {}
-        for role, rank in meanings:
-            family = CAPTION if is_caption(role) else role
-            best[family] = min(rank, best.get(family, rank))
-        roles = [
-            role if rank == best[CAPTION if is_caption(role) else role] else ""
-            for role, rank in meanings
+        """A role for each column, empty for none."""
+        return choose_columns(grid, self, {})
+
+    def fits(self, columns: Sequence[Column]) -> list[Fit]:
+        if columns and all(column.heading.isdecimal() or not column.heading for column in columns):
+            return list(_fits_by_values(columns))
+        names, texts, others = [], [], []
+        for column in columns:
+            role, rank = self._role_of(column)
+            if role == "file_name" or (column.holds_recordings and not role):
+                names.append((column, rank))
+            elif not role or is_caption(role):
+                texts.append(column)
+            elif role not in ("offset", "end") or any(map(is_time, column.sample)):
+                others.append(Fit(column, role, rank, is_confirmed=False, should_vary=False))
+        others = _with_offset_as_end(others)
+        if not names:  # As in `source,target`.
+            names = [(fit.column, 0) for fit in others if fit.column.holds_recordings]
+        captions = self._caption_fits(texts) or [
+            Fit(fit.column, CAPTION) for fit in others if fit.role == "tokens"
         ]
-        unknown = [index for index, meaning in enumerate(meanings) if not meaning[0]]
-        if grid.layout == "label_studio" and len(unknown) == 1 and not any(map(is_caption, roles)):
-            roles[unknown[0]] = CAPTION  # Its only text box, whatever its author called it.
-        if best.get("file_name", 0) >= _MAY_BE_A_ROW_NUMBER:
-            return _with_names_by_content(grid, roles)
-        return roles
+        is_timed = any(fit.role == "end" for fit in others)
+        return [*others, *_level_with_finer(list(_name_fits(names, is_timed))), *captions]
+
+    def _role_of(self, column: Column) -> tuple[str, float]:
+        if meaning := self.meaning(column.heading):
+            return meaning
+        # The field of a nested record, or of a form on Mechanical Turk: `Input.audio_url`.
+        role, rank = self.meaning(column.heading.rpartition(".")[2]) or ("", 0)
+        is_read = role in _ROLES_OF_NESTED_FIELDS or role.startswith(ANSWER)
+        return (role, rank + _LAST + 1) if is_read else ("", _LAST + 1)
+
+    def _caption_fits(self, columns: Sequence[Column]) -> list[Fit]:
+        headings = {
+            column: heading
+            for column in columns
+            if (heading := caption_heading(column.heading)).is_exact or column.holds_sentences
+        }
+        # Numbers under `prediction` are classes or scores, unless there is nothing else.
+        scores = [c for c, h in headings.items() if h.kind == Kind.PREDICTED and c.holds_numbers]
+        headings = {c: h for c, h in headings.items() if c not in scores} or headings
+        for ranks in _FOR_CANDIDATES if self.candidates else _FOR_REFERENCES:
+            is_machine = Kind.PREDICTED in ranks and not self.candidates
+            if fits := [
+                Fit(
+                    column,
+                    PREDICTED if is_machine else _caption_role(heading.language),
+                    ranks[heading.kind],
+                    column.holds_sentences,
+                    series="" if self.candidates else heading.series,
+                )
+                for column, heading in headings.items()
+                if heading.kind in ranks
+            ]:
+                return fits
+        # A Label Studio form's only text box, whatever its author called it.
+        is_only_box = len(columns) == 1 and columns[0].grid.layout == "label_studio"
+        return [Fit(columns[0], CAPTION)] if is_only_box else []
 
 
-_RANKED = {
-    fold(heading): (role, rank)
-    for role, groups in _HEADINGS.items()
-    for rank, group in enumerate(groups)
-    for heading in group.split()
-}
-_MAY_BE_A_ROW_NUMBER = _RANKED["audioid"][1]
+def _caption_role(language: str) -> str:
+    return f"{CAPTION}:{language}" if language else CAPTION
 
 
-def _with_names_by_content(grid: Grid, roles: list[str]) -> list[str]:
-    """In `id,wav_file,caption`, the clip is named by the column that holds names of recordings."""
-    named = [
-        index
-        for index, role in enumerate(roles)
-        if role in ("", "file_name")
-        and any(has_media_suffix(text_at(row.cells, index)) for row in grid.rows[:100])
-    ]
-    if not named or any(roles[index] for index in named):
-        return roles
+def _name_fits(names: Sequence[tuple[Column, float]], is_timed: bool) -> Iterator[Fit]:
+    has_row_numbers = any(column.counts_rows for column, _ in names)
+    for column, rank in names:
+        folded = fold(column.heading)
+        if column.holds_recordings and rank > _YOUTUBE:
+            rank = _YOUTUBE + (0.25 if folded in RANKED else 0.5)  # Ahead of any mere id.
+        elif folded == "key" and column.holds_numbers:  # The index of a data frame.
+            rank = _LAST + 0.5
+        elif folded == "id" and column.counts_rows:
+            rank = _LAST + 0.25
+        # Such a file may well be about one recording, with a number for each caption.
+        may_be_one = is_timed or rank == _YOUTUBE or (rank == 0 and has_row_numbers)
+        yield Fit(column, "file_name", rank, column.holds_recordings, should_vary=not may_be_one)
+
+
+def _level_with_finer(names: list[Fit]) -> list[Fit]:
+    """A heading does not settle it where its column joins recordings that another tells apart."""
+    recordings = [fit for fit in names if fit.is_confirmed]
+
+    def rank(fit: Fit) -> float:
+        finer = (other.rank for other in recordings if other.column.divides(fit.column))
+        return max([fit.rank, *finer]) if fit.rank and fit.is_confirmed else fit.rank
+
+    return [fit._replace(rank=rank(fit)) for fit in names]
+
+
+def _with_offset_as_end(fits: list[Fit]) -> list[Fit]:
+    """Beside an onset, `offset` is where a sound stops."""
+    if sum(fit.role == "offset" for fit in fits) < 2 or any(fit.role == "end" for fit in fits):
+        return fits
     return [
-        "file_name" if index in named else "" if role == "file_name" else role
-        for index, role in enumerate(roles)
+        fit._replace(role="end") if "offset" in fold(fit.column.heading) else fit for fit in fits
     ]
+
+
+def _fits_by_values(columns: Sequence[Column]) -> Iterator[Fit]:
+    """For a table whose columns have only numbers for headings."""
+    filled = [column for column in columns if column.sample]
+    captions = [column for column in filled if column.holds_sentences]
+    if not captions and len(columns[0].grid.header) == 2 and columns[-1].index == 1:
+        captions = [columns[-1]]
+    yield from (Fit(column, CAPTION) for column in captions)
+    rest = [column for column in filled if column not in captions]
+    for start, end in pairwise(rest):
+        spans = list(zip(start.sample, end.sample, strict=False))
+        if start.index + 1 == end.index and all(
+            is_time(a) and is_time(b) and seconds(a) < seconds(b) for a, b in spans
+        ):
+            yield from (Fit(start, "offset"), Fit(end, "end"))
+            rest = [column for column in rest if column not in (start, end)]
+            break
+    for column in rest:
+        rank = 0 if column.holds_recordings else 1 + column.holds_numbers
+        yield Fit(column, "file_name", rank, column.holds_recordings)
 
 
 def is_caption(role: str) -> bool:
-    return role.partition(":")[0] == CAPTION
+    return role.partition(":")[0] in (CAPTION, PREDICTED)
 
 
 def is_metadata(roles: Sequence[str]) -> bool:
@@ -158,8 +233,11 @@ def check_roles(grid: Grid, roles: Sequence[str], *, captions_required: bool) ->
         headings = [h for h, other in zip(grid.header, roles, strict=True) if other == role]
         if len(headings) > 1 and not is_caption(role):
             raise doubled_column(grid, role, headings)
+    for role, headings in grid.ambiguous.items():
+        raise doubled_column(grid, role, headings)
+    unread = [Column(grid, index) for index, role in enumerate(roles) if not role]
     if captions_required and not any(map(is_caption, roles)):
-        raise missing_column(grid, CAPTION)
+        raise missing_column(grid, CAPTION, *[c.heading for c in unread if c.holds_sentences][:1])
     if "file_name" not in roles:
         raise missing_column(grid, "file_name")
 

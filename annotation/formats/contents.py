@@ -3,7 +3,10 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
+from annotation.formats.choosing import ColumnChoice
 from annotation.formats.grids import Problem
+from annotation.formats.parts import Part
+from ml.errors import InputError
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,6 +33,7 @@ class ClipFacts:
     offset: float | None = None
     licence: str = ""
     author: str = ""
+    part: Part | None = None  # Set if its captions are about only this part of a recording.
 
 
 @dataclass
@@ -40,6 +44,11 @@ class LabelFile:
     labels: list[Label] = field(default_factory=list)  # No caption among them is empty.
     clips: dict[str, ClipFacts] = field(default_factory=dict)  # Also those without a caption.
     problems: list[Problem] = field(default_factory=list)  # Warnings: what was left out, and why.
+    warnings: list[InputError] = field(default_factory=list)  # About the file as a whole.
+    columns: ColumnChoice = field(default_factory=lambda: ColumnChoice("", {}, []))
+    rivals: Sequence[str] = ()  # The headings of other columns that could be its captions.
+    # For each further column that identifies clips, by its folded heading: each id's clip.
+    ids: dict[str, dict[str, str]] = field(default_factory=dict)
 
     def by_clip(self) -> dict[str, list[Label]]:
         """Every clip in the file's order; one whose captions were all empty has none."""

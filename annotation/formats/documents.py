@@ -2,11 +2,12 @@
 
 import json
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator
 from typing import Any
 
 import yaml
 
+from annotation.formats.flattening import flat_records, top_records
 from annotation.formats.grids import (
     UNSTORABLE,
     Cell,
@@ -17,6 +18,7 @@ from annotation.formats.grids import (
     check_length,
     check_width,
 )
+from annotation.formats.headings import names_captions
 from annotation.formats.nested import nested_records
 from ml.errors import InputError
 
@@ -32,7 +34,8 @@ class _YamlLoader(yaml.composer.Composer, yaml.CBaseLoader):
         yaml.composer.Composer.__init__(self)
 
 
-def read_json(name: str, text: str, is_heading: IsHeading) -> Grid:
+def read_json(name: str, text: str, is_heading: IsHeading, *, is_one_clip: bool = False) -> Grid:
+    """In a file about one clip, lists of equal length are no columns."""
     try:
         values = list(_json_values(name, text))
     except json.JSONDecodeError as error:
@@ -42,7 +45,7 @@ def read_json(name: str, text: str, is_heading: IsHeading) -> Grid:
             line=error.lineno,
             cause=error.msg,
         ) from error
-    return _grid(name, values[0] if len(values) == 1 else values, is_heading)
+    return _grid(name, values[0] if len(values) == 1 else values, is_heading, is_one_clip)
 
 
 def read_yaml(name: str, text: str, is_heading: IsHeading) -> Grid:
@@ -53,7 +56,7 @@ def read_yaml(name: str, text: str, is_heading: IsHeading) -> Grid:
         raise InputError(
             "%(name)s is not valid YAML: %(cause)s.", name=name, cause=cause
         ) from error
-    return _grid(name, document, is_heading)
+    return _grid(name, document, is_heading, is_one_clip=False)
 
 
 def _json_values(name: str, text: str) -> Iterator[Any]:
@@ -66,80 +69,35 @@ def _json_values(name: str, text: str) -> Iterator[Any]:
         yield value
 
 
-def _grid(name: str, document: Any, is_heading: IsHeading) -> Grid:
+def _grid(name: str, document: Any, is_heading: IsHeading, is_one_clip: bool) -> Grid:
     problems: list[Problem] = []
     layout, records = nested_records(name, document, problems)
     if not layout:
-        records = enumerate(_plain_records(name, document, is_heading), start=1)
+        is_record = (
+            is_one_clip and isinstance(document, dict) and any(map(names_captions, document))
+        )
+        top = [document] if is_record else top_records(name, document, is_heading)
+        records = enumerate(top, start=1)
     columns: dict[str, int] = {}
     rows: list[Row] = []
-    for number, record in records:
-        if not isinstance(record, dict):
+    for number, nested in records:
+        if not isinstance(nested, dict):
             raise InputError(
                 "%(name)s, row %(row)s is not a record with named fields.", name=name, row=number
             )
-        for key in record:
-            columns.setdefault(key, len(columns))
-        check_width(name, len(columns))
-        check_length(name, len(rows) + 1)
-        cells = [_cell(record.get(key)) for key in columns]
-        if UNSTORABLE.search("".join(map("".join, [*cells, *record]))):
-            raise InputError(
-                "%(name)s, row %(row)s has a damaged character.", name=name, row=number
-            )
-        if any(cells):
-            rows.append(Row(number, cells))
+        for record in flat_records(nested):
+            for key in record:
+                columns.setdefault(key, len(columns))
+            check_width(name, len(columns))
+            check_length(name, len(rows) + 1)
+            cells = [_cell(record.get(key)) for key in columns]
+            if UNSTORABLE.search("".join(map("".join, [*cells, *record]))):
+                raise InputError(
+                    "%(name)s, row %(row)s has a damaged character.", name=name, row=number
+                )
+            if any(cells):
+                rows.append(Row(number, cells))
     return Grid(name, list(columns), rows, layout, problems)
-
-
-def _plain_records(name: str, document: Any, is_heading: IsHeading) -> Iterable[Any]:
-    """A list of records, a wrapper around one, or any of the ways in which pandas writes JSON."""
-    if isinstance(document, list):
-        return document
-    if not isinstance(document, dict) or not document:
-        raise InputError("%(name)s holds no table.", name=name)
-    values = list(document.values())
-    if isinstance(document.get("columns"), list) and _is_list_of(list, document.get("data")):
-        header = [str(column) for column in document["columns"]]
-        return (dict(zip(header, row, strict=False)) for row in document["data"])
-    if len(wrapped := [value for value in values if _is_list_of(dict, value)]) == 1:
-        return wrapped[0]
-    if any(map(is_heading, document)):
-        return _by_column(name, document)
-    if all(isinstance(value, dict) for value in values):
-        if all(key.isdecimal() for key in values[0]):
-            return _by_column(name, document)
-        return ({"id": key, **value} for key, value in document.items())
-    if len(wrapped) > 1:
-        return ({"split": key, **row} for key in document for row in _rows_of(name, document[key]))
-    if all("." in key for key in document):
-        return ({"file_name": key, "caption": value} for key, value in document.items())
-    return _by_column(name, document)
-
-
-def _rows_of(name: str, value: Any) -> list[dict[str, Any]]:
-    if not (isinstance(value, list) and all(isinstance(row, dict) for row in value)):
-        raise InputError("%(name)s holds no table.", name=name)
-    return value
-
-
-def _by_column(name: str, columns: Mapping[str, Any]) -> Iterable[Any]:
-    values = list(columns.values())
-    if all(isinstance(value, dict) for value in values):
-        # pandas sorts its row numbers as text.
-        index = list(dict.fromkeys(key for value in values for key in value))
-        if all(key.isdecimal() for key in index):
-            index.sort(key=lambda key: (len(key), key))
-        return ({heading: column.get(key) for heading, column in columns.items()} for key in index)
-    if all(isinstance(value, list) for value in values):
-        if len(set(map(len, values))) > 1:
-            raise InputError("%(name)s has columns of different lengths.", name=name)
-        return (dict(zip(columns, row, strict=True)) for row in zip(*values, strict=True))
-    return [columns]  # JSON Lines with a single line.
-
-
-def _is_list_of(kind: type, value: Any) -> bool:
-    return isinstance(value, list) and bool(value) and isinstance(value[0], kind)
 
 
 def _cell(value: Any) -> Cell:
@@ -147,8 +105,10 @@ def _cell(value: Any) -> Cell:
 
 
 def _scalar(value: Any) -> str:
-    if isinstance(value, dict):  # How Hugging Face writes audio, and some datasets a caption.
-        value = value.get("path") or value.get("caption")
+    if isinstance(value, list):  # One of several captions, as its tokens.
+        return " ".join(item for item in value if isinstance(item, str))
+    if isinstance(value, dict):  # How Hugging Face writes audio.
+        value = value.get("path")
     if isinstance(value, bool):
         return json.dumps(value)
     return value if isinstance(value, str) else ""

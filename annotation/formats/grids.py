@@ -9,6 +9,7 @@ import regex
 
 from annotation.formats.names import has_media_suffix
 from ml.errors import InputError
+from ml.tokens import UNSPACED_SCRIPTS
 
 MAX_ROWS = 2_000_000
 MAX_COLUMNS = 1_000
@@ -19,6 +20,11 @@ IsHeading = Callable[[str], bool]
 
 UNSTORABLE = regex.compile("[\0\ud800-\udfff]")  # No database takes these.
 _DECORATION = regex.compile(r"[(\[].*?[)\]]\W*$|[\W_]")
+_NUMBER = regex.compile(r"[+-]?\d[\d.,:]*(e[+-]?\d+)?", regex.I)
+# In a script without spaces, two characters count as a word.
+_WORD = regex.compile(
+    rf"[{UNSPACED_SCRIPTS}\p{{Han}}]{{2}}|(?<!\S)\W*\p{{L}}[\p{{L}}\p{{M}}'’-]*(?![\w/:.]\w)"
+)
 
 
 class Retyped(str):
@@ -46,11 +52,26 @@ class Grid:
     problems: list[Problem] = field(default_factory=list)
     header_row: int = 0
     doubt: InputError | None = None  # Set if the encoding had to be guessed.
+    warnings: list[InputError] = field(default_factory=list)  # About the whole file; `doubt` too.
+    # Headings by role: those that fit equally well, and those that fit but were not chosen.
+    ambiguous: dict[str, list[str]] = field(default_factory=dict)
+    rivals: dict[str, list[str]] = field(default_factory=dict)
 
 
 def fold(heading: str) -> str:
     """What `File Name`, `file_name` and `FileName (wav):` have in common."""
     return _DECORATION.sub("", unicodedata.normalize("NFKC", heading[:200]).casefold())
+
+
+def is_number(text: str) -> bool:
+    return bool(_NUMBER.fullmatch(text[:100]))
+
+
+def is_sentence(text: str, fewest_words: int = 2) -> bool:
+    """Whether it is several words, and not a name, an address or a date."""
+    start = text[:200]
+    digits = sum(map(str.isdigit, start))
+    return len(_WORD.findall(start)) >= fewest_words and digits < len(start) / 4
 
 
 def find_header(top: Sequence[Sequence[str]], is_heading: IsHeading) -> tuple[tuple[int, ...], int]:
@@ -70,22 +91,14 @@ def find_header(top: Sequence[Sequence[str]], is_heading: IsHeading) -> tuple[tu
 
 
 def below_header(name: str, rows: Iterable[Sequence[str]], place: int) -> Grid:
-    """Takes row `place` as the header, and passes over empty rows and repeats of the header."""
+    """Takes row `place` as the header, and passes over empty rows."""
     grid = Grid(name, [], [], header_row=place + 1)
     for number, cells in enumerate(limited(name, rows), start=1):
         if number == grid.header_row:
             grid.header = [tidy(cell) for cell in cells]
             check_width(name, len(cells))
         elif number > place and "".join(cells).strip():
-            if any(cell.strip() for cell in cells[len(grid.header) :]):
-                raise InputError(
-                    "%(name)s, row %(row)s has more cells than the header has columns. "
-                    "Put quotation marks around text that holds the separator.",
-                    name=name,
-                    row=number,
-                )
-            if not all(tidy(a) == b for a, b in zip(cells, grid.header, strict=False)):
-                grid.rows.append(Row(number, cells))
+            grid.rows.append(Row(number, cells))
     return grid
 
 

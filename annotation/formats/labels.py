@@ -3,16 +3,19 @@
 from collections.abc import Container, Mapping, Sequence
 from pathlib import Path
 
-from annotation.formats.columns import (
-    Vocabulary,
-    check_roles,
-    is_metadata,
+from annotation.formats.choosing import (
+    SUSPECT_ROWS,
+    check_mapping,
+    choose_columns,
+    doubled_column,
+    one_clip_warning,
 )
+from annotation.formats.columns import CAPTION, PREDICTED, Vocabulary, check_roles, is_metadata
 from annotation.formats.contents import LabelFile
-from annotation.formats.grids import Grid, Problem, Row, fold
-from annotation.formats.names import has_media_suffix
+from annotation.formats.grids import Grid, Problem
 from annotation.formats.rows import RowReader
-from annotation.formats.tables import missing_column, open_grid
+from annotation.formats.sidecars import open_folder
+from annotation.formats.tables import open_grid
 from ml.errors import InputError
 
 
@@ -22,16 +25,25 @@ def read_labels(
     encoding: str | None = None,
     name: str = "",
     candidates: bool = False,
+    mapping: Mapping[str, str] | None = None,
+    strict: bool = True,
 ) -> LabelFile:
-    """Reads the captions in a file of any layout. `name` is what errors call the file.
+    """Reads the captions in a file of any layout, or in a folder with a text file for each clip.
 
-    With `candidates`, a `caption_predicted` column wins over references that stand beside it.
+    With `candidates` it reads a system's captions, and otherwise references. `name` is what errors
+    call the file. `mapping` gives roles by heading; if `strict`, the file must have each of them.
+    The result's `problems` include its `warnings`.
     """
-    grid, roles = open_labels(path, Vocabulary({}, candidates), encoding=encoding, name=name)
+    vocabulary = Vocabulary({}, candidates)
+    grid, roles = open_labels(
+        path, vocabulary, encoding=encoding, name=name, mapping=mapping, strict=strict
+    )
+    if candidates and CAPTION in grid.ambiguous:
+        raise doubled_column(grid, PREDICTED, grid.ambiguous[CAPTION])
     check_roles(grid, roles, captions_required=True)
-    if grid.doubt:
-        grid.problems.append(Problem(grid.header_row, grid.doubt))
-    return _labels_from(grid, roles, ())
+    file = _labels_from(grid, roles, (), ())
+    file.problems[:0] = [Problem(grid.header_row, warning) for warning in file.warnings]
+    return file
 
 
 def open_labels(
@@ -41,50 +53,43 @@ def open_labels(
     encoding: str | None = None,
     name: str = "",
     mapping: Mapping[str, str] | None = None,
+    strict: bool = True,
 ) -> tuple[Grid, list[str]]:
     """The file's cells and a role for each column. `mapping` overrules, heading by heading."""
-    grid = open_grid(
-        path, lambda h: vocabulary.meaning(h) is not None, encoding=encoding, name=name
-    )
-    if grid.header_row and any(map(has_media_suffix, grid.header)):  # The file has no header.
-        grid.rows.insert(0, Row(grid.header_row, grid.header))
-        grid.header = [str(number) for number in range(1, len(grid.header) + 1)]
-    folded = [fold(heading) for heading in grid.header]
-
-    def key_of(heading: str) -> str:
-        """Exact where headings differ only in a note, as "Caption (English)" may."""
-        return fold(heading) if fold(heading) and folded.count(fold(heading)) == 1 else heading
-
-    chosen = {key_of(heading): role for heading, role in (mapping or {}).items()}
-    keys = [key_of(heading) for heading in grid.header]
-    for heading in mapping or ():
-        if key_of(heading) not in keys:
-            raise missing_column(grid, heading)
-    return grid, [
-        chosen.get(key, "" if role in chosen.values() else role)
-        for key, role in zip(keys, vocabulary.guess(grid), strict=True)
-    ]
+    mapping = mapping or {}
+    if path.is_dir():
+        grid = open_folder(path, vocabulary, encoding)
+    else:
+        grid = open_grid(path, vocabulary.is_heading, encoding=encoding, name=name, mapped=mapping)
+    if strict:
+        check_mapping(grid, mapping)
+    return grid, choose_columns(grid, vocabulary, mapping)
 
 
 def labels_or_metadata_from(
-    grid: Grid, roles: Sequence[str], *, mapped: bool, real_names: Container[str] = ()
+    grid: Grid,
+    roles: Sequence[str],
+    *,
+    mapped: bool,
+    real_names: Container[str] = (),
+    languages: Container[str] = (),
 ) -> LabelFile:
     """As `read_labels`, but also takes a table that only describes clips.
 
     A name loses the spaces around it unless it is among `real_names`: some files do have them.
+    A language code loses its region unless it is among `languages`.
     """
     check_roles(grid, roles, captions_required=not (mapped or is_metadata(roles)))
-    return _labels_from(grid, roles, real_names)
+    return _labels_from(grid, roles, real_names, languages)
 
 
-def _labels_from(grid: Grid, roles: Sequence[str], real_names: Container[str]) -> LabelFile:
+def _labels_from(
+    grid: Grid, roles: Sequence[str], real_names: Container[str], languages: Container[str]
+) -> LabelFile:
     if not grid.rows:
         raise InputError("%(name)s has a header but no rows.", name=grid.name)
-    reader = RowReader(grid, roles, real_names)
-    for number, cells in grid.rows:
-        try:
-            reader.read(number, cells)
-        except InputError as error:
-            reader.file.problems.append(Problem(number, error.with_traceback(None)))
-    reader.file.problems.sort(key=lambda problem: problem.row)
-    return reader.file
+    file = RowReader(grid, roles, real_names, languages).read_all()
+    rows = len({label.row for label in file.labels}) if len(file.clips) == 1 else 0
+    if rows >= SUSPECT_ROWS and grid.layout != "sidecar":
+        file.warnings.append(one_clip_warning(file.name, rows, next(iter(file.clips)), "file_name"))
+    return file

@@ -1,58 +1,80 @@
 """Finds the clip that a name means, when two files spell it differently."""
 
+import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from urllib.parse import parse_qs, unquote
+
+from annotation.formats.youtube import Excerpt
 
 MEDIA_SUFFIXES = frozenset(
     "3g2 3gp aac ac3 aif aifc aiff amr asf au avi caf eac3 flac flv m2ts m4a m4b m4v mka mkv mov "  # noqa: SIM905
     "mp2 mp3 mp4 mpeg mpg mts oga ogg ogv opus ts w64 wav wave weba webm wma wmv wv".split()
 )
 _MANY = 20
+_ADDRESS = re.compile(r"\w+://|/data/(upload|local-files)/")
+_LABEL_STUDIO_UPLOAD = re.compile(r".*/upload/(?:\d+/)?[0-9a-f]{8}-(?=.)")
+
+Starts = Mapping[str, float]  # Where the excerpts of YouTube videos begin, by name.
 
 
 class NameIndex:
-    """Names that may differ by spaces around them, letter case, folder or media suffix."""
+    """Names that may differ by spaces around them, letter case, folder or media suffix.
 
-    def __init__(self, names: Iterable[str] = ()) -> None:
+    Failing that, the names of one excerpt of a YouTube video match: ID, YID and ID_START.
+    """
+
+    def __init__(self, names: Iterable[str] = (), starts: Starts | None = None) -> None:
         self._exact: set[str] = set()
         self._by_stem: dict[str, list[str]] = defaultdict(list)
         self._by_folder: dict[tuple[str, ...], list[str]] = defaultdict(list)
+        self._by_video: dict[str, list[tuple[str, Excerpt]]] = defaultdict(list)
         for name in names:
-            self.add(name)
+            self.add(name, starts.get(name) if starts else None)
 
-    def add(self, name: str) -> None:
-        if name not in self._exact:
-            self._exact.add(name)
-            self._by_stem[_stem(name)].append(name)
-            self._by_folder[_stem_in_folder(name)].append(name)
+    def add(self, name: str, start: float | None = None) -> None:
+        if name in self._exact:
+            return
+        self._exact.add(name)
+        folders, file = _parts(name)
+        stem = _folded_stem(file)
+        self._by_stem[stem].append(name)
+        self._by_folder[*folders[-1:], stem].append(name)
+        if excerpt := Excerpt.named(without_suffix(file), start):
+            self._by_video[excerpt.video].append((name, excerpt))
 
-    def find(self, name: str) -> list[str]:
+    def find(self, name: str, start: float | None = None) -> list[str]:
         """The names that fit best: one is a match, none is unmatched, several are ambiguous."""
         if name in self._exact:
             return [name]
-        others = self._by_stem.get(_stem(name), [])
+        folders, file = _parts(name)
+        stem = _folded_stem(file)
+        others = self._by_stem.get(stem, [])
         if len(others) > _MANY:  # Such as 1/audio.wav, 2/audio.wav…: only the folder tells.
-            unsure = [] if _parts(name)[0] else others
-            others = (self._by_folder.get(_stem_in_folder(name)) or unsure)[:_MANY]
+            unsure = [] if folders else others
+            others = (self._by_folder.get((*folders[-1:], stem)) or unsure)[:_MANY]
+        if not others and (excerpt := Excerpt.named(without_suffix(file), start)):
+            same_video = self._by_video.get(excerpt.video, [])
+            others = [other for other, its in same_video if excerpt.may_be(its)][:_MANY]
         fits = {other: _closeness(name, other) for other in others}
         best = max(fits.values(), default=None)
         return [other for other, fit in fits.items() if fit == best]
 
-    def match(self, names: Iterable[str]) -> dict[str, list[str]]:
+    def match(self, names: Iterable[str], starts: Starts | None = None) -> dict[str, list[str]]:
         """As `find`, for names that mean different clips, such as those of one file.
 
         A clip goes to the name that fits it best. Where two fit it equally, both are ambiguous,
         and each lists the clip and its rivals.
         """
-        found = {name: self.find(name) for name in names}
+        found = {name: self.find(name, starts.get(name) if starts else None) for name in names}
         claims = defaultdict(list)
         for name, fits in found.items():
             if len(fits) == 1:
                 claims[fits[0]].append(name)
         for clip, rivals in claims.items():
             if len(rivals) > 1:
-                best = NameIndex(rivals).find(clip)
+                best = NameIndex(rivals, starts).find(clip)
                 for name in rivals:
                     others = [rival for rival in best[:5] if rival != name]
                     found[name] = [clip, *others] if name in best else []
@@ -75,17 +97,31 @@ def has_media_suffix(name: str) -> bool:
     return "." in name and name.rpartition(".")[2].strip().lower() in MEDIA_SUFFIXES
 
 
+def plain_name(name: str) -> str:
+    """A recording's address without its signature, its escapes and Label Studio's prefix."""
+    if not _ADDRESS.match(name):
+        return name
+    path, _, query = name.partition("#")[0].partition("?")
+    if "/local-files/" in path and (local := parse_qs(query).get("d")):
+        return local[0]
+    return _LABEL_STUDIO_UPLOAD.sub("", unquote(path)) if has_media_suffix(path) else name
+
+
+def stem_of(name: str) -> str:
+    """What all spellings of a name have in common."""
+    return _folded_stem(_parts(name)[1])
+
+
 def _parts(name: str) -> tuple[list[str], str]:
-    plain = unicodedata.normalize("NFKC", name).replace("\\", "/")
+    plain = unicodedata.normalize("NFKC", unquote(plain_name(name))).replace("\\", "/")
     *folders, file = (part.strip() for part in plain.split("/"))
     return [folder.casefold() for folder in folders if folder not in ("", ".")], file
 
 
-def _stem(name: str) -> str:
-    file = _parts(name)[1].casefold()
-    stem = file.rpartition(".")[0].strip() if has_media_suffix(file) else file
-    return stem.replace(" ", "_")  # As Label Studio does to what is uploaded.
+def without_suffix(file: str) -> str:
+    return file.rpartition(".")[0].strip() if has_media_suffix(file) else file
 
 
-def _stem_in_folder(name: str) -> tuple[str, ...]:
-    return *_parts(name)[0][-1:], _stem(name)
+def _folded_stem(file: str) -> str:
+    # Label Studio puts underscores in place of the spaces in what is uploaded.
+    return without_suffix(file).casefold().replace(" ", "_")

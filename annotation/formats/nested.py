@@ -1,18 +1,19 @@
-"""Flattens the layouts that are not tables into one record for each caption."""
+"""COCO, MACS and Label Studio, whose structure has a meaning of its own."""
 
 import re
 from collections.abc import Iterator
 from typing import Any
-from urllib.parse import parse_qs, unquote
+from urllib.parse import unquote
 
 from annotation.formats.grids import Problem
+from annotation.formats.names import plain_name
 from ml.errors import InputError
 
 Records = Iterator[tuple[int, Any]]
 
 _COCO_CLIP_KEYS = ("images", "audio samples", "audio_samples", "audios")
 _LABEL_STUDIO_MEDIA_KEYS = ("file_name", "audio", "audio_url", "video", "video_url", "url")
-_LABEL_STUDIO_UPLOAD = re.compile(r"(?:.*/upload/(?:\d+/)?|^(?!(?:19|20)\d{6}-))[0-9a-f]{8}-(?=.)")
+_UPLOAD_PREFIX = re.compile(r"^(?!(?:19|20)\d{6}-)[0-9a-f]{8}-(?=.)")  # Unless it is a date.
 
 
 def nested_records(name: str, document: Any, problems: list[Problem]) -> tuple[str, Records]:
@@ -86,21 +87,24 @@ def _label_studio(name: str, tasks: list[dict[str, Any]], problems: list[Problem
         for annotation in finished or [{}]:
             rater = annotation.get("completed_by")
             record = {**clip, "rater": rater.get("id") if isinstance(rater, dict) else rater}
-            texts: dict[str, list[Any]] = {}
-            for result in _objects(name, annotation.get("result")):
-                if _has(result.get("value"), "text"):
-                    text = result["value"]["text"]
-                    field = texts.setdefault(str(result.get("from_name")), [])
-                    field += text if isinstance(text, list) else [text]
-            yield number, {**texts, **record}
+            for times, texts in _texts_by_region(name, annotation).items():
+                yield number, {**texts, **record, **dict(times)}
+
+
+def _texts_by_region(name: str, annotation: dict[str, Any]) -> dict[Any, dict[str, list[Any]]]:
+    """Each text box's texts, for the whole recording and for each region that was marked."""
+    regions: dict[Any, dict[str, list[Any]]] = {}
+    for result in _objects(name, annotation.get("result")):
+        if _has(value := result.get("value", {}), "text"):
+            times = tuple((key, str(value[key])) for key in ("start", "end") if value.get(key))
+            texts = regions.setdefault(times, {}).setdefault(str(result.get("from_name")), [])
+            texts += value["text"] if isinstance(value["text"], list) else [value["text"]]
+    return regions or {(): {}}
 
 
 def _label_studio_name(address: str) -> str:
-    path, _, query = address.partition("?")
-    if local := parse_qs(query).get("d"):
-        return local[0]
-    path = re.sub(r"^\w+://[^/]*/", "/", unquote(path))
-    return _LABEL_STUDIO_UPLOAD.sub("", path, count=1).lstrip("/")
+    path = re.sub(r"^\w+://[^/]*/", "/", unquote(plain_name(address).partition("?")[0]))
+    return _UPLOAD_PREFIX.sub("", path).lstrip("/")
 
 
 def _has(value: Any, key: str) -> bool:

@@ -1,18 +1,19 @@
 """Turns the rows of a label file into captions and facts about clips."""
 
+from collections import defaultdict
 from collections.abc import Container, Sequence
 
 from annotation.formats import values
-from annotation.formats.columns import (
-    ANSWER,
-    CLIP_ROLES,
-    is_caption,
-    layout_of,
-)
+from annotation.formats.choosing import ColumnChoice
+from annotation.formats.columns import ANSWER, CLIP_ROLES, PREDICTED, is_caption, layout_of
 from annotation.formats.contents import ClipFacts, Label, LabelFile
 from annotation.formats.grids import Cell, Grid, Problem, Retyped, fold, text_at, tidy
+from annotation.formats.headings import names_captions, plain_role
 from annotation.formats.names import has_media_suffix
+from annotation.formats.naming import ClipNamer
+from annotation.formats.parts import Part
 from ml.errors import InputError
+from ml.tokens import join_words
 
 MAX_CAPTION_LENGTH = 10_000
 MAX_NAME_LENGTH = 500
@@ -21,23 +22,104 @@ _SPREADSHEET_ERRORS = frozenset(["#NAME?", "#REF!", "#VALUE!", "#N/A", "#DIV/0!"
 
 
 class RowReader:
-    def __init__(self, grid: Grid, roles: Sequence[str], real_names: Container[str]) -> None:
-        self.real_names = real_names
+    def __init__(
+        self,
+        grid: Grid,
+        roles: Sequence[str],
+        real_names: Container[str],
+        languages: Container[str] = (),
+    ) -> None:
+        """`languages` are the codes that keep their region, since the project uses them."""
+        self.grid, self.languages = grid, languages
         self.file = LabelFile(
-            grid.name, layout_of(grid, roles), roles, problems=list(grid.problems)
+            grid.name,
+            layout_of(grid, roles),
+            roles,
+            problems=list(grid.problems),
+            warnings=list(grid.warnings),
+            columns=ColumnChoice.of(grid.name, zip(grid.header, roles, strict=True)),
+            rivals=grid.rivals.get("caption", []),
         )
         self.place = {role: index for index, role in enumerate(roles)}
-        self.captions = [(i, r.partition(":")[2]) for i, r in enumerate(roles) if is_caption(r)]
+        self.captions = [(index, role) for index, role in enumerate(roles) if is_caption(role)]
         self.answers = [(i, r[len(ANSWER) :]) for i, r in enumerate(roles) if r.startswith(ANSWER)]
         self.facts = [(self.place[role], role) for role in CLIP_ROLES if role in self.place]
-        self.youtube = fold(grid.header[self.place["file_name"]]) in ("youtubeid", "ytid")
+        self.namer = ClipNamer(grid, self.place, real_names)
         names = [text_at(row.cells, self.place["file_name"]) for row in grid.rows[:100]]
         self.names_have_suffix = any(map(has_media_suffix, names))
+        self.token_columns = {i for i, text in enumerate(grid.header) if fold(text) == "tokens"}
+        self.ids = [
+            (index, self.file.ids.setdefault(fold(heading), {}))
+            for index, heading in enumerate(grid.header)
+            if not roles[index] and (plain_role(heading) or "-")[0] == "file_name"
+        ]
+        # Tokens that stand beside a second caption may be that one's.
+        self.checks_tokens = any(map(names_captions, self.file.columns.left))
+        self.marked_rows: list[int] = []
+        self.row_counts: dict[int, int] = defaultdict(int)
+
+    def read_all(self) -> LabelFile:
+        file = self.file
+        for number, cells in self.grid.rows:
+            self.row_counts[number] += bool(self._captions(cells))
+        for number, cells in self.grid.rows:
+            try:
+                self.read(number, cells)
+            except InputError as error:
+                file.problems.append(Problem(number, error.with_traceback(None)))
+        file.problems.sort(key=lambda problem: problem.row)
+        if self.marked_rows:
+            file.warnings.append(
+                InputError(
+                    "%(name)s, row %(row)s: start and end tokens such as <sos> and <eos> were "
+                    "removed. Captions like this: %(count)s.",
+                    name=file.name,
+                    row=self.marked_rows[0],
+                    count=len(self.marked_rows),
+                )
+            )
+        return file
 
     def read(self, row: int, cells: Sequence[Cell]) -> None:
         where = {"name": self.file.name, "row": row}
-        name = text_at(cells, self.place["file_name"])
         captions = self._captions(cells)
+        if not captions and self.row_counts.get(row):
+            return  # A nested record has its captions in its other rows.
+        self._check_name(row, cells, bool(captions))
+        name = self._note_clip(row, cells)
+        if self.captions and not captions:
+            raise InputError("%(name)s, row %(row)s has an empty caption.", **where)
+        try:
+            language = values.language_code(self._text(cells, "language"), self.languages)
+        except ValueError as error:
+            raise InputError(
+                "%(name)s, row %(row)s: %(value)s is not a language code such as zh or en.",
+                value=str(error)[:40],
+                **where,
+            ) from error
+        answers = {key: text for index, key in self.answers if (text := text_at(cells, index))}
+        rater, origin = self._text(cells, "rater"), values.origin(self._text(cells, "origin"))
+        for written, role in captions:
+            if caption := self._usable(row, written):
+                label = Label(
+                    row,
+                    name,
+                    caption,
+                    self._tokens(cells, caption) if len(captions) == 1 else None,
+                    answers,
+                    role.partition(":")[2] or language,
+                    rater,
+                    "generated" if role == PREDICTED else origin,
+                )
+                self.file.labels.append(label)
+                answers = {}  # A row's answers were given once, however many captions it has.
+
+    def _text(self, cells: Sequence[Cell], role: str) -> str:
+        return text_at(cells, self.place.get(role))
+
+    def _check_name(self, row: int, cells: Sequence[Cell], has_captions: bool) -> None:
+        where = {"name": self.file.name, "row": row}
+        name = self.namer.written_name(cells)
         for index in (self.place["file_name"], *(index for index, _ in self.captions)):
             if index < len(cells) and isinstance(cells[index], Retyped):
                 raise InputError(
@@ -50,93 +132,84 @@ class RowReader:
             raise InputError("%(name)s, row %(row)s has no file name.", **where)
         if len(name) > MAX_NAME_LENGTH:
             raise InputError("%(name)s, row %(row)s has a file name that is too long.", **where)
-        is_bare = not captions if self.captions else sum(map(bool, cells)) == 1
+        is_bare = not has_captions if self.captions else sum(map(bool, cells)) == 1
         if is_bare and self.names_have_suffix and not has_media_suffix(name):
             raise InputError("%(name)s, row %(row)s looks like a note, not a clip.", **where)
-        name = self._note_clip(row, name, cells)
-        if self.captions and not captions:
-            raise InputError("%(name)s, row %(row)s has an empty caption.", **where)
-        try:
-            language = values.language_code(text_at(cells, self.place.get("language")))
-        except ValueError as error:
-            raise InputError(
-                "%(name)s, row %(row)s: %(value)s is not a language code such as zh or en.",
-                value=str(error)[:40],
-                **where,
-            ) from error
-        answers = {key: text for index, key in self.answers if (text := text_at(cells, index))}
-        rater = text_at(cells, self.place.get("rater"))
-        origin = text_at(cells, self.place.get("origin"))
-        place = self.place.get("tokens", len(cells))
-        tokens = values.tokens(cells[place]) if place < len(cells) and len(captions) == 1 else None
-        for caption, own_language in captions:
-            if self._is_usable(row, caption):
-                self.file.labels.append(
-                    Label(
-                        row, name, caption, tokens, answers, own_language or language, rater, origin
-                    )
-                )
-                answers = {}  # A row's answers were given once, however many captions it has.
 
     def _captions(self, cells: Sequence[Cell]) -> list[tuple[str, str]]:
+        """Each with the role of its column."""
         found = []
-        for index, language in self.captions:
+        for index, role in self.captions:
             cell = cells[index] if index < len(cells) else ""
-            texts = [cell] if isinstance(cell, str) else cell
-            found += [(caption, language) for text in texts if (caption := tidy(text))]
-        return found
+            if index in self.token_columns:
+                cell = join_words(values.tokens(cell) or ())
+            found += [(caption, role) for text in values.captions(cell) if (caption := tidy(text))]
+        count = self._text(cells, "reference_count")  # The rest only fill the row.
+        return found[: int(count[:6])] if count.isdecimal() else found
 
-    def _is_usable(self, row: int, caption: str) -> bool:
-        if len(caption) <= MAX_CAPTION_LENGTH:
-            return True
-        error = InputError(
-            "%(name)s, row %(row)s has a caption of more than %(limit)s characters.",
-            name=self.file.name,
-            row=row,
-            limit=format(MAX_CAPTION_LENGTH, ","),
-        )
-        self.file.problems.append(Problem(row, error))
-        return False
+    def _tokens(self, cells: Sequence[Cell], caption: str) -> Sequence[str] | None:
+        place = self.place.get("tokens", len(cells))
+        tokens = values.tokens(cells[place]) if place < len(cells) else None
+        if (
+            tokens
+            and self.checks_tokens
+            and fold("".join(tokens)) != fold(caption.replace(" ", ""))
+        ):
+            return None
+        return tokens
 
-    def _note_clip(self, row: int, name: str, cells: Sequence[Cell]) -> str:
-        written, source = cells[self.place["file_name"]], ""
-        if self.youtube:
-            source = f"https://www.youtube.com/watch?v={name}"
-            name = f"Y{name}.wav"
-        elif isinstance(written, str) and written in self.real_names:
-            name = written
+    def _usable(self, row: int, written: str) -> str:
+        if len(written) > MAX_CAPTION_LENGTH:
+            error = InputError(
+                "%(name)s, row %(row)s has a caption of more than %(limit)s characters.",
+                name=self.file.name,
+                row=row,
+                limit=format(MAX_CAPTION_LENGTH, ","),
+            )
+            self.file.problems.append(Problem(row, error))
+            return ""
+        caption = values.without_markers(written)
+        if caption != written:
+            self.marked_rows.append(row)
+        return caption
+
+    def _note_clip(self, row: int, cells: Sequence[Cell]) -> str:
+        name, source, part = self.namer.clip_of(row, cells)
         if name not in self.file.clips:
-            self.file.clips[name] = ClipFacts(row, source=source)
+            self.file.clips[name] = _new_clip(row, source, part)
         for index, role in self.facts:
             text = text_at(cells, index)
-            if text.lower() not in values.NOT_GIVEN:
+            is_settled = part and role in ("offset", "duration", "source")
+            if text.lower() not in values.NOT_GIVEN and not is_settled:
                 self._note_fact(row, name, role, text)
+        for index, clips in self.ids:
+            clips[text_at(cells, index)] = name
         return name
 
     def _note_fact(self, row: int, name: str, role: str, text: str) -> None:
         where = {"name": self.file.name, "row": row, "column": role, "value": text[:80]}
         clip = self.file.clips[name]
-        if len(text) > _LONGEST_FACT.get(role, MAX_CAPTION_LENGTH):
-            error = InputError("%(name)s, row %(row)s: the %(column)s is too long.", **where)
-            self.file.problems.append(Problem(row, error))
-            return
+        value: str | float = values.split_name(text) if role == "split" else text
         try:
-            value = values.seconds(text) if role in ("duration", "offset") else text
-        except ValueError:
-            error = InputError(
-                "%(name)s, row %(row)s: the %(column)s %(value)s was left out. "
-                "Write seconds with a decimal point and no other marks.",
-                **where,
-            )
-            self.file.problems.append(Problem(row, error))
-            return
-        value = values.split_name(text) if role == "split" else value
-        if getattr(clip, role) in ("", None):
-            setattr(clip, role, value)
-        elif getattr(clip, role) != value and role != "duration":
-            error = InputError(
-                "%(name)s, row %(row)s: the %(column)s %(value)s was left out, "
-                "because an earlier row gives this clip another.",
-                **where,
-            )
-            self.file.problems.append(Problem(row, error))
+            if len(text) > _LONGEST_FACT.get(role, MAX_CAPTION_LENGTH):
+                raise InputError("%(name)s, row %(row)s: the %(column)s is too long.", **where)
+            if role in ("duration", "offset"):
+                value = self.namer.seconds(row, role, text)
+            earlier = getattr(clip, role)
+            if earlier in ("", None):
+                setattr(clip, role, value)
+            elif str(earlier).casefold() != str(value).casefold() and role != "duration":
+                raise InputError(
+                    "%(name)s, row %(row)s: the %(column)s %(value)s was left out, "
+                    "because an earlier row gives this clip another.",
+                    **where,
+                )
+        except InputError as error:
+            self.file.problems.append(Problem(row, error.with_traceback(None)))
+
+
+def _new_clip(row: int, source: str, part: Part | None) -> ClipFacts:
+    if part is None:
+        return ClipFacts(row, source=source)
+    duration = None if part.end is None else round(part.end - part.start, 6)
+    return ClipFacts(row, duration=duration, source=source, offset=part.start, part=part)

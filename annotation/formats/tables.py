@@ -1,21 +1,31 @@
 """Opens a table in any kind of file, and finds named columns in it."""
 
 import re
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from annotation.formats.choosing import (
+    Column,
+    ColumnChoice,
+    Fit,
+    check_mapping,
+    choose_columns,
+    doubled_column,
+    missing_column,
+)
+from annotation.formats.cleaning import clean
 from annotation.formats.delimited import read_delimited
 from annotation.formats.documents import read_json, read_yaml
-from annotation.formats.encodings import UNICODE, detect_encoding
+from annotation.formats.encodings import UNICODE, check_encoding, detect_encoding, is_surely_utf8
 from annotation.formats.grids import Grid, IsHeading, fold, text_at
 from annotation.formats.workbooks import read_workbook
 from ml.errors import InputError
 
 MAX_TABLE_BYTES = 256 * 1024**2
 
-_JSON_START = re.compile(r'\s*(\{\s*["}]|\[\s*[{\]])')
-_OLD_EXCEL = b"\xd0\xcf\x11\xe0"
+_JSON_START = re.compile(r'\s*(\{\s*["}]|\[\s*[{\[\]])')
+_WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,6 +40,39 @@ class Record:
         return self.cells.get(column, "")
 
 
+class Table(list[Record]):
+    """A file's records, with how its columns were chosen and what its user should check."""
+
+    columns: ColumnChoice
+    warnings: list[InputError]
+
+
+class NamedColumns:
+    """Roles that go by their own name, or else by one of their other names."""
+
+    def __init__(self, names: Mapping[str, Sequence[str]]) -> None:
+        self._ranked = {
+            fold(name) + suffix: (role, 1)
+            for role, others in names.items()
+            for name in (role, *others)
+            for suffix in ("", "id", "name")
+        } | {fold(role): (role, 0) for role in names}
+
+    def is_heading(self, text: str) -> bool:
+        return fold(text) in self._ranked
+
+    def role_named(self, text: str) -> str:
+        return self._ranked.get(fold(text), [text])[0]
+
+    def fits(self, columns: Sequence[Column]) -> Iterator[Fit]:
+        for column in columns:
+            own, nested = fold(column.heading), fold(column.heading.rpartition(".")[2])
+            if own in self._ranked:
+                yield Fit(column, *self._ranked[own])
+            elif nested in self._ranked:
+                yield Fit(column, self._ranked[nested][0], rank=2)
+
+
 def read_table(
     path: Path,
     columns: Mapping[str, Sequence[str]],
@@ -37,81 +80,96 @@ def read_table(
     optional: Collection[str] = (),
     encoding: str | None = None,
     name: str = "",
-) -> list[Record]:
+    mapping: Mapping[str, str] | None = None,
+) -> Table:
     """The text in the named columns of a CSV, TSV, Excel, JSON, JSON Lines or YAML table.
 
-    `columns` gives each column's other names, which count only where its own is missing. Letter
-    case, spaces and punctuation never matter. `name` is what errors call the file.
+    `columns` gives each column's other names, which give way to its own. Letter case, spaces and
+    punctuation never matter. `mapping` overrules by heading. `name` is what errors call the file.
     """
-    spellings = {key: [fold(text) for text in (key, *others)] for key, others in columns.items()}
-    known = {spelling for group in spellings.values() for spelling in group}
-    grid = open_grid(path, lambda heading: fold(heading) in known, encoding=encoding, name=name)
-    folded = [fold(heading) for heading in grid.header]
-    places = {}
-    for column, group in spellings.items():
-        spelling = next((text for text in group if text in folded), None)
-        if spelling is None and column not in optional:
+    known, mapping = NamedColumns(columns), mapping or {}
+    grid = open_grid(path, known.is_heading, encoding=encoding, name=name, mapped=mapping)
+    check_mapping(grid, mapping)
+    roles = choose_columns(grid, known, mapping)
+    if unknown := set(roles) - {"", *columns}:
+        raise InputError(
+            "A column cannot hold %(role)s. Choose from: %(roles)s.",
+            role=min(unknown),
+            roles=", ".join(columns),
+        )
+    for column in columns:
+        headings = [text for text, role in zip(grid.header, roles, strict=True) if role == column]
+        if len(headings := grid.ambiguous.get(column, headings)) > 1:
+            raise doubled_column(grid, column, headings)
+        if not headings and column not in optional:
             raise missing_column(grid, column)
-        if spelling is not None:
-            if folded.count(spelling) > 1:
-                raise doubled_column(grid, column, [h for h in grid.header if fold(h) == spelling])
-            places[column] = folded.index(spelling)
-    return [
+    places = {role: place for place, role in enumerate(roles) if role}
+    table = Table(
         Record(number, {column: text_at(cells, place) for column, place in places.items()})
         for number, cells in grid.rows
-    ]
+    )
+    table.columns = ColumnChoice.of(grid.name, zip(grid.header, roles, strict=True))
+    table.warnings = [*grid.warnings, *(error for _, error in grid.problems)]
+    return table
 
 
-def open_grid(path: Path, is_heading: IsHeading, *, encoding: str | None, name: str = "") -> Grid:
+def open_grid(
+    path: Path,
+    is_heading: IsHeading,
+    *,
+    encoding: str | None,
+    name: str = "",
+    mapped: Collection[str] = (),
+    is_one_clip: bool = False,
+) -> Grid:
+    """The header and the rows of data. `mapped` are the headings that the user has named."""
     name = name or path.name
-    data = _read_bytes(path, name)
-    if data.startswith((b"PK\x03\x04", _OLD_EXCEL)):
-        return read_workbook(name, path, is_heading)
-    used = encoding or detect_encoding(data)
-    text = _decode(name, data, used, was_named=bool(encoding))
-    del data
-    grid = _parse(name, text, is_heading)
-    if not encoding and used not in UNICODE and not text.isascii():
-        grid.doubt = InputError(
-            "%(name)s was read as %(encoding)s, which is a guess. "
-            "If its text looks wrong, name its encoding or save it as UTF-8.",
-            name=name,
-            encoding=used,
-        )
+    named = {fold(heading) for heading in mapped if not heading.isdecimal()} - {""}
+
+    def is_known(text: str) -> bool:
+        return is_heading(text) or fold(text) in named
+
+    if _read_bytes(path, name, 4) in _WORKBOOK_STARTS:
+        grid = read_workbook(name, path, is_known)
+    else:
+        text, guess = read_text(path, encoding, name)
+        grid = _parse(name, text, is_known, is_one_clip)
+        grid.doubt = guess
+        grid.warnings += filter(None, [guess])
+    clean(grid, is_known, mapped)
     return grid
 
 
-def _parse(name: str, text: str, is_heading: IsHeading) -> Grid:
+def read_text(path: Path, encoding: str | None, name: str) -> tuple[str, InputError | None]:
+    """The file's text, and a warning if its encoding had to be guessed."""
+    check_encoding(encoding or "utf_8")
+    data = _read_bytes(path, name)
+    # One option names the encoding of all files, and of the names in a zip, which seldom agree.
+    used = "utf_8" if encoding and is_surely_utf8(data) else encoding or detect_encoding(data)
+    text = _decode(name, data, used, was_named=bool(encoding))
+    if encoding or used in UNICODE or text.isascii():
+        return text, None
+    return text, InputError(
+        "%(name)s was read as %(encoding)s, which is a guess. "
+        "If its text looks wrong, name its encoding or save it as UTF-8.",
+        name=name,
+        encoding=used,
+    )
+
+
+def _parse(name: str, text: str, is_heading: IsHeading, is_one_clip: bool) -> Grid:
     suffix = Path(name).suffix.lower()
     try:
         if suffix in (".yaml", ".yml"):
             return read_yaml(name, text, is_heading)
         if suffix in (".json", ".jsonl", ".ndjson") or _JSON_START.match(text):
-            return read_json(name, text, is_heading)
+            return read_json(name, text, is_heading, is_one_clip=is_one_clip)
     except RecursionError as error:
         raise InputError("%(name)s is nested too deeply to be a table.", name=name) from error
     return read_delimited(name, text, is_heading)
 
 
-def missing_column(grid: Grid, column: str) -> InputError:
-    return InputError(
-        "%(name)s has no %(column)s column. Its columns are: %(found)s.",
-        name=grid.name,
-        column=column,
-        found=", ".join(heading[:40] for heading in grid.header[:20] if heading),
-    )
-
-
-def doubled_column(grid: Grid, column: str, headings: Sequence[str]) -> InputError:
-    return InputError(
-        "%(name)s has more than one column that could be %(column)s: %(found)s.",
-        name=grid.name,
-        column=column,
-        found=", ".join(headings),
-    )
-
-
-def _read_bytes(path: Path, name: str) -> bytes:
+def _read_bytes(path: Path, name: str, count: int = -1) -> bytes:
     try:
         if path.stat().st_size > MAX_TABLE_BYTES:
             raise InputError(
@@ -119,7 +177,8 @@ def _read_bytes(path: Path, name: str) -> bytes:
                 name=name,
                 limit=MAX_TABLE_BYTES // 1024**2,
             )
-        return path.read_bytes()
+        with path.open("rb") as file:
+            return file.read(count)
     except (FileNotFoundError, IsADirectoryError, NotADirectoryError, PermissionError) as error:
         raise InputError(
             "%(name)s cannot be opened: %(cause)s.", name=name, cause=error.strerror
@@ -129,8 +188,6 @@ def _read_bytes(path: Path, name: str) -> bytes:
 def _decode(name: str, data: bytes, encoding: str, *, was_named: bool) -> str:
     try:
         text = data.decode(encoding)
-    except LookupError as error:
-        raise InputError("There is no encoding called %(encoding)s.", encoding=encoding) from error
     except UnicodeError as error:
         if was_named:
             raise InputError(

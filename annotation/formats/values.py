@@ -5,10 +5,12 @@ import functools
 import re
 import unicodedata
 import warnings
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 
-from annotation.formats.columns import LANGUAGE_NAMES
-from annotation.formats.grids import Cell, fold
+import langcodes
+
+from annotation.formats.grids import Cell, fold, is_sentence
+from annotation.formats.headings import LANGUAGE_NAMES
 
 CLOTHO_SAMPLE_RATE = 44_100
 NOT_GIVEN = frozenset(["", "na", "n/a", "nan", "null", "none", "not found", "-"])
@@ -22,7 +24,19 @@ _SECONDS = re.compile(
     r"(?:(?:(\d+):)?(\d+):)?(\d+(?:\.\d*|,(?!\d{3}\b)\d+)?(?:e-\d+|e\+?0?\d)?) ?s?", re.I
 )
 _SAMPLE_RANGE = re.compile(r"\[(\d+), *\d+\]")
+_LATEST_TIME = 1e8  # Anything later is a clock's time, not a place in a recording.
 _LANGUAGE_CODE = re.compile(r"[a-z]{2,3}(-[a-z0-9]{2,8})?")
+_WRITTEN_APART = (
+    "pt-br",
+    "zh-hant",
+    "zh-tw",
+    "zh-hk",
+)  # Other regions share their language's code.
+_STRING = re.compile(r"""'(?:[^'\\\n]|\\.)*'|"(?:[^"\\\n]|\\.)*\"""")
+_LIST = re.compile(rf"[\[(]\s*(?:(?:{_STRING.pattern})[\s,]*)+[\])]")
+_MARKER = r"(?:<\|?/?(?:s|[sbe]os|sos/eos|pad|start|end|\w*oftext|im_end)\|?>|\[(?:cls|sep|pad)\])"
+_MARKERS = re.compile(rf"^(?:{_MARKER}\s*)+|(?:\s?{_MARKER})+$", re.I)
+_MACHINE = frozenset(["generated", "machine", "model", "predicted", "prediction", "llm", "ai"])
 
 
 @functools.lru_cache(maxsize=256)  # A clip's rows repeat its values.
@@ -37,18 +51,37 @@ def seconds(text: str) -> float:
     raise ValueError(text)
 
 
-def usual_code(language: str) -> str:
-    """`zh` for `zh-CN`, `cn` or `Chinese`."""
+def is_time(text: str) -> bool:
+    try:
+        return seconds(text) < _LATEST_TIME
+    except ValueError:
+        return False
+
+
+def usual_code(language: str, in_use: Container[str] = ()) -> str:
+    """`en` for `en-US`, `eng` or `English`. A code that is `in_use` keeps its region."""
     code = language.casefold().replace("_", "-")
-    return LANGUAGE_NAMES.get(code, code)
+    return code if code in in_use else _standard_code(code)
 
 
-def language_code(text: str) -> str:
+@functools.lru_cache(maxsize=256)
+def _standard_code(code: str) -> str:
+    if code in LANGUAGE_NAMES or not langcodes.tag_is_valid(code):
+        return LANGUAGE_NAMES.get(code, code)
+    first, *rest = langcodes.standardize_tag(code, macro=True).lower().split("-")
+    return next((tag for part in rest if (tag := f"{first}-{part}") in _WRITTEN_APART), first)
+
+
+def language_code(text: str, in_use: Container[str] = ()) -> str:
     """Raises ValueError for what is neither a code nor a name of Chinese or English."""
-    code = usual_code(text)
+    code = usual_code(text, in_use)
     if code and not _LANGUAGE_CODE.fullmatch(code):
         raise ValueError(text)
     return code
+
+
+def origin(text: str) -> str:
+    return "generated" if text.casefold() in _MACHINE else text.casefold()
 
 
 @functools.lru_cache(maxsize=256)
@@ -58,12 +91,34 @@ def split_name(text: str) -> str:
 
 def tokens(cell: Cell) -> Sequence[str] | None:
     """A list, a list as pandas writes it to CSV, or words between spaces."""
+    words = cell if isinstance(cell, list) else _written_list(cell) or cell.split()
+    return [word for word in words if not _MARKERS.fullmatch(word)] or None
+
+
+def captions(cell: Cell) -> Sequence[str]:
+    """One caption, or those of a list, which may have been written into the cell as text."""
     if isinstance(cell, list):
-        return cell or None
-    if cell.startswith(("['", '["')) and len(cell) < 100_000:
-        try:
-            with warnings.catch_warnings(action="ignore"):
-                return [str(token) for token in ast.literal_eval(cell)]
-        except (SyntaxError, ValueError, TypeError, RecursionError):
-            pass  # It only looked like a list.
-    return cell.split() or None
+        return cell
+    listed = _written_list(cell)
+    return listed if len(listed) > 1 or any(map(is_sentence, listed)) else [cell]
+
+
+def without_markers(caption: str) -> str:
+    """Drops the tokens with which a decoder starts, ends and pads a sentence, such as <eos>."""
+    has_one = caption[0] in "<[" or caption[-1] in ">]"
+    return _MARKERS.sub("", caption).strip() if has_one else caption
+
+
+def _written_list(text: str) -> list[str]:
+    """The strings of a list as Python, JSON or NumPy prints it; none if it is no such list."""
+    if not (text.lstrip()[:1] in ("[", "(") and _LIST.fullmatch(text.strip())):
+        return []
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            strings = [ast.literal_eval(string) for string in _STRING.findall(text)]
+        # JSON writes an emoji as two surrogates.
+        return [
+            s.encode("utf-16", "surrogatepass").decode("utf-16").replace("\0", "") for s in strings
+        ]
+    except (SyntaxError, ValueError):
+        return []

@@ -24,6 +24,7 @@ from ml.errors import InputError
 
 MAX_UNPACKED_BYTES = 1024**3
 _BARE_SUM = re.compile(r"=[\d\s.+\-*/()]+")
+_MERGED = re.compile(rb"""<(?:\w+:)?mergeCell\s+ref=["']([A-Z]+\d+:[A-Z]+\d+)""")
 # openpyxl has no error of its own for a damaged file.
 _DAMAGE = (
     *(zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, OSError),
@@ -37,6 +38,7 @@ class _Formula(str):
 
 def read_workbook(name: str, path: Path, is_heading: IsHeading) -> Grid:
     import openpyxl  # A fifth of a second, which most commands need not spend.
+    from openpyxl.reader.excel import ExcelReader
 
     try:
         with path.open("rb") as file, warnings.catch_warnings(action="ignore"):
@@ -44,12 +46,14 @@ def read_workbook(name: str, path: Path, is_heading: IsHeading) -> Grid:
                 MAX_UNPACKED_BYTES
             ):
                 raise InputError("%(name)s unpacks to more than 1 GB.", name=name)
-            book = openpyxl.load_workbook(file, read_only=True)
-            sheet, place = _sheet_with_table(name, book.worksheets, is_heading)
+            reader = ExcelReader(file, read_only=True)
+            reader.read()
+            sheet, place = _sheet_with_table(name, reader.wb.worksheets, is_heading)
             rows = [list(row) for row in limited(name, _rows(sheet))]
             if any(isinstance(cell, _Formula) for row in rows for cell in row):
                 results = openpyxl.load_workbook(file, read_only=True, data_only=True)
                 _fill_in_results(rows, _rows(results[sheet.title]))
+            _fill_merged_cells(rows, place, _merged_ranges(reader, sheet.title))
             return below_header(name, rows, place)
     except _DAMAGE as error:
         raise InputError(
@@ -82,6 +86,30 @@ def _fill_in_results(rows: list[list[str]], results: Iterator[list[str]]) -> Non
             is_usable = result and not isinstance(result, Retyped)
             if isinstance(cell, _Formula) and is_usable and not _BARE_SUM.fullmatch(cell):
                 row[place] = result
+
+
+def _merged_ranges(reader: Any, title: str) -> Iterator[Any]:
+    """openpyxl reads these only with the whole sheet in memory, at a kilobyte a cell."""
+    from openpyxl.worksheet.cell_range import CellRange
+
+    target = next(part.target for sheet, part in reader.parser.find_sheets() if sheet.name == title)
+    for cells in _MERGED.findall(reader.archive.read(target)):
+        yield CellRange(cells.decode())
+
+
+def _fill_merged_cells(rows: list[list[str]], header: int, ranges: Iterator[Any]) -> None:
+    """A merged cell's value goes to all of its rows, and a merged heading to all of its columns."""
+    for merged in ranges:
+        top, left = merged.min_row - 1, merged.min_col - 1
+        if not (header <= top < len(rows) and left < len(rows[top])):
+            continue
+        if top == header:
+            cells = [(rows[top], place) for place in range(left, min(merged.max_col, MAX_COLUMNS))]
+        else:
+            cells = [(row, left) for row in rows[top : merged.max_row] if any(row)]
+        for row, place in cells:
+            row += [""] * (place + 1 - len(row))
+            row[place] = rows[top][left]
 
 
 def _rows(sheet: Any) -> Iterator[list[str]]:

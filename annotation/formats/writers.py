@@ -2,17 +2,21 @@
 
 import io
 import json
+import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import cycle, islice
 from typing import IO, Any
 
 from annotation.corpus import CaptionRecord, ClipRecord, Corpus
 from annotation.formats.columns import CLIP_ROLES, PAPER_QUESTIONS
 from ml.errors import InputError
 from ml.phrases import phrase
-from projects.spreadsheets import ENCODING, write_csv
+from projects.spreadsheets import DCASE_ENCODING, ENCODING, write_csv
 
 EXCEL_ROWS = 1_048_575
+DCASE_REFERENCES = 5
+MOST_DCASE_COLUMNS = 99  # Their headings have two digits.
 _CLIP_COLUMNS = [role for role in CLIP_ROLES if role != "split"]
 
 
@@ -24,6 +28,8 @@ class Layout:
     write: Callable[[Corpus, IO[bytes]], None]
     per_split: str = ""  # In a folder, the name of each split's own file.
     one_language: bool = False
+    has_origin: bool = True  # If not, a machine's caption would pass for a person's.
+    warn: Callable[[Corpus], InputError | None] = lambda corpus: None
 
 
 def caption_table(corpus: Corpus) -> tuple[list[str], Iterator[list[Any]]]:
@@ -36,10 +42,11 @@ def caption_table(corpus: Corpus) -> tuple[list[str], Iterator[list[Any]]]:
             *[caption.answers.get(key, "") for key in answers],
             *(caption.rater, caption.origin),
             *(clip.scene, clip.duration, clip.source, clip.offset, clip.licence, clip.author),
+            clip.end,
         ]
         for clip, caption in _captions(corpus)
     )
-    return [*header, *_CLIP_COLUMNS], rows
+    return [*header, *_CLIP_COLUMNS, "end"], rows
 
 
 def write_table(corpus: Corpus, file: IO[bytes]) -> None:
@@ -48,8 +55,9 @@ def write_table(corpus: Corpus, file: IO[bytes]) -> None:
 
 def write_clips(corpus: Corpus, file: IO[bytes]) -> None:
     """A row for each clip, captioned or not."""
-    rows = ([clip.name, *(getattr(clip, role) for role in CLIP_ROLES)] for clip in corpus.clips)
-    _csv(file, ["file_name", *CLIP_ROLES], rows, encoding=ENCODING)
+    columns = [*CLIP_ROLES, "end"]
+    rows = ([clip.name, *(getattr(clip, column) for column in columns)] for clip in corpus.clips)
+    _csv(file, ["file_name", *columns], rows, encoding=ENCODING)
 
 
 def write_json_lines(corpus: Corpus, file: IO[bytes]) -> None:
@@ -110,7 +118,7 @@ def write_coco(corpus: Corpus, file: IO[bytes]) -> None:
     clips: list[dict[str, Any]] = []
     annotations: list[dict[str, Any]] = []
     for number, clip in enumerate(corpus.clips, start=1):
-        facts = {role: getattr(clip, role) for role in CLIP_ROLES if role != "licence"}
+        facts = {role: getattr(clip, role) for role in (*CLIP_ROLES, "end") if role != "licence"}
         facts["license"] = licences.get(clip.licence)
         clips.append({"id": number, "file_name": clip.name, **_given(facts)})
         for caption in clip.captions:
@@ -129,11 +137,57 @@ def write_coco(corpus: Corpus, file: IO[bytes]) -> None:
 
 
 def write_clotho(corpus: Corpus, file: IO[bytes]) -> None:
-    _write_wide(corpus, file, "caption_{}")
+    width = max(_counts(corpus), default=1)
+    rows = ([name, *texts, *[""] * (width - len(texts))] for name, texts in _texts(corpus))
+    _csv(file, ["file_name", *(f"caption_{n + 1}" for n in range(width))], rows, DCASE_ENCODING)
 
 
 def write_dcase(corpus: Corpus, file: IO[bytes]) -> None:
-    _write_wide(corpus, file, "caption_reference_{:02}")
+    """DCASE's tools take an empty cell for a reference, so a clip repeats its own instead.
+
+    Where each is repeated equally often, BLEU, ROUGE-L and CIDEr-D stay as they are.
+    """
+    width, is_filled = _dcase_width(corpus), len(_counts(corpus)) > 1
+    header = ["file_name", *(f"caption_reference_{n + 1:02}" for n in range(width))]
+    rows = (
+        [name, *islice(cycle(texts), width), *[len(texts)] * is_filled]
+        for name, texts in _texts(corpus)
+    )
+    _csv(file, header + ["reference_count"] * is_filled, rows, DCASE_ENCODING)
+
+
+def _dcase_warning(corpus: Corpus) -> InputError | None:
+    if not (count := sum(len(texts) != DCASE_REFERENCES for _, texts in _texts(corpus))):
+        return None
+    return InputError(
+        "DCASE's tool expects five references for each clip. Clips with another number: %(count)s. "
+        "Set its nb_reference_captions to %(width)s. A clip with fewer repeats its own, since an "
+        "empty cell would count as one.",
+        count=count,
+        width=_dcase_width(corpus),
+    )
+
+
+def _clotho_warning(corpus: Corpus) -> InputError | None:
+    if len(_counts(corpus)) < 2:
+        return None
+    return InputError(
+        "The clips have different numbers of captions, so some cells are empty. Scoring tools "
+        "count those as references: give them the DCASE layout instead."
+    )
+
+
+def _dcase_width(corpus: Corpus) -> int:
+    multiple = math.lcm(*_counts(corpus))
+    return multiple if multiple <= MOST_DCASE_COLUMNS else max(_counts(corpus))
+
+
+def _counts(corpus: Corpus) -> set[int]:
+    return {len(clip.captions) for clip in corpus.clips} - {0}
+
+
+def _texts(corpus: Corpus) -> Iterator[tuple[str, list[str]]]:
+    return ((c.name, [caption.text for caption in c.captions]) for c in corpus.clips if c.captions)
 
 
 def json_line(value: object) -> bytes:
@@ -141,18 +195,6 @@ def json_line(value: object) -> bytes:
     for line_end in "\x85\u2028\u2029":  # Valid in JSON, but many programs split lines at them.
         text = text.replace(line_end, f"\\u{ord(line_end):04x}")
     return f"{text}\n".encode()
-
-
-def _write_wide(corpus: Corpus, file: IO[bytes], heading: str) -> None:
-    width = max((len(clip.captions) for clip in corpus.clips), default=0) or 1
-    rows = (
-        [clip.name, *(caption.text for caption in clip.captions)]
-        + [""] * (width - len(clip.captions))
-        for clip in corpus.clips
-        if clip.captions
-    )
-    # No byte order mark: the DCASE tools would take it for part of the first heading.
-    _csv(file, ["file_name", *map(heading.format, range(1, width + 1))], rows, encoding="utf-8")
 
 
 def _csv(
@@ -200,6 +242,7 @@ LAYOUTS = {
         write_paper,
         per_split="{split}_{language}",
         one_language=True,
+        has_origin=False,
     ),
     "clotho": Layout(
         "Clotho",
@@ -208,6 +251,8 @@ LAYOUTS = {
         write_clotho,
         per_split="clotho_captions_{split}_{language}",
         one_language=True,
+        has_origin=False,
+        warn=_clotho_warning,
     ),
     "dcase": Layout(
         phrase("DCASE references"),
@@ -216,6 +261,8 @@ LAYOUTS = {
         write_dcase,
         per_split="references_{split}_{language}",
         one_language=True,
+        has_origin=False,
+        warn=_dcase_warning,
     ),
     "coco": Layout(
         "COCO",

@@ -1,0 +1,118 @@
+"""Tells a table's data from what stands among it: further headers, totals and rejected work."""
+
+import re
+from collections.abc import Collection, Sequence
+
+from annotation.formats.grids import (
+    Grid,
+    IsHeading,
+    Problem,
+    Row,
+    check_width,
+    fold,
+    is_number,
+    is_sentence,
+    text_at,
+    tidy,
+)
+from annotation.formats.names import has_media_suffix, plain_name
+from ml.errors import InputError
+
+_TOTAL = re.compile(
+    r"((grand |sub-?)?totals?|sum|count|mean|average|avg|overall|合计|总计|小计|总数|平均[值分]?)"
+    r"(?! *[^\W\d])(?![\w.-]).{0,40}",
+    re.I,
+)
+_FIGURE = re.compile(r"[=#\d.+-].{0,40}")
+_STATUS = re.compile("(assignment|review|annotation|submission)?(status|state)")
+_REJECTED = frozenset(["rejected", "cancelled", "canceled", "已拒绝"])
+_QUALTRICS_IDS = '{"ImportId":'
+
+
+def clean(grid: Grid, is_heading: IsHeading, mapped: Collection[str] = ()) -> None:
+    """Leaves only data in `grid.rows`. `mapped` are the headings that the user has named."""
+    if grid.header_row and _has_no_header(grid, is_heading, mapped):
+        _number_columns(grid)
+    elif grid.header_row:
+        _drop_further_headers(grid)
+    statuses = [index for index, text in enumerate(grid.header) if _STATUS.fullmatch(fold(text))]
+    grid.rows = [row for row in grid.rows if _is_data(grid, row, statuses)]
+
+
+def _has_no_header(grid: Grid, is_heading: IsHeading, mapped: Collection[str]) -> bool:
+    if any(map(_is_recording, grid.header)):
+        return True
+    if any(map(is_heading, grid.header)):
+        return False
+    if any(heading.isdecimal() for heading in mapped):
+        return not all(heading.isdecimal() for heading in filter(None, grid.header))
+    below = grid.rows[:20]
+    heads_its_values = any(
+        not is_of_kind(heading) and all(is_of_kind(text_at(row.cells, index)) for row in below)
+        for index, heading in enumerate(grid.header)
+        for is_of_kind in (_is_recording, is_number)
+    )
+    has_sentence = any(is_sentence(text, fewest_words=3) for text in grid.header)
+    return has_sentence and not (below and heads_its_values)
+
+
+def _number_columns(grid: Grid) -> None:
+    grid.rows.insert(0, Row(grid.header_row, grid.header))
+    check_width(grid.name, width := max(len(row.cells) for row in grid.rows))
+    grid.header = [str(number) for number in range(1, width + 1)]
+    grid.warnings.append(
+        InputError(
+            "%(name)s has no header. It was read from row %(row)s, with columns called 1, 2 and "
+            "so on.",
+            name=grid.name,
+            row=grid.header_row,
+        )
+    )
+
+
+def _drop_further_headers(grid: Grid) -> None:
+    """Survey tools write up to three rows of headings, and joined files repeat theirs."""
+    for place, row in enumerate(grid.rows[:2], start=1):
+        if text_at(row.cells, 0).startswith(_QUALTRICS_IDS):
+            del grid.rows[:place]
+            break
+    if grid.rows:
+        cells = [text_at(grid.rows[0].cells, index) for index in range(len(grid.header))]
+        alike = sum(fold(a) == fold(b) != "" for a, b in zip(cells, grid.header, strict=True))
+        if alike >= max(2, len(cells) / 2) and not any(map(_is_recording, cells)):
+            del grid.rows[0]
+    grid.rows = [row for row in grid.rows if not _repeats(row.cells, grid.header)]
+
+
+def _repeats(cells: Sequence[object], header: Sequence[str]) -> bool:
+    return all(tidy(str(cell)) == heading for cell, heading in zip(cells, header, strict=False))
+
+
+def _is_data(grid: Grid, row: Row, statuses: Sequence[int]) -> bool:
+    where = {"name": grid.name, "row": row.number}
+    if _is_total(row):
+        error = InputError("%(name)s, row %(row)s looks like a total, and was left out.", **where)
+    elif any(text_at(row.cells, index).casefold() in _REJECTED for index in statuses):
+        error = InputError(
+            "%(name)s, row %(row)s is marked as rejected, and was left out.", **where
+        )
+    elif any(str(cell).strip() for cell in row.cells[len(grid.header) :]):
+        raise InputError(
+            "%(name)s, row %(row)s has more cells than the header has columns. "
+            "Put quotation marks around text that holds the separator.",
+            **where,
+        )
+    else:
+        return True
+    grid.problems.append(Problem(row.number, error))
+    return False
+
+
+def _is_total(row: Row) -> bool:
+    """A word such as `Total`, and after it nothing but figures."""
+    filled = (text for index in range(len(row.cells)) if (text := text_at(row.cells, index)))
+    return bool(_TOTAL.fullmatch(next(filled, ""))) and all(map(_FIGURE.fullmatch, filled))
+
+
+def _is_recording(text: str) -> bool:
+    return has_media_suffix(plain_name(text))

@@ -1,0 +1,217 @@
+"""Reduces nested and keyed JSON to flat records, before any column is chosen.
+
+A key that names a clip becomes the column `key`. A nested field is named by its path, such as
+`annotations.worker`. Each item of a nested list of captions becomes a record of its own.
+"""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from functools import lru_cache
+from typing import Any
+
+from annotation.formats.grids import IsHeading, fold
+from annotation.formats.headings import Kind, caption_heading, names_captions, plain_role
+from annotation.formats.names import has_media_suffix
+from annotation.formats.values import COMMON_SPLITS
+from ml.errors import InputError
+
+Record = dict[str, Any]
+
+KEY = "key"
+_SPLIT = re.compile(rf"({'|'.join(COMMON_SPLITS)}|fold)[-_ ]?(\d{{0,2}}|set)", re.I)
+_OWN_VALUE = ("path", "caption", "text", "sentence", "value")  # `{"text": x}` is as good as x.
+_SPANS = ("timestamp", "timestamps", "segment", "segments", "span", "interval")
+# Lists whose items each say what they are: the turns of a chat, and the parts of one turn.
+_TAGS = (("role", "content"), ("from", "value"))
+_SPEAKERS = {"human": "user", "system": "instruction", "gpt": "assistant", "model": "assistant"}
+
+
+def top_records(name: str, document: Any, is_heading: IsHeading) -> Iterable[Any]:
+    """The document's records, which may still be nested."""
+    if isinstance(document, list):
+        return _listed(document, is_heading)
+    if not isinstance(document, dict) or not document:
+        raise InputError("%(name)s holds no table.", name=name)
+    values = list(document.values())
+    if isinstance(document.get("columns"), list) and _is_list_of(list, document.get("data")):
+        header = [str(column) for column in document["columns"]]
+        return (dict(zip(header, row, strict=False)) for row in document["data"])
+    if any(isinstance(value, str) and has_media_suffix(value) for value in values):
+        return [document]  # JSON Lines with a single line.
+    if wrapped := _wrapped(document, is_heading):
+        return _under(wrapped, top_records(name, document[wrapped], is_heading))
+    is_indexed = _all(dict, values) and all(map(str.isdecimal, values[0]))
+    if is_indexed or _has_field_names(document, is_heading):
+        return _by_column(name, document)
+    has_splits = all(
+        _SPLIT.fullmatch(key) and (isinstance(value, dict) or _is_list_of(dict, value))
+        for key, value in document.items()
+    )
+    if has_splits or any(map(_names_several_clips, values)):
+        return _by_split(name, document, is_heading)
+    return (record for key, value in document.items() for record in _keyed(key, value))
+
+
+def flat_records(record: Record) -> Iterator[Record]:
+    """The record's own fields, and then one record for each caption nested in it."""
+    own: Record = {}
+    lists: dict[str, list[Record]] = {}
+    _gather(record, "", own, lists)
+    if not lists:
+        yield from _with_spans(own)
+        return
+    shared = {key: value for key, value in own.items() if not _names_captions(key)}
+    if len(shared) < len(own):
+        yield own
+    for heading, items in lists.items():
+        for item in items:
+            for nested in flat_records(item):
+                yield shared | {_path(heading, key): value for key, value in nested.items()}
+
+
+def _gather(record: Record, parent: str, own: Record, lists: dict[str, list[Record]]) -> None:
+    for key, value in record.items():
+        heading = _path(parent, key)
+        if _is_list_of(dict, value):
+            value = _by_tag(value) or value
+        if isinstance(value, dict):
+            _gather(value, heading, own, lists)
+        elif _is_list_of(dict, value) and _holds_captions(heading, value):
+            lists[heading] = [x if isinstance(x, dict) else {"text": x} for x in value]
+        else:
+            own[heading] = value
+
+
+def _path(parent: str, key: str) -> str:
+    is_own_value = key in _OWN_VALUE and (key == "path" or _names_captions(parent))
+    return parent if parent and is_own_value else f"{parent}.{key}" if parent else key
+
+
+def _by_tag(items: list[Any]) -> Record | None:
+    """`{"user": …, "assistant": …}` for a chat, whose last turns win."""
+    if not _all(dict, items):
+        return None
+    for tag, content in _TAGS:
+        if all(tag in item and content in item for item in items):
+            return {_SPEAKERS.get(str(x[tag]), str(x[tag])): x[content] for x in items}
+    if all(str(item.get("type")) in item for item in items):
+        return {item["type"]: item[item["type"]] for item in items}
+    return None
+
+
+def _holds_captions(heading: str, items: list[Any]) -> bool:
+    return _names_captions(heading) or any(map(_names_captions, items[0]))
+
+
+def _with_spans(record: Record) -> Iterator[Record]:
+    """Reads `[start, end]`, and a list of those beside a list of as many captions."""
+    key = next((key for key in _SPANS if isinstance(record.get(key), list)), None)
+    spans = [] if key is None else record[key] if _is_list_of(list, record[key]) else [record[key]]
+    if not spans or not all(isinstance(span, list) and len(span) == 2 for span in spans):
+        yield record
+        return
+    beside = [k for k, v in record.items() if isinstance(v, list) and len(v) == len(spans)]
+    for place, (start, end) in enumerate(spans):
+        row = record | {k: record[k][place] for k in beside} | {"start": start, "end": end}
+        yield {k: value for k, value in row.items() if k != key}
+
+
+def _listed(items: list[Any], is_heading: IsHeading) -> Iterable[Any]:
+    if _all(list, items):  # Rows, as a CSV reader gives them.
+        has_header = any(isinstance(cell, str) and is_heading(cell) for cell in items[0])
+        numbers = range(1, max(map(len, items)) + 1)
+        header = list(map(str, items[0] if has_header else numbers))
+        return (dict(zip(header, row, strict=False)) for row in items[has_header:])
+    if _all(dict, items) and all(len(item) == 1 for item in items):
+        pairs = [pair for item in items for pair in item.items()]
+        if len(keys := dict(pairs)) > 1 and not _has_field_names(keys, is_heading):
+            return (record for pair in pairs for record in _keyed(*pair))
+    return items
+
+
+def _wrapped(document: Record, is_heading: IsHeading) -> str:
+    """The key of the table, if the rest of the document only says something about it."""
+    tables = [key for key, value in document.items() if _is_list_of(dict, value)]
+    tables = tables or [key for key, value in document.items() if isinstance(value, dict) and value]
+    if len(tables) == 2 and (about := {"info", "meta", "metadata", "config"} & set(tables)):
+        tables.remove(about.pop())
+    if len(tables) != 1 or has_media_suffix(tables[0]):
+        return ""
+    table = document[tables[0]]
+    return "" if isinstance(table, dict) and _is_one_record(table, is_heading) else tables[0]
+
+
+def _is_one_record(table: Record, is_heading: IsHeading) -> bool:
+    has_names = any((plain_role(key) or "-")[0] == "file_name" for key in table)
+    return _has_field_names(table, is_heading) and not (has_names and _all(list, table.values()))
+
+
+def _under(key: str, records: Iterable[Any]) -> Iterable[Any]:
+    """Captions under `predictions` are predictions, whatever their own field is called."""
+    if caption_heading(key).kind not in (Kind.PREDICTED, Kind.REFERENCE):
+        return records
+    return (_renamed(record, key) if isinstance(record, dict) else record for record in records)
+
+
+def _renamed(record: Record, heading: str) -> Record:
+    fields = [field for field in (*_OWN_VALUE[1:], "tokens") if isinstance(record.get(field), str)]
+    if heading in record or not fields:
+        return record
+    return {heading if field == fields[0] else field: value for field, value in record.items()}
+
+
+def _has_field_names(document: Record, is_heading: IsHeading) -> bool:
+    """A few clips may be called `video` or `text` by chance, but not a third of them."""
+    known = sum(not has_media_suffix(k) and (is_heading(k) or _names_captions(k)) for k in document)
+    return known >= min(len(document) / 3, 2) and len(document) <= 20 * known
+
+
+def _names_several_clips(value: Any) -> bool:
+    if not _is_list_of(dict, value) or not _all(dict, value):
+        return False
+    for key, first in value[0].items():
+        role = plain_role(key)
+        is_number = fold(key) == "id" and str(first).isdecimal()  # Of the caption, most likely.
+        is_name = role and role[0] == "file_name" and not is_number
+        if isinstance(first, str) and is_name and any(item.get(key) != first for item in value):
+            return True
+    return False
+
+
+def _by_split(name: str, document: Record, is_heading: IsHeading) -> Iterator[Any]:
+    for split, table in document.items():
+        for record in top_records(name, table, is_heading):
+            yield {"split": split, **record} if isinstance(record, dict) else record
+
+
+def _keyed(key: str, value: Any) -> Iterator[Record]:
+    for item in value if _is_list_of(dict, value) else [value]:
+        yield {KEY: key, **item} if isinstance(item, dict) else {KEY: key, "caption": item}
+
+
+def _by_column(name: str, columns: Mapping[str, Any]) -> Iterable[Any]:
+    values = list(columns.values())
+    if _all(dict, values):
+        # pandas sorts its row numbers as text.
+        index = list(dict.fromkeys(key for value in values for key in value))
+        if all(key.isdecimal() for key in index):
+            index.sort(key=lambda key: (len(key), key))
+        return ({KEY: key} | {h: column.get(key) for h, column in columns.items()} for key in index)
+    if all(_is_list_of(dict, value) for value in values):
+        return (record for key, table in columns.items() for record in _under(key, table))
+    if _all(list, values):
+        if len(set(map(len, values))) > 1:
+            raise InputError("%(name)s has columns of different lengths.", name=name)
+        return (dict(zip(columns, row, strict=True)) for row in zip(*values, strict=True))
+    return [columns]
+
+
+def _is_list_of(kind: type, value: Any) -> bool:
+    return isinstance(value, list) and bool(value) and isinstance(value[0], kind)
+
+
+def _all(kind: type, values: Iterable[Any]) -> bool:
+    return {type(value) for value in values} == {kind}
+
+
+_names_captions = lru_cache(maxsize=1024)(names_captions)  # Asked for every field of every record.

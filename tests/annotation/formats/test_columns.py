@@ -1,0 +1,104 @@
+"""Which column is read, in tables whose text is generated."""
+
+import pytest
+
+from annotation.formats import read_labels
+from ml.errors import InputError
+
+VALUES = {
+    "name": ["a.wav", "b.wav", "c.wav"],
+    "people": ["rain drums on a roof", "a bell rings twice", "two dogs bark"],
+    "system": ["water falls down", "a chime sounds", "an animal calls"],
+    "same": ["describe the clip"] * 3,
+    "placeholder": ["none"] * 3,
+    "number": ["0.3", "12", "7"],
+    "id": ["x17", "x4", "x9"],
+}
+
+
+def read(tmp_path, columns, **options):
+    """`columns` has the key in VALUES for each heading."""
+    rows = [columns, *zip(*(VALUES[key] for key in columns.values()), strict=True)]
+    (tmp_path / "a.csv").write_text("".join(",".join(row) + "\n" for row in rows))
+    return read_labels(tmp_path / "a.csv", **options)
+
+
+def captions(file):
+    return [label.caption for label in file.labels]
+
+
+@pytest.mark.parametrize(
+    ("people", "system"),
+    [
+        *[("caption", "generated_caption"), ("gt", "pred"), ("Ground Truth", "caption_predicted")],
+        *[("references", "output"), ("answer", "model_prediction"), ("ref_text", "hypText")],
+        *[("target", "response"), ("human_caption", "whisper_v2"), ("参考描述", "生成描述")],
+    ],
+)
+def test_each_side_gets_its_own_column(tmp_path, people, system):
+    columns = {"audio": "name", people: "people", "prompt": "same", system: "system"}
+    assert captions(read(tmp_path, columns)) == VALUES["people"]
+    file = read(tmp_path, columns, candidates=True)
+    assert captions(file) == VALUES["system"]
+    assert file.columns.left == [people, "prompt"]
+
+
+@pytest.mark.parametrize(
+    ("a", "b", "candidates"),
+    [
+        *[("caption", "reference", False), ("description", "text", False)],
+        *[("pred_greedy", "pred_beam", True), ("caption", "output", True)],
+        *[("caption_1", "caption_2", True), ("qwen", "whisper", True)],
+    ],
+)
+def test_two_that_fit_are_refused_until_one_is_named(tmp_path, a, b, candidates):
+    columns = {"audio": "name", a: "people", b: "system"}
+    with pytest.raises(InputError, match=f"{a}, {b}. Say which one it is, as in --column {a}="):
+        read(tmp_path, columns, candidates=candidates)
+    file = read(tmp_path, columns, candidates=candidates, mapping={b: "caption"})
+    assert captions(file) == VALUES["system"]
+
+
+def test_two_that_say_the_same_are_no_choice(tmp_path):
+    file = read(tmp_path, {"audio": "name", "path": "name", "text": "people", "sentence": "people"})
+    assert (captions(file), file.problems) == (VALUES["people"], [])
+
+
+def test_a_plainer_heading_wins_with_a_warning(tmp_path):
+    file = read(tmp_path, {"audio": "name", "description": "system", "caption": "people"})
+    assert captions(file) == VALUES["people"]
+    assert "--column description=caption" in str(*file.warnings)
+
+
+@pytest.mark.parametrize(("heading", "key"), [("sound_name", "name"), ("id", "id"), ("x", "name")])
+def test_a_constant_column_gives_way(tmp_path, heading, key):
+    columns = {"file_name": "placeholder", heading: key, "caption": "same", "Answer.text": "people"}
+    file = read(tmp_path, columns)
+    assert (list(file.clips), captions(file)) == (VALUES[key], VALUES["people"])
+
+
+def test_a_system_that_always_says_the_same_keeps_its_column(tmp_path):
+    columns = {"audio": "name", "caption": "people", "prediction": "same", "pred_score": "number"}
+    assert captions(read(tmp_path, columns, candidates=True)) == VALUES["same"]
+
+
+def test_a_file_that_falls_on_one_clip_is_called_out(tmp_path):
+    file = read(tmp_path, {"audio": "placeholder", "caption": "people", "take": "id"})
+    assert "All 3 rows of a.csv fall on one clip, none" in str(*file.warnings)
+
+
+def test_predictions_alone_are_a_machines_unless_they_are_named_as_captions(tmp_path):
+    columns = {"audio": "name", "pred": "system"}
+    assert {label.origin for label in read(tmp_path, columns).labels} == {"generated"}
+    assert {x.origin for x in read(tmp_path, columns, mapping={"pred": "caption"}).labels} == {""}
+
+
+def test_a_refusal_shows_the_flag_for_the_likely_column(tmp_path):
+    with pytest.raises(InputError, match="--column 'what happens=caption'"):
+        read(tmp_path, {"audio": "name", "n": "number", "what happens": "people"})
+
+
+def test_a_references_tokens_do_not_go_to_the_prediction(tmp_path):
+    columns = {"audio": "name", "caption": "people", "tokens": "people", "prediction": "system"}
+    assert read(tmp_path, columns).labels[0].tokens == VALUES["people"][0].split()
+    assert read(tmp_path, columns, candidates=True).labels[0].tokens is None
