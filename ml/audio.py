@@ -7,7 +7,9 @@ from pathlib import Path
 
 import av
 import numpy as np
+from av.audio.stream import AudioStream
 from av.container import InputContainer
+from av.stream import Disposition
 from numpy.typing import NDArray
 
 from ml.errors import InputError
@@ -22,6 +24,7 @@ CONTAINERS = (
 # By default FFmpeg searches a WAV file's samples for every other format, which takes longer than
 # decoding them, and then hands them over a tenth of a second at a time.
 _WAV_OPTIONS = {"max_probe_packets": "1", "max_size": "65536"}
+CANCELLED = 0.1  # The power of two channels' sum, as a share of that of their difference.
 
 
 @contextmanager
@@ -45,16 +48,43 @@ def open_media(path: Path, name: str = "") -> Iterator[InputContainer]:
 def read_windows(path: Path, rate: int, seconds: float, name: str = "") -> Iterator[Samples]:
     """Mono stretches of `seconds`, the last one shorter; memory does not grow with the file."""
     with open_media(path, name) as container:
-        windows = stretches(decode(container, rate, channels=1), round(seconds * rate))
+        channels = 2 if sound_track(container).channels == 2 else 1
+        windows = map(_mono, stretches(decode(container, rate, channels), round(seconds * rate)))
         first = next(windows, None)
         if first is None:
             raise InputError("%(name)s holds no sound.", name=name or path.name)
-        yield first[0]
-        yield from (window[0] for window in windows)
+        yield first
+        yield from windows
+
+
+def sound_track(container: InputContainer) -> AudioStream:
+    """The one that a player would choose: the default track, or else the first."""
+    tracks = container.streams.audio
+    return next((track for track in tracks if track.disposition & Disposition.default), tracks[0])
+
+
+def sound_delay(container: InputContainer) -> float:
+    """How many seconds into a player's time line the sound begins."""
+    track = sound_track(container)
+    start = float((track.start_time or 0) * (track.time_base or 0))
+    return max(0, round(start - (container.start_time or 0) / av.time_base, 3))
+
+
+def promised_duration(path: Path, name: str = "") -> float:
+    """The sound's length by the file's header, which may be more than is there; 0 if unknown."""
+    with open_media(path, name) as container:
+        track = sound_track(container)
+        seconds = float((track.duration or 0) * (track.time_base or 0))
+        if not seconds and len(container.streams) == 1:
+            seconds = (container.duration or 0) / av.time_base
+    # For a WAV file FFmpeg goes by the bytes that are there, so the header is read here.
+    stated_size = int.from_bytes(_head(path)[4:8], "little") if _is_wav(path) else 0
+    is_unfinished = stated_size >= 2**31 - 2**16  # What a recorder writes before it knows.
+    return seconds if is_unfinished else seconds * max(1, stated_size / path.stat().st_size)
 
 
 def decode(container: InputContainer, rate: int, channels: int) -> Iterator[Samples]:
-    """The first sound track in blocks of (channels, samples)."""
+    """The sound track in blocks of (channels, samples)."""
     layout = "mono" if channels == 1 else "stereo"
     # Broadcasts and joined files change their format on the way.
     for _, frames in groupby(_frames(container), lambda f: (f.format.name, f.layout.name, f.rate)):
@@ -85,7 +115,7 @@ def stretches(blocks: Iterator[Samples], length: int) -> Iterator[Samples]:
 def _frames(container: InputContainer) -> Iterator[av.AudioFrame]:
     """Passes over the odd bad packet, such as a tag in mid-file or a cut-off end, as players do."""
     good, faults = 0, []
-    for packet in container.demux(container.streams.audio[0]):
+    for packet in container.demux(sound_track(container)):
         try:
             frames = packet.decode()
         except av.InvalidDataError as error:
@@ -97,10 +127,22 @@ def _frames(container: InputContainer) -> Iterator[av.AudioFrame]:
         raise faults[0]
 
 
+def _mono(samples: Samples) -> Samples:
+    """The channels' mean. Where one is the other inverted, they would cancel, so it is turned."""
+    if len(samples) == 1:
+        return samples[0]
+    mean, difference = (samples[0] + samples[1]) / 2, (samples[0] - samples[1]) / 2
+    return difference if mean @ mean < CANCELLED * (difference @ difference) else mean
+
+
 def _is_wav(path: Path) -> bool:
+    return _head(path)[8:] == b"WAVE"
+
+
+def _head(path: Path) -> bytes:
     with suppress(OSError), path.open("rb") as file:
-        return file.read(12)[8:] == b"WAVE"
-    return False
+        return file.read(12)
+    return b""
 
 
 def _samples(frame: av.AudioFrame) -> Samples:

@@ -3,13 +3,13 @@
 import functools
 import os
 from collections.abc import Sequence
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ml.errors import InputError
+from ml.pretrained import load_pretrained, public_name
 from ml.progress import Progress, silently
 
 if TYPE_CHECKING:
@@ -21,11 +21,6 @@ BATCH = 64
 
 def configured_model() -> str:
     return os.environ.get("EARMARK_EMBEDDING_MODEL") or DEFAULT_MODEL
-
-
-def public_name(model: str) -> str:
-    """What a signature or a page may call the model: a folder's path stays on the server."""
-    return Path(model).name if Path(model).is_absolute() or Path(model).is_dir() else model
 
 
 def embed(
@@ -53,12 +48,19 @@ def load(model: str) -> "SentenceTransformer":
     from sentence_transformers import SentenceTransformer
     from transformers.utils import logging
 
+    from ml.hardware import best_device
+
     logging.disable_progress_bar()
     try:
-        return SentenceTransformer(model, model_kwargs={"use_safetensors": True})
+        encoder = SentenceTransformer(
+            model, device=str(best_device()), model_kwargs={"use_safetensors": True}
+        )
     except Exception as error:  # The hub, its HTTP client and the loaders share no base class.
         raise InputError(
             "The sentence model %(model)s could not be loaded. It downloads on first use; without "
             "a connection, set EARMARK_EMBEDDING_MODEL to a folder that holds it.",
             model=public_name(model),
         ) from error
+    if network := encoder.transformers_model:  # Sentence Transformers drops the loading report.
+        load_pretrained(type(network), network.name_or_path, unused="pooler.", use_safetensors=True)
+    return encoder

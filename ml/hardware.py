@@ -1,13 +1,25 @@
 """Which processor the networks run on, and in what precision."""
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 import torch
 
+from ml.errors import InputError
+
 
 def best_device() -> torch.device:
-    return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+    """The GPU if there is one, unless EARMARK_DEVICE says `cpu`."""
+    wanted = os.environ.get("EARMARK_DEVICE", "").strip().lower()
+    available = ["cpu"] if wanted == "cpu" or not torch.cuda.is_available() else ["cuda", "cpu"]
+    if wanted and wanted not in available:
+        raise InputError(
+            "EARMARK_DEVICE is %(wanted)s, but this machine has only: %(available)s.",
+            wanted=wanted,
+            available=", ".join(available),
+        )
+    return torch.device(available[0])
 
 
 def has_bfloat16(device: torch.device) -> bool:
@@ -16,6 +28,12 @@ def has_bfloat16(device: torch.device) -> bool:
         return torch.cuda.is_bf16_supported(including_emulation=False)
     capabilities = torch.cpu.get_capabilities()
     return any(capabilities.get(name) for name in ("avx512_bf16", "amx_bf16"))
+
+
+def trains_in_bfloat16(network: torch.nn.Module, device: torch.device) -> bool:
+    """Under autocast, cuDNN runs recurrent layers in float16, whose small gradients vanish."""
+    is_recurrent = any(isinstance(layer, torch.nn.RNNBase) for layer in network.modules())
+    return not (is_recurrent and device.type == "cuda") and has_bfloat16(device)
 
 
 def device_name(device: torch.device) -> str:

@@ -16,6 +16,7 @@ from projects.downloads import csv_download, download
 from projects.files import scratch_folder, store
 from projects.jobs.kinds import cancel_job
 from projects.models import Member, Project, Role
+from projects.spreadsheets import DCASE_ENCODING
 
 
 def usable_runs(project: Project) -> QuerySet[Run]:
@@ -69,7 +70,6 @@ def captions_file(hearing: Hearing, suffix: str) -> FileResponse:
         raise Http404
     name = f"{PurePath(hearing.name).stem}.{suffix}"
     if suffix == "csv":
-        return csv_download(
-            name, WINDOW_COLUMNS, [window_row(hearing.name, c) for c in hearing.cues]
-        )
+        rows = [window_row(hearing.name, cue) for cue in hearing.cues]
+        return csv_download(name, WINDOW_COLUMNS, rows, DCASE_ENCODING)
     return download(name, SUBTITLES[suffix](hearing.cues))

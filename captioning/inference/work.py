@@ -1,19 +1,23 @@
 import math
+from itertools import chain, repeat
 from pathlib import Path
 
+import numpy as np
 from django.core.files.storage import default_storage
 
 from captioning.inference.hearings import hearings_of
 from captioning.models.runs import Hearing
 from captioning.training.courtesy import make_room_for_raters
 from captioning.training.model_files import copy_model
-from ml.audio import decode, open_media
+from ml.audio import decode, open_media, sound_delay
 from ml.captioners.folder import load_model
 from ml.progress import Progress
 from projects.files import local_copy, scratch_folder, store
 from projects.media.recordings import stated_duration
 from projects.media.sound import playable_format, write_sound
 from projects.models import Job
+
+MAX_DELAY = 3600  # Seconds. A damaged file can claim any.
 
 
 def caption(job: Job, progress: Progress) -> dict[str, int]:
@@ -40,5 +44,8 @@ def caption(job: Job, progress: Progress) -> dict[str, int]:
 def _store_playable(hearing: Hearing, original: Path, copy: Path) -> None:
     with open_media(original, hearing.name) as container:
         rate, channels = playable_format(container)
-        write_sound(copy, "flac", decode(container, rate, channels), rate, channels)
+        # Silence stands where a film's sound has not begun, so that the captions' times hold.
+        tenths = round(10 * min(sound_delay(container), MAX_DELAY))
+        silence = repeat(np.zeros((channels, rate // 10), np.float32), tenths)
+        write_sound(copy, "flac", chain(silence, decode(container, rate, channels)), rate, channels)
     store(hearing.audio, copy)

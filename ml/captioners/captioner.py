@@ -7,7 +7,7 @@ from pathlib import Path
 import torch
 from torch import Tensor
 
-from ml.audio import read_windows
+from ml.audio import open_media, read_windows, sound_delay
 from ml.captioners.cues import Cue, check_window
 from ml.features.cache import FeatureCache, Sound
 from ml.features.extractor import Extractor
@@ -38,15 +38,17 @@ class Captioner:
         return [self.vocabulary.caption(words) for words in self.network.describe(clips)]
 
     def cues(self, path: Path, window: float | None = None, name: str = "") -> Iterator[Cue]:
-        """One sentence for the whole recording, or one for every `window` seconds."""
+        """One sentence for all the sound, or for every `window` seconds, at a player's times."""
+        with open_media(path, name) as container:
+            delay = sound_delay(container)
         if window is None:
             frames, seconds = self.extractor.of_file(path, name)
-            yield Cue(0, seconds, self._sentence(frames))
+            yield Cue(delay, delay + seconds, self._sentence(frames))
             return
         check_window(window)
         rate, last = self.extractor.rate, None
         for samples in read_windows(path, rate, window, name):
-            start = last.end if last else 0
+            start = last.end if last else delay
             end = start + len(samples) / rate
             if last and end - start < SHORTEST_CUE:
                 last = Cue(last.start, end, last.text)

@@ -18,6 +18,8 @@ from ml.folders import cache_folder
 from ml.hardware import one_thread_each
 from ml.progress import Progress, silently
 
+DECODING = 2  # Raise it with any change to the samples that `ml.audio` gives for a file.
+
 
 @dataclass(frozen=True, slots=True)
 class Sound:
@@ -38,7 +40,7 @@ class FeatureCache:
 
     def __init__(self, extractor: Extractor) -> None:
         self.extractor = extractor
-        settings = json.dumps(extractor.settings, sort_keys=True).encode()
+        settings = json.dumps([DECODING, extractor.settings], sort_keys=True).encode()
         key = f"{extractor.settings['name']}-{hashlib.sha256(settings).hexdigest()[:16]}"
         self.folder = cache_folder(f"features/{key}")
 

@@ -16,6 +16,7 @@ from torch.nn.functional import gelu
 from ml.audio import Samples
 from ml.features.extractor import Extractor
 from ml.hardware import best_device
+from ml.pretrained import load_pretrained
 
 HALF_MAX = torch.finfo(torch.float16).max
 
@@ -43,7 +44,7 @@ class Encoder(Extractor):
     @classmethod
     def pretrained(cls, source: str, **options: Any) -> Any:
         """The part of a published model that is used."""
-        return getattr(transformers, cls.network_class).from_pretrained(source, **options)
+        return load_pretrained(getattr(transformers, cls.network_class), source, **options)
 
     @classmethod
     def untrained(cls, config: dict[str, Any]) -> Any:
@@ -143,6 +144,11 @@ class Clap(Encoder):
     def __init__(self, name: str, network: Any, preprocessor: Any) -> None:
         super().__init__(name, network, preprocessor)
         self.window = preprocessor.max_length_s
+
+    @classmethod
+    def pretrained(cls, source: str, **options: Any) -> Any:
+        """Published checkpoints hold both towers, with this one under `audio_model`."""
+        return super().pretrained(source, key_mapping={r"^audio_model\.": ""}, **options)
 
     def states(self, samples: Samples) -> Tensor:
         fusion = self.network.config.enable_fusion

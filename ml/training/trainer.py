@@ -12,7 +12,7 @@ from torch import Tensor
 from ml.captioners.captioner import NETWORKS, Captioner
 from ml.errors import InputError
 from ml.features.cache import FeatureCache
-from ml.hardware import best_device, has_bfloat16
+from ml.hardware import best_device, trains_in_bfloat16
 from ml.networks.base import Batch
 from ml.networks.vocabulary import Vocabulary
 from ml.progress import Progress, silently
@@ -45,7 +45,7 @@ class Trainer:
         self.network.standardise.fit(map(self._frames, self.learnt))
         self.best_network = copy.deepcopy(self.network)
         self.optimiser = self.regime.optimiser(self.network)
-        self.bfloat16 = has_bfloat16(self.network.device)
+        self.bfloat16 = trains_in_bfloat16(self.network, self.network.device)
         self.history: list[Epoch] = []
 
     @property

@@ -2,13 +2,15 @@
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from pickle import UnpicklingError
 from typing import Any
 
-import torch
 from transformers import AutoModelForSeq2SeqLM, AutoTokenizer
 from transformers.utils import logging
 
 from ml.errors import InputError
+from ml.hardware import best_device
+from ml.pretrained import load_pretrained
 from ml.translation.translator import Language
 
 BATCH = 16
@@ -40,14 +42,15 @@ class LocalModel:
         logging.disable_progress_bar()
         try:
             self.tokenizer = AutoTokenizer.from_pretrained(source)
-            model = AutoModelForSeq2SeqLM.from_pretrained(source, use_safetensors=True)
-        except (OSError, ValueError) as error:
+            # OPUS-MT comes only in torch's own format, from which this reads nothing but tensors.
+            model = load_pretrained(AutoModelForSeq2SeqLM, source, weights_only=True)
+        except (OSError, ValueError, UnpicklingError) as error:
             raise InputError(
                 "The translation model %(model)s cannot be loaded: %(reason)s",
                 model=self.name,
                 reason=str(error).partition("\n")[0].replace(source, self.name),
             ) from error
-        self.model = model.to("cuda" if torch.cuda.is_available() else "cpu")
+        self.model = model.to(best_device())
 
     def translate(
         self, texts: Sequence[str], source: Language, target: Language

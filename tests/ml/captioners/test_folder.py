@@ -14,6 +14,7 @@ from ml.features.pretrained import fetch_encoder
 from ml.training.recipe import Recipe
 from ml.training.trainer import Trainer
 from tests.ml import sounds
+from tests.ml.containers import write_film
 
 PROVENANCE = Provenance(
     "attention", "tiny", "en", "word", 0, 4, 4, 4, 9, 18, 0, "d1ge57", "train", "CPU", "float32"
@@ -93,3 +94,10 @@ def test_the_card_gives_digest_settings_and_scores():
     assert "| Data digest | d1ge57 |" in card
     assert "| Seed | 0 |" in card
     assert r"| BLEU-4 | 0.0877 | dev | paper\|word |" in card
+
+
+def test_cues_begin_where_a_films_sound_does(saved, tmp_path):
+    film = write_film(tmp_path / "late.mkv", seconds=5, sound_from=3)
+    for window, times in [(None, [(3, 5)]), (1, [(3, 4), (4, 5)])]:
+        cues = load_model(saved).cues(film, window)
+        assert [(round(cue.start, 1), round(cue.end, 1)) for cue in cues] == times

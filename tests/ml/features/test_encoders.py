@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 import torch
 import transformers
+from safetensors.torch import load_file, save_file
 
 from ml.errors import InputError
 from ml.features.pretrained import describe_encoder, fetch_encoder, rebuild_encoder
@@ -59,4 +60,17 @@ def test_another_kind_of_model_is_refused(tmp_path):
 def test_a_folder_without_weights_is_named(tmp_path):
     transformers.WhisperConfig().save_pretrained(tmp_path)
     with pytest.raises(InputError, match=r"cannot be loaded.*safetensors"):
+        fetch_encoder(str(tmp_path))
+
+
+def test_its_weights_are_the_checkpoints(encoder):
+    published = list(load_file(f"{encoder.name}/model.safetensors").values())
+    for name, weights in encoder.network.named_parameters():
+        assert any(weights.shape == x.shape and torch.equal(weights, x) for x in published), name
+
+
+def test_a_checkpoint_that_lacks_weights_is_refused(tmp_path):
+    path = f"{tiny_encoder(tmp_path, 'clap')}/model.safetensors"
+    save_file({k: v for k, v in load_file(path).items() if "patch_embed" not in k}, path)
+    with pytest.raises(InputError, match=r"lacks \d+ of its weights, such as .*patch_embed"):
         fetch_encoder(str(tmp_path))

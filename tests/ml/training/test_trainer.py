@@ -107,3 +107,12 @@ def test_a_clip_too_long_for_the_gru_is_named_before_training(examples, monkeypa
 def test_bad_choices_are_named(choices, cause):
     with pytest.raises(InputError, match=cause):
         Recipe.of(**choices)
+
+
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
+def test_it_learns_on_a_gpu_unless_told_to_use_the_cpu(recipe, examples, monkeypatch):
+    trainer = finish(trainer_for(recipe, examples))
+    assert trainer.network.device.type == "cuda"
+    assert trainer.history[-1].loss < trainer.history[0].loss
+    monkeypatch.setenv("EARMARK_DEVICE", "cpu")
+    assert trainer_for(recipe, examples).network.device.type == "cpu"

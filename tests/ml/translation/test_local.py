@@ -92,3 +92,30 @@ def test_m2m100_is_told_both_languages(tmp_path, pieces, translate):
     translate(m2m, ["rain"], "de", "ja")
     assert fed[0] == tokenizer.get_lang_id("de")
     assert tokenizer.get_lang_id("ja") in fed
+
+
+class NotATensor:
+    pass
+
+
+@pytest.mark.filterwarnings("ignore:.*sacremoses")
+def test_torchs_own_format_loads_if_it_holds_all_weights_and_nothing_else(tmp_path, pieces):
+    """OPUS-MT is published so, without the weights that are tied or computed."""
+    tokenizer = transformers.MarianTokenizer(pieces[0], *pieces, source_lang="en", target_lang="de")
+    config = transformers.MarianConfig(
+        vocab_size=len(tokenizer), pad_token_id=1, decoder_start_token_id=1, **TINY
+    )
+    folder = tmp_path / "opus"
+    weights = saved(folder, tokenizer, config)[0].model.state_dict()
+    published = {k: v for k, v in weights.items() if "lm_head" not in k and "positions" not in k}
+    (folder / "model.safetensors").unlink()
+
+    def load(content):
+        torch.save(content, folder / "pytorch_model.bin")
+        return LocalModel(str(folder)).model.state_dict()
+
+    torch.testing.assert_close(load(published), weights)
+    with pytest.raises(InputError, match="lacks 4 of its weights"):
+        load({key: value for key, value in published.items() if "fc1" not in key})
+    with pytest.raises(InputError, match="cannot be loaded"):
+        load(published | {"code": NotATensor()})
