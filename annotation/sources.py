@@ -17,6 +17,7 @@ CLIP_COLUMNS = (
     "id", "name", "split", "scene__name", "duration", "original", "state", "content_hash",
     "source", "offset", "licence", "author",
 )  # fmt: skip
+_GENERATED = Q(origin=Caption.Origin.GENERATED) | Q(translation_of__origin=Caption.Origin.GENERATED)
 
 
 class Frozen(Protocol):
@@ -40,14 +41,21 @@ def find_snapshot(project: Project, number: int) -> Frozen:
     return snapshot
 
 
-def read_corpus(project: Project, snapshot_number: int | None = None) -> Corpus:
-    """A snapshot's data, or else all clips in use with the captions that count."""
+def generated_captions(project: Project) -> QuerySet[Caption]:
+    """Those that count and that a machine wrote, with their translations."""
+    return _counted(project).filter(_GENERATED)
+
+
+def read_corpus(
+    project: Project, snapshot_number: int | None = None, *, with_generated: bool = True
+) -> Corpus:
+    """A snapshot's data as it was frozen, or else all clips in use with the captions that count."""
     if snapshot_number is not None:
         return find_snapshot(project, snapshot_number).corpus()
     captions: defaultdict[int, list[CaptionRecord]] = defaultdict(list)
     rows = (
-        project.captions.filter(state__in=Caption.COUNTED)
-        .filter(Q(translation_of=None) | Q(translation_of__state__in=Caption.COUNTED))
+        _counted(project)
+        .exclude(Q() if with_generated else _GENERATED)
         .order_by("id")
         .values_list(
             "clip_id", "text", "language", "words", "given_tokens", "answers",
@@ -68,4 +76,10 @@ def clip_record(row: Mapping[str, Any], captions: Sequence[CaptionRecord]) -> Cl
     original, scene = fields.pop("original"), fields.pop("scene__name") or ""
     return ClipRecord(
         **fields, scene=scene, media="" if is_private else original, captions=captions
+    )
+
+
+def _counted(project: Project) -> QuerySet[Caption]:
+    return project.captions.filter(state__in=Caption.COUNTED).filter(
+        Q(translation_of=None) | Q(translation_of__state__in=Caption.COUNTED)
     )

@@ -11,7 +11,7 @@ from projects.models import Member, Role
 system_ready = Signal()
 
 # Results put these rows beside the systems'.
-RESERVED_NAMES = {"human", "deaf", "shuffled"}
+RESERVED_NAMES = {"human", "humanreferences", "deaf", "deafbaseline", "shuffled"}
 
 
 @transaction.atomic

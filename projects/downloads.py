@@ -23,11 +23,14 @@ def download(file_name: str, content: bytes | str) -> FileResponse:
 
 
 def csv_download(
-    file_name: str, header: Sequence[str], rows: Iterable[Sequence[object]]
+    file_name: str,
+    header: Sequence[str],
+    rows: Iterable[Sequence[object]],
+    encoding: str = ENCODING,
 ) -> FileResponse:
     text = io.StringIO(newline="")
     write_csv(text, header, rows)
-    return download(file_name, text.getvalue().encode(ENCODING))
+    return download(file_name, text.getvalue().encode(encoding))
 
 
 def stored_download(file_name: str, name: str) -> FileResponse:

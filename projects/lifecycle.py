@@ -47,4 +47,4 @@ def _save(project: Project, scenes: Collection[str]) -> None:
     project.full_clean()
     project.save()
     for name in scenes:
-        project.scenes.get_or_create(name=name)
+        project.scene_named(name)

@@ -20,7 +20,7 @@ from annotation.description.selection import select
 from ml.errors import InputError
 from projects.access import for_admins
 from projects.downloads import csv_download
-from projects.errors import errors_shown_on
+from projects.errors import errors_shown_on, explain
 from projects.files import scratch_folder
 from projects.models import Member
 from projects.paging import page_of
@@ -101,7 +101,12 @@ def merge_list(request: HttpRequest, actor: Member) -> HttpResponse:
         with errors_shown_on(form), scratch_folder() as folder:
             with (folder / "table").open("wb") as copy:
                 shutil.copyfileobj(upload, copy)
-            count = merges.import_merges(actor=actor, path=folder / "table", name=upload.name)
+            count = merges.import_merges(
+                actor=actor,
+                path=folder / "table",
+                name=upload.name,
+                warn=lambda warning: messages.warning(request, explain(warning)),
+            )
             messages.success(request, _("Merges imported: %(count)s.") % {"count": count})
             return redirect(request.path)
     context = {

@@ -1,7 +1,7 @@
 """The merge table: an admin's judgments of which tags mean the same."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
 from django.core.exceptions import ValidationError
@@ -64,12 +64,20 @@ def export_merges(project: Project) -> list[tuple[str, ...]]:
     return list(project.tag_merges.values_list(*COLUMNS))
 
 
-def import_merges(*, actor: Member, path: Path, name: str = "") -> int:
+def import_merges(
+    *,
+    actor: Member,
+    path: Path,
+    name: str = "",
+    warn: Callable[[InputError], object] = lambda warning: None,
+) -> int:
     """Adds a table's merges to the project's: all of them, or none if a row is at fault."""
     actor.require(Role.ADMIN)
     name = name or path.name
     spellings = {"language": [], "question": [], "tag": ["variant"], "into": ["merged_into"]}
     records = read_table(path, spellings, optional=["language"], name=name)
+    for warning in records.warnings[:5]:
+        warn(warning)
     if len(records) > MAX_ROWS:
         raise InputError("%(name)s has more than %(limit)s merges.", name=name, limit=MAX_ROWS)
     questions, merges = _questions(actor.project), []

@@ -13,6 +13,7 @@ from annotation.sources import read_corpus, snapshots_of
 from ml.errors import InputError
 from ml.tokens import Tokenizer
 from projects.models import Project
+from projects.spelling import known_spelling
 
 
 @dataclass(frozen=True)
@@ -65,13 +66,13 @@ def select(
             name=language,
             names=", ".join(names),
         )
-    if scene and scene not in (names := scenes_of(project)):
+    if scene and (scene := known_spelling(scene, names := scenes_of(project))) not in names:
         raise InputError(
             "There is no scene %(name)s. The scenes are: %(names)s.",
             name=scene,
             names=", ".join(names) or "–",
         )
-    if split and split not in (names := splits_of(project)):
+    if split and (split := known_spelling(split, names := splits_of(project))) not in names:
         raise InputError(
             "There is no split %(name)s. The splits are: %(names)s.",
             name=split,

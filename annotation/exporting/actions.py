@@ -28,7 +28,7 @@ def open_dataset(*, actor: Member, **choices: Any) -> Dataset:
 def captions_file(*, actor: Member, **choices: Any) -> tuple[str, bytes]:
     """The name and contents of the label file alone."""
     dataset = open_dataset(actor=actor, **choices)
-    return dataset.export.stem + dataset.layout.suffix, dataset.one_file()
+    return dataset.file_name, dataset.one_file()
 
 
 @transaction.atomic

@@ -1,6 +1,7 @@
 from typing import Any
 
 from django import forms
+from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
@@ -14,7 +15,7 @@ from annotation.sources import snapshots_of
 from projects.access import for_admins
 from projects.deletion import confirm_deletion
 from projects.downloads import download, stored_download
-from projects.errors import errors_shown_on
+from projects.errors import errors_shown_on, explain
 from projects.languages import language_name
 from projects.models import Member, Project
 from projects.paging import page_of
@@ -48,7 +49,10 @@ def export_list(request: HttpRequest, actor: Member) -> HttpResponseBase:
     if form.is_valid():
         with errors_shown_on(form):
             if "alone" in request.POST:
-                return download(*actions.captions_file(actor=actor, **form.cleaned_data))
+                dataset = actions.open_dataset(actor=actor, **form.cleaned_data)
+                for warning in dataset.warnings(as_one_file=True):
+                    messages.warning(request, explain(warning))
+                return download(dataset.file_name, dataset.one_file())
             actions.start_export(actor=actor, **form.cleaned_data)
             return redirect(request.path)
     page = page_of(request, actor.project.exports.select_related("job", "project"), size=5)

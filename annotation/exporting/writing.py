@@ -3,6 +3,7 @@
 import io
 import time
 import zipfile
+from collections.abc import Collection
 from contextlib import AbstractContextManager
 from functools import cached_property
 from pathlib import Path
@@ -11,17 +12,19 @@ from typing import IO
 from django.utils import timezone
 
 from annotation.corpus import ClipRecord, Corpus
-from annotation.formats.bundles import Create, write_bundle
+from annotation.formats.bundles import Create, split_files, write_bundle
 from annotation.formats.card import About, dataset_card
 from annotation.formats.names import has_media_suffix
 from annotation.formats.writers import LAYOUTS
 from annotation.models.exports import Export
-from annotation.sources import find_snapshot, read_corpus
+from annotation.sources import find_snapshot, generated_captions, read_corpus
 from ml.errors import InputError
 from ml.progress import Progress
+from projects.errors import explain
 from projects.files import local_copy, scratch_folder, store
 from projects.languages import localized
 from projects.models import Job
+from projects.spelling import known_spelling
 
 
 class Dataset:
@@ -33,20 +36,38 @@ class Dataset:
     @cached_property
     def corpus(self) -> Corpus:
         export = self.export
-        whole = read_corpus(self.project, export.snapshot)
-        scenes = {clip.scene for clip in whole.clips}
-        for wanted, known in (
-            (export.language, whole.languages if export.language else ()),
-            (export.split, whole.splits),
-            (export.scene, scenes - {""}),
-        ):
-            if wanted and wanted not in known:
-                raise InputError(
-                    "The data has nothing under %(wanted)s. It has: %(known)s.",
-                    wanted=wanted,
-                    known=", ".join(sorted(known)) or "–",
+        whole = read_corpus(self.project, export.snapshot, with_generated=self._keeps_generated)
+        scenes = {clip.scene for clip in whole.clips} - {""}
+        return whole.where(
+            language=export.language and _known(export.language, whole.languages),
+            split=export.split and _known(export.split, whole.splits),
+            scene=export.scene and _known(export.scene, scenes),
+        )
+
+    @property
+    def _keeps_generated(self) -> bool:
+        return self.layout.has_origin or self.project.is_generated or bool(self.export.snapshot)
+
+    def warnings(self, *, as_one_file: bool) -> list[InputError]:
+        """What to know before giving the label files to another program."""
+        found = []
+        if as_one_file:
+            found.append(self.layout.warn(self.one_file_corpus))
+        elif self.layout.per_split:
+            found += [
+                InputError("%(name)s: %(cause)s", name=name, cause=warning)
+                for name, part in split_files(self.corpus, self.export.layout)
+                if (warning := self.layout.warn(part))
+            ]
+        if not self._keeps_generated and (count := generated_captions(self.project).count()):
+            found.append(
+                InputError(
+                    "This layout cannot mark what a machine wrote, so such captions were left "
+                    "out: %(count)s.",
+                    count=count,
                 )
-        return whole.where(split=export.split, scene=export.scene, language=export.language)
+            )
+        return list(filter(None, found))
 
     @cached_property
     def one_file_corpus(self) -> Corpus:
@@ -56,6 +77,10 @@ class Dataset:
             return self.corpus
         own = self.project.language
         return self.corpus.where(language=own if own in languages else languages[0])
+
+    @property
+    def file_name(self) -> str:
+        return self.export.stem + self.layout.suffix
 
     def one_file(self) -> bytes:
         self.layout.write(self.one_file_corpus, file := io.BytesIO())
@@ -107,15 +132,26 @@ class Dataset:
         )
 
 
-def work(job: Job, progress: Progress) -> dict[str, int]:
+def work(job: Job, progress: Progress) -> dict[str, object]:
     export = job.project.exports.filter(job=job).first()
     if export is None:
         raise InputError("This export has been deleted.")
+    dataset = Dataset(export)
     with scratch_folder() as scratch:
-        Dataset(export).write_zip(scratch / "export.zip", progress)
+        dataset.write_zip(scratch / "export.zip", progress)
         store(export.stored, scratch / "export.zip")
         Export.objects.filter(pk=export.pk).update(size=(scratch / "export.zip").stat().st_size)
-    return {"export": export.pk}
+    return {"export": export.pk, "warnings": [*map(explain, dataset.warnings(as_one_file=False))]}
+
+
+def _known(wanted: str, known: Collection[str]) -> str:
+    if (spelling := known_spelling(wanted, known)) not in known:
+        raise InputError(
+            "The data has nothing under %(wanted)s. It has: %(known)s.",
+            wanted=wanted,
+            known=", ".join(sorted(known)) or "–",
+        )
+    return spelling
 
 
 def _original(clip: ClipRecord) -> AbstractContextManager[Path]:

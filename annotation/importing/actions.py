@@ -7,8 +7,9 @@ from typing import IO, Any
 
 from django.db import transaction
 
-from annotation.formats.columns import LANGUAGE_NAMES
+from annotation.formats.encodings import check_encoding
 from annotation.formats.grids import UNSTORABLE
+from annotation.formats.values import usual_code
 from annotation.importing.jobs import IMPORT, PREVIEW, UNDO
 from annotation.importing.sources import check_size, safe_parts
 from annotation.importing.undoing import check_undoable
@@ -123,6 +124,8 @@ def _with_options(batch: Import, options: dict[str, Any]) -> Import:
         )
     if any(UNSTORABLE.search("".join([name, *roles])) for name, roles in batch.columns.items()):
         raise InputError("A heading or a file's name has a damaged character.")
-    batch.language = LANGUAGE_NAMES.get(batch.language.lower(), batch.language.lower())
+    batch.language = usual_code(batch.language, [batch.project.language])
+    if batch.encoding:
+        check_encoding(batch.encoding)
     batch.clean_fields()
     return batch

@@ -5,11 +5,12 @@ import lzma
 import shutil
 import zipfile
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path, PurePosixPath
 
-from annotation.formats.encodings import detect_encoding
+from annotation.formats.encodings import UNICODE, detect_encoding
+from annotation.importing.report import Outcome, Place, Report
 from annotation.importing.sources import Source, safe_parts
 from ml.errors import InputError
 from projects.files import scratch_folder
@@ -31,10 +32,8 @@ _DAMAGE = (
 )
 
 
-def unzipped(
-    source: Source, stack: ExitStack, refuse: Callable[[InputError], None]
-) -> Iterator[Source]:
-    """The zip's files, which can be opened until `stack` closes."""
+def unzipped(source: Source, stack: ExitStack, report: Report, encoding: str) -> Iterator[Source]:
+    """The zip's files, which can be opened until `stack` closes. `encoding` is their names'."""
     try:
         archive = stack.enter_context(zipfile.ZipFile(stack.enter_context(source.open())))
     except _DAMAGE as error:
@@ -42,11 +41,12 @@ def unzipped(
     entries = [entry for entry in archive.infolist() if not entry.filename.endswith(("/", "\\"))]
     _check_limits(source, entries)
     within = str(PurePosixPath(source.path).with_suffix(""))
-    for entry, name in sorted(zip(entries, _names(entries), strict=True), key=lambda pair: pair[1]):
+    names = _names(source, entries, report, encoding)
+    for entry, name in sorted(zip(entries, names, strict=True), key=lambda pair: pair[1]):
         try:
             name = "/".join(safe_parts(name))
         except InputError as error:
-            refuse(error)
+            report.add(Outcome.REFUSED, Place(source.path), detail=error)
         else:
             opener = functools.partial(_unpacked, archive, entry, f"{within}/{name}")
             yield Source(name, entry.file_size, opener, within)
@@ -70,7 +70,9 @@ def _check_limits(source: Source, entries: list[zipfile.ZipInfo]) -> None:
         raise InputError("%(name)s is protected by a password.", name=source.path)
 
 
-def _names(entries: list[zipfile.ZipInfo]) -> Iterator[str]:
+def _names(
+    source: Source, entries: list[zipfile.ZipInfo], report: Report, encoding: str
+) -> Iterator[str]:
     """Windows and macOS write names in their own encoding without saying so."""
     unmarked = [
         entry.filename
@@ -79,7 +81,18 @@ def _names(entries: list[zipfile.ZipInfo]) -> Iterator[str]:
         and entry.filename == entry.orig_filename
     ]
     data = "\n".join(unmarked).encode("cp437")
-    text = data.decode(detect_encoding(data, western="cp437"), errors="replace")
+    detected = detect_encoding(data, western="cp437")
+    # macOS writes UTF-8, whatever the encoding of the tables inside.
+    is_named = encoding and not encoding.lower().startswith("utf") and detected not in UNICODE
+    text = data.decode(encoding if is_named else detected, errors="replace")
+    if not is_named and detected not in UNICODE:
+        guess = InputError(
+            "The names in %(name)s were read as %(encoding)s, which is a guess. If they look "
+            "wrong, name their encoding.",
+            name=source.path,
+            encoding=detected,
+        )
+        report.add(Outcome.WARNING, Place(source.path), detail=guess)
     lines = text.split("\n")
     decoded = dict(zip(unmarked, lines, strict=True)) if len(lines) == len(unmarked) else {}
     return (decoded.get(entry.filename, entry.filename) for entry in entries)

@@ -16,7 +16,8 @@ from projects.models import Clip
 _KEPT_ORIGINS = (Caption.Origin.TRANSLATED, Caption.Origin.GENERATED)
 _RATER_LENGTH = 200
 
-Alike = dict[tuple[str, str], list[Caption]]  # One clip's captions, by language and text.
+# One clip's captions, by language, text and whether a machine wrote them.
+Alike = dict[tuple[str, str, bool], list[Caption]]
 
 
 class CaptionMerger:
@@ -40,7 +41,8 @@ class CaptionMerger:
         first_wordings = dict(edits.values_list("caption_id", "text"))
         for caption in Caption.objects.filter(clip__in=known).order_by("pk"):
             for text in {caption.text, first_wordings.get(caption.pk, caption.text)}:
-                stored[caption.clip_id][caption.language, text].append(caption)
+                key = (caption.language, text, caption.origin == Caption.Origin.GENERATED)
+                stored[caption.clip_id][key].append(caption)
         for change in self.changes:
             clip = clips[change.name]
             alike = stored[clip.pk] if clip.pk else defaultdict(list)
@@ -67,7 +69,8 @@ class CaptionMerger:
         unclaimed = {key: list(captions) for key, captions in alike.items()}
         for part in parts:
             for label in part.labels:
-                key = (label.language or part.language, label.caption)
+                is_generated = label.origin == Caption.Origin.GENERATED
+                key = (label.language or part.language, label.caption, is_generated)
                 caption = _claim(unclaimed.get(key, []), label.rater[:_RATER_LENGTH])
                 if caption is None:
                     caption = self._create(clip, key[0], label)

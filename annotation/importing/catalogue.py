@@ -2,11 +2,13 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping, Sequence
+from itertools import chain, count
 
 from django.utils.translation import gettext as _
 
 from annotation.formats import NameIndex
 from annotation.formats.names import folders_differ
+from annotation.formats.parts import Part, PartIndex
 from annotation.importing.sources import Source
 from annotation.models.imports import ImportedClip
 from projects.models import Project
@@ -14,8 +16,18 @@ from projects.models import Project
 
 class Catalogue:
     def __init__(self, project: Project) -> None:
-        clips = project.clips.order_by("pk").values_list("name", "content_hash")
-        self.hashes = dict(clips)  # Empty for a clip without media.
+        self._project = project
+        self.hashes: dict[str, str] = {}  # Empty for a clip without media.
+        self.seconds: dict[str, float] = {}  # Of the clips with media.
+        self.parts = PartIndex({})
+        self.starts: dict[str, float] = {}
+        columns = ("name", "content_hash", "source", "offset", "duration")
+        for name, digest, *place in project.clips.order_by("pk").values_list(*columns).iterator():
+            self.hashes[name] = digest
+            if digest:
+                self.seconds[name] = place[-1] or 0
+            if part := Part.of_clip(name, *place):
+                self.add_part(name, part)
         self.by_content: dict[str, list[str]] = defaultdict(list)
         for name, digest in self.hashes.items():
             self.by_content[digest].append(name)
@@ -38,14 +50,29 @@ class Catalogue:
         names = self._earlier[digest].find(name) if digest in self._earlier else []
         return next((other for other in names if not folders_differ(name, other)), None)
 
-    def add(self, name: str, digest: str = "") -> None:
+    def add(self, name: str, digest: str = "", seconds: float | None = None) -> None:
         self.hashes[name] = digest
+        if seconds is not None:
+            self.seconds[name] = seconds
         if name not in self.by_content[digest][-1:]:
             self.by_content[digest].append(name)
 
+    def add_part(self, name: str, part: Part) -> None:
+        self.parts.add(name, part)
+        if part.link:
+            self.starts[name] = part.start
+
+    def is_captioned(self, name: str) -> bool:
+        return self._project.captions.filter(clip__name=name).exists()
+
+    def free_name(self, part: Part) -> str:
+        numbered = (f"{part.recording} ({number})" for number in count(2))
+        return next(name for name in chain(part.names(), numbered) if name not in self.hashes)
+
     def waiting_for(self, names: Collection[str]) -> dict[str, list[str]]:
         """For each recording's name, the clips without media that it fits."""
-        return NameIndex(name for name, digest in self.hashes.items() if not digest).match(names)
+        waiting = (name for name, digest in self.hashes.items() if not digest)
+        return NameIndex(waiting, self.starts).match(names)
 
 
 def clip_names(recordings: Sequence[Source], labelled: Collection[str]) -> Mapping[str, str]:

@@ -25,6 +25,7 @@ ROLES = {
     "caption": _("Caption"),
     "caption:zh": _("Caption in Chinese"),
     "caption:en": _("Caption in English"),
+    "caption_predicted": _("Caption by a machine"),
     "tokens": _("Tokens"),
     "language": _("Language"),
     "rater": _("Rater"),
@@ -33,7 +34,8 @@ ROLES = {
     "scene": _("Scene"),
     "duration": _("Duration"),
     "source": _("Source recording"),
-    "offset": _("Offset in the source"),
+    "offset": _("Start"),
+    "end": _("End"),
     "licence": _("Licence"),
     "author": _("Author"),
 }
@@ -47,6 +49,7 @@ LAYOUT_NAMES = {
     "audiofolder": "Hugging Face AudioFolder",
     "coco": "COCO",
     "label_studio": "Label Studio",
+    "sidecar": _("Captions beside their recording"),
     "metadata": _("Details of clips"),
     "table": _("Plain table"),
 }

@@ -7,7 +7,7 @@ from pathlib import PurePosixPath
 from django.conf.locale import LANG_INFO
 
 from annotation.formats import LabelFile
-from annotation.formats.columns import LANGUAGE_NAMES
+from annotation.formats.headings import LANGUAGE_NAMES
 from annotation.formats.values import COMMON_SPLITS
 
 _EXPORTED = re.compile(r"(?:clotho_captions|references)_.+_(([a-z]{2,3})(?:-[a-z0-9]{2,8})?)")
@@ -15,6 +15,8 @@ _EXPORTED = re.compile(r"(?:clotho_captions|references)_.+_(([a-z]{2,3})(?:-[a-z
 
 def language_hint(file: LabelFile) -> str:
     """From a name that ends as `captions_en.csv` does. In an export's, it is any language."""
+    if file.layout == "sidecar":  # Its name is its recording's.
+        return ""
     exported = _EXPORTED.fullmatch(PurePosixPath(file.name).stem)
     if exported and exported[2] in LANG_INFO:
         return LANGUAGE_NAMES.get(exported[1], exported[1])
@@ -33,7 +35,7 @@ def split_hints(files: Sequence[LabelFile]) -> dict[str, str]:
 
 
 def _split_hint(file: LabelFile) -> str:
-    named = {word for word in _words(file) if word in COMMON_SPLITS}
+    named = {word for word in _words(file) if word in COMMON_SPLITS and file.layout != "sidecar"}
     folder = PurePosixPath(file.name).parent.name.lower()
     return named.pop() if len(named) == 1 else folder if folder in COMMON_SPLITS else ""
 

@@ -1,18 +1,24 @@
 """Reads an import's label files, and notes how each was read."""
 
-from collections.abc import Container, Iterator, Sequence
+import posixpath
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from django.utils.translation import gettext as _
 
 from annotation.formats import LabelFile
+from annotation.formats.choosing import choose_columns
 from annotation.formats.columns import Vocabulary, is_caption
 from annotation.formats.grids import Grid, text_at
 from annotation.formats.labels import labels_or_metadata_from, open_labels
+from annotation.formats.names import has_media_suffix, without_suffix
+from annotation.formats.sidecars import open_sidecar
+from annotation.importing.catalogue import Catalogue, endings
 from annotation.importing.hints import language_hint, split_hints
 from annotation.importing.report import Outcome, Place, Report
 from annotation.importing.sources import Source
+from annotation.models import Caption
 from annotation.models.imports import Import
 from ml.errors import InputError
 from ml.progress import Progress
@@ -35,59 +41,124 @@ class Table:
 def read_tables(
     batch: Import,
     sources: Sequence[Source],
-    real_names: Container[str],
+    arriving: Sequence[str],
+    catalogue: Catalogue,
     report: Report,
     progress: Progress,
 ) -> list[Table]:
-    files = list(_readable(batch, sources, real_names, report, progress))
+    """`arriving` are the paths of the recordings that come with the label files."""
+    reader = _Reader(batch, arriving, catalogue, report)
+    files = []
+    for done, source in enumerate(sources, start=1):
+        files += reader.read(source)
+        progress("Reading label files", done, len(sources))
     splits = split_hints([file for file, _shown in files])
     tables = []
     for file, shown in files:
         language = batch.language or language_hint(file) or batch.project.language
         table = Table(file, language, batch.split or splits.get(file.name, ""))
         shown |= {"layout": file.layout, "language": language, "split": table.split}
+        for warning in file.warnings:
+            report.add(Outcome.WARNING, Place(file.name), detail=warning)
         for row, error in file.problems:
             report.add(Outcome.SKIPPED, Place(file.name, row), detail=error)
         _check_script(table, report)
+        _check_origin(table, report)
         tables.append(table)
     return tables
 
 
-def _readable(
-    batch: Import,
-    sources: Sequence[Source],
-    real_names: Container[str],
-    report: Report,
-    progress: Progress,
-) -> Iterator[tuple[LabelFile, dict[str, Any]]]:
-    vocabulary = Vocabulary({q.key: list(q.prompt.values()) for q in batch.project.questions.all()})
-    for done, source in enumerate(sources, start=1):
+class _Reader:
+    def __init__(
+        self, batch: Import, arriving: Sequence[str], catalogue: Catalogue, report: Report
+    ) -> None:
+        self.batch, self.report, project = batch, report, batch.project
+        self.vocabulary = Vocabulary({q.key: [*q.prompt.values()] for q in project.questions.all()})
+        self.real_names = {*catalogue.hashes, *(n for path in arriving for n in endings(path))}
+        self.languages = {
+            project.language,
+            *project.captions.values_list("language", flat=True).distinct(),
+        }
+        # By their names without a suffix, and with it as in `kettle.wav.txt`.
+        self.stored = _by_stem(name for name in catalogue.hashes if has_media_suffix(name))
+        self.arriving = _by_stem(arriving)
+        self.sidecar_headers: set[tuple[str, ...]] = set()
+
+    def read(self, source: Source) -> list[tuple[LabelFile, dict[str, Any]]]:
+        """The file with what the page shows of it; nothing if it is refused or passed over."""
         shown: dict[str, Any] = {"name": source.path}
-        report.tables.append(shown)
-        mapping = batch.columns.get(source.path, batch.columns.get("*"))
+        recording = self._recording_beside(source)
+        if source.suffix == ".txt" and source.within and not recording:
+            self.report.add(Outcome.IGNORED, Place(source.path))
+            return []
+        mapping = self.batch.columns.get(source.path, self.batch.columns.get("*")) or {}
         try:
-            with source.open() as path:
-                grid, roles = open_labels(
-                    path, vocabulary, encoding=batch.encoding, name=source.path, mapping=mapping
-                )
-            if grid.doubt:
-                report.add(Outcome.WARNING, Place(source.path), detail=grid.doubt)
-            shown["rows"] = len(grid.rows)
-            shown["columns"] = [
-                {
-                    "heading": heading,
-                    "role": role,
-                    "sample": [text_at(row.cells, place)[:120] for row in grid.rows[:SAMPLE_ROWS]],
-                }
-                for place, (heading, role) in enumerate(zip(grid.header, roles, strict=True))
-            ]
-            file = labels_or_metadata_from(grid, roles, mapped=bool(mapping), real_names=real_names)
-            _check_captions_found(grid, roles, report)
-            yield file, shown
+            grid, roles = self._open(source, recording, mapping)
+            shown |= _preview(grid, roles)
+            file = labels_or_metadata_from(
+                grid,
+                roles,
+                mapped=bool(mapping),
+                real_names=self.real_names,
+                languages=self.languages,
+            )
         except InputError as error:
-            shown["error"] = explain(error)
-            report.add(Outcome.REFUSED, Place(source.path), detail=error)
-        progress("Reading label files", done, len(sources))
+            self.report.tables.append(shown | {"error": explain(error)})
+            self.report.add(Outcome.REFUSED, Place(source.path), detail=error)
+            return []
+        _check_captions_found(grid, roles, self.report)
+        # Of thousands of sidecar files with the same fields, one is enough to show.
+        if grid.layout != "sidecar" or tuple(grid.header) not in self.sidecar_headers:
+            self.report.tables.append(shown)
+            self.sidecar_headers.add(tuple(grid.header))
+        return [(file, shown)]
+
+    def _recording_beside(self, source: Source) -> str:
+        """As the file's own rows would name it."""
+        path, name = (posixpath.splitext(each)[0] for each in (source.path, source.name))
+        if path in self.arriving:
+            return posixpath.basename(self.arriving[path])
+        return self.stored.get(name) or self.stored.get(path, "")
+
+    def _open(
+        self, source: Source, recording: str, mapping: Mapping[str, str]
+    ) -> tuple[Grid, list[str]]:
+        vocabulary, encoding = self.vocabulary, self.batch.encoding
+        names_clips = "file_name" in map(vocabulary.role_named, mapping.values())
+        with source.open() as path:
+            is_beside = recording and not names_clips
+            if is_beside and (
+                grid := open_sidecar(path, recording, vocabulary, encoding, source.path)
+            ):
+                return grid, choose_columns(grid, vocabulary, mapping)
+            return open_labels(
+                path, vocabulary, encoding=encoding, name=source.path, mapping=mapping
+            )
+
+
+def _by_stem(names: Iterable[str]) -> dict[str, str]:
+    return {stem: name for name in names for stem in (name, without_suffix(name))}
+
+
+def _preview(grid: Grid, roles: Sequence[str]) -> dict[str, Any]:
+    columns = [
+        {
+            "heading": heading,
+            "role": role,
+            "sample": [text_at(row.cells, place)[:120] for row in grid.rows[:SAMPLE_ROWS]],
+        }
+        for place, (heading, role) in enumerate(zip(grid.header, roles, strict=True))
+    ]
+    return {"rows": len(grid.rows), "columns": columns}
+
+
+def _check_origin(table: Table, report: Report) -> None:
+    if count := sum(label.origin == Caption.Origin.GENERATED for label in table.file.labels):
+        detail = _(
+            "Captions in %(name)s that a machine wrote: %(count)s. They are kept as generated, "
+            "and are no references unless a snapshot asks for them."
+        ) % {"name": table.file.name, "count": count}
+        report.add(Outcome.WARNING, Place(table.file.name), detail=detail)
 
 
 def _check_captions_found(grid: Grid, roles: Sequence[str], report: Report) -> None:

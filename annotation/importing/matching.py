@@ -9,6 +9,7 @@ from django.utils.translation import gettext as _
 from annotation.formats import ClipFacts, LabelFile, NameIndex
 from annotation.formats.columns import CLIP_ROLES
 from annotation.formats.names import folders_differ
+from annotation.formats.parts import Part
 from annotation.importing.catalogue import Catalogue, could_be
 from annotation.importing.changes import Captions, Change
 from annotation.importing.label_files import Table
@@ -20,35 +21,78 @@ _TRUE_OF_PIECES = ("split", "scene", "licence", "author")
 class Matcher:
     def __init__(self, catalogue: Catalogue, scene: str, report: Report) -> None:
         self.catalogue, self.scene, self.report = catalogue, scene, report
-        self.index = NameIndex(catalogue.hashes)
-        self.cut = NameIndex(catalogue.pieces)
+        self.index = NameIndex(catalogue.hashes, catalogue.starts)
         self.changes: dict[str, Change] = {}
 
     def add(self, table: Table) -> None:
         file = table.file
         asked = {name: self._spelling(file, name) for name in file.clips}
-        found = self.index.match(asked.values())
+        starts = {asked[name]: clip.part.start for name, clip in file.clips.items() if clip.part}
+        found = self.index.match(asked.values(), starts)
         for name, labels in file.by_clip().items():
-            place = Place(file.name, file.clips[name].row)
+            place, part = Place(file.name, file.clips[name].row), file.clips[name].part
             fits = [fit for fit in found[asked[name]] if self._may_be(name, fit)]
+            if part and (same := self._find_part(part)):
+                fits = [same]
             if len(fits) > 1:
                 self.report.add(Outcome.AMBIGUOUS, place, name, could_be(name, fits))
                 continue
-            facts = _facts(file.clips[name])
-            if not fits and self._describe_pieces(name, place, facts, table):
+            clip, facts = fits[0] if fits else name, _facts(file.clips[name])
+            if part:
+                clip, facts = self._place_part(name, part, fits, facts)
+            elif self._describe_pieces(name, place, facts, table) and not fits:
                 if not labels:
                     continue
                 detail = _("%(name)s was cut, so its captions stay on a clip without sound.")
                 self.report.add(Outcome.WARNING, place, name, detail % {"name": name})
-            clip = fits[0] if fits else name
             if clip != asked[name]:
                 self.report.add(Outcome.MATCHED, place, clip, f"{name} → {clip}")
             self._change(clip, place, facts, table).captions.append(
                 Captions(file.name, table.language, labels)
             )
-            if not fits:
-                self.catalogue.add(clip, self.catalogue.hashes.get(clip, ""))
-                self.index.add(clip)
+            if clip not in self.catalogue.hashes:
+                self.catalogue.add(clip)
+                self.index.add(clip, self.catalogue.starts.get(clip))
+
+    def _find_part(self, part: Part) -> str | None:
+        """A part that reached past its recording's end was cut short there."""
+        if clip := self.catalogue.parts.find(part):
+            return clip
+        lengths = [self.catalogue.seconds.get(name) for name in self.index.find(part.recording)]
+        if len(lengths) == 1 and lengths[0] and part.start < lengths[0] < (part.end or 0):
+            return self.catalogue.parts.find(part._replace(end=lengths[0]))
+        return None
+
+    def _place_part(
+        self, name: str, part: Part, fits: Sequence[str], facts: dict[str, Any]
+    ) -> tuple[str, dict[str, Any]]:
+        """The clip that is this part, which may be a new piece, and the facts that it gets."""
+        is_only_part = name == part.recording
+        if fits and self._is_part(fits[0], part, is_only_part):
+            clip = fits[0]
+        elif is_only_part and not fits and not self.catalogue.parts.of(name):
+            clip = name
+        else:
+            clip, facts = self.catalogue.free_name(part), {"source": part.recording} | facts
+        if clip in self.catalogue.parts.by_clip:  # It knows its place already.
+            return clip, {key: v for key, v in facts.items() if key not in ("source", "offset")}
+        self.catalogue.add_part(clip, part)
+        return clip, facts
+
+    def _is_part(self, clip: str, part: Part, is_only_part: bool) -> bool:
+        seconds = self.catalogue.seconds.get(clip)
+        if own := self.catalogue.parts.by_clip.get(clip):
+            is_all = seconds and part.end and not part.start and part.is_all_of(seconds)
+            is_same = own.has_times_of(part) or self._find_part(part) == clip
+            return is_same or bool(is_only_part and is_all)
+        if not is_only_part:
+            return True
+        if seconds:
+            return part.is_all_of(seconds)
+        # Captions that it has already are about the whole recording.
+        parts = self.changes[clip].captions if clip in self.changes else []
+        is_captioned = any(each.labels for each in parts) or self.catalogue.is_captioned(clip)
+        return bool(part.link) or not is_captioned
 
     def _spelling(self, file: LabelFile, name: str) -> str:
         """A recording beside the label file comes first, as in a Hugging Face AudioFolder."""
@@ -63,19 +107,18 @@ class Matcher:
     def _describe_pieces(
         self, name: str, place: Place, facts: Mapping[str, Any], table: Table
     ) -> bool:
-        recordings = self.cut.find(name)
-        if len(recordings) != 1:
-            return False
+        pieces = self.catalogue.parts.of(name).keys() - {name}
         shared = {key: value for key, value in facts.items() if key in _TRUE_OF_PIECES}
-        for piece in self.catalogue.pieces[recordings[0]]:
+        for piece in sorted(pieces):
             self._change(piece, place, shared, table)
-        return True
+        return bool(pieces)
 
     def _change(self, clip: str, place: Place, facts: Mapping[str, Any], table: Table) -> Change:
         change = self.changes.setdefault(clip, Change(clip, place))
         for key, value in facts.items():
-            if change.facts.setdefault(key, value) != value and key in ("split", "scene"):
-                self._conflict(place, clip, change.facts[key], value)
+            kept = change.facts.setdefault(key, value)
+            if key in ("split", "scene") and kept.casefold() != value.casefold():
+                self._conflict(place, clip, kept, value)
         if table.split and change.defaults.setdefault("split", table.split) != table.split:
             self._conflict(place, clip, change.defaults["split"], table.split)
         if self.scene:

@@ -2,18 +2,24 @@
 
 import math
 import os
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from django.utils.translation import gettext as _
+
+from annotation.formats import NameIndex
+from annotation.formats.parts import Part, piece_name
 from annotation.importing.catalogue import Catalogue, clip_names, could_be
 from annotation.importing.changes import Change
-from annotation.importing.report import Outcome, Place, Report
+from annotation.importing.cutting import inherited
+from annotation.importing.report import Outcome, Place
 from annotation.importing.sources import USUAL_CUT, Source
+from annotation.importing.storing import Store
 from annotation.models.imports import Import
-from ml.audio import open_media
+from ml.audio import open_media, promised_duration, sound_track
 from ml.errors import InputError
 from ml.progress import Progress
 from projects.media.recordings import (
@@ -23,51 +29,81 @@ from projects.media.recordings import (
     store_pieces,
     store_recording,
 )
+from projects.models import Clip
 
 MAX_HOURS = 12
+SHORTFALL = 0.9  # Of the stated length. Some headers only estimate it.
 THREADS = min(4, 1 + (os.cpu_count() or 1))  # One more than cores, as each waits for the disk.
 
 
 class _Examined(NamedTuple):
     digest: str
     seconds: float
+    promised: float  # Seconds, by the file's header.
     media: dict[str, Any]
 
 
 class RecordingImporter:
     def __init__(
-        self, batch: Import, catalogue: Catalogue, report: Report, progress: Progress, dry_run: bool
+        self, batch: Import, catalogue: Catalogue, saving: Store, progress: Progress
     ) -> None:
-        self.batch, self.catalogue, self.report = batch, catalogue, report
-        self.progress, self.dry_run = progress, dry_run
+        self.batch, self.catalogue, self.saving = batch, catalogue, saving
+        self.report, self.progress, self.dry_run = saving.report, progress, saving.dry_run
         self.defaults = {key: value for key in ("scene", "split") if (value := getattr(batch, key))}
         self.unwanted: set[str] = set()  # Content that was stored, and then refused.
 
     def changes(
-        self, sources: Sequence[Source], labelled: Collection[str]
+        self, sources: Sequence[Source], labelled: Collection[str], timed: Collection[str] = ()
     ) -> Iterator[list[Change]]:
-        """One list for each file. The pieces of a recording must be saved together."""
+        """One list for each file. The pieces of a recording must be saved together.
+
+        `timed` are the recordings that this import has captions with a start and an end for.
+        """
         names = clip_names(sources, labelled)
         waiting = self.catalogue.waiting_for(names.values())
+        with_parts = self._with_parts(names.values(), timed)
         pool = ThreadPoolExecutor(THREADS)
         try:
-            work = [pool.submit(self._examine, source, names[source.path]) for source in sources]
+            work = [
+                pool.submit(self._examine, source, name, name in with_parts)
+                for source in sources
+                for name in [names[source.path]]
+            ]
             for done, (source, examining) in enumerate(zip(sources, work, strict=True), start=1):
                 name = names[source.path]
                 try:
                     found = examining.result()
                     self.report.long_recordings += found.seconds >= USUAL_CUT + SHORTEST_PIECE
-                    if self._is_to_cut(found.seconds):
-                        yield self._pieces(source, name, found)
-                    else:
-                        yield [self._whole(source, name, found, waiting[name])]
+                    yield self._changes_of(source, name, found, waiting[name], name in with_parts)
                 except InputError as error:
                     self.report.add(Outcome.REFUSED, Place(source.path), detail=error)
                 self.progress("Reading recordings", done, len(sources))
         finally:
             pool.shutdown(cancel_futures=True)
 
-    def _examine(self, source: Source, name: str) -> _Examined:
+    def _with_parts(self, names: Iterable[str], timed: Collection[str]) -> set[str]:
+        """Those to keep whole even if they are cut, since further parts are to be cut from them."""
+        hashes, parts = self.catalogue.hashes, self.catalogue.parts.by_clip
+        waiting = (part.recording for clip, part in parts.items() if part.end and not hashes[clip])
+        index = NameIndex([*timed, *waiting])
+        return {name for name in names if index.find(name)}
+
+    def _changes_of(
+        self, source: Source, name: str, found: _Examined, fits: Sequence[str], has_parts: bool
+    ) -> list[Change]:
+        if not self._is_to_cut(found.seconds):
+            changes = [self._whole(source, name, found, fits)]
+            self._check_length(source, found, changes)
+            return changes
+        whole = [self._whole(source, name, found, fits)] if has_parts else []
+        pieces = self._pieces(source, name, found)
+        self._check_length(source, found, pieces)
+        for change in whole:
+            if not self.catalogue.is_captioned(change.name):
+                change.facts["state"] = Clip.State.CUT
+        return pieces + whole
+
+    def _examine(self, source: Source, name: str, has_parts: bool) -> _Examined:
         """The slow part, which runs in threads and so leaves the database alone."""
         with source.open() as path:
             seconds = stated_duration(path, source.path) or _counted_duration(path, source.path)
@@ -75,11 +111,22 @@ class RecordingImporter:
                 raise InputError(
                     "%(name)s is longer than %(limit)s hours.", name=source.path, limit=MAX_HOURS
                 )
-            digest = content_hash(path)
-            if self.dry_run or self._is_to_cut(seconds) or self.catalogue.holder(name, digest):
-                return _Examined(digest, seconds, {"content_hash": digest, "duration": seconds})
-            recording = store_recording(self.batch.project, path, source.path)
-        return _Examined(digest, seconds, asdict(recording))
+            digest, promised = content_hash(path), promised_duration(path, source.path)
+            media = {"content_hash": digest, "duration": seconds}
+            is_only_cut = self._is_to_cut(seconds) and not has_parts
+            if not (self.dry_run or is_only_cut or self.catalogue.holder(name, digest)):
+                media = asdict(store_recording(self.batch.project, path, source.path))
+        return _Examined(digest, seconds, promised, media)
+
+    def _check_length(self, source: Source, found: _Examined, changes: Sequence[Change]) -> None:
+        seconds = sum(change.media.get("duration", 0) for change in changes)
+        if 0 < seconds < SHORTFALL * found.promised - 0.1:
+            detail = _(
+                "%(name)s has %(seconds).1f s of sound, but its header says %(promised).1f s. "
+                "It may have been cut off in copying."
+            )
+            details = {"name": source.path, "seconds": seconds, "promised": found.promised}
+            self.report.add(Outcome.WARNING, Place(source.path), detail=detail % details)
 
     def _is_to_cut(self, seconds: float) -> bool:
         return bool(self.batch.cut) and seconds >= (self.batch.cut or 0) + SHORTEST_PIECE
@@ -94,13 +141,33 @@ class RecordingImporter:
         elif fits and fits[0] != name and self._is_free(fits[0], found.digest):
             self.report.add(Outcome.MATCHED, place, fits[0], f"{name} → {fits[0]}")
             name = fits[0]
+        name = self._beside_its_part(name, found.media["duration"], place)
         free = [choice for choice in (name, source.path) if self._is_free(choice, found.digest)]
         if not free:
             self.unwanted.add(found.digest)
             raise _name_taken(source, name)
-        self.catalogue.add(free[0], found.digest)
+        self.catalogue.add(free[0], found.digest, found.media["duration"])
         self.catalogue.arrivals[source.path] = free[0]
         return Change(free[0], place, defaults=self.defaults, media=found.media)
+
+    def _beside_its_part(self, name: str, seconds: float, place: Place) -> str:
+        """The name for a whole recording whose only captioned part has been going by its name."""
+        catalogue = self.catalogue
+        part = catalogue.parts.by_clip.get(name)
+        if not part or part.recording != name or catalogue.hashes[name]:
+            return name
+        if part.is_all_of(seconds) and len(catalogue.parts.of(name)) == 1:
+            return name
+        piece = catalogue.free_name(part)
+        if self.batch.project.clips.filter(name=name).exclude(snapshot_entries=None).exists():
+            # Scores and exports of a snapshot go by its clips' names, so this one has to stay.
+            piece, part = name, part._replace(recording=f"{name} (whole)", link="")
+        facts = {"name": piece, "source": part.link or part.recording}
+        self.saving.save([Change(name, place, facts)], {})
+        catalogue.parts.remove(name)
+        catalogue.add(piece)
+        catalogue.add_part(piece, part)
+        return part.recording
 
     def _pieces(self, source: Source, name: str, found: _Examined) -> list[Change]:
         seconds, place = self.batch.cut or 0, Place(source.path)
@@ -110,30 +177,42 @@ class RecordingImporter:
             return [Change(piece, place, defaults=self.defaults, media=own) for piece, own in media]
         stem = name.rpartition(".")[0] or name
         offsets = [seconds * n for n in range(math.ceil(found.seconds / seconds))]
-        if any(self.catalogue.hashes.get(_piece_name(stem, offset)) for offset in offsets):
+        if any(
+            self._is_other_clip(stem, Part(name, offset, offset + seconds)) for offset in offsets
+        ):
             stem = source.path  # With its suffix, since talk.mp4 may lie beside talk.wav.
         if earlier and stem == name:
             raise _name_taken(source, name)
+        defaults = inherited(self.batch.project.clips.filter(name=name).first()) | self.defaults
         changes = []
         for offset, media_fields in self._cut(source, found, offsets):
-            piece = _piece_name(stem, round(offset / seconds) * seconds)
+            piece = piece_name(stem, round(offset / seconds) * seconds)
             facts = {"source": name, "offset": round(offset, 6)}
-            changes.append(Change(piece, place, facts, self.defaults, media_fields, found.digest))
+            changes.append(Change(piece, place, facts, defaults, media_fields, found.digest))
         if not all(self._is_free(c.name, c.media["content_hash"]) for c in changes):
             self.unwanted.update(change.media["content_hash"] for change in changes)
             raise _name_taken(source, name)
         for change in changes:
-            self.catalogue.add(change.name, change.media["content_hash"])
+            start, length = change.facts["offset"], change.media["duration"]
+            self.catalogue.add(change.name, change.media["content_hash"], length)
+            self.catalogue.add_part(change.name, Part(name, start, start + length))
             self.catalogue.pieces[name].append(change.name)
         return changes
+
+    def _is_other_clip(self, stem: str, part: Part) -> bool:
+        """Whether the piece's name is taken, by more than captions that wait for this part."""
+        name = piece_name(stem, part.start)
+        own = self.catalogue.parts.by_clip.get(name, part)
+        return bool(self.catalogue.hashes.get(name)) or not own.has_times_of(part)
 
     def _cut(
         self, source: Source, found: _Examined, offsets: Sequence[float]
     ) -> Iterator[tuple[float, dict[str, Any]]]:
         if self.dry_run:
             for offset in offsets:
-                if found.seconds - offset >= SHORTEST_PIECE:
-                    yield offset, {"content_hash": f"{found.digest}@{offset}"}
+                if (rest := found.seconds - offset) >= SHORTEST_PIECE:
+                    length = self.batch.cut if self._is_to_cut(rest) else rest
+                    yield offset, {"content_hash": f"{found.digest}@{offset}", "duration": length}
             return
         with source.open() as path:
             pieces = store_pieces(self.batch.project, path, self.batch.cut or 0, source.path)
@@ -148,11 +227,8 @@ class RecordingImporter:
 def _counted_duration(path: Path, name: str) -> float:
     """A browser's recorder, for one, does not write the length into its files."""
     with open_media(path, name) as container:
-        return float(sum(frame.samples / frame.rate for frame in container.decode(audio=0)))
-
-
-def _piece_name(stem: str, offset: float) -> str:
-    return f"{stem}_{offset:04.7g}s.wav"
+        frames = container.decode(sound_track(container))
+        return float(sum(frame.samples / frame.rate for frame in frames))
 
 
 def _name_taken(source: Source, name: str) -> InputError:

@@ -27,6 +27,7 @@ class Outcome(TextChoices):
     WITHOUT_MEDIA = "without_media", _("Clips with labels but no recording")
     WITHOUT_LABELS = "without_labels", _("Recordings without captions")
     MATCHED = "matched", _("Names matched under another spelling")
+    CUT = "cut", _("Recordings cut at the times of their captions")
     IGNORED = "ignored", _("Other files, passed over")
     CLIP_ADDED = "clip_added", _("New clips")
     CLIP_UPDATED = "clip_updated", _("Clips with new details")

@@ -8,8 +8,9 @@ from django.utils.translation import gettext as _
 
 from annotation.importing.archives import unzipped
 from annotation.importing.bulk import let_others_write
-from annotation.importing.catalogue import Catalogue, endings
+from annotation.importing.catalogue import Catalogue
 from annotation.importing.changes import Change
+from annotation.importing.cutting import PartCutter
 from annotation.importing.label_files import read_tables
 from annotation.importing.matching import changes_from
 from annotation.importing.recordings import RecordingImporter
@@ -35,24 +36,34 @@ def run_import(
     report, catalogue = Report(), Catalogue(batch.project)
     saving = Store(batch, report, dry_run)
     with ExitStack() as stack:
-        files = _sorted_by_kind(sources, stack, report)
+        files = _sorted_by_kind(sources, stack, report, batch.encoding)
         label_bytes = 0 if dry_run else sum(source.size for source in files["labels"])
         pool = stack.enter_context(segmenting_pool(label_bytes))
-        real_names = {*catalogue.hashes, *(n for s in files["media"] for n in endings(s.path))}
-        tables = read_tables(batch, files["labels"], real_names, report, progress)
-        named = {name for table in tables for name in table.file.clips}
-        importer = RecordingImporter(batch, catalogue, report, progress, dry_run)
-        recorded: list[Change] = []
-        for changes in _grouped(importer.changes(files["media"], named), RECORDINGS_AT_ONCE):
-            saving.save(changes, {})
-            recorded += changes
+        arriving = [source.path for source in files["media"]]
+        tables = read_tables(batch, files["labels"], arriving, catalogue, report, progress)
+        parts = [clip.part for table in tables for clip in table.file.clips.values() if clip.part]
+        timed = {part.recording for part in parts if part.end}
+        named = timed.union(*(table.file.clips for table in tables))
+        importer = RecordingImporter(batch, catalogue, saving, progress)
+        recorded = _save_media(importer.changes(files["media"], named, timed), saving)
         remove_unused_media(batch.project, () if dry_run else importer.unwanted)
         labelled = changes_from(tables, catalogue, batch.scene, report)
         _save_labels(labelled, saving, pool, progress)
+    places = {change.name: change.place for change in (*recorded, *labelled)}
+    cutter = PartCutter(batch.project, catalogue, report, dry_run)
+    _save_media(cutter.changes(places, progress), saving)
     if labelled and not dry_run:
         assess_clips(batch.project.clips.all())  # Raters' captions have new neighbours.
     _point_out(batch, catalogue, recorded, labelled, report)
     return report
+
+
+def _save_media(units: Iterable[list[Change]], saving: Store) -> list[Change]:
+    saved: list[Change] = []
+    for changes in _grouped(units, RECORDINGS_AT_ONCE):
+        saving.save(changes, {})
+        saved += changes
+    return saved
 
 
 def _save_labels(
@@ -75,21 +86,17 @@ def _save_labels(
 
 
 def _sorted_by_kind(
-    sources: Iterable[Source], stack: ExitStack, report: Report
+    sources: Iterable[Source], stack: ExitStack, report: Report, encoding: str
 ) -> dict[str, list[Source]]:
     files: dict[str, list[Source]] = {"media": [], "labels": []}
     seen: set[str] = set()
 
     def take(source: Source, *, may_be_zip: bool) -> None:
         place = Place(source.path)
-
-        def refuse(error: InputError) -> None:
-            report.add(Outcome.REFUSED, place, detail=error)
-
         try:
             check_size(source.path, source.size)
             if source.suffix == ".zip" and may_be_zip:
-                for entry in unzipped(source, stack, refuse):
+                for entry in unzipped(source, stack, report, encoding):
                     if not entry.is_clutter:
                         take(entry, may_be_zip=False)
             elif kind := source.kind():
@@ -99,7 +106,7 @@ def _sorted_by_kind(
             else:
                 report.add(Outcome.IGNORED, place)
         except InputError as error:
-            refuse(error)
+            report.add(Outcome.REFUSED, place, detail=error)
 
     for source in sources:
         if not source.is_clutter:
@@ -139,7 +146,7 @@ def _point_out(
     captioned = set(batch.project.captions.values_list("clip__name", flat=True).distinct())
     captioned |= {c.name for c in labelled if any(part.labels for part in c.captions)}
     for change in recorded:
-        if change.name not in captioned:
+        if change.name not in captioned and not report.has(Outcome.CUT, change.name):
             report.add_once(Outcome.WITHOUT_LABELS, change.place, change.name)
         first = catalogue.by_content[catalogue.hashes[change.name]][0]
         if first != change.name:

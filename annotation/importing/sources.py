@@ -64,7 +64,7 @@ class Source:
         """`media`, `labels`, or nothing for what merely lies in the same folder."""
         if has_media_suffix(self.name):
             return "media"
-        if self.suffix in TABLE_SUFFIXES:
+        if self.suffix in (*TABLE_SUFFIXES, ".txt"):
             return "labels"
         if self.within:
             return ""

@@ -19,6 +19,7 @@ from annotation.importing.report import Outcome, Report
 from annotation.models.imports import Import, ImportedClip
 from annotation.slots import recount_slots
 from projects.models import Clip, Scene
+from projects.spelling import known_spelling
 
 MEDIA_FIELDS = ("content_hash", "duration", "original", "audio", "video", "peaks", "is_silent")
 
@@ -78,9 +79,13 @@ class Store:
         return fields
 
     def _values(self, change: Change, clip: Clip) -> dict[str, Any]:
-        filled = {"split": clip.split_is_given, "scene": clip.scene_id}
-        values = {key: value for key, value in change.defaults.items() if not filled[key]}
+        filled = {"split": "split_is_given", "scene": "scene_id"}
+        values = {k: v for k, v in change.defaults.items() if not getattr(clip, filled.get(k, k))}
         values |= change.facts
+        if clip.state == Clip.State.CUT and any(part.labels for part in change.captions):
+            values["state"] = Clip.State.ACTIVE  # These captions are about all of it.
+        elif clip.state == Clip.State.PRIVATE:
+            values.pop("state", None)
         if clip.duration is not None:
             values.pop("duration", None)  # A recording knows better, and tables round it.
         if not clip.content_hash:
@@ -92,7 +97,7 @@ class Store:
         return values
 
     def _scene(self, name: str) -> int:
-        if name not in self.scenes:
+        if (name := known_spelling(name, self.scenes)) not in self.scenes:
             if self.dry_run:
                 return -1
             scene, is_new = Scene.objects.get_or_create(project=self.project, name=name)

@@ -48,7 +48,7 @@ def take_back(batch: Import, progress: Progress) -> None:
 
 
 def _in_parts(rows: QuerySet[Any], progress: Progress) -> Iterator[list[int]]:
-    ids = list(rows.values_list("pk", flat=True))
+    ids = list(rows.order_by("-pk").values_list("pk", flat=True))
     for done in range(0, len(ids), AT_ONCE):
         yield ids[done : done + AT_ONCE]
         let_others_write()
@@ -58,6 +58,8 @@ def _in_parts(rows: QuerySet[Any], progress: Progress) -> Iterator[list[int]]:
 def _restore(batch: Import, changes: QuerySet[ImportedClip]) -> None:
     scenes = set(batch.project.scenes.values_list("pk", flat=True))
     kept = list(changes.filter(is_new=False))
+    # First, since one of them may have a name that another clip gets back.
+    Clip.objects.filter(pk__in=changes.filter(is_new=True).values("clip")).delete()
     for change in kept:
         fields = dict(change.before)
         if "content_hash" in fields:
@@ -70,7 +72,6 @@ def _restore(batch: Import, changes: QuerySet[ImportedClip]) -> None:
                 setattr(caption, field, _UNFILLED[field])
                 caption.save(update_fields=[field, "searchable"])
     recount_slots(batch.project, Clip.objects.filter(pk__in=[change.clip_id for change in kept]))
-    Clip.objects.filter(pk__in=changes.filter(is_new=True).values("clip")).delete()
     changes.delete()
 
 

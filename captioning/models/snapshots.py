@@ -20,6 +20,7 @@ class Snapshot(models.Model):
     languages = models.JSONField(default=list)
     splits = models.JSONField(default=dict)  # The number of clips in each.
     caption_count = models.PositiveIntegerField()
+    generated_captions = models.JSONField(default=dict)  # How many a machine wrote, by split.
     leaking_clips = models.PositiveIntegerField(default=0)
     created_at = models.DateTimeField(auto_now_add=True)
 

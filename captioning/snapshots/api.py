@@ -14,14 +14,17 @@ from projects.jobs.api import JobSerializer
 
 class SnapshotSerializer(serializers.ModelSerializer):
     scenes = serializers.ListField(child=serializers.CharField(), default=list)
+    with_generated = serializers.BooleanField(
+        default=False, write_only=True, help_text="Let a machine's captions be references."
+    )
 
     class Meta:
         model = Snapshot
         read_only_fields = [
             "number", "digest", "languages", "splits", "caption_count", "leaking_clips",
-            "created_at",
+            "generated_captions", "created_at",
         ]  # fmt: skip
-        fields = ["scenes", *read_only_fields]
+        fields = ["scenes", "with_generated", *read_only_fields]
 
 
 class Snapshots(ProjectAPIView, generics.ListAPIView):
@@ -34,5 +37,5 @@ class Snapshots(ProjectAPIView, generics.ListAPIView):
     @extend_schema(responses={202: JobSerializer})
     def post(self, request: Request, **kwargs: Any) -> Response:
         """Starts a job that freezes the data. Its result holds the snapshot's `number`."""
-        job = SNAPSHOT.start(self.actor, scenes=self.validated()["scenes"])
+        job = SNAPSHOT.start(self.actor, **self.validated())
         return Response(JobSerializer(job).data, status=202)

@@ -9,26 +9,40 @@ from django.db import transaction
 from django.utils.translation import gettext_noop
 
 from annotation.corpus import CaptionRecord, ClipRecord, Corpus
-from annotation.sources import read_corpus
+from annotation.sources import generated_captions, read_corpus
 from captioning.models import Snapshot, SnapshotClip
 from ml.errors import InputError
 from ml.splits import Item, assign_splits, count_leaks
 from projects.audit import audit
 from projects.models import Member, Project, Role
+from projects.spelling import known_spelling
 
 BATCH = 2000
 
 
-def take_snapshot(*, actor: Member, scenes: Collection[str] = ()) -> Snapshot:
-    """Freezes the captioned clips of `scenes`, or of all. Equal data gives the same snapshot."""
+def take_snapshot(
+    *, actor: Member, scenes: Collection[str] = (), with_generated: bool = False
+) -> Snapshot:
+    """Freezes the captioned clips of `scenes`, or of all. Equal data gives the same snapshot.
+
+    A machine's captions are left out unless they are asked for, or the whole project is generated.
+    """
     actor.require(Role.ADMIN)
     project = actor.project
-    if unknown := set(scenes) - set(project.scenes.values_list("name", flat=True)):
+    scenes = {known_spelling(scene, project.scene_names) for scene in scenes}
+    if unknown := scenes - set(project.scene_names):
         raise InputError("The project has no scene %(name)s.", name=min(unknown))
-    everything = read_corpus(project).clips
+    with_generated = with_generated or project.is_generated
+    everything = read_corpus(project, with_generated=with_generated).clips
     clips = [clip for clip in everything if clip.captions and (not scenes or clip.scene in scenes)]
+    if not clips and not with_generated and generated_captions(project).exists():
+        raise InputError(
+            "The only captions are a machine's. To use them as references, take a snapshot that "
+            "asks for them (earmark snapshot --with-generated), and choose that one."
+        )
     if not clips:
         raise InputError("There are no captioned clips to put in a snapshot.")
+    generated = generated_captions(project).values_list("clip", flat=True) if with_generated else ()
     # Clips outside this snapshot that have a split bind their relatives inside it.
     chosen = {clip.id for clip in clips}
     ties = {tie for clip in clips for tie in (clip.source, clip.content_hash) if tie}
@@ -40,6 +54,7 @@ def take_snapshot(*, actor: Member, scenes: Collection[str] = ()) -> Snapshot:
     items = [_item(clip, project.language) for clip in (*clips, *relatives)]
     splits = assign_splits(items)[: len(clips)]
     split_clips = [replace(clip, split=split) for clip, split in zip(clips, splits, strict=True)]
+    split_of = {clip.id: clip.split for clip in split_clips}
     rows = [_freeze(clip) for clip in split_clips]
     digest = _digest(split_clips, rows)
     with transaction.atomic():
@@ -54,6 +69,7 @@ def take_snapshot(*, actor: Member, scenes: Collection[str] = ()) -> Snapshot:
             languages=Corpus(clips).languages,
             splits=Counter(splits),
             caption_count=sum(len(clip.captions) for clip in clips),
+            generated_captions=Counter(split_of[clip] for clip in generated if clip in split_of),
             leaking_clips=count_leaks(items[: len(clips)], splits),
         )
         for row in rows:

@@ -6,6 +6,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 
+from annotation.sources import generated_captions
 from captioning.snapshots.jobs import SNAPSHOT
 from projects.access import for_admins
 from projects.deletion import confirm_deletion
@@ -19,6 +20,11 @@ class SnapshotForm(forms.Form):
         widget=forms.CheckboxSelectMultiple,
         required=False,
     )
+    with_generated = forms.BooleanField(
+        label=_("Let a machine's captions be references"),
+        help_text=_("Scores against them say little about what people would write."),
+        required=False,
+    )
 
     def __init__(self, project: Project, *args: Any) -> None:
         super().__init__(*args)
@@ -26,13 +32,15 @@ class SnapshotForm(forms.Form):
         self.fields["scenes"].choices = choices  # type: ignore[attr-defined]
         if not choices:
             del self.fields["scenes"]
+        if project.is_generated or not generated_captions(project).exists():
+            del self.fields["with_generated"]
 
 
 @for_admins
 def snapshot_list(request: HttpRequest, actor: Member) -> HttpResponse:
     form = SnapshotForm(actor.project, request.POST if request.method == "POST" else None)
     if form.is_valid():
-        SNAPSHOT.start(actor, page=request.path, scenes=form.cleaned_data.get("scenes", []))
+        SNAPSHOT.start(actor, page=request.path, **form.cleaned_data)
         return redirect(request.path)
     job = actor.project.jobs.filter(kind=SNAPSHOT.name).first()
     context = {

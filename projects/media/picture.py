@@ -13,7 +13,7 @@ from av.container import InputContainer
 from av.stream import Disposition
 from av.video.stream import VideoStream
 
-from ml.audio import Samples, open_media
+from ml.audio import Samples, open_media, sound_track
 from projects.media.sound import layout, sound_frames
 
 LONG_SIDE = 854
@@ -63,7 +63,7 @@ def _frames(source: InputContainer, footage: Footage) -> Iterator[av.VideoFrame]
     track = picture_track(source)
     if track is None:
         return
-    sound = source.streams.audio[0]
+    sound = sound_track(source)
     start = footage.start + float((sound.start_time or 0) * (sound.time_base or 0))
     if footage.start:
         source.seek(int(start * av.time_base))

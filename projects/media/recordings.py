@@ -5,7 +5,7 @@ database, so recordings can be stored from several threads.
 """
 
 import hashlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain, islice
 from pathlib import Path
@@ -13,7 +13,7 @@ from pathlib import Path
 import av
 import numpy as np
 
-from ml.audio import Samples, decode, open_media, stretches
+from ml.audio import Samples, decode, open_media, sound_delay, stretches
 from ml.errors import InputError
 from ml.loudness import Loudness, measure
 from projects.files import scratch_folder, store
@@ -61,17 +61,63 @@ def store_pieces(
     project: Project, path: Path, seconds: float, name: str = ""
 ) -> Iterator[tuple[float, Recording]]:
     """Cuts a recording, and gives each piece with its offset. A piece's original is a WAV file."""
-    with open_media(path, name) as container, scratch_folder() as scratch:
+    with open_media(path, name) as container:
         rate, channels = playable_format(container)
         position = 0
         for samples in _pieces(decode(container, rate, channels), seconds, rate):
-            piece, offset = scratch / "piece.wav", position / rate
-            write_sound(piece, "pcm_s16le", iter([samples]), rate, channels)
-            footage = Footage(path, offset, samples.shape[1] / rate)
-            yield offset, _store(project, piece, piece.name, footage)
+            yield position / rate, _store_piece(project, path, samples, position, rate)
             position += samples.shape[1]
         if not position:
             raise InputError("%(name)s holds no sound.", name=name or path.name)
+
+
+def store_parts(
+    project: Project, path: Path, spans: Mapping[str, tuple[float, float]], name: str = ""
+) -> Iterator[tuple[str, Recording]]:
+    """Cuts out each span, from its start to its end as a player shows them, and gives its key.
+
+    Spans may overlap. One that holds no sound is left out.
+    """
+    with open_media(path, name) as container:
+        (rate, channels), delay = playable_format(container), sound_delay(container)
+        bounds = {key: [max(0, round((t - delay) * rate)) for t in spans[key]] for key in spans}
+        for key, samples in _excerpts(stretches(decode(container, rate, channels), rate), bounds):
+            yield key, _store_piece(project, path, samples, bounds[key][0], rate)
+
+
+def _store_piece(
+    project: Project, path: Path, samples: Samples, first: int, rate: int
+) -> Recording:
+    with scratch_folder() as scratch:
+        piece = scratch / "piece.wav"
+        write_sound(piece, "pcm_s16le", iter([samples]), rate, len(samples))
+        return _store(
+            project, piece, piece.name, Footage(path, first / rate, samples.shape[1] / rate)
+        )
+
+
+def _excerpts(
+    blocks: Iterator[Samples], bounds: Mapping[str, Sequence[int]]
+) -> Iterator[tuple[str, Samples]]:
+    """In one pass, which holds only the excerpts that have begun and not ended."""
+    ahead = sorted(
+        (key for key, (a, b) in bounds.items() if a < b), key=lambda key: -bounds[key][0]
+    )
+    begun: dict[str, list[Samples]] = {}
+    position = 0
+    for block in blocks:
+        end = position + block.shape[1]
+        while ahead and bounds[ahead[-1]][0] < end:
+            begun[ahead.pop()] = []
+        for key in list(begun):
+            first, last = bounds[key]
+            begun[key].append(block[:, max(0, first - position) : last - position])
+            if last <= end:
+                yield key, np.concatenate(begun.pop(key), axis=1)
+        if not (ahead or begun):
+            return
+        position = end
+    yield from ((key, np.concatenate(held, axis=1)) for key, held in begun.items())
 
 
 def _store(project: Project, path: Path, name: str, footage: Footage | None = None) -> Recording:

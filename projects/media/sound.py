@@ -9,14 +9,14 @@ import numpy as np
 from av.audio.stream import AudioStream
 from av.container import InputContainer
 
-from ml.audio import Samples
+from ml.audio import Samples, sound_track
 
 PLAYABLE_RATES = (8_000, 16_000, 22_050, 24_000, 32_000, 44_100, 48_000)
 
 
 def playable_format(container: InputContainer) -> tuple[int, int]:
     """Rate and channels: the lowest common rate that loses nothing audible, and at most stereo."""
-    track = container.streams.audio[0].codec_context
+    track = sound_track(container).codec_context
     if track is None or not track.sample_rate:
         raise av.InvalidDataError(0, "its sound is in an unknown encoding")
     rate = next((rate for rate in PLAYABLE_RATES if rate >= track.sample_rate), 48_000)

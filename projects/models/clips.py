@@ -27,6 +27,7 @@ class Clip(models.Model):
         PRIVATE = "private", _("Flagged as private")  # Only admins may hear it.
         EXCLUDED = "excluded", _("Excluded")
         PRACTICE = "practice", _("Practice")
+        CUT = "cut", _("Cut into pieces")  # Kept so that further parts can be cut from it.
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="clips")
     name = models.CharField(max_length=500)

@@ -1,3 +1,5 @@
+from typing import TYPE_CHECKING
+
 from django.core.exceptions import PermissionDenied
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
@@ -6,6 +8,10 @@ from django.utils.translation import gettext_lazy as _
 
 from projects.languages import validate_language
 from projects.models.users import User
+from projects.spelling import known_spelling
+
+if TYPE_CHECKING:
+    from projects.models.clips import Scene
 
 
 class Role(models.TextChoices):
@@ -39,6 +45,14 @@ class Project(models.Model):
     def folder(self) -> str:
         """Where all of the project's files lie in storage."""
         return f"projects/{self.pk}"
+
+    @property
+    def scene_names(self) -> list[str]:
+        return list(self.scenes.values_list("name", flat=True))
+
+    def scene_named(self, name: str) -> "Scene":
+        """The scene of this name in any letter case, which is created if there is none."""
+        return self.scenes.get_or_create(name=known_spelling(name, self.scene_names))[0]
 
     def lock(self) -> None:
         """Others who lock it wait until this transaction ends. Rows may still refer to it."""

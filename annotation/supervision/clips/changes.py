@@ -78,7 +78,7 @@ def _set_scene(project: Project, clips: QuerySet[Clip], name: str) -> int:
     _check_length(name, 200)
     scene = None
     if name:
-        scene = project.scenes.filter(name__iexact=name).first() or project.scenes.create(name=name)
+        scene = project.scene_named(name)
     return sum(batch.update(scene=scene) for batch in _batches(clips))
 
 
