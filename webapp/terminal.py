@@ -13,6 +13,13 @@ from rich.text import Text
 from ml.progress import Progress
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
+column_option = click.option(
+    "--column",
+    "columns",
+    multiple=True,
+    metavar="HEADING=ROLE",
+    help="What a column holds; may be repeated. Without a header, headings are 1, 2 and so on.",
+)
 
 
 def print_json(value: object) -> None:
@@ -26,6 +33,10 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None
     for row in rows:
         table.add_row(*(Text("" if cell is None else str(cell)) for cell in row))
     Console().print(table)
+
+
+def tell(message: object) -> None:
+    click.echo(str(message), err=True)
 
 
 def warn(message: object) -> None:

@@ -2,6 +2,7 @@ from functools import cached_property
 
 from django.db import models
 from django.urls import reverse
+from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
 from captioning.models import Snapshot, System
@@ -22,14 +23,19 @@ class Leaderboard(models.Model):
         CHAR = "char", _("Characters, without punctuation")
         GIVEN = "given", _("The tokens that came with the data")
 
+    class Clips(models.TextChoices):
+        ALL = "all", _("All clips of the split")
+        WITH_AUDIO = "with_audio", _("Only the clips that have a recording")
+
     snapshot = models.ForeignKey(Snapshot, models.CASCADE, related_name="leaderboards")
     language = models.CharField(max_length=16)
     split = models.CharField(max_length=100)
-
-    # How the next job scores. A result carries the settings that made it.
-    train_split = models.CharField(max_length=100, blank=True)
     protocol = models.CharField(max_length=16, choices=Protocol, default=Protocol.PAPER)
     tokenizer = models.CharField(max_length=16, choices=Tokenizer, default=Tokenizer.WORD)
+    clips = models.CharField(max_length=16, choices=Clips, default=Clips.ALL)
+
+    # These can change, since they move no system's score.
+    train_split = models.CharField(max_length=100, blank=True)
     metrics = models.JSONField(default=list)
 
     job = models.ForeignKey(Job, models.SET_NULL, null=True, related_name="+")  # The latest.
@@ -42,12 +48,18 @@ class Leaderboard(models.Model):
         ordering = ["-snapshot__number", "id"]
         constraints = [
             models.UniqueConstraint(
-                fields=["snapshot", "language", "split"], name="distinct_leaderboards"
+                fields=["snapshot", "language", "split", "protocol", "tokenizer", "clips"],
+                name="distinct_leaderboards",
             )
         ]
 
     def __str__(self) -> str:
-        return f"{self.snapshot} · {self.split} · {language_name(self.language)}"
+        unusual = [
+            *[self.protocol] * (self.protocol != self.Protocol.PAPER),
+            *[self.tokenizer] * (self.tokenizer != self.Tokenizer.WORD),
+            *[gettext("with a recording")] * (self.clips == self.Clips.WITH_AUDIO),
+        ]
+        return " · ".join([str(self.snapshot), self.split, language_name(self.language), *unusual])
 
     def get_absolute_url(self) -> str:
         return reverse("scoring:detail", args=[self.snapshot.project.slug, self.pk])

@@ -22,7 +22,7 @@ class Study(models.Model):
     snapshot = models.ForeignKey(Snapshot, models.RESTRICT, related_name="studies")
     split = models.CharField(max_length=100)
     language = models.CharField(max_length=16)
-    systems = models.ManyToManyField(System, related_name="studies")
+    systems = models.ManyToManyField(System, through="StudySystem", related_name="studies")
     seed = models.PositiveIntegerField(default=new_seed)  # For the sample, orders and checks.
 
     evaluators_per_clip = models.PositiveSmallIntegerField(
@@ -64,6 +64,18 @@ class Study(models.Model):
     @property
     def system_ids(self) -> list[int]:
         return [system.pk for system in self.systems.all()]
+
+
+class StudySystem(models.Model):
+    """Keeps a system, and so its name, for as long as a study rests on it."""
+
+    study = models.ForeignKey(Study, models.CASCADE, related_name="+")
+    system = models.ForeignKey(System, models.RESTRICT, related_name="+")
+
+    class Meta:
+        db_table = "evaluation_study_systems"
+        verbose_name_plural = _("systems in studies")
+        unique_together = [("study", "system")]
 
 
 class StudyClip(models.Model):

@@ -26,6 +26,10 @@ def _data(leaderboard: Leaderboard, result: Comparison) -> Iterator[str]:
         "number": snapshot.number,
         "digest": snapshot.digest,
     }
+    if leaderboard.clips == Leaderboard.Clips.WITH_AUDIO:
+        yield _("Only clips that have a recording were scored.")
+    if generated := snapshot.generated_captions.get(leaderboard.split):
+        yield _("References that a machine wrote: %(count)s.") % {"count": f"{generated:,}"}
     if result.left_out:
         yield _("Clips left out for having too few references: %(count)s.") % {
             "count": f"{result.left_out:,}"

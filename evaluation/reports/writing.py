@@ -10,7 +10,7 @@ from typing import Any
 from django.contrib.staticfiles import finders
 from django.template.loader import render_to_string
 from django.utils import timezone
-from django.utils.translation import get_language, gettext
+from django.utils.translation import get_language
 
 from evaluation.models.scores import Leaderboard
 from evaluation.models.studies import Study
@@ -19,8 +19,9 @@ from evaluation.reports.tables import FORMATS, Table
 from evaluation.scoring import tables
 from evaluation.scoring.charts import interval_chart
 from evaluation.scoring.clips import Order, ScoredClip, ScoredClips
-from evaluation.scoring.findings import Findings
-from evaluation.studies.progress import analysis_is_stale
+from evaluation.scoring.scope import LeaderboardFindings
+from evaluation.studies.analysing import analyse_again
+from evaluation.studies.progress import analysis_is_stale, clips_have_changed
 from evaluation.studies.report import study_section
 from ml.errors import InputError
 from ml.metrics.names import LABELS
@@ -42,13 +43,13 @@ def write(job: Job, progress: Progress) -> dict[str, int]:
         raise InputError("The scores are not up to date. Resume this job once they are.")
 
     progress("Writing the report", 0, 0)
-    studies = _studies(leaderboard)
+    studies = _studies(leaderboard, progress)
     sections = [section for _, section, _ in studies if section]
     context = {
         "report": report,
         "project": job.project,
         "studies": studies,
-        "listeners": sections[0]["verdict"] if sections else "",
+        "listeners": next((s["verdict"] for s in sections if not s["has_deleted_systems"]), ""),
         **_contents(leaderboard, result),
     }
     page = render_to_string("reports/report.html", context)
@@ -61,17 +62,20 @@ def write(job: Job, progress: Progress) -> dict[str, int]:
     return {"report": report.pk}
 
 
-def _studies(leaderboard: Leaderboard) -> list[tuple[Study, dict[str, Any] | None, bool]]:
+def _studies(
+    leaderboard: Leaderboard, progress: Progress
+) -> list[tuple[Study, dict[str, Any] | None, bool]]:
     """The studies of the same clips, newest first: each with its results, and if they lag."""
     same_clips = {"split": leaderboard.split, "language": leaderboard.language}
-    return [
-        (study, study_section(study), analysis_is_stale(study))
-        for study in leaderboard.snapshot.studies.filter(**same_clips)
-    ]
+    studies = list(leaderboard.snapshot.studies.filter(**same_clips))
+    for study in studies:
+        if clips_have_changed(study):  # Ratings of a clip that is now private must not stay.
+            analyse_again(study, progress)
+    return [(study, study_section(study), analysis_is_stale(study)) for study in studies]
 
 
 def _contents(leaderboard: Leaderboard, result: Comparison) -> dict[str, Any]:
-    findings = Findings(result, gettext)
+    findings = LeaderboardFindings(leaderboard, result)
     # BLEU-4 is what most papers print, so it is shown even where another metric leads.
     columns = [
         each for each in dict.fromkeys([result.headline, "bleu_4"]) if each in result.columns

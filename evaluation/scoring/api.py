@@ -1,20 +1,21 @@
+from dataclasses import asdict
 from typing import Any
 
 from django.db.models import QuerySet
 from django.shortcuts import get_object_or_404
-from django.utils.translation import gettext
 from drf_spectacular.utils import extend_schema
 from rest_framework import generics, serializers
 from rest_framework.parsers import MultiPartParser
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from annotation.formats.choosing import ColumnChoice
 from annotation.sources import find_snapshot
 from captioning.models import System, SystemCaption
 from evaluation.models.scores import Leaderboard, Score
-from evaluation.scoring.findings import Findings
-from evaluation.scoring.leaderboards import leaderboards_of, score_snapshot
+from evaluation.scoring.leaderboards import leaderboards_of, leaderboards_with, score_snapshot
 from evaluation.scoring.outside import upload_system
+from evaluation.scoring.scope import LeaderboardFindings
 from ml.metrics.names import METRICS
 from projects.api import ProjectAPIView
 from projects.errors import explain
@@ -32,11 +33,17 @@ class ScoringSerializer(SnapshotPartSerializer):
     protocol = serializers.ChoiceField(Leaderboard.Protocol.choices, required=False)
     tokenizer = serializers.ChoiceField(Leaderboard.Tokenizer.choices, required=False)
     metrics = serializers.ListField(child=serializers.ChoiceField(list(METRICS)), required=False)
+    clips = serializers.ChoiceField(Leaderboard.Clips.choices, required=False)
 
 
 class SystemUploadSerializer(SnapshotPartSerializer):
     file = serializers.FileField()
     name = serializers.CharField(max_length=200, required=False)
+    columns = serializers.ListField(
+        child=serializers.CharField(),
+        required=False,
+        help_text="What unclear columns hold, each as HEADING=ROLE.",
+    )
 
 
 class LeaderboardSerializer(serializers.ModelSerializer):
@@ -47,7 +54,7 @@ class LeaderboardSerializer(serializers.ModelSerializer):
         model = Leaderboard
         fields = [
             "id", "snapshot", "language", "split", "train_split", "protocol", "tokenizer",
-            "metrics", "job", "is_current", "scored_at",
+            "metrics", "clips", "job", "is_current", "scored_at",
         ]  # fmt: skip
 
 
@@ -60,7 +67,7 @@ class LeaderboardResultSerializer(LeaderboardSerializer):
     def get_findings(self, leaderboard: Leaderboard) -> list[str]:
         if leaderboard.comparison is None:
             return []
-        findings = Findings(leaderboard.comparison, gettext)
+        findings = LeaderboardFindings(leaderboard, leaderboard.comparison)
         return [finding.text for finding in [findings.verdict(), *findings.call_outs()]]
 
 
@@ -82,6 +89,7 @@ class UploadedSystemSerializer(serializers.Serializer):
     system = SystemSerializer()
     job = JobSerializer(help_text="The job that scores it.")
     warnings = serializers.ListField(child=serializers.CharField())
+    columns = serializers.DictField(help_text="The columns `read`, with their roles, and `left`.")
 
 
 class SystemCaptionSerializer(serializers.ModelSerializer):
@@ -144,9 +152,15 @@ class Systems(SnapshotPartView, generics.ListAPIView):
     @extend_schema(request=SystemUploadSerializer, responses={202: UploadedSystemSerializer})
     def post(self, request: Request, **kwargs: Any) -> Response:
         """Adds a system from a file of its captions, and starts to score it."""
-        system, warnings = upload_system(**self.arguments(SystemUploadSerializer))
-        leaderboard = system.snapshot.leaderboards.get(language=system.language, split=system.split)
-        answer = {"system": system, "job": leaderboard.job, "warnings": [*map(explain, warnings)]}
+        choices: list[ColumnChoice] = []
+        arguments = self.arguments(SystemUploadSerializer)
+        system, warnings = upload_system(**arguments, tell=choices.append)
+        answer = {
+            "system": system,
+            "job": leaderboards_with(system)[0].job,
+            "warnings": [*map(explain, warnings)],
+            "columns": asdict(choices[0]),
+        }
         return Response(UploadedSystemSerializer(answer).data, status=202)
 
 

@@ -1,18 +1,23 @@
 """Scores captions that are in files, with no project and no database."""
 
-from collections.abc import Callable, Iterable
-from dataclasses import asdict, dataclass
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 from annotation.formats import Label, LabelFile, read_labels
-from evaluation.scoring.candidates import match_candidates
+from annotation.formats.choosing import ColumnChoice, places_of, unknown_heading
+from annotation.formats.columns import CAPTION, PREDICTED, Vocabulary
+from annotation.formats.headings import Kind, caption_heading
+from annotation.formats.values import usual_code
+from evaluation.scoring.candidates import check_not_references, match_candidates
 from ml.errors import InputError
 from ml.metrics.comparison import compare
 from ml.metrics.options import Options
 from ml.metrics.results import DEAF, HUMAN, Comparison, shuffled_key, system_key
 from ml.metrics.sentences import Sentence
 from ml.progress import Progress
+from projects.spelling import known_spelling
 
 Warn = Callable[[InputError], object]
 
@@ -26,26 +31,54 @@ class Sources:
     train_split: str = ""
     language: str = ""
     encoding: str | None = None
+    columns: Mapping[str, str] = field(default_factory=dict)  # Roles by heading, for any file.
+    with_generated: bool = False  # Whether a machine's captions may be references.
 
 
-def score_files(sources: Sources, options: Options, warn: Warn, progress: Progress) -> Comparison:
-    def read(path: Path) -> LabelFile:
-        file = read_labels(path, encoding=sources.encoding)
-        for _, problem in file.problems:
-            warn(problem)
-        return file
+def score_files(
+    sources: Sources,
+    options: Options,
+    warn: Warn,
+    progress: Progress,
+    tell: Callable[[ColumnChoice], object] = lambda columns: None,
+) -> Comparison:
+    """`tell` learns each file's columns as soon as it is read."""
+    headings: list[str] = []
+
+    def read(path: Path, *, candidates: bool = False) -> LabelFile:
+        mapping = _mapping(sources, path, candidates=candidates)
+        file = read_labels(
+            path, encoding=sources.encoding, candidates=candidates, mapping=mapping, strict=False
+        )
+        tell(file.columns)
+        headings.extend([*file.columns.read, *file.columns.left])
+        if candidates:
+            return file
+        for _, error in file.problems:
+            warn(error)
+        return file if sources.with_generated else _by_people(file, warn)
 
     def sentence(label: Label) -> Sentence:
         return Sentence.of(label.caption, options.tokenizer, label.tokens)
 
     def captions(file: LabelFile, split: str) -> dict[str, list[Sentence]]:
-        chosen = _choose(file, split, sources.language)
+        chosen = _choose(file, split, usual_code(sources.language))
         return {clip: [*map(sentence, labels)] for clip, labels in chosen.items()}
 
-    file, split, systems = read(sources.references), sources.split, {}
-    if sources.candidates:
-        written = read_labels(sources.candidates, encoding=sources.encoding, candidates=True)
-        found = match_candidates(written, file.clips)
+    file = read(sources.references)
+    written = read(sources.candidates, candidates=True) if sources.candidates else None
+    train_file = read(sources.train) if sources.train else None
+    for heading in sources.columns:
+        if not places_of(list(dict.fromkeys(headings)), heading):
+            names = ", ".join(each.name for each in (file, written, train_file) if each)
+            raise unknown_heading(names, heading, list(dict.fromkeys(headings)))
+
+    split, systems = sources.split, {}
+    if written:
+        parts = {name: clip.part for name, clip in file.clips.items()}
+        found = match_candidates(written, file.clips, parts, file.ids)
+        texts = {clip: [each.caption for each in own] for clip, own in file.by_clip().items()}
+        check_not_references(written, found, texts)
         for warning in found.warnings:
             warn(warning)
         systems[written.name] = {
@@ -56,8 +89,7 @@ def score_files(sources: Sources, options: Options, warn: Warn, progress: Progre
     references = captions(file, split)
 
     train = {}
-    if sources.train:
-        train_file = read(sources.train)
+    if train_file:
         train = captions(train_file, sources.train_split or _training_split(train_file))
         if seen := len(train.keys() & references.keys()):
             warn(
@@ -87,6 +119,7 @@ def as_json(result: Comparison) -> dict[str, Any]:
         "clips": len(result.clips),
         "left_out": result.left_out,
         "empty": sum(system.repetition.empty for system in result.systems),
+        "copies": sum(system.copies for system in result.systems),
         "signature": result.signature,
         **scores,
         "deaf_captions": result.deaf_sentences,
@@ -108,10 +141,46 @@ def as_json(result: Comparison) -> dict[str, Any]:
     }
 
 
+def _mapping(sources: Sources, path: Path, *, candidates: bool) -> dict[str, str]:
+    """What `--column` says about one file. A column of captions is for one side only."""
+    is_both = sources.candidates == sources.references == path
+    mapping = {}
+    for heading, role in sources.columns.items():
+        is_predicted = Vocabulary({}).role_named(role) == PREDICTED
+        is_reference = caption_heading(role).kind == Kind.REFERENCE
+        if is_both and role == CAPTION:
+            is_reference = caption_heading(heading).kind in (
+                Kind.REFERENCE,
+                Kind.TARGET,
+                Kind.CAPTION,
+            )
+            is_predicted = not is_reference
+        if not (is_reference if candidates else is_predicted):
+            mapping[heading] = role
+        elif is_both:
+            mapping[heading] = ""
+    return mapping
+
+
+def _by_people(file: LabelFile, warn: Warn) -> LabelFile:
+    labels = [label for label in file.labels if label.origin != "generated"]
+    if count := len(file.labels) - len(labels):
+        problem = InputError(
+            "Captions in %(name)s that a machine wrote are no references: %(count)s. "
+            "To use them all the same, add --with-generated.",
+            name=file.name,
+            count=count,
+        )
+        if not labels:
+            raise problem
+        warn(problem)
+    return replace(file, labels=labels)
+
+
 def _choose(file: LabelFile, split: str, language: str) -> dict[str, list[Label]]:
     """One split's clips with their captions in one language, where the file tells them apart."""
     splits = _named(clip.split for clip in file.clips.values())
-    if split and split not in splits:
+    if split and (split := known_spelling(split, splits)) not in splits:
         raise InputError(
             "%(name)s has no split %(split)s. Its splits: %(splits)s.",
             name=file.name,

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Literal, NamedTuple
 
 from ml.metrics.names import LABELS
-from ml.metrics.results import DEAF, HUMAN, Comparison, Row, shuffled_key
+from ml.metrics.results import DEAF, HUMAN, Comparison, Row, is_mostly_copied, shuffled_key
 from ml.phrases import phrase
 
 FEW_CLIPS = 30
@@ -41,6 +41,8 @@ class Findings:
         if not result.systems:
             return Finding("note", self._say(phrase("No system has been scored on these clips.")))
         best, *others = result.systems
+        if copied := self._copied(best):
+            return copied
         if unbeaten_controls(result, best, self._column):
             return self._falls_short(best)
         if not others:
@@ -71,6 +73,17 @@ class Findings:
         for place, system in enumerate(self._result.systems if self._column else []):
             found += self._about_system(system, in_verdict=place == 0)
         return sorted(found, key=lambda finding: finding.tone != "warning")
+
+    def _copied(self, system: Row) -> Finding | None:
+        captions = system.repetition.sentences - system.repetition.empty
+        if not is_mostly_copied(system.copies, captions):
+            return None
+        template = phrase(
+            "%(count)s of the %(clips)s captions of %(system)s equal a reference word for word. "
+            "Its scores mean nothing if these are the references, or if it has seen them."
+        )
+        counts = {"count": f"{system.copies:,}", "clips": f"{captions:,}"}
+        return Finding("warning", self._say(template, system, **counts))
 
     def _falls_short(self, system: Row) -> Finding:
         unbeaten = unbeaten_controls(self._result, system, self._column)
@@ -104,7 +117,9 @@ class Findings:
 
     def _about_system(self, system: Row, in_verdict: bool) -> Iterator[Finding]:
         result, figures = self._result, system.repetition
-        if unbeaten_controls(result, system, self._column):
+        if copied := self._copied(system):
+            yield from [] if in_verdict else [copied]
+        elif unbeaten_controls(result, system, self._column):
             if not in_verdict:
                 yield self._falls_short(system)
         elif weak := [each for each in result.columns if unbeaten_controls(result, system, each)]:

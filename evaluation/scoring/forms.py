@@ -1,3 +1,4 @@
+import shlex
 from typing import Any
 
 from django import forms
@@ -42,6 +43,14 @@ class UploadForm(SnapshotPartForm):
         max_length=200,
         required=False,
     )
+    columns = forms.CharField(
+        label=_("Columns"),
+        help_text=_(
+            "Only if the headings are unclear, as in: --column clip=file_name "
+            "--column 'my model=caption_predicted'"
+        ),
+        required=False,
+    )
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
@@ -51,10 +60,18 @@ class UploadForm(SnapshotPartForm):
             required=False,
         )
 
+    def clean_columns(self) -> list[str]:
+        try:
+            words = shlex.split(self.cleaned_data["columns"])
+        except ValueError as error:
+            raise forms.ValidationError(_("A quotation mark is not closed.")) from error
+        return [word for word in words if word != "--column"]
+
 
 class SettingsForm(SnapshotPartForm):
     protocol = forms.ChoiceField(label=_("Protocol"), choices=Leaderboard.Protocol)
     tokenizer = forms.ChoiceField(label=_("Cut captions into"), choices=Leaderboard.Tokenizer)
+    clips = forms.ChoiceField(label=_("Clips"), choices=Leaderboard.Clips, required=False)
     metrics = forms.MultipleChoiceField(
         label=_("Metrics"),
         help_text=_("Semantic agrees best with people. Its model downloads on first use."),

@@ -1,10 +1,9 @@
 """Starts the scoring of a snapshot's systems."""
 
 from collections.abc import Sequence
-from typing import Any
 
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import F, QuerySet
 from django.utils.translation import gettext_noop
 
 from captioning.models import Snapshot, System
@@ -28,6 +27,13 @@ def leaderboards_of(project: Project) -> QuerySet[Leaderboard]:
     )
 
 
+def leaderboards_with(system: System) -> QuerySet[Leaderboard]:
+    """The oldest first."""
+    return leaderboards_of(system.project).filter(
+        snapshot=system.snapshot_id, language=system.language, split=system.split
+    )
+
+
 @transaction.atomic
 def score_snapshot(
     *,
@@ -39,26 +45,53 @@ def score_snapshot(
     protocol: str = "",
     tokenizer: str = "",
     metrics: Sequence[str] = (),
+    clips: str = "",
 ) -> Leaderboard:
-    """Scores a leaderboard, new or not. It keeps the settings that are left out."""
+    """Scores a leaderboard. What is left out is as on the split's latest one.
+
+    Another protocol, tokenizer or choice of clips makes another leaderboard, beside the earlier.
+    """
     actor.require(Role.ADMIN)
-    leaderboard = _leaderboard(snapshot, language, split)
+    actor.project.lock()
+    split = checked_split(snapshot, split or usual_split(snapshot))
+    language = checked_language(snapshot, language)
+    siblings = snapshot.leaderboards.filter(language=language, split=split)
+    latest = siblings.order_by(F("job_id").desc(nulls_last=True)).first() or _first(
+        snapshot, language, split
+    )
+    identity = {
+        "protocol": protocol or latest.protocol,
+        "tokenizer": tokenizer or latest.tokenizer,
+        "clips": clips or latest.clips,
+    }
+    kept = {"train_split": latest.train_split, "metrics": latest.metrics}
+    leaderboard, _ = snapshot.leaderboards.get_or_create(
+        language=language, split=split, **identity, defaults=kept
+    )
     if train_split is not None:
         leaderboard.train_split = train_split and checked_split(snapshot, train_split)
     if leaderboard.train_split == leaderboard.split:
         raise InputError("The deaf baseline cannot be chosen on the split that it is scored on.")
-    leaderboard.protocol = protocol or leaderboard.protocol
-    leaderboard.tokenizer = tokenizer or leaderboard.tokenizer
     leaderboard.metrics = parse_metrics(",".join(metrics or leaderboard.metrics))
     return _start(actor, leaderboard)
 
 
 @transaction.atomic
 def score_system(*, actor: Member, system: System) -> Leaderboard:
-    """Scores it with the others on its leaderboard, since the tests between them change too."""
-    leaderboard = _leaderboard(system.snapshot, system.language, system.split)
-    if not leaderboard.job and system.train_split not in ("", system.split):
+    """Scores it with the others on each of its leaderboards, and returns the first of those."""
+    actor.project.lock()
+    if leaderboards := list(leaderboards_with(system)):
+        for leaderboard in leaderboards:
+            _start(actor, leaderboard)
+        return leaderboards[0]
+    leaderboard = _first(system.snapshot, system.language, system.split)
+    if system.train_split not in ("", system.split):
         leaderboard.train_split = system.train_split
+    # A system cannot be blamed for clips that it had no recording of. Later ones change nothing.
+    silent = system.snapshot.clips.filter(split=system.split, has_media=False).values("clip")
+    if system.pk and silent.exists() and not system.captions.filter(clip__in=silent).exists():
+        leaderboard.clips = Leaderboard.Clips.WITH_AUDIO
+    leaderboard.save()
     return _start(actor, leaderboard)
 
 
@@ -99,23 +132,17 @@ def usual_train_split(snapshot: Snapshot, split: str) -> str:
     return next((name for name in TRAINING_SPLITS if name in snapshot.splits.keys() - {split}), "")
 
 
-def _leaderboard(snapshot: Snapshot, language: str, split: str) -> Leaderboard:
-    split = checked_split(snapshot, split or usual_split(snapshot))
-    language = checked_language(snapshot, language)
-
-    def protocol() -> str:
-        """Leaving one reference out takes two."""
-        clips = snapshot.corpus(split).where(language=language).clips
-        return "paper" if any(len(clip.captions) > 1 for clip in clips) else "coco"
-
-    defaults: dict[str, Any] = {
-        "train_split": usual_train_split(snapshot, split),
-        "protocol": protocol,  # Called only for a new leaderboard.
-        "metrics": default_metrics(),
-    }
-    return Leaderboard.objects.select_for_update().get_or_create(
-        snapshot=snapshot, language=language, split=split, defaults=defaults
-    )[0]
+def _first(snapshot: Snapshot, language: str, split: str) -> Leaderboard:
+    """An unsaved leaderboard with the usual settings. Leaving one reference out takes two."""
+    clips = snapshot.corpus(split).where(language=language).clips
+    return Leaderboard(
+        snapshot=snapshot,
+        language=language,
+        split=split,
+        protocol="paper" if any(len(clip.captions) > 1 for clip in clips) else "coco",
+        train_split=usual_train_split(snapshot, split),
+        metrics=default_metrics(),
+    )
 
 
 def _start(actor: Member, leaderboard: Leaderboard) -> Leaderboard:

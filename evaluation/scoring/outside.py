@@ -2,6 +2,7 @@
 
 import shutil
 from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import PurePath
 
 from django.core.files.uploadedfile import UploadedFile
@@ -10,15 +11,18 @@ from django.http import FileResponse
 from django.utils.translation import gettext_noop
 
 from annotation.formats import LabelFile, read_labels
+from annotation.formats.choosing import ColumnChoice, parse_mapping
+from annotation.formats.parts import Part
 from captioning.models import Snapshot, System, SystemCaption
 from captioning.systems import add_system
-from evaluation.scoring.candidates import match_candidates
+from evaluation.scoring.candidates import check_not_references, match_candidates
 from evaluation.scoring.leaderboards import checked_language, checked_split
 from ml.errors import InputError
 from projects.audit import audit
 from projects.downloads import csv_download
 from projects.files import scratch_folder
 from projects.models import Member, Role
+from projects.spreadsheets import DCASE_ENCODING
 
 MAX_MEGABYTES = 20  # About 200,000 captions.
 
@@ -31,14 +35,23 @@ def upload_system(
     name: str = "",
     language: str = "",
     split: str = "",
+    columns: Sequence[str] = (),
+    tell: Callable[[ColumnChoice], object] = lambda columns: None,
 ) -> tuple[System, list[InputError]]:
-    """Also returns warnings. Without a `split`, it is the one with most of the file's clips."""
+    """Also returns warnings. Without a `split`, it is the one with most of the file's clips.
+
+    `columns` are texts of the form HEADING=ROLE, and `tell` learns which columns were read.
+    """
     actor.require(Role.ADMIN)
     language = checked_language(snapshot, language)
-    labels = _read(file)
-    clips = {row[0]: row[1:] for row in snapshot.clips.values_list("clip__name", "clip", "split")}
-    found = match_candidates(labels, clips)
-    splits = Counter(clips[clip][1] for clip in found.captions)
+    labels = _read(file, parse_mapping(columns))
+    tell(labels.columns)
+    clips = {clip.name: clip for clip in snapshot.corpus().clips}
+    parts = {c.name: Part.of_clip(c.name, c.source, c.offset, c.duration) for c in clips.values()}
+    found = match_candidates(labels, clips, parts)
+    references = {name: [each.text for each in clips[name].captions] for name in found.captions}
+    check_not_references(labels, found, references)
+    splits = Counter(clips[clip].split for clip in found.captions)
     split = checked_split(snapshot, split or splits.most_common(1)[0][0])
     if not splits[split]:
         raise InputError("%(name)s has no clip of %(split)s.", name=labels.name, split=split)
@@ -59,12 +72,12 @@ def upload_system(
     )
     captions = [
         SystemCaption(
-            clip_id=clips[clip][0],
+            clip_id=clips[clip].id,
             text=label.caption if label else "",
             tokens=label.tokens if label else None,
         )
         for clip, label in found.captions.items()
-        if clips[clip][1] == split
+        if clips[clip].split == split
     ]
     with transaction.atomic():
         audit(actor, gettext_noop("Added a system"), system.name)
@@ -79,10 +92,11 @@ def captions_download(system: System) -> FileResponse:
         f"system-{system.pk}-captions.csv",
         ["file_name", "caption_predicted", "tokens"][:width],
         ([clip, text, " ".join(tokens or ())][:width] for clip, text, tokens in rows),
+        DCASE_ENCODING,
     )
 
 
-def _read(file: UploadedFile) -> LabelFile:
+def _read(file: UploadedFile, mapping: Mapping[str, str]) -> LabelFile:
     if (file.size or 0) > MAX_MEGABYTES * 1_000_000:
         raise InputError(
             "%(name)s is larger than the %(limit)s MB that a system's captions may take.",
@@ -92,4 +106,6 @@ def _read(file: UploadedFile) -> LabelFile:
     with scratch_folder() as folder:
         with (folder / "captions").open("wb") as copy:
             shutil.copyfileobj(file, copy)
-        return read_labels(folder / "captions", name=file.name or "", candidates=True)
+        return read_labels(
+            folder / "captions", name=file.name or "", candidates=True, mapping=mapping
+        )

@@ -2,18 +2,13 @@
 
 from captioning.models import System
 from captioning.standings import Standing
-from evaluation.scoring.leaderboards import leaderboards_of
+from evaluation.scoring.leaderboards import leaderboards_with
 from ml.metrics.results import DEAF, system_key
 from projects.models import Job
 
 
 def standing(system: System) -> Standing | None:
-    same_clips = {
-        "snapshot": system.snapshot_id,
-        "language": system.language,
-        "split": system.split,
-    }
-    leaderboard = leaderboards_of(system.project).filter(**same_clips).first()
+    leaderboard = leaderboards_with(system).first()
     if leaderboard is None:
         return None
     url, result, job = leaderboard.get_absolute_url(), leaderboard.comparison, leaderboard.job

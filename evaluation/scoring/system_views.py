@@ -26,7 +26,11 @@ def upload(request: HttpRequest, actor: Member) -> HttpResponse:
     )
     if form.is_valid():
         with errors_shown_on(form):
-            system, warnings = upload_system(actor=actor, **form.cleaned_data)
+            system, warnings = upload_system(
+                actor=actor,
+                tell=lambda columns: messages.info(request, explain(columns.notice())),
+                **form.cleaned_data,
+            )
             for warning in warnings[:WARNINGS_SHOWN]:
                 messages.warning(request, explain(warning))
             if more := len(warnings[WARNINGS_SHOWN:]):

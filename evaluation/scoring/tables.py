@@ -1,5 +1,7 @@
 """A leaderboard's tables, the same on its page, in its report and in downloads."""
 
+from collections.abc import Iterable
+
 from django.utils.translation import gettext as _
 
 from evaluation.models.scores import Leaderboard
@@ -7,6 +9,8 @@ from evaluation.reports.tables import Cell, Estimate, Mean, PValue, Share, Table
 from ml.metrics.names import LABELS, METRICS
 from ml.metrics.results import DEAF, HUMAN, Comparison, Gap, Row, shuffled_key
 from projects.languages import language_name
+
+_IDENTITY = ("protocol", "tokenizer", "clips")
 
 
 def all_tables(leaderboard: Leaderboard, result: Comparison) -> list[Table]:
@@ -20,12 +24,16 @@ def all_tables(leaderboard: Leaderboard, result: Comparison) -> list[Table]:
 
 
 def row_name(row: Row) -> str:
-    return {
-        "human": _("Human"),
-        "system": row.name,
-        "deaf": _("Deaf baseline"),
-        "shuffled": _("%(system)s, shuffled") % {"system": row.name},
-    }[row.kind]
+    controls = {"human": _("Human"), "deaf": _("Deaf baseline")}
+    if row.kind == "shuffled":
+        return _("%(system)s, shuffled") % {"system": row.name}
+    return controls.get(row.kind) or system_name(row.name, controls.values())
+
+
+def system_name(name: str, taken: Iterable[str]) -> str:
+    """A system's name, marked as such where it reads like the label of another row."""
+    is_taken = name.casefold() in map(str.casefold, taken)
+    return _("%(name)s (a system)") % {"name": name} if is_taken else name
 
 
 def ranked_rows(result: Comparison) -> list[Row]:
@@ -129,7 +137,10 @@ def repetition_table(result: Comparison) -> Table:
 
 def languages_table(leaderboard: Leaderboard) -> Table:
     """The paper's Table 5. It has no rows unless the split was scored in several languages."""
-    siblings = leaderboard.snapshot.leaderboards.filter(split=leaderboard.split)
+    siblings = sorted(  # Of several in one language, the one most like this comes last, and wins.
+        leaderboard.snapshot.leaderboards.filter(split=leaderboard.split),
+        key=lambda each: [getattr(each, key) == getattr(leaderboard, key) for key in _IDENTITY],
+    )
     results = {
         language_name(each.language): result
         for each in siblings

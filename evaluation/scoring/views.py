@@ -2,21 +2,21 @@ from django.db.models import F
 from django.http import Http404, HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
-from django.utils.translation import gettext
 
 from evaluation.models.scores import Leaderboard
 from evaluation.reports.tables import FORMATS
 from evaluation.scoring import tables
 from evaluation.scoring.charts import interval_chart
 from evaluation.scoring.clips import Order, ScoredClips, per_clip_download
-from evaluation.scoring.findings import Findings
 from evaluation.scoring.forms import ClipOrderForm, SettingsForm
 from evaluation.scoring.leaderboards import (
     leaderboards_of,
+    leaderboards_with,
     score_snapshot,
     usual_split,
     usual_train_split,
 )
+from evaluation.scoring.scope import LeaderboardFindings
 from ml.metrics.names import LABELS, default_metrics
 from ml.metrics.results import Comparison
 from projects.access import for_admins
@@ -25,7 +25,7 @@ from projects.errors import errors_shown_on
 from projects.models import Member
 from projects.paging import page_of
 
-SETTINGS = ("language", "split", "train_split", "protocol", "tokenizer", "metrics")
+SETTINGS = ("language", "split", "train_split", "protocol", "tokenizer", "metrics", "clips")
 
 
 @for_admins
@@ -34,9 +34,7 @@ def landing(request: HttpRequest, actor: Member) -> HttpResponse:
     leaderboards = leaderboards_of(actor.project).defer("result")
     for system in actor.project.systems.all():
         if str(system.pk) == request.GET.get("system"):
-            leaderboards = leaderboards.filter(
-                snapshot=system.snapshot_id, language=system.language, split=system.split
-            )
+            leaderboards = leaderboards_with(system).defer("result")
     if latest := leaderboards.order_by(F("job_id").desc(nulls_last=True)).first():
         return redirect(latest)
     return render(request, "scoring/empty.html", {"has_snapshot": actor.project.snapshots.exists()})
@@ -51,7 +49,7 @@ def detail(request: HttpRequest, actor: Member, pk: int) -> HttpResponse:
         "job": leaderboard.job if leaderboard.job and leaderboard.job.state != "done" else None,
     }
     if result := leaderboard.comparison:
-        context["findings"] = Findings(result, gettext)
+        context["findings"] = LeaderboardFindings(leaderboard, result)
     if result and (column := _chosen_column(request, result)):
         context |= {
             "column": column,

@@ -48,10 +48,8 @@ def _compare(leaderboard: Leaderboard, systems: list[System], progress: Progress
         rows = system.captions.values_list("clip__name", "text", "tokens")
         return {clip: Sentence.of(text, tokenizer, tokens) for clip, text, tokens in rows}
 
-    # A model cannot be blamed for clips that have labels but no recording.
-    has_model = any(hasattr(system, "run") for system in systems)
     return compare(
-        references(leaderboard.split, with_sound=has_model),
+        references(leaderboard.split, with_sound=leaderboard.clips == Leaderboard.Clips.WITH_AUDIO),
         {system.name: captions(system) for system in systems},
         list(references(leaderboard.train_split).values()) if leaderboard.train_split else [],
         Options(cast(Protocol, leaderboard.protocol), tokenizer, leaderboard.metrics),

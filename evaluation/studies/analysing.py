@@ -1,55 +1,66 @@
 """The analysis job."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from django.utils import timezone
 
-from evaluation.models.studies import Sheet
+from evaluation.models.studies import Sheet, Study
 from evaluation.studies.metrics import metrics_against_people
 from evaluation.studies.progress import sheets_in_use
-from evaluation.studies.records import Records
+from evaluation.studies.records import Records, Row
 from ml.errors import InputError
 from ml.progress import Progress
 from ml.statistics.analysis import analyse
-from ml.statistics.ratings import Rating
+from ml.statistics.ratings import Rating, without_evaluators
 from projects.models import Job
 
 FORMAT = 1
 
 
 def analyse_study(job: Job, progress: Progress) -> dict[str, int]:
-    row = job.project.studies.filter(pk=job.arguments["study"])
-    if not (study := row.defer("analysis").first()):
+    study = job.project.studies.filter(pk=job.arguments["study"]).defer("analysis").first()
+    if study is None:
         raise InputError("The study has been deleted.")
+    analyse_again(study, progress)
+    if study.analysis is None:
+        raise InputError("No sheet has been submitted yet, so there is nothing to analyse.")
+    return {"study": study.pk}
+
+
+def analyse_again(study: Study, progress: Progress) -> None:
+    """Stores the analysis of the ratings that count now, which is none if there are none."""
     progress("Comparing the systems", 0, 0)
     read_at = timezone.now()
+    newest = Study.objects.filter(pk=study.pk).exclude(analysed_at__gt=read_at)
     records = Records(study)
     rows = list(records.rows())
-    if not rows:
-        raise InputError("No sheet has been submitted yet, so there is nothing to analyse.")
+    study.analysis, study.analysed_at = _analysis(records, rows) if rows else None, read_at
+    # People's verdict should not wait for a model to download, nor fall with it.
+    newest.update(analysis=study.analysis, analysed_at=read_at)
+    if study.analysis:
+        progress("Comparing metrics with people", 0, 0)
+        study.analysis["metrics"] = metrics_against_people(records, rows, progress)
+        newest.update(analysis=study.analysis)
+
+
+def _analysis(records: Records, rows: Sequence[Row]) -> dict[str, Any]:
+    study = records.study
     ratings = [Rating(r.clip, r.system, str(r.item), r.evaluator, r.score) for r in rows]
     ratings += _missing(records)
     scale = range(1, study.top_score + 1)
     marked = {row.evaluator for row in rows if row.evaluator_marks}
-    trusted = [rating for rating in ratings if rating.evaluator not in marked]
-    analysis: dict[str, Any] = {
+    return {
         "format": FORMAT,
         "generated": study.project.is_generated,
         "sheets": _sheet_counts(records),
+        "withheld": sorted(study.clips.exclude(pk__in=records.clips).values_list("pk", flat=True)),
         "evaluators": {name: conduct.as_json() for name, conduct in records.conduct.items()},
         "all": analyse(ratings, scale),
-        "trusted": analyse(trusted, scale) if marked else None,
+        "trusted": analyse(without_evaluators(ratings, marked), scale) if marked else None,
         "metrics": None,
     }
-    # People's verdict should not wait for a model to download, nor fall with it.
-    newest = row.exclude(analysed_at__gt=read_at)
-    newest.update(analysis=analysis, analysed_at=read_at)
-    progress("Comparing metrics with people", 0, 0)
-    analysis["metrics"] = metrics_against_people(records, rows, progress)
-    newest.update(analysis=analysis)
-    return {"study": study.pk}
 
 
 def _missing(records: Records) -> Iterator[Rating]:

@@ -6,6 +6,7 @@ from typing import Any
 from django.utils.translation import gettext as _
 
 from evaluation.models.studies import Study
+from evaluation.scoring.tables import system_name
 from ml.statistics.planner import SIGNIFICANCE
 from ml.statistics.ratings import HUMAN
 from projects.languages import localized
@@ -16,7 +17,8 @@ FEW_EVALUATORS = 5
 
 
 def system_label(name: str) -> str:
-    return _("Human references") if name == HUMAN else name
+    people = _("Human references")
+    return people if name == HUMAN else system_name(name, [people, _("the human references")])
 
 
 def ranked(result: Result) -> dict[str, Any]:
@@ -45,8 +47,8 @@ def _judge(result: Result, pair: Mapping[str, Any]) -> str:
     a, b = (pair["a"], pair["b"]) if pair["difference"] >= 0 else (pair["b"], pair["a"])
     names = {HUMAN: _("the human references")}
     details = {
-        "a": names.get(a, a),
-        "b": names.get(b, b),
+        "a": names.get(a) or system_label(a),
+        "b": names.get(b) or system_label(b),
         "a_mean": result["systems"][a]["mean"],
         "b_mean": result["systems"][b]["mean"],
     }

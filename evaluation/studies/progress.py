@@ -62,10 +62,21 @@ def evaluators_short(study: Study) -> int:
     return max([0, *(count - len(available - barred[clip]) for clip, count in slots)])
 
 
+def clips_have_changed(study: Study) -> bool:
+    """Whether a clip has left the study, or come back, since its analysis."""
+    if not study.analysis:
+        return False
+    withheld = sorted(study.clips.exclude(pk__in=clips_in_use(study)).values_list("pk", flat=True))
+    if "withheld" in study.analysis:
+        return withheld != study.analysis["withheld"]
+    return len(withheld) != study.analysis["sheets"]["withheld_clips"]  # Stored by version 1.0.
+
+
 def analysis_is_stale(study: Study) -> bool:
     if not (study.analysis and study.analysed_at):
         return counted_sheets(study).exists()
     return (
-        sheets_in_use(study).filter(submitted_at__gt=study.analysed_at).exists()
+        clips_have_changed(study)
+        or sheets_in_use(study).filter(submitted_at__gt=study.analysed_at).exists()
         or counted_sheets(study).count() != study.analysis["sheets"]["counted"]
     )

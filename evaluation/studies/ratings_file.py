@@ -2,29 +2,37 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
+from annotation.formats.choosing import SUSPECT_ROWS, ColumnChoice, one_clip_warning
 from annotation.formats.tables import Record, read_table
 from ml.errors import InputError
 from ml.statistics.ratings import HUMAN, Rating
 
 COLUMNS = {
-    "clip": ["file_name", "audio", "片段", "音频"],
-    "system": ["model", "系统"],
-    "caption": ["描述"],
-    "evaluator": ["rater", "listener", "annotator", "评测员"],
+    "clip": ["file_name", "file", "audio", "wav", "sound", "片段", "音频"],
+    "system": ["model", "method", "系统"],
+    "caption": ["text", "sentence", "描述"],
+    "evaluator": ["rater", "listener", "annotator", "worker", "judge", "participant", "评测员"],
     "score": ["rating", "评分", "分数"],
     "item": [],
     "evaluator_marks": [],
     "generated": [],
 }
-OPTIONAL = ("item", "evaluator_marks", "generated")
+OPTIONAL = ("caption", "item", "evaluator_marks", "generated")
 NO_SCORE = {"", "-", "na", "n/a", "#n/a", "nan", "none", "null"}
+LONGEST_NAME = 10_000
 
 # Three digits after the mark could as well be thousands, but no score is 3,000.
-_NUMBER = re.compile(r"[+-]?\d{1,6}([.,](\d{1,2}|000+))?([eE][+-]?0+)?")
+_NUMBER = r"(?P<number>[+-]?(0[.,]\d+|\d{1,6}([.,](\d{1,2}|000+|\d{4,}))?)([eE][+-]?0+)?)"
+_LABEL = r"[^\W\d][^\d]*"
+# A number, alone or with its label: `4`, `4 - Good`, `Good (4)`.
+_SCORES = [
+    re.compile(pattern)
+    for pattern in (rf"{_NUMBER}([\s.:=()–—-]+{_LABEL})?", rf"{_LABEL}\({_NUMBER}\)")
+]
 
 Numbered = list[tuple[int, Rating]]  # Each with its row.
 
@@ -35,6 +43,7 @@ class RatingsFile:
     marked: set[str]  # Evaluators who failed checks or rushed.
     is_generated: bool
     warnings: list[InputError]
+    columns: ColumnChoice
 
 
 class Spellings(dict[str, str]):
@@ -46,20 +55,33 @@ class Spellings(dict[str, str]):
         return self[text]
 
 
-def read_ratings(path: Path, encoding: str | None = None) -> RatingsFile:
-    records = read_table(path, COLUMNS, optional=OPTIONAL, encoding=encoding)
+def read_ratings(
+    path: Path, encoding: str | None = None, mapping: Mapping[str, str] | None = None
+) -> RatingsFile:
+    """`mapping` gives the roles of unclear columns, by heading."""
+    table = read_table(path, COLUMNS, optional=OPTIONAL, encoding=encoding, mapping=mapping)
+    records, warnings = [], table.warnings
+    for record in table:
+        if max(map(len, record.cells.values())) <= LONGEST_NAME:
+            records.append(record)
+        else:
+            where = {"name": path.name, "row": record.row}
+            warnings.append(
+                InputError("%(name)s, row %(row)s was left out: a cell is far too long.", **where)
+            )
     spellings = Spellings()
     ratings = [_rating(path.name, record, spellings) for record in records]
     if all(rating.score is None for rating in ratings):
         raise InputError("%(name)s has no ratings.", name=path.name)
     marked = {spellings[record["evaluator"]] for record in records if record.get("evaluator_marks")}
     by_row = [(record.row, rating) for record, rating in zip(records, ratings, strict=True)]
-    checks = (_missing_scores, _doubled_scores, _doubled_names)
+    checks = (_one_clip, _missing_scores, _doubled_scores, _doubled_names)
     return RatingsFile(
         ratings,
         marked,
         is_generated=any(record.get("generated").casefold() == "true" for record in records),
-        warnings=[warning for check in checks for warning in check(path.name, by_row)],
+        warnings=warnings + [warning for check in checks for warning in check(path.name, by_row)],
+        columns=table.columns,
     )
 
 
@@ -75,7 +97,7 @@ def _rating(name: str, record: Record, spellings: Spellings) -> Rating:
     return Rating(
         clip=spellings[record["clip"]],
         system=HUMAN if _letters(record["system"]) == HUMAN else spellings[record["system"]],
-        item=spellings[record.get("item") or record["caption"]],
+        item=spellings[record.get("item") or record.get("caption")],
         evaluator=spellings[record["evaluator"]],
         score=_score(name, record),
     )
@@ -89,7 +111,7 @@ def _score(name: str, record: Record) -> float | None:
     text = unicodedata.normalize("NFKC", record["score"])
     if text.casefold() in NO_SCORE:
         return None
-    if not _NUMBER.fullmatch(text):
+    if not (match := _SCORES[0].fullmatch(text) or _SCORES[1].fullmatch(text)):
         raise InputError(
             "%(name)s, row %(row)s: “%(score)s” is not a score. Write a number such as 3 or 2.5, "
             "or leave the cell empty.",
@@ -97,7 +119,12 @@ def _score(name: str, record: Record) -> float | None:
             row=record.row,
             score=text[:40],
         )
-    return float(text.replace(",", "."))
+    return float(match["number"].replace(",", "."))
+
+
+def _one_clip(name: str, ratings: Numbered) -> Iterator[InputError]:
+    if len(ratings) >= SUSPECT_ROWS and len({rating.clip for _, rating in ratings}) == 1:
+        yield one_clip_warning(name, len(ratings), ratings[0][1].clip, "clip")
 
 
 def _missing_scores(name: str, ratings: Numbered) -> Iterator[InputError]:

@@ -15,6 +15,7 @@ from evaluation.studies.progress import clips_in_use
 from evaluation.studies.tables import evaluators_table, metrics_table, result_tables
 from ml.metrics.names import LABELS, headline
 from ml.metrics.results import Reason
+from ml.statistics.ratings import HUMAN
 
 PLOTTED = ("semantic", "cider_d", "rouge_l", "bleu_4")
 
@@ -45,10 +46,12 @@ def study_section(
     key = (
         f"study-plots:{study.seed}:{study.analysed_at:%Y%j%H%M%S%f}:{bool(metric)}:{get_language()}"
     )
+    deleted = list(_deleted_systems(study, analysis))
     return {
         "study": study,
         "verdict": verdict(analysis["all"]),
-        "cautions": list(cautions(analysis)),
+        "cautions": [*deleted, *cautions(analysis)],
+        "has_deleted_systems": bool(deleted),
         "methods": methods(study, analysis),
         "parts": parts,
         "tables": [table for tables in parts.values() for table in tables],
@@ -60,6 +63,16 @@ def study_section(
         "signatures": sorted(column["signature"] for column in metrics["columns"].values()),
         "disagreements": _disagreements(study, metrics, metric) if metric else [],
     }
+
+
+def _deleted_systems(study: Study, analysis: Mapping[str, Any]) -> Iterator[str]:
+    """Version 1.0 let a study's system be deleted, and its name be given to another."""
+    kept = {HUMAN, *study.systems.values_list("name", flat=True)}
+    for name in sorted(analysis["all"]["systems"].keys() - kept):
+        yield _(
+            "The system %(name)s of this study has been deleted. A system that has its name now "
+            "is another one."
+        ) % {"name": name}
 
 
 def _plots(study: Study, analysis: Mapping[str, Any]) -> dict[str, Any]:

@@ -30,7 +30,7 @@ class Failures(float):
 
 
 def result_tables(result: Result, suffix: str = "", title: str = "%s") -> list[Table]:
-    systems = {system_label(name): system for name, system in ranked(result).items()}
+    systems = ranked(result)
     pairs, scale = result["comparisons"], result["scale"]
     means = Table(
         f"study-means{suffix}",
@@ -41,7 +41,13 @@ def result_tables(result: Result, suffix: str = "", title: str = "%s") -> list[T
         ],
         [
             [
-                *(name, Estimate(s["mean"], s["ci95"]), s["items"], s["ratings"], s["missing"]),
+                *(
+                    system_label(name),
+                    Estimate(s["mean"], s["ci95"]),
+                    s["items"],
+                    s["ratings"],
+                    s["missing"],
+                ),
                 *(Share(s["distribution"][score] / s["ratings"]) for score in scale),
             ]
             for name, s in systems.items()
@@ -81,7 +87,7 @@ def result_tables(result: Result, suffix: str = "", title: str = "%s") -> list[T
         ],
         [
             [
-                name,
+                system_label(name),
                 ", ".join(f"{n} ({items})" for n, items in _by_count(s["items_by_rating_count"])),
                 *(_as(Share, s["raw_agreement"]), s["fleiss_kappa"]),
                 *(s["kappa_by_score"][score] for score in scale),

@@ -30,6 +30,7 @@ def score_captions(
     progress: Progress = silently,
 ) -> CaptionScores:
     """No reference is left out here, so the protocol only chooses how BLEU is smoothed."""
+    options = options.fitted_to(text for item in items for text in item.references)
     texts = {text for item in items for text in [item.caption, *item.references]}
     sentences = {text: Sentence.of(text, options.tokenizer) for text in texts}
     turns = []

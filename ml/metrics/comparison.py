@@ -1,6 +1,6 @@
 """Scores systems beside people and the two controls, and tests the gaps between them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import chain
 
 import numpy as np
@@ -28,6 +28,15 @@ def compare(
     progress: Progress = silently,
 ) -> Comparison:
     """`references` and each system are keyed by clip. A clip that a system skipped scores 0."""
+    fitted = options.fitted_to(each.text for clip in references.values() for each in clip)
+    if fitted != options:
+
+        def cut(sentences: Iterable[Sentence]) -> list[Sentence]:
+            return [Sentence.of(each.text, fitted.tokenizer) for each in sentences]
+
+        references = {clip: cut(own) for clip, own in references.items()}
+        systems = {n: dict(zip(own, cut(own.values()), strict=True)) for n, own in systems.items()}
+        return compare(references, systems, [*map(cut, train)], fitted, progress)
     usable = _usable(references, options)
     clips, clip_references = list(usable), list(usable.values())
 
@@ -77,6 +86,7 @@ def compare(
             scores if count else {},
             dict(zip(scorer.columns, intervals, strict=False)),
             repetition(captions, () if kind == "human" else every_reference),
+            _copies(captions, clip_references) if kind == "system" else 0,
         )
 
     return Comparison(
@@ -108,6 +118,11 @@ def dealt_wrongly(captions: Sequence[Sentence]) -> list[Sentence]:
     giver = np.empty_like(cycle)
     giver[cycle] = np.roll(cycle, 1)
     return [captions[index] for index in giver]
+
+
+def _copies(captions: Sequence[Sentence], references: Sequence[References]) -> int:
+    pairs = zip(captions, references, strict=True)
+    return sum(any(caption.tokens == each.tokens for each in own) for caption, own in pairs)
 
 
 def _spoken(references: References) -> list[Sentence]:

@@ -1,7 +1,7 @@
 """How a run scores, and what of that turns out to be possible."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib.metadata import version
 
 from ml.errors import InputError
@@ -11,7 +11,7 @@ from ml.metrics.scorer import Scorer
 from ml.metrics.semantic import Semantic
 from ml.metrics.sentences import References, Sentence
 from ml.progress import Progress
-from ml.tokens import Tokenizer, is_han
+from ml.tokens import Tokenizer, is_han, is_unspaced
 
 
 @dataclass(frozen=True)
@@ -20,6 +20,11 @@ class Options:
     tokenizer: Tokenizer = "word"
     metrics: Sequence[str] = WORD_METRICS
     model: str = ""  # For `semantic`; empty for the configured one.
+
+    def fitted_to(self, references: Iterable[str]) -> "Options":
+        """In a script without spaces, such as Japanese or Thai, characters stand for words."""
+        is_uncut = self.tokenizer == "word" and is_unspaced(list(references))
+        return replace(self, tokenizer="char") if is_uncut else self
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 import numpy as np
 
 from ml.metrics.bleu import Floats
-from ml.metrics.results import PERMUTATIONS, RESAMPLES
+from ml.metrics.results import PERMUTATIONS, RESAMPLES, TIE
 
 ROUNDS_AT_ONCE = 250  # Bounds the memory for the weights.
 
@@ -50,7 +50,8 @@ class Resampling:
         )
         observed = np.abs(self.score(first) - self.score(second))
         # The margin keeps rounding from breaking an exact tie.
-        return (1 + (np.abs(chance) >= observed - 1e-9).sum(axis=0)) / (1 + PERMUTATIONS)
+        p = (1 + (np.abs(chance) >= observed - 1e-9).sum(axis=0)) / (1 + PERMUTATIONS)
+        return np.where(observed < TIE, 1.0, p)
 
 
 def holm(p: Floats) -> Floats:

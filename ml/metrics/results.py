@@ -12,6 +12,7 @@ HUMAN, DEAF = "human", "deaf"
 SIGNIFICANCE = 0.05
 RESAMPLES = 2000
 PERMUTATIONS = 10_000
+TIE = 0.0005  # A smaller difference prints as 0.000, and COCO's smoothing alone can make one.
 FORMAT = 1  # Of `Comparison.as_stored`.
 
 
@@ -21,6 +22,10 @@ def system_key(name: str) -> str:
 
 def shuffled_key(name: str) -> str:
     return f"shuffled:{name}"
+
+
+def is_mostly_copied(copies: int, captions: int) -> bool:
+    return copies > max(1, captions / 2)
 
 
 class Reason(NamedTuple):
@@ -57,6 +62,7 @@ class Row:
     scores: dict[str, float]
     intervals: dict[str, list[float]]  # Empty with a single clip.
     repetition: Repetition
+    copies: int = 0  # How many of a system's captions equal one of their clip's references.
 
 
 @dataclass(frozen=True)
@@ -72,7 +78,7 @@ class Gap:
 
     @property
     def is_clear(self) -> bool:
-        return self.p < SIGNIFICANCE
+        return self.p < SIGNIFICANCE and abs(self.difference) >= TIE
 
 
 @dataclass(frozen=True)

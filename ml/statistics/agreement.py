@@ -43,6 +43,21 @@ def krippendorff_alpha(counts: np.ndarray) -> float:
     return float(krippendorff.alpha(value_counts=counts, level_of_measurement="ordinal"))
 
 
+def interval_alpha(ratings: Columns) -> float:
+    """Krippendorff's alpha for squared differences.
+
+    From sums of squares, since the library's tables grow with the square of the distinct scores.
+    """
+    _, items, sizes = np.unique(ratings.item, return_inverse=True, return_counts=True)
+    _rated_twice(sizes[:, None])
+    means = np.bincount(items, ratings.score) / sizes
+    paired = sizes[items] >= 2
+    scores, size = ratings.score[paired], sizes[items][paired]
+    _varied(np.unique(scores, return_counts=True)[1][None])
+    within = np.mean((scores - means[items][paired]) ** 2 * size / (size - 1))
+    return float(1 - within / scores.var(ddof=1))
+
+
 def _disagreement(counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Per score, the variance within items and the variance that chance would give.
 

@@ -26,7 +26,8 @@ def analyse(ratings: Sequence[Rating], scale: Sequence[float] = ()) -> dict[str,
     """`scale` lists the scores that were on offer; without it, those that were given."""
     columns = Columns.by_system(ratings)
     scale = sorted({*scale, *(rating.score for rating in ratings if rating.score is not None)})
-    _check_size(len(columns), len(scale))
+    _check_size(len(columns))
+    is_fine = _is_fine(scale)
     # People first, then the best system, so that a comparison reads "a is ahead of b".
     order = sorted(columns, key=lambda name: (name != HUMAN, -columns[name].score.mean(), name))
     columns = {name: columns[name] for name in order}
@@ -38,9 +39,10 @@ def analyse(ratings: Sequence[Rating], scale: Sequence[float] = ()) -> dict[str,
         "ratings": len(given),
         "missing": missing.total(),
         "unrated_systems": sorted(missing.keys() - columns.keys()),
-        "scale": [_label(score) for score in scale],
+        "level": "interval" if is_fine else "ordinal",
+        "scale": [_label(score) for score in ((scale[0], scale[-1]) if is_fine else scale)],
         "systems": {
-            name: _describe(own, scale) | {"missing": missing[name]}
+            name: _describe(own, scale, is_fine) | {"missing": missing[name]}
             for name, own in columns.items()
         },
         "comparisons": compare_all(columns),
@@ -90,20 +92,38 @@ def _t_test(a: np.ndarray, b: np.ndarray) -> float:
     return float(ttest_ind(a, b)[1])
 
 
-def _describe(ratings: Columns, scale: Sequence[float]) -> dict[str, Any]:
-    counts = agreement.score_counts(ratings, scale)
-    per_item = Counter(counts.sum(axis=1).tolist())
-    labels = [_label(score) for score in scale]
+def _describe(ratings: Columns, scale: Sequence[float], is_fine: bool) -> dict[str, Any]:
+    per_item = Counter(np.unique(ratings.item, return_counts=True)[1].tolist())
     result: dict[str, Any] = {
         "mean": float(ratings.score.mean()),
         "ratings": len(ratings.score),
-        "items": len(counts),
+        "items": per_item.total(),
         "items_by_rating_count": {str(count): per_item[count] for count in sorted(per_item)},
-        "distribution": dict(zip(labels, counts.sum(axis=0).tolist(), strict=True)),
     }
     with null_if_undefined(result, "ci95"):
         # The true mean lies on the scale, so cutting the interval there loses no coverage.
         result["ci95"] = np.clip(clustered_mean(ratings).ci95, scale[0], scale[-1]).tolist()
+    return (
+        _with_fine_agreement(result, ratings)
+        if is_fine
+        else _with_agreement(result, ratings, scale)
+    )
+
+
+def _with_fine_agreement(result: dict[str, Any], ratings: Columns) -> dict[str, Any]:
+    with null_if_undefined(result, "raw_agreement", "fleiss_kappa"):
+        raise UndefinedError(phrase("On so fine a scale, equal scores are mostly chance."))
+    with null_if_undefined(result, "krippendorff_alpha"):
+        result["krippendorff_alpha"] = agreement.interval_alpha(ratings)
+    return result | {"distribution": {}, "kappa_by_score": {}}
+
+
+def _with_agreement(
+    result: dict[str, Any], ratings: Columns, scale: Sequence[float]
+) -> dict[str, Any]:
+    counts = agreement.score_counts(ratings, scale)
+    labels = [_label(score) for score in scale]
+    result["distribution"] = dict(zip(labels, counts.sum(axis=0).tolist(), strict=True))
     with null_if_undefined(result, "raw_agreement"):
         result["raw_agreement"] = agreement.raw_agreement(counts)
     with null_if_undefined(result, "fleiss_kappa"):
@@ -124,16 +144,16 @@ def _label(score: float) -> str:
     return f"{score:.10g}"
 
 
-def _check_size(systems: int, scores: int) -> None:
+def _is_fine(scale: Sequence[float]) -> bool:
+    """Whether it has too many steps for categories, also where only a few of them were used."""
+    steps = np.diff(scale)
+    return len(steps) > 1 and round(steps.sum() / steps.min()) >= MAX_SCORES
+
+
+def _check_size(systems: int) -> None:
     if systems > MAX_SYSTEMS:
         raise InputError(
             "The ratings name %(count)s systems; at most %(limit)s can be compared.",
             count=systems,
             limit=MAX_SYSTEMS,
-        )
-    if scores > MAX_SCORES:
-        raise InputError(
-            "The ratings use %(count)s different scores; a scale can have at most %(limit)s.",
-            count=scores,
-            limit=MAX_SCORES,
         )

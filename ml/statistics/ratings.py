@@ -1,7 +1,7 @@
 """Ratings as plain values, and as the columns that the statistics read."""
 
-from collections.abc import Hashable, Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Container, Hashable, Iterable, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -41,6 +41,11 @@ class Columns:
             system: cls(clip[own], item[own], evaluator[own], score[own])
             for system, own in rows.items()
         }
+
+
+def without_evaluators(ratings: Iterable[Rating], names: Container[str]) -> list[Rating]:
+    """Their ratings count as missing: they were asked for, and cannot be used."""
+    return [replace(each, score=None) if each.evaluator in names else each for each in ratings]
 
 
 def numbered(names: Sequence[Hashable]) -> np.ndarray:

@@ -1,25 +1,31 @@
 from collections.abc import Mapping, Sequence
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 import click
 
+from annotation.formats.choosing import parse_mapping
 from evaluation.studies.ratings_file import read_ratings
 from ml.statistics.analysis import analyse
+from ml.statistics.ratings import without_evaluators
 from ml.statistics.undefined import reasons_in
-from webapp.terminal import json_option, print_json, print_table, warn
+from webapp.terminal import column_option, json_option, print_json, print_table, tell, warn
 
 
 @click.command()
 @click.argument("ratings", type=click.Path(path_type=Path))
 @click.option("--encoding", help="The file's encoding, if it is not recognised.")
+@column_option
 @json_option
-def command(ratings: Path, encoding: str | None, as_json: bool) -> None:
+def command(ratings: Path, encoding: str | None, columns: tuple[str, ...], as_json: bool) -> None:
     """Analyse a table with the columns clip, system, caption, evaluator and score.
 
     References have the system "human". An item column keeps identical captions apart.
+    The roles for --column are these columns' names.
     """
-    file = read_ratings(ratings, encoding)
+    file = read_ratings(ratings, encoding, parse_mapping(columns))
+    tell(file.columns.notice())
     for warning in file.warnings:
         warn(warning)
     result = analyse(file.ratings)
@@ -28,9 +34,9 @@ def command(ratings: Path, encoding: str | None, as_json: bool) -> None:
         result["generated"] = True
     if file.marked:
         result["marked_evaluators"] = sorted(file.marked)
-        result["trusted"] = analyse([r for r in file.ratings if r.evaluator not in file.marked])
+        result["trusted"] = analyse(without_evaluators(file.ratings, file.marked))
     if as_json:
-        print_json(result)
+        print_json(result | {"columns": [asdict(file.columns)]})
         return
     _print(result)
     if file.marked:
@@ -54,10 +60,13 @@ def _print(result: Mapping[str, Any]) -> None:
             for name, s in systems.items()
         ],
     )
-    print_table(
-        ["System", *(f"Kappa on {score}" for score in result["scale"])],
-        [[name, *map(_figure, s["kappa_by_score"].values())] for name, s in systems.items()],
-    )
+    if result["level"] == "ordinal":
+        print_table(
+            ["System", *(f"Kappa on {score}" for score in result["scale"])],
+            [[name, *map(_figure, s["kappa_by_score"].values())] for name, s in systems.items()],
+        )
+    else:
+        click.echo("The scale is fine, so alpha is for intervals.")
     if pairs:
         print_table(
             ["System", "Against", "Difference", "95% interval", "p, clustered", "p, t-test"],

@@ -9,7 +9,7 @@ from annotation.formats.names import has_media_suffix
 from ml.captioners.cues import SUBTITLES, WINDOW_COLUMNS, Cue, check_window, window_row
 from ml.captioners.folder import load_model
 from ml.errors import InputError
-from projects.spreadsheets import ENCODING, write_csv
+from projects.spreadsheets import DCASE_ENCODING, write_csv
 from webapp.terminal import json_option, print_json, progress_bar, warn
 
 Captioned = Sequence[tuple[str, Sequence[Cue]]]
@@ -47,7 +47,7 @@ def command(
     captioned = _caption(model, files, window)
     if out and captioned:
         text = subtitles(captioned[0][1]) if subtitles else _table(captioned, window)
-        out.write_text(text, "utf-8" if subtitles else ENCODING, newline="")
+        out.write_text(text, "utf-8" if subtitles else DCASE_ENCODING, newline="")
     if as_json:
         rows = [window_row(name, cue) for name, cues in captioned for cue in cues]
         print_json({"captions": [dict(zip(WINDOW_COLUMNS, row, strict=True)) for row in rows]})

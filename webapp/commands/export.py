@@ -35,7 +35,7 @@ def command(
     layout = layout or _BY_SUFFIX.get(path.suffix.lower(), "csv")
     audio = layout == AUDIOFOLDER if audio is None else audio
     dataset = open_dataset(actor=operator_of(slug), layout=layout, with_audio=audio, **choices)
-    corpus = dataset.corpus
+    corpus, is_one_file = dataset.corpus, False
     path.parent.mkdir(parents=True, exist_ok=True)
     with progress_bar() as progress:
         if path.suffix.lower() == ".zip":
@@ -45,7 +45,9 @@ def command(
                 raise click.ClickException(f"{path} is in the way. Name a new or an empty folder.")
             dataset.write_folder(path, progress)
         else:
-            corpus = _write_one_file(dataset, path)
+            corpus, is_one_file = _write_one_file(dataset, path), True
+    for warning in dataset.warnings(as_one_file=is_one_file):
+        warn(warning)
     captions = sum(len(clip.captions) for clip in corpus.clips)
     recordings = sum(bool(clip.media) for clip in corpus.clips) if audio else 0
     if audio and recordings < len(corpus.clips):

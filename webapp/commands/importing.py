@@ -4,6 +4,7 @@ from typing import Any
 import click
 from django.core.exceptions import ValidationError
 
+from annotation.formats.choosing import ColumnChoice, parse_mapping
 from annotation.importing.actions import undo_import
 from annotation.importing.report import Outcome, Report
 from annotation.importing.work import import_paths
@@ -11,7 +12,15 @@ from projects.errors import explain
 from projects.models import Member
 from projects.spreadsheets import ENCODING
 from webapp.commands.operating import operator_of, working
-from webapp.terminal import json_option, print_json, print_table, progress_bar, warn
+from webapp.terminal import (
+    column_option,
+    json_option,
+    print_json,
+    print_table,
+    progress_bar,
+    tell,
+    warn,
+)
 
 WARNINGS = (Outcome.AMBIGUOUS, Outcome.WARNING, Outcome.SKIPPED, Outcome.SILENT, Outcome.DUPLICATE)
 WARNINGS_SHOWN = 20  # Of each kind.
@@ -23,15 +32,11 @@ WARNINGS_SHOWN = 20  # Of each kind.
 @click.option("--language", default="", help="Of captions that name none. [default: the project's]")
 @click.option("--split", default="", help="For clips that have none.")
 @click.option("--scene", default="", help="For clips that have none.")
-@click.option("--encoding", default="", help="Of the label files. [default: recognised]")
-@click.option("--cut", type=float, metavar="SECONDS", help="Cut longer recordings into clips.")
 @click.option(
-    "--column",
-    "columns",
-    multiple=True,
-    metavar="HEADING=ROLE",
-    help="What an unclear column holds, such as Notes=caption; may be repeated.",
+    "--encoding", default="", help="Of label files and names in zips. [default: recognised]"
 )
+@click.option("--cut", type=float, metavar="SECONDS", help="Cut longer recordings into clips.")
+@column_option
 @click.option("--dry-run", is_flag=True, help="Show what would happen, and store nothing.")
 @click.option(
     "--report",
@@ -57,9 +62,7 @@ def command(
     if undo is not None:
         _undo(actor, undo)
         return print_json({"undone": undo}) if as_json else click.echo(f"Undid import {undo}.")
-    if not all("=" in column for column in columns):
-        raise click.UsageError("--column takes HEADING=ROLE, such as Notes=caption.")
-    mapping = {"*": dict(column.rsplit("=", 1) for column in columns)} if columns else {}
+    mapping = {"*": parse_mapping(columns)} if columns else {}
     try:
         with progress_bar() as progress:
             batch, report = import_paths(
@@ -70,6 +73,7 @@ def command(
     if report_file:
         with report_file.open("w", encoding=ENCODING, newline="") as stream:
             report.write(stream)
+    _print_columns(report)
     _print_warnings(report)
     if as_json:
         print_json({"import": batch.pk, **report.summary()})
@@ -86,6 +90,13 @@ def _undo(actor: Member, number: int) -> None:
         raise click.ClickException(f"There is no import {number} in {actor.project.slug}.")
     with working():
         undo_import(actor=actor, batch=batch)
+
+
+def _print_columns(report: Report) -> None:
+    for table in report.tables:
+        if "layout" in table:
+            roles = [(column["heading"], column["role"]) for column in table["columns"]]
+            tell(ColumnChoice.of(table["name"], roles).notice())
 
 
 def _print_warnings(report: Report) -> None:

@@ -1,8 +1,10 @@
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 import click
 
+from annotation.formats.choosing import ColumnChoice, parse_mapping
 from evaluation.scoring import files
 from evaluation.scoring.findings import Findings
 from ml.metrics.names import LABELS, METRICS, PROTOCOLS, default_metrics, parse_metrics
@@ -10,9 +12,17 @@ from ml.metrics.options import Options
 from ml.metrics.results import Comparison, Row
 from ml.tokens import TOKENIZERS
 from projects.spreadsheets import ENCODING, write_csv
-from webapp.terminal import json_option, print_json, print_table, progress_bar, warn
+from webapp.terminal import (
+    column_option,
+    json_option,
+    print_json,
+    print_table,
+    progress_bar,
+    tell,
+    warn,
+)
 
-FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+FILE = click.Path(exists=True, path_type=Path)
 ROW_NAMES = {"human": "Human", "system": "Candidates", "shuffled": "Shuffled", "deaf": "Deaf"}
 
 
@@ -30,6 +40,8 @@ ROW_NAMES = {"human": "Human", "system": "Candidates", "shuffled": "Shuffled", "
 @click.option("--train-split", default="", help="The split of --train.  [default: train]")
 @click.option("--language", default="", help="Where a file has captions in several languages.")
 @click.option("--encoding", help="The files' text encoding, if it is not recognised.")
+@column_option
+@click.option("--with-generated", is_flag=True, help="Let a machine's captions be references.")
 @click.option(
     "--per-clip",
     type=click.Path(dir_okay=False, writable=True, path_type=Path),
@@ -42,10 +54,14 @@ def command(
     metrics: str | None,
     model: str,
     per_clip: Path | None,
+    columns: tuple[str, ...],
     as_json: bool,
     **sources: Any,
 ) -> None:
-    """Score captions against the references in a label file, beside people and two controls."""
+    """Score captions against the references in a label file, beside people and two controls.
+
+    The roles for --column are file_name, reference, caption_predicted, and those of `import`.
+    """
     if per_clip and not per_clip.parent.is_dir():
         raise click.BadParameter(f"There is no folder {per_clip.parent}.", param_hint="--per-clip")
     if per_clip and per_clip.resolve() in {
@@ -54,8 +70,15 @@ def command(
         raise click.BadParameter("That would overwrite an input.", param_hint="--per-clip")
     chosen = default_metrics() if metrics is None else parse_metrics(metrics)
     options = Options(protocol, tokenizer, chosen, model)
+    choices: list[ColumnChoice] = []
+
+    def note(choice: ColumnChoice) -> None:
+        choices.append(choice)
+        tell(choice.notice())
+
+    inputs = files.Sources(**sources, columns=parse_mapping(columns))
     with progress_bar() as progress:
-        result = files.score_files(files.Sources(**sources), options, warn, progress)
+        result = files.score_files(inputs, options, warn, progress, note)
 
     findings = Findings(result)
     said = [findings.verdict()] * bool(result.systems) + findings.call_outs()
@@ -63,10 +86,10 @@ def command(
         for finding in said:
             if finding.tone == "warning":
                 warn(finding.text)
-        print_json(files.as_json(result))
+        print_json(files.as_json(result) | {"columns": [*map(asdict, choices)]})
     else:
+        click.echo("\n".join(finding.text for finding in said))  # Before any number is quoted.
         _print_scores(result)
-        click.echo("\n".join(finding.text for finding in said))
     if per_clip:
         _write_per_clip(per_clip, result)
 

@@ -3,7 +3,7 @@ from django.urls import reverse
 
 from captioning.snapshots.freezing import take_snapshot
 from evaluation.models.scores import Leaderboard
-from evaluation.scoring.leaderboards import score_snapshot
+from evaluation.scoring.leaderboards import leaderboards_of, score_snapshot
 from ml.errors import InputError
 from tests.evaluation.scoring.boards import EARS, PARROT, add, make_leaderboard, rows_of
 from tests.factories import api_of, client_of, make_clip
@@ -44,17 +44,20 @@ def test_other_settings_and_a_missing_model(admin, leaderboard, run_jobs, monkey
     settings = {"snapshot": 1, "split": "dev", "protocol": "coco", "tokenizer": "char"}
     client = client_of(admin)
     url = reverse("scoring:settings", args=["ward", leaderboard.pk])
-    waiting = client.post(url, settings | {"metrics": ["rouge_l", "semantic"]}, follow=True)
-    assert "have changed since" in waiting.text
+    first = list(leaderboard.scores.values())
+    other = client.post(url, settings | {"metrics": ["rouge_l", "semantic"]}).url
     run_jobs()
-    page = client.get(leaderboard.get_absolute_url()).text
+    page = client.get(other).text
     assert "rouge_l|protocol:coco|tok:char" in page
     assert "could not be loaded" in page
-    assert set(leaderboard.scores.values_list("metric", flat=True)) == {"rouge_l"}
+    scores = leaderboards_of(admin.project).get(protocol="coco").scores
+    assert set(scores.values_list("metric", flat=True)) == {"rouge_l"}
+    assert first and list(leaderboard.scores.values()) == first
 
-    client.post(url, settings | {"metrics": ["semantic"]})
+    waiting = client.post(url, settings | {"metrics": ["semantic"]}, follow=True)
+    assert "have changed since" in waiting.text
     run_jobs()
-    assert "Nothing could be scored" in client.get(leaderboard.get_absolute_url()).text
+    assert "Nothing could be scored" in client.get(other).text
 
 
 @pytest.mark.parametrize(

@@ -24,7 +24,7 @@ def test_later_changes_do_not_reach_an_open_study(admin, systems):
     study = make_study(admin, systems)
     before = list(items(study).values_list("system", "text"))
     admin.project.captions.first().revise(text="Something else", answers={}, by=None)
-    systems[0].delete()
+    systems[0].captions.update(text="Something else")
     assert list(items(study).values_list("system", "text")) == before
 
 

@@ -5,6 +5,7 @@ from click.testing import CliRunner
 
 from evaluation.studies.ratings_file import read_ratings
 from ml.errors import InputError
+from webapp.cli import main
 from webapp.commands.agreement import command
 
 HEADER = "clip,system,caption,evaluator,score\n"
@@ -93,3 +94,43 @@ def test_a_name_in_two_spellings_is_warned_of(saved, name):
 def test_bad_input_names_the_file_the_row_and_the_cause(saved, text, cause):
     with pytest.raises(InputError, match=f"ratings.csv.*{cause}"):
         read_ratings(saved(text))
+
+
+def test_unclear_columns_are_named_with_the_flag_that_the_refusal_shows(saved):
+    clean = read_ratings(saved(HEADER + ROWS)).ratings
+    path = str(saved("wavname,audio type,text,listener_id,score\n" + ROWS))
+    refused = CliRunner().invoke(main, ["agreement", path])
+    assert refused.exit_code == 1 and "--column HEADING=system" in refused.stderr
+    run = CliRunner().invoke(main, ["agreement", path, "--column", "audio type=system", "--json"])
+    assert "listener_id → evaluator" in run.stderr
+    assert json.loads(run.stdout)["ratings"] == len(clean)
+    by_number = dict(zip("12345", HEADER.strip().split(","), strict=True))
+    assert read_ratings(saved(ROWS), mapping=by_number).ratings == clean
+
+
+def test_two_columns_that_fit_are_refused(saved):
+    with pytest.raises(InputError, match=r"could be evaluator: rater, listener.*--column"):
+        read_ratings(saved("clip,system,rater,listener,score\na,s,x,y,1\nb,s,y,x,2\n"))
+
+
+@pytest.mark.parametrize("written", ["{} - Good", "{}. 好", "Good ({})", "{} (so-so)", "{}=ok"])
+def test_a_score_may_carry_its_label_and_the_caption_may_be_absent(saved, written):
+    rows = "".join(f"a,gru,e{score},{written.format(score)}\n" for score in (4, 1))
+    ratings = read_ratings(saved("clip,system,evaluator,score\n" + rows)).ratings
+    assert [rating.score for rating in ratings] == [4, 1]
+
+
+def test_a_total_a_huge_cell_and_a_guessed_encoding_are_only_warnings(saved):
+    clean = read_ratings(saved(HEADER + ROWS)).ratings
+    more = f"c.wav,gru,{'x' * 200_000},ann,1\nTotal,,,,20\n"
+    file = read_ratings(saved(HEADER + ROWS + more, "gb18030"))
+    assert file.ratings == clean
+    for warning, cause in zip(file.warnings, ["a guess", "a total", "too long"], strict=True):
+        assert cause in str(warning)
+
+
+def test_marked_evaluators_ratings_count_as_missing_without_them(saved):
+    rows = "".join(f"{row},{'rushed' * ('bo' in row)}\n" for row in ROWS.splitlines())
+    path = saved(HEADER.replace("\n", ",evaluator_marks\n") + rows)
+    trusted = json.loads(CliRunner().invoke(command, [str(path), "--json"]).stdout)["trusted"]
+    assert (trusted["ratings"], trusted["missing"]) == (4, 4)

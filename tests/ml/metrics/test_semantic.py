@@ -1,4 +1,6 @@
 import pytest
+import transformers
+from safetensors.torch import load_file, save_file
 
 from ml.embeddings import DEFAULT_MODEL, load
 from ml.errors import InputError
@@ -88,3 +90,13 @@ def test_the_deaf_baseline_gets_the_sentence_that_suits_this_metric(semantic):
     assert chosen["bleu_4"] != chosen["semantic"]
     expected = [semantic([reference], chosen["semantic"])[0] for reference in ENGLISH]
     assert result.row("deaf").scores["semantic"] == pytest.approx(sum(expected) / 2, abs=1e-6)
+
+
+def test_a_sentence_model_that_lacks_weights_is_refused(tmp_path):
+    sizes = {"hidden_size": 8, "num_hidden_layers": 1, "num_attention_heads": 1, "vocab_size": 6}
+    transformers.BertModel(transformers.BertConfig(**sizes)).save_pretrained(tmp_path)
+    transformers.BertTokenizer().save_pretrained(tmp_path)
+    path = tmp_path / "model.safetensors"
+    save_file({k: v for k, v in load_file(path).items() if "query" not in k}, path)
+    with pytest.raises(InputError, match="lacks 2 of its weights"):
+        load(str(tmp_path))

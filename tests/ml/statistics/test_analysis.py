@@ -1,5 +1,6 @@
 import json
 
+import krippendorff
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -7,7 +8,6 @@ from hypothesis import strategies as st
 from scipy import stats
 from statsmodels.stats.weightstats import ttest_ind
 
-from ml.errors import InputError
 from ml.statistics.analysis import analyse
 from ml.statistics.ratings import Rating
 from ml.statistics.simulation import Design, Effects, simulate
@@ -77,9 +77,19 @@ def test_systems_that_each_had_one_evaluator_of_their_own_cannot_be_compared():
     assert analyse(ratings)["comparisons"][0]["p_clustered"] is None
 
 
-def test_a_slider_is_refused():
-    with pytest.raises(InputError, match="50 different scores"):
-        analyse([Rating("a", "gru", "", str(score), score) for score in range(50)])
+def test_a_slider_has_no_kappa_and_its_alpha_is_for_intervals():
+    table = np.random.default_rng(0).integers(0, 60, (3, 20)) + np.arange(20) * 2.0
+    table[1:, 0] = table[0, 5] = np.nan
+    ratings = [
+        Rating(str(clip), "gru", "", str(evaluator), score)
+        for (evaluator, clip), score in np.ndenumerate(table)
+        if not np.isnan(score)
+    ]
+    gru = analyse(ratings)["systems"]["gru"]
+    assert (gru["fleiss_kappa"], gru["kappa_by_score"]) == (None, {})
+    assert "fine a scale" in gru["undefined"]["fleiss_kappa"]
+    expected = krippendorff.alpha(table, level_of_measurement="interval")
+    assert gru["krippendorff_alpha"] == pytest.approx(expected)
 
 
 NAMES = st.sampled_from("abc")
