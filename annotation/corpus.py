@@ -40,6 +40,7 @@ class ClipRecord:
     offset: float | None = None
     licence: str = ""
     author: str = ""
+    original_name: str = ""  # Set in an export with audio, which may have to rename it.
 
     @property
     def end(self) -> float | None:

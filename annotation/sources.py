@@ -9,7 +9,8 @@ from django.db.models import Q, QuerySet
 from django.db.models.functions import Coalesce
 
 from annotation.corpus import CaptionRecord, ClipRecord, Corpus
-from annotation.models import Caption
+from annotation.models import Caption, Revision
+from annotation.models.translations import Translation
 from ml.errors import InputError
 from projects.models import Clip, Project
 
@@ -46,6 +47,18 @@ def generated_captions(project: Project) -> QuerySet[Caption]:
     return _counted(project).filter(_GENERATED)
 
 
+def outdated_translations(project: Project) -> set[int]:
+    """The ids of those whose original has been edited since. They count again once redone."""
+    edited = Revision.objects.filter(caption__project=project).values("caption")
+    rows = Translation.objects.filter(caption__translation_of__in=edited)
+    return {
+        row.caption_id
+        for row in rows.select_related("caption__translation_of").iterator()
+        if (original := row.caption.translation_of)
+        and original.wording_digest != row.original_digest
+    }
+
+
 def read_corpus(
     project: Project, snapshot_number: int | None = None, *, with_generated: bool = True
 ) -> Corpus:
@@ -58,12 +71,14 @@ def read_corpus(
         .exclude(Q() if with_generated else _GENERATED)
         .order_by("id")
         .values_list(
-            "clip_id", "text", "language", "words", "given_tokens", "answers",
+            "pk", "clip_id", "text", "language", "words", "given_tokens", "answers",
             Coalesce("member__pseudonym", "given_rater"), "origin",
         )
     )  # fmt: skip
-    for clip_id, text, language, words, *rest in rows.iterator(5000):
-        captions[clip_id].append(CaptionRecord(text, language, words.split(), *rest))
+    outdated = outdated_translations(project)
+    for pk, clip_id, text, language, words, *rest in rows.iterator(5000):
+        if pk not in outdated:
+            captions[clip_id].append(CaptionRecord(text, language, words.split(), *rest))
     withheld = Q(state=Clip.State.PRIVATE, state_before_private=Clip.State.ACTIVE)
     clips = project.clips.filter(Q(state=Clip.State.ACTIVE) | withheld).order_by("id")
     return Corpus([clip_record(row, captions[row["id"]]) for row in clips.values(*CLIP_COLUMNS)])

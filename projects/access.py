@@ -16,6 +16,10 @@ from projects.rows import row_with
 View = Callable[..., HttpResponseBase]
 
 
+class DeactivatedError(Http404):
+    """Its one argument is a sentence for the former member."""
+
+
 def signed_in_user(request: HttpRequest) -> User:
     if not isinstance(request.user, User):
         raise PermissionDenied
@@ -24,10 +28,14 @@ def signed_in_user(request: HttpRequest) -> User:
 
 def member_or_404(user: User, slug: str) -> Member:
     """To an outsider, a project looks the same whether or not it exists."""
-    condition = "slug = %s AND user_id = %s AND projects_member.is_active"
+    condition = "slug = %s AND user_id = %s"
     member = row_with(Member, "project", condition, slug, user.pk)
     if member is None:
         raise Http404
+    if not member.is_active:
+        raise DeactivatedError(
+            _("You were deactivated in this project. Ask its admin to let you back in.")
+        )
     member.user = user
     return member
 

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from django.core.exceptions import ValidationError
+from django.core.exceptions import RequestDataTooBig, ValidationError
 from rest_framework.generics import GenericAPIView
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -10,8 +10,17 @@ from rest_framework.views import exception_handler
 
 from ml.errors import InputError
 from projects.access import member_or_404, signed_in_user
-from projects.errors import disk_full_message, explain, is_disk_full
+from projects.errors import (
+    RETRY_SECONDS,
+    busy_message,
+    disk_full_message,
+    explain,
+    is_database_busy,
+    is_disk_full,
+    too_large_message,
+)
 from projects.models import Member, Role
+from projects.versions import ConflictError
 
 
 class ProjectAPIView(GenericAPIView):
@@ -37,6 +46,14 @@ class ProjectAPIView(GenericAPIView):
 
 
 def answer_error(error: Exception, context: dict[str, Any]) -> Response | None:
+    if isinstance(error, ConflictError):
+        return Response({"detail": explain(error), "version": error.version}, status=409)
+    if isinstance(error, RequestDataTooBig):
+        return Response({"detail": too_large_message()}, status=413)
+    if is_database_busy(error):
+        return Response(
+            {"detail": busy_message()}, 503, headers={"Retry-After": str(RETRY_SECONDS)}
+        )
     if isinstance(error, InputError | ValidationError):
         return Response({"detail": explain(error)}, status=400)
     if is_disk_full(error):

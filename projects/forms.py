@@ -9,7 +9,7 @@ from django.utils.translation import gettext_lazy as _
 from projects.languages import language_choices, language_name
 from projects.models import Project
 
-_SCENE_SEPARATORS = re.compile(r"[,，、;；]")
+_SEPARATORS = ",，、;；"
 
 
 class ProjectForm(forms.ModelForm):
@@ -39,11 +39,9 @@ class ProjectForm(forms.ModelForm):
         typed = self.cleaned_data["scenes"]
         # A scene that came from a file may have a comma in its name.
         known = [scene.name for scene in self.instance.scenes.all()] if self.instance.pk else []
-        whole = [name for name in known if _SCENE_SEPARATORS.search(name) and name in typed]
-        for name in whole:
-            typed = typed.replace(name, "")
-        names = (name.strip()[:200] for name in _SCENE_SEPARATORS.split(typed))
-        return [*whole, *filter(None, names)]
+        whole = [name for name in known if set(name) & set(_SEPARATORS)]
+        item = "|".join([*map(re.escape, whole), f"[^{_SEPARATORS}]+"])
+        return [name.strip()[:200] for name in re.findall(rf"\s*({item})", typed) if name.strip()]
 
 
 def free_slug(name: str) -> str:

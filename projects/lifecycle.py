@@ -1,14 +1,17 @@
 """Creating a project and changing its settings."""
 
 from collections.abc import Collection
+from difflib import SequenceMatcher
 
 from django.db import transaction
 from django.utils.translation import gettext_noop
 
+from ml.errors import InputError
 from projects.access import require_site_admin
 from projects.audit import audit
 from projects.models import Member, Project, Role, User
 from projects.people.members import enrol
+from projects.spelling import known_spelling
 
 
 @transaction.atomic
@@ -26,9 +29,17 @@ def create_project(
 
 @transaction.atomic
 def change_project(*, actor: Member, project: Project, scenes: Collection[str]) -> None:
-    """Saves changed settings. A scene that is left out goes only if it has no clips."""
+    """Saves changed settings. A new scene in the place of one that is left out renames that."""
     actor.require(Role.ADMIN)
-    project.scenes.filter(clips=None).exclude(name__in=scenes).delete()
+    _rename_scenes(project, list(scenes))
+    left_out = project.scenes.exclude(name__in=scenes)
+    if in_use := left_out.exclude(clips=None).first():
+        raise InputError(
+            "The scene %(name)s still has clips. To rename it, type the new name in its place. "
+            "To remove it, first give its clips another scene.",
+            name=in_use,
+        )
+    left_out.delete()
     _save(project, scenes)
     audit(actor, gettext_noop("Changed the project's settings"))
 
@@ -41,6 +52,19 @@ def join_as_admin(*, user: User, project: Project) -> None:
     member.is_active = True
     member.save()
     audit(member, gettext_noop("Joined as the site's admin"))
+
+
+def _rename_scenes(project: Project, names: list[str]) -> None:
+    scenes = list(project.scenes.all())
+    old, new = ([name.casefold() for name in each] for each in (project.scene_names, names))
+    for _, a, a_end, b, b_end in SequenceMatcher(None, old, new, autojunk=False).get_opcodes():
+        if a_end - a != b_end - b:
+            continue
+        for scene, name in zip(scenes[a:a_end], names[b:b_end], strict=True):
+            others = project.scenes.exclude(pk=scene.pk).values_list("name", flat=True)
+            if scene.name not in names and known_spelling(name, others) not in others:
+                scene.name = name
+                scene.save(update_fields=["name"])
 
 
 def _save(project: Project, scenes: Collection[str]) -> None:

@@ -12,6 +12,7 @@ from projects.errors import errors_shown_on
 from projects.forms import ProjectForm, free_slug
 from projects.models import Member, Project
 from projects.paging import page_of
+from projects.versions import require_current
 
 
 @for_site_admins
@@ -39,11 +40,13 @@ def join_as_admin(request: HttpRequest, slug: str) -> HttpResponse:
 @for_admins
 def project_settings(request: HttpRequest, actor: Member) -> HttpResponse:
     form = ProjectForm(request.POST or None, instance=Project.objects.get(pk=actor.project.pk))
+    require_current(request, form)
     if form.is_valid():
-        scenes = form.cleaned_data["scenes"]
-        lifecycle.change_project(actor=actor, project=form.instance, scenes=scenes)
-        messages.success(request, _("Saved."))
-        return redirect(request.path)
+        with errors_shown_on(form):
+            scenes = form.cleaned_data["scenes"]
+            lifecycle.change_project(actor=actor, project=form.instance, scenes=scenes)
+            messages.success(request, _("Saved."))
+            return redirect(request.path)
     return render(request, "projects/settings.html", {"form": form})
 
 

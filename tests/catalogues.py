@@ -16,7 +16,9 @@ PACKAGES = ("annotation", "captioning", "evaluation", "ml", "projects", "webapp"
 # Only a terminal shows these, and commands speak English.
 ENGLISH_ONLY = {"backups", "commands", "migrations", "schema.py", "site.py"}
 KEYWORDS = DEFAULT_KEYWORDS | {
-    **dict.fromkeys(["gettext_lazy", "gettext_noop", "InputError", "progress", "phrase"], (1,)),
+    **dict.fromkeys(
+        ["gettext_lazy", "gettext_noop", "InputError", "ConflictError", "progress", "phrase"], (1,)
+    ),
     "ngettext_lazy": (1, 2),
     "pgettext_lazy": ((1, "c"), 2),
 }

@@ -44,3 +44,4 @@ urlpatterns = [
     path("p/<slug:slug>/", include(project_pages)),
     path("api/v1/projects/<slug:slug>/", include((project_endpoints, "api"))),
 ]
+handler400 = "webapp.middleware.bad_request"

@@ -22,7 +22,9 @@ def home(request: HttpRequest) -> HttpResponse:
     if len(memberships) == 1 and not user.is_site_admin:
         return redirect(memberships[0].project)
     others = Project.objects.exclude(members__in=memberships) if user.is_site_admin else []
-    return render(request, "home.html", {"memberships": memberships, "others": others})
+    former = user.memberships.filter(is_active=False).select_related("project")
+    context = {"memberships": memberships, "others": others, "former": former}
+    return render(request, "home.html", context)
 
 
 @for_site_admins

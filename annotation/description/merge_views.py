@@ -72,9 +72,10 @@ def _act(request: HttpRequest, actor: Member, *, language: str, question: str) -
     head, name = request.POST.get("head", ""), request.POST.get("into", "").strip()
     match request.POST.get("action"):
         case None if merged := request.POST.get("undo"):
-            joined = merges.merges_into(actor.project, language, question, merged)
-            merges.undo_merges(actor=actor, merges=joined)
-            messages.success(request, _("The merges into %(name)s are undone.") % {"name": merged})
+            latest = merges.latest_merges_into(actor.project, language, question, merged)
+            names = ", ".join(latest.values_list("tag", flat=True))
+            if merges.undo_merges(actor=actor, merges=latest):
+                messages.success(request, _("%(name)s counts by itself again.") % {"name": names})
             return
         case "suggest":
             SUGGEST.start(actor, subject=language, page=request.path, language=language)

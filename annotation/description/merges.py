@@ -6,7 +6,8 @@ from pathlib import Path
 
 from django.core.exceptions import ValidationError
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Max, QuerySet
+from django.utils import timezone
 from django.utils.translation import gettext_noop
 
 from annotation.description.tags import Merges
@@ -57,6 +58,14 @@ def merges_into(project: Project, language: str, question: str, tag: str) -> Que
     merges = project.tag_merges.filter(language=language, question=question)
     key = read_tag(tag, question).key
     return merges.filter(pk__in=[m.pk for m in merges if read_tag(m.into, question).key == key])
+
+
+def latest_merges_into(
+    project: Project, language: str, question: str, tag: str
+) -> QuerySet[TagMerge]:
+    """Those of `merges_into` that were made last, and together."""
+    merges = merges_into(project, language, question, tag)
+    return merges.filter(created_at=merges.aggregate(last=Max("created_at"))["last"])
 
 
 def export_merges(project: Project) -> list[tuple[str, ...]]:
@@ -128,7 +137,7 @@ def _checked(
 def _store(project: Project, merges: Iterable[TagMerge]) -> list[TagMerge]:
     """Keeps one merge for each tag and its variants, and lets no chain of them close a loop."""
     project.lock()
-    stored = list(project.tag_merges.all())
+    stored, now = list(project.tag_merges.all()), timezone.now()
     table = {_key(merge, merge.tag): merge for merge in stored}
     for merge in merges:
         start, step = _key(merge, merge.tag), _key(merge, merge.into)
@@ -140,7 +149,7 @@ def _store(project: Project, merges: Iterable[TagMerge]) -> list[TagMerge]:
             step = _key(merge, table[step].into)
         if step == start and passed:  # The opposite of an earlier merge, which gives way.
             del table[_key(merge, merge.into)]
-        merge.project = project
+        merge.project, merge.created_at = project, now
         table[start] = merge
     kept = {merge.pk for merge in table.values()}
     project.tag_merges.filter(pk__in=[row.pk for row in stored if row.pk not in kept]).delete()

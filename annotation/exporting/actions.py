@@ -8,12 +8,10 @@ from django.utils.translation import gettext_noop
 
 from annotation.exporting.jobs import EXPORT
 from annotation.exporting.writing import Dataset
-from annotation.models import Flag
 from annotation.models.exports import Export
 from annotation.sources import find_snapshot
-from ml.errors import InputError
 from projects.audit import audit
-from projects.models import Clip, Member, Role
+from projects.models import Member, Role
 
 CHOICES = ("layout", "snapshot", "language", "split", "scene")
 
@@ -38,18 +36,6 @@ def start_export(*, actor: Member, **choices: Any) -> Export:
     export.job = EXPORT.start(actor, subject=str(export), page=page)
     export.save()
     return export
-
-
-def check_may_leave(export: Export) -> None:
-    """A zip that was made before a clip was flagged as private has that clip's audio."""
-    flags = Flag.objects.filter(
-        clip__project=export.project,
-        clip__state=Clip.State.PRIVATE,
-        clip__created_at__lt=export.created_at,
-        created_at__gt=export.created_at,
-    )
-    if export.with_audio and flags.exists():
-        raise InputError("A clip has been flagged as private since this was made. Export again.")
 
 
 def _draft(actor: Member, choices: dict[str, Any]) -> Export:

@@ -12,6 +12,7 @@ from annotation.exporting import actions
 from annotation.exporting.removing import delete_export
 from annotation.formats.writers import AUDIOFOLDER, LAYOUTS
 from annotation.models.exports import Export
+from annotation.privacy import check_may_leave
 from projects.api import ProjectAPIView
 from projects.downloads import download, stored_download
 from projects.jobs.api import JobSerializer
@@ -61,7 +62,7 @@ class ExportDownload(ExportView):
         export = self.get_object()
         if export.size is None:
             raise Http404
-        actions.check_may_leave(export)
+        check_may_leave(export)
         return stored_download(str(export), export.stored)
 
 

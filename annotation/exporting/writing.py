@@ -9,7 +9,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import IO
 
-from django.utils import timezone
+from django.utils import timezone, translation
 
 from annotation.corpus import ClipRecord, Corpus
 from annotation.formats.bundles import Create, split_files, write_bundle
@@ -17,12 +17,12 @@ from annotation.formats.card import About, dataset_card
 from annotation.formats.names import has_media_suffix
 from annotation.formats.writers import LAYOUTS
 from annotation.models.exports import Export
+from annotation.questions import question_labels
 from annotation.sources import find_snapshot, generated_captions, read_corpus
 from ml.errors import InputError
 from ml.progress import Progress
 from projects.errors import explain
 from projects.files import local_copy, scratch_folder, store
-from projects.languages import localized
 from projects.models import Job
 from projects.spelling import known_spelling
 
@@ -88,12 +88,11 @@ class Dataset:
 
     def card(self, corpus: Corpus) -> str:
         number = self.export.snapshot
+        with translation.override("en"):  # The card is in English.
+            questions = question_labels(self.project)
         about = About(
             title=self.project.name,
-            questions={
-                q.key: q.prompt.get("en") or localized(q.prompt)
-                for q in self.project.questions.all()
-            },
+            questions=questions,
             raters_per_clip=self.project.raters_per_clip,
             version=f"snapshot {number}" if number else f"the data of {timezone.localdate()}",
             snapshot_digest=find_snapshot(self.project, number).digest if number else "",

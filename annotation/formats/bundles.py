@@ -100,7 +100,8 @@ def _named_for_disk(corpus: Corpus, homes: Mapping[str, str]) -> Iterator[ClipRe
         if any(suggests_another_split(folder, homes[clip.split]) for folder in folders):
             folders, file = [], "_".join([*folders, file])
         path = "/".join([*map(_safe, folders), _safe(file)])
-        yield replace(clip, name=_unique(path, exported_suffix(f".{suffix}", clip.media), taken))
+        name = _unique(path, exported_suffix(f".{suffix}", clip.media), taken)
+        yield replace(clip, name=name, original_name=clip.name)
 
 
 def _safe(part: str) -> str:

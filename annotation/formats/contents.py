@@ -33,6 +33,7 @@ class ClipFacts:
     offset: float | None = None
     licence: str = ""
     author: str = ""
+    original: tuple[str, str] | None = None  # Its name and content hash where it was exported.
     part: Part | None = None  # Set if its captions are about only this part of a recording.
 
 

@@ -35,7 +35,8 @@ HEADINGS = {
     "end": ["end 结束 结束时间"],
     "licence": ["licence license 许可 许可证"],
     "author": ["author manufacturer creator uploader 作者"],
-    "reference_count": ["reference_count"],
+    # Earmark's own exports write these, to be read back.
+    **{role: [role] for role in ("reference_count", "original_name", "original_hash")},
 }
 RANKED = {
     fold(heading): (role, rank)

@@ -182,6 +182,8 @@ class RowReader:
             is_settled = part and role in ("offset", "duration", "source")
             if text.lower() not in values.NOT_GIVEN and not is_settled:
                 self._note_fact(row, name, role, text)
+        if digest := self._text(cells, "original_hash"):
+            self.file.clips[name].original = (self._text(cells, "original_name"), digest)
         for index, clips in self.ids:
             clips[text_at(cells, index)] = name
         return name

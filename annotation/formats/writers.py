@@ -55,9 +55,16 @@ def write_table(corpus: Corpus, file: IO[bytes]) -> None:
 
 def write_clips(corpus: Corpus, file: IO[bytes]) -> None:
     """A row for each clip, captioned or not."""
-    columns = [*CLIP_ROLES, "end"]
-    rows = ([clip.name, *(getattr(clip, column) for column in columns)] for clip in corpus.clips)
-    _csv(file, ["file_name", *columns], rows, encoding=ENCODING)
+    columns = [*CLIP_ROLES, "end", "original_name"]
+    rows = (
+        [
+            clip.name,
+            *(getattr(clip, key) for key in columns),
+            clip.original_name and clip.content_hash,
+        ]
+        for clip in corpus.clips
+    )
+    _csv(file, ["file_name", *columns, "original_hash"], rows, encoding=ENCODING)
 
 
 def write_json_lines(corpus: Corpus, file: IO[bytes]) -> None:

@@ -4,12 +4,12 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
 from annotation.formats import Label
-from annotation.importing.bulk import insert_rows, update_rows
 from annotation.importing.changes import Captions, Change
 from annotation.importing.report import Outcome, Place, Report
 from annotation.models import Caption
 from annotation.models.captions import Revision
 from annotation.models.imports import Import, ImportedClip
+from projects.bulk import insert_rows, update_rows
 from projects.models import Clip
 
 # What no person wrote stays marked as such when it moves to another project.
@@ -77,6 +77,8 @@ class CaptionMerger:
                     alike[key].append(caption)
                 else:
                     self._fill(caption, label, link)
+                    if not self._is_own(caption):
+                        link.matched_captions.append(caption.pk)
                 # After a crash, what the first attempt stored still counts as added.
                 is_added = self._is_own(caption) and id(caption) not in counted
                 counted.add(id(caption))

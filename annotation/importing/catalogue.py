@@ -3,15 +3,22 @@
 from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from itertools import chain, count
+from typing import NamedTuple
 
 from django.utils.translation import gettext as _
 
 from annotation.formats import NameIndex
-from annotation.formats.names import folders_differ
+from annotation.formats.names import folders_differ, stem_of
 from annotation.formats.parts import Part, PartIndex
 from annotation.importing.sources import Source
 from annotation.models.imports import ImportedClip
 from projects.models import Project
+
+
+class Cut(NamedTuple):
+    recording: str
+    seconds: float
+    pieces: dict[float, str]  # Those that the project still has, by offset.
 
 
 class Catalogue:
@@ -36,14 +43,29 @@ class Catalogue:
         }
         self.arrivals: dict[str, str] = {}  # The path of each file of this import, and its clip.
 
-        self.pieces: dict[str, list[str]] = defaultdict(list)  # By the cut recording's name.
-        self.cuts: dict[tuple[str, str], str] = {}  # By that name and each piece: its content.
-        cuts = ImportedClip.objects.filter(batch__project=project).exclude(cut_from="")
-        for source, name, digest in cuts.order_by("pk").values_list(
-            "clip__source", "clip__name", "cut_from"
+        self.aliases: dict[str, str] = {}  # Names that an export of this project gave its clips.
+
+        self.cuts: dict[str, list[Cut]] = defaultdict(list)  # By the whole recording's content.
+        self.cut_names: set[str] = set()
+        pieces = ImportedClip.objects.filter(batch__project=project).exclude(cut_from="")
+        for row in pieces.order_by("pk").values_list(
+            "cut_from", "clip__source", "cut_seconds", "clip__name", "clip__offset"
         ):
-            self.pieces[source].append(name)
-            self.cuts[source, name] = digest
+            self.add_piece(*row)
+
+    def add_piece(
+        self, digest: str, recording: str, seconds: float, name: str, offset: float | None
+    ) -> None:
+        cut = self.cut_of(recording, digest)
+        if cut is None:
+            self.cuts[digest].append(cut := Cut(recording, seconds, {}))
+        cut.pieces[offset or 0] = name
+        self.cut_names.add(recording)
+
+    def cut_of(self, name: str, digest: str) -> Cut | None:
+        """How this recording was cut, if it has been under this name or one like it."""
+        cuts = self.cuts.get(digest, [])
+        return next((cut for cut in cuts if stem_of(cut.recording) == stem_of(name)), None)
 
     def holder(self, name: str, digest: str) -> str | None:
         """The clip that had this recording before the import began, under this name or like it."""

@@ -22,4 +22,5 @@ class Change:
     defaults: dict[str, Any] = field(default_factory=dict)  # From the form: they only fill gaps.
     media: dict[str, Any] = field(default_factory=dict)  # The fields of a `Recording`.
     cut_from: str = ""  # For a piece, the content hash of the whole recording.
+    cut_seconds: float = 0
     captions: list[Captions] = field(default_factory=list)

@@ -50,7 +50,7 @@ class PartCutter:
             place = next((places[name] for name in (*parts, *fits) if name in places), None)
             if place and len(fits) == 1 and self._is_whole(fits[0], parts):
                 yield self._cut(fits[0], parts, place)
-            elif place and recording in self.catalogue.pieces:
+            elif place and recording in self.catalogue.cut_names:
                 detail = _(
                     "%(name)s was cut at other times than its captions have. Add it again, and "
                     "those parts will be cut too."
@@ -73,9 +73,10 @@ class PartCutter:
 
     def _cut(self, name: str, parts: Mapping[str, Part], place: Place) -> list[Change]:
         whole = self.project.clips.filter(name=name).first()
+        digest = self.catalogue.hashes[name]
         seconds, defaults = self.catalogue.seconds[name], inherited(whole)
         changes = [
-            Change(piece, place, _state_of(whole), defaults, media)
+            Change(piece, place, state_of_piece(whole), defaults, media | {"cut_from": digest})
             for piece, media in self._media(whole, parts, seconds)
         ]
         for change in changes:
@@ -87,10 +88,8 @@ class PartCutter:
                 self.report.add(Outcome.WARNING, place, piece, detail % details)
         if whole and changes:
             part = next(iter(parts.values()))
-            facts = {"source": whole.source or part.link or part.recording}  # They share a split.
-            is_unused = not (whole.captions.exists() or whole.assignments.exists())
-            if whole.state == Clip.State.ACTIVE and is_unused:
-                facts["state"] = Clip.State.CUT
+            facts = state_of_whole(whole)
+            facts["source"] = whole.source or part.link or part.recording  # They share a split.
             changes.append(Change(name, place, facts))
         if changes:
             self.report.add_once(Outcome.CUT, place, name)
@@ -110,7 +109,14 @@ class PartCutter:
                 yield piece, asdict(recording)
 
 
-def _state_of(whole: Clip | None) -> dict[str, Any]:
-    """The pieces of a private or an excluded recording are so too."""
-    is_kept_back = whole and whole.state in (Clip.State.PRIVATE, Clip.State.EXCLUDED)
-    return {"state": whole.state} if whole and is_kept_back else {}
+def state_of_whole(whole: Clip | None) -> dict[str, Any]:
+    """A recording that has been cut is no longer handed out, unless people have worked on it."""
+    if whole and (
+        whole.state != Clip.State.ACTIVE or whole.captions.exists() or whole.assignments.exists()
+    ):
+        return {}
+    return {"state": Clip.State.CUT}
+
+
+def state_of_piece(whole: Clip | None) -> dict[str, Any]:
+    return {"state": whole.state} if whole and whole.state == Clip.State.EXCLUDED else {}

@@ -96,7 +96,8 @@ class Matcher:
 
     def _spelling(self, file: LabelFile, name: str) -> str:
         """A recording beside the label file comes first, as in a Hugging Face AudioFolder."""
-        return self.catalogue.arrivals.get(posixpath.join(posixpath.dirname(file.name), name), name)
+        beside = posixpath.join(posixpath.dirname(file.name), name)
+        return self.catalogue.aliases.get(name) or self.catalogue.arrivals.get(beside, name)
 
     def _may_be(self, name: str, clip: str) -> bool:
         """Labels for `dev/1.wav` find the recording `audio/1.wav`, not labels for `train/1.wav`."""

@@ -1,10 +1,10 @@
 """Imports audio and video: several files at a time, and long ones cut if the admin asked."""
 
-import math
 import os
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict
+from itertools import pairwise
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -14,7 +14,7 @@ from annotation.formats import NameIndex
 from annotation.formats.parts import Part, piece_name
 from annotation.importing.catalogue import Catalogue, clip_names, could_be
 from annotation.importing.changes import Change
-from annotation.importing.cutting import inherited
+from annotation.importing.cutting import inherited, state_of_piece, state_of_whole
 from annotation.importing.report import Outcome, Place
 from annotation.importing.sources import USUAL_CUT, Source
 from annotation.importing.storing import Store
@@ -91,16 +91,20 @@ class RecordingImporter:
     def _changes_of(
         self, source: Source, name: str, found: _Examined, fits: Sequence[str], has_parts: bool
     ) -> list[Change]:
-        if not self._is_to_cut(found.seconds):
+        if not (seconds := self._piece_length(name, found.digest, found.seconds)):
             changes = [self._whole(source, name, found, fits)]
             self._check_length(source, found, changes)
             return changes
-        whole = [self._whole(source, name, found, fits)] if has_parts else []
-        pieces = self._pieces(source, name, found)
+        # Its metadata may have come first, or it may have been imported whole.
+        known = self.catalogue.holder(name, found.digest) or (fits[0] if len(fits) == 1 else "")
+        clip = self.batch.project.clips.filter(name=known).first()
+        whole = [Change(known, Place(source.path))] if clip else []
+        if has_parts:
+            whole = [self._whole(source, name, found, fits)]
+        pieces = self._pieces(source, name, found, seconds, clip)
         self._check_length(source, found, pieces)
         for change in whole:
-            if not self.catalogue.is_captioned(change.name):
-                change.facts["state"] = Clip.State.CUT
+            change.facts |= state_of_whole(clip)
         return pieces + whole
 
     def _examine(self, source: Source, name: str, has_parts: bool) -> _Examined:
@@ -113,7 +117,7 @@ class RecordingImporter:
                 )
             digest, promised = content_hash(path), promised_duration(path, source.path)
             media = {"content_hash": digest, "duration": seconds}
-            is_only_cut = self._is_to_cut(seconds) and not has_parts
+            is_only_cut = self._piece_length(name, digest, seconds) and not has_parts
             if not (self.dry_run or is_only_cut or self.catalogue.holder(name, digest)):
                 media = asdict(store_recording(self.batch.project, path, source.path))
         return _Examined(digest, seconds, promised, media)
@@ -128,8 +132,12 @@ class RecordingImporter:
             details = {"name": source.path, "seconds": seconds, "promised": found.promised}
             self.report.add(Outcome.WARNING, Place(source.path), detail=detail % details)
 
-    def _is_to_cut(self, seconds: float) -> bool:
-        return bool(self.batch.cut) and seconds >= (self.batch.cut or 0) + SHORTEST_PIECE
+    def _piece_length(self, name: str, digest: str, seconds: float) -> float:
+        """0 if the recording stays whole. One that was cut before is cut as it was then."""
+        if cut := self.catalogue.cut_of(name, digest):
+            return cut.seconds
+        wanted = self.batch.cut or 0
+        return wanted if seconds >= wanted + SHORTEST_PIECE else 0
 
     def _whole(self, source: Source, name: str, found: _Examined, fits: Sequence[str]) -> Change:
         place = Place(source.path)
@@ -169,35 +177,61 @@ class RecordingImporter:
         catalogue.add_part(piece, part)
         return part.recording
 
-    def _pieces(self, source: Source, name: str, found: _Examined) -> list[Change]:
-        seconds, place = self.batch.cut or 0, Place(source.path)
-        earlier = self.catalogue.pieces.get(name, [])
-        if earlier and self.catalogue.cuts.get((name, earlier[0])) == found.digest:
-            media = [(piece, {"content_hash": self.catalogue.hashes[piece]}) for piece in earlier]
-            return [Change(piece, place, defaults=self.defaults, media=own) for piece, own in media]
+    def _pieces(
+        self, source: Source, name: str, found: _Examined, seconds: float, whole: Clip | None
+    ) -> list[Change]:
+        """All of them. Only those that the project lacks are cut, such as one that was deleted."""
+        catalogue, cut = self.catalogue, self.catalogue.cut_of(name, found.digest)
+        offsets = [seconds * n for n in range(int((found.seconds - SHORTEST_PIECE) // seconds) + 1)]
+        if cut:
+            name, stem = cut.recording, next(iter(cut.pieces.values())).rpartition("_")[0]
+        else:
+            stem = self._stem_for_pieces(source, name, offsets, seconds)
+        present = {round(at / seconds): piece for at, piece in cut.pieces.items()} if cut else {}
+        defaults = inherited(whole) | self.defaults
+
+        def change(piece: str, facts: dict[str, Any], media: dict[str, Any]) -> Change:
+            media = media | {"cut_from": found.digest}
+            return Change(piece, Place(source.path), facts, defaults, media, found.digest, seconds)
+
+        kept = [
+            change(
+                piece,
+                {},
+                {"content_hash": catalogue.hashes[piece], "duration": catalogue.seconds[piece]},
+            )
+            for piece in present.values()
+        ]
+        if len(present) >= len(offsets):
+            return kept
+        new = [
+            change(
+                piece_name(stem, number * seconds),
+                {"source": name, "offset": round(offset, 6)} | state_of_piece(whole),
+                media,
+            )
+            for offset, media in self._cut(source, found, offsets, seconds)
+            if (number := round(offset / seconds)) not in present
+        ]
+        if not all(self._is_free(each.name, each.media["content_hash"]) for each in new):
+            self.unwanted.update(each.media["content_hash"] for each in new)
+            raise _name_taken(source, name)
+        for each in new:
+            start, length = each.facts["offset"], each.media["duration"]
+            catalogue.add(each.name, each.media["content_hash"], length)
+            catalogue.add_part(each.name, Part(name, start, start + length))
+            catalogue.add_piece(found.digest, name, seconds, each.name, start)
+        return kept + new
+
+    def _stem_for_pieces(
+        self, source: Source, name: str, offsets: Sequence[float], seconds: float
+    ) -> str:
         stem = name.rpartition(".")[0] or name
-        offsets = [seconds * n for n in range(math.ceil(found.seconds / seconds))]
-        if any(
-            self._is_other_clip(stem, Part(name, offset, offset + seconds)) for offset in offsets
-        ):
+        if any(self._is_other_clip(stem, Part(name, at, at + seconds)) for at in offsets):
             stem = source.path  # With its suffix, since talk.mp4 may lie beside talk.wav.
-        if earlier and stem == name:
+        if name in self.catalogue.cut_names and stem == name:
             raise _name_taken(source, name)
-        defaults = inherited(self.batch.project.clips.filter(name=name).first()) | self.defaults
-        changes = []
-        for offset, media_fields in self._cut(source, found, offsets):
-            piece = piece_name(stem, round(offset / seconds) * seconds)
-            facts = {"source": name, "offset": round(offset, 6)}
-            changes.append(Change(piece, place, facts, defaults, media_fields, found.digest))
-        if not all(self._is_free(c.name, c.media["content_hash"]) for c in changes):
-            self.unwanted.update(change.media["content_hash"] for change in changes)
-            raise _name_taken(source, name)
-        for change in changes:
-            start, length = change.facts["offset"], change.media["duration"]
-            self.catalogue.add(change.name, change.media["content_hash"], length)
-            self.catalogue.add_part(change.name, Part(name, start, start + length))
-            self.catalogue.pieces[name].append(change.name)
-        return changes
+        return stem
 
     def _is_other_clip(self, stem: str, part: Part) -> bool:
         """Whether the piece's name is taken, by more than captions that wait for this part."""
@@ -206,16 +240,14 @@ class RecordingImporter:
         return bool(self.catalogue.hashes.get(name)) or not own.has_times_of(part)
 
     def _cut(
-        self, source: Source, found: _Examined, offsets: Sequence[float]
+        self, source: Source, found: _Examined, offsets: Sequence[float], seconds: float
     ) -> Iterator[tuple[float, dict[str, Any]]]:
         if self.dry_run:
-            for offset in offsets:
-                if (rest := found.seconds - offset) >= SHORTEST_PIECE:
-                    length = self.batch.cut if self._is_to_cut(rest) else rest
-                    yield offset, {"content_hash": f"{found.digest}@{offset}", "duration": length}
+            for start, end in pairwise([*offsets, found.seconds]):
+                yield start, {"content_hash": f"{found.digest}@{start}", "duration": end - start}
             return
         with source.open() as path:
-            pieces = store_pieces(self.batch.project, path, self.batch.cut or 0, source.path)
+            pieces = store_pieces(self.batch.project, path, seconds, source.path)
             for done, (offset, recording) in enumerate(pieces, start=1):
                 self.progress("Cutting a recording", done, len(offsets))
                 yield offset, asdict(recording)

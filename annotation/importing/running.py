@@ -7,11 +7,10 @@ from contextlib import ExitStack
 from django.utils.translation import gettext as _
 
 from annotation.importing.archives import unzipped
-from annotation.importing.bulk import let_others_write
-from annotation.importing.catalogue import Catalogue
+from annotation.importing.catalogue import Catalogue, endings
 from annotation.importing.changes import Change
 from annotation.importing.cutting import PartCutter
-from annotation.importing.label_files import read_tables
+from annotation.importing.label_files import Table, read_tables
 from annotation.importing.matching import changes_from
 from annotation.importing.recordings import RecordingImporter
 from annotation.importing.report import Outcome, Place, Report
@@ -22,6 +21,7 @@ from annotation.models.imports import Import
 from annotation.supervision.assessing import assess_clips
 from ml.errors import InputError
 from ml.progress import Progress
+from projects.bulk import let_others_write
 from projects.media.folders import remove_unused_media
 
 # Small enough that a rater who saves meanwhile waits a fraction of a second at most.
@@ -41,11 +41,12 @@ def run_import(
         pool = stack.enter_context(segmenting_pool(label_bytes))
         arriving = [source.path for source in files["media"]]
         tables = read_tables(batch, files["labels"], arriving, catalogue, report, progress)
+        recordings = _without_own_exports(files["media"], tables, catalogue, report)
         parts = [clip.part for table in tables for clip in table.file.clips.values() if clip.part]
         timed = {part.recording for part in parts if part.end}
         named = timed.union(*(table.file.clips for table in tables))
         importer = RecordingImporter(batch, catalogue, saving, progress)
-        recorded = _save_media(importer.changes(files["media"], named, timed), saving)
+        recorded = _save_media(importer.changes(recordings, named, timed), saving)
         remove_unused_media(batch.project, () if dry_run else importer.unwanted)
         labelled = changes_from(tables, catalogue, batch.scene, report)
         _save_labels(labelled, saving, pool, progress)
@@ -56,6 +57,23 @@ def run_import(
         assess_clips(batch.project.clips.all())  # Raters' captions have new neighbours.
     _point_out(batch, catalogue, recorded, labelled, report)
     return report
+
+
+def _without_own_exports(
+    recordings: Sequence[Source], tables: Sequence[Table], catalogue: Catalogue, report: Report
+) -> list[Source]:
+    """An export may rename a clip and convert its sound, but its `clips.csv` says which it was."""
+    for table in tables:
+        for name, clip in table.file.clips.items():
+            if clip.original and catalogue.hashes.get(clip.original[0]) == clip.original[1]:
+                catalogue.aliases[name] = clip.original[0]
+    others = []
+    for source in recordings:
+        if own := next(filter(None, map(catalogue.aliases.get, endings(source.path))), None):
+            report.add_once(Outcome.RECORDING_PRESENT, Place(source.path), own)
+        else:
+            others.append(source)
+    return others
 
 
 def _save_media(units: Iterable[list[Change]], saving: Store) -> list[Change]:

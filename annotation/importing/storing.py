@@ -12,16 +12,19 @@ from typing import Any
 from django.db import transaction
 from django.utils.translation import gettext as _
 
-from annotation.importing.bulk import insert_rows, update_rows
 from annotation.importing.captions import CaptionMerger
 from annotation.importing.changes import Change
 from annotation.importing.report import Outcome, Report
 from annotation.models.imports import Import, ImportedClip
+from annotation.privacy import spread_privacy
 from annotation.slots import recount_slots
+from projects.bulk import insert_rows, update_rows
 from projects.models import Clip, Scene
 from projects.spelling import known_spelling
 
-MEDIA_FIELDS = ("content_hash", "duration", "original", "audio", "video", "peaks", "is_silent")
+MEDIA_FIELDS = (
+    "content_hash", "cut_from", "duration", "original", "audio", "video", "peaks", "is_silent",
+)  # fmt: skip
 
 
 class Store:
@@ -51,6 +54,8 @@ class Store:
             if not self.dry_run:
                 self._write(clips, links, changed)
                 captions.write()
+                if any(change.media for change in changes):
+                    spread_privacy(self.project)
                 recount_slots(self.project, stored)
 
     def _apply(self, change: Change, clip: Clip, link: ImportedClip) -> tuple[str, ...]:
@@ -61,7 +66,9 @@ class Store:
             if not link.is_new and key != "peaks":
                 link.before.setdefault(key, getattr(clip, key))
             setattr(clip, key, values[key])
-        link.cut_from = link.cut_from or change.cut_from
+        if change.cut_from:
+            link.cut_from, link.cut_seconds = change.cut_from, change.cut_seconds
+        link.given = (link.given or {}) | self._given(change, clip, values)
 
         if link.is_new:
             self.report.add_once(Outcome.CLIP_ADDED, change.place, clip.name)
@@ -77,6 +84,16 @@ class Store:
                 detail = _("%(name)s is silent.") % {"name": clip.name}
                 self.report.add_once(Outcome.SILENT, change.place, clip.name, detail)
         return fields
+
+    def _given(self, change: Change, clip: Clip, values: dict[str, Any]) -> dict[str, Any]:
+        """What the import says of the clip and is now true of it, whether or not it was before."""
+        said = change.defaults | change.facts | values
+        if scene := said.pop("scene", ""):
+            said["scene_id"] = self.scenes.get(known_spelling(scene, self.scenes))
+        if change.media:
+            said |= {"content_hash": change.media["content_hash"], "duration": clip.duration}
+        implied = set(MEDIA_FIELDS) - {"content_hash", "duration"}
+        return {k: v for k, v in said.items() if k not in implied and getattr(clip, k) == v}
 
     def _values(self, change: Change, clip: Clip) -> dict[str, Any]:
         filled = {"split": "split_is_given", "scene": "scene_id"}
@@ -121,7 +138,8 @@ class Store:
             update_rows(group, fields)
         for name, link in links.items():
             link.batch_id, link.clip_id = self.batch.pk, clips[name].pk
-        telling = [x for x in links.values() if x.is_new or x.before or x.filled_captions]
-        grown = [link for link in telling if link.pk and not link.is_new]
-        update_rows(grown, ["before", "filled_captions"])
-        insert_rows([link for link in telling if link.pk is None])
+        update_rows(
+            [link for link in links.values() if link.pk],
+            ["before", "given", "filled_captions", "matched_captions"],
+        )
+        insert_rows([link for link in links.values() if link.pk is None])

@@ -1,22 +1,28 @@
-"""Takes an import back, for as long as nothing has been built on it."""
+"""Takes an import back, for as long as nothing has been built on it.
 
-from collections.abc import Iterator
+Only its own work goes. What a later import also gave passes to that import, and what someone has
+changed since stays as they left it.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from django.db import transaction
 from django.db.models import Exists, ForeignObjectRel, Model, OuterRef, Q, QuerySet
 
-from annotation.importing.bulk import let_others_write
+from annotation.importing.storing import MEDIA_FIELDS
 from annotation.models import Assignment, Caption, Revision
 from annotation.models.imports import Import, ImportedClip
 from annotation.slots import recount_slots
 from annotation.supervision.assessing import assess_clips
 from ml.errors import InputError
 from ml.progress import Progress
+from projects.bulk import let_others_write
 from projects.media.folders import remove_unused_media
 from projects.models import Clip
 
-AT_ONCE = 500
+AT_ONCE = 250
 _UNFILLED: dict[str, Any] = {"given_tokens": None, "answers": {}}
 
 
@@ -27,13 +33,15 @@ def check_undoable(batch: Import) -> None:
 def take_back(batch: Import, progress: Progress) -> None:
     """In short transactions, each of which checks again: people may be working meanwhile."""
     check_undoable(batch)
-    Import.objects.filter(pk=batch.pk).update(state=Import.State.UNDOING)
+    batch.state = Import.State.UNDOING
+    batch.save(update_fields=["state"])
     for ids in _in_parts(batch.captions.all(), progress):
         with transaction.atomic():
             captions = Caption.objects.filter(pk__in=ids)
             _check(batch, captions, batch.changes.none())
             clips = list(captions.values_list("clip", flat=True))
-            captions.delete()
+            _pass_on_captions(batch, ids, clips)
+            captions.filter(imported_by=batch).delete()
             recount_slots(batch.project, Clip.objects.filter(pk__in=clips))
     for ids in _in_parts(batch.changes.all(), progress):
         with transaction.atomic():
@@ -48,6 +56,7 @@ def take_back(batch: Import, progress: Progress) -> None:
 
 
 def _in_parts(rows: QuerySet[Any], progress: Progress) -> Iterator[list[int]]:
+    """The latest first, since a clip may get back a name that a later one took."""
     ids = list(rows.order_by("-pk").values_list("pk", flat=True))
     for done in range(0, len(ids), AT_ONCE):
         yield ids[done : done + AT_ONCE]
@@ -55,36 +64,114 @@ def _in_parts(rows: QuerySet[Any], progress: Progress) -> Iterator[list[int]]:
         progress("Undoing", min(done + AT_ONCE, len(ids)), len(ids))
 
 
+def _others(batch: Import, clips: Sequence[int]) -> QuerySet[ImportedClip]:
+    return ImportedClip.objects.filter(clip__in=clips).exclude(batch=batch).order_by("pk")
+
+
+def _pass_on_captions(batch: Import, ids: Sequence[int], clips: Sequence[int]) -> None:
+    heirs: dict[int, list[int]] = defaultdict(list)
+    for heir, matched in _others(batch, clips).values_list("batch", "matched_captions"):
+        heirs[heir] += set(matched) & set(ids)
+    for heir, own in heirs.items():
+        batch.captions.filter(pk__in=own).update(imported_by=heir)
+
+
 def _restore(batch: Import, changes: QuerySet[ImportedClip]) -> None:
-    scenes = set(batch.project.scenes.values_list("pk", flat=True))
-    kept = list(changes.filter(is_new=False))
-    # First, since one of them may have a name that another clip gets back.
-    Clip.objects.filter(pk__in=changes.filter(is_new=True).values("clip")).delete()
-    for change in kept:
-        fields = dict(change.before)
-        if "content_hash" in fields:
-            fields["peaks"] = b""
-        if "scene_id" in fields and fields["scene_id"] not in scenes:
-            fields["scene_id"] = None
-        Clip.objects.filter(pk=change.clip_id).update(**fields)
-        for field, ids in change.filled_captions.items():
-            for caption in Caption.objects.filter(pk__in=ids):
-                setattr(caption, field, _UNFILLED[field])
-                caption.save(update_fields=[field, "searchable"])
-    recount_slots(batch.project, Clip.objects.filter(pk__in=[change.clip_id for change in kept]))
+    rows = list(changes.select_related("clip").order_by("-pk"))
+    clips = [change.clip_id for change in rows]
+    others = defaultdict(list)
+    for other in _others(batch, clips):
+        others[other.clip_id].append(other)
+    gone = {
+        change.clip_id
+        for change in rows
+        if change.is_new and not (others[change.clip_id] or _is_edited(change))
+    }
+    Clip.objects.filter(pk__in=gone).delete()
+    scenes = {None, *batch.project.scenes.values_list("pk", flat=True)}
+    for change in rows:
+        if change.clip_id not in gone:
+            later = [other for other in others[change.clip_id] if other.pk > change.pk]
+            _restore_clip(change, later, scenes)
+    recount_slots(batch.project, Clip.objects.filter(pk__in=clips))
     changes.delete()
 
 
+def _is_edited(change: ImportedClip) -> bool:
+    """Whether an admin has given the clip a scene, a split or a state since it was imported."""
+    clip, given = change.clip, change.given
+    state = clip.state_before_private if clip.private_through_id else clip.state
+    return given is not None and (
+        clip.scene_id != given.get("scene_id")
+        or (clip.split_is_given and clip.split != given.get("split"))
+        or state not in (Clip.State.ACTIVE, Clip.State.CUT, given.get("state"))
+    )
+
+
+def _restore_clip(change: ImportedClip, later: Sequence[ImportedClip], scenes: set[Any]) -> None:
+    clip, given = change.clip, change.given or {}
+    if change.is_new and _is_edited(change) and not later:
+        return  # It is the admin's clip now.
+    restored = {}
+    for field, earlier in _earlier_values(change).items():
+        deciding = _deciding_field(field)
+        if heir := next((other for other in later if deciding in (other.given or {})), None):
+            heir.before[field] = earlier
+        elif deciding not in given or getattr(clip, deciding) == given[deciding]:
+            restored[field] = earlier
+    if "content_hash" in restored:
+        restored["peaks"] = b""
+    if restored.get("scene_id") not in scenes:
+        restored["scene_id"] = None
+    if "name" in restored and clip.project.clips.filter(name=restored["name"]).exists():
+        del restored["name"]
+    Clip.objects.filter(pk=clip.pk).update(**restored)
+    _unfill_captions(change, later)
+    for place, other in enumerate(later):
+        if place == 0 and change.is_new:
+            other.is_new = True
+        other.save()
+
+
+def _earlier_values(change: ImportedClip) -> dict[str, Any]:
+    if not change.is_new:
+        return change.before
+    given, blank = change.given or {}, Clip()
+    fields = [*given, *(MEDIA_FIELDS if "content_hash" in given else ())]
+    return {field: getattr(blank, field) for field in fields if field not in ("name", "peaks")}
+
+
+def _deciding_field(field: str) -> str:
+    """Some fields go together: a recording's, and a split with the note that it was given."""
+    if field in MEDIA_FIELDS and field != "duration":
+        return "content_hash"
+    return "split" if field == "split_is_given" else field
+
+
+def _unfill_captions(change: ImportedClip, later: Sequence[ImportedClip]) -> None:
+    for field, ids in change.filled_captions.items():
+        for caption in Caption.objects.filter(pk__in=ids):
+            if heir := next((x for x in later if caption.pk in x.matched_captions), None):
+                heir.filled_captions.setdefault(field, []).append(caption.pk)
+            else:
+                setattr(caption, field, _UNFILLED[field])
+                caption.save(update_fields=[field, "searchable"])
+
+
 def _check(batch: Import, captions: QuerySet[Caption], changes: QuerySet[ImportedClip]) -> None:
+    changes = changes.exclude(ImportedClip.IS_UNCHANGED)
     new = changes.filter(is_new=True).values("clip")
     # By the order of the changes, since a draft may be started after newer imports.
     own_earlier = changes.filter(clip=OuterRef("clip"), pk__lt=OuterRef("pk"))
+    changed_again = ImportedClip.objects.filter(Exists(own_earlier)).exclude(
+        ImportedClip.IS_UNCHANGED
+    )
+    added = Caption.objects.filter(clip__in=new).exclude(imported_by=batch)
+    if batch.state == Import.State.UNDOING:  # By now, some of its own have been passed on.
+        added = added.filter(imported_by=None)
     later = (
         Import.objects.exclude(pk=batch.pk)
-        .filter(
-            Q(pk__in=ImportedClip.objects.filter(Exists(own_earlier)).values("batch"))
-            | Q(pk__in=Caption.objects.filter(clip__in=new).values("imported_by"))
-        )
+        .filter(Q(pk__in=changed_again.values("batch")) | Q(pk__in=added.values("imported_by")))
         .first()
     )
     if later:
@@ -98,9 +185,9 @@ def _check(batch: Import, captions: QuerySet[Caption], changes: QuerySet[Importe
     filled = changes.exclude(filled_captions={}).values("clip")
     dependents = [
         Revision.objects.filter(caption__clip__in=filled, replaced_at__gt=batch.created_at),
-        Caption.objects.filter(clip__in=new).exclude(imported_by=batch),
+        added,
         *_referring_to(Caption, captions),
-        *_referring_to(Clip, losing_sound, but=(Assignment, Caption, Revision, ImportedClip)),
+        *_referring_to(Clip, losing_sound, but=(Assignment, Caption, Clip, Revision, ImportedClip)),
     ]
     if kinds := {str(rows.model._meta.verbose_name_plural) for rows in dependents if rows.exists()}:
         raise InputError(

@@ -10,7 +10,7 @@ from annotation.importing.forms import OptionsForm
 from annotation.importing.report import Outcome
 from annotation.importing.sources import MAX_FILE_BYTES
 from annotation.importing.undoing import check_undoable
-from annotation.models.imports import Import
+from annotation.models.imports import Import, ImportedClip
 from ml.errors import InputError
 from projects.access import for_admins
 from projects.downloads import stored_download
@@ -81,7 +81,9 @@ def import_undo(request: HttpRequest, actor: Member, pk: int) -> HttpResponse:
         "batch": batch,
         "captions": batch.captions.count(),
         "new_clips": batch.changes.filter(is_new=True).count(),
-        "changed_clips": batch.changes.filter(is_new=False).count(),
+        "changed_clips": batch.changes.filter(is_new=False)
+        .exclude(ImportedClip.IS_UNCHANGED)
+        .count(),
     }
     try:
         check_undoable(batch)

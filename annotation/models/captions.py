@@ -1,3 +1,5 @@
+import hashlib
+import json
 from collections.abc import Mapping
 
 from django.db import models, transaction
@@ -34,6 +36,10 @@ class Caption(models.Model):
     words = models.TextField()  # Derived from the text; jieba is too slow to run for every page.
     given_tokens = models.JSONField(null=True, blank=True)
     answers = models.JSONField(default=dict, blank=True)
+    # What the rater was asked. None where no rater answered here.
+    asked = models.ForeignKey(
+        "QuestionSet", models.RESTRICT, null=True, related_name="+", db_index=False
+    )
     searchable = SearchableField()
     origin = models.CharField(max_length=16, choices=Origin)
     state = models.CharField(max_length=16, choices=State, default=State.UNREVIEWED)
@@ -49,6 +55,16 @@ class Caption(models.Model):
     class Meta:
         verbose_name = _("caption")
         verbose_name_plural = _("captions")
+
+    @property
+    def version(self) -> int:
+        """It grows with each edit and each review. A page that saw no caption has version 0."""
+        return 1 + len(self.revisions.all()) + len(self.reviews.all())
+
+    @property
+    def wording_digest(self) -> str:
+        wording = json.dumps([self.text, self.answers], sort_keys=True)
+        return hashlib.sha256(wording.encode()).hexdigest()
 
     @transaction.atomic
     def revise(self, *, text: str, answers: Mapping[str, str], by: Member | None) -> None:

@@ -15,6 +15,7 @@ class Export(models.Model):
     split = models.CharField(max_length=100, blank=True)
     scene = models.CharField(max_length=200, blank=True)
     with_audio = models.BooleanField(default=False)
+    withdrawn_for = models.JSONField(default=list)  # Ids of the clips made private since.
     size = models.BigIntegerField(null=True)  # Set once the zip is whole.
     created_at = models.DateTimeField(auto_now_add=True)
 

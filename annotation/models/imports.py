@@ -76,12 +76,18 @@ class Upload(models.Model):
 class ImportedClip(models.Model):
     """What an import did to a clip, which is what undoing it takes back."""
 
+    IS_UNCHANGED = models.Q(is_new=False, before={}, filled_captions={})
+
     batch = models.ForeignKey(Import, models.CASCADE, related_name="changes")
     clip = models.ForeignKey(Clip, models.CASCADE, related_name="imported")
     is_new = models.BooleanField()
     before = models.JSONField(default=dict)  # The earlier values of the fields that it changed.
     filled_captions = models.JSONField(default=dict)  # {field: ids of captions that lacked it}
+    # What its files say of the clip, whether or not that was new. None in version 1.0's rows.
+    given = models.JSONField(null=True)  # {field: value}
+    matched_captions = models.JSONField(default=list)  # Ids of those that were there already.
     cut_from = models.CharField(max_length=64, blank=True)  # The whole recording's content hash.
+    cut_seconds = models.FloatField(default=0)  # The length that it was cut at.
 
     class Meta:
         constraints = [

@@ -1,5 +1,6 @@
 from django.db import models
 
+from projects.languages import localized
 from projects.models import Project
 
 
@@ -17,3 +18,20 @@ class Question(models.Model):
         constraints = [
             models.UniqueConstraint(fields=["project", "key"], name="distinct_questions")
         ]
+
+
+class QuestionSet(models.Model):
+    """A project's questions as they stood at one time. It never changes."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="question_sets")
+    digest = models.CharField(max_length=32)
+    questions = models.JSONField()  # The key, prompt and hint of each, in their order.
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["project", "digest"], name="distinct_question_sets")
+        ]
+
+    @property
+    def labels(self) -> dict[str, str]:
+        return {each["key"]: localized(each["prompt"]) or each["key"] for each in self.questions}

@@ -1,5 +1,6 @@
 from django.core.validators import MinValueValidator
 from django.db import models
+from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from projects.models import Member, Project
@@ -51,12 +52,23 @@ class CrowdLink(models.Model):
 class Participant(models.Model):
     """One person's turn through one crowd link. Prolific's ids go when their identity is erased."""
 
+    class Outcome(models.TextChoices):
+        WORKING = "working", _("At work")
+        FINISHED = "finished", _("Returned with the code")
+        DECLINED = "declined", _("Did not consent")
+        SKIPPED = "skipped", _("Skipped most clips")
+        DROPPED_OUT = "dropped_out", _("Dropped out")
+
+    WITH_A_PLACE = (Outcome.WORKING, Outcome.FINISHED)
+
     link = models.ForeignKey(CrowdLink, models.RESTRICT, related_name="participants")
     member = models.ForeignKey(Member, models.CASCADE, related_name="participations")
     prolific_id = models.CharField(max_length=64, blank=True, db_index=True)
     study_id = models.CharField(max_length=64, blank=True)
     session_id = models.CharField(max_length=64, blank=True)
     created_at = models.DateTimeField(auto_now_add=True)
+    outcome = models.CharField(max_length=16, choices=Outcome, default=Outcome.WORKING)
+    active_at = models.DateTimeField(default=timezone.now)  # When they last asked for a clip.
     finished_at = models.DateTimeField(null=True)  # When they were given the completion code.
 
     class Meta:

@@ -1,4 +1,5 @@
 from django.db import models
+from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from ml.tags import MAX_LENGTH
@@ -21,7 +22,7 @@ class TagMerge(TagPair):
     """An admin's judgment that `tag` and its plain variants count as `into`."""
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="tag_merges")
-    created_at = models.DateTimeField(auto_now_add=True)
+    created_at = models.DateTimeField(default=timezone.now)  # The same for those made together.
 
     class Meta:
         verbose_name = _("tag merge")

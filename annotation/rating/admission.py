@@ -24,9 +24,7 @@ def needs_consent(member: Member) -> bool:
 
 def require_consent(member: Member) -> None:
     if needs_consent(member):
-        raise PermissionDenied(
-            _("This project asks for your consent first. Reload the page, or POST to consent/.")
-        )
+        raise PermissionDenied(_("This project asks for your consent before you go on."))
 
 
 def give_consent(*, actor: Member) -> None:
@@ -44,3 +42,7 @@ def is_on_trial(rater: Rater) -> bool:
         and rater.qualification != Rater.Qualification.PASSED
         and rater.quota is None
     )
+
+
+def has_failed(rater: Rater) -> bool:
+    return rater.qualification == Rater.Qualification.FAILED and is_on_trial(rater)

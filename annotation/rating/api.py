@@ -14,7 +14,7 @@ from annotation.models import Annotation, Assignment
 from annotation.rating import queries, serializers
 from annotation.rating.admission import give_consent, needs_consent
 from annotation.rating.assigning import assignment_ahead, next_assignment, skip_assignment
-from annotation.rating.crowd import finish_turns
+from annotation.rating.crowd import note_activity
 from annotation.rating.flags import flag_clip
 from annotation.rating.standing import own_assignments, standing_of
 from annotation.rating.submitting import submit_annotation
@@ -22,7 +22,7 @@ from projects.api import ProjectAPIView
 from projects.models import Role
 
 HANDED_OUT = {200: serializers.AssignmentSerializer, 204: OpenApiResponse(description="None left.")}
-_ANNOTATION = serializers.AnnotationSerializer()  # Copying its fields took 1 ms of every submit.
+_ANNOTATION = serializers.SubmittedSerializer()  # Copying its fields took 1 ms of every submit.
 
 
 class RaterView(ProjectAPIView):
@@ -43,8 +43,7 @@ class RaterView(ProjectAPIView):
 
     def open_assignment(self) -> Assignment | None:
         assignment = next_assignment(actor=self.actor)
-        if assignment is None:
-            finish_turns(self.actor)
+        note_activity(self.actor, has_work=assignment is not None)
         return assignment
 
 
@@ -55,8 +54,8 @@ class Assignments(RaterView, generics.ListAPIView):
         return (
             own_assignments(self.actor)
             .filter(annotation__isnull=False)
-            .select_related("clip", "annotation__caption")
-            .prefetch_related("annotation__caption__reviews")
+            .select_related("clip", "annotation__caption__asked")
+            .prefetch_related("annotation__caption__reviews", "annotation__caption__revisions")
             .order_by("-id")
         )
 
@@ -91,11 +90,11 @@ class AssignmentDetail(RaterView, generics.RetrieveAPIView):
 class AssignmentAnnotation(RaterView):
     serializer_class = serializers.SubmissionSerializer
 
-    @extend_schema(responses=serializers.AnnotationSerializer)
+    @extend_schema(responses=serializers.SubmittedSerializer)
     def get(self, request: Request, **kwargs: Any) -> Response:
         return self._answer(get_object_or_404(Annotation, assignment=self.assignment()), 200)
 
-    @extend_schema(responses=dict.fromkeys([200, 201], serializers.AnnotationSerializer))
+    @extend_schema(responses=dict.fromkeys([200, 201], serializers.SubmittedSerializer))
     def put(self, request: Request, **kwargs: Any) -> Response:
         """Stores the annotation. The same request again stores nothing; another corrects it."""
         annotation, created = submit_annotation(

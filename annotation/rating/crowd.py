@@ -1,18 +1,24 @@
 """Admits Prolific participants, and sends them back with their completion code."""
 
+from datetime import timedelta
 from urllib.parse import urlencode
 
 from django.db import transaction
 from django.urls import reverse
 from django.utils import timezone
 
+from annotation.models import Assignment
 from annotation.models.raters import CrowdLink, Participant, Rater
 from annotation.rating.queries import clips_done
 from ml.errors import InputError
-from projects.models import Member, Role, User
+from projects.models import Member, Project, Role, User
 from projects.models.secrets import hash_secret, new_secret
 from projects.people.members import create_user, enrol
 
+Outcome = Participant.Outcome
+
+GONE_AFTER = timedelta(minutes=30)  # As long as a clip is held for them.
+_DONE_AND_SKIPPED = (Assignment.State.SUBMITTED, Assignment.State.SKIPPED)
 COMPLETION_PAGE = "https://app.prolific.com/submissions/complete"
 # Prolific fills these in for each participant.
 PLACEHOLDERS = "PROLIFIC_PID={{%PROLIFIC_PID%}}&STUDY_ID={{%STUDY_ID%}}&SESSION_ID={{%SESSION_ID%}}"
@@ -41,7 +47,9 @@ def admit(*, link: CrowdLink, prolific_id: str, study_id: str, session_id: str) 
         return turn.member
 
     has_clips = link.project.clips.filter(open_slots__gt=0).exists()
-    if not (link.is_open and has_clips and link.participants.count() < link.max_participants):
+    note_dropouts(link.project)
+    taken = link.participants.filter(outcome__in=Participant.WITH_A_PLACE).count()
+    if not (link.is_open and has_clips and taken < link.max_participants):
         raise InputError("This study has no places left. Please return it on Prolific.")
     if earlier:
         member = earlier.member
@@ -55,9 +63,37 @@ def admit(*, link: CrowdLink, prolific_id: str, study_id: str, session_id: str) 
     return member
 
 
-def finish_turns(member: Member) -> None:
-    """For a rater with nothing left to do. Clips may run out first, which is not their fault."""
-    member.participations.filter(finished_at=None).update(finished_at=timezone.now())
+def note_activity(member: Member, *, has_work: bool) -> None:
+    """Call when a rater has asked for a clip. Without one, a participant's turn is over.
+
+    Clips may run out before the batch is done, which is not their fault unless they skipped them.
+    """
+    now = timezone.now()
+    for turn in member.participations.filter(finished_at=None):
+        since = member.assignments.filter(created_at__gte=turn.created_at)
+        turn.active_at, turn.outcome = now, Outcome.WORKING
+        if not has_work:
+            done, skipped = (since.filter(state=state).count() for state in _DONE_AND_SKIPPED)
+            is_earned = done >= min(turn.link.batch_size, skipped)
+            turn.outcome = Outcome.FINISHED if is_earned else Outcome.SKIPPED
+            turn.finished_at = now if is_earned else None
+        turn.save(update_fields=["active_at", "outcome", "finished_at"])
+
+
+def note_refusal(member: Member) -> None:
+    """Frees the place of a participant who does not consent. They may still change their mind."""
+    member.participations.filter(finished_at=None).update(outcome=Outcome.DECLINED)
+
+
+def note_dropouts(project: Project) -> None:
+    """Frees the places of those who have gone away. One who comes back can still finish."""
+    working = Participant.objects.filter(link__project=project, outcome=Outcome.WORKING)
+    working.filter(active_at__lt=timezone.now() - GONE_AFTER).update(outcome=Outcome.DROPPED_OUT)
+
+
+def has_skipped_too_much(member: Member) -> bool:
+    turn = member.participations.order_by("id").last()
+    return turn is not None and turn.outcome == Outcome.SKIPPED
 
 
 def earned_code(member: Member) -> str:

@@ -94,11 +94,6 @@ def is_any_overdue() -> bool:
     return bool(_rows(sql, connection.ops.adapt_datetimefield_value(timezone.now())))
 
 
-def question_keys(project: Project) -> list[str]:
-    sql = 'SELECT "key" FROM annotation_question WHERE project_id = %s ORDER BY position, id'
-    return [key for (key,) in _rows(sql, project.pk)]
-
-
 def latest_words(member: Member, *, count: int, except_clip: int) -> list[str]:
     sql = """
         SELECT words FROM annotation_caption

@@ -1,12 +1,16 @@
 import math
 from typing import Any
 
+from django.utils.translation import gettext as _
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
-from annotation.models import Annotation, Assignment, Caption, Flag
+from annotation.models import Annotation, Assignment, Caption, Flag, QuestionSet
+from annotation.models.reviews import Review
+from annotation.questions import current_questions
 from annotation.rating.checks import explain_warning
 from annotation.rating.submitting import REVIEWED
+from projects.languages import localized
 from projects.media.api import PlaybackSerializer, playback
 
 
@@ -25,6 +29,17 @@ class SubmissionSerializer(serializers.Serializer):
         required=False,
         help_text="Time at work on this clip. By default, all the time since it was handed out.",
     )
+    version = serializers.IntegerField(
+        min_value=0,
+        required=False,
+        help_text="Of the annotation that is corrected, or 0 for a first. If it has changed: 409.",
+    )
+    questions = serializers.IntegerField(
+        min_value=1,
+        max_value=2**63 - 1,
+        required=False,
+        help_text="The id of the questions that were asked. By default, today's.",
+    )
 
     def validate_seconds(self, seconds: float) -> float | None:
         return seconds if math.isfinite(seconds) else None
@@ -35,16 +50,44 @@ class WarningSerializer(serializers.Serializer):
     message = serializers.CharField()
 
 
+class QuestionShownSerializer(serializers.Serializer):
+    key = serializers.CharField()
+    prompt = serializers.CharField()
+    hint = serializers.CharField()
+
+
+class QuestionSetSerializer(serializers.Serializer):
+    id = serializers.IntegerField()
+    items = QuestionShownSerializer(many=True)
+
+    def to_representation(self, instance: QuestionSet) -> dict[str, Any]:
+        labels = instance.labels
+        items = [
+            {"key": each["key"], "prompt": labels[each["key"]], "hint": localized(each["hint"])}
+            for each in instance.questions
+        ]
+        return {"id": instance.pk, "items": items}
+
+
 class AnnotationSerializer(serializers.Serializer):
     id = serializers.IntegerField()
     answers = serializers.DictField(source="caption.answers", child=serializers.CharField())
     caption = serializers.CharField(source="caption.text")
     state = serializers.ChoiceField(Caption.State.choices, source="caption.state")
-    state_label = serializers.CharField(source="caption.get_state_display")
+    state_label = serializers.SerializerMethodField()
+    version = serializers.IntegerField(source="caption.version")
+    questions = QuestionSetSerializer(source="caption.asked", allow_null=True)
     can_correct = serializers.SerializerMethodField()
     comment = serializers.SerializerMethodField(help_text="Why it was sent back or rejected.")
     warnings = serializers.SerializerMethodField()
     submitted_at = serializers.DateTimeField()
+
+    def get_state_label(self, annotation: Annotation) -> str:
+        caption = annotation.caption
+        is_edited = caption.state == Caption.State.ACCEPTED and any(
+            review.decision == Review.Decision.EDIT for review in caption.reviews.all()
+        )
+        return _("Edited by an admin") if is_edited else caption.get_state_display()
 
     def get_can_correct(self, annotation: Annotation) -> bool:
         return annotation.caption.state not in REVIEWED
@@ -62,6 +105,15 @@ class AnnotationSerializer(serializers.Serializer):
             {"check": warning, "message": explain_warning(warning, caption.project, caption.text)}
             for warning in annotation.warnings
         ]
+
+
+class SubmittedSerializer(AnnotationSerializer):
+    next_questions = serializers.SerializerMethodField(help_text="Those for the next clip.")
+
+    @extend_schema_field(QuestionSetSerializer)
+    def get_next_questions(self, annotation: Annotation) -> dict[str, Any]:
+        questions = current_questions(annotation.caption.project)
+        return self.fields["questions"].to_representation(questions)
 
 
 class AssignmentSerializer(serializers.Serializer):
@@ -94,6 +146,7 @@ class StandingSerializer(serializers.Serializer):
     closing = serializers.CharField()
     completion_code = serializers.CharField()
     completion_url = serializers.CharField()
+    questions = QuestionSetSerializer()
 
 
 class DeskSerializer(serializers.Serializer):

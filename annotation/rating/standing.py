@@ -8,11 +8,12 @@ from dataclasses import dataclass
 from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
-from annotation.models import Assignment
+from annotation.models import Assignment, QuestionSet
 from annotation.models.raters import Rater
+from annotation.questions import current_questions
 from annotation.rating import queries
-from annotation.rating.admission import is_on_trial, rater_of
-from annotation.rating.crowd import completion_url, earned_code
+from annotation.rating.admission import has_failed, is_on_trial, rater_of
+from annotation.rating.crowd import completion_url, earned_code, has_skipped_too_much
 from projects.models import Clip, Member
 
 COUNT_UP_TO = 10_000  # Clips left. This is asked after every submit, in a project of any size.
@@ -33,6 +34,7 @@ class Standing:
     closing: str  # What to tell them once nothing is left.
     completion_code: str
     completion_url: str
+    questions: QuestionSet  # For the next clip.
 
 
 def standing_of(member: Member) -> Standing:
@@ -47,11 +49,12 @@ def standing_of(member: Member) -> Standing:
         left=left,
         seconds_per_clip=pace,
         is_practice=is_practice,
-        sent_back=queries.sent_back(member),
+        sent_back=[] if has_failed(rater) else queries.sent_back(member),
         summary=_summary(done, left, pace),
-        closing=_closing(rater, done, code),
+        closing=_closing(rater, done, left, code),
         completion_code=code,
         completion_url=code and completion_url(code),
+        questions=current_questions(member.project),
     )
 
 
@@ -101,12 +104,19 @@ def _summary(done: int, left: int, pace: float | None) -> str:
     return " · ".join(parts)
 
 
-def _closing(rater: Rater, done: int, code: str) -> str:
+def _closing(rater: Rater, done: int, left: int, code: str) -> str:
     if code:
         return _("Thank you. Return to Prolific to record that you have finished.")
+    if rater.quota is not None and has_skipped_too_much(rater.member):
+        return _(
+            "You skipped more clips than you described, so there is no completion code. "
+            "Please return the study on Prolific."
+        )
     if not is_on_trial(rater):
-        if done:
+        if done or left:
             return _("Thank you. No clips are left for you now; any that are added will be here.")
+        if rater.member.project.clips.filter(state=Clip.State.ACTIVE).exclude(audio="").exists():
+            return _("Thank you. Every clip has been given to enough raters already.")
         return _("No clips are waiting for you yet. Come back when the admin has added some.")
     if rater.qualification == Rater.Qualification.FAILED:
         return _("Thank you for trying. You did not pass this project's practice round.")

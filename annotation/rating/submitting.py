@@ -6,15 +6,18 @@ from typing import NamedTuple
 from django.core.exceptions import PermissionDenied
 from django.db import transaction
 from django.utils import timezone
+from django.utils.translation import gettext as _
 
-from annotation.models import Annotation, Assignment, Caption
+from annotation.models import Annotation, Assignment, Caption, QuestionSet
+from annotation.questions import current_questions
 from annotation.rating import checks, queries
-from annotation.rating.admission import require_consent
+from annotation.rating.admission import has_failed, rater_of, require_consent
 from annotation.rating.signals import annotation_stored
 from annotation.slots import lock_clip, take_slot
 from ml.errors import InputError
 from ml.tokens import spaced_words
 from projects.models import Member, Project, Role
+from projects.versions import ConflictError, is_outdated
 
 REVIEWED = (Caption.State.ACCEPTED, Caption.State.REJECTED)
 
@@ -33,19 +36,27 @@ def submit_annotation(
     heard: bool = False,
     seconds: float | None = None,
     generated: bool = False,
+    version: int | None = None,
+    questions: int | None = None,
 ) -> Submission:
     """`seconds` is the time spent at work, by default all the time since the clip was opened.
 
     A `generated` annotation is marked as such. No one listened, so the clock does not judge it.
+    `version` is that of the caption that the page showed, and `questions` the id of its questions.
     """
     actor.require(Role.RATER)
     if assignment.member_id != actor.pk:
         raise PermissionDenied
     require_consent(actor)
     project, assignment.member = actor.project, actor
+    if project.rules.require_qualification and has_failed(rater_of(actor)):
+        raise PermissionDenied(
+            _("Thank you for trying. You did not pass this project's practice round.")
+        )
 
     # All that needs no lock comes first, since SQLite makes every other writer wait for it.
     checks.check_size(caption, answers)
+    asked = _asked(project, questions)
     written = Caption(
         project=project,
         clip_id=assignment.clip_id,
@@ -54,7 +65,8 @@ def submit_annotation(
         origin=Caption.Origin.GENERATED if generated else Caption.Origin.RATER,
         text=caption.strip(),
         words=spaced_words(caption),
-        answers=_by_question(project, answers),
+        answers=_by_question(asked, answers),
+        asked=asked,
     )
     warnings = checks.find_warnings(actor, assignment, written.text, written.words)
 
@@ -65,7 +77,7 @@ def submit_annotation(
             raise InputError("This clip has been deleted.")
         assignment.state, assignment.slot = stored
         if assignment.state == Assignment.State.SUBMITTED:
-            return Submission(_correct(assignment, written, warnings), created=False)
+            return Submission(_correct(assignment, written, warnings, version), created=False)
         if not generated:
             checks.check_listening(project, assignment, heard)
         checks.check_length(project, written.words)
@@ -73,8 +85,16 @@ def submit_annotation(
         return Submission(_store(assignment, written, warnings, spent), created=True)
 
 
-def _by_question(project: Project, answers: Mapping[str, str]) -> dict[str, str]:
-    keys = queries.question_keys(project)
+def _asked(project: Project, questions: int | None) -> QuestionSet:
+    if questions is None:
+        return current_questions(project)
+    if asked := project.question_sets.filter(pk=questions).first():
+        return asked
+    raise InputError("The project has never had the questions %(id)s.", id=questions)
+
+
+def _by_question(asked: QuestionSet, answers: Mapping[str, str]) -> dict[str, str]:
+    keys = list(asked.labels)
     if unknown := answers.keys() - keys:
         raise InputError(
             "There is no question %(key)r. This project asks: %(keys)s. "
@@ -111,7 +131,9 @@ def _store(
     return annotation
 
 
-def _correct(assignment: Assignment, written: Caption, warnings: list[str]) -> Annotation:
+def _correct(
+    assignment: Assignment, written: Caption, warnings: list[str], version: int | None
+) -> Annotation:
     locked = Annotation.objects.select_related("caption").select_for_update(no_key=True)
     annotation = locked.filter(assignment=assignment).first()
     if annotation is None:
@@ -119,12 +141,19 @@ def _correct(assignment: Assignment, written: Caption, warnings: list[str]) -> A
     caption = annotation.caption
     answers = caption.answers | written.answers  # Keeps answers to questions no longer asked.
     is_same = (written.text, answers) == (caption.text, caption.answers)
-    if is_same and caption.state != Caption.State.RETURNED:
+    is_behind = is_outdated(version, caption.version)
+    if is_same and (is_behind or caption.state != Caption.State.RETURNED):
         return annotation
     if caption.state in REVIEWED:
         if caption.revisions.filter(text=written.text, answers=answers).exists():
             return annotation  # A late retry must not undo the admin's edit.
         raise InputError("An admin has reviewed this caption, so it can no longer be corrected.")
+    if is_behind:
+        raise ConflictError(
+            "This clip's caption was changed while your page was open. It now says: “%(text)s”",
+            version=caption.version,
+            text=caption.text,
+        )
     checks.check_length(written.project, written.words)
     caption.revise(text=written.text, answers=answers, by=assignment.member)
     if caption.state == Caption.State.RETURNED:

@@ -31,7 +31,6 @@ def rate(request: HttpRequest, actor: Member) -> HttpResponse:
     if needs_consent(actor):
         return redirect("rating:consent", actor.project.slug)
     context = {
-        "questions": actor.project.questions.all(),
         "rules": actor.project.rules,
         "examples": Example.shown_in(actor.project),
         "reasons": Flag.Reason.choices,
@@ -50,6 +49,8 @@ def consent(request: HttpRequest, actor: Member) -> HttpResponse:
     if "agree" in request.POST:
         give_consent(actor=actor)
     if needs_consent(actor):
+        if "decline" in request.POST:
+            crowd.note_refusal(actor)
         context = {
             "has_declined": "decline" in request.POST,
             "is_participant": actor.participations.exists(),

@@ -2,15 +2,17 @@
 
 from django import forms
 from django.db import transaction
-from django.db.models import Count
+from django.db.models import Count, Q
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.translation import gettext_lazy as _
 from django.utils.translation import gettext_noop
 from django.views.decorators.http import require_POST
+from rest_framework import serializers
 
-from annotation.models.raters import CrowdLink
-from annotation.rating.crowd import PLACEHOLDERS, entry_path
+from annotation.models.raters import CrowdLink, Participant
+from annotation.rating.crowd import PLACEHOLDERS, entry_path, note_dropouts
+from annotation.supervision.parameters import parsed
 from projects.access import for_admins
 from projects.audit import audit
 from projects.errors import errors_shown_on
@@ -18,6 +20,9 @@ from projects.links import link_for_others
 from projects.models import Member, Role
 from projects.models.secrets import hash_secret, new_secret
 from projects.paging import page_of
+from projects.shown_once import new_secret_for, redirect_to_secret
+
+MAX_PARTICIPANTS = 100_000
 
 
 @transaction.atomic
@@ -52,12 +57,24 @@ def set_crowd_link_open(*, actor: Member, link: CrowdLink, is_open: bool) -> Non
     audit(actor, action, link)
 
 
+def set_crowd_limit(*, actor: Member, link: CrowdLink, max_participants: int) -> None:
+    actor.require(Role.ADMIN)
+    link.max_participants = max_participants
+    link.full_clean()
+    link.save(update_fields=["max_participants"])
+    audit(actor, gettext_noop("Changed a crowd link's limit"), link)
+
+
+class Limit(serializers.Serializer):
+    max_participants = serializers.IntegerField(min_value=1, max_value=MAX_PARTICIPANTS)
+
+
 class CrowdLinkForm(forms.ModelForm):
     batch_size = forms.IntegerField(
         label=_("Clips for each participant"), initial=20, min_value=1, max_value=1000
     )
     max_participants = forms.IntegerField(
-        label=_("Most participants"), initial=100, min_value=1, max_value=100_000
+        label=_("Most participants"), initial=100, min_value=1, max_value=MAX_PARTICIPANTS
     )
 
     class Meta:
@@ -71,13 +88,18 @@ class CrowdLinkForm(forms.ModelForm):
 
 @for_admins
 def links(request: HttpRequest, actor: Member) -> HttpResponse:
-    form, address = CrowdLinkForm(request.POST or None), ""
+    form = CrowdLinkForm(request.POST or None)
     if form.is_valid():
         with errors_shown_on(form):
-            path = make_crowd_link(actor=actor, **form.cleaned_data)
-            form, address = CrowdLinkForm(), f"{link_for_others(request, path)}?{PLACEHOLDERS}"
+            return redirect_to_secret(request, make_crowd_link(actor=actor, **form.cleaned_data))
+    path = new_secret_for(request)
+    address = path and f"{link_for_others(request, path)}?{PLACEHOLDERS}"
+    note_dropouts(actor.project)
+    has_place = Q(participants__outcome__in=Participant.WITH_A_PLACE)
     counted = actor.project.crowd_links.annotate(
-        admitted=Count("participants"), finished=Count("participants__finished_at")
+        admitted=Count("participants", has_place),
+        finished=Count("participants__finished_at"),
+        gone=Count("participants") - Count("participants", has_place),
     )
     context = {"form": form, "address": address, "page": page_of(request, counted.order_by("-id"))}
     return render(request, "supervision/crowd.html", context)
@@ -87,5 +109,8 @@ def links(request: HttpRequest, actor: Member) -> HttpResponse:
 @for_admins
 def switch(request: HttpRequest, actor: Member, pk: int) -> HttpResponse:
     link = get_object_or_404(actor.project.crowd_links, pk=pk)
-    set_crowd_link_open(actor=actor, link=link, is_open="open" in request.POST)
+    if "max_participants" in request.POST:
+        set_crowd_limit(actor=actor, link=link, **parsed(Limit, request.POST))
+    else:
+        set_crowd_link_open(actor=actor, link=link, is_open="open" in request.POST)
     return redirect("supervision:crowd", actor.project.slug)

@@ -7,7 +7,7 @@ from django.utils.translation import gettext_noop
 
 from annotation.models import Caption
 from annotation.models.translations import Translation
-from annotation.translation.pairs import Pair, originals, pair_of, wording_digest
+from annotation.translation.pairs import Pair, originals, pair_of
 from ml.errors import InputError
 from ml.tokens import spaced_words
 from projects.audit import audit
@@ -41,7 +41,7 @@ def correct_translation(
         caption.save()
     caption.provenance, _ = Translation.objects.update_or_create(
         caption=caption,
-        defaults={"original_digest": wording_digest(original), "is_corrected": True},
+        defaults={"original_digest": original.wording_digest, "is_corrected": True},
     )
     audit(actor, gettext_noop("Corrected a translation"), original.clip)
     return Pair(original, caption)

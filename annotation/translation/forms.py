@@ -4,10 +4,11 @@ from django import forms
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
+from annotation.questions import question_labels
 from annotation.translation.corrections import MAX_CHARACTERS
 from annotation.translation.pairs import Pair
 from ml.translation.services import services
-from projects.languages import language_choices, language_name, localized
+from projects.languages import language_choices, language_name
 from projects.models import Project
 
 STATE_LABELS = {
@@ -58,7 +59,7 @@ class CorrectionForm(forms.Form):
         self.language = language
         self._add("text", _("Caption"), original.text, translation.text if translation else "")
         self.fields["text"].required = True
-        prompts = {row.key: localized(row.prompt) for row in original.project.questions.all()}
+        prompts = question_labels(original.project)
         translated = translation.answers if translation else {}
         self.keys = [key for key in prompts | original.answers if original.answers.get(key)]
         for key in self.keys:

@@ -1,7 +1,5 @@
 """Which captions are translated into a language, and how each translation stands."""
 
-import hashlib
-import json
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, Literal, get_args
@@ -24,7 +22,7 @@ class Pair:
     def state(self) -> State:
         if self.translation is None:
             return "missing"
-        if self.translation.provenance.original_digest != wording_digest(self.original):
+        if self.translation.provenance.original_digest != self.original.wording_digest:
             return "outdated"
         return "corrected" if self.translation.provenance.is_corrected else "machine"
 
@@ -67,8 +65,3 @@ def pair_of(original: Any) -> Pair:
 
 def pairs(captions: QuerySet[Caption]) -> Iterator[Pair]:
     return map(pair_of, captions.iterator(chunk_size=900))
-
-
-def wording_digest(caption: Caption) -> str:
-    wording = json.dumps([caption.text, caption.answers], sort_keys=True)
-    return hashlib.sha256(wording.encode()).hexdigest()

@@ -22,6 +22,7 @@ from projects.errors import errors_shown_on
 from projects.languages import language_name
 from projects.models import Job, Member
 from projects.paging import page_of
+from projects.versions import require_current
 
 
 @for_admins
@@ -67,6 +68,7 @@ def correct(request: HttpRequest, actor: Member, language: str, pk: int) -> Http
     pair = pair_of(get_object_or_404(originals(actor.project, language), pk=pk))
     form = CorrectionForm(pair, language, request.POST if request.method == "POST" else None)
     back = reverse("translation:pairs", args=[actor.project.slug, language], query=request.GET)
+    require_current(request, form, also=pair.original.wording_digest)
     if form.is_valid():
         with errors_shown_on(form):
             correct_translation(

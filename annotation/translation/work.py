@@ -10,7 +10,7 @@ from annotation.models.translations import Translation
 from annotation.translation.corrections import translated_caption
 from annotation.translation.jobs import TRANSLATE, already_under_way
 from annotation.translation.memory import Memory
-from annotation.translation.pairs import originals, pair_of, wording_digest
+from annotation.translation.pairs import originals, pair_of
 from annotation.translation.plans import Plan, plan_translation
 from ml.errors import InputError
 from ml.progress import Progress, silently
@@ -74,7 +74,7 @@ def _write_batch(
         if wording is None:
             continue
         text, answers = wording
-        facts = {"service": service.key, "original_digest": wording_digest(pair.original)}
+        facts = {"service": service.key, "original_digest": pair.original.wording_digest}
         if pair.translation is None:
             caption = translated_caption(pair.original, target, text, answers)
             new.append(Translation(caption=caption, **facts))

@@ -143,6 +143,11 @@ class Sheet(models.Model):
     def study(self) -> Study:
         return self.study_clip.study
 
+    @property
+    def version(self) -> int:
+        """How often scores were stored for it."""
+        return (self.state == self.State.SUBMITTED) + len(self.replaced_scores)
+
 
 class Rating(models.Model):
     sheet = models.ForeignKey(Sheet, models.CASCADE, related_name="ratings")

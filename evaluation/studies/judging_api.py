@@ -65,6 +65,14 @@ class SheetSerializer(serializers.Serializer):
 class ScoresSerializer(serializers.Serializer):
     scores = serializers.DictField(child=serializers.IntegerField(), help_text="By caption id.")
     seconds = serializers.FloatField(required=False, min_value=0, help_text="Time spent on it.")
+    version = serializers.IntegerField(
+        required=False, help_text="Of the scores that are corrected, or 0. If they changed: 409."
+    )
+
+
+class ScoredSerializer(WorkloadSerializer):
+    version = serializers.IntegerField()
+    is_closed = serializers.BooleanField(help_text="If so, it counts only once the study reopens.")
 
 
 class SheetSkipSerializer(serializers.Serializer):
@@ -112,14 +120,23 @@ class Sheets(EvaluatorView):
 class SheetRatings(EvaluatorView):
     serializer_class = ScoresSerializer
 
-    @extend_schema(responses={200: WorkloadSerializer, 201: WorkloadSerializer})
+    @extend_schema(responses={200: ScoredSerializer, 201: ScoredSerializer})
     def put(self, request: Request, **kwargs: Any) -> Response:
         """Scores every caption. The same again stores nothing new; other scores correct them."""
         sheet, body = self.sheet(), self.validated()
         elapsed = (timezone.now() - sheet.created_at).total_seconds()
         seconds = min(elapsed, body.get("seconds", elapsed))
-        is_new = submit_sheet(actor=self.actor, sheet=sheet, scores=body["scores"], seconds=seconds)
-        return Response(workload(self.actor), status=201 if is_new else 200)
+        is_new = submit_sheet(
+            actor=self.actor,
+            sheet=sheet,
+            scores=body["scores"],
+            seconds=seconds,
+            version=body.get("version"),
+        )
+        closed_at = sheet.study.closed_at
+        is_closed = bool(closed_at and sheet.submitted_at and sheet.submitted_at > closed_at)
+        stored = {"version": sheet.version, "is_closed": is_closed}
+        return Response({**workload(self.actor), **stored}, status=201 if is_new else 200)
 
 
 class SheetSkip(EvaluatorView):

@@ -11,8 +11,9 @@ from django.utils.translation import gettext_noop
 from captioning.models import System, SystemCaption
 from evaluation.models.studies import Item, Sheet, Study, StudyClip
 from evaluation.studies.jobs import start_analysis
+from evaluation.studies.progress import analysis_is_stale, is_complete
 from evaluation.studies.scales import QUESTION, Texts, check_wording, usual_scale
-from evaluation.studies.slots import release
+from evaluation.studies.slots import release, take_slot
 from ml.errors import InputError
 from ml.statistics.planner import MAX_CLIPS
 from ml.statistics.ratings import HUMAN
@@ -76,9 +77,18 @@ def close_study(*, actor: Member, study: Study) -> None:
 
 @transaction.atomic
 def reopen_study(*, actor: Member, study: Study) -> None:
+    """Sheets that came in while it was closed now count, where their clips still have room."""
     actor.require(Role.ADMIN)
     study.closed_at = None
     study.save(update_fields=["closed_at"])
+    late = Sheet.objects.filter(
+        study_clip__study=study, kind=Sheet.Kind.ORDINARY, state=Sheet.State.SUBMITTED, slot=None
+    )
+    for sheet in late.select_related("study_clip").order_by("submitted_at"):
+        sheet.slot = take_slot(sheet.study_clip)
+        sheet.save(update_fields=["slot"])
+    if analysis_is_stale(study) and is_complete(study):
+        start_analysis(actor=actor, study=study)
     audit(actor, gettext_noop("Reopened a study"), study)
 
 

@@ -12,21 +12,28 @@ from evaluation.studies.progress import is_complete
 from evaluation.studies.slots import one_request_at_a_time, release, take_slot
 from ml.errors import InputError
 from projects.models import Member, Role
+from projects.versions import ConflictError, is_outdated
 
 
 @transaction.atomic
 def submit_sheet(
-    *, actor: Member, sheet: Sheet, scores: Mapping[str, int], seconds: float | None = None
+    *,
+    actor: Member,
+    sheet: Sheet,
+    scores: Mapping[str, int],
+    seconds: float | None = None,
+    version: int | None = None,
 ) -> bool:
     """Stores `scores`, by opaque id, and tells whether they are the sheet's first.
 
     Other scores later are a correction. A sheet that comes after its slot went to someone else is
-    kept as surplus, outside the results.
+    kept as surplus, outside the results; after the study has closed, until it is reopened.
+    `version` is the sheet's as the page showed it.
     """
     _hold(actor, sheet)
     _check_scores(sheet, scores)
     if sheet.state == Sheet.State.SUBMITTED:
-        _correct(sheet, scores)
+        _correct(sheet, scores, version)
         return False
     study = sheet.study
     if sheet.slot is None and sheet.kind == Sheet.Kind.ORDINARY and not study.closed_at:
@@ -60,7 +67,9 @@ def _hold(actor: Member, sheet: Sheet) -> None:
     one_request_at_a_time(actor)
     # Someone else may be expiring it just now; reading for update waits for that.
     current = Sheet.objects.select_for_update()
-    sheet.refresh_from_db(fields=["state", "slot", "replaced_scores"], from_queryset=current)
+    sheet.refresh_from_db(
+        fields=["state", "slot", "replaced_scores", "submitted_at"], from_queryset=current
+    )
 
 
 def _check_scores(sheet: Sheet, scores: Mapping[str, int]) -> None:
@@ -73,13 +82,17 @@ def _check_scores(sheet: Sheet, scores: Mapping[str, int]) -> None:
         raise InputError("Use each score once.")
 
 
-def _correct(sheet: Sheet, scores: Mapping[str, int]) -> None:
+def _correct(sheet: Sheet, scores: Mapping[str, int], version: int | None) -> None:
     by_item = dict(sheet.ratings.values_list("item", "score"))
     stored = {key: by_item[item] for key, item in sheet.order}
     if stored == scores:
         return
     if sheet.study.closed_at:
         raise InputError("This study has closed, so its scores can no longer be corrected.")
+    if is_outdated(version, sheet.version):
+        raise ConflictError(
+            "This sheet was given other scores while your page was open.", version=sheet.version
+        )
     sheet.replaced_scores.append(stored)
     sheet.submitted_at = timezone.now()
     sheet.save(update_fields=["replaced_scores", "submitted_at"])

@@ -22,6 +22,7 @@ from projects.errors import errors_shown_on
 from projects.links import link_for_others
 from projects.models import Job, Member
 from projects.spreadsheets import ENCODING
+from projects.versions import require_current
 
 
 @for_admins
@@ -68,6 +69,7 @@ def study_detail(request: HttpRequest, actor: Member, pk: int) -> HttpResponse:
 def study_wording(request: HttpRequest, actor: Member, pk: int) -> HttpResponse:
     study = get_object_or_404(actor.project.studies, pk=pk)
     form = WordingForm(study, request.POST if request.method == "POST" else None)
+    require_current(request, form)
     if form.is_valid():
         with errors_shown_on(form):
             question, *scale = form.wording()

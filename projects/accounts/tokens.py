@@ -1,5 +1,7 @@
 from datetime import timedelta
 
+from django.contrib.auth import SESSION_KEY
+from django.contrib.sessions.models import Session
 from django.urls import reverse
 from django.utils import timezone
 
@@ -20,6 +22,13 @@ def issue_sign_in_link(user: User) -> str:
     user.tokens.filter(purpose=Token.Purpose.SIGN_IN).delete()
     secret = _issue(Token.Purpose.SIGN_IN, user=user, expires_at=timezone.now() + LINK_LIFE)
     return reverse("accounts:link", args=[secret])
+
+
+def end_sessions(user: User) -> None:
+    """Signs `user` out of every browser. Their API tokens keep working."""
+    sessions = Session.objects.filter(expire_date__gt=timezone.now()).iterator()
+    own = [each.pk for each in sessions if each.get_decoded().get(SESSION_KEY) == str(user.pk)]
+    Session.objects.filter(pk__in=own).delete()
 
 
 def issue_set_up_link() -> str:

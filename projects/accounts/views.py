@@ -18,6 +18,7 @@ from projects.accounts.tokens import find_token, issue_api_token, spend
 from projects.errors import errors_shown_on
 from projects.models import Project, Role, Token
 from projects.people.members import create_user, enrol
+from projects.shown_once import new_secret_for, redirect_to_secret
 
 
 class SignIn(auth_views.LoginView):
@@ -94,11 +95,12 @@ def account(request: HttpRequest) -> HttpResponse:
         messages.success(request, _("Your password is set, and other devices are signed out."))
         return redirect("accounts:account")
     token_form = TokenForm(request.POST if "label" in request.POST else None)
-    secret = issue_api_token(user, **token_form.cleaned_data) if token_form.is_valid() else ""
+    if token_form.is_valid():
+        return redirect_to_secret(request, issue_api_token(user, **token_form.cleaned_data))
     context = {
         "password_form": password_form,
-        "token_form": TokenForm() if secret else token_form,
-        "secret": secret,
+        "token_form": token_form,
+        "secret": new_secret_for(request),
         "tokens": user.tokens.filter(purpose=Token.Purpose.API).order_by("id"),
     }
     return render(request, "accounts/account.html", context)

@@ -33,6 +33,10 @@ class Clip(models.Model):
     name = models.CharField(max_length=500)
     state = models.CharField(max_length=16, choices=State, default=State.ACTIVE)
     state_before_private = models.CharField(max_length=16, choices=State, default=State.ACTIVE)
+    # Set where it is private only because it has some of that clip's sound.
+    private_through = models.ForeignKey(
+        "self", models.SET_NULL, null=True, blank=True, related_name="+"
+    )
     scene = models.ForeignKey(Scene, models.SET_NULL, null=True, blank=True, related_name="clips")
     split = models.CharField(max_length=100, blank=True)
     split_is_given = models.BooleanField(default=False)
@@ -43,6 +47,7 @@ class Clip(models.Model):
     licence = models.TextField(blank=True)
 
     content_hash = models.CharField(max_length=64, blank=True)
+    cut_from = models.CharField(max_length=64, blank=True)  # For a piece, the whole's content hash.
     duration = models.FloatField(null=True, blank=True)
     # Names in storage. Models and exports get the original; browsers get the two copies.
     original = models.CharField(max_length=200, blank=True)
@@ -65,6 +70,8 @@ class Clip(models.Model):
             ),
             models.Index(fields=["project", "content_hash"], name="clips_by_content"),
             models.Index(fields=["project", "split"], name="clips_by_split"),
+            models.Index(fields=["project", "cut_from"], name="clips_by_whole"),
+            models.Index(fields=["project"], condition=Q(state="private"), name="private_clips"),
         ]
 
     def __str__(self) -> str:

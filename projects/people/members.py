@@ -4,7 +4,7 @@ from django.db import transaction
 from django.utils.translation import gettext_noop
 
 from ml.errors import InputError
-from projects.accounts.tokens import issue_sign_in_link
+from projects.accounts.tokens import end_sessions, issue_sign_in_link
 from projects.audit import audit
 from projects.models import Member, Project, Role, User
 from projects.models.secrets import new_secret
@@ -48,8 +48,11 @@ def change_member(*, actor: Member, member: Member, roles: Collection[str], acti
     audit(actor, gettext_noop("Changed a member's roles"), member)
 
 
-def new_sign_in_link(*, actor: Member, member: Member) -> str:
+def new_sign_in_link(*, actor: Member, member: Member, sign_out: bool = False) -> str:
     _require_authority(actor, member.user)
+    if sign_out:
+        end_sessions(member.user)
+        audit(actor, gettext_noop("Signed someone out"), member)
     audit(actor, gettext_noop("Made a sign-in link"), member)
     return issue_sign_in_link(member.user)
 

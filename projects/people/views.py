@@ -16,13 +16,17 @@ from projects.models import Member
 from projects.paging import page_of
 from projects.people import invitations, members
 from projects.people.forms import InvitationForm, MemberForm
+from projects.shown_once import new_secret_for, redirect_to_secret
+from projects.versions import require_current
 
 
 @never_cache
 @for_admins
 def people(request: HttpRequest, actor: Member) -> HttpResponse:
     form = InvitationForm(request.POST or None)
-    path = invitations.invite(actor=actor, **form.cleaned_data) if form.is_valid() else ""
+    if form.is_valid():
+        return redirect_to_secret(request, invitations.invite(actor=actor, **form.cleaned_data))
+    path = new_secret_for(request)
     everyone = actor.project.members.select_related("user").order_by("-is_active", "id")
     context = {
         "form": form,
@@ -46,6 +50,7 @@ def member_detail(request: HttpRequest, actor: Member, pk: int) -> HttpResponse:
     member = get_object_or_404(actor.project.members, pk=pk)
     initial = {"roles": member.roles, "active": member.is_active}
     form = MemberForm(request.POST or None, initial=initial)
+    require_current(request, form)
     if form.is_valid():
         with errors_shown_on(form):
             members.change_member(actor=actor, member=member, **form.cleaned_data)
@@ -56,11 +61,16 @@ def member_detail(request: HttpRequest, actor: Member, pk: int) -> HttpResponse:
 
 @never_cache
 @for_admins
-@require_POST
 def member_link(request: HttpRequest, actor: Member, pk: int) -> HttpResponse:
     member = get_object_or_404(actor.project.members, pk=pk)
-    link = link_for_others(request, members.new_sign_in_link(actor=actor, member=member))
-    return render(request, "people/link.html", {"member": member, "link": link})
+    if request.method == "POST":
+        sign_out = "sign_out" in request.POST
+        path = members.new_sign_in_link(actor=actor, member=member, sign_out=sign_out)
+        return redirect_to_secret(request, path)
+    if not (path := new_secret_for(request)):
+        return redirect("people:member", actor.project.slug, member.pk)
+    context = {"member": member, "link": link_for_others(request, path)}
+    return render(request, "people/link.html", context)
 
 
 @for_admins

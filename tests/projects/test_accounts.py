@@ -56,7 +56,7 @@ def test_a_sign_in_link_is_no_api_token(rater, client):
 
 def test_tokens_are_stored_hashed_and_can_be_revoked(rater):
     owner = client_of(rater)
-    page = owner.post("/account/", {"label": "script"}).text
+    page = owner.post("/account/", {"label": "script"}, follow=True).text
     secret = re.search(r'id="secret"[^>]* value="(\w+)"', page)[1]
     assert secret not in str(list(Token.objects.values()))
     script = Client(headers={"Authorization": f"Bearer {secret}"})

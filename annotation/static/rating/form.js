@@ -4,13 +4,31 @@ import { isComposing } from "../player/keys.js";
 import { Suggestions } from "./suggestions.js";
 
 const byId = (id) => document.getElementById(id);
+const copyOf = (id) => byId(id).content.firstElementChild.cloneNode(true);
+
+function questionField({ key, prompt, hint }) {
+  const field = copyOf("question-template");
+  const [label, input, list, help] = field.children;
+  Object.assign(label, { htmlFor: `answer-${key}`, textContent: prompt });
+  Object.assign(help, { id: `hint-${key}`, textContent: hint });
+  [input.id, input.dataset.key, list.id] = [label.htmlFor, key, `earlier-${key}`];
+  input.setAttribute("aria-controls", list.id);
+  input.setAttribute("aria-describedby", help.id);
+  return field;
+}
+
+function answerRow({ prompt }) {
+  const row = copyOf("answer-template");
+  row.firstElementChild.textContent = prompt;
+  return row;
+}
 
 export class AnnotationForm extends EventTarget {
+  inputs = [];
+
   constructor(form, earlierAnswers) {
     super();
-    const earlier = new Map(Object.entries(earlierAnswers));
-    this.inputs = [...form.querySelectorAll("[data-key]")];
-    this.suggestions = this.inputs.map((input) => new Suggestions(input, earlier.get(input.dataset.key) ?? []));
+    this.earlier = new Map(Object.entries(earlierAnswers));
     this.caption = byId("caption");
 
     form.addEventListener("input", () => this.dispatchEvent(new Event("change")));
@@ -25,7 +43,12 @@ export class AnnotationForm extends EventTarget {
     return { answers, caption: this.caption.value };
   }
 
-  fill({ answers = {}, caption = "", step = 1 }) {
+  get isBlank() {
+    return [this.caption, ...this.inputs].every((box) => !box.value);
+  }
+
+  fill(questions, { answers = {}, caption = "", step = 1 }) {
+    if (questions.id !== this.questions?.id) this.#ask(questions);
     const given = new Map(Object.entries(answers));
     for (const input of this.inputs) input.value = given.get(input.dataset.key) ?? "";
     for (const suggestions of this.suggestions) suggestions.close();
@@ -34,7 +57,19 @@ export class AnnotationForm extends EventTarget {
   }
 
   learnAnswers() {
-    for (const suggestions of this.suggestions) suggestions.learn(suggestions.input.value);
+    for (const suggestions of this.suggestions) {
+      suggestions.learn(suggestions.input.value);
+      this.earlier.set(suggestions.input.dataset.key, suggestions.earlier);
+    }
+  }
+
+  #ask(questions) {
+    this.questions = questions;
+    byId("questions").replaceChildren(...questions.items.map(questionField));
+    byId("own-answers").replaceChildren(...questions.items.map(answerRow));
+    byId("own-answers").hidden = byId("step-2-title").hidden = !questions.items.length;
+    this.inputs = [...byId("questions").querySelectorAll("input")];
+    this.suggestions = this.inputs.map((input) => new Suggestions(input, this.earlier.get(input.dataset.key) ?? []));
   }
 
   #onKey(event) {

@@ -24,6 +24,11 @@ export function showWork({ annotation }) {
   }
 }
 
+// On a phone, focusing the caption scrolls whatever is above it away.
+export function revealComment() {
+  if (!byId("sent-back").hidden) byId("sent-back").scrollIntoView({ block: "nearest" });
+}
+
 export function showClosing({ closing, completion_code, completion_url }) {
   byId("work").hidden = true;
   byId("closing").hidden = false;
@@ -46,6 +51,8 @@ export function showTrouble({ kind, message }) {
   byId("trouble-text").textContent = message || trouble.dataset[kind];
   byId("sign-in").hidden = kind !== "signedOut";
   byId("retry").hidden = !["unreachable", "failed"].includes(kind);
+  byId("overrule").hidden = byId("give-way").hidden = kind !== "conflict";
+  byId("reload").hidden = kind !== "forbidden";
   trouble.scrollIntoView({ block: "nearest" });
 }
 

@@ -35,7 +35,7 @@ async function attempt(step) {
   } catch (error) {
     if (!(error instanceof ServerError)) throw error;
     // With no clip on the page, the step itself went through, and it is the next clip that is lacking.
-    failed = { kind: error.kind, step: sitting.shown ? step : () => sitting.start() };
+    failed = { kind: error.kind, version: error.version, step: sitting.shown ? step : () => sitting.start() };
     if (!sitting.shown) byId("work").hidden = true;
     notices.showTrouble(error);
   } finally {
@@ -59,6 +59,11 @@ onClick("correct-last", () => sitting.show(sitting.last));
 onClick("open-recent", async () => {
   player.pause();
   notices.showRecent(await server.recent(), (chosen) => sitting.show(chosen));
+});
+onClick("give-way", () => sitting.giveWay());
+byId("overrule").addEventListener("click", () => {
+  const { version } = failed;
+  attempt(() => sitting.overrule(version));
 });
 byId("retry").addEventListener("click", () => attempt(failed.step));
 addEventListener("online", () => failed?.kind === "unreachable" && !failed.isOutdated && attempt(failed.step));

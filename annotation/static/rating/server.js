@@ -1,31 +1,45 @@
 // The rater's API. Whatever goes wrong becomes a ServerError, which the page can put into words.
 
-const PATIENCE_MS = 30_000;
+const TIMEOUT_MS = 30_000;
+const BUSY_TRIES = 5;
+const KINDS = { 403: "forbidden", 404: "gone", 409: "conflict", 503: "failed" };
 
 export class ServerError extends Error {
-  // `kind` is "unreachable", "signedOut", "failed", "gone" or "refused"; the last two say why.
-  constructor(kind, detail = "") {
+  // `kind` is "unreachable", "signedOut", "refused" or one of KINDS. A conflict has the stored `version`.
+  constructor(kind, detail = "", version = undefined) {
     super(detail);
-    this.kind = kind;
+    Object.assign(this, { kind, version });
   }
 }
 
 // Read for each request, since signing in again in another tab changes it.
 const csrfToken = () => document.cookie.match(/(?:^|; )csrftoken=([^;]*)/)?.[1] ?? "";
 
-export async function request(method, url, body) {
-  let response, text;
+async function send(method, url, body) {
+  const controller = new AbortController(); // Safari has AbortSignal.timeout only from 16.
+  const timer = setTimeout(() => controller.abort(), TIMEOUT_MS);
   try {
-    response = await fetch(url, {
+    const response = await fetch(url, {
       method,
       headers: { "Content-Type": "application/json", "X-CSRFToken": csrfToken() },
       body: body && JSON.stringify(body),
       cache: "no-store",
-      signal: AbortSignal.timeout(PATIENCE_MS),
+      signal: controller.signal,
     });
-    text = await response.text();
+    return [response, await response.text()];
   } catch {
     throw new ServerError("unreachable");
+  } finally {
+    clearTimeout(timer);
+  }
+}
+
+export async function request(method, url, body, tries = BUSY_TRIES) {
+  const [response, text] = await send(method, url, body);
+  const pause = response.status === 503 && Number(response.headers.get("Retry-After"));
+  if (pause && tries > 1) {
+    await new Promise((resolve) => setTimeout(resolve, 1000 * Math.min(pause, 10)));
+    return request(method, url, body, tries - 1);
   }
   if (response.status === 204) return null;
   if (response.status === 401) throw new ServerError("signedOut");
@@ -34,7 +48,7 @@ export async function request(method, url, body) {
   const answer = JSON.parse(text);
   if (response.ok) return answer;
   const detail = answer.detail ?? Object.values(answer).flat().join(" ");
-  throw new ServerError(response.status === 404 ? "gone" : "refused", detail);
+  throw new ServerError(KINDS[response.status] ?? "refused", detail, answer.version);
 }
 
 export const serverAt = (assignments) => ({

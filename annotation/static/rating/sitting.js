@@ -14,6 +14,8 @@ export class Sitting {
   #sentBack = [];
   #putOff = new Set();
   #turn = 0;
+  #questions = null; // For the next new clip. A clip that was begun keeps those that it began with.
+  #version = 0; // Of the stored caption that the typing started from.
 
   constructor({ server, drafts, player, form, stopwatch, requireListening }) {
     Object.assign(this, { server, drafts, player, form, stopwatch, requireListening });
@@ -29,14 +31,17 @@ export class Sitting {
     const stored = assignment.annotation && { ...assignment.annotation, step: 2, heard: true };
     const draft = this.drafts.get(assignment.id) ?? stored ?? {};
     this.shown = assignment;
+    this.#version = draft.version ?? stored?.version ?? 0;
     notices.showWork(assignment);
-    this.form.fill(draft);
+    this.form.fill(draft.questions ?? stored?.questions ?? this.#questions, draft);
+    notices.revealComment();
     this.player.load(assignment.clip, { heard: Boolean(draft.heard) });
     this.stopwatch.start(draft.seconds);
   }
 
   keepDraft() {
-    if (this.shown) this.drafts.keep(this.shown.id, { ...this.#written(), step: this.form.step });
+    const { step, questions } = this.form;
+    if (this.shown) this.drafts.keep(this.shown.id, { ...this.#written(), step, questions });
   }
 
   async submit() {
@@ -47,9 +52,26 @@ export class Sitting {
     notices.confirm("saved");
     notices.showWarnings(annotation.warnings);
     this.last = { ...assignment, annotation };
+    [this.#version, this.#questions] = [annotation.version, annotation.next_questions];
     this.form.learnAnswers();
     // What was typed while a slow connection carried the request stays, as a correction.
-    await this.#leave({ keepDraft: !sameText(this.form.read(), written) });
+    const isTypedOn = !sameText(this.form.read(), written);
+    if (isTypedOn) this.keepDraft();
+    await this.#leave({ keepDraft: isTypedOn });
+  }
+
+  // After a conflict. A question that this page left empty keeps its stored answer.
+  async overrule(version) {
+    const { annotation } = await this.server.find(this.shown.id);
+    const { answers, caption } = this.form.read();
+    const typed = Object.fromEntries(Object.entries(answers).filter(([, answer]) => answer.trim()));
+    this.form.fill(this.form.questions, { answers: { ...annotation.answers, ...typed }, caption, step: 2 });
+    this.#version = version;
+    await this.submit();
+  }
+
+  giveWay() {
+    return this.#leave();
   }
 
   async skip() {
@@ -65,8 +87,15 @@ export class Sitting {
     await this.#leave();
   }
 
+  // One that was sent back returns to the admins as it is, or it would hold its slot for good.
   async cancelCorrection() {
-    this.#putOff.add(this.shown.id);
+    const { id, annotation } = this.shown;
+    if (annotation.state === "returned") {
+      const { caption, answers, version, questions } = annotation;
+      const asked = (questions ?? this.#questions).items.filter(({ key }) => key in answers);
+      const same = Object.fromEntries(asked.map(({ key }) => [key, answers[key]]));
+      await this.server.submit(id, { caption, answers: same, version, questions: questions?.id });
+    }
     await this.#leave();
   }
 
@@ -104,6 +133,8 @@ export class Sitting {
     [this.#open, this.#ahead] = [open, ahead];
     this.#note(standing);
     if (isWithdrawn && this.shown) return this.#moveOn();
+    const isNew = this.shown && !this.shown.annotation && this.form.isBlank;
+    if (isNew && this.form.questions.id !== this.#questions.id) this.form.fill(this.#questions, {});
     if (ahead) this.player.preload(ahead.clip);
   }
 
@@ -120,19 +151,20 @@ export class Sitting {
 
   #note(standing) {
     this.#sentBack = standing.sent_back.filter((id) => !this.#putOff.has(id));
+    this.#questions = standing.questions;
     notices.showStanding(standing);
   }
 
   #written() {
-    return { ...this.form.read(), heard: this.player.heard, seconds: this.stopwatch.read() };
+    const basis = { version: this.#version, questions: this.form.questions.id };
+    return { ...this.form.read(), ...basis, heard: this.player.heard, seconds: this.stopwatch.read() };
   }
 }
 
 function isUnfinished({ state, annotation }, draft) {
   if (annotation?.state === "returned") return true;
-  if (!draft) return false;
-  if (annotation) return annotation.can_correct && !sameText(draft, annotation);
-  return ["open", "ahead", "expired"].includes(state) && [draft.caption, ...Object.values(draft.answers)].some(Boolean);
+  if (!draft || ![draft.caption, ...Object.values(draft.answers)].some(Boolean)) return false;
+  return annotation ? annotation.can_correct && !sameText(draft, annotation) : ["open", "ahead", "expired"].includes(state);
 }
 
 function unlessGone(error) {

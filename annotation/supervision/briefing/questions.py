@@ -4,6 +4,7 @@ from django.db import IntegrityError, transaction
 from django.utils.translation import gettext_noop
 
 from annotation.models import Question
+from annotation.questions import current_questions
 from ml.errors import InputError
 from projects.audit import audit
 from projects.models import Member, Role
@@ -51,6 +52,7 @@ def move_question(*, actor: Member, question: Question, position: int) -> None:
 def remove_question(*, actor: Member, question: Question) -> None:
     """It is no longer asked. Its answers stay with their captions."""
     actor.require(Role.ADMIN)
+    current_questions(actor.project)  # Keeps its label for the answers, imported ones too.
     question.delete()
     _renumber(list(actor.project.questions.all()))
     audit(actor, gettext_noop("Removed a question"), question.key)

@@ -27,6 +27,7 @@ from annotation.supervision.parameters import parsed
 from projects.access import for_admins
 from projects.errors import errors_shown_on
 from projects.models import Member
+from projects.versions import require_current
 
 
 class Move(serializers.Serializer):
@@ -45,6 +46,7 @@ def question_form(request: HttpRequest, actor: Member, pk: int | None = None) ->
     if question:
         initial = {"prompt": question.prompt, "hint": question.hint}
         form = QuestionForm(request.POST or None, initial=initial)
+        require_current(request, form)
     else:
         form = NewQuestionForm(request.POST or None)
     if form.is_valid():
@@ -86,6 +88,7 @@ def rules(request: HttpRequest, actor: Member) -> HttpResponse:
         (example, ExampleForm(data, prefix=f"example-{example.pk}", initial={"text": example.text}))
         for example in Example.objects.filter(clip__project=actor.project).select_related("clip")
     ]
+    require_current(request, checks, texts)
     if all(form.is_valid() for form in (checks, texts, *(form for _example, form in examples))):
         with errors_shown_on(checks), transaction.atomic():
             change_rules(actor=actor, **checks.cleaned_data, **texts.cleaned_data)

@@ -6,11 +6,13 @@ from django.http import HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import render
 from django.utils import timezone
+from django.utils.timezone import localdate
 from django.utils.translation import gettext_noop
 from rest_framework import serializers
 
 from annotation.models import Caption
 from annotation.models.raters import Participant
+from annotation.rating.crowd import note_dropouts
 from annotation.supervision.clips.search import open_flags
 from annotation.supervision.parameters import parsed
 from annotation.supervision.progress import coverage
@@ -75,23 +77,28 @@ def raters_csv(request: HttpRequest, actor: Member) -> HttpResponseBase:
     if period.get("since", date.min) > period.get("until", date.max):
         raise InputError("The period ends before it begins.")
     raters = work_by_rater(assessments_of(actor.project.members.all(), **period))
+    note_dropouts(actor.project)
+    turns = Participant.objects.filter(link__project=actor.project).order_by("id")
+    latest = {turn.member_id: turn for turn in turns}
+    days = (period.get("since", date.min), period.get("until", date.max))
+    arrived = {t.member_id for t in turns if days[0] <= localdate(t.created_at) <= days[1]}
+    raters += map(RaterWork, sorted(arrived - {work.member_id for work in raters}))
     complete(raters, **period)
-    turns = Participant.objects.filter(link__project=actor.project)
-    prolific_ids = dict(turns.values_list("member_id", "prolific_id"))
     header = ["name", "pseudonym", "prolific_id", "annotations", *Caption.State.values, "hours"]
-    rows = [_row(work, prolific_ids.get(work.member_id, "")) for work in raters]
+    rows = [_row(work, latest.get(work.member_id)) for work in raters]
     audit(actor, gettext_noop("Downloaded the raters' figures"))
-    return csv_download(f"{actor.project.slug}-raters.csv", [*header, *FIGURES], rows)
+    return csv_download(f"{actor.project.slug}-raters.csv", [*header, *FIGURES, "outcome"], rows)
 
 
-def _row(work: RaterWork, prolific_id: str) -> Sequence[object]:
+def _row(work: RaterWork, turn: Participant | None) -> Sequence[object]:
     assert work.member is not None
     figures = ((getattr(work, name), decimals) for name, decimals in FIGURES.items())
     return [
-        str(work.member), work.member.pseudonym, prolific_id, work.count,
+        str(work.member), work.member.pseudonym, turn and turn.prolific_id, work.count,
         *(work.by_state.get(state, 0) for state in Caption.State.values),
         round(work.seconds / 3600, 3),
         *(None if value is None else round(value, decimals) for value, decimals in figures),
+        turn and turn.outcome,
     ]  # fmt: skip
 
 

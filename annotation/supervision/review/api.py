@@ -30,12 +30,16 @@ class CaptionSerializer(serializers.ModelSerializer):
     answers = serializers.DictField(child=serializers.CharField())
     rater = serializers.IntegerField(source="member_id", allow_null=True)
     revisions = RevisionSerializer(many=True)
+    version = serializers.IntegerField()
+    asked = serializers.DictField(
+        source="asked.labels", default=dict, help_text="The wording of each question, by key."
+    )
 
     class Meta:
         model = Caption
         fields = [
             "id", "clip", "language", "text", "answers", "origin", "state", "rater", "given_rater",
-            "translation_of", "created_at", "revisions",
+            "translation_of", "created_at", "revisions", "version", "asked",
         ]  # fmt: skip
 
 
@@ -55,7 +59,7 @@ class Captions(ProjectAPIView, generics.ListAPIView):
         filters = parsed(CaptionListFilter, self.request.query_params)
         exact = {name: filters.pop(name) for name in ("clip", "state") if name in filters}
         captions = find_captions(self.actor.project, **filters).filter(**exact)
-        return captions.prefetch_related("revisions").order_by("id")
+        return captions.prefetch_related("revisions", "reviews", "asked").order_by("id")
 
 
 class OneCaption(ProjectAPIView, generics.RetrieveAPIView):
@@ -93,7 +97,9 @@ class Queue(ProjectAPIView, generics.ListAPIView):
 
     def get_queryset(self) -> QuerySet[Assessment]:
         assessments = queue(self.actor.project, **parsed(QueueFilter, self.request.query_params))
-        return assessments.prefetch_related("caption__annotation", "caption__revisions")
+        return assessments.prefetch_related(
+            *(f"caption__{name}" for name in ("annotation", "revisions", "reviews", "asked"))
+        )
 
 
 class ReviewSerializer(serializers.ModelSerializer):
@@ -123,6 +129,9 @@ class DecisionSerializer(serializers.Serializer):
     )
     revision = serializers.IntegerField(
         required=False, help_text="Refuse unless the caption has this many revisions."
+    )
+    version = serializers.IntegerField(
+        required=False, help_text="The caption's when it was read. If it has changed: 409."
     )
 
 

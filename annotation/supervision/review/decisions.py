@@ -6,6 +6,7 @@ from django.db import transaction
 from django.utils.translation import gettext_noop
 
 from annotation.models import Assignment, Caption
+from annotation.models.raters import Rater
 from annotation.models.reviews import Review
 from annotation.slots import lock_clip, recount_slots, release_slot, retake_slot
 from annotation.supervision.assessing import assess
@@ -13,6 +14,7 @@ from ml.errors import InputError
 from ml.tokens import words
 from projects.audit import audit
 from projects.models import Member, Role
+from projects.versions import ConflictError, is_outdated
 
 Decision, State = Review.Decision, Caption.State
 
@@ -54,14 +56,23 @@ def decide(
     text: str | None = None,
     answers: Mapping[str, str] | None = None,
     revision: int | None = None,
+    version: int | None = None,
 ) -> Review:
     """`text` and `answers` are for an edit, which also accepts.
 
-    `revision` is how many revisions the caption had when the admin read it.
+    `version` is the caption's when the admin read it. `revision` counts only its edits.
     """
     actor.require(Role.ADMIN)
     lock_clip(caption.clip_id)
     caption = actor.project.captions.get(pk=caption.pk)
+    if is_outdated(version, caption.version):
+        raise ConflictError(
+            "This caption was changed while your page was open. It is now “%(state)s”, and says: "
+            "“%(text)s”",
+            version=caption.version,
+            state=caption.get_state_display(),
+            text=caption.text,
+        )
     _check(caption, decision, comment, revision)
     if decision == Decision.EDIT:
         _edit(actor, caption, caption.text if text is None else text.strip(), answers or {})
@@ -82,7 +93,9 @@ def _has_rater_to_correct_it(caption: Caption) -> bool:
     author = caption.member if hasattr(caption, "annotation") else None
     if not (author and author.is_active and author.is_rater):
         return False
-    return not hasattr(author, "rater") or author.rater.quota is None
+    return not hasattr(author, "rater") or (
+        author.rater.quota is None and author.rater.qualification != Rater.Qualification.FAILED
+    )
 
 
 def _check(caption: Caption, decision: str, comment: str, revision: int | None) -> None:

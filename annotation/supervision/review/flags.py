@@ -5,7 +5,7 @@ from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 from django.utils.translation import gettext_noop
 
-from annotation.rating.flags import withhold
+from annotation.privacy import make_private, make_public
 from annotation.slots import lock_clip, recount_slots
 from ml.errors import InputError
 from projects.audit import audit
@@ -29,6 +29,7 @@ _AUDITED: dict[str, str] = {
 def rule_on(*, actor: Member, clip: Clip, ruling: str, was_private: bool = False) -> Clip:
     """Closes the clip's flags. `was_private` is what the admin knew when deciding."""
     actor.require(Role.ADMIN)
+    actor.project.lock()
     lock_clip(clip.pk)
     clips = actor.project.clips.filter(pk=clip.pk)
     clip = clips.get()
@@ -36,13 +37,13 @@ def rule_on(*, actor: Member, clip: Clip, ruling: str, was_private: bool = False
     if is_private and not was_private and ruling != Ruling.WITHHOLD:
         raise InputError("This clip has been flagged as private. Listen to it again, then decide.")
     if ruling == Ruling.WITHHOLD:
-        withhold(clips)
+        make_private(clip)
     elif ruling == Ruling.EXCLUDE:
         if is_private:  # Studies and exports of older snapshots would play an excluded clip.
             raise InputError("A private clip can be kept private, put back in use or deleted.")
         clips.update(state=Clip.State.EXCLUDED)
     elif is_private:
-        clips.update(state=clip.state_before_private)
+        make_public(clip)
     clip.flags.filter(resolved_at=None).update(resolved_at=timezone.now())
     recount_slots(actor.project, clips)
     audit(actor, _AUDITED[ruling], clip)

@@ -4,8 +4,8 @@ from django import forms
 from django.utils.translation import gettext_lazy as _
 
 from annotation.models import Caption
+from annotation.questions import question_labels
 from annotation.supervision.review.decisions import MAX_TEXT
-from projects.languages import localized
 
 _ANSWER = "answer-"
 
@@ -15,13 +15,20 @@ class EditForm(forms.Form):
         label=_("Caption"), max_length=MAX_TEXT, widget=forms.Textarea({"rows": 3})
     )
     revision = forms.IntegerField(widget=forms.HiddenInput)
+    version = forms.IntegerField(widget=forms.HiddenInput, required=False)
 
     def __init__(self, data: Any, caption: Caption) -> None:
         super().__init__(
-            data, initial={"text": caption.text, "revision": caption.revisions.count()}
+            data,
+            initial={
+                "text": caption.text,
+                "revision": caption.revisions.count(),
+                "version": caption.version,
+            },
         )
-        prompts = {each.key: localized(each.prompt) for each in caption.project.questions.all()}
-        for key in dict.fromkeys([*prompts, *caption.answers]):
+        prompts = question_labels(caption.project) | (caption.asked.labels if caption.asked else {})
+        current = caption.project.questions.values_list("key", flat=True)
+        for key in dict.fromkeys([*current, *caption.answers]):
             self.fields[_ANSWER + key] = forms.CharField(
                 label=prompts.get(key, key),
                 initial=caption.answers.get(key, ""),
@@ -33,8 +40,10 @@ class EditForm(forms.Form):
     def arguments(self) -> dict[str, Any]:
         """For `decide`. Browsers send line breaks as CR LF, which must not count as a change."""
         values = dict(self.cleaned_data)
-        revision = values.pop("revision")
+        shown = {"revision": values.pop("revision"), "version": values.pop("version")}
+        if shown["version"] is not None:  # It covers edits too.
+            del shown["revision"]
         texts = {name: value.replace("\r\n", "\n") for name, value in values.items()}
         text = texts.pop("text")
         answers = {name.removeprefix(_ANSWER): value for name, value in texts.items()}
-        return {"decision": "edit", "text": text, "answers": answers, "revision": revision}
+        return {"decision": "edit", "text": text, "answers": answers, **shown}

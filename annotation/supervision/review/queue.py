@@ -8,10 +8,10 @@ from django.utils.translation import gettext as _
 
 from annotation.models import Annotation, Caption, Flag, Revision
 from annotation.models.reviews import Assessment
+from annotation.questions import question_labels
 from annotation.supervision.clips.search import open_flags
 from annotation.supervision.doubt import DOUBT_OF_FLAG, UNLIKE
 from annotation.supervision.review.decisions import possible_decisions
-from projects.languages import localized
 from projects.models import Clip, Project
 
 FELLOWS_SHOWN = 6
@@ -59,7 +59,9 @@ def with_history(captions: QuerySet[Caption]) -> QuerySet[Caption]:
     """Loads all that `entries` and its template read."""
     flags = Flag.objects.filter(clip=OuterRef("clip"), resolved_at=None)
     return (
-        captions.select_related("member__user", "member__rater", "annotation", "assessment")
+        captions.select_related(
+            "member__user", "member__rater", "annotation", "assessment", "asked"
+        )
         .annotate(is_flagged=Exists(flags))
         .prefetch_related("revisions__replaced_by__user", "reviews__created_by__user")
     )
@@ -78,9 +80,10 @@ def with_fellows(ids: Sequence[int]) -> list[Caption]:
 
 
 def entries(project: Project, captions: Iterable[Caption]) -> list[Entry]:
-    prompts = {question.key: localized(question.prompt) for question in project.questions.all()}
+    labels = question_labels(project)
 
     def answers(caption: Caption) -> list[tuple[str, str]]:
+        prompts = labels | (caption.asked.labels if caption.asked else {})
         keys = dict.fromkeys([*prompts, *caption.answers])
         return [(prompts.get(key, key), text) for key in keys if (text := caption.answers.get(key))]
 

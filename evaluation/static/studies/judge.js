@@ -33,7 +33,7 @@ async function attempt(step) {
     await step();
   } catch (error) {
     if (!(error instanceof ServerError)) throw error;
-    failed = { kind: error.kind, step: sitting.shown ? step : () => sitting.start() };
+    failed = { kind: error.kind, version: error.version, step: sitting.shown ? step : () => sitting.start() };
     byId("work").hidden = !sitting.shown;
     notices.showTrouble(error);
   } finally {
@@ -50,6 +50,11 @@ form.addEventListener("change", () => {
 form.addEventListener("submit", () => attempt(() => sitting.submit()));
 byId("skip").addEventListener("click", () => attempt(() => sitting.skip()));
 byId("back").addEventListener("click", () => attempt(() => sitting.goBack()));
+for (const id of ["leave", "give-way"]) byId(id).addEventListener("click", () => attempt(() => sitting.giveWay()));
+byId("overrule").addEventListener("click", () => {
+  const { version } = failed;
+  attempt(() => sitting.submit(version));
+});
 byId("retry").addEventListener("click", () => attempt(failed.step));
 addEventListener("online", () => failed?.kind === "unreachable" && attempt(failed.step));
 

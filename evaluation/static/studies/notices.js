@@ -19,6 +19,11 @@ export function showSheet(sheet, { canGoBack }) {
   byId("back").hidden = !canGoBack;
   byId("correcting").hidden = !sheet?.scores;
   byId("skip").hidden = Boolean(sheet?.scores);
+  byId("leave").hidden = !sheet?.scores;
   if (sheet) scrollTo(0, 0);
   else byId("closing-title").focus();
+}
+
+export function showLate(isLate) {
+  byId("late").hidden = !isLate;
 }

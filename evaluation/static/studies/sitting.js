@@ -22,12 +22,13 @@ export class Sitting {
 
   // `url` marks scores that were submitted, and should be sent even if their sheet is not seen again.
   keepDraft(url) {
-    const draft = { scores: this.form.read(), seconds: this.stopwatch.read(), url };
+    const draft = { scores: this.form.read(), seconds: this.stopwatch.read(), version: this.shown.version ?? 0, url };
     this.drafts.keep(this.shown.id, draft);
     return draft;
   }
 
-  async submit() {
+  // `version` is given only to overrule a conflict.
+  async submit(version = this.shown.version ?? 0) {
     if (!this.form.isComplete) {
       this.form.focusUnscored();
       throw new ServerError("incomplete");
@@ -35,8 +36,9 @@ export class Sitting {
     const sheet = this.shown;
     const { scores, seconds } = this.keepDraft(sheet.ratings_url);
     await this.#catchingUp;
-    const workload = await request("PUT", sheet.ratings_url, { scores, seconds });
-    this.#last = { ...sheet, scores };
+    const workload = await request("PUT", sheet.ratings_url, { scores, seconds, version });
+    this.#last = workload.is_closed ? null : { ...sheet, scores, version: workload.version };
+    notices.showLate(workload.is_closed);
     notices.confirm("saved");
     await this.#leave(sheet, workload);
   }
@@ -48,6 +50,12 @@ export class Sitting {
     if (flag && sheet.id === this.#last?.id) this.#last = null;
     notices.confirm(flag ? "flagged" : "skipped");
     await this.#leave(sheet, workload);
+  }
+
+  // Leaves the stored scores as they are.
+  async giveWay() {
+    await this.#catchingUp;
+    await this.#leave(this.shown, this.#ahead?.workload ?? this.shown.workload);
   }
 
   async goBack() {
@@ -96,7 +104,7 @@ export class Sitting {
       const { url, ...body } = this.drafts.get(id);
       if (!url || id === open?.id) continue;
       await request("PUT", url, body).catch((error) => {
-        if (!["gone", "refused"].includes(error.kind)) throw error; // Asking again would not help.
+        if (!["gone", "refused", "forbidden", "conflict"].includes(error.kind)) throw error; // Asking again would not help.
       });
       this.drafts.drop(id);
     }

@@ -18,7 +18,7 @@ def test_no_clip_is_handed_out_before_consent_to_the_present_text(project, rater
     client, api = client_of(rater), api_of(rater)
     assert "Captions are published." in client.get("/p/ward/rate/", follow=True).text
     assert "You have not agreed" in client.post("/p/ward/consent/", {"decline": ""}).text
-    assert "POST to consent/" in api.post(f"{API}assignments/").json()["detail"]
+    assert "asks for your consent" in api.post(f"{API}assignments/").json()["detail"]
 
     assert client.post("/p/ward/consent/", {"agree": ""}).url == "/p/ward/rate/"
     assert Rater.objects.get().consent == {"en": "Captions are published."}

@@ -168,8 +168,9 @@ def test_a_caption_sent_back_comes_first_with_its_comment(page_of, project, rate
     page.keyboard.press("Alt+n")
     wait_for_clip(page, clips[1])
 
+    assert project.captions.get().state == Caption.State.UNREVIEWED  # Left as it is.
     page.keyboard.press("Alt+c")
-    expect(page.get_by_role("button", name="Noise. Sent back")).to_be_focused()
+    expect(page.get_by_role("button", name="Noise.")).to_be_focused()
     page.keyboard.press("Enter")
     expect(page.locator("#caption")).to_be_focused()
     page.keyboard.type(" A steady tone.\n")

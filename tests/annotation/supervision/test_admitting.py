@@ -39,7 +39,7 @@ def test_a_crowd_link_admits_until_it_is_closed(project, client):
         "batch_size": 1,
         "max_participants": 5,
     }
-    address = client.post("/p/ward/crowd/", typed).context["address"]
+    address = client.post("/p/ward/crowd/", typed, follow=True).context["address"]
     path, _, query = address.partition("?")
     assert query.startswith("PROLIFIC_PID={{%PROLIFIC_PID%}}&")
     secret = path.split("/")[-2]

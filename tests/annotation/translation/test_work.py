@@ -68,7 +68,8 @@ def test_an_edited_original_is_translated_again_unless_a_person_corrected_it(
     for caption in captions[:2]:
         caption.revise(text=f"{caption.text} again", answers=caption.answers, by=None)
     translate()
-    assert german(admin.project) == ["RAIN FALLS AGAIN", "Tür", "A DOOR"]
+    assert captions[1].translations.get().text == "Tür"
+    assert german(admin.project) == ["RAIN FALLS AGAIN", "A DOOR"]  # It is out of date.
     assert openai.billed[4:] == ["Rain falls again"]
 
 

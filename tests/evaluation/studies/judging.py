@@ -23,6 +23,7 @@ def make_systems(admin, clips, names=("gru",)):
         sound = asdict(store_recording(project, write_tone(folder / "tone.wav", 0.5)))
     for n in range(clips):
         references = [f"A {SOUNDS[n % 6]} {PLACES[(n + k) % 7]}, take {n}." for k in range(3)]
+        sound["content_hash"] = f"{n:064}"  # Or one that turns private would take the rest along.
         make_clip(
             project, media=False, captions=references, split="dev", split_is_given=True, **sound
         )

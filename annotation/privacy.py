@@ -1,0 +1,92 @@
+"""Which clips are private.
+
+Every way out, from a player to an export, asks only whether a clip's state is `PRIVATE`. This
+module keeps that true of each clip that has any of a private clip's sound.
+"""
+
+from collections.abc import Iterable
+
+from django.db.models import F, QuerySet
+
+from annotation.models.exports import Export
+from annotation.slots import recount_slots
+from ml.errors import InputError
+from projects.models import Clip, Project
+
+PRIVATE = Clip.State.PRIVATE
+
+
+def make_private(clip: Clip) -> None:
+    """Also withdraws the zips made so far, which may hold its sound."""
+    project = clip.project
+    project.lock()
+    _withhold(project, project.clips.filter(pk=clip.pk), through=None)
+    project.clips.filter(pk=clip.pk).update(private_through=None)
+    spread_privacy(project, [clip])
+    for export in project.exports.filter(with_audio=True):
+        export.withdrawn_for = sorted({*export.withdrawn_for, clip.pk})
+        export.save(update_fields=["withdrawn_for"])
+
+
+def make_public(clip: Clip) -> None:
+    """Each clip gets back the state that it had: a practice clip must not join the dataset."""
+    project = clip.project
+    project.lock()
+    if clip.private_through:
+        raise InputError(
+            "This clip is private because it has the sound of %(name)s. Decide on that one.",
+            name=clip.private_through,
+        )
+    ids = [clip.pk, *project.clips.filter(private_through=clip).values_list("pk", flat=True)]
+    released = project.clips.filter(pk__in=ids)
+    released.update(state=F("state_before_private"), private_through=None)
+    recount_slots(project, released)
+    spread_privacy(project)
+    for export in project.exports.filter(with_audio=True):
+        export.withdrawn_for = [pk for pk in export.withdrawn_for if pk != clip.pk]
+        export.save(update_fields=["withdrawn_for"])
+
+
+def spread_privacy(project: Project, marked: Iterable[Clip] | None = None) -> None:
+    """Call in the transaction that gives clips their sound. By default for all private clips."""
+    if marked is None:
+        marked = project.clips.filter(state=PRIVATE, private_through=None)
+    for clip in marked:
+        if clip.content_hash:
+            _withhold(project, _with_sound_of(clip), through=clip)
+
+
+def check_may_leave(export: Export) -> None:
+    if export.withdrawn_for:
+        raise InputError("A clip has been flagged as private since this was made. Export again.")
+
+
+def _withhold(project: Project, clips: QuerySet[Clip], through: Clip | None) -> None:
+    changed = clips.exclude(state=PRIVATE)
+    if changed.update(state_before_private=F("state"), state=PRIVATE, private_through=through):
+        recount_slots(project, clips)
+
+
+def _with_sound_of(clip: Clip) -> QuerySet[Clip]:
+    """Its duplicates and pieces, the parts that overlap it, and the recordings that hold it."""
+    clips = Clip.objects.filter(project=clip.project_id).exclude(content_hash="")
+    hashes = {clip.content_hash}
+    for twin in clips.filter(content_hash=clip.content_hash).exclude(cut_from=""):
+        start, end = twin.offset or 0, (twin.offset or 0) + (twin.duration or 0)
+        siblings = clips.filter(cut_from=twin.cut_from).alias(end=F("offset") + F("duration"))
+        overlapping = siblings.filter(offset__lt=end - 0.01, end__gt=start + 0.01)
+        hashes.update(overlapping.values_list("content_hash", flat=True))
+    pieces = _linked(clips, hashes, "cut_from", "content_hash")
+    wholes = _linked(clips, {clip.content_hash}, "content_hash", "cut_from")
+    return clips.filter(content_hash__in=pieces | wholes)
+
+
+def _linked(clips: QuerySet[Clip], hashes: set[str], known: str, linked: str) -> set[str]:
+    """`hashes`, and all that are reached from them by going from one field to the other."""
+    found, new = set(hashes), hashes
+    while new := set(clips.filter(**{f"{known}__in": new}).values_list(linked, flat=True)) - {
+        "",
+        *found,
+    }:
+        found |= new
+    return found
