@@ -270,7 +270,7 @@ def _note_rivals(grid: Grid, winners: Sequence[Fit], fits: Sequence[Fit]) -> Non
         for fit in fits
         if fit not in winners
         and fit.is_confirmed
-        and fit.column.varies
+        and (fit.column.varies or fit.rank < winner.rank)
         and not fit.column.agrees_with(winner.column)
     ]
     if rivals:

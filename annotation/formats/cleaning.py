@@ -23,7 +23,8 @@ _TOTAL = re.compile(
     r"(?! *[^\W\d])(?![\w.-]).{0,40}",
     re.I,
 )
-_FIGURE = re.compile(r"[=#\d.+-].{0,40}")
+_FIGURE = re.compile(r"共?[=#\d.+-].{0,40}")
+_NUMBERED = re.compile(r"[^\W\d][\w-]*\d")  # A name such as `clip_07`.
 _STATUS = re.compile("(assignment|review|annotation|submission)?(status|state)")
 _REJECTED = frozenset(["rejected", "cancelled", "canceled", "已拒绝"])
 _QUALTRICS_IDS = '{"ImportId":'
@@ -34,7 +35,7 @@ def clean(grid: Grid, is_heading: IsHeading, mapped: Collection[str] = ()) -> No
     if grid.header_row and _has_no_header(grid, is_heading, mapped):
         _number_columns(grid)
     elif grid.header_row:
-        _drop_further_headers(grid)
+        _drop_further_headers(grid, is_heading)
     statuses = [index for index, text in enumerate(grid.header) if _STATUS.fullmatch(fold(text))]
     grid.rows = [row for row in grid.rows if _is_data(grid, row, statuses)]
 
@@ -53,7 +54,10 @@ def _has_no_header(grid: Grid, is_heading: IsHeading, mapped: Collection[str]) -
         for is_of_kind in (_is_recording, is_number)
     )
     has_sentence = any(is_sentence(text, fewest_words=3) for text in grid.header)
-    return has_sentence and not (below and heads_its_values)
+    is_numbered = all(
+        _NUMBERED.fullmatch(text_at(cells, 0)) for _, cells in [(0, grid.header), *below]
+    )
+    return (has_sentence or (is_numbered and len(below) > 0)) and not (below and heads_its_values)
 
 
 def _number_columns(grid: Grid) -> None:
@@ -70,18 +74,31 @@ def _number_columns(grid: Grid) -> None:
     )
 
 
-def _drop_further_headers(grid: Grid) -> None:
+def _drop_further_headers(grid: Grid, is_heading: IsHeading) -> None:
     """Survey tools write up to three rows of headings, and joined files repeat theirs."""
     for place, row in enumerate(grid.rows[:2], start=1):
         if text_at(row.cells, 0).startswith(_QUALTRICS_IDS):
             del grid.rows[:place]
             break
-    if grid.rows:
-        cells = [text_at(grid.rows[0].cells, index) for index in range(len(grid.header))]
-        alike = sum(fold(a) == fold(b) != "" for a, b in zip(cells, grid.header, strict=True))
-        if alike >= max(2, len(cells) / 2) and not any(map(_is_recording, cells)):
-            del grid.rows[0]
+    if grid.rows and _is_second_header(grid, is_heading):
+        del grid.rows[0]
     grid.rows = [row for row in grid.rows if not _repeats(row.cells, grid.header)]
+
+
+def _is_second_header(grid: Grid, is_heading: IsHeading) -> bool:
+    """It repeats or translates the headings, or has a question above a column of recordings."""
+    cells = [text_at(grid.rows[0].cells, index) for index in range(len(grid.header))]
+    below = grid.rows[1:20]
+    asks = any(
+        text.endswith(("?", "？"))
+        and all(_is_recording(text_at(row.cells, index)) for row in below)
+        for index, text in enumerate(cells)
+    )
+    headings = sum(
+        fold(a) == fold(b) != "" or is_heading(a) for a, b in zip(cells, grid.header, strict=True)
+    )
+    is_header = headings >= max(2, len(cells) / 2) or (asks and bool(below))
+    return is_header and not any(map(_is_recording, cells))
 
 
 def _repeats(cells: Sequence[object], header: Sequence[str]) -> bool:
@@ -109,9 +126,13 @@ def _is_data(grid: Grid, row: Row, statuses: Sequence[int]) -> bool:
 
 
 def _is_total(row: Row) -> bool:
-    """A word such as `Total`, and after it nothing but figures."""
+    """A word such as `Total`, and after it figures, at most with single words among them."""
     filled = (text for index in range(len(row.cells)) if (text := text_at(row.cells, index)))
-    return bool(_TOTAL.fullmatch(next(filled, ""))) and all(map(_FIGURE.fullmatch, filled))
+    if not _TOTAL.fullmatch(next(filled, "")):
+        return False
+    rest = list(filled)
+    words = [text for text in rest if not _FIGURE.fullmatch(text)]
+    return len(words) < max(len(rest), 1) and not any(map(is_sentence, words))
 
 
 def _is_recording(text: str) -> bool:

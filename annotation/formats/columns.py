@@ -17,9 +17,13 @@ from annotation.formats.headings import (
     HEADINGS,
     LANGUAGE_NAMES,
     RANKED,
+    CaptionHeading,
     Kind,
     caption_heading,
+    is_in_seconds,
+    names_captions,
     plain_role,
+    time_role,
 )
 from annotation.formats.values import is_time, seconds
 from ml.errors import InputError
@@ -40,7 +44,7 @@ PAPER_QUESTIONS = {
 
 # The rank of each kind of caption heading. Only the first tier that has a column takes part.
 _FOR_REFERENCES = (
-    {Kind.CAPTION: 0, Kind.REFERENCE: 0, Kind.TARGET: 0, Kind.TEXT: 1, Kind.OUTPUT: 2},
+    {Kind.CAPTION: 0, Kind.REFERENCE: 0, Kind.TARGET: 1, Kind.TEXT: 1, Kind.OUTPUT: 2},
     {Kind.PREDICTED: 0, Kind.PREDICTED_OTHER: 1},
 )
 _FOR_CANDIDATES = (
@@ -52,8 +56,9 @@ _FOR_CANDIDATES = (
     {Kind.REFERENCE: 0},
 )
 _YOUTUBE, _LAST = RANKED["ytid"][1], RANKED["id"][1]
-_ROLES_OF_NESTED_FIELDS = ("file_name", "rater", "language", "origin", "offset", "end")
+_ABOUT_ONE_CAPTION = ("rater", "language", "origin", "offset", "end")
 _CAPTION_ROLE = re.compile(rf"{CAPTION}(:(?!cn$)[a-z]{{2,3}}(-[a-z0-9]{{2,8}})?)?")
+_BARE_OFFSET = re.compile("^(?!.*(start|begin)).*offset", re.I)
 _ANSWER_HEADING = re.compile(r"answer_([\w-]+)$")
 
 
@@ -119,8 +124,16 @@ class Vocabulary:
         if meaning := self.meaning(column.heading):
             return meaning
         # The field of a nested record, or of a form on Mechanical Turk: `Input.audio_url`.
-        role, rank = self.meaning(column.heading.rpartition(".")[2]) or ("", 0)
-        is_read = role in _ROLES_OF_NESTED_FIELDS or role.startswith(ANSWER)
+        parent, _, field = column.heading.rpartition(".")
+        role, rank = self.meaning(field) or ("", 0)
+        if not role and column.holds_numbers and is_in_seconds(column.heading):
+            parent, role = parent * (" " not in parent), time_role(column.heading)
+        is_read = (
+            role.startswith(ANSWER)
+            or (role == "file_name" and not column.holds_sentences)
+            or (role == "duration" and not parent and _has_start(column.grid))
+            or (role in _ABOUT_ONE_CAPTION and _is_beside_captions(parent, column.grid))
+        )
         return (role, rank + _LAST + 1) if is_read else ("", _LAST + 1)
 
     def _caption_fits(self, columns: Sequence[Column]) -> list[Fit]:
@@ -133,22 +146,66 @@ class Vocabulary:
         scores = [c for c, h in headings.items() if h.kind == Kind.PREDICTED and c.holds_numbers]
         headings = {c: h for c, h in headings.items() if c not in scores} or headings
         for ranks in _FOR_CANDIDATES if self.candidates else _FOR_REFERENCES:
-            is_machine = Kind.PREDICTED in ranks and not self.candidates
-            if fits := [
-                Fit(
-                    column,
-                    PREDICTED if is_machine else _caption_role(heading.language),
-                    ranks[heading.kind],
-                    column.holds_sentences,
-                    series="" if self.candidates else heading.series,
-                )
-                for column, heading in headings.items()
-                if heading.kind in ranks
-            ]:
-                return fits
+            taking_part = {c: h for c, h in headings.items() if h.kind in ranks}
+            if taking_part and self.candidates:
+                return _candidate_fits(taking_part, ranks)
+            if taking_part:
+                return _reference_fits(taking_part, ranks, headings)
         # A Label Studio form's only text box, whatever its author called it.
         is_only_box = len(columns) == 1 and columns[0].grid.layout == "label_studio"
         return [Fit(columns[0], CAPTION)] if is_only_box else []
+
+
+def _reference_fits(
+    own: Mapping[Column, CaptionHeading],
+    ranks: Mapping[Kind, int],
+    every: Mapping[Column, CaptionHeading],
+) -> list[Fit]:
+    fits = [
+        Fit(
+            column,
+            PREDICTED if Kind.PREDICTED in ranks else _caption_role(heading.language),
+            _rank(heading, ranks),
+            column.holds_sentences,
+            series=heading.series,
+        )
+        for column, heading in own.items()
+    ]
+    # A task's description is the same in every row, and the answers may be under any heading.
+    if all(h.kind == Kind.TEXT and not column.varies for column, h in own.items()):
+        fits += [
+            Fit(c, CAPTION, 3) for c, h in every.items() if h.kind == Kind.UNKNOWN and c.varies
+        ]
+    return fits
+
+
+def _candidate_fits(own: Mapping[Column, CaptionHeading], ranks: Mapping[Kind, int]) -> list[Fit]:
+    """A poor system says the same for every clip, so such a column ties with one that varies."""
+    varied = [_rank(h, ranks) for c, h in own.items() if c.varies and h.kind != Kind.UNKNOWN]
+    fits = []
+    for column, heading in own.items():
+        fit = Fit(
+            column, _caption_role(heading.language), _rank(heading, ranks), column.holds_sentences
+        )
+        if column.holds_sentences and not column.varies and fit.rank == 0:
+            fit = fit._replace(rank=min(varied, default=0), should_vary=False)
+        fits.append(fit)
+    return fits
+
+
+def _rank(heading: CaptionHeading, ranks: Mapping[Kind, int]) -> float:
+    """`description` wins over `human_labels`, which only contains a word for text."""
+    return ranks[heading.kind] + 0.5 * (heading.kind == Kind.TEXT and not heading.is_exact)
+
+
+def _has_start(grid: Grid) -> bool:
+    return any(time_role(heading) == "offset" for heading in grid.header)
+
+
+def _is_beside_captions(parent: str, grid: Grid) -> bool:
+    """`annotations.language` is a caption's language, and `speech.language` is not."""
+    siblings = (heading for heading in grid.header if heading.startswith(f"{parent}."))
+    return parent in ("", "Input") or parent in grid.header or any(map(names_captions, siblings))
 
 
 def _caption_role(language: str) -> str:
@@ -186,7 +243,7 @@ def _with_offset_as_end(fits: list[Fit]) -> list[Fit]:
     if sum(fit.role == "offset" for fit in fits) < 2 or any(fit.role == "end" for fit in fits):
         return fits
     return [
-        fit._replace(role="end") if "offset" in fold(fit.column.heading) else fit for fit in fits
+        fit._replace(role="end") if _BARE_OFFSET.search(fit.column.heading) else fit for fit in fits
     ]
 
 

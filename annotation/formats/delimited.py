@@ -64,7 +64,7 @@ def _is_name_and_text(top: Sequence[Sequence[str]]) -> bool:
     firsts = [row[0].strip() for row in top if row and row[0].strip()]
     names = [first.split()[0] for first in firsts]
     with_text = sum(" " in first and not has_media_suffix(first) for first in firsts)
-    return with_text > 0.8 * len(firsts) and not any(map(_NOT_A_NAME.fullmatch, names))
+    return with_text > len(firsts) / 2 and not any(map(_NOT_A_NAME.fullmatch, names))
 
 
 def _rows(

@@ -7,6 +7,7 @@ A key that names a clip becomes the column `key`. A nested field is named by its
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from functools import lru_cache
+from itertools import starmap
 from typing import Any
 
 from annotation.formats.grids import IsHeading, fold
@@ -47,7 +48,7 @@ def top_records(name: str, document: Any, is_heading: IsHeading) -> Iterable[Any
         _SPLIT.fullmatch(key) and (isinstance(value, dict) or _is_list_of(dict, value))
         for key, value in document.items()
     )
-    if has_splits or any(map(_names_several_clips, values)):
+    if has_splits or any(starmap(_names_several_clips, document.items())):
         return _by_split(name, document, is_heading)
     return (record for key, value in document.items() for record in _keyed(key, value))
 
@@ -56,7 +57,7 @@ def flat_records(record: Record) -> Iterator[Record]:
     """The record's own fields, and then one record for each caption nested in it."""
     own: Record = {}
     lists: dict[str, list[Record]] = {}
-    _gather(record, "", own, lists)
+    _gather(_with_regions(record), "", own, lists)
     if not lists:
         yield from _with_spans(own)
         return
@@ -88,19 +89,34 @@ def _path(parent: str, key: str) -> str:
 
 
 def _by_tag(items: list[Any]) -> Record | None:
-    """`{"user": …, "assistant": …}` for a chat, whose last turns win."""
+    """`{"user": …, "assistant": …}` for a chat, from its first turn of each."""
     if not _all(dict, items):
         return None
     for tag, content in _TAGS:
         if all(tag in item and content in item for item in items):
-            return {_SPEAKERS.get(str(x[tag]), str(x[tag])): x[content] for x in items}
-    if all(str(item.get("type")) in item for item in items):
-        return {item["type"]: item[item["type"]] for item in items}
+            return {_SPEAKERS.get(str(x[tag]), str(x[tag])): x[content] for x in items[::-1]}
+    keys = [next((k for k in item if k.startswith(f"{item.get('type')}")), "") for item in items]
+    if all(keys):  # `{"type": "audio", "audio_url": …}`
+        return {key: item[key] for key, item in zip(keys, items, strict=True)}
     return None
 
 
 def _holds_captions(heading: str, items: list[Any]) -> bool:
     return _names_captions(heading) or any(map(_names_captions, items[0]))
+
+
+def _with_regions(record: Record) -> Record:
+    """Label Studio's short export lists the regions apart from their texts."""
+    for key, regions in record.items():
+        if _is_list_of(dict, regions) and all(_is_region(region) for region in regions):
+            spans = [[region["start"], region["end"]] for region in regions]
+            return {k: v for k, v in record.items() if k != key} | {"segments": spans}
+    return record
+
+
+def _is_region(item: Any) -> bool:
+    is_timed = isinstance(item, dict) and item.keys() >= {"start", "end", "labels"}
+    return is_timed and not any(_names_captions(key) for key in item.keys() - {"labels"})
 
 
 def _with_spans(record: Record) -> Iterator[Record]:
@@ -166,14 +182,20 @@ def _has_field_names(document: Record, is_heading: IsHeading) -> bool:
     return known >= min(len(document) / 3, 2) and len(document) <= 20 * known
 
 
-def _names_several_clips(value: Any) -> bool:
-    if not _is_list_of(dict, value) or not _all(dict, value):
+def _names_several_clips(key: str, value: Any) -> bool:
+    """Whether the records under `key` are about different clips, and not one clip's captions."""
+    if has_media_suffix(key) or not _is_list_of(dict, value) or not _all(dict, value):
         return False
-    for key, first in value[0].items():
-        role = plain_role(key)
-        is_number = fold(key) == "id" and str(first).isdecimal()  # Of the caption, most likely.
-        is_name = role and role[0] == "file_name" and not is_number
-        if isinstance(first, str) and is_name and any(item.get(key) != first for item in value):
+    for field, first in value[0].items():
+        role = plain_role(field)
+        if not (isinstance(first, str) and role and role[0] == "file_name"):
+            continue
+        is_of_caption = fold(field) == "name" or (
+            fold(field) == "id" and re.fullmatch(rf"({re.escape(key)})?[\W\d_]+", first)
+        )
+        if (has_media_suffix(first) or not is_of_caption) and any(
+            item.get(field) != first for item in value
+        ):
             return True
     return False
 
@@ -186,6 +208,8 @@ def _by_split(name: str, document: Record, is_heading: IsHeading) -> Iterator[An
 
 def _keyed(key: str, value: Any) -> Iterator[Record]:
     for item in value if _is_list_of(dict, value) else [value]:
+        if item is not value and isinstance(item, dict):  # There a name is a rater's.
+            item = {f"{KEY}.name" if field == "name" else field: item[field] for field in item}
         yield {KEY: key, **item} if isinstance(item, dict) else {KEY: key, "caption": item}
 
 

@@ -60,6 +60,7 @@ _PATTERNS = {
     re.compile(f"offset(time)?{_UNIT}"): ("offset", 2),
 }
 _SECONDS_IN = {
+    "msec": 0.001,
     "ms": 0.001,
     "milliseconds": 0.001,
     "毫秒": 0.001,
@@ -102,8 +103,9 @@ _WORDS = {
     Kind.PROMPT: "prompts? instructions? questions? query input user title notes? comments? "
     "feedback reason reasoning explanation keywords tags? ids?",
     Kind.PREDICTED: r"preds? predict(ed|ions?)? generat(ed|ions?) gen hypos? hyps? hypothes[ie]s "
-    r"cands? candidates? decoded inferred machine model system \w*预测\w* \w*生成\w*",
-    Kind.REFERENCE: r"refs? references? gts? ground(truths?)? truths? gold true human \w*参考\w*",
+    r"m?cands? candidates? decoded inferred \w*(预测|生成)\w* \w*(模型|机器)\w*(描述|输出|结果)",
+    Kind.REFERENCE: r"m?refs? references? gts? ground(truths?)? truths? gold true human actual "
+    r"\w*(参考|人工)\w*",
     Kind.TARGET: "targets? tgt",
     Kind.OUTPUT: r"outputs? responses? completions? results? assistant \w*输出\w*",
     Kind.TEXT: r"caps? captions? sentences? descriptions? texts? answers? labels? annotations? "
@@ -111,6 +113,14 @@ _WORDS = {
 }
 _ANY_WORD = {kind: re.compile("|".join(words.split())) for kind, words in _WORDS.items()}
 _PLAIN_WORD = re.compile("caps?|captions?|sentences?|descriptions?|texts?|outputs?|responses?")
+# Alone, these head a system's name. Beside a word for text, they head what it wrote.
+_MACHINE_WORD = re.compile("machine|model|system|llm|ai|gpt|auto(matic)?|模型|机器")
+_TIME_WORDS = {
+    "end": {"end", "stop", "to", "tmax", "终止时间"},
+    "offset": {"start", "onset", "begin", "from", "tmin", "offset"},
+    "duration": {"duration", "length"},
+}
+_NOT_SECONDS = {"sample", "samples", "frame", "frames", "char", "word", "token", "index", "year"}
 _IN_LANGUAGE = re.compile(r"(.*[^\W_])[\W_]+(zh|cn|en|chinese|english|中文|英文)\W*", re.I)
 
 
@@ -125,7 +135,20 @@ def plain_role(heading: str) -> tuple[str, int] | None:
 
 def seconds_in_unit(heading: str) -> float:
     """0.001 for `start_ms` or `End (ms)`, and 1 where the heading names no unit."""
-    return next((_SECONDS_IN[word] for word in _words(heading)[1:] if word in _SECONDS_IN), 1)
+    words = [] if "ss." in heading else _words(heading)[1:]  # ELAN's `ss.msec` is seconds.
+    return next((_SECONDS_IN[word] for word in words if word in _SECONDS_IN), 1)
+
+
+def time_role(heading: str) -> str:
+    """For a heading that only contains a word for a time, such as `seg_start` or `tmax`."""
+    words = set(_words(heading))
+    roles = (role for role, own in _TIME_WORDS.items() if words & own)
+    return {"t0": "offset", "t1": "end"}.get(fold(heading)) or next(roles, "")
+
+
+def is_in_seconds(heading: str) -> bool:
+    """False where a time counts something else, which cannot be turned into seconds."""
+    return not _NOT_SECONDS & set(_words(heading))
 
 
 def caption_heading(heading: str) -> CaptionHeading:
@@ -134,17 +157,25 @@ def caption_heading(heading: str) -> CaptionHeading:
         heading, language = match[1], LANGUAGE_NAMES[match[2].casefold()]
     folded = fold(heading)
     series = folded.rstrip("0123456789")
-    for kind, pattern in _EXACT.items():
-        if re.fullmatch(pattern, folded):
-            return CaptionHeading(kind, True, series, language)
-    words = _words(heading)
+    kind = _kind_by_words(_words(heading))
+    for exact, pattern in _EXACT.items():
+        if re.fullmatch(pattern, folded):  # A note may still say whose they are: `Caption (model)`.
+            return CaptionHeading(kind if kind == Kind.PREDICTED else exact, True, series, language)
+    return CaptionHeading(kind, False, "" if kind == Kind.UNKNOWN else series, language)
+
+
+def _kind_by_words(words: list[str]) -> Kind:
     kinds = (kind for kind, pattern in _ANY_WORD.items() if any(map(pattern.fullmatch, words)))
     kind = next(kinds, Kind.UNKNOWN)
-    if kind == Kind.PREDICTED and not all(
-        _ANY_WORD[kind].fullmatch(word) or _PLAIN_WORD.fullmatch(word) for word in words
+    rest = [word for word in words if not _MACHINE_WORD.fullmatch(word)]
+    if len(rest) < len(words) and kind in (Kind.UNKNOWN, Kind.OUTPUT, Kind.TEXT):
+        kind = Kind.PROMPT if kind == Kind.UNKNOWN and rest in ([], ["name"]) else Kind.PREDICTED
+    weaker = {Kind.PREDICTED: Kind.PREDICTED_OTHER, Kind.REFERENCE: Kind.TEXT}
+    if kind in weaker and not all(
+        _ANY_WORD[kind].fullmatch(word) or _PLAIN_WORD.fullmatch(word) for word in rest
     ):
-        kind = Kind.PREDICTED_OTHER
-    return CaptionHeading(kind, False, "" if kind == Kind.UNKNOWN else series, language)
+        return weaker[kind]
+    return kind
 
 
 def names_captions(heading: str) -> bool:

@@ -12,7 +12,7 @@ from annotation.formats.choosing import (
 )
 from annotation.formats.columns import CAPTION, PREDICTED, Vocabulary, check_roles, is_metadata
 from annotation.formats.contents import LabelFile
-from annotation.formats.grids import Grid, Problem
+from annotation.formats.grids import Grid, Problem, Row
 from annotation.formats.rows import RowReader
 from annotation.formats.sidecars import open_folder
 from annotation.formats.tables import open_grid
@@ -27,17 +27,22 @@ def read_labels(
     candidates: bool = False,
     mapping: Mapping[str, str] | None = None,
     strict: bool = True,
+    by_row: bool = False,
 ) -> LabelFile:
     """Reads the captions in a file of any layout, or in a folder with a text file for each clip.
 
     With `candidates` it reads a system's captions, and otherwise references. `name` is what errors
     call the file. `mapping` gives roles by heading; if `strict`, the file must have each of them.
-    The result's `problems` include its `warnings`.
+    With `by_row`, a file that names no clips has one in each row. The result's `problems` include
+    its `warnings`.
     """
     vocabulary = Vocabulary({}, candidates)
     grid, roles = open_labels(
         path, vocabulary, encoding=encoding, name=name, mapping=mapping, strict=strict
     )
+    if by_row and "file_name" not in (*roles, *grid.ambiguous):
+        grid.header, roles = ["row", *grid.header], ["file_name", *roles]
+        grid.rows = [Row(number, [str(number), *cells]) for number, cells in grid.rows]
     if candidates and CAPTION in grid.ambiguous:
         raise doubled_column(grid, PREDICTED, grid.ambiguous[CAPTION])
     check_roles(grid, roles, captions_required=True)

@@ -8,7 +8,7 @@ from functools import cached_property
 from annotation.formats import values, youtube
 from annotation.formats.grids import Cell, Grid, fold, text_at
 from annotation.formats.headings import seconds_in_unit
-from annotation.formats.names import plain_name
+from annotation.formats.names import has_media_suffix, plain_name
 from annotation.formats.parts import Part
 from ml.errors import InputError
 
@@ -24,17 +24,19 @@ class ClipNamer:
         self._taken: set[str] = set()
 
     def written_name(self, cells: Sequence[Cell]) -> str:
-        return plain_name(self._text(cells, "file_name"))
+        return plain_name(values.file_name(self._text(cells, "file_name")))
 
     def clip_of(self, row: int, cells: Sequence[Cell]) -> tuple[str, str, Part | None]:
         """The clip's name, its source where the name implies one, and the part that it is."""
         recording, link, part = self._read(row, cells)
         if part is None:
             return recording, link, None
-        if len(self._parts[recording]) == 1:
-            # Beside a source of its own, the times say where in that source the file comes from.
-            is_in_source = self._text(cells, "source").lower() not in values.NOT_GIVEN
-            return recording, link, None if is_in_source and not link else part
+        if self._is_only_part(recording):
+            # Beside a recording or an address of its own, the times say where the file comes from.
+            source = self._text(cells, "source")
+            is_place = has_media_suffix(source) or "/" in source
+            is_in_source = is_place or "duration" in self._place or not self._given(cells, "end")
+            return recording, link, None if source and is_in_source and not link else part
         if part not in self._pieces:
             free = (n for n in part.names() if n not in self._taken and n not in self._parts)
             self._pieces[part] = next(free, f"{recording}, row {row}")
@@ -55,6 +57,11 @@ class ClipNamer:
             ) from error
         return seconds if self._units[role] == 1 else round(seconds * self._units[role], 6)
 
+    def _is_only_part(self, recording: str) -> bool:
+        """Where no row gives an end, a row without times only leaves the clip's details out."""
+        parts = self._parts[recording]
+        return len(parts if "end" in self._place else {p.start for p in parts if p}) == 1
+
     @cached_property
     def _parts(self) -> dict[str, set[Part | None]]:
         """By recording. None stands for a row about all of it."""
@@ -73,7 +80,7 @@ class ClipNamer:
         elif isinstance(written, str) and written in self._real_names:
             name = written
         offset, end, duration = (self._given(cells, r) for r in ("offset", "end", "duration"))
-        if offset and end:
+        if offset and end and end not in ("0", "0.0", "-1"):  # Those stand for "to its end".
             start, stop = self.seconds(row, "offset", offset), self.seconds(row, "end", end)
             if stop <= start:
                 raise InputError(

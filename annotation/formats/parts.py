@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
-from annotation.formats.names import NameIndex, without_suffix
+from annotation.formats.names import NameIndex, folders_differ, without_suffix
 from annotation.formats.youtube import video_name
 
 SAME_TIME = 0.011  # Seconds. Tables round to two decimals.
@@ -37,6 +37,10 @@ class Part(NamedTuple):
         if self.end is None or self.start >= seconds:
             return True
         return seconds <= self.end - self.start + SAME_LENGTH
+
+    def differs_from(self, seconds: float) -> bool:
+        """Whether a file that was taken for this part is of quite another length."""
+        return self.end is not None and not 0.5 < seconds / (self.end - self.start) < 2
 
     def names(self) -> Iterator[str]:
         """What its clip may be called. Later names are for when the earlier ones are taken."""
@@ -91,4 +95,4 @@ class PartIndex:
 
     def _spellings(self, recording: str) -> list[str]:
         found = self._recordings.find(recording)
-        return found if len(found) == 1 else []
+        return found if len(found) == 1 and not folders_differ(recording, found[0]) else []

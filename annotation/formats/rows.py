@@ -1,14 +1,15 @@
 """Turns the rows of a label file into captions and facts about clips."""
 
+import re
 from collections import defaultdict
 from collections.abc import Container, Sequence
 
 from annotation.formats import values
-from annotation.formats.choosing import ColumnChoice
+from annotation.formats.choosing import Column, ColumnChoice, listed
 from annotation.formats.columns import ANSWER, CLIP_ROLES, PREDICTED, is_caption, layout_of
 from annotation.formats.contents import ClipFacts, Label, LabelFile
 from annotation.formats.grids import Cell, Grid, Problem, Retyped, fold, text_at, tidy
-from annotation.formats.headings import names_captions, plain_role
+from annotation.formats.headings import names_captions, plain_role, time_role
 from annotation.formats.names import has_media_suffix
 from annotation.formats.naming import ClipNamer
 from annotation.formats.parts import Part
@@ -18,6 +19,9 @@ from ml.tokens import join_words
 MAX_CAPTION_LENGTH = 10_000
 MAX_NAME_LENGTH = 500
 _LONGEST_FACT = {"split": 100, "scene": 200}
+_SEVERAL = re.compile("captions|references|refs|sentences|descriptions")
+_BETWEEN_CAPTIONS = re.compile(r"\n| \|+ ")
+_RANGE = re.compile(r"\d[\d.:]* ?[-–~] ?\d[\d.:]*")
 _SPREADSHEET_ERRORS = frozenset(["#NAME?", "#REF!", "#VALUE!", "#N/A", "#DIV/0!"])
 
 
@@ -47,7 +51,10 @@ class RowReader:
         self.namer = ClipNamer(grid, self.place, real_names)
         names = [text_at(row.cells, self.place["file_name"]) for row in grid.rows[:100]]
         self.names_have_suffix = any(map(has_media_suffix, names))
-        self.token_columns = {i for i, text in enumerate(grid.header) if fold(text) == "tokens"}
+        self.token_columns = {index for index, _ in self.captions if _holds_tokens(grid, index)}
+        self.list_columns = {
+            i for i, _ in self.captions if _SEVERAL.fullmatch(fold(grid.header[i]))
+        }
         self.ids = [
             (index, self.file.ids.setdefault(fold(heading), {}))
             for index, heading in enumerate(grid.header)
@@ -68,6 +75,7 @@ class RowReader:
             except InputError as error:
                 file.problems.append(Problem(number, error.with_traceback(None)))
         file.problems.sort(key=lambda problem: problem.row)
+        file.warnings += self._unread_times()
         if self.marked_rows:
             file.warnings.append(
                 InputError(
@@ -114,6 +122,24 @@ class RowReader:
                 self.file.labels.append(label)
                 answers = {}  # A row's answers were given once, however many captions it has.
 
+    def _unread_times(self) -> list[InputError]:
+        """Rows of one clip may be about different parts of it, by times that were not read."""
+        names = Column(self.grid, self.place["file_name"])
+        headings = [
+            heading
+            for index, heading in enumerate(self.grid.header)
+            if not self.file.roles[index] and "end" not in self.place
+            for column in [Column(self.grid, index)]
+            if _looks_like_times(column) and column.divides(names)
+        ]
+        warning = InputError(
+            "%(name)s: the captions of one clip differ in %(found)s, which was not read. If they "
+            "are about different parts of it, give each a start and an end in seconds.",
+            name=self.file.name,
+            found=listed(headings),
+        )
+        return [warning] if headings else []
+
     def _text(self, cells: Sequence[Cell], role: str) -> str:
         return text_at(cells, self.place.get(role))
 
@@ -143,6 +169,8 @@ class RowReader:
             cell = cells[index] if index < len(cells) else ""
             if index in self.token_columns:
                 cell = join_words(values.tokens(cell) or ())
+            elif index in self.list_columns and values.captions(cell) == [cell]:
+                cell = _BETWEEN_CAPTIONS.split(str(cell))
             found += [(caption, role) for text in values.captions(cell) if (caption := tidy(text))]
         count = self._text(cells, "reference_count")  # The rest only fill the row.
         return found[: int(count[:6])] if count.isdecimal() else found
@@ -215,3 +243,17 @@ def _new_clip(row: int, source: str, part: Part | None) -> ClipFacts:
         return ClipFacts(row, source=source)
     duration = None if part.end is None else round(part.end - part.start, 6)
     return ClipFacts(row, duration=duration, source=source, offset=part.start, part=part)
+
+
+def _looks_like_times(column: Column) -> bool:
+    if time_role(column.heading) in ("offset", "end"):
+        return column.holds_numbers
+    return bool(column.sample) and all(map(_RANGE.fullmatch, column.sample))
+
+
+def _holds_tokens(grid: Grid, index: int) -> bool:
+    """Whether each cell is one caption cut into words, and not a list of captions."""
+    heading = fold(grid.header[index])
+    cells = [values.captions(row.cells[index]) for row in grid.rows[:20] if index < len(row.cells)]
+    is_cut = any(len(cell) > 2 for cell in cells) and not Column(grid, index).holds_sentences
+    return heading == "tokens" or (is_cut and not heading.endswith("s"))

@@ -66,13 +66,17 @@ def _in_order(header: Sequence[str], grid: Grid, row: Row) -> list[Cell]:
 
 def _text(path: Path, encoding: str | None, name: str, vocabulary: Vocabulary) -> Grid | None:
     text, guess = read_text(path, encoding, name)
-    lines = [line for line in text.splitlines() if line.strip()]
-    if sum(map(vocabulary.is_heading, re.split("[,;|\t]", lines[0])[:100])) > 1:
+    lines = [line for line in text.splitlines() if line.strip() and not line.startswith("\\")]
+    if not lines or sum(map(vocabulary.is_heading, re.split("[,;|\t]", lines[0])[:100])) > 1:
         return None
     timed = [match.groups() for line in lines if (match := _TIMED_LINE.fullmatch(line))]
     if len(timed) == len(lines):
         grid = Grid(name, ["start", "end", "caption"], [Row(*row) for row in enumerate(timed, 1)])
     else:
         grid = Grid(name, ["caption"], [Row(1, [text])])
+        if len(lines) > 1:
+            grid.warnings.append(
+                InputError("%(name)s has several lines, which were read as one caption.", name=name)
+            )
     grid.warnings += filter(None, [guess])
     return grid

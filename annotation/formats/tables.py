@@ -44,6 +44,7 @@ class Table(list[Record]):
     """A file's records, with how its columns were chosen and what its user should check."""
 
     columns: ColumnChoice
+    unread_sentences: list[str]  # The headings of columns that were left out and hold some.
     warnings: list[InputError]
 
 
@@ -52,10 +53,7 @@ class NamedColumns:
 
     def __init__(self, names: Mapping[str, Sequence[str]]) -> None:
         self._ranked = {
-            fold(name) + suffix: (role, 1)
-            for role, others in names.items()
-            for name in (role, *others)
-            for suffix in ("", "id", "name")
+            fold(name): (role, 1) for role, others in names.items() for name in others
         } | {fold(role): (role, 0) for role in names}
 
     def is_heading(self, text: str) -> bool:
@@ -109,6 +107,8 @@ def read_table(
         for number, cells in grid.rows
     )
     table.columns = ColumnChoice.of(grid.name, zip(grid.header, roles, strict=True))
+    unread = (Column(grid, index) for index, role in enumerate(roles) if not role)
+    table.unread_sentences = [c.heading for c in unread if c.holds_sentences and c.varies]
     table.warnings = [*grid.warnings, *(error for _, error in grid.problems)]
     return table
 

@@ -2,15 +2,17 @@
 
 import ast
 import functools
+import json
 import re
 import unicodedata
 import warnings
-from collections.abc import Container, Sequence
+from collections.abc import Container, Iterator, Sequence
+from contextlib import suppress
 
 import langcodes
 
-from annotation.formats.grids import Cell, fold, is_sentence
-from annotation.formats.headings import LANGUAGE_NAMES
+from annotation.formats.grids import UNSTORABLE, Cell, fold, is_sentence
+from annotation.formats.headings import LANGUAGE_NAMES, names_captions
 
 CLOTHO_SAMPLE_RATE = 44_100
 NOT_GIVEN = frozenset(["", "na", "n/a", "nan", "null", "none", "not found", "-"])
@@ -33,10 +35,11 @@ _WRITTEN_APART = (
     "zh-hk",
 )  # Other regions share their language's code.
 _STRING = re.compile(r"""'(?:[^'\\\n]|\\.)*'|"(?:[^"\\\n]|\\.)*\"""")
-_LIST = re.compile(rf"[\[(]\s*(?:(?:{_STRING.pattern})[\s,]*)+[\])]")
-_MARKER = r"(?:<\|?/?(?:s|[sbe]os|sos/eos|pad|start|end|\w*oftext|im_end)\|?>|\[(?:cls|sep|pad)\])"
-_MARKERS = re.compile(rf"^(?:{_MARKER}\s*)+|(?:\s?{_MARKER})+$", re.I)
-_MACHINE = frozenset(["generated", "machine", "model", "predicted", "prediction", "llm", "ai"])
+_LIST = re.compile(rf"[\[(]\s*(?:(?:{_STRING.pattern}|nan|None|null)[\s,]*)+[\])]")
+_MARKER = r"(?:<\|\w+\|>|</?(?:s|[sbe]os|sos/eos|pad|start|end)>|\[(?:[sbe]os|cls|sep|pad)\])"
+_MARKERS = re.compile(rf"^(?:{_MARKER}\s*)+|{_MARKER}(?:[\s.。]|<unk>|{_MARKER})*+$", re.I)
+_PATH_IN_CELL = re.compile(r"""(?:\{.*['"]path['"]: ?|\[)['"]([^'"]+\.\w+)['"](?:\]|.*\})""", re.S)
+_MACHINE = re.compile("generat|machine|model|predict|synthetic|llm|gpt|auto|^ai$")
 
 
 @functools.lru_cache(maxsize=256)  # A clip's rows repeat its values.
@@ -45,6 +48,7 @@ def seconds(text: str) -> float:
     if len(text) < 40:
         if match := _SAMPLE_RANGE.fullmatch(text):
             return int(match[1]) / CLOTHO_SAMPLE_RATE
+        text = text.replace(",", ".") if ":" in text else text  # As subtitles write 0:01,500.
         if match := _SECONDS.fullmatch(unicodedata.normalize("NFKC", text)):
             hours, minutes, rest = match.groups("0")
             return int(hours) * 3600 + int(minutes) * 60 + float(rest.replace(",", "."))
@@ -81,7 +85,14 @@ def language_code(text: str, in_use: Container[str] = ()) -> str:
 
 
 def origin(text: str) -> str:
-    return "generated" if text.casefold() in _MACHINE else text.casefold()
+    plain = text.casefold()
+    return "translated" if "translat" in plain else "generated" if _MACHINE.search(plain) else plain
+
+
+def file_name(text: str) -> str:
+    """Also from a list of one name, or from Hugging Face's audio record, written as text."""
+    match = text[:1] in ("[", "{") and _PATH_IN_CELL.fullmatch(text)
+    return match[1] if match else text
 
 
 @functools.lru_cache(maxsize=256)
@@ -99,14 +110,26 @@ def captions(cell: Cell) -> Sequence[str]:
     """One caption, or those of a list, which may have been written into the cell as text."""
     if isinstance(cell, list):
         return cell
+    if cell.startswith(('{"', '[{"', "[]")):
+        with suppress(ValueError, RecursionError):
+            return list(_texts_in(json.loads(cell))) or [cell] * (cell != "[]")
     listed = _written_list(cell)
     return listed if len(listed) > 1 or any(map(is_sentence, listed)) else [cell]
 
 
 def without_markers(caption: str) -> str:
     """Drops the tokens with which a decoder starts, ends and pads a sentence, such as <eos>."""
-    has_one = caption[0] in "<[" or caption[-1] in ">]"
-    return _MARKERS.sub("", caption).strip() if has_one else caption
+    return _MARKERS.sub("", caption).strip() if "<" in caption or "[" in caption else caption
+
+
+def _texts_in(value: object) -> Iterator[str]:
+    """The captions in a form's answer, such as `{"text": [...]}`."""
+    if isinstance(value, dict):
+        value = [field for key, field in value.items() if names_captions(key)]
+    if isinstance(value, list):
+        yield from (text for item in value for text in _texts_in(item))
+    elif isinstance(value, str):
+        yield UNSTORABLE.sub("", value)
 
 
 def _written_list(text: str) -> list[str]:

@@ -109,6 +109,13 @@ class PartCutter:
                 yield piece, asdict(recording)
 
 
+def length_warning(name: str, part: Part, seconds: float) -> str:
+    return _(
+        "%(name)s lasts %(seconds).1f s, but its captions are for %(start)g to %(end)g s. It was "
+        "taken to be that part already."
+    ) % {"name": name, "seconds": seconds, "start": part.start, "end": part.end}
+
+
 def state_of_whole(whole: Clip | None) -> dict[str, Any]:
     """A recording that has been cut is no longer handed out, unless people have worked on it."""
     if whole and (

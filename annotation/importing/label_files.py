@@ -12,7 +12,7 @@ from annotation.formats.choosing import choose_columns
 from annotation.formats.columns import Vocabulary, is_caption
 from annotation.formats.grids import Grid, text_at
 from annotation.formats.labels import labels_or_metadata_from, open_labels
-from annotation.formats.names import has_media_suffix, without_suffix
+from annotation.formats.names import has_media_suffix, stem_of, without_suffix
 from annotation.formats.sidecars import open_sidecar
 from annotation.importing.catalogue import Catalogue, endings
 from annotation.importing.hints import language_hint, split_hints
@@ -27,6 +27,8 @@ from projects.errors import explain
 from projects.languages import language_name
 
 SAMPLE_ROWS = 2
+
+_Read = tuple[LabelFile, dict[str, Any]]  # A file, with what the page shows of it.
 
 
 @dataclass(frozen=True)
@@ -52,6 +54,7 @@ def read_tables(
     for done, source in enumerate(sources, start=1):
         files += reader.read(source)
         progress("Reading label files", done, len(sources))
+    files = _without_notes(files, report)
     splits = split_hints([file for file, _shown in files])
     tables = []
     for file, shown in files:
@@ -84,8 +87,8 @@ class _Reader:
         self.arriving = _by_stem(arriving)
         self.sidecar_headers: set[tuple[str, ...]] = set()
 
-    def read(self, source: Source) -> list[tuple[LabelFile, dict[str, Any]]]:
-        """The file with what the page shows of it; nothing if it is refused or passed over."""
+    def read(self, source: Source) -> list[_Read]:
+        """Nothing if the file is refused or passed over."""
         shown: dict[str, Any] = {"name": source.path}
         recording = self._recording_beside(source)
         if source.suffix == ".txt" and source.within and not recording:
@@ -134,6 +137,22 @@ class _Reader:
             return open_labels(
                 path, vocabulary, encoding=encoding, name=source.path, mapping=mapping
             )
+
+
+def _without_notes(files: list[_Read], report: Report) -> list[_Read]:
+    """Where a table has a recording's captions, the file beside that recording is only a note."""
+    tables = [file for file, _shown in files if file.layout != "sidecar"]
+    if len(tables) == len(files):
+        return files
+    in_tables = {stem_of(label.file_name) for file in tables for label in file.labels}
+    kept = []
+    for file, shown in files:
+        if file.layout == "sidecar" and in_tables.intersection(map(stem_of, file.clips)):
+            report.add(Outcome.IGNORED, Place(file.name))
+            report.tables = [table for table in report.tables if table is not shown]
+        else:
+            kept.append((file, shown))
+    return kept
 
 
 def _by_stem(names: Iterable[str]) -> dict[str, str]:

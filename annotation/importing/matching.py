@@ -12,6 +12,7 @@ from annotation.formats.names import folders_differ
 from annotation.formats.parts import Part
 from annotation.importing.catalogue import Catalogue, could_be
 from annotation.importing.changes import Captions, Change
+from annotation.importing.cutting import length_warning
 from annotation.importing.label_files import Table
 from annotation.importing.report import Outcome, Place, Report
 
@@ -45,6 +46,8 @@ class Matcher:
                     continue
                 detail = _("%(name)s was cut, so its captions stay on a clip without sound.")
                 self.report.add(Outcome.WARNING, place, name, detail % {"name": name})
+            if warning := self._time_warning(clip, file.clips[name], has_captions=bool(labels)):
+                self.report.add(Outcome.WARNING, place, clip, warning)
             if clip != asked[name]:
                 self.report.add(Outcome.MATCHED, place, clip, f"{name} → {clip}")
             self._change(clip, place, facts, table).captions.append(
@@ -53,6 +56,20 @@ class Matcher:
             if clip not in self.catalogue.hashes:
                 self.catalogue.add(clip)
                 self.index.add(clip, self.catalogue.starts.get(clip))
+
+    def _time_warning(self, clip: str, facts: ClipFacts, *, has_captions: bool) -> str:
+        """A warning where a row's times and its clip's do not go together."""
+        part, has_times = facts.part, facts.offset is not None
+        own, seconds = self.catalogue.parts.by_clip.get(clip), self.catalogue.seconds.get(clip)
+        if part and seconds and part.differs_from(seconds) and own and own.recording == clip:
+            return length_warning(clip, part, seconds)
+        is_waiting_part = own and own.end and own.recording == clip and not (seconds or own.link)
+        if own and is_waiting_part and has_captions and not has_times:
+            return _(
+                "Captions without times join those for %(start)g to %(end)g s of %(name)s. If they "
+                "are about all of it, undo this and add the recording first."
+            ) % {"name": clip, "start": own.start, "end": own.end}
+        return ""
 
     def _find_part(self, part: Part) -> str | None:
         """A part that reached past its recording's end was cut short there."""
@@ -83,7 +100,8 @@ class Matcher:
         seconds = self.catalogue.seconds.get(clip)
         if own := self.catalogue.parts.by_clip.get(clip):
             is_all = seconds and part.end and not part.start and part.is_all_of(seconds)
-            is_same = own.has_times_of(part) or self._find_part(part) == clip
+            is_same = own.has_times_of(part) and not folders_differ(own.recording, part.recording)
+            is_same = is_same or self._find_part(part) == clip
             return is_same or bool(is_only_part and is_all)
         if not is_only_part:
             return True

@@ -14,7 +14,7 @@ from annotation.formats import NameIndex
 from annotation.formats.parts import Part, piece_name
 from annotation.importing.catalogue import Catalogue, clip_names, could_be
 from annotation.importing.changes import Change
-from annotation.importing.cutting import inherited, state_of_piece, state_of_whole
+from annotation.importing.cutting import inherited, length_warning, state_of_piece, state_of_whole
 from annotation.importing.report import Outcome, Place
 from annotation.importing.sources import USUAL_CUT, Source
 from annotation.importing.storing import Store
@@ -165,6 +165,8 @@ class RecordingImporter:
         if not part or part.recording != name or catalogue.hashes[name]:
             return name
         if part.is_all_of(seconds) and len(catalogue.parts.of(name)) == 1:
+            if part.differs_from(seconds):
+                self.report.add(Outcome.WARNING, place, name, length_warning(name, part, seconds))
             return name
         piece = catalogue.free_name(part)
         if self.batch.project.clips.filter(name=name).exclude(snapshot_entries=None).exists():

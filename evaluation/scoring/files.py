@@ -48,7 +48,12 @@ def score_files(
     def read(path: Path, *, candidates: bool = False) -> LabelFile:
         mapping = _mapping(sources, path, candidates=candidates)
         file = read_labels(
-            path, encoding=sources.encoding, candidates=candidates, mapping=mapping, strict=False
+            path,
+            encoding=sources.encoding,
+            candidates=candidates,
+            mapping=mapping,
+            strict=False,
+            by_row=sources.candidates == sources.references == path,
         )
         tell(file.columns)
         headings.extend([*file.columns.read, *file.columns.left])

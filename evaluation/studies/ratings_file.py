@@ -6,18 +6,25 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from annotation.formats.choosing import SUSPECT_ROWS, ColumnChoice, one_clip_warning
+from annotation.formats.choosing import SUSPECT_ROWS, ColumnChoice, flag, one_clip_warning
 from annotation.formats.tables import Record, read_table
 from ml.errors import InputError
 from ml.statistics.ratings import HUMAN, Rating
 
+
+def _also_ids(names: str) -> list[str]:
+    return [name + suffix for name in names.split() for suffix in ("", "_id", "_name")]
+
+
 COLUMNS = {
-    "clip": ["file_name", "file", "audio", "wav", "sound", "片段", "音频"],
-    "system": ["model", "method", "系统"],
-    "caption": ["text", "sentence", "描述"],
-    "evaluator": ["rater", "listener", "annotator", "worker", "judge", "participant", "评测员"],
+    "clip": _also_ids("clip file audio audio_url audio_path wav sound 片段 音频"),
+    "system": _also_ids("system model method 系统"),
+    "caption": ["text", "sentence", "candidate", "prediction", "caption_predicted", "描述"],
+    "evaluator": _also_ids(
+        "evaluator rater listener annotator worker judge participant 评测员 评分人"
+    ),
     "score": ["rating", "评分", "分数"],
-    "item": [],
+    "item": ["item_id"],
     "evaluator_marks": [],
     "generated": [],
 }
@@ -31,7 +38,7 @@ _LABEL = r"[^\W\d][^\d]*"
 # A number, alone or with its label: `4`, `4 - Good`, `Good (4)`.
 _SCORES = [
     re.compile(pattern)
-    for pattern in (rf"{_NUMBER}([\s.:=()–—-]+{_LABEL})?", rf"{_LABEL}\({_NUMBER}\)")
+    for pattern in (rf"{_NUMBER}(分| ?/ ?\d+|[\s.:=()–—-]+{_LABEL})?", rf"{_LABEL}\({_NUMBER}\)")
 ]
 
 Numbered = list[tuple[int, Rating]]  # Each with its row.
@@ -61,6 +68,16 @@ def read_ratings(
     """`mapping` gives the roles of unclear columns, by heading."""
     table = read_table(path, COLUMNS, optional=OPTIONAL, encoding=encoding, mapping=mapping)
     records, warnings = [], table.warnings
+    if table.unread_sentences and not {"caption", "item"} & set(table.columns.read.values()):
+        warnings.append(
+            InputError(
+                "%(name)s was read as if each system had one caption for a clip. If %(found)s "
+                "holds the captions, use %(flag)s.",
+                name=path.name,
+                found=table.unread_sentences[0],
+                flag=flag(table.unread_sentences[0], "caption"),
+            )
+        )
     for record in table:
         if max(map(len, record.cells.values())) <= LONGEST_NAME:
             records.append(record)

@@ -102,3 +102,31 @@ def test_a_references_tokens_do_not_go_to_the_prediction(tmp_path):
     columns = {"audio": "name", "caption": "people", "tokens": "people", "prediction": "system"}
     assert read(tmp_path, columns).labels[0].tokens == VALUES["people"][0].split()
     assert read(tmp_path, columns, candidates=True).labels[0].tokens is None
+
+
+@pytest.mark.parametrize("heading", ["system", "model", "category"])
+def test_a_systems_name_or_a_class_is_not_its_caption(tmp_path, heading):
+    for other, caption in [("same", "system"), ("people", "same")]:
+        file = read(
+            tmp_path, {"audio": "name", heading: other, "caption": caption}, candidates=True
+        )
+        assert captions(file) == VALUES[caption]
+
+
+@pytest.mark.parametrize("heading", ["Caption (model)", "llm_caption", "机器描述", "cands"])
+def test_a_machines_column_is_known_by_any_of_its_words(tmp_path, heading):
+    assert read(tmp_path, {"audio": "name", heading: "system"}).labels[0].origin == "generated"
+    columns = {"audio": "name", heading: "system", "Caption (human)": "people"}
+    assert captions(read(tmp_path, columns)) == VALUES["people"]
+
+
+@pytest.mark.parametrize("heading", ["Answer.sound", "what happens"])
+def test_a_tasks_description_gives_way_to_any_answer(tmp_path, heading):
+    columns = {"audio": "name", "Description": "same", heading: "people"}
+    assert captions(read(tmp_path, columns)) == VALUES["people"]
+
+
+@pytest.mark.parametrize("heading", ["human_labels", "label", "verified_by_human", "data.text"])
+def test_an_exact_heading_wins_over_one_that_contains_a_word(tmp_path, heading):
+    columns = {"audio": "name", heading: "system", "description": "people"}
+    assert captions(read(tmp_path, columns)) == VALUES["people"]

@@ -50,6 +50,16 @@ STRUCTURES = {
         for clip, texts in WANTED.items()
     ],
     "text objects": [{"id": "a", "caption": {"text": [RAIN, DROPS]}}, {"id": "b", "caption": BELL}],
+    "keyed with ids": {
+        k: [{"id": f"{k}_{n}", "name": f"r{n}", "text": t} for n, t in enumerate(v)]
+        for k, v in WANTED.items()
+    },
+    "token lists": [{"id": clip, "caption": text.split()} for clip, text in PAIRS],
+    "lines in a cell": f'id;captions\na;"{RAIN}\n{DROPS}"\nb;{BELL}\n',
+    "records in cells": "audio\tcaption\n"
+    + "".join(f"['{k}.wav']\t{json.dumps({'text': v})}\n" for k, v in WANTED.items()),
+    "a translated header": "file;caption\n文件名;描述\n" + "".join(f"{k};{t}\n" for k, t in PAIRS),
+    "other tokens": [{"id": k, "text": f"<|begin|><|en|>{t} [EOS]. <unk>"} for k, t in PAIRS],
     "rows": [["clip", "caption"], *PAIRS],
     "rows without a header": PAIRS,
     "chats": [chat(*pair) for pair in PAIRS],
@@ -112,8 +122,12 @@ TIMED = {
     "start and end": "clip;start;end;caption\ny.wav;1;2,5;{0}\ny.wav;1;4;{1}\n",
     "onset and offset": "clip;onset;offset;caption\ny.wav;1;2.5;{0}\ny.wav;1;4;{1}\n",
     "milliseconds": "clip;start_ms;End (ms);caption\ny.wav;1000;2500;{0}\ny.wav;1000;4000;{1}\n",
-    "durations": "clip;offset;duration;caption\ny.wav;1;1.5;{0}\ny.wav;0:01;3;{1}\n",
+    "durations": "clip;offset;duration;caption\ny.wav;1;1.5;{0}\ny.wav;0:01;3;{1}\ny.wav;9;1;\n",
     "no header": "y.wav\t1\t2.5\t{0}\ny.wav\t1\t4\t{1}\n",
+    "subtitle times": "clip;from;to;caption\ny;0:00:01,000;0:00:02,500;{0}\ny;0:01;0:04;{1}\n",
+    "other words": "clip;event_onset;event_offset;caption\ny;1;2.5;{0}\ny;1;4;{1}\n",
+    "regions": '{{"audio": "y.wav", "transcription": ["{0}", "{1}"], "labels": ['
+    '{{"start": 1, "end": 2.5, "labels": ["x"]}}, {{"start": 1, "end": 4, "labels": ["x"]}}]}}',
     "side by side": '{{"y": {{"timestamps": [[1, 2.5], [1, 4]], "sentences": ["{0}", "{1}"]}}}}',
     "nested": '{{"audio": "y.wav", "events": [{{"start": 1, "end": 2.5, "text": "{0}"}},'
     '{{"start": 1, "end": 4, "text": "{1}"}}]}}',
@@ -125,6 +139,17 @@ def test_captions_of_different_parts_stay_apart(tmp_path, layout):
     file = read(tmp_path, TIMED[layout].format(RAIN, BELL))
     clips = [file.clips[label.file_name] for label in file.labels]
     assert [(clip.offset, clip.duration) for clip in clips] == [(1, 1.5), (1, 3)]
+
+
+@pytest.mark.parametrize(("heading", "a", "b"), [("start_sample", 0, 8000), ("at", "0-5", "5-9")])
+def test_times_that_cannot_be_read_are_warned_of(tmp_path, heading, a, b):
+    file = read(tmp_path, f"clip;{heading};caption\ny;{a};{RAIN}\ny;{b};{BELL}\n")
+    assert f"differ in {heading}, which was not read" in str(*file.warnings)
+
+
+def test_details_on_one_row_do_not_split_a_clip(tmp_path):
+    rows = f"y;20;10;{RAIN}\ny;;;{BELL}\ny;20;10.02;{DROPS}\n"
+    assert list(read(tmp_path, "clip;offset;duration;caption\n" + rows).clips) == ["y"]
 
 
 def test_a_workers_clock_times_are_no_part(tmp_path):

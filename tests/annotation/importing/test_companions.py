@@ -16,6 +16,7 @@ def test_the_text_beside_a_recording_is_its_caption(admin, project, tmp_path):
         "b.json": '{"id": 7, "text": ["a beep", "a tone"], "tag": ["x", "y"]}',
         "c.wav.txt": "a whistle",
         "train.csv": "file_name,caption\ntrain.wav,a train passes\nd.wav,a drum",
+        "train.txt": "Recorded in May",
         "README.txt": "Sounds of a yard",
     }
     _, report = run(admin, put(tmp_path / "in", files))
@@ -23,7 +24,7 @@ def test_the_text_beside_a_recording_is_its_caption(admin, project, tmp_path):
         *[("a.wav", "A hum, then a click."), ("b.wav", "a beep"), ("b.wav", "a tone")],
         *[("c.wav", "a whistle"), ("d.wav", "a drum"), ("train.wav", "a train passes")],
     ]
-    assert counts(report)["ignored"] == 1
+    assert counts(report)["ignored"] == 2
 
 
 def test_a_sidecar_may_come_after_its_recording(admin, project, tmp_path):

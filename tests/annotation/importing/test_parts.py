@@ -138,3 +138,20 @@ def test_a_caption_of_the_whole_brings_the_recording_back(admin, project, files,
     run(admin, *files.values())
     run(admin, put(tmp_path / "more", {"l.csv": "file_name,caption\nyard.wav,three tones"}))
     assert in_use(project)["yard.wav"][2::2] == (3, 1)
+
+
+def test_recordings_of_one_name_in_two_folders_keep_their_own_parts(admin, project, tmp_path):
+    rows = "".join(f"{d}/r.wav,{n},{n + 1},{d} hum {n}\n" for d in "ab" for n in (0, 1))
+    files = {"a/r.wav": 3, "b/r.wav": 3, "l.csv": "file_name,start,end,caption\n" + rows}
+    run(admin, put(tmp_path / "in", files))
+    assert [piece[-1] for piece in in_use(project).values()] == [1] * 4
+
+
+def test_times_that_do_not_go_with_the_recording_are_warned_of(admin, files, tmp_path):
+    texts = {
+        "a.csv": "file,start,end,caption\nyard.wav,1000,2000,a beep",
+        "b.csv": "file,caption\nyard.wav,tones",
+    }
+    run(admin, put(tmp_path, texts) / "a.csv")
+    assert "without times join" in details(run(admin, tmp_path / "b.csv")[1], "warning")[0]
+    assert "taken to be that part" in details(run(admin, files["audio"])[1], "warning")[0]

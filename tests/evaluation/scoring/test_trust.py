@@ -73,6 +73,11 @@ def test_one_file_may_hold_both_sides(score, role):
     assert json.loads(together.stdout)["candidates"] == json.loads(apart.stdout)["candidates"]
 
 
+def test_a_file_of_both_sides_needs_no_names(score):
+    rows = [{"ground_truth": REFERENCES[clip], "pred": text} for clip, text in PREDICTIONS.items()]
+    assert json.loads(score(json.dumps(rows), None, "--json").stdout)["clips"] == 2
+
+
 def test_results_find_their_clips_by_the_references_ids(score):
     images = [{"id": 2, "file_name": "1.wav"}, {"id": 1, "file_name": "2.wav"}]
     results = [{"image_id": 2, "caption": "rain on it"}, {"image_id": 1, "caption": "a bell now"}]

@@ -134,3 +134,11 @@ def test_marked_evaluators_ratings_count_as_missing_without_them(saved):
     path = saved(HEADER.replace("\n", ",evaluator_marks\n") + rows)
     trusted = json.loads(CliRunner().invoke(command, [str(path), "--json"]).stdout)["trusted"]
     assert (trusted["ratings"], trusted["missing"]) == (4, 4)
+
+
+def test_an_id_is_no_score_and_unread_captions_are_warned_of(saved):
+    rows = "7,a,s,a dog barks,e1,4\n9,a,s,some noise,e2,1\n"
+    path = saved("rating_id,clip,system,shown,evaluator,overall\n" + rows)
+    with pytest.raises(InputError, match="no score column"):
+        read_ratings(path)
+    assert "shown=caption" in str(*read_ratings(path, mapping={"overall": "score"}).warnings)
