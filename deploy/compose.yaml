@@ -3,7 +3,7 @@ name: earmark
 
 x-earmark: &earmark
   image: earmark
-  build: { context: .., dockerfile: deploy/Dockerfile }
+  pull_policy: never  # The web service builds it, once for all three.
   restart: unless-stopped
   init: true
   env_file: .env
@@ -29,6 +29,7 @@ services:
   # nothing needs to be shared, and the workers can move to other machines.
   web:
     <<: *earmark
+    build: { context: .., dockerfile: deploy/Dockerfile }
     volumes: ["data:/data"]
   worker:
     <<: *earmark

@@ -1,6 +1,7 @@
 import threading
 from typing import Any
 
+from botocore.config import Config
 from botocore.exceptions import ClientError
 from storages.backends.s3 import S3Storage
 
@@ -8,6 +9,16 @@ from storages.backends.s3 import S3Storage
 class BucketStorage(S3Storage):
     _client: Any = None
     _client_lock = threading.Lock()
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**options)
+        # By default boto3 sends checksums in chunks, which Alibaba OSS and others refuse.
+        self.client_config: Config = self.client_config.merge(
+            Config(
+                request_checksum_calculation="when_required",
+                response_checksum_validation="when_required",
+            )
+        )
 
     def read_range(self, name: str, start: int, length: int) -> tuple[bytes, int]:
         """The bytes, and the whole file's size. Opening the file would download all of it."""

@@ -24,9 +24,13 @@ def start_child(module: str, *arguments: object, **environment: str) -> subproce
 
 def when_parent_ends(react: Callable[[], object]) -> None:
     """The pipe on standard input closes however the parent ends, even by kill -9."""
+    # On Windows, loading numpy inspects standard input, and hangs while a thread reads from it.
+    pipe = os.dup(sys.stdin.fileno())
+    with Path(os.devnull).open("rb") as empty:
+        os.dup2(empty.fileno(), sys.stdin.fileno())
 
     def watch() -> None:
-        os.read(sys.stdin.fileno(), 1)
+        os.read(pipe, 1)
         react()
 
     threading.Thread(target=watch, daemon=True).start()

@@ -50,14 +50,14 @@ def postgres():
 
 
 @contextmanager
-def redis(port=None):
+def redis(port=None, *options):
     port = port or free_port()
 
     def answers():
         with suppress(OSError), socket.create_connection(("127.0.0.1", port)):
             return True
 
-    with running("redis-server", "--bind", "127.0.0.1", "--port", port, "--save", ""):
+    with running("redis-server", "--bind", "127.0.0.1", "--port", port, "--save", "", *options):
         wait_until(answers)
         yield f"redis://127.0.0.1:{port}"
 

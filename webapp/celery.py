@@ -1,5 +1,6 @@
 import os
 import socket
+import ssl
 import threading
 from typing import Any
 
@@ -26,6 +27,8 @@ app.conf.update(
 )
 if settings.REDIS_URL:
     app.conf.broker_url = settings.REDIS_URL
+    if settings.REDIS_URL.startswith("rediss:"):  # Celery's default is to trust any certificate.
+        app.conf.broker_use_ssl = {"ssl_cert_reqs": ssl.CERT_REQUIRED, "ssl_check_hostname": True}
     app.conf.broker_transport_options = {
         "global_keyprefix": settings.QUEUE_PREFIX,
         "socket_connect_timeout": 2,

@@ -120,11 +120,14 @@ STORAGES: dict[str, dict[str, Any]] = {
     "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
 }
 if env.str("EARMARK_S3_BUCKET", ""):
+    _endpoint = env.str("EARMARK_S3_ENDPOINT", "")
+    _addressing = "virtual" if ".aliyuncs.com" in _endpoint else None  # OSS takes no other.
     STORAGES["default"] = {
         "BACKEND": "projects.bucket.BucketStorage",
         "OPTIONS": {
             "bucket_name": env.str("EARMARK_S3_BUCKET"),
-            "endpoint_url": env.str("EARMARK_S3_ENDPOINT", "") or None,
+            "endpoint_url": _endpoint or None,
+            "addressing_style": env.str("EARMARK_S3_ADDRESSING", "") or _addressing,
             "max_memory_size": 8 * 1024 * 1024,
         },
     }

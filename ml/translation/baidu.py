@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import httpx
+import langcodes
 
 from ml.errors import InputError
 from ml.translation.http import TIMEOUT, PassingError, patiently, post
@@ -24,22 +25,31 @@ class Plan(NamedTuple):
 
 PLANS = {"standard": Plan(1, 1000), "advanced": Plan(10, 6000), "premium": Plan(100, 6000)}
 
-# Where Baidu's language codes are not the usual ones.
-_CODES = {
-    "ar": "ara",
-    "bg": "bul",
-    "da": "dan",
-    "es": "spa",
-    "et": "est",
-    "fi": "fin",
+# Baidu's codes are ISO 639-1 for these, its own for a few, and otherwise ISO 639-2/B.
+_TWO_LETTERS = {
+    "cs",
+    "de",
+    "el",
+    "en",
+    "hi",
+    "hu",
+    "id",
+    "it",
+    "nl",
+    "pl",
+    "pt",
+    "ru",
+    "sk",
+    "th",
+    "tr",
+    "zh",
+}
+_OWN_CODES = {
     "fr": "fra",
     "ja": "jp",
-    "ko": "kor",
+    "km": "hkm",
     "ro": "rom",
     "sl": "slo",
-    "sv": "swe",
-    "vi": "vie",
-    "zh-hans": "zh",
     "zh-hant": "cht",
     "zh-hk": "cht",
     "zh-tw": "cht",
@@ -128,7 +138,11 @@ class Baidu:
 def _code(language: Language) -> str:
     code = language.code.lower()
     base = code.partition("-")[0]
-    return _CODES.get(code) or _CODES.get(base, base)
+    if own := _OWN_CODES.get(code) or _OWN_CODES.get(base):
+        return own
+    if base in _TWO_LETTERS or not langcodes.tag_is_valid(base):
+        return base
+    return langcodes.get(base, normalize=False).to_alpha3(variant="B")
 
 
 def _explain(code: str, message: str, direction: dict[str, str]) -> InputError:

@@ -32,13 +32,17 @@ def patiently(service: str, request: Callable[[], Result]) -> Result:
             wait = max(error.wait, 2**attempt)
             attempt += 1
             if attempt == ATTEMPTS or wait > LONGEST_WAIT:
-                raise InputError(
-                    "%(service)s is busy or out of reach (%(reason)s). What was translated is "
-                    "kept: start the translation again later to go on.",
-                    service=service,
-                    reason=str(error),
-                ) from error
+                raise unavailable(service, str(error)) from error
             time.sleep(wait)
+
+
+def unavailable(service: str, reason: str) -> InputError:
+    return InputError(
+        "%(service)s is busy or out of reach (%(reason)s). What was translated is "
+        "kept: start the translation again later to go on.",
+        service=service,
+        reason=reason,
+    )
 
 
 def post(client: httpx.Client, url: str, **request: Any) -> tuple[httpx.Response, dict[str, Any]]:

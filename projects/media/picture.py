@@ -11,6 +11,7 @@ import av
 import numpy as np
 from av.container import InputContainer
 from av.stream import Disposition
+from av.video.codeccontext import VideoCodecContext
 from av.video.stream import VideoStream
 
 from ml.audio import Samples, open_media, sound_track
@@ -19,6 +20,8 @@ from projects.media.sound import layout, sound_frames
 LONG_SIDE = 854
 MIN_FRAME_GAP_MS = 30
 MILLISECOND = Fraction(1, 1000)
+_COLOUR_TAGS = ("colorspace", "color_range", "color_primaries", "color_trc")
+_BT709, _UNSPECIFIED = 1, 2  # FFmpeg's numbers for colour spaces.
 
 
 @dataclass(frozen=True)
@@ -50,6 +53,7 @@ def write_video(
             video = output.add_stream("libx264", 30, {"preset": "veryfast", "crf": "26", "g": "60"})
             video.width, video.height = first.width, first.height
             video.codec_context.time_base = MILLISECOND
+            _copy_colour_tags(first, video.codec_context)
             audio = output.add_stream("aac", rate, layout=layout(channels))
             output.mux(video.encode(first))
             for frame in heapq.merge(frames, sound_frames(sound, rate), key=attrgetter("time")):
@@ -88,8 +92,25 @@ def _upright(frame: av.VideoFrame, pixel_aspect: float) -> av.VideoFrame:
     sides = (frame.width * pixel_aspect, frame.height)
     scale = min(1, LONG_SIDE / max(sides))
     width, height = (max(2, 2 * round(side * scale / 2)) for side in sides)
+    if frame.colorspace == _UNSPECIFIED and min(sides) >= 720:
+        frame.colorspace = _BT709  # Players assume so for HD, but would not for the small copy.
     turns = round(frame.rotation / 90) % 4
+    scaled = frame.reformat(
+        width,
+        height,
+        "yuv444p" if turns else "yuv420p",
+        dst_colorspace="ITU709" if frame.format.is_rgb or frame.format.has_palette else None,
+        src_color_range=frame.color_range,
+        dst_color_range="MPEG",
+    )
     if not turns:
-        return frame.reformat(width, height, "yuv420p")
-    pixels = np.rot90(frame.reformat(width, height, "rgb24").to_ndarray(), turns)
-    return av.VideoFrame.from_ndarray(np.ascontiguousarray(pixels, np.uint8), "rgb24")
+        return scaled
+    planes = np.rot90(scaled.to_ndarray(), turns, axes=(1, 2))
+    turned = av.VideoFrame.from_ndarray(np.ascontiguousarray(planes, np.uint8), "yuv444p")
+    _copy_colour_tags(scaled, turned)
+    return turned
+
+
+def _copy_colour_tags(source: av.VideoFrame, target: av.VideoFrame | VideoCodecContext) -> None:
+    for tag in _COLOUR_TAGS:
+        setattr(target, tag, getattr(source, tag))

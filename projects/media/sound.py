@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from fractions import Fraction
+from itertools import chain
 from pathlib import Path
 
 import av
@@ -10,6 +11,7 @@ from av.audio.stream import AudioStream
 from av.container import InputContainer
 
 from ml.audio import Samples, sound_track
+from projects.media.seek_table import PADDING_BYTES, Frame, add_seek_table
 
 PLAYABLE_RATES = (8_000, 16_000, 22_050, 24_000, 32_000, 44_100, 48_000)
 
@@ -26,13 +28,18 @@ def playable_format(container: InputContainer) -> tuple[int, int]:
 def write_sound(
     path: Path, codec: str, blocks: Iterator[Samples], rate: int, channels: int
 ) -> None:
-    with av.open(f"file:{path}", "w", options={"fflags": "+bitexact"}) as output:
+    options = {"fflags": "+bitexact", "metadata_header_padding": str(PADDING_BYTES)}
+    written = []
+    with av.open(f"file:{path}", "w", options=options) as output:
         track = output.add_stream(codec, rate=rate, layout=layout(channels))
         assert isinstance(track, AudioStream)
         track.format, track.codec_context.thread_count = "s16", 1
-        for frame in sound_frames(blocks, rate):
-            output.mux(track.encode(frame))
-        output.mux(track.encode(None))
+        for frame in chain(sound_frames(blocks, rate), [None]):
+            packets = track.encode(frame)
+            written += [Frame(each.duration or 0, each.size) for each in packets if each.size]
+            output.mux(packets)
+    if codec == "flac" and written:
+        add_seek_table(path, written)
 
 
 def sound_frames(blocks: Iterator[Samples], rate: int) -> Iterator[av.AudioFrame]:

@@ -1,8 +1,10 @@
 import io
+from struct import iter_unpack
 
 import av
 import numpy as np
 import pytest
+import soundfile
 from django.core.files.storage import default_storage
 
 from ml.errors import InputError
@@ -10,6 +12,7 @@ from ml.loudness import measure
 from projects.files import local_copy
 from projects.media import recordings
 from projects.media.recordings import store_pieces, store_recording
+from projects.media.sound import sound_frames
 from projects.models import Clip
 from tests.factories import api_of, client_of, make_clip, write_tone
 from tests.listening import read_mono
@@ -112,3 +115,45 @@ def test_a_recording_too_long_to_hold_gets_the_same_copy(project, tmp_path, monk
     held = stored_sound(store_recording(project, path).audio)
     monkeypatch.setattr(recordings, "HELD_SECONDS", 2)
     np.testing.assert_array_equal(stored_sound(store_recording(project, path).audio), held)
+
+
+@pytest.mark.parametrize("seconds", [2, 100])
+def test_the_playback_copy_has_a_seek_table_that_points_at_frames(project, tmp_path, seconds):
+    recording = store_recording(project, write_tone(tmp_path / "tone.wav", seconds))
+    with local_copy(recording.audio) as path, av.open(str(path)) as container:
+        frames = [(each.pts, each.pos, each.duration) for each in container.demux() if each.size]
+        blocks, rest = {}, path.read_bytes()[4 : frames[0][1]]
+        assert soundfile.info(path).duration == seconds
+    while rest:
+        end = 4 + int.from_bytes(rest[1:4])
+        blocks[rest[0]], rest = rest[4:end], rest[end:]
+    points = [(at, frames[0][1] + offset, n) for at, offset, n in iter_unpack(">QQH", blocks[3])]
+    assert set(points) <= set(frames)
+    assert len(points) >= 3 * seconds
+
+
+@pytest.mark.parametrize("rotation", [0, 90])
+@pytest.mark.parametrize(
+    ("codec", "pixels", "colour_range"),
+    [("libx264", "yuv420p", "MPEG"), ("libx264", "yuv420p", "JPEG"), ("png", "rgb24", "JPEG")],
+)
+def test_a_videos_copy_keeps_its_colours(project, tmp_path, codec, pixels, colour_range, rotation):
+    red = np.full((48, 64, 3), (200, 30, 40), np.uint8)
+    frame = av.VideoFrame.from_ndarray(red, "rgb24")
+    if pixels != "rgb24":
+        frame = frame.reformat(format=pixels, dst_colorspace="ITU709", dst_color_range=colour_range)
+    with av.open(str(tmp_path / "red.mov"), "w") as film:
+        video = film.add_stream(codec, 1, width=64, height=48, pix_fmt=pixels)
+        video.colorspace, video.color_range = frame.colorspace, frame.color_range
+        video.color_primaries = video.color_trc = 1
+        video.set_display_rotation(rotation)
+        audio = film.add_stream("pcm_s16le", 8000, layout="mono")
+        (sound,) = sound_frames(iter([np.ones((1, 8000), np.float32)]), 8000)
+        film.mux([*video.encode(frame), *video.encode(None), *audio.encode(sound)])
+    copy = store_recording(project, tmp_path / "red.mov").video
+    with local_copy(copy) as path, av.open(str(path)) as film:
+        shown = next(film.decode(video=0))
+    assert (shown.colorspace, shown.width) == (1, 48 if rotation else 64)
+    assert shown.color_primaries == 1 or codec == "png"  # PNG kept no such tag.
+    rgb = shown.to_ndarray(format="rgb24", src_color_range=shown.color_range)
+    assert rgb[9, 9].tolist() == pytest.approx([200, 30, 40], abs=4)

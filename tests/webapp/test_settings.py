@@ -1,15 +1,20 @@
 """What the environment changes, tried on real processes."""
 
 import re
+import resource
+import shutil
+import socket
 import subprocess
 import sys
+from contextlib import ExitStack
 
 import httpx
 import psutil
 import pytest
 
+from tests import services
 from tests.factories import write_tone
-from tests.sites import ROOT, Site
+from tests.sites import ROOT, Site, free_port
 
 HEAVY = {"av", "librosa", "matplotlib", "nltk", "pandas", "scipy", "statsmodels", "torch"}
 
@@ -93,3 +98,51 @@ def test_sharing_prints_an_address_that_the_site_answers_to(site):
     host = re.search(r"Earmark is at http://(\S+)/", site.log.read_text())[1]
     assert httpx.get(f"{site.url}/sign-in/", headers={"Host": host}).status_code == 200
     assert httpx.get(f"{site.url}/sign-in/", headers={"Host": "example.org"}).status_code == 400
+
+
+def test_a_low_limit_on_open_files_does_not_stop_the_server(site):
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (256, hard))  # As on macOS.
+    try:
+        site.serve("--no-workers")
+    finally:
+        resource.setrlimit(resource.RLIMIT_NOFILE, (soft, hard))
+    with ExitStack() as stack:
+        for _ in range(400):
+            stack.enter_context(socket.create_connection(("127.0.0.1", site.port)))
+        assert httpx.get(f"{site.url}/sign-in/").status_code == 200
+
+
+@pytest.mark.skipif(not shutil.which("redis-server"), reason="Redis is not on the PATH")
+def test_the_certificate_of_redis_is_checked(site, tmp_path):
+    key, certificate, port = tmp_path / "key.pem", tmp_path / "certificate.pem", free_port()
+    request = "openssl req -x509 -nodes -newkey rsa:2048 -subj /CN=x -addext"
+    names = ["subjectAltName=IP:127.0.0.1", "-keyout", key, "-out", certificate]
+    subprocess.run([*request.split(), *names], check=True, capture_output=True)
+    tls = ("--tls-port", port, "--tls-cert-file", certificate, "--tls-key-file", key)
+    script = (
+        "import django; django.setup(); from webapp.celery import app\n"
+        "try: print(app.connection().channel().client.ping())\n"
+        "except Exception as error: print(error)"
+    )
+    with services.redis(None, *tls, "--tls-auth-clients", "no"):
+        site.env["REDIS_URL"] = f"rediss://127.0.0.1:{port}"
+        assert "CERTIFICATE_VERIFY_FAILED" in python(site, "-c", script)
+        site.env["REDIS_URL"] += f"?ssl_ca_certs={certificate}"
+        assert python(site, "-c", script) == "True\n"
+
+
+def test_a_bucket_at_alibaba_is_named_in_the_host_and_gets_no_chunks(site):
+    site.env |= {"AWS_ACCESS_KEY_ID": "a", "AWS_SECRET_ACCESS_KEY": "b", "EARMARK_S3_BUCKET": "lab"}
+    site.env["EARMARK_S3_ENDPOINT"] = "https://s3.oss-cn-hangzhou.aliyuncs.com"
+    script = (  # It ends before the request is sent.
+        "import django, sys; django.setup()\n"
+        "from django.core.files.storage import default_storage\n"
+        "client = default_storage.connection.meta.client\n"
+        "show = lambda request, **_: sys.exit(print(request.url, request.headers))\n"
+        "client.meta.events.register('before-send', show)\n"
+        "client.put_object(Bucket='lab', Key='a', Body=b'sound')"
+    )
+    request = python(site, "-c", script)
+    assert request.startswith("https://lab.s3.oss-cn-hangzhou.aliyuncs.com/a ")
+    assert "chunked" not in request

@@ -15,6 +15,8 @@ from webapp.greeting import greet
 from webapp.site import remember_address
 
 EVERY_INTERFACE = "0.0.0.0"
+CONNECTIONS = 900
+OTHER_FILES = 100  # The database, templates and workers' pipes.
 
 
 @click.command()
@@ -52,7 +54,7 @@ def command(host: str, port: int, share: bool, workers: bool) -> None:
         import_module("webapp.wsgi").application,
         sockets=[listener],
         threads=8,
-        connection_limit=900,
+        connection_limit=_connection_limit(),
         asyncore_use_poll=True,
         max_request_body_size=settings.MAX_REQUEST_BYTES,
         clear_untrusted_proxy_headers=not settings.BEHIND_PROXY,
@@ -68,6 +70,20 @@ def command(host: str, port: int, share: bool, workers: bool) -> None:
         if workers:
             stack.enter_context(embedded_workers())
         server.run()
+
+
+def _connection_limit() -> int:
+    """As many as the limit on open files allows, after raising it: macOS starts at 256."""
+    if sys.platform == "win32":
+        return 500  # Its select() takes 512 sockets.
+    import resource
+
+    wanted = 2 * CONNECTIONS + OTHER_FILES  # A connection may have a file open too.
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    allowed = wanted if hard == resource.RLIM_INFINITY else min(wanted, hard)
+    if 0 <= soft < allowed:
+        resource.setrlimit(resource.RLIMIT_NOFILE, (allowed, hard))
+    return max(allowed - OTHER_FILES, 20) // 2
 
 
 def _network_addresses() -> list[str]:

@@ -41,7 +41,7 @@ def test_translations_become_a_marked_language_of_the_dataset(
 def test_a_stopped_job_resumes_and_pays_for_nothing_twice(admin, openai, translate, run_jobs):
     texts = [f"Sound {number}" for number in range(50)]
     make_clip(admin.project, media=False, captions=texts)
-    openai.script = [None, openai_error(429, "insufficient_quota")]
+    openai.script = [None, openai_error(402, "invalid_request_error", "Insufficient Balance")]
     job = translate()
     assert "run out of credit" in job.error
     assert len(german(admin.project)) == 20

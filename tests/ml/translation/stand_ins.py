@@ -37,6 +37,8 @@ class BaiduStandIn(StandIn):
 
 
 class OpenAIStandIn(StandIn):
+    refusal = None
+
     def answer(self, path, headers, body):
         request = json.loads(body)
         self.requests.append(request)
@@ -46,7 +48,7 @@ class OpenAIStandIn(StandIn):
             return openai_error(401, "invalid_api_key", headers["Authorization"])
         texts = json.loads(request["messages"][-1]["content"])
         if any("forbidden" in text for text in texts.values()):
-            return completion(None, "content_filter")
+            return self.refusal or completion(None, "content_filter")
         self.billed += texts.values()
         return completion(json.dumps({key: text.upper() for key, text in texts.items()}))
 
@@ -70,7 +72,7 @@ class Handler(BaseHTTPRequestHandler):
         scripted = self.server.script.pop(0) if self.server.script else None
         status, answer, headers = scripted or self.server.answer(self.path, self.headers, body)
         self.send_response(status)
-        for name, value in headers.items():
+        for name, value in ({"Content-Type": "application/json"} | headers).items():
             self.send_header(name, value)
         self.end_headers()
         self.wfile.write(json.dumps(answer).encode())

@@ -5,6 +5,8 @@ import pytest
 
 from ml.errors import InputError
 from ml.translation.baidu import sign
+from ml.translation.services import find_service
+from ml.translation.translator import Language
 
 from .stand_ins import KEY, baidu_error
 
@@ -80,3 +82,11 @@ def test_a_lasting_error_stops_at_once_with_its_cause(baidu, translate, answer, 
     with pytest.raises(InputError, match=cause):
         translate("baidu", ["rain"])
     assert not baidu.requests
+
+
+def test_languages_go_by_baidus_codes(baidu, waits):
+    codes = {"ms": "may", "fa": "per", "bn": "ben", "pt-br": "pt", "zh-tw": "cht", "yue": "yue"}
+    codes |= {"ar": "ara", "es": "spa", "fr": "fra", "ko": "kor", "sv": "swe", "vi": "vie"}
+    for code in codes:
+        list(find_service("baidu").open().translate(["a"], Language("en", ""), Language(code, "")))
+    assert [request["to"] for request in baidu.requests] == list(codes.values())

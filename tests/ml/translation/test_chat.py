@@ -1,7 +1,7 @@
 import pytest
 
+from ml.chat import RETRIES
 from ml.errors import InputError
-from ml.translation.http import ATTEMPTS
 
 from .stand_ins import KEY, completion, openai_error
 
@@ -30,7 +30,18 @@ def test_a_reply_that_was_cut_short_is_asked_for_in_halves(openai, translate):
     assert translate("openai", ["rain", "wind"]) == {"rain": "RAIN", "wind": "WIND"}
 
 
-def test_a_filtered_sentence_does_not_cost_the_others(openai, translate):
+REFUSALS = {
+    "OpenAI": completion(None, "content_filter"),
+    "DeepSeek": openai_error(400, "invalid_request_error", "Content Exists Risk"),
+    "Qwen": openai_error(400, "data_inspection_failed"),
+    "OpenRouter": openai_error(403, 403, "Your input was flagged"),
+    "inside a 200": openai_error(200, 502, "The provider returned an error"),
+}
+
+
+@pytest.mark.parametrize("service", REFUSALS)
+def test_a_refused_sentence_does_not_cost_the_others(openai, translate, service):
+    openai.refusal = REFUSALS[service]
     found = translate("openai", ["rain", "forbidden", "wind"])
     assert found == {"rain": "RAIN", "forbidden": "", "wind": "WIND"}
 
@@ -48,11 +59,11 @@ def test_a_rate_limit_is_waited_out_for_as_long_as_the_service_says(openai, tran
         openai_error(503, "server_is_overloaded"),
     ]
     assert translate("openai", ["rain"]) == {"rain": "RAIN"}
-    assert waits == [20, 2]
+    assert waits == [pytest.approx(20, abs=0.1), pytest.approx(1, abs=0.25)]
 
 
 def test_a_service_that_stays_down_is_reported(openai, translate):
-    openai.script = [openai_error(500, None)] * ATTEMPTS
+    openai.script = [openai_error(500, None)] * (RETRIES + 1)
     with pytest.raises(InputError, match=r"busy or out of reach \(HTTP 500\)"):
         translate("openai", ["rain"])
 
@@ -67,11 +78,19 @@ def test_a_service_that_stays_down_is_reported(openai, translate):
         (openai_error(404, "model_not_found"), "no model mini"),
         ((400, {"error": "Just a string"}, {}), "Just a string"),
         ((200, {"choices": []}, {}), "not a chat completion"),
+        ((200, "<html>", {"Content-Type": "text/html"}), "not a chat completion"),
+        (openai_error(400, "invalid_request_error", "Model Not Exist"), "Model Not Exist"),
     ],
 )
-def test_a_lasting_error_names_its_cause_but_not_the_key(openai, translate, waits, answer, cause):
-    openai.script = [answer]
+def test_a_lasting_error_names_its_cause_but_not_the_key(openai, translate, answer, cause):
+    openai.script = [answer] * 20
     with pytest.raises(InputError, match=cause) as error:
         translate("openai", ["rain"])
     assert KEY not in str(error.value)
-    assert not waits
+
+
+def test_the_key_of_another_program_is_never_sent(openai, translate, monkeypatch):
+    monkeypatch.delenv("EARMARK_OPENAI_KEY")
+    monkeypatch.setenv("OPENAI_API_KEY", KEY)
+    with pytest.raises(InputError, match="rejects the key"):
+        translate("openai", ["rain"])
