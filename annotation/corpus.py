@@ -4,10 +4,17 @@ The current data and a snapshot both read as a `Corpus`, so statistics, exports,
 scoring are written once for the two.
 """
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, fields, replace
+from functools import cached_property
+from itertools import chain, islice
+from operator import attrgetter
+from typing import Any
 
+from annotation.spooling import Spool
 from ml.tokens import Tokenizer, tokenize
+
+CLIPS_IN_MEMORY = 10_000
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,24 +60,53 @@ class ClipRecord:
         return [caption for caption in self.captions if caption.language == language]
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Corpus:
     clips: Sequence[ClipRecord]
 
-    @property
+    @classmethod
+    def of(cls, clips: Iterable[ClipRecord]) -> "Corpus":
+        """Reads the clips once. More than `CLIPS_IN_MEMORY` are kept in a temporary file."""
+        rest = iter(clips)
+        first = list(islice(rest, CLIPS_IN_MEMORY + 1))
+        if len(first) <= CLIPS_IN_MEMORY:
+            return cls(first)
+        return cls(Spool(map(_as_values, chain(first, rest)), _from_values))
+
+    @cached_property
     def languages(self) -> list[str]:
         return sorted({caption.language for clip in self.clips for caption in clip.captions})
 
-    @property
+    @cached_property
     def splits(self) -> list[str]:
         return sorted({clip.split for clip in self.clips} - {""})
 
     def where(self, *, split: str = "", scene: str = "", language: str = "") -> "Corpus":
         """The clips of one split or scene, holding their captions in one language."""
-        return Corpus(
-            [
-                replace(clip, captions=clip.captions_in(language)) if language else clip
-                for clip in self.clips
-                if split in ("", clip.split) and scene in ("", clip.scene)
-            ]
+        if not (split or scene or language):
+            return self
+        return Corpus.of(
+            replace(clip, captions=clip.captions_in(language)) if language else clip
+            for clip in self.clips
+            if split in ("", clip.split) and scene in ("", clip.scene)
         )
+
+    def by_name(self) -> Iterator[tuple[int, ClipRecord]]:
+        """Each clip with its index, in the order of their names."""
+        names = [clip.name for clip in self.clips]
+        order = sorted(range(len(names)), key=names.__getitem__)
+        return ((index, self.clips[index]) for index in order)
+
+
+_caption_values = attrgetter(*(field.name for field in fields(CaptionRecord)))
+_clip_values = attrgetter(*(field.name for field in fields(ClipRecord)))
+
+
+def _as_values(clip: ClipRecord) -> tuple[Any, ...]:
+    pk, name, captions, *rest = _clip_values(clip)
+    return pk, name, list(map(_caption_values, captions)), *rest
+
+
+def _from_values(values: tuple[Any, ...]) -> ClipRecord:
+    pk, name, captions, *rest = values
+    return ClipRecord(pk, name, [CaptionRecord(*caption) for caption in captions], *rest)

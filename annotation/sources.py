@@ -1,7 +1,7 @@
 """Reads a project's data as a `Corpus`: the current data, or a snapshot's."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, Protocol
 
 from django.apps import apps
@@ -14,6 +14,7 @@ from annotation.models.translations import Translation
 from ml.errors import InputError
 from projects.models import Clip, Project
 
+BATCH = 2000
 CLIP_COLUMNS = (
     "id", "name", "split", "scene__name", "duration", "original", "state", "content_hash",
     "source", "offset", "licence", "author",
@@ -28,6 +29,8 @@ class Frozen(Protocol):
     digest: str
 
     def corpus(self) -> Corpus: ...
+
+    def stream_clips(self) -> Iterator[ClipRecord]: ...
 
 
 def snapshots_of(project: Project) -> QuerySet[Any]:
@@ -63,25 +66,47 @@ def read_corpus(
     project: Project, snapshot_number: int | None = None, *, with_generated: bool = True
 ) -> Corpus:
     """A snapshot's data as it was frozen, or else all clips in use with the captions that count."""
+    return Corpus.of(stream_clips(project, snapshot_number, with_generated=with_generated))
+
+
+def stream_clips(
+    project: Project, snapshot_number: int | None = None, *, with_generated: bool = True
+) -> Iterator[ClipRecord]:
+    """The clips of `read_corpus`, for a reader that needs each only once."""
     if snapshot_number is not None:
-        return find_snapshot(project, snapshot_number).corpus()
-    captions: defaultdict[int, list[CaptionRecord]] = defaultdict(list)
-    rows = (
+        yield from find_snapshot(project, snapshot_number).stream_clips()
+        return
+    wanted = (
         _counted(project)
         .exclude(Q() if with_generated else _GENERATED)
-        .order_by("id")
+        .order_by("clip", "id")
         .values_list(
             "pk", "clip_id", "text", "language", "words", "given_tokens", "answers",
             Coalesce("member__pseudonym", "given_rater"), "origin",
         )
     )  # fmt: skip
     outdated = outdated_translations(project)
-    for pk, clip_id, text, language, words, *rest in rows.iterator(5000):
-        if pk not in outdated:
-            captions[clip_id].append(CaptionRecord(text, language, words.split(), *rest))
     withheld = Q(state=Clip.State.PRIVATE, state_before_private=Clip.State.ACTIVE)
-    clips = project.clips.filter(Q(state=Clip.State.ACTIVE) | withheld).order_by("id")
-    return Corpus([clip_record(row, captions[row["id"]]) for row in clips.values(*CLIP_COLUMNS)])
+    clips = project.clips.filter(Q(state=Clip.State.ACTIVE) | withheld)
+    for rows in rows_in_batches(clips.values(*CLIP_COLUMNS), "id"):
+        captions: defaultdict[int, list[CaptionRecord]] = defaultdict(list)
+        for pk, clip_id, text, language, words, *rest in wanted.filter(
+            clip__gte=rows[0]["id"], clip__lte=rows[-1]["id"]
+        ):
+            if pk not in outdated:
+                captions[clip_id].append(CaptionRecord(text, language, words.split(), *rest))
+        yield from (clip_record(row, captions[row["id"]]) for row in rows)
+
+
+def rows_in_batches(rows: QuerySet[Any, Any], key: str) -> Iterator[list[dict[str, Any]]]:
+    """`rows` are `values()`, with the unique column `key` among them.
+
+    Unlike `iterator()`, this holds no cursor open, so the reader may write meanwhile.
+    """
+    rest = rows = rows.order_by(key)
+    while batch := list(rest[:BATCH]):
+        yield batch
+        rest = rows.filter(**{f"{key}__gt": batch[-1][key]})
 
 
 def clip_record(row: Mapping[str, Any], captions: Sequence[CaptionRecord]) -> ClipRecord:

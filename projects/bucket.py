@@ -32,6 +32,16 @@ class BucketStorage(S3Storage):
             return b"", self.size(name)
         return part["Body"].read(), int(part["ContentRange"].rpartition("/")[2])
 
+    def replace_folder(self, name: str, replacement: str) -> None:
+        """Safe to repeat. `replacement` stays, for the caller to remove."""
+        wanted = set()
+        for new in self.bucket.objects.filter(Prefix=f"{replacement}/"):
+            wanted.add(key := name + new.key.removeprefix(replacement))
+            self.bucket.copy({"Bucket": self.bucket_name, "Key": new.key}, key)
+        for stored in self.bucket.objects.filter(Prefix=f"{name}/"):
+            if stored.key not in wanted:
+                stored.delete()
+
     def _shared_client(self) -> Any:
         """`connection` is built anew for each thread, which would stall a server's first raters."""
         with self._client_lock:

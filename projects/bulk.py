@@ -4,8 +4,6 @@ Django's `bulk_create` and `bulk_update` build SQL for every value. That was two
 import's time, all of it spent holding the lock that raters wait for.
 """
 
-import os
-import time
 from collections.abc import Sequence
 from operator import attrgetter
 from types import NoneType
@@ -36,15 +34,6 @@ def update_rows(rows: Sequence[models.Model], names: Sequence[str]) -> None:
         _execute(
             f'UPDATE "{meta.db_table}" SET {settings} WHERE "id" = %s', rows, [*fields, meta.pk]
         )
-
-
-def let_others_write() -> None:
-    """Between transactions. SQLite keeps no queue for its lock: whoever waits has to find it free.
-
-    Only workers pause, since a command's user is waiting too, and seldom beside raters.
-    """
-    if os.environ.get("EARMARK_IN_WORKER") and connections["default"].vendor == "sqlite":
-        time.sleep(0.06)
 
 
 def _execute(sql: str, rows: Sequence[models.Model], fields: Sequence[Any]) -> None:

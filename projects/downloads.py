@@ -3,7 +3,7 @@
 import io
 import re
 from collections.abc import Iterable, Sequence
-from typing import Any
+from typing import IO, Any
 
 from django.core.files.storage import default_storage
 from django.http import FileResponse, HttpRequest, HttpResponse
@@ -17,9 +17,10 @@ MAX_RANGE = 2 * 1024 * 1024
 _RANGE = re.compile(r"bytes=(?:(?P<first>\d{1,18})-(?P<last>\d{0,18})|-(?P<tail>\d{1,18}))")
 
 
-def download(file_name: str, content: bytes | str) -> FileResponse:
+def download(file_name: str, content: bytes | str | IO[bytes]) -> FileResponse:
     data = content.encode() if isinstance(content, str) else content
-    return FileResponse(io.BytesIO(data), as_attachment=True, filename=file_name)
+    file = io.BytesIO(data) if isinstance(data, bytes) else data
+    return FileResponse(file, as_attachment=True, filename=file_name)
 
 
 def csv_download(

@@ -38,16 +38,17 @@ def errors_shown_on(form: BaseForm) -> Iterator[None]:
 
 
 def is_disk_full(error: BaseException) -> bool:
+    """Whether a write failed for lack of room, or for any other fault of the disk."""
     if isinstance(error, OSError):
-        return error.errno in (errno.ENOSPC, errno.EDQUOT)
-    return isinstance(error, OperationalError) and any(
-        words in str(error) for words in ("disk is full", "No space left")
-    )
+        return error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EIO, errno.EROFS)
+    causes = ("disk is full", "No space left", "disk I/O error", "readonly database")
+    return isinstance(error, OperationalError) and any(words in str(error) for words in causes)
 
 
 def disk_full_message() -> str:
     return gettext(
-        "The server's disk is full, so this was not saved. Try again once there is room."
+        "The server's disk is full or cannot be written, so this was not saved. Try again once "
+        "there is room."
     )
 
 

@@ -2,3 +2,6 @@ from django.dispatch import Signal
 
 # Sent with `user`, for the packages above this one to forget whatever identifies them.
 identity_erased = Signal()
+
+# Sent every few seconds by each worker, for those packages to clear up after killed processes.
+sweeping = Signal()

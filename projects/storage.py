@@ -18,6 +18,17 @@ class WholeFileStorage(FileSystemStorage):
             stored.seek(min(start, stored.size))
             return stored.read(length), stored.size
 
+    def replace_folder(self, name: str, replacement: str) -> None:
+        """Safe to repeat. The old files stay beside `replacement`, for the caller to remove."""
+        folder, new = Path(self.path(name)), Path(self.path(replacement))
+        old = new.with_suffix(".old")
+        if not old.exists():
+            folder.mkdir(parents=True, exist_ok=True)
+            new.mkdir(parents=True, exist_ok=True)
+            folder.rename(old)
+        if new.exists():
+            new.rename(folder)
+
     def _save(self, name: str, content: File) -> str:
         path = Path(self.path(name))
         path.parent.mkdir(parents=True, exist_ok=True)

@@ -65,10 +65,12 @@ class LazyCommands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
-        except BrokenPipeError:
+        except (BrokenPipeError, click.ClickException, click.exceptions.Exit):
             raise
         except (InputError, OSError) as error:
             raise click.ClickException(str(error)) from error
+        except import_module("django.db").OperationalError as error:  # Imported only if reached.
+            raise click.ClickException(f"The database cannot be used: {error}.") from error
 
 
 @click.group(cls=LazyCommands)

@@ -26,6 +26,7 @@ from projects.errors import (
 )
 from projects.logs import log_context
 from projects.versions import ConflictError
+from projects.write_lock import announce_write
 
 logger = logging.getLogger(__name__)
 
@@ -47,6 +48,17 @@ def tag_request(get_response: Handler) -> Handler:
         return response
 
     return tagged
+
+
+def announce_writes(get_response: Handler) -> Handler:
+    """Makes imports and snapshots leave room for the requests that write."""
+
+    def announced(request: HttpRequest) -> HttpResponse:
+        if request.method not in ("GET", "HEAD", "OPTIONS"):
+            announce_write()
+        return get_response(request)
+
+    return announced
 
 
 class ExplainErrors(MiddlewareMixin):

@@ -1,4 +1,4 @@
-"""Brings the database up to this release."""
+"""Brings the database up to this release, after completing any restore that was cut short."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -9,6 +9,7 @@ from django.db import connection
 from filelock import FileLock
 
 from ml.folders import cache_folder
+from webapp.backups.swapping import is_swap_pending, swap
 from webapp.backups.writing import keep_safety_copy
 from webapp.schema import applied_migrations, known_migrations, refuse_newer
 
@@ -16,14 +17,16 @@ _LOCK_NUMBER = 0xEA12  # Any number that nothing else in the database locks.
 
 
 def upgrade() -> None:
-    if applied_migrations() == known_migrations():
+    if applied_migrations() == known_migrations() and not is_swap_pending():
         return
     with _alone():
+        if is_restored := is_swap_pending():
+            swap()
         applied = applied_migrations()
         refuse_newer(applied, "The database")
         if applied == known_migrations():
             return
-        if applied and connection.vendor == "sqlite":
+        if applied and not is_restored and connection.vendor == "sqlite":
             # Migrations leave stored files alone, and those may take hours to copy.
             path = keep_safety_copy("upgrade", with_files=False)
             click.echo(f"Upgrading the database. Its backup is {path}.", err=True)

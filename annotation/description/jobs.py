@@ -7,3 +7,6 @@ SUGGEST = JobKind(
     gettext_noop("Suggest tag merges"),
     "annotation.description.suggesting.suggest",
 )
+STATISTICS = JobKind(
+    "statistics", gettext_noop("Statistics"), "annotation.description.overview.work"
+)

@@ -1,16 +1,17 @@
 """The part of a project's data that a page, a request or a command asks about."""
 
 import functools
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from annotation.corpus import Corpus
+from annotation.corpus import ClipRecord, Corpus
 from annotation.description.fingerprints import fingerprint
 from annotation.description.merges import merge_table
 from annotation.description.statistics import Description, describe
 from annotation.description.tags import Tagger
-from annotation.sources import read_corpus, snapshots_of
+from annotation.sources import read_corpus, snapshots_of, stream_clips
 from ml.errors import InputError
+from ml.progress import Progress, silently
 from ml.tokens import Tokenizer
 from projects.models import Project
 from projects.spelling import known_spelling
@@ -32,22 +33,37 @@ class Selection:
         return Tagger(question, merge_table(self.project, self.language).get(question))
 
     def describe(self, questions: Iterable[str] | None = None) -> Description:
-        """With the tags of `questions`, or else of all the project's."""
-        if questions is None:
-            questions = self.project.questions.values_list("key", flat=True)
-        return _described(self, tuple(questions), fingerprint(self.project))
+        """With the tags of `questions`, or else of all the project's. The last few are cached."""
+        return _described(self, self._keys(questions), fingerprint(self.project))
+
+    def compute(
+        self, questions: Iterable[str] | None = None, progress: Progress = silently
+    ) -> Description:
+        """As `describe`, for a process that asks only once."""
+        return describe(
+            self._clips(progress),
+            self.language,
+            tokenizer=self.tokenizer,
+            questions=self._keys(questions),
+            merges=merge_table(self.project, self.language),
+            split=self.split,
+        )
+
+    def _keys(self, questions: Iterable[str] | None) -> tuple[str, ...]:
+        every = self.project.questions.values_list("key", flat=True)
+        return tuple(every if questions is None else questions)
+
+    def _clips(self, progress: Progress) -> Iterator[ClipRecord]:
+        total = self.project.clips.count()
+        for done, clip in enumerate(stream_clips(self.project, self.snapshot)):
+            progress("Counting words and tags", done, total)
+            if self.scene in ("", clip.scene):
+                yield clip
 
 
 @functools.lru_cache(maxsize=4)
 def _described(selection: Selection, questions: tuple[str, ...], _fingerprint: int) -> Description:
-    return describe(
-        read_corpus(selection.project, selection.snapshot).where(scene=selection.scene),
-        selection.language,
-        tokenizer=selection.tokenizer,
-        questions=questions,
-        merges=merge_table(selection.project, selection.language),
-        split=selection.split,
-    )
+    return selection.compute(questions)
 
 
 def select(

@@ -2,11 +2,11 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from annotation.corpus import ClipRecord, Corpus
-from annotation.description.tags import Merges, TagCount, Tagger, count_tags
+from annotation.description.tags import Merges, TagCount, Tagger
 from ml.tokens import Tokenizer
 
 
@@ -101,8 +101,42 @@ class Description:
         }
 
 
+@dataclass
+class Totals:
+    """Adds clips up to a `Summary`, without keeping them."""
+
+    clips: int = 0
+    captioned_clips: int = 0
+    timed_clips: int = 0
+    seconds: float = 0
+    lengths: Counter[int] = field(default_factory=Counter)
+    words: Counter[str] = field(default_factory=Counter)
+    sentence_hashes: set[int] = field(default_factory=set)
+
+    def add(self, clip: ClipRecord, sentences: Sequence[Sequence[str]]) -> None:
+        self.clips += 1
+        self.captioned_clips += bool(sentences)
+        self.timed_clips += clip.duration is not None
+        self.seconds += clip.duration or 0
+        for tokens in sentences:
+            self.lengths[len(tokens)] += 1
+            self.words.update(tokens)
+            self.sentence_hashes.add(hash(tuple(tokens)))
+
+    def summary(self) -> Summary:
+        return Summary(
+            clips=self.clips,
+            captioned_clips=self.captioned_clips,
+            timed_clips=self.timed_clips,
+            hours=self.seconds / 3600 if self.timed_clips else None,
+            lengths=self.lengths,
+            words=self.words,
+            distinct_sentences=len(self.sentence_hashes),
+        )
+
+
 def describe(
-    corpus: Corpus,
+    corpus: Corpus | Iterable[ClipRecord],
     language: str,
     *,
     tokenizer: Tokenizer = "word",
@@ -110,62 +144,61 @@ def describe(
     merges: Merges | None = None,
     split: str = "",
 ) -> Description:
-    """`questions` are keys, by default those that have answers.
+    """Reads the clips once. `questions` are keys, by default those that have answers.
 
     Narrow to a split with `split`, not `corpus.where`: its unseen words need the training split.
     """
-    splits = _summaries(corpus.clips, "split", language, tokenizer)
+    overall, translated = Totals(), 0
+    by_split: defaultdict[str, Totals] = defaultdict(Totals)
+    by_scene: defaultdict[str, Totals] = defaultdict(Totals)
+    answers: defaultdict[str, Counter[str]] = defaultdict(Counter)
+    for clip in corpus.clips if isinstance(corpus, Corpus) else corpus:
+        captions = clip.captions_in(language)
+        sentences = [caption.tokens(tokenizer) for caption in captions]
+        if clip.split:
+            by_split[clip.split].add(clip, sentences)
+        if split not in ("", clip.split):
+            continue
+        overall.add(clip, sentences)
+        if clip.scene:
+            by_scene[clip.scene].add(clip, sentences)
+        for caption in captions:
+            translated += caption.origin == "translated"
+            for question, answer in caption.answers.items():
+                answers[question][answer] += 1
+    splits = _largest_first(by_split)
     # Clotho calls its training set "development", so without a "train" the largest split stands in.
     training = "train" if "train" in splits else next(iter(splits), "")
-    unseen = {
-        name: _unseen(summary, splits[training])
-        for name, summary in splits.items()
-        if name != training and split in ("", name) and summary.words and splits[training].words
-    }
-    corpus = corpus.where(split=split, language=language)
-    captions = [caption for clip in corpus.clips for caption in clip.captions]
-    if questions is None:
-        questions = dict.fromkeys(key for caption in captions for key in caption.answers)
     return Description(
         language=language,
         tokenizer=tokenizer,
-        overall=summarise(corpus.clips, language, tokenizer),
+        overall=overall.summary(),
         splits={name: summary for name, summary in splits.items() if split in ("", name)},
-        scenes=_summaries(corpus.clips, "scene", language, tokenizer),
+        scenes=_largest_first(by_scene),
         training_split=training,
-        unseen=unseen,
-        tags={
-            question: count_tags(corpus, language, Tagger(question, (merges or {}).get(question)))
-            for question in questions
+        unseen={
+            name: _unseen(summary, splits[training])
+            for name, summary in splits.items()
+            if name != training and split in ("", name) and summary.words and splits[training].words
         },
-        machine_translated=sum(caption.origin == "translated" for caption in captions),
+        tags={
+            question: Tagger(question, (merges or {}).get(question)).count(answers[question])
+            for question in (list(answers) if questions is None else questions)
+        },
+        machine_translated=translated,
     )
 
 
-def summarise(clips: Sequence[ClipRecord], language: str, tokenizer: Tokenizer) -> Summary:
-    captions = [clip.captions_in(language) for clip in clips]
-    sentences = [tuple(caption.tokens(tokenizer)) for own in captions for caption in own]
-    durations = [clip.duration for clip in clips if clip.duration is not None]
-    return Summary(
-        clips=len(clips),
-        captioned_clips=sum(map(bool, captions)),
-        timed_clips=len(durations),
-        hours=sum(durations) / 3600 if durations else None,
-        lengths=Counter(map(len, sentences)),
-        words=Counter(word for sentence in sentences for word in sentence),
-        distinct_sentences=len(set(sentences)),
-    )
-
-
-def _summaries(
-    clips: Iterable[ClipRecord], by: str, language: str, tokenizer: Tokenizer
-) -> dict[str, Summary]:
-    groups = defaultdict(list)
+def summarise(clips: Iterable[ClipRecord], language: str, tokenizer: Tokenizer) -> Summary:
+    totals = Totals()
     for clip in clips:
-        if name := getattr(clip, by):
-            groups[name].append(clip)
-    largest_first = sorted(groups, key=lambda name: (-len(groups[name]), name))
-    return {name: summarise(groups[name], language, tokenizer) for name in largest_first}
+        totals.add(clip, [caption.tokens(tokenizer) for caption in clip.captions_in(language)])
+    return totals.summary()
+
+
+def _largest_first(groups: Mapping[str, Totals]) -> dict[str, Summary]:
+    names = sorted(groups, key=lambda name: (-groups[name].clips, name))
+    return {name: groups[name].summary() for name in names}
 
 
 def _unseen(summary: Summary, training: Summary) -> Unseen:

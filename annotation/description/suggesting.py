@@ -15,7 +15,7 @@ def suggest(job: Job, progress: Progress) -> dict[str, int]:
     earlier = project.tag_suggestions.filter(language=language)
     dismissed = set(earlier.filter(is_dismissed=True).values_list("question", "tag", "into"))
     suggestions = []
-    for question, counts in select(project, language=language).describe().tags.items():
+    for question, counts in select(project, language=language).compute().tags.items():
         rank = {row.tag: place for place, row in enumerate(counts)}
         alike = find_alike(list(rank), question, progress)
         suggestions += [

@@ -35,7 +35,10 @@ class Tagger:
         return {self._resolve(tag.key)[0] for tag in split_answer(answer, self.question)}
 
     def count(self, answers: Iterable[str]) -> list[TagCount]:
-        """Commonest first. A tag counts once in an answer, however often the answer names it."""
+        """Commonest first. A tag counts once in an answer, however often the answer names it.
+
+        `answers` may be a `Counter`.
+        """
         counts: Counter[str] = Counter()
         variants: defaultdict[str, Counter[Tag]] = defaultdict(Counter)
         for answer, times in Counter(answers).items():

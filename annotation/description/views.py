@@ -1,37 +1,32 @@
 """The statistics page, and the clips behind each of its tags."""
 
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, render
+from django.shortcuts import get_object_or_404, redirect, render
 
-from annotation.description.figures import TOP_TAGS, length_chart
 from annotation.description.forms import SelectionForm
+from annotation.description.overview import needs_job, page_figures, statistics_job
 from annotation.description.tags import clips_tagged
 from projects.access import for_admins
 from projects.models import Member
 from projects.paging import page_of
-
-COMMON_WORDS = 20
 
 
 @for_admins
 def overview(request: HttpRequest, actor: Member) -> HttpResponse:
     filters = SelectionForm(actor.project, request.GET)
     selection = filters.selection()
-    description = selection.describe()
-    in_splits = sum(summary.captioned_clips for summary in description.splits.values())
-    context = {
+    job = None
+    if needs_job(actor.project):
+        job = statistics_job(actor, selection, request.path, afresh=request.method == "POST")
+    if request.method == "POST":
+        return redirect(request.get_full_path())
+    figures = (job.result or {}) if job else page_figures(selection.describe())
+    tags = figures.get("tags", {})
+    context = figures | {
         "filters": filters,
         "selection": selection,
-        "description": description,
-        "overall": description.overall,
-        "unsplit": description.overall.captioned_clips - in_splits,
-        "lengths": length_chart(description) if description.overall.captions else "",
-        "common_words": description.overall.words.most_common(COMMON_WORDS),
-        "rankings": [
-            (question, counts[:TOP_TAGS], len(counts))
-            for question in actor.project.questions.all()
-            if (counts := description.tags.get(question.key))
-        ],
+        "job": job,
+        "rankings": [(q, *tags[q.key]) for q in actor.project.questions.all() if q.key in tags],
         "has_captions": actor.project.captions.exists(),
     }
     return render(request, "description/overview.html", context)

@@ -72,4 +72,5 @@ class ExportCaptions(ExportView):
         """The label file alone, at once."""
         choices = ChoicesSerializer(data=request.query_params)
         choices.is_valid(raise_exception=True)
-        return download(*actions.captions_file(actor=self.actor, **choices.validated_data))
+        dataset = actions.open_dataset(actor=self.actor, **choices.validated_data)
+        return download(dataset.file_name, dataset.open_one_file())

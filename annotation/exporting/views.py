@@ -53,7 +53,7 @@ def export_list(request: HttpRequest, actor: Member) -> HttpResponseBase:
                 dataset = actions.open_dataset(actor=actor, **form.cleaned_data)
                 for warning in dataset.warnings(as_one_file=True):
                     messages.warning(request, explain(warning))
-                return download(dataset.file_name, dataset.one_file())
+                return download(dataset.file_name, dataset.open_one_file())
             actions.start_export(actor=actor, **form.cleaned_data)
             return redirect(request.path)
     page = page_of(request, actor.project.exports.select_related("job", "project"), size=5)

@@ -1,6 +1,6 @@
 """Chooses the data that an export asks for, and writes it."""
 
-import io
+import tempfile
 import time
 import zipfile
 from collections.abc import Collection
@@ -37,11 +37,11 @@ class Dataset:
     def corpus(self) -> Corpus:
         export = self.export
         whole = read_corpus(self.project, export.snapshot, with_generated=self._keeps_generated)
-        scenes = {clip.scene for clip in whole.clips} - {""}
         return whole.where(
             language=export.language and _known(export.language, whole.languages),
             split=export.split and _known(export.split, whole.splits),
-            scene=export.scene and _known(export.scene, scenes),
+            scene=export.scene
+            and _known(export.scene, {clip.scene for clip in whole.clips} - {""}),
         )
 
     @property
@@ -83,8 +83,15 @@ class Dataset:
         return self.export.stem + self.layout.suffix
 
     def one_file(self) -> bytes:
-        self.layout.write(self.one_file_corpus, file := io.BytesIO())
-        return file.getvalue()
+        with self.open_one_file() as file:
+            return file.read()
+
+    def open_one_file(self) -> IO[bytes]:
+        """The label file, as a temporary file that goes when it is closed."""
+        file = tempfile.TemporaryFile()  # noqa: SIM115
+        self.layout.write(self.one_file_corpus, file)
+        file.seek(0)
+        return file
 
     def card(self, corpus: Corpus) -> str:
         number = self.export.snapshot

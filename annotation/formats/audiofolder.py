@@ -1,11 +1,12 @@
 """Hugging Face's AudioFolder, which the datasets library reads by the names of its folders."""
 
-import io
 import re
 from collections.abc import Iterator, Mapping
 
 from annotation.corpus import ClipRecord, Corpus
-from annotation.formats.writers import caption_table, json_line, write_json_lines
+from annotation.formats.writers import caption_table, json_line, json_lines
+
+FILES_IN_A_FOLDER = 9_000  # The Hub takes 10,000 entries, which include subfolders.
 
 # It takes these words for splits, at any depth, and passes over folders that have none of them.
 _SPLITS = {
@@ -35,19 +36,33 @@ def suggests_another_split(folder: str, home: str) -> bool:
 def metadata_files(
     corpus: Corpus, folders: Mapping[str, str], with_audio: bool
 ) -> Iterator[tuple[str, bytes]]:
-    header, rows = caption_table(Corpus(_listed(corpus, with_audio)))
-    records = [dict(zip(header, row, strict=True)) for row in rows]
-    for column in ("duration", "offset", "end"):  # Every split must have columns of the same types.
-        if any(record[column] is None for record in records):
-            for record in records:
-                del record[column]
-    for folder in sorted({folders[record["split"]] for record in records}):
-        own = (record for record in records if folders[record["split"]] == folder)
-        yield f"{folder}/metadata.jsonl", b"".join(map(json_line, own))
-    if with_audio and (rest := [c for c in corpus.clips if c.captions and not c.media]):
-        write_json_lines(Corpus(rest), file := io.BytesIO())
-        yield "captions_without_audio.jsonl", file.getvalue()
+    """Each file's name and contents."""
+    for name, lines in metadata_lines(corpus, folders, with_audio):
+        yield name, b"".join(lines)
 
 
-def _listed(corpus: Corpus, with_audio: bool) -> list[ClipRecord]:
-    return [clip for clip in corpus.clips if clip.captions and (clip.media or not with_audio)]
+def metadata_lines(
+    corpus: Corpus, folders: Mapping[str, str], with_audio: bool
+) -> Iterator[tuple[str, Iterator[bytes]]]:
+    """Each file's name and lines."""
+    listed = Corpus.of(_listed(corpus, with_audio))
+    # Every split must have columns of the same types.
+    times = ("duration", "offset", "end")
+    incomplete = {key for clip in listed.clips for key in times if getattr(clip, key) is None}
+
+    def lines(folder: str) -> Iterator[bytes]:
+        header, rows = caption_table(listed)
+        for row in rows:
+            record = {k: v for k, v in zip(header, row, strict=True) if k not in incomplete}
+            if folders[record["split"]] == folder:
+                yield json_line(record)
+
+    for folder in sorted({folders[clip.split] for clip in listed.clips}):
+        yield f"{folder}/metadata.jsonl", lines(folder)
+    rest = Corpus.of(c for c in corpus.clips if with_audio and c.captions and not c.media)
+    if rest.clips:
+        yield "captions_without_audio.jsonl", json_lines(rest)
+
+
+def _listed(corpus: Corpus, with_audio: bool) -> Iterator[ClipRecord]:
+    return (clip for clip in corpus.clips if clip.captions and (clip.media or not with_audio))

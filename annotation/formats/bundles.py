@@ -2,6 +2,7 @@
 
 import re
 import shutil
+from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractContextManager
 from dataclasses import replace
@@ -10,7 +11,12 @@ from typing import IO
 
 from annotation.corpus import ClipRecord, Corpus
 from annotation.formats.audio_files import exported_suffix, write_wav
-from annotation.formats.audiofolder import metadata_files, split_folders, suggests_another_split
+from annotation.formats.audiofolder import (
+    FILES_IN_A_FOLDER,
+    metadata_lines,
+    split_folders,
+    suggests_another_split,
+)
 from annotation.formats.names import has_media_suffix
 from annotation.formats.writers import (
     AUDIOFOLDER,
@@ -42,20 +48,20 @@ def write_bundle(
     else:
         folders = dict.fromkeys(["", *corpus.splits], "audio")
     if with_audio:
-        corpus = Corpus(list(_named_for_disk(corpus, folders)))
+        corpus = Corpus.of(_named_for_disk(corpus, folders, for_hub=layout == AUDIOFOLDER))
     with create("README.md") as file:
         file.write(card.encode())
     if layout == AUDIOFOLDER:
-        for name, content in metadata_files(corpus, folders, with_audio):
+        for name, lines in metadata_lines(corpus, folders, with_audio):
             with create(name) as file:
-                file.write(content)
+                file.writelines(lines)
     else:
         _write_label_files(corpus, layout, create)
     with create("clips.csv") as file:
         write_clips(corpus, file)
     if fetch is None:
         return
-    clips = [clip for clip in corpus.clips if clip.media]
+    clips = Corpus.of(clip for clip in corpus.clips if clip.media).clips
     for done, clip in enumerate(clips, start=1):
         with fetch(clip) as original, create(f"{folders[clip.split]}/{clip.name}") as file:
             if PurePosixPath(clip.name).suffix.lower() == PurePosixPath(clip.media).suffix.lower():
@@ -69,10 +75,10 @@ def write_bundle(
 def split_files(corpus: Corpus, layout: str) -> Iterator[tuple[str, Corpus]]:
     """The name and the contents of the file for each split and language."""
     for split in sorted({clip.split for clip in corpus.clips}):
-        part = Corpus([clip for clip in corpus.clips if clip.split == split])
+        part = Corpus.of(clip for clip in corpus.clips if clip.split == split)
         for language in part.languages:
             stem = LAYOUTS[layout].per_split.format(split=split or "unsplit", language=language)
-            yield stem, Corpus([c for c in part.where(language=language).clips if c.captions])
+            yield stem, Corpus.of(c for c in part.where(language=language).clips if c.captions)
 
 
 def _write_label_files(corpus: Corpus, key: str, create: Create) -> None:
@@ -87,7 +93,10 @@ def _write_label_files(corpus: Corpus, key: str, create: Create) -> None:
             layout.write(part, file)
 
 
-def _named_for_disk(corpus: Corpus, homes: Mapping[str, str]) -> Iterator[ClipRecord]:
+def _named_for_disk(
+    corpus: Corpus, homes: Mapping[str, str], *, for_hub: bool
+) -> Iterator[ClipRecord]:
+    files_in: Counter[tuple[str, ...]] = Counter()
     taken = {clip.name.casefold() for clip in corpus.clips if not clip.media}
     for clip in corpus.clips:
         if not clip.media:
@@ -99,6 +108,10 @@ def _named_for_disk(corpus: Corpus, homes: Mapping[str, str]) -> Iterator[ClipRe
         *folders, file = [part for part in re.split(r"[/\\]", stem) if part] or ["_"]
         if any(suggests_another_split(folder, homes[clip.split]) for folder in folders):
             folders, file = [], "_".join([*folders, file])
+        place = (homes[clip.split], *folders)
+        if for_hub and (overflow := files_in[place] // FILES_IN_A_FOLDER):
+            folders.append(f"{overflow:03}")
+        files_in[place] += 1
         path = "/".join([*map(_safe, folders), _safe(file)])
         name = _unique(path, exported_suffix(f".{suffix}", clip.media), taken)
         yield replace(clip, name=name, original_name=clip.name)

@@ -3,14 +3,14 @@
 import hashlib
 import json
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 import yaml
 
 from annotation.corpus import Corpus
-from annotation.description.statistics import summarise
+from annotation.description.statistics import Totals
 
 _MARKUP = re.compile(r"([\\`*_\[\]<>|#$&!~])")
 _LICENCES_SHOWN = 20
@@ -31,11 +31,31 @@ class About:
     snapshot_digest: str = ""
 
 
+class _Counts:
+    """All that the card counts, in one pass over the clips."""
+
+    def __init__(self, corpus: Corpus) -> None:
+        self.origins: Counter[str] = Counter()
+        self.licences: Counter[str] = Counter()
+        self.recordings, self.has_answers = 0, False
+        self.totals: defaultdict[tuple[str, str], Totals] = defaultdict(Totals)  # Language, split.
+        for clip in corpus.clips:
+            self.licences[clip.licence or "Not stated"] += 1
+            self.recordings += bool(clip.media)
+            for caption in clip.captions:
+                self.origins[caption.origin] += 1
+                self.has_answers |= bool(caption.answers)
+            for language in corpus.languages:
+                sentences = [caption.words for caption in clip.captions_in(language)]
+                for split in {clip.split, ""}:
+                    self.totals[language, split].add(clip, sentences)
+
+
 def dataset_card(corpus: Corpus, about: About, *, layout: str, with_audio: bool) -> str:
     """Markdown, with the front matter that the Hugging Face Hub reads."""
-    front = {"pretty_name": about.title, "language": corpus.languages, "tags": ["audio-captioning"]}
-    captions = sum(len(clip.captions) for clip in corpus.clips)
-    recordings = sum(bool(clip.media) for clip in corpus.clips) if with_audio else 0
+    front = {"pretty_name": about.title, **_languages(corpus), "tags": ["audio-captioning"]}
+    counts = _Counts(corpus)
+    captions, recordings = counts.origins.total(), counts.recordings if with_audio else 0
     digests = [f"Captions, SHA-256: `{digest(corpus)}`"]
     if about.snapshot_digest:
         digests.append(f"Snapshot: `{about.snapshot_digest}`")
@@ -45,12 +65,12 @@ def dataset_card(corpus: Corpus, about: About, *, layout: str, with_audio: bool)
         f"{captions:,} captions for {len(corpus.clips):,} clips, of which {recordings:,} come with "
         f"their audio. Layout: {layout}. Version: {_plain(about.version)}.",
         "## Method",
-        *_method(corpus, about),
+        *_method(counts, about),
         "## Statistics",
-        _statistics(corpus),
+        _statistics(counts),
         "Words are lower-cased and without punctuation; Chinese is cut by jieba.",
         "## Licences",
-        *_licences(corpus),
+        *_licences(counts),
         "## Digest",
         *digests,
     ]
@@ -59,17 +79,27 @@ def dataset_card(corpus: Corpus, about: About, *, layout: str, with_audio: bool)
 
 def digest(corpus: Corpus) -> str:
     """Of each caption's clip, split, language and text, whatever their order."""
-    rows = sorted(
-        (clip.name, clip.split, caption.language, caption.text)
-        for clip in corpus.clips
-        for caption in clip.captions
+    rows = (
+        json.dumps((clip.name, clip.split, language, text)).encode()
+        for _, clip in corpus.by_name()
+        for language, text in sorted((caption.language, caption.text) for caption in clip.captions)
     )
-    return hashlib.sha256(json.dumps(rows).encode()).hexdigest()
+    of_list = hashlib.sha256(b"[" + next(rows, b""))  # As of one JSON list, a row at a time.
+    for row in rows:
+        of_list.update(b", " + row)
+    of_list.update(b"]")
+    return of_list.hexdigest()
 
 
-def _method(corpus: Corpus, about: About) -> list[str]:
-    captions = [caption for clip in corpus.clips for caption in clip.captions]
-    origins = Counter(caption.origin for caption in captions)
+def _languages(corpus: Corpus) -> dict[str, list[str]]:
+    """The Hub takes only bare codes as `language`, and has another key for those such as pt-BR."""
+    bare = sorted({code.partition("-")[0] for code in corpus.languages})
+    regional = [code for code in corpus.languages if "-" in code]
+    return {"language": bare} | ({"language_bcp47": regional} if regional else {})
+
+
+def _method(counts: _Counts, about: About) -> list[str]:
+    origins = counts.origins
     rows = [(_ORIGINS.get(origin, origin), f"{count:,}") for origin, count in origins.most_common()]
     blocks = [_table(["Origin", "Captions"], rows)]
     if origins["rater"]:
@@ -79,30 +109,28 @@ def _method(corpus: Corpus, about: About) -> list[str]:
             'Wu, Dinkel and Yu, "Audio Caption: Listen and Tell" (ICASSP 2019). '
             "Raters who worked in Earmark appear under pseudonyms."
         )
-    if origins["rater"] or any(caption.answers for caption in captions):
+    if origins["rater"] or counts.has_answers:
         blocks.append(_table(["Answer", "Question"], about.questions.items()))
     return blocks
 
 
-def _statistics(corpus: Corpus) -> str:
+def _statistics(counts: _Counts) -> str:
     rows = []
-    parts = {split: corpus.where(split=split).clips for split in [*corpus.splits, ""]}
-    for language in corpus.languages:
-        for split, clips in parts.items():
-            part = summarise(clips, language, "word")
-            hours = "–" if part.hours is None else f"{part.hours:.2f}"
-            if part.captions:
-                counts = (part.captioned_clips, part.captions, part.vocabulary)
-                lengths = f"{part.mean_tokens:.2f} ({part.min_tokens} to {part.max_tokens})"
-                rows.append([language, split or "all", hours, *(f"{n:,}" for n in counts), lengths])
+    for language, split in sorted(counts.totals, key=lambda key: (key[0], not key[1], key[1])):
+        part = counts.totals[language, split].summary()
+        hours = "–" if part.hours is None else f"{part.hours:.2f}"
+        if part.captions:
+            sizes = (part.captioned_clips, part.captions, part.vocabulary)
+            lengths = f"{part.mean_tokens:.2f} ({part.min_tokens} to {part.max_tokens})"
+            rows.append([language, split or "all", hours, *(f"{n:,}" for n in sizes), lengths])
     header = ["Language", "Split", "Hours", "Captioned clips", "Captions", "Vocabulary"]
     return _table([*header, "Words in a caption"], rows)
 
 
-def _licences(corpus: Corpus) -> list[str]:
-    counts = Counter(clip.licence or "Not stated" for clip in corpus.clips).most_common()
-    rows = [(licence, f"{count:,}") for licence, count in counts[:_LICENCES_SHOWN]]
-    if rest := sum(count for _, count in counts[_LICENCES_SHOWN:]):
+def _licences(counts: _Counts) -> list[str]:
+    commonest = counts.licences.most_common()
+    rows = [(licence, f"{count:,}") for licence, count in commonest[:_LICENCES_SHOWN]]
+    if rest := sum(count for _, count in commonest[_LICENCES_SHOWN:]):
         rows.append(("Others", f"{rest:,}"))
     return [
         _table(["Licence of the recording", "Clips"], rows),

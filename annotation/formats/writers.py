@@ -1,15 +1,19 @@
 """Writes a corpus as one label file, in each layout."""
 
 import io
+import itertools
 import json
 import math
+import shutil
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass
-from itertools import cycle, islice
+from tempfile import TemporaryFile
 from typing import IO, Any
 
 from annotation.corpus import CaptionRecord, ClipRecord, Corpus
 from annotation.formats.columns import CLIP_ROLES, PAPER_QUESTIONS
+from ml.batches import batched
 from ml.errors import InputError
 from ml.phrases import phrase
 from projects.spreadsheets import DCASE_ENCODING, ENCODING, write_csv
@@ -17,6 +21,7 @@ from projects.spreadsheets import DCASE_ENCODING, ENCODING, write_csv
 EXCEL_ROWS = 1_048_575
 DCASE_REFERENCES = 5
 MOST_DCASE_COLUMNS = 99  # Their headings have two digits.
+_ROWS_AT_ONCE = 2000
 _CLIP_COLUMNS = [role for role in CLIP_ROLES if role != "split"]
 
 
@@ -68,12 +73,16 @@ def write_clips(corpus: Corpus, file: IO[bytes]) -> None:
 
 
 def write_json_lines(corpus: Corpus, file: IO[bytes]) -> None:
+    file.writelines(json_lines(corpus))
+
+
+def json_lines(corpus: Corpus) -> Iterator[bytes]:
     header, rows = caption_table(corpus)
     for row, (_, caption) in zip(rows, _captions(corpus), strict=True):
         record = dict(zip(header, row, strict=True))
         if caption.given_tokens is not None:
             record["tokens"] = caption.given_tokens
-        file.write(json_line(record))
+        yield json_line(record)
 
 
 def write_workbook(corpus: Corpus, file: IO[bytes]) -> None:
@@ -101,7 +110,7 @@ def write_paper(corpus: Corpus, file: IO[bytes]) -> None:
     answers = _answer_columns(corpus)
     header = ["num", "filename", "duration", "caption", "tokens", "lengths"]
     header += [*answers.values(), "split", "language"]
-    rows = [
+    rows = (
         [
             *(number, clip.name, clip.duration, caption.text),
             *(tokens := caption.given_tokens or caption.words, len(tokens)),
@@ -110,37 +119,52 @@ def write_paper(corpus: Corpus, file: IO[bytes]) -> None:
         ]
         for number, clip in enumerate(corpus.clips, start=1)
         for caption in clip.captions
-    ]
-    columns = {
-        heading: {index: row[place] for index, row in enumerate(rows)}
-        for place, heading in enumerate(header)
-    }
-    file.write(json_line(columns))
+    )
+    with ExitStack() as stack:
+        columns = [stack.enter_context(TemporaryFile()) for _ in header]
+        for batch in batched(enumerate(rows), _ROWS_AT_ONCE):
+            for place, column in enumerate(columns):
+                cells = _json({index: row[place] for index, row in batch})[1:-1]
+                column.write(b", " + cells if column.tell() else cells)
+        for place, (heading, column) in enumerate(zip(header, columns, strict=True)):
+            file.write((b"}, " if place else b"{") + _json(heading) + b": {")
+            column.seek(0)
+            shutil.copyfileobj(column, file)
+    file.write(b"}}\n")
 
 
 def write_coco(corpus: Corpus, file: IO[bytes]) -> None:
     answers = _answer_columns(corpus)
     names = sorted({clip.licence for clip in corpus.clips} - {""})
     licences = {name: number for number, name in enumerate(names, start=1)}
-    clips: list[dict[str, Any]] = []
-    annotations: list[dict[str, Any]] = []
-    for number, clip in enumerate(corpus.clips, start=1):
-        facts = {role: getattr(clip, role) for role in (*CLIP_ROLES, "end") if role != "licence"}
-        facts["license"] = licences.get(clip.licence)
-        clips.append({"id": number, "file_name": clip.name, **_given(facts)})
-        for caption in clip.captions:
-            record = {"id": len(annotations) + 1, "image_id": number, "caption": caption.text}
-            record |= {column: caption.answers.get(key) for key, column in answers.items()}
-            record |= {key: getattr(caption, key) for key in ("language", "rater", "origin")}
-            annotations.append(_given(record))
-    document = {
+
+    def images() -> Iterator[dict[str, Any]]:
+        for number, clip in enumerate(corpus.clips, start=1):
+            facts = {key: getattr(clip, key) for key in (*CLIP_ROLES, "end") if key != "licence"}
+            facts["license"] = licences.get(clip.licence)
+            yield {"id": number, "file_name": clip.name, **_given(facts)}
+
+    def annotations() -> Iterator[dict[str, Any]]:
+        ids = itertools.count(1)
+        for number, clip in enumerate(corpus.clips, start=1):
+            for caption in clip.captions:
+                record = {"id": next(ids), "image_id": number, "caption": caption.text}
+                record |= {column: caption.answers.get(key) for key, column in answers.items()}
+                record |= {key: getattr(caption, key) for key in ("language", "rater", "origin")}
+                yield _given(record)
+
+    head = {
         "info": {"description": "Audio captions. Each image is a clip."},
         "type": "captions",
         "licenses": [{"id": number, "name": name} for name, number in licences.items()],
-        "images": clips,
-        "annotations": annotations,
     }
-    file.write(json_line(document))
+    file.write(_json(head)[:-1])
+    for key, records in (("images", images()), ("annotations", annotations())):
+        file.write(b", " + _json(key) + b": [")
+        for place, batch in enumerate(batched(records, _ROWS_AT_ONCE)):
+            file.write((b", " if place else b"") + _json(batch)[1:-1])
+        file.write(b"]")
+    file.write(b"}\n")
 
 
 def write_clotho(corpus: Corpus, file: IO[bytes]) -> None:
@@ -157,7 +181,7 @@ def write_dcase(corpus: Corpus, file: IO[bytes]) -> None:
     width, is_filled = _dcase_width(corpus), len(_counts(corpus)) > 1
     header = ["file_name", *(f"caption_reference_{n + 1:02}" for n in range(width))]
     rows = (
-        [name, *islice(cycle(texts), width), *[len(texts)] * is_filled]
+        [name, *itertools.islice(itertools.cycle(texts), width), *[len(texts)] * is_filled]
         for name, texts in _texts(corpus)
     )
     _csv(file, header + ["reference_count"] * is_filled, rows, DCASE_ENCODING)
@@ -198,10 +222,14 @@ def _texts(corpus: Corpus) -> Iterator[tuple[str, list[str]]]:
 
 
 def json_line(value: object) -> bytes:
+    return _json(value) + b"\n"
+
+
+def _json(value: object) -> bytes:
     text = _ENCODER.encode(value)
     for line_end in "\x85\u2028\u2029":  # Valid in JSON, but many programs split lines at them.
         text = text.replace(line_end, f"\\u{ord(line_end):04x}")
-    return f"{text}\n".encode()
+    return text.encode()
 
 
 def _csv(

@@ -21,8 +21,8 @@ from annotation.models.imports import Import
 from annotation.supervision.assessing import assess_clips
 from ml.errors import InputError
 from ml.progress import Progress
-from projects.bulk import let_others_write
 from projects.media.folders import remove_unused_media
+from projects.write_lock import let_others_write
 
 # Small enough that a rater who saves meanwhile waits a fraction of a second at most.
 RECORDINGS_AT_ONCE = 25
@@ -80,6 +80,7 @@ def _save_media(units: Iterable[list[Change]], saving: Store) -> list[Change]:
     saved: list[Change] = []
     for changes in _grouped(units, RECORDINGS_AT_ONCE):
         saving.save(changes, {})
+        let_others_write()
         saved += changes
     return saved
 

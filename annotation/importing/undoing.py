@@ -18,9 +18,9 @@ from annotation.slots import recount_slots
 from annotation.supervision.assessing import assess_clips
 from ml.errors import InputError
 from ml.progress import Progress
-from projects.bulk import let_others_write
 from projects.media.folders import remove_unused_media
 from projects.models import Clip
+from projects.write_lock import let_others_write
 
 AT_ONCE = 250
 _UNFILLED: dict[str, Any] = {"given_tokens": None, "answers": {}}

@@ -19,6 +19,7 @@ from annotation.supervision.doubt import doubt, gist, haste, likeness
 from ml.tokens import spaced_words
 from projects.models import Clip, Member, Project
 from projects.rows import values_where
+from projects.write_lock import let_others_write
 
 BATCH = 500
 LONGEST_WORD = 50
@@ -70,6 +71,7 @@ def assess_clips(clips: QuerySet[Clip]) -> None:
         with transaction.atomic():
             batch = Clip.objects.filter(pk__in=ids[start : start + BATCH]).order_by("id")
             assess(list(batch.select_for_update(no_key=True).values_list("id", flat=True)))
+        let_others_write()
 
 
 def assess_project(project: Project) -> None:

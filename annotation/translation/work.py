@@ -17,6 +17,7 @@ from ml.progress import Progress, silently
 from ml.translation.services import Service, find_service, local_service
 from ml.translation.translator import Language
 from projects.models import Job, Project
+from projects.write_lock import let_others_write
 
 BATCH = 300
 
@@ -56,6 +57,7 @@ def _write(project: Project, plan: Plan, service: Service, target: str, progress
     for start in range(0, len(plan.captions), BATCH):
         ids = plan.captions[start : start + BATCH]
         written += _write_batch(project, ids, plan.memory, service, target)
+        let_others_write()
         progress("Storing translations", start + len(ids), len(plan.captions))
     return written
 

@@ -1,3 +1,4 @@
+from collections.abc import Iterator
 from typing import Any
 
 from django.db import models
@@ -6,8 +7,15 @@ from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
 from annotation.corpus import CaptionRecord, ClipRecord, Corpus
-from annotation.sources import CLIP_COLUMNS, clip_record
+from annotation.sources import CLIP_COLUMNS, clip_record, rows_in_batches
 from projects.models import Clip, Project
+
+UNFINISHED = 0  # The number of a snapshot whose clips are still being written.
+
+
+class FinishedSnapshots(models.Manager["Snapshot"]):
+    def get_queryset(self) -> models.QuerySet["Snapshot"]:
+        return super().get_queryset().exclude(number=UNFINISHED)
 
 
 class Snapshot(models.Model):
@@ -24,12 +32,19 @@ class Snapshot(models.Model):
     leaking_clips = models.PositiveIntegerField(default=0)
     created_at = models.DateTimeField(auto_now_add=True)
 
+    objects = FinishedSnapshots()
+    with_unfinished = models.Manager["Snapshot"]()
+
     class Meta:
         verbose_name = _("snapshot")
         verbose_name_plural = _("snapshots")
         ordering = ["-number"]
         constraints = [
-            models.UniqueConstraint(fields=["project", "number"], name="distinct_snapshots")
+            models.UniqueConstraint(
+                fields=["project", "number"],
+                condition=~models.Q(number=UNFINISHED),
+                name="distinct_snapshots",
+            )
         ]
 
     def __str__(self) -> str:
@@ -39,9 +54,13 @@ class Snapshot(models.Model):
         return reverse("snapshots:list", args=[self.project.slug])
 
     def corpus(self, split: str = "") -> Corpus:
+        return Corpus.of(self.stream_clips(split))
+
+    def stream_clips(self, split: str = "") -> Iterator[ClipRecord]:
         rows = self.clips.filter(split=split) if split else self.clips.all()
         columns = ("split", "scene", "has_media", "captions", *(f"clip__{c}" for c in CLIP_COLUMNS))
-        return Corpus([_thaw(row) for row in rows.order_by("clip_id").values(*columns).iterator()])
+        for batch in rows_in_batches(rows.values(*columns), "clip__id"):
+            yield from map(_thaw, batch)
 
 
 class SnapshotClip(models.Model):

@@ -1,27 +1,41 @@
+"""Takes a snapshot: chooses and splits the clips, writes them in batches, then publishes it."""
+
 import hashlib
 import json
-from collections import Counter, defaultdict
-from collections.abc import Collection, Sequence
-from dataclasses import fields, replace
-from typing import Any
+from collections import Counter
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import fields
+from datetime import timedelta
 
 from django.db import transaction
+from django.utils import timezone
 from django.utils.translation import gettext_noop
 
 from annotation.corpus import CaptionRecord, ClipRecord, Corpus
-from annotation.sources import generated_captions, read_corpus
+from annotation.sources import generated_captions, stream_clips
 from captioning.models import Snapshot, SnapshotClip
+from captioning.models.snapshots import UNFINISHED
+from ml.batches import batched
 from ml.errors import InputError
+from ml.progress import Progress, silently
 from ml.splits import Item, assign_splits, count_leaks
 from projects.audit import audit
-from projects.models import Member, Project, Role
+from projects.bulk import insert_rows
+from projects.models import Clip, Member, Role
 from projects.spelling import known_spelling
+from projects.write_lock import let_others_write
 
 BATCH = 2000
+ABANDONED_AFTER = timedelta(minutes=2)
+_CAPTION_FIELDS = [field.name for field in fields(CaptionRecord)]
 
 
 def take_snapshot(
-    *, actor: Member, scenes: Collection[str] = (), with_generated: bool = False
+    *,
+    actor: Member,
+    scenes: Collection[str] = (),
+    with_generated: bool = False,
+    progress: Progress = silently,
 ) -> Snapshot:
     """Freezes the captioned clips of `scenes`, or of all. Equal data gives the same snapshot.
 
@@ -33,51 +47,68 @@ def take_snapshot(
     if unknown := scenes - set(project.scene_names):
         raise InputError("The project has no scene %(name)s.", name=min(unknown))
     with_generated = with_generated or project.is_generated
-    everything = read_corpus(project, with_generated=with_generated).clips
-    clips = [clip for clip in everything if clip.captions and (not scenes or clip.scene in scenes)]
-    if not clips and not with_generated and generated_captions(project).exists():
+    others: list[Item] = []
+
+    def chosen() -> Iterator[ClipRecord]:
+        for clip in stream_clips(project, with_generated=with_generated):
+            if clip.captions and (not scenes or clip.scene in scenes):
+                yield clip
+            elif clip.split:
+                others.append(_item(clip, project.language))
+
+    corpus = Corpus.of(chosen())
+    if not corpus.clips and not with_generated and generated_captions(project).exists():
         raise InputError(
             "The only captions are a machine's. To use them as references, take a snapshot that "
             "asks for them (earmark snapshot --with-generated), and choose that one."
         )
-    if not clips:
+    if not corpus.clips:
         raise InputError("There are no captioned clips to put in a snapshot.")
-    generated = generated_captions(project).values_list("clip", flat=True) if with_generated else ()
-    # Clips outside this snapshot that have a split bind their relatives inside it.
-    chosen = {clip.id for clip in clips}
-    ties = {tie for clip in clips for tie in (clip.source, clip.content_hash) if tie}
-    relatives = [
-        clip
-        for clip in everything
-        if clip.split and clip.id not in chosen and ties & {clip.source, clip.content_hash}
-    ]
-    items = [_item(clip, project.language) for clip in (*clips, *relatives)]
-    splits = assign_splits(items)[: len(clips)]
-    split_clips = [replace(clip, split=split) for clip, split in zip(clips, splits, strict=True)]
-    split_of = {clip.id: clip.split for clip in split_clips}
-    rows = [_freeze(clip) for clip in split_clips]
-    digest = _digest(split_clips, rows)
-    with transaction.atomic():
-        project.lock()
-        if same := project.snapshots.filter(digest=digest).first():
-            return same
-        latest = project.snapshots.first()
-        snapshot = project.snapshots.create(
-            number=latest.number + 1 if latest else 1,
-            digest=digest,
-            scenes=sorted(scenes),
-            languages=Corpus(clips).languages,
-            splits=Counter(splits),
-            caption_count=sum(len(clip.captions) for clip in clips),
-            generated_captions=Counter(split_of[clip] for clip in generated if clip in split_of),
-            leaking_clips=count_leaks(items[: len(clips)], splits),
-        )
-        for row in rows:
-            row.snapshot = snapshot
-        SnapshotClip.objects.bulk_create(rows, batch_size=BATCH)
-        _remember_splits(project, clips, splits)
-        audit(actor, gettext_noop("Took a snapshot"), snapshot.number)
-    return snapshot
+    splits, leaks = _split([_item(clip, project.language) for clip in corpus.clips], others)
+    digest = _digest(corpus, splits)
+    if same := project.snapshots.filter(digest=digest).first():
+        return same
+    snapshot = Snapshot.with_unfinished.create(
+        project=project,
+        number=UNFINISHED,
+        digest=digest,
+        scenes=sorted(scenes),
+        languages=corpus.languages,
+        splits=Counter(splits),
+        caption_count=0,
+        leaking_clips=leaks,
+    )
+    try:
+        _write_clips(snapshot, corpus, splits, progress)
+        if with_generated:
+            snapshot.generated_captions = _count_generated(snapshot)
+        return _publish(actor, snapshot)
+    finally:
+        if snapshot.number == UNFINISHED:
+            _discard(snapshot.pk)
+
+
+def discard_abandoned_snapshots() -> None:
+    """Removes what a killed process had written, which would keep its clips from being deleted."""
+    unfinished = Snapshot.with_unfinished.filter(number=UNFINISHED)
+    for snapshot in unfinished.filter(created_at__lt=timezone.now() - ABANDONED_AFTER):
+        _discard(snapshot.pk)
+
+
+def _discard(pk: int) -> None:
+    rows = SnapshotClip.objects.filter(snapshot=pk, snapshot__number=UNFINISHED)
+    while ids := list(rows.values_list("pk", flat=True)[:BATCH]):
+        SnapshotClip.objects.filter(pk__in=ids).delete()
+        let_others_write()
+    Snapshot.with_unfinished.filter(pk=pk, number=UNFINISHED).delete()
+
+
+def _split(items: Sequence[Item], others: Sequence[Item]) -> tuple[list[str], int]:
+    """A split for each item, and how many leak. `others` have splits, and bind their relatives."""
+    ties = {tie for item in items for tie in (item.source, item.content) if tie}
+    relatives = [item for item in others if item.source in ties or item.content in ties]
+    splits = assign_splits([*items, *relatives])[: len(items)]
+    return splits, count_leaks(items, splits)
 
 
 def _item(clip: ClipRecord, language: str) -> Item:
@@ -86,39 +117,76 @@ def _item(clip: ClipRecord, language: str) -> Item:
     return Item(tokens, len(captions), clip.split, clip.source, clip.offset or 0, clip.content_hash)
 
 
-def _freeze(clip: ClipRecord) -> SnapshotClip:
-    names = [field.name for field in fields(CaptionRecord)]
-    return SnapshotClip(
-        clip_id=clip.id,
-        split=clip.split,
-        scene=clip.scene,
-        has_media=bool(clip.content_hash),
-        captions=[{name: getattr(caption, name) for name in names} for caption in clip.captions],
-    )
-
-
-def _digest(clips: Sequence[ClipRecord], rows: Sequence[SnapshotClip]) -> str:
+def _digest(corpus: Corpus, splits: Sequence[str]) -> str:
     """Depends on the data alone, so it is the same in another installation."""
     digest = hashlib.sha256()
-    for clip, row in sorted(zip(clips, rows, strict=True), key=lambda pair: pair[0].name):
-        captions: list[Any] = [
-            [caption[key] for key in ("language", "text", "given_tokens", "answers")]
-            for caption in row.captions
-        ]
-        entry = [clip.name, clip.split, clip.scene, clip.content_hash, captions]
+    for index, clip in corpus.by_name():
+        captions = [[c.language, c.text, c.given_tokens, c.answers] for c in clip.captions]
+        entry = [clip.name, splits[index], clip.scene, clip.content_hash, captions]
         digest.update(json.dumps(entry, sort_keys=True).encode())
     return digest.hexdigest()
 
 
-def _remember_splits(project: Project, clips: Sequence[ClipRecord], splits: Sequence[str]) -> None:
+def _write_clips(
+    snapshot: Snapshot, corpus: Corpus, splits: Sequence[str], progress: Progress
+) -> None:
+    done = 0
+    for batch in batched(zip(corpus.clips, splits, strict=True), BATCH):
+        rows = [_freeze(snapshot, clip, split) for clip, split in batch]
+        with transaction.atomic():
+            _lock_and_renew(snapshot)
+            _remember_splits(rows)
+            insert_rows(rows)
+        let_others_write()
+        snapshot.caption_count += sum(len(row.captions) for row in rows)
+        done += len(rows)
+        progress("Freezing and splitting", done, len(splits))
+
+
+def _freeze(snapshot: Snapshot, clip: ClipRecord, split: str) -> SnapshotClip:
+    return SnapshotClip(
+        snapshot_id=snapshot.pk,
+        clip_id=clip.id,
+        split=split,
+        scene=clip.scene,
+        has_media=bool(clip.content_hash),
+        captions=[{name: getattr(c, name) for name in _CAPTION_FIELDS} for c in clip.captions],
+    )
+
+
+def _remember_splits(rows: Sequence[SnapshotClip]) -> None:
     """A clip that was ever in dev must not be trained on in a later snapshot."""
-    new = defaultdict(list)
-    for clip, split in zip(clips, splits, strict=True):
-        if not clip.split:
-            new[split].append(clip.id)
-    for split, ids in new.items():
-        for start in range(0, len(ids), BATCH):
-            batch = ids[start : start + BATCH]
-            unchanged = project.clips.filter(pk__in=batch, split__in=["", split])
-            if unchanged.update(split=split) < len(batch):
-                raise InputError("Clips changed while the snapshot was being taken. Try again.")
+    for split in {row.split for row in rows}:
+        ids = [row.clip_id for row in rows if row.split == split]
+        clips = Clip.objects.filter(pk__in=ids)
+        clips.filter(split="").update(split=split)
+        if clips.filter(split=split).count() < len(ids):
+            raise InputError("Clips changed while the snapshot was being taken. Try again.")
+
+
+def _count_generated(snapshot: Snapshot) -> Counter[str]:
+    frozen = generated_captions(snapshot.project).filter(clip__snapshot_entries__snapshot=snapshot)
+    return Counter(frozen.values_list("clip__snapshot_entries__split", flat=True).iterator())
+
+
+@transaction.atomic
+def _publish(actor: Member, snapshot: Snapshot) -> Snapshot:
+    """Gives it a number, unless an equal snapshot was finished meanwhile."""
+    _lock_and_renew(snapshot)
+    if same := actor.project.snapshots.filter(digest=snapshot.digest).first():
+        return same
+    latest = actor.project.snapshots.first()
+    snapshot.number, snapshot.created_at = latest.number + 1 if latest else 1, timezone.now()
+    snapshot.save()
+    audit(actor, gettext_noop("Took a snapshot"), snapshot.number)
+    return snapshot
+
+
+def _lock_and_renew(snapshot: Snapshot) -> None:
+    """Until it is finished, `created_at` shows that the process that writes it is alive."""
+    snapshot.project.lock()
+    alive = Snapshot.with_unfinished.filter(
+        pk=snapshot.pk, created_at__gt=timezone.now() - ABANDONED_AFTER
+    )
+    if not alive.update(created_at=timezone.now()):
+        raise InputError("The snapshot was interrupted for too long. Try again.")

@@ -10,4 +10,4 @@ SNAPSHOT = JobKind("snapshot", gettext_noop("Snapshot"), "captioning.snapshots.j
 
 def freeze(job: Job, progress: Progress) -> dict[str, int]:
     progress("Freezing and splitting", 0, 0)
-    return {"number": take_snapshot(actor=job.actor, **job.arguments).number}
+    return {"number": take_snapshot(actor=job.actor, progress=progress, **job.arguments).number}

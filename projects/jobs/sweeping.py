@@ -12,6 +12,7 @@ from projects.jobs.attempts import JobAttempt
 from projects.jobs.kinds import send_to_worker
 from projects.models import Job, Worker
 from projects.models.jobs import SILENCE_LIMIT
+from projects.signals import sweeping
 
 logger = logging.getLogger(__name__)
 
@@ -47,3 +48,4 @@ def sweep() -> None:
         if silent.filter(pk=job.pk).update(heard_at=now):
             send_to_worker(job)
     Worker.objects.filter(heard_at__lt=now - timedelta(days=1)).delete()
+    sweeping.send(Worker)

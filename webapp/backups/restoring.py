@@ -13,18 +13,20 @@ from ml.errors import InputError
 from ml.progress import Progress, silently
 from projects.files import remove_folder, store
 from projects.models import Project, User, Worker
+from webapp.backups.swapping import STAGING, record_swap
 from webapp.backups.tables import kept_models, load_table
 from webapp.backups.writing import FILES, FORMAT, MANIFEST, keep_safety_copy, table_entry
-from webapp.home import keep_secret_key
 from webapp.schema import migrate_back_to, models_as_of, refuse_newer
+from webapp.upgrades import upgrade
 
 
 def restore_backup(path: Path, progress: Progress = silently, *, overwrite: bool) -> None:
+    """If it is interrupted, the site is as it was, or else the next command completes it."""
     progress("Checking the archive", 0, 1)
     manifest = _check(path)
     progress("Checking the archive", 1, 1)
     has_files = manifest["files"] is not None
-    if has_data := Project.objects.exists() or User.objects.exists():
+    if Project.objects.exists() or User.objects.exists():
         if not overwrite:
             raise InputError(
                 "This site already has data. Restore into another EARMARK_HOME, or add --overwrite."
@@ -35,9 +37,9 @@ def restore_backup(path: Path, progress: Progress = silently, *, overwrite: bool
         click.echo(f"What was here before is in {copy}.")  # Now, in case the rest is cut short.
     with ZipFile(path) as archive:
         if has_files:
-            _restore_files(archive, progress, clear=has_data)
-        _restore_tables(archive, {tuple(pair) for pair in manifest["migrations"]}, progress)
-    keep_secret_key(manifest["secret_key"])
+            _stage_files(archive, progress)
+        _replace_tables(archive, manifest, progress)
+    upgrade()
 
 
 def _check(path: Path) -> dict[str, Any]:
@@ -72,26 +74,29 @@ def _file_names(archive: ZipFile) -> list[str]:
     return [name for name in names if ".." not in PurePosixPath(name).parts]
 
 
-def _restore_files(archive: ZipFile, progress: Progress, *, clear: bool) -> None:
-    if clear:
-        remove_folder("projects")
+def _stage_files(archive: ZipFile, progress: Progress) -> None:
+    remove_folder(STAGING)
     names = _file_names(archive)
     for done, name in enumerate(names, 1):
         with archive.open(name) as entry:
-            store(name.removeprefix(FILES), entry)
+            store(f"{STAGING}/{name.removeprefix(FILES)}", entry)
         progress("Restoring files", done, len(names))
 
 
-def _restore_tables(archive: ZipFile, migrations: set[Any], progress: Progress) -> None:
-    """Loads the rows into the schema that they came from, and then upgrades that."""
-    call_command("flush", interactive=False, verbosity=0)
-    migrate_back_to(migrations)
+def _replace_tables(archive: ZipFile, manifest: dict[str, Any], progress: Progress) -> None:
+    """In one transaction, loads the rows into the schema that they came from."""
+    migrations = {tuple(pair) for pair in manifest["migrations"]}
     models = kept_models(models_as_of(migrations))
-    with transaction.atomic(), connection.cursor() as cursor:
+    # SQLite changes its schema inside a transaction only with foreign keys switched off.
+    with connection.constraint_checks_disabled(), transaction.atomic():
+        call_command("flush", interactive=False, verbosity=0, inhibit_post_migrate=True)
+        migrate_back_to(migrations)
         for done, model in enumerate(models, 1):
             with archive.open(table_entry(model._meta.label_lower)) as stream:
                 load_table(model, stream)
             progress("Restoring tables", done, len(models))
-        for statement in connection.ops.sequence_reset_sql(no_style(), models):
-            cursor.execute(statement)
-    call_command("migrate", verbosity=0, skip_checks=True)
+        connection.check_constraints()
+        with connection.cursor() as cursor:
+            for statement in connection.ops.sequence_reset_sql(no_style(), models):
+                cursor.execute(statement)
+        record_swap(manifest["secret_key"], has_files=manifest["files"] is not None)

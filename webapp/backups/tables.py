@@ -5,12 +5,13 @@ import datetime
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager
-from itertools import islice
 from typing import IO, Any
 
 from django.apps.registry import Apps
 from django.db import connection, transaction
 from django.db.models import Model
+
+from ml.batches import batched
 
 BATCH = 2000
 # Made afresh by every migration, or true only of the machine that was running.
@@ -58,7 +59,7 @@ def load_table(model: type[Model], stream: IO[bytes]) -> None:
         model(**{f.attname: f.to_python(v) for f, v in zip(fields, json.loads(line), strict=True)})
         for line in stream
     )
-    while batch := list(islice(rows, BATCH)):
+    for batch in batched(rows, BATCH):
         model._base_manager.bulk_create(batch)
 
 

@@ -1,4 +1,5 @@
 import os
+import shutil
 from pathlib import Path
 from typing import Any
 
@@ -66,7 +67,8 @@ def _write_one_file(dataset: Dataset, path: Path) -> Corpus:
             f"One file in this layout holds one language, here {corpus.languages[0]}. "
             "Choose another with --language, or export all to a folder or a zip."
         )
-    path.write_bytes(dataset.one_file())
+    with dataset.open_one_file() as written, path.open("wb") as file:
+        shutil.copyfileobj(written, file)
     if path.is_file() and not path.is_symlink():  # Not beside /dev/stdout.
         path.with_name(f"{path.stem}.card.md").write_text(dataset.card(corpus), encoding="utf-8")
     return corpus

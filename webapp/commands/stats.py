@@ -32,7 +32,7 @@ COLUMNS = {
 @json_option
 def command(slug: str, as_json: bool, **filters: Any) -> None:
     """Describe a project's captions: sizes, lengths, words and tags."""
-    description = select(operator_of(slug).project, **filters).describe()
+    description = select(operator_of(slug).project, **filters).compute()
     if as_json:
         print_json(description.as_json())
     else:

@@ -1,0 +1,34 @@
+"""Shares SQLite's one write lock between long work and people's requests.
+
+SQLite keeps no queue for it: whoever waits has to find it free, and looks every 0.1 s. So long work
+writes in short transactions, and pauses between them while the site is in use.
+"""
+
+import time
+from contextlib import suppress
+from pathlib import Path
+
+from django.db import connection
+
+from ml.folders import cache_folder
+
+PAUSE_SECONDS = 0.11
+IN_USE_SECONDS = 30
+
+
+def announce_write() -> None:
+    """Called before a request writes."""
+    if connection.vendor == "sqlite":
+        with suppress(OSError):  # If the disk is full, the write itself will say so.
+            _last_request().touch()
+
+
+def let_others_write() -> None:
+    """Called between the transactions of long work."""
+    with suppress(FileNotFoundError):
+        if time.time() - _last_request().stat().st_mtime < IN_USE_SECONDS:
+            time.sleep(PAUSE_SECONDS)
+
+
+def _last_request() -> Path:
+    return cache_folder("locks") / "last-request"
