@@ -5,6 +5,7 @@ from captioning.snapshots.freezing import take_snapshot
 from ml.errors import InputError
 from projects.deletion import delete
 from projects.files import stored_names
+from projects.lifecycle import change_project
 from projects.models import AuditEntry, Clip, Project, Role
 from projects.people.members import create_user
 from tests.factories import api_of, client_of, make_caption, make_clip, write_tone
@@ -97,3 +98,12 @@ def test_duplicates_keep_their_files_until_the_last_goes(
             delete(admin, clip, name=clip.name)
         left.append(len(list(stored_names("projects"))))
     assert left == [2, 0]
+
+
+def test_a_scene_typed_in_anothers_place_renames_it(admin, project):
+    clip = make_clip(project, media=False, scene=project.scenes.create(name="car"))
+    change_project(actor=admin, project=project, scenes=["bus"])
+    assert project.scenes.get().clips.get() == clip
+    assert project.scene_names == ["bus"]
+    with pytest.raises(InputError, match="bus still has clips"):
+        change_project(actor=admin, project=project, scenes=[])

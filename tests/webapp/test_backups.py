@@ -1,6 +1,8 @@
 """Backups and upgrades, through the real commands."""
 
 import json
+import os
+import signal
 import sqlite3
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
@@ -11,7 +13,9 @@ import pytest
 from ml.errors import InputError
 from projects.models import Project
 from tests.crowd import ScriptedRater
+from tests.factories import write_tone
 from tests.sites import ROOT, Site, wait_until
+from webapp.backups import restoring
 from webapp.backups.restoring import restore_backup
 
 EMBEDDED = {"DATABASE_URL": "", "REDIS_URL": ""}
@@ -79,6 +83,32 @@ def test_restoring_over_data_has_to_be_asked_for_and_keeps_it(site):
     (kept,) = (site.home / "backups").iterdir()
     assert "precious" in contents(kept)["tables/projects.project.jsonl"][1]
     assert site.json("stats", "ward")["clips"] == 9
+
+
+def restore_and_die(stage):
+    """Runs in the site, and is killed at that stage, or else just after the tables are replaced."""
+
+    def die(*arguments):
+        os.kill(os.getpid(), signal.SIGKILL)
+
+    restoring.upgrade = die
+    restore_backup(KEPT_BACKUP, lambda now, *_: now == stage and die(), overwrite=True)
+
+
+def test_a_killed_restore_leaves_the_old_site_or_the_new_one(site, tmp_path):
+    site.run("project", "create", "precious", "--language", "en")
+    site.run("import", "precious", write_tone(tmp_path / "tone.wav"))
+
+    def after_dying_at(stage):
+        with pytest.raises(AssertionError):
+            site.call("tests.webapp.test_backups.restore_and_die", stage=stage)
+        site.run("backup", tmp_path / "now.zip")
+        now = contents(tmp_path / "now.zip")
+        return now["tables/projects.project.jsonl"][1][1], {n for n in now if "files/" in n}
+
+    slug, files = after_dying_at("Restoring tables")
+    assert (slug, len(files)) == ("precious", 3)
+    assert after_dying_at("") == ("ward", {n for n in contents(KEPT_BACKUP) if "files/" in n})
 
 
 def from_the_future(name, content):

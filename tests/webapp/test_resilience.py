@@ -3,6 +3,7 @@
 import os
 import shutil
 import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 
@@ -128,3 +129,14 @@ def test_a_full_disk_refuses_in_words_and_loses_nothing(small_disk, tmp_path):
         assert {fault for rater in raters for fault in rater.faults} == {507}
         assert sorted(site.call("tests.campaign.raters_captions")) == acknowledged(raters)
         assert outcome(admin, admin.post("snapshots/", json={}))["state"] == "done"
+
+
+@pytest.mark.skipif("DATABASE_URL" in os.environ, reason="that database is on another disk")
+def test_a_command_whose_write_fails_says_so_in_a_line(site, tmp_path):
+    site.run("project", "create", "ward", "--language", "en")
+    labels = tmp_path / "labels.csv"
+    labels.write_text("file_name,caption\n" + "".join(f"{n},a hum\n" for n in range(3000)))
+    limited = 'ulimit -f 100; exec "$@"'
+    command = ["bash", "-c", limited, "-", sys.executable, "-m", "webapp", "import", "ward", labels]
+    done = subprocess.run(command, env=site.env, capture_output=True, text=True)
+    assert (done.returncode, "disk" in done.stderr, "Traceback" in done.stderr) == (1, True, False)

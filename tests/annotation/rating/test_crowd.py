@@ -1,5 +1,9 @@
+import csv
+from datetime import timedelta
+
 import pytest
 from django.test import Client
+from django.utils import timezone
 
 from annotation.models.raters import Participant
 from annotation.rating.crowd import entry_path
@@ -8,6 +12,7 @@ from projects.models import Role
 from projects.models.secrets import hash_secret
 from projects.people.members import enrol, erase_identity
 from tests.annotation.rating.working import offer_clips, set_rules
+from tests.factories import client_of
 
 ASSIGNMENTS = "/api/v1/projects/ward/assignments/"
 
@@ -99,3 +104,26 @@ def test_erasing_a_participant_forgets_their_ids(link, admin):
     assert (
         Participant.objects.values_list("prolific_id", "study_id", "session_id").get() == ("",) * 3
     )
+
+
+def test_everyone_has_an_outcome_and_only_workers_keep_a_place(admin, project, link):
+    project.crowd_links.update(max_participants=1)
+    skipper, _ = arrive("skips")
+    while (answer := skipper.post(ASSIGNMENTS)).status_code == 200:
+        skipper.post(f"{ASSIGNMENTS}{answer.json()['id']}/skip/")
+    assert skipper.get(f"{ASSIGNMENTS}standing/").json()["completion_code"] == ""
+    arrive("leaves")
+    Participant.objects.update(active_at=timezone.now() - timedelta(hours=1))
+    work(arrive("works")[0])
+    assert arrive("declines")[1].status_code == 400
+
+    client_of(admin).post(f"/p/ward/crowd/{link.pk}/switch/", {"max_participants": 2})
+    set_rules(project, consent={"en": "May we?"})
+    arrive("declines")[0].post("/p/ward/consent/", {"decline": ""})
+    table = client_of(admin).get("/p/ward/progress/raters.csv").getvalue().decode()
+    assert {row["prolific_id"]: row["outcome"] for row in csv.DictReader(table.splitlines())} == {
+        "skips": "skipped",
+        "leaves": "dropped_out",
+        "works": "finished",
+        "declines": "declined",
+    }

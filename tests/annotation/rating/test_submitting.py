@@ -2,6 +2,7 @@ import pytest
 from django.core.exceptions import PermissionDenied
 
 from annotation.models import Annotation, Caption, Revision
+from annotation.models.raters import Rater
 from annotation.rating.assigning import next_assignment
 from annotation.rating.signals import annotation_stored
 from annotation.rating.submitting import submit_annotation
@@ -16,6 +17,7 @@ from tests.annotation.rating.working import (
     set_rules,
     submit,
 )
+from tests.factories import api_of
 
 
 @pytest.fixture
@@ -162,3 +164,25 @@ def test_visual_words(text, found):
 )
 def test_other_scripts(words, language, is_other):
     assert is_in_other_script(words, language) == is_other
+
+
+def test_a_rater_who_failed_the_practice_round_cannot_write(project, rater):
+    offer_clips(project, 1)
+    assignment = rate(rater).assignment
+    set_rules(project, require_qualification=True)
+    Rater.objects.update_or_create(member=rater, defaults={"qualification": "failed"})
+    url = f"/api/v1/projects/ward/assignments/{assignment.pk}/annotation/"
+    refusal = api_of(rater).put(url, {"caption": "A cat purrs."}, "application/json")
+    assert (refusal.status_code, project.captions.get().text) == (403, "A dog barks.")
+
+
+@pytest.mark.parametrize(
+    ("body", "status", "cause"),
+    [("[" * 100_000, 400, "nested"), ({"caption": "a" * 5_000_000}, 413, "2.5 MB")],
+    ids=["deep", "large"],
+)
+def test_a_body_that_is_too_deep_or_too_large_is_refused_in_json(rater, body, status, cause):
+    offer_clips(rater.project, 1)
+    url = f"/api/v1/projects/ward/assignments/{rate(rater).assignment_id}/annotation/"
+    refusal = api_of(rater).put(url, body, "application/json")
+    assert (refusal.status_code, cause in refusal.json()["detail"]) == (status, True)
