@@ -78,9 +78,8 @@ def memory(site: Site, folder: Path, clips: int) -> None:
     print(f"| {clips:,} clips | Time | Peak memory |\n|---|--:|--:|")
     began = time.perf_counter()
     peak = site.call("benchmarks.large_project.hold_everything")
-    print(
-        f"| Baseline: only reading them into a list | {time.perf_counter() - began:.0f} s | {peak} |"
-    )
+    seconds = time.perf_counter() - began
+    print(f"| Baseline: only reading them into a list | {seconds:.0f} s | {peak} |")
     for command in (["stats"], ["snapshot"], ["export", folder / "large.csv"]):
         seconds, peak = timed(site, command[0], "large", *command[1:])
         print(f"| `earmark {command[0]}` | {seconds:.0f} s | {peak} |", flush=True)
