@@ -9,7 +9,13 @@ import numpy as np
 import soundfile
 from hypothesis import settings
 from hypothesis import strategies as st
-from hypothesis.stateful import RuleBasedStateMachine, invariant, rule, run_state_machine_as_test
+from hypothesis.stateful import (
+    RuleBasedStateMachine,
+    initialize,
+    invariant,
+    rule,
+    run_state_machine_as_test,
+)
 
 from annotation.exporting.actions import start_export
 from annotation.importing.actions import undo_import
@@ -60,6 +66,10 @@ class History(RuleBasedStateMachine):
 
     def get(self, path):
         return self.api.get(f"/api/v1/projects/{self.project.slug}/{path}")
+
+    @initialize(name=st.sampled_from(["copy of a.wav", "parts.csv"]))
+    def begin(self, name):
+        self.import_twice({"a.wav", "long.wav", name}, cut=None)
 
     @rule(
         names=st.sets(st.sampled_from([*RECORDINGS, *LABELS]), min_size=1, max_size=4),
@@ -150,5 +160,5 @@ def test_any_history_keeps_privacy_and_later_work(project, tmp_path):
     write_files(tmp_path / "in")
     run_state_machine_as_test(
         lambda: History(tmp_path / "in"),
-        settings=settings(max_examples=15, stateful_step_count=14),
+        settings=settings(max_examples=20, stateful_step_count=14),
     )
