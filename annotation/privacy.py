@@ -8,7 +8,7 @@ from collections.abc import Iterable
 
 from django.db.models import F, QuerySet
 
-from annotation.models.exports import Export
+from annotation.models import Export
 from annotation.slots import recount_slots
 from ml.errors import InputError
 from projects.models import Clip, Project

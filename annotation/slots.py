@@ -4,7 +4,6 @@ Whoever changes a clip's assignments holds the lock on the clip's row. SQLite ha
 and needs none, since it runs one write transaction at a time.
 """
 
-import itertools
 from typing import Any
 
 from django.db import connection, transaction
@@ -13,7 +12,6 @@ from django.db.models.functions import Coalesce, Greatest
 
 from annotation.models import Assignment, Caption
 from projects.models import Clip, Project
-from projects.rows import values_where
 
 
 @transaction.atomic(savepoint=False)
@@ -36,23 +34,7 @@ def recount_slots(project: Project, clips: QuerySet[Clip]) -> None:
 def lock_clip(clip_id: int) -> None:
     """Until the transaction ends. Read the clip's assignments only after this."""
     if connection.features.has_select_for_update:
-        values_where(Clip, ("id",), "id = %s FOR NO KEY UPDATE", clip_id)
-
-
-def take_slot(clip_id: int, *, even_if_full: bool = False) -> int | None:
-    """Locks the clip, and returns a number for the assignment that this transaction will save."""
-    with connection.cursor() as cursor:  # In SQL for the reason given in `rating.queries`.
-        cursor.execute(
-            "UPDATE projects_clip SET open_slots = open_slots - 1 WHERE id = %s AND open_slots > 0",
-            [clip_id],
-        )
-        if not cursor.rowcount:
-            if not even_if_full:
-                return None
-            lock_clip(clip_id)
-        cursor.execute("SELECT slot FROM annotation_assignment WHERE clip_id = %s", [clip_id])
-        taken = {slot for (slot,) in cursor.fetchall()}
-    return next(slot for slot in itertools.count() if slot not in taken)
+        Clip.objects.filter(pk=clip_id).select_for_update(no_key=True).values("pk").first()
 
 
 @transaction.atomic(savepoint=False)
@@ -61,7 +43,7 @@ def retake_slot(assignment: Assignment, *, even_if_full: bool = False) -> bool:
     lock_clip(assignment.clip_id)
     assignment.refresh_from_db(fields=["slot"])
     if assignment.slot is None and not assignment.is_practice:
-        assignment.slot = take_slot(assignment.clip_id, even_if_full=even_if_full)
+        assignment.take_slot(even_if_full=even_if_full)
         assignment.save(update_fields=["slot"])
     return assignment.slot is not None
 

@@ -9,8 +9,7 @@ from django.db.models import Q, QuerySet
 from django.db.models.functions import Coalesce
 
 from annotation.corpus import CaptionRecord, ClipRecord, Corpus
-from annotation.models import Caption, Revision
-from annotation.models.translations import Translation
+from annotation.models import Caption, Revision, Translation
 from ml.errors import InputError
 from projects.models import Clip, Project
 

@@ -1,6 +1,6 @@
 """The rating benchmarks' baseline: Earmark, but handing out clips by counting annotations."""
 
-from functools import partial
+from functools import partialmethod
 from importlib import import_module
 
 from django.db.models import Count
@@ -22,5 +22,8 @@ if __name__ == "__main__":
     open_site()
     assigning = import_module("annotation.rating.assigning")
     assigning.find_open_clip = find_by_counting
-    assigning.take_slot = partial(assigning.take_slot, even_if_full=True)  # Only the count decides.
+    # Only the count decides.
+    assigning.Assignment.take_slot = partialmethod(
+        assigning.Assignment.take_slot, even_if_full=True
+    )
     main()

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from django.db import connection, transaction
 
-from annotation.models.raters import Rater
+from annotation.models import Rater
 from annotation.rating.assigning import next_assignment
 from annotation.rating.submitting import submit_annotation
 from annotation.slots import recount_slots

@@ -13,7 +13,7 @@ def fill_study(study, evaluators):
     """Stores a generated sheet for every clip and evaluator, without going through requests."""
     from django.utils import timezone
 
-    from evaluation.models.studies import Rating, Sheet
+    from evaluation.models import Rating, Sheet
 
     chance, now, sheets, ratings = random.Random(0), timezone.now(), [], []
     for clip in study.clips.prefetch_related("items"):

@@ -2,10 +2,12 @@
 
 import random
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass
 
 TRAIN, DEV = "train", "dev"
+TRAINING_SPLITS = (TRAIN, "development")  # The second is Clotho's name for it.
+SCORING_SPLITS = (DEV, "test", "evaluation", "validation", "val")
 DEV_SHARE = 0.1
 # With fewer recordings, a tenth of the clips could not be made up of whole ones.
 ENOUGH_RECORDINGS = 10
@@ -20,6 +22,16 @@ class Item:
     source: str = ""
     offset: float = 0
     content: str = ""
+
+
+def training_split(names: Container[str]) -> str:
+    """The split to train on where no one is asked, or "" if none of `names` is meant for it."""
+    return next((name for name in TRAINING_SPLITS if name in names), "")
+
+
+def scoring_split(names: Container[str]) -> str:
+    """As `training_split`, for the split to score on."""
+    return next((name for name in SCORING_SPLITS if name in names), "")
 
 
 def assign_splits(items: Sequence[Item]) -> list[str]:

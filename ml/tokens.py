@@ -1,5 +1,7 @@
 """Cuts captions into tokens, the same way for statistics, training and scoring."""
 
+import logging
+from ml.folders import cache_folder
 import functools
 import threading
 import unicodedata
@@ -21,7 +23,6 @@ _UNSPACED = regex.compile(f"[{UNSPACED_SCRIPTS}]")
 _WORD = regex.compile(r"\p{Han}+|[[\w]--\p{Han}--_]+(?:'[[\w]--\p{Han}--_]+)*", regex.V1)
 _HAN = regex.compile(r"\p{Han}")
 _GAP_IN_HAN = regex.compile(r"(?<=\p{Han})[\W_]+(?=\p{Han})")
-_LOADING = threading.Lock()
 
 
 def tokenize(
@@ -67,21 +68,11 @@ def _runs(text: str) -> list[str]:
     return _WORD.findall(_GAP_IN_HAN.sub("", plain))
 
 
-def _segmenter() -> "jieba.Tokenizer":
-    with _LOADING:  # Or each of a server's threads would load a copy for its first caption.
-        return _loaded_segmenter()
-
-
 @functools.cache
-def _loaded_segmenter() -> "jieba.Tokenizer":
-    import jieba  # Its tables take 20 MB and a third of a second, which English never needs.
+def _segmenter() -> "jieba.Tokenizer":
+    import jieba  # Its tables take 60 MB and a second, which English never needs.
 
-    # jieba takes twice as long to fill this table, and longer still to read its cache of it.
-    segmenter = jieba.Tokenizer()
-    with segmenter.get_dict_file() as dictionary:
-        cells = dictionary.read().decode().split()
-    known, counts = cells[0::3], list(map(int, cells[1::3]))
-    segmenter.FREQ = {word[:end]: 0 for word in known for end in range(1, len(word))}
-    segmenter.FREQ.update(zip(known, counts, strict=True))
-    segmenter.total, segmenter.initialized = sum(counts), True
+    jieba.setLogLevel(logging.WARNING)
+    segmenter = jieba.Tokenizer()  # Not the shared one, whose dictionary other code may change.
+    segmenter.tmp_dir = cache_folder("jieba")
     return segmenter

@@ -11,7 +11,6 @@ from django.http.response import HttpResponseBase
 from django.utils.translation import gettext as _
 
 from projects.models import Member, Role, User
-from projects.rows import row_with
 
 View = Callable[..., HttpResponseBase]
 
@@ -28,15 +27,13 @@ def signed_in_user(request: HttpRequest) -> User:
 
 def member_or_404(user: User, slug: str) -> Member:
     """To an outsider, a project looks the same whether or not it exists."""
-    condition = "slug = %s AND user_id = %s"
-    member = row_with(Member, "project", condition, slug, user.pk)
+    member = user.memberships.select_related("project").filter(project__slug=slug).first()
     if member is None:
         raise Http404
     if not member.is_active:
         raise DeactivatedError(
             _("You were deactivated in this project. Ask its admin to let you back in.")
         )
-    member.user = user
     return member
 
 

@@ -2,22 +2,17 @@
 
 from typing import Any
 
-from django.core.exceptions import RequestDataTooBig, ValidationError
+from django.db.models import QuerySet
+from drf_spectacular.utils import extend_schema
 from rest_framework.generics import GenericAPIView
 from rest_framework.request import Request
 from rest_framework.response import Response
+from rest_framework.serializers import Serializer
 from rest_framework.views import exception_handler
 
-from ml.errors import InputError
 from projects.access import member_or_404, signed_in_user
 from projects.errors import (
-    RETRY_SECONDS,
-    busy_message,
-    disk_full_message,
-    explain,
-    is_database_busy,
-    is_disk_full,
-    too_large_message,
+    refusal_for,
 )
 from projects.models import Member, Role
 from projects.versions import ConflictError
@@ -27,6 +22,7 @@ class ProjectAPIView(GenericAPIView):
     """Admits members with one of `roles`. Put it first among the bases of a generic view."""
 
     roles: tuple[Role, ...] = (Role.ADMIN,)
+    project_field = "project"  # The path from a row of `queryset` to its project.
     actor: Member
 
     def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
@@ -38,24 +34,25 @@ class ProjectAPIView(GenericAPIView):
         """Whoever fetches a file asks for its type, which no renderer offers."""
         return super().perform_content_negotiation(request, force=True)
 
-    def validated(self) -> dict[str, Any]:
-        """The request's body, once the view's serializer has passed it."""
-        serializer = self.get_serializer(data=self.request.data)
+    def get_queryset(self) -> QuerySet[Any]:
+        """The rows of `queryset` that belong to the project."""
+        return super().get_queryset().filter(**{self.project_field: self.actor.project})
+
+    def validated(self, shape: type[Serializer] | None = None, data: Any = None) -> dict[str, Any]:
+        """By default the request's body, once the view's serializer has passed it."""
+        data = self.request.data if data is None else data
+        serializer = (shape or self.get_serializer)(data=data)
         serializer.is_valid(raise_exception=True)
-        return serializer.validated_data
+        return dict(serializer.validated_data)
+
+
+def returns_file(media_type: str) -> Any:
+    """Tells the API's schema that a method answers with a file."""
+    return extend_schema(responses={(200, media_type): bytes})
 
 
 def answer_error(error: Exception, context: dict[str, Any]) -> Response | None:
-    if isinstance(error, ConflictError):
-        return Response({"detail": explain(error), "version": error.version}, status=409)
-    if isinstance(error, RequestDataTooBig):
-        return Response({"detail": too_large_message()}, status=413)
-    if is_database_busy(error):
-        return Response(
-            {"detail": busy_message()}, 503, headers={"Retry-After": str(RETRY_SECONDS)}
-        )
-    if isinstance(error, InputError | ValidationError):
-        return Response({"detail": explain(error)}, status=400)
-    if is_disk_full(error):
-        return Response({"detail": disk_full_message()}, status=507)
-    return exception_handler(error, context)
+    if (refusal := refusal_for(error)) is None:
+        return exception_handler(error, context)
+    version = {"version": error.version} if isinstance(error, ConflictError) else {}
+    return Response({"detail": refusal.message, **version}, refusal.status, headers=refusal.headers)

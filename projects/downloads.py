@@ -6,10 +6,11 @@ from collections.abc import Iterable, Sequence
 from typing import IO, Any
 
 from django.core.files.storage import default_storage
-from django.http import FileResponse, HttpRequest, HttpResponse
+from django.http import FileResponse, Http404, HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
 
-from projects.spreadsheets import ENCODING, write_csv
+from ml.spreadsheets import ENCODING, write_csv
+from ml.tables import FORMATS, Table
 
 # A stalled player must not hold a server thread while a long file trickles out.
 MAX_RANGE = 2 * 1024 * 1024
@@ -32,6 +33,15 @@ def csv_download(
     text = io.StringIO(newline="")
     write_csv(text, header, rows)
     return download(file_name, text.getvalue().encode(encoding))
+
+
+def table_download(
+    tables: Iterable[Table], name: str, suffix: str, prefix: str = ""
+) -> FileResponse:
+    table = next((table for table in tables if table.name == name), None)
+    if table is None or suffix not in FORMATS:
+        raise Http404
+    return download(f"{prefix}{name}.{suffix}", FORMATS[suffix](table))
 
 
 def stored_download(file_name: str, name: str) -> FileResponse:

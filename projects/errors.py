@@ -1,11 +1,13 @@
 """Brings an `InputError` to the person who can put it right, in their language."""
 
 import errno
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import NamedTuple
 
 from django.conf import settings
-from django.core.exceptions import ValidationError
+from django.core.exceptions import RequestDataTooBig, ValidationError
 from django.db import OperationalError
 from django.forms import BaseForm
 from django.utils.translation import gettext
@@ -13,7 +15,9 @@ from django.utils.translation import gettext
 from ml.errors import InputError
 from projects.versions import ConflictError
 
-RETRY_SECONDS = 2
+_BUSY = re.compile("database is locked|deadlock detected|lock timeout")
+_DISK_FAULT = re.compile("disk is full|No space left|disk I/O error|readonly database")
+_DISK_ERRNOS = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EIO, errno.EROFS)
 
 
 def explain(error: InputError | ValidationError) -> str:
@@ -37,32 +41,27 @@ def errors_shown_on(form: BaseForm) -> Iterator[None]:
         form.add_error(None, explain(error))
 
 
-def is_disk_full(error: BaseException) -> bool:
-    """Whether a write failed for lack of room, or for any other fault of the disk."""
-    if isinstance(error, OSError):
-        return error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EIO, errno.EROFS)
-    causes = ("disk is full", "No space left", "disk I/O error", "readonly database")
-    return isinstance(error, OperationalError) and any(words in str(error) for words in causes)
+class Refusal(NamedTuple):
+    status: int
+    message: str
+    headers: dict[str, str] | None = None
 
 
-def disk_full_message() -> str:
-    return gettext(
-        "The server's disk is full or cannot be written, so this was not saved. Try again once "
-        "there is room."
-    )
-
-
-def is_database_busy(error: BaseException) -> bool:
-    causes = ("database is locked", "deadlock detected", "lock timeout")
-    return isinstance(error, OperationalError) and any(words in str(error) for words in causes)
-
-
-def busy_message() -> str:
-    return gettext("The server is busy, so this was not saved. Try again in a moment.")
-
-
-def too_large_message() -> str:
-    limit = (settings.DATA_UPLOAD_MAX_MEMORY_SIZE or 0) / 1024**2
-    return gettext("This is too much text for one request. The limit is %(limit).1f MB.") % {
-        "limit": limit
-    }
+def refusal_for(error: BaseException) -> Refusal | None:
+    """The answer to an error that is no fault of the code, for a page, the API or a job."""
+    database_says = str(error) if isinstance(error, OperationalError) else ""
+    if isinstance(error, InputError | ValidationError):
+        return Refusal(409 if isinstance(error, ConflictError) else 400, explain(error))
+    if isinstance(error, RequestDataTooBig):
+        text = gettext("This is too much text for one request. The limit is %(limit).1f MB.")
+        return Refusal(413, text % {"limit": (settings.DATA_UPLOAD_MAX_MEMORY_SIZE or 0) / 1024**2})
+    if _BUSY.search(database_says):
+        text = gettext("The server is busy, so this was not saved. Try again in a moment.")
+        return Refusal(503, text, {"Retry-After": "2"})
+    if _DISK_FAULT.search(database_says) or getattr(error, "errno", None) in _DISK_ERRNOS:
+        text = gettext(
+            "The server's disk is full or cannot be written, so this was not saved. Try again once "
+            "there is room."
+        )
+        return Refusal(507, text)
+    return None

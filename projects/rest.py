@@ -4,9 +4,10 @@ from typing import Any
 
 from django.utils.translation import gettext as _
 from drf_spectacular.extensions import OpenApiAuthenticationExtension
-from rest_framework import authentication, exceptions, pagination, parsers
+from rest_framework import authentication, exceptions, pagination, parsers, serializers
 
 from projects.accounts.tokens import find_token
+from projects.languages import validate_language
 from projects.models import Token, User
 
 
@@ -41,3 +42,16 @@ class Pages(pagination.PageNumberPagination):
     page_size = 100
     page_size_query_param = "page_size"
     max_page_size = 1000
+
+
+class TextsField(serializers.DictField):
+    """One text by language: `{"en": ..., "zh": ...}`."""
+
+    def __init__(self, *, max_length: int, **options: Any) -> None:
+        child = serializers.CharField(allow_blank=True, max_length=max_length)
+        super().__init__(child=child, validators=[_validate_languages], **options)
+
+
+def _validate_languages(texts: dict[str, str]) -> None:
+    for language in texts:
+        validate_language(language)

@@ -3,7 +3,6 @@ import secrets
 from collections.abc import Callable
 
 from django.contrib import messages
-from django.core.exceptions import RequestDataTooBig
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.template.loader import render_to_string
@@ -16,13 +15,9 @@ from ml.errors import InputError
 from projects.access import DeactivatedError
 from projects.accounts.throttle import WINDOW, TooManyAttemptsError
 from projects.errors import (
-    RETRY_SECONDS,
-    busy_message,
-    disk_full_message,
+    Refusal,
     explain,
-    is_database_busy,
-    is_disk_full,
-    too_large_message,
+    refusal_for,
 )
 from projects.logs import log_context
 from projects.versions import ConflictError
@@ -69,26 +64,23 @@ class ExplainErrors(MiddlewareMixin):
         back = back if url_has_allowed_host_and_scheme(back, request.get_host()) else ""
         if isinstance(error, ConflictError):
             return _conflict(request, error, back or request.path)
-        if isinstance(error, InputError):
-            if request.method == "POST" and back:
-                messages.error(request, explain(error))
-                return redirect(back)
-            return refusal(request, 400, explain(error))
+        if isinstance(error, InputError) and request.method == "POST" and back:
+            messages.error(request, explain(error))
+            return redirect(back)
         if isinstance(error, DeactivatedError):
-            return refusal(request, 404, str(error))
-        if is_database_busy(error):
-            return _busy(request)
+            return _refusal_page(request, Refusal(404, str(error)))
         if isinstance(error, TooManyAttemptsError):
-            response = refusal(request, 429, _("Too many attempts. Try again in 15 minutes."))
-            response["Retry-After"] = WINDOW.seconds
-            return response
-        if is_disk_full(error):
-            return refusal(request, 507, disk_full_message())
-        return None
+            reason = _("Too many attempts. Try again in 15 minutes.")
+            return _refusal_page(
+                request, Refusal(429, reason, {"Retry-After": str(WINDOW.seconds)})
+            )
+        refusal = refusal_for(error)
+        return refusal and _refusal_page(request, refusal)
 
 
-def refusal(request: HttpRequest, status: int, reason: str) -> HttpResponse:
-    return render(request, "refusal.html", {"reason": reason}, status=status)
+def _refusal_page(request: HttpRequest | None, refusal: Refusal) -> HttpResponse:
+    page = render_to_string("refusal.html", {"reason": refusal.message}, request)
+    return HttpResponse(page, status=refusal.status, headers=refusal.headers)
 
 
 def _conflict(request: HttpRequest, error: ConflictError, back: str) -> HttpResponse:
@@ -102,16 +94,7 @@ def _conflict(request: HttpRequest, error: ConflictError, back: str) -> HttpResp
     return render(request, "conflict.html", context, status=409)
 
 
-def _busy(request: HttpRequest) -> HttpResponse:
-    """Reloading this page sends its form again."""
-    response = refusal(request, 503, busy_message())
-    response["Retry-After"] = RETRY_SECONDS
-    return response
-
-
 def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
     """Django's handler for what it refuses before any view runs."""
-    if isinstance(exception, RequestDataTooBig):
-        page = render_to_string("refusal.html", {"reason": too_large_message()})
-        return HttpResponse(page, status=413)
-    return defaults.bad_request(request, exception)
+    refusal = refusal_for(exception)
+    return _refusal_page(None, refusal) if refusal else defaults.bad_request(request, exception)

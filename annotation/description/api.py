@@ -5,7 +5,6 @@ from drf_spectacular.utils import extend_schema
 from rest_framework import generics
 from rest_framework.request import Request
 from rest_framework.response import Response
-from rest_framework.serializers import Serializer
 
 from annotation.description import serializers
 from annotation.description.jobs import SUGGEST
@@ -13,15 +12,9 @@ from annotation.description.merges import merge_tags, undo_merges
 from annotation.description.selection import select
 from annotation.description.suggestions import dismiss_suggestions, open_suggestions
 from annotation.description.tags import clips_tagged
-from annotation.models.tags import TagMerge, TagSuggestion
+from annotation.models import TagMerge, TagSuggestion
 from projects.api import ProjectAPIView
 from projects.jobs.api import JobSerializer
-
-
-def _read(kind: type[Serializer], data: Any) -> dict[str, Any]:
-    serializer = kind(data=data)
-    serializer.is_valid(raise_exception=True)
-    return dict(serializer.validated_data)
 
 
 class Statistics(ProjectAPIView):
@@ -30,7 +23,7 @@ class Statistics(ProjectAPIView):
     @extend_schema(parameters=[serializers.StatisticsQuerySerializer])
     def get(self, request: Request, **kwargs: Any) -> Response:
         """The same object as `earmark stats --json` prints."""
-        query = _read(serializers.StatisticsQuerySerializer, request.query_params)
+        query = self.validated(serializers.StatisticsQuerySerializer, request.query_params)
         return Response(select(self.actor.project, **query).describe().as_json())
 
 
@@ -41,7 +34,7 @@ class TaggedClips(ProjectAPIView):
     )
     def get(self, request: Request, **kwargs: Any) -> Response:
         """The clips whose answers name a tag, or anything that is merged with it."""
-        query = _read(serializers.TaggedQuerySerializer, request.query_params)
+        query = self.validated(serializers.TaggedQuerySerializer, request.query_params)
         question, tag = query.pop("question"), query.pop("tag")
         selection = select(self.actor.project, **query)
         tagger = selection.tagger(question)
@@ -55,18 +48,15 @@ class TaggedClips(ProjectAPIView):
 
 
 class MergeView(ProjectAPIView):
-    queryset = TagMerge.objects.none()
+    queryset = TagMerge.objects.all()
     serializer_class = serializers.TagMergeSerializer
-
-    def get_queryset(self) -> QuerySet[TagMerge]:
-        return self.actor.project.tag_merges.all()
 
 
 class Merges(MergeView, generics.ListAPIView):
     @extend_schema(request=serializers.MergingSerializer, responses={204: None})
     def post(self, request: Request, **kwargs: Any) -> Response:
         """Counts `tags` as `into` from now on. This is also how a suggestion is accepted."""
-        body = _read(serializers.MergingSerializer, request.data)
+        body = self.validated(serializers.MergingSerializer)
         merge_tags(actor=self.actor, **{"language": self.actor.project.language, **body})
         return Response(status=204)
 
@@ -90,7 +80,7 @@ class Suggestions(SuggestionView, generics.ListAPIView):
     @extend_schema(request=serializers.SuggestingSerializer, responses={202: JobSerializer})
     def post(self, request: Request, **kwargs: Any) -> Response:
         """Starts a job that looks for tags that mean the same."""
-        body = _read(serializers.SuggestingSerializer, request.data)
+        body = self.validated(serializers.SuggestingSerializer)
         language = select(self.actor.project, **body).language
         job = SUGGEST.start(self.actor, subject=language, language=language)
         return Response(JobSerializer(job).data, status=202)

@@ -12,7 +12,7 @@ from django.utils.translation import gettext_noop
 
 from annotation.description.tags import Merges
 from annotation.formats import read_table
-from annotation.models.tags import TagMerge
+from annotation.models import TagMerge
 from ml.errors import InputError
 from ml.tags import MAX_LENGTH, read_tag
 from projects.audit import audit

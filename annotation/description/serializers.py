@@ -1,6 +1,6 @@
 from rest_framework import serializers
 
-from annotation.models.tags import TagMerge, TagSuggestion
+from annotation.models import TagMerge, TagSuggestion
 from ml.tokens import TOKENIZERS
 
 

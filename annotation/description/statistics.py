@@ -7,6 +7,7 @@ from typing import Any
 
 from annotation.corpus import ClipRecord, Corpus
 from annotation.description.tags import Merges, TagCount, Tagger
+from ml.splits import training_split
 from ml.tokens import Tokenizer
 
 
@@ -167,8 +168,7 @@ def describe(
             for question, answer in caption.answers.items():
                 answers[question][answer] += 1
     splits = _largest_first(by_split)
-    # Clotho calls its training set "development", so without a "train" the largest split stands in.
-    training = "train" if "train" in splits else next(iter(splits), "")
+    training = training_split(splits) or next(iter(splits), "")
     return Description(
         language=language,
         tokenizer=tokenizer,

@@ -4,7 +4,7 @@ from django.db import transaction
 
 from annotation.description.likeness import find_alike
 from annotation.description.selection import select
-from annotation.models.tags import TagSuggestion
+from annotation.models import TagSuggestion
 from ml.progress import Progress
 from projects.models import Job
 

@@ -7,7 +7,7 @@ from django.db.models import Exists, OuterRef, QuerySet
 from django.utils.translation import gettext_noop
 
 from annotation.description.merges import merge_tags
-from annotation.models.tags import TagMerge, TagSuggestion
+from annotation.models import TagMerge, TagSuggestion
 from ml.errors import InputError
 from projects.audit import audit
 from projects.models import Member, Project, Role

@@ -8,7 +8,7 @@ from django.utils.translation import gettext_noop
 
 from annotation.exporting.jobs import EXPORT
 from annotation.exporting.writing import Dataset
-from annotation.models.exports import Export
+from annotation.models import Export
 from annotation.sources import find_snapshot
 from projects.audit import audit
 from projects.models import Member, Role

@@ -1,9 +1,7 @@
 from typing import Any
 
-from django.db.models import QuerySet
 from django.http import Http404
 from django.http.response import HttpResponseBase
-from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema
 from rest_framework import generics, serializers
 from rest_framework.request import Request
@@ -11,9 +9,9 @@ from rest_framework.request import Request
 from annotation.exporting import actions
 from annotation.exporting.removing import delete_export
 from annotation.formats.writers import AUDIOFOLDER, LAYOUTS
-from annotation.models.exports import Export
+from annotation.models import Export
 from annotation.privacy import check_may_leave
-from projects.api import ProjectAPIView
+from projects.api import ProjectAPIView, returns_file
 from projects.downloads import download, stored_download
 from projects.jobs.api import JobSerializer
 
@@ -35,11 +33,8 @@ class ExportSerializer(ChoicesSerializer):
 
 
 class ExportView(ProjectAPIView):
-    queryset = Export.objects.none()
+    queryset = Export.objects.select_related("job")
     serializer_class = ExportSerializer
-
-    def get_queryset(self) -> QuerySet[Export]:
-        return self.actor.project.exports.select_related("job")
 
 
 class Exports(ExportView, generics.ListCreateAPIView):
@@ -57,7 +52,7 @@ class ExportDetail(ExportView, generics.RetrieveDestroyAPIView):
 
 
 class ExportDownload(ExportView):
-    @extend_schema(responses={(200, "application/zip"): OpenApiTypes.BINARY})
+    @returns_file("application/zip")
     def get(self, request: Request, **kwargs: Any) -> HttpResponseBase:
         export = self.get_object()
         if export.size is None:
@@ -67,10 +62,9 @@ class ExportDownload(ExportView):
 
 
 class ExportCaptions(ExportView):
-    @extend_schema(parameters=[ChoicesSerializer], responses={(200, "*/*"): OpenApiTypes.BINARY})
+    @extend_schema(parameters=[ChoicesSerializer], responses={(200, "*/*"): bytes})
     def get(self, request: Request, **kwargs: Any) -> HttpResponseBase:
         """The label file alone, at once."""
-        choices = ChoicesSerializer(data=request.query_params)
-        choices.is_valid(raise_exception=True)
-        dataset = actions.open_dataset(actor=self.actor, **choices.validated_data)
+        choices = self.validated(ChoicesSerializer, request.query_params)
+        dataset = actions.open_dataset(actor=self.actor, **choices)
         return download(dataset.file_name, dataset.open_one_file())

@@ -1,4 +1,4 @@
-from annotation.models.exports import Export
+from annotation.models import Export
 from projects.deletion import delete
 from projects.jobs.kinds import cancel_job
 from projects.models import Member

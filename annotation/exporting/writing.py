@@ -16,7 +16,7 @@ from annotation.formats.bundles import Create, split_files, write_bundle
 from annotation.formats.card import About, dataset_card
 from annotation.formats.names import has_media_suffix
 from annotation.formats.writers import LAYOUTS
-from annotation.models.exports import Export
+from annotation.models import Export
 from annotation.questions import question_labels
 from annotation.sources import find_snapshot, generated_captions, read_corpus
 from ml.errors import InputError

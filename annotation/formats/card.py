@@ -2,17 +2,16 @@
 
 import hashlib
 import json
-import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import yaml
 
 from annotation.corpus import Corpus
 from annotation.description.statistics import Totals
+from ml.tables import escape_markdown, markdown_table
 
-_MARKUP = re.compile(r"([\\`*_\[\]<>|#$&!~])")
 _LICENCES_SHOWN = 20
 _ORIGINS = {
     "rater": "written by raters in Earmark",
@@ -61,9 +60,9 @@ def dataset_card(corpus: Corpus, about: About, *, layout: str, with_audio: bool)
         digests.append(f"Snapshot: `{about.snapshot_digest}`")
     blocks = [
         f"---\n{yaml.safe_dump(front, allow_unicode=True, sort_keys=False)}---",
-        f"# {_plain(about.title)}",
+        f"# {escape_markdown(about.title)}",
         f"{captions:,} captions for {len(corpus.clips):,} clips, of which {recordings:,} come with "
-        f"their audio. Layout: {layout}. Version: {_plain(about.version)}.",
+        f"their audio. Layout: {layout}. Version: {escape_markdown(about.version)}.",
         "## Method",
         *_method(counts, about),
         "## Statistics",
@@ -101,7 +100,7 @@ def _languages(corpus: Corpus) -> dict[str, list[str]]:
 def _method(counts: _Counts, about: About) -> list[str]:
     origins = counts.origins
     rows = [(_ORIGINS.get(origin, origin), f"{count:,}") for origin, count in origins.most_common()]
-    blocks = [_table(["Origin", "Captions"], rows)]
+    blocks = [markdown_table(["Origin", "Captions"], rows)]
     if origins["rater"]:
         blocks.append(
             f"The project asked for {about.raters_per_clip} different raters for each clip. They "
@@ -110,7 +109,7 @@ def _method(counts: _Counts, about: About) -> list[str]:
             "Raters who worked in Earmark appear under pseudonyms."
         )
     if origins["rater"] or counts.has_answers:
-        blocks.append(_table(["Answer", "Question"], about.questions.items()))
+        blocks.append(markdown_table(["Answer", "Question"], about.questions.items()))
     return blocks
 
 
@@ -124,7 +123,7 @@ def _statistics(counts: _Counts) -> str:
             lengths = f"{part.mean_tokens:.2f} ({part.min_tokens} to {part.max_tokens})"
             rows.append([language, split or "all", hours, *(f"{n:,}" for n in sizes), lengths])
     header = ["Language", "Split", "Hours", "Captioned clips", "Captions", "Vocabulary"]
-    return _table([*header, "Words in a caption"], rows)
+    return markdown_table([*header, "Words in a caption"], rows)
 
 
 def _licences(counts: _Counts) -> list[str]:
@@ -133,16 +132,7 @@ def _licences(counts: _Counts) -> list[str]:
     if rest := sum(count for _, count in commonest[_LICENCES_SHOWN:]):
         rows.append(("Others", f"{rest:,}"))
     return [
-        _table(["Licence of the recording", "Clips"], rows),
+        markdown_table(["Licence of the recording", "Clips"], rows),
         "A folder or zip export lists each clip's source, author and licence in `clips.csv`. "
         "The terms for the captions are for the dataset's publisher to state.",
     ]
-
-
-def _table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
-    lines = [header, ["---"] * len(header), *([_plain(cell) for cell in row] for row in rows)]
-    return "\n".join(f"| {' | '.join(line)} |" for line in lines)
-
-
-def _plain(text: str) -> str:
-    return _MARKUP.sub(r"\\\1", " ".join(text.split()))

@@ -9,7 +9,7 @@ from itertools import islice
 from annotation.formats.grids import HEADER_SEARCH_ROWS, Grid, IsHeading, below_header, find_header
 from annotation.formats.names import has_media_suffix
 from ml.errors import InputError
-from projects.spreadsheets import unescape_cell
+from ml.spreadsheets import unescape_cell
 
 SEPARATORS = ",\t;|，"
 _SAMPLE = 1_000_000

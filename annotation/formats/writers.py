@@ -16,7 +16,7 @@ from annotation.formats.columns import CLIP_ROLES, PAPER_QUESTIONS
 from ml.batches import batched
 from ml.errors import InputError
 from ml.phrases import phrase
-from projects.spreadsheets import DCASE_ENCODING, ENCODING, write_csv
+from ml.spreadsheets import DCASE_ENCODING, ENCODING, write_csv
 
 EXCEL_ROWS = 1_048_575
 DCASE_REFERENCES = 5

@@ -13,7 +13,7 @@ from annotation.formats.values import usual_code
 from annotation.importing.jobs import IMPORT, PREVIEW, UNDO
 from annotation.importing.sources import check_size, safe_parts
 from annotation.importing.undoing import check_undoable
-from annotation.models.imports import Import
+from annotation.models import Import
 from ml.errors import InputError
 from projects.deletion import delete
 from projects.files import store

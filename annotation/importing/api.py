@@ -1,18 +1,16 @@
 from typing import Any
 
-from django.db.models import QuerySet
 from django.http import Http404
 from django.http.response import HttpResponseBase
-from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema
 from rest_framework import generics, parsers, serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from annotation.importing import actions
-from annotation.models.imports import Import
+from annotation.models import Import
 from ml.errors import InputError
-from projects.api import ProjectAPIView
+from projects.api import ProjectAPIView, returns_file
 from projects.downloads import stored_download
 from projects.jobs.api import JobSerializer
 
@@ -41,11 +39,8 @@ class FilesSerializer(serializers.Serializer):
 
 
 class ImportView(ProjectAPIView):
-    queryset = Import.objects.none()
+    queryset = Import.objects.select_related("job")
     serializer_class: Any = ImportSerializer
-
-    def get_queryset(self) -> QuerySet[Import]:
-        return self.actor.project.imports.select_related("job")
 
 
 class Imports(ImportView, generics.ListCreateAPIView):
@@ -107,7 +102,7 @@ class ImportUndo(ImportView):
 
 
 class ImportReport(ImportView):
-    @extend_schema(responses={(200, "text/csv"): OpenApiTypes.BINARY})
+    @returns_file("text/csv")
     def get(self, request: Request, **kwargs: Any) -> HttpResponseBase:
         """What became of every row and file."""
         batch = self.get_object()

@@ -6,9 +6,7 @@ from collections.abc import Mapping, Sequence
 from annotation.formats import Label
 from annotation.importing.changes import Captions, Change
 from annotation.importing.report import Outcome, Place, Report
-from annotation.models import Caption
-from annotation.models.captions import Revision
-from annotation.models.imports import Import, ImportedClip
+from annotation.models import Caption, Import, ImportedClip, Revision
 from projects.bulk import insert_rows, update_rows
 from projects.models import Clip
 

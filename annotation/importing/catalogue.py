@@ -11,7 +11,7 @@ from annotation.formats import NameIndex
 from annotation.formats.names import folders_differ, stem_of
 from annotation.formats.parts import Part, PartIndex
 from annotation.importing.sources import Source
-from annotation.models.imports import ImportedClip
+from annotation.models import ImportedClip
 from projects.models import Project
 
 

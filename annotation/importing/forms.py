@@ -8,7 +8,7 @@ from django.utils.translation import gettext_lazy as _
 from annotation.formats.columns import ANSWER
 from annotation.importing.actions import LONGEST_CUT, SHORTEST_CUT
 from annotation.importing.sources import USUAL_CUT
-from annotation.models.imports import Import
+from annotation.models import Import
 from projects.languages import language_choices, localized
 
 # A browser may send a thousand fields.

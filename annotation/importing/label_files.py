@@ -18,8 +18,7 @@ from annotation.importing.catalogue import Catalogue, endings
 from annotation.importing.hints import language_hint, split_hints
 from annotation.importing.report import Outcome, Place, Report
 from annotation.importing.sources import Source
-from annotation.models import Caption
-from annotation.models.imports import Import
+from annotation.models import Caption, Import
 from ml.errors import InputError
 from ml.progress import Progress
 from ml.tokens import is_han

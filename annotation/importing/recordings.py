@@ -18,7 +18,7 @@ from annotation.importing.cutting import inherited, length_warning, state_of_pie
 from annotation.importing.report import Outcome, Place
 from annotation.importing.sources import USUAL_CUT, Source
 from annotation.importing.storing import Store
-from annotation.models.imports import Import
+from annotation.models import Import
 from ml.audio import open_media, promised_duration, sound_track
 from ml.errors import InputError
 from ml.progress import Progress

@@ -8,8 +8,8 @@ from django.db.models import TextChoices
 from django.utils.translation import gettext_lazy as _
 
 from ml.errors import InputError
+from ml.spreadsheets import write_csv
 from projects.errors import explain
-from projects.spreadsheets import write_csv
 
 SUMMARY_FORMAT = 1
 EXAMPLES = 50

@@ -17,7 +17,7 @@ from annotation.importing.report import Outcome, Place, Report
 from annotation.importing.segmenting import segmenting_pool, words_of
 from annotation.importing.sources import Source, check_size
 from annotation.importing.storing import Store
-from annotation.models.imports import Import
+from annotation.models import Import
 from annotation.supervision.assessing import assess_clips
 from ml.errors import InputError
 from ml.progress import Progress

@@ -15,7 +15,7 @@ from django.utils.translation import gettext as _
 from annotation.importing.captions import CaptionMerger
 from annotation.importing.changes import Change
 from annotation.importing.report import Outcome, Report
-from annotation.models.imports import Import, ImportedClip
+from annotation.models import Import, ImportedClip
 from annotation.privacy import spread_privacy
 from annotation.slots import recount_slots
 from projects.bulk import insert_rows, update_rows

@@ -12,8 +12,7 @@ from django.db import transaction
 from django.db.models import Exists, ForeignObjectRel, Model, OuterRef, Q, QuerySet
 
 from annotation.importing.storing import MEDIA_FIELDS
-from annotation.models import Assignment, Caption, Revision
-from annotation.models.imports import Import, ImportedClip
+from annotation.models import Assignment, Caption, Import, ImportedClip, Revision
 from annotation.slots import recount_slots
 from annotation.supervision.assessing import assess_clips
 from ml.errors import InputError

@@ -10,7 +10,7 @@ from annotation.importing.forms import OptionsForm
 from annotation.importing.report import Outcome
 from annotation.importing.sources import MAX_FILE_BYTES
 from annotation.importing.undoing import check_undoable
-from annotation.models.imports import Import, ImportedClip
+from annotation.models import Import, ImportedClip
 from ml.errors import InputError
 from projects.access import for_admins
 from projects.downloads import stored_download

@@ -13,13 +13,13 @@ from annotation.importing.report import Report
 from annotation.importing.running import run_import
 from annotation.importing.sources import Source, local_sources
 from annotation.importing.undoing import take_back
-from annotation.models.imports import Import
+from annotation.models import Import
 from ml.errors import InputError
 from ml.progress import Progress, silently
+from ml.spreadsheets import ENCODING
 from projects.audit import audit
 from projects.files import local_copy, remove_folder, store
 from projects.models import Job, Member
-from projects.spreadsheets import ENCODING
 
 
 def import_paths(

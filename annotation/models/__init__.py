@@ -1,10 +1,17 @@
-from annotation.models import exports, imports, raters, reviews, tags, translations
 from annotation.models.assignments import Annotation, Assignment, Flag
 from annotation.models.captions import Caption, Revision
+from annotation.models.exports import Export
+from annotation.models.imports import Import, ImportedClip, Upload
 from annotation.models.questions import Question, QuestionSet
-from annotation.models.rules import RatingRules
+from annotation.models.raters import CrowdLink, Participant, Rater
+from annotation.models.reviews import Assessment, RaterWord, Review
+from annotation.models.rules import Example, RatingRules
+from annotation.models.tags import TagMerge, TagSuggestion
+from annotation.models.translations import TranslatedSentence, Translation
 
 __all__ = [
-    "Annotation", "Assignment", "Caption", "Flag", "Question", "QuestionSet", "RatingRules",
-    "Revision", "exports", "imports", "raters", "reviews", "tags", "translations",
+    "Annotation", "Assessment", "Assignment", "Caption", "CrowdLink", "Example", "Export", "Flag",
+    "Import", "ImportedClip", "Participant", "Question", "QuestionSet", "Rater", "RaterWord",
+    "RatingRules", "Review", "Revision", "TagMerge", "TagSuggestion", "TranslatedSentence",
+    "Translation", "Upload",
 ]  # fmt: skip

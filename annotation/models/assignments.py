@@ -1,3 +1,5 @@
+from typing import Self
+
 from django.db import models
 from django.db.models import Q
 from django.utils import timezone
@@ -5,9 +7,25 @@ from django.utils.translation import gettext_lazy as _
 
 from annotation.models.captions import Caption
 from projects.models import Clip, Member
+from projects.models.slots import SlotHolder
 
 
-class Assignment(models.Model):
+class AssignmentQuerySet(models.QuerySet["Assignment"]):
+    def held(self) -> Self:
+        return self.filter(state__in=Assignment.HELD)
+
+    def done(self) -> Self:
+        """Those that were submitted, without practice."""
+        return self.filter(state=Assignment.State.SUBMITTED, is_practice=False)
+
+    def not_expired(self) -> Self:
+        return self.exclude(state=Assignment.State.EXPIRED)
+
+    def audible(self) -> Self:
+        return self.exclude(clip__state=Clip.State.PRIVATE)
+
+
+class Assignment(SlotHolder):
     """A clip handed to a rater. While `slot` is set, it is one of the clip's asked-for raters."""
 
     class State(models.TextChoices):
@@ -18,15 +36,17 @@ class Assignment(models.Model):
         EXPIRED = "expired", _("Expired")  # The same rater may be offered the clip again.
 
     HELD = (State.AHEAD, State.OPEN)
+    clip_field = "clip"
 
     clip = models.ForeignKey(Clip, models.CASCADE, related_name="assignments")
     member = models.ForeignKey(Member, models.RESTRICT, related_name="assignments")
-    slot = models.PositiveSmallIntegerField(null=True)
     state = models.CharField(max_length=16, choices=State, default=State.OPEN)
     is_practice = models.BooleanField(default=False)
     created_at = models.DateTimeField(auto_now_add=True)
     opened_at = models.DateTimeField(default=timezone.now)
     expires_at = models.DateTimeField()
+
+    objects = AssignmentQuerySet.as_manager()
 
     class Meta:
         constraints = [

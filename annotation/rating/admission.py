@@ -4,14 +4,12 @@ from django.core.exceptions import PermissionDenied
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from annotation.models.raters import Rater
+from annotation.models import Rater
 from projects.models import Member, Role
-from projects.rows import row_where
 
 
 def rater_of(member: Member) -> Rater:
-    found = row_where(Rater, "member_id = %s", member.pk)
-    rater = found or Rater.objects.get_or_create(member=member)[0]
+    rater = Rater.objects.get_or_create(member=member)[0]
     rater.member = member  # With its project and rules, which are loaded already.
     return rater
 

@@ -3,7 +3,6 @@
 from typing import Any
 
 from django.db.models import QuerySet
-from django.http import Http404
 from django.shortcuts import get_object_or_404
 from drf_spectacular.utils import OpenApiResponse, extend_schema
 from rest_framework import generics
@@ -11,12 +10,12 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from annotation.models import Annotation, Assignment
-from annotation.rating import queries, serializers
+from annotation.rating import serializers
 from annotation.rating.admission import give_consent, needs_consent
 from annotation.rating.assigning import assignment_ahead, next_assignment, skip_assignment
 from annotation.rating.crowd import note_activity
 from annotation.rating.flags import flag_clip
-from annotation.rating.standing import own_assignments, standing_of
+from annotation.rating.standing import standing_of
 from annotation.rating.submitting import submit_annotation
 from projects.api import ProjectAPIView
 from projects.models import Role
@@ -30,16 +29,8 @@ class RaterView(ProjectAPIView):
     queryset = Assignment.objects.none()
     serializer_class: type = serializers.WorkSerializer
 
-    def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
-        super().initial(request, *args, **kwargs)
-        queries.load_rules(self.actor.project)
-
     def assignment(self) -> Assignment:
-        assignment = queries.own_assignment(self.actor, self.kwargs["pk"])
-        if assignment is None:
-            raise Http404
-        assignment.member = self.actor
-        return assignment
+        return get_object_or_404(self.actor.assignments, pk=self.kwargs["pk"])
 
     def open_assignment(self) -> Assignment | None:
         assignment = next_assignment(actor=self.actor)
@@ -52,7 +43,7 @@ class Assignments(RaterView, generics.ListAPIView):
 
     def get_queryset(self) -> QuerySet[Assignment]:
         return (
-            own_assignments(self.actor)
+            self.actor.assignments.audible()
             .filter(annotation__isnull=False)
             .select_related("clip", "annotation__caption__asked")
             .prefetch_related("annotation__caption__reviews", "annotation__caption__revisions")
@@ -84,7 +75,7 @@ class AssignmentDetail(RaterView, generics.RetrieveAPIView):
     """One of the rater's assignments, with their annotation if they have submitted one."""
 
     def get_queryset(self) -> QuerySet[Assignment]:
-        return own_assignments(self.actor).select_related("clip", "annotation__caption")
+        return self.actor.assignments.audible().select_related("clip", "annotation__caption")
 
 
 class AssignmentAnnotation(RaterView):

@@ -3,23 +3,19 @@
 Each transaction here locks one rater and then one clip at most, so none can deadlock another.
 """
 
-from datetime import timedelta
-
 from django.db import transaction
 from django.db.models import Exists, OuterRef, QuerySet
 from django.utils import timezone
 
-from annotation.models import Assignment
-from annotation.models.raters import Rater
-from annotation.rating import queries
+from annotation.models import Assignment, Rater
 from annotation.rating.admission import is_on_trial, rater_of, require_consent
-from annotation.slots import lock_clip, release_slot, take_slot
+from annotation.slots import lock_clip, release_slot
 from projects.models import Clip, Member, Role
+from projects.models.clips import ClipQuerySet
+from projects.models.slots import lease_end
 
 State = Assignment.State
 Qualification = Rater.Qualification
-
-LEASE = timedelta(minutes=30)
 
 
 class _TryAgainError(Exception):
@@ -48,16 +44,16 @@ def skip_assignment(*, actor: Member, assignment: Assignment) -> None:
 
 def find_open_clip(rater: Rater) -> Clip | None:
     """Without the cursor, a search would step over all that this rater has done before others."""
-    member = rater.member
-    return queries.open_clip_after(member, rater.cursor) or queries.open_clip_after(member, 0)
+    clips = _new_to(rater.member).with_open_slot()
+    return clips.filter(pk__gt=rater.cursor).first() or clips.first()
 
 
 def _hold(actor: Member, state: str) -> Assignment | None:
     actor.require(Role.RATER)
     require_consent(actor)
-    if state == State.OPEN and queries.is_any_overdue():
-        held = Assignment.objects.filter(state__in=Assignment.HELD).exclude(member=actor)
-        _give_up(held.filter(expires_at__lt=timezone.now()), State.EXPIRED)
+    if state == State.OPEN:
+        overdue = Assignment.objects.held().filter(expires_at__lt=timezone.now())
+        _give_up(overdue.exclude(member=actor), State.EXPIRED)
     while True:
         try:
             return _try_to_hold(actor, state)
@@ -67,13 +63,14 @@ def _hold(actor: Member, state: str) -> Assignment | None:
 
 def _try_to_hold(actor: Member, state: str) -> Assignment | None:
     with transaction.atomic():
-        rater = queries.locked_rater(actor)
+        rater = Rater.objects.select_for_update().get_or_create(member=actor)[0]
         rater.member = actor
-        held = queries.held_by(actor)
+        held = {assignment.state: assignment for assignment in actor.assignments.held()}
         assignment = held.get(state) or held.get(State.AHEAD)
         if assignment is None:
             return _hand_out(rater, state, already_held=len(held))
-        if (clip := queries.locked_clip(assignment.clip_id)) is None:
+        clip = Clip.objects.select_for_update(no_key=True).filter(pk=assignment.clip_id).first()
+        if clip is None:
             raise _TryAgainError
         assignment.clip = clip
         if _may_keep(rater, assignment):
@@ -93,11 +90,13 @@ def _may_keep(rater: Rater, assignment: Assignment) -> bool:
 
 
 def _renew(assignment: Assignment, state: str) -> Assignment:
-    before, now = assignment.state, timezone.now()
-    if before != state:
-        assignment.opened_at = now
-    assignment.state, assignment.expires_at = state, now + LEASE
-    if not queries.renew(assignment, if_still=before):
+    unchanged = Assignment.objects.filter(pk=assignment.pk, state=assignment.state)
+    if assignment.state != state:
+        assignment.state, assignment.opened_at = state, timezone.now()
+    assignment.expires_at = lease_end()
+    if not unchanged.update(
+        state=state, opened_at=assignment.opened_at, expires_at=assignment.expires_at
+    ):
         raise _TryAgainError
     return assignment
 
@@ -105,49 +104,46 @@ def _renew(assignment: Assignment, state: str) -> Assignment:
 def _hand_out(rater: Rater, state: str, *, already_held: int) -> Assignment | None:
     if is_on_trial(rater):
         return _hand_out_practice(rater, state)
-    if not _has_room(rater, already_held):
+    if not _has_room(rater, already_held) or (clip := find_open_clip(rater)) is None:
         return None
-    clip = find_open_clip(rater)
-    if clip is None:
-        return None
-    slot = take_slot(clip.pk)
-    if slot is None:
-        raise _TryAgainError
-    queries.move_cursor(rater, clip.pk)
-    return _assign(rater.member, clip, state, slot)
+    rater.cursor = clip.pk
+    rater.save(update_fields=["cursor"])
+    return _assign(rater.member, clip, state, is_practice=False)
 
 
 def _hand_out_practice(rater: Rater, state: str) -> Assignment | None:
     if rater.qualification == Qualification.FAILED:
         return None
-    clip = _new_to(rater.member).filter(state=Clip.State.PRACTICE).exclude(audio="").first()
+    clip = _new_to(rater.member).for_practice().first()
     if state == State.OPEN:
         rater.qualification = Qualification.PRACTISING if clip else Qualification.WAITING
         rater.save(update_fields=["qualification"])
-    if clip is None:
-        return None
+    return _assign(rater.member, clip, state, is_practice=True) if clip else None
+
+
+def _assign(member: Member, clip: Clip, state: str, *, is_practice: bool) -> Assignment:
     lock_clip(clip.pk)
-    return _assign(rater.member, clip, state, slot=None)
-
-
-def _assign(member: Member, clip: Clip, state: str, slot: int | None) -> Assignment:
-    now = timezone.now()
-    if queries.stored_assignment(member, clip.pk) is None:
-        assignment = Assignment(member=member)
-    elif (assignment := member.assignments.get(clip=clip)).state != State.EXPIRED:
+    earlier = member.assignments.filter(clip=clip).first()
+    if earlier and earlier.state != State.EXPIRED:
         raise _TryAgainError  # Its late submission has just come in.
-    assignment.clip, assignment.slot, assignment.is_practice = clip, slot, slot is None
-    assignment.state, assignment.opened_at, assignment.expires_at = state, now, now + LEASE
+    assignment = earlier or Assignment(member=member)
+    assignment.clip, assignment.is_practice = clip, is_practice
+    if not (is_practice or assignment.take_slot()):
+        raise _TryAgainError
+    assignment.state, assignment.opened_at = state, timezone.now()
+    assignment.expires_at = lease_end()
     assignment.save()
     return assignment
 
 
 def _has_room(rater: Rater, already_held: int = 0) -> bool:
-    return rater.quota is None or queries.clips_done(rater.member) + already_held < rater.quota
+    done = rater.member.assignments.done()
+    return rater.quota is None or done.count() + already_held < rater.quota
 
 
-def _new_to(member: Member) -> QuerySet[Clip]:
-    seen = member.assignments.filter(clip=OuterRef("pk")).exclude(state=State.EXPIRED)
+def _new_to(member: Member) -> ClipQuerySet:
+    """The clips that the member has not had, or has only let expire."""
+    seen = member.assignments.not_expired().filter(clip=OuterRef("pk"))
     return member.project.clips.filter(~Exists(seen))
 
 

@@ -6,7 +6,6 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from annotation.models import Annotation, Assignment
-from annotation.rating.queries import latest_words
 from annotation.rating.wording import is_in_other_script, visual_words
 from ml.errors import InputError
 from projects.languages import language_name
@@ -81,5 +80,5 @@ def explain_warning(warning: str, project: Project, text: str) -> str:
 
 
 def _keeps_repeating(assignment: Assignment, words: str) -> bool:
-    latest = latest_words(assignment.member, count=LATEST, except_clip=assignment.clip_id)
-    return latest.count(words) >= REPEATS
+    others = assignment.member.captions.exclude(clip=assignment.clip_id).order_by("-id")
+    return list(others.values_list("words", flat=True)[:LATEST]).count(words) >= REPEATS

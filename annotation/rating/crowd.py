@@ -1,23 +1,20 @@
 """Admits Prolific participants, and sends them back with their completion code."""
 
-from datetime import timedelta
 from urllib.parse import urlencode
 
 from django.db import transaction
 from django.urls import reverse
 from django.utils import timezone
 
-from annotation.models import Assignment
-from annotation.models.raters import CrowdLink, Participant, Rater
-from annotation.rating.queries import clips_done
+from annotation.models import Assignment, CrowdLink, Participant, Rater
 from ml.errors import InputError
 from projects.models import Member, Project, Role, User
 from projects.models.secrets import hash_secret, new_secret
+from projects.models.slots import LEASE
 from projects.people.members import create_user, enrol
 
 Outcome = Participant.Outcome
 
-GONE_AFTER = timedelta(minutes=30)  # As long as a clip is held for them.
 _DONE_AND_SKIPPED = (Assignment.State.SUBMITTED, Assignment.State.SKIPPED)
 COMPLETION_PAGE = "https://app.prolific.com/submissions/complete"
 # Prolific fills these in for each participant.
@@ -46,7 +43,7 @@ def admit(*, link: CrowdLink, prolific_id: str, study_id: str, session_id: str) 
             raise InputError("You have already taken part in this study.")
         return turn.member
 
-    has_clips = link.project.clips.filter(open_slots__gt=0).exists()
+    has_clips = link.project.clips.with_open_slot().exists()
     note_dropouts(link.project)
     taken = link.participants.filter(outcome__in=Participant.WITH_A_PLACE).count()
     if not (link.is_open and has_clips and taken < link.max_participants):
@@ -58,7 +55,7 @@ def admit(*, link: CrowdLink, prolific_id: str, study_id: str, session_id: str) 
     link.participants.create(
         member=member, prolific_id=prolific_id, study_id=study_id, session_id=session_id
     )
-    quota = clips_done(member) + link.batch_size
+    quota = member.assignments.done().count() + link.batch_size
     Rater.objects.update_or_create(member=member, defaults={"quota": quota})
     return member
 
@@ -88,7 +85,7 @@ def note_refusal(member: Member) -> None:
 def note_dropouts(project: Project) -> None:
     """Frees the places of those who have gone away. One who comes back can still finish."""
     working = Participant.objects.filter(link__project=project, outcome=Outcome.WORKING)
-    working.filter(active_at__lt=timezone.now() - GONE_AFTER).update(outcome=Outcome.DROPPED_OUT)
+    working.filter(active_at__lt=timezone.now() - LEASE).update(outcome=Outcome.DROPPED_OUT)
 
 
 def has_skipped_too_much(member: Member) -> bool:

@@ -5,8 +5,7 @@ from django.utils.translation import gettext as _
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
-from annotation.models import Annotation, Assignment, Caption, Flag, QuestionSet
-from annotation.models.reviews import Review
+from annotation.models import Annotation, Assignment, Caption, Flag, QuestionSet, Review
 from annotation.questions import current_questions
 from annotation.rating.checks import explain_warning
 from annotation.rating.submitting import REVIEWED

@@ -5,13 +5,11 @@ import statistics
 from collections import Counter, defaultdict
 from dataclasses import dataclass
 
-from django.db.models import QuerySet
+from django.db.models import Count, Q
 from django.utils.translation import gettext as _
 
-from annotation.models import Assignment, QuestionSet
-from annotation.models.raters import Rater
+from annotation.models import Assignment, Caption, QuestionSet, Rater
 from annotation.questions import current_questions
-from annotation.rating import queries
 from annotation.rating.admission import has_failed, is_on_trial, rater_of
 from annotation.rating.crowd import completion_url, earned_code, has_skipped_too_much
 from projects.models import Clip, Member
@@ -41,7 +39,8 @@ def standing_of(member: Member) -> Standing:
     rater = rater_of(member)
     is_practice = is_on_trial(rater)
     done, left = _practice_counts(rater) if is_practice else _counts(rater)
-    times = queries.latest_seconds(member, count=PACE_OVER)
+    latest = member.captions.exclude(annotation=None).order_by("-id")[:PACE_OVER]
+    times = latest.values_list("annotation__seconds", flat=True)
     pace = statistics.median(times) if times else None
     code = earned_code(member) if rater.quota is not None else ""
     return Standing(
@@ -49,18 +48,13 @@ def standing_of(member: Member) -> Standing:
         left=left,
         seconds_per_clip=pace,
         is_practice=is_practice,
-        sent_back=[] if has_failed(rater) else queries.sent_back(member),
+        sent_back=[] if has_failed(rater) else _sent_back(member),
         summary=_summary(done, left, pace),
         closing=_closing(rater, done, left, code),
         completion_code=code,
         completion_url=code and completion_url(code),
         questions=current_questions(member.project),
     )
-
-
-def own_assignments(member: Member) -> QuerySet[Assignment]:
-    """Those whose clips the member may still hear."""
-    return member.assignments.exclude(clip__state=Clip.State.PRIVATE)
 
 
 def earlier_answers(member: Member) -> dict[str, list[str]]:
@@ -76,9 +70,22 @@ def earlier_answers(member: Member) -> dict[str, list[str]]:
 
 
 def _counts(rater: Rater) -> tuple[int, int]:
-    done = queries.clips_done(rater.member)
-    left = queries.clips_left(rater.member, at_most=COUNT_UP_TO + 1)
+    """Clips done, and clips left: those that the rater holds, and new ones with an open slot."""
+    member = rater.member
+    done = member.assignments.done().count()
+    own = member.assignments.not_expired().aggregate(
+        had=Count("pk", Q(clip__open_slots__gt=0)),
+        held=Count("pk", Q(state__in=Assignment.HELD, clip__state=Clip.State.ACTIVE)),
+    )
+    offered = member.project.clips.with_open_slot()[: own["had"] + COUNT_UP_TO + 1].count()
+    left = min(offered - own["had"] + own["held"], COUNT_UP_TO + 1)
     return done, max(0, left if rater.quota is None else min(left, rater.quota - done))
+
+
+def _sent_back(member: Member) -> list[int]:
+    returned = member.captions.filter(state=Caption.State.RETURNED).order_by("id")
+    audible = returned.exclude(clip__state=Clip.State.PRIVATE)
+    return list(audible.values_list("annotation__assignment", flat=True))
 
 
 def _practice_counts(rater: Rater) -> tuple[int, int]:
@@ -89,7 +96,7 @@ def _practice_counts(rater: Rater) -> tuple[int, int]:
     over = rater.member.assignments.filter(
         state__in=[Assignment.State.SUBMITTED, Assignment.State.SKIPPED]
     )
-    clips = rater.member.project.clips.filter(state=Clip.State.PRACTICE).exclude(audio="")
+    clips = rater.member.project.clips.for_practice()
     return done, clips.exclude(pk__in=over.values("clip")).count()
 
 
@@ -115,7 +122,7 @@ def _closing(rater: Rater, done: int, left: int, code: str) -> str:
     if not is_on_trial(rater):
         if done or left:
             return _("Thank you. No clips are left for you now; any that are added will be here.")
-        if rater.member.project.clips.filter(state=Clip.State.ACTIVE).exclude(audio="").exists():
+        if rater.member.project.clips.offerable().exists():
             return _("Thank you. Every clip has been given to enough raters already.")
         return _("No clips are waiting for you yet. Come back when the admin has added some.")
     if rater.qualification == Rater.Qualification.FAILED:

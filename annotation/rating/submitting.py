@@ -10,10 +10,10 @@ from django.utils.translation import gettext as _
 
 from annotation.models import Annotation, Assignment, Caption, QuestionSet
 from annotation.questions import current_questions
-from annotation.rating import checks, queries
+from annotation.rating import checks
 from annotation.rating.admission import has_failed, rater_of, require_consent
 from annotation.rating.signals import annotation_stored
-from annotation.slots import lock_clip, take_slot
+from annotation.slots import lock_clip
 from ml.errors import InputError
 from ml.tokens import spaced_words
 from projects.models import Member, Project, Role
@@ -72,7 +72,7 @@ def submit_annotation(
 
     with transaction.atomic():
         lock_clip(assignment.clip_id)
-        stored = queries.stored_assignment(actor, assignment.clip_id)
+        stored = Assignment.objects.filter(pk=assignment.pk).values_list("state", "slot").first()
         if stored is None:
             raise InputError("This clip has been deleted.")
         assignment.state, assignment.slot = stored
@@ -115,10 +115,10 @@ def _store(
     assignment: Assignment, caption: Caption, warnings: list[str], seconds: float
 ) -> Annotation:
     if assignment.slot is None and not assignment.is_practice:  # It was skipped, or ran out.
-        assignment.slot = take_slot(assignment.clip_id)
+        assignment.take_slot()
     caption.state = _state_for(assignment)
     assignment.state = Assignment.State.SUBMITTED
-    queries.save_state_and_slot(assignment)
+    assignment.save(update_fields=["state", "slot"])
     caption.save()
     annotation = Annotation.objects.create(
         assignment=assignment,

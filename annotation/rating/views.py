@@ -3,12 +3,12 @@ from django.contrib import auth
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.utils.http import url_has_allowed_host_and_scheme
+from django.utils.translation import gettext
 from django.views.decorators.cache import never_cache
 
-from annotation.models import Flag
-from annotation.models.rules import Example
 from annotation.rating import checks, crowd
 from annotation.rating.admission import give_consent, needs_consent
+from annotation.rating.shell import render_shell
 from annotation.rating.standing import earlier_answers
 from ml.errors import InputError
 from projects.access import for_members
@@ -28,19 +28,16 @@ class ArrivalForm(forms.Form):
 @never_cache
 @for_members(Role.RATER)
 def rate(request: HttpRequest, actor: Member) -> HttpResponse:
-    if needs_consent(actor):
-        return redirect("rating:consent", actor.project.slug)
-    context = {
-        "rules": actor.project.rules,
-        "examples": Example.shown_in(actor.project),
-        "reasons": Flag.Reason.choices,
-        "earlier_answers": earlier_answers(actor),
-        # Ids alone would repeat when another installation is served at the same address.
-        "draft_owner": f"{actor.pk}-{actor.created_at.timestamp():.0f}",
-        "max_answer": checks.MAX_ANSWER_CHARACTERS,
-        "max_caption": checks.MAX_CAPTION_CHARACTERS,
-    }
-    return render(request, "rating/rate.html", context)
+    return render_shell(
+        request,
+        actor,
+        "rating/rate.html",
+        heading=gettext("Describe what you hear"),
+        rules=actor.project.rules,
+        earlier_answers=earlier_answers(actor),
+        max_answer=checks.MAX_ANSWER_CHARACTERS,
+        max_caption=checks.MAX_CAPTION_CHARACTERS,
+    )
 
 
 @never_cache

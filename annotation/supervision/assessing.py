@@ -4,21 +4,19 @@ A clip's assessments are always worked out afresh from its captions, never adjus
 twice or in another order changes nothing.
 """
 
-from collections import namedtuple
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 from operator import attrgetter
 from typing import Any
 
-from django.db import connection, transaction
+from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from annotation.models import Assignment, Caption
+from annotation.models import Assessment, Assignment, Caption, RaterWord
 from annotation.supervision.doubt import doubt, gist, haste, likeness
 from ml.tokens import spaced_words
 from projects.models import Clip, Member, Project
-from projects.rows import values_where
 from projects.write_lock import let_others_write
 
 BATCH = 500
@@ -27,20 +25,7 @@ _COLUMNS = (
     "id", "project_id", "clip_id", "member_id", "language", "origin", "state", "words",
     "clip__duration", "annotation__seconds", "annotation__warnings", "annotation__submitted_at",
 )  # fmt: skip
-_Row = namedtuple("_Row", _COLUMNS)  # type: ignore[misc]
-
-# Written out, since `bulk_create` spends over a millisecond of each submit composing them.
-_SAVE_ASSESSMENT = """
-    INSERT INTO annotation_assessment (caption_id, project_id, member_id, state, day, seconds,
-        word_count, likeness, is_hasty, doubt)
-    VALUES (%s, %s, %s, %s, %s, %s, %s, %s, %s, %s)
-    ON CONFLICT (caption_id) DO UPDATE SET state = excluded.state, day = excluded.day,
-        seconds = excluded.seconds, word_count = excluded.word_count, likeness = excluded.likeness,
-        is_hasty = excluded.is_hasty, doubt = excluded.doubt
-"""
-_ADD_WORD = """
-    INSERT INTO annotation_raterword (member_id, word) VALUES (%s, %s) ON CONFLICT DO NOTHING
-"""
+_FIGURES = ["state", "day", "seconds", "word_count", "likeness", "is_hasty", "doubt"]
 
 
 def assess_submission(caption: Caption) -> None:
@@ -54,13 +39,14 @@ def assess(clip_ids: Sequence[int]) -> None:
 
     Of two people who change one clip at once, the second then sees the first's work.
     """
-    if not clip_ids:
-        return
-    places = ", ".join(["%s"] * len(clip_ids))
-    condition = f"annotation_caption.clip_id IN ({places}) ORDER BY annotation_caption.clip_id"
-    captions = map(_Row._make, values_where(Caption, _COLUMNS, condition, *clip_ids))
-    by_clip = groupby(captions, attrgetter("clip_id"))
-    _execute(_SAVE_ASSESSMENT, [row for _, group in by_clip for row in _assessments(list(group))])
+    captions = Caption.objects.filter(clip__in=clip_ids).order_by("clip")
+    by_clip = groupby(captions.values_list(*_COLUMNS, named=True), attrgetter("clip_id"))
+    Assessment.objects.bulk_create(
+        [row for _, group in by_clip for row in _assessments(list(group))],
+        update_conflicts=True,
+        update_fields=_FIGURES,
+        unique_fields=["caption"],
+    )
 
 
 def assess_clips(clips: QuerySet[Clip]) -> None:
@@ -102,7 +88,7 @@ def _wordings_by(member: Member) -> Iterator[str]:
             yield caption.words
 
 
-def _assessments(captions: Sequence[Any]) -> Iterator[tuple[object, ...]]:
+def _assessments(captions: Sequence[Any]) -> Iterator[Assessment]:
     """From the `_COLUMNS` of all captions of one clip."""
     gists = {caption.id: gist(caption.words.split()) for caption in captions}
     witnesses = [
@@ -121,26 +107,22 @@ def _assessments(captions: Sequence[Any]) -> Iterator[tuple[object, ...]]:
         word_count = len(caption.words.split())
         alike = likeness(gists[caption.id], others)
         hasty = haste(caption.annotation__seconds, caption.clip__duration or 0, word_count)
-        yield (
-            caption.id,
-            caption.project_id,
-            caption.member_id,
-            caption.state,
-            timezone.localdate(caption.annotation__submitted_at),
-            max(0, round(caption.annotation__seconds)),
-            word_count,
-            alike,
-            hasty > 0,
-            doubt(hasty, alike, len(caption.annotation__warnings)),
+        yield Assessment(
+            caption_id=caption.id,
+            project_id=caption.project_id,
+            member_id=caption.member_id,
+            state=caption.state,
+            day=timezone.localdate(caption.annotation__submitted_at),
+            seconds=max(0, round(caption.annotation__seconds)),
+            word_count=word_count,
+            likeness=alike,
+            is_hasty=hasty > 0,
+            doubt=doubt(hasty, alike, len(caption.annotation__warnings)),
         )
 
 
 def _remember_words(member_id: Any, words: Iterable[str]) -> None:
     # In one order, or two submissions by one rater could each wait for a word of the other's.
     distinct = sorted({word[:LONGEST_WORD] for word in words})
-    _execute(_ADD_WORD, [(member_id, word) for word in distinct])
-
-
-def _execute(statement: str, rows: Sequence[Sequence[Any]]) -> None:
-    with connection.cursor() as cursor:
-        cursor.executemany(statement, rows)
+    rows = [RaterWord(member_id=member_id, word=word) for word in distinct]
+    RaterWord.objects.bulk_create(rows, ignore_conflicts=True)

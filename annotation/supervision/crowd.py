@@ -10,7 +10,7 @@ from django.utils.translation import gettext_noop
 from django.views.decorators.http import require_POST
 from rest_framework import serializers
 
-from annotation.models.raters import CrowdLink, Participant
+from annotation.models import CrowdLink, Participant
 from annotation.rating.crowd import PLACEHOLDERS, entry_path, note_dropouts
 from annotation.supervision.parameters import parsed
 from projects.access import for_admins

@@ -9,16 +9,14 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop
 from django.views.decorators.http import require_POST
 
-from annotation.models import Caption
-from annotation.models.raters import Rater
-from annotation.models.reviews import Assessment
+from annotation.models import Assessment, Caption, Rater
 from annotation.rating.admission import rater_of
 from annotation.supervision.briefing.rules import change_rules
 from annotation.supervision.review.queue import entries, with_fellows
 from ml.errors import InputError
 from projects.access import for_admins
 from projects.audit import audit
-from projects.models import Clip, Member, Role
+from projects.models import Member, Role
 from projects.paging import page_of
 
 Qualification = Rater.Qualification
@@ -55,7 +53,7 @@ def candidates(request: HttpRequest, actor: Member) -> HttpResponse:
     context = {
         "page": page,
         "rows": [(member, by_member.get(member.pk)) for member in page],
-        "clips": project.clips.filter(state=Clip.State.PRACTICE).exclude(audio="").count(),
+        "clips": project.clips.for_practice().count(),
     }
     return render(request, "supervision/qualification.html", context)
 

@@ -77,9 +77,8 @@ class Pairs(ProjectAPIView):
     @extend_schema(parameters=[PairQuerySerializer], responses=PairSerializer(many=True))
     def get(self, request: Request, language: str, **kwargs: Any) -> Response:
         """Each caption beside its translation into a language."""
-        query = PairQuerySerializer(data=request.query_params)
-        query.is_valid(raise_exception=True)
-        found = find_originals(self.actor.project, language, **query.validated_data)
+        query = self.validated(PairQuerySerializer, request.query_params)
+        found = find_originals(self.actor.project, language, **query)
         page = [pair_of(original) for original in self.paginate_queryset(found) or []]
         return self.get_paginated_response(PairSerializer(page, many=True).data)
 

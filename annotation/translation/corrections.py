@@ -5,8 +5,7 @@ from collections.abc import Mapping
 from django.db import transaction
 from django.utils.translation import gettext_noop
 
-from annotation.models import Caption
-from annotation.models.translations import Translation
+from annotation.models import Caption, Translation
 from annotation.translation.pairs import Pair, originals, pair_of
 from ml.errors import InputError
 from ml.tokens import spaced_words

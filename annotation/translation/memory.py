@@ -3,8 +3,7 @@
 import hashlib
 from collections.abc import Iterator, Mapping
 
-from annotation.models import Caption
-from annotation.models.translations import TranslatedSentence
+from annotation.models import Caption, TranslatedSentence
 from projects.models import Project
 
 

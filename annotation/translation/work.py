@@ -5,8 +5,7 @@ from collections.abc import Sequence
 from django.conf.locale import LANG_INFO
 from django.db import transaction
 
-from annotation.models import Caption
-from annotation.models.translations import Translation
+from annotation.models import Caption, Translation
 from annotation.translation.corrections import translated_caption
 from annotation.translation.jobs import TRANSLATE, already_under_way
 from annotation.translation.memory import Memory

@@ -2,7 +2,6 @@ from typing import Any
 
 from django.db.models import QuerySet
 from django.http import FileResponse
-from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework import generics, serializers
 from rest_framework.parsers import MultiPartParser
@@ -10,10 +9,10 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from captioning.inference.hearings import captions_file, delete_hearing, hearings_of, start_hearing
-from captioning.models.runs import Hearing
+from captioning.models import Hearing
 from ml.captioners.cues import MAX_WINDOW, MIN_WINDOW, SUBTITLES
 from ml.errors import InputError
-from projects.api import ProjectAPIView
+from projects.api import ProjectAPIView, returns_file
 from projects.jobs.api import JobSerializer
 
 
@@ -54,7 +53,7 @@ class Hearings(HearingView, generics.ListAPIView):
     @extend_schema(responses={202: HearingSerializer})
     def post(self, request: Request, **kwargs: Any) -> Response:
         """Starts captioning a recording with a run's model: whole, or every `window` seconds."""
-        given = dict(self.validated())
+        given = self.validated()
         run = self.actor.project.runs.filter(pk=given["run"]).first()
         if run is None:
             raise InputError("There is no run %(number)s.", number=given["run"])
@@ -71,10 +70,8 @@ class HearingDetail(HearingView, generics.RetrieveDestroyAPIView):
 
 
 class HearingFile(HearingView):
-    @extend_schema(
-        parameters=[OpenApiParameter("suffix", str, "path", enum=["csv", *SUBTITLES])],
-        responses={(200, "application/octet-stream"): OpenApiTypes.BINARY},
-    )
+    @extend_schema(parameters=[OpenApiParameter("suffix", str, "path", enum=["csv", *SUBTITLES])])
+    @returns_file("application/octet-stream")
     def get(self, request: Request, suffix: str, **kwargs: Any) -> FileResponse:
         """The captions as a table, WebVTT or SRT."""
         return captions_file(self.get_object(), suffix)

@@ -8,15 +8,15 @@ from django.db.models import QuerySet
 from django.http import FileResponse, Http404
 
 from captioning.inference.jobs import CAPTION
-from captioning.models.runs import Hearing, Run
+from captioning.models import Hearing, Run
 from ml.captioners.cues import SUBTITLES, WINDOW_COLUMNS, check_window, window_row
 from ml.errors import InputError
+from ml.spreadsheets import DCASE_ENCODING
 from projects.deletion import delete
 from projects.downloads import csv_download, download
 from projects.files import scratch_folder, store
 from projects.jobs.kinds import cancel_job
 from projects.models import Member, Project, Role
-from projects.spreadsheets import DCASE_ENCODING
 
 
 def usable_runs(project: Project) -> QuerySet[Run]:

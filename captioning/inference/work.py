@@ -6,7 +6,7 @@ import numpy as np
 from django.core.files.storage import default_storage
 
 from captioning.inference.hearings import hearings_of
-from captioning.models.runs import Hearing
+from captioning.models import Hearing
 from captioning.training.courtesy import make_room_for_raters
 from captioning.training.model_files import copy_model
 from ml.audio import decode, open_media, sound_delay

@@ -34,6 +34,7 @@ class Run(models.Model):
     tokenizer = models.CharField(max_length=16, default="word")
     epochs = models.PositiveIntegerField()
     seed = models.PositiveIntegerField()
+    plain_loop = models.BooleanField(default=False)
     train_split = models.CharField(max_length=100, default="train")
     dev_split = models.CharField(max_length=100, default="dev")
 
@@ -58,7 +59,7 @@ class Run(models.Model):
 
     @property
     def recipe(self) -> Recipe:
-        return Recipe(self.model, self.features, self.epochs, self.seed)
+        return Recipe(self.model, self.features, self.epochs, self.seed, self.plain_loop)
 
     @property
     def features_name(self) -> str:

@@ -1,6 +1,5 @@
 from typing import Any
 
-from django.db.models import QuerySet
 from drf_spectacular.utils import extend_schema
 from rest_framework import generics, serializers
 from rest_framework.request import Request
@@ -28,11 +27,8 @@ class SnapshotSerializer(serializers.ModelSerializer):
 
 
 class Snapshots(ProjectAPIView, generics.ListAPIView):
-    queryset = Snapshot.objects.none()
+    queryset = Snapshot.objects.all()
     serializer_class = SnapshotSerializer
-
-    def get_queryset(self) -> QuerySet[Snapshot]:
-        return self.actor.project.snapshots.all()
 
     @extend_schema(responses={202: JobSerializer})
     def post(self, request: Request, **kwargs: Any) -> Response:

@@ -1,8 +1,6 @@
 from typing import Any
 
-from django.db.models import QuerySet
 from django.http import FileResponse
-from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema
 from rest_framework import generics, serializers
 from rest_framework.parsers import MultiPartParser
@@ -10,14 +8,14 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from annotation.sources import find_snapshot
-from captioning.models.runs import Run, RunEpoch
+from captioning.models import Run, RunEpoch
 from captioning.standings import standing_of
 from captioning.training.model_files import upload_model, zipped_model
 from captioning.training.runs import delete_run, offered_features, start_experiment, start_run
 from ml.errors import InputError
 from ml.tokens import TOKENIZERS
 from ml.training.recipe import MAX_EPOCHS, MAX_SEED, MODELS, PAPER_FEATURES, Recipe
-from projects.api import ProjectAPIView
+from projects.api import ProjectAPIView, returns_file
 from projects.jobs.api import JobSerializer
 
 
@@ -38,7 +36,7 @@ class RunSerializer(serializers.ModelSerializer):
         fields = [
             "id", "model", "features", "language", "tokenizer", "epochs", "seed", "snapshot",
             "train_split", "dev_split", "experiment", "is_uploaded", "job", "system", "provenance",
-            "created_at",
+            "plain_loop", "created_at",
         ]  # fmt: skip
 
 
@@ -64,6 +62,7 @@ class NewRunSerializer(NewExperimentSerializer):
         required=False, help_text="lms128, fbank64, or an encoder that the server offers."
     )
     seed = serializers.IntegerField(min_value=0, max_value=MAX_SEED, default=0)
+    plain_loop = serializers.BooleanField(default=False, help_text="For the GRU, as in the paper.")
     language = serializers.CharField(max_length=16, required=False)
     tokenizer = serializers.ChoiceField(TOKENIZERS, required=False)
     snapshot = serializers.IntegerField(min_value=1, max_value=2**31 - 1, required=False)
@@ -76,10 +75,7 @@ class ModelUploadSerializer(serializers.Serializer):
 
 
 class RunView(ProjectAPIView):
-    queryset = Run.objects.none()
-
-    def get_queryset(self) -> QuerySet[Run]:
-        return self.actor.project.runs.select_related("job", "snapshot")
+    queryset = Run.objects.select_related("job", "snapshot")
 
 
 class Runs(RunView, generics.ListAPIView):
@@ -89,12 +85,13 @@ class Runs(RunView, generics.ListAPIView):
     @extend_schema(responses={202: RunSerializer})
     def post(self, request: Request, **kwargs: Any) -> Response:
         """Starts training. Cancel and resume it through its `job`."""
-        chosen, offered = dict(self.validated()), offered_features()
+        chosen, offered = self.validated(), offered_features()
         model = chosen.pop("model", "")
         name = chosen.pop("features", PAPER_FEATURES[0] if model == "gru" else next(iter(offered)))
         if name not in offered:
             raise InputError("Choose features from: %(names)s.", names=", ".join(offered))
-        recipe = Recipe.of(model, offered[name], chosen.pop("epochs", None), chosen.pop("seed"))
+        settings = {key: chosen.pop(key, None) for key in ("epochs", "seed", "plain_loop")}
+        recipe = Recipe.of(model, offered[name], **settings)
         if "snapshot" in chosen:
             chosen["snapshot"] = find_snapshot(self.actor.project, chosen["snapshot"])
         run = start_run(actor=self.actor, recipe=recipe, **chosen)
@@ -109,7 +106,7 @@ class RunDetail(RunView, generics.RetrieveDestroyAPIView):
 
 
 class RunModel(RunView):
-    @extend_schema(responses={(200, "application/zip"): OpenApiTypes.BINARY})
+    @returns_file("application/zip")
     def get(self, request: Request, **kwargs: Any) -> FileResponse:
         """The model's folder with its card, as a zip."""
         run = self.get_object()

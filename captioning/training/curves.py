@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from django.utils.translation import gettext as _
 
-from captioning.models.runs import Run
+from captioning.models import Run
 from ml.charts import INK, chart
 
 if TYPE_CHECKING:

@@ -3,7 +3,7 @@ from typing import Any
 from django import forms
 from django.utils.translation import gettext_lazy as _
 
-from captioning.models.runs import Run
+from captioning.models import Run
 from captioning.training.runs import offered_features, start_run, trainable_languages
 from ml.training.recipe import DEFAULT_EPOCHS, MAX_EPOCHS, MAX_SEED, Recipe, model_reading
 from projects.languages import language_name
@@ -34,8 +34,13 @@ class RunForm(forms.Form):
     seed = forms.IntegerField(
         label=_("Seed"), initial=0, min_value=0, max_value=MAX_SEED, required=False
     )
+    plain_loop = forms.BooleanField(
+        label=_("Plain training loop"),
+        help_text=_("For the GRU: as in the paper, and about three times as slow."),
+        required=False,
+    )
 
-    RARE = ("snapshot", "train_split", "dev_split", "tokenizer", "seed")
+    RARE = ("snapshot", "train_split", "dev_split", "tokenizer", "seed", "plain_loop")
 
     def __init__(self, project: Project, *args: Any) -> None:
         super().__init__(*args)
@@ -57,7 +62,8 @@ class RunForm(forms.Form):
     def start(self, actor: Member) -> Run:
         chosen = {key: value for key, value in self.cleaned_data.items() if value}
         features = offered_features()[chosen.pop("features")]
-        recipe = Recipe.of("", features, chosen.pop("epochs", None), chosen.pop("seed", 0))
+        settings = {key: chosen.pop(key) for key in chosen.keys() & {"epochs", "seed", "plain_loop"}}
+        recipe = Recipe.of("", features, **settings)
         return start_run(actor=actor, recipe=recipe, **chosen)
 
 

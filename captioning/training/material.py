@@ -3,8 +3,7 @@
 import functools
 
 from annotation.corpus import ClipRecord
-from captioning.models import Snapshot
-from captioning.models.runs import Run
+from captioning.models import Run, Snapshot
 from captioning.snapshots.freezing import take_snapshot
 from ml.errors import InputError
 from ml.features.cache import Sound

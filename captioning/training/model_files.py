@@ -11,7 +11,7 @@ from django.core.exceptions import ValidationError
 from django.core.files.storage import default_storage
 from django.db import transaction
 
-from captioning.models.runs import Run
+from captioning.models import Run
 from captioning.standings import standing_of
 from captioning.training.jobs import ADOPT
 from captioning.training.runs import start_job, usual_splits

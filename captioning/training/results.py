@@ -1,38 +1,28 @@
 """Runs with their scores and sample captions, arranged for the pages."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
 from itertools import groupby
-from typing import Any
+from typing import Any, NamedTuple
 
 from django.utils.translation import gettext as _
 
-from captioning.models import SystemCaption
-from captioning.models.runs import Run
+from captioning.models import Run, SystemCaption
 from captioning.standings import Standing, standing_of
 from ml.metrics.names import LABELS
+from ml.tables import Link, Table
+from projects.languages import language_name
 from projects.models import Job
 
 
-@dataclass(frozen=True)
-class ScoreRow:
-    label: str
-    values: Sequence[float | None]
-    run: Run | None = None
-    job: Job | None = None  # The training or scoring that the values are waiting for.
-
-
-@dataclass(frozen=True)
-class ScoreTable:
+class RunScores(NamedTuple):
     """Runs that were scored on the same clips, between people and the deaf baseline."""
 
-    run: Run  # Any of them.
-    columns: Sequence[str]
-    rows: Sequence[ScoreRow]
-    url: str
+    table: Table
+    url: str  # Of their leaderboard.
+    waiting: list[tuple[Run, Job]]  # The training or scoring that a run's scores wait for.
 
 
-def score_tables(runs: Iterable[Run]) -> list[ScoreTable]:
+def score_tables(runs: Iterable[Run]) -> list[RunScores]:
     def clips(run: Run) -> tuple[str, int, str]:
         return run.language, run.snapshot_id or 0, run.dev_split
 
@@ -80,22 +70,24 @@ def _awaited(run: Run, standing: Standing | None) -> Job | None:
     return standing.job if standing else None
 
 
-def _score_table(runs: Sequence[Run]) -> ScoreTable:
+def _score_table(runs: Sequence[Run]) -> RunScores:
     standings = [standing_of(run.system) for run in runs]
     scored = [standing for standing in standings if standing and standing.scores]
     columns = [c for c in LABELS if any(c in s.scores for s in scored)] or list(LABELS)[:4]
 
-    def values(scores: Mapping[str, float]) -> list[float | None]:
-        return [scores.get(column) for column in columns]
-
-    rows = [
-        ScoreRow(
-            run.name, values(standing.scores if standing else {}), run, _awaited(run, standing)
-        )
+    rows: list[tuple[str, Mapping[str, float]]] = [
+        (Link(f"{run} · {run.name}", run.get_absolute_url()), standing.scores if standing else {})
         for run, standing in zip(runs, standings, strict=True)
     ]
-    if scored and scored[0].human:
-        rows.insert(0, ScoreRow(_("Human"), values(scored[0].human)))
-    if scored and scored[0].deaf:
-        rows.append(ScoreRow(_("Deaf baseline"), values(scored[0].deaf)))
-    return ScoreTable(runs[0], [LABELS[c] for c in columns], rows, scored[0].url if scored else "")
+    human, deaf = (scored[0].human, scored[0].deaf) if scored else ({}, {})
+    rows = [(_("Human"), human), *rows] if human else rows
+    rows += [(_("Deaf baseline"), deaf)] if deaf else []
+    parts = [language_name(runs[0].language), runs[0].dev_split, runs[0].snapshot]
+    table = Table(
+        "runs",
+        " · ".join(str(part) for part in parts if part),
+        [_("System"), *(_(LABELS[column]) for column in columns)],
+        [[label, *map(scores.get, columns)] for label, scores in rows],
+    )
+    jobs = zip(runs, map(_awaited, runs, standings), strict=True)
+    return RunScores(table, scored[0].url if scored else "", [(r, job) for r, job in jobs if job])

@@ -9,10 +9,10 @@ from django.db.models import Max
 
 from annotation.formats.values import usual_code
 from annotation.models import Caption
-from captioning.models import Snapshot
-from captioning.models.runs import Run
+from captioning.models import Run, Snapshot
 from captioning.snapshots.freezing import take_snapshot
 from captioning.training.jobs import TRAIN
+from ml import splits
 from ml.errors import InputError
 from ml.training.recipe import DEFAULT_ENCODER, PAPER_FEATURES, Recipe
 from projects.deletion import delete
@@ -42,10 +42,11 @@ def trainable_languages(project: Project, snapshot: Snapshot | None = None) -> l
 
 
 def usual_splits(project: Project) -> tuple[str, str]:
-    """Those to learn from and to be scored on, where no one is asked. Clotho has its own names."""
+    """The splits to train on and to score on. A snapshot makes the usual two of unsplit clips."""
     named = set(project.clips.values_list("split", flat=True).distinct())
-    is_clotho = "train" not in named and {"development", "evaluation"} <= named
-    return ("development", "evaluation") if is_clotho else ("train", "dev")
+    named |= {splits.DEV} if {"", splits.TRAIN} <= named else set()
+    train, scoring = splits.training_split(named), splits.scoring_split(named)
+    return (train, scoring) if train and scoring else (splits.TRAIN, splits.DEV)
 
 
 @transaction.atomic
@@ -72,10 +73,7 @@ def start_run(
     run = actor.project.runs.create(
         snapshot=snapshot,
         experiment=experiment,
-        model=recipe.model,
-        features=recipe.features,
-        epochs=recipe.epochs,
-        seed=recipe.seed,
+        **asdict(recipe),
         language=language,
         tokenizer=tokenizer,
         train_split=train_split,
@@ -123,7 +121,7 @@ def start_experiment(*, actor: Member, epochs: int | None = None) -> list[Run]:
     return [
         start_run(
             actor=actor,
-            recipe=Recipe.of("gru", features, epochs),
+            recipe=Recipe.of("gru", features, epochs, plain_loop=True),
             language=language,
             train_split=train_split,
             dev_split=dev_split,

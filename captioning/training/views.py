@@ -6,7 +6,7 @@ from django.shortcuts import get_list_or_404, get_object_or_404, redirect, rende
 from django.urls import reverse
 from django.views.decorators.http import require_POST
 
-from captioning.models.runs import Run
+from captioning.models import Run
 from captioning.standings import standing_of
 from captioning.training import results
 from captioning.training.curves import loss_curves

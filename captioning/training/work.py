@@ -8,8 +8,7 @@ from django.core.files.storage import default_storage
 from django.db import transaction
 
 from annotation.corpus import ClipRecord
-from captioning.models import Snapshot, System, SystemCaption
-from captioning.models.runs import Run
+from captioning.models import Run, Snapshot, System, SystemCaption
 from captioning.systems import add_system
 from captioning.training.courtesy import make_room_for_raters
 from captioning.training.material import audible_clips, examples_for, settle_snapshot, sound_of

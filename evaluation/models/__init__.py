@@ -1,3 +1,8 @@
-from evaluation.models import reports, scores, studies
+from evaluation.models.reports import Report
+from evaluation.models.scores import Leaderboard, Score
+from evaluation.models.studies import Item, Rating, Sheet, Study, StudyClip, StudySystem
 
-__all__ = ["reports", "scores", "studies"]
+__all__ = [
+    "Item", "Leaderboard", "Rating", "Report", "Score", "Sheet", "Study", "StudyClip",
+    "StudySystem",
+]  # fmt: skip

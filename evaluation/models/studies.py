@@ -8,6 +8,7 @@ from django.utils.translation import gettext_lazy as _
 
 from captioning.models import Snapshot, System
 from projects.models import Clip, Job, Member, Project
+from projects.models.slots import SlotHolder
 
 
 def new_seed() -> int:
@@ -100,7 +101,7 @@ class Item(models.Model):
         ordering = ["id"]
 
 
-class Sheet(models.Model):
+class Sheet(SlotHolder):
     """One clip's captions, as one evaluator sees them. It counts only with a `slot`."""
 
     class Kind(models.TextChoices):
@@ -114,11 +115,12 @@ class Sheet(models.Model):
         SKIPPED = "skipped"
         EXPIRED = "expired"
 
+    clip_field = "study_clip"
+
     study_clip = models.ForeignKey(StudyClip, models.CASCADE, related_name="sheets")
     evaluator = models.ForeignKey(Member, models.RESTRICT, related_name="sheets")
     kind = models.CharField(max_length=16, choices=Kind, default=Kind.ORDINARY)
     state = models.CharField(max_length=16, choices=State, default=State.OPEN)
-    slot = models.PositiveSmallIntegerField(null=True)
     order = models.JSONField()  # From the top: [opaque id, item id].
     has_decoy = models.BooleanField(default=False)
     replaced_scores = models.JSONField(default=list)  # What corrections replaced, by opaque id.
@@ -147,6 +149,14 @@ class Sheet(models.Model):
     def version(self) -> int:
         """How often scores were stored for it."""
         return (self.state == self.State.SUBMITTED) + len(self.replaced_scores)
+
+    def release(self, state: "Sheet.State") -> None:
+        """Ends a sheet that was not submitted. Its slot goes to someone else."""
+        row = Sheet.objects.filter(pk=self.pk, state__in=[Sheet.State.OPEN, Sheet.State.EXPIRED])
+        if row.exclude(slot=None).update(slot=None):
+            clip = StudyClip.objects.filter(pk=self.study_clip_id)
+            clip.update(open_slots=models.F("open_slots") + 1)
+        row.update(state=state)
 
 
 class Rating(models.Model):

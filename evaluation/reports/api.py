@@ -1,19 +1,17 @@
 from typing import Any
 
-from django.db.models import QuerySet
 from django.http import FileResponse
 from django.shortcuts import get_object_or_404
-from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema
 from rest_framework import generics, serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from evaluation.models.reports import Report
+from evaluation.models import Report
 from evaluation.reports.files import report_download, tables_download
 from evaluation.reports.jobs import start_report
 from evaluation.scoring.leaderboards import leaderboards_of
-from projects.api import ProjectAPIView
+from projects.api import ProjectAPIView, returns_file
 from projects.jobs.api import JobSerializer
 
 
@@ -27,11 +25,8 @@ class ReportSerializer(serializers.ModelSerializer):
 
 
 class Reports(ProjectAPIView, generics.ListAPIView):
-    queryset = Report.objects.none()
+    queryset = Report.objects.all()
     serializer_class = ReportSerializer
-
-    def get_queryset(self) -> QuerySet[Report]:
-        return self.actor.project.reports.all()
 
     @extend_schema(responses={202: JobSerializer})
     def post(self, request: Request, **kwargs: Any) -> Response:
@@ -43,14 +38,14 @@ class Reports(ProjectAPIView, generics.ListAPIView):
 
 
 class ReportPage(ProjectAPIView):
-    @extend_schema(responses={(200, "text/html"): OpenApiTypes.STR})
+    @returns_file("text/html")
     def get(self, request: Request, pk: int, **kwargs: Any) -> FileResponse:
         """The report, as one self-contained file."""
         return report_download(self.actor, pk, as_attachment=True)
 
 
 class ReportTables(ProjectAPIView):
-    @extend_schema(responses={(200, "application/zip"): OpenApiTypes.BINARY})
+    @returns_file("application/zip")
     def get(self, request: Request, pk: int, **kwargs: Any) -> FileResponse:
         """The report's tables, each as CSV and as LaTeX."""
         return tables_download(self.actor, pk)

@@ -4,7 +4,7 @@ from django.core.files.storage import default_storage
 from django.http import FileResponse
 from django.shortcuts import get_object_or_404
 
-from evaluation.models.reports import Report
+from evaluation.models import Report
 from projects.downloads import stored_download
 from projects.models import Member
 

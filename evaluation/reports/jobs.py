@@ -2,8 +2,7 @@ from django.db import transaction
 from django.urls import reverse
 from django.utils.translation import gettext_noop
 
-from evaluation.models.reports import Report
-from evaluation.models.scores import Leaderboard
+from evaluation.models import Leaderboard, Report
 from projects.jobs.kinds import JobKind
 from projects.models import Member, Role
 

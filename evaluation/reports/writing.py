@@ -12,10 +12,8 @@ from django.template.loader import render_to_string
 from django.utils import timezone
 from django.utils.translation import get_language
 
-from evaluation.models.scores import Leaderboard
-from evaluation.models.studies import Study
+from evaluation.models import Leaderboard, Study
 from evaluation.reports.methods import methods
-from evaluation.reports.tables import FORMATS, Table
 from evaluation.scoring import tables
 from evaluation.scoring.charts import interval_chart
 from evaluation.scoring.clips import Order, ScoredClip, ScoredClips
@@ -27,6 +25,7 @@ from ml.errors import InputError
 from ml.metrics.names import LABELS
 from ml.metrics.results import Comparison
 from ml.progress import Progress
+from ml.tables import FORMATS, Table
 from projects.files import store
 from projects.models import Clip, Job
 

@@ -12,7 +12,7 @@ from rest_framework.response import Response
 from annotation.formats.choosing import ColumnChoice
 from annotation.sources import find_snapshot
 from captioning.models import System, SystemCaption
-from evaluation.models.scores import Leaderboard, Score
+from evaluation.models import Leaderboard, Score
 from evaluation.scoring.leaderboards import leaderboards_of, leaderboards_with, score_snapshot
 from evaluation.scoring.outside import upload_system
 from evaluation.scoring.scope import LeaderboardFindings
@@ -102,10 +102,9 @@ class SystemCaptionSerializer(serializers.ModelSerializer):
 
 class SnapshotPartView(ProjectAPIView):
     def arguments(self, serializer: type[SnapshotPartSerializer]) -> dict[str, Any]:
-        body = serializer(data=self.request.data)
-        body.is_valid(raise_exception=True)
-        snapshot = find_snapshot(self.actor.project, body.validated_data["snapshot"])
-        return {**body.validated_data, "snapshot": snapshot, "actor": self.actor}
+        body = self.validated(serializer)
+        snapshot = find_snapshot(self.actor.project, body["snapshot"])
+        return {**body, "snapshot": snapshot, "actor": self.actor}
 
 
 class Leaderboards(SnapshotPartView, generics.ListAPIView):
@@ -142,12 +141,9 @@ class Scores(ProjectAPIView, generics.ListAPIView):
 
 
 class Systems(SnapshotPartView, generics.ListAPIView):
-    queryset = System.objects.none()
+    queryset = System.objects.select_related("snapshot")
     serializer_class = SystemSerializer
     parser_classes = [MultiPartParser]
-
-    def get_queryset(self) -> QuerySet[System]:
-        return self.actor.project.systems.select_related("snapshot")
 
     @extend_schema(request=SystemUploadSerializer, responses={202: UploadedSystemSerializer})
     def post(self, request: Request, **kwargs: Any) -> Response:

@@ -10,7 +10,7 @@ from django.http import FileResponse
 from django.utils.translation import gettext_lazy as _
 
 from captioning.models import SystemCaption
-from evaluation.models.scores import Leaderboard
+from evaluation.models import Leaderboard
 from ml.metrics.results import HUMAN, Comparison, system_key
 from projects.downloads import csv_download
 from projects.models import Clip

@@ -17,6 +17,7 @@ from ml.metrics.options import Options
 from ml.metrics.results import DEAF, HUMAN, Comparison, shuffled_key, system_key
 from ml.metrics.sentences import Sentence
 from ml.progress import Progress
+from ml.splits import training_split
 from projects.spelling import known_spelling
 
 Warn = Callable[[InputError], object]
@@ -210,13 +211,13 @@ def _choose(file: LabelFile, split: str, language: str) -> dict[str, list[Label]
 
 def _training_split(file: LabelFile) -> str:
     splits = _named(clip.split for clip in file.clips.values())
-    if len(splits) > 1 and "train" not in splits:
+    if len(splits) > 1 and not training_split(splits):
         raise InputError(
             "%(name)s has the splits %(splits)s. Choose one of them with --train-split.",
             name=file.name,
             splits=", ".join(splits),
         )
-    return "train" if "train" in splits else ""
+    return training_split(splits)
 
 
 def _named(values: Iterable[str]) -> list[str]:

@@ -4,7 +4,7 @@ from typing import Any
 from django import forms
 from django.utils.translation import gettext_lazy as _
 
-from evaluation.models.scores import Leaderboard
+from evaluation.models import Leaderboard
 from evaluation.scoring.clips import Order
 from ml.metrics.names import LABELS, METRICS
 from projects.languages import language_name

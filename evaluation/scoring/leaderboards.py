@@ -7,18 +7,15 @@ from django.db.models import F, QuerySet
 from django.utils.translation import gettext_noop
 
 from captioning.models import Snapshot, System
-from evaluation.models.scores import Leaderboard
+from evaluation.models import Leaderboard
 from ml.errors import InputError
 from ml.metrics.names import default_metrics, parse_metrics
+from ml.splits import scoring_split, training_split
 from projects.deletion import delete
 from projects.jobs.kinds import JobKind
 from projects.models import Member, Project, Role
 
 SCORE = JobKind("score", gettext_noop("Automatic scores"), "evaluation.scoring.work.score")
-
-# Clotho calls its training set `development`.
-TRAINING_SPLITS = ("train", "development")
-SCORING_SPLITS = ("dev", "test", "evaluation", "validation", "val")
 
 
 def leaderboards_of(project: Project) -> QuerySet[Leaderboard]:
@@ -124,12 +121,7 @@ def checked_language(snapshot: Snapshot, language: str) -> str:
 
 
 def usual_split(snapshot: Snapshot) -> str:
-    smallest = min(sorted(snapshot.splits), key=snapshot.splits.get)
-    return next((name for name in SCORING_SPLITS if name in snapshot.splits), smallest)
-
-
-def usual_train_split(snapshot: Snapshot, split: str) -> str:
-    return next((name for name in TRAINING_SPLITS if name in snapshot.splits.keys() - {split}), "")
+    return scoring_split(snapshot.splits) or min(sorted(snapshot.splits), key=snapshot.splits.get)
 
 
 def _first(snapshot: Snapshot, language: str, split: str) -> Leaderboard:
@@ -140,7 +132,7 @@ def _first(snapshot: Snapshot, language: str, split: str) -> Leaderboard:
         language=language,
         split=split,
         protocol="paper" if any(len(clip.captions) > 1 for clip in clips) else "coco",
-        train_split=usual_train_split(snapshot, split),
+        train_split=training_split(snapshot.splits.keys() - {split}),
         metrics=default_metrics(),
     )
 

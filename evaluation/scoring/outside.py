@@ -18,11 +18,11 @@ from captioning.systems import add_system
 from evaluation.scoring.candidates import check_not_references, match_candidates
 from evaluation.scoring.leaderboards import checked_language, checked_split
 from ml.errors import InputError
+from ml.spreadsheets import DCASE_ENCODING
 from projects.audit import audit
 from projects.downloads import csv_download
 from projects.files import scratch_folder
 from projects.models import Member, Role
-from projects.spreadsheets import DCASE_ENCODING
 
 MAX_MEGABYTES = 20  # About 200,000 captions.
 

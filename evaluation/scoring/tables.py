@@ -4,10 +4,10 @@ from collections.abc import Iterable
 
 from django.utils.translation import gettext as _
 
-from evaluation.models.scores import Leaderboard
-from evaluation.reports.tables import Cell, Estimate, Mean, PValue, Share, Table
+from evaluation.models import Leaderboard
 from ml.metrics.names import LABELS, METRICS
 from ml.metrics.results import DEAF, HUMAN, Comparison, Gap, Row, shuffled_key
+from ml.tables import Cell, Estimate, Mean, PValue, Share, Table
 from projects.languages import language_name
 
 _IDENTITY = ("protocol", "tokenizer", "clips")

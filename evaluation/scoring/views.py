@@ -3,8 +3,7 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
 
-from evaluation.models.scores import Leaderboard
-from evaluation.reports.tables import FORMATS
+from evaluation.models import Leaderboard
 from evaluation.scoring import tables
 from evaluation.scoring.charts import interval_chart
 from evaluation.scoring.clips import Order, ScoredClips, per_clip_download
@@ -14,13 +13,13 @@ from evaluation.scoring.leaderboards import (
     leaderboards_with,
     score_snapshot,
     usual_split,
-    usual_train_split,
 )
 from evaluation.scoring.scope import LeaderboardFindings
 from ml.metrics.names import LABELS, default_metrics
 from ml.metrics.results import Comparison
+from ml.splits import training_split
 from projects.access import for_admins
-from projects.downloads import download
+from projects.downloads import table_download
 from projects.errors import errors_shown_on
 from projects.models import Member
 from projects.paging import page_of
@@ -72,7 +71,7 @@ def settings(request: HttpRequest, actor: Member, pk: int | None = None) -> Http
         split = usual_split(snapshot)
         initial = {
             "split": split,
-            "train_split": usual_train_split(snapshot, split),
+            "train_split": training_split(snapshot.splits.keys() - {split}),
             "metrics": default_metrics(),
         }
     else:
@@ -111,10 +110,7 @@ def clips_csv(request: HttpRequest, actor: Member, pk: int) -> HttpResponseBase:
 def table_file(
     request: HttpRequest, actor: Member, pk: int, name: str, suffix: str
 ) -> HttpResponseBase:
-    found = {table.name: table for table in tables.all_tables(*scored_or_404(actor, pk))}
-    if name not in found or suffix not in FORMATS:
-        raise Http404
-    return download(f"{name}.{suffix}", FORMATS[suffix](found[name]))
+    return table_download(tables.all_tables(*scored_or_404(actor, pk)), name, suffix)
 
 
 def scored_or_404(actor: Member, pk: int) -> tuple[Leaderboard, Comparison]:

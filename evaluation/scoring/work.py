@@ -6,7 +6,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from captioning.models import System
-from evaluation.models.scores import Leaderboard, Score
+from evaluation.models import Leaderboard, Score
 from ml.metrics.comparison import compare
 from ml.metrics.names import Protocol
 from ml.metrics.options import Options

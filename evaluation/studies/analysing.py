@@ -6,7 +6,7 @@ from typing import Any
 
 from django.utils import timezone
 
-from evaluation.models.studies import Sheet, Study
+from evaluation.models import Sheet, Study
 from evaluation.studies.metrics import metrics_against_people
 from evaluation.studies.progress import sheets_in_use
 from evaluation.studies.records import Records, Row

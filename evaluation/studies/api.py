@@ -2,9 +2,7 @@
 
 from typing import Any
 
-from django.db.models import QuerySet
 from django.http.response import HttpResponseBase
-from django.shortcuts import get_object_or_404
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema, extend_schema_field
 from rest_framework import generics, serializers
@@ -12,28 +10,16 @@ from rest_framework.exceptions import NotFound
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from evaluation.models.studies import Study
+from evaluation.models import Study
 from evaluation.studies.jobs import start_analysis
 from evaluation.studies.opening import close_study, open_study, reopen_study
 from evaluation.studies.progress import tally
 from evaluation.studies.records import ratings_csv
 from evaluation.studies.scales import MAX_TEXT
 from ml.errors import InputError
-from projects.api import ProjectAPIView
+from projects.api import ProjectAPIView, returns_file
 from projects.jobs.api import JobSerializer
-from projects.languages import validate_language
-
-
-class TextsField(serializers.DictField):
-    """One text in each language: `{"en": ..., "zh": ...}`."""
-
-    child = serializers.CharField(max_length=MAX_TEXT, allow_blank=True)
-
-    def to_internal_value(self, data: Any) -> dict[str, str]:
-        texts = super().to_internal_value(data)
-        for language in texts:
-            validate_language(language)
-        return texts
+from projects.rest import TextsField
 
 
 class TallySerializer(serializers.Serializer):
@@ -50,8 +36,10 @@ class StudySerializer(serializers.ModelSerializer):
         write_only=True, required=False, min_value=1, help_text="How many clips; all by default."
     )
     snapshot = serializers.IntegerField(source="snapshot.number", read_only=True)
-    question = TextsField(required=False)
-    scale = serializers.ListField(child=TextsField(), required=False, help_text="From score 1 up.")
+    question = TextsField(max_length=MAX_TEXT, required=False)
+    scale = serializers.ListField(
+        child=TextsField(max_length=MAX_TEXT), required=False, help_text="From score 1 up."
+    )
     progress = serializers.SerializerMethodField()
 
     class Meta:
@@ -69,11 +57,8 @@ class StudySerializer(serializers.ModelSerializer):
 
 
 class Studies(ProjectAPIView, generics.ListAPIView):
-    queryset = Study.objects.none()
+    queryset = Study.objects.defer("analysis").select_related("snapshot")
     serializer_class = StudySerializer
-
-    def get_queryset(self) -> QuerySet[Study]:
-        return self.actor.project.studies.defer("analysis").select_related("snapshot")
 
     @extend_schema(responses={201: StudySerializer})
     def post(self, request: Request, **kwargs: Any) -> Response:
@@ -88,29 +73,26 @@ class Studies(ProjectAPIView, generics.ListAPIView):
 
 
 class StudyView(ProjectAPIView):
+    queryset = Study.objects.all()
     serializer_class = StudySerializer
 
-    def study(self) -> Study:
-        return get_object_or_404(self.actor.project.studies, pk=self.kwargs["pk"])
 
-
-class StudyDetail(StudyView):
-    def get(self, request: Request, **kwargs: Any) -> Response:
-        return Response(StudySerializer(self.study()).data)
+class StudyDetail(StudyView, generics.RetrieveAPIView):
+    """One study, with its progress."""
 
 
 class StudyClosing(StudyView):
     @extend_schema(request=None)
     def post(self, request: Request, **kwargs: Any) -> Response:
         """Hands out no more sheets, and starts the analysis."""
-        close_study(actor=self.actor, study=(study := self.study()))
+        close_study(actor=self.actor, study=(study := self.get_object()))
         return Response(StudySerializer(study).data)
 
 
 class StudyReopening(StudyView):
     @extend_schema(request=None)
     def post(self, request: Request, **kwargs: Any) -> Response:
-        reopen_study(actor=self.actor, study=(study := self.study()))
+        reopen_study(actor=self.actor, study=(study := self.get_object()))
         return Response(StudySerializer(study).data)
 
 
@@ -118,17 +100,17 @@ class StudyAnalysis(StudyView):
     @extend_schema(responses=OpenApiTypes.OBJECT)
     def get(self, request: Request, **kwargs: Any) -> Response:
         """The latest analysis; 404 before the first. `all` has the keys of `earmark agreement`."""
-        if not (analysis := self.study().analysis):
+        if not (analysis := self.get_object().analysis):
             raise NotFound
         return Response(analysis)
 
     @extend_schema(request=None, responses={202: JobSerializer})
     def post(self, request: Request, **kwargs: Any) -> Response:
-        job = start_analysis(actor=self.actor, study=self.study())
+        job = start_analysis(actor=self.actor, study=self.get_object())
         return Response(JobSerializer(job).data, status=202)
 
 
 class StudyRatings(StudyView):
-    @extend_schema(responses={(200, "text/csv"): OpenApiTypes.STR})
+    @returns_file("text/csv")
     def get(self, request: Request, **kwargs: Any) -> HttpResponseBase:
-        return ratings_csv(self.study())
+        return ratings_csv(self.get_object())

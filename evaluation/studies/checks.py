@@ -3,7 +3,7 @@
 import random
 from collections.abc import Sequence
 
-from evaluation.models.studies import Item, Sheet, Study, StudyClip
+from evaluation.models import Item, Sheet, Study, StudyClip
 from ml.statistics.ratings import HUMAN
 from projects.models import Member
 

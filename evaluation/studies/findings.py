@@ -5,7 +5,7 @@ from typing import Any
 
 from django.utils.translation import gettext as _
 
-from evaluation.models.studies import Study
+from evaluation.models import Study
 from evaluation.scoring.tables import system_name
 from ml.statistics.planner import SIGNIFICANCE
 from ml.statistics.ratings import HUMAN

@@ -7,7 +7,7 @@ from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
 from captioning.models import System
-from evaluation.models.studies import Study
+from evaluation.models import Study
 from evaluation.studies.scales import (
     FEWEST_SCORES,
     MAX_TEXT,

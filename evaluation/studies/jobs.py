@@ -1,7 +1,7 @@
 from django.db import transaction
 from django.utils.translation import gettext_noop
 
-from evaluation.models.studies import Study
+from evaluation.models import Study
 from evaluation.studies.progress import counted_sheets
 from ml.errors import InputError
 from projects.jobs.kinds import JobKind

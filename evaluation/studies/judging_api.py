@@ -14,7 +14,7 @@ from rest_framework.response import Response
 
 from annotation.models import Flag
 from annotation.rating.flags import flag_clip
-from evaluation.models.studies import Item, Sheet
+from evaluation.models import Item, Sheet
 from evaluation.studies.sheets import next_sheet
 from evaluation.studies.submitting import analyse_if_complete, skip_sheet, submit_sheet
 from evaluation.studies.workload import workload

@@ -5,11 +5,12 @@ from collections.abc import Sequence
 from statistics import fmean
 from typing import Any
 
-from evaluation.models.studies import Item
+from evaluation.models import Item
 from evaluation.studies.records import Records, Row
 from ml.metrics import captions
 from ml.metrics.names import WORD_METRICS, default_metrics
 from ml.metrics.options import Options
+from ml.metrics.protocols import leave_one_out
 from ml.progress import Progress
 from ml.statistics.correlation import Judged, against_people
 from ml.statistics.ratings import HUMAN
@@ -60,7 +61,7 @@ def metrics_against_people(
 
 def _reference_sets(item: Item, references: list[str]) -> list[list[str]]:
     """The paper's protocol, so that systems and people face equally many references."""
-    if len(references) < 2:
-        return []
-    left_out = [references.index(item.text)] if item.system == HUMAN else range(len(references))
-    return [references[:index] + references[index + 1 :] for index in left_out]
+    pairs = leave_one_out(references)
+    if item.system == HUMAN:
+        return [others for reference, others in pairs if reference == item.text][:1]
+    return [others for _, others in pairs]

@@ -9,16 +9,15 @@ from django.utils import timezone
 from django.utils.translation import gettext_noop
 
 from captioning.models import System, SystemCaption
-from evaluation.models.studies import Item, Sheet, Study, StudyClip
+from evaluation.models import Item, Sheet, Study, StudyClip
 from evaluation.studies.jobs import start_analysis
 from evaluation.studies.progress import analysis_is_stale, is_complete
 from evaluation.studies.scales import QUESTION, Texts, check_wording, usual_scale
-from evaluation.studies.slots import release, take_slot
 from ml.errors import InputError
 from ml.statistics.planner import MAX_CLIPS
 from ml.statistics.ratings import HUMAN
 from projects.audit import audit
-from projects.models import Clip, Member, Role
+from projects.models import Member, Role
 
 MAX_SYSTEMS = 50
 
@@ -67,7 +66,7 @@ def close_study(*, actor: Member, study: Study) -> None:
         return
     sheets = Sheet.objects.filter(study_clip__study=study)
     for sheet in sheets.filter(state=Sheet.State.OPEN).order_by("id"):
-        release(sheet, Sheet.State.EXPIRED)
+        sheet.release(Sheet.State.EXPIRED)
     study.closed_at = timezone.now()
     study.save(update_fields=["closed_at"])
     audit(actor, gettext_noop("Closed a study"), study)
@@ -85,7 +84,7 @@ def reopen_study(*, actor: Member, study: Study) -> None:
         study_clip__study=study, kind=Sheet.Kind.ORDINARY, state=Sheet.State.SUBMITTED, slot=None
     )
     for sheet in late.select_related("study_clip").order_by("submitted_at"):
-        sheet.slot = take_slot(sheet.study_clip)
+        sheet.take_slot()
         sheet.save(update_fields=["slot"])
     if analysis_is_stale(study) and is_complete(study):
         start_analysis(actor=actor, study=study)
@@ -124,7 +123,7 @@ def _check_sheet_size(study: Study, captions: int) -> None:
 
 def _candidates(study: Study, systems: Sequence[System]) -> list[Candidate]:
     """The clips that can be heard, and have every system's caption and enough references."""
-    in_use = study.project.clips.filter(state=Clip.State.ACTIVE).exclude(audio="")
+    in_use = study.project.clips.offerable()
     audible = set(in_use.values_list("pk", flat=True))
     rows = SystemCaption.objects.filter(system__in=systems).values_list("system", "clip", "text")
     texts = {(system, clip): text for system, clip, text in rows}

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from django.db.models import QuerySet
 
 from annotation.models import Caption, Revision
-from evaluation.models.studies import Sheet, Study, StudyClip
+from evaluation.models import Sheet, Study, StudyClip
 from projects.models import Clip
 
 

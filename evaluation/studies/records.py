@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from django.http import FileResponse
 
-from evaluation.models.studies import Item, Rating, Sheet, Study
+from evaluation.models import Item, Rating, Sheet, Study
 from evaluation.studies.progress import clips_in_use
 from evaluation.studies.screening import Conduct, passes_decoy, passes_repeat
 from projects.downloads import csv_download

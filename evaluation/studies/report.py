@@ -7,31 +7,32 @@ from django.core.cache import cache
 from django.utils.translation import get_language
 from django.utils.translation import gettext as _
 
-from evaluation.models.studies import Item, Study
-from evaluation.reports.tables import Table
-from evaluation.studies import charts
+from evaluation.models import Item, Study
 from evaluation.studies.findings import cautions, methods, ranked, system_label, verdict
 from evaluation.studies.progress import clips_in_use
 from evaluation.studies.tables import evaluators_table, metrics_table, result_tables
+from ml import charts
 from ml.metrics.names import LABELS, headline
 from ml.metrics.results import Reason
 from ml.statistics.ratings import HUMAN
+from ml.tables import Table
 
 PLOTTED = ("semantic", "cider_d", "rouge_l", "bleu_4")
 
 
-def study_tables(study: Study, names: Mapping[str, str] | None = None) -> dict[str, list[Table]]:
-    """By part of the page. Evaluators go by their pseudonyms unless `names` has others for them."""
+def study_tables(study: Study, names: Mapping[str, str] | None = None) -> list[Table]:
+    """Evaluators go by their pseudonyms unless `names` has others for them."""
     if not (analysis := study.analysis):
-        return {}
-    trusted, metrics = analysis["trusted"], analysis["metrics"]
-    without = _("%s, without marked evaluators")
-    return {
-        "results": result_tables(analysis["all"]),
-        "evaluators": [evaluators_table(analysis["evaluators"], names or {})],
-        "trusted": result_tables(trusted, "-unmarked", without) if trusted else [],
-        "metrics": [metrics_table(metrics["columns"])] if metrics and metrics["columns"] else [],
-    }
+        return []
+    tables = [
+        *result_tables(analysis["all"]),
+        evaluators_table(analysis["evaluators"], names or {}),
+    ]
+    if trusted := analysis["trusted"]:
+        tables += result_tables(trusted, "-unmarked", _("%s, without marked evaluators"))
+    if (metrics := analysis["metrics"]) and metrics["columns"]:
+        tables.append(metrics_table(metrics["columns"]))
+    return tables
 
 
 def study_section(
@@ -40,7 +41,6 @@ def study_section(
     """For studies/_results.html. `metric` is the one whose disagreements with people are listed."""
     if not (analysis := study.analysis):
         return None
-    parts = study_tables(study, names)
     metrics = analysis["metrics"] or {"columns": {}, "undefined": {}, "left_out": 0}
     metric = metric if metric in metrics["columns"] else headline(metrics["columns"])
     key = (
@@ -53,8 +53,7 @@ def study_section(
         "cautions": [*deleted, *cautions(analysis)],
         "has_deleted_systems": bool(deleted),
         "methods": methods(study, analysis),
-        "parts": parts,
-        "tables": [table for tables in parts.values() for table in tables],
+        "tables": study_tables(study, names),
         "plots": cache.get_or_set(key, lambda: _plots(study, analysis), timeout=3600),
         "metric": metric,
         "metrics": {name: LABELS[name] for name in LABELS if name in metrics["columns"]},
@@ -84,12 +83,15 @@ def _plots(study: Study, analysis: Mapping[str, Any]) -> dict[str, Any]:
         for caption in metrics["captions"].values():
             points[system_label(caption["system"])].append((caption[column], caption["human"]))
         scored = {name: pairs for name, pairs in points.items() if pairs}
-        scatters[_(LABELS[column])] = charts.metric_chart(
-            scored, _(LABELS[column]), study.top_score
-        )
+        label = _(LABELS[column])
+        scatters[label] = charts.scatter(scored, label, _("People's mean score"), study.top_score)
+    means = [charts.Interval(name, each["mean"], each["ci95"]) for name, each in systems.items()]
+    counts = {
+        name: [each["distribution"][s] for s in result["scale"]] for name, each in systems.items()
+    }
     return {
-        "means": charts.means_chart(systems, study.top_score),
-        "distribution": charts.distribution_chart(systems, result["scale"]),
+        "means": charts.intervals(means, _("Mean score"), width=4.8, limits=(1, study.top_score)),
+        "distribution": charts.stacked_shares(counts, result["scale"], _("Share of ratings (%)")),
         "metrics": scatters,
     }
 

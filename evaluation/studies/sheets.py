@@ -3,20 +3,17 @@
 import random
 import secrets
 from collections.abc import Sequence
-from datetime import timedelta
 
 from django.db import transaction
 from django.utils import timezone
 
 from annotation.rating.admission import require_consent
-from evaluation.models.studies import Item, Sheet, Study, StudyClip
+from evaluation.models import Item, Sheet, Study, StudyClip
 from evaluation.studies.checks import Schedule, pick_decoy
 from evaluation.studies.ordering import balanced_order
-from evaluation.studies.slots import one_request_at_a_time, release, take_slot
 from evaluation.studies.workload import clips_for, clips_left
 from projects.models import Member, Role
-
-HELD_FOR = timedelta(minutes=30)
+from projects.models.slots import lease_end
 
 
 @transaction.atomic
@@ -24,12 +21,12 @@ def next_sheet(*, actor: Member, after: int | None = None) -> Sheet | None:
     """The evaluator's open sheet, or a new one. `after` asks for the one after that sheet."""
     actor.require(Role.EVALUATOR)
     require_consent(actor)
-    one_request_at_a_time(actor)
+    actor.lock()
     held = actor.sheets.filter(state=Sheet.State.OPEN)
     for withdrawn in held.exclude(study_clip__in=clips_for(actor)):
-        release(withdrawn, Sheet.State.EXPIRED)
+        withdrawn.release(Sheet.State.EXPIRED)
     if sheet := next((sheet for sheet in held.order_by("id") if sheet.pk != after), None):
-        held.update(expires_at=timezone.now() + HELD_FOR)
+        held.update(expires_at=lease_end())
         return sheet
     studies = actor.project.studies.filter(closed_at=None).defer("analysis").order_by("id")
     return next(filter(None, (_new_sheet(actor, study) for study in studies)), None)
@@ -56,20 +53,17 @@ def _ordinary_sheet(evaluator: Member, study: Study, with_decoy: bool) -> Sheet 
     # The least judged first, so that a study that stops early still covers its clips evenly.
     left = clips_left(evaluator).filter(study=study).order_by("-open_slots", "?")
     while clip := left.first() or (left.first() if _expire_abandoned(study) else None):
-        if (slot := take_slot(clip)) is None:
+        key = {"study_clip": clip, "evaluator": evaluator, "kind": Sheet.Kind.ORDINARY}
+        sheet = Sheet.objects.filter(**key).first() or Sheet(**key)
+        if not sheet.take_slot():
             continue
-        clip.study = study
-        if sheet := clip.sheets.filter(evaluator=evaluator, kind=Sheet.Kind.ORDINARY).first():
-            # It comes back as it was, so the evaluator's draft still fits.
-            sheet.slot, sheet.state = slot, Sheet.State.OPEN
-            sheet.expires_at = timezone.now() + HELD_FOR
-            sheet.save()
-            return sheet
+        if sheet.pk:  # It had expired. It comes back as it was, so the unsent scores still fit.
+            return _open(sheet)
         own = list(clip.items.all())
-        items = balanced_order(own, clip=clip.position, slot=slot, seed=study.seed)
+        items = balanced_order(own, clip=clip.position, slot=sheet.slot or 0, seed=study.seed)
         if with_decoy and (decoy := _decoy(evaluator, clip, own)):
             items.insert(random.randint(0, len(items)), decoy)
-        return _create(evaluator, clip, items, Sheet.Kind.ORDINARY, slot)
+        return _open(sheet, items)
     return None
 
 
@@ -90,7 +84,7 @@ def _check_sheet(evaluator: Member, study: Study, kind: Sheet.Kind) -> Sheet | N
         if not (decoy := _decoy(evaluator, clip, items)):
             return None
         items[random.randrange(len(items))] = decoy
-    return _create(evaluator, clip, items, kind, slot=None)
+    return _open(Sheet(study_clip=clip, evaluator=evaluator, kind=kind), items)
 
 
 def _decoy(evaluator: Member, clip: StudyClip, own: Sequence[Item]) -> Item | None:
@@ -98,17 +92,13 @@ def _decoy(evaluator: Member, clip: StudyClip, own: Sequence[Item]) -> Item | No
     return pick_decoy(clip, own, list(allowed))
 
 
-def _create(
-    evaluator: Member, clip: StudyClip, items: Sequence[Item], kind: Sheet.Kind, slot: int | None
-) -> Sheet:
-    return clip.sheets.create(
-        evaluator=evaluator,
-        kind=kind,
-        slot=slot,
-        order=[[secrets.token_hex(6), item.pk] for item in items],
-        has_decoy=any(item.study_clip_id != clip.pk for item in items),
-        expires_at=timezone.now() + HELD_FOR,
-    )
+def _open(sheet: Sheet, items: Sequence[Item] = ()) -> Sheet:
+    if items:
+        sheet.order = [[secrets.token_hex(6), item.pk] for item in items]
+        sheet.has_decoy = any(item.study_clip_id != sheet.study_clip_id for item in items)
+    sheet.state, sheet.expires_at = Sheet.State.OPEN, lease_end()
+    sheet.save()
+    return sheet
 
 
 def _expire_abandoned(study: Study) -> bool:
@@ -117,5 +107,5 @@ def _expire_abandoned(study: Study) -> bool:
         study_clip__study=study, state=Sheet.State.OPEN, expires_at__lt=timezone.now()
     ).exclude(slot=None)
     for sheet in (sheets := list(abandoned.order_by("id"))):
-        release(sheet, Sheet.State.EXPIRED)
+        sheet.release(Sheet.State.EXPIRED)
     return bool(sheets)

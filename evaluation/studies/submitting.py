@@ -6,10 +6,9 @@ from django.core.exceptions import PermissionDenied
 from django.db import transaction
 from django.utils import timezone
 
-from evaluation.models.studies import Rating, Sheet, Study
+from evaluation.models import Rating, Sheet, Study
 from evaluation.studies.jobs import start_analysis
 from evaluation.studies.progress import is_complete
-from evaluation.studies.slots import one_request_at_a_time, release, take_slot
 from ml.errors import InputError
 from projects.models import Member, Role
 from projects.versions import ConflictError, is_outdated
@@ -37,7 +36,7 @@ def submit_sheet(
         return False
     study = sheet.study
     if sheet.slot is None and sheet.kind == Sheet.Kind.ORDINARY and not study.closed_at:
-        sheet.slot = take_slot(sheet.study_clip)
+        sheet.take_slot()
     sheet.state, sheet.submitted_at = Sheet.State.SUBMITTED, timezone.now()
     elapsed = (sheet.submitted_at - sheet.created_at).total_seconds()
     sheet.seconds = elapsed if seconds is None else seconds
@@ -57,14 +56,14 @@ def analyse_if_complete(study: Study) -> None:
 @transaction.atomic
 def skip_sheet(*, actor: Member, sheet: Sheet) -> None:
     _hold(actor, sheet)
-    release(sheet, Sheet.State.SKIPPED)
+    sheet.release(Sheet.State.SKIPPED)
 
 
 def _hold(actor: Member, sheet: Sheet) -> None:
     actor.require(Role.EVALUATOR)
     if sheet.evaluator_id != actor.pk:
         raise PermissionDenied
-    one_request_at_a_time(actor)
+    actor.lock()
     # Someone else may be expiring it just now; reading for update waits for that.
     current = Sheet.objects.select_for_update()
     sheet.refresh_from_db(

@@ -5,11 +5,11 @@ from typing import Any
 
 from django.utils.translation import gettext as _
 
-from evaluation.reports.tables import Cell, Estimate, PValue, Share, Table
 from evaluation.studies.findings import Result, ranked, system_label
 from evaluation.studies.screening import MARKS
 from ml.metrics.names import LABELS
 from ml.statistics.undefined import reasons_in
+from ml.tables import Cell, Estimate, PValue, Share, Table
 
 
 class Failures(float):

@@ -1,27 +1,29 @@
-"""The admin's pages."""
+"""The admin's pages, and the evaluator's."""
+
+from collections.abc import Callable
 
 from django.contrib import messages
-from django.http import Http404, HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.utils.translation import gettext as _
+from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
-from evaluation.reports.tables import as_csv, as_latex
+from annotation.models import Example
+from annotation.rating.shell import render_shell
 from evaluation.studies.forms import StudyForm, WordingForm
-from evaluation.studies.jobs import start_analysis
-from evaluation.studies.opening import close_study, open_study, reopen_study, reword_study
+from evaluation.studies.opening import open_study, reword_study
 from evaluation.studies.progress import analysis_is_stale, evaluators_short, tally
 from evaluation.studies.records import ratings_csv
 from evaluation.studies.report import study_section, study_tables
-from projects.access import for_admins
+from projects.access import for_admins, for_members
 from projects.deletion import confirm_deletion
-from projects.downloads import download
+from projects.downloads import table_download
 from projects.errors import errors_shown_on
 from projects.links import link_for_others
-from projects.models import Job, Member
-from projects.spreadsheets import ENCODING
+from projects.models import Job, Member, Role
 from projects.versions import require_current
 
 
@@ -81,25 +83,11 @@ def study_wording(request: HttpRequest, actor: Member, pk: int) -> HttpResponse:
 
 @for_admins
 @require_POST
-def study_analyse(request: HttpRequest, actor: Member, pk: int) -> HttpResponse:
+def study_action(
+    request: HttpRequest, actor: Member, pk: int, action: Callable[..., object]
+) -> HttpResponse:
     study = get_object_or_404(actor.project.studies, pk=pk)
-    start_analysis(actor=actor, study=study)
-    return redirect(study)
-
-
-@for_admins
-@require_POST
-def study_close(request: HttpRequest, actor: Member, pk: int) -> HttpResponse:
-    study = get_object_or_404(actor.project.studies, pk=pk)
-    close_study(actor=actor, study=study)
-    return redirect(study)
-
-
-@for_admins
-@require_POST
-def study_reopen(request: HttpRequest, actor: Member, pk: int) -> HttpResponse:
-    study = get_object_or_404(actor.project.studies, pk=pk)
-    reopen_study(actor=actor, study=study)
+    action(actor=actor, study=study)
     return redirect(study)
 
 
@@ -120,10 +108,14 @@ def study_table(
     request: HttpRequest, actor: Member, pk: int, name: str, extension: str
 ) -> HttpResponseBase:
     study = get_object_or_404(actor.project.studies, pk=pk)
-    tables = {table.name: table for part in study_tables(study).values() for table in part}
-    if name not in tables or extension not in ("csv", "tex"):
-        raise Http404
-    table = tables[name]
-    content = as_csv(table).encode(ENCODING) if extension == "csv" else as_latex(table)
     prefix = "generated-" if actor.project.is_generated else ""
-    return download(f"{prefix}{name}.{extension}", content)
+    return table_download(study_tables(study), name, extension, prefix)
+
+
+@never_cache
+@for_members(Role.EVALUATOR)
+def judge(request: HttpRequest, actor: Member) -> HttpResponse:
+    # An example's caption would give away the answer for a clip that is being judged.
+    examples = Example.shown_in(actor.project).filter(clip__study_entries=None)
+    context = {"heading": _("Score the captions"), "examples": examples}
+    return render_shell(request, actor, "studies/judge.html", prefix="sheets-", **context)

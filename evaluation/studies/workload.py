@@ -2,8 +2,8 @@
 
 from django.db.models import Avg, Count, QuerySet
 
-from annotation.models.captions import Revision
-from evaluation.models.studies import Sheet, StudyClip
+from annotation.models import Revision
+from evaluation.models import Sheet, StudyClip
 from projects.models import Clip, Member
 
 

@@ -1,8 +1,9 @@
 """Where a model came from, and the card that tells its next user."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+
+from ml.tables import markdown_table
 
 CARD = "README.md"
 
@@ -65,21 +66,14 @@ def model_card(provenance: Provenance, scores: Sequence[CardScore] = ()) -> str:
         DESCRIPTIONS[provenance.model],
         "```sh\nearmark caption THIS_FOLDER recording.wav --out captions.csv\n```",
         "## Training",
-        _table(("Setting", "Value"), facts),
+        markdown_table(("Setting", "Value"), facts),
         "It was trained on generated data." if provenance.generated_data else "",
         "## Scores",
-        _table(("Metric", "Value", "Split", "Signature"), results) if scores else "Not scored.",
+        markdown_table(("Metric", "Value", "Split", "Signature"), results)
+        if scores
+        else "Not scored.",
         "## Limits",
         "The model knows only the words and sounds of its training data, and writes a fluent "
         "sentence for any other sound too. Check its captions before people rely on them.",
     ]
     return "\n\n".join(filter(None, paragraphs)) + "\n"
-
-
-def _table(header: Sequence[str], rows: Sequence[Sequence[object]]) -> str:
-    lines = [header, ["---"] * len(header), *rows]
-    return "\n".join(f"| {' | '.join(map(_cell, line))} |" for line in lines)
-
-
-def _cell(value: object) -> str:
-    return re.sub(r"[\\|<>\[\]*`]", r"\\\g<0>", " ".join(str(value).split()))

@@ -5,8 +5,9 @@ from itertools import combinations
 import numpy as np
 
 from ml.metrics.names import Protocol
-from ml.metrics.resampling import Resampling, holm
+from ml.metrics.resampling import Resampling
 from ml.metrics.results import DEAF, HUMAN, Gap, shuffled_key, system_key
+from ml.statistics.corrections import holm
 
 
 def paired_tests(

@@ -1,10 +1,12 @@
 """Which references a caption is held against."""
 
 from collections.abc import Sequence
+from typing import TypeVar
 
 from ml.metrics.names import Protocol
 from ml.metrics.sentences import References, Sentence
 
+Text = TypeVar("Text")
 Turn = tuple[Sentence, References]  # A caption, and what it is scored against.
 
 FEWEST_REFERENCES: dict[Protocol, int] = {"paper": 2, "coco": 1}
@@ -15,17 +17,19 @@ def reference_sets(references: References, protocol: Protocol) -> Sequence[Refer
     """What a system's caption for one clip is scored against, in turn."""
     if protocol == "coco":
         return [references]
-    return [others for _, others in _leave_one_out(references)]
+    return [others for _, others in leave_one_out(references)]
 
 
 def human_turns(references: References, protocol: Protocol) -> Sequence[Turn]:
     """`paper` takes each reference as the caption in turn, and `coco` only the first."""
-    turns = _leave_one_out(references) if len(references) > 1 else []
+    turns = leave_one_out(references)
     return turns[:1] if protocol == "coco" else turns
 
 
-def _leave_one_out(references: References) -> list[Turn]:
+def leave_one_out(references: Sequence[Text]) -> list[tuple[Text, list[Text]]]:
+    """Each reference with all the others. Nothing if it would stand alone."""
     return [
         (reference, [*references[:index], *references[index + 1 :]])
         for index, reference in enumerate(references)
+        if len(references) > 1
     ]

@@ -54,13 +54,5 @@ class Resampling:
         return np.where(observed < TIE, 1.0, p)
 
 
-def holm(p: Floats) -> Floats:
-    """Corrects each column of p-values. statsmodels' version spends a second collecting garbage."""
-    order = p.argsort(axis=0)
-    scaled = np.take_along_axis(p, order, axis=0) * np.arange(len(p), 0, -1)[:, None]
-    corrected = np.maximum.accumulate(scaled, axis=0).clip(max=1)
-    return np.take_along_axis(corrected, order.argsort(axis=0), axis=0)
-
-
 def _middle(draws: Floats) -> Floats:
     return np.nanpercentile(draws, [2.5, 97.5], axis=0).T

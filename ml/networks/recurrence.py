@@ -21,9 +21,7 @@ from torch.nn.utils.rnn import pack_sequence, pad_packed_sequence
 from ml.hardware import has_bfloat16
 
 STRETCH = 16  # Steps: enough for large products, and few enough to stay in the processor's cache.
-
-through_sigmoid = torch.ops.aten.sigmoid_backward
-through_tanh = torch.ops.aten.tanh_backward
+_FAST_OPERATORS = ("_reorder_linear_weight", "_linear_pointwise")
 
 
 def mean_output(gru: nn.GRU, clips: Sequence[Tensor]) -> Tensor:
@@ -114,9 +112,9 @@ def _slopes(stretch: _Stretch) -> tuple[Tensor, Tensor]:
     """Of the state: against the three parts of `recalled`, and against the third of `heard`."""
     reset, update, new = stretch.gates.chunk(3, dim=1)
     slopes = torch.empty_like(stretch.gates).unflatten(1, (3, -1))
-    of_new = through_tanh(1 - update, new)
-    through_sigmoid.grad_input(of_new * stretch.recalled, reset, grad_input=slopes[:, 0])
-    through_sigmoid.grad_input(stretch.before - new, update, grad_input=slopes[:, 1])
+    of_new = (1 - update) * (1 - new.square())
+    torch.mul(of_new * stretch.recalled, reset * (1 - reset), out=slopes[:, 0])
+    torch.mul(stretch.before - new, update * (1 - update), out=slopes[:, 1])
     torch.mul(of_new, reset, out=slopes[:, 2])
     return slopes, of_new
 
@@ -136,9 +134,10 @@ def _multiplier(
     native = precision == torch.float32 or (
         precision == torch.bfloat16 and has_bfloat16(weight.device)
     )
-    if not (native and torch.backends.mkl.is_available() and torch.backends.mkldnn.is_available()):
+    # The two private operators that torch.compile uses for a constant weight on x86.
+    is_offered = all(hasattr(torch.ops.mkldnn, name) for name in _FAST_OPERATORS)
+    if not (native and is_offered and torch.backends.mkl.is_available()):
         return lambda x: linear(x.to(precision), weight, bias)
-    # The two operators that torch.compile uses for a constant weight on x86.
     laid_out = torch.ops.mkldnn._reorder_linear_weight(weight, rows)
     multiply = torch.ops.mkldnn._linear_pointwise
     return lambda x: multiply(x.to(precision), laid_out, bias, "none", [], "")

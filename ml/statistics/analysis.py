@@ -7,13 +7,13 @@ from itertools import combinations
 from typing import Any
 
 import numpy as np
-from statsmodels.stats.multitest import multipletests
 from statsmodels.stats.weightstats import ttest_ind
 
 from ml.errors import InputError
 from ml.phrases import phrase
 from ml.statistics import agreement
 from ml.statistics.clustered import clustered_difference, clustered_mean
+from ml.statistics.corrections import holm
 from ml.statistics.planner import SIGNIFICANCE
 from ml.statistics.ratings import HUMAN, Columns, Rating
 from ml.statistics.undefined import UndefinedError, null_if_undefined
@@ -55,12 +55,10 @@ def compare_all(systems: Mapping[str, Columns]) -> list[dict[str, Any]]:
         {"a": a, "b": b, **_compare(systems[a], systems[b])} for a, b in combinations(systems, 2)
     ]
     tested = [pair for pair in pairs if pair["p_clustered"] is not None]
-    if len(tested) > 1:
-        corrected = multipletests([pair["p_clustered"] for pair in tested], method="holm")[1]
-        for pair, p in zip(tested, corrected, strict=True):
-            pair["p_clustered"] = float(p)
-    for pair in tested:
-        pair["significant"] = pair["p_clustered"] < SIGNIFICANCE
+    for pair, p in zip(
+        tested, holm([pair["p_clustered"] for pair in tested]).tolist(), strict=True
+    ):
+        pair |= {"p_clustered": p, "significant": p < SIGNIFICANCE}
     return pairs
 
 

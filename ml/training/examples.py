@@ -1,5 +1,6 @@
 """Clips with their captions, and how they are dealt into batches."""
 
+from dataclasses import replace
 import math
 import random
 from collections import defaultdict
@@ -43,6 +44,10 @@ def hold_out(
         [example for place, example in enumerate(examples) if place not in held],
         [example for place, example in enumerate(examples) if place in held],
     )
+
+
+def one_per_caption(examples: Sequence[Example]) -> list[Example]:
+    return [replace(example, captions=[each]) for example in examples for each in example.captions]
 
 
 def deal(examples: Sequence[Example], captions: int) -> list[Sequence[Example]]:

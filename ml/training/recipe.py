@@ -18,10 +18,11 @@ class Recipe:
     features: str  # One of the paper's for the GRU; an encoder's name or folder for attention.
     epochs: int
     seed: int
+    plain_loop: bool = False  # The GRU then encodes a clip anew for each of its captions.
 
     @classmethod
     def of(
-        cls, model: str = "", features: str = "", epochs: int | None = None, seed: int = 0
+        cls, model: str = "", features: str = "", epochs: int | None = None, seed: int = 0, plain_loop: bool = False
     ) -> "Recipe":
         """Checks the choices, and fills in those that were left open."""
         model = model or model_reading(features)
@@ -35,12 +36,14 @@ class Recipe:
                 "%(name)s is for the GRU. The attention model reads a pretrained encoder.",
                 name=features,
             )
+        if plain_loop and model != "gru":
+            raise InputError("The plain loop is for the GRU only.")
         epochs = DEFAULT_EPOCHS[model] if epochs is None else epochs
         if not 1 <= epochs <= MAX_EPOCHS:
             raise InputError("Choose from 1 to %(most)s epochs.", most=MAX_EPOCHS)
         if not 0 <= seed <= MAX_SEED:
             raise InputError("Choose a seed from 0 to %(most)s.", most=MAX_SEED)
-        return cls(model, features, epochs, seed)
+        return cls(model, features, epochs, seed, plain_loop)
 
 
 def model_reading(features: str) -> str:

@@ -1,5 +1,6 @@
 """The training loop."""
 
+from ml.training.examples import one_per_caption
 import copy
 import math
 import random
@@ -35,9 +36,10 @@ class Trainer:
         self.learnt, self.held_out = hold_out(
             examples, self.regime.held_out_clips(len(examples)), recipe.seed
         )
-        captions = sum(len(example.captions) for example in self.learnt)
-        self.batch_captions = self.regime.batch_captions(captions, len(self.learnt))
-        self.steps = recipe.epochs * len(deal(self.learnt, self.batch_captions))
+        self._examples = one_per_caption(self.learnt) if recipe.plain_loop else self.learnt
+        captions = sum(len(example.captions) for example in self._examples)
+        self.batch_captions = self.regime.batch_captions(captions, len(self._examples))
+        self.steps = recipe.epochs * len(deal(self._examples, self.batch_captions))
         torch.manual_seed(recipe.seed)
         self.network = NETWORKS[recipe.model](
             features=cache.read(examples[0].sound).shape[1], words=len(self.vocabulary)
@@ -66,7 +68,7 @@ class Trainer:
         started, done = time.monotonic(), len(self.history)
         chance = random.Random(f"{self.recipe.seed} {done}")
         torch.manual_seed(chance.getrandbits(32))
-        hands = deal(chance.sample(self.learnt, len(self.learnt)), self.batch_captions)
+        hands = deal(chance.sample(self._examples, len(self._examples)), self.batch_captions)
         self.network.train()
         lessons = self._lessons(hands, progress)
         losses = list(self.regime.learn(self.network, self.optimiser, lessons, self._precision()))

@@ -8,7 +8,6 @@ from django.utils import timezone
 from ml.errors import InputError
 from projects.models import Token, User
 from projects.models.secrets import hash_secret, new_secret
-from projects.rows import row_with
 
 LINK_LIFE = timedelta(days=7)
 
@@ -38,12 +37,11 @@ def issue_set_up_link() -> str:
 
 
 def find_token(purpose: Token.Purpose, secret: str) -> Token | None:
-    token = row_with(Token, "user", "secret_hash = %s", hash_secret(secret))
-    if token is None:
+    token = Token.objects.select_related("user").filter(secret_hash=hash_secret(secret)).first()
+    if token is None or token.purpose != purpose:
         return None
     has_expired = token.expires_at is not None and token.expires_at <= timezone.now()
-    is_shut_out = token.user is not None and not token.user.is_active
-    return None if token.purpose != purpose or has_expired or is_shut_out else token
+    return None if has_expired or (token.user and not token.user.is_active) else token
 
 
 def spend(token: Token) -> None:

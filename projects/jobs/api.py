@@ -1,6 +1,5 @@
 from typing import Any
 
-from django.db.models import QuerySet
 from drf_spectacular.utils import extend_schema
 from rest_framework import generics, serializers
 from rest_framework.request import Request
@@ -23,11 +22,8 @@ class JobSerializer(serializers.ModelSerializer):
 
 
 class JobView(ProjectAPIView):
-    queryset = Job.objects.none()
+    queryset = Job.objects.all()
     serializer_class = JobSerializer
-
-    def get_queryset(self) -> QuerySet[Job]:
-        return self.actor.project.jobs.all()
 
 
 class JobList(JobView, generics.ListAPIView):

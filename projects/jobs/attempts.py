@@ -11,9 +11,8 @@ from django.utils import timezone, translation
 from django.utils.module_loading import import_string
 from django.utils.translation import gettext as _
 
-from ml.errors import InputError
 from ml.progress import Progress, silently
-from projects.errors import disk_full_message, explain, is_disk_full
+from projects.errors import refusal_for
 from projects.jobs.kinds import KINDS
 from projects.logs import log_context
 from projects.models import Job
@@ -95,10 +94,8 @@ class JobAttempt:
 
 
 def _describe(error: Exception) -> str:
-    if isinstance(error, InputError):
-        return explain(error)
-    if is_disk_full(error):
-        return disk_full_message()
+    if refusal := refusal_for(error):
+        return refusal.message
     logger.error("Failed", exc_info=error)
     return _("Something unforeseen went wrong: %(cause)s") % {"cause": repr(error)}
 

@@ -4,16 +4,14 @@ from typing import Any
 
 from django.http import Http404, HttpRequest
 from django.http.response import HttpResponseBase
+from django.shortcuts import get_object_or_404
 from django.urls import reverse
-from drf_spectacular.types import OpenApiTypes
-from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.request import Request
 
-from projects.api import ProjectAPIView
+from projects.api import ProjectAPIView, returns_file
 from projects.downloads import seekable
 from projects.models import Clip, Member, Role
-from projects.rows import MAX_ID, row_where
 
 
 class PlaybackSerializer(serializers.Serializer):
@@ -45,22 +43,18 @@ class ClipMediaView(ProjectAPIView):
     roles = tuple(Role)
 
     def audible_clip(self) -> Clip:
-        condition = "id = %s AND project_id = %s AND audio <> ''"
-        clip = row_where(Clip, condition, min(self.kwargs["pk"], MAX_ID), self.actor.project_id)
-        if clip is None or (clip.state == Clip.State.PRIVATE and not self.actor.is_admin):
-            raise Http404
-        return clip
+        return get_object_or_404(Clip.objects.audible_to(self.actor), pk=self.kwargs["pk"])
 
 
 class ClipAudio(ClipMediaView):
-    @extend_schema(responses={(200, "audio/flac"): OpenApiTypes.BINARY})
+    @returns_file("audio/flac")
     def get(self, request: Request, **kwargs: Any) -> HttpResponseBase:
         """The clip's sound at a standard loudness. Answers Range requests."""
         return seekable(request, self.audible_clip().audio, "audio/flac")
 
 
 class ClipVideo(ClipMediaView):
-    @extend_schema(responses={(200, "video/mp4"): OpenApiTypes.BINARY})
+    @returns_file("video/mp4")
     def get(self, request: Request, **kwargs: Any) -> HttpResponseBase:
         """The clip with its picture, if the project shows video. Answers Range requests."""
         clip = self.audible_clip()

@@ -1,8 +1,10 @@
+from typing import Self
+
 from django.db import models
 from django.db.models import Q
 from django.utils.translation import gettext_lazy as _
 
-from projects.models.projects import Project
+from projects.models.projects import Member, Project
 
 
 class Scene(models.Model):
@@ -17,6 +19,25 @@ class Scene(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+
+class ClipQuerySet(models.QuerySet["Clip"]):
+    def with_audio(self) -> Self:
+        return self.exclude(audio="")
+
+    def offerable(self) -> Self:
+        """Those that raters may be given: in use, and with sound."""
+        return self.filter(state=Clip.State.ACTIVE).with_audio()
+
+    def for_practice(self) -> Self:
+        return self.filter(state=Clip.State.PRACTICE).with_audio()
+
+    def with_open_slot(self) -> Self:
+        return self.filter(open_slots__gt=0)
+
+    def audible_to(self, member: Member) -> Self:
+        clips = self.filter(project=member.project_id).with_audio()
+        return clips if member.is_admin else clips.exclude(state=Clip.State.PRIVATE)
 
 
 class Clip(models.Model):
@@ -59,6 +80,8 @@ class Clip(models.Model):
     # Raters still wanted. Counting assignments instead took 500 ms at 370,000 clips.
     open_slots = models.PositiveSmallIntegerField(default=0)
     created_at = models.DateTimeField(auto_now_add=True)
+
+    objects = ClipQuerySet.as_manager()
 
     class Meta:
         verbose_name = _("clip")

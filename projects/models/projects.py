@@ -96,6 +96,10 @@ class Member(models.Model):
     def roles(self) -> list[Role]:
         return [role for role in Role if getattr(self, f"is_{role}")]
 
+    def lock(self) -> None:
+        """Until the transaction ends, so that their two tabs, or a retry, cannot interleave."""
+        Member.objects.select_for_update(no_key=True).values("pk").get(pk=self.pk)
+
     def require(self, *roles: Role) -> None:
         """Refuses unless the member is active and holds one of `roles`."""
         if not self.is_active or not set(roles) & set(self.roles):

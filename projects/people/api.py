@@ -1,6 +1,5 @@
 from typing import Any
 
-from django.db.models import QuerySet
 from drf_spectacular.utils import extend_schema
 from rest_framework import generics, serializers
 from rest_framework.request import Request
@@ -25,11 +24,8 @@ class MemberSerializer(serializers.ModelSerializer):
 class Members(ProjectAPIView, generics.ListAPIView):
     """Everyone in the project, with the pseudonyms that exports use."""
 
-    queryset = Member.objects.none()
+    queryset = Member.objects.select_related("user").order_by("id")
     serializer_class = MemberSerializer
-
-    def get_queryset(self) -> QuerySet[Member]:
-        return self.actor.project.members.select_related("user").order_by("id")
 
 
 class InvitationSerializer(serializers.Serializer):

@@ -6,7 +6,7 @@ import pytest
 import soundfile
 from click.testing import CliRunner
 
-from captioning.models.runs import Hearing
+from captioning.models import Hearing
 from captioning.training.model_files import export_model
 from projects.files import stored_names
 from tests.factories import api_of, client_of

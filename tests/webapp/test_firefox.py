@@ -7,7 +7,7 @@ from marionette_driver import By, Wait
 from marionette_driver.keys import Keys
 from marionette_driver.marionette import Marionette
 
-from evaluation.models.studies import Sheet
+from evaluation.models import Sheet
 from tests.annotation.rating.working import ANSWERS
 from tests.evaluation.studies.judging import make_study, make_systems
 from tests.evaluation.studies.test_judge_page import stored_scores

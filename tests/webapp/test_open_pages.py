@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 from annotation.rating import api as rating_api
 from annotation.supervision.briefing.questions import add_question, reword_question
 from annotation.supervision.review.decisions import decide
-from evaluation.models.studies import Sheet
+from evaluation.models import Sheet
 from evaluation.studies.opening import close_study, reopen_study
 from evaluation.studies.progress import is_complete
 from projects.models import Role
@@ -59,7 +59,7 @@ def test_a_second_tab_asks_before_it_replaces_a_caption(page_of, project, rater,
     wait_for_clip(first, clips[1])
 
     second.keyboard.press("Enter")
-    expect(second.locator("#trouble")).to_contain_text("It now says: “A dog barks.”")
+    expect(second.locator("#error")).to_contain_text("It now says: “A dog barks.”")
     expect(second.locator("#caption")).to_have_value("A cat purrs.")
     assert project.captions.get().text == "A dog barks."
     second.get_by_role("button", name="Save mine anyway").click()
@@ -104,9 +104,9 @@ def test_a_second_tab_asks_before_it_replaces_scores(page_of, admin, evaluator):
     with first.expect_response("**/ratings/"):
         press(first, *"1111", "Enter")
     press(second, *"4444", "Enter")
-    expect(second.locator("#trouble")).to_contain_text("other scores while your page was open")
+    expect(second.locator("#error")).to_contain_text("other scores while your page was open")
     second.get_by_role("button", name="Keep the saved one").click()
-    expect(second.locator("#trouble")).to_be_hidden()
+    expect(second.locator("#error")).to_be_hidden()
     assert stored_scores(Sheet.objects.get(state="submitted")) == [1] * 4
 
 

@@ -9,7 +9,7 @@ from annotation.formats.names import has_media_suffix
 from ml.captioners.cues import SUBTITLES, WINDOW_COLUMNS, Cue, check_window, window_row
 from ml.captioners.folder import load_model
 from ml.errors import InputError
-from projects.spreadsheets import DCASE_ENCODING, write_csv
+from ml.spreadsheets import DCASE_ENCODING, write_csv
 from webapp.terminal import json_option, print_json, progress_bar, warn
 
 Captioned = Sequence[tuple[str, Sequence[Cue]]]

@@ -8,9 +8,9 @@ from annotation.formats.choosing import ColumnChoice, parse_mapping
 from annotation.importing.actions import undo_import
 from annotation.importing.report import Outcome, Report
 from annotation.importing.work import import_paths
+from ml.spreadsheets import ENCODING
 from projects.errors import explain
 from projects.models import Member
-from projects.spreadsheets import ENCODING
 from webapp.commands.operating import operator_of, working
 from webapp.terminal import (
     column_option,

@@ -10,8 +10,8 @@ from evaluation.scoring.findings import Findings
 from ml.metrics.names import LABELS, METRICS, PROTOCOLS, default_metrics, parse_metrics
 from ml.metrics.options import Options
 from ml.metrics.results import Comparison, Row
+from ml.spreadsheets import ENCODING, write_csv
 from ml.tokens import TOKENIZERS
-from projects.spreadsheets import ENCODING, write_csv
 from webapp.terminal import (
     column_option,
     json_option,

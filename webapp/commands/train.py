@@ -5,8 +5,7 @@ from typing import cast
 import click
 
 from annotation.sources import find_snapshot
-from captioning.models import Snapshot
-from captioning.models.runs import Run
+from captioning.models import Run, Snapshot
 from captioning.standings import standing_of
 from captioning.training.api import RunDetailSerializer
 from captioning.training.model_files import export_model
@@ -38,6 +37,7 @@ from webapp.terminal import json_option, print_json, print_table, warn
     help="By default {attention} (attention) or {gru}.".format(**DEFAULT_EPOCHS),
 )
 @click.option("--seed", type=int, default=0, show_default=True)
+@click.option("--plain-loop", is_flag=True, help="gru: encode a clip for each caption, as the paper.")
 @click.option("--language", default="", help="By default the project's.")
 @click.option("--tokenizer", type=click.Choice(TOKENIZERS), default="word", show_default=True)
 @click.option("--snapshot", "number", type=int, help="By default one of the current data.")
@@ -51,6 +51,7 @@ def command(
     features: str,
     epochs: int | None,
     seed: int,
+    plain_loop: bool,
     number: int | None,
     out: Path | None,
     as_json: bool,
@@ -63,7 +64,7 @@ def command(
     actor = operator_of(slug)
     if features and features not in PAPER_FEATURES and Path(features).is_dir():
         features = str(Path(features).resolve())
-    recipe = Recipe.of(model or "", features, epochs, seed)
+    recipe = Recipe.of(model or "", features, epochs, seed, plain_loop)
     if out:
         _make_ready(out)
     snapshot = None if number is None else cast(Snapshot, find_snapshot(actor.project, number))

@@ -12,13 +12,12 @@ from annotation.importing.work import import_paths
 from annotation.models import Caption, Flag
 from annotation.rating.assigning import next_assignment
 from annotation.rating.flags import flag_clip
-from annotation.rating.queries import clips_done
 from annotation.rating.submitting import submit_annotation
 from captioning.models import System, SystemCaption
 from captioning.snapshots.freezing import take_snapshot
 from captioning.systems import add_system
 from captioning.training.runs import start_run
-from evaluation.models.studies import Item, Study
+from evaluation.models import Item, Study
 from evaluation.reports.jobs import start_report
 from evaluation.scoring.leaderboards import leaderboards_of, score_snapshot
 from evaluation.studies.jobs import start_analysis
@@ -70,7 +69,7 @@ def _rate(actor: Member, chance: random.Random, progress: Progress) -> None:
     project, language = actor.project, actor.project.language
     each = project.clips.count() - UNRATED_CLIPS
     for turn, rater in enumerate(_generated_members(actor, Role.RATER, project.raters_per_clip)):
-        for done in range(clips_done(rater), each):
+        for done in range(rater.assignments.done().count(), each):
             if (assignment := next_assignment(actor=rater)) is None:
                 break
             scene = Scene.named(assignment.clip.name)

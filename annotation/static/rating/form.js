@@ -1,9 +1,9 @@
 // The two steps: the questions, then the sentence. Dispatches "change" and "submit".
 
 import { isComposing } from "../player/keys.js";
+import { byId } from "./shell.js";
 import { Suggestions } from "./suggestions.js";
 
-const byId = (id) => document.getElementById(id);
 const copyOf = (id) => byId(id).content.firstElementChild.cloneNode(true);
 
 function questionField({ key, prompt, hint }) {

@@ -1,26 +1,21 @@
-// All that the page tells the rater. The words themselves come from the template or the server.
+// What only the rater's page shows. The words come from the template or the server.
 
-const byId = (id) => document.getElementById(id);
+import { announce, byId, showProgress, showWork } from "./shell.js";
 
-export function showStanding({ done, left, summary, is_practice }) {
-  byId("summary").textContent = summary;
+export function showRaterProgress({ done, left, summary, is_practice }) {
+  showProgress(summary, done, left);
   byId("practice").hidden = !is_practice;
-  Object.assign(byId("progress"), { max: done + left || 1, value: done });
 }
 
-export function showWork({ annotation }) {
+export function showAssignment({ annotation }) {
   const isSentBack = annotation?.state === "returned";
-  scrollTo(0, 0);
-  byId("work").hidden = false;
-  byId("closing").hidden = true;
-  byId("correcting").hidden = !annotation || isSentBack;
+  showWork({ isCorrection: Boolean(annotation) });
+  byId("correcting").hidden ||= isSentBack;
   byId("sent-back").hidden = !isSentBack;
   byId("comment").textContent = annotation?.comment ?? "";
-  byId("skip").hidden = Boolean(annotation);
-  byId("leave").hidden = !annotation;
   if (annotation) {
     showWarnings([]);
-    say(byId(isSentBack ? "sent-back" : "correcting").textContent);
+    announce(byId(isSentBack ? "sent-back" : "correcting").textContent);
   }
 }
 
@@ -29,45 +24,10 @@ export function revealComment() {
   if (!byId("sent-back").hidden) byId("sent-back").scrollIntoView({ block: "nearest" });
 }
 
-export function showClosing({ closing, completion_code, completion_url }) {
-  byId("work").hidden = true;
-  byId("closing").hidden = false;
-  byId("closing-text").textContent = closing;
-  byId("completion").hidden = byId("completion-link").hidden = !completion_code;
-  byId("completion-code").textContent = completion_code;
-  byId("completion-link").href = completion_url;
-  byId("closing-title").focus();
-}
-
 export function showWarnings(warnings) {
   byId("warnings").hidden = !warnings.length;
   byId("warning-text").textContent = warnings.map(({ message }) => message).join(" ");
-  if (warnings.length) say(byId("warning-text").textContent);
-}
-
-export function showTrouble({ kind, message }) {
-  const trouble = byId("trouble");
-  trouble.hidden = false;
-  byId("trouble-text").textContent = message || trouble.dataset[kind];
-  byId("sign-in").hidden = kind !== "signedOut";
-  byId("retry").hidden = !["unreachable", "failed"].includes(kind);
-  byId("overrule").hidden = byId("give-way").hidden = kind !== "conflict";
-  byId("reload").hidden = kind !== "forbidden";
-  trouble.scrollIntoView({ block: "nearest" });
-}
-
-export function clearTrouble() {
-  byId("trouble").hidden = true;
-}
-
-export function confirm(outcome) {
-  byId("status").replaceChildren();
-  say(byId("status").dataset[outcome]);
-}
-
-// For screen readers. A new element is read out even when its text is the same as the last.
-function say(text) {
-  byId("status").append(Object.assign(document.createElement("span"), { textContent: `${text} ` }));
+  if (warnings.length) announce(byId("warning-text").textContent);
 }
 
 export function showRecent(assignments, onChoose) {

@@ -53,8 +53,8 @@ export async function request(method, url, body, tries = BUSY_TRIES) {
 
 export const serverAt = (assignments) => ({
   next: () => request("POST", assignments),
-  desk: () => request("POST", `${assignments}desk/`),
-  standing: () => request("GET", `${assignments}standing/`),
+  nextTwo: () => request("POST", `${assignments}desk/`),
+  progress: () => request("GET", `${assignments}standing/`),
   recent: async () => (await request("GET", `${assignments}?page_size=20`)).results,
   find: (id) =>
     request("GET", `${assignments}${id}/`).catch((error) => {

@@ -1,7 +1,6 @@
 from typing import Any
 
 from django.db import transaction
-from django.db.models import QuerySet
 from rest_framework import generics, serializers
 
 from annotation.models import Question, RatingRules
@@ -15,20 +14,7 @@ from annotation.supervision.briefing.questions import (
 )
 from annotation.supervision.briefing.rules import CHECKS, MAX_PROSE, change_rules
 from projects.api import ProjectAPIView
-from projects.languages import validate_language
-
-
-class TextsField(serializers.DictField):
-    """One text by language: `{"en": ..., "zh": ...}`."""
-
-    def __init__(self, *, max_length: int, **options: Any) -> None:
-        child = serializers.CharField(allow_blank=True, max_length=max_length)
-        super().__init__(child=child, validators=[_validate_keys], **options)
-
-
-def _validate_keys(texts: dict[str, str]) -> None:
-    for language in texts:
-        validate_language(language)
+from projects.rest import TextsField
 
 
 class QuestionSerializer(serializers.ModelSerializer):
@@ -44,11 +30,8 @@ class QuestionSerializer(serializers.ModelSerializer):
 class Questions(ProjectAPIView, generics.ListCreateAPIView):
     """The questions that come before the sentence, in the order in which they are asked."""
 
-    queryset = Question.objects.none()
+    queryset = Question.objects.all()
     serializer_class = QuestionSerializer
-
-    def get_queryset(self) -> QuerySet[Question]:
-        return self.actor.project.questions.all()
 
     def perform_create(self, serializer: Any) -> None:
         serializer.instance = add_question(actor=self.actor, **serializer.validated_data)
@@ -66,11 +49,8 @@ class OneQuestion(ProjectAPIView, generics.RetrieveUpdateDestroyAPIView):
 
     http_method_names = ["get", "patch", "delete", "head", "options"]
     lookup_field = "key"
-    queryset = Question.objects.none()
+    queryset = Question.objects.all()
     serializer_class = QuestionChangeSerializer
-
-    def get_queryset(self) -> QuerySet[Question]:
-        return self.actor.project.questions.all()
 
     @transaction.atomic
     def perform_update(self, serializer: Any) -> None:

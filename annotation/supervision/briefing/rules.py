@@ -4,13 +4,12 @@ from typing import Any
 from django.db import transaction
 from django.utils.translation import gettext_noop
 
-from annotation.models import RatingRules
-from annotation.models.rules import Example
+from annotation.models import Example, RatingRules
 from annotation.slots import recount_slots
 from annotation.supervision.briefing.questions import filled
 from ml.errors import InputError
 from projects.audit import audit
-from projects.models import Clip, Member, Role
+from projects.models import Member, Role
 
 CHECKS = [
     "require_listening", "min_words", "max_words", "warn_language", "warn_repeats", "warn_visual",
@@ -34,7 +33,7 @@ def change_rules(*, actor: Member, **changes: Any) -> RatingRules:
             "which can be up to %(limit)s.",
             limit=MAX_WORDS,
         )
-    practice = project.clips.filter(state=Clip.State.PRACTICE).exclude(audio="")
+    practice = project.clips.for_practice()
     if changes.get("require_qualification") and not practice.exists():
         raise InputError("Choose some practice clips first, or no new rater could qualify.")
     rules.save()

@@ -8,7 +8,7 @@ from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 from rest_framework import serializers
 
-from annotation.models.rules import Example
+from annotation.models import Example
 from annotation.supervision.briefing.forms import (
     ChecksForm,
     ExampleForm,

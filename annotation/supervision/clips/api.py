@@ -48,11 +48,8 @@ class Clips(ProjectAPIView, generics.ListAPIView):
 class OneClip(ProjectAPIView, generics.RetrieveDestroyAPIView):
     """One clip. Deleting takes its captions along, and is refused if a snapshot holds it."""
 
-    queryset = Clip.objects.none()
+    queryset = Clip.objects.all()
     serializer_class = ClipSerializer
-
-    def get_queryset(self) -> QuerySet[Clip]:
-        return self.actor.project.clips.all()
 
     def perform_destroy(self, instance: Clip) -> None:
         clips = self.get_queryset().filter(pk=instance.pk)

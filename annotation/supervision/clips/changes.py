@@ -7,8 +7,7 @@ from django.db.models import QuerySet
 from django.utils.translation import gettext_lazy as _
 from django.utils.translation import gettext_noop
 
-from annotation.models import Caption
-from annotation.models.rules import Example
+from annotation.models import Caption, Example
 from annotation.slots import recount_slots
 from annotation.supervision.assessing import recount_vocabularies
 from ml.errors import InputError

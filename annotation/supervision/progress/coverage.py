@@ -35,11 +35,11 @@ class Coverage:
 
 def coverage_by_scene(project: Project) -> list[Coverage]:
     """What is missing is the open slots, and those held without a caption that counts."""
-    ratable = project.clips.filter(state=Clip.State.ACTIVE).exclude(audio="")
+    ratable = project.clips.offerable()
     totals = ratable.values_list("scene_id").annotate(
         clips=Count("*"), full=Count("id", Q(open_slots=0)), open=Sum("open_slots")
     )
-    held = Assignment.objects.filter(state__in=Assignment.HELD, slot__isnull=False)
+    held = Assignment.objects.held().filter(slot__isnull=False)
     returned = project.assessments.filter(state=Caption.State.RETURNED)
     pending = Counter(held.values_list("clip_id", flat=True))
     pending.update(returned.values_list("caption__clip_id", flat=True))

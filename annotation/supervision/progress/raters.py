@@ -10,8 +10,7 @@ from typing import Any
 
 from django.db.models import Count, Q, QuerySet, Sum
 
-from annotation.models import Caption
-from annotation.models.reviews import Assessment, RaterWord
+from annotation.models import Assessment, Caption, RaterWord
 from annotation.supervision.doubt import is_unlike
 from projects.models import Member
 

@@ -10,8 +10,7 @@ from django.utils.timezone import localdate
 from django.utils.translation import gettext_noop
 from rest_framework import serializers
 
-from annotation.models import Caption
-from annotation.models.raters import Participant
+from annotation.models import Caption, Participant
 from annotation.rating.crowd import note_dropouts
 from annotation.supervision.clips.search import open_flags
 from annotation.supervision.parameters import parsed

@@ -7,8 +7,7 @@ from rest_framework import generics, serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from annotation.models import Caption, Flag, Revision
-from annotation.models.reviews import Assessment, Review
+from annotation.models import Assessment, Caption, Flag, Review, Revision
 from annotation.supervision.clips.api import ClipSerializer
 from annotation.supervision.clips.search import CaptionFilter, find_captions, open_flags
 from annotation.supervision.parameters import IdField, parsed
@@ -65,11 +64,8 @@ class Captions(ProjectAPIView, generics.ListAPIView):
 class OneCaption(ProjectAPIView, generics.RetrieveAPIView):
     """One caption, with its earlier wordings."""
 
-    queryset = Caption.objects.none()
+    queryset = Caption.objects.all()
     serializer_class = CaptionSerializer
-
-    def get_queryset(self) -> QuerySet[Caption]:
-        return self.actor.project.captions.all()
 
 
 class QueueFilter(serializers.Serializer):
@@ -111,11 +107,9 @@ class ReviewSerializer(serializers.ModelSerializer):
 class Reviews(ProjectAPIView, generics.ListAPIView):
     """Every decision on a caption, oldest first."""
 
-    queryset = Review.objects.none()
+    queryset = Review.objects.all()
+    project_field = "caption__project"
     serializer_class = ReviewSerializer
-
-    def get_queryset(self) -> QuerySet[Review]:
-        return Review.objects.filter(caption__project=self.actor.project)
 
 
 class DecisionSerializer(serializers.Serializer):

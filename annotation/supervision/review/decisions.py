@@ -5,9 +5,7 @@ from collections.abc import Mapping
 from django.db import transaction
 from django.utils.translation import gettext_noop
 
-from annotation.models import Assignment, Caption
-from annotation.models.raters import Rater
-from annotation.models.reviews import Review
+from annotation.models import Assignment, Caption, Rater, Review
 from annotation.slots import lock_clip, recount_slots, release_slot, retake_slot
 from annotation.supervision.assessing import assess
 from ml.errors import InputError

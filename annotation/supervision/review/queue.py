@@ -6,8 +6,7 @@ from dataclasses import dataclass
 from django.db.models import Case, Exists, F, OuterRef, Prefetch, Q, QuerySet, When
 from django.utils.translation import gettext as _
 
-from annotation.models import Annotation, Caption, Flag, Revision
-from annotation.models.reviews import Assessment
+from annotation.models import Annotation, Assessment, Caption, Flag, Revision
 from annotation.questions import question_labels
 from annotation.supervision.clips.search import open_flags
 from annotation.supervision.doubt import DOUBT_OF_FLAG, UNLIKE

@@ -10,8 +10,7 @@ from django.utils.translation import gettext_lazy, ngettext
 from django.views.decorators.http import require_POST
 from rest_framework import serializers
 
-from annotation.models import Caption
-from annotation.models.reviews import Review
+from annotation.models import Caption, Review
 from annotation.supervision.clips.search import open_flags
 from annotation.supervision.parameters import IdField, go_back, parsed, rater_options, way_back
 from annotation.supervision.review.api import DecisionSerializer, QueueFilter, RulingSerializer

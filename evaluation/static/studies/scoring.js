@@ -1,8 +1,8 @@
 // The captions of one sheet, each a group of radio buttons. Dispatches "change" and "submit".
 
 import { isComposing } from "../player/keys.js";
+import { byId } from "../rating/shell.js";
 
-const byId = (id) => document.getElementById(id);
 const copyOf = (id) => byId(id).content.firstElementChild.cloneNode(true);
 const chosenIn = (group) => group.querySelector(":checked");
 

@@ -1,7 +1,6 @@
 import pytest
 
-from annotation.models import Caption
-from annotation.models.raters import Rater
+from annotation.models import Caption, Rater
 from annotation.rating.assigning import assignment_ahead, next_assignment
 from annotation.rating.standing import standing_of
 from annotation.sources import read_corpus

@@ -5,7 +5,7 @@ import pytest
 from django.test import Client
 from django.utils import timezone
 
-from annotation.models.raters import Participant
+from annotation.models import Participant
 from annotation.rating.crowd import entry_path
 from projects.accounts.throttle import WRONG_SECRETS
 from projects.models import Role

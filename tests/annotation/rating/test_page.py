@@ -2,8 +2,7 @@ import pytest
 from django.contrib.sessions.models import Session
 from playwright.sync_api import expect
 
-from annotation.models import Caption, Flag
-from annotation.models.rules import Example
+from annotation.models import Caption, Example, Flag
 from projects.models import Role
 from tests.accessibility import serious_faults
 from tests.annotation.rating.pages import open_rating, wait_for_clip, write
@@ -130,7 +129,7 @@ def test_a_submit_made_offline_goes_out_with_the_network(page_of, project, rater
     write(page, "A tone sounds.")
     page.context.set_offline(True)
     page.keyboard.press("Enter")
-    expect(page.locator("#trouble")).to_contain_text("cannot be reached")
+    expect(page.locator("#error")).to_contain_text("cannot be reached")
     page.context.set_offline(False)
     wait_for_clip(page, clips[1])
     assert project.captions.get().text == "A tone sounds."
@@ -144,7 +143,7 @@ def test_a_draft_outlives_the_session_and_the_slot(page_of, project, rater, clip
     write(page, "A tone sounds.")
     Session.objects.all().delete()
     page.keyboard.press("Enter")
-    expect(page.locator("#trouble").get_by_role("link", name="Sign in")).to_be_visible()
+    expect(page.locator("#error").get_by_role("link", name="Sign in")).to_be_visible()
 
     let_time_pass(hours=1)
     sign_in_as(page, other)

@@ -1,8 +1,7 @@
 import pytest
 from django.core.exceptions import PermissionDenied
 
-from annotation.models import Annotation, Caption, Revision
-from annotation.models.raters import Rater
+from annotation.models import Annotation, Caption, Rater, Revision
 from annotation.rating.assigning import next_assignment
 from annotation.rating.signals import annotation_stored
 from annotation.rating.submitting import submit_annotation

@@ -1,4 +1,4 @@
-from annotation.models.reviews import Assessment, RaterWord
+from annotation.models import Assessment, RaterWord
 from annotation.supervision.assessing import assess_project
 from tests.annotation.rating.working import rate
 

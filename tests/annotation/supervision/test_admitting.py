@@ -1,3 +1,4 @@
+import re
 import pytest
 
 from annotation.rating.assigning import next_assignment
@@ -48,7 +49,7 @@ def test_a_crowd_link_admits_until_it_is_closed(project, client):
     first = admit(link=link, prolific_id="a", study_id="s", session_id="1")
 
     page = client.post(f"/p/ward/crowd/{link.pk}/switch/", follow=True).text
-    assert "1 / 5" in page
+    assert re.search(r'1 /\s+<input [^>]*value="5"', page)
     assert secret not in page
     with pytest.raises(InputError, match="no places left"):
         admit(link=find_crowd_link(secret), prolific_id="b", study_id="s", session_id="2")

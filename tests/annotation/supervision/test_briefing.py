@@ -1,7 +1,6 @@
 import pytest
 
-from annotation.models import RatingRules
-from annotation.models.rules import Example
+from annotation.models import Example, RatingRules
 from ml.errors import InputError
 from tests.annotation.rating.working import offer_clips, open_slots
 from tests.annotation.supervision.helping import write

@@ -1,6 +1,6 @@
 import pytest
 
-from annotation.models.rules import Example
+from annotation.models import Example
 from annotation.supervision.clips import changes
 from captioning.snapshots.freezing import take_snapshot
 from projects.models import Clip

@@ -9,8 +9,7 @@ from django.utils import timezone
 from hypothesis import given
 from hypothesis import strategies as st
 
-from annotation.models import Annotation
-from annotation.models.raters import CrowdLink
+from annotation.models import Annotation, CrowdLink
 from annotation.rating.assigning import next_assignment
 from annotation.rating.crowd import admit
 from annotation.supervision.assessing import assess_project

@@ -1,7 +1,7 @@
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from annotation.models.rules import Example
+from annotation.models import Example
 from annotation.rating.flags import flag_clip
 from annotation.supervision.review.decisions import decide
 from tests.annotation.rating.working import make_raters, offer_clips

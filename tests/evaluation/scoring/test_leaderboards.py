@@ -2,7 +2,7 @@ import pytest
 from django.urls import reverse
 
 from captioning.snapshots.freezing import take_snapshot
-from evaluation.models.scores import Leaderboard
+from evaluation.models import Leaderboard
 from evaluation.scoring.leaderboards import leaderboards_of, score_snapshot
 from ml.errors import InputError
 from tests.evaluation.scoring.boards import EARS, PARROT, add, make_leaderboard, rows_of

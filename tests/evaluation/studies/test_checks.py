@@ -1,6 +1,6 @@
 import pytest
 
-from evaluation.models.studies import Sheet
+from evaluation.models import Sheet
 from evaluation.studies.records import Records
 from evaluation.studies.screening import passes_decoy, passes_repeat
 from tests.evaluation.studies.judging import (

@@ -4,7 +4,7 @@ import pytest
 from django.contrib.sessions.models import Session
 from playwright.sync_api import expect
 
-from evaluation.models.studies import Rating, Sheet
+from evaluation.models import Rating, Sheet
 from evaluation.studies.opening import close_study
 from projects.models import Clip
 from tests.accessibility import serious_faults

@@ -2,7 +2,7 @@ from collections import Counter
 
 import pytest
 
-from evaluation.models.studies import Item, Study
+from evaluation.models import Item, Study
 from evaluation.studies.sheets import next_sheet
 from ml.errors import InputError
 from projects.models import Clip

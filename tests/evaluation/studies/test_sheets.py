@@ -6,7 +6,7 @@ import pytest
 from django.db import connection
 from django.utils import timezone
 
-from evaluation.models.studies import Rating, Sheet
+from evaluation.models import Rating, Sheet
 from evaluation.studies.judging_api import plain
 from evaluation.studies.progress import evaluators_short, tally
 from evaluation.studies.records import Records

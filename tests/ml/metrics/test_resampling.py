@@ -3,7 +3,8 @@ import pytest
 from scipy import stats
 from statsmodels.stats.multitest import multipletests
 
-from ml.metrics.resampling import Resampling, holm
+from ml.metrics.resampling import Resampling
+from ml.statistics.corrections import holm
 
 
 def resample(**values):

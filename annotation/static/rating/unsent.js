@@ -1,6 +1,6 @@
-// What a rater has typed stays in the browser, by assignment, until the server has stored it.
+// What someone has typed or scored stays in the browser, by assignment or sheet, until the server has stored it.
 
-export class Drafts {
+export class UnsentWork {
   constructor(owner) {
     this.prefix = `earmark:draft:${owner}:`;
   }
@@ -14,8 +14,8 @@ export class Drafts {
     return JSON.parse(localStorage.getItem(this.prefix + id));
   }
 
-  keep(id, draft) {
-    localStorage.setItem(this.prefix + id, JSON.stringify(draft));
+  keep(id, work) {
+    localStorage.setItem(this.prefix + id, JSON.stringify(work));
   }
 
   drop(id) {

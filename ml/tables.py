@@ -1,10 +1,11 @@
-"""A table of results, and its CSV and LaTeX."""
+"""A table of results, for pages, CSV, LaTeX and Markdown."""
 
 import io
-from collections.abc import Callable, Iterator, Sequence
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
-from projects.spreadsheets import ENCODING, write_csv
+from ml.spreadsheets import ENCODING, write_csv
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,17 @@ class Share(float):
         return f"{self:.0%}"
 
 
+class Link(str):
+    """Text that leads to `url` on a page."""
+
+    url: str
+
+    def __new__(cls, text: str, url: str) -> "Link":
+        link = super().__new__(cls, text)
+        link.url = url
+        return link
+
+
 Cell = str | int | float | Estimate | None  # None is an undefined figure.
 
 
@@ -52,19 +64,13 @@ class Table:
 
     @property
     def shown_header(self) -> list[tuple[str, bool]]:
-        """For reports/table.html: each title, and whether figures stand under it."""
+        """For table.html: each title, and whether figures stand under it."""
         return [(title, not self.holds(column, str)) for column, title in enumerate(self.header)]
 
     @property
-    def shown_rows(self) -> list[list[tuple[str, Estimate | None, bool]]]:
+    def shown_rows(self) -> list[list[tuple[str, Cell, bool]]]:
         figures = [is_figure for _, is_figure in self.shown_header]
-        return [
-            [
-                (shown(cell), cell if isinstance(cell, Estimate) else None, is_figure)
-                for cell, is_figure in zip(row, figures, strict=True)
-            ]
-            for row in self.rows
-        ]
+        return [list(zip(map(shown, row), row, figures, strict=True)) for row in self.rows]
 
 
 def shown(cell: Cell) -> str:
@@ -119,12 +125,23 @@ def as_latex(table: Table) -> str:
     )
 
 
+def markdown_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+    lines = [header, ["---"] * len(header), *rows]
+    return "\n".join(f"| {' | '.join(map(escape_markdown, line))} |" for line in lines)
+
+
+def escape_markdown(value: object) -> str:
+    return _MARKDOWN.sub(r"\\\g<0>", " ".join(str(value).split()))
+
+
 # The bytes of a table's file, by suffix.
 FORMATS: dict[str, Callable[[Table], bytes]] = {
     "csv": lambda table: as_csv(table).encode(ENCODING),
     "tex": lambda table: as_latex(table).encode(),
 }
 
+# An underscore inside a word, as in bleu_4, is no markup.
+_MARKDOWN = re.compile(r"[\\`*\[\]<>|#$&!~]|(?<![^\W_])_|_(?![^\W_])")
 _LATEX = str.maketrans(
     {
         **{special: f"\\{special}" for special in "&%$#_{}"},

@@ -2,66 +2,67 @@
 
 import * as notices from "./notices.js";
 import { ServerError } from "./server.js";
+import { announceOutcome, page, player, showClosing, stopwatch, unsent } from "./shell.js";
 
-const sameText = (draft, { caption, answers }) =>
-  draft.caption.trim() === caption.trim() &&
-  Object.entries(draft.answers).every(([key, answer]) => answer.trim() === (answers[key] ?? "").trim());
+const sameText = (work, { caption, answers }) =>
+  work.caption.trim() === caption.trim() &&
+  Object.entries(work.answers).every(([key, answer]) => answer.trim() === (answers[key] ?? "").trim());
 
-export class Sitting {
+export class AssignmentQueue {
   shown = null;
   #open = null; // These two are the server's; `shown` may be an older one, for correction.
   #ahead = null;
   #sentBack = [];
-  #putOff = new Set();
-  #turn = 0;
+  #flagged = new Set();
+  #generation = 0;
   #questions = null; // For the next new clip. A clip that was begun keeps those that it began with.
   #version = 0; // Of the stored caption that the typing started from.
 
-  constructor({ server, drafts, player, form, stopwatch, requireListening }) {
-    Object.assign(this, { server, drafts, player, form, stopwatch, requireListening });
+  constructor(server, form) {
+    Object.assign(this, { server, form });
   }
 
   async start() {
     this.#open = await this.server.next();
-    this.#note(await this.server.standing());
-    await this.#moveOn();
+    this.#update(await this.server.progress());
+    await this.#showNext();
   }
 
   show(assignment) {
     const stored = assignment.annotation && { ...assignment.annotation, step: 2, heard: true };
-    const draft = this.drafts.get(assignment.id) ?? stored ?? {};
+    const work = unsent.get(assignment.id) ?? stored ?? {};
     this.shown = assignment;
-    this.#version = draft.version ?? stored?.version ?? 0;
-    notices.showWork(assignment);
-    this.form.fill(draft.questions ?? stored?.questions ?? this.#questions, draft);
+    this.#version = work.version ?? stored?.version ?? 0;
+    notices.showAssignment(assignment);
+    this.form.fill(work.questions ?? stored?.questions ?? this.#questions, work);
     notices.revealComment();
-    this.player.load(assignment.clip, { heard: Boolean(draft.heard) });
-    this.stopwatch.start(draft.seconds);
+    player.load(assignment.clip, { heard: Boolean(work.heard) });
+    stopwatch.start(work.seconds);
   }
 
-  keepDraft() {
+  keepUnsent() {
     const { step, questions } = this.form;
-    if (this.shown) this.drafts.keep(this.shown.id, { ...this.#written(), step, questions });
+    if (this.shown) unsent.keep(this.shown.id, { ...this.#written(), step, questions });
   }
 
   async submit() {
     const assignment = this.shown;
-    if (this.requireListening && !this.player.heard) throw new ServerError("unheard");
+    if ("requireListening" in page.dataset && !player.heard) throw new ServerError("incomplete");
     const written = this.#written();
     const annotation = await this.server.submit(assignment.id, written);
-    notices.confirm("saved");
+    announceOutcome("saved");
     notices.showWarnings(annotation.warnings);
     this.last = { ...assignment, annotation };
     [this.#version, this.#questions] = [annotation.version, annotation.next_questions];
     this.form.learnAnswers();
     // What was typed while a slow connection carried the request stays, as a correction.
     const isTypedOn = !sameText(this.form.read(), written);
-    if (isTypedOn) this.keepDraft();
-    await this.#leave({ keepDraft: isTypedOn });
+    if (isTypedOn) this.keepUnsent();
+    await this.#leave({ keepTyping: isTypedOn });
   }
 
   // After a conflict. A question that this page left empty keeps its stored answer.
-  async overrule(version) {
+  async overwrite(version) {
     const { annotation } = await this.server.find(this.shown.id);
     const { answers, caption } = this.form.read();
     const typed = Object.fromEntries(Object.entries(answers).filter(([, answer]) => answer.trim()));
@@ -70,20 +71,20 @@ export class Sitting {
     await this.submit();
   }
 
-  giveWay() {
+  discard() {
     return this.#leave();
   }
 
   async skip() {
     await this.server.skip(this.shown.id).catch(unlessGone);
-    notices.confirm("skipped");
+    announceOutcome("skipped");
     await this.#leave();
   }
 
   async flag(report) {
     await this.server.flag(this.shown.id, report).catch(unlessGone);
-    this.#putOff.add(this.shown.id); // One that was sent back would otherwise come straight back.
-    notices.confirm("flagged");
+    this.#flagged.add(this.shown.id); // One that was sent back would otherwise come straight back.
+    announceOutcome("flagged");
     await this.#leave();
   }
 
@@ -99,72 +100,72 @@ export class Sitting {
     await this.#leave();
   }
 
-  async #leave({ keepDraft = false } = {}) {
+  async #leave({ keepTyping = false } = {}) {
     const { id } = this.shown;
-    if (!keepDraft) this.drafts.drop(id);
+    if (!keepTyping) unsent.drop(id);
     this.#sentBack = this.#sentBack.filter((other) => other !== id);
     this.shown = null;
-    this.player.pause();
+    player.pause();
     if (this.#ahead?.id === id) this.#ahead = null;
     if (this.#open?.id === id) [this.#open, this.#ahead] = [this.#ahead, null];
-    await this.#moveOn();
+    await this.#showNext();
   }
 
   // The loaded clip goes on the page at once, and the server is told afterwards.
-  async #moveOn() {
-    const turn = ++this.#turn;
+  async #showNext() {
+    const generation = ++this.#generation;
     const assignment = (await this.#unfinished()) ?? this.#open ?? (this.#open = await this.server.next());
     if (assignment) {
       this.show(assignment);
-      this.#catchUp(turn).catch(unlessServerError); // The next submit will show any trouble.
+      this.#sync(generation).catch(unlessServerError); // The next submit will show any error.
       return;
     }
-    const standing = await this.server.standing();
-    this.#note(standing);
+    const progress = await this.server.progress();
+    this.#update(progress);
     const sentBack = await this.#unfinished();
     if (sentBack) this.show(sentBack);
-    else notices.showClosing(standing);
+    else showClosing(progress);
   }
 
-  async #catchUp(turn) {
-    const { open, ahead, standing } = await this.server.desk();
-    if (turn !== this.#turn) return;
+  async #sync(generation) {
+    const { open, ahead, standing: progress } = await this.server.nextTwo();
+    if (generation !== this.#generation) return;
     const isWithdrawn = this.shown?.id === this.#open?.id && this.shown?.id !== open?.id;
     [this.#open, this.#ahead] = [open, ahead];
-    this.#note(standing);
-    if (isWithdrawn && this.shown) return this.#moveOn();
+    this.#update(progress);
+    if (isWithdrawn && this.shown) return this.#showNext();
     const isNew = this.shown && !this.shown.annotation && this.form.isBlank;
     if (isNew && this.form.questions.id !== this.#questions.id) this.form.fill(this.#questions, {});
-    if (ahead) this.player.preload(ahead.clip);
+    if (ahead) player.preload(ahead.clip);
   }
 
-  // Drafts that were left behind, and captions that were sent back, come before new clips.
+  // Unsent captions that were left behind, and captions that were sent back, come before new clips.
   async #unfinished() {
-    for (const id of [...this.drafts.ids(), ...this.#sentBack]) {
+    for (const id of [...unsent.ids(), ...this.#sentBack]) {
       if (id === this.#open?.id) return this.#open;
       const assignment = await this.server.find(id);
-      if (assignment && isUnfinished(assignment, this.drafts.get(id))) return assignment;
-      this.drafts.drop(id);
+      if (assignment && isUnfinished(assignment, unsent.get(id))) return assignment;
+      unsent.drop(id);
     }
     return null;
   }
 
-  #note(standing) {
-    this.#sentBack = standing.sent_back.filter((id) => !this.#putOff.has(id));
-    this.#questions = standing.questions;
-    notices.showStanding(standing);
+  #update(progress) {
+    this.#sentBack = progress.sent_back.filter((id) => !this.#flagged.has(id));
+    this.#questions = progress.questions;
+    notices.showRaterProgress(progress);
   }
 
   #written() {
     const basis = { version: this.#version, questions: this.form.questions.id };
-    return { ...this.form.read(), ...basis, heard: this.player.heard, seconds: this.stopwatch.read() };
+    return { ...this.form.read(), ...basis, heard: player.heard, seconds: stopwatch.read() };
   }
 }
 
-function isUnfinished({ state, annotation }, draft) {
+function isUnfinished({ state, annotation }, work) {
   if (annotation?.state === "returned") return true;
-  if (!draft || ![draft.caption, ...Object.values(draft.answers)].some(Boolean)) return false;
-  return annotation ? annotation.can_correct && !sameText(draft, annotation) : ["open", "ahead", "expired"].includes(state);
+  if (!work || ![work.caption, ...Object.values(work.answers)].some(Boolean)) return false;
+  return annotation ? annotation.can_correct && !sameText(work, annotation) : ["open", "ahead", "expired"].includes(state);
 }
 
 function unlessGone(error) {

@@ -1,7 +1,7 @@
 import csv
 import io
 
-from evaluation.reports.tables import Estimate, PValue, Table, as_csv, as_latex
+from ml.tables import Estimate, PValue, Table, as_csv, as_latex
 
 TABLE = Table(
     "scores",

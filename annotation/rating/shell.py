@@ -1,0 +1,27 @@
+"""The page that raters and evaluators share. Its script gets the work from the API."""
+
+from typing import Any
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.urls import reverse
+
+from annotation.models import Example, Flag
+from annotation.rating.admission import needs_consent
+from projects.models import Member
+
+
+def render_shell(
+    request: HttpRequest, actor: Member, template: str, *, prefix: str = "", **context: Any
+) -> HttpResponse:
+    """`template` extends rating/shell.html. `prefix` sets its unsent work apart in the browser."""
+    if needs_consent(actor):
+        query = {"next": request.path}
+        return redirect(reverse("rating:consent", args=[actor.project.slug], query=query))
+    shared = {
+        "examples": Example.shown_in(actor.project),
+        "reasons": Flag.Reason.choices,
+        # Ids alone would repeat when another installation is served at the same address.
+        "storage_key": f"{prefix}{actor.pk}-{actor.created_at.timestamp():.0f}",
+    }
+    return render(request, template, shared | context)
