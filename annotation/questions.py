@@ -1,9 +1,28 @@
-"""The questions as they were worded when a rater answered them."""
+"""The paper's questions, and a project's as they were worded when a rater answered them."""
 
 from annotation.models import QuestionSet
 from projects.languages import localized
 from projects.models import Project
 from projects.versions import digest_of
+
+PAPER_QUESTIONS = {
+    "sounds": (
+        {"en": "Which sounds do you hear?", "zh": "你听见了什么声音？"},
+        {"en": "Name each one, with commas between them.", "zh": "逐个写出，用逗号隔开。"},
+    ),
+    "sources": (
+        {"en": "Who or what makes them?", "zh": "这些声音是什么物体或人发出的？"},
+        {"en": "People, animals, machines or things.", "zh": "人、动物、机器或其他物体。"},
+    ),
+    "qualities": (
+        {"en": "What are they like?", "zh": "你会怎么描述这些声音？"},
+        {"en": "Loud or soft, near or far, steady or sudden.", "zh": "大小、远近、持续还是突然。"},
+    ),
+    "location": (
+        {"en": "Where does this happen?", "zh": "这是在什么场景发出的声音？"},
+        {"en": "Your best guess from the sound.", "zh": "根据声音作出判断即可。"},
+    ),
+}
 
 
 def current_questions(project: Project) -> QuestionSet:

@@ -19,11 +19,11 @@ from ml.features.choice import extractor_named
 from ml.hardware import best_device
 from ml.networks.vocabulary import END, Vocabulary
 from ml.tokens import words
-from ml.training.recipe import DEFAULT_ENCODER, PAPER_FEATURES, model_reading
+from ml.training.recipe import DEFAULT_ENCODER, PAPER_FEATURES, model_for_features
 
 
 def untrained(features: str, sample: Path) -> Captioner:
-    model, extractor = model_reading(features), extractor_named(features)
+    model, extractor = model_for_features(features), extractor_named(features)
     vocabulary = Vocabulary(f"w{number}" for number in range(5000))
     network = NETWORKS[model](features=extractor.of_file(sample)[0].shape[1], words=len(vocabulary))
     *_, output_bias = network.parameters()

@@ -5,7 +5,7 @@ alone, so every warning about the picture there is a false alarm.
 """
 
 from annotation.formats import read_labels
-from annotation.rating.wording import is_in_other_script, visual_words
+from annotation.rating.word_checks import is_in_other_script, visual_words
 from ml.tokens import words
 from tests.shared import SHARED
 

@@ -68,12 +68,12 @@ def fill_project(clips):
 def plain_bleu(leaderboard):
     """Table 5 alone, as a script would compute it with nltk: no control, interval or test."""
     weights = [[1 / order] * order for order in (1, 2, 3, 4)]
-    said = [dict(each.captions.values_list("clip", "text")) for each in leaderboard.systems]
+    generated = [dict(each.captions.values_list("clip", "text")) for each in leaderboard.systems]
     for clip in leaderboard.snapshot.corpus("dev").clips:
         references = [caption.words for caption in clip.captions]
         for turn, human in enumerate(references):
             others = references[:turn] + references[turn + 1 :]
-            for caption in [human, *(words(texts[clip.id]) for texts in said)]:
+            for caption in [human, *(words(texts[clip.id]) for texts in generated)]:
                 sentence_bleu(others, caption, weights, SmoothingFunction().method1)
 
 

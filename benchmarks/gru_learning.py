@@ -39,9 +39,9 @@ class ThinnedLogMel(LogMel):
 
 
 def share_named(trainer: Trainer, dev: list[Sound], scenes: Path) -> float:
-    said = trainer.captioner(latest=True).caption_all(dev)
+    tokens = trainer.captioner(latest=True).caption_all(dev)
     with tempfile.NamedTemporaryFile("w", newline="", suffix=".csv") as file:
-        rows = [(sound.name, " ".join(words)) for sound, words in zip(dev, said, strict=True)]
+        rows = [(sound.name, " ".join(words)) for sound, words in zip(dev, tokens, strict=True)]
         csv.writer(file).writerows([("file_name", "caption_predicted"), *rows])
         file.flush()
         return accuracy(scenes, Path(file.name))["both_sounds"]
@@ -51,7 +51,7 @@ def learn(options: argparse.Namespace, loop: str, seed: int) -> list[float]:
     """The share of dev scenes with both sounds named, after each of the chosen epochs."""
     torch.set_num_threads(1)
     captions = list(captions_of(options.scenes, "train").items())[: options.clips]
-    train = [Example(Sound.from_file(path), said) for path, said in captions]
+    train = [Example(Sound.from_file(path), tokens) for path, tokens in captions]
     dev = [Sound.from_file(path) for path in captions_of(options.scenes, "dev")]
     recipe = Recipe.of("gru", epochs=max(options.epochs), seed=seed)
     trainer = Trainer(recipe, train, FeatureCache(ThinnedLogMel(options.thin)))

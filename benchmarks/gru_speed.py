@@ -51,7 +51,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         os.environ |= {"EARMARK_HOME": folder, "CUDA_VISIBLE_DEVICES": ""}
         captions = captions_of(make_scenes(Path(folder), 2 * options.clips), "train")
-        examples = [Example(Sound.from_file(path), said) for path, said in captions.items()]
+        examples = [Example(Sound.from_file(path), tokens) for path, tokens in captions.items()]
         timings: dict[str, list[float]] = {}
         contenders = loops(examples[: options.clips], options.features)
         for _ in range(options.rounds):  # In turns, so that all meet the same disturbances.

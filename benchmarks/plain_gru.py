@@ -17,8 +17,8 @@ def plain_loss(network: GruNetwork, clips: Sequence[Tensor], words: Tensor) -> T
     """Takes a clip for each caption, and uses only the network's stock layers."""
     lengths = torch.tensor([len(clip) for clip in clips])
     outputs, _ = network.encoder(network.standardise(pad_sequence(list(clips), batch_first=True)))
-    heard = torch.arange(outputs.shape[1]) < lengths[:, None]
-    u = network.normalise(network.project((outputs * heard[..., None]).sum(1) / lengths[:, None]))
+    encoded = torch.arange(outputs.shape[1]) < lengths[:, None]
+    u = network.normalise(network.project((outputs * encoded[..., None]).sum(1) / lengths[:, None]))
     inputs = torch.cat([u[:, None], network.dropout(network.embed(words[:, :-1]))], dim=1)
     logits = network.output(network.decoder(inputs)[0])
     return cross_entropy(logits.flatten(0, 1), words.flatten(), ignore_index=PADDING)
@@ -26,14 +26,16 @@ def plain_loss(network: GruNetwork, clips: Sequence[Tensor], words: Tensor) -> T
 
 def plain_epoch(trainer: Trainer, optimiser: torch.optim.Optimizer, chance: random.Random) -> None:
     """Float32, with batches of 32 captions that are drawn one by one."""
-    pairs = [(example.sound, words) for example in trainer.learnt for words in example.captions]
+    pairs = [
+        (example.sound, words) for example in trainer.training_set for words in example.captions
+    ]
     chance.shuffle(pairs)
     assert isinstance(trainer.network, GruNetwork)
     trainer.network.train()
     for start in range(0, len(pairs) - 1, 32):
         batch = pairs[start : start + 32]
         clips = [trainer.cache.read(sound) for sound, _ in batch]
-        words = [torch.tensor(trainer.vocabulary.numbers(caption)) for _, caption in batch]
+        words = [torch.tensor(trainer.vocabulary.encode(caption)) for _, caption in batch]
         optimiser.zero_grad()
         plain_loss(trainer.network, clips, pad_sequence(words, batch_first=True)).backward()
         optimiser.step()

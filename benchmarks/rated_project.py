@@ -14,8 +14,8 @@ from django.utils import timezone
 
 from annotation.formats import read_labels
 from annotation.models import Annotation, Assignment, Caption, Flag
-from annotation.supervision.assessing import assess_project, assess_submission
-from annotation.supervision.doubt import doubt, gist, haste, likeness
+from annotation.supervision.assessments import assess_project, assess_submission
+from annotation.supervision.review_priority import content_words, missing_time, priority, similarity
 from ml.tokens import spaced_words
 from projects.models import Clip, Member, Project, Role
 from tests.factories import make_member, make_project
@@ -100,13 +100,13 @@ def upkeep_ms(project: Project) -> float:
 
 def plain_dashboard(project: Project) -> object:
     by_rater = defaultdict(list)
-    for _, member, seconds, words, alike in _compared(project):
-        by_rater[member].append((seconds, words, alike))
+    for _, member, seconds, words, mean_similarity in _compared(project):
+        by_rater[member].append((seconds, words, mean_similarity))
     return [
         (
             statistics.median(seconds for seconds, _, _ in rows),
             len({word for _, words, _ in rows for word in words}),
-            statistics.fmean(alike for _, _, alike in rows),
+            statistics.fmean(mean_similarity for _, _, mean_similarity in rows),
         )
         for rows in by_rater.values()
     ]
@@ -114,7 +114,10 @@ def plain_dashboard(project: Project) -> object:
 
 def plain_queue(project: Project) -> object:
     rows = _compared(project)
-    return sorted((-doubt(haste(s, 10, len(w)), alike, 0), pk) for pk, _, s, w, alike in rows)[:20]
+    return sorted(
+        (-priority(missing_time(s, 10, len(w)), mean_similarity, 0), pk)
+        for pk, _, s, w, mean_similarity in rows
+    )[:20]
 
 
 def plain_search(project: Project, word: str) -> object:
@@ -129,7 +132,7 @@ def _compared(project: Project):
     by_clip = defaultdict(list)
     columns = ("clip_id", "id", "member_id", "annotation__seconds", "words")
     for clip, *row, words in project.captions.exclude(annotation=None).values_list(*columns):
-        by_clip[clip].append((*row, words.split(), gist(words.split())))
+        by_clip[clip].append((*row, words.split(), content_words(words.split())))
     for rows in by_clip.values():
         for *row, own in rows:
-            yield *row, likeness(own, [other[-1] for other in rows if other[0] != row[0]])
+            yield *row, similarity(own, [other[-1] for other in rows if other[0] != row[0]])

@@ -1,7 +1,7 @@
 """How early the review queue shows captions that belong to another clip.
 
 In 5% of the clips, one of three people's captions is replaced by a caption of a random other clip.
-Only likeness can give them away, since the labels have no times. Raters are made up, of 20 random
+Only similarity can give them away, since the labels have no times. Raters are made up, of 20 random
 captions each. The baseline is reading in the order of submission.
 """
 
@@ -9,7 +9,12 @@ import random
 from statistics import fmean
 
 from annotation.formats import read_labels
-from annotation.supervision.doubt import doubt, gist, is_unlike, likeness
+from annotation.supervision.review_priority import (
+    content_words,
+    is_dissimilar,
+    priority,
+    similarity,
+)
 from ml.tokens import words
 from tests.shared import SHARED
 
@@ -25,7 +30,11 @@ Gist = frozenset[str]
 
 def gists_by_clip(path: str) -> list[list[Gist]]:
     clips = read_labels(SHARED / "data" / path).by_clip().values()
-    return [[gist(words(x.caption)) for x in labels[:3]] for labels in clips if len(labels) >= 3]
+    return [
+        [content_words(words(x.caption)) for x in labels[:3]]
+        for labels in clips
+        if len(labels) >= 3
+    ]
 
 
 def share_found(clips: list[list[Gist]], chance: random.Random) -> tuple[float, float]:
@@ -33,26 +42,26 @@ def share_found(clips: list[list[Gist]], chance: random.Random) -> tuple[float, 
     rows = []
     for own in chance.sample(clips, len(clips)):
         is_planted = chance.random() < PLANTED
-        gists = [chance.choice(clips)[0], *own[1:]] if is_planted else own
-        for n, each in enumerate(gists):
-            alike = likeness(each, gists[:n] + gists[n + 1 :])
-            rows.append((doubt(0, alike, 0), is_planted and n == 0))
+        words_of = [chance.choice(clips)[0], *own[1:]] if is_planted else own
+        for n, each in enumerate(words_of):
+            mean_similarity = similarity(each, words_of[:n] + words_of[n + 1 :])
+            rows.append((priority(0, mean_similarity, 0), is_planted and n == 0))
     queue = sorted(rows, key=lambda row: -row[0])
     first, planted = round(READ * len(rows)), sum(row[1] for row in rows)
     return tuple(sum(row[1] for row in order[:first]) / planted for order in (queue, rows))
 
 
 def share_marked(clips: list[list[Gist]], chance: random.Random, listens: bool) -> float:
-    """Of made-up raters with one batch each, how many the dashboard marks for their likeness."""
-    usual = fmean(likeness(own[0], own[1:]) for own in clips)
+    """Of made-up raters with one batch each, how many the dashboard marks for their similarity."""
+    usual = fmean(similarity(own[0], own[1:]) for own in clips)
 
     def mean_of_a_batch() -> float:
         batch = chance.sample(clips, BATCH)
         return fmean(
-            likeness((own if listens else chance.choice(clips))[0], own[1:]) for own in batch
+            similarity((own if listens else chance.choice(clips))[0], own[1:]) for own in batch
         )
 
-    return fmean(is_unlike(mean_of_a_batch(), BATCH, usual) for _ in range(1000))
+    return fmean(is_dissimilar(mean_of_a_batch(), BATCH, usual) for _ in range(1000))
 
 
 def main() -> None:

@@ -72,7 +72,7 @@ def print_agreement(pairs: list[Pair], groups: list[str], model: str) -> None:
     scores: dict[str, Any] = {LABELS[column]: by_words[column] for column in COLUMNS}
     turns = [(Sentence.of(i.caption), [*map(Sentence.of, i.references)]) for i in items]
     semantic = Semantic((each for caption, others in turns for each in [caption, *others]), model)
-    scores["Embeddings alone"] = [semantic.closeness(*turn) for turn in turns]
+    scores["Embeddings alone"] = [semantic.similarity(*turn) for turn in turns]
     scores["`semantic`"] = [semantic(*turn) for turn in turns]
 
     members = {name: [n for n, pair in enumerate(pairs) if name in pair.groups] for name in groups}

@@ -61,9 +61,12 @@ def main() -> None:
         trainer = Trainer(recipe, examples[:clips], cache)
         while not trainer.finished:
             trainer.train_epoch()
-        said = trainer.captioner().caption_all([sound for _, sound in test])
-        right = sum(named(caption) == {kind} for caption, (kind, _) in zip(said, test, strict=True))
-        figures = f"{right / len(test):.0%} | {len(set(map(tuple, said)))} | {' '.join(said[-1])}"
+        generated = trainer.captioner().caption_all([sound for _, sound in test])
+        right = sum(
+            named(caption) == {kind} for caption, (kind, _) in zip(generated, test, strict=True)
+        )
+        distinct = len(set(map(tuple, generated)))
+        figures = f"{right / len(test):.0%} | {distinct} | {' '.join(generated[-1])}"
         print(f"| {clips} | {trainer.best_epoch.number} | {figures} |", flush=True)
 
 

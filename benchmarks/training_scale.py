@@ -27,7 +27,7 @@ def train(model: str, scenes: Path, clips: int) -> tuple[float, float]:
     os.environ["EARMARK_HOME"] = str(scenes / f"{model}-{clips}")
     recipe = Recipe.of(model, epochs=EPOCHS[model])
     captions = list(captions_of(scenes, "train").items())[: clips + 2]
-    examples = [Example(Sound.from_file(path), said) for path, said in captions]
+    examples = [Example(Sound.from_file(path), own) for path, own in captions]
     cache = FeatureCache(extractor_named(recipe.features))
     Trainer(recipe, examples[:2], cache)  # The first optimiser imports much of torch.
     del examples[:2]  # Their features are cached now.

@@ -1,1 +1,5 @@
 """Computes: audio, tokens, networks, metrics and statistics. Never imports Django."""
+
+from ml import compat
+
+compat.install()

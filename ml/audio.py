@@ -46,10 +46,10 @@ def open_media(path: Path, name: str = "") -> Iterator[InputContainer]:
 
 
 def read_windows(path: Path, rate: int, seconds: float, name: str = "") -> Iterator[Samples]:
-    """Mono stretches of `seconds`, the last one shorter; memory does not grow with the file."""
+    """Mono chunks of `seconds`, the last one shorter; memory does not grow with the file."""
     with open_media(path, name) as container:
         channels = 2 if sound_track(container).channels == 2 else 1
-        windows = map(_mono, stretches(decode(container, rate, channels), round(seconds * rate)))
+        windows = map(_mono, chunks(decode(container, rate, channels), round(seconds * rate)))
         first = next(windows, None)
         if first is None:
             raise InputError("%(name)s holds no sound.", name=name or path.name)
@@ -97,8 +97,8 @@ def decode(container: InputContainer, rate: int, channels: int) -> Iterator[Samp
         yield from map(_samples, resampler.resample(None))
 
 
-def stretches(blocks: Iterator[Samples], length: int) -> Iterator[Samples]:
-    """Regroups blocks into stretches of `length` samples, the last one shorter."""
+def chunks(blocks: Iterator[Samples], length: int) -> Iterator[Samples]:
+    """Regroups blocks into chunks of `length` samples, the last one shorter."""
     held: list[Samples] = []
     count = 0
     for block in blocks:

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from ml.errors import InputError
 from ml.pretrained import load_pretrained, public_name
-from ml.progress import Progress, silently
+from ml.progress import Progress, no_progress
 
 if TYPE_CHECKING:
     from sentence_transformers import SentenceTransformer
@@ -24,7 +24,7 @@ def configured_model() -> str:
 
 
 def embed(
-    texts: Sequence[str], model: str = "", progress: Progress = silently
+    texts: Sequence[str], model: str = "", progress: Progress = no_progress
 ) -> NDArray[np.float32]:
     """One row of unit length for each text. Raises InputError if the model cannot be had."""
     progress("Loading the sentence model", 0, 1)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from ml.audio import Samples, stretches
+from ml.audio import Samples, chunks
 
 TARGET_LUFS = -23.0  # EBU R 128.
 SILENCE_LUFS = -70.0  # The standard's absolute gate.
@@ -43,7 +43,7 @@ def measure(blocks: Iterator[Samples], rate: int) -> Loudness:
     step = rate // (_STEPS_PER_SECOND * _PEAKS_PER_STEP) * _PEAKS_PER_STEP
     weights = _power_weights(step, rate)
     count, powers, peaks = 0, [np.zeros(0)], [np.zeros(0, np.float32)]
-    for stretch in stretches(blocks, 100 * step):
+    for stretch in chunks(blocks, 100 * step):
         count += stretch.shape[1]
         padded = np.pad(stretch, ((0, 0), (0, -stretch.shape[1] % step)))
         steps = padded.reshape(len(padded), -1, step)

@@ -9,5 +9,5 @@ class Progress(Protocol):
     def __call__(self, stage: str, done: int, total: int, /) -> None: ...
 
 
-def silently(stage: str, done: int, total: int, /) -> None:
+def no_progress(stage: str, done: int, total: int, /) -> None:
     """The progress of work that no one is watching."""

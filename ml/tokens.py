@@ -1,14 +1,14 @@
 """Cuts captions into tokens, the same way for statistics, training and scoring."""
 
-import logging
-from ml.folders import cache_folder
 import functools
-import threading
+import logging
 import unicodedata
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Literal, get_args
 
 import regex
+
+from ml.folders import cache_folder
 
 if TYPE_CHECKING:
     import jieba

@@ -59,7 +59,7 @@ def run_jobs(db):
 
 @pytest.fixture
 def site(tmp_path):
-    with Site(tmp_path / "home") as site:
+    with Site(tmp_path / "home", migrated=True) as site:
         yield site
 
 

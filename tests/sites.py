@@ -1,11 +1,15 @@
 """A whole installation in its own data folder, driven through the real command."""
 
+import atexit
+import functools
 import json
 import os
 import secrets
+import shutil
 import socket
 import subprocess
 import sys
+import tempfile
 import time
 import uuid
 from contextlib import ExitStack, suppress
@@ -45,10 +49,22 @@ def kill_tree(process):
     process.wait()
 
 
+@functools.cache
+def _migrated_home():
+    folder = tempfile.mkdtemp(prefix="earmark-migrated-")
+    atexit.register(shutil.rmtree, folder, ignore_errors=True)
+    site = Site(Path(folder, "home"), DATABASE_URL="")
+    site.call("webapp.upgrades.upgrade")
+    (site.home / "secret-key").unlink()
+    return site.home
+
+
 class Site:
     """With DATABASE_URL or REDIS_URL set, it gets a database and a queue of its own there."""
 
-    def __init__(self, home, **environment):
+    def __init__(self, home, *, migrated=False, **environment):
+        """With `migrated`, an SQLite site that is still empty at its first command gets a copy of
+        a database that was migrated before."""
         self.home = Path(home)
         self.log = self.home.with_name(f"{self.home.name}.log")
         self.port = free_port()
@@ -64,6 +80,7 @@ class Site:
         if self.env.get("DATABASE_URL") and "DATABASE_URL" not in environment:
             self.env["DATABASE_URL"] = self._new_database(self.env["DATABASE_URL"])
         self.env |= environment
+        self._copies_migrated = migrated and not self.env.get("DATABASE_URL")
 
     def __enter__(self):
         return self
@@ -72,6 +89,7 @@ class Site:
         self._cleanup.close()
 
     def run(self, *arguments, check=True):
+        self._prepare_home()
         command = [sys.executable, "-m", "webapp", *map(str, arguments)]
         done = subprocess.run(command, env=self.env, capture_output=True, text=True)
         assert not check or done.returncode == 0, done.stderr
@@ -82,6 +100,7 @@ class Site:
 
     def call(self, function, **arguments):
         """Calls a function, named by its dotted path, in a process that has this site open."""
+        self._prepare_home()
         script = (
             "import json, sys; from django.utils.module_loading import import_string;"
             "from webapp.site import open_site; open_site();"
@@ -94,7 +113,7 @@ class Site:
 
     def start(self, *arguments, module="webapp"):
         """Starts a long-running command. Its output goes to `self.log`."""
-        self.home.mkdir(parents=True, exist_ok=True)
+        self._prepare_home()
         with self.log.open("a") as log:
             command = [sys.executable, "-m", module, *map(str, arguments)]
             process = subprocess.Popen(command, env=self.env, stdout=log, stderr=log)
@@ -124,6 +143,11 @@ class Site:
         )
         self._cleanup.callback(client.close)
         return client
+
+    def _prepare_home(self):
+        self.home.mkdir(mode=0o700, parents=True, exist_ok=True)
+        if self._copies_migrated and not (self.home / "earmark.db").exists():
+            shutil.copytree(_migrated_home(), self.home, dirs_exist_ok=True)
 
     def _new_database(self, server_url):
         name = f"site_{uuid.uuid4().hex}"

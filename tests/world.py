@@ -4,7 +4,7 @@ from types import SimpleNamespace
 
 from django.core.files.uploadedfile import SimpleUploadedFile
 
-from annotation.description.merges import merge_tags
+from annotation.dataset.merges import merge_tags
 from annotation.exporting.actions import start_export
 from annotation.importing.actions import create_import
 from annotation.importing.work import import_paths
@@ -14,7 +14,7 @@ from annotation.rating.submitting import submit_annotation
 from annotation.supervision.crowd import make_crowd_link
 from annotation.supervision.review.decisions import decide
 from annotation.translation.corrections import correct_translation
-from captioning.inference.hearings import start_hearing
+from captioning.inference.recordings import caption_recording
 from captioning.training.runs import start_run
 from evaluation.reports.jobs import start_report
 from evaluation.scoring.leaderboards import leaderboards_of
@@ -84,7 +84,7 @@ def _train(world):
     with scratch_folder() as folder:
         sound = sounds.write_sound(folder / "new.wav", "hum").read_bytes()
     recording = SimpleUploadedFile("new.wav", sound)
-    world.hearing = start_hearing(actor=world.admin, run=world.run, recording=recording)
+    world.captioned = caption_recording(actor=world.admin, run=world.run, recording=recording)
 
 
 def _judge(world):

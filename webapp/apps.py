@@ -1,6 +1,8 @@
 from importlib import import_module
+from importlib.util import find_spec
 
 from django.apps import AppConfig
+from django.utils.module_loading import autodiscover_modules
 
 from webapp.features import FEATURES
 
@@ -10,5 +12,7 @@ class WebappConfig(AppConfig):
 
     def ready(self) -> None:
         import_module("webapp.celery")
+        autodiscover_modules("signals")
         for feature in (*FEATURES, "webapp.demo"):
-            import_module(f"{feature}.jobs")
+            if find_spec(f"{feature}.jobs"):
+                import_module(f"{feature}.jobs")

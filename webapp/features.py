@@ -1,10 +1,10 @@
-"""The parts of the product. Each has `urls.py`, and `jobs.py` for its job kinds and receivers."""
+"""The parts of the product. Each has `urls.py`, and `jobs.py` if it has slow work."""
 
 FEATURES = (
     "annotation.importing",
     "annotation.rating",
     "annotation.supervision",
-    "annotation.description",
+    "annotation.dataset",
     "annotation.translation",
     "annotation.exporting",
     "captioning.snapshots",

@@ -26,8 +26,8 @@ SECTIONS = [
     (
         _("Dataset"),
         [
-            (_("Statistics"), "description:overview"),
-            (_("Tags"), "description:tags"),
+            (_("Statistics"), "dataset:overview"),
+            (_("Tags"), "dataset:tags"),
             (_("Translations"), "translation:list"),
             (_("Snapshots"), "snapshots:list"),
             (_("Export"), "exporting:list"),

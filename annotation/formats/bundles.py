@@ -23,7 +23,7 @@ from annotation.formats.writers import (
     LAYOUTS,
     write_clips,
 )
-from ml.progress import Progress, silently
+from ml.progress import Progress, no_progress
 
 Create = Callable[[str], AbstractContextManager[IO[bytes]]]  # Opens a new file by relative name.
 Fetch = Callable[[ClipRecord], AbstractContextManager[Path]]  # A clip's original, on this disk.
@@ -39,7 +39,7 @@ def write_bundle(
     *,
     card: str,
     fetch: Fetch | None = None,
-    progress: Progress = silently,
+    progress: Progress = no_progress,
 ) -> None:
     """With `fetch`, audio comes too, and the label files name it as it is named on disk."""
     with_audio = fetch is not None

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import yaml
 
 from annotation.corpus import Corpus
-from annotation.description.statistics import Totals
+from annotation.dataset.statistics import Totals
 from ml.tables import escape_markdown, markdown_table
 
 _LICENCES_SHOWN = 20

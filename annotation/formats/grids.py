@@ -51,8 +51,10 @@ class Grid:
     layout: str = ""  # Set where the file's structure shows it, as opposed to its headings.
     problems: list[Problem] = field(default_factory=list)
     header_row: int = 0
-    doubt: InputError | None = None  # Set if the encoding had to be guessed.
-    warnings: list[InputError] = field(default_factory=list)  # About the whole file; `doubt` too.
+    encoding_warning: InputError | None = None  # Set if the encoding had to be guessed.
+    warnings: list[InputError] = field(
+        default_factory=list
+    )  # About the whole file; `encoding_warning` too.
     # Headings by role: those that fit equally well, and those that fit but were not chosen.
     ambiguous: dict[str, list[str]] = field(default_factory=dict)
     rivals: dict[str, list[str]] = field(default_factory=dict)

@@ -134,7 +134,7 @@ def open_grid(
     else:
         text, guess = read_text(path, encoding, name)
         grid = _parse(name, text, is_known, is_one_clip)
-        grid.doubt = guess
+        grid.encoding_warning = guess
         grid.warnings += filter(None, [guess])
     clean(grid, is_known, mapped)
     return grid

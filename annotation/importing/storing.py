@@ -87,13 +87,13 @@ class Store:
 
     def _given(self, change: Change, clip: Clip, values: dict[str, Any]) -> dict[str, Any]:
         """What the import says of the clip and is now true of it, whether or not it was before."""
-        said = change.defaults | change.facts | values
-        if scene := said.pop("scene", ""):
-            said["scene_id"] = self.scenes.get(known_spelling(scene, self.scenes))
+        given = change.defaults | change.facts | values
+        if scene := given.pop("scene", ""):
+            given["scene_id"] = self.scenes.get(known_spelling(scene, self.scenes))
         if change.media:
-            said |= {"content_hash": change.media["content_hash"], "duration": clip.duration}
+            given |= {"content_hash": change.media["content_hash"], "duration": clip.duration}
         implied = set(MEDIA_FIELDS) - {"content_hash", "duration"}
-        return {k: v for k, v in said.items() if k not in implied and getattr(clip, k) == v}
+        return {k: v for k, v in given.items() if k not in implied and getattr(clip, k) == v}
 
     def _values(self, change: Change, clip: Clip) -> dict[str, Any]:
         filled = {"split": "split_is_given", "scene": "scene_id"}

@@ -14,7 +14,7 @@ from django.db.models import Exists, ForeignObjectRel, Model, OuterRef, Q, Query
 from annotation.importing.storing import MEDIA_FIELDS
 from annotation.models import Assignment, Caption, Import, ImportedClip, Revision
 from annotation.slots import recount_slots
-from annotation.supervision.assessing import assess_clips
+from annotation.supervision.assessments import assess_clips
 from ml.errors import InputError
 from ml.progress import Progress
 from projects.media.folders import remove_unused_media

@@ -9,13 +9,13 @@ from typing import Any
 from django.utils.translation import gettext_noop
 
 from annotation.importing.actions import draft_import, title_for
+from annotation.importing.pipeline import run_import
 from annotation.importing.report import Report
-from annotation.importing.running import run_import
 from annotation.importing.sources import Source, local_sources
 from annotation.importing.undoing import take_back
 from annotation.models import Import
 from ml.errors import InputError
-from ml.progress import Progress, silently
+from ml.progress import Progress, no_progress
 from ml.spreadsheets import ENCODING
 from projects.audit import audit
 from projects.files import local_copy, remove_folder, store
@@ -27,7 +27,7 @@ def import_paths(
     actor: Member,
     paths: Sequence[Path],
     dry_run: bool = False,
-    progress: Progress = silently,
+    progress: Progress = no_progress,
     **options: Any,
 ) -> tuple[Import, Report]:
     """For commands only: a page or the API must never name the server's own files."""

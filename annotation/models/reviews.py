@@ -28,7 +28,7 @@ class Review(models.Model):
 
 
 class Assessment(models.Model):
-    """An annotation in numbers, all derived by `annotation.supervision.assessing`.
+    """An annotation in numbers, all derived by `annotation.supervision.assessments`.
 
     The dashboard and the review queue read only this narrow table, and mostly only its indexes.
     """
@@ -42,16 +42,17 @@ class Assessment(models.Model):
     day = models.DateField()
     seconds = models.PositiveIntegerField()
     word_count = models.PositiveIntegerField()
-    likeness = models.FloatField(null=True)  # None while the clip has no other caption.
+    # To the clip's other captions, and None while there are none.
+    similarity = models.FloatField(null=True, db_column="likeness")
     is_hasty = models.BooleanField()
-    doubt = models.FloatField()
+    priority = models.FloatField(db_column="doubt")  # The review queue shows the highest first.
 
     class Meta:
         indexes = [
-            models.Index(fields=["project", "state", "-doubt", "caption"], name="review_queue"),
+            models.Index(fields=["project", "state", "-priority", "caption"], name="review_queue"),
             models.Index(fields=["project", "day", "state"], name="work_by_day"),
             models.Index(
-                fields=["member", "state", "seconds", "word_count", "likeness", "is_hasty"],
+                fields=["member", "state", "seconds", "word_count", "similarity", "is_hasty"],
                 name="work_by_rater",
             ),
         ]

@@ -11,11 +11,11 @@ from rest_framework.response import Response
 
 from annotation.models import Annotation, Assignment
 from annotation.rating import serializers
-from annotation.rating.admission import give_consent, needs_consent
 from annotation.rating.assigning import assignment_ahead, next_assignment, skip_assignment
 from annotation.rating.crowd import note_activity
+from annotation.rating.eligibility import give_consent, needs_consent
 from annotation.rating.flags import flag_clip
-from annotation.rating.standing import standing_of
+from annotation.rating.progress import progress_of
 from annotation.rating.submitting import submit_annotation
 from projects.api import ProjectAPIView
 from projects.models import Role
@@ -59,16 +59,16 @@ class Assignments(RaterView, generics.ListAPIView):
         return Response(serializers.AssignmentSerializer(assignment, context=context).data)
 
 
-class Desk(RaterView):
-    serializer_class = serializers.DeskSerializer
+class OpenAndAhead(RaterView):
+    serializer_class = serializers.OpenAndAheadSerializer
 
     @extend_schema(request=None)
     def post(self, request: Request, **kwargs: Any) -> Response:
         """All that a page needs between clips. It holds the one ahead, to be loaded meanwhile."""
         opened = self.open_assignment()
         ahead = opened and assignment_ahead(actor=self.actor)
-        desk = {"open": opened, "ahead": ahead, "standing": standing_of(self.actor)}
-        return Response(self.get_serializer(desk).data)
+        answer = {"open": opened, "ahead": ahead, "standing": progress_of(self.actor)}
+        return Response(self.get_serializer(answer).data)
 
 
 class AssignmentDetail(RaterView, generics.RetrieveAPIView):
@@ -115,12 +115,12 @@ class AssignmentFlag(RaterView):
         return Response(status=204)
 
 
-class RaterStanding(RaterView):
-    serializer_class = serializers.StandingSerializer
+class Progress(RaterView):
+    serializer_class = serializers.RaterProgressSerializer
 
     def get(self, request: Request, **kwargs: Any) -> Response:
         """The rater's own progress and pace, and the captions that were sent back to them."""
-        return Response(self.get_serializer(standing_of(self.actor)).data)
+        return Response(self.get_serializer(progress_of(self.actor)).data)
 
 
 class Consent(ProjectAPIView):

@@ -8,7 +8,7 @@ from django.db.models import Exists, OuterRef, QuerySet
 from django.utils import timezone
 
 from annotation.models import Assignment, Rater
-from annotation.rating.admission import is_on_trial, rater_of, require_consent
+from annotation.rating.eligibility import must_practise, rater_of, require_consent
 from annotation.slots import lock_clip, release_slot
 from projects.models import Clip, Member, Role
 from projects.models.clips import ClipQuerySet
@@ -81,12 +81,12 @@ def _try_to_hold(actor: Member, state: str) -> Assignment | None:
 
 def _may_keep(rater: Rater, assignment: Assignment) -> bool:
     """The clip may have been withdrawn since it was handed out, or the rater passed or failed."""
-    if is_on_trial(rater):
+    if must_practise(rater):
         is_failed = rater.qualification == Qualification.FAILED
         wanted = None if is_failed else Clip.State.PRACTICE
     else:
         wanted = Clip.State.ACTIVE
-    return assignment.clip.state == wanted and assignment.is_practice == is_on_trial(rater)
+    return assignment.clip.state == wanted and assignment.is_practice == must_practise(rater)
 
 
 def _renew(assignment: Assignment, state: str) -> Assignment:
@@ -102,7 +102,7 @@ def _renew(assignment: Assignment, state: str) -> Assignment:
 
 
 def _hand_out(rater: Rater, state: str, *, already_held: int) -> Assignment | None:
-    if is_on_trial(rater):
+    if must_practise(rater):
         return _hand_out_practice(rater, state)
     if not _has_room(rater, already_held) or (clip := find_open_clip(rater)) is None:
         return None
@@ -150,7 +150,7 @@ def _new_to(member: Member) -> ClipQuerySet:
 def _reclaim_from_ahead(actor: Member) -> bool:
     """No one is sent home while a clip that they could do is only waiting in another's line."""
     rater = rater_of(actor)
-    if is_on_trial(rater) or not _has_room(rater):
+    if must_practise(rater) or not _has_room(rater):
         return False
     waiting = Assignment.objects.filter(state=State.AHEAD, slot__isnull=False)
     found = waiting.filter(Exists(_new_to(actor).filter(pk=OuterRef("clip")))).first()

@@ -33,15 +33,15 @@ def find_crowd_link(secret: str) -> CrowdLink | None:
 def admit(*, link: CrowdLink, prolific_id: str, study_id: str, session_id: str) -> Member:
     """The same person is always the same member, so that no clip gets them twice."""
     link.project.lock()  # One at a time.
-    turns = Participant.objects.filter(link__project=link.project, prolific_id=prolific_id)
-    earlier = turns.first()
+    participations = Participant.objects.filter(link__project=link.project, prolific_id=prolific_id)
+    earlier = participations.first()
     if earlier and not _is_only_a_participant(earlier.member):
         raise InputError("This link can no longer sign you in. Write to the researcher.")
-    if turn := turns.filter(link=link).first():
+    if participation := participations.filter(link=link).first():
         # Participants' ids get passed around; the id of their submission does not.
-        if turn.session_id != session_id:
+        if participation.session_id != session_id:
             raise InputError("You have already taken part in this study.")
-        return turn.member
+        return participation.member
 
     has_clips = link.project.clips.with_open_slot().exists()
     note_dropouts(link.project)
@@ -66,15 +66,15 @@ def note_activity(member: Member, *, has_work: bool) -> None:
     Clips may run out before the batch is done, which is not their fault unless they skipped them.
     """
     now = timezone.now()
-    for turn in member.participations.filter(finished_at=None):
-        since = member.assignments.filter(created_at__gte=turn.created_at)
-        turn.active_at, turn.outcome = now, Outcome.WORKING
+    for participation in member.participations.filter(finished_at=None):
+        since = member.assignments.filter(created_at__gte=participation.created_at)
+        participation.active_at, participation.outcome = now, Outcome.WORKING
         if not has_work:
             done, skipped = (since.filter(state=state).count() for state in _DONE_AND_SKIPPED)
-            is_earned = done >= min(turn.link.batch_size, skipped)
-            turn.outcome = Outcome.FINISHED if is_earned else Outcome.SKIPPED
-            turn.finished_at = now if is_earned else None
-        turn.save(update_fields=["active_at", "outcome", "finished_at"])
+            is_earned = done >= min(participation.link.batch_size, skipped)
+            participation.outcome = Outcome.FINISHED if is_earned else Outcome.SKIPPED
+            participation.finished_at = now if is_earned else None
+        participation.save(update_fields=["active_at", "outcome", "finished_at"])
 
 
 def note_refusal(member: Member) -> None:
@@ -89,13 +89,13 @@ def note_dropouts(project: Project) -> None:
 
 
 def has_skipped_too_much(member: Member) -> bool:
-    turn = member.participations.order_by("id").last()
-    return turn is not None and turn.outcome == Outcome.SKIPPED
+    participation = member.participations.order_by("id").last()
+    return participation is not None and participation.outcome == Outcome.SKIPPED
 
 
 def earned_code(member: Member) -> str:
-    turn = member.participations.select_related("link").order_by("id").last()
-    return turn.link.completion_code if turn and turn.finished_at else ""
+    participation = member.participations.select_related("link").order_by("id").last()
+    return participation.link.completion_code if participation and participation.finished_at else ""
 
 
 def completion_url(code: str) -> str:

@@ -135,7 +135,7 @@ class RaterFlagSerializer(serializers.Serializer):
     note = serializers.CharField(allow_blank=True, default="", max_length=1000)
 
 
-class StandingSerializer(serializers.Serializer):
+class RaterProgressSerializer(serializers.Serializer):
     done = serializers.IntegerField()
     left = serializers.IntegerField(help_text="Counted no further than 10,001.")
     seconds_per_clip = serializers.FloatField(allow_null=True)
@@ -148,10 +148,10 @@ class StandingSerializer(serializers.Serializer):
     questions = QuestionSetSerializer()
 
 
-class DeskSerializer(serializers.Serializer):
+class OpenAndAheadSerializer(serializers.Serializer):
     open = AssignmentSerializer(allow_null=True)
     ahead = AssignmentSerializer(allow_null=True)
-    standing = StandingSerializer()
+    standing = RaterProgressSerializer()
 
 
 class ConsentSerializer(serializers.Serializer):

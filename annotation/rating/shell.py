@@ -7,7 +7,7 @@ from django.shortcuts import redirect, render
 from django.urls import reverse
 
 from annotation.models import Example, Flag
-from annotation.rating.admission import needs_consent
+from annotation.rating.eligibility import needs_consent
 from projects.models import Member
 
 

@@ -11,9 +11,9 @@ from django.utils.translation import gettext as _
 from annotation.models import Annotation, Assignment, Caption, QuestionSet
 from annotation.questions import current_questions
 from annotation.rating import checks
-from annotation.rating.admission import has_failed, rater_of, require_consent
-from annotation.rating.signals import annotation_stored
+from annotation.rating.eligibility import has_failed, rater_of, require_consent
 from annotation.slots import lock_clip
+from annotation.supervision.assessments import assess_submission
 from ml.errors import InputError
 from ml.tokens import spaced_words
 from projects.models import Member, Project, Role
@@ -127,7 +127,7 @@ def _store(
         warnings=warnings,
         submitted_at=timezone.now(),
     )
-    annotation_stored.send(Annotation, annotation=annotation, created=True)
+    assess_submission(caption)
     return annotation
 
 
@@ -161,7 +161,7 @@ def _correct(
         caption.save(update_fields=["state"])
     annotation.warnings = warnings
     annotation.save(update_fields=["warnings"])
-    annotation_stored.send(Annotation, annotation=annotation, created=False)
+    assess_submission(caption)
     return annotation
 
 

@@ -8,8 +8,8 @@ pages = [
 ]
 endpoints = [
     path("assignments/", api.Assignments.as_view(), name="assignments"),
-    path("assignments/desk/", api.Desk.as_view(), name="rater-desk"),
-    path("assignments/standing/", api.RaterStanding.as_view(), name="rater-standing"),
+    path("assignments/desk/", api.OpenAndAhead.as_view(), name="rater-desk"),
+    path("assignments/standing/", api.Progress.as_view(), name="rater-standing"),
     path("assignments/<int:pk>/", api.AssignmentDetail.as_view(), name="assignment"),
     path(
         "assignments/<int:pk>/annotation/",

@@ -7,9 +7,9 @@ from django.utils.translation import gettext
 from django.views.decorators.cache import never_cache
 
 from annotation.rating import checks, crowd
-from annotation.rating.admission import give_consent, needs_consent
+from annotation.rating.eligibility import give_consent, needs_consent
+from annotation.rating.progress import earlier_answers
 from annotation.rating.shell import render_shell
-from annotation.rating.standing import earlier_answers
 from ml.errors import InputError
 from projects.access import for_members
 from projects.accounts.throttle import NEW_ACCOUNTS, WRONG_SECRETS, address_of

@@ -10,9 +10,9 @@ from django.utils.translation import gettext_noop
 from django.views.decorators.http import require_POST
 
 from annotation.models import Assessment, Caption, Rater
-from annotation.rating.admission import rater_of
-from annotation.supervision.briefing.rules import change_rules
-from annotation.supervision.review.queue import entries, with_fellows
+from annotation.rating.eligibility import rater_of
+from annotation.supervision.instructions.rules import change_rules
+from annotation.supervision.review.queue import entries, with_others_of_clip
 from ml.errors import InputError
 from projects.access import for_admins
 from projects.audit import audit
@@ -47,7 +47,7 @@ def candidates(request: HttpRequest, actor: Member) -> HttpResponse:
     page = page_of(request, members)
     practice = Assessment.objects.filter(member__in=list(page), state=Caption.State.PRACTICE)
     figures = practice.values("member_id").annotate(
-        count=Count("*"), alike=Avg("likeness"), hasty=Count("pk", Q(is_hasty=True))
+        count=Count("*"), mean_similarity=Avg("similarity"), hasty=Count("pk", Q(is_hasty=True))
     )
     by_member = {row["member_id"]: row for row in figures}
     context = {
@@ -81,6 +81,6 @@ def candidate(request: HttpRequest, actor: Member, pk: int) -> HttpResponse:
     context = {
         "member": member,
         "page": page,
-        "entries": entries(actor.project, with_fellows(list(page))),
+        "entries": entries(actor.project, with_others_of_clip(list(page))),
     }
     return render(request, "supervision/candidate.html", context)

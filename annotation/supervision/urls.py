@@ -1,10 +1,10 @@
 from django.urls import path
 
 from annotation.supervision import crowd, qualification
-from annotation.supervision.briefing import api as briefing_api
-from annotation.supervision.briefing import views as briefing
 from annotation.supervision.clips import api as clips_api
 from annotation.supervision.clips import views as clips
+from annotation.supervision.instructions import api as instructions_api
+from annotation.supervision.instructions import views as instructions
 from annotation.supervision.progress import views as progress
 from annotation.supervision.review import api as review_api
 from annotation.supervision.review import views as review
@@ -21,12 +21,12 @@ pages = [
     path("review/<int:pk>/edit/", review.edit_caption, name="edit"),
     path("review/flags/", review.flagged_clips, name="flags"),
     path("review/flags/<int:pk>/", review.rule_on_clip, name="rule"),
-    path("questions/", briefing.questions, name="questions"),
-    path("questions/new/", briefing.question_form, name="new-question"),
-    path("questions/<int:pk>/", briefing.question_form, name="question"),
-    path("questions/<int:pk>/move/", briefing.question_move, name="move-question"),
-    path("questions/<int:pk>/remove/", briefing.question_remove, name="remove-question"),
-    path("rules/", briefing.rules, name="rules"),
+    path("questions/", instructions.questions, name="questions"),
+    path("questions/new/", instructions.question_form, name="new-question"),
+    path("questions/<int:pk>/", instructions.question_form, name="question"),
+    path("questions/<int:pk>/move/", instructions.question_move, name="move-question"),
+    path("questions/<int:pk>/remove/", instructions.question_remove, name="remove-question"),
+    path("rules/", instructions.rules, name="rules"),
     path("qualification/", qualification.candidates, name="qualification"),
     path("qualification/switch/", qualification.switch, name="switch-qualification"),
     path("qualification/<int:pk>/", qualification.candidate, name="candidate"),
@@ -44,7 +44,7 @@ endpoints = [
     path("review-queue/", review_api.Queue.as_view(), name="review-queue"),
     path("reviews/", review_api.Reviews.as_view(), name="reviews"),
     path("open-flags/", review_api.OpenFlags.as_view(), name="open-flags"),
-    path("questions/", briefing_api.Questions.as_view(), name="questions"),
-    path("questions/<slug:key>/", briefing_api.OneQuestion.as_view(), name="question"),
-    path("rules/", briefing_api.Rules.as_view(), name="rules"),
+    path("questions/", instructions_api.Questions.as_view(), name="questions"),
+    path("questions/<slug:key>/", instructions_api.OneQuestion.as_view(), name="question"),
+    path("rules/", instructions_api.Rules.as_view(), name="rules"),
 ]

@@ -12,7 +12,7 @@ from annotation.translation.memory import Memory
 from annotation.translation.pairs import originals, pair_of
 from annotation.translation.plans import Plan, plan_translation
 from ml.errors import InputError
-from ml.progress import Progress, silently
+from ml.progress import Progress, no_progress
 from ml.translation.services import Service, find_service, local_service
 from ml.translation.translator import Language
 from projects.models import Job, Project
@@ -34,7 +34,7 @@ def translate(job: Job, progress: Progress) -> dict[str, int]:
     try:
         _learn(plan, service, source, target, progress)
     except InputError:
-        _write(job.project, plan, service, target, silently)  # What was paid for is put to use.
+        _write(job.project, plan, service, target, no_progress)  # What was paid for is put to use.
         raise
     written = _write(job.project, plan, service, target, progress)
     return plan.as_json() | {"translated": written, "declined": len(plan.captions) - written}

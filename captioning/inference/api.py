@@ -8,8 +8,13 @@ from rest_framework.parsers import MultiPartParser
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from captioning.inference.hearings import captions_file, delete_hearing, hearings_of, start_hearing
-from captioning.models import Hearing
+from captioning.inference.recordings import (
+    caption_recording,
+    captions_file,
+    delete_recording,
+    recordings_of,
+)
+from captioning.models import CaptionedRecording
 from ml.captioners.cues import MAX_WINDOW, MIN_WINDOW, SUBTITLES
 from ml.errors import InputError
 from projects.api import ProjectAPIView, returns_file
@@ -22,35 +27,39 @@ class CueSerializer(serializers.Serializer):
     text = serializers.CharField()
 
 
-class HearingSerializer(serializers.ModelSerializer):
+class CaptionedRecordingSerializer(serializers.ModelSerializer):
     job = JobSerializer(allow_null=True)
     captions = CueSerializer(source="cues", many=True, help_text="Empty until the job is done.")
 
     class Meta:
-        model = Hearing
+        model = CaptionedRecording
         fields = ["id", "run", "name", "window", "job", "captions", "created_at"]
 
 
-class NewHearingSerializer(serializers.Serializer):
+class NewRecordingSerializer(serializers.Serializer):
     run = serializers.IntegerField(min_value=1, max_value=2**31 - 1)
     recording = serializers.FileField(max_length=255)
     window = serializers.FloatField(min_value=MIN_WINDOW, max_value=MAX_WINDOW, required=False)
 
 
-class HearingView(ProjectAPIView):
-    queryset = Hearing.objects.none()
+class RecordingView(ProjectAPIView):
+    queryset = CaptionedRecording.objects.none()
 
-    def get_queryset(self) -> QuerySet[Hearing]:
-        return hearings_of(self.actor.project)
+    def get_queryset(self) -> QuerySet[CaptionedRecording]:
+        return recordings_of(self.actor.project)
 
 
-class Hearings(HearingView, generics.ListAPIView):
+class Recordings(RecordingView, generics.ListAPIView):
     parser_classes = [MultiPartParser]
 
     def get_serializer_class(self) -> type[serializers.Serializer]:
-        return NewHearingSerializer if self.request.method == "POST" else HearingSerializer
+        return (
+            NewRecordingSerializer
+            if self.request.method == "POST"
+            else CaptionedRecordingSerializer
+        )
 
-    @extend_schema(responses={202: HearingSerializer})
+    @extend_schema(responses={202: CaptionedRecordingSerializer})
     def post(self, request: Request, **kwargs: Any) -> Response:
         """Starts captioning a recording with a run's model: whole, or every `window` seconds."""
         given = self.validated()
@@ -58,18 +67,18 @@ class Hearings(HearingView, generics.ListAPIView):
         if run is None:
             raise InputError("There is no run %(number)s.", number=given["run"])
         given["run"] = run
-        hearing = start_hearing(actor=self.actor, **given)
-        return Response(HearingSerializer(hearing).data, status=202)
+        captioned = caption_recording(actor=self.actor, **given)
+        return Response(CaptionedRecordingSerializer(captioned).data, status=202)
 
 
-class HearingDetail(HearingView, generics.RetrieveDestroyAPIView):
-    serializer_class = HearingSerializer
+class RecordingDetail(RecordingView, generics.RetrieveDestroyAPIView):
+    serializer_class = CaptionedRecordingSerializer
 
-    def perform_destroy(self, instance: Hearing) -> None:
-        delete_hearing(actor=self.actor, hearing=instance)
+    def perform_destroy(self, instance: CaptionedRecording) -> None:
+        delete_recording(actor=self.actor, captioned=instance)
 
 
-class HearingFile(HearingView):
+class RecordingFile(RecordingView):
     @extend_schema(parameters=[OpenApiParameter("suffix", str, "path", enum=["csv", *SUBTITLES])])
     @returns_file("application/octet-stream")
     def get(self, request: Request, suffix: str, **kwargs: Any) -> FileResponse:

@@ -7,7 +7,12 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 
-from captioning.inference.hearings import delete_hearing, hearings_of, start_hearing, usable_runs
+from captioning.inference.recordings import (
+    caption_recording,
+    delete_recording,
+    recordings_of,
+    usable_runs,
+)
 from ml.captioners.cues import MAX_WINDOW, MIN_WINDOW
 from projects.access import for_admins
 from projects.deletion import confirm_deletion
@@ -17,7 +22,7 @@ from projects.models import Member, Project
 from projects.paging import page_of
 
 
-class HearingForm(forms.Form):
+class RecordingForm(forms.Form):
     run: forms.Field = forms.ModelChoiceField(None, label=_("Model"), empty_label=None)
     window = forms.FloatField(
         label=_("Seconds for each caption"),
@@ -39,34 +44,34 @@ class HearingForm(forms.Form):
 @for_admins
 def try_model(request: HttpRequest, actor: Member) -> HttpResponse:
     posted = (request.POST, request.FILES) if request.method == "POST" else ()
-    form = HearingForm(actor.project, *posted, initial={"run": request.GET.get("run")})
+    form = RecordingForm(actor.project, *posted, initial={"run": request.GET.get("run")})
     if form.is_valid():
         with errors_shown_on(form):
-            return redirect(start_hearing(actor=actor, **form.cleaned_data))
-    context = {"form": form, "page": page_of(request, hearings_of(actor.project), 10)}
+            return redirect(caption_recording(actor=actor, **form.cleaned_data))
+    context = {"form": form, "page": page_of(request, recordings_of(actor.project), 10)}
     return render(request, "inference/try.html", context)
 
 
 @for_admins
 def result(request: HttpRequest, actor: Member, pk: int) -> HttpResponse:
-    hearing = get_object_or_404(hearings_of(actor.project), pk=pk)
-    return render(request, "inference/result.html", {"hearing": hearing})
+    captioned = get_object_or_404(recordings_of(actor.project), pk=pk)
+    return render(request, "inference/result.html", {"captioned": captioned})
 
 
 @for_admins
 def audio(request: HttpRequest, actor: Member, pk: int) -> HttpResponseBase:
-    hearing = get_object_or_404(hearings_of(actor.project), pk=pk, captions__isnull=False)
-    return seekable(request, hearing.audio, "audio/flac")
+    captioned = get_object_or_404(recordings_of(actor.project), pk=pk, captions__isnull=False)
+    return seekable(request, captioned.audio, "audio/flac")
 
 
 @for_admins
-def hearing_delete(request: HttpRequest, actor: Member, pk: int) -> HttpResponse:
-    hearing = get_object_or_404(hearings_of(actor.project), pk=pk)
+def recording_delete(request: HttpRequest, actor: Member, pk: int) -> HttpResponse:
+    captioned = get_object_or_404(recordings_of(actor.project), pk=pk)
     return confirm_deletion(
         request,
         actor,
-        hearing,
-        name=hearing.name,
+        captioned,
+        name=captioned.name,
         then=reverse("inference:try", args=[actor.project.slug]),
-        action=lambda: delete_hearing(actor=actor, hearing=hearing),
+        action=lambda: delete_recording(actor=actor, captioned=captioned),
     )

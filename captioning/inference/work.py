@@ -5,10 +5,10 @@ from pathlib import Path
 import numpy as np
 from django.core.files.storage import default_storage
 
-from captioning.inference.hearings import hearings_of
-from captioning.models import Hearing
-from captioning.training.courtesy import make_room_for_raters
+from captioning.inference.recordings import recordings_of
+from captioning.models import CaptionedRecording
 from captioning.training.model_files import copy_model
+from captioning.training.priority import make_room_for_raters
 from ml.audio import decode, open_media, sound_delay
 from ml.captioners.folder import load_model
 from ml.progress import Progress
@@ -22,30 +22,30 @@ MAX_DELAY = 3600  # Seconds. A damaged file can claim any.
 
 def caption(job: Job, progress: Progress) -> dict[str, int]:
     make_room_for_raters()
-    hearing = hearings_of(job.project).get(pk=job.arguments["hearing"])
-    if hearing.captions is None:
-        with scratch_folder() as scratch, local_copy(hearing.original) as path:
+    captioned = recordings_of(job.project).get(pk=job.arguments["hearing"])
+    if captioned.captions is None:
+        with scratch_folder() as scratch, local_copy(captioned.original) as path:
             progress("Loading the model", 0, 0)
-            copy_model(hearing.run, scratch)
+            copy_model(captioned.run, scratch)
             captioner = load_model(scratch)
-            seconds = math.ceil(stated_duration(path, hearing.name) or 0)
+            seconds = math.ceil(stated_duration(path, captioned.name) or 0)
             cues = []
             progress("Captioning", 0, seconds)
-            for cue in captioner.cues(path, hearing.window, hearing.name):
+            for cue in captioner.cues(path, captioned.window, captioned.name):
                 cues.append(cue)
                 progress("Captioning", min(math.ceil(cue.end), seconds), seconds)
-            _store_playable(hearing, path, scratch / "audio.flac")
-        hearing.captions = cues
-        hearing.save(update_fields=["captions"])
-    default_storage.delete(hearing.original)
-    return {"hearing": hearing.pk}
+            _store_playable(captioned, path, scratch / "audio.flac")
+        captioned.captions = cues
+        captioned.save(update_fields=["captions"])
+    default_storage.delete(captioned.original)
+    return {"hearing": captioned.pk}
 
 
-def _store_playable(hearing: Hearing, original: Path, copy: Path) -> None:
-    with open_media(original, hearing.name) as container:
+def _store_playable(captioned: CaptionedRecording, original: Path, copy: Path) -> None:
+    with open_media(original, captioned.name) as container:
         rate, channels = playable_format(container)
         # Silence stands where a film's sound has not begun, so that the captions' times hold.
         tenths = round(10 * min(sound_delay(container), MAX_DELAY))
         silence = repeat(np.zeros((channels, rate // 10), np.float32), tenths)
         write_sound(copy, "flac", chain(silence, decode(container, rate, channels)), rate, channels)
-    store(hearing.audio, copy)
+    store(captioned.audio, copy)

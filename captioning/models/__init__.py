@@ -1,7 +1,7 @@
-from captioning.models.runs import Hearing, Run, RunEpoch
+from captioning.models.runs import CaptionedRecording, Run, RunEpoch
 from captioning.models.snapshots import Snapshot, SnapshotClip
 from captioning.models.systems import System, SystemCaption
 
 __all__ = [
-    "Hearing", "Run", "RunEpoch", "Snapshot", "SnapshotClip", "System", "SystemCaption",
+    "CaptionedRecording", "Run", "RunEpoch", "Snapshot", "SnapshotClip", "System", "SystemCaption",
 ]  # fmt: skip

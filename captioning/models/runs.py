@@ -90,10 +90,10 @@ class RunEpoch(models.Model):
         constraints = [models.UniqueConstraint(fields=["run", "number"], name="distinct_epochs")]
 
 
-class Hearing(models.Model):
+class CaptionedRecording(models.Model):
     """A recording that was given to a model to caption. It is no part of the dataset."""
 
-    run = models.ForeignKey(Run, models.CASCADE, related_name="hearings")
+    run = models.ForeignKey(Run, models.CASCADE, related_name="recordings")
     job = models.ForeignKey(Job, models.RESTRICT, null=True, related_name="+")
     name = models.CharField(max_length=255)
     window = models.FloatField(null=True)  # Seconds; None for one caption of the whole.
@@ -101,6 +101,7 @@ class Hearing(models.Model):
     created_at = models.DateTimeField(auto_now_add=True)
 
     class Meta:
+        db_table = "captioning_hearing"
         verbose_name = _("captioned recording")
         verbose_name_plural = _("captioned recordings")
         ordering = ["-id"]

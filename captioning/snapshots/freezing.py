@@ -17,7 +17,7 @@ from captioning.models import Snapshot, SnapshotClip
 from captioning.models.snapshots import UNFINISHED
 from ml.batches import batched
 from ml.errors import InputError
-from ml.progress import Progress, silently
+from ml.progress import Progress, no_progress
 from ml.splits import Item, assign_splits, count_leaks
 from projects.audit import audit
 from projects.bulk import insert_rows
@@ -35,7 +35,7 @@ def take_snapshot(
     actor: Member,
     scenes: Collection[str] = (),
     with_generated: bool = False,
-    progress: Progress = silently,
+    progress: Progress = no_progress,
 ) -> Snapshot:
     """Freezes the captioned clips of `scenes`, or of all. Equal data gives the same snapshot.
 

@@ -9,7 +9,7 @@ from rest_framework.response import Response
 
 from annotation.sources import find_snapshot
 from captioning.models import Run, RunEpoch
-from captioning.standings import standing_of
+from captioning.system_scores import scores_of
 from captioning.training.model_files import upload_model, zipped_model
 from captioning.training.runs import delete_run, offered_features, start_experiment, start_run
 from ml.errors import InputError
@@ -48,8 +48,8 @@ class RunDetailSerializer(RunSerializer):
         fields = [*RunSerializer.Meta.fields, "history", "scores"]
 
     def get_scores(self, run: Run) -> dict[str, float]:
-        standing = standing_of(run.system)
-        return dict(standing.scores) if standing else {}
+        result = scores_of(run.system)
+        return dict(result.scores) if result else {}
 
 
 class NewExperimentSerializer(serializers.Serializer):

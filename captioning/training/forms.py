@@ -5,7 +5,7 @@ from django.utils.translation import gettext_lazy as _
 
 from captioning.models import Run
 from captioning.training.runs import offered_features, start_run, trainable_languages
-from ml.training.recipe import DEFAULT_EPOCHS, MAX_EPOCHS, MAX_SEED, Recipe, model_reading
+from ml.training.recipe import DEFAULT_EPOCHS, MAX_EPOCHS, MAX_SEED, Recipe, model_for_features
 from projects.languages import language_name
 from projects.models import Member, Project
 
@@ -49,7 +49,7 @@ class RunForm(forms.Form):
         splits = [(split, split) for split in dict.fromkeys(["train", "dev", *given.distinct()])]
         fields: dict[str, Any] = self.fields
         fields["features"].choices = [
-            (name, f"{Run.Model(model_reading(name)).label} · {name}")
+            (name, f"{Run.Model(model_for_features(name)).label} · {name}")
             for name in offered_features()
         ]
         fields["language"].choices = [
@@ -62,7 +62,9 @@ class RunForm(forms.Form):
     def start(self, actor: Member) -> Run:
         chosen = {key: value for key, value in self.cleaned_data.items() if value}
         features = offered_features()[chosen.pop("features")]
-        settings = {key: chosen.pop(key) for key in chosen.keys() & {"epochs", "seed", "plain_loop"}}
+        settings = {
+            key: chosen.pop(key) for key in chosen.keys() & {"epochs", "seed", "plain_loop"}
+        }
         recipe = Recipe.of("", features, **settings)
         return start_run(actor=actor, recipe=recipe, **chosen)
 

@@ -12,7 +12,7 @@ from django.core.files.storage import default_storage
 from django.db import transaction
 
 from captioning.models import Run
-from captioning.standings import standing_of
+from captioning.system_scores import scores_of
 from captioning.training.jobs import ADOPT
 from captioning.training.runs import start_job, usual_splits
 from ml.captioners.card import CARD, CardScore, Provenance, model_card
@@ -46,10 +46,10 @@ def export_model(run: Run, folder: Path) -> None:
     if not run.has_model:
         raise InputError("This run has no model yet.")
     copy_model(run, folder)
-    if (standing := standing_of(run.system)) and standing.scores:
+    if (result := scores_of(run.system)) and result.scores:
         scores = [
-            CardScore(LABELS[column], value, run.dev_split, standing.signatures.get(column, ""))
-            for column, value in standing.scores.items()
+            CardScore(LABELS[column], value, run.dev_split, result.signatures.get(column, ""))
+            for column, value in result.scores.items()
         ]
         (folder / CARD).write_text(model_card(read_manifest(folder)[1], scores), "utf-8")
 

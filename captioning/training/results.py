@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from django.utils.translation import gettext as _
 
 from captioning.models import Run, SystemCaption
-from captioning.standings import Standing, standing_of
+from captioning.system_scores import SystemScores, scores_of
 from ml.metrics.names import LABELS
 from ml.tables import Link, Table
 from projects.languages import language_name
@@ -31,7 +31,7 @@ def score_tables(runs: Iterable[Run]) -> list[RunScores]:
 
 def is_settled(run: Run) -> bool:
     """Whether both training and scoring are over."""
-    job = _awaited(run, standing_of(run.system))
+    job = _awaited(run, scores_of(run.system))
     return job is None or job.is_finished
 
 
@@ -41,10 +41,10 @@ def samples_over_time(run: Run) -> list[dict[str, Any]]:
     history = run.history.filter(number__lte=last)
     samples = []
     for place, sample in enumerate(run.samples):
-        said = [
+        generated = [
             (epoch.number, epoch.captions[place]) for epoch in history if epoch.captions[place:]
         ]
-        changes = [next(same) for _text, same in groupby(said, key=lambda pair: pair[1])]
+        changes = [next(same) for _text, same in groupby(generated, key=lambda pair: pair[1])]
         samples.append({**sample, "captions": changes[::-1]})
     return samples
 
@@ -57,27 +57,30 @@ def samples_side_by_side(runs: Sequence[Run]) -> list[dict[str, Any]]:
     rows = SystemCaption.objects.filter(
         system__run__in=runs, clip__in=[sample["clip"] for sample in samples]
     )
-    said = {(row.system_id, row.clip_id): row.text for row in rows}
+    generated = {(row.system_id, row.clip_id): row.text for row in rows}
     return [
-        {**sample, "captions": [said.get((run.system_id or 0, sample["clip"])) for run in runs]}
+        {
+            **sample,
+            "captions": [generated.get((run.system_id or 0, sample["clip"])) for run in runs],
+        }
         for sample in samples
     ]
 
 
-def _awaited(run: Run, standing: Standing | None) -> Job | None:
+def _awaited(run: Run, result: SystemScores | None) -> Job | None:
     if run.job and run.job.state != Job.State.DONE:
         return run.job
-    return standing.job if standing else None
+    return result.job if result else None
 
 
 def _score_table(runs: Sequence[Run]) -> RunScores:
-    standings = [standing_of(run.system) for run in runs]
-    scored = [standing for standing in standings if standing and standing.scores]
+    results = [scores_of(run.system) for run in runs]
+    scored = [result for result in results if result and result.scores]
     columns = [c for c in LABELS if any(c in s.scores for s in scored)] or list(LABELS)[:4]
 
     rows: list[tuple[str, Mapping[str, float]]] = [
-        (Link(f"{run} · {run.name}", run.get_absolute_url()), standing.scores if standing else {})
-        for run, standing in zip(runs, standings, strict=True)
+        (Link(f"{run} · {run.name}", run.get_absolute_url()), result.scores if result else {})
+        for run, result in zip(runs, results, strict=True)
     ]
     human, deaf = (scored[0].human, scored[0].deaf) if scored else ({}, {})
     rows = [(_("Human"), human), *rows] if human else rows
@@ -89,5 +92,5 @@ def _score_table(runs: Sequence[Run]) -> RunScores:
         [_("System"), *(_(LABELS[column]) for column in columns)],
         [[label, *map(scores.get, columns)] for label, scores in rows],
     )
-    jobs = zip(runs, map(_awaited, runs, standings), strict=True)
+    jobs = zip(runs, map(_awaited, runs, results), strict=True)
     return RunScores(table, scored[0].url if scored else "", [(r, job) for r, job in jobs if job])

@@ -135,7 +135,7 @@ def start_experiment(*, actor: Member, epochs: int | None = None) -> list[Run]:
 @transaction.atomic
 def delete_run(*, actor: Member, run: Run) -> None:
     """Stops it first. Its system stays, with the scores and ratings that rest on it."""
-    for job in filter(None, [run.job, *(hearing.job for hearing in run.hearings.all())]):
+    for job in filter(None, [run.job, *(captioned.job for captioned in run.recordings.all())]):
         cancel_job(actor=actor, job=job)
     delete(actor, run, name=str(run))
 

@@ -7,7 +7,7 @@ from django.urls import reverse
 from django.views.decorators.http import require_POST
 
 from captioning.models import Run
-from captioning.standings import standing_of
+from captioning.system_scores import scores_of
 from captioning.training import results
 from captioning.training.curves import loss_curves
 from captioning.training.forms import ModelUploadForm, RunForm
@@ -35,8 +35,8 @@ def run_list(request: HttpRequest, actor: Member) -> HttpResponse:
 @for_admins
 def run_detail(request: HttpRequest, actor: Member, pk: int) -> HttpResponse:
     run = get_object_or_404(_runs(actor), pk=pk)
-    standing = standing_of(run.system)
-    context = {"scoring": standing and standing.job, "tables": results.score_tables([run])}
+    result = scores_of(run.system)
+    context = {"scoring": result and result.job, "tables": results.score_tables([run])}
     return render(request, "training/run.html", context | _learning(run))
 
 

@@ -10,10 +10,10 @@ from django.db import transaction
 from annotation.corpus import ClipRecord
 from captioning.models import Run, Snapshot, System, SystemCaption
 from captioning.systems import add_system
-from captioning.training.courtesy import make_room_for_raters
-from captioning.training.material import audible_clips, examples_for, settle_snapshot, sound_of
 from captioning.training.model_files import copy_model, store_model
+from captioning.training.priority import make_room_for_raters
 from captioning.training.runs import trainable_languages
+from captioning.training.training_data import audible_clips, examples_for, settle_snapshot, sound_of
 from ml.captioners.captioner import Captioner
 from ml.captioners.card import Provenance
 from ml.captioners.folder import load_model, save_model
@@ -90,9 +90,9 @@ def _trained(
                 raise
     while not trainer.finished:
         epoch = asdict(trainer.train_epoch(progress))
-        said = trainer.captioner(latest=True).caption_all([sound_of(clip) for clip in shown])
+        generated = trainer.captioner(latest=True).caption_all([sound_of(clip) for clip in shown])
         # The row goes first: an epoch that is done twice overwrites it, but none can be missing.
-        epoch["captions"] = [join_words(words) for words in said]
+        epoch["captions"] = [join_words(words) for words in generated]
         run.history.update_or_create(number=epoch["number"], defaults=epoch)
         with scratch_folder() as scratch:
             save_checkpoint(trainer, scratch / "checkpoint")
@@ -111,8 +111,8 @@ def _provenance(run: Run, snapshot: Snapshot, trainer: Trainer) -> Provenance:
         epochs=run.epochs,
         epochs_run=len(trainer.history),
         epoch_kept=trainer.best_epoch.number,
-        clips=len(trainer.learnt),
-        captions=sum(len(example.captions) for example in trainer.learnt),
+        clips=len(trainer.training_set),
+        captions=sum(len(example.captions) for example in trainer.training_set),
         held_out_clips=len(trainer.held_out),
         data_digest=snapshot.digest,
         split=run.train_split,
@@ -132,7 +132,7 @@ def _make_system(
 ) -> None:
     if run.system_id or not dev:
         return
-    said = captioner.caption_all([sound_of(clip) for clip in dev], progress)
+    generated = captioner.caption_all([sound_of(clip) for clip in dev], progress)
     with transaction.atomic():
         if Run.objects.select_for_update().get(pk=run.pk).system_id:
             return  # An attempt that was taken for dead got here first.
@@ -146,7 +146,7 @@ def _make_system(
         )
         captions = [
             SystemCaption(clip_id=clip.id, text=join_words(words), tokens=words)
-            for clip, words in zip(dev, said, strict=True)
+            for clip, words in zip(dev, generated, strict=True)
         ]
         run.system = add_system(actor=actor, system=system, captions=captions)
         run.save(update_fields=["system"])

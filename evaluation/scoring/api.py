@@ -14,8 +14,8 @@ from annotation.sources import find_snapshot
 from captioning.models import System, SystemCaption
 from evaluation.models import Leaderboard, Score
 from evaluation.scoring.leaderboards import leaderboards_of, leaderboards_with, score_snapshot
-from evaluation.scoring.outside import upload_system
 from evaluation.scoring.scope import LeaderboardFindings
+from evaluation.scoring.uploads import upload_system
 from ml.metrics.names import METRICS
 from projects.api import ProjectAPIView
 from projects.errors import explain

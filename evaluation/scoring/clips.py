@@ -24,7 +24,7 @@ class Order(TextChoices):
 
 
 @dataclass(frozen=True)
-class Said:
+class SystemOutput:
     system: str
     caption: str
     score: float | None
@@ -35,7 +35,7 @@ class ScoredClip:
     clip: Clip
     references: list[str]
     human_score: float | None
-    systems: list[Said]
+    systems: list[SystemOutput]
 
 
 class ScoredClips:
@@ -72,9 +72,9 @@ class ScoredClips:
         captions = SystemCaption.objects.filter(
             system__in=leaderboard.systems, clip__in=[each.clip for each in entries.values()]
         )
-        said: dict[str, dict[str, str]] = defaultdict(dict)
+        generated: dict[str, dict[str, str]] = defaultdict(dict)
         for clip, system, text in captions.values_list("clip__name", "system__name", "text"):
-            said[clip][system] = text
+            generated[clip][system] = text
         return [
             ScoredClip(
                 entries[name].clip,
@@ -85,7 +85,9 @@ class ScoredClips:
                 ],
                 self._scores[HUMAN][place],
                 [
-                    Said(each, said[name].get(each, ""), self._scores[system_key(each)][place])
+                    SystemOutput(
+                        each, generated[name].get(each, ""), self._scores[system_key(each)][place]
+                    )
                     for each in self.systems
                 ],
             )

@@ -7,7 +7,7 @@ from django.utils.translation import gettext as _
 
 from evaluation.scoring.forms import UploadForm
 from evaluation.scoring.leaderboards import remove_system
-from evaluation.scoring.outside import captions_download, upload_system
+from evaluation.scoring.uploads import captions_download, upload_system
 from projects.access import for_admins
 from projects.deletion import confirm_deletion
 from projects.errors import errors_shown_on, explain

@@ -12,7 +12,7 @@ from rest_framework.response import Response
 
 from evaluation.models import Study
 from evaluation.studies.jobs import start_analysis
-from evaluation.studies.opening import close_study, open_study, reopen_study
+from evaluation.studies.lifecycle import close_study, open_study, reopen_study
 from evaluation.studies.progress import tally
 from evaluation.studies.records import ratings_csv
 from evaluation.studies.scales import MAX_TEXT

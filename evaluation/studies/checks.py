@@ -41,12 +41,12 @@ def pick_decoy(clip: StudyClip, own: Sequence[Item], allowed: Sequence[int]) -> 
     candidates = list(Item.objects.filter(study_clip__in=sample).exclude(text=""))
     known = _letter_pairs(" ".join([*clip.references, *(item.text for item in own)]))
 
-    def likeness(item: Item) -> tuple[bool, float]:
+    def similarity(item: Item) -> tuple[bool, float]:
         pairs = _letter_pairs(item.text)
         # A reference makes the better check: nothing but the sound tells that it is wrong.
         return item.system != HUMAN, len(pairs & known) / max(1, len(pairs))
 
-    return min(candidates, key=likeness, default=None)
+    return min(candidates, key=similarity, default=None)
 
 
 def _letter_pairs(text: str) -> set[str]:

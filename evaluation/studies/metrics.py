@@ -12,7 +12,7 @@ from ml.metrics.names import WORD_METRICS, default_metrics
 from ml.metrics.options import Options
 from ml.metrics.protocols import leave_one_out
 from ml.progress import Progress
-from ml.statistics.correlation import Judged, against_people
+from ml.statistics.correlation import ScoredCaption, against_people
 from ml.statistics.ratings import HUMAN
 
 
@@ -23,29 +23,29 @@ def metrics_against_people(
     given = defaultdict(list)
     for row in rows:
         given[row.item].append(row.score)
-    turns = [
+    pairs = [
         (item, captions.Item(item.study_clip_id, item.text, references))
         for item in map(records.items.__getitem__, sorted(given))
         for references in _reference_sets(item, records.clips[item.study_clip_id].references)
     ]
     result: dict[str, Any] = {"captions": {}, "columns": {}, "undefined": {}}
-    result["left_out"] = len(given.keys() - {item.pk for item, _ in turns})
-    if not turns:
+    result["left_out"] = len(given.keys() - {item.pk for item, _ in pairs})
+    if not pairs:
         return result
 
     # A demo has to work without a download.
     metrics = WORD_METRICS if records.study.project.is_generated else default_metrics()
     scores = captions.score_captions(
-        [turn for _, turn in turns], Options(metrics=metrics), progress
+        [pair for _, pair in pairs], Options(metrics=metrics), progress
     )
     result["undefined"] = scores.undefined
     for column, values in scores.values.items():
         by_item = defaultdict(list)
-        for (item, _), value in zip(turns, values, strict=True):
+        for (item, _), value in zip(pairs, values, strict=True):
             if value is not None:
                 by_item[item].append(value)
         judged = [
-            Judged(
+            ScoredCaption(
                 str(item.pk), str(item.study_clip_id), item.system, fmean(given[item.pk]), fmean(v)
             )
             for item, v in by_item.items()

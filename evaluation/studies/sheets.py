@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from django.db import transaction
 from django.utils import timezone
 
-from annotation.rating.admission import require_consent
+from annotation.rating.eligibility import require_consent
 from evaluation.models import Item, Sheet, Study, StudyClip
 from evaluation.studies.checks import Schedule, pick_decoy
 from evaluation.studies.ordering import balanced_order

@@ -15,7 +15,7 @@ from ml.networks.attention import AttentionNetwork
 from ml.networks.base import Network
 from ml.networks.gru import GruNetwork
 from ml.networks.vocabulary import Vocabulary
-from ml.progress import Progress, silently
+from ml.progress import Progress, no_progress
 from ml.tokens import join_words
 
 NETWORKS: dict[str, type[Network]] = {"gru": GruNetwork, "attention": AttentionNetwork}
@@ -32,10 +32,10 @@ class Captioner:
     extractor: Extractor
 
     @torch.no_grad()
-    def describe(self, clips: Sequence[Tensor]) -> list[list[str]]:
+    def generate(self, clips: Sequence[Tensor]) -> list[list[str]]:
         """Each clip's caption, as words."""
         self.network.eval()
-        return [self.vocabulary.caption(words) for words in self.network.describe(clips)]
+        return [self.vocabulary.decode(words) for words in self.network.generate(clips)]
 
     def cues(self, path: Path, window: float | None = None, name: str = "") -> Iterator[Cue]:
         """One sentence for all the sound, or for every `window` seconds, at a player's times."""
@@ -60,7 +60,7 @@ class Captioner:
             yield last
 
     def caption_all(
-        self, sounds: Sequence[Sound], progress: Progress = silently
+        self, sounds: Sequence[Sound], progress: Progress = no_progress
     ) -> list[list[str]]:
         """For a project's clips, whose features are worth keeping."""
         cache = FeatureCache(self.extractor)
@@ -70,10 +70,10 @@ class Captioner:
         for done, sound in enumerate(sounds, 1):
             waiting.append(cache.read(sound))
             if len(waiting) == 32 or sum(map(len, waiting)) > FRAMES_AT_ONCE or done == len(sounds):
-                captions += self.describe(waiting)
+                captions += self.generate(waiting)
                 waiting = []
                 progress("Captioning", done, len(sounds))
         return captions
 
     def _sentence(self, frames: Tensor) -> str:
-        return join_words(self.describe([frames])[0])
+        return join_words(self.generate([frames])[0])

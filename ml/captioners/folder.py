@@ -57,7 +57,7 @@ def load_model(folder: Path) -> Captioner:
         network.load_state_dict(load_file(folder / WEIGHTS), assign=True)
         extractor = _extractor(manifest["features"], folder)
         captioner = Captioner(manifest["model"], network.to(best_device()), vocabulary, extractor)
-        captioner.describe([extractor.of_samples(np.zeros(1, np.float32))])  # Do the parts fit?
+        captioner.generate([extractor.of_samples(np.zeros(1, np.float32))])  # Do the parts fit?
     except MISFITS as error:
         raise damaged(error) from error
     return captioner

@@ -16,7 +16,7 @@ from torch import Tensor
 from ml.features.extractor import Extractor
 from ml.folders import cache_folder
 from ml.hardware import one_thread_each
-from ml.progress import Progress, silently
+from ml.progress import Progress, no_progress
 
 DECODING = 2  # Raise it with any change to the samples that `ml.audio` gives for a file.
 
@@ -44,7 +44,7 @@ class FeatureCache:
         key = f"{extractor.settings['name']}-{hashlib.sha256(settings).hexdigest()[:16]}"
         self.folder = cache_folder(f"features/{key}")
 
-    def fill(self, sounds: Sequence[Sound], progress: Progress = silently) -> None:
+    def fill(self, sounds: Sequence[Sound], progress: Progress = no_progress) -> None:
         absent = {sound.content_hash: sound for sound in sounds if not self._path(sound).exists()}
         # A clip to a core keeps the cores busier than one clip spread over all of them.
         with one_thread_each() as cores, ThreadPoolExecutor(cores) as pool:

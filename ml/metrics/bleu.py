@@ -15,14 +15,14 @@ SMOOTHING = 0.1  # Chen and Cherry's method 1 puts this in place of no match at 
 TINY, SMALL = 1e-15, 1e-9  # The COCO caption tools add these, and their scores show it.
 
 
-def count(caption: Sentence, references: References) -> list[int]:
+def count(hypothesis: Sentence, references: References) -> list[int]:
     """N-grams matched and n-grams offered, by order, and the nearest reference's length."""
     matched = [0] * len(ORDERS)
-    for gram, _ in set().union(*(caption.occurrences & each.occurrences for each in references)):
+    for gram, _ in set().union(*(hypothesis.occurrences & each.occurrences for each in references)):
         matched[len(gram) - 1] += 1
     lengths = sorted(len(each.tokens) for each in references)  # Of two as near, the shorter.
-    nearest = min(lengths, key=lambda length: abs(length - len(caption.tokens)))
-    return [*matched, *(grams.total() for grams in caption.grams), nearest]
+    nearest = min(lengths, key=lambda length: abs(length - len(hypothesis.tokens)))
+    return [*matched, *(grams.total() for grams in hypothesis.grams), nearest]
 
 
 def smoothed(counts: Floats) -> Floats:

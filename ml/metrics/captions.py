@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from ml.metrics.options import Options, prepare
 from ml.metrics.results import Reason
 from ml.metrics.sentences import Sentence
-from ml.progress import Progress, silently
+from ml.progress import Progress, no_progress
 
 
 @dataclass(frozen=True)
@@ -27,27 +27,27 @@ class CaptionScores:
 def score_captions(
     items: Sequence[Item],
     options: Options = Options(),  # noqa: B008 (frozen)
-    progress: Progress = silently,
+    progress: Progress = no_progress,
 ) -> CaptionScores:
     """No reference is left out here, so the protocol only chooses how BLEU is smoothed."""
     options = options.fitted_to(text for item in items for text in item.references)
     texts = {text for item in items for text in [item.caption, *item.references]}
     sentences = {text: Sentence.of(text, options.tokenizer) for text in texts}
-    turns = []
+    pairs = []
     by_clip: dict[Hashable, set[Sentence]] = defaultdict(set)
     for item in items:
         references = [sentences[text] for text in item.references if sentences[text].tokens]
-        turns.append([(sentences[item.caption], references)] if references else [])
+        pairs.append([(sentences[item.caption], references)] if references else [])
         by_clip[item.clip].update(references)
 
     clips = [list(references) for references in by_clip.values() if references]
-    bench = prepare(clips, sentences.values(), options, progress)
-    scores = bench.scorer.finish(bench.scorer.turns(turns))
+    prepared = prepare(clips, sentences.values(), options, progress)
+    scores = prepared.scorer.finish(prepared.scorer.pairs(pairs))
     return CaptionScores(
         {
-            column: [value if turn else None for value, turn in zip(values, turns, strict=True)]
-            for column, values in zip(bench.scorer.columns, scores.T.tolist(), strict=True)
+            column: [value if pair else None for value, pair in zip(values, pairs, strict=True)]
+            for column, values in zip(prepared.scorer.columns, scores.T.tolist(), strict=True)
         },
-        bench.signatures,
-        bench.undefined,
+        prepared.signatures,
+        prepared.undefined,
     )

@@ -19,21 +19,25 @@ class Cider:
         self._weights = {gram: self._unseen - math.log(n) for gram, n in clips_with.items()}
         self._norms: dict[Sentence, list[float]] = {}
 
-    def __call__(self, caption: Sentence, references: References) -> float:
-        return 10 * sum(self._likeness(caption, each) for each in references) / len(references)
+    def __call__(self, hypothesis: Sentence, references: References) -> float:
+        return 10 * sum(self._similarity(hypothesis, each) for each in references) / len(references)
 
-    def _likeness(self, caption: Sentence, reference: Sentence) -> float:
+    def _similarity(self, hypothesis: Sentence, reference: Sentence) -> float:
         total = 0.0
-        for ours, theirs, our_norm, their_norm in zip(
-            caption.grams, reference.grams, self._norm(caption), self._norm(reference), strict=True
+        for own, theirs, our_norm, their_norm in zip(
+            hypothesis.grams,
+            reference.grams,
+            self._norm(hypothesis),
+            self._norm(reference),
+            strict=True,
         ):
             shared = math.fsum(  # Exact, so the order of a set cannot move the last digit.
-                min(ours[gram], theirs[gram]) * theirs[gram] * self._weight(gram) ** 2
-                for gram in ours.keys() & theirs.keys()
+                min(own[gram], theirs[gram]) * theirs[gram] * self._weight(gram) ** 2
+                for gram in own.keys() & theirs.keys()
             )
             if shared:
                 total += shared / (our_norm * their_norm)
-        gap = len(caption.tokens) - len(reference.tokens)
+        gap = len(hypothesis.tokens) - len(reference.tokens)
         return total / len(ORDERS) * math.exp(-(gap**2) / (2 * SIGMA**2))
 
     def _weight(self, gram: Gram) -> float:

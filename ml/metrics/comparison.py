@@ -9,15 +9,15 @@ from ml.errors import InputError
 from ml.metrics import deaf_by_meaning
 from ml.metrics.bleu import Floats
 from ml.metrics.deaf import choose_sentence
-from ml.metrics.gaps import paired_tests
 from ml.metrics.options import Options, prepare
+from ml.metrics.paired_tests import paired_tests
 from ml.metrics.protocols import FEWEST_REFERENCES, MOST_REFERENCES
 from ml.metrics.repetition import repetition
 from ml.metrics.resampling import Resampling
 from ml.metrics.results import DEAF, HUMAN, Comparison, Kind, Row, shuffled_key, system_key
 from ml.metrics.scorer import SEMANTIC
 from ml.metrics.sentences import EMPTY, References, Sentence
-from ml.progress import Progress, silently
+from ml.progress import Progress, no_progress
 
 
 def compare(
@@ -25,7 +25,7 @@ def compare(
     systems: Mapping[str, Mapping[str, Sentence]],
     train: Sequence[References] = (),
     options: Options = Options(),  # noqa: B008 (frozen)
-    progress: Progress = silently,
+    progress: Progress = no_progress,
 ) -> Comparison:
     """`references` and each system are keyed by clip. A clip that a system skipped scores 0."""
     fitted = options.fitted_to(each.text for clip in references.values() for each in clip)
@@ -45,9 +45,9 @@ def compare(
         captions = [by_clip.get(clip, EMPTY) for clip in clips]
         entries[system_key(name)] = ("system", name, captions)
         if len(clips) > 1:
-            entries[shuffled_key(name)] = ("shuffled", name, dealt_wrongly(captions))
+            entries[shuffled_key(name)] = ("shuffled", name, shuffled_between_clips(captions))
     deaf = None
-    if train := [spoken for each in train if (spoken := _spoken(each))]:
+    if train := [non_empty for each in train if (non_empty := _non_empty(each))]:
         progress("Choosing the deaf baseline", 0, 1)
         deaf = choose_sentence(train, options.protocol)
         entries[DEAF] = ("deaf", deaf.text, [deaf] * len(clips))
@@ -55,17 +55,17 @@ def compare(
 
     sampled = deaf_by_meaning.sample(train)
     to_read = chain(*sampled, *(captions for *_, captions in entries.values()))
-    bench = prepare(clip_references, to_read, options, progress)
-    scorer = bench.scorer
+    prepared = prepare(clip_references, to_read, options, progress)
+    scorer = prepared.scorer
     parts = {HUMAN: scorer.human()}
     for done, (key, (*_, captions)) in enumerate(entries.items(), 1):
         parts[key] = scorer.system(captions)
         progress("Computing the scores", done, len(entries))
     deaf_sentences = dict.fromkeys(scorer.columns, deaf.text) if deaf else {}
     if deaf and scorer.semantic:
-        meant = deaf_by_meaning.choose_sentence(sampled, scorer.semantic)
-        parts[DEAF][:, SEMANTIC] = scorer.system([meant] * len(clips))[:, SEMANTIC]
-        deaf_sentences["semantic"] = meant.text
+        by_meaning = deaf_by_meaning.choose_sentence(sampled, scorer.semantic)
+        parts[DEAF][:, SEMANTIC] = scorer.system([by_meaning] * len(clips))[:, SEMANTIC]
+        deaf_sentences["semantic"] = by_meaning.text
     resampling = Resampling(parts, scorer.finish)
     gaps = []
     if len(clips) > 1:
@@ -92,10 +92,10 @@ def compare(
     return Comparison(
         protocol=options.protocol,
         tokenizer=options.tokenizer,
-        signature=bench.signature,
-        signatures=bench.signatures,
+        signature=prepared.signature,
+        signatures=prepared.signatures,
         columns=scorer.columns,
-        undefined=bench.undefined,
+        undefined=prepared.undefined,
         clips=clips,
         left_out=len(references) - len(clips),
         references=len(every_reference),
@@ -112,12 +112,12 @@ def compare(
     )
 
 
-def dealt_wrongly(captions: Sequence[Sentence]) -> list[Sentence]:
+def shuffled_between_clips(captions: Sequence[Sentence]) -> list[Sentence]:
     """The same captions in one seeded random cycle, so that none stays with its own clip."""
     cycle = np.random.default_rng(0).permutation(len(captions))
-    giver = np.empty_like(cycle)
-    giver[cycle] = np.roll(cycle, 1)
-    return [captions[index] for index in giver]
+    source = np.empty_like(cycle)
+    source[cycle] = np.roll(cycle, 1)
+    return [captions[index] for index in source]
 
 
 def _copies(captions: Sequence[Sentence], references: Sequence[References]) -> int:
@@ -125,7 +125,7 @@ def _copies(captions: Sequence[Sentence], references: Sequence[References]) -> i
     return sum(any(caption.tokens == each.tokens for each in own) for caption, own in pairs)
 
 
-def _spoken(references: References) -> list[Sentence]:
+def _non_empty(references: References) -> list[Sentence]:
     if len(references) > MOST_REFERENCES:
         raise InputError(
             "A clip has %(count)s captions, and at most %(limit)s can serve as its references.",
@@ -137,16 +137,16 @@ def _spoken(references: References) -> list[Sentence]:
 
 def _usable(references: Mapping[str, References], options: Options) -> dict[str, References]:
     """In the order of their names, so that the order of a file's rows cannot move a result."""
-    spoken = {clip: _spoken(references[clip]) for clip in sorted(references)}
-    if not any(spoken.values()):
+    non_empty = {clip: _non_empty(references[clip]) for clip in sorted(references)}
+    if not any(non_empty.values()):
         raise InputError("There are no reference captions to score against.")
     fewest = FEWEST_REFERENCES[options.protocol]
-    if not any(len(each) >= fewest for each in spoken.values()):
+    if not any(len(each) >= fewest for each in non_empty.values()):
         raise InputError(
             "No clip has two reference captions, and the paper's protocol leaves one out in turn. "
             "The coco protocol works with one."
         )
-    return {clip: each for clip, each in spoken.items() if len(each) >= fewest}
+    return {clip: each for clip, each in non_empty.items() if len(each) >= fewest}
 
 
 def _by_column(columns: list[str], scores: Floats, scored: Floats) -> dict[str, list[float | None]]:

@@ -26,7 +26,7 @@ def choose_sentence(clips: Sequence[References], protocol: Protocol) -> Sentence
     if len(clips) > MOST_CLIPS:
         clips = random.Random(0).sample(clips, MOST_CLIPS)
     # Training clips often have a single caption, as AudioCaps' do, and it still counts.
-    contest = _Contest(
+    bleu_counts = _BleuCounts(
         [
             each
             for references in clips
@@ -35,12 +35,14 @@ def choose_sentence(clips: Sequence[References], protocol: Protocol) -> Sentence
             )
         ]
     )
-    counts = contest.mean_counts()
+    counts = bleu_counts.mean_counts()
     if protocol == "coco":  # BLEU of the mean counts is COCO's BLEU.
-        return contest.sentences[bleu.pooled(counts)[:, -1].argmax()]
+        return bleu_counts.sentences[bleu.pooled(counts)[:, -1].argmax()]
     finalists = islice(_most_promising(counts), FINALISTS)
-    best = max(finalists, key=lambda number: bleu.smoothed(contest.counts(number))[:, -1].mean())
-    return contest.sentences[best]
+    best = max(
+        finalists, key=lambda number: bleu.smoothed(bleu_counts.counts(number))[:, -1].mean()
+    )
+    return bleu_counts.sentences[best]
 
 
 def _most_promising(mean_counts: Floats) -> Iterator[int]:
@@ -55,7 +57,7 @@ def _most_promising(mean_counts: Floats) -> Iterator[int]:
             yield number
 
 
-class _Contest:
+class _BleuCounts:
     """What `bleu.count` gives, for any sentence against all reference sets at once."""
 
     def __init__(self, sets: Sequence[References]) -> None:

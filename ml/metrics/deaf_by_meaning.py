@@ -19,9 +19,9 @@ def sample(train: Sequence[References]) -> list[References]:
 
 def choose_sentence(clips: Sequence[References], semantic: Semantic) -> Sentence:
     sentences = list(dict.fromkeys(each for references in clips for each in references))
-    for judges, kept in ROUNDS:
+    for clip_count, kept in ROUNDS:
         means = {
-            sentence: fmean(semantic(sentence, references) for references in clips[:judges])
+            sentence: fmean(semantic(sentence, references) for references in clips[:clip_count])
             for sentence in sentences
         }
         sentences = sorted(sentences, key=means.__getitem__, reverse=True)[:kept]

@@ -28,7 +28,7 @@ class Options:
 
 
 @dataclass(frozen=True)
-class Bench:
+class PreparedScorer:
     scorer: Scorer
     signature: str
     signatures: dict[str, str]  # By column.
@@ -40,7 +40,7 @@ def prepare(
     captions: Iterable[Sentence],
     options: Options,
     progress: Progress,
-) -> Bench:
+) -> PreparedScorer:
     """A scorer for these references and captions. One impossible metric does not stop the rest."""
     undefined: dict[str, Reason] = {}
     vocabularies = {frozenset(each.tokens for each in clip) for clip in references}
@@ -67,7 +67,7 @@ def prepare(
     def signature(metric: str, details: str) -> str:
         return f"{metric}|protocol:{options.protocol}{details}|version:{VERSION}"
 
-    return Bench(
+    return PreparedScorer(
         scorer,
         signature("+".join(metrics), tokens + model),
         {name: signature(name, model if name == "semantic" else tokens) for name in scorer.columns},

@@ -7,7 +7,7 @@ from ml.metrics.names import Protocol
 from ml.metrics.sentences import References, Sentence
 
 Text = TypeVar("Text")
-Turn = tuple[Sentence, References]  # A caption, and what it is scored against.
+Pair = tuple[Sentence, References]  # A caption, and what it is scored against.
 
 FEWEST_REFERENCES: dict[Protocol, int] = {"paper": 2, "coco": 1}
 MOST_REFERENCES = 100  # Leaving each one out takes time by the square.
@@ -20,10 +20,10 @@ def reference_sets(references: References, protocol: Protocol) -> Sequence[Refer
     return [others for _, others in leave_one_out(references)]
 
 
-def human_turns(references: References, protocol: Protocol) -> Sequence[Turn]:
+def human_pairs(references: References, protocol: Protocol) -> Sequence[Pair]:
     """`paper` takes each reference as the caption in turn, and `coco` only the first."""
-    turns = leave_one_out(references)
-    return turns[:1] if protocol == "coco" else turns
+    pairs = leave_one_out(references)
+    return pairs[:1] if protocol == "coco" else pairs
 
 
 def leave_one_out(references: Sequence[Text]) -> list[tuple[Text, list[Text]]]:

@@ -8,15 +8,15 @@ from ml.metrics.sentences import Sentence
 
 
 def repetition(captions: Sequence[Sentence], references: Sequence[Sentence] = ()) -> Repetition:
-    ours, theirs = _ranked_words(captions), _ranked_words(references)
+    own, theirs = _ranked_words(captions), _ranked_words(references)
 
     def shared(top: int) -> float | None:
-        return len(set(ours[:top]) & set(theirs[:top])) / len(theirs[:top]) if theirs else None
+        return len(set(own[:top]) & set(theirs[:top])) / len(theirs[:top]) if theirs else None
 
     return Repetition(
         sentences=len(captions),
         distinct_sentences=len({caption.tokens for caption in captions if caption.tokens}),
-        distinct_words=len(ours),
+        distinct_words=len(own),
         mean_tokens=sum(len(caption.tokens) for caption in captions) / len(captions),
         empty=sum(not caption.tokens for caption in captions),
         top_10_shared=shared(10),

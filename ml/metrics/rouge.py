@@ -7,12 +7,12 @@ from ml.metrics.sentences import References, Sentence
 BETA = 1.2  # Recall counts a little more than precision.
 
 
-def rouge_l(caption: Sentence, references: References) -> float:
+def rouge_l(hypothesis: Sentence, references: References) -> float:
     """The best precision and the best recall may come from different references."""
-    common = [common_length(caption.tokens, each.tokens) for each in references]
+    common = [common_length(hypothesis.tokens, each.tokens) for each in references]
     if not any(common):
         return 0.0
-    precision = max(common) / len(caption.tokens)
+    precision = max(common) / len(hypothesis.tokens)
     recall = max(n / len(each.tokens) for n, each in zip(common, references, strict=True) if n)
     return (1 + BETA**2) * precision * recall / (recall + BETA**2 * precision)
 

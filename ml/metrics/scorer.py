@@ -12,7 +12,7 @@ from ml.metrics import bleu
 from ml.metrics.bleu import Floats
 from ml.metrics.cider import Cider
 from ml.metrics.names import METRICS, Protocol
-from ml.metrics.protocols import Turn, human_turns, reference_sets
+from ml.metrics.protocols import Pair, human_pairs, reference_sets
 from ml.metrics.rouge import rouge_l
 from ml.metrics.semantic import Semantic
 from ml.metrics.sentences import References, Sentence
@@ -46,7 +46,7 @@ class Scorer:
 
     def system(self, captions: Sequence[Sentence]) -> Floats:
         """A row of parts for each clip."""
-        return self.turns(
+        return self.pairs(
             [
                 [(caption, each) for each in reference_sets(references, self.protocol)]
                 for caption, references in zip(captions, self.references, strict=True)
@@ -55,14 +55,14 @@ class Scorer:
 
     def human(self) -> Floats:
         """A row of parts for each clip; all zero where it has a single reference."""
-        clips = [human_turns(references, self.protocol) for references in self.references]
+        clips = [human_pairs(references, self.protocol) for references in self.references]
         measures = dict(self._measures)
         if self.protocol == "coco" and "cider_d" in measures and any(clips):
             # The first reference is now the caption, so it has no say in the weights.
-            measures["cider_d"] = Cider([turns[0][1] for turns in clips if turns])
+            measures["cider_d"] = Cider([pairs[0][1] for pairs in clips if pairs])
         return self._parts(clips, measures)
 
-    def turns(self, clips: Sequence[Sequence[Turn]]) -> Floats:
+    def pairs(self, clips: Sequence[Sequence[Pair]]) -> Floats:
         return self._parts(clips, self._measures)
 
     def finish(self, parts: Floats) -> Floats:
@@ -73,15 +73,15 @@ class Scorer:
             return means
         return np.concatenate([bleu.pooled(parts[..., : bleu.WIDTH]), means[..., bleu.WIDTH :]], -1)
 
-    def _parts(self, clips: Sequence[Sequence[Turn]], measures: dict[str, Measure]) -> Floats:
-        turns = [turn for turns in clips for turn in turns]
-        blocks = [np.array([measure(*turn) for turn in turns]) for measure in measures.values()]
+    def _parts(self, clips: Sequence[Sequence[Pair]], measures: dict[str, Measure]) -> Floats:
+        pairs = [pair for pairs in clips for pair in pairs]
+        blocks = [np.array([measure(*pair) for pair in pairs]) for measure in measures.values()]
         if self._with_bleu:
-            counts = np.array([bleu.count(*turn) for turn in turns], float).reshape(-1, bleu.WIDTH)
+            counts = np.array([bleu.count(*pair) for pair in pairs], float).reshape(-1, bleu.WIDTH)
             blocks.insert(0, counts if self._pools_bleu else bleu.smoothed(counts))
-        by_turn = np.column_stack([*blocks, np.ones(len(turns))])
+        by_turn = np.column_stack([*blocks, np.ones(len(pairs))])
 
-        sizes = np.array([len(turns) for turns in clips])
+        sizes = np.array([len(pairs) for pairs in clips])
         parts = np.zeros((len(clips), by_turn.shape[1]))
         np.add.at(parts, np.repeat(np.arange(len(clips)), sizes), by_turn)
         return parts / np.maximum(sizes, 1)[:, None]

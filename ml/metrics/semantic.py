@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from ml.embeddings import configured_model, embed, public_name
 from ml.metrics import fluency
 from ml.metrics.sentences import References, Sentence
-from ml.progress import Progress, silently
+from ml.progress import Progress, no_progress
 from ml.tokens import join_words, words
 
 # Round values, chosen on half the clips of Clotho-Eval (see docs/metrics.md).
@@ -25,7 +25,7 @@ ROOM = 1.5  # Times the references' content. Beyond it, listing sounds would buy
 
 
 @dataclass(frozen=True, slots=True)
-class _Reading:
+class _Features:
     vector: NDArray[np.float32]
     content: set[str]
     fluency: float
@@ -33,7 +33,7 @@ class _Reading:
 
 class Semantic:
     def __init__(
-        self, sentences: Iterable[Sentence], model: str = "", progress: Progress = silently
+        self, sentences: Iterable[Sentence], model: str = "", progress: Progress = no_progress
     ) -> None:
         """Reads every sentence that will be scored, or scored against."""
         model = model or configured_model()
@@ -41,25 +41,25 @@ class Semantic:
         # Models write no capitals or punctuation, so people's captions are read without them too.
         cut = {text: words(text) for text in {sentence.text for sentence in sentences}}
         vectors = embed([join_words(each) for each in cut.values()], model, progress)
-        self._readings = {
-            text: _Reading(vector, fluency.content(each), _fluency(each))
+        self._features = {
+            text: _Features(vector, fluency.content(each), _fluency(each))
             for (text, each), vector in zip(cut.items(), vectors, strict=True)
         }
 
-    def __call__(self, caption: Sentence, references: References) -> float:
-        ours = self._readings[caption.text]
-        if not ours.content:
+    def __call__(self, hypothesis: Sentence, references: References) -> float:
+        own = self._features[hypothesis.text]
+        if not own.content:
             return 0.0
-        theirs = [self._readings[reference.text] for reference in references]
-        coverage = fmean(len(ours.content & r.content) / max(len(r.content), 1) for r in theirs)
-        ratio = len(ours.content) / max(fmean(len(r.content) for r in theirs), 1)
+        theirs = [self._features[reference.text] for reference in references]
+        coverage = fmean(len(own.content & r.content) / max(len(r.content), 1) for r in theirs)
+        ratio = len(own.content) / max(fmean(len(r.content) for r in theirs), 1)
         length = math.exp(-LENGTH_COST * max(1 / ratio - 1, ratio - ROOM, 0))
-        return (self.closeness(caption, references) + coverage) / 2 * length * ours.fluency
+        return (self.similarity(hypothesis, references) + coverage) / 2 * length * own.fluency
 
-    def closeness(self, caption: Sentence, references: References) -> float:
+    def similarity(self, hypothesis: Sentence, references: References) -> float:
         """The mean cosine of the embeddings, kept between 0 and 1."""
-        ours = self._readings[caption.text].vector
-        cosine = fmean(float(ours @ self._readings[each.text].vector) for each in references)
+        own = self._features[hypothesis.text].vector
+        cosine = fmean(float(own @ self._features[each.text].vector) for each in references)
         return min(max(cosine, 0.0), 1.0)
 
 

@@ -30,38 +30,48 @@ class AttentionNetwork(Network):
         self.output = nn.Sequential(nn.LayerNorm(width), nn.Linear(width, words))
 
     def forward(self, batch: Batch) -> Tensor:
-        heard, silent = self._heard(batch.clips)
-        states = self._states(batch.words[:, :-1], heard[batch.clip_of], silent[batch.clip_of])
+        encoded, padding_mask = self.encode(batch.clips)
+        states = self._states(
+            batch.words[:, :-1], encoded[batch.clip_of], padding_mask[batch.clip_of]
+        )
         return self.output(states[batch.words != PADDING])
 
-    def describe(self, clips: Sequence[Tensor]) -> list[list[int]]:
+    def generate(self, clips: Sequence[Tensor]) -> list[list[int]]:
         return [
-            beam_search(functools.partial(self._next_logits, self._heard([clip])[0]))
+            beam_search(functools.partial(self._next_logits, self.encode([clip])[0]))
             for clip in clips
         ]
 
-    def _next_logits(self, heard: Tensor, said: Tensor) -> Tensor:
-        states = self._states(said.to(self.device), heard.expand(len(said), -1, -1))
+    def _next_logits(self, encoded: Tensor, tokens: Tensor) -> Tensor:
+        states = self._states(tokens.to(self.device), encoded.expand(len(tokens), -1, -1))
         return self.output(states[:, -1])
 
-    def _heard(self, clips: Sequence[Tensor]) -> tuple[Tensor, Tensor]:
+    def encode(self, clips: Sequence[Tensor]) -> tuple[Tensor, Tensor]:
         """(clips, steps, width), and which of those steps are padding."""
-        clips = [self._thinned(self.standardise(_shortened(clip))) for clip in clips]
+        clips = [self._drop_features(self.standardise(_shortened(clip))) for clip in clips]
         lengths = [len(clip) for clip in clips]
         steps = self.project(torch.cat(clips))
-        heard = pad_sequence(list(steps.split(lengths)), batch_first=True)
-        silent = torch.arange(max(lengths)) >= torch.tensor(lengths)[:, None]
-        return _placed(heard), silent.to(self.device)
+        encoded = pad_sequence(list(steps.split(lengths)), batch_first=True)
+        padding_mask = torch.arange(max(lengths)) >= torch.tensor(lengths)[:, None]
+        return _add_positions(encoded), padding_mask.to(self.device)
 
-    def _thinned(self, clip: Tensor) -> Tensor:
+    def _drop_features(self, clip: Tensor) -> Tensor:
         """Drops features for the whole clip, or the next second would give them back."""
         return clip * dropout(torch.ones_like(clip[0]), FEATURE_DROPOUT, self.training)
 
-    def _states(self, said: Tensor, heard: Tensor, silent: Tensor | None = None) -> Tensor:
-        states = _placed(self.embed(pad(said, (1, 0), value=END)))
-        ahead = nn.Transformer.generate_square_subsequent_mask(states.shape[1], self.device)
+    def _states(
+        self, tokens: Tensor, encoded: Tensor, padding_mask: Tensor | None = None
+    ) -> Tensor:
+        states = _add_positions(self.embed(pad(tokens, (1, 0), value=END)))
+        causal_mask = nn.Transformer.generate_square_subsequent_mask(states.shape[1], self.device)
         for layer in self.layers:
-            states = layer(states, heard, ahead, memory_key_padding_mask=silent, tgt_is_causal=True)
+            states = layer(
+                states,
+                encoded,
+                causal_mask,
+                memory_key_padding_mask=padding_mask,
+                tgt_is_causal=True,
+            )
         return states
 
 
@@ -69,7 +79,7 @@ def _shortened(clip: Tensor) -> Tensor:
     return clip if len(clip) <= MAX_STEPS else adaptive_avg_pool1d(clip.float().T, MAX_STEPS).T
 
 
-def _placed(steps: Tensor) -> Tensor:
+def _add_positions(steps: Tensor) -> Tensor:
     """Adds sinusoids that tell each step where it stands."""
     _, length, width = steps.shape
     angles = torch.arange(length)[:, None] / 1000 ** (torch.arange(0, width, 2) / width)

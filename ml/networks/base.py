@@ -68,5 +68,5 @@ class Network(nn.Module, ABC):
         """A row of logits for each of the batch's targets."""
 
     @abstractmethod
-    def describe(self, clips: Sequence[Tensor]) -> list[list[int]]:
+    def generate(self, clips: Sequence[Tensor]) -> list[list[int]]:
         """Each clip's caption, without its end token."""

@@ -22,7 +22,7 @@ def beam_search(next_logits: Callable[[Tensor], Tensor], width: int = WIDTH) -> 
         logits = next_logits(torch.tensor(beams, dtype=torch.long))
         totals = scores[:, None] + logits.float().log_softmax(1).cpu()
         for row, beam in zip(totals, beams, strict=True):
-            row[[PADDING, *repeating_words(beam)] if beam else [PADDING, END]] = -torch.inf
+            row[[PADDING, *blocked_words(beam)] if beam else [PADDING, END]] = -torch.inf
         if length > MAX_WORDS:
             totals[:, END + 1 :] = -torch.inf
         # A beam that has ended keeps its place, so the search narrows until all have.
@@ -40,9 +40,9 @@ def beam_search(next_logits: Callable[[Tensor], Tensor], width: int = WIDTH) -> 
     return max(ended, default=(0, []))[1]
 
 
-def repeating_words(said: Sequence[int]) -> set[int]:
+def blocked_words(tokens: Sequence[int]) -> set[int]:
     """The next words that would repeat three words from anywhere, or one or two straight away."""
-    words = {said[at + 2] for at in range(len(said) - 2) if said[at : at + 2] == said[-2:]}
-    if len(said) >= 3 and said[-3] == said[-1]:
-        words.add(said[-2])
-    return words | set(said[-1:])
+    words = {tokens[at + 2] for at in range(len(tokens) - 2) if tokens[at : at + 2] == tokens[-2:]}
+    if len(tokens) >= 3 and tokens[-3] == tokens[-1]:
+        words.add(tokens[-2])
+    return words | set(tokens[-1:])

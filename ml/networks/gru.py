@@ -27,37 +27,37 @@ class GruNetwork(Network):
         self.output = nn.Linear(hidden, words)
 
     def forward(self, batch: Batch) -> Tensor:
-        return self.speak(self.hear(batch.clips), batch)
+        return self.decode(self.encode(batch.clips), batch)
 
-    def hear(self, clips: Sequence[Tensor]) -> Tensor:
+    def encode(self, clips: Sequence[Tensor]) -> Tensor:
         """The mean of the encoder's outputs, for each clip."""
         return mean_output(self.encoder, [self.standardise(clip) for clip in clips])
 
-    def speak(self, heard: Tensor, batch: Batch) -> Tensor:
+    def decode(self, encoded: Tensor, batch: Batch) -> Tensor:
         # Repeating u before normalising gives the statistics of a clip encoded for each caption.
-        u = self.project(heard[batch.clip_of]).float()
+        u = self.project(encoded[batch.clip_of]).float()
         u = self._normalised(u, len(batch.clip_of.unique()))
         inputs = torch.cat([u[:, None], self.dropout(self.embed(batch.words[:, :-1]))], dim=1)
-        spoken = batch.words != PADDING
+        is_token = batch.words != PADDING
         packed = pack_padded_sequence(
-            inputs, spoken.sum(1).cpu(), batch_first=True, enforce_sorted=False
+            inputs, is_token.sum(1).cpu(), batch_first=True, enforce_sorted=False
         )
         states, _ = pad_packed_sequence(
-            self.decoder(packed)[0], batch_first=True, total_length=spoken.shape[1]
+            self.decoder(packed)[0], batch_first=True, total_length=is_token.shape[1]
         )
-        return self.output(states[spoken])
+        return self.output(states[is_token])
 
-    def describe(self, clips: Sequence[Tensor]) -> list[list[int]]:
+    def generate(self, clips: Sequence[Tensor]) -> list[list[int]]:
         """Greedy, as in the paper."""
-        step, state = self.normalise(self.project(self.hear(clips))), None
-        said = torch.empty(len(clips), 0, dtype=torch.long, device=self.device)
-        while said.shape[1] < MAX_WORDS and not (said == END).any(1).all():
+        step, state = self.normalise(self.project(self.encode(clips))), None
+        tokens = torch.empty(len(clips), 0, dtype=torch.long, device=self.device)
+        while tokens.shape[1] < MAX_WORDS and not (tokens == END).any(1).all():
             output, state = self.decoder(step[:, None], state)
             logits = self.output(output[:, 0])
             logits[:, PADDING] = -torch.inf
-            said = torch.cat([said, logits.argmax(1, keepdim=True)], dim=1)
-            step = self.embed(said[:, -1])
-        return [list(takewhile(lambda word: word != END, row)) for row in said.tolist()]
+            tokens = torch.cat([tokens, logits.argmax(1, keepdim=True)], dim=1)
+            step = self.embed(tokens[:, -1])
+        return [list(takewhile(lambda word: word != END, row)) for row in tokens.tolist()]
 
     def _normalised(self, u: Tensor, clips: int) -> Tensor:
         if clips > 1:

@@ -2,12 +2,12 @@
 
 At each of a clip's hundreds of steps, stock PyTorch lays the recurrent weights out afresh, works
 out their gradient, and runs a dozen small operators. Here they are laid out once, and whatever
-does not depend on the step before is done for a stretch of steps together. The arithmetic is that
+does not depend on the previous step is done for a chunk of steps together. The arithmetic is that
 of `torch.nn.GRU`:
 
-    reset, update = sigmoid(heard + recalled)     heard = W_ih frame + b_ih
-    new = tanh(heard + reset * recalled)          recalled = W_hh before + b_hh
-    state = (1 - update) * new + update * before
+    reset, update = sigmoid(from_input + from_state)     from_input = W_ih frame + b_ih
+    new = tanh(from_input + reset * from_state)          from_state = W_hh previous + b_hh
+    state = (1 - update) * new + update * previous
 """
 
 from collections.abc import Callable, Sequence
@@ -20,7 +20,7 @@ from torch.nn.utils.rnn import pack_sequence, pad_packed_sequence
 
 from ml.hardware import has_bfloat16
 
-STRETCH = 16  # Steps: enough for large products, and few enough to stay in the processor's cache.
+CHUNK = 16  # Steps: enough for large products, and few enough to stay in the processor's cache.
 _FAST_OPERATORS = ("_reorder_linear_weight", "_linear_pointwise")
 
 
@@ -30,21 +30,21 @@ def mean_output(gru: nn.GRU, clips: Sequence[Tensor]) -> Tensor:
     if packed.data.is_cuda:  # cuDNN does all of this already.
         sums = pad_packed_sequence(gru(packed)[0])[0].sum(0, dtype=torch.float32)
     else:
-        sizes, learning = packed.batch_sizes.tolist(), torch.is_grad_enabled()
-        sums = _SummedOutputs.apply(packed.data, sizes, learning, *gru.parameters())
+        sizes, needs_gradient = packed.batch_sizes.tolist(), torch.is_grad_enabled()
+        sums = _SummedOutputs.apply(packed.data, sizes, needs_gradient, *gru.parameters())
         sums = sums[packed.unsorted_indices]
     return sums / sums.new_tensor([len(clip) for clip in clips])[:, None]
 
 
-class _Stretch(NamedTuple):
+class _Chunk(NamedTuple):
     """A row for each running clip at each step; `sizes` has the steps' numbers of rows."""
 
     sizes: list[int]
     clips: Tensor
     frames: Tensor
-    before: Tensor
+    previous: Tensor
     gates: Tensor  # Reset, update and new, side by side.
-    recalled: Tensor  # Its third part, which the reset gate scales.
+    from_state: Tensor  # Its third part, which the reset gate scales.
 
 
 class _SummedOutputs(torch.autograd.Function):
@@ -52,32 +52,43 @@ class _SummedOutputs(torch.autograd.Function):
 
     @staticmethod
     def forward(
-        ctx: Any, frames: Tensor, sizes: list[int], learning: bool, *parameters: Tensor
+        ctx: Any, frames: Tensor, sizes: list[int], needs_gradient: bool, *parameters: Tensor
     ) -> Tensor:
         weight_ih, weight_hh, bias_ih, bias_hh = parameters
-        hidden, halved = weight_hh.shape[1], torch.is_autocast_enabled("cpu")
-        ctx.precision = torch.get_autocast_dtype("cpu") if halved else frames.dtype
-        ctx.stretches = []
+        hidden, is_autocast = weight_hh.shape[1], torch.is_autocast_enabled("cpu")
+        ctx.precision = torch.get_autocast_dtype("cpu") if is_autocast else frames.dtype
+        ctx.chunks = []
         ctx.save_for_backward(weight_ih, weight_hh)
-        recall = _multiplier(weight_hh.to(ctx.precision), sizes[0], bias_hh.to(ctx.precision))
+        multiply_state = _multiplier(
+            weight_hh.to(ctx.precision), sizes[0], bias_hh.to(ctx.precision)
+        )
         state, sums = frames.new_zeros(sizes[0], hidden), frames.new_zeros(sizes[0], hidden)
-        stretches = [sizes[start : start + STRETCH] for start in range(0, len(sizes), STRETCH)]
-        for rows, heard in zip(stretches, frames.split(list(map(sum, stretches))), strict=True):
-            gates = linear(heard, weight_ih, bias_ih).to(frames.dtype)
+        chunks = [sizes[start : start + CHUNK] for start in range(0, len(sizes), CHUNK)]
+        for rows, from_input in zip(chunks, frames.split(list(map(sum, chunks))), strict=True):
+            gates = linear(from_input, weight_ih, bias_ih).to(frames.dtype)
             parts = (gates[:, : 2 * hidden], *gates.chunk(3, dim=1))
-            befores, recalls, states = [], [], []
+            previous_states, from_states, states = [], [], []
             for both, reset, update, new in zip(*(p.split(rows) for p in parts), strict=True):
-                befores.append(state[: new.shape[0]])
-                for_both, for_new = recall(befores[-1]).split_with_sizes([2 * hidden, hidden], 1)
+                previous_states.append(state[: new.shape[0]])
+                for_both, for_new = multiply_state(previous_states[-1]).split_with_sizes(
+                    [2 * hidden, hidden], 1
+                )
                 both.add_(for_both).sigmoid_()
-                state = new.addcmul_(reset, for_new).tanh_().lerp(befores[-1], update)
-                recalls.append(for_new)
+                state = new.addcmul_(reset, for_new).tanh_().lerp(previous_states[-1], update)
+                from_states.append(for_new)
                 states.append(state)
             clips = (torch.arange(sizes[0]) < torch.tensor(rows)[:, None]).nonzero()[:, 1]
             sums.index_add_(0, clips, torch.cat(states))
-            if learning:
-                ctx.stretches.append(
-                    _Stretch(rows, clips, heard, torch.cat(befores), gates, torch.cat(recalls))
+            if needs_gradient:
+                ctx.chunks.append(
+                    _Chunk(
+                        rows,
+                        clips,
+                        from_input,
+                        torch.cat(previous_states),
+                        gates,
+                        torch.cat(from_states),
+                    )
                 )
         return sums
 
@@ -89,32 +100,32 @@ class _SummedOutputs(torch.autograd.Function):
         d_bias_ih, d_bias_hh = d_sums.new_zeros(2, len(weight_hh))
         pass_back = _multiplier(weight_hh.T.to(precision).contiguous(), len(d_sums))
         d_later = d_sums[:0]
-        while ctx.stretches:
-            stretch = ctx.stretches.pop()
+        while ctx.chunks:
+            chunk = ctx.chunks.pop()
             # The slopes become gradients in place, as each step's gradient comes to be known.
-            d_recalled, d_new = _slopes(stretch)
-            d_states, d_gates = d_sums[stretch.clips], d_recalled.flatten(1)
-            parts = (d_states, d_states[:, None], d_recalled, d_gates, stretch.gates.chunk(3, 1)[1])
-            steps = list(zip(*(part.split(stretch.sizes) for part in parts), strict=True))
+            d_from_state, d_new = _slopes(chunk)
+            d_states, d_gates = d_sums[chunk.clips], d_from_state.flatten(1)
+            parts = (d_states, d_states[:, None], d_from_state, d_gates, chunk.gates.chunk(3, 1)[1])
+            steps = list(zip(*(part.split(chunk.sizes) for part in parts), strict=True))
             for d_state, for_each_gate, slopes, d_step, update in reversed(steps):
                 d_state[: d_later.shape[0]].add_(d_later)
                 slopes.mul_(for_each_gate)
                 d_later = torch.addcmul(pass_back(d_step), d_state, update)
-            _add_product(d_weight_hh, d_gates.T, stretch.before, precision)
+            _add_product(d_weight_hh, d_gates.T, chunk.previous, precision)
             d_bias_hh += d_gates.sum(0)
-            torch.mul(d_new, d_states, out=d_recalled[:, 2])  # Now the gradient of `heard`.
-            _add_product(d_weight_ih, d_gates.T, stretch.frames, precision)
+            torch.mul(d_new, d_states, out=d_from_state[:, 2])  # Now the gradient of `from_input`.
+            _add_product(d_weight_ih, d_gates.T, chunk.frames, precision)
             d_bias_ih += d_gates.sum(0)
         return None, None, None, d_weight_ih, d_weight_hh, d_bias_ih, d_bias_hh
 
 
-def _slopes(stretch: _Stretch) -> tuple[Tensor, Tensor]:
-    """Of the state: against the three parts of `recalled`, and against the third of `heard`."""
-    reset, update, new = stretch.gates.chunk(3, dim=1)
-    slopes = torch.empty_like(stretch.gates).unflatten(1, (3, -1))
+def _slopes(chunk: _Chunk) -> tuple[Tensor, Tensor]:
+    """The derivatives by the three parts of `from_state`, and the third of `from_input`."""
+    reset, update, new = chunk.gates.chunk(3, dim=1)
+    slopes = torch.empty_like(chunk.gates).unflatten(1, (3, -1))
     of_new = (1 - update) * (1 - new.square())
-    torch.mul(of_new * stretch.recalled, reset * (1 - reset), out=slopes[:, 0])
-    torch.mul(stretch.before - new, update * (1 - update), out=slopes[:, 1])
+    torch.mul(of_new * chunk.from_state, reset * (1 - reset), out=slopes[:, 0])
+    torch.mul(chunk.previous - new, update * (1 - update), out=slopes[:, 1])
     torch.mul(of_new, reset, out=slopes[:, 2])
     return slopes, of_new
 

@@ -19,8 +19,8 @@ class Vocabulary:
     def __len__(self) -> int:
         return FIRST_WORD + len(self.words)
 
-    def numbers(self, caption: Sequence[str]) -> list[int]:
+    def encode(self, caption: Sequence[str]) -> list[int]:
         return [*(self._numbers[word] for word in caption), END]
 
-    def caption(self, numbers: Iterable[int]) -> list[str]:
+    def decode(self, numbers: Iterable[int]) -> list[str]:
         return [self.words[number - FIRST_WORD] for number in numbers]

@@ -17,7 +17,7 @@ DISAGREEMENTS = 5  # Kept in each direction.
 
 
 @dataclass(frozen=True, slots=True)
-class Judged:
+class ScoredCaption:
     """One caption, as people and as a metric scored it."""
 
     item: str
@@ -27,7 +27,7 @@ class Judged:
     metric: float
 
 
-def against_people(captions: Sequence[Judged], seed: int = 0) -> dict[str, Any]:
+def against_people(captions: Sequence[ScoredCaption], seed: int = 0) -> dict[str, Any]:
     human = np.array([caption.human for caption in captions])
     metric = np.array([caption.metric for caption in captions])
     per_caption = _correlations(human, metric)
@@ -93,7 +93,7 @@ def _centred_ranks(levels: np.ndarray, drawn: np.ndarray) -> np.ndarray:
 
 
 def _disagreements(
-    captions: Sequence[Judged], human: np.ndarray, metric: np.ndarray
+    captions: Sequence[ScoredCaption], human: np.ndarray, metric: np.ndarray
 ) -> dict[str, list[str]]:
     """The items whose rank by the metric is farthest from their rank by people."""
     gap = stats.rankdata(metric) - stats.rankdata(human)

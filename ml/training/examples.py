@@ -1,11 +1,10 @@
 """Clips with their captions, and how they are dealt into batches."""
 
-from dataclasses import replace
 import math
 import random
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import torch
 from torch import Tensor
@@ -50,27 +49,27 @@ def one_per_caption(examples: Sequence[Example]) -> list[Example]:
     return [replace(example, captions=[each]) for example in examples for each in example.captions]
 
 
-def deal(examples: Sequence[Example], captions: int) -> list[Sequence[Example]]:
+def make_batches(examples: Sequence[Example], captions: int) -> list[Sequence[Example]]:
     """Even hands of whole clips, with `captions` captions each on average."""
     total = sum(len(example.captions) for example in examples)
-    hands = min(math.ceil(total / captions), max(1, len(examples) // 2))
-    return [examples[first::hands] for first in range(hands)]
+    groups = min(math.ceil(total / captions), max(1, len(examples) // 2))
+    return [examples[first::groups] for first in range(groups)]
 
 
-def batches(
-    hand: Sequence[Example], clips: Sequence[Tensor], vocabulary: Vocabulary, max_frames: int
+def collate(
+    group: Sequence[Example], clips: Sequence[Tensor], vocabulary: Vocabulary, max_frames: int
 ) -> Iterator[Batch]:
     """The hand as one batch, or as several if its clips are too long to fit in memory together."""
-    if len(hand) > 1 and sum(map(len, clips)) > max_frames:
-        yield from batches(hand[::2], clips[::2], vocabulary, max_frames)
-        yield from batches(hand[1::2], clips[1::2], vocabulary, max_frames)
+    if len(group) > 1 and sum(map(len, clips)) > max_frames:
+        yield from collate(group[::2], clips[::2], vocabulary, max_frames)
+        yield from collate(group[1::2], clips[1::2], vocabulary, max_frames)
         return
     words = [
-        torch.tensor(vocabulary.numbers(caption[:MAX_CAPTION_WORDS]))
-        for example in hand
+        torch.tensor(vocabulary.encode(caption[:MAX_CAPTION_WORDS]))
+        for example in group
         for caption in example.captions
     ]
-    clip_of = [place for place, example in enumerate(hand) for _ in example.captions]
+    clip_of = [place for place, example in enumerate(group) for _ in example.captions]
     yield Batch(
         clips, pad_sequence(words, batch_first=True, padding_value=PADDING), torch.tensor(clip_of)
     )

@@ -22,10 +22,15 @@ class Recipe:
 
     @classmethod
     def of(
-        cls, model: str = "", features: str = "", epochs: int | None = None, seed: int = 0, plain_loop: bool = False
+        cls,
+        model: str = "",
+        features: str = "",
+        epochs: int | None = None,
+        seed: int = 0,
+        plain_loop: bool = False,
     ) -> "Recipe":
         """Checks the choices, and fills in those that were left open."""
-        model = model or model_reading(features)
+        model = model or model_for_features(features)
         if model not in MODELS:
             raise InputError("There is no model %(name)s. Choose attention or gru.", name=model)
         features = features or (PAPER_FEATURES[0] if model == "gru" else DEFAULT_ENCODER)
@@ -46,5 +51,5 @@ class Recipe:
         return cls(model, features, epochs, seed, plain_loop)
 
 
-def model_reading(features: str) -> str:
+def model_for_features(features: str) -> str:
     return "gru" if features in PAPER_FEATURES else "attention"

@@ -10,7 +10,7 @@ from torch.optim import Optimizer
 
 from ml.networks.base import Batch, Network
 from ml.networks.gru import GruNetwork
-from ml.training.steps import Loss, one_step, steps_in_turn
+from ml.training.steps import Loss, one_step, steps_with_cached_encodings
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,7 +28,7 @@ class Regime(ABC):
     def optimiser(self, network: Network) -> Optimizer: ...
 
     @abstractmethod
-    def learn(
+    def run_epoch(
         self,
         network: Network,
         optimiser: Optimizer,
@@ -38,7 +38,7 @@ class Regime(ABC):
         """Takes the steps of one epoch, and gives the loss of each."""
 
     @abstractmethod
-    def learning_rate(self, way: float) -> float:
+    def learning_rate(self, progress: float) -> float:
         """`way` goes from 0 to 1 over the planned epochs."""
 
     @abstractmethod
@@ -64,7 +64,7 @@ class PaperRegime(Regime):
     def optimiser(self, network: Network) -> Optimizer:
         return torch.optim.Adam(network.parameters(), fused=True)
 
-    def learn(
+    def run_epoch(
         self,
         network: Network,
         optimiser: Optimizer,
@@ -72,7 +72,7 @@ class PaperRegime(Regime):
         precision: torch.autocast,
     ) -> Iterator[Loss]:
         assert isinstance(network, GruNetwork)
-        return steps_in_turn(
+        return steps_with_cached_encodings(
             network,
             optimiser,
             batches,
@@ -81,7 +81,7 @@ class PaperRegime(Regime):
             backlog=self.BACKLOG,
         )
 
-    def learning_rate(self, way: float) -> float:
+    def learning_rate(self, progress: float) -> float:
         return 0.004
 
     def batch_captions(self, captions: int, clips: int) -> int:
@@ -108,7 +108,7 @@ class AttentionRegime(Regime):
     def optimiser(self, network: Network) -> Optimizer:
         return torch.optim.AdamW(network.parameters(), weight_decay=0.1, fused=True)
 
-    def learn(
+    def run_epoch(
         self,
         network: Network,
         optimiser: Optimizer,
@@ -120,8 +120,8 @@ class AttentionRegime(Regime):
                 network, optimiser, batch, precision, label_smoothing=0.1, max_gradient_norm=1
             )
 
-    def learning_rate(self, way: float) -> float:
-        return self.PEAK_RATE * min(way / self.WARM_UP, (1 + math.cos(math.pi * way)) / 2)
+    def learning_rate(self, progress: float) -> float:
+        return self.PEAK_RATE * min(progress / self.WARM_UP, (1 + math.cos(math.pi * progress)) / 2)
 
     def batch_captions(self, captions: int, clips: int) -> int:
         """Smaller for a small project, whose epochs would otherwise be a step or two."""

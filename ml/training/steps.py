@@ -40,7 +40,7 @@ def one_step(
     return loss_of(logits, batch)
 
 
-def steps_in_turn(
+def steps_with_cached_encodings(
     network: GruNetwork,
     optimiser: Optimizer,
     batches: Iterable[Batch],
@@ -56,13 +56,13 @@ def steps_in_turn(
     others, since steps in a row on the same clips teach little more than one.
     """
 
-    def step(heard: Tensor, turn: Batch) -> Loss:
+    def step(encoded: Tensor, part: Batch) -> Loss:
         with precision:
-            logits = network.speak(heard, turn).float()
+            logits = network.decode(encoded, part).float()
         optimiser.zero_grad()
-        cross_entropy(logits, turn.targets).backward()
+        cross_entropy(logits, part.targets).backward()
         optimiser.step()
-        return loss_of(logits, turn)
+        return loss_of(logits, part)
 
     waiting: list[tuple[Tensor, Batch]] = []
 
@@ -71,16 +71,16 @@ def steps_in_turn(
             yield step(*waiting.pop(int(torch.randint(len(waiting), ()))))
 
     for batch in batches:
-        first, *others = take_turns(batch, captions)
+        first, *others = split_batch(batch, captions)
         with precision:
-            heard = network.hear(batch.clips)
-        yield step(heard, first)
-        waiting += [(heard.detach(), turn) for turn in others]
+            encoded = network.encode(batch.clips)
+        yield step(encoded, first)
+        waiting += [(encoded.detach(), part) for part in others]
         yield from catch_up(leave=backlog)
     yield from catch_up(leave=0)
 
 
-def take_turns(batch: Batch, captions: int) -> Iterator[Batch]:
+def split_batch(batch: Batch, captions: int) -> Iterator[Batch]:
     """Parts of about `captions` captions, among which each clip's are spread at random.
 
     They leave the frames behind, so that a turn that waits takes next to no memory.

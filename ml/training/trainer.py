@@ -1,6 +1,5 @@
 """The training loop."""
 
-from ml.training.examples import one_per_caption
 import copy
 import math
 import random
@@ -16,8 +15,8 @@ from ml.features.cache import FeatureCache
 from ml.hardware import best_device, trains_in_bfloat16
 from ml.networks.base import Batch
 from ml.networks.vocabulary import Vocabulary
-from ml.progress import Progress, silently
-from ml.training.examples import Example, batches, deal, hold_out
+from ml.progress import Progress, no_progress
+from ml.training.examples import Example, collate, hold_out, make_batches, one_per_caption
 from ml.training.recipe import Recipe
 from ml.training.regimes import REGIMES, Epoch
 from ml.training.steps import Loss, loss_of
@@ -33,18 +32,20 @@ class Trainer:
         self.recipe, self.cache = recipe, cache
         self.regime = REGIMES[recipe.model]
         self.vocabulary = Vocabulary.of(c for example in examples for c in example.captions)
-        self.learnt, self.held_out = hold_out(
+        self.training_set, self.held_out = hold_out(
             examples, self.regime.held_out_clips(len(examples)), recipe.seed
         )
-        self._examples = one_per_caption(self.learnt) if recipe.plain_loop else self.learnt
+        self._examples = (
+            one_per_caption(self.training_set) if recipe.plain_loop else self.training_set
+        )
         captions = sum(len(example.captions) for example in self._examples)
         self.batch_captions = self.regime.batch_captions(captions, len(self._examples))
-        self.steps = recipe.epochs * len(deal(self._examples, self.batch_captions))
+        self.steps = recipe.epochs * len(make_batches(self._examples, self.batch_captions))
         torch.manual_seed(recipe.seed)
         self.network = NETWORKS[recipe.model](
             features=cache.read(examples[0].sound).shape[1], words=len(self.vocabulary)
         ).to(best_device())
-        self.network.standardise.fit(map(self._frames, self.learnt))
+        self.network.standardise.fit(map(self._frames, self.training_set))
         self.best_network = copy.deepcopy(self.network)
         self.optimiser = self.regime.optimiser(self.network)
         self.bfloat16 = trains_in_bfloat16(self.network, self.network.device)
@@ -64,15 +65,21 @@ class Trainer:
         network = self.network if latest else self.best_network
         return Captioner(self.recipe.model, network, self.vocabulary, self.cache.extractor)
 
-    def train_epoch(self, progress: Progress = silently) -> Epoch:
+    def train_epoch(self, progress: Progress = no_progress) -> Epoch:
         started, done = time.monotonic(), len(self.history)
         chance = random.Random(f"{self.recipe.seed} {done}")
         torch.manual_seed(chance.getrandbits(32))
-        hands = deal(chance.sample(self._examples, len(self._examples)), self.batch_captions)
+        groups = make_batches(
+            chance.sample(self._examples, len(self._examples)), self.batch_captions
+        )
         self.network.train()
-        lessons = self._lessons(hands, progress)
-        losses = list(self.regime.learn(self.network, self.optimiser, lessons, self._precision()))
-        epoch = Epoch(done + 1, _per_word(losses), self._judge(), time.monotonic() - started)
+        scheduled = self._scheduled_batches(groups, progress)
+        losses = list(
+            self.regime.run_epoch(self.network, self.optimiser, scheduled, self._precision())
+        )
+        epoch = Epoch(
+            done + 1, _per_word(losses), self._held_out_loss(), time.monotonic() - started
+        )
         if not math.isfinite(epoch.loss):
             raise InputError("Training diverged in epoch %(n)s. Try another seed.", n=epoch.number)
         self.history.append(epoch)
@@ -80,22 +87,24 @@ class Trainer:
             self.best_network.load_state_dict(self.network.state_dict())
         return epoch
 
-    def _lessons(self, hands: Sequence[Sequence[Example]], progress: Progress) -> Iterator[Batch]:
+    def _scheduled_batches(
+        self, groups: Sequence[Sequence[Example]], progress: Progress
+    ) -> Iterator[Batch]:
         """An epoch's batches, with the learning rate set for each as it is drawn."""
-        for step, hand in enumerate(hands, len(self.history) * len(hands)):
+        for step, group in enumerate(groups, len(self.history) * len(groups)):
             progress("Training", step, self.steps)
-            for group in self.optimiser.param_groups:
-                group["lr"] = self.regime.learning_rate((step + 0.5) / self.steps)
-            yield from self._batches(hand)
+            for parameters in self.optimiser.param_groups:
+                parameters["lr"] = self.regime.learning_rate((step + 0.5) / self.steps)
+            yield from self._batches(group)
 
     @torch.no_grad()
-    def _judge(self) -> float | None:
+    def _held_out_loss(self) -> float | None:
         if not self.held_out:
             return None
         self.network.eval()
         losses = []
-        for hand in deal(self.held_out, self.batch_captions):
-            for batch in self._batches(hand):
+        for group in make_batches(self.held_out, self.batch_captions):
+            for batch in self._batches(group):
                 with self._precision():
                     losses.append(loss_of(self.network(batch), batch))
         return _per_word(losses)
@@ -103,9 +112,9 @@ class Trainer:
     def _precision(self) -> torch.autocast:
         return torch.autocast(self.network.device.type, torch.bfloat16, enabled=self.bfloat16)
 
-    def _batches(self, hand: Sequence[Example]) -> Iterator[Batch]:
-        clips = [self._frames(example) for example in hand]
-        for batch in batches(hand, clips, self.vocabulary, self.regime.max_frames):
+    def _batches(self, group: Sequence[Example]) -> Iterator[Batch]:
+        clips = [self._frames(example) for example in group]
+        for batch in collate(group, clips, self.vocabulary, self.regime.max_frames):
             yield batch.to(self.network.device)
 
     def _frames(self, example: Example) -> Tensor:

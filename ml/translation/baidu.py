@@ -12,7 +12,7 @@ import httpx
 import langcodes
 
 from ml.errors import InputError
-from ml.translation.http import TIMEOUT, PassingError, patiently, post
+from ml.translation.http import TIMEOUT, TransientError, post, with_retries
 from ml.translation.translator import Language
 
 MAX_BYTES = 6000
@@ -55,7 +55,7 @@ _OWN_CODES = {
     "zh-tw": "cht",
 }
 # Timeout, system error, too many requests, too many long requests: the least wait after each.
-_PASSING = {"52001": 0, "52002": 0, "54003": 1, "54005": 3}
+_TRANSIENT = {"52001": 0, "52002": 0, "54003": 1, "54005": 3}
 _SUCCESS = "52000"
 _DECLINED_CONTENT = "20003"
 
@@ -98,7 +98,7 @@ class Baidu:
         self, client: httpx.Client, texts: Sequence[str], direction: dict[str, str]
     ) -> Iterator[dict[str, str]]:
         request = functools.partial(self._request, client, "\n".join(texts), direction)
-        lines = patiently("Baidu", request) if self._fits(texts) else None
+        lines = with_retries("Baidu", request) if self._fits(texts) else None
         if lines is None and len(texts) > 1:
             # One sentence gets a whole request declined. Halving finds it and saves the rest.
             yield from self._translate(client, texts[: len(texts) // 2], direction)
@@ -121,8 +121,8 @@ class Baidu:
         self._next_request = time.monotonic() + 1 / self.plan.requests_per_second
 
         code = str(body.get("error_code", _SUCCESS))
-        if code in _PASSING:
-            raise PassingError(f"{code} {body.get('error_msg', '')}".strip(), _PASSING[code])
+        if code in _TRANSIENT:
+            raise TransientError(f"{code} {body.get('error_msg', '')}".strip(), _TRANSIENT[code])
         if code == _DECLINED_CONTENT:
             return None
         if code != _SUCCESS:

@@ -15,7 +15,7 @@ TIMEOUT = httpx.Timeout(180, connect=15)
 Result = TypeVar("Result")
 
 
-class PassingError(Exception):
+class TransientError(Exception):
     """The same request may work later."""
 
     def __init__(self, reason: str, wait: float = 0) -> None:
@@ -23,12 +23,12 @@ class PassingError(Exception):
         self.wait = wait
 
 
-def patiently(service: str, request: Callable[[], Result]) -> Result:
+def with_retries(service: str, request: Callable[[], Result]) -> Result:
     attempt = 0
     while True:
         try:
             return request()
-        except PassingError as error:
+        except TransientError as error:
             wait = max(error.wait, 2**attempt)
             attempt += 1
             if attempt == ATTEMPTS or wait > LONGEST_WAIT:
@@ -51,9 +51,9 @@ def post(client: httpx.Client, url: str, **request: Any) -> tuple[httpx.Response
         response = client.post(url, **request)
     except httpx.TransportError as error:
         # Only the kind of error: its text can quote a header, and so the key.
-        raise PassingError(type(error).__name__) from None
+        raise TransientError(type(error).__name__) from None
     if response.status_code == 408 or response.is_server_error:
-        raise PassingError(f"HTTP {response.status_code}", retry_after(response))
+        raise TransientError(f"HTTP {response.status_code}", retry_after(response))
     try:
         body = response.json()
     except ValueError:

@@ -10,14 +10,14 @@ from django.db import connection
 from django.utils import timezone
 
 from ml.errors import InputError
-from ml.progress import Progress, silently
+from ml.progress import Progress, no_progress
 from projects.jobs.attempts import HEARTBEAT_SECONDS, JobAttempt
 from projects.jobs.kinds import delivery
 from projects.models import Job
 
 
 @contextmanager
-def jobs_run_here(watcher: Progress = silently) -> Iterator[None]:
+def jobs_run_here(watcher: Progress = no_progress) -> Iterator[None]:
     """On leaving the block, runs the jobs that it started, and any that those start.
 
     Their `Job` objects are up to date afterwards. The first that does not succeed raises.

@@ -13,7 +13,7 @@ from pathlib import Path
 import av
 import numpy as np
 
-from ml.audio import Samples, decode, open_media, sound_delay, stretches
+from ml.audio import Samples, chunks, decode, open_media, sound_delay
 from ml.errors import InputError
 from ml.loudness import Loudness, measure
 from projects.files import scratch_folder, store
@@ -81,7 +81,7 @@ def store_parts(
     with open_media(path, name) as container:
         (rate, channels), delay = playable_format(container), sound_delay(container)
         bounds = {key: [max(0, round((t - delay) * rate)) for t in spans[key]] for key in spans}
-        for key, samples in _excerpts(stretches(decode(container, rate, channels), rate), bounds):
+        for key, samples in _excerpts(chunks(decode(container, rate, channels), rate), bounds):
             yield key, _store_piece(project, path, samples, bounds[key][0], rate)
 
 
@@ -126,7 +126,7 @@ def _store(project: Project, path: Path, name: str, footage: Footage | None = No
         is_film = picture_track(container) is not None
         footage = footage or (Footage(path) if is_film else None)
         rate, channels = playable_format(container)
-        blocks = stretches(decode(container, rate, channels), rate)
+        blocks = chunks(decode(container, rate, channels), rate)
         beginning = list(islice(blocks, HELD_SECONDS))
         loudness = measure(chain(beginning, blocks), rate)
     if not loudness.seconds:
@@ -137,7 +137,7 @@ def _store(project: Project, path: Path, name: str, footage: Footage | None = No
             yield from beginning
         else:
             with open_media(path, name) as container:
-                yield from stretches(decode(container, rate, channels), rate)
+                yield from chunks(decode(container, rate, channels), rate)
 
     def levelled() -> Iterator[Samples]:
         return (block * np.float32(loudness.gain) for block in seconds())
@@ -164,7 +164,7 @@ def _store(project: Project, path: Path, name: str, footage: Footage | None = No
 
 def _pieces(blocks: Iterator[Samples], seconds: float, rate: int) -> Iterator[Samples]:
     held = None
-    for stretch in stretches(blocks, round(seconds * rate)):
+    for stretch in chunks(blocks, round(seconds * rate)):
         if held is not None and stretch.shape[1] < round(min(SHORTEST_PIECE, seconds / 2) * rate):
             stretch = np.concatenate([held, stretch], axis=1)
         elif held is not None:

@@ -6,7 +6,7 @@ import pytest
 import soundfile
 from click.testing import CliRunner
 
-from captioning.models import Hearing
+from captioning.models import CaptionedRecording
 from captioning.training.model_files import export_model
 from projects.files import stored_names
 from tests.factories import api_of, client_of
@@ -37,8 +37,8 @@ def test_the_api_captions_window_by_window(run, admin, recording, run_jobs):
     ]
     assert b"00:00:01.000 --> 00:00:02.000\na low hum" in api.get(f"{url}captions.vtt").getvalue()
     assert "'=病房 1.wav,steam hisses,0,1.0" in api.get(f"{url}captions.csv").getvalue().decode()
-    hearing = Hearing.objects.get()
-    assert list(stored_names(hearing.folder)) == [hearing.audio]
+    captioned = CaptionedRecording.objects.get()
+    assert list(stored_names(captioned.folder)) == [captioned.audio]
     assert admin.project.clips.count() == 12
 
 
@@ -50,7 +50,7 @@ def test_what_cannot_be_captioned_is_refused_at_once(run, admin, outsider, recor
     with recording.open("rb") as file:
         url = API.replace("ward", outsider.project.slug)
         assert "no run" in api_of(outsider).post(url, {"run": run.pk, "recording": file}).text
-    assert not Hearing.objects.exists()
+    assert not CaptionedRecording.objects.exists()
 
 
 def test_the_command_writes_tables_and_subtitles_and_keeps_what_it_could(run, recording, tmp_path):
@@ -116,6 +116,6 @@ def test_a_dropped_file_and_a_microphone_are_captioned(
     page.get_by_role("button", name="Stop and caption").click()
     page.wait_for_selector(".job")
     run_jobs()
-    hearing = Hearing.objects.get(name="microphone.webm")
-    assert hearing.cues[0].end > 0.2
-    assert page.locator(".verdict").inner_text() == hearing.cues[0].text
+    captioned = CaptionedRecording.objects.get(name="microphone.webm")
+    assert captioned.cues[0].end > 0.2
+    assert page.locator(".verdict").inner_text() == captioned.cues[0].text

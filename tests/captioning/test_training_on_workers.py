@@ -2,10 +2,13 @@
 
 import json
 
+import pytest
+
 from tests.ml import sounds
 from tests.sites import kill_tree, wait_until
 
 
+@pytest.mark.slow
 def test_a_run_outlives_kill_9_of_its_worker(site, tmp_path):
     folder = tmp_path / "clips"
     folder.mkdir()

@@ -67,13 +67,13 @@ def known_routes(world):
         (ADMIN, {"key": "sounds"}, "api:question"),
         (ADMIN, pk(project.crowd_links.get()), "supervision:switch-crowd-link"),
 
-        (ADMIN, {}, """description:overview description:tags description:merges
-            description:merges-file api:statistics api:tagged-clips api:tag-merges
+        (ADMIN, {}, """dataset:overview dataset:tags dataset:merges
+            dataset:merges-file api:statistics api:tagged-clips api:tag-merges
             api:tag-suggestions translation:list api:translation-services api:translations"""),
-        (ADMIN, {"name": "splits.csv"}, "description:file"),
-        (ADMIN, {"question": "sounds"}, "description:tagged"),
-        (ADMIN, {"question": "sounds", "suffix": "csv"}, "description:tags-file"),
-        (ADMIN, pk(world.merge), "description:merge api:tag-merge"),
+        (ADMIN, {"name": "splits.csv"}, "dataset:file"),
+        (ADMIN, {"question": "sounds"}, "dataset:tagged"),
+        (ADMIN, {"question": "sounds", "suffix": "csv"}, "dataset:tags-file"),
+        (ADMIN, pk(world.merge), "dataset:merge api:tag-merge"),
         (ADMIN, pk(world.suggestion), "api:tag-suggestion"),
         (ADMIN, {"language": "zh"}, "translation:pairs translation:delete api:translation-pairs"),
         (ADMIN, pk(world.caption, language="zh"), "translation:correct api:translation"),
@@ -84,8 +84,8 @@ def known_routes(world):
         (ADMIN, {"number": 1}, "snapshots:delete training:experiment training:table"),
         (ADMIN, pk(run), """training:run training:learning training:download training:delete
             api:run api:run-model"""),
-        (ADMIN, pk(world.hearing), "inference:result inference:audio inference:delete api:hearing"),
-        (ADMIN, pk(world.hearing, suffix="vtt"), "api:hearing-file"),
+        (ADMIN, pk(world.captioned), "inference:result inference:audio inference:delete api:hearing"),
+        (ADMIN, pk(world.captioned, suffix="vtt"), "api:hearing-file"),
 
         (ADMIN, {}, "scoring:leaderboard scoring:new scoring:upload api:leaderboards api:systems"),
         (ADMIN, pk(world.leaderboard), """scoring:detail scoring:settings scoring:clips

@@ -73,6 +73,7 @@ def server_errors(operation, token, path_parameters):
     return errors
 
 
+@pytest.mark.slow
 def test_schemathesis_finds_no_server_error(one_connection, settings, tmp_path, caplog):
     settings.MEDIA_ROOT = tmp_path
     caplog.set_level(logging.ERROR, "django")

@@ -46,7 +46,7 @@ def rewritten(source, target, change):
 def busy_backup(tmp_path_factory):
     """A backup of a SQLite site, taken while raters worked; what they had saved; their tokens."""
     folder = tmp_path_factory.mktemp("busy")
-    with Site(folder / "home", **EMBEDDED) as site, ThreadPoolExecutor() as pool:
+    with Site(folder / "home", migrated=True, **EMBEDDED) as site, ThreadPoolExecutor() as pool:
         tokens = site.call("tests.campaign.prepare", clips=60, raters=3)
         site.serve("--no-workers")
         raters = [ScriptedRater(site, token) for token in tokens[:2]]
@@ -60,6 +60,7 @@ def busy_backup(tmp_path_factory):
     return folder / "site.zip", saved, tokens
 
 
+@pytest.mark.slow
 def test_a_backup_taken_during_work_restores_whole(busy_backup, site, tmp_path):
     """Under `make test-deployed`, this is the move from SQLite to PostgreSQL."""
     archive, saved, tokens = busy_backup
@@ -95,6 +96,7 @@ def restore_and_die(stage):
     restore_backup(KEPT_BACKUP, lambda now, *_: now == stage and die(), overwrite=True)
 
 
+@pytest.mark.slow
 def test_a_killed_restore_leaves_the_old_site_or_the_new_one(site, tmp_path):
     site.run("project", "create", "precious", "--language", "en")
     site.run("import", "precious", write_tone(tmp_path / "tone.wav"))
@@ -147,7 +149,7 @@ def test_a_bad_archive_is_refused_before_anything_changes(project, tmp_path, spo
 
 
 def test_an_upgrade_takes_a_backup_and_newer_data_is_refused(tmp_path):
-    with Site(tmp_path / "home", **EMBEDDED) as site:
+    with Site(tmp_path / "home", migrated=True, **EMBEDDED) as site:
         site.run("project", "create", "ward", "--language", "en")
 
         def execute(script):

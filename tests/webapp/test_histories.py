@@ -6,6 +6,7 @@ from contextlib import suppress
 from itertools import count
 
 import numpy as np
+import pytest
 import soundfile
 from hypothesis import settings
 from hypothesis import strategies as st
@@ -156,6 +157,7 @@ class History(RuleBasedStateMachine):
             assert [clip.captions for clip in snapshot.corpus().clips] == captions
 
 
+@pytest.mark.slow
 def test_any_history_keeps_privacy_and_later_work(project, tmp_path):
     write_files(tmp_path / "in")
     run_state_machine_as_test(

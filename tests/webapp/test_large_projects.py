@@ -5,8 +5,8 @@ from datetime import timedelta
 import pytest
 
 from annotation import corpus, sources
-from annotation.description import overview
-from annotation.description.selection import select
+from annotation.dataset import overview
+from annotation.dataset.selection import select
 from annotation.exporting.actions import captions_file, open_dataset
 from annotation.formats import bundles, writers
 from annotation.spooling import Spool
@@ -14,7 +14,7 @@ from annotation.supervision.clips.changes import change_clips
 from captioning.models import Snapshot, SnapshotClip
 from captioning.snapshots import freezing
 from captioning.snapshots.freezing import take_snapshot
-from ml.progress import silently
+from ml.progress import no_progress
 from projects.jobs.attempts import JobStopped
 from projects.jobs.sweeping import sweep
 from tests.factories import client_of, make_caption, make_clip
@@ -104,7 +104,9 @@ def test_an_audiofolder_keeps_to_the_hubs_limits(admin, clips, tmp_path, monkeyp
     monkeypatch.setattr(bundles, "FILES_IN_A_FOLDER", 4)
     admin.project.captions.update(language="pt-br")
     folder = tmp_path / "out"
-    open_dataset(actor=admin, layout="audiofolder", with_audio=True).write_folder(folder, silently)
+    open_dataset(actor=admin, layout="audiofolder", with_audio=True).write_folder(
+        folder, no_progress
+    )
     assert [len(list(folder.glob(f"train/{sub}*.wav"))) for sub in ("", "001/", "002/")] == [
         4,
         4,

@@ -70,6 +70,7 @@ def clotho_files(folder):
     return [*recordings, folder / "labels.csv"]
 
 
+@pytest.mark.slow
 def test_the_whole_loop(running_site, new_page, tmp_path):
     files = clotho_files(tmp_path)
 

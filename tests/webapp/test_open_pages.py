@@ -7,10 +7,10 @@ from django.db import OperationalError
 from playwright.sync_api import expect
 
 from annotation.rating import api as rating_api
-from annotation.supervision.briefing.questions import add_question, reword_question
+from annotation.supervision.instructions.questions import add_question, reword_question
 from annotation.supervision.review.decisions import decide
 from evaluation.models import Sheet
-from evaluation.studies.opening import close_study, reopen_study
+from evaluation.studies.lifecycle import close_study, reopen_study
 from evaluation.studies.progress import is_complete
 from projects.models import Role
 from tests.annotation.rating.pages import open_rating, wait_for_clip, write

@@ -2,10 +2,12 @@ import subprocess
 import sys
 
 import httpx
+import pytest
 
 from tests.sites import ROOT
 
 
+@pytest.mark.slow
 def test_the_wheel_serves_styled_pages_in_chinese_outside_the_checkout(site, tmp_path):
     installed = tmp_path / "installed"
     pip = [sys.executable, "-m", "pip", "install", "--quiet", "--no-deps", "--no-build-isolation"]

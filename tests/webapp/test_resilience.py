@@ -31,6 +31,7 @@ def outcome(admin, response):
 
 
 @pytest.mark.parametrize("ending", ["terminate", "kill"])
+@pytest.mark.slow
 def test_workers_run_jobs_and_end_with_their_server(site, ending):
     site.run("project", "create", "ward", "--language", "en")
     admin = site.api("ward", "admin", "admin")
@@ -79,6 +80,7 @@ def acknowledged(raters):
     return sorted(caption for rater in raters for caption in rater.acknowledged)
 
 
+@pytest.mark.slow
 def test_killing_the_server_in_mid_submit_loses_and_doubles_nothing(site):
     tokens = site.call("tests.campaign.prepare", clips=40, raters=6)
     server = site.serve("--no-workers")
@@ -107,6 +109,7 @@ def small_disk(tmp_path):
 
 
 @pytest.mark.skipif("DATABASE_URL" in os.environ, reason="that database is on another disk")
+@pytest.mark.slow
 def test_a_full_disk_refuses_in_words_and_loses_nothing(small_disk, tmp_path):
     with Site(small_disk / "home") as site, ThreadPoolExecutor() as pool:
         site.log = tmp_path / "site.log"

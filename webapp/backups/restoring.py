@@ -10,7 +10,7 @@ from django.core.management.color import no_style
 from django.db import connection, transaction
 
 from ml.errors import InputError
-from ml.progress import Progress, silently
+from ml.progress import Progress, no_progress
 from projects.files import remove_folder, store
 from projects.models import Project, User, Worker
 from webapp.backups.swapping import STAGING, record_swap
@@ -20,7 +20,7 @@ from webapp.schema import migrate_back_to, models_as_of, refuse_newer
 from webapp.upgrades import upgrade
 
 
-def restore_backup(path: Path, progress: Progress = silently, *, overwrite: bool) -> None:
+def restore_backup(path: Path, progress: Progress = no_progress, *, overwrite: bool) -> None:
     """If it is interrupted, the site is as it was, or else the next command completes it."""
     progress("Checking the archive", 0, 1)
     manifest = _check(path)

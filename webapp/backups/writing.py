@@ -9,7 +9,7 @@ from django.core.files.storage import default_storage
 from django.utils import timezone
 
 from ml.errors import InputError
-from ml.progress import Progress, silently
+from ml.progress import Progress, no_progress
 from projects.files import stored_names
 from webapp import VERSION
 from webapp.backups.tables import dump_table, kept_models, one_moment
@@ -24,7 +24,7 @@ def table_entry(label: str) -> str:
     return f"tables/{label}.jsonl"
 
 
-def write_backup(path: Path, progress: Progress = silently, *, with_files: bool = True) -> None:
+def write_backup(path: Path, progress: Progress = no_progress, *, with_files: bool = True) -> None:
     """The archive takes its name only once it is whole."""
     if not path.parent.is_dir():
         raise InputError("There is no folder %(folder)s.", folder=path.parent)
@@ -38,7 +38,7 @@ def write_backup(path: Path, progress: Progress = silently, *, with_files: bool 
         partial.unlink(missing_ok=True)
 
 
-def keep_safety_copy(reason: str, progress: Progress = silently, *, with_files: bool) -> Path:
+def keep_safety_copy(reason: str, progress: Progress = no_progress, *, with_files: bool) -> Path:
     path = settings.HOME / "backups" / f"before-{reason}-{timezone.now():%Y%m%d-%H%M%S}.zip"
     path.parent.mkdir(exist_ok=True)
     write_backup(path, progress, with_files=with_files)

@@ -81,14 +81,14 @@ def command(
         result = files.score_files(inputs, options, warn, progress, note)
 
     findings = Findings(result)
-    said = [findings.verdict()] * bool(result.systems) + findings.call_outs()
+    notes = [findings.verdict()] * bool(result.systems) + findings.call_outs()
     if as_json:
-        for finding in said:
+        for finding in notes:
             if finding.tone == "warning":
                 warn(finding.text)
         print_json(files.as_json(result) | {"columns": [*map(asdict, choices)]})
     else:
-        click.echo("\n".join(finding.text for finding in said))  # Before any number is quoted.
+        click.echo("\n".join(finding.text for finding in notes))  # Before any number is quoted.
         _print_scores(result)
     if per_clip:
         _write_per_clip(per_clip, result)

@@ -11,8 +11,8 @@ from django.conf import settings
 
 from ml.errors import InputError
 from webapp.embedded import embedded_workers
-from webapp.greeting import greet
 from webapp.site import remember_address
+from webapp.start_message import greet
 
 EVERY_INTERFACE = "0.0.0.0"
 CONNECTIONS = 900

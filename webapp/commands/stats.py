@@ -3,9 +3,9 @@ from typing import Any
 
 import click
 
-from annotation.description.figures import TOP_TAGS
-from annotation.description.selection import select
-from annotation.description.statistics import Description, Summary
+from annotation.dataset.charts import TOP_TAGS
+from annotation.dataset.selection import select
+from annotation.dataset.statistics import Description, Summary
 from ml.tokens import TOKENIZERS
 from webapp.commands.operating import operator_of
 from webapp.terminal import json_option, print_json, print_table

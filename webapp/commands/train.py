@@ -6,7 +6,7 @@ import click
 
 from annotation.sources import find_snapshot
 from captioning.models import Run, Snapshot
-from captioning.standings import standing_of
+from captioning.system_scores import scores_of
 from captioning.training.api import RunDetailSerializer
 from captioning.training.model_files import export_model
 from captioning.training.runs import resume_or_start_run, stranded_run
@@ -37,7 +37,9 @@ from webapp.terminal import json_option, print_json, print_table, warn
     help="By default {attention} (attention) or {gru}.".format(**DEFAULT_EPOCHS),
 )
 @click.option("--seed", type=int, default=0, show_default=True)
-@click.option("--plain-loop", is_flag=True, help="gru: encode a clip for each caption, as the paper.")
+@click.option(
+    "--plain-loop", is_flag=True, help="gru: encode a clip for each caption, as the paper."
+)
 @click.option("--language", default="", help="By default the project's.")
 @click.option("--tokenizer", type=click.Choice(TOKENIZERS), default="word", show_default=True)
 @click.option("--snapshot", "number", type=int, help="By default one of the current data.")
@@ -102,12 +104,12 @@ def _collect(run: Run, out: Path | None) -> None:
 def _report(run: Run, out: Path | None) -> None:
     kept = "kept epoch {epoch_kept} of {epochs_run}".format(**run.provenance or {})
     click.echo(f"{run}, {run.name}: {kept}." + (f" The model is in {out}." if out else ""))
-    if (standing := standing_of(run.system)) and standing.scores:
-        rows = {"Human": standing.human, run.name: standing.scores, "Deaf baseline": standing.deaf}
+    if (result := scores_of(run.system)) and result.scores:
+        rows = {"Human": result.human, run.name: result.scores, "Deaf baseline": result.deaf}
         print_table(
             ["", *(label for label, row in rows.items() if row)],
             [
                 [LABELS[c], *(f"{row[c]:.3f}" if c in row else "" for row in rows.values() if row)]
-                for c in standing.scores
+                for c in result.scores
             ],
         )

@@ -21,7 +21,7 @@ from evaluation.models import Item, Study
 from evaluation.reports.jobs import start_report
 from evaluation.scoring.leaderboards import leaderboards_of, score_snapshot
 from evaluation.studies.jobs import start_analysis
-from evaluation.studies.opening import open_study
+from evaluation.studies.lifecycle import open_study
 from evaluation.studies.sheets import next_sheet
 from evaluation.studies.submitting import submit_sheet
 from ml.metrics.names import WORD_METRICS

@@ -9,7 +9,7 @@ from django.utils.translation import gettext_noop
 
 from annotation.models import Caption, Example
 from annotation.slots import recount_slots
-from annotation.supervision.assessing import recount_vocabularies
+from annotation.supervision.assessments import recount_vocabularies
 from ml.errors import InputError
 from projects.audit import audit
 from projects.deletion import delete

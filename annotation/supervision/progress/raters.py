@@ -11,7 +11,7 @@ from typing import Any
 from django.db.models import Count, Q, QuerySet, Sum
 
 from annotation.models import Assessment, Caption, RaterWord
-from annotation.supervision.doubt import is_unlike
+from annotation.supervision.review_priority import is_dissimilar
 from projects.models import Member
 
 State = Caption.State
@@ -31,7 +31,7 @@ class RaterWork:
     words: int = 0
     hasty: int = 0
     compared: int = 0
-    total_likeness: float = 0
+    total_similarity: float = 0
     # Dearer to get, so `complete` adds them for only the raters that are shown.
     member: Member | None = None
     median_seconds: float | None = None
@@ -42,8 +42,8 @@ class RaterWork:
         return self.words / self.count if self.count else None
 
     @property
-    def likeness(self) -> float | None:
-        return self.total_likeness / self.compared if self.compared else None
+    def similarity(self) -> float | None:
+        return self.total_similarity / self.compared if self.compared else None
 
     @property
     def hasty_share(self) -> float | None:
@@ -53,15 +53,15 @@ class RaterWork:
     def rejected_share(self) -> float | None:
         return self.by_state.get(State.REJECTED, 0) / self.count if self.count else None
 
-    def concerns(self, usual_likeness: float | None) -> set[str]:
+    def concerns(self, usual_similarity: float | None) -> set[str]:
         """The figures that are far enough off for an admin to read this rater's captions."""
         if self.count < ENOUGH_TO_JUDGE:
             return set()
-        stands_apart = self.compared >= ENOUGH_TO_JUDGE and is_unlike(
-            self.likeness or 0, self.compared, usual_likeness or 0
+        stands_apart = self.compared >= ENOUGH_TO_JUDGE and is_dissimilar(
+            self.similarity or 0, self.compared, usual_similarity or 0
         )
         found = {
-            "likeness": stands_apart,
+            "similarity": stands_apart,
             "hasty": (self.hasty_share or 0) > TOO_OFTEN,
             "rejected": (self.rejected_share or 0) > TOO_OFTEN,
         }
@@ -85,11 +85,11 @@ def work_by_rater(assessments: QuerySet[Assessment]) -> list[RaterWork]:
         time=Sum("seconds"),
         words=Sum("word_count"),
         hasty=Count("is_hasty", Q(is_hasty=True)),
-        compared=Count("likeness"),
-        alike=Sum("likeness", default=0.0),
+        compared=Count("similarity"),
+        mean_similarity=Sum("similarity", default=0.0),
     )
     raters: dict[int, RaterWork] = {}
-    for member_id, state, count, seconds, words, hasty, compared, alike in sums:
+    for member_id, state, count, seconds, words, hasty, compared, mean_similarity in sums:
         work = raters.setdefault(member_id, RaterWork(member_id))
         work.by_state[state] = count
         work.seconds += seconds
@@ -98,13 +98,13 @@ def work_by_rater(assessments: QuerySet[Assessment]) -> list[RaterWork]:
             work.words += words
             work.hasty += hasty
             work.compared += compared
-            work.total_likeness += alike
+            work.total_similarity += mean_similarity
     return sorted(raters.values(), key=lambda work: (-work.count, work.member_id))
 
 
-def usual_likeness(raters: Sequence[RaterWork]) -> float | None:
+def usual_similarity(raters: Sequence[RaterWork]) -> float | None:
     compared = sum(work.compared for work in raters)
-    return sum(work.total_likeness for work in raters) / compared if compared else None
+    return sum(work.total_similarity for work in raters) / compared if compared else None
 
 
 def complete(raters: Sequence[RaterWork], **period: date) -> None:

@@ -19,7 +19,7 @@ from annotation.supervision.progress.raters import (
     RaterWork,
     assessments_of,
     complete,
-    usual_likeness,
+    usual_similarity,
     work_by_rater,
 )
 from ml.errors import InputError
@@ -33,6 +33,7 @@ FIGURES = {
     "median_seconds": 1, "mean_words": 2, "vocabulary": 0, "likeness": 4, "hasty_share": 4,
     "rejected_share": 4,
 }  # fmt: skip
+_ATTRIBUTES = {"likeness": "similarity"}  # Where a column has another name than its figure.
 
 
 class Period(serializers.Serializer):
@@ -48,7 +49,7 @@ def dashboard(request: HttpRequest, actor: Member) -> HttpResponse:
 
     assessments = assessments_of(project.members.all())
     raters = [work for work in work_by_rater(assessments) if work.count]
-    usual = usual_likeness(raters)
+    usual = usual_similarity(raters)
     concerns = {work.member_id: work.concerns(usual) for work in raters}
     page = page_of(request, sorted(raters, key=lambda work: not concerns[work.member_id]))
     complete(list(page))
@@ -61,7 +62,7 @@ def dashboard(request: HttpRequest, actor: Member) -> HttpResponse:
         "chart": _chart(days, today),
         "page": page,
         "raters": [(work, concerns[work.member_id]) for work in page],
-        "likeness": usual,
+        "similarity": usual,
         "doubted": sum(map(bool, concerns.values())),
         "unreviewed": sum(work.by_state.get(Caption.State.UNREVIEWED, 0) for work in raters),
         "flagged": open_flags(project).values("clip_id").distinct().count(),
@@ -77,10 +78,10 @@ def raters_csv(request: HttpRequest, actor: Member) -> HttpResponseBase:
         raise InputError("The period ends before it begins.")
     raters = work_by_rater(assessments_of(actor.project.members.all(), **period))
     note_dropouts(actor.project)
-    turns = Participant.objects.filter(link__project=actor.project).order_by("id")
-    latest = {turn.member_id: turn for turn in turns}
+    entries = Participant.objects.filter(link__project=actor.project).order_by("id")
+    latest = {entry.member_id: entry for entry in entries}
     days = (period.get("since", date.min), period.get("until", date.max))
-    arrived = {t.member_id for t in turns if days[0] <= localdate(t.created_at) <= days[1]}
+    arrived = {t.member_id for t in entries if days[0] <= localdate(t.created_at) <= days[1]}
     raters += map(RaterWork, sorted(arrived - {work.member_id for work in raters}))
     complete(raters, **period)
     header = ["name", "pseudonym", "prolific_id", "annotations", *Caption.State.values, "hours"]
@@ -89,15 +90,17 @@ def raters_csv(request: HttpRequest, actor: Member) -> HttpResponseBase:
     return csv_download(f"{actor.project.slug}-raters.csv", [*header, *FIGURES, "outcome"], rows)
 
 
-def _row(work: RaterWork, turn: Participant | None) -> Sequence[object]:
+def _row(work: RaterWork, entry: Participant | None) -> Sequence[object]:
     assert work.member is not None
-    figures = ((getattr(work, name), decimals) for name, decimals in FIGURES.items())
+    figures = (
+        (getattr(work, _ATTRIBUTES.get(name, name)), decimals) for name, decimals in FIGURES.items()
+    )
     return [
-        str(work.member), work.member.pseudonym, turn and turn.prolific_id, work.count,
+        str(work.member), work.member.pseudonym, entry and entry.prolific_id, work.count,
         *(work.by_state.get(state, 0) for state in Caption.State.values),
         round(work.seconds / 3600, 3),
         *(None if value is None else round(value, decimals) for value, decimals in figures),
-        turn and turn.outcome,
+        entry and entry.outcome,
     ]  # fmt: skip
 
 

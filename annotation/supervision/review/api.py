@@ -75,6 +75,7 @@ class QueueFilter(serializers.Serializer):
 
 class AssessmentSerializer(serializers.ModelSerializer):
     caption = CaptionSerializer()
+    likeness = serializers.FloatField(source="similarity", allow_null=True)
     warnings = serializers.ListField(
         child=serializers.CharField(), source="caption.annotation.warnings"
     )

@@ -7,7 +7,7 @@ from django.utils.translation import gettext_noop
 
 from annotation.models import Assignment, Caption, Rater, Review
 from annotation.slots import lock_clip, recount_slots, release_slot, retake_slot
-from annotation.supervision.assessing import assess
+from annotation.supervision.assessments import assess
 from ml.errors import InputError
 from ml.tokens import words
 from projects.audit import audit

@@ -9,8 +9,8 @@ from django.utils.translation import gettext as _
 from annotation.models import Annotation, Assessment, Caption, Flag, Revision
 from annotation.questions import question_labels
 from annotation.supervision.clips.search import open_flags
-from annotation.supervision.doubt import DOUBT_OF_FLAG, UNLIKE
 from annotation.supervision.review.decisions import possible_decisions
+from annotation.supervision.review_priority import DISSIMILAR, PRIORITY_OF_FLAG
 from projects.models import Clip, Project
 
 FELLOWS_SHOWN = 6
@@ -22,7 +22,7 @@ class Entry:
 
     caption: Caption
     answers: list[tuple[str, str]]  # Under their questions.
-    doubts: list[str]
+    concerns: list[str]
     decisions: set[str]
 
     @property
@@ -39,7 +39,7 @@ class Entry:
         )
 
     @property
-    def fellows(self) -> list[Caption]:
+    def others(self) -> list[Caption]:
         others = [other for other in self.caption.clip.captions.all() if other != self.caption]
         return others[:FELLOWS_SHOWN]
 
@@ -50,8 +50,8 @@ def queue(project: Project, *, state: str, rater: int | None = None) -> QuerySet
     if rater:
         assessments = assessments.filter(member_id=rater)
     flagged = Caption.objects.filter(clip__in=open_flags(project).values("clip_id"))
-    flag = Case(When(caption__in=flagged, then=DOUBT_OF_FLAG), default=0.0)
-    return assessments.order_by((F("doubt") + flag).desc(), "caption_id")
+    flag = Case(When(caption__in=flagged, then=PRIORITY_OF_FLAG), default=0.0)
+    return assessments.order_by((F("priority") + flag).desc(), "caption_id")
 
 
 def with_history(captions: QuerySet[Caption]) -> QuerySet[Caption]:
@@ -66,13 +66,13 @@ def with_history(captions: QuerySet[Caption]) -> QuerySet[Caption]:
     )
 
 
-def with_fellows(ids: Sequence[int]) -> list[Caption]:
+def with_others_of_clip(ids: Sequence[int]) -> list[Caption]:
     """The captions with these ids in order, each with its clip and that clip's other captions."""
-    fellows = Caption.objects.exclude(
+    others = Caption.objects.exclude(
         Q(origin=Caption.Origin.TRANSLATED) | Q(state=Caption.State.REJECTED)
     ).order_by("id")
     captions = with_history(Caption.objects.select_related("clip")).prefetch_related(
-        Prefetch("clip__captions", fellows.select_related("member__user"))
+        Prefetch("clip__captions", others.select_related("member__user"))
     )
     found = captions.in_bulk(ids)
     return [found[pk] for pk in ids if pk in found]
@@ -87,17 +87,17 @@ def entries(project: Project, captions: Iterable[Caption]) -> list[Entry]:
         return [(prompts.get(key, key), text) for key in keys if (text := caption.answers.get(key))]
 
     return [
-        Entry(caption, answers(caption), list(_doubts(caption)), possible_decisions(caption))
+        Entry(caption, answers(caption), list(_concerns(caption)), possible_decisions(caption))
         for caption in captions
     ]
 
 
-def _doubts(caption: Caption) -> Iterator[str]:
+def _concerns(caption: Caption) -> Iterator[str]:
     if not hasattr(caption, "assessment"):
         return
     if caption.assessment.is_hasty:
         yield _("Too fast")
-    if caption.assessment.likeness is not None and caption.assessment.likeness < UNLIKE:
+    if caption.assessment.similarity is not None and caption.assessment.similarity < DISSIMILAR:
         yield _("Unlike the other captions")
     for key in caption.annotation.warnings:
         yield str(Annotation.Warning(key).label)

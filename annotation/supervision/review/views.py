@@ -17,7 +17,7 @@ from annotation.supervision.review.api import DecisionSerializer, QueueFilter, R
 from annotation.supervision.review.decisions import decide
 from annotation.supervision.review.flags import rule_on
 from annotation.supervision.review.forms import EditForm
-from annotation.supervision.review.queue import entries, queue, with_fellows
+from annotation.supervision.review.queue import entries, queue, with_others_of_clip
 from ml.errors import InputError
 from projects.access import for_admins
 from projects.errors import errors_shown_on
@@ -44,7 +44,7 @@ def review_queue(request: HttpRequest, actor: Member) -> HttpResponse:
     project, filters = actor.project, parsed(QueueFilter, request.GET)
     ids = queue(project, **filters).values_list("caption_id", flat=True)
     page = page_of(request, ids, PAGE_SIZE)
-    shown = entries(project, with_fellows(list(page)))
+    shown = entries(project, with_others_of_clip(list(page)))
     # A decision takes its caption off the page, so it leads on to the next one.
     following = [entry.caption.pk for entry in shown[1:] + shown[-2:-1] or shown]
     context = {
@@ -52,7 +52,7 @@ def review_queue(request: HttpRequest, actor: Member) -> HttpResponse:
         "entries": list(zip(shown, following, strict=True)),
         "filters": filters,
         "raters": rater_options(project, filters.get("rater")),
-        **_piles(project, filters.get("rater")),
+        **_tabs(project, filters.get("rater")),
     }
     return render(request, "supervision/review.html", context)
 
@@ -67,7 +67,7 @@ def flagged_clips(request: HttpRequest, actor: Member) -> HttpResponse:
         .order_by(Case(When(state=Clip.State.PRIVATE, then=0), default=1), "id")
         .prefetch_related(Prefetch("flags", flags.select_related("member__user").order_by("id")))
     )
-    context = {"page": page_of(request, clips, PAGE_SIZE), **_piles(actor.project)}
+    context = {"page": page_of(request, clips, PAGE_SIZE), **_tabs(actor.project)}
     return render(request, "supervision/flags.html", context)
 
 
@@ -121,11 +121,11 @@ def rule_on_clip(request: HttpRequest, actor: Member, pk: int) -> HttpResponse:
     return go_back(request, reverse("supervision:flags", args=[actor.project.slug]))
 
 
-def _piles(project: Project, rater: int | None = None) -> dict[str, object]:
+def _tabs(project: Project, rater: int | None = None) -> dict[str, object]:
     assessments = project.assessments.filter(member_id=rater) if rater else project.assessments
     sizes = dict(assessments.values_list("state").annotate(size=Count("*")))
     return {
-        "piles": [(state, label, sizes.get(state, 0)) for state, label in PILES.items()],
+        "tabs": [(state, label, sizes.get(state, 0)) for state, label in PILES.items()],
         "flagged": open_flags(project).values("clip_id").distinct().count(),
     }
 

@@ -1,5 +1,5 @@
 // Sends the form with a file that was dropped on the page, or recorded with the microphone.
-const form = document.getElementById("hearing");
+const form = document.getElementById("recording-form");
 
 function send(file) {
   const transfer = new DataTransfer();

@@ -15,7 +15,7 @@ from annotation.models import Caption
 from annotation.rating.flags import flag_clip
 from captioning.snapshots.freezing import take_snapshot
 from ml.errors import InputError
-from ml.progress import silently
+from ml.progress import no_progress
 from projects.models import Clip, Role
 from tests.annotation.importing.batches import captions_of, counts, run
 from tests.factories import api_of, client_of, make_caption, make_clip, make_member, make_project
@@ -36,7 +36,7 @@ def dataset(project, rater):
 
 
 def zip_of(actor, path, **choices):
-    open_dataset(actor=actor, **choices).write_zip(path, silently)
+    open_dataset(actor=actor, **choices).write_zip(path, no_progress)
     return zipfile.ZipFile(path)
 
 
@@ -149,7 +149,7 @@ def test_the_datasets_library_opens_an_audiofolder(admin, project, dataset, tmp_
     project.clips.filter(split="dev").update(name="test/dog.wav")  # It must not become a split.
     for name in ("known", "unknown"):
         export = open_dataset(actor=admin, layout="audiofolder", with_audio=True)
-        export.write_folder(tmp_path / name, silently)
+        export.write_folder(tmp_path / name, no_progress)
         project.clips.filter(split="train").update(split="development")
     monkeypatch.setenv("HF_HUB_OFFLINE", "1")
     command = [sys.executable, "-c", LOAD, tmp_path / "known", tmp_path / "unknown"]

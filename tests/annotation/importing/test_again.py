@@ -3,7 +3,7 @@
 from annotation.exporting.actions import open_dataset
 from annotation.importing.actions import undo_import
 from annotation.supervision.clips.changes import change_clips
-from ml.progress import silently
+from ml.progress import no_progress
 from tests.annotation.importing.batches import captions_of, everything, put, run
 from tests.factories import make_clip
 
@@ -43,7 +43,9 @@ def test_details_that_came_before_a_cut_reach_the_pieces(admin, project, tmp_pat
 
 def test_a_projects_own_export_adds_nothing_though_it_renamed_clips(admin, project, tmp_path):
     make_clip(project, "what? a: name", captions=["a hum"])
-    open_dataset(actor=admin, layout="csv", with_audio=True).write_zip(tmp_path / "a.zip", silently)
+    open_dataset(actor=admin, layout="csv", with_audio=True).write_zip(
+        tmp_path / "a.zip", no_progress
+    )
     run(admin, tmp_path / "a.zip")
     assert captions_of(project) == [("what? a: name", "en", "a hum")]
     assert project.clips.count() == 1

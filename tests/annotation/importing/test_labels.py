@@ -1,4 +1,6 @@
-from annotation.description.statistics import describe
+import pytest
+
+from annotation.dataset.statistics import describe
 from annotation.sources import read_corpus
 from ml.tokens import spaced_words
 from tests.annotation.importing.batches import captions_of, counts, details, everything, put, run
@@ -8,6 +10,7 @@ from tests.shared import shared
 TABLE = "file_name,caption,scene\na.wav,Rain,roof\na.wav,Rain,roof\nb.wav,,\n"
 
 
+@pytest.mark.slow
 def test_the_hospital_data(admin, project):
     _, report = run(admin, shared("hospital/hospital_cn_all.csv"), language="zh")
     assert (project.clips.count(), project.captions.count()) == (3709, 11120)

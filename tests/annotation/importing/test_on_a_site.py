@@ -2,6 +2,8 @@
 
 import csv
 
+import pytest
+
 from tests.annotation.importing.batches import put
 from tests.sites import kill_tree, wait_until
 
@@ -31,6 +33,7 @@ def test_the_commands(site, tmp_path):
     assert "## Digest" in (tmp_path / "out.card.md").read_text(encoding="utf-8")
 
 
+@pytest.mark.slow
 def test_a_rater_saves_during_an_import_whose_worker_is_then_killed(site, tmp_path):
     site.run("project", "create", "ward", "--language", "en", "--no-require-listening")
     site.run("import", "ward", put(tmp_path / "in", {"first.wav": 0.2}))

@@ -114,7 +114,7 @@ def test_standing_counts_what_is_open_to_this_rater(project, rater):
 
 
 def test_standing_stops_counting_in_a_large_project(project, rater, monkeypatch):
-    monkeypatch.setattr("annotation.rating.standing.COUNT_UP_TO", 3)
+    monkeypatch.setattr("annotation.rating.progress.COUNT_UP_TO", 3)
     offer_clips(project, 9)
     for _clip in range(4):
         rate(rater)

@@ -3,9 +3,8 @@ from django.core.exceptions import PermissionDenied
 
 from annotation.models import Annotation, Caption, Rater, Revision
 from annotation.rating.assigning import next_assignment
-from annotation.rating.signals import annotation_stored
 from annotation.rating.submitting import submit_annotation
-from annotation.rating.wording import is_in_other_script, visual_words
+from annotation.rating.word_checks import is_in_other_script, visual_words
 from ml.errors import InputError
 from tests.annotation.rating.working import (
     ANSWERS,
@@ -26,19 +25,7 @@ def assignment(project, rater):
     return next_assignment(actor=rater)
 
 
-@pytest.fixture
-def announced():
-    heard = []
-
-    def note(created, **details):
-        heard.append(created)
-
-    annotation_stored.connect(note)
-    yield heard
-    annotation_stored.disconnect(note)
-
-
-def test_a_retry_stores_nothing_and_a_change_is_a_revision(assignment, announced):
+def test_a_retry_stores_nothing_and_a_change_is_a_revision(assignment):
     first = submit(assignment, " A dog barks. ")
     assert submit(assignment, "A dog barks.") == first == submit(assignment, "Two dogs bark.")
     caption = Caption.objects.get()
@@ -48,7 +35,7 @@ def test_a_retry_stores_nothing_and_a_change_is_a_revision(assignment, announced
         ANSWERS,
     )
     assert Revision.objects.get().text == "A dog barks."
-    assert announced == [True, False]
+    assert caption.assessment.word_count == 3
 
 
 def test_a_reviewed_caption_is_neither_corrected_nor_reverted_by_a_retry(assignment, admin):

@@ -1,5 +1,5 @@
 from annotation.models import Assessment, RaterWord
-from annotation.supervision.assessing import assess_project
+from annotation.supervision.assessments import assess_project
 from tests.annotation.rating.working import rate
 
 

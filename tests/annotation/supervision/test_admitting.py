@@ -1,4 +1,5 @@
 import re
+
 import pytest
 
 from annotation.rating.assigning import next_assignment

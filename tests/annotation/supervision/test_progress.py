@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from annotation.models import Annotation, CrowdLink
 from annotation.rating.assigning import next_assignment
 from annotation.rating.crowd import admit
-from annotation.supervision.assessing import assess_project
+from annotation.supervision.assessments import assess_project
 from annotation.supervision.progress.coverage import Coverage, daily_pace, expected_finish
 from annotation.supervision.progress.raters import median_of_counts
 from annotation.supervision.review.decisions import decide
@@ -41,7 +41,7 @@ def test_each_raters_figures(project, admin, raters, client):
     decide(actor=admin, caption=rejected, decision="reject")
     work, _ = dashboard(client)["raters"][0]
     assert (work.member, work.count, work.median_seconds) == (raters[0], 3, 30)
-    assert (work.mean_words, work.vocabulary, work.likeness) == (3, 7, 0.5)
+    assert (work.mean_words, work.vocabulary, work.similarity) == (3, 7, 0.5)
     assert work.hasty_share == work.rejected_share == pytest.approx(1 / 3)
     row = table(client)[0]
     assert (row["annotations"], row["rejected"], row["hours"]) == ("3", "1", "0.037")
@@ -56,7 +56,7 @@ def test_a_careless_rater_stands_out_after_five_clips(project, raters, client):
     page = client.get("/p/ward/progress/")
     assert "The work of 1 rater needs a look." in page.text
     assert [(work.member, concerns) for work, concerns in page.context["raters"]] == [
-        (raters[2], {"likeness", "hasty"}), (raters[0], set()), (raters[1], set()),
+        (raters[2], {"similarity", "hasty"}), (raters[0], set()), (raters[1], set()),
     ]  # fmt: skip
 
 

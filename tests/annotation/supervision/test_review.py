@@ -36,7 +36,7 @@ def test_most_doubtful_come_first(project, raters, evaluator, client):
     assert order(project)[:3] == ["Dogs bark.", "Rain on a roof.", "A dog barks."]
     flag_clip(actor=evaluator, clip=second, reason="silent")
     shown = client.get("/p/ward/review/").context["entries"]
-    assert [entry.doubts for entry, _ in shown] == [
+    assert [entry.concerns for entry, _ in shown] == [
         ["Too fast"], ["Unlike the other captions"], ["Clip is flagged"], [], [],
     ]  # fmt: skip
 
@@ -56,7 +56,7 @@ def test_rejecting_frees_the_slot_for_another_rater(project, clip, admin, raters
     assert next_assignment(actor=raters[1]) is None
     decide(actor=admin, caption=caption, decision="reject")
     assert next_assignment(actor=raters[0]) is None
-    assert write(raters[1]).assessment.likeness is None  # What was rejected is no witness.
+    assert write(raters[1]).assessment.similarity is None  # What was rejected is no witness.
     assert dataset(project) == ["A dog barks."]
     assert_assessments_are_fresh(project)
 

@@ -7,7 +7,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 
 from captioning.snapshots.freezing import take_snapshot
 from evaluation.scoring.leaderboards import score_snapshot
-from evaluation.scoring.outside import upload_system
+from evaluation.scoring.uploads import upload_system
 from ml.metrics.names import WORD_METRICS
 from tests.factories import make_clip
 from tests.ml.metrics.captions import LISTENS, REFERENCES

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from evaluation.scoring.files import Sources, score_files
 from ml.errors import InputError
 from ml.metrics.options import Options
-from ml.progress import silently
+from ml.progress import no_progress
 
 REFERENCES = {
     "café": ["rain drums on a tin roof", "heavy rain falls, then stops", "drops hit a roof"],
@@ -95,7 +95,7 @@ def scores(folder, references, candidates):
     (folder / "references").write_bytes(references)
     (folder / "candidates").write_bytes(candidates)
     sources = Sources(folder / "references", folder / "candidates")
-    result = score_files(sources, Options("coco"), lambda warning: None, silently)
+    result = score_files(sources, Options("coco"), lambda warning: None, no_progress)
     return len(result.clips), result.systems[0].scores, result.human.scores
 
 

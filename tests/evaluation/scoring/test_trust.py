@@ -15,7 +15,7 @@ from annotation.rating.flags import flag_clip
 from captioning.snapshots.freezing import take_snapshot
 from evaluation.reports.jobs import start_report
 from evaluation.scoring.leaderboards import leaderboards_of, remove_system, score_snapshot
-from evaluation.scoring.outside import captions_download
+from evaluation.scoring.uploads import captions_download
 from evaluation.studies.jobs import start_analysis
 from evaluation.studies.report import study_section
 from ml.errors import InputError

@@ -5,7 +5,7 @@ from dataclasses import asdict
 from captioning.models import System, SystemCaption
 from captioning.snapshots.freezing import take_snapshot
 from evaluation.models import Item, Study
-from evaluation.studies.opening import open_study
+from evaluation.studies.lifecycle import open_study
 from evaluation.studies.sheets import next_sheet
 from evaluation.studies.submitting import submit_sheet
 from projects.files import scratch_folder

@@ -5,7 +5,7 @@ from django.contrib.sessions.models import Session
 from playwright.sync_api import expect
 
 from evaluation.models import Rating, Sheet
-from evaluation.studies.opening import close_study
+from evaluation.studies.lifecycle import close_study
 from projects.models import Clip
 from tests.accessibility import serious_faults
 from tests.evaluation.studies.judging import make_study

@@ -7,7 +7,7 @@ from django.db import connection
 from django.utils import timezone
 
 from evaluation.models import Rating, Sheet
-from evaluation.studies.judging_api import plain
+from evaluation.studies.evaluator_api import plain
 from evaluation.studies.progress import evaluators_short, tally
 from evaluation.studies.records import Records
 from evaluation.studies.sheets import next_sheet

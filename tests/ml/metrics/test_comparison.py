@@ -1,7 +1,7 @@
 import pytest
 
 from ml.errors import InputError
-from ml.metrics.comparison import compare, dealt_wrongly
+from ml.metrics.comparison import compare, shuffled_between_clips
 from ml.metrics.options import Options
 from ml.metrics.sentences import Sentence
 from tests.ml.metrics.captions import LISTENS, REFERENCES, real, sentences
@@ -93,6 +93,6 @@ def test_the_order_of_clips_changes_nothing():
 
 @pytest.mark.parametrize("size", [2, 3, 50])
 def test_the_shuffle_control_leaves_no_caption_with_its_clip(size):
-    dealt = dealt_wrongly(range(size))
+    dealt = shuffled_between_clips(range(size))
     assert sorted(dealt) == list(range(size))
     assert all(place != caption for place, caption in enumerate(dealt))

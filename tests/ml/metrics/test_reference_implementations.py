@@ -60,4 +60,4 @@ def test_the_papers_bleu_is_nltks_with_smoothing_method_1(caption, references):
     expected = sentence_bleu(
         [each.tokens for each in references], caption.tokens, WEIGHTS, SmoothingFunction().method1
     )
-    assert scorer.finish(scorer.turns([[(caption, references)]]))[0] == pytest.approx(expected)
+    assert scorer.finish(scorer.pairs([[(caption, references)]]))[0] == pytest.approx(expected)

@@ -7,7 +7,7 @@ from ml.networks.vocabulary import END, FIRST_WORD
 
 def by_last_word(table):
     """A model whose next word depends only on the last; END stands for the beginning."""
-    return lambda said: table[said[:, -1] if said.shape[1] else [END]]
+    return lambda tokens: table[tokens[:, -1] if tokens.shape[1] else [END]]
 
 
 def test_finds_a_better_sentence_than_the_greedy_one():
@@ -24,13 +24,13 @@ def test_finds_a_better_sentence_than_the_greedy_one():
 def test_a_model_that_would_loop_for_ever_ends_without_repeating_itself(seed, words):
     table = 5 * torch.randn(words, words, generator=torch.Generator().manual_seed(seed))
     table[:, END] = -100
-    said = beam_search(by_last_word(table))
-    triples = [tuple(said[at : at + 3]) for at in range(len(said) - 2)]
-    assert 1 <= len(said) <= MAX_WORDS
-    assert min(said) >= FIRST_WORD
+    tokens = beam_search(by_last_word(table))
+    triples = [tuple(tokens[at : at + 3]) for at in range(len(tokens) - 2)]
+    assert 1 <= len(tokens) <= MAX_WORDS
+    assert min(tokens) >= FIRST_WORD
     assert len(set(triples)) == len(triples)
     for size in (1, 2):
-        assert all(said[at:][:size] != said[at + size :][:size] for at in range(len(said)))
+        assert all(tokens[at:][:size] != tokens[at + size :][:size] for at in range(len(tokens)))
 
 
 def test_never_says_nothing():

@@ -58,7 +58,7 @@ def test_a_batch_of_one_clip_still_teaches_the_encoder():
 def test_decoding_stops_at_the_end_token_or_fifty_words(favourite, caption):
     network = GruNetwork(features=12, words=8, hidden=8).eval().requires_grad_(False)
     network.output.bias[favourite] = 100
-    assert network.describe(a_batch().clips) == [caption] * 4
+    assert network.generate(a_batch().clips) == [caption] * 4
 
 
 def test_features_are_standardised_over_all_training_frames():

@@ -4,12 +4,12 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from ml.statistics.correlation import Judged, against_people
+from ml.statistics.correlation import ScoredCaption, against_people
 
 
 def judged(pairs, systems="abc"):
     return [
-        Judged(f"item {n}", str(n // len(systems)), systems[n % len(systems)], human, metric)
+        ScoredCaption(f"item {n}", str(n // len(systems)), systems[n % len(systems)], human, metric)
         for n, (human, metric) in enumerate(pairs)
     ]
 

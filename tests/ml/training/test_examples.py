@@ -2,7 +2,7 @@ import torch
 
 from ml.features.cache import Sound
 from ml.networks.vocabulary import Vocabulary
-from ml.training.examples import Example, batches, deal, hold_out
+from ml.training.examples import Example, collate, hold_out, make_batches
 
 
 def clips(count, source=lambda number: ""):
@@ -21,19 +21,19 @@ def test_of_one_long_recording_the_end_is_held_out():
 
 
 def test_an_epoch_has_the_papers_number_of_steps_and_each_clip_once():
-    hands = deal(clips(3337), 32)
-    assert len(hands) == 313
-    assert {len(hand) for hand in hands} == {10, 11}
-    assert len({clip.sound.name for hand in hands for clip in hand}) == 3337
+    groups = make_batches(clips(3337), 32)
+    assert len(groups) == 313
+    assert {len(group) for group in groups} == {10, 11}
+    assert len({clip.sound.name for group in groups for clip in group}) == 3337
 
 
 def test_long_clips_are_spread_over_batches_and_keep_their_captions():
-    hand, vocabulary = clips(5), Vocabulary("01234")
+    group, vocabulary = clips(5), Vocabulary("01234")
     frames = [torch.full((40, 1), number) for number in range(5)]
-    said = []
-    for batch in batches(hand, frames, vocabulary, max_frames=100):
+    tokens = []
+    for batch in collate(group, frames, vocabulary, max_frames=100):
         assert sum(map(len, batch.clips)) <= 100
         for clip, words in zip(batch.clip_of, batch.words.tolist(), strict=True):
-            said += vocabulary.caption(words[:-1])
-            assert said[-1] == str(int(batch.clips[clip][0]))
-    assert sorted(said) == sorted("01234" * 3)
+            tokens += vocabulary.decode(words[:-1])
+            assert tokens[-1] == str(int(batch.clips[clip][0]))
+    assert sorted(tokens) == sorted("01234" * 3)

@@ -8,7 +8,7 @@ from benchmarks.plain_gru import plain_loss
 from ml.networks.base import Batch
 from ml.networks.gru import GruNetwork
 from ml.networks.vocabulary import END
-from ml.training.steps import steps_in_turn, take_turns
+from ml.training.steps import split_batch, steps_with_cached_encodings
 
 
 def a_batch(captions_of_each):
@@ -23,13 +23,17 @@ def a_batch(captions_of_each):
     )
 
 
-def learn(network, batches, *, backlog):
+def run_epoch(network, batches, *, backlog):
     """The losses, and the turns in the order that they were taken."""
     optimiser = torch.optim.SGD(network.parameters(), lr=0.5)
     full = torch.autocast("cpu", enabled=False)
-    with mock.patch.object(network, "speak", wraps=network.speak) as speak:
-        losses = list(steps_in_turn(network, optimiser, batches, full, captions=5, backlog=backlog))
-    return losses, [call.args[1] for call in speak.call_args_list]
+    with mock.patch.object(network, "decode", wraps=network.decode) as decode:
+        losses = list(
+            steps_with_cached_encodings(
+                network, optimiser, batches, full, captions=5, backlog=backlog
+            )
+        )
+    return losses, [call.args[1] for call in decode.call_args_list]
 
 
 @pytest.mark.parametrize("captions", [1, 3])
@@ -38,14 +42,14 @@ def test_steps_in_turn_are_the_plain_loops_but_that_only_the_first_moves_the_enc
     network.dropout.p = 0
     plain = copy.deepcopy(network)
 
-    losses, turns = learn(network, [batch], backlog=4)
+    losses, parts = run_epoch(network, [batch], backlog=4)
 
-    assert len(turns) == captions
+    assert len(parts) == captions
     rest = [weight for name, weight in plain.named_parameters() if not name.startswith("encoder")]
     each_step = torch.optim.SGD(rest, lr=0.5)
-    for turn, ours in zip(turns, losses, strict=True):
+    for part, ours in zip(parts, losses, strict=True):
         each_step.zero_grad()
-        loss = plain_loss(plain, [batch.clips[clip] for clip in turn.clip_of], turn.words)
+        loss = plain_loss(plain, [batch.clips[clip] for clip in part.clip_of], part.words)
         loss.backward()
         each_step.step()
         plain.encoder.requires_grad_(False)
@@ -60,9 +64,9 @@ def test_a_batchs_later_turns_wait_for_other_batches_and_none_is_lost():
     for number, batch in enumerate(batches):
         batch.words[:, 0] = 10 + number
 
-    _, turns = learn(GruNetwork(features=12, words=30, hidden=8), batches, backlog=6)
+    _, parts = run_epoch(GruNetwork(features=12, words=30, hidden=8), batches, backlog=6)
 
-    order = [turn.words[0, 0].item() - 10 for turn in turns]
+    order = [part.words[0, 0].item() - 10 for part in parts]
     assert order[:4] == [0, 1, 2, 3]
     assert sorted(order) == sorted([*range(8)] * 3)
     assert order.index(7) == len(order) - 9  # Six were waiting when the last batch came.
@@ -71,15 +75,15 @@ def test_a_batchs_later_turns_wait_for_other_batches_and_none_is_lost():
 @pytest.mark.parametrize("captions_of_each", [[1] * 32, [3] * 32, [5] * 32, [1, 3] * 16, [1, 90]])
 def test_turns_hold_each_caption_once_and_repeat_a_clip_only_if_they_must(captions_of_each):
     batch = a_batch(captions_of_each)
-    turns = list(take_turns(batch, 32))
+    parts = list(split_batch(batch, 32))
 
     def captions(*batches):
         return sorted(
             row for b in batches for row in zip(b.clip_of.tolist(), b.words.tolist(), strict=True)
         )
 
-    assert captions(*turns) == captions(batch)
-    fair_share = (torch.tensor(captions_of_each) / len(turns)).ceil()
-    for turn in turns:
-        assert 30 <= len(turn.words) <= 32
-        assert (turn.clip_of.bincount(minlength=len(fair_share)) <= fair_share).all()
+    assert captions(*parts) == captions(batch)
+    fair_share = (torch.tensor(captions_of_each) / len(parts)).ceil()
+    for part in parts:
+        assert 30 <= len(part.words) <= 32
+        assert (part.clip_of.bincount(minlength=len(fair_share)) <= fair_share).all()

@@ -1,4 +1,5 @@
 from dataclasses import replace
+from unittest import mock
 
 import pytest
 import torch
@@ -116,3 +117,14 @@ def test_it_learns_on_a_gpu_unless_told_to_use_the_cpu(recipe, examples, monkeyp
     assert trainer.history[-1].loss < trainer.history[0].loss
     monkeypatch.setenv("EARMARK_DEVICE", "cpu")
     assert trainer_for(recipe, examples).network.device.type == "cpu"
+
+
+def test_the_plain_loop_encodes_a_clip_for_each_of_its_captions(examples):
+    twice = [replace(example, captions=[*example.captions[:1]] * 2) for example in examples]
+    encoded = {}
+    for plain_loop in (False, True):
+        trainer = trainer_for(Recipe.of("gru", epochs=1, plain_loop=plain_loop), twice)
+        with mock.patch.object(trainer.network, "encode", wraps=trainer.network.encode) as encode:
+            trainer.train_epoch()
+        encoded[plain_loop] = sum(len(call.args[0]) for call in encode.call_args_list)
+    assert encoded == {False: len(examples), True: 2 * len(examples)}

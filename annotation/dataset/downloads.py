@@ -1,0 +1,69 @@
+"""Each table of the statistics page as CSV, and each chart as SVG."""
+
+from collections.abc import Iterable
+
+from django.http import FileResponse, Http404, HttpRequest
+
+from annotation.dataset.charts import length_chart, tag_chart
+from annotation.dataset.forms import SelectionForm
+from annotation.dataset.statistics import Description, Summary
+from projects.access import for_admins
+from projects.downloads import csv_download, download
+from projects.models import Member
+
+SUMMARY_COLUMNS = (
+    "clips", "captioned_clips", "captions", "hours", "mean_tokens", "max_tokens", "min_tokens",
+    "vocabulary", "distinct_sentences",
+)  # fmt: skip
+
+
+@for_admins
+def statistics_file(request: HttpRequest, actor: Member, name: str) -> FileResponse:
+    description = SelectionForm(actor.project, request.GET).selection().describe(questions=[])
+    file_name = f"{actor.project.slug}-{description.language}-{name}"
+    whole = [("all", description.overall)]
+    match name:
+        case "splits.csv":
+            return _summaries(file_name, "split", [*description.splits.items(), *whole])
+        case "scenes.csv":
+            return _summaries(file_name, "scene", [*description.scenes.items(), *whole])
+        case "lengths.csv":
+            return _lengths(file_name, description)
+        case "lengths.svg":
+            return download(file_name, length_chart(description))
+        case "vocabulary.csv":
+            words = description.overall.words.most_common()
+            return csv_download(file_name, ["word", "count"], words)
+        case "unseen.csv":
+            rows = (
+                (split, *pair) for split, row in description.unseen.items() for pair in row.words
+            )
+            return csv_download(file_name, ["split", "word", "count"], rows)
+    raise Http404
+
+
+@for_admins
+def tags_file(request: HttpRequest, actor: Member, question: str, suffix: str) -> FileResponse:
+    if suffix not in ("csv", "svg") or not actor.project.questions.filter(key=question).exists():
+        raise Http404
+    description = SelectionForm(actor.project, request.GET).selection().describe([question])
+    counts = description.tags[question]
+    file_name = f"{actor.project.slug}-{description.language}-{question}.{suffix}"
+    if suffix == "svg":
+        return download(file_name, tag_chart(counts))
+    rows = ((row.tag, row.count, round(row.share, 6), "; ".join(row.spellings)) for row in counts)
+    return csv_download(file_name, ["tag", "count", "share", "spellings"], rows)
+
+
+def _summaries(file_name: str, kind: str, summaries: Iterable[tuple[str, Summary]]) -> FileResponse:
+    rows = ([name, *map(summary.as_json().get, SUMMARY_COLUMNS)] for name, summary in summaries)
+    return csv_download(file_name, [kind, *SUMMARY_COLUMNS], rows)
+
+
+def _lengths(file_name: str, description: Description) -> FileResponse:
+    columns = [*description.splits.values(), description.overall]
+    rows = (
+        [length, *(summary.lengths[length] for summary in columns)]
+        for length in sorted(description.overall.lengths)
+    )
+    return csv_download(file_name, ["tokens", *description.splits, "all"], rows)

@@ -1,0 +1,143 @@
+"""The pages on which an admin merges tags."""
+
+import shutil
+from itertools import groupby
+from typing import Any
+
+from django import forms
+from django.contrib import messages
+from django.http import FileResponse, HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
+from django.views.decorators.http import require_POST
+
+from annotation.dataset import merges, suggestions
+from annotation.dataset.forms import TagFilterForm
+from annotation.dataset.jobs import SUGGEST
+from annotation.dataset.selection import select
+from ml.errors import InputError
+from projects.access import for_admins
+from projects.downloads import csv_download
+from projects.errors import errors_shown_on, explain
+from projects.files import scratch_folder
+from projects.models import Member
+from projects.paging import page_of
+
+GROUPS_SHOWN = 8
+
+
+class MergeFileForm(forms.Form):
+    file = forms.FileField(
+        label=gettext_lazy("Import a merge table"),
+        help_text=gettext_lazy(
+            "CSV or Excel, with the columns question, tag, into and, if needed, language."
+        ),
+    )
+
+
+@for_admins
+def tag_list(request: HttpRequest, actor: Member) -> HttpResponse:
+    project = actor.project
+    filters = TagFilterForm(project, request.GET)
+    scope = {"language": filters.language, "question": filters.question}
+    if request.method == "POST":
+        _act(request, actor, **scope)
+        return redirect(request.get_full_path())
+
+    selection = select(project, language=filters.language)
+    counts = selection.describe([filters.question]).tags[filters.question]
+    wanted = filters.chosen("search").lower()
+    shown = [row for row in counts if wanted in " ".join([row.tag.lower(), *row.spellings])]
+    proposed = suggestions.open_suggestions(project).filter(**scope)
+    groups = [(head, list(rows)) for head, rows in groupby(proposed, lambda row: row.into)]
+    context = {
+        **scope,
+        "filters": filters,
+        "tag_count": len(counts),
+        "page": page_of(request, shown),
+        "merged": set(project.tag_merges.filter(**scope).values_list("into", flat=True)),
+        "merge_count": project.tag_merges.count(),
+        "groups": groups[:GROUPS_SHOWN],
+        "later_groups": len(groups[GROUPS_SHOWN:]),
+        "job": project.jobs.filter(kind=SUGGEST.name, arguments__language=filters.language).first(),
+    }
+    return render(request, "dataset/tags.html", context)
+
+
+def _act(request: HttpRequest, actor: Member, *, language: str, question: str) -> None:
+    scope: dict[str, Any] = {"language": language, "question": question}
+    tags = request.POST.getlist("tag")
+    head, name = request.POST.get("head", ""), request.POST.get("into", "").strip()
+    match request.POST.get("action"):
+        case None if merged := request.POST.get("undo"):
+            latest = merges.latest_merges_into(actor.project, language, question, merged)
+            names = ", ".join(latest.values_list("tag", flat=True))
+            if merges.undo_merges(actor=actor, merges=latest):
+                messages.success(request, _("%(name)s counts by itself again.") % {"name": names})
+            return
+        case "suggest":
+            SUGGEST.start(actor, subject=language, page=request.path, language=language)
+            return
+        case "dismiss":
+            group = suggestions.open_suggestions(actor.project).filter(**scope, into=head)
+            suggestions.dismiss_suggestions(actor=actor, suggestions=group)
+            return
+        case "accept":
+            suggestions.accept_suggestions(actor=actor, **scope, head=head, tags=tags, name=name)
+        case _ if len(tags) < 2 and not name:
+            raise InputError("Tick two or more tags to merge them, or one and type its new name.")
+        case _:
+            head = next(iter(tags), "")
+            merges.merge_tags(actor=actor, **scope, tags=tags, into=name or head)
+    messages.success(request, _("Merged into %(name)s.") % {"name": name or head})
+
+
+@for_admins
+def merge_list(request: HttpRequest, actor: Member) -> HttpResponse:
+    form = MergeFileForm(request.POST, request.FILES) if request.method == "POST" else None
+    if form and form.is_valid():
+        upload = form.cleaned_data["file"]
+        with errors_shown_on(form), scratch_folder() as folder:
+            with (folder / "table").open("wb") as copy:
+                shutil.copyfileobj(upload, copy)
+            count = merges.import_merges(
+                actor=actor,
+                path=folder / "table",
+                name=upload.name,
+                warn=lambda warning: messages.warning(request, explain(warning)),
+            )
+            messages.success(request, _("Merges imported: %(count)s.") % {"count": count})
+            return redirect(request.path)
+    context = {
+        "form": form or MergeFileForm(),
+        "page": page_of(request, actor.project.tag_merges.order_by("-id")),
+    }
+    return render(request, "dataset/merges.html", context)
+
+
+@for_admins
+@require_POST
+def merge_change(request: HttpRequest, actor: Member, pk: int) -> HttpResponse:
+    merge = get_object_or_404(actor.project.tag_merges, pk=pk)
+    into = request.POST.get("into", "").strip()
+    if "undo" in request.POST or into == merge.tag:
+        merges.undo_merges(actor=actor, merges=actor.project.tag_merges.filter(pk=pk))
+        messages.success(request, _("%(name)s counts by itself again.") % {"name": merge.tag})
+    else:
+        merges.merge_tags(
+            actor=actor,
+            language=merge.language,
+            question=merge.question,
+            tags=[merge.tag],
+            into=into,
+        )
+        messages.success(request, _("Merged into %(name)s.") % {"name": into})
+    return redirect(reverse("dataset:merges", args=[actor.project.slug], query=request.GET))
+
+
+@for_admins
+def merge_file(request: HttpRequest, actor: Member) -> FileResponse:
+    rows = merges.export_merges(actor.project)
+    return csv_download(f"{actor.project.slug}-tag-merges.csv", merges.COLUMNS, rows)

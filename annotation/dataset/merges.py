@@ -1,0 +1,160 @@
+"""The merge table: an admin's judgments of which tags mean the same."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+
+from django.core.exceptions import ValidationError
+from django.db import transaction
+from django.db.models import Max, QuerySet
+from django.utils import timezone
+from django.utils.translation import gettext_noop
+
+from annotation.dataset.tags import Merges
+from annotation.formats import read_table
+from annotation.models import TagMerge
+from ml.errors import InputError
+from ml.tags import MAX_LENGTH, read_tag
+from projects.audit import audit
+from projects.languages import validate_language
+from projects.models import Member, Project, Role
+
+COLUMNS = ("language", "question", "tag", "into")
+MAX_ROWS = 20_000
+
+
+def merge_table(project: Project, language: str) -> Merges:
+    table: defaultdict[str, dict[str, str]] = defaultdict(dict)
+    for merge in project.tag_merges.filter(language=language):
+        table[merge.question][merge.tag] = merge.into
+    return dict(table)
+
+
+def merge_tags(
+    *, actor: Member, language: str, question: str, tags: Sequence[str], into: str
+) -> list[TagMerge]:
+    """Counts `tags` as `into`, which may be a new name. A tag's earlier merge is replaced."""
+    actor.require(Role.ADMIN)
+    questions = _questions(actor.project)
+    merges = [_checked(questions, language, question, tag, into) for tag in tags]
+    if not merges:
+        raise InputError("Tick at least one tag.")
+    with transaction.atomic():
+        audit(actor, gettext_noop("Merged tags"), f"{', '.join(tags)} → {into}")
+        return _store(actor.project, merges)
+
+
+@transaction.atomic
+def undo_merges(*, actor: Member, merges: QuerySet[TagMerge]) -> int:
+    actor.require(Role.ADMIN)
+    merges = merges.filter(project=actor.project)
+    if tags := list(merges.values_list("tag", flat=True)):
+        audit(actor, gettext_noop("Undid tag merges"), ", ".join(tags))
+    return merges.delete()[0]
+
+
+def merges_into(project: Project, language: str, question: str, tag: str) -> QuerySet[TagMerge]:
+    """Those that lead straight to `tag`; undoing them brings back the tags it was made from."""
+    merges = project.tag_merges.filter(language=language, question=question)
+    key = read_tag(tag, question).key
+    return merges.filter(pk__in=[m.pk for m in merges if read_tag(m.into, question).key == key])
+
+
+def latest_merges_into(
+    project: Project, language: str, question: str, tag: str
+) -> QuerySet[TagMerge]:
+    """Those of `merges_into` that were made last, and together."""
+    merges = merges_into(project, language, question, tag)
+    return merges.filter(created_at=merges.aggregate(last=Max("created_at"))["last"])
+
+
+def export_merges(project: Project) -> list[tuple[str, ...]]:
+    """Rows under `COLUMNS`."""
+    return list(project.tag_merges.values_list(*COLUMNS))
+
+
+def import_merges(
+    *,
+    actor: Member,
+    path: Path,
+    name: str = "",
+    warn: Callable[[InputError], object] = lambda warning: None,
+) -> int:
+    """Adds a table's merges to the project's: all of them, or none if a row is at fault."""
+    actor.require(Role.ADMIN)
+    name = name or path.name
+    spellings = {"language": [], "question": [], "tag": ["variant"], "into": ["merged_into"]}
+    records = read_table(path, spellings, optional=["language"], name=name)
+    for warning in records.warnings[:5]:
+        warn(warning)
+    if len(records) > MAX_ROWS:
+        raise InputError("%(name)s has more than %(limit)s merges.", name=name, limit=MAX_ROWS)
+    questions, merges = _questions(actor.project), []
+    for record in records:
+        language = record.get("language").lower() or actor.project.language
+        try:
+            merges.append(
+                _checked(questions, language, record["question"], record["tag"], record["into"])
+            )
+        except InputError as error:
+            raise InputError(
+                "%(name)s, row %(row)s: %(cause)s", name=name, row=record.row, cause=error
+            ) from error
+    with transaction.atomic():
+        audit(actor, gettext_noop("Imported tag merges"), name)
+        return len(_store(actor.project, merges))
+
+
+def _questions(project: Project) -> dict[str, str]:
+    return {key.lower(): key for key in project.questions.values_list("key", flat=True)}
+
+
+def _checked(
+    questions: dict[str, str], language: str, question: str, tag: str, into: str
+) -> TagMerge:
+    try:
+        validate_language(language)
+    except ValidationError as error:
+        raise InputError(
+            "%(code)s is not a language code such as zh or en.", code=language
+        ) from error
+    if question.lower() not in questions:
+        raise InputError(
+            "There is no question %(name)s. The questions are: %(names)s.",
+            name=question,
+            names=", ".join(questions.values()),
+        )
+    question = questions[question.lower()]
+    tag, into = (" ".join(text.split()) for text in (tag, into))
+    for text in (tag, into):
+        if len(text) > MAX_LENGTH:
+            raise InputError("A tag has at most %(limit)s characters.", limit=MAX_LENGTH)
+        if not any(map(str.isalnum, read_tag(text, question).key)):
+            raise InputError("A merge needs both a tag and the name to merge it into.")
+    return TagMerge(language=language, question=question, tag=tag, into=into)
+
+
+def _store(project: Project, merges: Iterable[TagMerge]) -> list[TagMerge]:
+    """Keeps one merge for each tag and its variants, and lets no chain of them close a loop."""
+    project.lock()
+    stored, now = list(project.tag_merges.all()), timezone.now()
+    table = {_key(merge, merge.tag): merge for merge in stored}
+    for merge in merges:
+        start, step = _key(merge, merge.tag), _key(merge, merge.into)
+        if merge.tag == merge.into:
+            continue
+        passed = set()
+        while step != start and step in table and step not in passed:
+            passed.add(step)
+            step = _key(merge, table[step].into)
+        if step == start and passed:  # The opposite of an earlier merge, which gives way.
+            del table[_key(merge, merge.into)]
+        merge.project, merge.created_at = project, now
+        table[start] = merge
+    kept = {merge.pk for merge in table.values()}
+    project.tag_merges.filter(pk__in=[row.pk for row in stored if row.pk not in kept]).delete()
+    return TagMerge.objects.bulk_create(merge for merge in table.values() if merge.pk is None)
+
+
+def _key(merge: TagMerge, tag: str) -> tuple[str, str, str]:
+    return merge.language, merge.question, read_tag(tag, merge.question).key

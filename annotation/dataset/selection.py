@@ -1,0 +1,114 @@
+"""The part of a project's data that a page, a request or a command asks about."""
+
+import functools
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+from annotation.corpus import ClipRecord, Corpus
+from annotation.dataset.fingerprints import fingerprint
+from annotation.dataset.merges import merge_table
+from annotation.dataset.statistics import Description, describe
+from annotation.dataset.tags import Tagger
+from annotation.sources import read_corpus, snapshots_of, stream_clips
+from ml.errors import InputError
+from ml.progress import Progress, no_progress
+from ml.tokens import Tokenizer
+from projects.models import Project
+from projects.spelling import known_spelling
+
+
+@dataclass(frozen=True)
+class Selection:
+    project: Project
+    language: str
+    snapshot: int | None
+    scene: str
+    split: str
+    tokenizer: Tokenizer
+
+    def corpus(self) -> Corpus:
+        return read_corpus(self.project, self.snapshot).where(split=self.split, scene=self.scene)
+
+    def tagger(self, question: str) -> Tagger:
+        return Tagger(question, merge_table(self.project, self.language).get(question))
+
+    def describe(self, questions: Iterable[str] | None = None) -> Description:
+        """With the tags of `questions`, or else of all the project's. The last few are cached."""
+        return _described(self, self._keys(questions), fingerprint(self.project))
+
+    def compute(
+        self, questions: Iterable[str] | None = None, progress: Progress = no_progress
+    ) -> Description:
+        """As `describe`, for a process that asks only once."""
+        return describe(
+            self._clips(progress),
+            self.language,
+            tokenizer=self.tokenizer,
+            questions=self._keys(questions),
+            merges=merge_table(self.project, self.language),
+            split=self.split,
+        )
+
+    def _keys(self, questions: Iterable[str] | None) -> tuple[str, ...]:
+        every = self.project.questions.values_list("key", flat=True)
+        return tuple(every if questions is None else questions)
+
+    def _clips(self, progress: Progress) -> Iterator[ClipRecord]:
+        total = self.project.clips.count()
+        for done, clip in enumerate(stream_clips(self.project, self.snapshot)):
+            progress("Counting words and tags", done, total)
+            if self.scene in ("", clip.scene):
+                yield clip
+
+
+@functools.lru_cache(maxsize=4)
+def _described(selection: Selection, questions: tuple[str, ...], _fingerprint: int) -> Description:
+    return selection.compute(questions)
+
+
+def select(
+    project: Project,
+    *,
+    language: str = "",
+    snapshot: int | None = None,
+    scene: str = "",
+    split: str = "",
+    tokenizer: Tokenizer = "word",
+) -> Selection:
+    """What is left empty means the project's language, the current data, and every clip."""
+    if language and language not in (names := languages_of(project)):
+        raise InputError(
+            "There are no captions in %(name)s. The languages are: %(names)s.",
+            name=language,
+            names=", ".join(names),
+        )
+    if scene and (scene := known_spelling(scene, names := scenes_of(project))) not in names:
+        raise InputError(
+            "There is no scene %(name)s. The scenes are: %(names)s.",
+            name=scene,
+            names=", ".join(names) or "–",
+        )
+    if split and (split := known_spelling(split, names := splits_of(project))) not in names:
+        raise InputError(
+            "There is no split %(name)s. The splits are: %(names)s.",
+            name=split,
+            names=", ".join(names) or "–",
+        )
+    return Selection(project, language or project.language, snapshot, scene, split, tokenizer)
+
+
+def languages_of(project: Project) -> list[str]:
+    """The project's own comes first. Like the splits, they include those only a snapshot has."""
+    current = project.captions.values_list("language", flat=True).distinct()
+    frozen = snapshots_of(project).values_list("languages", flat=True)
+    return [project.language, *sorted(set(current).union(*frozen) - {project.language})]
+
+
+def splits_of(project: Project) -> list[str]:
+    current = project.clips.values_list("split", flat=True).distinct()
+    frozen = snapshots_of(project).values_list("splits", flat=True)
+    return sorted(set(current).union(*frozen) - {""})
+
+
+def scenes_of(project: Project) -> list[str]:
+    return list(project.scenes.values_list("name", flat=True))

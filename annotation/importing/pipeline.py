@@ -1,0 +1,178 @@
+"""An import from start to end. A preview is the same run with nothing saved."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import Executor
+from contextlib import ExitStack
+
+from django.utils.translation import gettext as _
+
+from annotation.importing.archives import unzipped
+from annotation.importing.catalogue import Catalogue, endings
+from annotation.importing.changes import Change
+from annotation.importing.cutting import PartCutter
+from annotation.importing.label_files import Table, read_tables
+from annotation.importing.matching import changes_from
+from annotation.importing.recordings import RecordingImporter
+from annotation.importing.report import Outcome, Place, Report
+from annotation.importing.segmenting import segmenting_pool, words_of
+from annotation.importing.sources import Source, check_size
+from annotation.importing.storing import Store
+from annotation.models import Import
+from annotation.supervision.assessments import assess_clips
+from ml.errors import InputError
+from ml.progress import Progress
+from projects.media.folders import remove_unused_media
+from projects.write_lock import let_others_write
+
+# Small enough that a rater who saves meanwhile waits a fraction of a second at most.
+RECORDINGS_AT_ONCE = 25
+ROWS_AT_ONCE = 1_000
+
+
+def run_import(
+    batch: Import, sources: Iterable[Source], progress: Progress, *, dry_run: bool = False
+) -> Report:
+    """A bad file is reported, and the rest goes in. A dry run needs no saved `batch`."""
+    report, catalogue = Report(), Catalogue(batch.project)
+    saving = Store(batch, report, dry_run)
+    with ExitStack() as stack:
+        files = _sorted_by_kind(sources, stack, report, batch.encoding)
+        label_bytes = 0 if dry_run else sum(source.size for source in files["labels"])
+        pool = stack.enter_context(segmenting_pool(label_bytes))
+        arriving = [source.path for source in files["media"]]
+        tables = read_tables(batch, files["labels"], arriving, catalogue, report, progress)
+        recordings = _without_own_exports(files["media"], tables, catalogue, report)
+        parts = [clip.part for table in tables for clip in table.file.clips.values() if clip.part]
+        timed = {part.recording for part in parts if part.end}
+        named = timed.union(*(table.file.clips for table in tables))
+        importer = RecordingImporter(batch, catalogue, saving, progress)
+        recorded = _save_media(importer.changes(recordings, named, timed), saving)
+        remove_unused_media(batch.project, () if dry_run else importer.unwanted)
+        labelled = changes_from(tables, catalogue, batch.scene, report)
+        _save_labels(labelled, saving, pool, progress)
+    places = {change.name: change.place for change in (*recorded, *labelled)}
+    cutter = PartCutter(batch.project, catalogue, report, dry_run)
+    _save_media(cutter.changes(places, progress), saving)
+    if labelled and not dry_run:
+        assess_clips(batch.project.clips.all())  # Raters' captions have new neighbours.
+    _point_out(batch, catalogue, recorded, labelled, report)
+    return report
+
+
+def _without_own_exports(
+    recordings: Sequence[Source], tables: Sequence[Table], catalogue: Catalogue, report: Report
+) -> list[Source]:
+    """An export may rename a clip and convert its sound, but its `clips.csv` says which it was."""
+    for table in tables:
+        for name, clip in table.file.clips.items():
+            if clip.original and catalogue.hashes.get(clip.original[0]) == clip.original[1]:
+                catalogue.aliases[name] = clip.original[0]
+    others = []
+    for source in recordings:
+        if own := next(filter(None, map(catalogue.aliases.get, endings(source.path))), None):
+            report.add_once(Outcome.RECORDING_PRESENT, Place(source.path), own)
+        else:
+            others.append(source)
+    return others
+
+
+def _save_media(units: Iterable[list[Change]], saving: Store) -> list[Change]:
+    saved: list[Change] = []
+    for changes in _grouped(units, RECORDINGS_AT_ONCE):
+        saving.save(changes, {})
+        let_others_write()
+        saved += changes
+    return saved
+
+
+def _save_labels(
+    labelled: Sequence[Change], saving: Store, pool: Executor, progress: Progress
+) -> None:
+    groups = list(_grouped(([change] for change in labelled), ROWS_AT_ONCE))
+    texts = (
+        {label.caption for change in group for part in change.captions for label in part.labels}
+        for group in groups
+    )
+    uncut = (dict.fromkeys(group, "") for group in texts)
+    done = 0
+    for changes, words in zip(
+        groups, uncut if saving.dry_run else pool.map(words_of, texts), strict=True
+    ):
+        saving.save(changes, words)
+        let_others_write()
+        done += len(changes)
+        progress("Adding labels", done, len(labelled))
+
+
+def _sorted_by_kind(
+    sources: Iterable[Source], stack: ExitStack, report: Report, encoding: str
+) -> dict[str, list[Source]]:
+    files: dict[str, list[Source]] = {"media": [], "labels": []}
+    seen: set[str] = set()
+
+    def take(source: Source, *, may_be_zip: bool) -> None:
+        place = Place(source.path)
+        try:
+            check_size(source.path, source.size)
+            if source.suffix == ".zip" and may_be_zip:
+                for entry in unzipped(source, stack, report, encoding):
+                    if not entry.is_clutter:
+                        take(entry, may_be_zip=False)
+            elif kind := source.kind():
+                source = source.apart_from(seen)
+                seen.add(source.path)
+                files[kind].append(source)
+            else:
+                report.add(Outcome.IGNORED, place)
+        except InputError as error:
+            report.add(Outcome.REFUSED, place, detail=error)
+
+    for source in sources:
+        if not source.is_clutter:
+            take(source, may_be_zip=True)
+    if not seen and not any(line.outcome == Outcome.REFUSED for line in report.lines):
+        report.add(
+            Outcome.REFUSED, Place(""), detail=_("There is no recording or label file here.")
+        )
+    return files
+
+
+def _grouped(units: Iterable[list[Change]], size: int) -> Iterator[list[Change]]:
+    group: list[Change] = []
+    rows = 0
+    for changes in units:
+        group += changes
+        rows += sum(1 + sum(len(part.labels) for part in change.captions) for change in changes)
+        if rows >= size:
+            yield group
+            group, rows = [], 0
+    if group:
+        yield group
+
+
+def _point_out(
+    batch: Import,
+    catalogue: Catalogue,
+    recorded: Sequence[Change],
+    labelled: Sequence[Change],
+    report: Report,
+) -> None:
+    for change in labelled:
+        if not catalogue.hashes[change.name]:
+            report.add_once(Outcome.WITHOUT_MEDIA, change.place, change.name)
+    if not recorded:
+        return
+    captioned = set(batch.project.captions.values_list("clip__name", flat=True).distinct())
+    captioned |= {c.name for c in labelled if any(part.labels for part in c.captions)}
+    for change in recorded:
+        if change.name not in captioned and not report.has(Outcome.CUT, change.name):
+            report.add_once(Outcome.WITHOUT_LABELS, change.place, change.name)
+        first = catalogue.by_content[catalogue.hashes[change.name]][0]
+        if first != change.name:
+            detail = _("%(name)s has the same sound as %(other)s.")
+            report.add_once(
+                Outcome.DUPLICATE,
+                change.place,
+                change.name,
+                detail % {"name": change.name, "other": first},
+            )

@@ -1,0 +1,46 @@
+"""What stands between a member and the clips: consent, and the practice round."""
+
+from django.core.exceptions import PermissionDenied
+from django.utils import timezone
+from django.utils.translation import gettext as _
+
+from annotation.models import Rater
+from projects.models import Member, Role
+
+
+def rater_of(member: Member) -> Rater:
+    rater = Rater.objects.get_or_create(member=member)[0]
+    rater.member = member  # With its project and rules, which are loaded already.
+    return rater
+
+
+def needs_consent(member: Member) -> bool:
+    """True again once the text has changed, since they agreed to another."""
+    text = member.project.rules.consent
+    return any(text.values()) and rater_of(member).consent != text
+
+
+def require_consent(member: Member) -> None:
+    if needs_consent(member):
+        raise PermissionDenied(_("This project asks for your consent before you go on."))
+
+
+def give_consent(*, actor: Member) -> None:
+    actor.require(Role.RATER, Role.EVALUATOR)
+    if needs_consent(actor):
+        Rater.objects.filter(member=actor).update(
+            consent=actor.project.rules.consent, consented_at=timezone.now()
+        )
+
+
+def must_practise(rater: Rater) -> bool:
+    """Crowd participants never are: they cannot wait for an admin's decision."""
+    return (
+        rater.member.project.rules.require_qualification
+        and rater.qualification != Rater.Qualification.PASSED
+        and rater.quota is None
+    )
+
+
+def has_failed(rater: Rater) -> bool:
+    return rater.qualification == Rater.Qualification.FAILED and must_practise(rater)

@@ -1,0 +1,32 @@
+"""Receivers of the signals that the package below sends."""
+
+from typing import Any
+
+from django.db.models.signals import post_save
+from django.dispatch import receiver
+
+from annotation.models import Question, RatingRules
+from annotation.questions import PAPER_QUESTIONS
+from annotation.rating.crowd import forget_participant
+from annotation.slots import recount_slots
+from projects.models import Project, User
+from projects.signals import identity_erased
+
+
+@receiver(post_save, sender=Project)
+def prepare_project(instance: Project, created: bool, raw: bool, **kwargs: Any) -> None:
+    if raw:  # A restored project brings its own.
+        return
+    if not created:
+        recount_slots(instance, instance.clips.all())  # Raters per clip may have changed.
+        return
+    RatingRules.objects.create(project=instance)
+    Question.objects.bulk_create(
+        Question(project=instance, key=key, position=position, prompt=prompt, hint=hint)
+        for position, (key, (prompt, hint)) in enumerate(PAPER_QUESTIONS.items())
+    )
+
+
+@receiver(identity_erased)
+def forget_crowd_ids(user: User, **kwargs: Any) -> None:
+    forget_participant(user)

@@ -1,0 +1,128 @@
+"""Keeps `Assessment` and `RaterWord` true.
+
+A clip's assessments are always worked out afresh from its captions, never adjusted, so doing it
+twice or in another order changes nothing.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby
+from operator import attrgetter
+from typing import Any
+
+from django.db import transaction
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from annotation.models import Assessment, Assignment, Caption, RaterWord
+from annotation.supervision.review_priority import content_words, missing_time, priority, similarity
+from ml.tokens import spaced_words
+from projects.models import Clip, Member, Project
+from projects.write_lock import let_others_write
+
+BATCH = 500
+LONGEST_WORD = 50
+_COLUMNS = (
+    "id", "project_id", "clip_id", "member_id", "language", "origin", "state", "words",
+    "clip__duration", "annotation__seconds", "annotation__warnings", "annotation__submitted_at",
+)  # fmt: skip
+_FIGURES = ["state", "day", "seconds", "word_count", "similarity", "is_hasty", "priority"]
+
+
+def assess_submission(caption: Caption) -> None:
+    """Runs inside the transaction that stores a rater's new or corrected annotation."""
+    assess([caption.clip_id])
+    _remember_words(caption.member_id, caption.words.split())
+
+
+def assess(clip_ids: Sequence[int]) -> None:
+    """Call inside the transaction that changes these clips' captions, with the clips locked.
+
+    Of two people who change one clip at once, the second then sees the first's work.
+    """
+    captions = Caption.objects.filter(clip__in=clip_ids).order_by("clip")
+    by_clip = groupby(captions.values_list(*_COLUMNS, named=True), attrgetter("clip_id"))
+    Assessment.objects.bulk_create(
+        [row for _, group in by_clip for row in _assessments(list(group))],
+        update_conflicts=True,
+        update_fields=_FIGURES,
+        unique_fields=["caption"],
+    )
+
+
+def assess_clips(clips: QuerySet[Clip]) -> None:
+    """For any number of clips, in short transactions, so that raters can save meanwhile."""
+    submitted = Assignment.objects.filter(clip__in=clips, annotation__isnull=False)
+    ids = sorted(set(submitted.values_list("clip_id", flat=True)))
+    for start in range(0, len(ids), BATCH):
+        with transaction.atomic():
+            batch = Clip.objects.filter(pk__in=ids[start : start + BATCH]).order_by("id")
+            assess(list(batch.select_for_update(no_key=True).values_list("id", flat=True)))
+        let_others_write()
+
+
+def assess_project(project: Project) -> None:
+    """For annotations that were stored in bulk."""
+    assess_clips(project.clips.all())
+    recount_vocabularies(project.members.all())
+
+
+def recount_vocabularies(members: Iterable[Member]) -> None:
+    """Call after captions were deleted, since a word does not know which captions used it."""
+    for member in members:
+        with transaction.atomic():
+            member.words.all().delete()
+            _remember_words(member.pk, " ".join(_wordings_by(member)).split())
+
+
+def _wordings_by(member: Member) -> Iterator[str]:
+    """All that the rater has submitted, corrected since or not, and none of an admin's edits."""
+    captions = member.captions.filter(annotation__isnull=False)
+    yield from captions.filter(revisions=None).values_list("words", flat=True)
+    for caption in captions.exclude(revisions=None).prefetch_related("revisions"):
+        author: int | None = member.pk
+        for revision in caption.revisions.all():
+            if author == member.pk:
+                yield spaced_words(revision.text)
+            author = revision.replaced_by_id
+        if author == member.pk:
+            yield caption.words
+
+
+def _assessments(captions: Sequence[Any]) -> Iterator[Assessment]:
+    """From the `_COLUMNS` of all captions of one clip."""
+    words_of = {caption.id: content_words(caption.words.split()) for caption in captions}
+    comparable = [
+        caption
+        for caption in captions
+        if caption.state != Caption.State.REJECTED and caption.origin != Caption.Origin.TRANSLATED
+    ]
+    for caption in captions:
+        if caption.annotation__submitted_at is None:
+            continue
+        others = [
+            words_of[other.id]
+            for other in comparable
+            if other.id != caption.id and other.language == caption.language
+        ]
+        word_count = len(caption.words.split())
+        mean_similarity = similarity(words_of[caption.id], others)
+        hasty = missing_time(caption.annotation__seconds, caption.clip__duration or 0, word_count)
+        yield Assessment(
+            caption_id=caption.id,
+            project_id=caption.project_id,
+            member_id=caption.member_id,
+            state=caption.state,
+            day=timezone.localdate(caption.annotation__submitted_at),
+            seconds=max(0, round(caption.annotation__seconds)),
+            word_count=word_count,
+            similarity=mean_similarity,
+            is_hasty=hasty > 0,
+            priority=priority(hasty, mean_similarity, len(caption.annotation__warnings)),
+        )
+
+
+def _remember_words(member_id: Any, words: Iterable[str]) -> None:
+    # In one order, or two submissions by one rater could each wait for a word of the other's.
+    distinct = sorted({word[:LONGEST_WORD] for word in words})
+    rows = [RaterWord(member_id=member_id, word=word) for word in distinct]
+    RaterWord.objects.bulk_create(rows, ignore_conflicts=True)

@@ -1,0 +1,87 @@
+from collections.abc import Mapping
+from typing import Any
+
+from django import forms
+from django.conf import settings
+from django.utils.translation import gettext_lazy as _
+
+from annotation.models import RatingRules
+from annotation.supervision.instructions.questions import MAX_WORDING
+from annotation.supervision.instructions.rules import CHECKS, MAX_PROSE
+
+# Raters read these texts in the language of their interface.
+LANGUAGES = {code.partition("-")[0]: name for code, name in settings.LANGUAGES}
+
+
+class ByLanguage(forms.MultiWidget):
+    template_name = "supervision/by_language.html"
+
+    def __init__(self, rows: int) -> None:
+        super().__init__(
+            {
+                code: forms.Textarea({"rows": rows, "lang": code, "title": name})
+                for code, name in LANGUAGES.items()
+            }
+        )
+
+    def decompress(self, value: Mapping[str, str] | None) -> list[str]:
+        return [(value or {}).get(code, "") for code in LANGUAGES]
+
+
+class TextsField(forms.MultiValueField):
+    """One text, in a box for each language."""
+
+    def __init__(self, *, rows: int, max_length: int, **options: Any) -> None:
+        boxes = [forms.CharField(max_length=max_length, required=False) for _code in LANGUAGES]
+        super().__init__(
+            boxes, widget=ByLanguage(rows), required=False, require_all_fields=False, **options
+        )
+
+    def compress(self, data_list: list[str]) -> dict[str, str]:
+        return dict(zip(LANGUAGES, data_list, strict=False))
+
+
+class QuestionForm(forms.Form):
+    prompt = TextsField(label=_("Question"), rows=2, max_length=MAX_WORDING)
+    hint = TextsField(label=_("Hint"), rows=2, max_length=MAX_WORDING)
+
+
+class NewQuestionForm(QuestionForm):
+    key = forms.SlugField(
+        label=_("Key"),
+        max_length=50,
+        help_text=_("Such as mood, which exports call answer_mood. It cannot be changed later."),
+    )
+
+
+class ChecksForm(forms.ModelForm):
+    class Meta:
+        model = RatingRules
+        fields = [*CHECKS, "count_imported"]
+        help_texts = {
+            "count_imported": _(
+                "A clip that came with captions in the project's language then needs that many "
+                "fewer raters."
+            )
+        }
+
+
+class TextsForm(forms.Form):
+    guidelines = TextsField(
+        label=_("Guidelines"),
+        rows=8,
+        max_length=MAX_PROSE,
+        help_text=_("Plain text. Raters open it with one key while they work."),
+    )
+    consent = TextsField(
+        label=_("Consent"),
+        rows=6,
+        max_length=MAX_PROSE,
+        help_text=_(
+            "Raters must agree to this before their first clip. Leave it empty to skip it."
+        ),
+    )
+
+
+class ExampleForm(forms.Form):
+    text = TextsField(label=_("A good caption, and why"), rows=2, max_length=MAX_WORDING * 4)

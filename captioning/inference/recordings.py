@@ -1,0 +1,77 @@
+"""Giving a model a recording, and taking its captions away."""
+
+from pathlib import PurePath
+
+from django.core.files.uploadedfile import UploadedFile
+from django.db import transaction
+from django.db.models import QuerySet
+from django.http import FileResponse, Http404
+
+from captioning.inference.jobs import CAPTION
+from captioning.models import CaptionedRecording, Run
+from ml.captioners.cues import SUBTITLES, WINDOW_COLUMNS, check_window, window_row
+from ml.errors import InputError
+from ml.spreadsheets import DCASE_ENCODING
+from projects.deletion import delete
+from projects.downloads import csv_download, download
+from projects.files import scratch_folder, store
+from projects.jobs.kinds import cancel_job
+from projects.models import Member, Project, Role
+
+
+def usable_runs(project: Project) -> QuerySet[Run]:
+    return project.runs.filter(provenance__isnull=False)
+
+
+def recordings_of(project: Project) -> QuerySet[CaptionedRecording]:
+    return CaptionedRecording.objects.filter(run__project=project).select_related(
+        "run__project", "job"
+    )
+
+
+def caption_recording(
+    *, actor: Member, run: Run, recording: UploadedFile, window: float | None = None
+) -> CaptionedRecording:
+    """One caption for the recording, or one for every `window` seconds of it."""
+    from ml.audio import open_media  # FFmpeg takes 17 MB, which an idle server should not hold.
+
+    actor.require(Role.ADMIN)
+    if not run.has_model:
+        raise InputError("This run has no model yet.")
+    if window is not None:
+        check_window(window)
+    name = (recording.name or "").replace("\0", "")
+    with scratch_folder() as scratch:
+        path = scratch / "recording"
+        with path.open("wb") as file:
+            file.writelines(recording.chunks())
+        with open_media(path, name):
+            pass  # What has no sound is refused now, not by the job.
+        captioned = run.recordings.create(name=name, window=window)
+        try:
+            store(captioned.original, path)  # Slow, so outside any transaction.
+        except BaseException:
+            captioned.delete()
+            raise
+    with transaction.atomic():
+        page = captioned.get_absolute_url()
+        captioned.job = CAPTION.start(actor, subject=name, page=page, hearing=captioned.pk)
+        captioned.save(update_fields=["job"])
+    return captioned
+
+
+@transaction.atomic
+def delete_recording(*, actor: Member, captioned: CaptionedRecording) -> None:
+    if captioned.job:
+        cancel_job(actor=actor, job=captioned.job)
+    delete(actor, captioned, name=captioned.name)
+
+
+def captions_file(captioned: CaptionedRecording, suffix: str) -> FileResponse:
+    if captioned.captions is None or suffix not in ("csv", *SUBTITLES):
+        raise Http404
+    name = f"{PurePath(captioned.name).stem}.{suffix}"
+    if suffix == "csv":
+        rows = [window_row(captioned.name, cue) for cue in captioned.cues]
+        return csv_download(name, WINDOW_COLUMNS, rows, DCASE_ENCODING)
+    return download(name, SUBTITLES[suffix](captioned.cues))

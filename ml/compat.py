@@ -1,0 +1,191 @@
+"""Names that earlier releases had. Each still works, with a warning that gives the new one.
+
+Nothing else in Earmark knows of them: importing `ml` installs a finder that adds them to each
+module as it is loaded.
+"""
+
+import functools
+import sys
+import warnings
+from collections.abc import Callable, Mapping, Sequence
+from importlib import import_module
+from importlib.abc import Loader, MetaPathFinder
+from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
+from pkgutil import resolve_name
+from types import ModuleType
+from typing import Any
+
+# A package takes its modules along.
+MODULES = {
+    "annotation.description": "annotation.dataset",
+    "annotation.rating.admission": "annotation.rating.eligibility",
+    "annotation.supervision.briefing": "annotation.supervision.instructions",
+    "captioning.inference.hearings": "captioning.inference.recordings",
+    "captioning.standings": "captioning.system_scores",
+    "captioning.training.material": "captioning.training.training_data",
+    "evaluation.reports.tables": "ml.tables",
+    "evaluation.scoring.jobs": "evaluation.signals",
+    "evaluation.scoring.outside": "evaluation.scoring.uploads",
+    "evaluation.studies.judging": "evaluation.studies.views",
+    "evaluation.studies.opening": "evaluation.studies.lifecycle",
+    "ml.metrics.gaps": "ml.metrics.paired_tests",
+    "projects.spreadsheets": "ml.spreadsheets",
+}
+
+# By today's module: each old name, and its new one there or as `module:name`.
+NAMES = {
+    "captioning.inference.recordings": {
+        "start_hearing": "caption_recording",
+        "delete_hearing": "delete_recording",
+    },
+    "captioning.inference.views": {"hearing_delete": "recording_delete"},
+    "captioning.models.runs": {"Hearing": "CaptionedRecording"},
+    "captioning.system_scores": {"Standing": "SystemScores", "standing_of": "scores_of"},
+    "ml.audio": {"stretches": "chunks"},
+    "ml.metrics.comparison": {"dealt_wrongly": "shuffled_between_clips"},
+    "ml.metrics.options": {"Bench": "PreparedScorer"},
+    "ml.metrics.protocols": {"human_turns": "human_pairs", "Turn": "Pair"},
+    "ml.metrics.resampling": {"holm": "ml.statistics.corrections:holm"},
+    "ml.networks.beam": {"repeating_words": "blocked_words"},
+    "ml.progress": {"silently": "no_progress"},
+    "ml.statistics.correlation": {"Judged": "ScoredCaption"},
+    "ml.training.examples": {"deal": "make_batches", "batches": "collate"},
+    "ml.training.recipe": {"model_reading": "model_for_features"},
+    "ml.training.steps": {
+        "steps_in_turn": "steps_with_cached_encodings",
+        "take_turns": "split_batch",
+    },
+    "ml.translation.http": {"PassingError": "TransientError", "patiently": "with_retries"},
+}
+
+# By module and class: each old method or field, and its new name.
+ATTRIBUTES = {
+    "annotation.formats.grids": {"Grid": {"doubt": "encoding_warning"}},
+    "annotation.models.reviews": {"Assessment": {"likeness": "similarity", "doubt": "priority"}},
+    "captioning.models.runs": {"Run": {"hearings": "recordings"}},
+    "ml.captioners.captioner": {"Captioner": {"describe": "generate"}},
+    "ml.metrics.scorer": {"Scorer": {"turns": "pairs"}},
+    "ml.metrics.semantic": {"Semantic": {"closeness": "similarity"}},
+    "ml.networks.base": {"Network": {"describe": "generate"}},
+    "ml.networks.gru": {"GruNetwork": {"hear": "encode", "speak": "decode"}},
+    "ml.networks.vocabulary": {"Vocabulary": {"numbers": "encode", "caption": "decode"}},
+    "ml.training.regimes": {"Regime": {"learn": "run_epoch"}},
+    "ml.training.trainer": {"Trainer": {"learnt": "training_set"}},
+}
+
+# By module and function, under today's names: each old keyword argument, and its new name.
+_HYPOTHESIS = {"caption": "hypothesis"}
+ARGUMENTS = {
+    "annotation.formats.grids": {"Grid.__init__": {"doubt": "encoding_warning"}},
+    "captioning.inference.recordings": {"delete_recording": {"hearing": "captioned"}},
+    "ml.metrics.bleu": {"count": _HYPOTHESIS},
+    "ml.metrics.cider": {"Cider.__call__": _HYPOTHESIS},
+    "ml.metrics.rouge": {"rouge_l": _HYPOTHESIS},
+    "ml.metrics.semantic": {"Semantic.__call__": _HYPOTHESIS, "Semantic.similarity": _HYPOTHESIS},
+    "ml.networks.beam": {"blocked_words": {"said": "tokens"}},
+    "ml.networks.gru": {"GruNetwork.decode": {"heard": "encoded"}},
+    "ml.training.examples": {"collate": {"hand": "group"}},
+    "ml.training.regimes": {
+        "PaperRegime.learning_rate": {"way": "progress"},
+        "AttentionRegime.learning_rate": {"way": "progress"},
+    },
+}
+
+
+def install() -> None:
+    sys.meta_path.insert(0, _Finder())
+
+
+def _warn(old: str, new: str) -> None:
+    warnings.warn(f"{old} is now {new}.", DeprecationWarning, stacklevel=3)
+
+
+class _Finder(MetaPathFinder):
+    def find_spec(
+        self, name: str, path: Sequence[str] | None, target: ModuleType | None = None
+    ) -> ModuleSpec | None:
+        for old, new in MODULES.items():
+            if f"{name}.".startswith(f"{old}."):
+                return ModuleSpec(name, _MovedLoader(new + name.removeprefix(old)), is_package=True)
+        has_old_names = name in NAMES or name in ATTRIBUTES or name in ARGUMENTS
+        if has_old_names and (spec := PathFinder.find_spec(name, path)) and spec.origin:
+            spec.loader = _RenamedLoader(name, spec.origin)
+            return spec
+        return None
+
+
+class _MovedLoader(Loader):
+    """Makes a module that hands every question on to the one at the new place."""
+
+    def __init__(self, new: str) -> None:
+        self.new = new
+
+    def exec_module(self, module: ModuleType) -> None:
+        target = import_module(self.new)
+
+        def find(name: str) -> Any:
+            if name.startswith("__"):
+                raise AttributeError(name)
+            found = getattr(target, name)
+            _warn(module.__name__, self.new)
+            return found
+
+        module.__dict__["__getattr__"] = find
+
+
+class _RenamedLoader(SourceFileLoader):
+    """Loads a module as usual, and then adds its old names."""
+
+    def exec_module(self, module: ModuleType) -> None:
+        super().exec_module(module)
+        for path, keywords in ARGUMENTS.get(self.name, {}).items():
+            owner_name, _, name = path.rpartition(".")
+            owner = getattr(module, owner_name) if owner_name else module
+            setattr(owner, name, _taking_old_keywords(getattr(owner, name), keywords))
+        for class_name, attributes in ATTRIBUTES.get(self.name, {}).items():
+            _add_old_attributes(getattr(module, class_name), attributes)
+        module.__dict__["__getattr__"] = self._find_old_name
+
+    def _find_old_name(self, old: str) -> Any:
+        if (new := NAMES.get(self.name, {}).get(old)) is None:
+            raise AttributeError(f"module {self.name!r} has no attribute {old!r}")
+        new = new if ":" in new else f"{self.name}:{new}"
+        _warn(f"{self.name}.{old}", new.replace(":", "."))
+        return resolve_name(new)
+
+
+def _add_old_attributes(owner: Any, renamed: Mapping[str, str]) -> None:
+    def use_old_overrides(subclass: type, **kwargs: Any) -> None:
+        super(owner, subclass).__init_subclass__(**kwargs)
+        for old in vars(subclass).keys() & renamed:
+            _warn(f"{owner.__name__}.{old}", renamed[old])
+            setattr(subclass, renamed[old], vars(subclass)[old])
+
+    owner.__init_subclass__ = classmethod(use_old_overrides)
+    for old, new in renamed.items():
+        setattr(owner, old, _OldAttribute(old, new))
+
+
+class _OldAttribute:
+    def __init__(self, old: str, new: str) -> None:
+        self.old, self.new = old, new
+
+    def __get__(self, instance: object, owner: type) -> Any:
+        _warn(f"{owner.__name__}.{self.old}", self.new)
+        return getattr(owner if instance is None else instance, self.new)
+
+    def __set__(self, instance: object, value: object) -> None:
+        _warn(f"{type(instance).__name__}.{self.old}", self.new)
+        setattr(instance, self.new, value)
+
+
+def _taking_old_keywords(function: Callable[..., Any], renamed: Mapping[str, str]) -> Any:
+    @functools.wraps(function)
+    def call(*args: Any, **kwargs: Any) -> Any:
+        for old in kwargs and kwargs.keys() & renamed:
+            _warn(f"The argument {old}", renamed[old])
+            kwargs[renamed[old]] = kwargs.pop(old)
+        return function(*args, **kwargs)
+
+    del call.__wrapped__  # Or its signature would deny the old keywords.
+    return call
