@@ -2,28 +2,67 @@ PYTHON ?= python3
 BIN := .venv/bin
 # One thread each: torch slows threefold when processes fight over the cores.
 PYTEST := env OMP_NUM_THREADS=1 $(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal
+# What the light install leaves out. ml/installation.py has the same list.
+MODEL_PACKAGES := kaldi-native-fbank librosa safetensors sentence-transformers sentencepiece torch transformers
 
-.PHONY: setup run lint test test-deployed
+# uv installs several times as fast as pip, and is told of pip's mirror and folder of wheels.
+UV := .venv-uv/bin/uv
+pip_setting = $(or $(PIP_$(2)),$(shell $(PYTHON) -m pip config get global.$(1) 2>/dev/null))
+SOURCES = $(addprefix --index-url ,$(call pip_setting,index-url,INDEX_URL)) \
+          $(addprefix --find-links ,$(call pip_setting,find-links,FIND_LINKS))
 
-setup: .venv/installed
+.PHONY: run run-light setup setup-light pins lint test test-slow test-deployed test-light
 
-.venv/installed: requirements.txt pyproject.toml
-	$(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --disable-pip-version-check -r requirements.txt
-	$(BIN)/python -m pip install --disable-pip-version-check --no-deps -e .
+run: .venv/requirements.installed
+	$(BIN)/earmark serve
+
+run-light: setup-light
+	.venv-light/bin/earmark serve
+
+setup: .venv/requirements-dev.installed
+
+setup-light: .venv-light/requirements-light.installed
+
+# The name of each mark says which requirements file it stands for.
+.SECONDEXPANSION:
+%.installed: $$(notdir $$*).txt pyproject.toml | $(UV)
+	$(UV) venv --quiet --allow-existing --seed --python $(PYTHON) $(@D)
+	$(UV) pip install --python $(@D) $(SOURCES) --requirements $<
+	$(UV) pip install --python $(@D) $(SOURCES) --quiet --no-deps --editable .
 	touch $@
 
-run: setup
-	$(BIN)/earmark serve
+$(UV):
+	$(PYTHON) -m venv .venv-uv
+	.venv-uv/bin/python -m pip install --quiet --disable-pip-version-check uv
+
+# Keeps the versions that are pinned already; add UPGRADE=--upgrade for the newest. CUDA's libraries
+# are left to torch, since only some of its builds need them.
+COMPILE = $(UV) pip compile pyproject.toml --universal --python-version 3.11 --no-annotate \
+          --custom-compile-command "make pins"
+WITHOUT_CUDA = grep -v -E '^(cuda-|nvidia-|triton)'
+pins: | $(UV)
+	cp requirements-dev.txt .venv-uv/pins.txt
+	$(COMPILE) --quiet $(UPGRADE) --extra dev --output-file .venv-uv/pins.txt
+	$(WITHOUT_CUDA) .venv-uv/pins.txt > requirements-dev.txt
+	$(COMPILE) --constraints .venv-uv/pins.txt | $(WITHOUT_CUDA) > requirements.txt
+	printf '%s\n' $(MODEL_PACKAGES) | $(COMPILE) --constraints .venv-uv/pins.txt --excludes - > requirements-light.txt
 
 lint: setup
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/lint-imports
+	$(BIN)/deptry .
 	$(BIN)/mypy
 
 test: lint
-	$(PYTEST)
+	$(PYTEST) -m "not slow"
+
+test-slow: setup
+	$(PYTEST) -m slow
+
+# The light install's main job, driven from the complete one.
+test-light: setup setup-light
+	EARMARK_LIGHT_PYTHON=$(CURDIR)/.venv-light/bin/python $(BIN)/pytest tests/webapp/test_light.py
 
 # The same tests on PostgreSQL and Redis, and the whole loop with S3. Needs initdb, postgres,
 # redis-server and weed on the PATH. What touches no database has run already.

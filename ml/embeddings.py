@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ml.errors import InputError
+from ml.installation import explain_missing
 from ml.pretrained import load_pretrained, public_name
 from ml.progress import Progress, no_progress
 
@@ -45,7 +46,10 @@ def embed(
 @functools.lru_cache(maxsize=1)
 def load(model: str) -> "SentenceTransformer":
     # These take seconds and hundreds of megabytes, which only a job that embeds should pay.
-    from sentence_transformers import SentenceTransformer
+    try:
+        from sentence_transformers import SentenceTransformer
+    except ModuleNotFoundError as error:
+        raise explain_missing(error) or error from None
     from transformers.utils import logging
 
     from ml.hardware import best_device

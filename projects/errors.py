@@ -13,6 +13,7 @@ from django.forms import BaseForm
 from django.utils.translation import gettext
 
 from ml.errors import InputError
+from ml.installation import explain_missing
 from projects.versions import ConflictError
 
 _BUSY = re.compile("database is locked|deadlock detected|lock timeout")
@@ -49,6 +50,7 @@ class Refusal(NamedTuple):
 
 def refusal_for(error: BaseException) -> Refusal | None:
     """The answer to an error that is no fault of the code, for a page, the API or a job."""
+    error = explain_missing(error) or error
     database_says = str(error) if isinstance(error, OperationalError) else ""
     if isinstance(error, InputError | ValidationError):
         return Refusal(409 if isinstance(error, ConflictError) else 400, explain(error))

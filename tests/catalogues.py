@@ -17,7 +17,16 @@ PACKAGES = ("annotation", "captioning", "evaluation", "ml", "projects", "webapp"
 ENGLISH_ONLY = {"backups", "commands", "migrations", "schema.py", "site.py"}
 KEYWORDS = DEFAULT_KEYWORDS | {
     **dict.fromkeys(
-        ["gettext_lazy", "gettext_noop", "InputError", "ConflictError", "progress", "phrase"], (1,)
+        [
+            "gettext_lazy",
+            "gettext_noop",
+            "InputError",
+            "ConflictError",
+            "RefusedError",
+            "progress",
+            "phrase",
+        ],
+        (1,),
     ),
     "ngettext_lazy": (1, 2),
     "pgettext_lazy": ((1, "c"), 2),

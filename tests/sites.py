@@ -76,6 +76,7 @@ class Site:
             "EARMARK_QUEUE_PREFIX": uuid.uuid4().hex,
         }
         self.env.pop("EARMARK_LOG_LEVEL", None)  # A command run in this process may have set it.
+        self.python = sys.executable
         self._cleanup = ExitStack()
         if self.env.get("DATABASE_URL") and "DATABASE_URL" not in environment:
             self.env["DATABASE_URL"] = self._new_database(self.env["DATABASE_URL"])
@@ -90,7 +91,7 @@ class Site:
 
     def run(self, *arguments, check=True):
         self._prepare_home()
-        command = [sys.executable, "-m", "webapp", *map(str, arguments)]
+        command = [self.python, "-m", "webapp", *map(str, arguments)]
         done = subprocess.run(command, env=self.env, capture_output=True, text=True)
         assert not check or done.returncode == 0, done.stderr
         return done
@@ -106,7 +107,7 @@ class Site:
             "from webapp.site import open_site; open_site();"
             "print(json.dumps(import_string(sys.argv[1])(**json.loads(sys.argv[2]))))"
         )
-        command = [sys.executable, "-c", script, function, json.dumps(arguments)]
+        command = [self.python, "-c", script, function, json.dumps(arguments)]
         done = subprocess.run(command, env=self.env, capture_output=True, text=True)
         assert done.returncode == 0, done.stderr
         return json.loads(done.stdout)
@@ -115,7 +116,7 @@ class Site:
         """Starts a long-running command. Its output goes to `self.log`."""
         self._prepare_home()
         with self.log.open("a") as log:
-            command = [sys.executable, "-m", module, *map(str, arguments)]
+            command = [self.python, "-m", module, *map(str, arguments)]
             process = subprocess.Popen(command, env=self.env, stdout=log, stderr=log)
         self._cleanup.callback(kill_tree, process)
         return process

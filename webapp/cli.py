@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import click
 
 from ml.errors import InputError
+from ml.installation import explain_missing
 from projects.processes import collect_garbage_seldom
 from webapp import VERSION
 
@@ -67,8 +68,8 @@ class LazyCommands(click.Group):
             return super().invoke(ctx)
         except (BrokenPipeError, click.ClickException, click.exceptions.Exit):
             raise
-        except (InputError, OSError) as error:
-            raise click.ClickException(str(error)) from error
+        except (InputError, OSError, ModuleNotFoundError) as error:
+            raise click.ClickException(str(explain_missing(error) or error)) from error
         except import_module("django.db").OperationalError as error:  # Imported only if reached.
             raise click.ClickException(f"The database cannot be used: {error}.") from error
 

@@ -24,6 +24,7 @@ from evaluation.studies.jobs import start_analysis
 from evaluation.studies.lifecycle import open_study
 from evaluation.studies.sheets import next_sheet
 from evaluation.studies.submitting import submit_sheet
+from ml.installation import has_models
 from ml.metrics.names import WORD_METRICS
 from ml.progress import Progress
 from ml.tokens import spaced_words
@@ -108,12 +109,13 @@ def _add_second_language(actor: Member, chance: random.Random) -> None:
 
 @transaction.atomic
 def _add_systems(actor: Member, epochs: int, chance: random.Random) -> None:
-    """The paper's GRU, really trained, beside a system that only guesses."""
+    """The paper's GRU, really trained if torch is installed, beside a system that only guesses."""
     project = actor.project
-    if project.runs.exists():
+    if project.systems.exists():
         return
     snapshot = take_snapshot(actor=actor)
-    start_run(actor=actor, recipe=Recipe.of("gru", "lms128", epochs), snapshot=snapshot)
+    if has_models():
+        start_run(actor=actor, recipe=Recipe.of("gru", "lms128", epochs), snapshot=snapshot)
     # Without `semantic`, whose model would have to be downloaded.
     score_snapshot(actor=actor, snapshot=snapshot, metrics=WORD_METRICS)
     guesser = System(
