@@ -2,8 +2,10 @@ PYTHON ?= python3
 BIN := .venv/bin
 # One thread each: torch slows threefold when processes fight over the cores.
 PYTEST := env OMP_NUM_THREADS=1 $(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal
-# What the light install leaves out. ml/installation.py has the same list.
-MODEL_PACKAGES := kaldi-native-fbank librosa safetensors sentence-transformers sentencepiece torch transformers
+# What the light install leaves out: what models need, and what only PostgreSQL and S3 need.
+# ml/installation.py has the same list.
+NOT_IN_LIGHT := kaldi-native-fbank librosa nltk safetensors sentence-transformers sentencepiece \
+                torch transformers boto3 botocore psycopg
 
 # uv installs several times as fast as pip, and is told of pip's mirror and folder of wheels.
 UV := .venv-uv/bin/uv
@@ -45,7 +47,7 @@ pins: | $(UV)
 	$(COMPILE) --quiet $(UPGRADE) --extra dev --output-file .venv-uv/pins.txt
 	$(WITHOUT_CUDA) .venv-uv/pins.txt > requirements-dev.txt
 	$(COMPILE) --constraints .venv-uv/pins.txt | $(WITHOUT_CUDA) > requirements.txt
-	printf '%s\n' $(MODEL_PACKAGES) | $(COMPILE) --constraints .venv-uv/pins.txt --excludes - > requirements-light.txt
+	printf '%s\n' $(NOT_IN_LIGHT) | $(COMPILE) --constraints .venv-uv/pins.txt --excludes - > requirements-light.txt
 
 lint: setup
 	$(BIN)/ruff check .

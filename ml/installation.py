@@ -4,8 +4,9 @@ from importlib.util import find_spec
 
 from ml.errors import InputError
 
-_MODEL_MODULES = {
-    "kaldi_native_fbank", "librosa", "safetensors", "sentence_transformers", "torch", "transformers",
+_LEFT_OUT = {
+    "boto3", "botocore", "kaldi_native_fbank", "librosa", "nltk", "safetensors",
+    "sentence_transformers", "torch", "transformers",
 }  # fmt: skip
 
 
@@ -14,8 +15,8 @@ def has_models() -> bool:
 
 
 def explain_missing(error: BaseException) -> InputError | None:
-    """How to install it, if `error` is the failed import of a package for models."""
-    if not (isinstance(error, ModuleNotFoundError) and error.name in _MODEL_MODULES):
+    """How to install it, if `error` is the failed import of a package that was left out."""
+    if not (isinstance(error, ModuleNotFoundError) and error.name in _LEFT_OUT):
         return None
     return InputError(
         "This needs %(package)s, which the light install leaves out. Start Earmark with “make run”, "
