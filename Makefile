@@ -1,7 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
-# One thread each: torch slows threefold when processes fight over the cores.
-PYTEST := env OMP_NUM_THREADS=1 $(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal
+# One thread each: torch slows threefold when processes fight over the cores. Bytecode is kept
+# even where the environment says not to, since the tests start hundreds of processes.
+PYTEST := env OMP_NUM_THREADS=1 PYTHONDONTWRITEBYTECODE= $(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal
 # What the light install leaves out: what models need, and what only PostgreSQL and S3 need.
 # ml/installation.py has the same list.
 NOT_IN_LIGHT := kaldi-native-fbank librosa nltk safetensors sentence-transformers sentencepiece \
@@ -25,11 +26,14 @@ setup: .venv/requirements-dev.installed
 
 setup-light: .venv-light/requirements-light.installed
 
+# The light install is a quarter smaller for compiling only the modules that it comes to use.
+.venv/%: BYTECODE := --compile-bytecode
+
 # The name of each mark says which requirements file it stands for.
 .SECONDEXPANSION:
 %.installed: $$(notdir $$*).txt pyproject.toml | $(UV)
 	$(UV) venv --quiet --allow-existing --seed --python $(PYTHON) $(@D)
-	$(UV) pip install --python $(@D) $(SOURCES) --requirements $<
+	$(UV) pip install --python $(@D) $(SOURCES) $(BYTECODE) --requirements $<
 	$(UV) pip install --python $(@D) $(SOURCES) --quiet --no-deps --editable .
 	touch $@
 
