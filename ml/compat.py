@@ -18,6 +18,7 @@ from typing import Any
 # A package takes its modules along.
 MODULES = {
     "annotation.description": "annotation.dataset",
+    "annotation.exporting.removing": "annotation.exporting.actions",
     "annotation.rating.admission": "annotation.rating.eligibility",
     "annotation.supervision.briefing": "annotation.supervision.instructions",
     "captioning.inference.hearings": "captioning.inference.recordings",

@@ -4,12 +4,16 @@ import functools
 from collections.abc import Callable
 from typing import Any
 
+from django.contrib import messages
 from django.contrib.auth.decorators import login_required
 from django.core.exceptions import PermissionDenied
 from django.http import Http404, HttpRequest
 from django.http.response import HttpResponseBase
+from django.shortcuts import redirect, render
 from django.utils.translation import gettext as _
+from django.views.decorators.cache import never_cache
 
+from projects.accounts.throttle import WRONG_SECRETS, address_of
 from projects.models import Member, Role, User
 
 View = Callable[..., HttpResponseBase]
@@ -70,3 +74,28 @@ def for_site_admins(view: View) -> View:
         return view(request, **arguments)
 
     return checked
+
+
+def for_secret_link(find: Callable[[str], object]) -> Callable[[View], View]:
+    """Passes the view `find(secret)` in place of the URL's secret, and rate-limits wrong ones."""
+
+    def decorate(view: View) -> View:
+        @never_cache
+        @functools.wraps(view)
+        def checked(request: HttpRequest, secret: str) -> HttpResponseBase:
+            WRONG_SECRETS.check(address_of(request))
+            found = find(secret)
+            return view(request, found) if found else _dead_link(request)
+
+        return checked
+
+    return decorate
+
+
+def _dead_link(request: HttpRequest) -> HttpResponseBase:
+    reason = _("This link has been used, has expired or was withdrawn. Ask for a new one.")
+    if request.user.is_authenticated:  # People bookmark the link that let them in.
+        messages.info(request, _("That link no longer works, but you are still signed in."))
+        return redirect("home")
+    WRONG_SECRETS.count(address_of(request))
+    return render(request, "refusal.html", {"reason": reason}, status=404)

@@ -11,9 +11,7 @@ from rest_framework.serializers import Serializer
 from rest_framework.views import exception_handler
 
 from projects.access import member_or_404, signed_in_user
-from projects.errors import (
-    refusal_for,
-)
+from projects.errors import refusal_for
 from projects.models import Member, Role
 from projects.versions import ConflictError
 

@@ -7,6 +7,7 @@ from rest_framework import generics, serializers
 
 from projects.access import signed_in_user
 from projects.api import ProjectAPIView
+from projects.forms import ProjectForm
 from projects.lifecycle import create_project
 from projects.models import Project, Role
 
@@ -18,15 +19,7 @@ class ProjectSerializer(serializers.ModelSerializer):
 
     class Meta:
         model = Project
-        fields = [
-            "slug",
-            "name",
-            "language",
-            "scenes",
-            "raters_per_clip",
-            "show_video",
-            "is_generated",
-        ]
+        fields = ["slug", *ProjectForm.Meta.fields, "is_generated"]
         read_only_fields = ["is_generated"]
 
 

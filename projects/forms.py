@@ -29,7 +29,7 @@ class ProjectForm(forms.ModelForm):
         if not self.instance.pk:
             return
         project, language = self.instance, self.fields["language"]
-        self.initial["scenes"] = ", ".join(scene.name for scene in project.scenes.all())
+        self.initial["scenes"] = ", ".join(project.scene_names)
         choices = dict(language_choices()) | {project.language: language_name(project.language)}
         self.fields["language"] = forms.ChoiceField(
             label=language.label, choices=choices, disabled=project.captions.exists()
@@ -38,7 +38,7 @@ class ProjectForm(forms.ModelForm):
     def clean_scenes(self) -> list[str]:
         typed = self.cleaned_data["scenes"]
         # A scene that came from a file may have a comma in its name.
-        known = [scene.name for scene in self.instance.scenes.all()] if self.instance.pk else []
+        known = self.instance.scene_names if self.instance.pk else []
         whole = [name for name in known if set(name) & set(_SEPARATORS)]
         item = "|".join([*map(re.escape, whole), f"[^{_SEPARATORS}]+"])
         return [name.strip()[:200] for name in re.findall(rf"\s*({item})", typed) if name.strip()]

@@ -11,6 +11,8 @@ from annotation.exporting.writing import Dataset
 from annotation.models import Export
 from annotation.sources import find_snapshot
 from projects.audit import audit
+from projects.deletion import delete
+from projects.jobs.kinds import cancel_job
 from projects.models import Member, Role
 
 CHOICES = ("layout", "snapshot", "language", "split", "scene")
@@ -36,6 +38,12 @@ def start_export(*, actor: Member, **choices: Any) -> Export:
     export.job = EXPORT.start(actor, subject=str(export), page=page)
     export.save()
     return export
+
+
+def delete_export(*, actor: Member, export: Export) -> None:
+    if export.job:
+        cancel_job(actor=actor, job=export.job)
+    delete(actor, export, name=str(export))
 
 
 def _draft(actor: Member, choices: dict[str, Any]) -> Export:

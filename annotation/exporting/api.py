@@ -7,7 +7,6 @@ from rest_framework import generics, serializers
 from rest_framework.request import Request
 
 from annotation.exporting import actions
-from annotation.exporting.removing import delete_export
 from annotation.formats.writers import AUDIOFOLDER, LAYOUTS
 from annotation.models import Export
 from annotation.privacy import check_may_leave
@@ -48,7 +47,7 @@ class Exports(ExportView, generics.ListCreateAPIView):
 
 class ExportDetail(ExportView, generics.RetrieveDestroyAPIView):
     def perform_destroy(self, instance: Export) -> None:
-        delete_export(actor=self.actor, export=instance)
+        actions.delete_export(actor=self.actor, export=instance)
 
 
 class ExportDownload(ExportView):

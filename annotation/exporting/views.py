@@ -9,7 +9,6 @@ from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 
 from annotation.exporting import actions
-from annotation.exporting.removing import delete_export
 from annotation.formats.writers import LAYOUTS
 from annotation.privacy import check_may_leave
 from annotation.sources import snapshots_of
@@ -82,5 +81,5 @@ def export_delete(request: HttpRequest, actor: Member, pk: int) -> HttpResponse:
         export,
         name=str(export),
         then=reverse("exporting:list", args=[actor.project.slug]),
-        action=lambda: delete_export(actor=actor, export=export),
+        action=lambda: actions.delete_export(actor=actor, export=export),
     )

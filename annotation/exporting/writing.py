@@ -4,14 +4,13 @@ import tempfile
 import time
 import zipfile
 from collections.abc import Collection
-from contextlib import AbstractContextManager
 from functools import cached_property
 from pathlib import Path
 from typing import IO
 
 from django.utils import timezone, translation
 
-from annotation.corpus import ClipRecord, Corpus
+from annotation.corpus import Corpus
 from annotation.formats.bundles import Create, split_files, write_bundle
 from annotation.formats.card import About, dataset_card
 from annotation.formats.names import has_media_suffix
@@ -133,7 +132,7 @@ class Dataset:
             self.export.layout,
             create,
             card=self.card(self.corpus),
-            fetch=_original if self.export.with_audio else None,
+            fetch=(lambda clip: local_copy(clip.media)) if self.export.with_audio else None,
             progress=progress,
         )
 
@@ -158,7 +157,3 @@ def _known(wanted: str, known: Collection[str]) -> str:
             known=", ".join(sorted(known)) or "–",
         )
     return spelling
-
-
-def _original(clip: ClipRecord) -> AbstractContextManager[Path]:
-    return local_copy(clip.media)

@@ -6,14 +6,14 @@ from django.utils.http import url_has_allowed_host_and_scheme
 from django.utils.translation import gettext
 from django.views.decorators.cache import never_cache
 
+from annotation.models import CrowdLink
 from annotation.rating import checks, crowd
 from annotation.rating.eligibility import give_consent, needs_consent
 from annotation.rating.progress import earlier_answers
 from annotation.rating.shell import render_shell
 from ml.errors import InputError
-from projects.access import for_members
-from projects.accounts.throttle import NEW_ACCOUNTS, WRONG_SECRETS, address_of
-from projects.accounts.views import dead_link
+from projects.access import for_members, for_secret_link
+from projects.accounts.throttle import NEW_ACCOUNTS, address_of
 from projects.models import Member, Role
 
 PROLIFIC_ID = r"^[A-Za-z0-9_-]{1,64}\Z"
@@ -61,13 +61,9 @@ def consent(request: HttpRequest, actor: Member) -> HttpResponse:
     return redirect(actor.project)
 
 
-@never_cache
-def crowd_entry(request: HttpRequest, secret: str) -> HttpResponse:
+@for_secret_link(crowd.find_crowd_link)
+def crowd_entry(request: HttpRequest, link: CrowdLink) -> HttpResponse:
     """Only a POST takes a place, so that a preview of the link does not."""
-    WRONG_SECRETS.check(address_of(request))
-    link = crowd.find_crowd_link(secret)
-    if link is None:
-        return dead_link(request)
     form = ArrivalForm(request.GET)
     if not form.is_valid():
         raise InputError("This link lacks your Prolific ID. Open the study from Prolific.")

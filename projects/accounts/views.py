@@ -1,3 +1,4 @@
+from functools import partial
 from typing import Any
 
 from django.contrib import auth, messages
@@ -11,7 +12,7 @@ from django.utils.translation import gettext as _
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
-from projects.access import signed_in_user
+from projects.access import for_secret_link, signed_in_user
 from projects.accounts.forms import AccountForm, PasswordForm, TokenForm
 from projects.accounts.throttle import WRONG_PASSWORDS, WRONG_SECRETS, address_of
 from projects.accounts.tokens import find_token, issue_api_token, spend
@@ -41,22 +42,9 @@ class SignIn(auth_views.LoginView):
         return str(field.to_python(self.request.POST.get("username", ""))).casefold()
 
 
-def dead_link(request: HttpRequest) -> HttpResponse:
-    reason = _("This link has been used, has expired or was withdrawn. Ask for a new one.")
-    if request.user.is_authenticated:  # People bookmark the link that let them in.
-        messages.info(request, _("That link no longer works, but you are still signed in."))
-        return redirect("home")
-    WRONG_SECRETS.count(address_of(request))
-    return render(request, "refusal.html", {"reason": reason}, status=404)
-
-
-@never_cache
-def sign_in_by_link(request: HttpRequest, secret: str) -> HttpResponse:
-    """Only a POST spends the link, because chat programs open links to show previews."""
-    WRONG_SECRETS.check(address_of(request))
-    token = find_token(Token.Purpose.SIGN_IN, secret)
-    if token is None:
-        return dead_link(request)
+@for_secret_link(partial(find_token, Token.Purpose.SIGN_IN))
+def sign_in_by_link(request: HttpRequest, token: Token) -> HttpResponse:
+    """Signs in on POST only, because chat programs open links to show previews."""
     if request.method != "POST":
         return render(request, "accounts/link.html", {"owner": token.user})
     spend(token)
@@ -64,12 +52,8 @@ def sign_in_by_link(request: HttpRequest, secret: str) -> HttpResponse:
     return redirect("home")
 
 
-@never_cache
-def set_up(request: HttpRequest, secret: str) -> HttpResponse:
-    WRONG_SECRETS.check(address_of(request))
-    token = find_token(Token.Purpose.SET_UP, secret)
-    if token is None:
-        return dead_link(request)
+@for_secret_link(partial(find_token, Token.Purpose.SET_UP))
+def set_up(request: HttpRequest, token: Token) -> HttpResponse:
     form = AccountForm(request.POST or None)
     if form.is_valid():
         with errors_shown_on(form), transaction.atomic():

@@ -4,7 +4,6 @@ import math
 import struct
 from collections.abc import Sequence
 from pathlib import Path
-from typing import NamedTuple
 
 PADDING_BYTES = 8192  # The last metadata block, whose beginning becomes the table.
 _POINT = struct.Struct(">QQH")
@@ -12,17 +11,12 @@ _MOST_POINTS = (PADDING_BYTES - 4) // _POINT.size
 _SEEK_TABLE, _LAST_PADDING = 0x03, 0x81  # Block types, as in RFC 9639, section 8.1.
 
 
-class Frame(NamedTuple):
-    samples: int
-    size: int  # In bytes.
-
-
-def add_seek_table(path: Path, frames: Sequence[Frame]) -> None:
-    """`frames` are all of the file's, in order."""
+def add_seek_table(path: Path, frames: Sequence[tuple[int, int]]) -> None:
+    """Writes the table. `frames` has each FLAC frame's samples and bytes, in the file's order."""
     points, sample, offset = [], 0, 0
-    for frame in frames:
-        points.append((sample, offset, frame.samples))
-        sample, offset = sample + frame.samples, offset + frame.size
+    for samples, size in frames:
+        points.append((sample, offset, samples))
+        sample, offset = sample + samples, offset + size
     step = max(1, math.ceil(len(points) / _MOST_POINTS))
     table = b"".join(_POINT.pack(*point) for point in points[::step])
     with path.open("r+b") as file:

@@ -11,7 +11,7 @@ from av.audio.stream import AudioStream
 from av.container import InputContainer
 
 from ml.audio import Samples, sound_track
-from projects.media.seek_table import PADDING_BYTES, Frame, add_seek_table
+from projects.media.seek_table import PADDING_BYTES, add_seek_table
 
 PLAYABLE_RATES = (8_000, 16_000, 22_050, 24_000, 32_000, 44_100, 48_000)
 
@@ -36,7 +36,7 @@ def write_sound(
         track.format, track.codec_context.thread_count = "s16", 1
         for frame in chain(sound_frames(blocks, rate), [None]):
             packets = track.encode(frame)
-            written += [Frame(each.duration or 0, each.size) for each in packets if each.size]
+            written += [(each.duration or 0, each.size) for each in packets if each.size]
             output.mux(packets)
     if codec == "flac" and written:
         add_seek_table(path, written)

@@ -6,13 +6,12 @@ from django.utils.translation import gettext as _
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
-from projects.access import for_admins, signed_in_user
+from projects.access import for_admins, for_secret_link, signed_in_user
 from projects.accounts.forms import GuestForm
-from projects.accounts.throttle import NEW_ACCOUNTS, WRONG_SECRETS, address_of
-from projects.accounts.views import dead_link
+from projects.accounts.throttle import NEW_ACCOUNTS, address_of
 from projects.errors import errors_shown_on
 from projects.links import link_for_others
-from projects.models import Member
+from projects.models import Invitation, Member
 from projects.paging import page_of
 from projects.people import invitations, members
 from projects.people.forms import InvitationForm, MemberForm
@@ -85,12 +84,8 @@ def member_erase(request: HttpRequest, actor: Member, pk: int) -> HttpResponse:
     return redirect("people:list", actor.project.slug)
 
 
-@never_cache
-def join(request: HttpRequest, secret: str) -> HttpResponse:
-    WRONG_SECRETS.check(address_of(request))
-    invitation = invitations.find_invitation(secret)
-    if invitation is None:
-        return dead_link(request)
+@for_secret_link(invitations.find_invitation)
+def join(request: HttpRequest, invitation: Invitation) -> HttpResponse:
     if request.user.is_authenticated and request.method == "POST":
         invitations.accept(invitation=invitation, user=signed_in_user(request))
         return redirect(invitation.project)
