@@ -84,9 +84,8 @@ def _with_sound_of(clip: Clip) -> QuerySet[Clip]:
 def _linked(clips: QuerySet[Clip], hashes: set[str], known: str, linked: str) -> set[str]:
     """`hashes`, and all that are reached from them by going from one field to the other."""
     found, new = set(hashes), hashes
-    while new := set(clips.filter(**{f"{known}__in": new}).values_list(linked, flat=True)) - {
-        "",
-        *found,
-    }:
+    while new:
+        reached = clips.filter(**{f"{known}__in": new}).values_list(linked, flat=True)
+        new = set(reached) - found - {""}
         found |= new
     return found

@@ -5,9 +5,8 @@ from typing import Any
 from django.db.models.signals import post_save
 from django.dispatch import receiver
 
-from annotation.models import Question, RatingRules
+from annotation.models import Participant, Question, RatingRules
 from annotation.questions import PAPER_QUESTIONS
-from annotation.rating.crowd import forget_participant
 from annotation.slots import recount_slots
 from projects.models import Project, User
 from projects.signals import identity_erased
@@ -29,4 +28,4 @@ def prepare_project(instance: Project, created: bool, raw: bool, **kwargs: Any) 
 
 @receiver(identity_erased)
 def forget_crowd_ids(user: User, **kwargs: Any) -> None:
-    forget_participant(user)
+    Participant.objects.filter(member__user=user).update(prolific_id="", study_id="", session_id="")

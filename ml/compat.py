@@ -35,6 +35,7 @@ MODULES = {
 
 # By today's module: each old name, and its new one there or as `module:name`.
 NAMES = {
+    "annotation.formats.columns": {"LANGUAGE_NAMES": "annotation.formats.headings:LANGUAGE_NAMES"},
     "captioning.inference.recordings": {
         "start_hearing": "caption_recording",
         "delete_hearing": "delete_recording",

@@ -7,13 +7,7 @@ from django import forms
 from django.http import Http404, QueryDict
 from django.utils.translation import gettext_lazy as _
 
-from annotation.dataset.selection import (
-    Selection,
-    languages_of,
-    scenes_of,
-    select,
-    splits_of,
-)
+from annotation.dataset.selection import Selection, languages_of, select, splits_of
 from annotation.sources import snapshots_of
 from projects.languages import language_name, localized
 from projects.models import Project
@@ -46,7 +40,7 @@ class SelectionForm(FilterForm):
         super().__init__(project, query)
         snapshots = [(snapshot.number, str(snapshot)) for snapshot in snapshots_of(project)]
         self.offer("snapshot", _("Data"), [("", _("Current data")), *snapshots])
-        self.offer("scene", _("Scene"), [("", _("All")), *((s, s) for s in scenes_of(project))])
+        self.offer("scene", _("Scene"), [("", _("All")), *((s, s) for s in project.scene_names)])
         self.offer("split", _("Split"), [("", _("All")), *((s, s) for s in splits_of(project))])
         tokenizers = [("word", _("Words")), ("char", _("Characters")), ("given", _("As given"))]
         self.offer("tokenizer", _("Tokens"), tokenizers)

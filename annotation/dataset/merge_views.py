@@ -126,13 +126,8 @@ def merge_change(request: HttpRequest, actor: Member, pk: int) -> HttpResponse:
         merges.undo_merges(actor=actor, merges=actor.project.tag_merges.filter(pk=pk))
         messages.success(request, _("%(name)s counts by itself again.") % {"name": merge.tag})
     else:
-        merges.merge_tags(
-            actor=actor,
-            language=merge.language,
-            question=merge.question,
-            tags=[merge.tag],
-            into=into,
-        )
+        scope = {"language": merge.language, "question": merge.question}
+        merges.merge_tags(actor=actor, **scope, tags=[merge.tag], into=into)
         messages.success(request, _("Merged into %(name)s.") % {"name": into})
     return redirect(reverse("dataset:merges", args=[actor.project.slug], query=request.GET))
 

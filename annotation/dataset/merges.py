@@ -53,18 +53,13 @@ def undo_merges(*, actor: Member, merges: QuerySet[TagMerge]) -> int:
     return merges.delete()[0]
 
 
-def merges_into(project: Project, language: str, question: str, tag: str) -> QuerySet[TagMerge]:
-    """Those that lead straight to `tag`; undoing them brings back the tags it was made from."""
-    merges = project.tag_merges.filter(language=language, question=question)
-    key = read_tag(tag, question).key
-    return merges.filter(pk__in=[m.pk for m in merges if read_tag(m.into, question).key == key])
-
-
 def latest_merges_into(
     project: Project, language: str, question: str, tag: str
 ) -> QuerySet[TagMerge]:
-    """Those of `merges_into` that were made last, and together."""
-    merges = merges_into(project, language, question, tag)
+    """The merges straight into `tag` that were made last, and together."""
+    merges = project.tag_merges.filter(language=language, question=question)
+    key = read_tag(tag, question).key
+    merges = merges.filter(pk__in=[m.pk for m in merges if read_tag(m.into, question).key == key])
     return merges.filter(created_at=merges.aggregate(last=Max("created_at"))["last"])
 
 

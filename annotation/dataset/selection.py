@@ -4,8 +4,10 @@ import functools
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
+from django.db.models import TextField
+from django.db.models.functions import Cast
+
 from annotation.corpus import ClipRecord, Corpus
-from annotation.dataset.fingerprints import fingerprint
 from annotation.dataset.merges import merge_table
 from annotation.dataset.statistics import Description, describe
 from annotation.dataset.tags import Tagger
@@ -34,7 +36,7 @@ class Selection:
 
     def describe(self, questions: Iterable[str] | None = None) -> Description:
         """With the tags of `questions`, or else of all the project's. The last few are cached."""
-        return _described(self, self._keys(questions), fingerprint(self.project))
+        return _described(self, self._keys(questions), _cache_key(self.project))
 
     def compute(
         self, questions: Iterable[str] | None = None, progress: Progress = no_progress
@@ -61,8 +63,20 @@ class Selection:
                 yield clip
 
 
+def _cache_key(project: Project) -> int:
+    """A hash of the data itself: far faster than describing it, and no writer has to update it."""
+    undecoded = [Cast(column, TextField()) for column in ("answers", "given_tokens")]
+    tables = [
+        project.captions.values_list("clip", "state", "language", "origin", "text", *undecoded),
+        project.clips.values_list("id", "state", "split", "scene__name", "duration"),
+        project.tag_merges.values_list("language", "question", "tag", "into"),
+        snapshots_of(project).values_list("number", "digest"),
+    ]
+    return hash(tuple(hash(row) for rows in tables for row in rows.order_by("id").iterator(5000)))
+
+
 @functools.lru_cache(maxsize=4)
-def _described(selection: Selection, questions: tuple[str, ...], _fingerprint: int) -> Description:
+def _described(selection: Selection, questions: tuple[str, ...], _key: int) -> Description:
     return selection.compute(questions)
 
 
@@ -82,7 +96,7 @@ def select(
             name=language,
             names=", ".join(names),
         )
-    if scene and (scene := known_spelling(scene, names := scenes_of(project))) not in names:
+    if scene and (scene := known_spelling(scene, names := project.scene_names)) not in names:
         raise InputError(
             "There is no scene %(name)s. The scenes are: %(names)s.",
             name=scene,
@@ -108,7 +122,3 @@ def splits_of(project: Project) -> list[str]:
     current = project.clips.values_list("split", flat=True).distinct()
     frozen = snapshots_of(project).values_list("splits", flat=True)
     return sorted(set(current).union(*frozen) - {""})
-
-
-def scenes_of(project: Project) -> list[str]:
-    return list(project.scenes.values_list("name", flat=True))

@@ -1,30 +1,44 @@
-"""Finds tags that may mean the same, by their sentence embeddings."""
+"""The job that suggests merges: it finds tags with similar sentence embeddings."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
+from django.db import transaction
+
+from annotation.dataset.selection import select
+from annotation.models import TagSuggestion
 from ml.embeddings import embed
-from ml.progress import Progress, no_progress
+from ml.progress import Progress
 from ml.tags import read_tag
+from projects.models import Job
 
 CONSIDERED = 500  # Tags rarer than this many others hardly move a table.
 THRESHOLD = 0.88
 
 
-class SimilarTag(NamedTuple):
-    tag: str
-    into: str
-    similarity: float
+def suggest(job: Job, progress: Progress) -> dict[str, int]:
+    project, language = job.project, job.arguments["language"]
+    progress("Counting tags", 0, 0)
+    earlier = project.tag_suggestions.filter(language=language)
+    dismissed = set(earlier.filter(is_dismissed=True).values_list("question", "tag", "into"))
+    suggestions = []
+    for question, counts in select(project, language=language).compute().tags.items():
+        rank = {row.tag: place for place, row in enumerate(counts)}
+        similar = find_similar(list(rank), question, progress)
+        for each in sorted(similar, key=lambda each: rank[each.into]):
+            each.project, each.language, each.question = project, language, question
+            if (question, each.tag, each.into) not in dismissed:
+                suggestions.append(each)
+    with transaction.atomic():
+        earlier.filter(is_dismissed=False).delete()
+        TagSuggestion.objects.bulk_create(suggestions)
+    return {"suggestions": len(suggestions)}
 
 
-def find_similar(
-    tags: Sequence[str], question: str, progress: Progress = no_progress
-) -> list[SimilarTag]:
-    """Pairs tags, which come commonest first, with a commoner one that is close in meaning.
+def find_similar(tags: Sequence[str], question: str, progress: Progress) -> list[TagSuggestion]:
+    """Pairs each tag with a commoner one of similar meaning. `tags` come commonest first.
 
-    A tag that joins another attracts none itself, so that a group cannot drift link by link.
+    Nothing is paired with a tag that is paired already, so that a group cannot drift.
     """
-
     tags = tags[:CONSIDERED]
     if len(tags) < 2:
         return []
@@ -37,7 +51,9 @@ def find_similar(
     for index in range(1, len(tags)):
         nearest = heads[similarity[index, heads].argmax()]
         if (score := float(similarity[index, nearest])) >= THRESHOLD:
-            found.append(SimilarTag(tags[index], tags[nearest], min(score, 1)))
+            found.append(
+                TagSuggestion(tag=tags[index], into=tags[nearest], similarity=min(score, 1))
+            )
         else:
             heads.append(index)
     return found

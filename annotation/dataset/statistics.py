@@ -189,13 +189,6 @@ def describe(
     )
 
 
-def summarise(clips: Iterable[ClipRecord], language: str, tokenizer: Tokenizer) -> Summary:
-    totals = Totals()
-    for clip in clips:
-        totals.add(clip, [caption.tokens(tokenizer) for caption in clip.captions_in(language)])
-    return totals.summary()
-
-
 def _largest_first(groups: Mapping[str, Totals]) -> dict[str, Summary]:
     names = sorted(groups, key=lambda name: (-groups[name].clips, name))
     return {name: groups[name].summary() for name in names}

@@ -76,30 +76,19 @@ class Tagger:
         return self._resolved[key]
 
 
-def count_tags(corpus: Corpus, language: str, tagger: Tagger) -> list[TagCount]:
-    return tagger.count(
-        caption.answers.get(tagger.question, "")
-        for clip in corpus.clips
-        for caption in clip.captions_in(language)
-    )
-
-
 def clips_tagged(
     corpus: Corpus, language: str, tagger: Tagger, tag: str
 ) -> list[tuple[ClipRecord, list[CaptionRecord]]]:
     """Each clip with the captions whose answers name the tag; those with the most come first."""
     key = tagger.key(tag)
-    found = [
-        (clip, captions)
-        for clip in corpus.clips
-        if (
-            captions := [
-                caption
-                for caption in clip.captions_in(language)
-                if key in tagger.keys(caption.answers.get(tagger.question, ""))
-            ]
-        )
-    ]
+
+    def names_tag(caption: CaptionRecord) -> bool:
+        return key in tagger.keys(caption.answers.get(tagger.question, ""))
+
+    found = []
+    for clip in corpus.clips:
+        if captions := list(filter(names_tag, clip.captions_in(language))):
+            found.append((clip, captions))
     return sorted(found, key=lambda pair: -len(pair[1]))
 
 

@@ -5,17 +5,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
-from annotation.formats.choosing import (
-    Column,
-    Fit,
-    choose_columns,
-    doubled_column,
-    missing_column,
-)
+from annotation.formats.choosing import Column, Fit, choose_columns, doubled_column, missing_column
 from annotation.formats.grids import Grid, fold
 from annotation.formats.headings import (
     HEADINGS,
-    LANGUAGE_NAMES,
     RANKED,
     CaptionHeading,
     Kind,
@@ -27,8 +20,6 @@ from annotation.formats.headings import (
 )
 from annotation.formats.values import is_time, seconds
 from ml.errors import InputError
-
-__all__ = ["LANGUAGE_NAMES", "Vocabulary", "check_roles", "is_caption", "is_metadata", "layout_of"]
 
 ANSWER = "answer:"  # Followed by the question's key.
 CAPTION = "caption"  # Any number of columns; `caption:en` is one in a stated language.

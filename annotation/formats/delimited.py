@@ -9,6 +9,7 @@ from itertools import islice
 from annotation.formats.grids import HEADER_SEARCH_ROWS, Grid, IsHeading, below_header, find_header
 from annotation.formats.names import has_media_suffix
 from ml.errors import InputError
+from ml.phrases import phrase
 from ml.spreadsheets import unescape_cell
 
 SEPARATORS = ",\t;|，"
@@ -20,13 +21,11 @@ csv.field_size_limit(2**31 - 1)  # A cell that is too long costs its row, and no
 
 class _StrayQuoteError(InputError):
     def __init__(self, name: str, row: int) -> None:
-        error = InputError(
+        template = phrase(
             '%(name)s, row %(row)s has a quotation mark (") that is not closed at the end of its '
-            "cell. Remove it, or put the cell in quotation marks and double those inside.",
-            name=name,
-            row=row,
+            "cell. Remove it, or put the cell in quotation marks and double those inside."
         )
-        super().__init__(error.template, **error.details)
+        super().__init__(template, name=name, row=row)
 
 
 def read_delimited(name: str, text: str, is_heading: IsHeading) -> Grid:

@@ -52,9 +52,8 @@ class Grid:
     problems: list[Problem] = field(default_factory=list)
     header_row: int = 0
     encoding_warning: InputError | None = None  # Set if the encoding had to be guessed.
-    warnings: list[InputError] = field(
-        default_factory=list
-    )  # About the whole file; `encoding_warning` too.
+    # About the whole file; `encoding_warning` too.
+    warnings: list[InputError] = field(default_factory=list)
     # Headings by role: those that fit equally well, and those that fit but were not chosen.
     ambiguous: dict[str, list[str]] = field(default_factory=dict)
     rivals: dict[str, list[str]] = field(default_factory=dict)

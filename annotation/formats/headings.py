@@ -60,13 +60,8 @@ _PATTERNS = {
     re.compile(f"offset(time)?{_UNIT}"): ("offset", 2),
 }
 _SECONDS_IN = {
-    "msec": 0.001,
-    "ms": 0.001,
-    "milliseconds": 0.001,
-    "毫秒": 0.001,
-    "min": 60,
-    "minutes": 60,
-    "分钟": 60,
+    **dict.fromkeys(["msec", "ms", "milliseconds", "毫秒"], 0.001),
+    **dict.fromkeys(["min", "minutes", "分钟"], 60),
 }
 _NEEDS_A_RATE = re.compile(r"[(\[（]\s*(samples|frames)\s*[)\]）]", re.I)
 

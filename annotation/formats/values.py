@@ -28,12 +28,8 @@ _SECONDS = re.compile(
 _SAMPLE_RANGE = re.compile(r"\[(\d+), *\d+\]")
 _LATEST_TIME = 1e8  # Anything later is a clock's time, not a place in a recording.
 _LANGUAGE_CODE = re.compile(r"[a-z]{2,3}(-[a-z0-9]{2,8})?")
-_WRITTEN_APART = (
-    "pt-br",
-    "zh-hant",
-    "zh-tw",
-    "zh-hk",
-)  # Other regions share their language's code.
+# Other regions share their language's code.
+_KEPT_VARIANTS = ("pt-br", "zh-hant", "zh-tw", "zh-hk")
 _STRING = re.compile(r"""'(?:[^'\\\n]|\\.)*'|"(?:[^"\\\n]|\\.)*\"""")
 _LIST = re.compile(rf"[\[(]\s*(?:(?:{_STRING.pattern}|nan|None|null)[\s,]*)+[\])]")
 _MARKER = r"(?:<\|\w+\|>|</?(?:s|[sbe]os|sos/eos|pad|start|end)>|\[(?:[sbe]os|cls|sep|pad)\])"
@@ -73,7 +69,7 @@ def _standard_code(code: str) -> str:
     if code in LANGUAGE_NAMES or not langcodes.tag_is_valid(code):
         return LANGUAGE_NAMES.get(code, code)
     first, *rest = langcodes.standardize_tag(code, macro=True).lower().split("-")
-    return next((tag for part in rest if (tag := f"{first}-{part}") in _WRITTEN_APART), first)
+    return next((tag for part in rest if (tag := f"{first}-{part}") in _KEPT_VARIANTS), first)
 
 
 def language_code(text: str, in_use: Container[str] = ()) -> str:

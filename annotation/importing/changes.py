@@ -24,3 +24,7 @@ class Change:
     cut_from: str = ""  # For a piece, the content hash of the whole recording.
     cut_seconds: float = 0
     captions: list[Captions] = field(default_factory=list)
+
+    @property
+    def labels(self) -> list[Label]:
+        return [label for from_file in self.captions for label in from_file.labels]

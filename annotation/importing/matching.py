@@ -25,7 +25,13 @@ class Matcher:
         self.index = NameIndex(catalogue.hashes, catalogue.starts)
         self.changes: dict[str, Change] = {}
 
-    def add(self, table: Table) -> None:
+    def match(self, tables: Sequence[Table]) -> list[Change]:
+        """One change for each clip that the label files name."""
+        for table in tables:
+            self._add(table)
+        return list(self.changes.values())
+
+    def _add(self, table: Table) -> None:
         file = table.file
         asked = {name: self._spelling(file, name) for name in file.clips}
         starts = {asked[name]: clip.part.start for name, clip in file.clips.items() if clip.part}
@@ -108,9 +114,8 @@ class Matcher:
         if seconds:
             return part.is_all_of(seconds)
         # Captions that it has already are about the whole recording.
-        parts = self.changes[clip].captions if clip in self.changes else []
-        is_captioned = any(each.labels for each in parts) or self.catalogue.is_captioned(clip)
-        return bool(part.link) or not is_captioned
+        has_new_captions = clip in self.changes and self.changes[clip].labels
+        return bool(part.link) or not (has_new_captions or self.catalogue.is_captioned(clip))
 
     def _spelling(self, file: LabelFile, name: str) -> str:
         """A recording beside the label file comes first, as in a Hugging Face AudioFolder."""
@@ -149,15 +154,6 @@ class Matcher:
         self.report.add(
             Outcome.WARNING, place, clip, detail % {"clip": clip, "kept": kept, "other": other}
         )
-
-
-def changes_from(
-    tables: Sequence[Table], catalogue: Catalogue, scene: str, report: Report
-) -> list[Change]:
-    matcher = Matcher(catalogue, scene, report)
-    for table in tables:
-        matcher.add(table)
-    return list(matcher.changes.values())
 
 
 def _facts(clip: ClipFacts) -> dict[str, Any]:

@@ -11,7 +11,7 @@ from annotation.importing.catalogue import Catalogue, endings
 from annotation.importing.changes import Change
 from annotation.importing.cutting import PartCutter
 from annotation.importing.label_files import Table, read_tables
-from annotation.importing.matching import changes_from
+from annotation.importing.matching import Matcher
 from annotation.importing.recordings import RecordingImporter
 from annotation.importing.report import Outcome, Place, Report
 from annotation.importing.segmenting import segmenting_pool, words_of
@@ -48,7 +48,7 @@ def run_import(
         importer = RecordingImporter(batch, catalogue, saving, progress)
         recorded = _save_media(importer.changes(recordings, named, timed), saving)
         remove_unused_media(batch.project, () if dry_run else importer.unwanted)
-        labelled = changes_from(tables, catalogue, batch.scene, report)
+        labelled = Matcher(catalogue, batch.scene, report).match(tables)
         _save_labels(labelled, saving, pool, progress)
     places = {change.name: change.place for change in (*recorded, *labelled)}
     cutter = PartCutter(batch.project, catalogue, report, dry_run)
@@ -89,15 +89,11 @@ def _save_labels(
     labelled: Sequence[Change], saving: Store, pool: Executor, progress: Progress
 ) -> None:
     groups = list(_grouped(([change] for change in labelled), ROWS_AT_ONCE))
-    texts = (
-        {label.caption for change in group for part in change.captions for label in part.labels}
-        for group in groups
-    )
-    uncut = (dict.fromkeys(group, "") for group in texts)
+    texts = ({label.caption for change in group for label in change.labels} for group in groups)
+    blank = (dict.fromkeys(group, "") for group in texts)
+    tokenized = blank if saving.dry_run else pool.map(words_of, texts)
     done = 0
-    for changes, words in zip(
-        groups, uncut if saving.dry_run else pool.map(words_of, texts), strict=True
-    ):
+    for changes, words in zip(groups, tokenized, strict=True):
         saving.save(changes, words)
         let_others_write()
         done += len(changes)
@@ -142,7 +138,7 @@ def _grouped(units: Iterable[list[Change]], size: int) -> Iterator[list[Change]]
     rows = 0
     for changes in units:
         group += changes
-        rows += sum(1 + sum(len(part.labels) for part in change.captions) for change in changes)
+        rows += sum(1 + len(change.labels) for change in changes)
         if rows >= size:
             yield group
             group, rows = [], 0
@@ -163,16 +159,12 @@ def _point_out(
     if not recorded:
         return
     captioned = set(batch.project.captions.values_list("clip__name", flat=True).distinct())
-    captioned |= {c.name for c in labelled if any(part.labels for part in c.captions)}
+    captioned |= {change.name for change in labelled if change.labels}
     for change in recorded:
         if change.name not in captioned and not report.has(Outcome.CUT, change.name):
             report.add_once(Outcome.WITHOUT_LABELS, change.place, change.name)
         first = catalogue.by_content[catalogue.hashes[change.name]][0]
         if first != change.name:
             detail = _("%(name)s has the same sound as %(other)s.")
-            report.add_once(
-                Outcome.DUPLICATE,
-                change.place,
-                change.name,
-                detail % {"name": change.name, "other": first},
-            )
+            names = {"name": change.name, "other": first}
+            report.add_once(Outcome.DUPLICATE, change.place, change.name, detail % names)

@@ -196,25 +196,16 @@ class RecordingImporter:
             media = media | {"cut_from": found.digest}
             return Change(piece, Place(source.path), facts, defaults, media, found.digest, seconds)
 
-        kept = [
-            change(
-                piece,
-                {},
-                {"content_hash": catalogue.hashes[piece], "duration": catalogue.seconds[piece]},
-            )
-            for piece in present.values()
-        ]
+        kept, new = [], []
+        for piece in present.values():
+            media = {"content_hash": catalogue.hashes[piece], "duration": catalogue.seconds[piece]}
+            kept.append(change(piece, {}, media))
         if len(present) >= len(offsets):
             return kept
-        new = [
-            change(
-                piece_name(stem, number * seconds),
-                {"source": name, "offset": round(offset, 6)} | state_of_piece(whole),
-                media,
-            )
-            for offset, media in self._cut(source, found, offsets, seconds)
-            if (number := round(offset / seconds)) not in present
-        ]
+        for offset, media in self._cut(source, found, offsets, seconds):
+            if (number := round(offset / seconds)) not in present:
+                facts = {"source": name, "offset": round(offset, 6)} | state_of_piece(whole)
+                new.append(change(piece_name(stem, number * seconds), facts, media))
         if not all(self._is_free(each.name, each.media["content_hash"]) for each in new):
             self.unwanted.update(each.media["content_hash"] for each in new)
             raise _name_taken(source, name)

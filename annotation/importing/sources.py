@@ -12,21 +12,8 @@ from ml.errors import InputError
 MAX_FILE_BYTES = 16 * 1024**3
 MAX_PATH_LENGTH = 450
 USUAL_CUT = 10  # Seconds, as in the paper.
-TABLE_SUFFIXES = frozenset(
-    [
-        ".csv",
-        ".tsv",
-        ".tab",
-        ".xlsx",
-        ".xlsm",
-        ".xls",
-        ".json",
-        ".jsonl",
-        ".ndjson",
-        ".yaml",
-        ".yml",
-    ]
-)
+_TABLE_SUFFIXES = (".csv", ".tsv", ".tab", ".txt", ".xlsx", ".xlsm", ".xls")
+_DOCUMENT_SUFFIXES = (".json", ".jsonl", ".ndjson", ".yaml", ".yml")
 
 
 @dataclass(frozen=True)
@@ -64,7 +51,7 @@ class Source:
         """`media`, `labels`, or nothing for what merely lies in the same folder."""
         if has_media_suffix(self.name):
             return "media"
-        if self.suffix in (*TABLE_SUFFIXES, ".txt"):
+        if self.suffix in _TABLE_SUFFIXES + _DOCUMENT_SUFFIXES:
             return "labels"
         if self.within:
             return ""

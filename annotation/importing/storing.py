@@ -99,7 +99,7 @@ class Store:
         filled = {"split": "split_is_given", "scene": "scene_id"}
         values = {k: v for k, v in change.defaults.items() if not getattr(clip, filled.get(k, k))}
         values |= change.facts
-        if clip.state == Clip.State.CUT and any(part.labels for part in change.captions):
+        if clip.state == Clip.State.CUT and change.labels:
             values["state"] = Clip.State.ACTIVE  # These captions are about all of it.
         elif clip.state == Clip.State.PRIVATE:
             values.pop("state", None)

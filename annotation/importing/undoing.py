@@ -162,9 +162,7 @@ def _check(batch: Import, captions: QuerySet[Caption], changes: QuerySet[Importe
     new = changes.filter(is_new=True).values("clip")
     # By the order of the changes, since a draft may be started after newer imports.
     own_earlier = changes.filter(clip=OuterRef("clip"), pk__lt=OuterRef("pk"))
-    changed_again = ImportedClip.objects.filter(Exists(own_earlier)).exclude(
-        ImportedClip.IS_UNCHANGED
-    )
+    changed_again = ImportedClip.objects.filter(Exists(own_earlier), ~ImportedClip.IS_UNCHANGED)
     added = Caption.objects.filter(clip__in=new).exclude(imported_by=batch)
     if batch.state == Import.State.UNDOING:  # By now, some of its own have been passed on.
         added = added.filter(imported_by=None)
@@ -201,6 +199,5 @@ def _referring_to(
     """Asks the schema, since most of what can depend on a clip lives in the packages above."""
     for relation in model._meta.get_fields(include_hidden=True):
         if isinstance(relation, ForeignObjectRel) and relation.related_model not in but:
-            yield relation.field.model._default_manager.filter(
-                **{f"{relation.field.name}__in": rows}
-            )
+            field = relation.field
+            yield field.model._default_manager.filter(**{f"{field.name}__in": rows})

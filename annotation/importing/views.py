@@ -18,14 +18,8 @@ from projects.errors import errors_shown_on
 from projects.models import Job, Member
 from projects.paging import page_of
 
-_TONES = {
-    Outcome.REFUSED: "error",
-    Outcome.AMBIGUOUS: "warning",
-    Outcome.WARNING: "warning",
-    Outcome.SKIPPED: "warning",
-    Outcome.SILENT: "warning",
-    Outcome.DUPLICATE: "warning",
-}
+_WARNINGS = (Outcome.AMBIGUOUS, Outcome.WARNING, Outcome.SKIPPED, Outcome.SILENT, Outcome.DUPLICATE)
+_TONES = {Outcome.REFUSED: "error"} | dict.fromkeys(_WARNINGS, "warning")
 _BROWSER_FILTERS = {
     Outcome.SILENT: "silent",
     Outcome.DUPLICATE: "duplicate",
@@ -77,13 +71,12 @@ def import_undo(request: HttpRequest, actor: Member, pk: int) -> HttpResponse:
     if request.method == "POST":
         actions.undo_import(actor=actor, batch=batch)
         return redirect(batch)
+    changed = batch.changes.exclude(ImportedClip.IS_UNCHANGED)
     context: dict[str, Any] = {
         "batch": batch,
         "captions": batch.captions.count(),
-        "new_clips": batch.changes.filter(is_new=True).count(),
-        "changed_clips": batch.changes.filter(is_new=False)
-        .exclude(ImportedClip.IS_UNCHANGED)
-        .count(),
+        "new_clips": changed.filter(is_new=True).count(),
+        "changed_clips": changed.filter(is_new=False).count(),
     }
     try:
         check_undoable(batch)

@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from annotation.models import Assignment, CrowdLink, Participant, Rater
 from ml.errors import InputError
-from projects.models import Member, Project, Role, User
+from projects.models import Member, Project, Role
 from projects.models.secrets import hash_secret, new_secret
 from projects.models.slots import LEASE
 from projects.people.members import create_user, enrol
@@ -100,10 +100,6 @@ def earned_code(member: Member) -> str:
 
 def completion_url(code: str) -> str:
     return f"{COMPLETION_PAGE}?{urlencode({'cc': code})}"
-
-
-def forget_participant(user: User) -> None:
-    Participant.objects.filter(member__user=user).update(prolific_id="", study_id="", session_id="")
 
 
 def _is_only_a_participant(member: Member) -> bool:

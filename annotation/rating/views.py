@@ -2,7 +2,7 @@ from django import forms
 from django.contrib import auth
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
-from django.utils.http import url_has_allowed_host_and_scheme
+from django.urls import reverse
 from django.utils.translation import gettext
 from django.views.decorators.cache import never_cache
 
@@ -11,6 +11,7 @@ from annotation.rating import checks, crowd
 from annotation.rating.eligibility import give_consent, needs_consent
 from annotation.rating.progress import earlier_answers
 from annotation.rating.shell import render_shell
+from annotation.supervision.parameters import go_back
 from ml.errors import InputError
 from projects.access import for_members, for_secret_link
 from projects.accounts.throttle import NEW_ACCOUNTS, address_of
@@ -53,12 +54,8 @@ def consent(request: HttpRequest, actor: Member) -> HttpResponse:
             "is_participant": actor.participations.exists(),
         }
         return render(request, "rating/consent.html", context)
-    onward = request.GET.get("next", "")
-    if onward.startswith("/") and url_has_allowed_host_and_scheme(onward, request.get_host()):
-        return redirect(onward)
-    if actor.is_rater:
-        return redirect("rating:rate", actor.project.slug)
-    return redirect(actor.project)
+    home = "rating:rate" if actor.is_rater else "overview"
+    return go_back(request, reverse(home, args=[actor.project.slug]))
 
 
 @for_secret_link(crowd.find_crowd_link)

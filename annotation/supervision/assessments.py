@@ -15,6 +15,7 @@ from django.utils import timezone
 
 from annotation.models import Assessment, Assignment, Caption, RaterWord
 from annotation.supervision.review_priority import content_words, missing_time, priority, similarity
+from ml.batches import batched
 from ml.tokens import spaced_words
 from projects.models import Clip, Member, Project
 from projects.write_lock import let_others_write
@@ -53,10 +54,10 @@ def assess_clips(clips: QuerySet[Clip]) -> None:
     """For any number of clips, in short transactions, so that raters can save meanwhile."""
     submitted = Assignment.objects.filter(clip__in=clips, annotation__isnull=False)
     ids = sorted(set(submitted.values_list("clip_id", flat=True)))
-    for start in range(0, len(ids), BATCH):
+    for batch in batched(ids, BATCH):
         with transaction.atomic():
-            batch = Clip.objects.filter(pk__in=ids[start : start + BATCH]).order_by("id")
-            assess(list(batch.select_for_update(no_key=True).values_list("id", flat=True)))
+            locked = Clip.objects.filter(pk__in=batch).order_by("id").select_for_update(no_key=True)
+            assess(list(locked.values_list("id", flat=True)))
         let_others_write()
 
 

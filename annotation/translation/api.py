@@ -10,7 +10,7 @@ from annotation.models import Caption
 from annotation.translation.browsing import find_originals
 from annotation.translation.corrections import MAX_CHARACTERS, correct_translation
 from annotation.translation.jobs import start_translation
-from annotation.translation.pairs import STATES, originals, pair_of
+from annotation.translation.pairs import State, originals, pair_of
 from ml.translation.services import find_service, services
 from projects.api import ProjectAPIView
 from projects.jobs.api import JobSerializer
@@ -37,13 +37,13 @@ class WordingSerializer(serializers.Serializer):
 class PairSerializer(serializers.Serializer):
     id = serializers.IntegerField(source="original.pk", help_text="The original caption's.")
     clip = serializers.CharField(source="original.clip.name")
-    state = serializers.ChoiceField(STATES)
+    state = serializers.ChoiceField(State.values)
     original = WordingSerializer()
     translation = WordingSerializer(allow_null=True)
 
 
 class PairQuerySerializer(serializers.Serializer):
-    state = serializers.ChoiceField(STATES, required=False)
+    state = serializers.ChoiceField(State.values, required=False)
     search = serializers.CharField(required=False)
 
 

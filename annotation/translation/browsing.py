@@ -3,11 +3,7 @@
 from django.db.models import Count, Exists, OuterRef, Q, QuerySet
 
 from annotation.models import Caption
-from annotation.translation.pairs import (
-    has_own_captions,
-    originals,
-    pairs,
-)
+from annotation.translation.pairs import has_own_captions, originals, pairs
 from projects.models import Project
 
 

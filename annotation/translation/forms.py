@@ -1,22 +1,14 @@
 from typing import Any
 
 from django import forms
-from django.utils.translation import gettext as _
-from django.utils.translation import gettext_lazy
+from django.utils.translation import gettext_lazy as _
 
 from annotation.questions import question_labels
 from annotation.translation.corrections import MAX_CHARACTERS
-from annotation.translation.pairs import Pair
+from annotation.translation.pairs import Pair, State
 from ml.translation.services import services
 from projects.languages import language_choices, language_name
 from projects.models import Project
-
-STATE_LABELS = {
-    "machine": gettext_lazy("Machine-translated"),
-    "corrected": gettext_lazy("Checked by a person"),
-    "outdated": gettext_lazy("Original has changed"),
-    "missing": gettext_lazy("Not translated"),
-}
 
 
 class TranslationForm(forms.Form):
@@ -43,11 +35,9 @@ class TranslationForm(forms.Form):
 
 class PairFilterForm(forms.Form):
     state = forms.ChoiceField(
-        label=gettext_lazy("State"),
-        choices=[("", gettext_lazy("All")), *STATE_LABELS.items()],
-        required=False,
+        label=_("State"), choices=[("", _("All")), *State.choices], required=False
     )
-    search = forms.CharField(label=gettext_lazy("Search"), required=False, widget=forms.SearchInput)
+    search = forms.CharField(label=_("Search"), required=False, widget=forms.SearchInput)
 
 
 class CorrectionForm(forms.Form):
@@ -66,10 +56,11 @@ class CorrectionForm(forms.Form):
             label = prompts.get(key, key)
             self._add(f"answer-{key}", label, original.answers[key], translated.get(key, ""))
 
-    def answers(self) -> dict[str, str]:
-        return {key: self.cleaned_data[f"answer-{key}"] for key in self.keys}
+    def wording(self) -> dict[str, Any]:
+        answers = {key: self.cleaned_data[f"answer-{key}"] for key in self.keys}
+        return {"text": self.cleaned_data["text"], "answers": answers}
 
-    def _add(self, name: str, label: str, original: str, translation: str) -> None:
+    def _add(self, name: str, label: Any, original: str, translation: str) -> None:
         self.fields[name] = forms.CharField(
             label=label,
             help_text=original,

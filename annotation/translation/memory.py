@@ -21,15 +21,10 @@ class Memory:
     def remember(self, translations: Mapping[str, str]) -> None:
         """What a service declined is not kept, so that a later job may try again."""
         cleaned = {key: text.replace("\0", "").strip() for key, text in translations.items()}
-        learnt = {_digest(sentence): text for sentence, text in cleaned.items() if text}
-        TranslatedSentence.objects.bulk_create(
-            [
-                TranslatedSentence(**self._scope, digest=key, text=text)
-                for key, text in learnt.items()
-            ],
-            ignore_conflicts=True,
-        )
-        self._known |= learnt
+        new = {_digest(sentence): text for sentence, text in cleaned.items() if text}
+        rows = [TranslatedSentence(**self._scope, digest=key, text=new[key]) for key in new]
+        TranslatedSentence.objects.bulk_create(rows, ignore_conflicts=True)
+        self._known |= new
 
     def lacks(self, caption: Caption) -> Iterator[str]:
         text, answers = _sentences(caption)

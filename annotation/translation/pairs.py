@@ -2,15 +2,20 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any, Literal, get_args
+from typing import Any
 
-from django.db.models import Exists, OuterRef, Prefetch, QuerySet
+from django.db.models import Exists, OuterRef, Prefetch, QuerySet, TextChoices
+from django.utils.translation import gettext_lazy as _
 
 from annotation.models import Caption
 from projects.models import Clip, Project
 
-State = Literal["missing", "machine", "corrected", "outdated"]
-STATES: tuple[State, ...] = get_args(State)
+
+class State(TextChoices):
+    MACHINE = "machine", _("Machine-translated")
+    CORRECTED = "corrected", _("Checked by a person")
+    OUTDATED = "outdated", _("Original has changed")
+    MISSING = "missing", _("Not translated")
 
 
 @dataclass(frozen=True)
@@ -21,17 +26,17 @@ class Pair:
     @property
     def state(self) -> State:
         if self.translation is None:
-            return "missing"
+            return State.MISSING
         if self.translation.provenance.original_digest != self.original.wording_digest:
-            return "outdated"
-        return "corrected" if self.translation.provenance.is_corrected else "machine"
+            return State.OUTDATED
+        return State.CORRECTED if self.translation.provenance.is_corrected else State.MACHINE
 
     @property
     def needs_machine(self) -> bool:
         """A person's correction stays, even once its original has changed."""
         if self.translation is None:
             return True
-        return self.state == "outdated" and not self.translation.provenance.is_corrected
+        return self.state == State.OUTDATED and not self.translation.provenance.is_corrected
 
 
 def translations_into(project: Project, target: str) -> QuerySet[Caption]:

@@ -6,12 +6,7 @@ from django.utils.translation import gettext as _
 
 from annotation.translation.browsing import find_originals, translated_languages
 from annotation.translation.corrections import correct_translation
-from annotation.translation.forms import (
-    STATE_LABELS,
-    CorrectionForm,
-    PairFilterForm,
-    TranslationForm,
-)
+from annotation.translation.forms import CorrectionForm, PairFilterForm, TranslationForm
 from annotation.translation.jobs import TRANSLATE, start_translation
 from annotation.translation.pairs import originals, pair_of, translations_into
 from annotation.translation.plans import plan_translation
@@ -58,7 +53,7 @@ def pair_list(request: HttpRequest, actor: Member, language: str) -> HttpRespons
         "language": language,
         "filters": filters,
         "page": page,
-        "rows": [(pair, STATE_LABELS[pair.state]) for pair in map(pair_of, page)],
+        "pairs": [*map(pair_of, page)],
     }
     return render(request, "translation/pairs.html", context)
 
@@ -71,16 +66,11 @@ def correct(request: HttpRequest, actor: Member, language: str, pk: int) -> Http
     require_current(request, form, also=pair.original.wording_digest)
     if form.is_valid():
         with errors_shown_on(form):
-            correct_translation(
-                actor=actor,
-                original=pair.original,
-                language=language,
-                text=form.cleaned_data["text"],
-                answers=form.answers(),
-            )
+            wording = form.wording()
+            correct_translation(actor=actor, original=pair.original, language=language, **wording)
             messages.success(request, _("The translation is saved."))
             return redirect(back)
-    context = {"form": form, "pair": pair, "state": STATE_LABELS[pair.state], "back": back}
+    context = {"form": form, "pair": pair, "back": back}
     return render(request, "translation/correct.html", context)
 
 

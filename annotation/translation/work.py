@@ -68,9 +68,8 @@ def _write_batch(
     """Reads the captions again: people may have changed them while the service worked."""
     project.lock()
     new, revised = [], 0
-    for pair in map(
-        pair_of, originals(project, target).filter(pk__in=ids).select_related("member")
-    ):
+    current = originals(project, target).filter(pk__in=ids).select_related("member")
+    for pair in map(pair_of, current):
         wording = memory.translate(pair.original) if pair.needs_machine else None
         if wording is None:
             continue

@@ -10,6 +10,7 @@ from django.utils.translation import gettext_noop
 from annotation.models import Caption, Example
 from annotation.slots import recount_slots
 from annotation.supervision.assessments import recount_vocabularies
+from ml.batches import batched
 from ml.errors import InputError
 from projects.audit import audit
 from projects.deletion import delete
@@ -75,9 +76,7 @@ def deletion_of(*, actor: Member, clips: QuerySet[Clip], name: str) -> Callable[
 
 def _set_scene(project: Project, clips: QuerySet[Clip], name: str) -> int:
     _check_length(name, 200)
-    scene = None
-    if name:
-        scene = project.scene_named(name)
+    scene = project.scene_named(name) if name else None
     return sum(batch.update(scene=scene) for batch in _batches(clips))
 
 
@@ -112,8 +111,7 @@ def _add_examples(project: Project, clips: QuerySet[Clip]) -> int:
 def _batches(clips: QuerySet[Clip]) -> Iterator[QuerySet[Clip]]:
     """By id, since a change can take its clips out of the search that found them."""
     ids = sorted(clips.order_by().values_list("id", flat=True))
-    for start in range(0, len(ids), BATCH):
-        yield Clip.objects.filter(pk__in=ids[start : start + BATCH])
+    return (Clip.objects.filter(pk__in=batch) for batch in batched(ids, BATCH))
 
 
 def _check_length(name: str, limit: int) -> None:

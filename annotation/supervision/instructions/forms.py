@@ -17,12 +17,11 @@ class ByLanguage(forms.MultiWidget):
     template_name = "supervision/by_language.html"
 
     def __init__(self, rows: int) -> None:
-        super().__init__(
-            {
-                code: forms.Textarea({"rows": rows, "lang": code, "title": name})
-                for code, name in LANGUAGES.items()
-            }
-        )
+        boxes = {
+            code: forms.Textarea({"rows": rows, "lang": code, "title": name})
+            for code, name in LANGUAGES.items()
+        }
+        super().__init__(boxes)
 
     def decompress(self, value: Mapping[str, str] | None) -> list[str]:
         return [(value or {}).get(code, "") for code in LANGUAGES]

@@ -86,10 +86,10 @@ def work_by_rater(assessments: QuerySet[Assessment]) -> list[RaterWork]:
         words=Sum("word_count"),
         hasty=Count("is_hasty", Q(is_hasty=True)),
         compared=Count("similarity"),
-        mean_similarity=Sum("similarity", default=0.0),
+        total_similarity=Sum("similarity", default=0.0),
     )
     raters: dict[int, RaterWork] = {}
-    for member_id, state, count, seconds, words, hasty, compared, mean_similarity in sums:
+    for member_id, state, count, seconds, words, hasty, compared, total_similarity in sums:
         work = raters.setdefault(member_id, RaterWork(member_id))
         work.by_state[state] = count
         work.seconds += seconds
@@ -98,7 +98,7 @@ def work_by_rater(assessments: QuerySet[Assessment]) -> list[RaterWork]:
             work.words += words
             work.hasty += hasty
             work.compared += compared
-            work.total_similarity += mean_similarity
+            work.total_similarity += total_similarity
     return sorted(raters.values(), key=lambda work: (-work.count, work.member_id))
 
 

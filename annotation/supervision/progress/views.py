@@ -5,7 +5,6 @@ from typing import Any
 from django.http import HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import render
-from django.utils import timezone
 from django.utils.timezone import localdate
 from django.utils.translation import gettext_noop
 from rest_framework import serializers
@@ -43,7 +42,7 @@ class Period(serializers.Serializer):
 
 @for_admins
 def dashboard(request: HttpRequest, actor: Member) -> HttpResponse:
-    project, today = actor.project, timezone.localdate()
+    project, today = actor.project, localdate()
     scenes, days = coverage.coverage_by_scene(project), coverage.work_per_day(project)
     total, pace = coverage.overall(scenes), coverage.daily_pace(days, today)
 
@@ -74,14 +73,14 @@ def dashboard(request: HttpRequest, actor: Member) -> HttpResponse:
 def raters_csv(request: HttpRequest, actor: Member) -> HttpResponseBase:
     """With names and Prolific ids, since it is for paying people."""
     period = parsed(Period, request.GET)
-    if period.get("since", date.min) > period.get("until", date.max):
+    since, until = period.get("since", date.min), period.get("until", date.max)
+    if since > until:
         raise InputError("The period ends before it begins.")
     raters = work_by_rater(assessments_of(actor.project.members.all(), **period))
     note_dropouts(actor.project)
     entries = Participant.objects.filter(link__project=actor.project).order_by("id")
     latest = {entry.member_id: entry for entry in entries}
-    days = (period.get("since", date.min), period.get("until", date.max))
-    arrived = {t.member_id for t in entries if days[0] <= localdate(t.created_at) <= days[1]}
+    arrived = {t.member_id for t in entries if since <= localdate(t.created_at) <= until}
     raters += map(RaterWork, sorted(arrived - {work.member_id for work in raters}))
     complete(raters, **period)
     header = ["name", "pseudonym", "prolific_id", "annotations", *Caption.State.values, "hours"]
@@ -108,10 +107,5 @@ def _chart(days: dict[date, int], today: date) -> dict[str, Any]:
     """Bars for a small SVG in the template: matplotlib would take half of this page's time."""
     last = today if not days or (today - max(days)).days < coverage.RECENT_DAYS else max(days)
     shown = [last - timedelta(back) for back in reversed(range(coverage.RECENT_DAYS))]
-    most = max(days.get(day, 0) for day in shown)
-    return {
-        "bars": [(day, days.get(day, 0)) for day in shown],
-        "most": most,
-        "first": shown[0],
-        "last": last,
-    }
+    bars = [(day, days.get(day, 0)) for day in shown]
+    return {"bars": bars, "most": max(count for _, count in bars), "first": shown[0], "last": last}

@@ -18,14 +18,8 @@ class EditForm(forms.Form):
     version = forms.IntegerField(widget=forms.HiddenInput, required=False)
 
     def __init__(self, data: Any, caption: Caption) -> None:
-        super().__init__(
-            data,
-            initial={
-                "text": caption.text,
-                "revision": caption.revisions.count(),
-                "version": caption.version,
-            },
-        )
+        shown = {"revision": caption.revisions.count(), "version": caption.version}
+        super().__init__(data, initial={"text": caption.text, **shown})
         prompts = question_labels(caption.project) | (caption.asked.labels if caption.asked else {})
         current = caption.project.questions.values_list("key", flat=True)
         for key in dict.fromkeys([*current, *caption.answers]):

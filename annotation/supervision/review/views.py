@@ -25,12 +25,9 @@ from projects.models import Clip, Member, Project
 from projects.paging import page_of
 
 PAGE_SIZE = 20
-PILES = {
-    Caption.State.UNREVIEWED: gettext_lazy("To review"),
-    Caption.State.SURPLUS: Caption.State.SURPLUS.label,
-    Caption.State.RETURNED: Caption.State.RETURNED.label,
-    Caption.State.ACCEPTED: Caption.State.ACCEPTED.label,
-    Caption.State.REJECTED: Caption.State.REJECTED.label,
+State = Caption.State
+TABS = {State.UNREVIEWED: gettext_lazy("To review")} | {
+    state: state.label for state in (State.SURPLUS, State.RETURNED, State.ACCEPTED, State.REJECTED)
 }
 
 
@@ -125,7 +122,7 @@ def _tabs(project: Project, rater: int | None = None) -> dict[str, object]:
     assessments = project.assessments.filter(member_id=rater) if rater else project.assessments
     sizes = dict(assessments.values_list("state").annotate(size=Count("*")))
     return {
-        "tabs": [(state, label, sizes.get(state, 0)) for state, label in PILES.items()],
+        "tabs": [(state, label, sizes.get(state, 0)) for state, label in TABS.items()],
         "flagged": open_flags(project).values("clip_id").distinct().count(),
     }
 
