@@ -6,6 +6,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from projects.api import ProjectAPIView
+from projects.jobs.kinds import cancel_job, resume_job
 from projects.models import Job
 
 
@@ -33,11 +34,17 @@ class JobDetail(JobView, generics.RetrieveAPIView):
     """Poll this until `state` is `done`, `failed` or `cancelled`."""
 
 
-class JobAction(JobView):
-    perform: Any = None  # The route sets this to `cancel_job` or `resume_job`.
-
+class JobCancel(JobView):
     @extend_schema(request=None)
     def post(self, request: Request, **kwargs: Any) -> Response:
         job = self.get_object()
-        self.perform(actor=self.actor, job=job)
+        cancel_job(actor=self.actor, job=job)
+        return Response(JobSerializer(job).data)
+
+
+class JobResume(JobView):
+    @extend_schema(request=None)
+    def post(self, request: Request, **kwargs: Any) -> Response:
+        job = self.get_object()
+        resume_job(actor=self.actor, job=job)
         return Response(JobSerializer(job).data)
