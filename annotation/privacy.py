@@ -1,7 +1,7 @@
-"""Which clips are private.
+"""Makes clips private, and public again.
 
-Every way out, from a player to an export, asks only whether a clip's state is `PRIVATE`. This
-module keeps that true of each clip that has any of a private clip's sound.
+Players, studies and exports check only whether a clip's state is `PRIVATE`. This module gives that
+state to every clip that shares audio with a private one.
 """
 
 from collections.abc import Iterable
@@ -17,10 +17,10 @@ PRIVATE = Clip.State.PRIVATE
 
 
 def make_private(clip: Clip) -> None:
-    """Also withdraws the zips made so far, which may hold its sound."""
+    """Makes the clip and all that share its audio private, and withdraws exports with audio."""
     project = clip.project
     project.lock()
-    _withhold(project, project.clips.filter(pk=clip.pk), through=None)
+    _set_private(project, project.clips.filter(pk=clip.pk), through=None)
     project.clips.filter(pk=clip.pk).update(private_through=None)
     spread_privacy(project, [clip])
     for export in project.exports.filter(with_audio=True):
@@ -29,7 +29,7 @@ def make_private(clip: Clip) -> None:
 
 
 def make_public(clip: Clip) -> None:
-    """Each clip gets back the state that it had: a practice clip must not join the dataset."""
+    """Undoes `make_private`. Each clip gets back its state, so a practice clip stays one."""
     project = clip.project
     project.lock()
     if clip.private_through:
@@ -48,32 +48,35 @@ def make_public(clip: Clip) -> None:
 
 
 def spread_privacy(project: Project, marked: Iterable[Clip] | None = None) -> None:
-    """Call in the transaction that gives clips their sound. By default for all private clips."""
+    """Makes private what shares audio with `marked`, by default with any private clip.
+
+    Call it in the transaction that gives clips their audio.
+    """
     if marked is None:
         marked = project.clips.filter(state=PRIVATE, private_through=None)
     for clip in marked:
         if clip.content_hash:
-            _withhold(project, _with_sound_of(clip), through=clip)
+            _set_private(project, _sharing_audio_with(clip), through=clip)
 
 
-def check_may_leave(export: Export) -> None:
+def check_not_withdrawn(export: Export) -> None:
     if export.withdrawn_for:
         raise InputError("A clip has been flagged as private since this was made. Export again.")
 
 
-def _withhold(project: Project, clips: QuerySet[Clip], through: Clip | None) -> None:
+def _set_private(project: Project, clips: QuerySet[Clip], through: Clip | None) -> None:
     changed = clips.exclude(state=PRIVATE)
     if changed.update(state_before_private=F("state"), state=PRIVATE, private_through=through):
         recount_slots(project, clips)
 
 
-def _with_sound_of(clip: Clip) -> QuerySet[Clip]:
+def _sharing_audio_with(clip: Clip) -> QuerySet[Clip]:
     """Its duplicates and pieces, the parts that overlap it, and the recordings that hold it."""
     clips = Clip.objects.filter(project=clip.project_id).exclude(content_hash="")
     hashes = {clip.content_hash}
-    for twin in clips.filter(content_hash=clip.content_hash).exclude(cut_from=""):
-        start, end = twin.offset or 0, (twin.offset or 0) + (twin.duration or 0)
-        siblings = clips.filter(cut_from=twin.cut_from).alias(end=F("offset") + F("duration"))
+    for copy in clips.filter(content_hash=clip.content_hash).exclude(cut_from=""):
+        start, end = copy.offset or 0, (copy.offset or 0) + (copy.duration or 0)
+        siblings = clips.filter(cut_from=copy.cut_from).alias(end=F("offset") + F("duration"))
         overlapping = siblings.filter(offset__lt=end - 0.01, end__gt=start + 0.01)
         hashes.update(overlapping.values_list("content_hash", flat=True))
     pieces = _linked(clips, hashes, "cut_from", "content_hash")

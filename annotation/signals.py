@@ -1,4 +1,4 @@
-"""Receivers of the signals that the package below sends."""
+"""Receivers of the signals that `projects` sends."""
 
 from typing import Any
 

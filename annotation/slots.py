@@ -1,4 +1,4 @@
-"""Keeps `Clip.open_slots` true.
+"""Keeps `Clip.open_slots` up to date.
 
 Whoever changes a clip's assignments holds the lock on the clip's row. SQLite has no such locks
 and needs none, since it runs one write transaction at a time.
@@ -16,7 +16,7 @@ from projects.models import Clip, Project
 
 @transaction.atomic(savepoint=False)
 def recount_slots(project: Project, clips: QuerySet[Clip]) -> None:
-    """Call after anything that changes how many raters `clips` still want."""
+    """Recomputes `open_slots`. Call after anything that changes how many raters `clips` need."""
     # An UPDATE that had to wait for a row would count assignments as they were before the wait.
     if connection.features.has_select_for_update:
         same = Clip.objects.filter(pk__in=clips.values("pk"))
@@ -32,7 +32,7 @@ def recount_slots(project: Project, clips: QuerySet[Clip]) -> None:
 
 
 def lock_clip(clip_id: int) -> None:
-    """Until the transaction ends. Read the clip's assignments only after this."""
+    """Locks the clip's row until the transaction ends. Read its assignments only after this."""
     if connection.features.has_select_for_update:
         Clip.objects.filter(pk=clip_id).select_for_update(no_key=True).values("pk").first()
 

@@ -21,7 +21,7 @@ CLIP_COLUMNS = (
 _GENERATED = Q(origin=Caption.Origin.GENERATED) | Q(translation_of__origin=Caption.Origin.GENERATED)
 
 
-class Frozen(Protocol):
+class SnapshotLike(Protocol):
     """A snapshot, as far as this package needs to know one. They belong to `captioning`."""
 
     number: int
@@ -33,11 +33,11 @@ class Frozen(Protocol):
 
 
 def snapshots_of(project: Project) -> QuerySet[Any]:
-    """Newest first."""
+    """The project's snapshots, newest first."""
     return apps.get_model("captioning", "Snapshot").objects.filter(project=project)
 
 
-def find_snapshot(project: Project, number: int) -> Frozen:
+def find_snapshot(project: Project, number: int) -> SnapshotLike:
     snapshot = snapshots_of(project).filter(number=number).first()
     if snapshot is None:
         raise InputError("There is no snapshot %(number)s.", number=number)
@@ -45,12 +45,12 @@ def find_snapshot(project: Project, number: int) -> Frozen:
 
 
 def generated_captions(project: Project) -> QuerySet[Caption]:
-    """Those that count and that a machine wrote, with their translations."""
+    """The dataset's machine-written captions, with their translations."""
     return _counted(project).filter(_GENERATED)
 
 
 def outdated_translations(project: Project) -> set[int]:
-    """The ids of those whose original has been edited since. They count again once redone."""
+    """The ids of translations whose original was edited since. They are left out until redone."""
     edited = Revision.objects.filter(caption__project=project).values("caption")
     rows = Translation.objects.filter(caption__translation_of__in=edited)
     return {
@@ -98,7 +98,7 @@ def stream_clips(
 
 
 def rows_in_batches(rows: QuerySet[Any, Any], key: str) -> Iterator[list[dict[str, Any]]]:
-    """`rows` are `values()`, with the unique column `key` among them.
+    """Pages through `rows`, a `values()` queryset, by its unique column `key`.
 
     Unlike `iterator()`, this holds no cursor open, so the reader may write meanwhile.
     """
@@ -109,7 +109,7 @@ def rows_in_batches(rows: QuerySet[Any, Any], key: str) -> Iterator[list[dict[st
 
 
 def clip_record(row: Mapping[str, Any], captions: Sequence[CaptionRecord]) -> ClipRecord:
-    """From a clip's `CLIP_COLUMNS`."""
+    """Builds the record from a row of `CLIP_COLUMNS`."""
     fields = dict(row)
     is_private = fields.pop("state") == Clip.State.PRIVATE
     original, scene = fields.pop("original"), fields.pop("scene__name") or ""

@@ -11,7 +11,7 @@ Item = TypeVar("Item")
 
 
 class Spool(Sequence[Item]):
-    """Each row is plain values, from which `load` builds the item whenever it is read."""
+    """Stores `rows` of plain values on disk. `load` builds an item from its row on each read."""
 
     def __init__(self, rows: Iterable[Any], load: Callable[[Any], Item]) -> None:
         self._load = load

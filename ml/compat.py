@@ -35,7 +35,11 @@ MODULES = {
 
 # By today's module: each old name, and its new one there or as `module:name`.
 NAMES = {
-    "annotation.formats.columns": {"LANGUAGE_NAMES": "annotation.formats.headings:LANGUAGE_NAMES"},
+    "annotation.formats.columns": {
+        "LANGUAGE_NAMES": "annotation.formats.headings:LANGUAGE_NAMES",
+        "Vocabulary": "LabelSchema",
+    },
+    "annotation.supervision.clips.changes": {"deletion_of": "prepare_deletion"},
     "captioning.inference.recordings": {
         "start_hearing": "caption_recording",
         "delete_hearing": "delete_recording",
@@ -79,6 +83,7 @@ ATTRIBUTES = {
 _HYPOTHESIS = {"caption": "hypothesis"}
 ARGUMENTS = {
     "annotation.formats.grids": {"Grid.__init__": {"doubt": "encoding_warning"}},
+    "annotation.formats.labels": {"open_labels": {"vocabulary": "schema"}},
     "captioning.inference.recordings": {"delete_recording": {"hearing": "captioned"}},
     "ml.metrics.bleu": {"count": _HYPOTHESIS},
     "ml.metrics.cider": {"Cider.__call__": _HYPOTHESIS},

@@ -13,14 +13,14 @@ from django.shortcuts import redirect, render
 from django.utils.translation import gettext as _
 from django.views.decorators.cache import never_cache
 
-from projects.accounts.throttle import WRONG_SECRETS, address_of
+from projects.accounts.throttle import WRONG_SECRETS, client_address
 from projects.models import Member, Role, User
 
 View = Callable[..., HttpResponseBase]
 
 
 class DeactivatedError(Http404):
-    """Its one argument is a sentence for the former member."""
+    """A 404 whose one argument is the message to show a deactivated member."""
 
 
 def signed_in_user(request: HttpRequest) -> User:
@@ -30,7 +30,7 @@ def signed_in_user(request: HttpRequest) -> User:
 
 
 def member_or_404(user: User, slug: str) -> Member:
-    """To an outsider, a project looks the same whether or not it exists."""
+    """The user's active membership. Non-members get a 404 whether or not the project exists."""
     member = user.memberships.select_related("project").filter(project__slug=slug).first()
     if member is None:
         raise Http404
@@ -83,7 +83,7 @@ def for_secret_link(find: Callable[[str], object]) -> Callable[[View], View]:
         @never_cache
         @functools.wraps(view)
         def checked(request: HttpRequest, secret: str) -> HttpResponseBase:
-            WRONG_SECRETS.check(address_of(request))
+            WRONG_SECRETS.check(client_address(request))
             found = find(secret)
             return view(request, found) if found else _dead_link(request)
 
@@ -97,5 +97,5 @@ def _dead_link(request: HttpRequest) -> HttpResponseBase:
     if request.user.is_authenticated:  # People bookmark the link that let them in.
         messages.info(request, _("That link no longer works, but you are still signed in."))
         return redirect("home")
-    WRONG_SECRETS.count(address_of(request))
+    WRONG_SECRETS.record(client_address(request))
     return render(request, "refusal.html", {"reason": reason}, status=404)

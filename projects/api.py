@@ -29,7 +29,7 @@ class ProjectAPIView(GenericAPIView):
         self.actor.require(*self.roles)
 
     def perform_content_negotiation(self, request: Request, force: bool = False) -> Any:
-        """Whoever fetches a file asks for its type, which no renderer offers."""
+        """Ignores `Accept`: a client that fetches a file asks for a type that has no renderer."""
         return super().perform_content_negotiation(request, force=True)
 
     def get_queryset(self) -> QuerySet[Any]:
@@ -37,7 +37,7 @@ class ProjectAPIView(GenericAPIView):
         return super().get_queryset().filter(**{self.project_field: self.actor.project})
 
     def validated(self, shape: type[Serializer] | None = None, data: Any = None) -> dict[str, Any]:
-        """By default the request's body, once the view's serializer has passed it."""
+        """Validates `data` with `shape`: by default, the body with the view's serializer."""
         data = self.request.data if data is None else data
         serializer = (shape or self.get_serializer)(data=data)
         serializer.is_valid(raise_exception=True)

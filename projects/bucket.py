@@ -21,7 +21,7 @@ class BucketStorage(S3Storage):
         )
 
     def read_range(self, name: str, start: int, length: int) -> tuple[bytes, int]:
-        """The bytes, and the whole file's size. Opening the file would download all of it."""
+        """Returns the bytes and the file's size, without downloading all of it as `open` would."""
         try:
             part = self._shared_client().get_object(
                 Bucket=self.bucket_name, Key=name, Range=f"bytes={start}-{start + length - 1}"
@@ -33,7 +33,7 @@ class BucketStorage(S3Storage):
         return part["Body"].read(), int(part["ContentRange"].rpartition("/")[2])
 
     def replace_folder(self, name: str, replacement: str) -> None:
-        """Safe to repeat. `replacement` stays, for the caller to remove."""
+        """Makes `name` a copy of `replacement`, which the caller removes. Safe to repeat."""
         wanted = set()
         for new in self.bucket.objects.filter(Prefix=f"{replacement}/"):
             wanted.add(key := name + new.key.removeprefix(replacement))
@@ -43,7 +43,7 @@ class BucketStorage(S3Storage):
                 stored.delete()
 
     def _shared_client(self) -> Any:
-        """`connection` is built anew for each thread, which would stall a server's first raters."""
+        """One client for all threads: `connection` builds one for each, which is slow."""
         with self._client_lock:
             self._client = self._client or self.connection.meta.client
             return self._client

@@ -16,7 +16,7 @@ _PLAIN = frozenset([str, int, float, bool, NoneType])
 
 
 def insert_rows(rows: Sequence[models.Model]) -> None:
-    """The rows do not learn their ids."""
+    """Like `bulk_create`, but does not set the primary keys of `rows`."""
     if rows:
         fields = [field for field in rows[0]._meta.concrete_fields if not field.primary_key]
         columns = ", ".join(f'"{field.column}"' for field in fields)

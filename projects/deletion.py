@@ -1,4 +1,4 @@
-"""Deleting says what will go, asks first, and takes stored files along."""
+"""Deletes rows with their stored files, after a page that lists what will go."""
 
 import functools
 from collections import Counter
@@ -45,7 +45,7 @@ def confirm_deletion(
         return redirect(then)
     context: dict[str, Any] = {"name": name, "then": then}
     try:
-        context["losses"] = _tally(_collect(target))
+        context["losses"] = _count_rows(_collect(target))
     except InputError as error:
         context["obstacle"] = error
     return render(request, "projects/confirm_deletion.html", context)
@@ -70,7 +70,7 @@ def delete(actor: Member, target: Target, *, name: str) -> None:
 
 class _FileAwareCollector(Collector):
     def can_fast_delete(self, objs: Any, from_field: Any = None) -> bool:
-        """Rows that own files have to be read, to learn which."""
+        """False for models with a `folder`, whose rows must be loaded to find their files."""
         model = getattr(objs, "model", objs if isinstance(objs, type) else type(objs))
         return not hasattr(model, "folder") and super().can_fast_delete(objs, from_field)
 
@@ -89,7 +89,7 @@ def _collect(target: Target) -> Collector:
     return collector
 
 
-def _tally(collector: Collector) -> list[tuple[str, int]]:
+def _count_rows(collector: Collector) -> list[tuple[str, int]]:
     counts: Counter[Any] = Counter({model: len(rows) for model, rows in collector.data.items()})
     # A row can be reached along several paths, and must count once.
     unread: dict[Any, set[int]] = {}

@@ -49,7 +49,7 @@ def stored_download(file_name: str, name: str) -> FileResponse:
 
 
 def seekable(request: HttpRequest, name: str, content_type: str) -> HttpResponseBase:
-    """A stored file with Range support, without which browsers cannot seek."""
+    """Serves a stored file with Range support, without which browsers cannot seek."""
     headers = {"Accept-Ranges": "bytes", "Cache-Control": "private, max-age=3600"}
     asked = _RANGE.fullmatch(request.headers.get("Range", ""))
     if asked is None:

@@ -1,4 +1,4 @@
-"""Brings an `InputError` to the person who can put it right, in their language."""
+"""Turns expected errors into translated messages and HTTP statuses."""
 
 import errno
 import re
@@ -21,6 +21,7 @@ _DISK_ERRNOS = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EIO, errno.EROFS)
 
 
 def explain(error: InputError | ValidationError) -> str:
+    """The error's message in the current language."""
     if isinstance(error, ValidationError):
         return " ".join(error.messages)
     details = {
@@ -32,7 +33,7 @@ def explain(error: InputError | ValidationError) -> str:
 
 @contextmanager
 def errors_shown_on(form: BaseForm) -> Iterator[None]:
-    """The view carries on after the block, so the form comes back with what was typed."""
+    """Catches an input error and adds it to `form`, for the view to render after the block."""
     try:
         yield
     except ConflictError:
@@ -48,7 +49,7 @@ class Refusal(NamedTuple):
 
 
 def refusal_for(error: BaseException) -> Refusal | None:
-    """The answer to an error that is no fault of the code, for a page, the API or a job."""
+    """The status and message for bad input, a busy database or a full disk; None for a bug."""
     database_says = str(error) if isinstance(error, OperationalError) else ""
     if isinstance(error, InputError | ValidationError):
         return Refusal(409 if isinstance(error, ConflictError) else 400, explain(error))

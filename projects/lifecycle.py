@@ -46,7 +46,7 @@ def change_project(*, actor: Member, project: Project, scenes: Collection[str]) 
 
 @transaction.atomic
 def join_as_admin(*, user: User, project: Project) -> None:
-    """Site admins see inside a project only by joining it, which its log then shows."""
+    """Makes a site admin an admin of the project, and records that in its audit log."""
     require_site_admin(user)
     member = enrol(project, user, Role.ADMIN)
     member.is_active = True

@@ -8,7 +8,7 @@ NICENESS = 19
 
 
 def take_low_priority() -> None:
-    """Raters come first."""
+    """Lowers this process's CPU priority, so that jobs do not slow raters' requests."""
     if not (settings.LOW_PRIORITY_JOBS and hasattr(os, "nice")):
         return
     os.nice(NICENESS)

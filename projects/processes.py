@@ -10,7 +10,7 @@ from pathlib import Path
 
 
 def start_child(module: str, *arguments: object, **environment: str) -> subprocess.Popen[bytes]:
-    """Leaving a `with` block on the result closes the child's input, which tells it to end."""
+    """Runs `python -m module`. Leaving a `with` block on the result tells the child to end."""
     root = str(Path(__file__).parents[1])
     search_path = os.pathsep.join(filter(None, [root, os.environ.get("PYTHONPATH")]))
     return subprocess.Popen(
@@ -23,7 +23,7 @@ def start_child(module: str, *arguments: object, **environment: str) -> subproce
 
 
 def when_parent_ends(react: Callable[[], object]) -> None:
-    """The pipe on standard input closes however the parent ends, even by kill -9."""
+    """Calls `react` in a thread once the parent ends, even by kill -9: that closes stdin."""
     # On Windows, loading numpy inspects standard input, and hangs while a thread reads from it.
     pipe = os.dup(sys.stdin.fileno())
     with Path(os.devnull).open("rb") as empty:
@@ -37,8 +37,8 @@ def when_parent_ends(react: Callable[[], object]) -> None:
 
 
 def collect_garbage_seldom() -> None:
-    """For commands and jobs, which make many small objects that last.
+    """Raises the collector's threshold, for commands and jobs that keep many small objects.
 
-    Not more seldom than this: only the collector frees the buffers of a decoded recording.
+    Not higher than this: only the collector frees the buffers of a decoded recording.
     """
     gc.set_threshold(5_000)

@@ -1,4 +1,4 @@
-"""What the REST API's settings name. It cannot import DRF's views, which import it."""
+"""Authentication, parsing and paging for DRF. Its views import this, so it cannot import them."""
 
 from typing import Any
 

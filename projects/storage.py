@@ -19,7 +19,7 @@ class WholeFileStorage(FileSystemStorage):
             return stored.read(length), stored.size
 
     def replace_folder(self, name: str, replacement: str) -> None:
-        """Safe to repeat. The old files stay beside `replacement`, for the caller to remove."""
+        """Moves `replacement` to `name`. Safe to repeat. The caller removes the `.old` folder."""
         folder, new = Path(self.path(name)), Path(self.path(replacement))
         old = new.with_suffix(".old")
         if not old.exists():

@@ -1,4 +1,4 @@
-"""Refuses a write from a page that no longer shows what is stored.
+"""Optimistic locking: refuses a write from a page that no longer shows what is stored.
 
 A page sends back the version of what it showed. A request without one is never refused.
 """
@@ -13,7 +13,7 @@ from ml.errors import InputError
 
 
 class ConflictError(InputError):
-    """`version` is the current one. Sending the write again with it overrules the change."""
+    """A write from an outdated page. Repeating it with `version`, the current one, overwrites."""
 
     def __init__(self, template: str, /, *, version: object, **details: object) -> None:
         super().__init__(template, **details)
@@ -29,9 +29,9 @@ def digest_of(values: object) -> str:
 
 
 def require_current(request: HttpRequest, *forms: BaseForm, also: object = None) -> None:
-    """For a view that edits what `forms` start from. Its template includes forms/version.html.
+    """Raises `ConflictError` if the forms' initial data has changed since the page was shown.
 
-    `also` is anything else on the page that the person relies on.
+    `also` is other data on the page to compare. The template must include forms/version.html.
     """
     shown = [{field.name: field.initial for field in form} for form in forms]
     version, sent = digest_of([shown, also]), request.POST.get("version")

@@ -17,14 +17,14 @@ IN_USE_SECONDS = 30
 
 
 def announce_write() -> None:
-    """Called before a request writes."""
+    """Records that a request is about to write, so that long work pauses for requests."""
     if connection.vendor == "sqlite":
         with suppress(OSError):  # If the disk is full, the write itself will say so.
             _last_request().touch()
 
 
 def let_others_write() -> None:
-    """Called between the transactions of long work."""
+    """Sleeps briefly if a request has written lately. Call between transactions of long work."""
     with suppress(FileNotFoundError):
         if time.time() - _last_request().stat().st_mtime < IN_USE_SECONDS:
             time.sleep(PAUSE_SECONDS)

@@ -12,7 +12,7 @@ TOP_TAGS = 15  # As in the paper's Table 1.
 
 
 def length_chart(description: Description) -> str:
-    """Figure 1. It shows shares, since a dev split's counts would vanish beside train's."""
+    """The paper's Figure 1: caption lengths by split, as shares so that small splits show."""
     splits = {name: row.lengths for name, row in description.splits.items() if row.captions}
     series = splits or {"": description.overall.lengths}
     return histograms(series, _("Tokens in a caption"), _("Share of captions (%)"))

@@ -43,7 +43,7 @@ def tag_list(request: HttpRequest, actor: Member) -> HttpResponse:
     filters = TagFilterForm(project, request.GET)
     scope = {"language": filters.language, "question": filters.question}
     if request.method == "POST":
-        _act(request, actor, **scope)
+        _handle_post(request, actor, **scope)
         return redirect(request.get_full_path())
 
     selection = select(project, language=filters.language)
@@ -66,7 +66,7 @@ def tag_list(request: HttpRequest, actor: Member) -> HttpResponse:
     return render(request, "dataset/tags.html", context)
 
 
-def _act(request: HttpRequest, actor: Member, *, language: str, question: str) -> None:
+def _handle_post(request: HttpRequest, actor: Member, *, language: str, question: str) -> None:
     scope: dict[str, Any] = {"language": language, "question": question}
     tags = request.POST.getlist("tag")
     head, name = request.POST.get("head", ""), request.POST.get("into", "").strip()

@@ -1,4 +1,4 @@
-"""The merge table: an admin's judgments of which tags mean the same."""
+"""The merge table: which tags an admin has declared to be synonyms."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
@@ -36,7 +36,7 @@ def merge_tags(
     """Counts `tags` as `into`, which may be a new name. A tag's earlier merge is replaced."""
     actor.require(Role.ADMIN)
     questions = _questions(actor.project)
-    merges = [_checked(questions, language, question, tag, into) for tag in tags]
+    merges = [_build_merge(questions, language, question, tag, into) for tag in tags]
     if not merges:
         raise InputError("Tick at least one tag.")
     with transaction.atomic():
@@ -64,7 +64,7 @@ def latest_merges_into(
 
 
 def export_merges(project: Project) -> list[tuple[str, ...]]:
-    """Rows under `COLUMNS`."""
+    """The project's merges, as rows of `COLUMNS`."""
     return list(project.tag_merges.values_list(*COLUMNS))
 
 
@@ -89,7 +89,7 @@ def import_merges(
         language = record.get("language").lower() or actor.project.language
         try:
             merges.append(
-                _checked(questions, language, record["question"], record["tag"], record["into"])
+                _build_merge(questions, language, record["question"], record["tag"], record["into"])
             )
         except InputError as error:
             raise InputError(
@@ -104,7 +104,7 @@ def _questions(project: Project) -> dict[str, str]:
     return {key.lower(): key for key in project.questions.values_list("key", flat=True)}
 
 
-def _checked(
+def _build_merge(
     questions: dict[str, str], language: str, question: str, tag: str, into: str
 ) -> TagMerge:
     try:
@@ -130,7 +130,7 @@ def _checked(
 
 
 def _store(project: Project, merges: Iterable[TagMerge]) -> list[TagMerge]:
-    """Keeps one merge for each tag and its variants, and lets no chain of them close a loop."""
+    """Saves the merges, keeping one for each tag and its variants, and breaking any cycle."""
     project.lock()
     stored, now = list(project.tag_merges.all()), timezone.now()
     table = {_key(merge, merge.tag): merge for merge in stored}
@@ -138,11 +138,11 @@ def _store(project: Project, merges: Iterable[TagMerge]) -> list[TagMerge]:
         start, step = _key(merge, merge.tag), _key(merge, merge.into)
         if merge.tag == merge.into:
             continue
-        passed = set()
-        while step != start and step in table and step not in passed:
-            passed.add(step)
+        visited = set()
+        while step != start and step in table and step not in visited:
+            visited.add(step)
             step = _key(merge, table[step].into)
-        if step == start and passed:  # The opposite of an earlier merge, which gives way.
+        if step == start and visited:  # The opposite of an earlier merge, which is dropped.
             del table[_key(merge, merge.into)]
         merge.project, merge.created_at = project, now
         table[start] = merge

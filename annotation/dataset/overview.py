@@ -18,7 +18,7 @@ UNSEEN_WORDS = 12
 
 
 def page_figures(description: Description) -> dict[str, Any]:
-    """As JSON. What has an order is a list, since PostgreSQL sorts an object's keys."""
+    """The page's figures as JSON. Ordered data is in lists, since PostgreSQL sorts keys."""
     overall = description.overall
     in_splits = sum(summary.captioned_clips for summary in description.splits.values())
     return {

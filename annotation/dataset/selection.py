@@ -35,13 +35,13 @@ class Selection:
         return Tagger(question, merge_table(self.project, self.language).get(question))
 
     def describe(self, questions: Iterable[str] | None = None) -> Description:
-        """With the tags of `questions`, or else of all the project's. The last few are cached."""
-        return _described(self, self._keys(questions), _cache_key(self.project))
+        """Statistics with the tags of `questions`, by default all. The last few are cached."""
+        return _cached_description(self, self._keys(questions), _cache_key(self.project))
 
     def compute(
         self, questions: Iterable[str] | None = None, progress: Progress = no_progress
     ) -> Description:
-        """As `describe`, for a process that asks only once."""
+        """As `describe`, without the cache."""
         return describe(
             self._clips(progress),
             self.language,
@@ -76,7 +76,7 @@ def _cache_key(project: Project) -> int:
 
 
 @functools.lru_cache(maxsize=4)
-def _described(selection: Selection, questions: tuple[str, ...], _key: int) -> Description:
+def _cached_description(selection: Selection, questions: tuple[str, ...], _key: int) -> Description:
     return selection.compute(questions)
 
 
@@ -89,7 +89,7 @@ def select(
     split: str = "",
     tokenizer: Tokenizer = "word",
 ) -> Selection:
-    """What is left empty means the project's language, the current data, and every clip."""
+    """A validated `Selection`. By default: the project's language, current data and all clips."""
     if language and language not in (names := languages_of(project)):
         raise InputError(
             "There are no captions in %(name)s. The languages are: %(names)s.",
@@ -112,7 +112,7 @@ def select(
 
 
 def languages_of(project: Project) -> list[str]:
-    """The project's own comes first. Like the splits, they include those only a snapshot has."""
+    """The languages of current captions and of snapshots, the project's own first."""
     current = project.captions.values_list("language", flat=True).distinct()
     frozen = snapshots_of(project).values_list("languages", flat=True)
     return [project.language, *sorted(set(current).union(*frozen) - {project.language})]

@@ -69,6 +69,8 @@ class Unseen:
 
 @dataclass(frozen=True, slots=True)
 class Description:
+    """All statistics of a corpus in one language."""
+
     language: str
     tokenizer: Tokenizer
     overall: Summary
@@ -145,7 +147,7 @@ def describe(
     merges: Merges | None = None,
     split: str = "",
 ) -> Description:
-    """Reads the clips once. `questions` are keys, by default those that have answers.
+    """Computes the statistics in one pass. `questions` are keys, by default those with answers.
 
     Narrow to a split with `split`, not `corpus.where`: its unseen words need the training split.
     """

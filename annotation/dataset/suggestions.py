@@ -14,7 +14,7 @@ from projects.models import Member, Project, Role
 
 
 def open_suggestions(project: Project) -> QuerySet[TagSuggestion]:
-    """Without those that were dismissed, or whose tag has since been merged by hand."""
+    """The suggestions that are neither dismissed nor about a tag that has since been merged."""
     same_tag = {name: OuterRef(name) for name in ("language", "question", "tag")}
     merged = project.tag_merges.filter(**same_tag)
     return project.tag_suggestions.filter(~Exists(merged), is_dismissed=False)
@@ -24,7 +24,7 @@ def open_suggestions(project: Project) -> QuerySet[TagSuggestion]:
 def accept_suggestions(
     *, actor: Member, language: str, question: str, head: str, tags: Collection[str], name: str
 ) -> list[TagMerge]:
-    """Settles the group proposed for `head`: `tags` join it under `name`; the rest is dismissed."""
+    """Merges `head` and `tags` into `name`, and dismisses the other tags suggested for `head`."""
     actor.require(Role.ADMIN)
     group = open_suggestions(actor.project).filter(language=language, question=question, into=head)
     if not tags:

@@ -20,7 +20,7 @@ class TagCount:
 
 
 class Tagger:
-    """Reads the answers to one question, by the rules and then by the merge table."""
+    """Splits the answers to one question into tags, normalises them and applies the merges."""
 
     def __init__(self, question: str, merges: Mapping[str, str] | None = None) -> None:
         self.question = question
@@ -35,7 +35,7 @@ class Tagger:
         return {self._resolve(tag.key)[0] for tag in split_answer(answer, self.question)}
 
     def count(self, answers: Iterable[str]) -> list[TagCount]:
-        """Commonest first. A tag counts once in an answer, however often the answer names it.
+        """Counts the answers that name each tag, commonest tag first.
 
         `answers` may be a `Counter`.
         """
@@ -67,9 +67,9 @@ class Tagger:
         if key not in self._into:
             return key, ""
         if key not in self._resolved:
-            end, name, passed = key, "", set()
-            while end in self._into and end not in passed:
-                passed.add(end)
+            end, name, visited = key, "", set()
+            while end in self._into and end not in visited:
+                visited.add(end)
                 name = self._into[end]
                 end = self._rule_key(name)
             self._resolved[key] = end, name

@@ -19,7 +19,7 @@ CHOICES = ("layout", "snapshot", "language", "split", "scene")
 
 
 def open_dataset(*, actor: Member, **choices: Any) -> Dataset:
-    """For writing at once, without a job."""
+    """The data to export, for a caller that writes it at once and not in a job."""
     export = _draft(actor, choices)
     audit(actor, gettext_noop("Export the dataset"), export.stem)
     return Dataset(export)

@@ -9,7 +9,7 @@ from rest_framework.request import Request
 from annotation.exporting import actions
 from annotation.formats.writers import AUDIOFOLDER, LAYOUTS
 from annotation.models import Export
-from annotation.privacy import check_may_leave
+from annotation.privacy import check_not_withdrawn
 from projects.api import ProjectAPIView, returns_file
 from projects.downloads import download, stored_download
 from projects.jobs.api import JobSerializer
@@ -56,7 +56,7 @@ class ExportDownload(ExportView):
         export = self.get_object()
         if export.size is None:
             raise Http404
-        check_may_leave(export)
+        check_not_withdrawn(export)
         return stored_download(str(export), export.stored)
 
 

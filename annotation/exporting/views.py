@@ -10,7 +10,7 @@ from django.utils.translation import gettext_lazy as _
 
 from annotation.exporting import actions
 from annotation.formats.writers import LAYOUTS
-from annotation.privacy import check_may_leave
+from annotation.privacy import check_not_withdrawn
 from annotation.sources import snapshots_of
 from projects.access import for_admins
 from projects.deletion import confirm_deletion
@@ -68,7 +68,7 @@ def export_list(request: HttpRequest, actor: Member) -> HttpResponseBase:
 @for_admins
 def export_download(request: HttpRequest, actor: Member, pk: int) -> HttpResponseBase:
     export = get_object_or_404(actor.project.exports, pk=pk, size__isnull=False)
-    check_may_leave(export)
+    check_not_withdrawn(export)
     return stored_download(str(export), export.stored)
 
 

@@ -70,7 +70,7 @@ class Dataset:
 
     @cached_property
     def one_file_corpus(self) -> Corpus:
-        """A layout with no column for the language holds one: the project's, if it can."""
+        """The corpus, cut to one language (the project's if it can) where the layout holds one."""
         languages = self.corpus.languages if self.layout.one_language else []
         if len(languages) < 2:
             return self.corpus

@@ -16,7 +16,7 @@ def exported_suffix(own: str, original: str) -> str:
 
 
 def write_wav(original: Path, file: IO[bytes], name: str) -> None:
-    """16 bits at the original's rate, in at most two channels."""
+    """Decodes `original` to 16-bit WAV at its own rate, in at most two channels."""
     # FFmpeg loads slower than most exports are written.
     from ml.audio import decode, open_media, sound_track
 

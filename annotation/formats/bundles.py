@@ -37,7 +37,7 @@ def write_bundle(
     fetch: Fetch | None = None,
     progress: Progress = no_progress,
 ) -> None:
-    """With `fetch`, audio comes too, and the label files name it as it is named on disk."""
+    """Writes each file through `create`. With `fetch`, adds the audio under safe file names."""
     with_audio = fetch is not None
     if layout == AUDIOFOLDER:
         folders = split_folders(corpus, with_audio)
@@ -90,7 +90,7 @@ def _write_label_files(corpus: Corpus, key: str, create: Create) -> None:
 
 
 def _named_for_disk(
-    corpus: Corpus, homes: Mapping[str, str], *, for_hub: bool
+    corpus: Corpus, folder_of: Mapping[str, str], *, for_hub: bool
 ) -> Iterator[ClipRecord]:
     files_in: Counter[tuple[str, ...]] = Counter()
     taken = {clip.name.casefold() for clip in corpus.clips if not clip.media}
@@ -102,9 +102,9 @@ def _named_for_disk(
         if has_media_suffix(clip.name):
             stem, _, suffix = clip.name.rpartition(".")
         *folders, file = [part for part in re.split(r"[/\\]", stem) if part] or ["_"]
-        if any(suggests_another_split(folder, homes[clip.split]) for folder in folders):
+        if any(suggests_another_split(folder, folder_of[clip.split]) for folder in folders):
             folders, file = [], "_".join([*folders, file])
-        place = (homes[clip.split], *folders)
+        place = (folder_of[clip.split], *folders)
         if for_hub and (overflow := files_in[place] // FILES_IN_A_FOLDER):
             folders.append(f"{overflow:03}")
         files_in[place] += 1

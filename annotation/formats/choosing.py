@@ -61,7 +61,7 @@ class Column:
         )
 
     def divides(self, other: "Column") -> bool:
-        """Whether it tells rows apart that have the same value in `other`."""
+        """Whether it differs between some rows that have the same value in `other`."""
         rows = self.grid.rows[:SAMPLE_SIZE]
         pairs = {(text_at(cells, self.index), text_at(cells, other.index)) for _, cells in rows}
         return len(pairs) > len({theirs for _, theirs in pairs})
@@ -76,7 +76,7 @@ class Column:
 
 
 class Fit(NamedTuple):
-    """A role that a column could have."""
+    """A candidate role for a column. A role is what it holds: `caption`, `file_name`, `split`."""
 
     column: Column
     role: str
@@ -87,7 +87,7 @@ class Fit(NamedTuple):
 
     @property
     def family(self) -> str:
-        """Captions compete with each other whatever their languages."""
+        """The group of roles that compete for columns: all caption roles are one."""
         return "caption" if self.role.startswith("caption") else self.role
 
 
@@ -112,7 +112,7 @@ class ColumnChoice:
 
     @classmethod
     def of(cls, file: str, roles: Iterable[tuple[str, str]]) -> "ColumnChoice":
-        """From each column's heading and role."""
+        """Builds it from each column's heading and role."""
         pairs = list(roles)
         left = [heading for heading, role in pairs if heading and not role]
         return cls(file, {heading: role for heading, role in pairs if role}, left)
@@ -143,10 +143,10 @@ def choose_columns(grid: Grid, roles: Roles, mapping: Mapping[str, str]) -> list
         if fit.role not in chosen.values():
             families[fit.family].append(fit)
     for fits in families.values():
-        winners = _winners(grid, fits)
+        winners = _best_fits(grid, fits)
         chosen |= {fit.column.index: fit.role for fit in winners}
         if winners:
-            _note_rivals(grid, winners, fits)
+            _warn_of_rivals(grid, winners, fits)
     return [chosen.get(index, "") for index in range(len(grid.header))]
 
 
@@ -156,14 +156,14 @@ def mapped_columns(grid: Grid, mapping: Mapping[str, str]) -> Iterator[tuple[int
 
 
 def places_of(header: Sequence[str], heading: str) -> list[int]:
-    """The exact spelling wins, since headings may differ only in a note such as "(English)"."""
+    """The indexes of the columns called `heading`: exact matches, or else one loose match."""
     exact = [index for index, own in enumerate(header) if own == heading]
     alike = [index for index, own in enumerate(header) if fold(own) == fold(heading) != ""]
     return exact or (alike if len(alike) == 1 else [])
 
 
 def parse_mapping(pairs: Iterable[str]) -> dict[str, str]:
-    """From texts of the form HEADING=ROLE."""
+    """Parses texts of the form HEADING=ROLE."""
     mapping = {}
     for pair in pairs:
         heading, sign, role = pair.rpartition("=")
@@ -221,6 +221,7 @@ def one_clip_warning(name: str, rows: int, clip: str, role: str) -> InputError:
 
 
 def flag(heading: str, role: str) -> str:
+    """The command-line option that gives the column `heading` this role."""
     return f"--column {quote(f'{heading}={role}')}"
 
 
@@ -228,8 +229,8 @@ def listed(headings: Iterable[str]) -> str:
     return ", ".join(heading[:80] for heading in islice(filter(None, headings), HEADINGS_SHOWN))
 
 
-def _winners(grid: Grid, fits: Sequence[Fit]) -> list[Fit]:
-    """Empty and constant columns give way. Then headings decide, and then values."""
+def _best_fits(grid: Grid, fits: Sequence[Fit]) -> list[Fit]:
+    """Drops empty and constant columns, then ranks by heading and by values. Empty if tied."""
     grouped: dict[tuple[str, object], list[Fit]] = defaultdict(list)
     for fit in fits:
         grouped[fit.role, fit.series or fit.column.index].append(fit)
@@ -238,10 +239,12 @@ def _winners(grid: Grid, fits: Sequence[Fit]) -> list[Fit]:
         return groups[0]
     groups = [group for group in groups if any(fit.column.sample for fit in group)] or groups
     varied = [fit for fit in fits if fit.column.varies]
-    groups = [group for group in groups if not all(_gives_way(fit, varied) for fit in group)]
-    best = min(map(_merit, groups))
+    groups = [
+        group for group in groups if not all(_loses_as_constant(fit, varied) for fit in group)
+    ]
+    best = min(map(_sort_key, groups))
     winners: dict[str, list[Fit]] = {}
-    tied = [group for group in groups if _merit(group) == best]
+    tied = [group for group in groups if _sort_key(group) == best]
     for group in tied:
         if not _agree(winners.setdefault(group[0].role, group), group):
             grid.ambiguous[group[0].family] = [fit.column.heading for g in tied for fit in g]
@@ -249,12 +252,12 @@ def _winners(grid: Grid, fits: Sequence[Fit]) -> list[Fit]:
     return [fit for group in winners.values() for fit in group]
 
 
-def _gives_way(fit: Fit, varied: Sequence[Fit]) -> bool:
+def _loses_as_constant(fit: Fit, varied: Sequence[Fit]) -> bool:
     has_rival = any(other.is_confirmed >= fit.is_confirmed for other in varied)
     return has_rival and fit.should_vary and not fit.column.varies
 
 
-def _merit(group: Sequence[Fit]) -> tuple[float, bool]:
+def _sort_key(group: Sequence[Fit]) -> tuple[float, bool]:
     return min((fit.rank, not fit.is_confirmed) for fit in group)
 
 
@@ -262,7 +265,7 @@ def _agree(a: Sequence[Fit], b: Sequence[Fit]) -> bool:
     return a is b or (len(a) == len(b) == 1 and a[0].column.agrees_with(b[0].column))
 
 
-def _note_rivals(grid: Grid, winners: Sequence[Fit], fits: Sequence[Fit]) -> None:
+def _warn_of_rivals(grid: Grid, winners: Sequence[Fit], fits: Sequence[Fit]) -> None:
     """Warns of columns that lost by their headings alone."""
     winner = winners[0]
     rivals = [

@@ -1,4 +1,4 @@
-"""Tells a table's data from what stands among it: further headers, totals and rejected work."""
+"""Removes the rows of a table that are not data: repeated headers, totals and rejected work."""
 
 import re
 from collections.abc import Collection, Sequence

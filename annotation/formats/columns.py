@@ -54,8 +54,8 @@ _ANSWER_HEADING = re.compile(r"answer_([\w-]+)$")
 
 
 @dataclass(frozen=True)
-class Vocabulary:
-    """The roles of a label file, which is read either for references or for a system's captions."""
+class LabelSchema:
+    """The roles that a label file's columns can have, as references or as a system's captions."""
 
     questions: Mapping[str, Sequence[str]]  # Each question's key, and its wordings.
     candidates: bool = False
@@ -76,7 +76,7 @@ class Vocabulary:
         return self.meaning(text) is not None
 
     def role_named(self, text: str) -> str:
-        """A role goes by any of its headings too, such as `clip`, `start` or `prediction`."""
+        """The role that `text` names. Any of its headings will do, such as `clip` or `start`."""
         caption = caption_heading(text)
         if not text or ":" in text:
             return text
@@ -109,7 +109,7 @@ class Vocabulary:
             Fit(fit.column, CAPTION) for fit in others if fit.role == "tokens"
         ]
         is_timed = any(fit.role == "end" for fit in others)
-        return [*others, *_level_with_finer(list(_name_fits(names, is_timed))), *captions]
+        return [*others, *_tie_with_finer_columns(list(_name_fits(names, is_timed))), *captions]
 
     def _role_of(self, column: Column) -> tuple[str, float]:
         if meaning := self.meaning(column.heading):
@@ -171,7 +171,7 @@ def _reference_fits(
 
 
 def _candidate_fits(own: Mapping[Column, CaptionHeading], ranks: Mapping[Kind, int]) -> list[Fit]:
-    """A poor system says the same for every clip, so such a column ties with one that varies."""
+    """Fits for a system's captions. A constant column ties, since a poor system repeats itself."""
     varied = [_rank(h, ranks) for c, h in own.items() if c.varies and h.kind != Kind.UNKNOWN]
     fits = []
     for column, heading in own.items():
@@ -185,7 +185,7 @@ def _candidate_fits(own: Mapping[Column, CaptionHeading], ranks: Mapping[Kind, i
 
 
 def _rank(heading: CaptionHeading, ranks: Mapping[Kind, int]) -> float:
-    """`description` wins over `human_labels`, which only contains a word for text."""
+    """The heading's rank, lowest first. `description` beats `human_labels`, a partial match."""
     return ranks[heading.kind] + 0.5 * (heading.kind == Kind.TEXT and not heading.is_exact)
 
 
@@ -218,8 +218,8 @@ def _name_fits(names: Sequence[tuple[Column, float]], is_timed: bool) -> Iterato
         yield Fit(column, "file_name", rank, column.holds_recordings, should_vary=not may_be_one)
 
 
-def _level_with_finer(names: list[Fit]) -> list[Fit]:
-    """A heading does not settle it where its column joins recordings that another tells apart."""
+def _tie_with_finer_columns(names: list[Fit]) -> list[Fit]:
+    """Ranks a name column no better than another that tells more recordings apart."""
     recordings = [fit for fit in names if fit.is_confirmed]
 
     def rank(fit: Fit) -> float:
@@ -230,7 +230,7 @@ def _level_with_finer(names: list[Fit]) -> list[Fit]:
 
 
 def _with_offset_as_end(fits: list[Fit]) -> list[Fit]:
-    """Beside an onset, `offset` is where a sound stops."""
+    """Reads a column called `offset` as the end time, if another column is the onset."""
     if sum(fit.role == "offset" for fit in fits) < 2 or any(fit.role == "end" for fit in fits):
         return fits
     return [
@@ -239,7 +239,7 @@ def _with_offset_as_end(fits: list[Fit]) -> list[Fit]:
 
 
 def _fits_by_values(columns: Sequence[Column]) -> Iterator[Fit]:
-    """For a table whose columns have only numbers for headings."""
+    """Guesses roles from the values alone, for a table without headings."""
     filled = [column for column in columns if column.sample]
     captions = [column for column in filled if column.holds_sentences]
     if not captions and len(columns[0].grid.header) == 2 and columns[-1].index == 1:

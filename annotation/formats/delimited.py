@@ -29,7 +29,7 @@ class _StrayQuoteError(InputError):
 
 
 def read_delimited(name: str, text: str, is_heading: IsHeading) -> Grid:
-    """The separator is the one that gives the best header: captions are full of commas."""
+    """Parses the text with the separator that gives the best header: captions hold commas."""
     tops = {separator: _top(text, separator) for separator in SEPARATORS}
     headers = {separator: find_header(top, is_heading) for separator, top in tops.items()}
     separator = max(SEPARATORS, key=lambda s: (headers[s][0][:2], _regularity(tops[s])))
@@ -59,7 +59,7 @@ def _regularity(top: list[list[str]]) -> int:
 
 
 def _is_name_and_text(top: Sequence[Sequence[str]]) -> bool:
-    """Kaldi's layout: a name, a space and a sentence, whose commas separate nothing."""
+    """Whether it has Kaldi's layout: a name, a space and a sentence on each line."""
     firsts = [row[0].strip() for row in top if row and row[0].strip()]
     names = [first.split()[0] for first in firsts]
     with_text = sum(" " in first and not has_media_suffix(first) for first in firsts)
@@ -86,7 +86,7 @@ def _rows(
 
 
 def _swallows_rows(row: Sequence[str], separator: str) -> bool:
-    """Whether the lines of a row with line breaks would each be a row, were it not for a mark."""
+    """Whether a row with line breaks is really several rows, joined by an unclosed quote."""
     lines = [line.split(separator) for line in separator.join(row).splitlines() if line]
     if len(lines) < 2 or any(len(line) < len(row) for line in lines):
         return False

@@ -35,7 +35,7 @@ class _YamlLoader(yaml.composer.Composer, yaml.CBaseLoader):
 
 
 def read_json(name: str, text: str, is_heading: IsHeading, *, is_one_clip: bool = False) -> Grid:
-    """In a file about one clip, lists of equal length are no columns."""
+    """Parses JSON or JSON Lines. With `is_one_clip`, an object with captions is one record."""
     try:
         values = list(_json_values(name, text))
     except json.JSONDecodeError as error:

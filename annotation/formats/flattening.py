@@ -39,8 +39,8 @@ def top_records(name: str, document: Any, is_heading: IsHeading) -> Iterable[Any
         return (dict(zip(header, row, strict=False)) for row in document["data"])
     if any(isinstance(value, str) and has_media_suffix(value) for value in values):
         return [document]  # JSON Lines with a single line.
-    if wrapped := _wrapped(document, is_heading):
-        return _under(wrapped, top_records(name, document[wrapped], is_heading))
+    if wrapped := _wrapper_key(document, is_heading):
+        return _renamed_by_key(wrapped, top_records(name, document[wrapped], is_heading))
     is_indexed = _all(dict, values) and all(map(str.isdecimal, values[0]))
     if is_indexed or _has_field_names(document, is_heading):
         return _by_column(name, document)
@@ -57,7 +57,7 @@ def flat_records(record: Record) -> Iterator[Record]:
     """The record's own fields, and then one record for each caption nested in it."""
     own: Record = {}
     lists: dict[str, list[Record]] = {}
-    _gather(_with_regions(record), "", own, lists)
+    _collect_fields(_with_regions(record), "", own, lists)
     if not lists:
         yield from _with_spans(own)
         return
@@ -70,13 +70,15 @@ def flat_records(record: Record) -> Iterator[Record]:
                 yield shared | {_path(heading, key): value for key, value in nested.items()}
 
 
-def _gather(record: Record, parent: str, own: Record, lists: dict[str, list[Record]]) -> None:
+def _collect_fields(
+    record: Record, parent: str, own: Record, lists: dict[str, list[Record]]
+) -> None:
     for key, value in record.items():
         heading = _path(parent, key)
         if _is_list_of(dict, value):
             value = _by_tag(value) or value
         if isinstance(value, dict):
-            _gather(value, heading, own, lists)
+            _collect_fields(value, heading, own, lists)
         elif _is_list_of(dict, value) and _holds_captions(heading, value):
             lists[heading] = [x if isinstance(x, dict) else {"text": x} for x in value]
         else:
@@ -106,7 +108,7 @@ def _holds_captions(heading: str, items: list[Any]) -> bool:
 
 
 def _with_regions(record: Record) -> Record:
-    """Label Studio's short export lists the regions apart from their texts."""
+    """Puts the regions of Label Studio's short export under `segments`, as `[start, end]`."""
     for key, regions in record.items():
         if _is_list_of(dict, regions) and all(_is_region(region) for region in regions):
             spans = [[region["start"], region["end"]] for region in regions]
@@ -145,7 +147,7 @@ def _listed(items: list[Any], is_heading: IsHeading) -> Iterable[Any]:
     return items
 
 
-def _wrapped(document: Record, is_heading: IsHeading) -> str:
+def _wrapper_key(document: Record, is_heading: IsHeading) -> str:
     """The key of the table, if the rest of the document only says something about it."""
     tables = [key for key, value in document.items() if _is_list_of(dict, value)]
     tables = tables or [key for key, value in document.items() if isinstance(value, dict) and value]
@@ -162,8 +164,8 @@ def _is_one_record(table: Record, is_heading: IsHeading) -> bool:
     return _has_field_names(table, is_heading) and not (has_names and _all(list, table.values()))
 
 
-def _under(key: str, records: Iterable[Any]) -> Iterable[Any]:
-    """Captions under `predictions` are predictions, whatever their own field is called."""
+def _renamed_by_key(key: str, records: Iterable[Any]) -> Iterable[Any]:
+    """Renames the records' text field to `key`, if that is `predictions` or `references`."""
     if caption_heading(key).kind not in (Kind.PREDICTED, Kind.REFERENCE):
         return records
     return (_renamed(record, key) if isinstance(record, dict) else record for record in records)
@@ -177,7 +179,7 @@ def _renamed(record: Record, heading: str) -> Record:
 
 
 def _has_field_names(document: Record, is_heading: IsHeading) -> bool:
-    """A few clips may be called `video` or `text` by chance, but not a third of them."""
+    """Whether the keys are headings and not clips' names, a few of which may look like headings."""
     known = sum(not has_media_suffix(k) and (is_heading(k) or _names_captions(k)) for k in document)
     return known >= min(len(document) / 3, 2) and len(document) <= 20 * known
 
@@ -222,7 +224,7 @@ def _by_column(name: str, columns: Mapping[str, Any]) -> Iterable[Any]:
             index.sort(key=lambda key: (len(key), key))
         return ({KEY: key} | {h: column.get(key) for h, column in columns.items()} for key in index)
     if all(_is_list_of(dict, value) for value in values):
-        return (record for key, table in columns.items() for record in _under(key, table))
+        return (record for key, table in columns.items() for record in _renamed_by_key(key, table))
     if _all(list, values):
         if len(set(map(len, values))) > 1:
             raise InputError("%(name)s has columns of different lengths.", name=name)

@@ -28,7 +28,7 @@ _WORD = regex.compile(
 
 
 class Retyped(str):
-    """A cell that a spreadsheet program has made a date or an error of, losing what was typed."""
+    """A cell that a spreadsheet program converted to a date or an error, losing the typed text."""
 
 
 class Row(NamedTuple):
@@ -60,7 +60,7 @@ class Grid:
 
 
 def fold(heading: str) -> str:
-    """What `File Name`, `file_name` and `FileName (wav):` have in common."""
+    """Normalises a heading: `File Name`, `file_name` and `FileName (wav):` become `filename`."""
     return _DECORATION.sub("", unicodedata.normalize("NFKC", heading[:200]).casefold())
 
 
@@ -76,10 +76,10 @@ def is_sentence(text: str, fewest_words: int = 2) -> bool:
 
 
 def find_header(top: Sequence[Sequence[str]], is_heading: IsHeading) -> tuple[tuple[int, ...], int]:
-    """How convincing the best header among the top rows is, and its index.
+    """The score and the index of the row that is likeliest to be the header.
 
-    Known headings decide. Without any, it is the first of the fullest rows, which passes a title,
-    or the first that names a recording.
+    Known headings decide. Without any, it is the first of the fullest rows (so a title is
+    skipped), or the first that names a recording.
     """
     best, place = (0, 0, 0), 0
     for index, row in enumerate(top):
@@ -92,7 +92,7 @@ def find_header(top: Sequence[Sequence[str]], is_heading: IsHeading) -> tuple[tu
 
 
 def below_header(name: str, rows: Iterable[Sequence[str]], place: int) -> Grid:
-    """Takes row `place` as the header, and passes over empty rows."""
+    """A grid with row `place` as its header, and the non-empty rows below it as its data."""
     grid = Grid(name, [], [], header_row=place + 1)
     for number, cells in enumerate(limited(name, rows), start=1):
         if number == grid.header_row:
@@ -133,7 +133,7 @@ def text_at(cells: Sequence[Cell], index: int | None) -> str:
 
 
 def tidy(text: str) -> str:
-    """Drops the space around a cell and the differences between systems' line ends."""
+    """Strips the cell and normalises its line ends."""
     if "\r" in text:
         text = text.replace("\r\n", "\n").replace("\r", "\n")
     return text.strip(_PADDING)

@@ -135,7 +135,7 @@ def seconds_in_unit(heading: str) -> float:
 
 
 def time_role(heading: str) -> str:
-    """For a heading that only contains a word for a time, such as `seg_start` or `tmax`."""
+    """`offset`, `end`, `duration` or empty, by a word in the heading, as in `seg_start`."""
     words = set(_words(heading))
     roles = (role for role, own in _TIME_WORDS.items() if words & own)
     return {"t0": "offset", "t1": "end"}.get(fold(heading)) or next(roles, "")

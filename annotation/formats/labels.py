@@ -10,7 +10,7 @@ from annotation.formats.choosing import (
     doubled_column,
     one_clip_warning,
 )
-from annotation.formats.columns import CAPTION, PREDICTED, Vocabulary, check_roles, is_metadata
+from annotation.formats.columns import CAPTION, PREDICTED, LabelSchema, check_roles, is_metadata
 from annotation.formats.contents import LabelFile
 from annotation.formats.grids import Grid, Problem, Row
 from annotation.formats.rows import RowReader
@@ -36,9 +36,9 @@ def read_labels(
     With `by_row`, a file that names no clips has one in each row. The result's `problems` include
     its `warnings`.
     """
-    vocabulary = Vocabulary({}, candidates)
+    schema = LabelSchema({}, candidates)
     grid, roles = open_labels(
-        path, vocabulary, encoding=encoding, name=name, mapping=mapping, strict=strict
+        path, schema, encoding=encoding, name=name, mapping=mapping, strict=strict
     )
     if by_row and "file_name" not in (*roles, *grid.ambiguous):
         grid.header, roles = ["row", *grid.header], ["file_name", *roles]
@@ -53,7 +53,7 @@ def read_labels(
 
 def open_labels(
     path: Path,
-    vocabulary: Vocabulary,
+    schema: LabelSchema,
     *,
     encoding: str | None = None,
     name: str = "",
@@ -63,12 +63,12 @@ def open_labels(
     """The file's cells and a role for each column. `mapping` overrules, heading by heading."""
     mapping = mapping or {}
     if path.is_dir():
-        grid = open_folder(path, vocabulary, encoding)
+        grid = open_folder(path, schema, encoding)
     else:
-        grid = open_grid(path, vocabulary.is_heading, encoding=encoding, name=name, mapped=mapping)
+        grid = open_grid(path, schema.is_heading, encoding=encoding, name=name, mapped=mapping)
     if strict:
         check_mapping(grid, mapping)
-    return grid, choose_columns(grid, vocabulary, mapping)
+    return grid, choose_columns(grid, schema, mapping)
 
 
 def labels_or_metadata_from(

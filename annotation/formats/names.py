@@ -20,7 +20,7 @@ Starts = Mapping[str, float]  # Where the excerpts of YouTube videos begin, by n
 
 
 class NameIndex:
-    """Names that may differ by spaces around them, letter case, folder or media suffix.
+    """Looks names up, ignoring surrounding spaces, letter case, folder and media suffix.
 
     Failing that, the names of one excerpt of a YouTube video match: ID, YID and ID_START.
     """
@@ -68,11 +68,11 @@ class NameIndex:
         and each lists the clip and its rivals.
         """
         found = {name: self.find(name, starts.get(name) if starts else None) for name in names}
-        claims = defaultdict(list)
+        names_by_clip = defaultdict(list)
         for name, fits in found.items():
             if len(fits) == 1:
-                claims[fits[0]].append(name)
-        for clip, rivals in claims.items():
+                names_by_clip[fits[0]].append(name)
+        for clip, rivals in names_by_clip.items():
             if len(rivals) > 1:
                 best = NameIndex(rivals, starts).find(clip)
                 for name in rivals:
@@ -108,7 +108,7 @@ def plain_name(name: str) -> str:
 
 
 def stem_of(name: str) -> str:
-    """What all spellings of a name have in common."""
+    """The name without folder, media suffix or letter case."""
     return _folded_stem(_parts(name)[1])
 
 

@@ -14,7 +14,7 @@ from ml.errors import InputError
 
 
 class ClipNamer:
-    """A recording's only part keeps the recording's name, since its file may be just that part."""
+    """Names each row's clip. A recording's only part keeps its name: the file may be that part."""
 
     def __init__(self, grid: Grid, place: Mapping[str, int], real_names: Container[str]) -> None:
         self._grid, self._place, self._real_names = grid, place, real_names
@@ -58,7 +58,7 @@ class ClipNamer:
         return seconds if self._units[role] == 1 else round(seconds * self._units[role], 6)
 
     def _is_only_part(self, recording: str) -> bool:
-        """Where no row gives an end, a row without times only leaves the clip's details out."""
+        """Whether all its rows name one part. Without an end column, untimed rows do not count."""
         parts = self._parts[recording]
         return len(parts if "end" in self._place else {p.start for p in parts if p}) == 1
 

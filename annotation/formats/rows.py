@@ -94,7 +94,7 @@ class RowReader:
         if not captions and self.row_counts.get(row):
             return  # A nested record has its captions in its other rows.
         self._check_name(row, cells, bool(captions))
-        name = self._note_clip(row, cells)
+        name = self._record_clip(row, cells)
         if self.captions and not captions:
             raise InputError("%(name)s, row %(row)s has an empty caption.", **where)
         try:
@@ -108,7 +108,7 @@ class RowReader:
         answers = {key: text for index, key in self.answers if (text := text_at(cells, index))}
         rater, origin = self._text(cells, "rater"), values.origin(self._text(cells, "origin"))
         for written, role in captions:
-            if caption := self._usable(row, written):
+            if caption := self._clean_caption(row, written):
                 label = Label(
                     row,
                     name,
@@ -123,7 +123,7 @@ class RowReader:
                 answers = {}  # A row's answers were given once, however many captions it has.
 
     def _unread_times(self) -> list[InputError]:
-        """Rows of one clip may be about different parts of it, by times that were not read."""
+        """Warns of unread columns that look like times and differ between one clip's rows."""
         names = Column(self.grid, self.place["file_name"])
         headings = [
             heading
@@ -163,7 +163,7 @@ class RowReader:
             raise InputError("%(name)s, row %(row)s looks like a note, not a clip.", **where)
 
     def _captions(self, cells: Sequence[Cell]) -> list[tuple[str, str]]:
-        """Each with the role of its column."""
+        """The row's captions, each with the role of its column."""
         found = []
         for index, role in self.captions:
             cell = cells[index] if index < len(cells) else ""
@@ -186,7 +186,7 @@ class RowReader:
             return None
         return tokens
 
-    def _usable(self, row: int, written: str) -> str:
+    def _clean_caption(self, row: int, written: str) -> str:
         if len(written) > MAX_CAPTION_LENGTH:
             error = InputError(
                 "%(name)s, row %(row)s has a caption of more than %(limit)s characters.",
@@ -201,7 +201,7 @@ class RowReader:
             self.marked_rows.append(row)
         return caption
 
-    def _note_clip(self, row: int, cells: Sequence[Cell]) -> str:
+    def _record_clip(self, row: int, cells: Sequence[Cell]) -> str:
         name, source, part = self.namer.clip_of(row, cells)
         if name not in self.file.clips:
             self.file.clips[name] = _new_clip(row, source, part)
@@ -209,14 +209,14 @@ class RowReader:
             text = text_at(cells, index)
             is_settled = part and role in ("offset", "duration", "source")
             if text.lower() not in values.NOT_GIVEN and not is_settled:
-                self._note_fact(row, name, role, text)
+                self._record_fact(row, name, role, text)
         if digest := self._text(cells, "original_hash"):
             self.file.clips[name].original = (self._text(cells, "original_name"), digest)
         for index, clips in self.ids:
             clips[text_at(cells, index)] = name
         return name
 
-    def _note_fact(self, row: int, name: str, role: str, text: str) -> None:
+    def _record_fact(self, row: int, name: str, role: str, text: str) -> None:
         where = {"name": self.file.name, "row": row, "column": role, "value": text[:80]}
         clip = self.file.clips[name]
         value: str | float = values.split_name(text) if role == "split" else text

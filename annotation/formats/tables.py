@@ -82,7 +82,7 @@ def read_table(
 ) -> Table:
     """The text in the named columns of a CSV, TSV, Excel, JSON, JSON Lines or YAML table.
 
-    `columns` gives each column's other names, which give way to its own. Letter case, spaces and
+    `columns` gives each column's aliases; its own name wins over them. Letter case, spaces and
     punctuation never matter. `mapping` overrules by heading. `name` is what errors call the file.
     """
     known, mapping = NamedColumns(columns), mapping or {}

@@ -86,7 +86,7 @@ def origin(text: str) -> str:
 
 
 def file_name(text: str) -> str:
-    """Also from a list of one name, or from Hugging Face's audio record, written as text."""
+    """The name in a cell, which may be a list of one name or a Hugging Face audio record."""
     match = text[:1] in ("[", "{") and _PATH_IN_CELL.fullmatch(text)
     return match[1] if match else text
 
@@ -97,7 +97,7 @@ def split_name(text: str) -> str:
 
 
 def tokens(cell: Cell) -> Sequence[str] | None:
-    """A list, a list as pandas writes it to CSV, or words between spaces."""
+    """Parses a list, a list as pandas writes it to CSV, or words between spaces."""
     words = cell if isinstance(cell, list) else _written_list(cell) or cell.split()
     return [word for word in words if not _MARKERS.fullmatch(word)] or None
 

@@ -26,7 +26,7 @@ MAX_UNPACKED_BYTES = 1024**3
 _BARE_SUM = re.compile(r"=[\d\s.+\-*/()]+")
 _MERGED = re.compile(rb"""<(?:\w+:)?mergeCell\s+ref=["']([A-Z]+\d+:[A-Z]+\d+)""")
 # openpyxl has no error of its own for a damaged file.
-_DAMAGE = (
+_READ_ERRORS = (
     *(zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, OSError),
     *(LookupError, SyntaxError, TypeError, ValueError),
 )
@@ -55,7 +55,7 @@ def read_workbook(name: str, path: Path, is_heading: IsHeading) -> Grid:
                 _fill_in_results(rows, _rows(results[sheet.title]))
             _fill_merged_cells(rows, place, _merged_ranges(reader, sheet.title))
             return below_header(name, rows, place)
-    except _DAMAGE as error:
+    except _READ_ERRORS as error:
         raise InputError(
             "%(name)s cannot be read as an Excel workbook. Save it again as .xlsx or .csv.",
             name=name,
@@ -80,7 +80,7 @@ def _sheet_with_table(name: str, sheets: list[Any], is_heading: IsHeading) -> tu
 
 
 def _fill_in_results(rows: list[list[str]], results: Iterator[list[str]]) -> None:
-    """A formula was meant as text if it has no usable result, as `=loud=`, or is a bare sum."""
+    """Replaces formulas by their results, except those meant as text: `=loud=` or a bare sum."""
     for row, shown in zip(rows, results, strict=False):
         for place, (cell, result) in enumerate(zip(row, shown, strict=False)):
             is_usable = result and not isinstance(result, Retyped)
@@ -89,7 +89,7 @@ def _fill_in_results(rows: list[list[str]], results: Iterator[list[str]]) -> Non
 
 
 def _merged_ranges(reader: Any, title: str) -> Iterator[Any]:
-    """openpyxl reads these only with the whole sheet in memory, at a kilobyte a cell."""
+    """The sheet's merged ranges, from its XML: openpyxl would load a kilobyte for each cell."""
     from openpyxl.worksheet.cell_range import CellRange
 
     target = next(part.target for sheet, part in reader.parser.find_sheets() if sheet.name == title)

@@ -174,7 +174,7 @@ def write_clotho(corpus: Corpus, file: IO[bytes]) -> None:
 
 
 def write_dcase(corpus: Corpus, file: IO[bytes]) -> None:
-    """DCASE's tools take an empty cell for a reference, so a clip repeats its own instead.
+    """Pads a clip's row by repeating its captions: DCASE's tools count an empty cell as one.
 
     Where each is repeated equally often, BLEU, ROUGE-L and CIDEr-D stay as they are.
     """
@@ -241,7 +241,7 @@ def _csv(
 
 
 def _answer_columns(corpus: Corpus) -> dict[str, str]:
-    """The paper's four, then the project's own under a prefix that no other column has."""
+    """Each question's heading by key: the paper's four, then the others as `answer_KEY`."""
     keys = dict.fromkeys(key for _, caption in _captions(corpus) for key in caption.answers)
     own = {key: f"answer_{key}" for key in keys if key not in PAPER_QUESTIONS}
     return {key: key for key in PAPER_QUESTIONS} | own

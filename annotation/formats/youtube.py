@@ -30,7 +30,7 @@ class Excerpt(NamedTuple):
         return _LINK + self.video
 
     def may_be(self, other: "Excerpt") -> bool:
-        """For two excerpts with the same id."""
+        """Whether two excerpts with the same video id can be the same one."""
         if not (self.has_prefix or other.has_prefix) and _ORDINARY_NAME.fullmatch(self.video):
             return False
         if self.start is None or other.start is None:

@@ -25,7 +25,7 @@ SHORTEST_CUT, LONGEST_CUT = 1, 3600
 
 
 def draft_import(*, actor: Member, **options: Any) -> Import:
-    """Checked, but not saved."""
+    """A validated `Import` that is not saved."""
     actor.require(Role.ADMIN)
     return _with_options(Import(project=actor.project, created_by=actor.stored), options)
 
@@ -37,7 +37,7 @@ def create_import(*, actor: Member, **options: Any) -> Import:
 
 
 def add_file(*, actor: Member, batch: Import, path: str, content: IO[bytes], size: int) -> None:
-    """Sending a path again replaces it, so a failed upload can simply be repeated."""
+    """Stores an upload. The same path again replaces it, so a failed upload can be repeated."""
     _require_draft(actor, batch)
     path = "/".join(safe_parts(path))
     check_size(path, size)

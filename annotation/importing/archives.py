@@ -1,4 +1,4 @@
-"""Zips. An entry is unpacked when it is needed, under a name that the zip has no say in."""
+"""Reads zips. An entry is unpacked only when needed, and never under the zip's own path."""
 
 import functools
 import lzma
@@ -22,7 +22,7 @@ ALWAYS_UNPACKED_BYTES = 1024**3
 MAX_RATIO = 100
 
 _ENCRYPTED, _UTF8_NAME = 0x1, 0x800
-_DAMAGE = (
+_READ_ERRORS = (
     zipfile.BadZipFile,
     zlib.error,
     lzma.LZMAError,
@@ -36,7 +36,7 @@ def unzipped(source: Source, stack: ExitStack, report: Report, encoding: str) ->
     """The zip's files, which can be opened until `stack` closes. `encoding` is their names'."""
     try:
         archive = stack.enter_context(zipfile.ZipFile(stack.enter_context(source.open())))
-    except _DAMAGE as error:
+    except _READ_ERRORS as error:
         raise InputError("%(name)s is not a zip, or is damaged.", name=source.path) from error
     entries = [entry for entry in archive.infolist() if not entry.filename.endswith(("/", "\\"))]
     _check_limits(source, entries)
@@ -73,7 +73,7 @@ def _check_limits(source: Source, entries: list[zipfile.ZipInfo]) -> None:
 def _names(
     source: Source, entries: list[zipfile.ZipInfo], report: Report, encoding: str
 ) -> Iterator[str]:
-    """Windows and macOS write names in their own encoding without saying so."""
+    """The entries' names, decoded: Windows and macOS use their own encoding without saying so."""
     unmarked = [
         entry.filename
         for entry in entries
@@ -104,7 +104,7 @@ def _unpacked(archive: zipfile.ZipFile, entry: zipfile.ZipInfo, name: str) -> It
         try:
             with archive.open(entry) as packed, (folder / "entry").open("wb") as file:
                 shutil.copyfileobj(packed, file)
-        except _DAMAGE as error:
+        except _READ_ERRORS as error:
             raise InputError(
                 "%(name)s cannot be unpacked: %(cause)s.", name=name, cause=str(error)
             ) from error

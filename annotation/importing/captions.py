@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
 from annotation.formats import Label
-from annotation.importing.changes import Captions, Change
+from annotation.importing.changes import Change, FileLabels
 from annotation.importing.report import Outcome, Place, Report
 from annotation.models import Caption, Import, ImportedClip, Revision
 from projects.bulk import insert_rows, update_rows
@@ -15,11 +15,11 @@ _KEPT_ORIGINS = (Caption.Origin.TRANSLATED, Caption.Origin.GENERATED)
 _RATER_LENGTH = 200
 
 # One clip's captions, by language, text and whether a machine wrote them.
-Alike = dict[tuple[str, str, bool], list[Caption]]
+ByText = dict[tuple[str, str, bool], list[Caption]]
 
 
 class CaptionMerger:
-    """Each caption that a clip has accounts for one row of a file with the same text.
+    """Matches rows to stored captions one to one by text, and creates the rest.
 
     So a file that comes again adds nothing, also after edits, and one that says a sentence twice
     adds it twice.
@@ -33,7 +33,7 @@ class CaptionMerger:
         self.filled: dict[str, list[Caption]] = defaultdict(list)
 
     def merge(self, clips: Mapping[str, Clip], links: Mapping[str, ImportedClip]) -> None:
-        stored: dict[int, Alike] = defaultdict(lambda: defaultdict(list))
+        stored: dict[int, ByText] = defaultdict(lambda: defaultdict(list))
         known = [clip.pk for clip in clips.values() if clip.pk] if self.words else []
         edits = Revision.objects.filter(caption__clip__in=known).order_by("-pk")
         first_wordings = dict(edits.values_list("caption_id", "text"))
@@ -43,11 +43,11 @@ class CaptionMerger:
                 stored[caption.clip_id][key].append(caption)
         for change in self.changes:
             clip = clips[change.name]
-            alike = stored[clip.pk] if clip.pk else defaultdict(list)
+            by_text = stored[clip.pk] if clip.pk else defaultdict(list)
             taken: set[int] = set()
             for file in dict.fromkeys(part.file for part in change.captions):
                 parts = [part for part in change.captions if part.file == file]
-                self._merge_file(parts, clip, links[change.name], alike, taken)
+                self._merge_file(parts, clip, links[change.name], by_text, taken)
 
     def write(self) -> None:
         for clip, caption in self.new:
@@ -58,23 +58,23 @@ class CaptionMerger:
 
     def _merge_file(
         self,
-        parts: Sequence[Captions],
+        parts: Sequence[FileLabels],
         clip: Clip,
         link: ImportedClip,
-        alike: Alike,
+        by_text: ByText,
         counted: set[int],
     ) -> None:
-        unclaimed = {key: list(captions) for key, captions in alike.items()}
+        unmatched = {key: list(captions) for key, captions in by_text.items()}
         for part in parts:
             for label in part.labels:
                 is_generated = label.origin == Caption.Origin.GENERATED
                 key = (label.language or part.language, label.caption, is_generated)
-                caption = _claim(unclaimed.get(key, []), label.rater[:_RATER_LENGTH])
+                caption = _pop_match(unmatched.get(key, []), label.rater[:_RATER_LENGTH])
                 if caption is None:
                     caption = self._create(clip, key[0], label)
-                    alike[key].append(caption)
+                    by_text[key].append(caption)
                 else:
-                    self._fill(caption, label, link)
+                    self._fill_missing(caption, label, link)
                     if not self._is_own(caption):
                         link.matched_captions.append(caption.pk)
                 # After a crash, what the first attempt stored still counts as added.
@@ -98,8 +98,8 @@ class CaptionMerger:
         self.new.append((clip, caption))
         return caption
 
-    def _fill(self, caption: Caption, label: Label, link: ImportedClip) -> None:
-        """The paper's answers and its tokens are in different files, for the same captions."""
+    def _fill_missing(self, caption: Caption, label: Label, link: ImportedClip) -> None:
+        """Adds tokens and answers that a caption lacks: the paper has them in separate files."""
         tokens = label.tokens if label.caption == caption.text else None
         for field, value in (("given_tokens", tokens), ("answers", label.answers)):
             if value and not getattr(caption, field) and caption.member_id is None:
@@ -114,8 +114,8 @@ class CaptionMerger:
         )
 
 
-def _claim(captions: list[Caption], rater: str) -> Caption | None:
-    """Takes out the same rater's caption, or else one that may be theirs."""
+def _pop_match(captions: list[Caption], rater: str) -> Caption | None:
+    """Removes and returns the same rater's caption, or else one where either rater is unknown."""
     for fits in (lambda other: other == rater, lambda other: not (other and rater)):
         for place, caption in enumerate(captions):
             if fits(caption.given_rater):

@@ -1,4 +1,4 @@
-"""The project's clips by name, kept up to date as an import goes, and also as a preview goes."""
+"""An in-memory index of the project's clips, which an import or a preview updates as it goes."""
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping, Sequence
@@ -41,7 +41,9 @@ class Catalogue:
         self._earlier = {
             digest: NameIndex(names) for digest, names in self.by_content.items() if digest
         }
-        self.arrivals: dict[str, str] = {}  # The path of each file of this import, and its clip.
+        self.clip_by_path: dict[
+            str, str
+        ] = {}  # The path of each file of this import, and its clip.
 
         self.aliases: dict[str, str] = {}  # Names that an export of this project gave its clips.
 
@@ -67,7 +69,7 @@ class Catalogue:
         cuts = self.cuts.get(digest, [])
         return next((cut for cut in cuts if stem_of(cut.recording) == stem_of(name)), None)
 
-    def holder(self, name: str, digest: str) -> str | None:
+    def earlier_clip(self, name: str, digest: str) -> str | None:
         """The clip that had this recording before the import began, under this name or like it."""
         names = self._earlier[digest].find(name) if digest in self._earlier else []
         return next((other for other in names if not folders_differ(name, other)), None)
@@ -91,30 +93,31 @@ class Catalogue:
         numbered = (f"{part.recording} ({number})" for number in count(2))
         return next(name for name in chain(part.names(), numbered) if name not in self.hashes)
 
-    def waiting_for(self, names: Collection[str]) -> dict[str, list[str]]:
+    def match_clips_without_media(self, names: Collection[str]) -> dict[str, list[str]]:
         """For each recording's name, the clips without media that it fits."""
         waiting = (name for name, digest in self.hashes.items() if not digest)
         return NameIndex(waiting, self.starts).match(names)
 
 
 def clip_names(recordings: Sequence[Source], labelled: Collection[str]) -> Mapping[str, str]:
-    """By path. `audio/1.wav` is called `1.wav` if the labels call it so and it is the only one."""
-    options = {source.path: endings(source.path) for source in recordings}
-    claims = Counter(ending for own in options.values() for ending in own)
+    """Each recording's clip name, by path: `audio/1.wav` is `1.wav` if the labels say so."""
+    options = {source.path: path_tails(source.path) for source in recordings}
+    uses = Counter(ending for own in options.values() for ending in own)
     shared = Counter(source.name for source in recordings)
     return {
         source.path: next(
-            (name for name in options[source.path] if name in labelled and claims[name] == 1),
+            (name for name in options[source.path] if name in labelled and uses[name] == 1),
             source.name if shared[source.name] == 1 else source.path,
         )
         for source in recordings
     }
 
 
-def could_be(name: str, fits: Sequence[str]) -> str:
+def ambiguity_message(name: str, fits: Sequence[str]) -> str:
     return _("%(name)s could be any of: %(clips)s.") % {"name": name, "clips": ", ".join(fits[:6])}
 
 
-def endings(path: str) -> list[str]:
+def path_tails(path: str) -> list[str]:
+    """For `a/b.wav`, that and `b.wav`."""
     parts = path.split("/")
     return ["/".join(parts[start:]) for start in range(len(parts))]

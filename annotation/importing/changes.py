@@ -1,4 +1,4 @@
-"""What an import has for one clip."""
+"""The changes that an import will make to one clip."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -8,7 +8,7 @@ from annotation.formats import Label
 from annotation.importing.report import Place
 
 
-class Captions(NamedTuple):
+class FileLabels(NamedTuple):
     file: str
     language: str  # Of the labels that name none.
     labels: Sequence[Label]
@@ -23,7 +23,7 @@ class Change:
     media: dict[str, Any] = field(default_factory=dict)  # The fields of a `Recording`.
     cut_from: str = ""  # For a piece, the content hash of the whole recording.
     cut_seconds: float = 0
-    captions: list[Captions] = field(default_factory=list)
+    captions: list[FileLabels] = field(default_factory=list)
 
     @property
     def labels(self) -> list[Label]:

@@ -20,7 +20,7 @@ from projects.media.recordings import store_parts
 from projects.models import Clip, Project
 
 
-def inherited(whole: Clip | None) -> dict[str, Any]:
+def inherited_facts(whole: Clip | None) -> dict[str, Any]:
     """What a recording's pieces get from it, unless they have their own."""
     if whole is None:
         return {}
@@ -66,7 +66,7 @@ class PartCutter:
         return waiting
 
     def _is_whole(self, name: str, parts: Mapping[str, Part]) -> bool:
-        """Times in a YouTube video mean nothing in another excerpt of it."""
+        """Whether the parts' times apply to this clip. A YouTube video's do not, to an excerpt."""
         excerpt = Excerpt.named(without_suffix(name.rpartition("/")[2]))
         is_excerpt = name in self.catalogue.parts.by_clip or (excerpt and excerpt.start is not None)
         return not (is_excerpt and any(part.link for part in parts.values()))
@@ -74,7 +74,7 @@ class PartCutter:
     def _cut(self, name: str, parts: Mapping[str, Part], place: Place) -> list[Change]:
         whole = self.project.clips.filter(name=name).first()
         digest = self.catalogue.hashes[name]
-        seconds, defaults = self.catalogue.seconds[name], inherited(whole)
+        seconds, defaults = self.catalogue.seconds[name], inherited_facts(whole)
         changes = [
             Change(piece, place, state_of_piece(whole), defaults, media | {"cut_from": digest})
             for piece, media in self._media(whole, parts, seconds)
@@ -117,7 +117,7 @@ def length_warning(name: str, part: Part, seconds: float) -> str:
 
 
 def state_of_whole(whole: Clip | None) -> dict[str, Any]:
-    """A recording that has been cut is no longer handed out, unless people have worked on it."""
+    """The new state of a recording that was cut: `CUT`, unless people have worked on it."""
     if whole and (
         whole.state != Clip.State.ACTIVE or whole.captions.exists() or whole.assignments.exists()
     ):

@@ -14,7 +14,7 @@ _EXPORTED = re.compile(r"(?:clotho_captions|references)_.+_(([a-z]{2,3})(?:-[a-z
 
 
 def language_hint(file: LabelFile) -> str:
-    """From a name that ends as `captions_en.csv` does. In an export's, it is any language."""
+    """The language at the end of a name such as `captions_en.csv`, or empty."""
     if file.layout == "sidecar":  # Its name is its recording's.
         return ""
     exported = _EXPORTED.fullmatch(PurePosixPath(file.name).stem)
@@ -24,7 +24,7 @@ def language_hint(file: LabelFile) -> str:
 
 
 def split_hints(files: Sequence[LabelFile]) -> dict[str, str]:
-    """By file name. A lone `test.csv` means nothing, but beside `train.csv` it does."""
+    """Each file's split, from its name. A lone `test.csv` has none; beside `train.csv` it has."""
     hints = {file.name: _split_hint(file) for file in files if "split" not in file.roles}
     several = len(set(hints.values()) - {""}) > 1
     return {

@@ -5,5 +5,5 @@ from projects.jobs.kinds import JobKind
 PREVIEW = JobKind(
     "preview_import", gettext_noop("Preview an import"), "annotation.importing.work.preview"
 )
-IMPORT = JobKind("import", gettext_noop("Import files"), "annotation.importing.work.carry_out")
+IMPORT = JobKind("import", gettext_noop("Import files"), "annotation.importing.work.import_uploads")
 UNDO = JobKind("undo_import", gettext_noop("Undo an import"), "annotation.importing.work.undo")

@@ -9,12 +9,12 @@ from django.utils.translation import gettext as _
 
 from annotation.formats import LabelFile
 from annotation.formats.choosing import choose_columns
-from annotation.formats.columns import Vocabulary, is_caption
+from annotation.formats.columns import LabelSchema, is_caption
 from annotation.formats.grids import Grid, text_at
 from annotation.formats.labels import labels_or_metadata_from, open_labels
 from annotation.formats.names import has_media_suffix, stem_of, without_suffix
 from annotation.formats.sidecars import open_sidecar
-from annotation.importing.catalogue import Catalogue, endings
+from annotation.importing.catalogue import Catalogue, path_tails
 from annotation.importing.hints import language_hint, split_hints
 from annotation.importing.report import Outcome, Place, Report
 from annotation.importing.sources import Source
@@ -31,7 +31,7 @@ _Read = tuple[LabelFile, dict[str, Any]]  # A file, with what the page shows of 
 
 
 @dataclass(frozen=True)
-class Table:
+class LabelTable:
     """A label file, with the language and split of the rows that name none."""
 
     file: LabelFile
@@ -46,19 +46,19 @@ def read_tables(
     catalogue: Catalogue,
     report: Report,
     progress: Progress,
-) -> list[Table]:
-    """`arriving` are the paths of the recordings that come with the label files."""
+) -> list[LabelTable]:
+    """Reads the label files. `arriving` are the paths of the recordings that come with them."""
     reader = _Reader(batch, arriving, catalogue, report)
     files = []
     for done, source in enumerate(sources, start=1):
         files += reader.read(source)
         progress("Reading label files", done, len(sources))
-    files = _without_notes(files, report)
+    files = _drop_redundant_sidecars(files, report)
     splits = split_hints([file for file, _shown in files])
     tables = []
     for file, shown in files:
         language = batch.language or language_hint(file) or batch.project.language
-        table = Table(file, language, batch.split or splits.get(file.name, ""))
+        table = LabelTable(file, language, batch.split or splits.get(file.name, ""))
         shown |= {"layout": file.layout, "language": language, "split": table.split}
         for warning in file.warnings:
             report.add(Outcome.WARNING, Place(file.name), detail=warning)
@@ -75,8 +75,8 @@ class _Reader:
         self, batch: Import, arriving: Sequence[str], catalogue: Catalogue, report: Report
     ) -> None:
         self.batch, self.report, project = batch, report, batch.project
-        self.vocabulary = Vocabulary({q.key: [*q.prompt.values()] for q in project.questions.all()})
-        self.real_names = {*catalogue.hashes, *(n for path in arriving for n in endings(path))}
+        self.schema = LabelSchema({q.key: [*q.prompt.values()] for q in project.questions.all()})
+        self.real_names = {*catalogue.hashes, *(n for path in arriving for n in path_tails(path))}
         self.languages = {
             project.language,
             *project.captions.values_list("language", flat=True).distinct(),
@@ -87,7 +87,7 @@ class _Reader:
         self.sidecar_headers: set[tuple[str, ...]] = set()
 
     def read(self, source: Source) -> list[_Read]:
-        """Nothing if the file is refused or passed over."""
+        """A list of the one file, or an empty list if it is refused or ignored."""
         shown: dict[str, Any] = {"name": source.path}
         recording = self._recording_beside(source)
         if source.suffix == ".txt" and source.within and not recording:
@@ -116,7 +116,7 @@ class _Reader:
         return [(file, shown)]
 
     def _recording_beside(self, source: Source) -> str:
-        """As the file's own rows would name it."""
+        """The name of the recording that this file is a sidecar of, or empty."""
         path, name = (posixpath.splitext(each)[0] for each in (source.path, source.name))
         if path in self.arriving:
             return posixpath.basename(self.arriving[path])
@@ -125,21 +125,17 @@ class _Reader:
     def _open(
         self, source: Source, recording: str, mapping: Mapping[str, str]
     ) -> tuple[Grid, list[str]]:
-        vocabulary, encoding = self.vocabulary, self.batch.encoding
-        names_clips = "file_name" in map(vocabulary.role_named, mapping.values())
+        schema, encoding = self.schema, self.batch.encoding
+        names_clips = "file_name" in map(schema.role_named, mapping.values())
         with source.open() as path:
             is_beside = recording and not names_clips
-            if is_beside and (
-                grid := open_sidecar(path, recording, vocabulary, encoding, source.path)
-            ):
-                return grid, choose_columns(grid, vocabulary, mapping)
-            return open_labels(
-                path, vocabulary, encoding=encoding, name=source.path, mapping=mapping
-            )
+            if is_beside and (grid := open_sidecar(path, recording, schema, encoding, source.path)):
+                return grid, choose_columns(grid, schema, mapping)
+            return open_labels(path, schema, encoding=encoding, name=source.path, mapping=mapping)
 
 
-def _without_notes(files: list[_Read], report: Report) -> list[_Read]:
-    """Where a table has a recording's captions, the file beside that recording is only a note."""
+def _drop_redundant_sidecars(files: list[_Read], report: Report) -> list[_Read]:
+    """Ignores a recording's sidecar file if a table also has captions for it."""
     tables = [file for file, _shown in files if file.layout != "sidecar"]
     if len(tables) == len(files):
         return files
@@ -170,7 +166,7 @@ def _preview(grid: Grid, roles: Sequence[str]) -> dict[str, Any]:
     return {"rows": len(grid.rows), "columns": columns}
 
 
-def _check_origin(table: Table, report: Report) -> None:
+def _check_origin(table: LabelTable, report: Report) -> None:
     if count := sum(label.origin == Caption.Origin.GENERATED for label in table.file.labels):
         detail = _(
             "Captions in %(name)s that a machine wrote: %(count)s. They are kept as generated, "
@@ -180,7 +176,7 @@ def _check_origin(table: Table, report: Report) -> None:
 
 
 def _check_captions_found(grid: Grid, roles: Sequence[str], report: Report) -> None:
-    """A table of details may be one of captions, under a heading that is not known."""
+    """Warns if a table gave no captions but has unread columns, which may hold them."""
     unread = [text for text, role in zip(grid.header, roles, strict=True) if text and not role]
     if unread and not any(map(is_caption, roles)):
         detail = _(
@@ -189,8 +185,8 @@ def _check_captions_found(grid: Grid, roles: Sequence[str], report: Report) -> N
         report.add(Outcome.WARNING, Place(grid.name), detail=detail)
 
 
-def _check_script(table: Table, report: Report) -> None:
-    """Catches the commonest slip: English captions left to default to Chinese, or the reverse."""
+def _check_script(table: LabelTable, report: Report) -> None:
+    """Warns of English captions that are imported as Chinese, or the reverse."""
     sample = [label.caption for label in table.file.labels[:100] if not label.language]
     chinese = sum(any(map(is_han, caption)) for caption in sample)
     if sample and chinese == {"zh": 0, "en": len(sample)}.get(table.language):

@@ -10,13 +10,13 @@ from annotation.formats import ClipFacts, LabelFile, NameIndex
 from annotation.formats.columns import CLIP_ROLES
 from annotation.formats.names import folders_differ
 from annotation.formats.parts import Part
-from annotation.importing.catalogue import Catalogue, could_be
-from annotation.importing.changes import Captions, Change
+from annotation.importing.catalogue import Catalogue, ambiguity_message
+from annotation.importing.changes import Change, FileLabels
 from annotation.importing.cutting import length_warning
-from annotation.importing.label_files import Table
+from annotation.importing.label_files import LabelTable
 from annotation.importing.report import Outcome, Place, Report
 
-_TRUE_OF_PIECES = ("split", "scene", "licence", "author")
+_SHARED_WITH_PIECES = ("split", "scene", "licence", "author")
 
 
 class Matcher:
@@ -25,15 +25,15 @@ class Matcher:
         self.index = NameIndex(catalogue.hashes, catalogue.starts)
         self.changes: dict[str, Change] = {}
 
-    def match(self, tables: Sequence[Table]) -> list[Change]:
+    def match(self, tables: Sequence[LabelTable]) -> list[Change]:
         """One change for each clip that the label files name."""
         for table in tables:
             self._add(table)
         return list(self.changes.values())
 
-    def _add(self, table: Table) -> None:
+    def _add(self, table: LabelTable) -> None:
         file = table.file
-        asked = {name: self._spelling(file, name) for name in file.clips}
+        asked = {name: self._lookup_name(file, name) for name in file.clips}
         starts = {asked[name]: clip.part.start for name, clip in file.clips.items() if clip.part}
         found = self.index.match(asked.values(), starts)
         for name, labels in file.by_clip().items():
@@ -42,12 +42,12 @@ class Matcher:
             if part and (same := self._find_part(part)):
                 fits = [same]
             if len(fits) > 1:
-                self.report.add(Outcome.AMBIGUOUS, place, name, could_be(name, fits))
+                self.report.add(Outcome.AMBIGUOUS, place, name, ambiguity_message(name, fits))
                 continue
             clip, facts = fits[0] if fits else name, _facts(file.clips[name])
             if part:
                 clip, facts = self._place_part(name, part, fits, facts)
-            elif self._describe_pieces(name, place, facts, table) and not fits:
+            elif self._copy_facts_to_pieces(name, place, facts, table) and not fits:
                 if not labels:
                     continue
                 detail = _("%(name)s was cut, so its captions stay on a clip without sound.")
@@ -57,7 +57,7 @@ class Matcher:
             if clip != asked[name]:
                 self.report.add(Outcome.MATCHED, place, clip, f"{name} → {clip}")
             self._change(clip, place, facts, table).captions.append(
-                Captions(file.name, table.language, labels)
+                FileLabels(file.name, table.language, labels)
             )
             if clip not in self.catalogue.hashes:
                 self.catalogue.add(clip)
@@ -78,7 +78,7 @@ class Matcher:
         return ""
 
     def _find_part(self, part: Part) -> str | None:
-        """A part that reached past its recording's end was cut short there."""
+        """The clip that is this part, also if it was cut short at its recording's end."""
         if clip := self.catalogue.parts.find(part):
             return clip
         lengths = [self.catalogue.seconds.get(name) for name in self.index.find(part.recording)]
@@ -97,7 +97,7 @@ class Matcher:
             clip = name
         else:
             clip, facts = self.catalogue.free_name(part), {"source": part.recording} | facts
-        if clip in self.catalogue.parts.by_clip:  # It knows its place already.
+        if clip in self.catalogue.parts.by_clip:  # Its source and offset are set already.
             return clip, {key: v for key, v in facts.items() if key not in ("source", "offset")}
         self.catalogue.add_part(clip, part)
         return clip, facts
@@ -117,27 +117,29 @@ class Matcher:
         has_new_captions = clip in self.changes and self.changes[clip].labels
         return bool(part.link) or not (has_new_captions or self.catalogue.is_captioned(clip))
 
-    def _spelling(self, file: LabelFile, name: str) -> str:
-        """A recording beside the label file comes first, as in a Hugging Face AudioFolder."""
+    def _lookup_name(self, file: LabelFile, name: str) -> str:
+        """The name to look up: an export's alias, or a recording beside the file, comes first."""
         beside = posixpath.join(posixpath.dirname(file.name), name)
-        return self.catalogue.aliases.get(name) or self.catalogue.arrivals.get(beside, name)
+        return self.catalogue.aliases.get(name) or self.catalogue.clip_by_path.get(beside, name)
 
     def _may_be(self, name: str, clip: str) -> bool:
-        """Labels for `dev/1.wav` find the recording `audio/1.wav`, not labels for `train/1.wav`."""
+        """False if the clip has no audio and is in another folder: `dev/1.wav`, `train/1.wav`."""
         return (
             name == clip or self.catalogue.hashes.get(clip) != "" or not folders_differ(name, clip)
         )
 
-    def _describe_pieces(
-        self, name: str, place: Place, facts: Mapping[str, Any], table: Table
+    def _copy_facts_to_pieces(
+        self, name: str, place: Place, facts: Mapping[str, Any], table: LabelTable
     ) -> bool:
         pieces = self.catalogue.parts.of(name).keys() - {name}
-        shared = {key: value for key, value in facts.items() if key in _TRUE_OF_PIECES}
+        shared = {key: value for key, value in facts.items() if key in _SHARED_WITH_PIECES}
         for piece in sorted(pieces):
             self._change(piece, place, shared, table)
         return bool(pieces)
 
-    def _change(self, clip: str, place: Place, facts: Mapping[str, Any], table: Table) -> Change:
+    def _change(
+        self, clip: str, place: Place, facts: Mapping[str, Any], table: LabelTable
+    ) -> Change:
         change = self.changes.setdefault(clip, Change(clip, place))
         for key, value in facts.items():
             kept = change.facts.setdefault(key, value)

@@ -7,16 +7,16 @@ from contextlib import ExitStack
 from django.utils.translation import gettext as _
 
 from annotation.importing.archives import unzipped
-from annotation.importing.catalogue import Catalogue, endings
+from annotation.importing.catalogue import Catalogue, path_tails
 from annotation.importing.changes import Change
 from annotation.importing.cutting import PartCutter
-from annotation.importing.label_files import Table, read_tables
+from annotation.importing.label_files import LabelTable, read_tables
 from annotation.importing.matching import Matcher
 from annotation.importing.recordings import RecordingImporter
 from annotation.importing.report import Outcome, Place, Report
 from annotation.importing.segmenting import segmenting_pool, words_of
 from annotation.importing.sources import Source, check_size
-from annotation.importing.storing import Store
+from annotation.importing.storing import ChangeWriter
 from annotation.models import Import
 from annotation.supervision.assessments import assess_clips
 from ml.errors import InputError
@@ -32,69 +32,69 @@ ROWS_AT_ONCE = 1_000
 def run_import(
     batch: Import, sources: Iterable[Source], progress: Progress, *, dry_run: bool = False
 ) -> Report:
-    """A bad file is reported, and the rest goes in. A dry run needs no saved `batch`."""
+    """Imports the files and returns the report; bad files are skipped. A dry run saves nothing."""
     report, catalogue = Report(), Catalogue(batch.project)
-    saving = Store(batch, report, dry_run)
+    writer = ChangeWriter(batch, report, dry_run)
     with ExitStack() as stack:
         files = _sorted_by_kind(sources, stack, report, batch.encoding)
         label_bytes = 0 if dry_run else sum(source.size for source in files["labels"])
         pool = stack.enter_context(segmenting_pool(label_bytes))
         arriving = [source.path for source in files["media"]]
         tables = read_tables(batch, files["labels"], arriving, catalogue, report, progress)
-        recordings = _without_own_exports(files["media"], tables, catalogue, report)
+        recordings = _skip_own_exports(files["media"], tables, catalogue, report)
         parts = [clip.part for table in tables for clip in table.file.clips.values() if clip.part]
         timed = {part.recording for part in parts if part.end}
         named = timed.union(*(table.file.clips for table in tables))
-        importer = RecordingImporter(batch, catalogue, saving, progress)
-        recorded = _save_media(importer.changes(recordings, named, timed), saving)
-        remove_unused_media(batch.project, () if dry_run else importer.unwanted)
+        importer = RecordingImporter(batch, catalogue, writer, progress)
+        recorded = _save_media(importer.changes(recordings, named, timed), writer)
+        remove_unused_media(batch.project, () if dry_run else importer.refused_hashes)
         labelled = Matcher(catalogue, batch.scene, report).match(tables)
-        _save_labels(labelled, saving, pool, progress)
+        _save_labels(labelled, writer, pool, progress)
     places = {change.name: change.place for change in (*recorded, *labelled)}
     cutter = PartCutter(batch.project, catalogue, report, dry_run)
-    _save_media(cutter.changes(places, progress), saving)
+    _save_media(cutter.changes(places, progress), writer)
     if labelled and not dry_run:
-        assess_clips(batch.project.clips.all())  # Raters' captions have new neighbours.
-    _point_out(batch, catalogue, recorded, labelled, report)
+        assess_clips(batch.project.clips.all())  # New captions change the others' similarity.
+    _report_gaps_and_duplicates(batch, catalogue, recorded, labelled, report)
     return report
 
 
-def _without_own_exports(
-    recordings: Sequence[Source], tables: Sequence[Table], catalogue: Catalogue, report: Report
+def _skip_own_exports(
+    recordings: Sequence[Source], tables: Sequence[LabelTable], catalogue: Catalogue, report: Report
 ) -> list[Source]:
-    """An export may rename a clip and convert its sound, but its `clips.csv` says which it was."""
+    """Drops recordings that the project exported itself, which their `clips.csv` identifies."""
     for table in tables:
         for name, clip in table.file.clips.items():
             if clip.original and catalogue.hashes.get(clip.original[0]) == clip.original[1]:
                 catalogue.aliases[name] = clip.original[0]
     others = []
     for source in recordings:
-        if own := next(filter(None, map(catalogue.aliases.get, endings(source.path))), None):
+        if own := next(filter(None, map(catalogue.aliases.get, path_tails(source.path))), None):
             report.add_once(Outcome.RECORDING_PRESENT, Place(source.path), own)
         else:
             others.append(source)
     return others
 
 
-def _save_media(units: Iterable[list[Change]], saving: Store) -> list[Change]:
+def _save_media(units: Iterable[list[Change]], writer: ChangeWriter) -> list[Change]:
     saved: list[Change] = []
     for changes in _grouped(units, RECORDINGS_AT_ONCE):
-        saving.save(changes, {})
+        writer.save(changes, {})
         let_others_write()
         saved += changes
     return saved
 
 
 def _save_labels(
-    labelled: Sequence[Change], saving: Store, pool: Executor, progress: Progress
+    labelled: Sequence[Change], writer: ChangeWriter, pool: Executor, progress: Progress
 ) -> None:
     groups = list(_grouped(([change] for change in labelled), ROWS_AT_ONCE))
     texts = ({label.caption for change in group for label in change.labels} for group in groups)
     blank = (dict.fromkeys(group, "") for group in texts)
-    tokenized = blank if saving.dry_run else pool.map(words_of, texts)
+    tokenized = blank if writer.dry_run else pool.map(words_of, texts)
     done = 0
     for changes, words in zip(groups, tokenized, strict=True):
-        saving.save(changes, words)
+        writer.save(changes, words)
         let_others_write()
         done += len(changes)
         progress("Adding labels", done, len(labelled))
@@ -106,16 +106,16 @@ def _sorted_by_kind(
     files: dict[str, list[Source]] = {"media": [], "labels": []}
     seen: set[str] = set()
 
-    def take(source: Source, *, may_be_zip: bool) -> None:
+    def add(source: Source, *, may_be_zip: bool) -> None:
         place = Place(source.path)
         try:
             check_size(source.path, source.size)
             if source.suffix == ".zip" and may_be_zip:
                 for entry in unzipped(source, stack, report, encoding):
-                    if not entry.is_clutter:
-                        take(entry, may_be_zip=False)
+                    if not entry.is_system_file:
+                        add(entry, may_be_zip=False)
             elif kind := source.kind():
-                source = source.apart_from(seen)
+                source = source.with_unique_path(seen)
                 seen.add(source.path)
                 files[kind].append(source)
             else:
@@ -124,8 +124,8 @@ def _sorted_by_kind(
             report.add(Outcome.REFUSED, place, detail=error)
 
     for source in sources:
-        if not source.is_clutter:
-            take(source, may_be_zip=True)
+        if not source.is_system_file:
+            add(source, may_be_zip=True)
     if not seen and not any(line.outcome == Outcome.REFUSED for line in report.lines):
         report.add(
             Outcome.REFUSED, Place(""), detail=_("There is no recording or label file here.")
@@ -146,7 +146,7 @@ def _grouped(units: Iterable[list[Change]], size: int) -> Iterator[list[Change]]
         yield group
 
 
-def _point_out(
+def _report_gaps_and_duplicates(
     batch: Import,
     catalogue: Catalogue,
     recorded: Sequence[Change],

@@ -12,12 +12,17 @@ from django.utils.translation import gettext as _
 
 from annotation.formats import NameIndex
 from annotation.formats.parts import Part, piece_name
-from annotation.importing.catalogue import Catalogue, clip_names, could_be
+from annotation.importing.catalogue import Catalogue, ambiguity_message, clip_names
 from annotation.importing.changes import Change
-from annotation.importing.cutting import inherited, length_warning, state_of_piece, state_of_whole
+from annotation.importing.cutting import (
+    inherited_facts,
+    length_warning,
+    state_of_piece,
+    state_of_whole,
+)
 from annotation.importing.report import Outcome, Place
 from annotation.importing.sources import USUAL_CUT, Source
-from annotation.importing.storing import Store
+from annotation.importing.storing import ChangeWriter
 from annotation.models import Import
 from ml.audio import open_media, promised_duration, sound_track
 from ml.errors import InputError
@@ -36,7 +41,7 @@ SHORTFALL = 0.9  # Of the stated length. Some headers only estimate it.
 THREADS = min(4, 1 + (os.cpu_count() or 1))  # One more than cores, as each waits for the disk.
 
 
-class _Examined(NamedTuple):
+class _Probe(NamedTuple):
     digest: str
     seconds: float
     promised: float  # Seconds, by the file's header.
@@ -45,34 +50,34 @@ class _Examined(NamedTuple):
 
 class RecordingImporter:
     def __init__(
-        self, batch: Import, catalogue: Catalogue, saving: Store, progress: Progress
+        self, batch: Import, catalogue: Catalogue, writer: ChangeWriter, progress: Progress
     ) -> None:
-        self.batch, self.catalogue, self.saving = batch, catalogue, saving
-        self.report, self.progress, self.dry_run = saving.report, progress, saving.dry_run
+        self.batch, self.catalogue, self.writer = batch, catalogue, writer
+        self.report, self.progress, self.dry_run = writer.report, progress, writer.dry_run
         self.defaults = {key: value for key in ("scene", "split") if (value := getattr(batch, key))}
-        self.unwanted: set[str] = set()  # Content that was stored, and then refused.
+        self.refused_hashes: set[str] = set()  # Content that was stored, and then refused.
 
     def changes(
         self, sources: Sequence[Source], labelled: Collection[str], timed: Collection[str] = ()
     ) -> Iterator[list[Change]]:
-        """One list for each file. The pieces of a recording must be saved together.
+        """Yields a list of changes for each file. Each list must be saved in one transaction.
 
         `timed` are the recordings that this import has captions with a start and an end for.
         """
         names = clip_names(sources, labelled)
-        waiting = self.catalogue.waiting_for(names.values())
+        waiting = self.catalogue.match_clips_without_media(names.values())
         with_parts = self._with_parts(names.values(), timed)
         pool = ThreadPoolExecutor(THREADS)
         try:
             work = [
-                pool.submit(self._examine, source, name, name in with_parts)
+                pool.submit(self._probe, source, name, name in with_parts)
                 for source in sources
                 for name in [names[source.path]]
             ]
-            for done, (source, examining) in enumerate(zip(sources, work, strict=True), start=1):
+            for done, (source, future) in enumerate(zip(sources, work, strict=True), start=1):
                 name = names[source.path]
                 try:
-                    found = examining.result()
+                    found = future.result()
                     self.report.long_recordings += found.seconds >= USUAL_CUT + SHORTEST_PIECE
                     yield self._changes_of(source, name, found, waiting[name], name in with_parts)
                 except InputError as error:
@@ -82,21 +87,23 @@ class RecordingImporter:
             pool.shutdown(cancel_futures=True)
 
     def _with_parts(self, names: Iterable[str], timed: Collection[str]) -> set[str]:
-        """Those to keep whole even if they are cut, since further parts are to be cut from them."""
+        """The recordings to store whole even if cut, since timed captions need parts of them."""
         hashes, parts = self.catalogue.hashes, self.catalogue.parts.by_clip
         waiting = (part.recording for clip, part in parts.items() if part.end and not hashes[clip])
         index = NameIndex([*timed, *waiting])
         return {name for name in names if index.find(name)}
 
     def _changes_of(
-        self, source: Source, name: str, found: _Examined, fits: Sequence[str], has_parts: bool
+        self, source: Source, name: str, found: _Probe, fits: Sequence[str], has_parts: bool
     ) -> list[Change]:
         if not (seconds := self._piece_length(name, found.digest, found.seconds)):
             changes = [self._whole(source, name, found, fits)]
             self._check_length(source, found, changes)
             return changes
         # Its metadata may have come first, or it may have been imported whole.
-        known = self.catalogue.holder(name, found.digest) or (fits[0] if len(fits) == 1 else "")
+        known = self.catalogue.earlier_clip(name, found.digest) or (
+            fits[0] if len(fits) == 1 else ""
+        )
         clip = self.batch.project.clips.filter(name=known).first()
         whole = [Change(known, Place(source.path))] if clip else []
         if has_parts:
@@ -107,10 +114,10 @@ class RecordingImporter:
             change.facts |= state_of_whole(clip)
         return pieces + whole
 
-    def _examine(self, source: Source, name: str, has_parts: bool) -> _Examined:
-        """The slow part, which runs in threads and so leaves the database alone."""
+    def _probe(self, source: Source, name: str, has_parts: bool) -> _Probe:
+        """Hashes, measures and stores a file. It runs in a thread, so it makes no query."""
         with source.open() as path:
-            seconds = stated_duration(path, source.path) or _counted_duration(path, source.path)
+            seconds = stated_duration(path, source.path) or _decoded_duration(path, source.path)
             if seconds > MAX_HOURS * 3600:
                 raise InputError(
                     "%(name)s is longer than %(limit)s hours.", name=source.path, limit=MAX_HOURS
@@ -118,11 +125,11 @@ class RecordingImporter:
             digest, promised = content_hash(path), promised_duration(path, source.path)
             media = {"content_hash": digest, "duration": seconds}
             is_only_cut = self._piece_length(name, digest, seconds) and not has_parts
-            if not (self.dry_run or is_only_cut or self.catalogue.holder(name, digest)):
+            if not (self.dry_run or is_only_cut or self.catalogue.earlier_clip(name, digest)):
                 media = asdict(store_recording(self.batch.project, path, source.path))
-        return _Examined(digest, seconds, promised, media)
+        return _Probe(digest, seconds, promised, media)
 
-    def _check_length(self, source: Source, found: _Examined, changes: Sequence[Change]) -> None:
+    def _check_length(self, source: Source, found: _Probe, changes: Sequence[Change]) -> None:
         seconds = sum(change.media.get("duration", 0) for change in changes)
         if 0 < seconds < SHORTFALL * found.promised - 0.1:
             detail = _(
@@ -133,33 +140,33 @@ class RecordingImporter:
             self.report.add(Outcome.WARNING, Place(source.path), detail=detail % details)
 
     def _piece_length(self, name: str, digest: str, seconds: float) -> float:
-        """0 if the recording stays whole. One that was cut before is cut as it was then."""
+        """The seconds to cut at, or 0 for not at all. One that was cut before keeps its length."""
         if cut := self.catalogue.cut_of(name, digest):
             return cut.seconds
         wanted = self.batch.cut or 0
         return wanted if seconds >= wanted + SHORTEST_PIECE else 0
 
-    def _whole(self, source: Source, name: str, found: _Examined, fits: Sequence[str]) -> Change:
+    def _whole(self, source: Source, name: str, found: _Probe, fits: Sequence[str]) -> Change:
         place = Place(source.path)
-        if holder := self.catalogue.holder(name, found.digest):
-            self.catalogue.arrivals[source.path] = holder
-            return Change(holder, place, defaults=self.defaults, media=found.media)
+        if earlier_clip := self.catalogue.earlier_clip(name, found.digest):
+            self.catalogue.clip_by_path[source.path] = earlier_clip
+            return Change(earlier_clip, place, defaults=self.defaults, media=found.media)
         if len(fits) > 1:
-            self.report.add(Outcome.AMBIGUOUS, place, name, could_be(name, fits))
+            self.report.add(Outcome.AMBIGUOUS, place, name, ambiguity_message(name, fits))
         elif fits and fits[0] != name and self._is_free(fits[0], found.digest):
             self.report.add(Outcome.MATCHED, place, fits[0], f"{name} → {fits[0]}")
             name = fits[0]
-        name = self._beside_its_part(name, found.media["duration"], place)
+        name = self._make_room_for_whole(name, found.media["duration"], place)
         free = [choice for choice in (name, source.path) if self._is_free(choice, found.digest)]
         if not free:
-            self.unwanted.add(found.digest)
+            self.refused_hashes.add(found.digest)
             raise _name_taken(source, name)
         self.catalogue.add(free[0], found.digest, found.media["duration"])
-        self.catalogue.arrivals[source.path] = free[0]
+        self.catalogue.clip_by_path[source.path] = free[0]
         return Change(free[0], place, defaults=self.defaults, media=found.media)
 
-    def _beside_its_part(self, name: str, seconds: float, place: Place) -> str:
-        """The name for a whole recording whose only captioned part has been going by its name."""
+    def _make_room_for_whole(self, name: str, seconds: float, place: Place) -> str:
+        """Returns a whole recording's clip name, first renaming a part that has that name."""
         catalogue = self.catalogue
         part = catalogue.parts.by_clip.get(name)
         if not part or part.recording != name or catalogue.hashes[name]:
@@ -173,16 +180,16 @@ class RecordingImporter:
             # Scores and exports of a snapshot go by its clips' names, so this one has to stay.
             piece, part = name, part._replace(recording=f"{name} (whole)", link="")
         facts = {"name": piece, "source": part.link or part.recording}
-        self.saving.save([Change(name, place, facts)], {})
+        self.writer.save([Change(name, place, facts)], {})
         catalogue.parts.remove(name)
         catalogue.add(piece)
         catalogue.add_part(piece, part)
         return part.recording
 
     def _pieces(
-        self, source: Source, name: str, found: _Examined, seconds: float, whole: Clip | None
+        self, source: Source, name: str, found: _Probe, seconds: float, whole: Clip | None
     ) -> list[Change]:
-        """All of them. Only those that the project lacks are cut, such as one that was deleted."""
+        """A change for each piece. Only those that the project lacks are cut."""
         catalogue, cut = self.catalogue, self.catalogue.cut_of(name, found.digest)
         offsets = [seconds * n for n in range(int((found.seconds - SHORTEST_PIECE) // seconds) + 1)]
         if cut:
@@ -190,7 +197,7 @@ class RecordingImporter:
         else:
             stem = self._stem_for_pieces(source, name, offsets, seconds)
         present = {round(at / seconds): piece for at, piece in cut.pieces.items()} if cut else {}
-        defaults = inherited(whole) | self.defaults
+        defaults = inherited_facts(whole) | self.defaults
 
         def change(piece: str, facts: dict[str, Any], media: dict[str, Any]) -> Change:
             media = media | {"cut_from": found.digest}
@@ -207,7 +214,7 @@ class RecordingImporter:
                 facts = {"source": name, "offset": round(offset, 6)} | state_of_piece(whole)
                 new.append(change(piece_name(stem, number * seconds), facts, media))
         if not all(self._is_free(each.name, each.media["content_hash"]) for each in new):
-            self.unwanted.update(each.media["content_hash"] for each in new)
+            self.refused_hashes.update(each.media["content_hash"] for each in new)
             raise _name_taken(source, name)
         for each in new:
             start, length = each.facts["offset"], each.media["duration"]
@@ -227,13 +234,13 @@ class RecordingImporter:
         return stem
 
     def _is_other_clip(self, stem: str, part: Part) -> bool:
-        """Whether the piece's name is taken, by more than captions that wait for this part."""
+        """Whether the piece's name is taken by a clip that has audio, or other times."""
         name = piece_name(stem, part.start)
         own = self.catalogue.parts.by_clip.get(name, part)
         return bool(self.catalogue.hashes.get(name)) or not own.has_times_of(part)
 
     def _cut(
-        self, source: Source, found: _Examined, offsets: Sequence[float], seconds: float
+        self, source: Source, found: _Probe, offsets: Sequence[float], seconds: float
     ) -> Iterator[tuple[float, dict[str, Any]]]:
         if self.dry_run:
             for start, end in pairwise([*offsets, found.seconds]):
@@ -249,8 +256,8 @@ class RecordingImporter:
         return self.catalogue.hashes.get(name, "") in ("", digest)
 
 
-def _counted_duration(path: Path, name: str) -> float:
-    """A browser's recorder, for one, does not write the length into its files."""
+def _decoded_duration(path: Path, name: str) -> float:
+    """Decodes the file to measure it. A browser's recorder, for one, writes no length."""
     with open_media(path, name) as container:
         frames = container.decode(sound_track(container))
         return float(sum(frame.samples / frame.rate for frame in frames))

@@ -16,7 +16,7 @@ EXAMPLES = 50
 
 
 class Outcome(TextChoices):
-    """In the order in which they deserve attention."""
+    """What happened to a file, row or clip, the most urgent first."""
 
     REFUSED = "refused", _("Files that could not be read")
     AMBIGUOUS = "ambiguous", _("Names that fit more than one clip")
@@ -55,7 +55,7 @@ class Report:
     lines: list[Line] = field(default_factory=list)
     tables: list[dict[str, Any]] = field(default_factory=list)  # How each label file was read.
     long_recordings: int = 0
-    _told: set[tuple[str, str]] = field(default_factory=set)
+    _added_once: set[tuple[str, str]] = field(default_factory=set)
 
     def add(
         self, outcome: Outcome, place: Place, clip: str = "", detail: str | InputError = ""
@@ -64,13 +64,13 @@ class Report:
         self.lines.append(Line(*place, clip, outcome, text))
 
     def add_once(self, outcome: Outcome, place: Place, clip: str, detail: str = "") -> None:
-        """For what is said of a clip, which a recording and several rows may all name."""
+        """As `add`, but at most once for each outcome and clip."""
         if not self.has(outcome, clip):
-            self._told.add((outcome, clip))
+            self._added_once.add((outcome, clip))
             self.add(outcome, place, clip, detail)
 
     def has(self, outcome: Outcome, clip: str) -> bool:
-        return (outcome, clip) in self._told
+        return (outcome, clip) in self._added_once
 
     def summary(self) -> dict[str, Any]:
         counts = Counter(line.outcome for line in self.lines)

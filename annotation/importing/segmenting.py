@@ -1,4 +1,4 @@
-"""Cuts an import's captions into words while the rows before them are saved.
+"""Tokenises an import's captions while the rows before them are saved.
 
 jieba takes as long as all the rest of a Chinese import, so a large one gives it a second core.
 """
@@ -13,7 +13,7 @@ from contextlib import contextmanager
 
 from ml.tokens import spaced_words
 
-WORTH_A_PROCESS = 500_000  # Bytes of label files.
+MIN_BYTES_FOR_A_PROCESS = 500_000  # Bytes of label files.
 
 
 def words_of(texts: Collection[str]) -> dict[str, str]:
@@ -22,12 +22,12 @@ def words_of(texts: Collection[str]) -> dict[str, str]:
 
 @contextmanager
 def segmenting_pool(label_bytes: int) -> Iterator[Executor]:
-    """Where to run `words_of`."""
+    """An executor for `words_of`: a thread for a small import, a process for a large one."""
     pool: Executor
-    if label_bytes < WORTH_A_PROCESS:
+    if label_bytes < MIN_BYTES_FOR_A_PROCESS:
         pool = ThreadPoolExecutor(1)
     else:
-        pool = ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), _follow_parent)
+        pool = ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), _exit_with_parent)
         pool.submit(words_of, ["声音"])  # The dictionary loads while the files are read.
     try:
         yield pool
@@ -35,7 +35,7 @@ def segmenting_pool(label_bytes: int) -> Iterator[Executor]:
         pool.shutdown(cancel_futures=True)
 
 
-def _follow_parent() -> None:
+def _exit_with_parent() -> None:
     """Leaves Ctrl-C to the parent, and ends with it even after kill -9."""
 
     def watch() -> None:

@@ -32,15 +32,15 @@ class Source:
         return PurePosixPath(self.name).suffix.lower().strip()
 
     @property
-    def is_clutter(self) -> bool:
-        """What systems and editors leave in folders."""
+    def is_system_file(self) -> bool:
+        """Whether it is a hidden or temporary file inside a folder or zip."""
         return bool(self.within) and any(
             part.startswith((".", "~$")) or part in ("__MACOSX", "Thumbs.db", "desktop.ini")
             for part in self.name.split("/")
         )
 
-    def apart_from(self, paths: Container[str]) -> "Source":
-        """Two folders or files may have one name, and the report has to tell them apart."""
+    def with_unique_path(self, paths: Container[str]) -> "Source":
+        """Itself, or a numbered copy if its path is among `paths`."""
         source, copy = self, 1
         while source.path in paths:
             copy += 1
@@ -107,5 +107,5 @@ def _local(file: Path, name: str, within: str = "") -> Source:
 
 
 def _printable(name: str) -> str:
-    """A name that is not UTF-8 on disk could be neither stored nor shown."""
+    """Replaces bytes that are not UTF-8, which could be neither stored nor shown."""
     return name.encode(errors="surrogateescape").decode(errors="replace")

@@ -27,13 +27,13 @@ MEDIA_FIELDS = (
 )  # fmt: skip
 
 
-class Store:
+class ChangeWriter:
     def __init__(self, batch: Import, report: Report, dry_run: bool) -> None:
         self.batch, self.project, self.report, self.dry_run = batch, batch.project, report, dry_run
         self.scenes = dict(self.project.scenes.values_list("name", "pk"))
 
     def save(self, changes: Sequence[Change], words: Mapping[str, str]) -> None:
-        """`words` has those of every caption: cutting is too slow for inside the transaction."""
+        """Applies the changes. `words` has each caption tokenised, too slow for a transaction."""
         captions = CaptionMerger(self.batch, changes, words, self.report)
         with nullcontext() if self.dry_run else transaction.atomic():
             if not self.dry_run:
@@ -86,7 +86,7 @@ class Store:
         return fields
 
     def _given(self, change: Change, clip: Clip, values: dict[str, Any]) -> dict[str, Any]:
-        """What the import says of the clip and is now true of it, whether or not it was before."""
+        """The fields that the import set or confirmed, with their values, for undoing it."""
         given = change.defaults | change.facts | values
         if scene := given.pop("scene", ""):
             given["scene_id"] = self.scenes.get(known_spelling(scene, self.scenes))

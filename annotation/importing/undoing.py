@@ -1,7 +1,7 @@
-"""Takes an import back, for as long as nothing has been built on it.
+"""Undoes an import, as long as nothing depends on it.
 
-Only its own work goes. What a later import also gave passes to that import, and what someone has
-changed since stays as they left it.
+Only its own changes are reverted. Data that a later import also had is transferred to that import,
+and edits that people have made since are kept.
 """
 
 from collections import defaultdict
@@ -29,20 +29,20 @@ def check_undoable(batch: Import) -> None:
     _check(batch, batch.captions.all(), batch.changes.all())
 
 
-def take_back(batch: Import, progress: Progress) -> None:
-    """In short transactions, each of which checks again: people may be working meanwhile."""
+def revert_import(batch: Import, progress: Progress) -> None:
+    """Reverts it in short transactions. Each checks again, as people may be working meanwhile."""
     check_undoable(batch)
     batch.state = Import.State.UNDOING
     batch.save(update_fields=["state"])
-    for ids in _in_parts(batch.captions.all(), progress):
+    for ids in _id_batches(batch.captions.all(), progress):
         with transaction.atomic():
             captions = Caption.objects.filter(pk__in=ids)
             _check(batch, captions, batch.changes.none())
             clips = list(captions.values_list("clip", flat=True))
-            _pass_on_captions(batch, ids, clips)
+            _transfer_captions(batch, ids, clips)
             captions.filter(imported_by=batch).delete()
             recount_slots(batch.project, Clip.objects.filter(pk__in=clips))
-    for ids in _in_parts(batch.changes.all(), progress):
+    for ids in _id_batches(batch.changes.all(), progress):
         with transaction.atomic():
             changes = ImportedClip.objects.filter(pk__in=ids)
             _check(batch, batch.captions.none(), changes)
@@ -54,8 +54,8 @@ def take_back(batch: Import, progress: Progress) -> None:
     Import.objects.filter(pk=batch.pk).update(state=Import.State.UNDONE)
 
 
-def _in_parts(rows: QuerySet[Any], progress: Progress) -> Iterator[list[int]]:
-    """The latest first, since a clip may get back a name that a later one took."""
+def _id_batches(rows: QuerySet[Any], progress: Progress) -> Iterator[list[int]]:
+    """The rows' ids in batches, latest first: a clip may get back a name that a later one took."""
     ids = list(rows.order_by("-pk").values_list("pk", flat=True))
     for done in range(0, len(ids), AT_ONCE):
         yield ids[done : done + AT_ONCE]
@@ -63,23 +63,24 @@ def _in_parts(rows: QuerySet[Any], progress: Progress) -> Iterator[list[int]]:
         progress("Undoing", min(done + AT_ONCE, len(ids)), len(ids))
 
 
-def _others(batch: Import, clips: Sequence[int]) -> QuerySet[ImportedClip]:
+def _other_changes(batch: Import, clips: Sequence[int]) -> QuerySet[ImportedClip]:
     return ImportedClip.objects.filter(clip__in=clips).exclude(batch=batch).order_by("pk")
 
 
-def _pass_on_captions(batch: Import, ids: Sequence[int], clips: Sequence[int]) -> None:
-    heirs: dict[int, list[int]] = defaultdict(list)
-    for heir, matched in _others(batch, clips).values_list("batch", "matched_captions"):
-        heirs[heir] += set(matched) & set(ids)
-    for heir, own in heirs.items():
-        batch.captions.filter(pk__in=own).update(imported_by=heir)
+def _transfer_captions(batch: Import, ids: Sequence[int], clips: Sequence[int]) -> None:
+    """Gives each of these captions to the first other import that also had it."""
+    matched_by: dict[int, list[int]] = defaultdict(list)
+    for other, matched in _other_changes(batch, clips).values_list("batch", "matched_captions"):
+        matched_by[other] += set(matched) & set(ids)
+    for other, own in matched_by.items():
+        batch.captions.filter(pk__in=own).update(imported_by=other)
 
 
 def _restore(batch: Import, changes: QuerySet[ImportedClip]) -> None:
     rows = list(changes.select_related("clip").order_by("-pk"))
     clips = [change.clip_id for change in rows]
     others = defaultdict(list)
-    for other in _others(batch, clips):
+    for other in _other_changes(batch, clips):
         others[other.clip_id].append(other)
     gone = {
         change.clip_id
@@ -113,10 +114,10 @@ def _restore_clip(change: ImportedClip, later: Sequence[ImportedClip], scenes: s
         return  # It is the admin's clip now.
     restored = {}
     for field, earlier in _earlier_values(change).items():
-        deciding = _deciding_field(field)
-        if heir := next((other for other in later if deciding in (other.given or {})), None):
-            heir.before[field] = earlier
-        elif deciding not in given or getattr(clip, deciding) == given[deciding]:
+        key = _key_field(field)
+        if successor := next((other for other in later if key in (other.given or {})), None):
+            successor.before[field] = earlier
+        elif key not in given or getattr(clip, key) == given[key]:
             restored[field] = earlier
     if "content_hash" in restored:
         restored["peaks"] = b""
@@ -140,8 +141,8 @@ def _earlier_values(change: ImportedClip) -> dict[str, Any]:
     return {field: getattr(blank, field) for field in fields if field not in ("name", "peaks")}
 
 
-def _deciding_field(field: str) -> str:
-    """Some fields go together: a recording's, and a split with the note that it was given."""
+def _key_field(field: str) -> str:
+    """The field that decides whether `field` is restored, since some are restored together."""
     if field in MEDIA_FIELDS and field != "duration":
         return "content_hash"
     return "split" if field == "split_is_given" else field
@@ -150,8 +151,8 @@ def _deciding_field(field: str) -> str:
 def _unfill_captions(change: ImportedClip, later: Sequence[ImportedClip]) -> None:
     for field, ids in change.filled_captions.items():
         for caption in Caption.objects.filter(pk__in=ids):
-            if heir := next((x for x in later if caption.pk in x.matched_captions), None):
-                heir.filled_captions.setdefault(field, []).append(caption.pk)
+            if successor := next((x for x in later if caption.pk in x.matched_captions), None):
+                successor.filled_captions.setdefault(field, []).append(caption.pk)
             else:
                 setattr(caption, field, _UNFILLED[field])
                 caption.save(update_fields=[field, "searchable"])
@@ -164,7 +165,7 @@ def _check(batch: Import, captions: QuerySet[Caption], changes: QuerySet[Importe
     own_earlier = changes.filter(clip=OuterRef("clip"), pk__lt=OuterRef("pk"))
     changed_again = ImportedClip.objects.filter(Exists(own_earlier), ~ImportedClip.IS_UNCHANGED)
     added = Caption.objects.filter(clip__in=new).exclude(imported_by=batch)
-    if batch.state == Import.State.UNDOING:  # By now, some of its own have been passed on.
+    if batch.state == Import.State.UNDOING:  # By now, some of its own belong to later imports.
         added = added.filter(imported_by=None)
     later = (
         Import.objects.exclude(pk=batch.pk)
@@ -196,7 +197,7 @@ def _check(batch: Import, captions: QuerySet[Caption], changes: QuerySet[Importe
 def _referring_to(
     model: type[Model], rows: QuerySet[Any, Any], but: tuple[type[Model], ...] = ()
 ) -> Iterator[QuerySet[Any]]:
-    """Asks the schema, since most of what can depend on a clip lives in the packages above."""
+    """For each foreign key to `model`, in any app, the rows that point to `rows`."""
     for relation in model._meta.get_fields(include_hidden=True):
         if isinstance(relation, ForeignObjectRel) and relation.related_model not in but:
             field = relation.field

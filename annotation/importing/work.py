@@ -1,4 +1,4 @@
-"""Carries imports out: uploaded files in a job, and this machine's files in the caller."""
+"""Runs imports: of uploaded files in a job, and of local files for a command."""
 
 import functools
 import io
@@ -12,7 +12,7 @@ from annotation.importing.actions import draft_import, title_for
 from annotation.importing.pipeline import run_import
 from annotation.importing.report import Report
 from annotation.importing.sources import Source, local_sources
-from annotation.importing.undoing import take_back
+from annotation.importing.undoing import revert_import
 from annotation.models import Import
 from ml.errors import InputError
 from ml.progress import Progress, no_progress
@@ -30,7 +30,7 @@ def import_paths(
     progress: Progress = no_progress,
     **options: Any,
 ) -> tuple[Import, Report]:
-    """For commands only: a page or the API must never name the server's own files."""
+    """Imports local files. For commands only: a request must never name the server's files."""
     batch = draft_import(actor=actor, **options)
     sources = list(local_sources(paths))
     if dry_run:
@@ -40,32 +40,32 @@ def import_paths(
     batch.save()
     audit(actor, gettext_noop("Import files"), batch)
     report = run_import(batch, sources, progress)
-    _keep(batch, report, Import.State.DONE)
+    _save_report(batch, report, Import.State.DONE)
     return batch, report
 
 
 def preview(job: Job, progress: Progress) -> dict[str, int]:
-    batch = _batch(job, Import.State.DRAFT)
+    batch = _import_of(job, Import.State.DRAFT)
     report = run_import(batch, _uploaded(batch), progress, dry_run=True)
-    return _keep(batch, report, Import.State.DRAFT)
+    return _save_report(batch, report, Import.State.DRAFT)
 
 
-def carry_out(job: Job, progress: Progress) -> dict[str, int]:
-    batch = _batch(job, Import.State.STARTED, Import.State.DONE)
+def import_uploads(job: Job, progress: Progress) -> dict[str, int]:
+    batch = _import_of(job, Import.State.STARTED, Import.State.DONE)
     if batch.state == Import.State.STARTED:
-        _keep(batch, run_import(batch, _uploaded(batch), progress), Import.State.DONE)
+        _save_report(batch, run_import(batch, _uploaded(batch), progress), Import.State.DONE)
     _drop_uploads(batch)
     return (batch.summary or {})["counts"]
 
 
 def undo(job: Job, progress: Progress) -> None:
-    batch = _batch(job, *Import.State)
-    take_back(batch, progress)
+    batch = _import_of(job, *Import.State)
+    revert_import(batch, progress)
     _drop_uploads(batch)
 
 
-def _batch(job: Job, *states: Import.State) -> Import:
-    """An old job may be resumed from the list of jobs, after its import has moved on."""
+def _import_of(job: Job, *states: Import.State) -> Import:
+    """The job's import, which must be in one of `states`: an old job can be resumed too late."""
     batch = job.project.imports.filter(job=job, state__in=states).first()
     if batch is None:
         raise InputError("This import has been changed or removed since.")
@@ -79,7 +79,7 @@ def _uploaded(batch: Import) -> Iterator[Source]:
         yield Source(rest or first, upload.size, opener, within=first if rest else "")
 
 
-def _keep(batch: Import, report: Report, state: Import.State) -> dict[str, int]:
+def _save_report(batch: Import, report: Report, state: Import.State) -> dict[str, int]:
     batch.state, batch.summary = state, report.summary()
     current = Import.objects.filter(pk=batch.pk, job=batch.job)
     if current.exists():  # Not if the admin has asked for another preview meanwhile.

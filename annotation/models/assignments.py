@@ -62,7 +62,7 @@ class Assignment(SlotHolder):
 
 
 class Annotation(models.Model):
-    """How a rater's caption came about. Its text and its review state are on the caption."""
+    """A rater's submission: its time and warnings. The text and review state are on the caption."""
 
     class Warning(models.TextChoices):
         LANGUAGE = "language", _("Another language")

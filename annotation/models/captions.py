@@ -58,7 +58,7 @@ class Caption(models.Model):
 
     @property
     def version(self) -> int:
-        """It grows with each edit and each review. A page that saw no caption has version 0."""
+        """A number that grows with each edit and review. A page that saw no caption sends 0."""
         return 1 + len(self.revisions.all()) + len(self.reviews.all())
 
     @property
@@ -68,7 +68,7 @@ class Caption(models.Model):
 
     @transaction.atomic
     def revise(self, *, text: str, answers: Mapping[str, str], by: Member | None) -> None:
-        """The only way to change a caption: what stood before is kept as a revision."""
+        """Edits the caption and keeps the old wording as a revision. Edit in no other way."""
         if (text, answers) == (self.text, self.answers):
             return
         self.revisions.create(

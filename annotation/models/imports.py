@@ -74,7 +74,7 @@ class Upload(models.Model):
 
 
 class ImportedClip(models.Model):
-    """What an import did to a clip, which is what undoing it takes back."""
+    """What an import changed on one clip, recorded so that it can be undone."""
 
     IS_UNCHANGED = models.Q(is_new=False, before={}, filled_captions={})
 

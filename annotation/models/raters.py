@@ -7,7 +7,7 @@ from projects.models import Member, Project
 
 
 class Rater(models.Model):
-    """Where a member stands in a project's rating. The row is made on their first visit."""
+    """A member's consent, qualification and quota. The row is made on their first visit."""
 
     class Qualification(models.TextChoices):
         PRACTISING = "practising", _("Practising")

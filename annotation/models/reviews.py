@@ -28,7 +28,7 @@ class Review(models.Model):
 
 
 class Assessment(models.Model):
-    """An annotation in numbers, all derived by `annotation.supervision.assessments`.
+    """Quality figures of one annotation, all derived by `annotation.supervision.assessments`.
 
     The dashboard and the review queue read only this narrow table, and mostly only its indexes.
     """

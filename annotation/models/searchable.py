@@ -32,6 +32,6 @@ class SearchableField(models.TextField):
 @SearchableField.register_lookup
 class Holds(Contains):
     def as_sqlite(self, compiler: Any, connection: Any) -> tuple[str, list[Any]]:
-        """SQLite's LIKE compares without case, which is needless here and a third slower."""
+        """Uses `instr`: SQLite's LIKE ignores case, which is needless here and a third slower."""
         column, values = self.process_lhs(compiler, connection)
         return f"instr({column}, %s) > 0", [*values, self.rhs]

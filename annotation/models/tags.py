@@ -7,7 +7,7 @@ from projects.models import Project
 
 
 class TagPair(models.Model):
-    """Both tags are kept as people read them, so the rules for plain variants may improve."""
+    """A tag and its merge target, stored as typed so that normalisation can change later."""
 
     language = models.CharField(max_length=16)
     question = models.SlugField(db_index=False)  # A key, as in `Caption.answers`.
@@ -19,7 +19,7 @@ class TagPair(models.Model):
 
 
 class TagMerge(TagPair):
-    """An admin's judgment that `tag` and its plain variants count as `into`."""
+    """An admin's decision that `tag` and its spelling variants count as `into`."""
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="tag_merges")
     created_at = models.DateTimeField(default=timezone.now)  # The same for those made together.

@@ -5,7 +5,7 @@ from projects.models import Project
 
 
 class Translation(models.Model):
-    """How a translated caption came about."""
+    """A translated caption's provenance: its service, and which wording was translated."""
 
     caption = models.OneToOneField(Caption, models.CASCADE, related_name="provenance")
     service = models.CharField(max_length=300, blank=True)  # Empty if a person wrote it.
@@ -14,7 +14,7 @@ class Translation(models.Model):
 
 
 class TranslatedSentence(models.Model):
-    """What a service answered, kept so that it is never asked, or paid, twice."""
+    """A service's translation of one sentence, cached so that it is never paid for twice."""
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="translated_sentences")
     service = models.CharField(max_length=300)

@@ -12,7 +12,7 @@ from rest_framework.response import Response
 from annotation.models import Annotation, Assignment
 from annotation.rating import serializers
 from annotation.rating.assigning import assignment_ahead, next_assignment, skip_assignment
-from annotation.rating.crowd import note_activity
+from annotation.rating.crowd import record_activity
 from annotation.rating.eligibility import give_consent, needs_consent
 from annotation.rating.flags import flag_clip
 from annotation.rating.progress import progress_of
@@ -20,7 +20,10 @@ from annotation.rating.submitting import submit_annotation
 from projects.api import ProjectAPIView
 from projects.models import Role
 
-HANDED_OUT = {200: serializers.AssignmentSerializer, 204: OpenApiResponse(description="None left.")}
+_NEXT_ASSIGNMENT = {
+    200: serializers.AssignmentSerializer,
+    204: OpenApiResponse(description="None left."),
+}
 _ANNOTATION = serializers.SubmittedSerializer()  # Copying its fields took 1 ms of every submit.
 
 
@@ -34,7 +37,7 @@ class RaterView(ProjectAPIView):
 
     def open_assignment(self) -> Assignment | None:
         assignment = next_assignment(actor=self.actor)
-        note_activity(self.actor, has_work=assignment is not None)
+        record_activity(self.actor, has_work=assignment is not None)
         return assignment
 
 
@@ -50,7 +53,7 @@ class Assignments(RaterView, generics.ListAPIView):
             .order_by("-id")
         )
 
-    @extend_schema(request=None, responses=HANDED_OUT)
+    @extend_schema(request=None, responses=_NEXT_ASSIGNMENT)
     def post(self, request: Request, **kwargs: Any) -> Response:
         """The rater's open assignment, or a new one."""
         if (assignment := self.open_assignment()) is None:

@@ -1,4 +1,4 @@
-"""Hands out clips.
+"""Assigns clips to raters.
 
 Each transaction here locks one rater and then one clip at most, so none can deadlock another.
 """
@@ -24,63 +24,63 @@ class _TryAgainError(Exception):
 
 def next_assignment(*, actor: Member) -> Assignment | None:
     """The rater's open assignment, or a new one, or None when nothing is left for them."""
-    assignment = _hold(actor, State.OPEN)
-    while assignment is None and _reclaim_from_ahead(actor):
-        assignment = _hold(actor, State.OPEN)
+    assignment = _reserve(actor, State.OPEN)
+    while assignment is None and _release_one_held_ahead(actor):
+        assignment = _reserve(actor, State.OPEN)
     return assignment
 
 
 def assignment_ahead(*, actor: Member) -> Assignment | None:
     """Holds the clip that will come after the open one, so that a page can load it meanwhile."""
-    return _hold(actor, State.AHEAD)
+    return _reserve(actor, State.AHEAD)
 
 
 def skip_assignment(*, actor: Member, assignment: Assignment) -> None:
-    """The slot goes to someone else, and this rater is not offered the clip again."""
+    """Frees the slot for someone else. This rater is not offered the clip again."""
     actor.require(Role.RATER)
     unfinished = actor.assignments.exclude(state=State.SUBMITTED)
-    _give_up(unfinished.filter(pk=assignment.pk), State.SKIPPED)
+    _release(unfinished.filter(pk=assignment.pk), State.SKIPPED)
 
 
 def find_open_clip(rater: Rater) -> Clip | None:
-    """Without the cursor, a search would step over all that this rater has done before others."""
-    clips = _new_to(rater.member).with_open_slot()
+    """An open clip that is new to the rater. The cursor saves rescanning what they have done."""
+    clips = _unseen_clips(rater.member).with_open_slot()
     return clips.filter(pk__gt=rater.cursor).first() or clips.first()
 
 
-def _hold(actor: Member, state: str) -> Assignment | None:
+def _reserve(actor: Member, state: str) -> Assignment | None:
     actor.require(Role.RATER)
     require_consent(actor)
     if state == State.OPEN:
         overdue = Assignment.objects.held().filter(expires_at__lt=timezone.now())
-        _give_up(overdue.exclude(member=actor), State.EXPIRED)
+        _release(overdue.exclude(member=actor), State.EXPIRED)
     while True:
         try:
-            return _try_to_hold(actor, state)
+            return _try_to_reserve(actor, state)
         except _TryAgainError:
             continue
 
 
-def _try_to_hold(actor: Member, state: str) -> Assignment | None:
+def _try_to_reserve(actor: Member, state: str) -> Assignment | None:
     with transaction.atomic():
         rater = Rater.objects.select_for_update().get_or_create(member=actor)[0]
         rater.member = actor
         held = {assignment.state: assignment for assignment in actor.assignments.held()}
         assignment = held.get(state) or held.get(State.AHEAD)
         if assignment is None:
-            return _hand_out(rater, state, already_held=len(held))
+            return _assign_next(rater, state, already_held=len(held))
         clip = Clip.objects.select_for_update(no_key=True).filter(pk=assignment.clip_id).first()
         if clip is None:
             raise _TryAgainError
         assignment.clip = clip
         if _may_keep(rater, assignment):
             return _renew(assignment, state)
-    _give_up(actor.assignments.filter(pk=assignment.pk, state=assignment.state), State.EXPIRED)
+    _release(actor.assignments.filter(pk=assignment.pk, state=assignment.state), State.EXPIRED)
     raise _TryAgainError
 
 
 def _may_keep(rater: Rater, assignment: Assignment) -> bool:
-    """The clip may have been withdrawn since it was handed out, or the rater passed or failed."""
+    """False if the clip was withdrawn, or the rater passed or failed, since it was assigned."""
     if must_practise(rater):
         is_failed = rater.qualification == Qualification.FAILED
         wanted = None if is_failed else Clip.State.PRACTICE
@@ -101,20 +101,20 @@ def _renew(assignment: Assignment, state: str) -> Assignment:
     return assignment
 
 
-def _hand_out(rater: Rater, state: str, *, already_held: int) -> Assignment | None:
+def _assign_next(rater: Rater, state: str, *, already_held: int) -> Assignment | None:
     if must_practise(rater):
-        return _hand_out_practice(rater, state)
-    if not _has_room(rater, already_held) or (clip := find_open_clip(rater)) is None:
+        return _assign_practice(rater, state)
+    if not _is_under_quota(rater, already_held) or (clip := find_open_clip(rater)) is None:
         return None
     rater.cursor = clip.pk
     rater.save(update_fields=["cursor"])
     return _assign(rater.member, clip, state, is_practice=False)
 
 
-def _hand_out_practice(rater: Rater, state: str) -> Assignment | None:
+def _assign_practice(rater: Rater, state: str) -> Assignment | None:
     if rater.qualification == Qualification.FAILED:
         return None
-    clip = _new_to(rater.member).for_practice().first()
+    clip = _unseen_clips(rater.member).for_practice().first()
     if state == State.OPEN:
         rater.qualification = Qualification.PRACTISING if clip else Qualification.WAITING
         rater.save(update_fields=["qualification"])
@@ -136,30 +136,30 @@ def _assign(member: Member, clip: Clip, state: str, *, is_practice: bool) -> Ass
     return assignment
 
 
-def _has_room(rater: Rater, already_held: int = 0) -> bool:
+def _is_under_quota(rater: Rater, already_held: int = 0) -> bool:
     done = rater.member.assignments.done()
     return rater.quota is None or done.count() + already_held < rater.quota
 
 
-def _new_to(member: Member) -> ClipQuerySet:
+def _unseen_clips(member: Member) -> ClipQuerySet:
     """The clips that the member has not had, or has only let expire."""
     seen = member.assignments.not_expired().filter(clip=OuterRef("pk"))
     return member.project.clips.filter(~Exists(seen))
 
 
-def _reclaim_from_ahead(actor: Member) -> bool:
-    """No one is sent home while a clip that they could do is only waiting in another's line."""
+def _release_one_held_ahead(actor: Member) -> bool:
+    """Frees a clip that another rater has only preloaded, if this one could take it."""
     rater = rater_of(actor)
-    if must_practise(rater) or not _has_room(rater):
+    if must_practise(rater) or not _is_under_quota(rater):
         return False
     waiting = Assignment.objects.filter(state=State.AHEAD, slot__isnull=False)
-    found = waiting.filter(Exists(_new_to(actor).filter(pk=OuterRef("clip")))).first()
+    found = waiting.filter(Exists(_unseen_clips(actor).filter(pk=OuterRef("clip")))).first()
     if found:
-        _give_up(waiting.filter(pk=found.pk), State.EXPIRED)
+        _release(waiting.filter(pk=found.pk), State.EXPIRED)
     return found is not None
 
 
-def _give_up(assignments: QuerySet[Assignment], state: str) -> None:
+def _release(assignments: QuerySet[Assignment], state: str) -> None:
     for assignment in assignments:
         with transaction.atomic():
             lock_clip(assignment.clip_id)

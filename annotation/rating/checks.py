@@ -32,7 +32,7 @@ def check_listening(project: Project, assignment: Assignment, heard: bool) -> No
 
 
 def check_size(caption: str, answers: Mapping[str, str]) -> None:
-    """Comes before anything is cut into words."""
+    """Refuses overlong text. Call before tokenising it."""
     if len(caption) > MAX_CAPTION_CHARACTERS:
         raise InputError(
             "A caption can have %(limit)s characters at most.", limit=MAX_CAPTION_CHARACTERS
@@ -67,7 +67,7 @@ def find_warnings(actor: Member, assignment: Assignment, text: str, words: str) 
 
 
 def explain_warning(warning: str, project: Project, text: str) -> str:
-    """As it is put to the rater."""
+    """The warning's message for the rater."""
     if warning == Annotation.Warning.LANGUAGE:
         return _("This project's captions are written in %(language)s.") % {
             "language": language_name(project.language)

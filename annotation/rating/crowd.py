@@ -31,7 +31,7 @@ def find_crowd_link(secret: str) -> CrowdLink | None:
 
 @transaction.atomic
 def admit(*, link: CrowdLink, prolific_id: str, study_id: str, session_id: str) -> Member:
-    """The same person is always the same member, so that no clip gets them twice."""
+    """Returns the participant's member, always the same one so that no clip gets them twice."""
     link.project.lock()  # One at a time.
     participations = Participant.objects.filter(link__project=link.project, prolific_id=prolific_id)
     earlier = participations.first()
@@ -44,7 +44,7 @@ def admit(*, link: CrowdLink, prolific_id: str, study_id: str, session_id: str) 
         return participation.member
 
     has_clips = link.project.clips.with_open_slot().exists()
-    note_dropouts(link.project)
+    record_dropouts(link.project)
     taken = link.participants.filter(outcome__in=Participant.WITH_A_PLACE).count()
     if not (link.is_open and has_clips and taken < link.max_participants):
         raise InputError("This study has no places left. Please return it on Prolific.")
@@ -60,8 +60,8 @@ def admit(*, link: CrowdLink, prolific_id: str, study_id: str, session_id: str) 
     return member
 
 
-def note_activity(member: Member, *, has_work: bool) -> None:
-    """Call when a rater has asked for a clip. Without one, a participant's turn is over.
+def record_activity(member: Member, *, has_work: bool) -> None:
+    """Updates a participant's outcome when they ask for a clip. Without one, their turn ends.
 
     Clips may run out before the batch is done, which is not their fault unless they skipped them.
     """
@@ -77,12 +77,12 @@ def note_activity(member: Member, *, has_work: bool) -> None:
         participation.save(update_fields=["active_at", "outcome", "finished_at"])
 
 
-def note_refusal(member: Member) -> None:
+def record_refusal(member: Member) -> None:
     """Frees the place of a participant who does not consent. They may still change their mind."""
     member.participations.filter(finished_at=None).update(outcome=Outcome.DECLINED)
 
 
-def note_dropouts(project: Project) -> None:
+def record_dropouts(project: Project) -> None:
     """Frees the places of those who have gone away. One who comes back can still finish."""
     working = Participant.objects.filter(link__project=project, outcome=Outcome.WORKING)
     working.filter(active_at__lt=timezone.now() - LEASE).update(outcome=Outcome.DROPPED_OUT)
@@ -103,7 +103,7 @@ def completion_url(code: str) -> str:
 
 
 def _is_only_a_participant(member: Member) -> bool:
-    """A link that a whole crowd holds must not open an account that has since been given more."""
+    """Whether the account is only a rater here. A crowd link must not sign in to any other."""
     user = member.user
     return (
         member.is_active

@@ -1,4 +1,4 @@
-"""What stands between a member and the clips: consent, and the practice round."""
+"""What a member must do before rating: consent, and pass the practice round."""
 
 from django.core.exceptions import PermissionDenied
 from django.utils import timezone
@@ -15,7 +15,7 @@ def rater_of(member: Member) -> Rater:
 
 
 def needs_consent(member: Member) -> bool:
-    """True again once the text has changed, since they agreed to another."""
+    """Whether there is a consent text, and the member has not agreed to its current wording."""
     text = member.project.rules.consent
     return any(text.values()) and rater_of(member).consent != text
 
@@ -34,7 +34,7 @@ def give_consent(*, actor: Member) -> None:
 
 
 def must_practise(rater: Rater) -> bool:
-    """Crowd participants never are: they cannot wait for an admin's decision."""
+    """Whether they have yet to pass. Crowd participants are exempt: they cannot wait for it."""
     return (
         rater.member.project.rules.require_qualification
         and rater.qualification != Rater.Qualification.PASSED

@@ -14,7 +14,7 @@ from projects.models import Member
 def render_shell(
     request: HttpRequest, actor: Member, template: str, *, prefix: str = "", **context: Any
 ) -> HttpResponse:
-    """`template` extends rating/shell.html. `prefix` sets its unsent work apart in the browser."""
+    """Renders `template`, which extends rating/shell.html. `prefix` is for its storage key."""
     if needs_consent(actor):
         query = {"next": request.path}
         return redirect(reverse("rating:consent", args=[actor.project.slug], query=query))

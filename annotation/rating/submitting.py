@@ -39,9 +39,10 @@ def submit_annotation(
     version: int | None = None,
     questions: int | None = None,
 ) -> Submission:
-    """`seconds` is the time spent at work, by default all the time since the clip was opened.
+    """Stores or corrects the annotation, and returns it with whether it is new.
 
-    A `generated` annotation is marked as such. No one listened, so the clock does not judge it.
+    `seconds` is the time spent at work, by default all the time since the clip was opened.
+    A `generated` annotation is marked as such, and skips the listening check.
     `version` is that of the caption that the page showed, and `questions` the id of its questions.
     """
     actor.require(Role.RATER)
@@ -104,11 +105,11 @@ def _by_question(asked: QuestionSet, answers: Mapping[str, str]) -> dict[str, st
     return {key: answers.get(key, "").strip() for key in keys}
 
 
-def _time_spent(assignment: Assignment, claimed: float | None) -> float:
+def _time_spent(assignment: Assignment, reported: float | None) -> float:
     now = timezone.now()
-    if claimed is None:
+    if reported is None:
         return (now - assignment.opened_at).total_seconds()
-    return min(claimed, (now - assignment.created_at).total_seconds())
+    return min(reported, (now - assignment.created_at).total_seconds())
 
 
 def _store(
@@ -141,14 +142,14 @@ def _correct(
     caption = annotation.caption
     answers = caption.answers | written.answers  # Keeps answers to questions no longer asked.
     is_same = (written.text, answers) == (caption.text, caption.answers)
-    is_behind = is_outdated(version, caption.version)
-    if is_same and (is_behind or caption.state != Caption.State.RETURNED):
+    is_stale = is_outdated(version, caption.version)
+    if is_same and (is_stale or caption.state != Caption.State.RETURNED):
         return annotation
     if caption.state in REVIEWED:
         if caption.revisions.filter(text=written.text, answers=answers).exists():
             return annotation  # A late retry must not undo the admin's edit.
         raise InputError("An admin has reviewed this caption, so it can no longer be corrected.")
-    if is_behind:
+    if is_stale:
         raise ConflictError(
             "This clip's caption was changed while your page was open. It now says: “%(text)s”",
             version=caption.version,

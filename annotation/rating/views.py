@@ -11,10 +11,10 @@ from annotation.rating import checks, crowd
 from annotation.rating.eligibility import give_consent, needs_consent
 from annotation.rating.progress import earlier_answers
 from annotation.rating.shell import render_shell
-from annotation.supervision.parameters import go_back
+from annotation.supervision.parameters import redirect_to_next
 from ml.errors import InputError
 from projects.access import for_members, for_secret_link
-from projects.accounts.throttle import NEW_ACCOUNTS, address_of
+from projects.accounts.throttle import NEW_ACCOUNTS, client_address
 from projects.models import Member, Role
 
 PROLIFIC_ID = r"^[A-Za-z0-9_-]{1,64}\Z"
@@ -48,14 +48,14 @@ def consent(request: HttpRequest, actor: Member) -> HttpResponse:
         give_consent(actor=actor)
     if needs_consent(actor):
         if "decline" in request.POST:
-            crowd.note_refusal(actor)
+            crowd.record_refusal(actor)
         context = {
             "has_declined": "decline" in request.POST,
             "is_participant": actor.participations.exists(),
         }
         return render(request, "rating/consent.html", context)
     home = "rating:rate" if actor.is_rater else "overview"
-    return go_back(request, reverse(home, args=[actor.project.slug]))
+    return redirect_to_next(request, reverse(home, args=[actor.project.slug]))
 
 
 @for_secret_link(crowd.find_crowd_link)
@@ -66,8 +66,8 @@ def crowd_entry(request: HttpRequest, link: CrowdLink) -> HttpResponse:
         raise InputError("This link lacks your Prolific ID. Open the study from Prolific.")
     if request.method != "POST":
         return render(request, "rating/crowd.html", {"link": link})
-    NEW_ACCOUNTS.check(address_of(request))
-    NEW_ACCOUNTS.count(address_of(request))
+    NEW_ACCOUNTS.check(client_address(request))
+    NEW_ACCOUNTS.record(client_address(request))
     member = crowd.admit(
         link=link,
         prolific_id=form.cleaned_data["PROLIFIC_PID"],

@@ -1,4 +1,4 @@
-"""What a caption's words alone give away: another language, or a description of the picture."""
+"""Detects captions in another language, and captions that describe the picture."""
 
 import regex
 

@@ -1,4 +1,4 @@
-"""Keeps `Assessment` and `RaterWord` true.
+"""Keeps `Assessment` and `RaterWord` up to date.
 
 A clip's assessments are always worked out afresh from its captions, never adjusted, so doing it
 twice or in another order changes nothing.
@@ -30,13 +30,13 @@ _FIGURES = ["state", "day", "seconds", "word_count", "similarity", "is_hasty", "
 
 
 def assess_submission(caption: Caption) -> None:
-    """Runs inside the transaction that stores a rater's new or corrected annotation."""
+    """Updates the figures for a new or corrected annotation. Call inside its transaction."""
     assess([caption.clip_id])
-    _remember_words(caption.member_id, caption.words.split())
+    _add_to_vocabulary(caption.member_id, caption.words.split())
 
 
 def assess(clip_ids: Sequence[int]) -> None:
-    """Call inside the transaction that changes these clips' captions, with the clips locked.
+    """Recomputes the clips' assessments. Call in the transaction that has locked the clips.
 
     Of two people who change one clip at once, the second then sees the first's work.
     """
@@ -51,7 +51,7 @@ def assess(clip_ids: Sequence[int]) -> None:
 
 
 def assess_clips(clips: QuerySet[Clip]) -> None:
-    """For any number of clips, in short transactions, so that raters can save meanwhile."""
+    """As `assess` for any number of clips, in short transactions so that raters can save."""
     submitted = Assignment.objects.filter(clip__in=clips, annotation__isnull=False)
     ids = sorted(set(submitted.values_list("clip_id", flat=True)))
     for batch in batched(ids, BATCH):
@@ -62,17 +62,17 @@ def assess_clips(clips: QuerySet[Clip]) -> None:
 
 
 def assess_project(project: Project) -> None:
-    """For annotations that were stored in bulk."""
+    """Recomputes all assessments and vocabularies, after annotations were stored in bulk."""
     assess_clips(project.clips.all())
     recount_vocabularies(project.members.all())
 
 
 def recount_vocabularies(members: Iterable[Member]) -> None:
-    """Call after captions were deleted, since a word does not know which captions used it."""
+    """Rebuilds the members' `RaterWord` rows. Call after deleting captions."""
     for member in members:
         with transaction.atomic():
             member.words.all().delete()
-            _remember_words(member.pk, " ".join(_wordings_by(member)).split())
+            _add_to_vocabulary(member.pk, " ".join(_wordings_by(member)).split())
 
 
 def _wordings_by(member: Member) -> Iterator[str]:
@@ -90,7 +90,7 @@ def _wordings_by(member: Member) -> Iterator[str]:
 
 
 def _assessments(captions: Sequence[Any]) -> Iterator[Assessment]:
-    """From the `_COLUMNS` of all captions of one clip."""
+    """Yields the assessments of one clip, from the `_COLUMNS` of all its captions."""
     words_of = {caption.id: content_words(caption.words.split()) for caption in captions}
     comparable = [
         caption
@@ -122,7 +122,7 @@ def _assessments(captions: Sequence[Any]) -> Iterator[Assessment]:
         )
 
 
-def _remember_words(member_id: Any, words: Iterable[str]) -> None:
+def _add_to_vocabulary(member_id: Any, words: Iterable[str]) -> None:
     # In one order, or two submissions by one rater could each wait for a word of the other's.
     distinct = sorted({word[:LONGEST_WORD] for word in words})
     rows = [RaterWord(member_id=member_id, word=word) for word in distinct]

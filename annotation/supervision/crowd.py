@@ -11,7 +11,7 @@ from django.views.decorators.http import require_POST
 from rest_framework import serializers
 
 from annotation.models import CrowdLink, Participant
-from annotation.rating.crowd import PLACEHOLDERS, entry_path, note_dropouts
+from annotation.rating.crowd import PLACEHOLDERS, entry_path, record_dropouts
 from annotation.supervision.parameters import parsed
 from projects.access import for_admins
 from projects.audit import audit
@@ -29,7 +29,7 @@ MAX_PARTICIPANTS = 100_000
 def make_crowd_link(
     *, actor: Member, name: str, batch_size: int, max_participants: int, completion_code: str
 ) -> str:
-    """Returns the link's path, which cannot be shown again."""
+    """Creates the link and returns its path, which cannot be shown again."""
     actor.require(Role.ADMIN)
     secret = new_secret()
     link = CrowdLink(
@@ -47,7 +47,7 @@ def make_crowd_link(
 
 
 def set_crowd_link_open(*, actor: Member, link: CrowdLink, is_open: bool) -> None:
-    """Closing admits no one new. Those who are in can finish and be paid."""
+    """Opens or closes the link. Those who are admitted already can still finish and be paid."""
     actor.require(Role.ADMIN)
     link.is_open = is_open
     link.save(update_fields=["is_open"])
@@ -82,7 +82,7 @@ class CrowdLinkForm(forms.ModelForm):
         fields = ["name", "completion_code", "batch_size", "max_participants"]
 
     def clean_completion_code(self) -> str:
-        """Prolific shows the code inside an address, and that is what people copy."""
+        """Takes the code out of Prolific's completion URL, which is what people copy."""
         return self.cleaned_data["completion_code"].rpartition("cc=")[2]
 
 
@@ -94,7 +94,7 @@ def links(request: HttpRequest, actor: Member) -> HttpResponse:
             return redirect_to_secret(request, make_crowd_link(actor=actor, **form.cleaned_data))
     path = new_secret_for(request)
     address = path and f"{link_for_others(request, path)}?{PLACEHOLDERS}"
-    note_dropouts(actor.project)
+    record_dropouts(actor.project)
     has_place = Q(participants__outcome__in=Participant.WITH_A_PLACE)
     counted = actor.project.crowd_links.annotate(
         admitted=Count("participants", has_place),

@@ -19,7 +19,7 @@ class IdField(serializers.IntegerField):
 
 
 def parsed(shape: type[serializers.Serializer], values: QueryDict) -> dict[str, Any]:
-    """Empty values count as not given, since that is how a form sends "any"."""
+    """Validates `values` with `shape`. An empty one, a form's "any", counts as not given."""
     given = QueryDict(mutable=True)
     for name, entries in values.lists():
         if any(entries):
@@ -34,7 +34,7 @@ def parsed(shape: type[serializers.Serializer], values: QueryDict) -> dict[str, 
 
 
 def rater_options(project: Project, chosen: int | None) -> str:
-    """Not left to a template, whose loop is too slow for a crowd of thousands."""
+    """The raters as `<option>` tags. A template's loop is too slow for a crowd of thousands."""
     raters = project.members.filter(Q(is_rater=True) | Q(pk=chosen)).order_by("id")
     name = Case(When(user__is_erased=True, then="pseudonym"), default="user__name")
     return format_html_join(
@@ -44,12 +44,12 @@ def rater_options(project: Project, chosen: int | None) -> str:
     )
 
 
-def way_back(request: HttpRequest, otherwise: str) -> str:
-    """The page that an action was started from, with its filters."""
+def next_url(request: HttpRequest, otherwise: str) -> str:
+    """The request's `next` if it is a local path, and `otherwise` if not."""
     address = request.POST.get("next") or request.GET.get("next", "")
     is_ours = address.startswith("/") and url_has_allowed_host_and_scheme(address, None)
     return address if is_ours else otherwise
 
 
-def go_back(request: HttpRequest, otherwise: str) -> HttpResponse:
-    return redirect(way_back(request, otherwise))
+def redirect_to_next(request: HttpRequest, otherwise: str) -> HttpResponse:
+    return redirect(next_url(request, otherwise))

@@ -24,7 +24,7 @@ Qualification = Rater.Qualification
 
 @transaction.atomic
 def qualify(*, actor: Member, member: Member, passed: bool) -> None:
-    """It can be decided before the round is done, and decided again."""
+    """Passes or fails a rater. This is allowed before the round is done, and more than once."""
     actor.require(Role.ADMIN)
     if member.project_id != actor.project_id or not member.is_rater:
         raise InputError("Only this project's raters can be passed or failed.")

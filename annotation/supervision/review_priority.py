@@ -36,14 +36,14 @@ def content_words(words: Iterable[str]) -> frozenset[str]:
 
 
 def similarity(own: Set[str], others: Sequence[Set[str]]) -> float | None:
-    """The mean cosine between words_of: 0 with nothing in common, 1 with everything."""
+    """The mean cosine between `own` and each of `others`, from 0 to 1. None without others."""
     if not others:
         return None
     return fmean(len(own & other) / (math.sqrt(len(own) * len(other)) or 1) for other in others)
 
 
 def missing_time(seconds: float, clip_seconds: float, word_count: int) -> float:
-    """The share that is missing of the time it takes to hear the clip and type the caption."""
+    """How far `seconds` falls short of the time to hear the clip and type, from 0 to 1."""
     least = clip_seconds + SECONDS_PER_WORD * word_count
     return max(0, 1 - seconds / least) if least else 0
 

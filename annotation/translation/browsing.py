@@ -24,7 +24,7 @@ def translated_languages(project: Project) -> list[dict[str, object]]:
 def find_originals(
     project: Project, target: str, *, state: str = "", search: str = ""
 ) -> QuerySet[Caption]:
-    """Those that have a translation into `target`, or that a job would give one."""
+    """The captions that have a translation into `target`, or that a job would translate."""
     # Given the project too, SQLite would read all of its captions for every original.
     translation = Caption.objects.filter(
         translation_of=OuterRef("pk"), language=target, provenance__isnull=False

@@ -1,4 +1,4 @@
-"""A person's part in a translation."""
+"""Correcting a translation by hand."""
 
 from collections.abc import Mapping
 
@@ -49,7 +49,7 @@ def correct_translation(
 def translated_caption(
     original: Caption, language: str, text: str, answers: Mapping[str, str]
 ) -> Caption:
-    """Unsaved. It names its rater for exports, but is not counted as that member's work."""
+    """An unsaved translation. It names its rater for exports, but is not that member's work."""
     return Caption(
         project_id=original.project_id,
         clip_id=original.clip_id,

@@ -1,4 +1,4 @@
-"""Remembers every sentence that a service has translated for a project."""
+"""The translation memory: every sentence that a service has translated for a project."""
 
 import hashlib
 from collections.abc import Iterator, Mapping
@@ -13,39 +13,39 @@ class Memory:
         rows = TranslatedSentence.objects.filter(**self._scope)
         self._known = dict(rows.values_list("digest", "text").iterator())
 
-    def recall(self, sentence: str) -> str | None:
+    def lookup(self, sentence: str) -> str | None:
         if not any(map(str.isalpha, sentence)):  # "" or "/" is the same in every language.
             return sentence
         return self._known.get(_digest(sentence))
 
-    def remember(self, translations: Mapping[str, str]) -> None:
-        """What a service declined is not kept, so that a later job may try again."""
+    def store(self, translations: Mapping[str, str]) -> None:
+        """Saves the translations, except empty ones so that a later job may try again."""
         cleaned = {key: text.replace("\0", "").strip() for key, text in translations.items()}
         new = {_digest(sentence): text for sentence, text in cleaned.items() if text}
         rows = [TranslatedSentence(**self._scope, digest=key, text=new[key]) for key in new]
         TranslatedSentence.objects.bulk_create(rows, ignore_conflicts=True)
         self._known |= new
 
-    def lacks(self, caption: Caption) -> Iterator[str]:
+    def untranslated(self, caption: Caption) -> Iterator[str]:
         text, answers = _sentences(caption)
-        return (sentence for sentence in (text, *answers.values()) if self.recall(sentence) is None)
+        return (sentence for sentence in (text, *answers.values()) if self.lookup(sentence) is None)
 
     def translate(self, caption: Caption) -> tuple[str, dict[str, str]] | None:
         """The text and the answers, or None unless all of them are known."""
-        if any(self.lacks(caption)):
+        if any(self.untranslated(caption)):
             return None
         text, answers = _sentences(caption)
-        return self.recall(text) or "", {key: self.recall(a) or "" for key, a in answers.items()}
+        return self.lookup(text) or "", {key: self.lookup(a) or "" for key, a in answers.items()}
 
 
 def _sentences(caption: Caption) -> tuple[str, dict[str, str]]:
-    """Each on one line, as the services want them. In an answer, a line break separates tags."""
+    """The text and answers, each on one line. In an answer, a line break separates tags."""
     answers = {key: _one_line(answer, ", ") for key, answer in caption.answers.items()}
     return _one_line(caption.text, " "), answers
 
 
-def _one_line(text: str, joint: str) -> str:
-    return joint.join(" ".join(line.split()) for line in text.splitlines() if line.strip())
+def _one_line(text: str, separator: str) -> str:
+    return separator.join(" ".join(line.split()) for line in text.splitlines() if line.strip())
 
 
 def _digest(sentence: str) -> str:

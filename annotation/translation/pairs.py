@@ -33,7 +33,7 @@ class Pair:
 
     @property
     def needs_machine(self) -> bool:
-        """A person's correction stays, even once its original has changed."""
+        """Whether it is missing or outdated. A person's correction is never replaced."""
         if self.translation is None:
             return True
         return self.state == State.OUTDATED and not self.translation.provenance.is_corrected
@@ -64,7 +64,7 @@ def has_own_captions(target: str) -> Exists:
 
 
 def pair_of(original: Any) -> Pair:
-    """For a row of `originals`."""
+    """Pairs a row of `originals` with its prefetched translation."""
     return Pair(original, next(iter(original.wanted), None))
 
 

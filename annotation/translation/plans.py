@@ -52,6 +52,6 @@ def plan_translation(project: Project, service: Service, source: str, target: st
     for pair in pairs(candidates.filter(~has_own_captions(target))):
         if pair.needs_machine:
             captions.append(pair.original.pk)
-            sentences |= dict.fromkeys(memory.lacks(pair.original))
+            sentences |= dict.fromkeys(memory.untranslated(pair.original))
     skipped = candidates.filter(has_own_captions(target)).count()
     return Plan(captions, list(sentences), skipped, memory)

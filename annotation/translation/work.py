@@ -32,7 +32,7 @@ def translate(job: Job, progress: Progress) -> dict[str, int]:
     progress("Finding what to translate", 0, 0)
     plan = plan_translation(job.project, service, source, target)
     try:
-        _learn(plan, service, source, target, progress)
+        _fill_memory(plan, service, source, target, progress)
     except InputError:
         _write(job.project, plan, service, target, no_progress)  # What was paid for is put to use.
         raise
@@ -40,13 +40,15 @@ def translate(job: Job, progress: Progress) -> dict[str, int]:
     return plan.as_json() | {"translated": written, "declined": len(plan.captions) - written}
 
 
-def _learn(plan: Plan, service: Service, source: str, target: str, progress: Progress) -> None:
+def _fill_memory(
+    plan: Plan, service: Service, source: str, target: str, progress: Progress
+) -> None:
     if not plan.sentences:
         return
     done, total = 0, len(plan.sentences)
     progress("Translating", done, total)
     for batch in service.open().translate(plan.sentences, _language(source), _language(target)):
-        plan.memory.remember(batch)
+        plan.memory.store(batch)
         done += len(batch)
         progress("Translating", done, total)
 
@@ -65,7 +67,7 @@ def _write(project: Project, plan: Plan, service: Service, target: str, progress
 def _write_batch(
     project: Project, ids: Sequence[int], memory: Memory, service: Service, target: str
 ) -> int:
-    """Reads the captions again: people may have changed them while the service worked."""
+    """Stores translations and counts them. It reloads the captions, which may have changed."""
     project.lock()
     new, revised = [], 0
     current = originals(project, target).filter(pk__in=ids).select_related("member")

@@ -7,7 +7,7 @@ from typing import Any
 
 from annotation.formats import Label, LabelFile, read_labels
 from annotation.formats.choosing import ColumnChoice, places_of, unknown_heading
-from annotation.formats.columns import CAPTION, PREDICTED, Vocabulary
+from annotation.formats.columns import CAPTION, PREDICTED, LabelSchema
 from annotation.formats.headings import Kind, caption_heading
 from annotation.formats.values import usual_code
 from evaluation.scoring.candidates import check_not_references, match_candidates
@@ -152,7 +152,7 @@ def _mapping(sources: Sources, path: Path, *, candidates: bool) -> dict[str, str
     is_both = sources.candidates == sources.references == path
     mapping = {}
     for heading, role in sources.columns.items():
-        is_predicted = Vocabulary({}).role_named(role) == PREDICTED
+        is_predicted = LabelSchema({}).role_named(role) == PREDICTED
         is_reference = caption_heading(role).kind == Kind.REFERENCE
         if is_both and role == CAPTION:
             is_reference = caption_heading(heading).kind in (

@@ -1,1 +1,1 @@
-"""Signing in, and the tokens that do it."""
+"""Sign-in, accounts, tokens and rate limits."""

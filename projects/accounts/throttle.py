@@ -18,7 +18,7 @@ class TooManyAttemptsError(Exception):
 
 
 @dataclass(frozen=True)
-class Limit:
+class RateLimit:
     name: str
     allowed: int
 
@@ -27,7 +27,7 @@ class Limit:
         if recent.count() >= self.allowed:
             raise TooManyAttemptsError
 
-    def count(self, who: str) -> None:
+    def record(self, who: str) -> None:
         Attempt.objects.filter(made_at__lt=timezone.now() - WINDOW).delete()
         Attempt.objects.create(key=self._key(who))
 
@@ -35,13 +35,13 @@ class Limit:
         return hash_secret(f"{self.name}:{who}")
 
 
-WRONG_PASSWORDS = Limit("password", allowed=10)  # By name.
+WRONG_PASSWORDS = RateLimit("password", allowed=10)  # By name.
 # By address, which a whole room of raters may share.
-WRONG_SECRETS = Limit("secret", allowed=50)
-NEW_ACCOUNTS = Limit("account", allowed=200)
+WRONG_SECRETS = RateLimit("secret", allowed=50)
+NEW_ACCOUNTS = RateLimit("account", allowed=200)
 
 
-def address_of(request: HttpRequest) -> str:
+def client_address(request: HttpRequest) -> str:
     forwarded = request.headers.get("X-Forwarded-For", "") if settings.BEHIND_PROXY else ""
     # Only the last entry is the proxy's own; the client may have made up the others.
     return forwarded.rpartition(",")[2].strip() or request.META.get("REMOTE_ADDR", "")

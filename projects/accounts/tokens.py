@@ -44,8 +44,8 @@ def find_token(purpose: Token.Purpose, secret: str) -> Token | None:
     return None if has_expired or (token.user and not token.user.is_active) else token
 
 
-def spend(token: Token) -> None:
-    """Of two requests that race with one link, only one gets past this."""
+def consume_token(token: Token) -> None:
+    """Deletes a one-time token. Of two requests that race with one link, the second is refused."""
     deleted, _ = Token.objects.filter(pk=token.pk).delete()
     if not deleted:
         raise InputError("This link has just been used.")

@@ -14,8 +14,8 @@ from django.views.decorators.http import require_POST
 
 from projects.access import for_secret_link, signed_in_user
 from projects.accounts.forms import AccountForm, PasswordForm, TokenForm
-from projects.accounts.throttle import WRONG_PASSWORDS, WRONG_SECRETS, address_of
-from projects.accounts.tokens import find_token, issue_api_token, spend
+from projects.accounts.throttle import WRONG_PASSWORDS, WRONG_SECRETS, client_address
+from projects.accounts.tokens import consume_token, find_token, issue_api_token
 from projects.errors import errors_shown_on
 from projects.models import Project, Role, Token
 from projects.people.members import create_user, enrol
@@ -27,17 +27,17 @@ class SignIn(auth_views.LoginView):
 
     def post(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
         WRONG_PASSWORDS.check(self.typed_name)
-        WRONG_SECRETS.check(address_of(request))
+        WRONG_SECRETS.check(client_address(request))
         return super().post(request, *args, **kwargs)
 
     def form_invalid(self, form: AuthenticationForm) -> HttpResponse:
-        WRONG_PASSWORDS.count(self.typed_name)
-        WRONG_SECRETS.count(address_of(self.request))
+        WRONG_PASSWORDS.record(self.typed_name)
+        WRONG_SECRETS.record(client_address(self.request))
         return super().form_invalid(form)
 
     @property
     def typed_name(self) -> str:
-        """As the form will look it up, so that no other spelling gets further tries."""
+        """The name as the form normalises it, so that other spellings share its rate limit."""
         field = AuthenticationForm.base_fields["username"]
         return str(field.to_python(self.request.POST.get("username", ""))).casefold()
 
@@ -47,7 +47,7 @@ def sign_in_by_link(request: HttpRequest, token: Token) -> HttpResponse:
     """Signs in on POST only, because chat programs open links to show previews."""
     if request.method != "POST":
         return render(request, "accounts/link.html", {"owner": token.user})
-    spend(token)
+    consume_token(token)
     auth.login(request, token.user)
     return redirect("home")
 
@@ -57,7 +57,7 @@ def set_up(request: HttpRequest, token: Token) -> HttpResponse:
     form = AccountForm(request.POST or None)
     if form.is_valid():
         with errors_shown_on(form), transaction.atomic():
-            spend(token)
+            consume_token(token)
             Token.objects.filter(purpose=Token.Purpose.SET_UP).delete()
             user = create_user(**form.cleaned_data, is_site_admin=True)
             for demo in Project.objects.filter(is_generated=True):

@@ -1,1 +1,1 @@
-"""Slow work: started by a page, run by a worker or a command, and never lost."""
+"""Background jobs, run by a Celery worker or inside a command."""

@@ -25,7 +25,7 @@ MAX_INTERRUPTIONS = 3
 
 
 class JobStopped(BaseException):
-    """Raised by `progress` once the job is cancelled. Work may clean up, but must let it pass."""
+    """Raised by `progress` once the job is cancelled. A job that catches it must re-raise it."""
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,7 @@ class JobAttempt:
 
     @classmethod
     def claim(cls, job_id: int) -> "JobAttempt | None":
-        """None if the job is not waiting: messages may arrive twice, or late."""
+        """Marks a queued job as running. None if it is not queued: messages may arrive twice."""
         waiting = Job.objects.filter(pk=job_id, state=Job.State.QUEUED)
         last = waiting.values_list("attempt", flat=True).first()
         now = timezone.now()
@@ -49,10 +49,10 @@ class JobAttempt:
     def row(self) -> QuerySet[Job]:
         return Job.objects.filter(pk=self.job_id, attempt=self.number, state=Job.State.RUNNING)
 
-    def beat(self, **news: object) -> bool:
-        """Says that the attempt is alive, and learns whether it is still wanted."""
+    def beat(self, **fields: object) -> bool:
+        """Writes a heartbeat with `fields`. False if the job was cancelled or superseded."""
         try:
-            return bool(self.row.update(heard_at=timezone.now(), **news))
+            return bool(self.row.update(heard_at=timezone.now(), **fields))
         except DatabaseError as error:
             if connection.in_atomic_block:
                 raise
@@ -68,7 +68,7 @@ class JobAttempt:
         with translation.override(job.language), log_context(f"job={job.pk}"):
             logger.info("Starting %s, attempt %s", job.kind, self.number)
             try:
-                result = import_string(KINDS[job.kind].work)(job, _Reporter(self, watcher))
+                result = import_string(KINDS[job.kind].work)(job, _ProgressWriter(self, watcher))
             except JobStopped:
                 logger.info("Stopped")
             except Exception as error:
@@ -77,15 +77,15 @@ class JobAttempt:
                 self._finish(state=Job.State.DONE, result=result)
 
     def interrupt(self) -> None:
-        """After its process died: the job waits for another attempt, unless it keeps dying."""
+        """Requeues the job after its process died, or fails it if that keeps happening."""
         if job := self.row.filter(interruptions__gte=MAX_INTERRUPTIONS - 1).first():
             with translation.override(job.language):
                 error = _("The job's process kept dying. Its machine may be short of memory.")
             self._finish(state=Job.State.FAILED, error=error)
         self.row.update(state=Job.State.QUEUED, interruptions=F("interruptions") + 1)
 
-    def hand_back(self) -> None:
-        """When its worker is stopped on purpose: the next sweep sends the job on at once."""
+    def requeue(self) -> None:
+        """Queues the job for the next sweep, when its worker is stopped on purpose."""
         self.row.update(state=Job.State.QUEUED, heard_at=timezone.now() - SILENCE_LIMIT)
 
     def _finish(self, **fields: object) -> None:
@@ -100,7 +100,7 @@ def _describe(error: Exception) -> str:
     return _("Something unforeseen went wrong: %(cause)s") % {"cause": repr(error)}
 
 
-class _Reporter:
+class _ProgressWriter:
     """Writes progress to the job's row, at most twice a second."""
 
     def __init__(self, attempt: JobAttempt, watcher: Progress) -> None:

@@ -35,7 +35,7 @@ def jobs_run_here(watcher: Progress = no_progress) -> Iterator[None]:
 def _run_to_end(job: Job, watcher: Progress) -> None:
     while not job.is_finished:
         if attempt := JobAttempt.claim(job.pk):
-            with _kept_alive(attempt):
+            with _heartbeats(attempt):
                 attempt.run(watcher)
         else:
             time.sleep(0.5)  # A server's worker was quicker.
@@ -45,7 +45,7 @@ def _run_to_end(job: Job, watcher: Progress) -> None:
 
 
 @contextmanager
-def _kept_alive(attempt: JobAttempt) -> Iterator[None]:
+def _heartbeats(attempt: JobAttempt) -> Iterator[None]:
     over = threading.Event()
 
     def beat() -> None:

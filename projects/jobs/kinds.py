@@ -25,7 +25,7 @@ KINDS: dict[str, "JobKind"] = {}
 
 @dataclass(frozen=True)
 class JobKind:
-    """`work` is the dotted path of `function(job, progress) -> JSON result`.
+    """A type of job. `work` is the dotted path of `function(job, progress) -> JSON result`.
 
     It is a path so that the web process need not import it. After a crash the function is called
     again with the same job, so it must carry on or start over without doubling anything.

@@ -1,4 +1,4 @@
-"""What every worker does on the side: shows that it is alive, and rescues stranded jobs."""
+"""Each worker's background loop: it writes heartbeats, and requeues stale jobs."""
 
 import logging
 import threading
@@ -27,7 +27,7 @@ def keep_sweeping(name: str, queues: Iterable[str], stop: threading.Event) -> No
                 Worker.objects.update_or_create(
                     name=name, queue=queue, defaults={"heard_at": timezone.now()}
                 )
-            # After a sleep or an outage, everyone has been silent; they get time to speak up.
+            # After a sleep or an outage, every heartbeat is stale; give them time to resume.
             if last_seen and timezone.now() - last_seen < SILENCE_LIMIT / 2:
                 sweep()
             last_seen = timezone.now()
@@ -38,7 +38,7 @@ def keep_sweeping(name: str, queues: Iterable[str], stop: threading.Event) -> No
 
 
 def sweep() -> None:
-    """Brokers lose messages and workers die; the rows say what is still to be done."""
+    """Interrupts jobs whose worker has died, and resends those whose message was lost."""
     now = timezone.now()
     silent = Job.objects.filter(heard_at__lt=now - SILENCE_LIMIT)
     for job in silent.filter(state=Job.State.RUNNING):

@@ -32,7 +32,7 @@ def _supervise(attempt: JobAttempt) -> None:
             pass
     shutil.rmtree(scratch, ignore_errors=True)
     if stopping.is_set():
-        attempt.hand_back()
+        attempt.requeue()
         return
     attempt.interrupt()
     if interrupted := Job.objects.filter(pk=job_id, state=Job.State.QUEUED).first():

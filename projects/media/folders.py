@@ -1,4 +1,4 @@
-"""Where a recording's files lie. Duplicates share them, and they go with the last."""
+"""The storage folder of a recording. Duplicates share one, which is removed with the last."""
 
 from collections.abc import Iterable
 
@@ -11,7 +11,7 @@ def media_folder(project: Project, content_hash: str) -> str:
 
 
 def remove_unused_media(project: Project, hashes: Iterable[str]) -> None:
-    """Call after deleting clips."""
+    """Removes the files of those `hashes` that no clip has. Call after deleting clips."""
     for content_hash in set(hashes) - {""}:
         if not project.clips.filter(content_hash=content_hash).exists():
             remove_folder(media_folder(project, content_hash))

@@ -26,7 +26,7 @@ _BT709, _UNSPECIFIED = 1, 2  # FFmpeg's numbers for colour spaces.
 
 @dataclass(frozen=True)
 class Footage:
-    """A stretch of a file's picture, in seconds from where its sound begins."""
+    """A time range of a file's video, in seconds from where its audio begins."""
 
     path: Path
     start: float = 0
@@ -34,7 +34,7 @@ class Footage:
 
 
 def picture_track(container: InputContainer) -> VideoStream | None:
-    """Cover art does not count."""
+    """The first video stream that is not cover art."""
     moving = (s for s in container.streams.video if not s.disposition & Disposition.attached_pic)
     return next((track for track in moving if track.codec_context), None)
 
@@ -42,7 +42,7 @@ def picture_track(container: InputContainer) -> VideoStream | None:
 def write_video(
     path: Path, footage: Footage, sound: Iterator[Samples], rate: int, channels: int
 ) -> bool:
-    """False, with nothing written, if the footage has no picture."""
+    """Encodes the footage with `sound`. Returns False, writing nothing, if it has no video."""
     with open_media(footage.path) as source:
         frames = _frames(source, footage)
         first = next(frames, None)
@@ -88,7 +88,7 @@ def _frames(source: InputContainer, footage: Footage) -> Iterator[av.VideoFrame]
 
 
 def _upright(frame: av.VideoFrame, pixel_aspect: float) -> av.VideoFrame:
-    """Scaled to square pixels and even sides, which x264 insists on, and turned as it was held."""
+    """The frame rotated upright, with square pixels and the even sides that x264 needs."""
     sides = (frame.width * pixel_aspect, frame.height)
     scale = min(1, LONG_SIDE / max(sides))
     width, height = (max(2, 2 * round(side * scale / 2)) for side in sides)

@@ -42,7 +42,7 @@ class Recording:
 
 
 def stated_duration(path: Path, name: str = "") -> float | None:
-    """What the file's header says, without decoding it. Some formats say nothing."""
+    """The seconds that the file's header gives, without decoding it. Some formats give none."""
     with open_media(path, name) as container:
         return container.duration / av.time_base if container.duration else None
 
@@ -53,7 +53,7 @@ def content_hash(path: Path) -> str:
 
 
 def store_recording(project: Project, path: Path, name: str = "") -> Recording:
-    """`name` is the file's name for its owner, where `path` has another."""
+    """Stores the original and its playable copies. `name` is the user's name for the file."""
     return _store(project, path, name or path.name)
 
 
@@ -99,7 +99,7 @@ def _store_piece(
 def _excerpts(
     blocks: Iterator[Samples], bounds: Mapping[str, Sequence[int]]
 ) -> Iterator[tuple[str, Samples]]:
-    """In one pass, which holds only the excerpts that have begun and not ended."""
+    """Yields the samples within each of `bounds`, in one pass that holds only open excerpts."""
     ahead = sorted(
         (key for key, (a, b) in bounds.items() if a < b), key=lambda key: -bounds[key][0]
     )
@@ -121,7 +121,7 @@ def _excerpts(
 
 
 def _store(project: Project, path: Path, name: str, footage: Footage | None = None) -> Recording:
-    """Without `footage`, the picture is the file's own, if it has one."""
+    """Stores one recording. Without `footage`, its video is the file's own, if it has one."""
     with open_media(path, name) as container:
         is_film = picture_track(container) is not None
         footage = footage or (Footage(path) if is_film else None)

@@ -1,4 +1,4 @@
-"""What an original's suffix promises about its contents."""
+"""The file suffix under which an original is stored."""
 
 import re
 from pathlib import Path
@@ -8,6 +8,6 @@ PLAIN_AUDIO = frozenset([".wav", ".flac", ".ogg", ".opus", ".mp3", ".aif", ".aif
 
 
 def stored_suffix(name: str, *, is_film: bool) -> str:
-    """The file's own, unless a film would pass for plain audio: an .ogg file can show faces."""
+    """The file's own suffix, or `.video` if a video (an .ogg, say) would pass for audio."""
     suffix = re.sub(r"[^.a-z0-9]", "", Path(name).suffix.lower())[:8].rstrip(".")
     return ".video" if is_film and suffix in PLAIN_AUDIO else suffix

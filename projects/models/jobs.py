@@ -18,7 +18,7 @@ class Queue(models.TextChoices):
 
 
 class Job(models.Model):
-    """Slow work. This row is the truth; a Celery message only carries its id."""
+    """A background job. This row holds all its state; a Celery message carries only its id."""
 
     class State(models.TextChoices):
         QUEUED = "queued", _("Waiting")
@@ -52,7 +52,7 @@ class Job(models.Model):
     created_at = models.DateTimeField(auto_now_add=True)
     started_at = models.DateTimeField(null=True)
     finished_at = models.DateTimeField(null=True)
-    # Queued: when its message was last sent. Running: when its worker last spoke.
+    # Queued: when its message was last sent. Running: its worker's last heartbeat.
     heard_at = models.DateTimeField(default=timezone.now)
 
     class Meta:
@@ -93,7 +93,7 @@ class Job(models.Model):
 
 
 class Worker(models.Model):
-    """A Celery worker's sign of life, for one of the queues that it serves."""
+    """A Celery worker's last heartbeat, for one of the queues that it serves."""
 
     name = models.CharField(max_length=300)
     queue = models.CharField(max_length=16, choices=Queue)

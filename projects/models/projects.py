@@ -55,7 +55,7 @@ class Project(models.Model):
         return self.scenes.get_or_create(name=known_spelling(name, self.scene_names))[0]
 
     def lock(self) -> None:
-        """Others who lock it wait until this transaction ends. Rows may still refer to it."""
+        """Locks the row until the transaction ends. Others can still add rows that refer to it."""
         Project.objects.select_for_update(no_key=True).values("pk").get(pk=self.pk)
 
 
@@ -97,7 +97,7 @@ class Member(models.Model):
         return [role for role in Role if getattr(self, f"is_{role}")]
 
     def lock(self) -> None:
-        """Until the transaction ends, so that their two tabs, or a retry, cannot interleave."""
+        """Locks the row until the transaction ends, so that two tabs cannot interleave."""
         Member.objects.select_for_update(no_key=True).values("pk").get(pk=self.pk)
 
     def require(self, *roles: Role) -> None:

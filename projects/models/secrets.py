@@ -1,4 +1,4 @@
-"""Ways in. Only a secret's hash is stored, so a copy of the database opens nothing."""
+"""Tokens, invitations and rate-limit attempts. Only the hash of a secret is stored."""
 
 import hashlib
 import secrets

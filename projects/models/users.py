@@ -12,7 +12,7 @@ NAME_TAKEN = _("Someone already uses this name.")
 
 class UserManager(BaseUserManager["User"]):
     def named(self, name: str) -> models.QuerySet["User"]:
-        """Whatever the letter case. With `iexact`, SQLite knows that of ASCII letters only."""
+        """Users of this name in any letter case. On SQLite, `iexact` folds only ASCII."""
         return self.filter(name__iregex=rf"\A{re.escape(name.strip())}\Z")
 
     def get_by_natural_key(self, username: str | None) -> "User":

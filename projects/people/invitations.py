@@ -14,7 +14,7 @@ from projects.people.members import enrol
 
 
 def invite(*, actor: Member, role: str, days: int, max_uses: int) -> str:
-    """Returns the link's path, which cannot be shown again."""
+    """Creates an invitation and returns its path, which cannot be shown again."""
     actor.require(Role.ADMIN)
     secret = new_secret()
     actor.project.invitations.create(

@@ -68,7 +68,7 @@ def erase_identity(*, actor: Member, member: Member) -> None:
 
 
 def erase_user(user: User) -> None:
-    """The caller has checked their right to it."""
+    """Removes the user's name, password and tokens. The caller checks the permission."""
     user.name = f"erased-{new_secret()[:12]}"
     user.is_active = user.is_site_admin = False
     user.is_erased = True
@@ -81,7 +81,7 @@ def erase_user(user: User) -> None:
 
 
 def _require_authority(actor: Member, user: User) -> None:
-    """A link is the whole account, so it must not open doors that the actor cannot."""
+    """Refuses unless the actor administers all of the user's projects: an account spans them."""
     actor.require(Role.ADMIN)
     if actor.stored is None or actor.user.is_site_admin:
         return

@@ -8,7 +8,7 @@ from django.views.decorators.http import require_POST
 
 from projects.access import for_admins, for_secret_link, signed_in_user
 from projects.accounts.forms import GuestForm
-from projects.accounts.throttle import NEW_ACCOUNTS, address_of
+from projects.accounts.throttle import NEW_ACCOUNTS, client_address
 from projects.errors import errors_shown_on
 from projects.links import link_for_others
 from projects.models import Invitation, Member
@@ -91,8 +91,8 @@ def join(request: HttpRequest, invitation: Invitation) -> HttpResponse:
         return redirect(invitation.project)
     form = GuestForm(request.POST or None)
     if form.is_bound:
-        NEW_ACCOUNTS.check(address_of(request))
-        NEW_ACCOUNTS.count(address_of(request))
+        NEW_ACCOUNTS.check(client_address(request))
+        NEW_ACCOUNTS.record(client_address(request))
     if form.is_valid():
         with errors_shown_on(form), transaction.atomic():
             user = members.create_user(**form.cleaned_data)

@@ -19,13 +19,13 @@ register.filter(localized)
 
 @register.filter
 def translated(text: str) -> str:
-    """For English that was stored to be translated when shown, such as a job's stage."""
+    """Translates text that is stored in English, such as a job's stage."""
     return _(text) if text else ""
 
 
 @register.filter
 def chart(svg: str, description: str) -> SafeString:
-    """As an image, because inline SVG brings styles that the content security policy forbids."""
+    """The SVG as an `<img>`, since the content security policy forbids its inline styles."""
     data = base64.b64encode(svg.encode()).decode()
     return format_html(
         '<img class="chart" src="data:image/svg+xml;base64,{}" alt="{}">', data, description
@@ -56,5 +56,5 @@ def number(value: float | None, decimals: int = 0) -> str:
 
 @register.filter
 def dictitems(mapping: Mapping[str, object]) -> list[tuple[str, object]]:
-    """For keys that users chose: `mapping.items` would find one named "items" first."""
+    """`mapping.items()`. In a template, `.items` would first find a user's key named "items"."""
     return list(mapping.items())

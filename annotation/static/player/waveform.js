@@ -30,9 +30,9 @@ export class Waveform {
     });
     element.addEventListener("pointerup", (event) => {
       if (pressedAt === null) return;
-      const stretch = dragged(event);
+      const range = dragged(event);
       pressedAt = null;
-      if (stretch) onSelect(...stretch);
+      if (range) onSelect(...range);
       else onSeek(shareAt(event.clientX));
     });
     element.addEventListener("pointercancel", () => (pressedAt = null));
@@ -55,8 +55,8 @@ export class Waveform {
     this.element.style.setProperty("--position", share);
   }
 
-  showSelection(stretch) {
-    this.element.style.setProperty("--from", stretch?.[0] ?? 0);
-    this.element.style.setProperty("--to", stretch?.[1] ?? 0);
+  showSelection(range) {
+    this.element.style.setProperty("--from", range?.[0] ?? 0);
+    this.element.style.setProperty("--to", range?.[1] ?? 0);
   }
 }

@@ -4,7 +4,7 @@ const IDLE_AFTER_MS = 60_000;
 
 export class Stopwatch {
   #total = 0;
-  #lastSign = performance.now();
+  #lastActivity = performance.now();
 
   constructor(player) {
     for (const type of ["keydown", "input", "pointerdown"]) document.addEventListener(type, () => this.read());
@@ -13,13 +13,13 @@ export class Stopwatch {
 
   start(seconds = 0) {
     this.#total = seconds * 1000;
-    this.#lastSign = performance.now();
+    this.#lastActivity = performance.now();
   }
 
   read() {
     const now = performance.now();
-    this.#total += Math.min(now - this.#lastSign, IDLE_AFTER_MS);
-    this.#lastSign = now;
+    this.#total += Math.min(now - this.#lastActivity, IDLE_AFTER_MS);
+    this.#lastActivity = now;
     return this.#total / 1000;
   }
 }

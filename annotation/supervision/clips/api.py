@@ -7,7 +7,7 @@ from rest_framework import generics, serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from annotation.supervision.clips.changes import BATCH, Change, change_clips, deletion_of
+from annotation.supervision.clips.changes import BATCH, Change, change_clips, prepare_deletion
 from annotation.supervision.clips.search import ClipFilter, find_clips
 from annotation.supervision.parameters import IdField, parsed
 from ml.errors import InputError
@@ -53,7 +53,7 @@ class OneClip(ProjectAPIView, generics.RetrieveDestroyAPIView):
 
     def perform_destroy(self, instance: Clip) -> None:
         clips = self.get_queryset().filter(pk=instance.pk)
-        deletion_of(actor=self.actor, clips=clips, name=instance.name)()
+        prepare_deletion(actor=self.actor, clips=clips, name=instance.name)()
 
 
 class ClipChangeSerializer(serializers.Serializer):

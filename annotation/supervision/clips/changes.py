@@ -39,7 +39,7 @@ _STATES = {
 
 @transaction.atomic
 def change_clips(*, actor: Member, clips: QuerySet[Clip], change: str, value: str = "") -> int:
-    """Returns how many clips it applied to. `value` names the scene or split; empty clears it."""
+    """Returns how many clips were changed. `value` names the scene or split; empty clears it."""
     actor.require(Role.ADMIN)
     clips, value = clips.filter(project=actor.project), " ".join(value.split())
     if change == Change.SCENE:
@@ -55,8 +55,8 @@ def change_clips(*, actor: Member, clips: QuerySet[Clip], change: str, value: st
     return count
 
 
-def deletion_of(*, actor: Member, clips: QuerySet[Clip], name: str) -> Callable[[], None]:
-    """Refuses at once if there are too many, and otherwise returns the action to confirm."""
+def prepare_deletion(*, actor: Member, clips: QuerySet[Clip], name: str) -> Callable[[], None]:
+    """Returns a function that deletes the clips. Refuses at once if there are too many."""
     actor.require(Role.ADMIN)
     if clips.count() > MAX_DELETED:
         raise InputError(
@@ -89,7 +89,7 @@ def _set_split(project: Project, clips: QuerySet[Clip], name: str) -> int:
 
 
 def _set_state(project: Project, clips: QuerySet[Clip], state: str) -> int:
-    """A private clip stays private: only a decision on that one clip lets it be heard again."""
+    """Sets the state of all but private clips, which only a ruling on each can release."""
     if state == Clip.State.PRACTICE:
         clips = clips.exclude(audio="")
     count = 0
@@ -109,7 +109,7 @@ def _add_examples(project: Project, clips: QuerySet[Clip]) -> int:
 
 
 def _batches(clips: QuerySet[Clip]) -> Iterator[QuerySet[Clip]]:
-    """By id, since a change can take its clips out of the search that found them."""
+    """The clips in batches by id, since a change can remove them from their search's results."""
     ids = sorted(clips.order_by().values_list("id", flat=True))
     return (Clip.objects.filter(pk__in=batch) for batch in batched(ids, BATCH))
 

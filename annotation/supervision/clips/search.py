@@ -104,10 +104,10 @@ def find_clips(
     state: str = "",
     only: str = "",
 ) -> QuerySet[Clip]:
-    """Takes what `ClipFilter` gives."""
+    """The clips that match the values of a `ClipFilter`."""
     clips = project.clips.filter(**_given(scene__name=scene, split=split, state=state))
     if only:
-        clips = clips.filter(_special(project, Only(only)))
+        clips = clips.filter(_condition_for(project, Only(only)))
     search = Search.parse(q)
     if search or language or rater:
         captions = find_captions(project, q=q, language=language, rater=rater)
@@ -123,7 +123,7 @@ def open_flags(project: Project) -> QuerySet[Flag]:
     return Flag.objects.filter(member__project=project, resolved_at=None)
 
 
-def _special(project: Project, only: Only) -> Q:
+def _condition_for(project: Project, only: Only) -> Q:
     hashes = project.clips.exclude(content_hash="").values("content_hash")
     repeated = hashes.annotate(copies=Count("*")).filter(copies__gt=1).values("content_hash")
     # Given the project too, SQLite would read all of its captions for every clip.

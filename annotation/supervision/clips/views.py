@@ -13,9 +13,15 @@ from rest_framework import serializers
 
 from annotation.models import Caption, Flag
 from annotation.models.searchable import folded
-from annotation.supervision.clips.changes import Change, change_clips, deletion_of
+from annotation.supervision.clips.changes import Change, change_clips, prepare_deletion
 from annotation.supervision.clips.search import ClipFilter, Only, Search, find_clips
-from annotation.supervision.parameters import IdField, go_back, parsed, rater_options, way_back
+from annotation.supervision.parameters import (
+    IdField,
+    next_url,
+    parsed,
+    rater_options,
+    redirect_to_next,
+)
 from annotation.supervision.review.queue import entries, with_history
 from ml.errors import InputError
 from projects.access import for_admins
@@ -71,8 +77,8 @@ def change(request: HttpRequest, actor: Member) -> HttpResponse:
     home = reverse("supervision:clips", args=[slug])
     if selection["change"] == "delete":
         name = _("%(count)s clips") % {"count": selected} if selected > 1 else str(clips.get())
-        action = deletion_of(actor=actor, clips=clips, name=name)
-        then = way_back(request, home)
+        action = prepare_deletion(actor=actor, clips=clips, name=name)
+        then = next_url(request, home)
         if selected == 1 and then == reverse("supervision:clip", args=[slug, clips.get().pk]):
             then = home  # The clip's own page is about to go.
         return confirm_deletion(request, actor, clips, name=name, then=then, action=action)
@@ -80,20 +86,22 @@ def change(request: HttpRequest, actor: Member) -> HttpResponse:
         actor=actor, clips=clips, change=selection["change"], value=selection["value"]
     )
     _report(request, count, selected - count)
-    return go_back(request, home)
+    return redirect_to_next(request, home)
 
 
 @for_admins
 def detail(request: HttpRequest, actor: Member, pk: int) -> HttpResponse:
     project = actor.project
     clip = get_object_or_404(_with_badges(project.clips.all()), pk=pk)
-    twins = project.clips.filter(content_hash=clip.content_hash).exclude(pk=pk).order_by("name")
+    duplicates = (
+        project.clips.filter(content_hash=clip.content_hash).exclude(pk=pk).order_by("name")
+    )
     context = {
         "clip": clip,
         "playback": playback(request, actor, clip) if clip.audio else None,
         "entries": entries(project, with_history(clip.captions.order_by("id"))),
         "flags": clip.flags.select_related("member__user").order_by("id"),
-        "twins": twins[:10] if clip.content_hash else [],
+        "duplicates": duplicates[:10] if clip.content_hash else [],
         "changes": Change.choices,
         **_known_names(project),
     }
@@ -101,10 +109,12 @@ def detail(request: HttpRequest, actor: Member, pk: int) -> HttpResponse:
 
 
 def _with_badges(clips: QuerySet[Clip]) -> QuerySet[Clip]:
-    twins = Clip.objects.filter(project=OuterRef("project"), content_hash=OuterRef("content_hash"))
+    duplicates = Clip.objects.filter(
+        project=OuterRef("project"), content_hash=OuterRef("content_hash")
+    )
     return clips.select_related("scene", "example").annotate(
         is_flagged=Exists(Flag.objects.filter(clip=OuterRef("pk"), resolved_at=None)),
-        has_twin=Exists(twins.exclude(pk=OuterRef("pk")).exclude(content_hash="")),
+        has_duplicate=Exists(duplicates.exclude(pk=OuterRef("pk")).exclude(content_hash="")),
     )
 
 

@@ -17,11 +17,12 @@ class ByLanguage(forms.MultiWidget):
     template_name = "supervision/by_language.html"
 
     def __init__(self, rows: int) -> None:
-        boxes = {
-            code: forms.Textarea({"rows": rows, "lang": code, "title": name})
-            for code, name in LANGUAGES.items()
-        }
-        super().__init__(boxes)
+        super().__init__(
+            {
+                code: forms.Textarea({"rows": rows, "lang": code, "title": name})
+                for code, name in LANGUAGES.items()
+            }
+        )
 
     def decompress(self, value: Mapping[str, str] | None) -> list[str]:
         return [(value or {}).get(code, "") for code in LANGUAGES]

@@ -17,7 +17,7 @@ Texts = Mapping[str, str]
 
 @transaction.atomic
 def add_question(*, actor: Member, key: str, prompt: Texts, hint: Texts) -> Question:
-    """The key is for good: answers are stored under it, and exports name their column after it."""
+    """Appends a question. Its key can never change: answers and export columns use it."""
     actor.require(Role.ADMIN)
     questions = list(actor.project.questions.all())
     if len(questions) >= MAX_QUESTIONS:
@@ -50,7 +50,7 @@ def move_question(*, actor: Member, question: Question, position: int) -> None:
 
 @transaction.atomic
 def remove_question(*, actor: Member, question: Question) -> None:
-    """It is no longer asked. Its answers stay with their captions."""
+    """Deletes the question. Its answers stay with their captions."""
     actor.require(Role.ADMIN)
     current_questions(actor.project)  # Keeps its label for the answers, imported ones too.
     question.delete()
@@ -59,7 +59,7 @@ def remove_question(*, actor: Member, question: Question) -> None:
 
 
 def _save(question: Question, prompt: Texts, hint: Texts) -> None:
-    question.prompt, question.hint = filled(prompt), filled(hint)
+    question.prompt, question.hint = clean_texts(prompt), clean_texts(hint)
     if not question.prompt:
         raise InputError("Write the question in at least one language.")
     question.save()
@@ -71,7 +71,7 @@ def _renumber(questions: list[Question]) -> None:
     Question.objects.bulk_update(questions, ["position"])
 
 
-def filled(texts: Texts) -> dict[str, str]:
-    """Browsers send line breaks as CR LF, which must not make an unchanged text a new one."""
+def clean_texts(texts: Texts) -> dict[str, str]:
+    """Strips the texts, drops empty ones and turns a browser's CR LF into LF."""
     trimmed = {language: text.replace("\r\n", "\n").strip() for language, text in texts.items()}
     return {language: text for language, text in trimmed.items() if text}

@@ -6,7 +6,7 @@ from django.utils.translation import gettext_noop
 
 from annotation.models import Example, RatingRules
 from annotation.slots import recount_slots
-from annotation.supervision.instructions.questions import filled
+from annotation.supervision.instructions.questions import clean_texts
 from ml.errors import InputError
 from projects.audit import audit
 from projects.models import Member, Role
@@ -20,13 +20,13 @@ MAX_PROSE = 20_000
 
 @transaction.atomic
 def change_rules(*, actor: Member, **changes: Any) -> RatingRules:
-    """Takes any of the fields of `RatingRules`. They apply to work submitted from now on."""
+    """Sets any fields of `RatingRules`. They apply to work submitted from now on."""
     actor.require(Role.ADMIN)
     project = actor.project
     rules = RatingRules.objects.select_for_update().get(project=project)
     counted_imported = rules.count_imported
     for name, value in changes.items():
-        setattr(rules, name, filled(value) if isinstance(value, Mapping) else value)
+        setattr(rules, name, clean_texts(value) if isinstance(value, Mapping) else value)
     if not 1 <= rules.min_words <= rules.max_words <= MAX_WORDS:
         raise InputError(
             "The fewest words must be 1 or more, and no more than the most words, "
@@ -46,7 +46,7 @@ def change_rules(*, actor: Member, **changes: Any) -> RatingRules:
 
 def describe_example(*, actor: Member, example: Example, text: Mapping[str, str]) -> None:
     actor.require(Role.ADMIN)
-    example.text = filled(text)
+    example.text = clean_texts(text)
     example.save()
     audit(actor, gettext_noop("Changed an example"), example.clip)
 

@@ -16,7 +16,7 @@ RECENT_DAYS = 30
 
 @dataclass(frozen=True)
 class Coverage:
-    """Of the clips that can be rated: those in use that have media."""
+    """Annotations wanted and missing in one scene, over the clips in use that have media."""
 
     scene: str
     clips: int
@@ -34,7 +34,7 @@ class Coverage:
 
 
 def coverage_by_scene(project: Project) -> list[Coverage]:
-    """What is missing is the open slots, and those held without a caption that counts."""
+    """One row for each scene. Missing are the open slots, and those held or sent back."""
     ratable = project.clips.offerable()
     totals = ratable.values_list("scene_id").annotate(
         clips=Count("*"), full=Count("id", Q(open_slots=0)), open=Sum("open_slots")
@@ -73,7 +73,7 @@ def overall(scenes: list[Coverage]) -> Coverage:
 
 
 def work_per_day(project: Project) -> dict[date, int]:
-    """For the month up to the last day of work, and for the first day, from which pace counts."""
+    """Annotations by day: the latest month of work, and the first day for the pace."""
     work = project.assessments.exclude(state=Caption.State.PRACTICE)
     days = work.values_list("day", flat=True).order_by("day")
     first, last = days.first(), days.last()

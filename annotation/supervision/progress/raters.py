@@ -22,7 +22,7 @@ TOO_OFTEN = 0.25
 
 @dataclass
 class RaterWork:
-    """Practice counts in `by_state` and in `seconds`, and in nothing else."""
+    """One rater's totals. Practice counts only in `by_state` and in `seconds`."""
 
     member_id: int
     by_state: dict[str, int] = field(default_factory=dict)
@@ -32,7 +32,7 @@ class RaterWork:
     hasty: int = 0
     compared: int = 0
     total_similarity: float = 0
-    # Dearer to get, so `complete` adds them for only the raters that are shown.
+    # Slower to query, so `add_details` adds them for only the raters that are shown.
     member: Member | None = None
     median_seconds: float | None = None
     vocabulary: int = 0
@@ -57,11 +57,11 @@ class RaterWork:
         """The figures that are far enough off for an admin to read this rater's captions."""
         if self.count < ENOUGH_TO_JUDGE:
             return set()
-        stands_apart = self.compared >= ENOUGH_TO_JUDGE and is_dissimilar(
+        is_outlier = self.compared >= ENOUGH_TO_JUDGE and is_dissimilar(
             self.similarity or 0, self.compared, usual_similarity or 0
         )
         found = {
-            "similarity": stands_apart,
+            "similarity": is_outlier,
             "hasty": (self.hasty_share or 0) > TOO_OFTEN,
             "rejected": (self.rejected_share or 0) > TOO_OFTEN,
         }
@@ -71,7 +71,7 @@ class RaterWork:
 def assessments_of(
     members: Iterable[Member | int], since: date | None = None, until: date | None = None
 ) -> QuerySet[Assessment]:
-    """By member and not by project, since the index by rater holds every column that is summed."""
+    """The members' assessments. Filtering by member uses the index that covers the sums."""
     assessments = Assessment.objects.filter(member__in=members)
     if since:
         assessments = assessments.filter(day__gte=since)
@@ -79,7 +79,7 @@ def assessments_of(
 
 
 def work_by_rater(assessments: QuerySet[Assessment]) -> list[RaterWork]:
-    """Whoever did most comes first."""
+    """Each rater's totals, whoever did most first."""
     sums: Any = assessments.values_list("member_id", "state").annotate(
         count=Count("*"),
         time=Sum("seconds"),
@@ -107,7 +107,7 @@ def usual_similarity(raters: Sequence[RaterWork]) -> float | None:
     return sum(work.total_similarity for work in raters) / compared if compared else None
 
 
-def complete(raters: Sequence[RaterWork], **period: date) -> None:
+def add_details(raters: Sequence[RaterWork], **period: date) -> None:
     ids = [work.member_id for work in raters]
     members = Member.objects.select_related("user").in_bulk(ids)
     words = RaterWord.objects.filter(member__in=ids).values_list("member_id")
@@ -125,10 +125,10 @@ def complete(raters: Sequence[RaterWork], **period: date) -> None:
 
 
 def median_of_counts(counts: Sequence[tuple[int, int]]) -> float | None:
-    """From pairs of a value and how often it occurs."""
+    """The median, from pairs of a value and how often it occurs."""
     if not counts:
         return None
-    values, often = zip(*sorted(counts), strict=True)
-    ends = list(accumulate(often))
+    values, frequencies = zip(*sorted(counts), strict=True)
+    ends = list(accumulate(frequencies))
     middles = ((ends[-1] - 1) // 2, ends[-1] // 2)
     return sum(values[bisect_right(ends, middle)] for middle in middles) / 2

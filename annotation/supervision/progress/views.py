@@ -10,14 +10,14 @@ from django.utils.translation import gettext_noop
 from rest_framework import serializers
 
 from annotation.models import Caption, Participant
-from annotation.rating.crowd import note_dropouts
+from annotation.rating.crowd import record_dropouts
 from annotation.supervision.clips.search import open_flags
 from annotation.supervision.parameters import parsed
 from annotation.supervision.progress import coverage
 from annotation.supervision.progress.raters import (
     RaterWork,
+    add_details,
     assessments_of,
-    complete,
     usual_similarity,
     work_by_rater,
 )
@@ -51,7 +51,7 @@ def dashboard(request: HttpRequest, actor: Member) -> HttpResponse:
     usual = usual_similarity(raters)
     concerns = {work.member_id: work.concerns(usual) for work in raters}
     page = page_of(request, sorted(raters, key=lambda work: not concerns[work.member_id]))
-    complete(list(page))
+    add_details(list(page))
     context = {
         "total": total,
         "scenes": scenes,
@@ -62,7 +62,7 @@ def dashboard(request: HttpRequest, actor: Member) -> HttpResponse:
         "page": page,
         "raters": [(work, concerns[work.member_id]) for work in page],
         "similarity": usual,
-        "doubted": sum(map(bool, concerns.values())),
+        "raters_to_check": sum(map(bool, concerns.values())),
         "unreviewed": sum(work.by_state.get(Caption.State.UNREVIEWED, 0) for work in raters),
         "flagged": open_flags(project).values("clip_id").distinct().count(),
     }
@@ -71,18 +71,18 @@ def dashboard(request: HttpRequest, actor: Member) -> HttpResponse:
 
 @for_admins
 def raters_csv(request: HttpRequest, actor: Member) -> HttpResponseBase:
-    """With names and Prolific ids, since it is for paying people."""
+    """Each rater's figures, with names and Prolific ids since it is for paying people."""
     period = parsed(Period, request.GET)
     since, until = period.get("since", date.min), period.get("until", date.max)
     if since > until:
         raise InputError("The period ends before it begins.")
     raters = work_by_rater(assessments_of(actor.project.members.all(), **period))
-    note_dropouts(actor.project)
+    record_dropouts(actor.project)
     entries = Participant.objects.filter(link__project=actor.project).order_by("id")
     latest = {entry.member_id: entry for entry in entries}
     arrived = {t.member_id for t in entries if since <= localdate(t.created_at) <= until}
     raters += map(RaterWork, sorted(arrived - {work.member_id for work in raters}))
-    complete(raters, **period)
+    add_details(raters, **period)
     header = ["name", "pseudonym", "prolific_id", "annotations", *Caption.State.values, "hours"]
     rows = [_row(work, latest.get(work.member_id)) for work in raters]
     audit(actor, gettext_noop("Downloaded the raters' figures"))

@@ -19,7 +19,7 @@ Decision, State = Review.Decision, Caption.State
 MAX_TEXT = 5000
 
 # For each decision, the states that it can be made in and the state that it leads to.
-_STEPS: dict[str, tuple[set[str], str]] = {
+_TRANSITIONS: dict[str, tuple[set[str], str]] = {
     Decision.ACCEPT: ({State.UNREVIEWED, State.RETURNED, State.REJECTED}, State.ACCEPTED),
     Decision.TAKE_IN: ({State.SURPLUS}, State.ACCEPTED),
     Decision.EDIT: ({State.UNREVIEWED, State.RETURNED, State.ACCEPTED}, State.ACCEPTED),
@@ -36,7 +36,9 @@ _AUDITED: dict[str, str] = {
 
 
 def possible_decisions(caption: Caption) -> set[str]:
-    possible = {decision for decision, (states, _) in _STEPS.items() if caption.state in states}
+    possible = {
+        decision for decision, (states, _) in _TRANSITIONS.items() if caption.state in states
+    }
     if not _has_rater_to_correct_it(caption):
         possible.discard(Decision.RETURN)
     if caption.translation_of_id:  # It follows its original, and is corrected beside it.
@@ -56,7 +58,7 @@ def decide(
     revision: int | None = None,
     version: int | None = None,
 ) -> Review:
-    """`text` and `answers` are for an edit, which also accepts.
+    """Applies a decision and returns its review. `text` and `answers` are for an edit.
 
     `version` is the caption's when the admin read it. `revision` counts only its edits.
     """
@@ -76,9 +78,9 @@ def decide(
         _edit(actor, caption, caption.text if text is None else text.strip(), answers or {})
     elif text is not None or answers:
         raise InputError("Only an edit can change a caption's text or answers.")
-    caption.state = _STEPS[decision][1]
+    caption.state = _TRANSITIONS[decision][1]
     caption.save(update_fields=["state"])
-    _settle_slot(actor, caption)
+    _update_slot(actor, caption)
     assess([caption.clip_id])
     audit(actor, _AUDITED[decision], caption.clip)
     return caption.reviews.create(
@@ -87,7 +89,7 @@ def decide(
 
 
 def _has_rater_to_correct_it(caption: Caption) -> bool:
-    """A crowd participant leaves after their batch, and the slot would wait for ever."""
+    """Whether its author can come back to it. A crowd participant leaves after their batch."""
     author = caption.member if hasattr(caption, "annotation") else None
     if not (author and author.is_active and author.is_rater):
         return False
@@ -102,7 +104,7 @@ def _check(caption: Caption, decision: str, comment: str, revision: int | None) 
     if caption.translation_of_id:
         raise InputError("This is a translation. Review its original, or correct it.")
     if decision not in possible_decisions(caption):
-        if decision == Decision.RETURN and caption.state in _STEPS[decision][0]:
+        if decision == Decision.RETURN and caption.state in _TRANSITIONS[decision][0]:
             raise InputError("No rater will come back to this caption. Edit or reject it instead.")
         raise InputError(
             "This cannot be done to a caption whose state is “%(state)s”.",
@@ -122,7 +124,7 @@ def _edit(actor: Member, caption: Caption, text: str, answers: Mapping[str, str]
     caption.revise(text=text, answers=caption.answers | changed, by=actor.stored)
 
 
-def _settle_slot(actor: Member, caption: Caption) -> None:
+def _update_slot(actor: Member, caption: Caption) -> None:
     """A rejected annotation frees its slot. Any other holds one, even on a clip that is full."""
     assignment = Assignment.objects.filter(annotation__caption=caption).first()
     if assignment is None:  # Imported captions may count as raters.

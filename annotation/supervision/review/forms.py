@@ -32,7 +32,7 @@ class EditForm(forms.Form):
             )
 
     def arguments(self) -> dict[str, Any]:
-        """For `decide`. Browsers send line breaks as CR LF, which must not count as a change."""
+        """The arguments for `decide`, with a browser's CR LF turned into LF."""
         values = dict(self.cleaned_data)
         shown = {"revision": values.pop("revision"), "version": values.pop("version")}
         if shown["version"] is not None:  # It covers edits too.

@@ -13,7 +13,7 @@ from annotation.supervision.review.decisions import possible_decisions
 from annotation.supervision.review_priority import DISSIMILAR, PRIORITY_OF_FLAG
 from projects.models import Clip, Project
 
-FELLOWS_SHOWN = 6
+OTHERS_SHOWN = 6
 
 
 @dataclass(frozen=True)
@@ -41,11 +41,11 @@ class Entry:
     @property
     def others(self) -> list[Caption]:
         others = [other for other in self.caption.clip.captions.all() if other != self.caption]
-        return others[:FELLOWS_SHOWN]
+        return others[:OTHERS_SHOWN]
 
 
 def queue(project: Project, *, state: str, rater: int | None = None) -> QuerySet[Assessment]:
-    """Most doubtful first. Flags come and go without a submission, so they are added here."""
+    """Assessments by priority, highest first. Open flags add to it here, as they change often."""
     assessments = project.assessments.filter(state=state)
     if rater:
         assessments = assessments.filter(member_id=rater)

@@ -12,7 +12,13 @@ from rest_framework import serializers
 
 from annotation.models import Caption, Review
 from annotation.supervision.clips.search import open_flags
-from annotation.supervision.parameters import IdField, go_back, parsed, rater_options, way_back
+from annotation.supervision.parameters import (
+    IdField,
+    next_url,
+    parsed,
+    rater_options,
+    redirect_to_next,
+)
 from annotation.supervision.review.api import DecisionSerializer, QueueFilter, RulingSerializer
 from annotation.supervision.review.decisions import decide
 from annotation.supervision.review.flags import rule_on
@@ -74,7 +80,7 @@ def decide_caption(request: HttpRequest, actor: Member, pk: int) -> HttpResponse
     caption = get_object_or_404(actor.project.captions, pk=pk)
     review = decide(actor=actor, caption=caption, **parsed(DecisionSerializer, request.POST))
     _confirm(request, review)
-    return go_back(request, _queue_url(actor))
+    return redirect_to_next(request, _queue_url(actor))
 
 
 @require_POST
@@ -91,7 +97,7 @@ def accept_shown(request: HttpRequest, actor: Member) -> HttpResponse:
             accepted += 1
     text = ngettext("Accepted %(count)s caption.", "Accepted %(count)s captions.", accepted)
     messages.success(request, text % {"count": accepted})
-    return go_back(request, _queue_url(actor))
+    return redirect_to_next(request, _queue_url(actor))
 
 
 @for_admins
@@ -101,10 +107,10 @@ def edit_caption(request: HttpRequest, actor: Member, pk: int) -> HttpResponse:
     if form.is_valid():
         with errors_shown_on(form):
             _confirm(request, decide(actor=actor, caption=caption, **form.arguments()))
-            return go_back(request, _queue_url(actor))
+            return redirect_to_next(request, _queue_url(actor))
         # What was typed stays, beside what the caption says now, and may then be saved.
         form.data = request.POST.dict() | {"revision": caption.revisions.count()}
-    context = {"caption": caption, "form": form, "back": way_back(request, _queue_url(actor))}
+    context = {"caption": caption, "form": form, "back": next_url(request, _queue_url(actor))}
     return render(request, "supervision/edit.html", context)
 
 
@@ -115,7 +121,7 @@ def rule_on_clip(request: HttpRequest, actor: Member, pk: int) -> HttpResponse:
     clip = rule_on(actor=actor, clip=clip, **parsed(RulingSerializer, request.POST))
     details = {"name": clip.name, "state": clip.get_state_display()}
     messages.success(request, _("The state of %(name)s is now “%(state)s”.") % details)
-    return go_back(request, reverse("supervision:flags", args=[actor.project.slug]))
+    return redirect_to_next(request, reverse("supervision:flags", args=[actor.project.slug]))
 
 
 def _tabs(project: Project, rater: int | None = None) -> dict[str, object]:

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from annotation.formats import read_labels
-from annotation.formats.columns import Vocabulary
+from annotation.formats.columns import LabelSchema
 from annotation.formats.labels import labels_or_metadata_from, open_labels
 from tests.shared import shared
 
@@ -35,7 +35,7 @@ def test_the_papers_json_keeps_its_tokens():
 def test_clotho_and_its_metadata():
     file = read_labels(shared("clotho/clotho_captions_evaluation.csv"))
     assert (file.layout, len(file.clips), len(file.labels)) == ("clotho", 1045, 5225)
-    opened = open_labels(shared("clotho/clotho_metadata_evaluation.csv"), Vocabulary({}))
+    opened = open_labels(shared("clotho/clotho_metadata_evaluation.csv"), LabelSchema({}))
     metadata = labels_or_metadata_from(*opened, mapped=False)
     clip = metadata.clips["Radio Garble.wav"]
     assert (clip.author, clip.licence) == (
@@ -118,7 +118,7 @@ def test_unclear_columns_can_be_mapped(tmp_path):
     path = tmp_path / "a.csv"
     path.write_text("My notes\ntake;what happens;mood\n1.wav;Rain, then wind;calm\n")
     mapping = {"Take": "file_name", "what happens": "caption", "mood": "answer:qualities"}
-    opened = open_labels(path, Vocabulary({}), mapping=mapping)
+    opened = open_labels(path, LabelSchema({}), mapping=mapping)
     [label] = labels_or_metadata_from(*opened, mapped=True).labels
     assert (label.file_name, label.caption) == ("1.wav", "Rain, then wind")
     assert label.answers == {"qualities": "calm"}
