@@ -18,6 +18,7 @@ from typing import Any
 # A package takes its modules along.
 MODULES = {
     "annotation.description": "annotation.dataset",
+    "annotation.exporting.removing": "annotation.exporting.actions",
     "annotation.rating.admission": "annotation.rating.eligibility",
     "annotation.supervision.briefing": "annotation.supervision.instructions",
     "captioning.inference.hearings": "captioning.inference.recordings",
@@ -34,6 +35,11 @@ MODULES = {
 
 # By today's module: each old name, and its new one there or as `module:name`.
 NAMES = {
+    "annotation.formats.columns": {
+        "LANGUAGE_NAMES": "annotation.formats.headings:LANGUAGE_NAMES",
+        "Vocabulary": "LabelSchema",
+    },
+    "annotation.supervision.clips.changes": {"deletion_of": "prepare_deletion"},
     "captioning.inference.recordings": {
         "start_hearing": "caption_recording",
         "delete_hearing": "delete_recording",
@@ -77,6 +83,7 @@ ATTRIBUTES = {
 _HYPOTHESIS = {"caption": "hypothesis"}
 ARGUMENTS = {
     "annotation.formats.grids": {"Grid.__init__": {"doubt": "encoding_warning"}},
+    "annotation.formats.labels": {"open_labels": {"vocabulary": "schema"}},
     "captioning.inference.recordings": {"delete_recording": {"hearing": "captioned"}},
     "ml.metrics.bleu": {"count": _HYPOTHESIS},
     "ml.metrics.cider": {"Cider.__call__": _HYPOTHESIS},

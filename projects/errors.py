@@ -1,4 +1,4 @@
-"""Brings an `InputError` to the person who can put it right, in their language."""
+"""Turns expected errors into translated messages and HTTP statuses."""
 
 import errno
 import re
@@ -22,6 +22,7 @@ _DISK_ERRNOS = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EIO, errno.EROFS)
 
 
 def explain(error: InputError | ValidationError) -> str:
+    """The error's message in the current language."""
     if isinstance(error, ValidationError):
         return " ".join(error.messages)
     details = {
@@ -33,7 +34,7 @@ def explain(error: InputError | ValidationError) -> str:
 
 @contextmanager
 def errors_shown_on(form: BaseForm) -> Iterator[None]:
-    """The view carries on after the block, so the form comes back with what was typed."""
+    """Catches an input error and adds it to `form`, for the view to render after the block."""
     try:
         yield
     except ConflictError:
@@ -49,7 +50,7 @@ class Refusal(NamedTuple):
 
 
 def refusal_for(error: BaseException) -> Refusal | None:
-    """The answer to an error that is no fault of the code, for a page, the API or a job."""
+    """The status and message for bad input, a busy database or a full disk; None for a bug."""
     error = explain_missing(error) or error
     database_says = str(error) if isinstance(error, OperationalError) else ""
     if isinstance(error, InputError | ValidationError):

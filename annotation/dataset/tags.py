@@ -20,7 +20,7 @@ class TagCount:
 
 
 class Tagger:
-    """Reads the answers to one question, by the rules and then by the merge table."""
+    """Splits the answers to one question into tags, normalises them and applies the merges."""
 
     def __init__(self, question: str, merges: Mapping[str, str] | None = None) -> None:
         self.question = question
@@ -35,7 +35,7 @@ class Tagger:
         return {self._resolve(tag.key)[0] for tag in split_answer(answer, self.question)}
 
     def count(self, answers: Iterable[str]) -> list[TagCount]:
-        """Commonest first. A tag counts once in an answer, however often the answer names it.
+        """Counts the answers that name each tag, commonest tag first.
 
         `answers` may be a `Counter`.
         """
@@ -67,21 +67,13 @@ class Tagger:
         if key not in self._into:
             return key, ""
         if key not in self._resolved:
-            end, name, passed = key, "", set()
-            while end in self._into and end not in passed:
-                passed.add(end)
+            end, name, visited = key, "", set()
+            while end in self._into and end not in visited:
+                visited.add(end)
                 name = self._into[end]
                 end = self._rule_key(name)
             self._resolved[key] = end, name
         return self._resolved[key]
-
-
-def count_tags(corpus: Corpus, language: str, tagger: Tagger) -> list[TagCount]:
-    return tagger.count(
-        caption.answers.get(tagger.question, "")
-        for clip in corpus.clips
-        for caption in clip.captions_in(language)
-    )
 
 
 def clips_tagged(
@@ -89,17 +81,14 @@ def clips_tagged(
 ) -> list[tuple[ClipRecord, list[CaptionRecord]]]:
     """Each clip with the captions whose answers name the tag; those with the most come first."""
     key = tagger.key(tag)
-    found = [
-        (clip, captions)
-        for clip in corpus.clips
-        if (
-            captions := [
-                caption
-                for caption in clip.captions_in(language)
-                if key in tagger.keys(caption.answers.get(tagger.question, ""))
-            ]
-        )
-    ]
+
+    def names_tag(caption: CaptionRecord) -> bool:
+        return key in tagger.keys(caption.answers.get(tagger.question, ""))
+
+    found = []
+    for clip in corpus.clips:
+        if captions := list(filter(names_tag, clip.captions_in(language))):
+            found.append((clip, captions))
     return sorted(found, key=lambda pair: -len(pair[1]))
 
 

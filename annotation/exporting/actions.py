@@ -11,13 +11,15 @@ from annotation.exporting.writing import Dataset
 from annotation.models import Export
 from annotation.sources import find_snapshot
 from projects.audit import audit
+from projects.deletion import delete
+from projects.jobs.kinds import cancel_job
 from projects.models import Member, Role
 
 CHOICES = ("layout", "snapshot", "language", "split", "scene")
 
 
 def open_dataset(*, actor: Member, **choices: Any) -> Dataset:
-    """For writing at once, without a job."""
+    """The data to export, for a caller that writes it at once and not in a job."""
     export = _draft(actor, choices)
     audit(actor, gettext_noop("Export the dataset"), export.stem)
     return Dataset(export)
@@ -36,6 +38,12 @@ def start_export(*, actor: Member, **choices: Any) -> Export:
     export.job = EXPORT.start(actor, subject=str(export), page=page)
     export.save()
     return export
+
+
+def delete_export(*, actor: Member, export: Export) -> None:
+    if export.job:
+        cancel_job(actor=actor, job=export.job)
+    delete(actor, export, name=str(export))
 
 
 def _draft(actor: Member, choices: dict[str, Any]) -> Export:

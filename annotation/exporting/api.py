@@ -7,10 +7,9 @@ from rest_framework import generics, serializers
 from rest_framework.request import Request
 
 from annotation.exporting import actions
-from annotation.exporting.removing import delete_export
 from annotation.formats.writers import AUDIOFOLDER, LAYOUTS
 from annotation.models import Export
-from annotation.privacy import check_may_leave
+from annotation.privacy import check_not_withdrawn
 from projects.api import ProjectAPIView, returns_file
 from projects.downloads import download, stored_download
 from projects.jobs.api import JobSerializer
@@ -48,7 +47,7 @@ class Exports(ExportView, generics.ListCreateAPIView):
 
 class ExportDetail(ExportView, generics.RetrieveDestroyAPIView):
     def perform_destroy(self, instance: Export) -> None:
-        delete_export(actor=self.actor, export=instance)
+        actions.delete_export(actor=self.actor, export=instance)
 
 
 class ExportDownload(ExportView):
@@ -57,7 +56,7 @@ class ExportDownload(ExportView):
         export = self.get_object()
         if export.size is None:
             raise Http404
-        check_may_leave(export)
+        check_not_withdrawn(export)
         return stored_download(str(export), export.stored)
 
 

@@ -9,6 +9,7 @@ from itertools import islice
 from annotation.formats.grids import HEADER_SEARCH_ROWS, Grid, IsHeading, below_header, find_header
 from annotation.formats.names import has_media_suffix
 from ml.errors import InputError
+from ml.phrases import phrase
 from ml.spreadsheets import unescape_cell
 
 SEPARATORS = ",\t;|，"
@@ -20,17 +21,15 @@ csv.field_size_limit(2**31 - 1)  # A cell that is too long costs its row, and no
 
 class _StrayQuoteError(InputError):
     def __init__(self, name: str, row: int) -> None:
-        error = InputError(
+        template = phrase(
             '%(name)s, row %(row)s has a quotation mark (") that is not closed at the end of its '
-            "cell. Remove it, or put the cell in quotation marks and double those inside.",
-            name=name,
-            row=row,
+            "cell. Remove it, or put the cell in quotation marks and double those inside."
         )
-        super().__init__(error.template, **error.details)
+        super().__init__(template, name=name, row=row)
 
 
 def read_delimited(name: str, text: str, is_heading: IsHeading) -> Grid:
-    """The separator is the one that gives the best header: captions are full of commas."""
+    """Parses the text with the separator that gives the best header: captions hold commas."""
     tops = {separator: _top(text, separator) for separator in SEPARATORS}
     headers = {separator: find_header(top, is_heading) for separator, top in tops.items()}
     separator = max(SEPARATORS, key=lambda s: (headers[s][0][:2], _regularity(tops[s])))
@@ -60,7 +59,7 @@ def _regularity(top: list[list[str]]) -> int:
 
 
 def _is_name_and_text(top: Sequence[Sequence[str]]) -> bool:
-    """Kaldi's layout: a name, a space and a sentence, whose commas separate nothing."""
+    """Whether it has Kaldi's layout: a name, a space and a sentence on each line."""
     firsts = [row[0].strip() for row in top if row and row[0].strip()]
     names = [first.split()[0] for first in firsts]
     with_text = sum(" " in first and not has_media_suffix(first) for first in firsts)
@@ -87,7 +86,7 @@ def _rows(
 
 
 def _swallows_rows(row: Sequence[str], separator: str) -> bool:
-    """Whether the lines of a row with line breaks would each be a row, were it not for a mark."""
+    """Whether a row with line breaks is really several rows, joined by an unclosed quote."""
     lines = [line.split(separator) for line in separator.join(row).splitlines() if line]
     if len(lines) < 2 or any(len(line) < len(row) for line in lines):
         return False

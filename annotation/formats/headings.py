@@ -60,13 +60,8 @@ _PATTERNS = {
     re.compile(f"offset(time)?{_UNIT}"): ("offset", 2),
 }
 _SECONDS_IN = {
-    "msec": 0.001,
-    "ms": 0.001,
-    "milliseconds": 0.001,
-    "毫秒": 0.001,
-    "min": 60,
-    "minutes": 60,
-    "分钟": 60,
+    **dict.fromkeys(["msec", "ms", "milliseconds", "毫秒"], 0.001),
+    **dict.fromkeys(["min", "minutes", "分钟"], 60),
 }
 _NEEDS_A_RATE = re.compile(r"[(\[（]\s*(samples|frames)\s*[)\]）]", re.I)
 
@@ -140,7 +135,7 @@ def seconds_in_unit(heading: str) -> float:
 
 
 def time_role(heading: str) -> str:
-    """For a heading that only contains a word for a time, such as `seg_start` or `tmax`."""
+    """`offset`, `end`, `duration` or empty, by a word in the heading, as in `seg_start`."""
     words = set(_words(heading))
     roles = (role for role, own in _TIME_WORDS.items() if words & own)
     return {"t0": "offset", "t1": "end"}.get(fold(heading)) or next(roles, "")

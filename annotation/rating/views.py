@@ -2,18 +2,19 @@ from django import forms
 from django.contrib import auth
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
-from django.utils.http import url_has_allowed_host_and_scheme
+from django.urls import reverse
 from django.utils.translation import gettext
 from django.views.decorators.cache import never_cache
 
+from annotation.models import CrowdLink
 from annotation.rating import checks, crowd
 from annotation.rating.eligibility import give_consent, needs_consent
 from annotation.rating.progress import earlier_answers
 from annotation.rating.shell import render_shell
+from annotation.supervision.parameters import redirect_to_next
 from ml.errors import InputError
-from projects.access import for_members
-from projects.accounts.throttle import NEW_ACCOUNTS, WRONG_SECRETS, address_of
-from projects.accounts.views import dead_link
+from projects.access import for_members, for_secret_link
+from projects.accounts.throttle import NEW_ACCOUNTS, client_address
 from projects.models import Member, Role
 
 PROLIFIC_ID = r"^[A-Za-z0-9_-]{1,64}\Z"
@@ -47,34 +48,26 @@ def consent(request: HttpRequest, actor: Member) -> HttpResponse:
         give_consent(actor=actor)
     if needs_consent(actor):
         if "decline" in request.POST:
-            crowd.note_refusal(actor)
+            crowd.record_refusal(actor)
         context = {
             "has_declined": "decline" in request.POST,
             "is_participant": actor.participations.exists(),
         }
         return render(request, "rating/consent.html", context)
-    onward = request.GET.get("next", "")
-    if onward.startswith("/") and url_has_allowed_host_and_scheme(onward, request.get_host()):
-        return redirect(onward)
-    if actor.is_rater:
-        return redirect("rating:rate", actor.project.slug)
-    return redirect(actor.project)
+    home = "rating:rate" if actor.is_rater else "overview"
+    return redirect_to_next(request, reverse(home, args=[actor.project.slug]))
 
 
-@never_cache
-def crowd_entry(request: HttpRequest, secret: str) -> HttpResponse:
+@for_secret_link(crowd.find_crowd_link)
+def crowd_entry(request: HttpRequest, link: CrowdLink) -> HttpResponse:
     """Only a POST takes a place, so that a preview of the link does not."""
-    WRONG_SECRETS.check(address_of(request))
-    link = crowd.find_crowd_link(secret)
-    if link is None:
-        return dead_link(request)
     form = ArrivalForm(request.GET)
     if not form.is_valid():
         raise InputError("This link lacks your Prolific ID. Open the study from Prolific.")
     if request.method != "POST":
         return render(request, "rating/crowd.html", {"link": link})
-    NEW_ACCOUNTS.check(address_of(request))
-    NEW_ACCOUNTS.count(address_of(request))
+    NEW_ACCOUNTS.check(client_address(request))
+    NEW_ACCOUNTS.record(client_address(request))
     member = crowd.admit(
         link=link,
         prolific_id=form.cleaned_data["PROLIFIC_PID"],
