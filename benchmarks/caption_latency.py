@@ -15,7 +15,7 @@ import torch
 from benchmarks.scene_data import make_scenes
 from ml.captioners.captioner import NETWORKS, Captioner
 from ml.captioners.folder import load_model
-from ml.features.choice import extractor_named
+from ml.features.pretrained import extractor_named
 from ml.hardware import best_device
 from ml.networks.vocabulary import END, Vocabulary
 from ml.tokens import words

@@ -10,7 +10,7 @@ import random
 import re
 
 from ml.features.cache import FeatureCache, Sound
-from ml.features.choice import extractor_named
+from ml.features.pretrained import extractor_named
 from ml.tokens import words
 from ml.training.examples import Example
 from ml.training.recipe import Recipe

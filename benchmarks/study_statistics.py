@@ -6,9 +6,8 @@ from dataclasses import astuple
 import numpy as np
 
 from ml.statistics.clustered import clustered_difference
-from ml.statistics.error_rates import measure
 from ml.statistics.planner import Goal, Plan, Spread, power
-from ml.statistics.simulation import Design, Effects, simulate
+from ml.statistics.simulation import Design, Effects, measure, simulate
 
 TWO = dict.fromkeys(["human", "a"], 0.3)
 FIVE = dict.fromkeys(["human", "a", "b", "c", "d"], 0.3)

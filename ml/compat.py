@@ -28,7 +28,10 @@ MODULES = {
     "evaluation.scoring.outside": "evaluation.scoring.uploads",
     "evaluation.studies.judging": "evaluation.studies.views",
     "evaluation.studies.opening": "evaluation.studies.lifecycle",
-    "ml.metrics.gaps": "ml.metrics.paired_tests",
+    "ml.features.choice": "ml.features.pretrained",
+    "ml.metrics.gaps": "ml.metrics.resampling",
+    "ml.metrics.repetition": "ml.metrics.comparison",
+    "ml.statistics.error_rates": "ml.statistics.simulation",
     "projects.spreadsheets": "ml.spreadsheets",
 }
 

@@ -1,6 +1,7 @@
 """Writes CSV in which people's text stays text when a spreadsheet program opens it."""
 
 import csv
+import io
 import re
 from collections.abc import Iterable, Sequence
 from typing import TextIO
@@ -20,6 +21,12 @@ def write_csv(stream: TextIO, header: Sequence[str], rows: Iterable[Sequence[obj
     writer.writerows(
         [escape_cell(cell) if isinstance(cell, str) else cell for cell in row] for row in rows
     )
+
+
+def csv_text(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+    text = io.StringIO(newline="")
+    write_csv(text, header, rows)
+    return text.getvalue()
 
 
 def escape_cell(text: str) -> str:

@@ -1,11 +1,10 @@
 """A table of results, for pages, CSV, LaTeX and Markdown."""
 
-import io
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
-from ml.spreadsheets import ENCODING, write_csv
+from ml.spreadsheets import ENCODING, csv_text
 
 
 @dataclass(frozen=True)
@@ -98,9 +97,7 @@ def as_csv(table: Table) -> str:
         for title, is_estimate in zip(table.header, estimates, strict=True)
         for suffix in (["", " 2.5%", " 97.5%"] if is_estimate else [""])
     ]
-    text = io.StringIO()
-    write_csv(text, header, (list(spread(row)) for row in table.rows))
-    return text.getvalue()
+    return csv_text(header, (list(spread(row)) for row in table.rows))
 
 
 def as_latex(table: Table) -> str:

@@ -20,7 +20,7 @@ from ml.captioners.folder import load_model, save_model
 from ml.captioners.manifest import read_manifest
 from ml.errors import InputError
 from ml.features.cache import FeatureCache
-from ml.features.choice import extractor_named
+from ml.features.pretrained import extractor_named
 from ml.hardware import device_name
 from ml.progress import Progress
 from ml.tokens import join_words

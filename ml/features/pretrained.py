@@ -7,9 +7,16 @@ import transformers
 
 from ml.errors import InputError
 from ml.features.encoders import ENCODERS, Encoder
+from ml.features.extractor import Extractor
+from ml.features.spectrograms import SPECTROGRAMS
 
 transformers.logging.set_verbosity_error()  # It lists every weight of the parts left unused.
 transformers.logging.disable_progress_bar()
+
+
+def extractor_named(name: str) -> Extractor:
+    """`lms128`, `fbank64`, or an encoder's Hugging Face name or folder."""
+    return SPECTROGRAMS[name]() if name in SPECTROGRAMS else fetch_encoder(name)
 
 
 def fetch_encoder(source: str) -> Encoder:

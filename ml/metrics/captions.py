@@ -42,12 +42,5 @@ def score_captions(
 
     clips = [list(references) for references in by_clip.values() if references]
     prepared = prepare(clips, sentences.values(), options, progress)
-    scores = prepared.scorer.finish(prepared.scorer.pairs(pairs))
-    return CaptionScores(
-        {
-            column: [value if pair else None for value, pair in zip(values, pairs, strict=True)]
-            for column, values in zip(prepared.scorer.columns, scores.T.tolist(), strict=True)
-        },
-        prepared.signatures,
-        prepared.undefined,
-    )
+    values = prepared.scorer.per_clip(prepared.scorer.pairs(pairs))
+    return CaptionScores(values, prepared.signatures, prepared.undefined)

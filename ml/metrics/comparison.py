@@ -1,5 +1,6 @@
 """Scores systems beside people and the two controls, and tests the gaps between them."""
 
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import chain
 
@@ -7,14 +8,20 @@ import numpy as np
 
 from ml.errors import InputError
 from ml.metrics import deaf_by_meaning
-from ml.metrics.bleu import Floats
 from ml.metrics.deaf import choose_sentence
 from ml.metrics.options import Options, prepare
-from ml.metrics.paired_tests import paired_tests
 from ml.metrics.protocols import FEWEST_REFERENCES, MOST_REFERENCES
-from ml.metrics.repetition import repetition
-from ml.metrics.resampling import Resampling
-from ml.metrics.results import DEAF, HUMAN, Comparison, Kind, Row, shuffled_key, system_key
+from ml.metrics.resampling import Resampling, paired_tests
+from ml.metrics.results import (
+    DEAF,
+    HUMAN,
+    Comparison,
+    Kind,
+    Repetition,
+    Row,
+    shuffled_key,
+    system_key,
+)
 from ml.metrics.scorer import SEMANTIC
 from ml.metrics.sentences import EMPTY, References, Sentence
 from ml.progress import Progress, no_progress
@@ -105,10 +112,7 @@ def compare(
             *(row(key, *entry) for key, entry in entries.items()),
         ],
         gaps=gaps,
-        per_clip={
-            key: _by_column(scorer.columns, scorer.finish(rows), rows[:, -1])
-            for key, rows in parts.items()
-        },
+        per_clip={key: scorer.per_clip(rows) for key, rows in parts.items()},
     )
 
 
@@ -118,6 +122,28 @@ def shuffled_between_clips(captions: Sequence[Sentence]) -> list[Sentence]:
     source = np.empty_like(cycle)
     source[cycle] = np.roll(cycle, 1)
     return [captions[index] for index in source]
+
+
+def repetition(captions: Sequence[Sentence], references: Sequence[Sentence] = ()) -> Repetition:
+    own, theirs = _ranked_words(captions), _ranked_words(references)
+
+    def shared(top: int) -> float | None:
+        return len(set(own[:top]) & set(theirs[:top])) / len(theirs[:top]) if theirs else None
+
+    return Repetition(
+        sentences=len(captions),
+        distinct_sentences=len({caption.tokens for caption in captions if caption.tokens}),
+        distinct_words=len(own),
+        mean_tokens=sum(len(caption.tokens) for caption in captions) / len(captions),
+        empty=sum(not caption.tokens for caption in captions),
+        top_10_shared=shared(10),
+        top_30_shared=shared(30),
+    )
+
+
+def _ranked_words(sentences: Sequence[Sentence]) -> list[str]:
+    counts = Counter(token for sentence in sentences for token in sentence.tokens)
+    return sorted(counts, key=lambda word: (-counts[word], word))
 
 
 def _copies(captions: Sequence[Sentence], references: Sequence[References]) -> int:
@@ -147,10 +173,3 @@ def _usable(references: Mapping[str, References], options: Options) -> dict[str,
             "The coco protocol works with one."
         )
     return {clip: each for clip, each in non_empty.items() if len(each) >= fewest}
-
-
-def _by_column(columns: list[str], scores: Floats, scored: Floats) -> dict[str, list[float | None]]:
-    return {
-        column: [value if has else None for value, has in zip(values, scored, strict=True)]
-        for column, values in zip(columns, scores.T.tolist(), strict=True)
-    }

@@ -1,11 +1,23 @@
 """Bootstrap intervals and paired permutation tests over clips. Seeded, so they repeat exactly."""
 
 from collections.abc import Callable, Mapping
+from itertools import combinations
 
 import numpy as np
 
 from ml.metrics.bleu import Floats
-from ml.metrics.results import PERMUTATIONS, RESAMPLES, TIE
+from ml.metrics.names import Protocol
+from ml.metrics.results import (
+    DEAF,
+    HUMAN,
+    PERMUTATIONS,
+    RESAMPLES,
+    TIE,
+    Gap,
+    shuffled_key,
+    system_key,
+)
+from ml.statistics.corrections import holm
 
 ROUNDS_AT_ONCE = 250  # Bounds the memory for the weights.
 
@@ -52,6 +64,32 @@ class Resampling:
         # The margin keeps rounding from breaking an exact tie.
         p = (1 + (np.abs(chance) >= observed - 1e-9).sum(axis=0)) / (1 + PERMUTATIONS)
         return np.where(observed < TIE, 1.0, p)
+
+
+def paired_tests(
+    resampling: Resampling, names: list[str], has_deaf: bool, protocol: Protocol, columns: list[str]
+) -> list[Gap]:
+    # Under `coco` people have one reference fewer than systems, so a test would be unfair.
+    baselines = [DEAF] * has_deaf + [HUMAN] * (protocol == "paper")
+    pairs = list(combinations(baselines, 2))
+    for name in names:
+        pairs += [(system_key(name), other) for other in [shuffled_key(name), *baselines]]
+    p_values = {pair: resampling.p_values(*pair) for pair in pairs}
+
+    if system_pairs := list(combinations(map(system_key, names), 2)):
+        raw = np.array([resampling.p_values(*pair) for pair in system_pairs])
+        p_values.update(zip(system_pairs, holm(raw), strict=True))
+    return [
+        Gap(first, second, *figures)
+        for (first, second), p in p_values.items()
+        for figures in zip(
+            columns,
+            (resampling.score(first) - resampling.score(second)).tolist(),
+            resampling.difference_interval(first, second).tolist(),
+            p.tolist(),
+            strict=True,
+        )
+    ]
 
 
 def _middle(draws: Floats) -> Floats:

@@ -73,6 +73,13 @@ class Scorer:
             return means
         return np.concatenate([bleu.pooled(parts[..., : bleu.WIDTH]), means[..., bleu.WIDTH :]], -1)
 
+    def per_clip(self, parts: Floats) -> dict[str, list[float | None]]:
+        """Each clip's score, by column; None for a clip that had no pair to score."""
+        return {
+            column: [value if has else None for value, has in zip(own, parts[:, -1], strict=True)]
+            for column, own in zip(self.columns, self.finish(parts).T.tolist(), strict=True)
+        }
+
     def _parts(self, clips: Sequence[Sequence[Pair]], measures: dict[str, Measure]) -> Floats:
         pairs = [pair for pairs in clips for pair in pairs]
         blocks = [np.array([measure(*pair) for pair in pairs]) for measure in measures.values()]

@@ -101,11 +101,9 @@ def _describe(ratings: Columns, scale: Sequence[float], is_fine: bool) -> dict[s
     with null_if_undefined(result, "ci95"):
         # The true mean lies on the scale, so cutting the interval there loses no coverage.
         result["ci95"] = np.clip(clustered_mean(ratings).ci95, scale[0], scale[-1]).tolist()
-    return (
-        _with_fine_agreement(result, ratings)
-        if is_fine
-        else _with_agreement(result, ratings, scale)
-    )
+    if is_fine:
+        return _with_fine_agreement(result, ratings)
+    return _with_agreement(result, ratings, scale)
 
 
 def _with_fine_agreement(result: dict[str, Any], ratings: Columns) -> dict[str, Any]:

@@ -4,8 +4,8 @@ import json
 import logging
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
 
+from ml.batches import batched
 from ml.chat import ChatClient, RefusedError
 from ml.errors import InputError
 from ml.translation.translator import Language
@@ -25,22 +25,15 @@ _HARMLESS = {"1": "1, 2, 3"}
 
 
 @dataclass
-class ChatModel:
-    model: str
-    key: str = field(repr=False)
-    url: str
+class ChatModel(ChatClient):
     _useless_replies: int = field(default=0, init=False)
 
     def translate(
         self, texts: Sequence[str], source: Language, target: Language
     ) -> Iterator[dict[str, str]]:
         instructions = _INSTRUCTIONS.format(source=source.name, target=target.name)
-        for start in range(0, len(texts), BATCH):
-            yield from self._translate(texts[start : start + BATCH], instructions)
-
-    @cached_property
-    def _client(self) -> ChatClient:
-        return ChatClient(self.model, self.key, self.url)
+        for batch in batched(texts, BATCH):
+            yield from self._translate(batch, instructions)
 
     def _translate(self, texts: Sequence[str], instructions: str) -> Iterator[dict[str, str]]:
         # Keys, not a list: a model that drops one item would shift all the others.
@@ -78,7 +71,7 @@ class ChatModel:
             )
 
     def _request(self, instructions: str, numbered: dict[str, str]) -> str:
-        return self._client.complete(
+        return self.complete(
             [
                 {"role": "system", "content": instructions},
                 {"role": "user", "content": json.dumps(numbered, ensure_ascii=False)},

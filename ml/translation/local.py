@@ -8,6 +8,7 @@ from typing import Any
 from transformers import AutoModelForSeq2SeqLM, AutoTokenizer
 from transformers.utils import logging
 
+from ml.batches import batched
 from ml.errors import InputError
 from ml.hardware import best_device
 from ml.pretrained import load_pretrained
@@ -71,8 +72,7 @@ class LocalModel:
         ordered = sorted(
             (text for text in texts if lengths[text] <= MAX_TOKENS), key=lengths.__getitem__
         )
-        for start in range(0, len(ordered), BATCH):
-            batch = ordered[start : start + BATCH]
+        for batch in batched(ordered, BATCH):
             inputs = self.tokenizer([prefix + t for t in batch], padding=True, return_tensors="pt")
             output = self.model.generate(
                 **inputs.to(self.model.device),

@@ -1,4 +1,3 @@
-import io
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -9,7 +8,7 @@ from annotation.formats.names import has_media_suffix
 from ml.captioners.cues import SUBTITLES, WINDOW_COLUMNS, Cue, check_window, window_row
 from ml.captioners.folder import load_model
 from ml.errors import InputError
-from ml.spreadsheets import DCASE_ENCODING, write_csv
+from ml.spreadsheets import DCASE_ENCODING, csv_text
 from webapp.terminal import json_option, print_json, progress_bar, warn
 
 Captioned = Sequence[tuple[str, Sequence[Cue]]]
@@ -91,6 +90,4 @@ def _caption(model: Path, files: dict[Path, str], window: float | None) -> Capti
 def _table(captioned: Captioned, window: float | None) -> str:
     columns = len(WINDOW_COLUMNS) if window else 2
     rows = [window_row(name, cue)[:columns] for name, cues in captioned for cue in cues]
-    text = io.StringIO(newline="")
-    write_csv(text, WINDOW_COLUMNS[:columns], rows)
-    return text.getvalue()
+    return csv_text(WINDOW_COLUMNS[:columns], rows)

@@ -3,8 +3,7 @@ import pytest
 import statsmodels.api as sm
 
 from ml.statistics.clustered import clustered_difference
-from ml.statistics.error_rates import measure
-from ml.statistics.simulation import Design, Effects, simulate
+from ml.statistics.simulation import Design, Effects, measure, simulate
 
 EQUAL = {"human": 0.3, "gru": 0.3}
 

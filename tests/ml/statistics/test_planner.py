@@ -5,7 +5,6 @@ import pytest
 from scipy import stats
 
 from ml.statistics.clustered import clustered_difference
-from ml.statistics.error_rates import measure
 from ml.statistics.planner import (
     Goal,
     Plan,
@@ -15,7 +14,7 @@ from ml.statistics.planner import (
     power,
     smallest_plan,
 )
-from ml.statistics.simulation import Design, Effects, simulate
+from ml.statistics.simulation import Design, Effects, measure, simulate
 
 
 @pytest.mark.parametrize("degrees", [1, 2, 7, 499])
