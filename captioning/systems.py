@@ -1,17 +1,40 @@
-from collections.abc import Iterable
+"""Stores systems. `evaluation` scores them, through signals, since it is a layer above."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
 from itertools import count
+from typing import Any
 
 from django.db import transaction
 from django.dispatch import Signal
 
 from captioning.models import System, SystemCaption
-from projects.models import Member, Role
+from projects.models import Job, Member, Role
 
 # Sent with `system` and `actor`, inside the transaction that stores the system.
 system_ready = Signal()
+# Sent with `system`. The receiver returns a `SystemScores`, or None if there is nothing to tell.
+scores_wanted = Signal()
 
 # Results put these rows beside the systems'.
 RESERVED_NAMES = {"human", "humanreferences", "deaf", "deafbaseline", "shuffled"}
+
+
+@dataclass(frozen=True)
+class SystemScores:
+    """The mappings go by column, such as `bleu_4`, and are empty until the system is scored."""
+
+    url: str
+    job: Job | None = None  # The scoring that it is waiting for.
+    scores: Mapping[str, float] = field(default_factory=dict)
+    human: Mapping[str, float] = field(default_factory=dict)
+    deaf: Mapping[str, float] = field(default_factory=dict)
+    signatures: Mapping[str, str] = field(default_factory=dict)
+
+
+def scores_of(system: System | None) -> SystemScores | None:
+    answers: list[tuple[Any, Any]] = scores_wanted.send(System, system=system) if system else []
+    return next((answer for _, answer in answers if answer), None)
 
 
 @transaction.atomic

@@ -5,8 +5,7 @@ from typing import Any
 from django.dispatch import receiver
 
 from captioning.models import System
-from captioning.system_scores import SystemScores, scores_wanted
-from captioning.systems import system_ready
+from captioning.systems import SystemScores, scores_wanted, system_ready
 from evaluation.scoring.leaderboards import leaderboards_with, score_system
 from ml.metrics.results import DEAF, system_key
 from projects.models import Job, Member

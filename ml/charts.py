@@ -152,6 +152,32 @@ def scatter(
     return chart(draw, 4.8, 3.2 + 0.1 * len(groups))
 
 
+class Curve(NamedTuple):
+    label: str  # Empty to leave it out of the legend.
+    points: Mapping[int, float]
+    colour: str
+    is_dashed: bool = False
+
+
+def curves(
+    lines: Sequence[Curve], xlabel: str, ylabel: str, last: int, marks: Mapping[str, int]
+) -> str:
+    """Lines over the steps from 1 to `last`, and a vertical line at each of the named `marks`."""
+
+    def draw(axes: "Axes") -> None:
+        for label, points, colour, is_dashed in lines:
+            style = ".--" if is_dashed else ".-"
+            axes.plot(list(points), list(points.values()), style, color=colour, label=label)
+        for label, step in marks.items():
+            axes.axvline(step, color=INK, ls=":", label=label)
+        axes.set(xlabel=xlabel, ylabel=ylabel, xlim=(0.5, last + 0.5), ylim=(0, None))
+        axes.locator_params(axis="x", integer=True, min_n_ticks=1)
+        axes.grid(axis="y")
+        axes.legend()
+
+    return chart(draw)
+
+
 def _label_rows(axes: "Axes", labels: Sequence[str]) -> None:
     axes.set_yticks(range(len(labels)), list(map(_shortened, labels)))
     axes.set_ylim(max(len(labels), 1) - 0.5, -0.5)

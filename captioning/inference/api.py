@@ -1,6 +1,5 @@
 from typing import Any
 
-from django.db.models import QuerySet
 from django.http import FileResponse
 from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework import generics, serializers
@@ -8,12 +7,7 @@ from rest_framework.parsers import MultiPartParser
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from captioning.inference.recordings import (
-    caption_recording,
-    captions_file,
-    delete_recording,
-    recordings_of,
-)
+from captioning.inference.recordings import caption_recording, captions_file, delete_recording
 from captioning.models import CaptionedRecording
 from ml.captioners.cues import MAX_WINDOW, MIN_WINDOW, SUBTITLES
 from ml.errors import InputError
@@ -43,26 +37,18 @@ class NewRecordingSerializer(serializers.Serializer):
 
 
 class RecordingView(ProjectAPIView):
-    queryset = CaptionedRecording.objects.none()
-
-    def get_queryset(self) -> QuerySet[CaptionedRecording]:
-        return recordings_of(self.actor.project)
+    queryset = CaptionedRecording.objects.select_related("job")
+    project_field = "run__project"
+    serializer_class = CaptionedRecordingSerializer
 
 
 class Recordings(RecordingView, generics.ListAPIView):
     parser_classes = [MultiPartParser]
 
-    def get_serializer_class(self) -> type[serializers.Serializer]:
-        return (
-            NewRecordingSerializer
-            if self.request.method == "POST"
-            else CaptionedRecordingSerializer
-        )
-
-    @extend_schema(responses={202: CaptionedRecordingSerializer})
+    @extend_schema(request=NewRecordingSerializer, responses={202: CaptionedRecordingSerializer})
     def post(self, request: Request, **kwargs: Any) -> Response:
         """Starts captioning a recording with a run's model: whole, or every `window` seconds."""
-        given = self.validated()
+        given = self.validated(NewRecordingSerializer)
         run = self.actor.project.runs.filter(pk=given["run"]).first()
         if run is None:
             raise InputError("There is no run %(number)s.", number=given["run"])
@@ -72,8 +58,6 @@ class Recordings(RecordingView, generics.ListAPIView):
 
 
 class RecordingDetail(RecordingView, generics.RetrieveDestroyAPIView):
-    serializer_class = CaptionedRecordingSerializer
-
     def perform_destroy(self, instance: CaptionedRecording) -> None:
         delete_recording(actor=self.actor, captioned=instance)
 

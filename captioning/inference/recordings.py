@@ -19,10 +19,6 @@ from projects.jobs.kinds import cancel_job
 from projects.models import Member, Project, Role
 
 
-def usable_runs(project: Project) -> QuerySet[Run]:
-    return project.runs.filter(provenance__isnull=False)
-
-
 def recordings_of(project: Project) -> QuerySet[CaptionedRecording]:
     return CaptionedRecording.objects.filter(run__project=project).select_related(
         "run__project", "job"

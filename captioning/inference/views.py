@@ -7,12 +7,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 
-from captioning.inference.recordings import (
-    caption_recording,
-    delete_recording,
-    recordings_of,
-    usable_runs,
-)
+from captioning.inference.recordings import caption_recording, delete_recording, recordings_of
 from ml.captioners.cues import MAX_WINDOW, MIN_WINDOW
 from projects.access import for_admins
 from projects.deletion import confirm_deletion
@@ -35,7 +30,7 @@ class RecordingForm(forms.Form):
 
     def __init__(self, project: Project, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        self.runs = usable_runs(project)
+        self.runs = project.runs.filter(provenance__isnull=False)
         field: Any = self.fields["run"]
         field.queryset = self.runs
         field.label_from_instance = lambda run: f"{run} · {run.name}"

@@ -9,12 +9,11 @@ from rest_framework.response import Response
 
 from annotation.sources import find_snapshot
 from captioning.models import Run, RunEpoch
-from captioning.system_scores import scores_of
-from captioning.training.model_files import upload_model, zipped_model
-from captioning.training.runs import delete_run, offered_features, start_experiment, start_run
-from ml.errors import InputError
+from captioning.systems import scores_of
+from captioning.training.model_files import model_download, upload_model
+from captioning.training.runs import delete_run, pop_recipe, start_experiment, start_run
 from ml.tokens import TOKENIZERS
-from ml.training.recipe import MAX_EPOCHS, MAX_SEED, MODELS, PAPER_FEATURES, Recipe
+from ml.training.recipe import MAX_EPOCHS, MAX_SEED, MODELS
 from projects.api import ProjectAPIView, returns_file
 from projects.jobs.api import JobSerializer
 
@@ -79,22 +78,16 @@ class RunView(ProjectAPIView):
 
 
 class Runs(RunView, generics.ListAPIView):
-    def get_serializer_class(self) -> type[serializers.Serializer]:
-        return NewRunSerializer if self.request.method == "POST" else RunSerializer
+    serializer_class = RunSerializer
 
-    @extend_schema(responses={202: RunSerializer})
+    @extend_schema(request=NewRunSerializer, responses={202: RunSerializer})
     def post(self, request: Request, **kwargs: Any) -> Response:
         """Starts training. Cancel and resume it through its `job`."""
-        chosen, offered = self.validated(), offered_features()
-        model = chosen.pop("model", "")
-        name = chosen.pop("features", PAPER_FEATURES[0] if model == "gru" else next(iter(offered)))
-        if name not in offered:
-            raise InputError("Choose features from: %(names)s.", names=", ".join(offered))
-        settings = {key: chosen.pop(key, None) for key in ("epochs", "seed", "plain_loop")}
-        recipe = Recipe.of(model, offered[name], **settings)
-        if "snapshot" in chosen:
-            chosen["snapshot"] = find_snapshot(self.actor.project, chosen["snapshot"])
-        run = start_run(actor=self.actor, recipe=recipe, **chosen)
+        choices = self.validated(NewRunSerializer)
+        recipe = pop_recipe(choices)
+        if "snapshot" in choices:
+            choices["snapshot"] = find_snapshot(self.actor.project, choices["snapshot"])
+        run = start_run(actor=self.actor, recipe=recipe, **choices)
         return Response(RunSerializer(run).data, status=202)
 
 
@@ -109,8 +102,7 @@ class RunModel(RunView):
     @returns_file("application/zip")
     def get(self, request: Request, **kwargs: Any) -> FileResponse:
         """The model's folder with its card, as a zip."""
-        run = self.get_object()
-        return FileResponse(zipped_model(run), as_attachment=True, filename=f"{run.name}.zip")
+        return model_download(self.get_object())
 
 
 class ModelUpload(ProjectAPIView):

@@ -4,8 +4,8 @@ from django import forms
 from django.utils.translation import gettext_lazy as _
 
 from captioning.models import Run
-from captioning.training.runs import offered_features, start_run, trainable_languages
-from ml.training.recipe import DEFAULT_EPOCHS, MAX_EPOCHS, MAX_SEED, Recipe, model_for_features
+from captioning.training.runs import offered_features, pop_recipe, start_run, trainable_languages
+from ml.training.recipe import DEFAULT_EPOCHS, MAX_EPOCHS, MAX_SEED, model_for_features
 from projects.languages import language_name
 from projects.models import Member, Project
 
@@ -60,13 +60,9 @@ class RunForm(forms.Form):
         fields["train_split"].choices = fields["dev_split"].choices = splits
 
     def start(self, actor: Member) -> Run:
-        chosen = {key: value for key, value in self.cleaned_data.items() if value}
-        features = offered_features()[chosen.pop("features")]
-        settings = {
-            key: chosen.pop(key) for key in chosen.keys() & {"epochs", "seed", "plain_loop"}
-        }
-        recipe = Recipe.of("", features, **settings)
-        return start_run(actor=actor, recipe=recipe, **chosen)
+        choices = {key: value for key, value in self.cleaned_data.items() if value}
+        recipe = pop_recipe(choices)
+        return start_run(actor=actor, recipe=recipe, **choices)
 
 
 class ModelUploadForm(forms.Form):

@@ -10,9 +10,10 @@ from typing import IO
 from django.core.exceptions import ValidationError
 from django.core.files.storage import default_storage
 from django.db import transaction
+from django.http import FileResponse
 
 from captioning.models import Run
-from captioning.system_scores import scores_of
+from captioning.systems import scores_of
 from captioning.training.jobs import ADOPT
 from captioning.training.runs import start_job, usual_splits
 from ml.captioners.card import CARD, CardScore, Provenance, model_card
@@ -20,6 +21,7 @@ from ml.captioners.manifest import ENCODER, MANIFEST, WEIGHTS, damaged, read_man
 from ml.errors import InputError
 from ml.metrics.names import LABELS
 from ml.training.recipe import Recipe
+from projects.downloads import download
 from projects.files import remove_folder, scratch_folder, store
 from projects.languages import validate_language
 from projects.models import Member, Role
@@ -54,8 +56,8 @@ def export_model(run: Run, folder: Path) -> None:
         (folder / CARD).write_text(model_card(read_manifest(folder)[1], scores), "utf-8")
 
 
-def zipped_model(run: Run) -> IO[bytes]:
-    """An open temporary file, for a response to send and close."""
+def model_download(run: Run) -> FileResponse:
+    """The model's folder as a zip, in a temporary file that the response closes."""
     with scratch_folder() as folder:
         export_model(run, folder)
         file = tempfile.TemporaryFile()  # noqa: SIM115
@@ -63,7 +65,7 @@ def zipped_model(run: Run) -> IO[bytes]:
             for path in sorted(folder.iterdir()):
                 archive.write(path, f"{run.name}/{path.name}")
     file.seek(0)
-    return file
+    return download(f"{run.name}.zip", file)
 
 
 def upload_model(*, actor: Member, archive: IO[bytes]) -> Run:

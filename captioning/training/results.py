@@ -1,13 +1,14 @@
 """Runs with their scores and sample captions, arranged for the pages."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from itertools import groupby
+from itertools import cycle, groupby
 from typing import Any, NamedTuple
 
 from django.utils.translation import gettext as _
 
 from captioning.models import Run, SystemCaption
-from captioning.system_scores import SystemScores, scores_of
+from captioning.systems import SystemScores, scores_of
+from ml.charts import PALETTE, Curve, curves
 from ml.metrics.names import LABELS
 from ml.tables import Link, Table
 from projects.languages import language_name
@@ -33,6 +34,22 @@ def is_settled(run: Run) -> bool:
     """Whether both training and scoring are over."""
     job = _awaited(run, scores_of(run.system))
     return job is None or job.is_finished
+
+
+def loss_curves(runs: Sequence[Run]) -> str:
+    """An SVG, or "" before the first epoch. Held-out losses are dashed."""
+    started = [(run, history) for run in runs if (history := list(run.history.all()))]
+    is_alone, lines, marks = len(runs) == 1, [], {}
+    for (run, history), colour in zip(started, cycle(PALETTE), strict=False):
+        label = _("Training clips") if is_alone else f"{run} · {run.name}"
+        lines.append(Curve(label, {epoch.number: epoch.loss for epoch in history}, colour))
+        if held_out := {e.number: e.held_out_loss for e in history if e.held_out_loss is not None}:
+            label, colour = (_("Held-out clips"), PALETTE[1]) if is_alone else ("", colour)
+            lines.append(Curve(label, held_out, colour, is_dashed=True))
+        if is_alone and run.provenance:
+            marks[_("Epoch kept")] = run.provenance["epoch_kept"]
+    last = max(run.epochs for run in runs)
+    return curves(lines, _("Epoch"), _("Loss per word"), last, marks) if lines else ""
 
 
 def samples_over_time(run: Run) -> list[dict[str, Any]]:

@@ -31,6 +31,16 @@ def offered_features() -> dict[str, str]:
     return {Run(features=source).features_name: source for source in sources}
 
 
+def pop_recipe(choices: dict[str, Any]) -> Recipe:
+    """Takes a recipe's fields out of what a form or the API was sent, and builds the recipe."""
+    offered, model = offered_features(), choices.pop("model", "")
+    name = choices.pop("features", PAPER_FEATURES[0] if model == "gru" else next(iter(offered)))
+    if name not in offered:
+        raise InputError("Choose features from: %(names)s.", names=", ".join(offered))
+    settings = {key: choices.pop(key) for key in choices.keys() & {"epochs", "seed", "plain_loop"}}
+    return Recipe.of(model, offered[name], **settings)
+
+
 def trainable_languages(project: Project, snapshot: Snapshot | None = None) -> list[str]:
     """Those with captioned audio, the project's own first."""
     if snapshot:

@@ -7,11 +7,10 @@ from django.urls import reverse
 from django.views.decorators.http import require_POST
 
 from captioning.models import Run
-from captioning.system_scores import scores_of
+from captioning.systems import scores_of
 from captioning.training import results
-from captioning.training.curves import loss_curves
 from captioning.training.forms import ModelUploadForm, RunForm
-from captioning.training.model_files import upload_model, zipped_model
+from captioning.training.model_files import model_download, upload_model
 from captioning.training.runs import delete_run, start_experiment
 from projects.access import for_admins
 from projects.deletion import confirm_deletion
@@ -48,8 +47,7 @@ def run_learning(request: HttpRequest, actor: Member, pk: int) -> HttpResponse:
 
 @for_admins
 def run_download(request: HttpRequest, actor: Member, pk: int) -> FileResponse:
-    run = get_object_or_404(_runs(actor), pk=pk, provenance__isnull=False)
-    return FileResponse(zipped_model(run), as_attachment=True, filename=f"{run.name}.zip")
+    return model_download(get_object_or_404(_runs(actor), pk=pk, provenance__isnull=False))
 
 
 @for_admins
@@ -110,12 +108,16 @@ def _runs(actor: Member) -> QuerySet[Run]:
 
 
 def _learning(run: Run) -> dict[str, Any]:
-    return {"run": run, "curves": loss_curves([run]), "samples": results.samples_over_time(run)}
+    return {
+        "run": run,
+        "curves": results.loss_curves([run]),
+        "samples": results.samples_over_time(run),
+    }
 
 
 def _side_by_side(runs: list[Run]) -> dict[str, Any]:
     samples = results.samples_side_by_side(runs)
-    return {"runs": runs, "curves": loss_curves(runs), "samples": samples}
+    return {"runs": runs, "curves": results.loss_curves(runs), "samples": samples}
 
 
 def _table_5(runs: list[Run]) -> dict[str, Any]:

@@ -6,7 +6,7 @@ import click
 
 from annotation.sources import find_snapshot
 from captioning.models import Run, Snapshot
-from captioning.system_scores import scores_of
+from captioning.systems import scores_of
 from captioning.training.api import RunDetailSerializer
 from captioning.training.model_files import export_model
 from captioning.training.runs import resume_or_start_run, stranded_run
