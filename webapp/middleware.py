@@ -14,11 +14,7 @@ from django.views import defaults
 from ml.errors import InputError
 from projects.access import DeactivatedError
 from projects.accounts.throttle import WINDOW, TooManyAttemptsError
-from projects.errors import (
-    Refusal,
-    explain,
-    refusal_for,
-)
+from projects.errors import Refusal, explain, refusal_for
 from projects.logs import log_context
 from projects.versions import ConflictError
 from projects.write_lock import announce_write

@@ -15,7 +15,6 @@ from projects.people import urls as people
 from webapp import views
 from webapp.features import FEATURES
 from webapp.overview import overview
-from webapp.status import status
 
 features = {name.rpartition(".")[2]: import_module(f"{name}.urls") for name in FEATURES}
 features |= {"jobs": jobs, "people": people}
@@ -33,7 +32,7 @@ urlpatterns = [
     path("", views.home, name="home"),
     path("healthz", views.health, name="health"),
     path("demo/", views.demo, name="demo"),
-    path("status/", status, name="status"),
+    path("status/", views.status, name="status"),
     path("api/docs/", TemplateView.as_view(template_name="api_docs.html"), name="api-docs"),
     path("api/schema/", SpectacularJSONAPIView.as_view(), name="api-schema"),
     path("language/", set_language, name="language"),

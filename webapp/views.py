@@ -1,3 +1,6 @@
+import shutil
+
+from django.conf import settings
 from django.contrib.auth.decorators import login_required
 from django.db import connection
 from django.http import HttpRequest, HttpResponse
@@ -5,8 +8,11 @@ from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
 from projects.access import for_site_admins, signed_in_user
-from projects.models import Project
+from projects.models import AuditEntry, Backup, Job, Project, Queue, Worker
+from webapp import VERSION
 from webapp.demo.jobs import start_demo
+
+LOW_DISK_BYTES = 1024**3
 
 
 def health(request: HttpRequest) -> HttpResponse:
@@ -25,6 +31,34 @@ def home(request: HttpRequest) -> HttpResponse:
     former = user.memberships.filter(is_active=False).select_related("project")
     context = {"memberships": memberships, "others": others, "former": former}
     return render(request, "home.html", context)
+
+
+@for_site_admins
+def status(request: HttpRequest) -> HttpResponse:
+    """The page that tells a site's admin whether all is well."""
+    queues = [
+        {
+            "label": queue.label,
+            "workers": Worker.alive().filter(queue=queue).order_by("name"),
+            "waiting": Job.objects.filter(queue=queue, state=Job.State.QUEUED).count(),
+            "running": Job.objects.filter(queue=queue, state=Job.State.RUNNING).count(),
+        }
+        for queue in Queue
+    ]
+    disk = shutil.disk_usage(settings.HOME)
+    context = {
+        "queues": queues,
+        "lacks_worker": not all(queue["workers"] for queue in queues),
+        "disk": disk,
+        "lacks_room": disk.free < LOW_DISK_BYTES,
+        "version": VERSION,
+        "database": connection.display_name,
+        "uses_redis": bool(settings.REDIS_URL),
+        "bucket": settings.STORAGES["default"].get("OPTIONS", {}).get("bucket_name"),
+        "backup": Backup.objects.order_by("made_at").last(),
+        "orphaned_entries": AuditEntry.objects.filter(project=None).select_related("user")[:50],
+    }
+    return render(request, "status.html", context)
 
 
 @for_site_admins

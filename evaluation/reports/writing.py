@@ -15,7 +15,6 @@ from django.utils.translation import get_language
 from evaluation.models import Leaderboard, Study
 from evaluation.reports.methods import methods
 from evaluation.scoring import tables
-from evaluation.scoring.charts import interval_chart
 from evaluation.scoring.clips import Order, ScoredClip, ScoredClips
 from evaluation.scoring.scope import LeaderboardFindings
 from evaluation.studies.analysing import analyse_again
@@ -88,7 +87,7 @@ def _contents(leaderboard: Leaderboard, result: Comparison) -> dict[str, Any]:
         "verdict": findings.verdict().text,
         "findings": findings,
         "scores": tables.scores_table(result),
-        "charts": [interval_chart(result, column, width=4.8) for column in columns],
+        "charts": [tables.interval_chart(result, column, width=4.8) for column in columns],
         "other_tables": [
             tables.languages_table(leaderboard),
             tables.tests_table(result, result.headline),

@@ -107,12 +107,13 @@ class SnapshotPartView(ProjectAPIView):
         return {**body, "snapshot": snapshot, "actor": self.actor}
 
 
-class Leaderboards(SnapshotPartView, generics.ListAPIView):
-    queryset = Leaderboard.objects.none()
-    serializer_class = LeaderboardSerializer
+class LeaderboardView(ProjectAPIView):
+    queryset = Leaderboard.objects.select_related("snapshot__project", "job")
+    project_field = "snapshot__project"
 
-    def get_queryset(self) -> QuerySet[Leaderboard]:
-        return leaderboards_of(self.actor.project)
+
+class Leaderboards(LeaderboardView, SnapshotPartView, generics.ListAPIView):
+    serializer_class = LeaderboardSerializer
 
     @extend_schema(request=ScoringSerializer, responses={202: JobSerializer})
     def post(self, request: Request, **kwargs: Any) -> Response:
@@ -121,12 +122,8 @@ class Leaderboards(SnapshotPartView, generics.ListAPIView):
         return Response(JobSerializer(leaderboard.job).data, status=202)
 
 
-class LeaderboardResult(ProjectAPIView, generics.RetrieveAPIView):
-    queryset = Leaderboard.objects.none()
+class LeaderboardResult(LeaderboardView, generics.RetrieveAPIView):
     serializer_class = LeaderboardResultSerializer
-
-    def get_queryset(self) -> QuerySet[Leaderboard]:
-        return leaderboards_of(self.actor.project)
 
 
 class Scores(ProjectAPIView, generics.ListAPIView):

@@ -5,11 +5,13 @@ from collections.abc import Iterable
 from django.utils.translation import gettext as _
 
 from evaluation.models import Leaderboard
+from ml.charts import PALETTE, Interval, intervals
 from ml.metrics.names import LABELS, METRICS
 from ml.metrics.results import DEAF, HUMAN, Comparison, Gap, Row, shuffled_key
 from ml.tables import Cell, Estimate, Mean, PValue, Share, Table
 from projects.languages import language_name
 
+COLOURS = {"system": PALETTE[0], "deaf": PALETTE[1], "human": PALETTE[2], "shuffled": PALETTE[5]}
 _IDENTITY = ("protocol", "tokenizer", "clips")
 
 
@@ -70,6 +72,21 @@ def scores_table(result: Comparison) -> Table:
         ],
         f"{note} {result.signature}",
     )
+
+
+def interval_chart(result: Comparison, column: str, width: float = 7.5) -> str:
+    rows = [
+        Interval(
+            row_name(row),
+            row.scores[column],
+            row.intervals.get(column),
+            COLOURS[row.kind],
+            is_baseline=row.kind in ("human", "deaf"),
+        )
+        for row in ranked_rows(result)
+        if column in row.scores
+    ]
+    return intervals(rows, LABELS[column], width)
 
 
 def tests_table(result: Comparison, column: str) -> Table:

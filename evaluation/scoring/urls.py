@@ -1,6 +1,6 @@
 from django.urls import path
 
-from evaluation.scoring import api, system_views, views
+from evaluation.scoring import api, views
 
 pages = [
     path("scores/", views.landing, name="leaderboard"),
@@ -10,9 +10,9 @@ pages = [
     path("scores/<int:pk>/clips/", views.clips, name="clips"),
     path("scores/<int:pk>/clips.csv", views.clips_csv, name="clips-csv"),
     path("scores/<int:pk>/tables/<slug:name>.<slug:suffix>", views.table_file, name="table"),
-    path("scores/systems/new/", system_views.upload, name="upload"),
-    path("scores/systems/<int:pk>/captions.csv", system_views.captions, name="system-captions"),
-    path("scores/systems/<int:pk>/delete/", system_views.delete, name="system-delete"),
+    path("scores/systems/new/", views.system_upload, name="upload"),
+    path("scores/systems/<int:pk>/captions.csv", views.system_captions, name="system-captions"),
+    path("scores/systems/<int:pk>/delete/", views.system_delete, name="system-delete"),
 ]
 endpoints = [
     path("leaderboards/", api.Leaderboards.as_view(), name="leaderboards"),

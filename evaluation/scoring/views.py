@@ -1,30 +1,36 @@
+from django.contrib import messages
 from django.db.models import F
 from django.http import Http404, HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
+from django.utils.translation import gettext as _
 
 from evaluation.models import Leaderboard
 from evaluation.scoring import tables
-from evaluation.scoring.charts import interval_chart
 from evaluation.scoring.clips import Order, ScoredClips, per_clip_download
-from evaluation.scoring.forms import ClipOrderForm, SettingsForm
+from evaluation.scoring.forms import ClipOrderForm, SettingsForm, UploadForm
 from evaluation.scoring.leaderboards import (
     leaderboards_of,
     leaderboards_with,
+    remove_system,
     score_snapshot,
     usual_split,
 )
 from evaluation.scoring.scope import LeaderboardFindings
+from evaluation.scoring.uploads import captions_download, upload_system
 from ml.metrics.names import LABELS, default_metrics
 from ml.metrics.results import Comparison
 from ml.splits import training_split
 from projects.access import for_admins
+from projects.deletion import confirm_deletion
 from projects.downloads import table_download
-from projects.errors import errors_shown_on
+from projects.errors import errors_shown_on, explain
 from projects.models import Member
 from projects.paging import page_of
 
 SETTINGS = ("language", "split", "train_split", "protocol", "tokenizer", "metrics", "clips")
+WARNINGS_SHOWN = 5
 
 
 @for_admins
@@ -57,7 +63,7 @@ def detail(request: HttpRequest, actor: Member, pk: int) -> HttpResponse:
             "tests": tables.tests_table(result, column),
             "repetition": tables.repetition_table(result),
             "languages": tables.languages_table(leaderboard),
-            "chart": interval_chart(result, column),
+            "chart": tables.interval_chart(result, column),
         }
     return render(request, "scoring/leaderboard.html", context)
 
@@ -85,7 +91,7 @@ def settings(request: HttpRequest, actor: Member, pk: int | None = None) -> Http
 
 @for_admins
 def clips(request: HttpRequest, actor: Member, pk: int) -> HttpResponse:
-    leaderboard, result = scored_or_404(actor, pk)
+    leaderboard, result = _scored_or_404(actor, pk)
     column = _chosen_column(request, result)
     scored = ScoredClips(leaderboard, result, column)
     asked = {"order": Order.DISAGREEMENT, **request.GET.dict(), "metric": column}
@@ -103,17 +109,60 @@ def clips(request: HttpRequest, actor: Member, pk: int) -> HttpResponse:
 
 @for_admins
 def clips_csv(request: HttpRequest, actor: Member, pk: int) -> HttpResponseBase:
-    return per_clip_download(*scored_or_404(actor, pk))
+    return per_clip_download(*_scored_or_404(actor, pk))
 
 
 @for_admins
 def table_file(
     request: HttpRequest, actor: Member, pk: int, name: str, suffix: str
 ) -> HttpResponseBase:
-    return table_download(tables.all_tables(*scored_or_404(actor, pk)), name, suffix)
+    return table_download(tables.all_tables(*_scored_or_404(actor, pk)), name, suffix)
 
 
-def scored_or_404(actor: Member, pk: int) -> tuple[Leaderboard, Comparison]:
+@for_admins
+def system_upload(request: HttpRequest, actor: Member) -> HttpResponse:
+    scores = reverse("scoring:leaderboard", args=[actor.project.slug])
+    if not actor.project.snapshots.exists():
+        return redirect(scores)
+    form = UploadForm(
+        actor.project, request.POST or None, request.FILES or None, initial=request.GET.dict()
+    )
+    if form.is_valid():
+        with errors_shown_on(form):
+            system, warnings = upload_system(
+                actor=actor,
+                tell=lambda columns: messages.info(request, explain(columns.notice())),
+                **form.cleaned_data,
+            )
+            for warning in warnings[:WARNINGS_SHOWN]:
+                messages.warning(request, explain(warning))
+            if more := len(warnings[WARNINGS_SHOWN:]):
+                messages.warning(
+                    request, _("More warnings like these: %(count)s.") % {"count": more}
+                )
+            return redirect(f"{scores}?system={system.pk}")
+    return render(request, "scoring/upload.html", {"form": form})
+
+
+@for_admins
+def system_captions(request: HttpRequest, actor: Member, pk: int) -> HttpResponseBase:
+    return captions_download(get_object_or_404(actor.project.systems, pk=pk))
+
+
+@for_admins
+def system_delete(request: HttpRequest, actor: Member, pk: int) -> HttpResponse:
+    system = get_object_or_404(actor.project.systems, pk=pk)
+    return confirm_deletion(
+        request,
+        actor,
+        system,
+        name=system.name,
+        then=reverse("scoring:leaderboard", args=[actor.project.slug]),
+        action=lambda: remove_system(actor=actor, system=system),
+    )
+
+
+def _scored_or_404(actor: Member, pk: int) -> tuple[Leaderboard, Comparison]:
     leaderboard = get_object_or_404(leaderboards_of(actor.project), pk=pk)
     if not (leaderboard.comparison and leaderboard.comparison.columns):
         raise Http404

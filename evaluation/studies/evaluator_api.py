@@ -15,9 +15,9 @@ from rest_framework.response import Response
 from annotation.models import Flag
 from annotation.rating.flags import flag_clip
 from evaluation.models import Item, Sheet
+from evaluation.studies.progress import workload
 from evaluation.studies.sheets import next_sheet
 from evaluation.studies.submitting import analyse_if_complete, skip_sheet, submit_sheet
-from evaluation.studies.workload import workload
 from ml.tokens import join_words
 from projects.api import ProjectAPIView
 from projects.languages import localized

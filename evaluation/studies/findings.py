@@ -59,20 +59,15 @@ def _judge(result: Result, pair: Mapping[str, Any]) -> str:
         ) % {**details, "reason": _(pair["undefined"]["p_clustered"])}
     details["p"] = "p < 0.001" if p < 0.001 else f"p = {p:.3f}"
     if pair["significant"]:
-        return (
-            _(
-                "Listeners scored %(a)s clearly above %(b)s: %(a_mean).2f against %(b_mean).2f "
-                "(%(p)s)."
-            )
-            % details
+        template = _(
+            "Listeners scored %(a)s clearly above %(b)s: %(a_mean).2f against %(b_mean).2f (%(p)s)."
         )
-    return (
-        _(
+    else:
+        template = _(
             "This study cannot tell %(a)s from %(b)s: %(a_mean).2f against %(b_mean).2f may be "
             "chance (%(p)s)."
         )
-        % details
-    )
+    return template % details
 
 
 def cautions(analysis: Mapping[str, Any]) -> Iterator[str]:

@@ -3,11 +3,11 @@
 from collections import defaultdict
 from typing import NamedTuple
 
-from django.db.models import QuerySet
+from django.db.models import Avg, Count, QuerySet
 
 from annotation.models import Caption, Revision
 from evaluation.models import Sheet, Study, StudyClip
-from projects.models import Clip
+from projects.models import Clip, Member
 
 
 class Tally(NamedTuple):
@@ -80,3 +80,27 @@ def analysis_is_stale(study: Study) -> bool:
         or sheets_in_use(study).filter(submitted_at__gt=study.analysed_at).exists()
         or counted_sheets(study).count() != study.analysis["sheets"]["counted"]
     )
+
+
+def clips_for(evaluator: Member) -> QuerySet[StudyClip]:
+    """No one judges a clip that is withheld, or one whose captions they wrote or edited."""
+    return (
+        StudyClip.objects.filter(study__project=evaluator.project, clip__state=Clip.State.ACTIVE)
+        .exclude(clip__in=evaluator.captions.values("clip"))
+        .exclude(clip__in=Revision.objects.filter(replaced_by=evaluator).values("caption__clip"))
+    )
+
+
+def clips_left(evaluator: Member) -> QuerySet[StudyClip]:
+    seen = evaluator.sheets.filter(kind=Sheet.Kind.ORDINARY).exclude(state=Sheet.State.EXPIRED)
+    wanting = clips_for(evaluator).filter(study__closed_at=None, open_slots__gt=0)
+    return wanting.exclude(pk__in=seen.values("study_clip"))
+
+
+def workload(evaluator: Member) -> dict[str, float | None]:
+    submitted = evaluator.sheets.filter(state=Sheet.State.SUBMITTED)
+    held = evaluator.sheets.filter(state=Sheet.State.OPEN)
+    return {
+        **submitted.aggregate(done=Count("pk"), mean_seconds=Avg("seconds")),
+        "left": held.count() + clips_left(evaluator).count(),
+    }

@@ -3,6 +3,7 @@
 import random
 import secrets
 from collections.abc import Sequence
+from typing import TypeVar
 
 from django.db import transaction
 from django.utils import timezone
@@ -10,10 +11,11 @@ from django.utils import timezone
 from annotation.rating.eligibility import require_consent
 from evaluation.models import Item, Sheet, Study, StudyClip
 from evaluation.studies.checks import Schedule, pick_decoy
-from evaluation.studies.ordering import balanced_order
-from evaluation.studies.workload import clips_for, clips_left
+from evaluation.studies.progress import clips_for, clips_left
 from projects.models import Member, Role
 from projects.models.slots import lease_end
+
+T = TypeVar("T")
 
 
 @transaction.atomic
@@ -30,6 +32,23 @@ def next_sheet(*, actor: Member, after: int | None = None) -> Sheet | None:
         return sheet
     studies = actor.project.studies.filter(closed_at=None).defer("analysis").order_by("id")
     return next(filter(None, (_new_sheet(actor, study) for study in studies)), None)
+
+
+def balanced_order(captions: Sequence[T], *, clip: int, slot: int, seed: int) -> list[T]:
+    """A row of a Williams square. `captions` must come in the same order for every clip.
+
+    With n captions, each stands in each place once over any n slots of a clip, and once over each
+    block of n clips in one slot. Every block has a square of its own, so orders cannot be learnt.
+    """
+    count = len(captions)
+    block, place_in_block = divmod(clip, count)
+    shuffled = random.Random(f"{seed}:{block}").sample(captions, count)
+    row = place_in_block + slot
+    # 0, 1, -1, 2, -2, ...: each caption also follows each other one equally often.
+    steps = [(place + 1) // 2 if place % 2 else -(place // 2) for place in range(count)]
+    if count % 2 and slot // count % 2:
+        steps.reverse()  # An odd square needs its mirror image for that.
+    return [shuffled[(row + step) % count] for step in steps]
 
 
 def _new_sheet(evaluator: Member, study: Study) -> Sheet | None:

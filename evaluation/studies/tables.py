@@ -41,13 +41,11 @@ def result_tables(result: Result, suffix: str = "", title: str = "%s") -> list[T
         ],
         [
             [
-                *(
-                    system_label(name),
-                    Estimate(s["mean"], s["ci95"]),
-                    s["items"],
-                    s["ratings"],
-                    s["missing"],
-                ),
+                system_label(name),
+                Estimate(s["mean"], s["ci95"]),
+                s["items"],
+                s["ratings"],
+                s["missing"],
                 *(Share(s["distribution"][score] / s["ratings"]) for score in scale),
             ]
             for name, s in systems.items()
@@ -133,12 +131,10 @@ def metrics_table(columns: Mapping[str, Any]) -> Table:
                 _(LABELS[column]),
                 captions["count"],
                 None if spearman is None else Estimate(spearman, captions["spearman_ci95"]),
-                *(
-                    captions["pearson"],
-                    captions["kendall"],
-                    systems["spearman"],
-                    systems["pearson"],
-                ),
+                captions["pearson"],
+                captions["kendall"],
+                systems["spearman"],
+                systems["pearson"],
             ]
         )
     return Table(

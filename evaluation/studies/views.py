@@ -1,5 +1,7 @@
 """The admin's pages, and the evaluator's."""
 
+from collections.abc import Callable
+
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
@@ -12,8 +14,7 @@ from django.views.decorators.http import require_POST
 from annotation.models import Example
 from annotation.rating.shell import render_shell
 from evaluation.studies.forms import StudyForm, WordingForm
-from evaluation.studies.jobs import start_analysis
-from evaluation.studies.lifecycle import close_study, open_study, reopen_study, reword_study
+from evaluation.studies.lifecycle import open_study, reword_study
 from evaluation.studies.progress import analysis_is_stale, evaluators_short, tally
 from evaluation.studies.records import ratings_csv
 from evaluation.studies.report import study_section, study_tables
@@ -82,25 +83,12 @@ def study_wording(request: HttpRequest, actor: Member, pk: int) -> HttpResponse:
 
 @for_admins
 @require_POST
-def study_analyse(request: HttpRequest, actor: Member, pk: int) -> HttpResponse:
+def study_action(
+    request: HttpRequest, actor: Member, pk: int, action: Callable[..., object]
+) -> HttpResponse:
+    """A button of the study's page. The route supplies its `action`."""
     study = get_object_or_404(actor.project.studies, pk=pk)
-    start_analysis(actor=actor, study=study)
-    return redirect(study)
-
-
-@for_admins
-@require_POST
-def study_close(request: HttpRequest, actor: Member, pk: int) -> HttpResponse:
-    study = get_object_or_404(actor.project.studies, pk=pk)
-    close_study(actor=actor, study=study)
-    return redirect(study)
-
-
-@for_admins
-@require_POST
-def study_reopen(request: HttpRequest, actor: Member, pk: int) -> HttpResponse:
-    study = get_object_or_404(actor.project.studies, pk=pk)
-    reopen_study(actor=actor, study=study)
+    action(actor=actor, study=study)
     return redirect(study)
 
 

@@ -65,7 +65,7 @@ class Encoder(Extractor):
         digest.update(json.dumps(shaping).encode())
         for _, weights in sorted(self.network.state_dict().items()):
             digest.update(weights.cpu().contiguous().numpy())
-        return {"name": self.kind, "version": 1, "weights": digest.hexdigest()}
+        return {"name": self.kind, "version": self.version, "weights": digest.hexdigest()}
 
     def extract(self, samples: Samples) -> Tensor:
         samples = np.pad(samples, (0, max(0, self.rate // 10 - len(samples))))

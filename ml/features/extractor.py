@@ -15,13 +15,14 @@ class Extractor(ABC):
     """Turns mono sound into a tensor of (frames, width)."""
 
     name: str
+    version = 1  # Raise it in a subclass with any change to its output.
     rate: int  # Samples a second that it expects.
     window: float  # The most seconds that it takes in at once.
 
     @property
-    @abstractmethod
     def settings(self) -> dict[str, Any]:
-        """Everything that the output depends on, besides the sound."""
+        """Everything that the output depends on, besides the sound. It keys the feature cache."""
+        return {"name": self.name, "version": self.version}
 
     @abstractmethod
     def extract(self, samples: Samples) -> Tensor:

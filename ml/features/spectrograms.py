@@ -1,7 +1,5 @@
 """The paper's two features, with its authors' settings."""
 
-from typing import Any
-
 import kaldi_native_fbank
 import numpy as np
 import torch
@@ -31,10 +29,6 @@ class LogMel(Extractor):
             mel(sr=RATE, n_fft=self.FFT, n_mels=128, fmin=12, fmax=8000, htk=True)
         )
 
-    @property
-    def settings(self) -> dict[str, Any]:
-        return {"name": self.name, "version": 1}
-
     def extract(self, samples: Samples) -> Tensor:
         spectrum = torch.stft(
             torch.from_numpy(samples),
@@ -58,10 +52,6 @@ class Filterbank(Extractor):
 
     FULL_SCALE = 2**15  # Kaldi reads samples as 16-bit integers.
     LENGTH = RATE * 25 // 1000
-
-    @property
-    def settings(self) -> dict[str, Any]:
-        return {"name": self.name, "version": 1}
 
     def extract(self, samples: Samples) -> Tensor:
         options = kaldi_native_fbank.FbankOptions()
