@@ -26,8 +26,8 @@ CASES = {
     "30 clips, 30 evaluators": (Design(30, 30, 30), STRONG_TASTES, TWO),
     "200 clips, 3 of 30 evaluators each": (Design(200, 30, 3), STRONG_TASTES, TWO),
     "200 clips, 1 of 10 evaluators each": (Design(200, 10, 1), STRONG_TASTES, TWO),
-    "200 clips, 3 of 30, a few do most": (Design(200, 30, 3, zeal=1.3), STRONG_TASTES, TWO),
-    "200 clips, 1 of 12, one does half": (Design(200, 12, 1, zeal=2), STRONG_TASTES, TWO),
+    "200 clips, 3 of 30, a few do most": (Design(200, 30, 3, skew=1.3), STRONG_TASTES, TWO),
+    "200 clips, 1 of 12, one does half": (Design(200, 12, 1, skew=2), STRONG_TASTES, TWO),
 }
 PLANS = [Plan(371, 8, 8), Plan(200, 8, 3), Plan(200, 30, 3), Plan(200, 4, 4), Plan(50, 12, 6)]
 

@@ -1,4 +1,4 @@
-"""Computes: audio, tokens, networks, metrics and statistics. Never imports Django."""
+"""Audio, tokens, networks, metrics and statistics. Never imports Django."""
 
 from ml import compat
 

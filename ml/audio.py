@@ -22,14 +22,14 @@ CONTAINERS = (
     "ogg,w64,wav,wv"
 )
 # By default FFmpeg searches a WAV file's samples for every other format, which takes longer than
-# decoding them, and then hands them over a tenth of a second at a time.
+# decoding them, and then returns them a tenth of a second at a time.
 _WAV_OPTIONS = {"max_probe_packets": "1", "max_size": "65536"}
-CANCELLED = 0.1  # The power of two channels' sum, as a share of that of their difference.
+CANCELLATION_RATIO = 0.1  # Channels are in opposite phase below this power(L+R) / power(L-R).
 
 
 @contextmanager
 def open_media(path: Path, name: str = "") -> Iterator[InputContainer]:
-    """Opens a file that has sound. `name` is what errors call it, if not its own name."""
+    """Opens a file that has a sound track. `name` replaces the file's name in errors."""
     name = name or path.name
     options = {"format_whitelist": CONTAINERS} | (_WAV_OPTIONS if _is_wav(path) else {})
     try:
@@ -58,7 +58,7 @@ def read_windows(path: Path, rate: int, seconds: float, name: str = "") -> Itera
 
 
 def sound_track(container: InputContainer) -> AudioStream:
-    """The one that a player would choose: the default track, or else the first."""
+    """The track that a player would choose: the default one, or else the first."""
     tracks = container.streams.audio
     return next((track for track in tracks if track.disposition & Disposition.default), tracks[0])
 
@@ -70,7 +70,7 @@ def sound_delay(container: InputContainer) -> float:
     return max(0, round(start - (container.start_time or 0) / av.time_base, 3))
 
 
-def promised_duration(path: Path, name: str = "") -> float:
+def header_duration(path: Path, name: str = "") -> float:
     """The sound's length by the file's header, which may be more than is there; 0 if unknown."""
     with open_media(path, name) as container:
         track = sound_track(container)
@@ -99,21 +99,21 @@ def decode(container: InputContainer, rate: int, channels: int) -> Iterator[Samp
 
 def chunks(blocks: Iterator[Samples], length: int) -> Iterator[Samples]:
     """Regroups blocks into chunks of `length` samples, the last one shorter."""
-    held: list[Samples] = []
+    buffered: list[Samples] = []
     count = 0
     for block in blocks:
-        held.append(block)
+        buffered.append(block)
         count += block.shape[1]
         while count >= length:
-            joined = np.concatenate(held, axis=1)
+            joined = np.concatenate(buffered, axis=1)
             yield joined[:, :length]
-            held, count = [joined[:, length:]], count - length
+            buffered, count = [joined[:, length:]], count - length
     if count:
-        yield np.concatenate(held, axis=1)
+        yield np.concatenate(buffered, axis=1)
 
 
 def _frames(container: InputContainer) -> Iterator[av.AudioFrame]:
-    """Passes over the odd bad packet, such as a tag in mid-file or a cut-off end, as players do."""
+    """The decoded frames. Skips a few bad packets (a tag, a cut-off end), as players do."""
     good, faults = 0, []
     for packet in container.demux(sound_track(container)):
         try:
@@ -128,11 +128,11 @@ def _frames(container: InputContainer) -> Iterator[av.AudioFrame]:
 
 
 def _mono(samples: Samples) -> Samples:
-    """The channels' mean. Where one is the other inverted, they would cancel, so it is turned."""
+    """The mean of the channels, or half their difference if they are in opposite phase."""
     if len(samples) == 1:
         return samples[0]
     mean, difference = (samples[0] + samples[1]) / 2, (samples[0] - samples[1]) / 2
-    return difference if mean @ mean < CANCELLED * (difference @ difference) else mean
+    return difference if mean @ mean < CANCELLATION_RATIO * (difference @ difference) else mean
 
 
 def _is_wav(path: Path) -> bool:

@@ -1,4 +1,4 @@
-"""Every kind of chart, in one style. They are SVG, so Chinese is set in the reader's own fonts."""
+"""Every kind of chart, in one style. They are SVG, so the browser supplies Chinese fonts."""
 
 import io
 import threading
@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-# For light pages and paper. The stylesheet turns their lightness over on a dark page.
+# For light pages and paper. The stylesheet inverts their lightness on a dark page.
 PALETTE = ["#12968a", "#e08a2e", "#6f7fe0", "#d6607f", "#8a9a3a", "#8b8f98"]
 INK = "#586466"
 MAX_BINS = 80
@@ -69,10 +69,10 @@ def intervals(
     """A point and its confidence interval in each row."""
 
     def draw(axes: "Axes") -> None:
-        for place, row in enumerate(rows):
+        for y, row in enumerate(rows):
             low, high = row.ends or (row.value, row.value)
-            axes.hlines(place, low, high, color=row.colour, lw=2)
-            axes.plot(row.value, place, "o", color=row.colour, clip_on=False)
+            axes.hlines(y, low, high, color=row.colour, lw=2)
+            axes.plot(row.value, y, "o", color=row.colour, clip_on=False)
             if row.is_baseline:
                 axes.axvline(row.value, color=row.colour, lw=0.8, linestyle=":")
         _label_rows(axes, [row.label for row in rows])

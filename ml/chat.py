@@ -43,32 +43,32 @@ class ChatClient:
         # Errors are not chained: the library's can quote the key.
         try:
             # No temperature or response_format: some models and servers refuse each of them.
-            reply = self._library.chat.completions.create(model=self.model, messages=messages)
+            reply = self._openai.chat.completions.create(model=self.model, messages=messages)
         except openai.APIStatusError as error:
-            raise self._explain(error.status_code, error.body) from None
+            raise self._error_for(error.status_code, error.body) from None
         except openai.APIConnectionError as error:
             raise unavailable(self.model, type(error).__name__) from None
         except ValueError:  # The body is not the JSON that its header announces.
             raise _not_a_completion() from None
         match reply.to_dict(warnings=False) if isinstance(reply, openai.BaseModel) else None:
             case {"error": cause} | {"choices": [{"error": cause}]} if cause:
-                raise self._explain(200, cause)
+                raise self._error_for(200, cause)
             case {"choices": [{"finish_reason": "content_filter" as reason}]}:
-                raise self._explain(200, reason)
+                raise self._error_for(200, reason)
             case {"choices": [{"message": {"refusal": str(reason)}}]} if reason:
-                raise self._explain(200, reason)
+                raise self._error_for(200, reason)
             case {"choices": [{"message": {"content": str() | None as content}}]}:
                 return content or ""
         raise _not_a_completion()
 
     @cached_property
-    def _library(self) -> openai.OpenAI:
+    def _openai(self) -> openai.OpenAI:
         # Given no key, the library would send OPENAI_API_KEY to whichever address this is.
         return openai.OpenAI(
             api_key=self.key or "none", base_url=self.url, timeout=TIMEOUT, max_retries=RETRIES
         )
 
-    def _explain(self, status: int, body: object) -> InputError:
+    def _error_for(self, status: int, body: object) -> InputError:
         error: Mapping[str, Any] = body if isinstance(body, dict) else {}
         if status == 402 or _NO_CREDIT & {str(error.get("code")), str(error.get("type"))}:
             return InputError(

@@ -1,10 +1,10 @@
-"""The one exception that means "the input is at fault, and this is why"."""
+"""The exception for bad input, with a message that is meant for the user."""
 
 
 class InputError(Exception):
-    """A problem that the user can put right.
+    """A problem that the user can correct.
 
-    The sentence and its details stay apart, so that the interface can translate the sentence:
+    The template and its values are kept apart, so that the interface can translate the template:
     `InputError("%(name)s has no sound.", name=path.name)`.
     """
 

@@ -1,4 +1,4 @@
-"""Where this machine keeps Earmark's data, and what it can compute again."""
+"""The data folder (EARMARK_HOME) and the caches in it."""
 
 import os
 from pathlib import Path

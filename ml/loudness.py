@@ -1,4 +1,4 @@
-"""Measures how loud a recording is, after ITU-R BS.1770, in memory that does not grow with it."""
+"""Measures a recording's loudness by ITU-R BS.1770, in constant memory."""
 
 import math
 from collections.abc import Iterator
@@ -39,19 +39,19 @@ class Loudness:
 
 
 def measure(blocks: Iterator[Samples], rate: int) -> Loudness:
-    """Weights each 100 ms in the frequency domain, which needs no filter library."""
+    """The loudness of a sound. K-weighting is applied by FFT per 100 ms, so SciPy is not needed."""
     step = rate // (_STEPS_PER_SECOND * _PEAKS_PER_STEP) * _PEAKS_PER_STEP
     weights = _power_weights(step, rate)
     count, powers, peaks = 0, [np.zeros(0)], [np.zeros(0, np.float32)]
-    for stretch in chunks(blocks, 100 * step):
-        count += stretch.shape[1]
-        padded = np.pad(stretch, ((0, 0), (0, -stretch.shape[1] % step)))
+    for chunk in chunks(blocks, 100 * step):
+        count += chunk.shape[1]
+        padded = np.pad(chunk, ((0, 0), (0, -chunk.shape[1] % step)))
         steps = padded.reshape(len(padded), -1, step)
         # Browsers play one channel through both speakers, so it counts as two.
         powers.append(2 * (np.abs(np.fft.rfft(steps)) ** 2 * weights).sum(axis=2).mean(axis=0))
         peaks.append(np.abs(padded).max(axis=0).reshape(-1, step // _PEAKS_PER_STEP).max(axis=1))
-    heard = np.concatenate(peaks)[: math.ceil(count * _PEAKS_PER_STEP / step)]
-    return Loudness(count / rate, _gated(np.concatenate(powers)) if count else None, heard)
+    unpadded_peaks = np.concatenate(peaks)[: math.ceil(count * _PEAKS_PER_STEP / step)]
+    return Loudness(count / rate, _gated(np.concatenate(powers)) if count else None, unpadded_peaks)
 
 
 def _power_weights(step: int, rate: int) -> NDArray[np.float64]:
@@ -63,6 +63,7 @@ def _power_weights(step: int, rate: int) -> NDArray[np.float64]:
 
 
 def _gated(step_powers: NDArray[np.float64]) -> float | None:
+    """Integrated loudness in LUFS: the mean of the 400 ms blocks that pass both gates."""
     width = min(4, len(step_powers))
     powers = np.convolve(step_powers, np.ones(width) / width, mode="valid")
     audible = powers[powers > 10 ** ((SILENCE_LUFS + 0.691) / 10)]

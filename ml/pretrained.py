@@ -7,12 +7,12 @@ from ml.errors import InputError
 
 
 def public_name(model: str) -> str:
-    """What a signature or a page may call the model: a folder's path stays on the server."""
+    """The model's name for signatures and pages: of a folder, only the last part of its path."""
     return Path(model).name if Path(model).is_absolute() or Path(model).is_dir() else model
 
 
 def load_pretrained(model_class: Any, source: str, *, unused: str = "", **options: Any) -> Any:
-    """transformers itself fills missing weights with random numbers, and only logs that it did.
+    """Calls `from_pretrained`, but raises for missing weights, which it would leave random.
 
     Weights whose names start with `unused` may be missing.
     """

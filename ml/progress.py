@@ -1,13 +1,13 @@
-"""How slow work tells a job page or a terminal how far it is."""
+"""The callback with which slow work reports its progress to a job page or a terminal."""
 
 from typing import Protocol
 
 
 class Progress(Protocol):
-    """Cheap enough to call for every item. It may raise, which is how work is cancelled."""
+    """Cheap enough to call for every item. It raises to cancel the work."""
 
     def __call__(self, stage: str, done: int, total: int, /) -> None: ...
 
 
 def no_progress(stage: str, done: int, total: int, /) -> None:
-    """The progress of work that no one is watching."""
+    """The default `Progress`, which does nothing."""

@@ -25,7 +25,7 @@ class Item:
 
 
 def training_split(names: Container[str]) -> str:
-    """The split to train on where no one is asked, or "" if none of `names` is meant for it."""
+    """The default split to train on, or "" if none of `names` is meant for it."""
     return next((name for name in TRAINING_SPLITS if name in names), "")
 
 
@@ -39,10 +39,10 @@ def assign_splits(items: Sequence[Item]) -> list[str]:
     splits = [item.split for item in items]
     free = []
     for group in _groups(items):
-        settled = Counter(splits[index] for index in group if splits[index])
+        assigned = Counter(splits[index] for index in group if splits[index])
         for index in group:
-            splits[index] = splits[index] or (settled.most_common(1)[0][0] if settled else TRAIN)
-        if not settled:
+            splits[index] = splits[index] or (assigned.most_common(1)[0][0] if assigned else TRAIN)
+        if not assigned:
             free.append(group)
     for group in _choose_dev(items, splits, free):
         for index in group:
@@ -52,12 +52,12 @@ def assign_splits(items: Sequence[Item]) -> list[str]:
 
 def count_leaks(items: Sequence[Item], splits: Sequence[str]) -> int:
     """How many items share their recording or their content with one in another split."""
-    groups = _connect([[("source", item.source), ("content", item.content)] for item in items])
+    groups = _components([[("source", item.source), ("content", item.content)] for item in items])
     return sum(len(group) for group in groups if len({splits[index] for index in group}) > 1)
 
 
 def _groups(items: Sequence[Item]) -> list[list[int]]:
-    """Items that must share a split: by recording if there are enough, else by stretch of one."""
+    """Indices that must share a split: whole recordings or, if those are few, contiguous parts."""
     by_source = defaultdict(list)
     for index, item in enumerate(items):
         by_source[item.source or index].append(index)
@@ -66,13 +66,13 @@ def _groups(items: Sequence[Item]) -> list[list[int]]:
         longest = max(1, round(len(items) * DEV_SHARE / 2))
     keys: list[list[tuple[str, object]]] = [[("content", item.content)] for item in items]
     for source, indices in by_source.items():
-        for place, index in enumerate(sorted(indices, key=lambda index: items[index].offset)):
-            keys[index].append(("stretch", (source, place // longest)))
-    return _connect(keys)
+        for rank, index in enumerate(sorted(indices, key=lambda index: items[index].offset)):
+            keys[index].append(("part", (source, rank // longest)))
+    return _components(keys)
 
 
-def _connect(keys: Sequence[Iterable[tuple[str, object]]]) -> list[list[int]]:
-    """Joins the indices that share a key, directly or through others. Empty values join nothing."""
+def _components(keys: Sequence[Iterable[tuple[str, object]]]) -> list[list[int]]:
+    """Groups the indices that share a key, by union-find. Keys with empty values are ignored."""
     parent = list(range(len(keys)))
 
     def root(index: int) -> int:
@@ -123,26 +123,26 @@ def _choose_dev(
     dev = _Sum.of(i for i, split in zip(items, splits, strict=True) if split == DEV)
     wanted = max(1, round(both.clips * DEV_SHARE))
 
-    def fault(dev: _Sum) -> tuple[int, float]:
+    def cost(dev: _Sum) -> tuple[int, float]:
         train = both.plus(dev, -1)
         if not train.clips or not dev.clips:
             return both.clips + (not train.clips), 0
         # Closer than a hundredth of a word is as good as equal, and would only undo the shuffle.
         return abs(dev.clips - wanted), max(0.01, abs(dev.mean_length - train.mean_length))
 
-    chance = random.Random(0)
-    chance.shuffle(free)
+    rng = random.Random(0)
+    rng.shuffle(free)
     sums = [_Sum.of(items[index] for index in group) for group in free]
     chosen, rest = [], []
     for number, part in enumerate(sums):
-        if fault(dev.plus(part))[0] < fault(dev)[0]:
+        if cost(dev.plus(part))[0] < cost(dev)[0]:
             chosen.append(number)
             dev = dev.plus(part)
         else:
             rest.append(number)
     for _ in range(_SWAPS if chosen and rest else 0):
-        out, into = chance.randrange(len(chosen)), chance.randrange(len(rest))
+        out, into = rng.randrange(len(chosen)), rng.randrange(len(rest))
         swapped = dev.plus(sums[chosen[out]], -1).plus(sums[rest[into]])
-        if fault(swapped) < fault(dev):
+        if cost(swapped) < cost(dev):
             dev, chosen[out], rest[into] = swapped, rest[into], chosen[out]
     return [free[number] for number in chosen]

@@ -1,4 +1,4 @@
-"""Writes CSV in which people's text stays text when a spreadsheet program opens it."""
+"""Writes CSV, with text escaped so that spreadsheet programs do not run it as a formula."""
 
 import csv
 import io
@@ -15,7 +15,7 @@ _FORMULA = re.compile(r"'*(?:\s*[=+\-@]|[\t\r])")
 
 
 def write_csv(stream: TextIO, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    """Open files with `encoding=ENCODING, newline=""`."""
+    """Writes to a stream, which must be opened with `encoding=ENCODING, newline=""`."""
     writer = csv.writer(stream)
     writer.writerow(map(escape_cell, header))
     writer.writerows(

@@ -81,10 +81,10 @@ def shown(cell: Cell) -> str:
 
 
 def as_csv(table: Table) -> str:
-    """Figures keep all their digits, and an interval takes two columns of its own."""
+    """The table as CSV. Numbers keep all their digits, and an interval takes two more columns."""
     estimates = [table.holds(column, Estimate) for column in range(len(table.header))]
 
-    def spread(row: Sequence[Cell]) -> Iterator[object]:
+    def flatten(row: Sequence[Cell]) -> Iterator[object]:
         for cell, is_estimate in zip(row, estimates, strict=True):
             if isinstance(cell, Estimate):
                 yield from (cell.value, *(cell.interval or (None, None)))
@@ -97,7 +97,7 @@ def as_csv(table: Table) -> str:
         for title, is_estimate in zip(table.header, estimates, strict=True)
         for suffix in (["", " 2.5%", " 97.5%"] if is_estimate else [""])
     ]
-    return csv_text(header, (list(spread(row)) for row in table.rows))
+    return csv_text(header, (list(flatten(row)) for row in table.rows))
 
 
 def as_latex(table: Table) -> str:

@@ -1,4 +1,4 @@
-"""Cuts free-text answers into tags, and says which spellings are plainly the same tag.
+"""Splits free-text answers into tags, and normalises spelling variants of one tag.
 
 The rules only undo differences of wording. Whether 说话 and 讲话 are one sound is a judgment, which
 is left to the merge table.
@@ -26,7 +26,7 @@ _SEPARATOR = regex.compile(
 _BETWEEN_SOURCES = regex.compile(r"(?<![温柔缓平祥暖])和|(?<!参)与|及(?!时)|(?<![高鞋脚后])跟")
 
 _SOUND = r"(?:声音|声响|响声|声)"
-_FRAME = regex.compile(
+_FILLER = regex.compile(
     rf"""
       ^(?:和(?![谐缓蔼])|及(?!时)|有(?=人|\p{{Han}}+声))?
        (?:人的(?!{_SOUND}$)|人(?![民来造山的声们群员工类物体流为多很少行]|发出|$)在?)?
@@ -34,9 +34,9 @@ _FRAME = regex.compile(
     """,
     regex.VERBOSE,
 )
-_ENGLISH_FRAME = regex.compile(r"^(?:there (?:is|are) )?(?:(?:an?|the|some) )?")
-# What is left of an answer in a whole sentence: 对话声由医生发出, 有人在病房里说话.
-_SENTENCE_FRAMES = {
+_ENGLISH_FILLER = regex.compile(r"^(?:there (?:is|are) )?(?:(?:an?|the|some) )?")
+# The words around an answer that is a whole sentence: 对话声由医生发出, 有人在病房里说话.
+_SENTENCE_FILLERS = {
     "sources": regex.compile(
         r"^.*(?:(?<![自理路])由|是|来自于?)(?=.)|(?<=.)所?发出.*$"
         r"|^(?:.*\b(?:made|produced|comes?|coming) )?(?:by|from) "
@@ -78,7 +78,7 @@ class Tag(NamedTuple):
 
 def split_answer(answer: str, question: str = "") -> list[Tag]:
     """The tags of one answer. `sources` and `location` have further rules of their own."""
-    pieces = _SEPARATOR.split(_plain(answer))
+    pieces = _SEPARATOR.split(_normalised(answer))
     if question == "sources":
         pieces = [part for piece in pieces for part in _BETWEEN_SOURCES.split(piece)]
     tags = (read_tag(piece, question) for piece in pieces)
@@ -87,7 +87,8 @@ def split_answer(answer: str, question: str = "") -> list[Tag]:
 
 @functools.lru_cache(maxsize=2**15)
 def read_tag(text: str, question: str = "") -> Tag:
-    name = spelling = " ".join(_plain(text).split())[:MAX_LENGTH]
+    """Parses one tag into its key, its name and its spelling."""
+    name = spelling = " ".join(_normalised(text).split())[:MAX_LENGTH]
     # Trimmed until nothing more comes off, so that a tag's name always reads as that same tag.
     while (shorter := _trim(name, question)) != name:
         name = shorter
@@ -95,12 +96,12 @@ def read_tag(text: str, question: str = "") -> Tag:
 
 
 def _trim(name: str, question: str) -> str:
-    if frame := _SENTENCE_FRAMES.get(question):
-        name = frame.sub("", name)
-    return _ENGLISH_FRAME.sub("", _FRAME.sub("", name)).strip("-*~' ")
+    if filler := _SENTENCE_FILLERS.get(question):
+        name = filler.sub("", name)
+    return _ENGLISH_FILLER.sub("", _FILLER.sub("", name)).strip("-*~' ")
 
 
-def _plain(text: str) -> str:
+def _normalised(text: str) -> str:
     return _QUOTES.sub("", unicodedata.normalize("NFKC", text).lower()).replace("’", "'")
 
 

@@ -1,4 +1,4 @@
-"""Cuts captions into tokens, the same way for statistics, training and scoring."""
+"""Tokenizes captions, the same way for statistics, training and scoring."""
 
 import functools
 import logging
@@ -28,7 +28,7 @@ _GAP_IN_HAN = regex.compile(r"(?<=\p{Han})[\W_]+(?=\p{Han})")
 def tokenize(
     text: str, tokenizer: Tokenizer = "word", given: Sequence[str] | None = None
 ) -> list[str]:
-    """`given` keeps the tokens that came with a file; without any, it cuts at spaces."""
+    """The text's words or characters. The `given` tokenizer keeps `given`, or splits at spaces."""
     if tokenizer == "given":
         return list(given) if given is not None else text.split()
     if tokenizer == "char":
@@ -37,19 +37,19 @@ def tokenize(
 
 
 def words(text: str) -> list[str]:
-    """Lower-case words without punctuation. Chinese is cut by jieba, wherever it stands."""
+    """Lower-case words without punctuation. Chinese is segmented by jieba, also in mixed text."""
     return [
         word for run in _runs(text) for word in (_segmenter().cut(run) if is_han(run) else [run])
     ]
 
 
 def spaced_words(text: str) -> str:
-    """The form in which a caption's words are stored."""
+    """The text's words joined by spaces, which is how they are stored."""
     return " ".join(words(text))
 
 
 def join_words(tokens: Iterable[str]) -> str:
-    """A sentence as people write it: spaces between words, but not between Chinese ones."""
+    """Joins tokens with spaces, except between Chinese ones."""
     return _GAP_IN_HAN.sub("", " ".join(tokens))
 
 
@@ -58,11 +58,12 @@ def is_han(word: str) -> bool:
 
 
 def is_unspaced(texts: Sequence[str]) -> bool:
-    """Whether most of the texts are in a script in which only characters can be told apart."""
+    """Whether most of the texts are in a script that has no spaces and no segmenter here."""
     return 2 * sum(_UNSPACED.search(text) is not None for text in texts) > len(texts)
 
 
 def _runs(text: str) -> list[str]:
+    """Normalises the text, and splits it into words and unbroken runs of Chinese."""
     plain = unicodedata.normalize("NFKC", text).lower().replace("’", "'")
     # Closing the gaps first gives the same words with and without punctuation or line breaks.
     return _WORD.findall(_GAP_IN_HAN.sub("", plain))

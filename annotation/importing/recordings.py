@@ -19,7 +19,7 @@ from annotation.importing.report import Outcome, Place
 from annotation.importing.sources import USUAL_CUT, Source
 from annotation.importing.storing import Store
 from annotation.models import Import
-from ml.audio import open_media, promised_duration, sound_track
+from ml.audio import header_duration, open_media, sound_track
 from ml.errors import InputError
 from ml.progress import Progress
 from projects.media.recordings import (
@@ -115,7 +115,7 @@ class RecordingImporter:
                 raise InputError(
                     "%(name)s is longer than %(limit)s hours.", name=source.path, limit=MAX_HOURS
                 )
-            digest, promised = content_hash(path), promised_duration(path, source.path)
+            digest, promised = content_hash(path), header_duration(path, source.path)
             media = {"content_hash": digest, "duration": seconds}
             is_only_cut = self._piece_length(name, digest, seconds) and not has_parts
             if not (self.dry_run or is_only_cut or self.catalogue.holder(name, digest)):

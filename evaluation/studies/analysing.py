@@ -17,7 +17,7 @@ from ml.metrics.options import Options
 from ml.metrics.protocols import leave_one_out
 from ml.progress import Progress
 from ml.statistics.analysis import analyse
-from ml.statistics.correlation import ScoredCaption, against_people
+from ml.statistics.correlation import ScoredCaption, correlate_with_humans
 from ml.statistics.ratings import HUMAN, Rating, without_evaluators
 from projects.models import Job
 
@@ -122,7 +122,7 @@ def metrics_against_people(
             )
             for item, v in by_item.items()
         ]
-        result["columns"][column] = against_people(judged) | {
+        result["columns"][column] = correlate_with_humans(judged) | {
             "signature": scores.signatures[column]
         }
         for caption in judged:

@@ -1,1 +1,1 @@
-"""Trained models: using them, and keeping them as folders."""
+"""Trained models: captioning with them, and saving and loading them as folders."""

@@ -33,17 +33,17 @@ class Captioner:
 
     @torch.no_grad()
     def generate(self, clips: Sequence[Tensor]) -> list[list[str]]:
-        """Each clip's caption, as words."""
+        """Each clip's caption as a list of words, from its features."""
         self.network.eval()
         return [self.vocabulary.decode(words) for words in self.network.generate(clips)]
 
     def cues(self, path: Path, window: float | None = None, name: str = "") -> Iterator[Cue]:
-        """One sentence for all the sound, or for every `window` seconds, at a player's times."""
+        """One timed caption for the whole file, or one for every `window` seconds."""
         with open_media(path, name) as container:
             delay = sound_delay(container)
         if window is None:
             frames, seconds = self.extractor.of_file(path, name)
-            yield Cue(delay, delay + seconds, self._sentence(frames))
+            yield Cue(delay, delay + seconds, self._caption_text(frames))
             return
         check_window(window)
         rate, last = self.extractor.rate, None
@@ -55,25 +55,25 @@ class Captioner:
                 continue
             if last:
                 yield last
-            last = Cue(start, end, self._sentence(self.extractor.of_samples(samples)))
+            last = Cue(start, end, self._caption_text(self.extractor.of_samples(samples)))
         if last:
             yield last
 
     def caption_all(
         self, sounds: Sequence[Sound], progress: Progress = no_progress
     ) -> list[list[str]]:
-        """For a project's clips, whose features are worth keeping."""
+        """Each sound's caption as a list of words. Uses and fills the feature cache."""
         cache = FeatureCache(self.extractor)
         cache.fill(sounds, progress)
         captions: list[list[str]] = []
-        waiting: list[Tensor] = []
+        batch: list[Tensor] = []
         for done, sound in enumerate(sounds, 1):
-            waiting.append(cache.read(sound))
-            if len(waiting) == 32 or sum(map(len, waiting)) > FRAMES_AT_ONCE or done == len(sounds):
-                captions += self.generate(waiting)
-                waiting = []
+            batch.append(cache.read(sound))
+            if len(batch) == 32 or sum(map(len, batch)) > FRAMES_AT_ONCE or done == len(sounds):
+                captions += self.generate(batch)
+                batch = []
                 progress("Captioning", done, len(sounds))
         return captions
 
-    def _sentence(self, frames: Tensor) -> str:
+    def _caption_text(self, frames: Tensor) -> str:
         return join_words(self.generate([frames])[0])

@@ -1,4 +1,4 @@
-"""Where a model came from, and the card that tells its next user."""
+"""A model's provenance, and its model card in Markdown."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

@@ -18,7 +18,7 @@ class Cue(NamedTuple):
     @property
     def clock(self) -> str:
         """Its start, as a player shows it."""
-        return _clock(self.start, ".").partition(".")[0].removeprefix("00:")
+        return _timestamp(self.start, ".").partition(".")[0].removeprefix("00:")
 
 
 def check_window(seconds: float) -> None:
@@ -34,31 +34,32 @@ def window_row(name: str, cue: Cue) -> tuple[str, str, float, float]:
 
 def webvtt(cues: Iterable[Cue]) -> str:
     return "WEBVTT\n\n" + "".join(
-        f"{_span(cue, '.')}\n{html.escape(cue.text, quote=False)}\n\n" for cue in _shown(cues)
+        f"{_time_range(cue, '.')}\n{html.escape(cue.text, quote=False)}\n\n"
+        for cue in _non_empty(cues)
     )
 
 
 def srt(cues: Iterable[Cue]) -> str:
     # SRT cannot escape, and players read tags in both kinds of bracket.
-    harmless = str.maketrans("<>{}", "‹›()")
+    brackets = str.maketrans("<>{}", "‹›()")
     return "".join(
-        f"{number}\n{_span(cue, ',')}\n{cue.text.translate(harmless)}\n\n"
-        for number, cue in enumerate(_shown(cues), 1)
+        f"{number}\n{_time_range(cue, ',')}\n{cue.text.translate(brackets)}\n\n"
+        for number, cue in enumerate(_non_empty(cues), 1)
     )
 
 
-def _shown(cues: Iterable[Cue]) -> list[Cue]:
-    """On one line each, since an empty line ends a cue."""
+def _non_empty(cues: Iterable[Cue]) -> list[Cue]:
+    """The cues that have text, each on one line, since an empty line ends a cue."""
     return [cue._replace(text=" ".join(cue.text.split())) for cue in cues if cue.text.strip()]
 
 
-def _span(cue: Cue, mark: str) -> str:
-    return f"{_clock(cue.start, mark)} --> {_clock(cue.end, mark)}"
+def _time_range(cue: Cue, point: str) -> str:
+    return f"{_timestamp(cue.start, point)} --> {_timestamp(cue.end, point)}"
 
 
-def _clock(seconds: float, mark: str) -> str:
+def _timestamp(seconds: float, point: str) -> str:
     whole, milliseconds = divmod(round(seconds * 1000), 1000)
-    return f"{whole // 3600:02}:{whole // 60 % 60:02}:{whole % 60:02}{mark}{milliseconds:03}"
+    return f"{whole // 3600:02}:{whole // 60 % 60:02}:{whole % 60:02}{point}{milliseconds:03}"
 
 
 SUBTITLES = {"vtt": webvtt, "srt": srt}

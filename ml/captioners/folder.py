@@ -1,4 +1,4 @@
-"""A model as a folder of JSON and safetensors. It holds all it needs, and nothing is unpickled."""
+"""Saves and loads a model as a self-contained folder of JSON and safetensors, without pickles."""
 
 import json
 from dataclasses import asdict
@@ -20,8 +20,8 @@ from ml.features.spectrograms import SPECTROGRAMS
 from ml.hardware import best_device
 from ml.networks.vocabulary import Vocabulary
 
-# All the ways in which torch and safetensors say that files do not fit together.
-MISFITS = (
+# What torch and safetensors raise for files that are damaged or do not match.
+LOAD_ERRORS = (
     OSError, SafetensorError, LookupError, TypeError, ValueError, RuntimeError, AssertionError,
 )  # fmt: skip
 
@@ -49,7 +49,7 @@ def load_model(folder: Path) -> Captioner:
     manifest, _ = read_manifest(folder)
     try:
         vocabulary = Vocabulary(manifest["vocabulary"])
-        # On the meta device, dimensions take no memory until the weights have borne them out.
+        # The meta device allocates nothing, so false dimensions cannot exhaust the memory.
         with torch.device("meta"):
             network = NETWORKS[manifest["model"]](
                 **manifest["dimensions"] | {"words": len(vocabulary)}
@@ -57,8 +57,8 @@ def load_model(folder: Path) -> Captioner:
         network.load_state_dict(load_file(folder / WEIGHTS), assign=True)
         extractor = _extractor(manifest["features"], folder)
         captioner = Captioner(manifest["model"], network.to(best_device()), vocabulary, extractor)
-        captioner.generate([extractor.of_samples(np.zeros(1, np.float32))])  # Do the parts fit?
-    except MISFITS as error:
+        captioner.generate([extractor.of_samples(np.zeros(1, np.float32))])  # Checks the shapes.
+    except LOAD_ERRORS as error:
         raise damaged(error) from error
     return captioner
 

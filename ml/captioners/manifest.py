@@ -1,4 +1,4 @@
-"""The part of a model's folder that can be read without torch."""
+"""Reads and validates model.json, without torch."""
 
 import json
 from dataclasses import astuple

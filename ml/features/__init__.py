@@ -1,1 +1,1 @@
-"""Turns sound into what a network reads: spectrograms, or a pretrained encoder's output."""
+"""Feature extraction: spectrograms, or a pretrained encoder's output."""

@@ -18,7 +18,7 @@ from ml.folders import cache_folder
 from ml.hardware import one_thread_each
 from ml.progress import Progress, no_progress
 
-DECODING = 2  # Raise it with any change to the samples that `ml.audio` gives for a file.
+DECODING = 2  # Raise it with any change to the samples that `ml.audio` returns for a file.
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,7 +36,7 @@ class Sound:
 
 
 class FeatureCache:
-    """Keyed by the sound's content and the extractor's full settings, so it is never stale."""
+    """Features as .npy files, keyed by the sound's hash and the extractor's full settings."""
 
     def __init__(self, extractor: Extractor) -> None:
         self.extractor = extractor
@@ -45,12 +45,13 @@ class FeatureCache:
         self.folder = cache_folder(f"features/{key}")
 
     def fill(self, sounds: Sequence[Sound], progress: Progress = no_progress) -> None:
-        absent = {sound.content_hash: sound for sound in sounds if not self._path(sound).exists()}
-        # A clip to a core keeps the cores busier than one clip spread over all of them.
+        """Extracts and stores the features that are not cached yet, in parallel."""
+        missing = {sound.content_hash: sound for sound in sounds if not self._path(sound).exists()}
+        # One clip per core is faster than all cores on one clip.
         with one_thread_each() as cores, ThreadPoolExecutor(cores) as pool:
             try:
-                for done, _ in enumerate(pool.map(self._store, absent.values()), 1):
-                    progress("Listening to the clips", done, len(absent))
+                for done, _ in enumerate(pool.map(self._store, missing.values()), 1):
+                    progress("Listening to the clips", done, len(missing))
             finally:
                 pool.shutdown(cancel_futures=True)
 
@@ -66,9 +67,9 @@ class FeatureCache:
             frames, _ = self.extractor.of_file(source, sound.name)
         path = self._path(sound)
         path.parent.mkdir(parents=True, exist_ok=True)
-        unfinished = path.with_name(f"{uuid.uuid4().hex}.npy")
-        np.save(unfinished, frames.numpy())
-        return unfinished.replace(path)
+        partial = path.with_name(f"{uuid.uuid4().hex}.npy")
+        np.save(partial, frames.numpy())
+        return partial.replace(path)
 
     def _path(self, sound: Sound) -> Path:
         return self.folder / sound.content_hash[:2] / f"{sound.content_hash}.npy"

@@ -1,4 +1,4 @@
-"""Frozen pretrained audio encoders, whose output is summed up second by second."""
+"""Frozen pretrained audio encoders, whose hidden states are pooled per second."""
 
 import functools
 import hashlib
@@ -20,15 +20,15 @@ from ml.pretrained import load_pretrained
 
 HALF_MAX = torch.finfo(torch.float16).max
 
-# What changes an encoder's output without showing in its weights.
-_SHAPING_SETTINGS = (
+# Config keys that change an encoder's output but not its weights.
+_OUTPUT_SETTINGS = (
     "activation_function", "encoder_attention_heads", "hidden_act", "num_attention_heads",
     "layer_norm_eps", "frequency_stride", "time_stride", "patch_stride", "window_size",
 )  # fmt: skip
 
 
 class Encoder(Extractor):
-    """Gives the mean, deviation and maximum of a network's states for each second of sound."""
+    """Extracts the mean, standard deviation and maximum of the hidden states of each second."""
 
     kind: ClassVar[str]
     # Names within transformers, which imports a family of models only when it is asked for.
@@ -43,26 +43,26 @@ class Encoder(Extractor):
 
     @classmethod
     def pretrained(cls, source: str, **options: Any) -> Any:
-        """The part of a published model that is used."""
+        """Loads the part of a published model that is used."""
         return load_pretrained(getattr(transformers, cls.network_class), source, **options)
 
     @classmethod
     def untrained(cls, config: dict[str, Any]) -> Any:
-        """The same part, waiting for its weights."""
+        """Builds the same part from its config, with random weights."""
         network = getattr(transformers, cls.network_class)
         return network(network.config_class(**config))
 
     @abstractmethod
     def states(self, samples: Samples) -> Tensor:
-        """(steps, width), evenly spread over the sound and no further."""
+        """The hidden states, as (steps, width), without those of any padding."""
 
     @functools.cached_property
     def settings(self) -> dict[str, Any]:
-        # A name can come to mean other weights, and two names the same ones.
+        # The weights are hashed, since a model's name does not identify them.
         digest = hashlib.sha256(self.preprocessor.to_json_string().encode())
         config = self.network.config.to_dict()
-        shaping = [config.get(key) for key in _SHAPING_SETTINGS]
-        digest.update(json.dumps(shaping).encode())
+        output_settings = [config.get(key) for key in _OUTPUT_SETTINGS]
+        digest.update(json.dumps(output_settings).encode())
         for _, weights in sorted(self.network.state_dict().items()):
             digest.update(weights.cpu().contiguous().numpy())
         return {"name": self.kind, "version": self.version, "weights": digest.hexdigest()}
@@ -71,8 +71,8 @@ class Encoder(Extractor):
         samples = np.pad(samples, (0, max(0, self.rate // 10 - len(samples))))
         states = self.states(samples)
         seconds = min(max(1, round(len(samples) / self.rate)), len(states))
-        summary = torch.stack([_summary(second) for second in states.tensor_split(seconds)])
-        return summary.clamp(-HALF_MAX, HALF_MAX).half().cpu()
+        pooled = torch.stack([_pooled(second) for second in states.tensor_split(seconds)])
+        return pooled.clamp(-HALF_MAX, HALF_MAX).half().cpu()
 
     def _inputs(self, samples: Samples, **options: Any) -> Any:
         inputs = self.preprocessor(samples, sampling_rate=self.rate, return_tensors="pt", **options)
@@ -83,7 +83,7 @@ class Encoder(Extractor):
 
 
 class Whisper(Encoder):
-    """The lower layers, side by side: the upper ones have learnt to drop all that is not speech."""
+    """Whisper's lower layers, concatenated: the upper ones discard all that is not speech."""
 
     kind = "whisper"
     network_class = "WhisperModel"
@@ -107,7 +107,7 @@ class Whisper(Encoder):
         return whisper.WhisperEncoder(transformers.WhisperConfig(**config))
 
     def states(self, samples: Samples) -> Tensor:
-        # The encoder's own forward insists on a full window, three times the work for a clip.
+        # The encoder's own forward requires a full window, three times the work for a clip.
         mel = self._inputs(samples, padding="longest").input_features
         outputs = [gelu(self.network.conv2(gelu(self.network.conv1(mel)))).mT]
         hidden = outputs[0] + self.network.embed_positions.weight[: outputs[0].shape[1]]
@@ -157,7 +157,7 @@ class Clap(Encoder):
         return self._without_padding(grid.mean(1).T, samples)
 
 
-def _summary(states: Tensor) -> Tensor:
+def _pooled(states: Tensor) -> Tensor:
     mean = states.mean(0)
     return torch.cat([mean, (states - mean).square().mean(0).sqrt(), states.amax(0)])
 

@@ -1,4 +1,4 @@
-"""What all features have in common."""
+"""The base class of feature extractors."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
@@ -16,8 +16,8 @@ class Extractor(ABC):
 
     name: str
     version = 1  # Raise it in a subclass with any change to its output.
-    rate: int  # Samples a second that it expects.
-    window: float  # The most seconds that it takes in at once.
+    rate: int  # The sample rate that it expects.
+    window: float  # The longest input to `extract`, in seconds.
 
     @property
     def settings(self) -> dict[str, Any]:
@@ -29,20 +29,21 @@ class Extractor(ABC):
         """The frames of at most one window; at least one frame, however short the sound."""
 
     def of_file(self, path: Path, name: str = "") -> tuple[Tensor, float]:
-        """The frames, and how many seconds they cover."""
-        return self._joined(read_windows(path, self.rate, self.window, name))
+        """The features of a file, and its duration in seconds."""
+        return self._extract_windows(read_windows(path, self.rate, self.window, name))
 
     def of_samples(self, samples: Samples) -> Tensor:
         length = round(self.window * self.rate)
-        return self._joined(samples[at : at + length] for at in range(0, len(samples), length))[0]
+        windows = (samples[at : at + length] for at in range(0, len(samples), length))
+        return self._extract_windows(windows)[0]
 
     @torch.no_grad()
-    def _joined(self, windows: Iterable[Samples]) -> tuple[Tensor, float]:
+    def _extract_windows(self, windows: Iterable[Samples]) -> tuple[Tensor, float]:
         parts: list[Tensor] = []
         samples = 0
         for window in windows:
             samples += len(window)
-            # A last few samples past a window's end would get a whole frame that says nothing.
+            # A last few samples past a window's end would get a whole frame of padding.
             if not parts or len(window) >= self.rate // 10:
                 parts.append(self.extract(window))
         return torch.cat(parts), samples / self.rate

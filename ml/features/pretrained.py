@@ -1,4 +1,4 @@
-"""Gets an encoder from Hugging Face or a folder, and rebuilds one that a model carries along."""
+"""Loads an encoder from Hugging Face or a folder, or rebuilds one that was saved with a model."""
 
 from typing import Any
 
@@ -15,12 +15,12 @@ transformers.logging.disable_progress_bar()
 
 
 def extractor_named(name: str) -> Extractor:
-    """`lms128`, `fbank64`, or an encoder's Hugging Face name or folder."""
+    """The extractor for `lms128`, `fbank64`, or an encoder's Hugging Face name or folder."""
     return SPECTROGRAMS[name]() if name in SPECTROGRAMS else fetch_encoder(name)
 
 
 def fetch_encoder(source: str) -> Encoder:
-    """`source` is a Hugging Face name or a folder."""
+    """Loads a Whisper, AST or CLAP encoder, given its Hugging Face name or its folder."""
     try:
         config, _ = transformers.PretrainedConfig.get_config_dict(source)
         kind = config.get("model_type", "").removesuffix("_audio_model")
@@ -41,7 +41,7 @@ def fetch_encoder(source: str) -> Encoder:
 def describe_encoder(encoder: Encoder) -> dict[str, Any]:
     return {
         "kind": encoder.kind,
-        "config": _plain(encoder.network.config.to_dict()),
+        "config": _sanitised(encoder.network.config.to_dict()),
         "preprocessor": encoder.preprocessor.to_dict(),
     }
 
@@ -49,10 +49,10 @@ def describe_encoder(encoder: Encoder) -> dict[str, Any]:
 def rebuild_encoder(
     name: str, description: dict[str, Any], weights: dict[str, torch.Tensor]
 ) -> Encoder:
-    """Reads nothing but its arguments, so a model from a stranger cannot name a file or a host."""
+    """The inverse of `describe_encoder`. It opens no file or URL, as models may be untrusted."""
     encoder = ENCODERS[description["kind"]]
-    config = _plain(description["config"])
-    with torch.device("meta"):  # The weights must bear the sizes out before those take memory.
+    config = _sanitised(description["config"])
+    with torch.device("meta"):  # Checks the sizes against the weights before allocating.
         encoder.untrained(config).load_state_dict(weights, assign=True)
     network = encoder.untrained(config)
     network.load_state_dict(weights)
@@ -60,8 +60,8 @@ def rebuild_encoder(
     return encoder(name, network, preprocessor)
 
 
-def _plain(config: dict[str, Any]) -> dict[str, Any]:
-    """Without the keys that hold a local path, or that choose code for transformers to fetch."""
+def _sanitised(config: dict[str, Any]) -> dict[str, Any]:
+    """The config without keys that hold a local path, or that make transformers fetch code."""
     return {
         key: value
         for key, value in config.items()

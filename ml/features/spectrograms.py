@@ -24,7 +24,7 @@ class LogMel(Extractor):
     FLOOR = float(np.spacing(1))  # Digital silence has no logarithm.
 
     def __init__(self) -> None:
-        self.taper = torch.hann_window(self.LENGTH)
+        self.hann = torch.hann_window(self.LENGTH)
         self.filters = torch.from_numpy(
             mel(sr=RATE, n_fft=self.FFT, n_mels=128, fmin=12, fmax=8000, htk=True)
         )
@@ -35,7 +35,7 @@ class LogMel(Extractor):
             self.FFT,
             self.SHIFT,
             self.LENGTH,
-            self.taper,
+            self.hann,
             pad_mode="constant",
             return_complex=True,
         )

@@ -1,1 +1,1 @@
-"""Automatic scores of captions, their controls and their uncertainty."""
+"""Automatic caption metrics, with baselines, confidence intervals and paired tests."""

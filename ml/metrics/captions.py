@@ -29,7 +29,7 @@ def score_captions(
     options: Options = Options(),  # noqa: B008 (frozen)
     progress: Progress = no_progress,
 ) -> CaptionScores:
-    """No reference is left out here, so the protocol only chooses how BLEU is smoothed."""
+    """Scores each item against all its references. The protocol only selects BLEU's smoothing."""
     options = options.fitted_to(text for item in items for text in item.references)
     texts = {text for item in items for text in [item.caption, *item.references]}
     sentences = {text: Sentence.of(text, options.tokenizer) for text in texts}

@@ -1,4 +1,4 @@
-"""CIDEr-D: shared n-grams, each weighed by how few clips' references have it."""
+"""CIDEr-D: the cosine similarity of TF-IDF weighted n-grams, with a length penalty."""
 
 import math
 from collections import Counter
@@ -6,17 +6,17 @@ from collections.abc import Iterable, Sequence
 
 from ml.metrics.sentences import ORDERS, Gram, References, Sentence
 
-SIGMA = 6.0  # The width, in tokens, of the penalty for another length than the reference's.
+SIGMA = 6.0  # Of the Gaussian penalty on the difference in length, in tokens.
 
 
 class Cider:
     def __init__(self, clips: Sequence[Iterable[Sentence]]) -> None:
-        """`clips` holds each clip's references, from which the weights are taken."""
-        clips_with: Counter[Gram] = Counter()
+        """`clips` holds each clip's references, from which the IDF weights are computed."""
+        clip_counts: Counter[Gram] = Counter()
         for references in clips:
-            clips_with.update(set().union(*(grams for each in references for grams in each.grams)))
-        self._unseen = math.log(len(clips))
-        self._weights = {gram: self._unseen - math.log(n) for gram, n in clips_with.items()}
+            clip_counts.update(set().union(*(grams for each in references for grams in each.grams)))
+        self._log_clips = math.log(len(clips))
+        self._idf = {gram: self._log_clips - math.log(n) for gram, n in clip_counts.items()}
         self._norms: dict[Sentence, list[float]] = {}
 
     def __call__(self, hypothesis: Sentence, references: References) -> float:
@@ -37,11 +37,11 @@ class Cider:
             )
             if shared:
                 total += shared / (our_norm * their_norm)
-        gap = len(hypothesis.tokens) - len(reference.tokens)
-        return total / len(ORDERS) * math.exp(-(gap**2) / (2 * SIGMA**2))
+        length_difference = len(hypothesis.tokens) - len(reference.tokens)
+        return total / len(ORDERS) * math.exp(-(length_difference**2) / (2 * SIGMA**2))
 
     def _weight(self, gram: Gram) -> float:
-        return self._weights.get(gram, self._unseen)
+        return self._idf.get(gram, self._log_clips)
 
     def _norm(self, sentence: Sentence) -> list[float]:
         if sentence not in self._norms:

@@ -1,4 +1,4 @@
-"""Scores systems beside people and the two controls, and tests the gaps between them."""
+"""Scores systems, the human references, the deaf baseline and shuffle controls, and tests them."""
 
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
@@ -34,16 +34,22 @@ def compare(
     options: Options = Options(),  # noqa: B008 (frozen)
     progress: Progress = no_progress,
 ) -> Comparison:
-    """`references` and each system are keyed by clip. A clip that a system skipped scores 0."""
+    """Scores every system on the same clips, with intervals and paired tests.
+
+    `references` and each system are keyed by clip, and a clip that a system skipped scores 0. The
+    deaf baseline is chosen from `train`.
+    """
     fitted = options.fitted_to(each.text for clip in references.values() for each in clip)
     if fitted != options:
 
-        def cut(sentences: Iterable[Sentence]) -> list[Sentence]:
+        def by_char(sentences: Iterable[Sentence]) -> list[Sentence]:
             return [Sentence.of(each.text, fitted.tokenizer) for each in sentences]
 
-        references = {clip: cut(own) for clip, own in references.items()}
-        systems = {n: dict(zip(own, cut(own.values()), strict=True)) for n, own in systems.items()}
-        return compare(references, systems, [*map(cut, train)], fitted, progress)
+        references = {clip: by_char(own) for clip, own in references.items()}
+        systems = {
+            n: dict(zip(own, by_char(own.values()), strict=True)) for n, own in systems.items()
+        }
+        return compare(references, systems, [*map(by_char, train)], fitted, progress)
     usable = _usable(references, options)
     clips, clip_references = list(usable), list(usable.values())
 
@@ -61,28 +67,28 @@ def compare(
         progress("Choosing the deaf baseline", 1, 1)
 
     sampled = deaf_by_meaning.sample(train)
-    to_read = chain(*sampled, *(captions for *_, captions in entries.values()))
-    prepared = prepare(clip_references, to_read, options, progress)
+    hypotheses = chain(*sampled, *(captions for *_, captions in entries.values()))
+    prepared = prepare(clip_references, hypotheses, options, progress)
     scorer = prepared.scorer
-    parts = {HUMAN: scorer.human()}
+    stats = {HUMAN: scorer.human()}
     for done, (key, (*_, captions)) in enumerate(entries.items(), 1):
-        parts[key] = scorer.system(captions)
+        stats[key] = scorer.system(captions)
         progress("Computing the scores", done, len(entries))
     deaf_sentences = dict.fromkeys(scorer.columns, deaf.text) if deaf else {}
     if deaf and scorer.semantic:
         by_meaning = deaf_by_meaning.choose_sentence(sampled, scorer.semantic)
-        parts[DEAF][:, SEMANTIC] = scorer.system([by_meaning] * len(clips))[:, SEMANTIC]
+        stats[DEAF][:, SEMANTIC] = scorer.system([by_meaning] * len(clips))[:, SEMANTIC]
         deaf_sentences["semantic"] = by_meaning.text
-    resampling = Resampling(parts, scorer.finish)
+    resampling = Resampling(stats, scorer.to_scores)
     gaps = []
     if len(clips) > 1:
         gaps = paired_tests(resampling, list(systems), bool(deaf), options.protocol, scorer.columns)
     every_reference = [each for clip in clip_references for each in clip]
 
     def row(key: str, kind: Kind, name: str, captions: list[Sentence]) -> Row:
-        count = round(parts[key][:, -1].sum())
+        count = round(stats[key][:, -1].sum())
         scores = dict(zip(scorer.columns, resampling.score(key).tolist(), strict=True))
-        if count == 1:  # Under `coco`, people's row can have fewer clips than the others.
+        if count == 1:  # Under `coco`, the human row can have fewer clips than the others.
             scores.pop("cider_d", None)
         intervals = resampling.interval(key).tolist() if count > 1 else []
         return Row(
@@ -112,7 +118,7 @@ def compare(
             *(row(key, *entry) for key, entry in entries.items()),
         ],
         gaps=gaps,
-        per_clip={key: scorer.per_clip(rows) for key, rows in parts.items()},
+        per_clip={key: scorer.per_clip(rows) for key, rows in stats.items()},
     )
 
 
@@ -125,6 +131,7 @@ def shuffled_between_clips(captions: Sequence[Sentence]) -> list[Sentence]:
 
 
 def repetition(captions: Sequence[Sentence], references: Sequence[Sentence] = ()) -> Repetition:
+    """Diversity statistics of `captions`, and the overlap of their top words with `references`."""
     own, theirs = _ranked_words(captions), _ranked_words(references)
 
     def shared(top: int) -> float | None:
@@ -147,6 +154,7 @@ def _ranked_words(sentences: Sequence[Sentence]) -> list[str]:
 
 
 def _copies(captions: Sequence[Sentence], references: Sequence[References]) -> int:
+    """How many captions equal one of their clip's references."""
     pairs = zip(captions, references, strict=True)
     return sum(any(caption.tokens == each.tokens for each in own) for caption, own in pairs)
 
@@ -162,7 +170,7 @@ def _non_empty(references: References) -> list[Sentence]:
 
 
 def _usable(references: Mapping[str, References], options: Options) -> dict[str, References]:
-    """In the order of their names, so that the order of a file's rows cannot move a result."""
+    """The clips with enough references, sorted so that the input's order cannot affect results."""
     non_empty = {clip: _non_empty(references[clip]) for clip in sorted(references)}
     if not any(non_empty.values()):
         raise InputError("There are no reference captions to score against.")

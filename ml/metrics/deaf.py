@@ -23,6 +23,7 @@ Item = TypeVar("Item", bound=Hashable)
 
 
 def choose_sentence(clips: Sequence[References], protocol: Protocol) -> Sentence:
+    """The caption in `clips` with the best BLEU-4 against all of them."""
     if len(clips) > MOST_CLIPS:
         clips = random.Random(0).sample(clips, MOST_CLIPS)
     # Training clips often have a single caption, as AudioCaps' do, and it still counts.
@@ -38,49 +39,50 @@ def choose_sentence(clips: Sequence[References], protocol: Protocol) -> Sentence
     counts = bleu_counts.mean_counts()
     if protocol == "coco":  # BLEU of the mean counts is COCO's BLEU.
         return bleu_counts.sentences[bleu.pooled(counts)[:, -1].argmax()]
-    finalists = islice(_most_promising(counts), FINALISTS)
-    best = max(
-        finalists, key=lambda number: bleu.smoothed(bleu_counts.counts(number))[:, -1].mean()
-    )
+    finalists = islice(_shortlist(counts), FINALISTS)
+    best = max(finalists, key=lambda index: bleu.smoothed(bleu_counts.counts(index))[:, -1].mean())
     return bleu_counts.sentences[best]
 
 
-def _most_promising(mean_counts: Floats) -> Iterator[int]:
-    """BLEU of the mean counts only guesses the mean BLEU, and errs most between lengths."""
+def _shortlist(mean_counts: Floats) -> Iterator[int]:
+    """Sentence indices by BLEU-4 of their mean counts, with only a few of each length.
+
+    That BLEU approximates the mean BLEU, and its error depends mostly on the length.
+    """
     counts = mean_counts.copy()
     counts[:, bleu.MATCHED] += bleu.SMOOTHING
     taken: Counter[float] = Counter()
-    for number in np.argsort(-bleu.smoothed(counts)[:, -1], kind="stable"):
-        length = counts[number, bleu.LENGTH].item()
+    for index in np.argsort(-bleu.smoothed(counts)[:, -1], kind="stable"):
+        length = counts[index, bleu.LENGTH].item()
         taken[length] += 1
         if taken[length] <= FINALISTS_OF_ONE_LENGTH:
-            yield number
+            yield index
 
 
 class _BleuCounts:
-    """What `bleu.count` gives, for any sentence against all reference sets at once."""
+    """A vectorised `bleu.count`, for any sentence against all reference sets at once."""
 
     def __init__(self, sets: Sequence[References]) -> None:
         self._members, self.sentences = _incidence(sets)
         self._grams, grams = _incidence(numbered_grams(each.tokens) for each in self.sentences)
         self._orders = np.eye(len(ORDERS))[[len(gram) - 1 for gram, _ in grams]]
-        self._holders = (self._members @ self._grams).astype(bool).T.tocsr()
-        self._offered = self._grams @ self._orders
-        self._lengths = self._offered[:, 0]
+        self._sets_with_gram = (self._members @ self._grams).astype(bool).T.tocsr()
+        self._totals = self._grams @ self._orders
+        self._lengths = self._totals[:, 0]
 
-    def counts(self, number: int) -> Floats:
+    def counts(self, index: int) -> Floats:
         """One sentence's counts, a row for each reference set."""
-        grams = self._grams[[number]].indices
-        matched = self._holders[grams].T @ self._orders[grams]
-        offered = np.broadcast_to(self._offered[number], matched.shape)
-        return np.column_stack([matched, offered, self._nearest(self._lengths[number])])
+        grams = self._grams[[index]].indices
+        matched = self._sets_with_gram[grams].T @ self._orders[grams]
+        totals = np.broadcast_to(self._totals[index], matched.shape)
+        return np.column_stack([matched, totals, self._nearest(self._lengths[index])])
 
     def mean_counts(self) -> Floats:
-        """A row for each sentence."""
-        matched = self._grams @ (self._orders * self._holders.mean(axis=1)[:, None])
-        lengths, places = np.unique(self._lengths, return_inverse=True)
+        """Each sentence's counts, averaged over the reference sets."""
+        matched = self._grams @ (self._orders * self._sets_with_gram.mean(axis=1)[:, None])
+        lengths, inverse = np.unique(self._lengths, return_inverse=True)
         nearest = np.array([self._nearest(length).mean() for length in lengths])
-        return np.column_stack([matched, self._offered, nearest[places]])
+        return np.column_stack([matched, self._totals, nearest[inverse]])
 
     def _nearest(self, length: float) -> Floats:
         """In each set, the reference length closest to `length`; of two, the shorter."""

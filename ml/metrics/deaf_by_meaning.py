@@ -12,12 +12,13 @@ ROUNDS = ((25, 80), (100, 10), (250, 1))
 
 
 def sample(train: Sequence[References]) -> list[References]:
-    """The few training clips that take part, since all their captions have to be embedded."""
+    """A small sample of the training clips, since all their captions have to be embedded."""
     clips = [references[:5] for references in train]
     return random.Random(0).sample(clips, min(len(clips), ROUNDS[-1][0]))
 
 
 def choose_sentence(clips: Sequence[References], semantic: Semantic) -> Sentence:
+    """The caption with the best mean `semantic` score, found by elimination in `ROUNDS`."""
     sentences = list(dict.fromkeys(each for references in clips for each in references))
     for clip_count, kept in ROUNDS:
         means = {

@@ -1,6 +1,6 @@
-"""What a caption says, and the two faults that embeddings miss: breaking off, and going round.
+"""A caption's content words, and two faults that embeddings miss: bad grammar and repetition.
 
-The word lists are closed classes of English and Chinese grammar, not words about sounds.
+The word lists are the function words of English and Chinese, not words about sounds.
 """
 
 import functools
@@ -16,27 +16,29 @@ def _set(words: str) -> frozenset[str]:
 
 _ARTICLES = _set("a an the")
 _COPULAS = _set("is are was were")
-_JOINERS = _set("and or but as")
+_CONJUNCTIONS = _set("and or but as")
 _PREPOSITIONS = _set("of with at into onto from for")
 _PARTICLES = _set("in on to by off up down out over")  # A sentence may end in one: "passes by".
-_CHINESE_JOINERS = _set("和 与 及 以及 或 或者 并 并且 而且 还有 然后 同时 伴有 伴随 伴随着")
+_CHINESE_CONJUNCTIONS = _set("和 与 及 以及 或 或者 并 并且 而且 还有 然后 同时 伴有 伴随 伴随着")
 
-_NEEDS_MORE = (
+_CANNOT_END = (
     _ARTICLES
     | _COPULAS
-    | _JOINERS
+    | _CONJUNCTIONS
     | _PREPOSITIONS
-    | _CHINESE_JOINERS
+    | _CHINESE_CONJUNCTIONS
     | _set("while then being its their 在 有 是 把 被 从 一个 一些 正在")
 )
-_SAYS_NOTHING = (
-    _NEEDS_MORE
+_STOP_WORDS = (
+    _CANNOT_END
     | _PARTICLES
     | _set("it be been has have his her that this there some")
     | _set("的 地 得 了 着 里 中 也 还 这 那 声 声音")  # 声 only turns an action into its sound.
 )
 _CANNOT_FOLLOW = {
-    **dict.fromkeys(_ARTICLES, _ARTICLES | _COPULAS | _JOINERS | _PREPOSITIONS | _set("in on to")),
+    **dict.fromkeys(
+        _ARTICLES, _ARTICLES | _COPULAS | _CONJUNCTIONS | _PREPOSITIONS | _set("in on to")
+    ),
     **dict.fromkeys(_COPULAS | {"being"}, _COPULAS | _set("and while")),
     **dict.fromkeys(_set("的 和 与 及 以及"), _set("的")),
 }
@@ -44,27 +46,27 @@ _IDIOMS = [[word, "a", "while"] for word in ("for", "after", "in", "quite")]
 
 
 def content(words: Sequence[str]) -> set[str]:
-    """Stems of the words that carry meaning; for Chinese their characters, however it was cut."""
+    """The stems of the content words; for Chinese their characters, however it was segmented."""
     units = (unit for stem in _stems(words) for unit in (stem if is_han(stem) else [stem]))
-    return set(units) - _SAYS_NOTHING
+    return set(units) - _STOP_WORDS
 
 
 def repeated_share(words: Sequence[str]) -> float:
-    """The share of meaningful words that the caption has already used."""
+    """The share of content words that repeat an earlier one."""
     stems = _stems(words)
     return 1 - len(set(stems)) / len(stems) if stems else 0.0
 
 
 def is_broken(words: Sequence[str]) -> bool:
-    """Whether the caption stops in mid-phrase, or has a hole where a noun or a verb belongs."""
-    breaks_off = bool(words) and words[-1] in _NEEDS_MORE and list(words[-3:]) not in _IDIOMS
-    return breaks_off or any(
+    """Whether the caption stops in mid-phrase, or lacks a noun or a verb between two words."""
+    is_cut_off = bool(words) and words[-1] in _CANNOT_END and list(words[-3:]) not in _IDIOMS
+    return is_cut_off or any(
         following in _CANNOT_FOLLOW.get(word, ()) for word, following in pairwise(words)
     )
 
 
 def _stems(words: Sequence[str]) -> list[str]:
-    return [_stem(word) for word in words if word not in _SAYS_NOTHING]
+    return [_stem(word) for word in words if word not in _STOP_WORDS]
 
 
 @functools.lru_cache(maxsize=100_000)

@@ -1,4 +1,4 @@
-"""What can be measured, and what it is called. Light enough for pages to import."""
+"""The names and labels of the metrics. Imports nothing heavy, so pages can use it."""
 
 import os
 from collections.abc import Iterable
@@ -9,7 +9,7 @@ from ml.errors import InputError
 Protocol = Literal["paper", "coco"]
 PROTOCOLS: tuple[Protocol, ...] = get_args(Protocol)
 
-# What people ask for, and the columns that each one gives.
+# Each metric's name, and the columns of scores that it produces.
 METRICS = {
     "bleu": ("bleu_1", "bleu_2", "bleu_3", "bleu_4"),
     "rouge_l": ("rouge_l",),
@@ -35,7 +35,7 @@ _CLOSEST_TO_PEOPLE_FIRST = ("semantic", "cider_d", "rouge_l", "bleu_4")
 
 
 def parse_metrics(text: str) -> list[str]:
-    """From a list as people type it, such as "BLEU, rouge-l"."""
+    """The metrics named in a text such as "BLEU, rouge-l", in the usual order."""
     names = text.lower().replace("-", "_").replace(",", " ").split()
     if not names or not METRICS.keys() >= set(names):
         raise InputError(

@@ -1,4 +1,4 @@
-"""How a run scores, and what of that turns out to be possible."""
+"""The options of a scoring run, and the scorer and signatures that follow from them."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -22,9 +22,9 @@ class Options:
     model: str = ""  # For `semantic`; empty for the configured one.
 
     def fitted_to(self, references: Iterable[str]) -> "Options":
-        """In a script without spaces, such as Japanese or Thai, characters stand for words."""
-        is_uncut = self.tokenizer == "word" and is_unspaced(list(references))
-        return replace(self, tokenizer="char") if is_uncut else self
+        """These options, with the `char` tokenizer if the script has no spaces (Japanese, Thai)."""
+        needs_characters = self.tokenizer == "word" and is_unspaced(list(references))
+        return replace(self, tokenizer="char") if needs_characters else self
 
 
 @dataclass(frozen=True)
@@ -41,10 +41,10 @@ def prepare(
     options: Options,
     progress: Progress,
 ) -> PreparedScorer:
-    """A scorer for these references and captions. One impossible metric does not stop the rest."""
+    """Builds the scorer. A metric that cannot be computed is left out, with its reason."""
     undefined: dict[str, Reason] = {}
-    vocabularies = {frozenset(each.tokens for each in clip) for clip in references}
-    if "cider_d" in options.metrics and len(vocabularies) < 2:
+    distinct_references = {frozenset(each.tokens for each in clip) for clip in references}
+    if "cider_d" in options.metrics and len(distinct_references) < 2:
         undefined["cider_d"] = Reason.of(
             InputError(
                 "CIDEr-D weighs words by how few clips have them, so it needs at least two clips "

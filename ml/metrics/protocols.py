@@ -1,4 +1,4 @@
-"""Which references a caption is held against."""
+"""Which references a hypothesis is scored against, under each protocol."""
 
 from collections.abc import Sequence
 from typing import TypeVar
@@ -7,27 +7,27 @@ from ml.metrics.names import Protocol
 from ml.metrics.sentences import References, Sentence
 
 Text = TypeVar("Text")
-Pair = tuple[Sentence, References]  # A caption, and what it is scored against.
+Pair = tuple[Sentence, References]  # A hypothesis and its references.
 
 FEWEST_REFERENCES: dict[Protocol, int] = {"paper": 2, "coco": 1}
-MOST_REFERENCES = 100  # Leaving each one out takes time by the square.
+MOST_REFERENCES = 100  # Leaving each one out takes quadratic time.
 
 
 def reference_sets(references: References, protocol: Protocol) -> Sequence[References]:
-    """What a system's caption for one clip is scored against, in turn."""
+    """The sets that a system's caption is scored against: all references, or all but each one."""
     if protocol == "coco":
         return [references]
     return [others for _, others in leave_one_out(references)]
 
 
 def human_pairs(references: References, protocol: Protocol) -> Sequence[Pair]:
-    """`paper` takes each reference as the caption in turn, and `coco` only the first."""
+    """References as hypotheses against the others: each for `paper`, only the first for `coco`."""
     pairs = leave_one_out(references)
     return pairs[:1] if protocol == "coco" else pairs
 
 
 def leave_one_out(references: Sequence[Text]) -> list[tuple[Text, list[Text]]]:
-    """Each reference with all the others. Nothing if it would stand alone."""
+    """Each reference paired with all the others. Empty if there is only one."""
     return [
         (reference, [*references[:index], *references[index + 1 :]])
         for index, reference in enumerate(references)

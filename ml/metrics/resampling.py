@@ -23,53 +23,57 @@ ROUNDS_AT_ONCE = 250  # Bounds the memory for the weights.
 
 
 class Resampling:
-    """All rows are resampled with the same clips, which makes their differences paired."""
+    """Resamples clips for all rows alike, which makes their differences paired.
 
-    def __init__(self, parts: Mapping[str, Floats], finish: Callable[[Floats], Floats]) -> None:
-        stacked = np.hstack(list(parts.values()))
+    `stats` has each row's per-clip statistics, and `to_scores` turns their sums into scores.
+    """
+
+    def __init__(self, stats: Mapping[str, Floats], to_scores: Callable[[Floats], Floats]) -> None:
+        stacked = np.hstack(list(stats.values()))
         clips = len(stacked)
-        generator = np.random.default_rng(0)
+        rng = np.random.default_rng(0)
 
         def sums(rounds: int, weights: Callable[[tuple[int, int]], Floats]) -> dict[str, Floats]:
             shape = (ROUNDS_AT_ONCE, clips)
             summed = np.vstack([weights(shape) @ stacked for _ in range(rounds // ROUNDS_AT_ONCE)])
-            return dict(zip(parts, np.hsplit(summed, len(parts)), strict=True))
+            return dict(zip(stats, np.hsplit(summed, len(stats)), strict=True))
 
         def times_drawn(shape: tuple[int, int]) -> Floats:
-            draws = generator.integers(clips, size=shape)
+            draws = rng.integers(clips, size=shape)
             return np.array([np.bincount(draw, minlength=clips) for draw in draws], float)
 
-        self._finish = finish
-        self._totals = {key: rows.sum(axis=0) for key, rows in parts.items()}
-        self._drawn = {key: finish(each) for key, each in sums(RESAMPLES, times_drawn).items()}
-        self._swapped = sums(PERMUTATIONS, lambda shape: generator.random(shape).round())
+        self._to_scores = to_scores
+        self._totals = {key: rows.sum(axis=0) for key, rows in stats.items()}
+        self._samples = {key: to_scores(each) for key, each in sums(RESAMPLES, times_drawn).items()}
+        self._swapped = sums(PERMUTATIONS, lambda shape: rng.random(shape).round())
 
     def score(self, key: str) -> Floats:
-        return self._finish(self._totals[key])
+        return self._to_scores(self._totals[key])
 
     def interval(self, key: str) -> Floats:
         """The 95% percentile interval: a (low, high) for each column."""
-        return _middle(self._drawn[key])
+        return _percentile_interval(self._samples[key])
 
     def difference_interval(self, first: str, second: str) -> Floats:
-        return _middle(self._drawn[first] - self._drawn[second])
+        return _percentile_interval(self._samples[first] - self._samples[second])
 
     def p_values(self, first: str, second: str) -> Floats:
-        """Two-sided: how often swapping the two rows' captions on random clips gives such a gap."""
+        """Two-sided permutation p-values: the two rows' captions are swapped on random clips."""
         moved = self._swapped[first] - self._swapped[second]
-        chance = self._finish(self._totals[first] - moved) - self._finish(
+        permuted = self._to_scores(self._totals[first] - moved) - self._to_scores(
             self._totals[second] + moved
         )
         observed = np.abs(self.score(first) - self.score(second))
         # The margin keeps rounding from breaking an exact tie.
-        p = (1 + (np.abs(chance) >= observed - 1e-9).sum(axis=0)) / (1 + PERMUTATIONS)
+        p = (1 + (np.abs(permuted) >= observed - 1e-9).sum(axis=0)) / (1 + PERMUTATIONS)
         return np.where(observed < TIE, 1.0, p)
 
 
 def paired_tests(
     resampling: Resampling, names: list[str], has_deaf: bool, protocol: Protocol, columns: list[str]
 ) -> list[Gap]:
-    # Under `coco` people have one reference fewer than systems, so a test would be unfair.
+    """Tests each system against its controls, the human row and, Holm-corrected, the others."""
+    # Under `coco` the human row has one reference fewer than systems, so a test would be unfair.
     baselines = [DEAF] * has_deaf + [HUMAN] * (protocol == "paper")
     pairs = list(combinations(baselines, 2))
     for name in names:
@@ -92,5 +96,5 @@ def paired_tests(
     ]
 
 
-def _middle(draws: Floats) -> Floats:
+def _percentile_interval(draws: Floats) -> Floats:
     return np.nanpercentile(draws, [2.5, 97.5], axis=0).T

@@ -1,4 +1,4 @@
-"""What a comparison of systems finds, as plain values that pages can store and show."""
+"""The result of comparing systems, as plain values that can be stored as JSON."""
 
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, field, replace
@@ -29,7 +29,7 @@ def is_mostly_copied(copies: int, captions: int) -> bool:
 
 
 class Reason(NamedTuple):
-    """Why a figure is undefined. The sentence and its details stay apart for translation."""
+    """Why a figure is undefined. The template and its values are kept apart for translation."""
 
     template: str
     details: dict[str, Any]
@@ -55,6 +55,8 @@ class Repetition:
 
 @dataclass(frozen=True)
 class Row:
+    """The scores of one system, of the human references, or of a control."""
+
     key: str
     kind: Kind
     name: str  # The system's, also for its shuffle control; for the deaf row, BLEU's sentence.
@@ -67,7 +69,7 @@ class Row:
 
 @dataclass(frozen=True)
 class Gap:
-    """The row `first` minus the row `second`, on one column."""
+    """A paired test of the row `first` minus the row `second`, on one column."""
 
     first: str
     second: str
@@ -95,7 +97,7 @@ class Comparison:
     deaf_sentences: dict[str, str]  # By column: `semantic` has one of its own.
     rows: list[Row]
     gaps: list[Gap]
-    # By row and column, in the order of `clips`. None where people's row leaves a clip out.
+    # By row and column, in the order of `clips`. None where the human row leaves a clip out.
     per_clip: dict[str, dict[str, list[float | None]]] = field(default_factory=dict)
 
     def as_stored(self) -> dict[str, Any]:
@@ -122,7 +124,7 @@ class Comparison:
 
     @property
     def systems(self) -> list[Row]:
-        """The best first."""
+        """The systems' rows, the best first."""
         systems = [row for row in self.rows if row.kind == "system"]
         return sorted(systems, key=lambda row: -row.scores.get(self.headline, 0))
 

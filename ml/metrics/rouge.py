@@ -1,4 +1,4 @@
-"""ROUGE-L: the longest common subsequence, weighed as the COCO caption tools weigh it."""
+"""ROUGE-L: an F-score of the longest common subsequence, as in the COCO caption tools."""
 
 from collections.abc import Sequence
 
@@ -8,7 +8,7 @@ BETA = 1.2  # Recall counts a little more than precision.
 
 
 def rouge_l(hypothesis: Sentence, references: References) -> float:
-    """The best precision and the best recall may come from different references."""
+    """The F-score of the best precision and the best recall, each over all references."""
     common = [common_length(hypothesis.tokens, each.tokens) for each in references]
     if not any(common):
         return 0.0
@@ -18,12 +18,15 @@ def rouge_l(hypothesis: Sentence, references: References) -> float:
 
 
 def common_length(first: Sequence[str], second: Sequence[str]) -> int:
-    """The usual table, with a whole row in one integer: a zero bit marks each step up."""
-    places: dict[str, int] = {}
+    """The length of the longest common subsequence.
+
+    Bit-parallel: a row of the usual table is one integer, with a zero bit at each increase.
+    """
+    positions: dict[str, int] = {}
     for index, token in enumerate(first):
-        places[token] = places.get(token, 0) | 1 << index
+        positions[token] = positions.get(token, 0) | 1 << index
     row = full = (1 << len(first)) - 1
     for token in second:
-        hits = row & places.get(token, 0)
+        hits = row & positions.get(token, 0)
         row = ((row + hits) | (row - hits)) & full
     return len(first) - row.bit_count()

@@ -1,7 +1,7 @@
-"""Scores one caption per clip, as parts that add up over clips.
+"""Scores one hypothesis per clip, as sufficient statistics ("stats") that add up over clips.
 
-Because parts add up, a resample of the clips is a matrix product, also for COCO's BLEU, which is
-not a mean of its clips' scores.
+A resample of the clips is then a matrix product, also for COCO's BLEU, which is not a mean of its
+clips' scores.
 """
 
 from collections.abc import Callable, Collection, Sequence
@@ -19,7 +19,7 @@ from ml.metrics.sentences import References, Sentence
 
 Measure = Callable[[Sentence, References], float]
 
-SEMANTIC = -2  # Its place among a clip's parts. The last says whether the clip was scored.
+SEMANTIC = -2  # Its index in a clip's stats. The last one is 1 if the clip was scored, else 0.
 
 
 class Scorer:
@@ -45,7 +45,7 @@ class Scorer:
             self._measures["semantic"] = semantic
 
     def system(self, captions: Sequence[Sentence]) -> Floats:
-        """A row of parts for each clip."""
+        """The stats of a system's captions, a row for each clip."""
         return self.pairs(
             [
                 [(caption, each) for each in reference_sets(references, self.protocol)]
@@ -54,41 +54,42 @@ class Scorer:
         )
 
     def human(self) -> Floats:
-        """A row of parts for each clip; all zero where it has a single reference."""
+        """The stats of the references against each other; zeros for a clip with only one."""
         clips = [human_pairs(references, self.protocol) for references in self.references]
         measures = dict(self._measures)
         if self.protocol == "coco" and "cider_d" in measures and any(clips):
-            # The first reference is now the caption, so it has no say in the weights.
+            # The first reference is now the hypothesis, so the IDF weights leave it out.
             measures["cider_d"] = Cider([pairs[0][1] for pairs in clips if pairs])
-        return self._parts(clips, measures)
+        return self._stats(clips, measures)
 
     def pairs(self, clips: Sequence[Sequence[Pair]]) -> Floats:
-        return self._parts(clips, self._measures)
+        """A row for each clip: the mean stats of its (hypothesis, references) pairs."""
+        return self._stats(clips, self._measures)
 
-    def finish(self, parts: Floats) -> Floats:
-        """Turns the last axis, one clip's parts or a sum of many, into a score for each column."""
+    def to_scores(self, stats: Floats) -> Floats:
+        """Turns the last axis, one clip's stats or a sum of many, into a score per column."""
         with np.errstate(invalid="ignore"):
-            means = parts[..., :-1] / parts[..., -1:]
+            means = stats[..., :-1] / stats[..., -1:]
         if not self._pools_bleu:
             return means
-        return np.concatenate([bleu.pooled(parts[..., : bleu.WIDTH]), means[..., bleu.WIDTH :]], -1)
+        return np.concatenate([bleu.pooled(stats[..., : bleu.WIDTH]), means[..., bleu.WIDTH :]], -1)
 
-    def per_clip(self, parts: Floats) -> dict[str, list[float | None]]:
+    def per_clip(self, stats: Floats) -> dict[str, list[float | None]]:
         """Each clip's score, by column; None for a clip that had no pair to score."""
         return {
-            column: [value if has else None for value, has in zip(own, parts[:, -1], strict=True)]
-            for column, own in zip(self.columns, self.finish(parts).T.tolist(), strict=True)
+            column: [value if has else None for value, has in zip(own, stats[:, -1], strict=True)]
+            for column, own in zip(self.columns, self.to_scores(stats).T.tolist(), strict=True)
         }
 
-    def _parts(self, clips: Sequence[Sequence[Pair]], measures: dict[str, Measure]) -> Floats:
+    def _stats(self, clips: Sequence[Sequence[Pair]], measures: dict[str, Measure]) -> Floats:
         pairs = [pair for pairs in clips for pair in pairs]
         blocks = [np.array([measure(*pair) for pair in pairs]) for measure in measures.values()]
         if self._with_bleu:
             counts = np.array([bleu.count(*pair) for pair in pairs], float).reshape(-1, bleu.WIDTH)
             blocks.insert(0, counts if self._pools_bleu else bleu.smoothed(counts))
-        by_turn = np.column_stack([*blocks, np.ones(len(pairs))])
+        by_pair = np.column_stack([*blocks, np.ones(len(pairs))])
 
         sizes = np.array([len(pairs) for pairs in clips])
-        parts = np.zeros((len(clips), by_turn.shape[1]))
-        np.add.at(parts, np.repeat(np.arange(len(clips)), sizes), by_turn)
-        return parts / np.maximum(sizes, 1)[:, None]
+        stats = np.zeros((len(clips), by_pair.shape[1]))
+        np.add.at(stats, np.repeat(np.arange(len(clips)), sizes), by_pair)
+        return stats / np.maximum(sizes, 1)[:, None]

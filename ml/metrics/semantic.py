@@ -1,6 +1,6 @@
-"""`semantic`: how close a caption is to its references in meaning, and whether it reads well.
+"""The `semantic` metric: (embedding cosine + content word recall) / 2 × length × fluency.
 
-A score depends on the caption, its references and the model, and on nothing else in the run.
+A score depends on the hypothesis, its references and the model, and on nothing else in the run.
 """
 
 import math
@@ -21,7 +21,7 @@ from ml.tokens import join_words, words
 BROKEN_COST = 0.5
 REPETITION_COST = 0.5
 LENGTH_COST = 0.25
-ROOM = 1.5  # Times the references' content. Beyond it, listing sounds would buy coverage.
+MAX_LENGTH_RATIO = 1.5  # In content words. Without a limit, a list of sounds would score well.
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,15 +35,15 @@ class Semantic:
     def __init__(
         self, sentences: Iterable[Sentence], model: str = "", progress: Progress = no_progress
     ) -> None:
-        """Reads every sentence that will be scored, or scored against."""
+        """Embeds `sentences`, which must include every hypothesis and reference to come."""
         model = model or configured_model()
         self.model_name = public_name(model)
         # Models write no capitals or punctuation, so people's captions are read without them too.
-        cut = {text: words(text) for text in {sentence.text for sentence in sentences}}
-        vectors = embed([join_words(each) for each in cut.values()], model, progress)
+        tokens = {text: words(text) for text in {sentence.text for sentence in sentences}}
+        vectors = embed([join_words(each) for each in tokens.values()], model, progress)
         self._features = {
             text: _Features(vector, fluency.content(each), _fluency(each))
-            for (text, each), vector in zip(cut.items(), vectors, strict=True)
+            for (text, each), vector in zip(tokens.items(), vectors, strict=True)
         }
 
     def __call__(self, hypothesis: Sentence, references: References) -> float:
@@ -53,7 +53,7 @@ class Semantic:
         theirs = [self._features[reference.text] for reference in references]
         coverage = fmean(len(own.content & r.content) / max(len(r.content), 1) for r in theirs)
         ratio = len(own.content) / max(fmean(len(r.content) for r in theirs), 1)
-        length = math.exp(-LENGTH_COST * max(1 / ratio - 1, ratio - ROOM, 0))
+        length = math.exp(-LENGTH_COST * max(1 / ratio - 1, ratio - MAX_LENGTH_RATIO, 0))
         return (self.similarity(hypothesis, references) + coverage) / 2 * length * own.fluency
 
     def similarity(self, hypothesis: Sentence, references: References) -> float:
@@ -63,7 +63,7 @@ class Semantic:
         return min(max(cosine, 0.0), 1.0)
 
 
-def _fluency(cut: list[str]) -> float:
-    return (1 - BROKEN_COST * fluency.is_broken(cut)) * (
-        1 - REPETITION_COST * fluency.repeated_share(cut)
+def _fluency(tokens: list[str]) -> float:
+    return (1 - BROKEN_COST * fluency.is_broken(tokens)) * (
+        1 - REPETITION_COST * fluency.repeated_share(tokens)
     )

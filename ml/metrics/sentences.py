@@ -1,4 +1,4 @@
-"""A caption as the metrics read it."""
+"""A tokenized caption with its n-grams."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence

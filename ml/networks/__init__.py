@@ -1,1 +1,1 @@
-"""The captioning networks, and how words are drawn from them."""
+"""The captioning networks, and decoding."""

@@ -31,7 +31,7 @@ class AttentionNetwork(Network):
 
     def forward(self, batch: Batch) -> Tensor:
         encoded, padding_mask = self.encode(batch.clips)
-        states = self._states(
+        states = self._decode(
             batch.words[:, :-1], encoded[batch.clip_of], padding_mask[batch.clip_of]
         )
         return self.output(states[batch.words != PADDING])
@@ -43,12 +43,12 @@ class AttentionNetwork(Network):
         ]
 
     def _next_logits(self, encoded: Tensor, tokens: Tensor) -> Tensor:
-        states = self._states(tokens.to(self.device), encoded.expand(len(tokens), -1, -1))
+        states = self._decode(tokens.to(self.device), encoded.expand(len(tokens), -1, -1))
         return self.output(states[:, -1])
 
     def encode(self, clips: Sequence[Tensor]) -> tuple[Tensor, Tensor]:
-        """(clips, steps, width), and which of those steps are padding."""
-        clips = [self._drop_features(self.standardise(_shortened(clip))) for clip in clips]
+        """The encoded clips, as (clips, steps, width), and their padding mask."""
+        clips = [self._drop_features(self.standardise(_downsampled(clip))) for clip in clips]
         lengths = [len(clip) for clip in clips]
         steps = self.project(torch.cat(clips))
         encoded = pad_sequence(list(steps.split(lengths)), batch_first=True)
@@ -56,10 +56,10 @@ class AttentionNetwork(Network):
         return _add_positions(encoded), padding_mask.to(self.device)
 
     def _drop_features(self, clip: Tensor) -> Tensor:
-        """Drops features for the whole clip, or the next second would give them back."""
+        """Dropout with one mask for the whole clip, since neighbouring frames are redundant."""
         return clip * dropout(torch.ones_like(clip[0]), FEATURE_DROPOUT, self.training)
 
-    def _states(
+    def _decode(
         self, tokens: Tensor, encoded: Tensor, padding_mask: Tensor | None = None
     ) -> Tensor:
         states = _add_positions(self.embed(pad(tokens, (1, 0), value=END)))
@@ -75,12 +75,12 @@ class AttentionNetwork(Network):
         return states
 
 
-def _shortened(clip: Tensor) -> Tensor:
+def _downsampled(clip: Tensor) -> Tensor:
     return clip if len(clip) <= MAX_STEPS else adaptive_avg_pool1d(clip.float().T, MAX_STEPS).T
 
 
 def _add_positions(steps: Tensor) -> Tensor:
-    """Adds sinusoids that tell each step where it stands."""
+    """Adds sinusoidal position encodings."""
     _, length, width = steps.shape
     angles = torch.arange(length)[:, None] / 1000 ** (torch.arange(0, width, 2) / width)
     return steps + torch.cat([angles.sin(), angles.cos()], dim=1).to(steps.device)

@@ -1,4 +1,4 @@
-"""What training and captioning need of a network."""
+"""The base class of networks, and the batch that they take."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
@@ -12,11 +12,11 @@ from ml.networks.vocabulary import PADDING
 
 @dataclass(frozen=True)
 class Batch:
-    """Some clips with their captions. A clip is there once, however many captions it has."""
+    """Some clips with their captions. Each clip appears once, however many captions it has."""
 
     clips: Sequence[Tensor]  # Each (frames, width).
     words: Tensor  # (captions, longest), padded after each caption's end token.
-    clip_of: Tensor  # For each caption, its place in `clips`.
+    clip_of: Tensor  # For each caption, its index in `clips`.
 
     @property
     def targets(self) -> Tensor:
@@ -69,4 +69,4 @@ class Network(nn.Module, ABC):
 
     @abstractmethod
     def generate(self, clips: Sequence[Tensor]) -> list[list[int]]:
-        """Each clip's caption, without its end token."""
+        """The token ids of each clip's caption, without the end token."""

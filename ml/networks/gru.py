@@ -34,7 +34,9 @@ class GruNetwork(Network):
         return mean_output(self.encoder, [self.standardise(clip) for clip in clips])
 
     def decode(self, encoded: Tensor, batch: Batch) -> Tensor:
-        # Repeating u before normalising gives the statistics of a clip encoded for each caption.
+        """Teacher-forced logits for the batch's targets, given each clip's encoding."""
+        # u is the paper's clip embedding. It is repeated per caption before batch norm, which
+        # gives the statistics of a loop that encodes the clip for each caption.
         u = self.project(encoded[batch.clip_of]).float()
         u = self._normalised(u, len(batch.clip_of.unique()))
         inputs = torch.cat([u[:, None], self.dropout(self.embed(batch.words[:, :-1]))], dim=1)
@@ -48,7 +50,7 @@ class GruNetwork(Network):
         return self.output(states[is_token])
 
     def generate(self, clips: Sequence[Tensor]) -> list[list[int]]:
-        """Greedy, as in the paper."""
+        """Greedy decoding, as in the paper."""
         step, state = self.normalise(self.project(self.encode(clips))), None
         tokens = torch.empty(len(clips), 0, dtype=torch.long, device=self.device)
         while tokens.shape[1] < MAX_WORDS and not (tokens == END).any(1).all():
@@ -62,6 +64,6 @@ class GruNetwork(Network):
     def _normalised(self, u: Tensor, clips: int) -> Tensor:
         if clips > 1:
             return self.normalise(u)
-        # One clip has no spread of its own to be measured against.
+        # A single clip has no batch variance, so the running statistics are used.
         norm = self.normalise
         return batch_norm(u, norm.running_mean, norm.running_var, norm.weight, norm.bias)

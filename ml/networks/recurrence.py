@@ -1,7 +1,7 @@
 """The mean of a GRU's outputs over time, with both passes written for the CPU.
 
-At each of a clip's hundreds of steps, stock PyTorch lays the recurrent weights out afresh, works
-out their gradient, and runs a dozen small operators. Here they are laid out once, and whatever
+At each of a clip's hundreds of steps, stock PyTorch repacks the recurrent weights, computes
+their gradient, and runs a dozen small operators. Here they are packed once, and whatever
 does not depend on the previous step is done for a chunk of steps together. The arithmetic is that
 of `torch.nn.GRU`:
 
@@ -25,7 +25,7 @@ _FAST_OPERATORS = ("_reorder_linear_weight", "_linear_pointwise")
 
 
 def mean_output(gru: nn.GRU, clips: Sequence[Tensor]) -> Tensor:
-    """(clips, hidden), for a one-layer GRU and clips of any lengths. They get no gradient."""
+    """A one-layer GRU's mean output, as (clips, hidden). No gradient reaches `clips`."""
     packed = pack_sequence(list(clips), enforce_sorted=False)
     if packed.data.is_cuda:  # cuDNN does all of this already.
         sums = pad_packed_sequence(gru(packed)[0])[0].sum(0, dtype=torch.float32)
@@ -37,7 +37,7 @@ def mean_output(gru: nn.GRU, clips: Sequence[Tensor]) -> Tensor:
 
 
 class _Chunk(NamedTuple):
-    """A row for each running clip at each step; `sizes` has the steps' numbers of rows."""
+    """Saved for backward: a row per unfinished clip and step. `sizes` has each step's rows."""
 
     sizes: list[int]
     clips: Tensor
@@ -48,7 +48,7 @@ class _Chunk(NamedTuple):
 
 
 class _SummedOutputs(torch.autograd.Function):
-    """Products are in the precision that autocast asks for; gates and state are in full."""
+    """A GRU's outputs, summed over time. Only matrix products use autocast's precision."""
 
     @staticmethod
     def forward(
@@ -120,7 +120,7 @@ class _SummedOutputs(torch.autograd.Function):
 
 
 def _slopes(chunk: _Chunk) -> tuple[Tensor, Tensor]:
-    """The derivatives by the three parts of `from_state`, and the third of `from_input`."""
+    """The new state's derivatives by `from_state`, and by the third part of `from_input`."""
     reset, update, new = chunk.gates.chunk(3, dim=1)
     slopes = torch.empty_like(chunk.gates).unflatten(1, (3, -1))
     of_new = (1 - update) * (1 - new.square())
@@ -140,15 +140,15 @@ def _add_product(total: Tensor, left: Tensor, right: Tensor, precision: torch.dt
 def _multiplier(
     weight: Tensor, rows: int, bias: Tensor | None = None
 ) -> Callable[[Tensor], Tensor]:
-    """`x @ weight.T + bias`, for many small x."""
+    """A function that computes `x @ weight.T + bias`, tuned for many calls with a small x."""
     precision = weight.dtype
     native = precision == torch.float32 or (
         precision == torch.bfloat16 and has_bfloat16(weight.device)
     )
     # The two private operators that torch.compile uses for a constant weight on x86.
-    is_offered = all(hasattr(torch.ops.mkldnn, name) for name in _FAST_OPERATORS)
-    if not (native and is_offered and torch.backends.mkl.is_available()):
+    is_available = all(hasattr(torch.ops.mkldnn, name) for name in _FAST_OPERATORS)
+    if not (native and is_available and torch.backends.mkl.is_available()):
         return lambda x: linear(x.to(precision), weight, bias)
-    laid_out = torch.ops.mkldnn._reorder_linear_weight(weight, rows)
+    packed_weight = torch.ops.mkldnn._reorder_linear_weight(weight, rows)
     multiply = torch.ops.mkldnn._linear_pointwise
-    return lambda x: multiply(x.to(precision), laid_out, bias, "none", [], "")
+    return lambda x: multiply(x.to(precision), packed_weight, bias, "none", [], "")

@@ -1,4 +1,4 @@
-"""Numbers for words."""
+"""Maps words to token ids and back."""
 
 from collections.abc import Iterable, Sequence
 
@@ -10,7 +10,7 @@ MAX_WORDS = 50  # In a caption that a model writes.
 class Vocabulary:
     def __init__(self, words: Iterable[str]) -> None:
         self.words = list(words)
-        self._numbers = {word: number for number, word in enumerate(self.words, FIRST_WORD)}
+        self._ids = {word: number for number, word in enumerate(self.words, FIRST_WORD)}
 
     @classmethod
     def of(cls, captions: Iterable[Sequence[str]]) -> "Vocabulary":
@@ -20,7 +20,7 @@ class Vocabulary:
         return FIRST_WORD + len(self.words)
 
     def encode(self, caption: Sequence[str]) -> list[int]:
-        return [*(self._numbers[word] for word in caption), END]
+        return [*(self._ids[word] for word in caption), END]
 
     def decode(self, numbers: Iterable[int]) -> list[str]:
         return [self.words[number - FIRST_WORD] for number in numbers]

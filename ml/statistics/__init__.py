@@ -1,1 +1,1 @@
-"""What people's ratings of captions show, and how far that can be trusted."""
+"""Statistics of human ratings: means, tests, agreement, correlation and power."""

@@ -30,7 +30,7 @@ def fleiss_kappa(counts: np.ndarray) -> float:
 
 
 def kappa_of_score(counts: np.ndarray, column: int) -> float:
-    """Agreement on whether an item deserves one score or any of the others."""
+    """Fleiss' kappa for one category: this score against all the others."""
     observed, by_chance = _disagreement(counts)
     if not by_chance[column]:
         raise UndefinedError(phrase("No caption with two or more ratings got this score."))
@@ -38,8 +38,8 @@ def kappa_of_score(counts: np.ndarray, column: int) -> float:
 
 
 def krippendorff_alpha(counts: np.ndarray) -> float:
-    """Ordinal: a 3 against a 4 is less of a disagreement than a 1 against a 4."""
-    counts = _varied(_rated_twice(counts))
+    """Alpha for ordinal data: a 3 against a 4 is less of a disagreement than a 1 against a 4."""
+    counts = _require_variation(_rated_twice(counts))
     return float(krippendorff.alpha(value_counts=counts, level_of_measurement="ordinal"))
 
 
@@ -53,18 +53,17 @@ def interval_alpha(ratings: Columns) -> float:
     means = np.bincount(items, ratings.score) / sizes
     paired = sizes[items] >= 2
     scores, size = ratings.score[paired], sizes[items][paired]
-    _varied(np.unique(scores, return_counts=True)[1][None])
+    _require_variation(np.unique(scores, return_counts=True)[1][None])
     within = np.mean((scores - means[items][paired]) ** 2 * size / (size - 1))
     return float(1 - within / scores.var(ddof=1))
 
 
 def _disagreement(counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Per score, the variance within items and the variance that chance would give.
+    """Per score, the variance within items and the variance expected by chance.
 
-    An item weighs as much as it has ratings beyond its first. With equal numbers of ratings this
-    is Fleiss' usual formula.
+    An item with n ratings has weight n − 1. With equal n this is Fleiss' usual formula.
     """
-    counts = _varied(_rated_twice(counts))
+    counts = _require_variation(_rated_twice(counts))
     ratings = counts.sum(axis=1, keepdims=True)
     within_items = (counts * (ratings - counts) / ratings).sum(axis=0) / (ratings - 1).sum()
     shares = counts.sum(axis=0) / counts.sum()
@@ -78,7 +77,7 @@ def _rated_twice(counts: np.ndarray) -> np.ndarray:
     return counts
 
 
-def _varied(counts: np.ndarray) -> np.ndarray:
+def _require_variation(counts: np.ndarray) -> np.ndarray:
     if np.count_nonzero(counts.sum(axis=0)) < 2:
         raise UndefinedError(
             phrase("Every rating is the same, so agreement cannot be told from chance.")

@@ -1,4 +1,4 @@
-"""Everything that a set of ratings shows, as JSON-ready values."""
+"""The full analysis of a set of ratings, as JSON-ready values."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -23,11 +23,14 @@ MAX_SCORES = 21  # Enough for 0 to 10 in half points; kappa means nothing on a s
 
 
 def analyse(ratings: Sequence[Rating], scale: Sequence[float] = ()) -> dict[str, Any]:
-    """`scale` lists the scores that were on offer; without it, those that were given."""
+    """Each system's mean and agreement, and a test of each pair of systems.
+
+    `scale` lists the possible scores; by default, those that occur in `ratings`.
+    """
     columns = Columns.by_system(ratings)
     scale = sorted({*scale, *(rating.score for rating in ratings if rating.score is not None)})
     _check_size(len(columns))
-    is_fine = _is_fine(scale)
+    is_continuous = _is_continuous(scale)
     # People first, then the best system, so that a comparison reads "a is ahead of b".
     order = sorted(columns, key=lambda name: (name != HUMAN, -columns[name].score.mean(), name))
     columns = {name: columns[name] for name in order}
@@ -39,10 +42,10 @@ def analyse(ratings: Sequence[Rating], scale: Sequence[float] = ()) -> dict[str,
         "ratings": len(given),
         "missing": missing.total(),
         "unrated_systems": sorted(missing.keys() - columns.keys()),
-        "level": "interval" if is_fine else "ordinal",
-        "scale": [_label(score) for score in ((scale[0], scale[-1]) if is_fine else scale)],
+        "level": "interval" if is_continuous else "ordinal",
+        "scale": [_label(score) for score in ((scale[0], scale[-1]) if is_continuous else scale)],
         "systems": {
-            name: _describe(own, scale, is_fine) | {"missing": missing[name]}
+            name: _describe(own, scale, is_continuous) | {"missing": missing[name]}
             for name, own in columns.items()
         },
         "comparisons": compare_all(columns),
@@ -50,7 +53,7 @@ def analyse(ratings: Sequence[Rating], scale: Sequence[float] = ()) -> dict[str,
 
 
 def compare_all(systems: Mapping[str, Columns]) -> list[dict[str, Any]]:
-    """Every pair. `p_clustered` is corrected, by Holm's method, for all the pairs tested."""
+    """Tests every pair of systems. `p_clustered` is Holm-corrected over the pairs tested."""
     pairs = [
         {"a": a, "b": b, **_compare(systems[a], systems[b])} for a, b in combinations(systems, 2)
     ]
@@ -90,7 +93,7 @@ def _t_test(a: np.ndarray, b: np.ndarray) -> float:
     return float(ttest_ind(a, b)[1])
 
 
-def _describe(ratings: Columns, scale: Sequence[float], is_fine: bool) -> dict[str, Any]:
+def _describe(ratings: Columns, scale: Sequence[float], is_continuous: bool) -> dict[str, Any]:
     per_item = Counter(np.unique(ratings.item, return_counts=True)[1].tolist())
     result: dict[str, Any] = {
         "mean": float(ratings.score.mean()),
@@ -101,12 +104,12 @@ def _describe(ratings: Columns, scale: Sequence[float], is_fine: bool) -> dict[s
     with null_if_undefined(result, "ci95"):
         # The true mean lies on the scale, so cutting the interval there loses no coverage.
         result["ci95"] = np.clip(clustered_mean(ratings).ci95, scale[0], scale[-1]).tolist()
-    if is_fine:
-        return _with_fine_agreement(result, ratings)
-    return _with_agreement(result, ratings, scale)
+    if is_continuous:
+        return _with_interval_agreement(result, ratings)
+    return _with_ordinal_agreement(result, ratings, scale)
 
 
-def _with_fine_agreement(result: dict[str, Any], ratings: Columns) -> dict[str, Any]:
+def _with_interval_agreement(result: dict[str, Any], ratings: Columns) -> dict[str, Any]:
     with null_if_undefined(result, "raw_agreement", "fleiss_kappa"):
         raise UndefinedError(phrase("On so fine a scale, equal scores are mostly chance."))
     with null_if_undefined(result, "krippendorff_alpha"):
@@ -114,7 +117,7 @@ def _with_fine_agreement(result: dict[str, Any], ratings: Columns) -> dict[str, 
     return result | {"distribution": {}, "kappa_by_score": {}}
 
 
-def _with_agreement(
+def _with_ordinal_agreement(
     result: dict[str, Any], ratings: Columns, scale: Sequence[float]
 ) -> dict[str, Any]:
     counts = agreement.score_counts(ratings, scale)
@@ -140,8 +143,8 @@ def _label(score: float) -> str:
     return f"{score:.10g}"
 
 
-def _is_fine(scale: Sequence[float]) -> bool:
-    """Whether it has too many steps for categories, also where only a few of them were used."""
+def _is_continuous(scale: Sequence[float]) -> bool:
+    """Whether the scale has too many steps for categories, even if only a few were used."""
     steps = np.diff(scale)
     return len(steps) > 1 and round(steps.sum() / steps.min()) >= MAX_SCORES
 

@@ -1,4 +1,4 @@
-"""Means and differences whose errors allow for ratings that share a clip or an evaluator."""
+"""Means and differences, with standard errors clustered by clip and by evaluator."""
 
 from dataclasses import dataclass
 
@@ -36,7 +36,7 @@ class Estimate:
 @dataclass(frozen=True, slots=True)
 class _Clustering:
     variance: float
-    count: float  # As equal groups: eight evaluators count for few if one did most of the work.
+    count: float  # The effective number of clusters, 1 / Σ share².
 
 
 def clustered_mean(ratings: Columns) -> Estimate:
@@ -44,12 +44,13 @@ def clustered_mean(ratings: Columns) -> Estimate:
 
 
 def clustered_difference(a: Columns, b: Columns) -> Estimate:
-    """The mean of `a` less the mean of `b`."""
+    """The mean of `a` minus the mean of `b`."""
     is_a = np.repeat([1.0, 0.0], [len(a.score), len(b.score)])
     return _last_coefficient(np.column_stack([np.ones_like(is_a), is_a]), [a, b])
 
 
 def _last_coefficient(design: np.ndarray, systems: list[Columns]) -> Estimate:
+    """The last OLS coefficient, with its two-way cluster-robust standard error."""
     evaluators = [system.evaluator for system in systems]
     clips = [system.clip for system in systems]
     if not all(map(np.ptp, evaluators)):
@@ -79,14 +80,14 @@ def _cluster(fit: RegressionResults, groups_by_system: list[np.ndarray]) -> _Clu
     labels = np.unique(np.concatenate(groups_by_system), return_inverse=True)[1]
     variance = cov_cluster(fit, labels, use_correction=False)[-1, -1]
     shares = [np.unique(groups, return_counts=True)[1] / len(groups) for groups in groups_by_system]
-    # A fit is drawn towards its largest groups, so their residuals understate the error. With G
-    # equal groups this is the usual (G - 1) / G.
-    visible = min(1 - 2 * (s**3).sum() / (s**2).sum() + (s**2).sum() for s in shares)
-    return _Clustering(float(variance / visible), float(min(1 / (s**2).sum() for s in shares)))
+    # The residuals of large clusters understate the error. With G equal clusters, this
+    # correction is the usual (G - 1) / G.
+    bias = min(1 - 2 * (s**3).sum() / (s**2).sum() + (s**2).sum() for s in shares)
+    return _Clustering(float(variance / bias), float(min(1 / (s**2).sum() for s in shares)))
 
 
 def _spread(clip: _Clustering, evaluator: _Clustering, sheet: _Clustering) -> Spread | None:
-    """None unless clips and evaluators have enough sheets each to be told from their noise."""
+    """Standard deviations by source, or None with too few sheets per clip or evaluator."""
     if sheet.count < 1.5 * max(clip.count, evaluator.count):
         return None
     of_clip, of_evaluator = (

@@ -27,7 +27,8 @@ class ScoredCaption:
     metric: float
 
 
-def against_people(captions: Sequence[ScoredCaption], seed: int = 0) -> dict[str, Any]:
+def correlate_with_humans(captions: Sequence[ScoredCaption], seed: int = 0) -> dict[str, Any]:
+    """Correlations per caption and per system, and the captions with the most disagreement."""
     human = np.array([caption.human for caption in captions])
     metric = np.array([caption.metric for caption in captions])
     per_caption = _correlations(human, metric)
@@ -70,19 +71,19 @@ def _check_defined(human: np.ndarray, metric: np.ndarray) -> None:
 
 
 def _interval(human: np.ndarray, metric: np.ndarray, clips: np.ndarray, seed: int) -> list[float]:
-    """Resamples whole clips, because the captions of one clip are not independent."""
+    """A 95% bootstrap interval of Spearman's ρ. It resamples clips, as their captions covary."""
     _check_defined(human, metric)
     count = clips.max() + 1
     if count < 10:
         raise UndefinedError(phrase("It needs ratings of at least ten clips."))
-    random = np.random.default_rng(seed)
+    rng = np.random.default_rng(seed)
     levels = [np.unique(scores, return_inverse=True)[1] for scores in (human, metric)]
     values = []
     for _ in range(RESAMPLES):
-        drawn = np.bincount(random.integers(count, size=count), minlength=count)[clips]
+        drawn = np.bincount(rng.integers(count, size=count), minlength=count)[clips]
         x, y = (_centred_ranks(each, drawn) for each in levels)
-        spread = np.sqrt((drawn @ x**2) * (drawn @ y**2))
-        values.append(drawn @ (x * y) / spread if spread else 0.0)
+        norm = np.sqrt((drawn @ x**2) * (drawn @ y**2))
+        values.append(drawn @ (x * y) / norm if norm else 0.0)
     return np.quantile(values, [0.025, 0.975]).tolist()
 
 

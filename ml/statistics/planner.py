@@ -1,4 +1,4 @@
-"""How large a study must be to detect a difference. Pages call it, so it does without SciPy."""
+"""Power analysis for a listening study. Pages call it, so it does not import SciPy."""
 
 import math
 from bisect import bisect_left
@@ -60,34 +60,35 @@ def smallest_plan(goal: Goal, evaluators: int, evaluators_per_clip: int) -> Plan
 
 
 def power(plan: Plan, goal: Goal) -> float:
-    """The chance that the clustered test finds the goal's difference, if it is there."""
+    """The probability that the clustered test detects a true difference of the goal's size."""
     by_clip = goal.spread.clip**2 / plan.clips
     by_evaluator = goal.spread.evaluator**2 / plan.evaluators
     by_sheet = goal.spread.sheet**2 / plan.sheets
     variance = by_clip + by_evaluator + by_sheet
-    # Satterthwaite: how steady the test's own estimate of that variance will be.
-    steadiness = variance**2 / (
+    # Satterthwaite's degrees of freedom for the test's estimate of that variance.
+    effective_df = variance**2 / (
         (by_clip + by_sheet) ** 2 / (plan.clips - 1)
         + (by_evaluator + by_sheet) ** 2 / (plan.evaluators - 1)
     )
-    # Holm's correction asks this much of the clearest pair, and less of the others.
+    # The strictest level that Holm's correction applies.
     level = SIGNIFICANCE / goal.comparisons
     critical = critical_t(level, min(plan.clips, plan.evaluators) - 1)
-    return chance_beyond(critical, max(1.0, steadiness), shift=goal.difference / variance**0.5)
+    return t_tails(critical, max(1.0, effective_df), shift=goal.difference / variance**0.5)
 
 
 @cache
 def critical_t(level: float, degrees_of_freedom: int) -> float:
+    """The two-sided critical value of Student's t, by bisection."""
     low, high = 1.0, 1e6
     while high / low > 1 + 1e-6:
         middle = math.sqrt(low * high)
-        too_low = chance_beyond(middle, degrees_of_freedom) > level
+        too_low = t_tails(middle, degrees_of_freedom) > level
         low, high = (middle, high) if too_low else (low, middle)
     return high
 
 
-def chance_beyond(critical: float, degrees_of_freedom: float, shift: float = 0.0) -> float:
-    """P(|T| > critical) for a noncentral t: normal tails, averaged over the estimated error."""
+def t_tails(critical: float, degrees_of_freedom: float, shift: float = 0.0) -> float:
+    """P(|T| > critical) for a noncentral t, by integrating over the estimated standard error."""
     width = degrees_of_freedom**-0.5
     log_error = np.linspace(-20 * width, 5 * width, 300)
     error = np.exp(log_error)

@@ -19,7 +19,7 @@ class Rating:
 
 @dataclass(frozen=True, slots=True)
 class Columns:
-    """Given ratings, one array per field, with names replaced by numbers."""
+    """The ratings that have a score, as one array per field, with names replaced by numbers."""
 
     clip: np.ndarray
     item: np.ndarray
@@ -44,10 +44,11 @@ class Columns:
 
 
 def without_evaluators(ratings: Iterable[Rating], names: Container[str]) -> list[Rating]:
-    """Their ratings count as missing: they were asked for, and cannot be used."""
+    """The ratings, with those of the named evaluators turned into missing ones."""
     return [replace(each, score=None) if each.evaluator in names else each for each in ratings]
 
 
 def numbered(names: Sequence[Hashable]) -> np.ndarray:
+    """An integer code for each name, in the order of first appearance."""
     numbers: dict[Hashable, int] = {}
     return np.array([numbers.setdefault(name, len(numbers)) for name in names], dtype=np.int64)

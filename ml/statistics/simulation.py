@@ -1,4 +1,4 @@
-"""Generated studies whose truth is known, for finding out whether the statistics tell it."""
+"""Simulates studies with known effects, and measures how often tests and intervals are wrong."""
 
 from collections.abc import Mapping
 from dataclasses import astuple, dataclass
@@ -12,12 +12,12 @@ from ml.statistics.clustered import clustered_mean
 from ml.statistics.planner import SIGNIFICANCE
 from ml.statistics.ratings import HUMAN, Columns
 
-THRESHOLDS = (-0.9, 0.0, 0.9)  # Where an impression of a caption becomes a 2, a 3 and a 4.
+THRESHOLDS = (-0.9, 0.0, 0.9)  # Where a latent score becomes a 2, a 3 and a 4.
 
 
 @dataclass(frozen=True, slots=True)
 class Effects:
-    """Standard deviations of what goes into an evaluator's impression of a caption."""
+    """Standard deviations of the random effects in an evaluator's latent score of a caption."""
 
     clip: float = 0.4
     caption: float = 0.55
@@ -26,9 +26,9 @@ class Effects:
     noise: float = 0.65
 
     def true_mean(self, quality: float) -> float:
-        """The mean score of a system over endless clips and evaluators."""
-        impression = NormalDist(quality, hypot(*astuple(self)))
-        return 1 + sum(1 - impression.cdf(threshold) for threshold in THRESHOLDS)
+        """The expected score of a system, over all possible clips and evaluators."""
+        latent = NormalDist(quality, hypot(*astuple(self)))
+        return 1 + sum(1 - latent.cdf(threshold) for threshold in THRESHOLDS)
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,7 +37,7 @@ class Design:
     evaluators: int = 8
     evaluators_per_clip: int = 8
     references: int = 3
-    zeal: float = 1.0  # Each evaluator is this many times as likely to take a clip as the next.
+    skew: float = 1.0  # Each evaluator is this many times as likely to take a clip as the next.
     missing: float = 0.0  # The share of ratings that are never given.
 
 
@@ -55,7 +55,7 @@ def simulate(
         captions = design.references if system == HUMAN else 1
         sheet = np.repeat(np.arange(len(clip)), captions)
         item = clip[sheet] * captions + np.tile(np.arange(captions), len(clip))
-        impression = (
+        latent = (
             quality
             + of_sheet[sheet]
             + random.normal(0, effects.caption, design.clips * captions)[item]
@@ -63,14 +63,14 @@ def simulate(
             + random.normal(0, effects.noise, len(sheet))
         )
         given = random.random(len(sheet)) >= design.missing
-        score = 1.0 + np.searchsorted(THRESHOLDS, impression[given])
+        score = 1.0 + np.searchsorted(THRESHOLDS, latent[given])
         ratings[system] = Columns(clip[sheet][given], item[given], evaluator[sheet][given], score)
     return ratings
 
 
 def _sheets(design: Design, random: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
     """The clip and the evaluator of each sheet: the first to arrive at a clip take it."""
-    mean_wait = design.zeal ** np.arange(design.evaluators)
+    mean_wait = design.skew ** np.arange(design.evaluators)
     arrivals = random.exponential(mean_wait, (design.clips, design.evaluators))
     evaluators = arrivals.argsort(axis=1)[:, : design.evaluators_per_clip]
     return np.repeat(np.arange(design.clips), design.evaluators_per_clip), evaluators.ravel()
@@ -87,6 +87,7 @@ class Rates:
 def measure(
     design: Design, effects: Effects, qualities: Mapping[str, float], studies: int, seed: int = 0
 ) -> Rates:
+    """The rejection rates of both tests and the coverage of intervals, over simulated studies."""
     random = np.random.default_rng(seed)
     truth = {system: effects.true_mean(quality) for system, quality in qualities.items()}
     t_test, headline, means, differences = [], [], [], []

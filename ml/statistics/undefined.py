@@ -1,4 +1,4 @@
-"""A statistic that does not exist is null with a reason, never NaN or 0."""
+"""Records an undefined statistic as null with a reason, never as NaN or 0."""
 
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
@@ -6,12 +6,12 @@ from typing import Any
 
 
 class UndefinedError(Exception):
-    """Its one argument is the reason, marked with `phrase`."""
+    """A statistic cannot be computed. The one argument is the reason, marked with `phrase`."""
 
 
 @contextmanager
 def null_if_undefined(result: dict[str, Any], *keys: str) -> Iterator[None]:
-    """The block sets `keys`. If it cannot, they are None and `result["undefined"]` says why."""
+    """On `UndefinedError`, sets `keys` to None and puts the reason in `result["undefined"]`."""
     reasons = result.setdefault("undefined", {})
     try:
         yield

@@ -1,4 +1,4 @@
-"""All that a trainer needs to go on after its last epoch, as one safetensors file."""
+"""Saves and restores a trainer's state between epochs, as one safetensors file."""
 
 import json
 from collections import defaultdict
@@ -48,6 +48,7 @@ def restore_checkpoint(trainer: Trainer, path: Path) -> None:
 
 
 def _identity(trainer: Trainer) -> dict[str, str]:
+    """What must be unchanged for a checkpoint to be restored."""
     return {
         "format": FORMAT,
         "features": json.dumps(trainer.cache.extractor.settings, sort_keys=True),

@@ -1,4 +1,4 @@
-"""Clips with their captions, and how they are dealt into batches."""
+"""Training examples: the held-out split, batching and collation."""
 
 import math
 import random
@@ -14,7 +14,7 @@ from ml.features.cache import Sound
 from ml.networks.base import Batch
 from ml.networks.vocabulary import PADDING, Vocabulary
 
-MAX_CAPTION_WORDS = 200  # A pasted essay must not decide how much memory a batch takes.
+MAX_CAPTION_WORDS = 200  # Longer captions are truncated, which bounds a batch's memory.
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,21 +27,21 @@ class Example:
 def hold_out(
     examples: Sequence[Example], count: int, seed: int
 ) -> tuple[list[Example], list[Example]]:
-    """Those to learn from, and about `count` others, of other recordings if there are enough."""
+    """Splits into a training set and about `count` held-out examples, by recording if possible."""
     by_source = defaultdict(list)
-    for place, example in enumerate(examples):
-        by_source[example.source or example.sound.content_hash].append(place)
+    for index, example in enumerate(examples):
+        by_source[example.source or example.sound.content_hash].append(index)
     groups = list(by_source.values())
     random.Random(seed).shuffle(groups)
     held: set[int] = set()
     for group in groups:
         if len(held) + len(group) <= count:
             held.update(group)
-    if len(held) < count / 2:  # A few long recordings: the end of the last is the most apart.
+    if len(held) < count / 2:  # Only a few long recordings: hold out the end of the last one.
         held = set(range(len(examples) - count, len(examples)))
     return (
-        [example for place, example in enumerate(examples) if place not in held],
-        [example for place, example in enumerate(examples) if place in held],
+        [example for index, example in enumerate(examples) if index not in held],
+        [example for index, example in enumerate(examples) if index in held],
     )
 
 
@@ -50,7 +50,7 @@ def one_per_caption(examples: Sequence[Example]) -> list[Example]:
 
 
 def make_batches(examples: Sequence[Example], captions: int) -> list[Sequence[Example]]:
-    """Even hands of whole clips, with `captions` captions each on average."""
+    """Groups whole examples into even batches of about `captions` captions each."""
     total = sum(len(example.captions) for example in examples)
     groups = min(math.ceil(total / captions), max(1, len(examples) // 2))
     return [examples[first::groups] for first in range(groups)]
@@ -59,7 +59,7 @@ def make_batches(examples: Sequence[Example], captions: int) -> list[Sequence[Ex
 def collate(
     group: Sequence[Example], clips: Sequence[Tensor], vocabulary: Vocabulary, max_frames: int
 ) -> Iterator[Batch]:
-    """The hand as one batch, or as several if its clips are too long to fit in memory together."""
+    """Pads a group into one `Batch`, or into several if it has more than `max_frames` frames."""
     if len(group) > 1 and sum(map(len, clips)) > max_frames:
         yield from collate(group[::2], clips[::2], vocabulary, max_frames)
         yield from collate(group[1::2], clips[1::2], vocabulary, max_frames)
@@ -69,7 +69,7 @@ def collate(
         for example in group
         for caption in example.captions
     ]
-    clip_of = [place for place, example in enumerate(group) for _ in example.captions]
+    clip_of = [index for index, example in enumerate(group) for _ in example.captions]
     yield Batch(
         clips, pad_sequence(words, batch_first=True, padding_value=PADDING), torch.tensor(clip_of)
     )

@@ -1,4 +1,4 @@
-"""What a user chooses about a run. The web process reads this, so it imports no torch."""
+"""A run's hyperparameters. The web process imports this, so it does not import torch."""
 
 from dataclasses import dataclass
 
@@ -29,7 +29,7 @@ class Recipe:
         seed: int = 0,
         plain_loop: bool = False,
     ) -> "Recipe":
-        """Checks the choices, and fills in those that were left open."""
+        """Validates the choices, and fills in the defaults."""
         model = model or model_for_features(features)
         if model not in MODELS:
             raise InputError("There is no model %(name)s. Choose attention or gru.", name=model)

@@ -22,6 +22,8 @@ class Epoch:
 
 
 class Regime(ABC):
+    """A model's optimiser, learning rate schedule, batch size and early stopping."""
+
     max_frames: int  # In a batch.
 
     @abstractmethod
@@ -35,15 +37,15 @@ class Regime(ABC):
         batches: Iterable[Batch],
         precision: torch.autocast,
     ) -> Iterator[Loss]:
-        """Takes the steps of one epoch, and gives the loss of each."""
+        """Takes the optimiser steps of one epoch, and yields the loss of each."""
 
     @abstractmethod
     def learning_rate(self, progress: float) -> float:
-        """`way` goes from 0 to 1 over the planned epochs."""
+        """The rate at `progress`, which goes from 0 to 1 over the planned epochs."""
 
     @abstractmethod
     def batch_captions(self, captions: int, clips: int) -> int:
-        """The size of a batch, given that of the training set."""
+        """The number of captions in a batch, given the size of the training set."""
 
     @abstractmethod
     def held_out_clips(self, clips: int) -> int: ...
@@ -59,7 +61,7 @@ class PaperRegime(Regime):
     max_frames = 48_000  # Backpropagation holds about 30 kB for each.
 
     STEP_CAPTIONS = 32
-    BACKLOG = 16  # Steps. Fewer meet the same clips too soon; more meet an outdated encoding.
+    BACKLOG = 16  # Queued steps. Fewer repeat the same clips too soon; more use stale encodings.
 
     def optimiser(self, network: Network) -> Optimizer:
         return torch.optim.Adam(network.parameters(), fused=True)
@@ -85,7 +87,7 @@ class PaperRegime(Regime):
         return 0.004
 
     def batch_captions(self, captions: int, clips: int) -> int:
-        """All the captions of 32 clips, so that each step meets 32 different sounds."""
+        """All the captions of 32 clips, so that each step sees 32 different clips."""
         return math.ceil(self.STEP_CAPTIONS * captions / clips)
 
     def held_out_clips(self, clips: int) -> int:
@@ -124,11 +126,11 @@ class AttentionRegime(Regime):
         return self.PEAK_RATE * min(progress / self.WARM_UP, (1 + math.cos(math.pi * progress)) / 2)
 
     def batch_captions(self, captions: int, clips: int) -> int:
-        """Smaller for a small project, whose epochs would otherwise be a step or two."""
+        """A twentieth of the captions, from 4 to 96, so that small projects get enough steps."""
         return min(96, max(4, captions // 20))
 
     def held_out_clips(self, clips: int) -> int:
-        """None of a few clips: they are all needed, and one or two would judge nothing."""
+        """A tenth of the clips, up to 200; none of under 30, where the loss would be noise."""
         return min(200, clips // 10) if clips >= 30 else 0
 
     def best(self, history: Sequence[Epoch]) -> Epoch:

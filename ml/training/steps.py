@@ -1,4 +1,4 @@
-"""What a batch does to a network's weights."""
+"""Optimiser steps, and their losses."""
 
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
@@ -49,11 +49,12 @@ def steps_with_cached_encodings(
     captions: int,
     backlog: int,
 ) -> Iterator[Loss]:
-    """A step for every so many captions, with each clip encoded only once.
+    """Takes a step for every `captions` captions, but encodes each clip only once.
 
-    A batch's first turn is a plain step. Its other turns reuse what the encoder heard, which is
-    nine tenths of the work, and teach only the layers after it. They wait among up to `backlog`
-    others, since steps in a row on the same clips teach little more than one.
+    Each batch is split into parts. The first is an ordinary step. The others reuse its detached
+    encodings, which are nine tenths of the work, and so train only the layers after the encoder.
+    They are drawn at random from a queue of up to `backlog` parts, since consecutive steps on the
+    same clips gain little over one.
     """
 
     def step(encoded: Tensor, part: Batch) -> Loss:
@@ -64,26 +65,26 @@ def steps_with_cached_encodings(
         optimiser.step()
         return loss_of(logits, part)
 
-    waiting: list[tuple[Tensor, Batch]] = []
+    queue: list[tuple[Tensor, Batch]] = []
 
-    def catch_up(leave: int) -> Iterator[Loss]:
-        while len(waiting) > leave:
-            yield step(*waiting.pop(int(torch.randint(len(waiting), ()))))
+    def drain(keep: int) -> Iterator[Loss]:
+        while len(queue) > keep:
+            yield step(*queue.pop(int(torch.randint(len(queue), ()))))
 
     for batch in batches:
         first, *others = split_batch(batch, captions)
         with precision:
             encoded = network.encode(batch.clips)
         yield step(encoded, first)
-        waiting += [(encoded.detach(), part) for part in others]
-        yield from catch_up(leave=backlog)
-    yield from catch_up(leave=0)
+        queue += [(encoded.detach(), part) for part in others]
+        yield from drain(keep=backlog)
+    yield from drain(keep=0)
 
 
 def split_batch(batch: Batch, captions: int) -> Iterator[Batch]:
-    """Parts of about `captions` captions, among which each clip's are spread at random.
+    """Splits a batch into parts of about `captions` captions, spreading each clip's at random.
 
-    They leave the frames behind, so that a turn that waits takes next to no memory.
+    The parts hold no frames, so they take next to no memory while they are queued.
     """
     count = max(1, round(len(batch.words) / captions))
     shuffled = torch.randperm(len(batch.words)).to(batch.clip_of.device)

@@ -23,8 +23,11 @@ from ml.training.steps import Loss, loss_of
 
 
 class Trainer:
-    """Each epoch draws its randomness from the seed and its own number, so a run that is resumed
-    from a checkpoint ends exactly as one that was never stopped."""
+    """Trains one network by a recipe, and keeps a copy of its best epoch.
+
+    Each epoch is seeded from the recipe's seed and its own number, so a run that is resumed from a
+    checkpoint ends exactly as one that was never stopped.
+    """
 
     def __init__(self, recipe: Recipe, examples: Sequence[Example], cache: FeatureCache) -> None:
         if len(examples) < 2:
@@ -62,23 +65,22 @@ class Trainer:
         return self.regime.best(self.history)
 
     def captioner(self, *, latest: bool = False) -> Captioner:
+        """A captioner with the best epoch's weights, or with the `latest`."""
         network = self.network if latest else self.best_network
         return Captioner(self.recipe.model, network, self.vocabulary, self.cache.extractor)
 
     def train_epoch(self, progress: Progress = no_progress) -> Epoch:
         started, done = time.monotonic(), len(self.history)
-        chance = random.Random(f"{self.recipe.seed} {done}")
-        torch.manual_seed(chance.getrandbits(32))
-        groups = make_batches(
-            chance.sample(self._examples, len(self._examples)), self.batch_captions
-        )
+        rng = random.Random(f"{self.recipe.seed} {done}")
+        torch.manual_seed(rng.getrandbits(32))
+        groups = make_batches(rng.sample(self._examples, len(self._examples)), self.batch_captions)
         self.network.train()
         scheduled = self._scheduled_batches(groups, progress)
         losses = list(
-            self.regime.run_epoch(self.network, self.optimiser, scheduled, self._precision())
+            self.regime.run_epoch(self.network, self.optimiser, scheduled, self._autocast())
         )
         epoch = Epoch(
-            done + 1, _per_word(losses), self._held_out_loss(), time.monotonic() - started
+            done + 1, _mean_loss(losses), self._held_out_loss(), time.monotonic() - started
         )
         if not math.isfinite(epoch.loss):
             raise InputError("Training diverged in epoch %(n)s. Try another seed.", n=epoch.number)
@@ -105,11 +107,11 @@ class Trainer:
         losses = []
         for group in make_batches(self.held_out, self.batch_captions):
             for batch in self._batches(group):
-                with self._precision():
+                with self._autocast():
                     losses.append(loss_of(self.network(batch), batch))
-        return _per_word(losses)
+        return _mean_loss(losses)
 
-    def _precision(self) -> torch.autocast:
+    def _autocast(self) -> torch.autocast:
         return torch.autocast(self.network.device.type, torch.bfloat16, enabled=self.bfloat16)
 
     def _batches(self, group: Sequence[Example]) -> Iterator[Batch]:
@@ -128,5 +130,5 @@ class Trainer:
         return frames
 
 
-def _per_word(losses: Sequence[Loss]) -> float:
+def _mean_loss(losses: Sequence[Loss]) -> float:
     return sum(loss.summed for loss in losses) / sum(loss.words for loss in losses)

@@ -75,7 +75,7 @@ class Baidu:
     def translate(
         self, texts: Sequence[str], source: Language, target: Language
     ) -> Iterator[dict[str, str]]:
-        direction = {"from": _code(source), "to": _code(target)}
+        direction = {"from": _baidu_code(source), "to": _baidu_code(target)}
         with httpx.Client(timeout=TIMEOUT) as client:
             for batch in self._batches(texts):
                 yield from self._translate(client, batch, direction)
@@ -126,7 +126,7 @@ class Baidu:
         if code == _DECLINED_CONTENT:
             return None
         if code != _SUCCESS:
-            raise _explain(code, body.get("error_msg", ""), direction)
+            raise _error_for(code, body.get("error_msg", ""), direction)
         if "trans_result" not in body:
             raise InputError(
                 "The answer (HTTP %(status)s) is not Baidu's. Check EARMARK_BAIDU_URL.",
@@ -135,7 +135,7 @@ class Baidu:
         return body["trans_result"]
 
 
-def _code(language: Language) -> str:
+def _baidu_code(language: Language) -> str:
     code = language.code.lower()
     base = code.partition("-")[0]
     if own := _OWN_CODES.get(code) or _OWN_CODES.get(base):
@@ -145,7 +145,7 @@ def _code(language: Language) -> str:
     return langcodes.get(base, normalize=False).to_alpha3(variant="B")
 
 
-def _explain(code: str, message: str, direction: dict[str, str]) -> InputError:
+def _error_for(code: str, message: str, direction: dict[str, str]) -> InputError:
     match code:
         case "52003":
             return InputError(

@@ -1,4 +1,4 @@
-"""Calls a translation service, and waits out the failures that pass."""
+"""Calls a translation service, and retries transient failures with exponential backoff."""
 
 import time
 from collections.abc import Callable

@@ -56,7 +56,7 @@ class LocalModel:
     def translate(
         self, texts: Sequence[str], source: Language, target: Language
     ) -> Iterator[dict[str, str]]:
-        direction = self._direct(source.code.partition("-")[0], target.code.partition("-")[0])
+        direction = self._options(source.code.partition("-")[0], target.code.partition("-")[0])
         if direction is None:
             raise InputError(
                 "%(model)s does not translate from %(source)s to %(target)s.",
@@ -83,8 +83,8 @@ class LocalModel:
             translations = self.tokenizer.batch_decode(output, skip_special_tokens=True)
             yield dict(zip(batch, translations, strict=True))
 
-    def _direct(self, source: str, target: str) -> tuple[str, dict[str, Any]] | None:
-        """The prefix and the generation options that ask for this direction, if it has it."""
+    def _options(self, source: str, target: str) -> tuple[str, dict[str, Any]] | None:
+        """The prefix and generation options for this language pair, or None if unsupported."""
         tokenizer, config = self.tokenizer, self.model.config
         if config.model_type == "t5":
             tasks = getattr(config, "task_specific_params", None) or {}

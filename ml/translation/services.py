@@ -1,5 +1,7 @@
-"""The back ends that this installation offers. Keys, addresses and models come from its
-environment alone; an admin only chooses among them."""
+"""The translation back ends that this installation offers.
+
+Keys, addresses and models come from the environment alone; an admin only chooses among them.
+"""
 
 import functools
 import os
@@ -35,7 +37,7 @@ def services() -> dict[str, Service]:
 
 
 def find_service(key: str) -> Service:
-    """By its key, or by its kind (`openai`, `local`) where there is one of that kind."""
+    """The service with this key, or the only one of this kind (`openai`, `local`)."""
     offered = services()
     of_kind = [service for name, service in offered.items() if name.partition(":")[0] == key]
     if key in offered:
@@ -57,7 +59,7 @@ def find_service(key: str) -> Service:
 def local_service(source: str) -> Service:
     if (folder := Path(source).expanduser()).is_dir():
         source = str(folder.resolve())  # A worker has another working directory than a command.
-    name = Path(source).name  # The server's folders are not for an admin's eyes.
+    name = Path(source).name  # Pages must not show the server's paths.
     return Service(f"local:{name}", name, "", functools.partial(_local, source), source)
 
 

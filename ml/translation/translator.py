@@ -1,4 +1,4 @@
-"""What every translation back end offers."""
+"""The interface of translation back ends."""
 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple, Protocol

@@ -36,7 +36,7 @@ def test_no_recording_or_content_is_in_two_splits(rows):
     assert set(splits) == {"train", "dev"}
 
 
-def test_one_long_recording_is_split_in_stretches():
+def test_one_long_recording_is_split_in_contiguous_parts():
     items = [Item(5 + n % 7, 1, source="tape", offset=10 * n) for n in range(200)]
     splits = assign_splits(items)
     assert Counter(splits)["dev"] == 20

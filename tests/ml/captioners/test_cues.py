@@ -13,7 +13,7 @@ def test_webvtt_keeps_text_as_text():
     )
 
 
-def test_srt_numbers_the_cues_that_say_something():
+def test_srt_numbers_the_cues_that_have_text():
     assert srt(CUES) == (
         "1\n00:00:00,000 --> 00:00:10,000\n狗叫声\n\n"
         "2\n01:01:01,500 --> 01:01:10,250\nrain --› ‹b› & wind\n\n"

@@ -23,7 +23,7 @@ def test_the_papers_human_row_and_the_sentence_that_beats_it():
     assert result.signatures["bleu_4"] == "bleu_4|protocol:paper|tok:given|version:1"
 
 
-def test_a_system_that_listens_beats_both_controls_and_a_constant_one_does_not():
+def test_a_system_that_uses_the_audio_beats_both_controls_and_a_constant_one_does_not():
     constant = dict.fromkeys(REFERENCES, Sentence.of("a dog barks outside"))
     result = compare(REFERENCES, {"ears": LISTENS, "none": constant}, list(REFERENCES.values()))
     for control in ("deaf", "shuffled:ears", "system:none"):
@@ -93,6 +93,6 @@ def test_the_order_of_clips_changes_nothing():
 
 @pytest.mark.parametrize("size", [2, 3, 50])
 def test_the_shuffle_control_leaves_no_caption_with_its_clip(size):
-    dealt = shuffled_between_clips(range(size))
-    assert sorted(dealt) == list(range(size))
-    assert all(place != caption for place, caption in enumerate(dealt))
+    shuffled = shuffled_between_clips(range(size))
+    assert sorted(shuffled) == list(range(size))
+    assert all(index != caption for index, caption in enumerate(shuffled))

@@ -11,7 +11,7 @@ def test_the_search_finds_what_scoring_every_sentence_finds(protocol):
     scorer = Scorer(train, protocol, ["bleu"])
 
     def bleu_4(sentence):
-        return scorer.finish(scorer.system([sentence] * len(train)).sum(axis=0))[-1]
+        return scorer.to_scores(scorer.system([sentence] * len(train)).sum(axis=0))[-1]
 
     best = max(bleu_4(sentence) for clip in train for sentence in clip)
     assert bleu_4(choose_sentence(train, protocol)) == best

@@ -23,17 +23,17 @@ def texts(shortest):
 
 def assert_as_coco(captions, references):
     scorer = Scorer(references, "coco", WORD_METRICS)
-    parts = scorer.system(captions)
+    stats = scorer.system(captions)
     truth = {n: [" ".join(each.tokens) for each in clip] for n, clip in enumerate(references)}
     guess = {n: [" ".join(caption.tokens)] for n, caption in enumerate(captions)}
     bleu, bleu_by_clip = Bleu(4).compute_score(truth, guess, verbose=0)
     rouge, rouge_by_clip = Rouge().compute_score(truth, guess)
     cider, cider_by_clip = Cider().compute_score(truth, guess)
 
-    overall = scorer.finish(parts.sum(axis=0))
+    overall = scorer.to_scores(stats.sum(axis=0))
     assert overall == pytest.approx([*bleu, rouge, cider], abs=1e-6)
     for ours, theirs in zip(
-        scorer.finish(parts).T, [*bleu_by_clip, rouge_by_clip, cider_by_clip], strict=True
+        scorer.to_scores(stats).T, [*bleu_by_clip, rouge_by_clip, cider_by_clip], strict=True
     ):
         assert ours == pytest.approx(theirs, abs=1e-6)
     return dict(zip(scorer.columns, overall, strict=True))
@@ -60,4 +60,4 @@ def test_the_papers_bleu_is_nltks_with_smoothing_method_1(caption, references):
     expected = sentence_bleu(
         [each.tokens for each in references], caption.tokens, WEIGHTS, SmoothingFunction().method1
     )
-    assert scorer.finish(scorer.pairs([[(caption, references)]]))[0] == pytest.approx(expected)
+    assert scorer.to_scores(scorer.pairs([[(caption, references)]]))[0] == pytest.approx(expected)

@@ -43,12 +43,12 @@ def semantic():
         (CHINESE, "医生和病人说话", "医生和病人说话医生说话医生说话"),
     ],
 )
-def test_meaning_counts_and_faults_cost(semantic, references, good, worse):
+def test_similar_meaning_scores_higher_and_faults_are_penalised(semantic, references, good, worse):
     high, low = semantic(references, good, worse)
     assert 1 >= high > low >= 0
 
 
-def test_punctuation_is_free_and_nothing_scores_0(semantic):
+def test_punctuation_is_ignored_and_an_empty_caption_scores_0(semantic):
     plain, dressed, empty = semantic(CHINESE, "医生 说话 脚步声", "医生说话，\n脚步声。", "")
     assert (plain, empty) == (dressed, 0)
 

@@ -24,6 +24,6 @@ def test_a_word_is_predicted_without_seeing_it():
     assert not torch.allclose(one[2], other[2])
 
 
-def test_hears_the_order_of_sounds():
+def test_the_order_of_frames_changes_the_output():
     clip = torch.randn(4, 6)
     assert not torch.allclose(logits([clip], [2, END]), logits([clip.flip(0)], [2, END]), atol=1e-3)

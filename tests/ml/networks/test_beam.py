@@ -6,7 +6,7 @@ from ml.networks.vocabulary import END, FIRST_WORD
 
 
 def by_last_word(table):
-    """A model whose next word depends only on the last; END stands for the beginning."""
+    """A model whose next word depends only on the last; END also starts a caption."""
     return lambda tokens: table[tokens[:, -1] if tokens.shape[1] else [END]]
 
 
@@ -33,7 +33,7 @@ def test_a_model_that_would_loop_for_ever_ends_without_repeating_itself(seed, wo
         assert all(tokens[at:][:size] != tokens[at + size :][:size] for at in range(len(tokens)))
 
 
-def test_never_says_nothing():
+def test_the_caption_is_never_empty():
     table = torch.zeros(4, 4)
     table[:, END] = 100
     assert len(beam_search(by_last_word(table))) == 1

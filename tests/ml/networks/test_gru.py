@@ -48,7 +48,7 @@ def test_has_the_papers_sizes():
     assert network.dropout.p == 0.3
 
 
-def test_a_batch_of_one_clip_still_teaches_the_encoder():
+def test_a_batch_of_one_clip_still_trains_the_encoder():
     batch, network = a_batch([5]), GruNetwork(features=12, words=8, hidden=8)
     cross_entropy(network(batch), batch.targets).backward()
     assert network.encoder.weight_hh_l0.grad.norm() > 1e-5

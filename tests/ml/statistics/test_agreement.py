@@ -44,7 +44,7 @@ def test_alpha_on_a_case_worked_by_hand():
     assert agreement.krippendorff_alpha(counts) == pytest.approx(1 - 8 / 6.4)
 
 
-def test_alpha_forgives_near_misses_and_kappa_does_not():
+def test_alpha_discounts_near_misses_and_kappa_does_not():
     near = np.array([[1, 1, 0, 0], [0, 0, 1, 1]] * 5)
     far = np.array([[1, 0, 0, 1], [0, 1, 1, 0]] * 5)
     assert agreement.fleiss_kappa(near) == agreement.fleiss_kappa(far)

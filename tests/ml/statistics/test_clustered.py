@@ -25,11 +25,11 @@ def test_an_even_design_gives_statsmodels_two_way_test():
     [
         (Design(), Effects()),
         (Design(clips=60, evaluators=3, evaluators_per_clip=3), Effects(taste=0.35)),
-        (Design(clips=100, evaluators=12, evaluators_per_clip=2, zeal=1.6), Effects(taste=0.35)),
+        (Design(clips=100, evaluators=12, evaluators_per_clip=2, skew=1.6), Effects(taste=0.35)),
     ],
     ids=["the paper's", "few evaluators", "uneven work"],
 )
-def test_the_headline_test_keeps_its_word_where_the_t_test_does_not(design, effects):
+def test_the_headline_test_holds_its_error_rate_where_the_t_test_does_not(design, effects):
     rates = measure(design, effects, EQUAL, studies=250)
     assert rates.found_by_t_test > 0.3
     assert rates.found_by_headline <= 0.07

@@ -9,10 +9,10 @@ from ml.statistics.planner import (
     Goal,
     Plan,
     Spread,
-    chance_beyond,
     critical_t,
     power,
     smallest_plan,
+    t_tails,
 )
 from ml.statistics.simulation import Design, Effects, measure, simulate
 
@@ -23,7 +23,7 @@ def test_the_t_distribution_is_scipys(level, degrees):
     critical = stats.t.ppf(1 - level / 2, degrees)
     assert critical_t(level, degrees) == pytest.approx(critical, rel=1e-3)
     tails = stats.nct.sf(critical, degrees, 2) + stats.nct.sf(critical, degrees, -2)
-    assert chance_beyond(critical, degrees, shift=2) == pytest.approx(tails, abs=1e-4)
+    assert t_tails(critical, degrees, shift=2) == pytest.approx(tails, abs=1e-4)
 
 
 def test_the_plan_is_the_smallest_that_reaches_the_goal():

@@ -10,9 +10,9 @@ def clips(count, source=lambda number: ""):
 
 
 def test_held_out_clips_share_no_recording_with_the_rest():
-    learnt, held = hold_out(clips(100, lambda number: f"video {number % 20}"), 10, seed=0)
-    assert (len(learnt), len(held)) == (90, 10)
-    assert not {clip.source for clip in learnt} & {clip.source for clip in held}
+    train, held = hold_out(clips(100, lambda number: f"video {number % 20}"), 10, seed=0)
+    assert (len(train), len(held)) == (90, 10)
+    assert not {clip.source for clip in train} & {clip.source for clip in held}
 
 
 def test_of_one_long_recording_the_end_is_held_out():

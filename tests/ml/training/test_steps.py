@@ -24,7 +24,7 @@ def a_batch(captions_of_each):
 
 
 def run_epoch(network, batches, *, backlog):
-    """The losses, and the turns in the order that they were taken."""
+    """The losses, and the parts of the batches in the order of their steps."""
     optimiser = torch.optim.SGD(network.parameters(), lr=0.5)
     full = torch.autocast("cpu", enabled=False)
     with mock.patch.object(network, "decode", wraps=network.decode) as decode:
@@ -37,7 +37,7 @@ def run_epoch(network, batches, *, backlog):
 
 
 @pytest.mark.parametrize("captions", [1, 3])
-def test_steps_in_turn_are_the_plain_loops_but_that_only_the_first_moves_the_encoder(captions):
+def test_cached_steps_match_the_plain_loop_but_only_the_first_trains_the_encoder(captions):
     batch, network = a_batch([captions] * 5), GruNetwork(features=12, words=30, hidden=32)
     network.dropout.p = 0
     plain = copy.deepcopy(network)
@@ -59,7 +59,7 @@ def test_steps_in_turn_are_the_plain_loops_but_that_only_the_first_moves_the_enc
     torch.testing.assert_close(network.state_dict(), plain.state_dict(), atol=1e-4, rtol=1e-4)
 
 
-def test_a_batchs_later_turns_wait_for_other_batches_and_none_is_lost():
+def test_a_batchs_later_parts_are_queued_behind_other_batches_and_none_is_lost():
     batches = [a_batch([3] * 5) for _ in range(8)]
     for number, batch in enumerate(batches):
         batch.words[:, 0] = 10 + number
@@ -73,7 +73,7 @@ def test_a_batchs_later_turns_wait_for_other_batches_and_none_is_lost():
 
 
 @pytest.mark.parametrize("captions_of_each", [[1] * 32, [3] * 32, [5] * 32, [1, 3] * 16, [1, 90]])
-def test_turns_hold_each_caption_once_and_repeat_a_clip_only_if_they_must(captions_of_each):
+def test_parts_hold_each_caption_once_and_repeat_a_clip_only_if_they_must(captions_of_each):
     batch = a_batch(captions_of_each)
     parts = list(split_batch(batch, 32))
 

@@ -36,7 +36,7 @@ def finish(trainer):
     return trainer
 
 
-def test_learns_to_tell_sounds_that_it_has_not_heard_apart(recipe, examples, tmp_path):
+def test_learns_to_tell_unseen_sounds_apart(recipe, examples, tmp_path):
     captioner = finish(trainer_for(recipe, examples)).captioner()
     unheard = [example.sound for example in sounds.examples(tmp_path, 3, first_seed=100)]
     assert captioner.caption_all(unheard) == [text.split() for text in sounds.CAPTIONS.values()]

@@ -38,7 +38,7 @@ def test_requests_keep_to_the_plan(baidu, translate, waits, monkeypatch, plan, c
     assert max(waits) == pytest.approx(pause, rel=0.5)
 
 
-def test_passing_errors_are_waited_out(baidu, translate, waits):
+def test_transient_errors_are_retried(baidu, translate, waits):
     baidu.script = [baidu_error("54005"), (502, "Bad gateway", {}), baidu_error(52001)]
     assert translate("baidu", ["rain"]) == {"rain": "RAIN"}
     assert [wait for wait in waits if wait > 1] == [3, 2, 4]

@@ -13,7 +13,7 @@ def test_texts_go_in_batches_with_the_languages_named(openai, translate):
     assert "in English. Translate each value into Chinese" in str(openai.requests[0])
 
 
-def test_json_is_found_behind_thoughts_and_fences(openai, translate):
+def test_json_is_found_after_reasoning_and_inside_fences(openai, translate):
     openai.script = [completion('<think>{hm}</think>Here:\n```json\n{"1": "雨"}\n```')]
     assert translate("openai", ["rain"]) == {"rain": "雨"}
 
