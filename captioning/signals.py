@@ -7,5 +7,5 @@ from projects.signals import sweeping
 
 
 @receiver(sweeping)
-def clear_up(**kwargs: Any) -> None:
+def discard_abandoned(**kwargs: Any) -> None:
     discard_abandoned_snapshots()

@@ -13,7 +13,7 @@ from projects.models import Job, Member, Role
 
 # Sent with `system` and `actor`, inside the transaction that stores the system.
 system_ready = Signal()
-# Sent with `system`. The receiver returns a `SystemScores`, or None if there is nothing to tell.
+# Sent with `system`. The receiver returns a `SystemScores`, or None.
 scores_wanted = Signal()
 
 # Results put these rows beside the systems'.
@@ -22,7 +22,7 @@ RESERVED_NAMES = {"human", "humanreferences", "deaf", "deafbaseline", "shuffled"
 
 @dataclass(frozen=True)
 class SystemScores:
-    """The mappings go by column, such as `bleu_4`, and are empty until the system is scored."""
+    """A system's scores by column, such as `bleu_4`. The mappings are empty until it is scored."""
 
     url: str
     job: Job | None = None  # The scoring that it is waiting for.
@@ -33,6 +33,7 @@ class SystemScores:
 
 
 def scores_of(system: System | None) -> SystemScores | None:
+    """The system's scores, or None if it is on no leaderboard."""
     answers: list[tuple[Any, Any]] = scores_wanted.send(System, system=system) if system else []
     return next((answer for _, answer in answers if answer), None)
 
@@ -57,5 +58,5 @@ def add_system(*, actor: Member, system: System, captions: Iterable[SystemCaptio
 
 
 def _is_reserved(name: str) -> bool:
-    """As loosely as a file of ratings is read."""
+    """Ignores case and punctuation, as the reader of ratings files does."""
     return "".join(filter(str.isalnum, name.casefold())) in RESERVED_NAMES

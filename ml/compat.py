@@ -26,6 +26,7 @@ MODULES = {
     "evaluation.reports.tables": "ml.tables",
     "evaluation.scoring.jobs": "evaluation.signals",
     "evaluation.scoring.outside": "evaluation.scoring.uploads",
+    "evaluation.scoring.system_views": "evaluation.scoring.views",
     "evaluation.studies.judging": "evaluation.studies.views",
     "evaluation.studies.opening": "evaluation.studies.lifecycle",
     "ml.features.choice": "ml.features.pretrained",
@@ -44,6 +45,12 @@ NAMES = {
     "captioning.inference.views": {"hearing_delete": "recording_delete"},
     "captioning.models.runs": {"Hearing": "CaptionedRecording"},
     "captioning.systems": {"Standing": "SystemScores", "standing_of": "scores_of"},
+    "captioning.training.training_data": {"settle_snapshot": "ensure_snapshot"},
+    "evaluation.scoring.views": {
+        "upload": "system_upload",
+        "captions": "system_captions",
+        "delete": "system_delete",
+    },
     "ml.audio": {
         "stretches": "chunks",
         "promised_duration": "header_duration",
@@ -54,7 +61,6 @@ NAMES = {
     "ml.metrics.comparison": {"dealt_wrongly": "shuffled_between_clips"},
     "ml.metrics.options": {"Bench": "PreparedScorer"},
     "ml.metrics.protocols": {"human_turns": "human_pairs", "Turn": "Pair"},
-    "ml.metrics.resampling": {"holm": "ml.statistics.corrections:holm"},
     "ml.metrics.semantic": {"ROOM": "MAX_LENGTH_RATIO"},
     "ml.networks.beam": {"repeating_words": "blocked_words"},
     "ml.progress": {"silently": "no_progress"},

@@ -9,7 +9,7 @@ import polib
 from babel.messages.extract import DEFAULT_KEYWORDS, extract
 from django.utils.translation.template import templatize
 
-from webapp.home import CATALOGUES
+from webapp.data_files import CATALOGUES
 
 ROOT = Path(__file__).parents[1]
 PACKAGES = ("annotation", "captioning", "evaluation", "ml", "projects", "webapp")

@@ -59,6 +59,6 @@ def start_sweeping(**kwargs: Any) -> None:
 
 
 @signals.worker_shutting_down.connect
-def sign_off(**kwargs: Any) -> None:
+def unregister_worker(**kwargs: Any) -> None:
     stopping.set()
     Worker.objects.filter(name=WORKER_NAME).delete()

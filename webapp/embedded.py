@@ -1,4 +1,4 @@
-"""The workers that `earmark serve` brings along."""
+"""The Celery workers that `earmark serve` starts and restarts."""
 
 import logging
 import threading
@@ -17,15 +17,15 @@ JOBS_AT_ONCE = {Queue.SHORT: 3, Queue.LONG: 1}
 @contextmanager
 def embedded_workers() -> Iterator[None]:
     stop = threading.Event()
-    keepers = [threading.Thread(target=_keep_alive, args=(queue, stop)) for queue in Queue]
-    for keeper in keepers:
-        keeper.start()
+    supervisors = [threading.Thread(target=_keep_alive, args=(queue, stop)) for queue in Queue]
+    for supervisor in supervisors:
+        supervisor.start()
     try:
         yield
     finally:
         stop.set()
-        for keeper in keepers:
-            keeper.join()
+        for supervisor in supervisors:
+            supervisor.join()
 
 
 def _keep_alive(queue: Queue, stop: threading.Event) -> None:

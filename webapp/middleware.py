@@ -42,7 +42,7 @@ def tag_request(get_response: Handler) -> Handler:
 
 
 def announce_writes(get_response: Handler) -> Handler:
-    """Makes imports and snapshots leave room for the requests that write."""
+    """Announces each request that may write, so that imports and snapshots pause for it."""
 
     def announced(request: HttpRequest) -> HttpResponse:
         if request.method not in ("GET", "HEAD", "OPTIONS"):
@@ -53,7 +53,7 @@ def announce_writes(get_response: Handler) -> Handler:
 
 
 class ExplainErrors(MiddlewareMixin):
-    """Lets pages leave to one place the errors that need nothing but telling."""
+    """Turns expected errors from any page into a message or an error page."""
 
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
         back = request.headers.get("Referer", "")
@@ -91,6 +91,6 @@ def _conflict(request: HttpRequest, error: ConflictError, back: str) -> HttpResp
 
 
 def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
-    """Django's handler for what it refuses before any view runs."""
+    """The handler400: explains a request that Django refuses before any view runs."""
     refusal = refusal_for(exception)
     return _refusal_page(None, refusal) if refusal else defaults.bad_request(request, exception)

@@ -1,4 +1,4 @@
-"""The admin's pages, in the order of the work."""
+"""The navigation of the admin's pages, in the order of the work."""
 
 from dataclasses import dataclass
 from typing import Any

@@ -1,4 +1,4 @@
-"""Which migrations a database or a backup has had."""
+"""Which migrations were applied to a database or a backup, and the models at that point."""
 
 from collections.abc import Iterable
 
@@ -22,6 +22,7 @@ def known_migrations() -> set[Migration]:
 
 
 def refuse_newer(migrations: Iterable[Migration], holder: object) -> None:
+    """Raises if a migration is unknown to this release. `holder` names the database or backup."""
     if unknown := sorted(set(migrations) - known_migrations()):
         raise InputError(
             "%(holder)s comes from a newer release of Earmark (it has had %(migration)s). "

@@ -7,7 +7,7 @@ import environ
 from django.core.exceptions import ImproperlyConfigured
 
 from ml.folders import data_folder
-from webapp.home import compiled_catalogues, secret_key
+from webapp.data_files import compiled_catalogues, secret_key
 
 env = environ.Env()
 

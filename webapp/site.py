@@ -1,4 +1,4 @@
-"""Gets the site ready for a command, and knows its address."""
+"""Sets Django up and migrates the database for a command, and builds links to the site."""
 
 import gc
 import os

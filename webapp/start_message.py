@@ -7,8 +7,8 @@ from projects.models import User
 from webapp.site import full_address
 
 
-def greet() -> None:
-    """What a server prints as it starts."""
+def print_start_message() -> None:
+    """Prints the site's address and, until there is an admin, the link that creates one."""
     click.echo(f"Earmark is at {full_address(reverse('home'))}")
     if not User.objects.filter(is_site_admin=True).exists():
         click.echo(f"Create the admin with this one-time link: {full_address(issue_set_up_link())}")

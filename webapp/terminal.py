@@ -35,7 +35,7 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None
     Console().print(table)
 
 
-def tell(message: object) -> None:
+def print_note(message: object) -> None:
     click.echo(str(message), err=True)
 
 
@@ -45,7 +45,7 @@ def warn(message: object) -> None:
 
 @contextmanager
 def progress_bar() -> Iterator[Progress]:
-    """One bar per stage. Where standard error is no terminal, they are printed at the end."""
+    """A `Progress` that shows a bar per stage; without a terminal, only at the end."""
     bars = progress.Progress(
         progress.TextColumn("{task.description}", markup=False),
         progress.BarColumn(),

@@ -10,7 +10,7 @@ from filelock import FileLock
 
 from ml.folders import cache_folder
 from webapp.backups.swapping import is_swap_pending, swap
-from webapp.backups.writing import keep_safety_copy
+from webapp.backups.writing import write_safety_copy
 from webapp.schema import applied_migrations, known_migrations, refuse_newer
 
 _LOCK_NUMBER = 0xEA12  # Any number that nothing else in the database locks.
@@ -19,7 +19,7 @@ _LOCK_NUMBER = 0xEA12  # Any number that nothing else in the database locks.
 def upgrade() -> None:
     if applied_migrations() == known_migrations() and not is_swap_pending():
         return
-    with _alone():
+    with _migration_lock():
         if is_restored := is_swap_pending():
             swap()
         applied = applied_migrations()
@@ -28,14 +28,14 @@ def upgrade() -> None:
             return
         if applied and not is_restored and connection.vendor == "sqlite":
             # Migrations leave stored files alone, and those may take hours to copy.
-            path = keep_safety_copy("upgrade", with_files=False)
+            path = write_safety_copy("upgrade", with_files=False)
             click.echo(f"Upgrading the database. Its backup is {path}.", err=True)
         call_command("migrate", verbosity=0, skip_checks=True)
 
 
 @contextmanager
-def _alone() -> Iterator[None]:
-    """A server and its workers may all start at once, on one machine or on several."""
+def _migration_lock() -> Iterator[None]:
+    """A lock across processes and machines, since a server and its workers may start at once."""
     if connection.vendor == "sqlite":
         with FileLock(cache_folder("locks") / "migrate"):
             yield

@@ -1,1 +1,1 @@
-"""Captioning recordings that people bring, with a model of the project."""
+"""Captioning uploaded recordings with one of the project's models."""

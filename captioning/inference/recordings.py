@@ -1,4 +1,4 @@
-"""Giving a model a recording, and taking its captions away."""
+"""Starts the captioning of an uploaded recording, and downloads or deletes the result."""
 
 from pathlib import PurePath
 
@@ -28,7 +28,7 @@ def recordings_of(project: Project) -> QuerySet[CaptionedRecording]:
 def caption_recording(
     *, actor: Member, run: Run, recording: UploadedFile, window: float | None = None
 ) -> CaptionedRecording:
-    """One caption for the recording, or one for every `window` seconds of it."""
+    """Stores the recording, and starts a job that captions it whole or every `window` seconds."""
     from ml.audio import open_media  # FFmpeg takes 17 MB, which an idle server should not hold.
 
     actor.require(Role.ADMIN)
@@ -42,7 +42,7 @@ def caption_recording(
         with path.open("wb") as file:
             file.writelines(recording.chunks())
         with open_media(path, name):
-            pass  # What has no sound is refused now, not by the job.
+            pass  # A file without sound is refused now, not by the job.
         captioned = run.recordings.create(name=name, window=window)
         try:
             store(captioned.original, path)  # Slow, so outside any transaction.

@@ -8,7 +8,7 @@ from django.core.files.storage import default_storage
 from captioning.inference.recordings import recordings_of
 from captioning.models import CaptionedRecording
 from captioning.training.model_files import copy_model
-from captioning.training.priority import make_room_for_raters
+from captioning.training.priority import lower_priority
 from ml.audio import decode, open_media, sound_delay
 from ml.captioners.folder import load_model
 from ml.progress import Progress
@@ -21,7 +21,7 @@ MAX_DELAY = 3600  # Seconds. A damaged file can claim any.
 
 
 def caption(job: Job, progress: Progress) -> dict[str, int]:
-    make_room_for_raters()
+    lower_priority()
     captioned = recordings_of(job.project).get(pk=job.arguments["hearing"])
     if captioned.captions is None:
         with scratch_folder() as scratch, local_copy(captioned.original) as path:
@@ -44,7 +44,7 @@ def caption(job: Job, progress: Progress) -> dict[str, int]:
 def _store_playable(captioned: CaptionedRecording, original: Path, copy: Path) -> None:
     with open_media(original, captioned.name) as container:
         rate, channels = playable_format(container)
-        # Silence stands where a film's sound has not begun, so that the captions' times hold.
+        # Pads with silence until a video's sound starts, so that the captions' times match.
         tenths = round(10 * min(sound_delay(container), MAX_DELAY))
         silence = repeat(np.zeros((channels, rate // 10), np.float32), tenths)
         write_sound(copy, "flac", chain(silence, decode(container, rate, channels)), rate, channels)

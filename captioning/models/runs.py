@@ -14,7 +14,7 @@ from projects.models import Job, Project
 
 
 class Run(models.Model):
-    """A model and how it came about: trained here, or brought from another installation."""
+    """A model with its settings: trained here, or uploaded from another installation."""
 
     class Model(models.TextChoices):
         ATTENTION = "attention", _("Attention")
@@ -63,7 +63,7 @@ class Run(models.Model):
 
     @property
     def features_name(self) -> str:
-        """Without the place of an encoder's folder, which is the server's own business."""
+        """`features` as pages show it: of an encoder's folder, only the last part of the path."""
         path = PurePath(self.features)
         return path.name if path.is_absolute() else self.features
 
@@ -91,7 +91,7 @@ class RunEpoch(models.Model):
 
 
 class CaptionedRecording(models.Model):
-    """A recording that was given to a model to caption. It is no part of the dataset."""
+    """A recording that was uploaded for a model to caption. It is not part of the dataset."""
 
     run = models.ForeignKey(Run, models.CASCADE, related_name="recordings")
     job = models.ForeignKey(Job, models.RESTRICT, null=True, related_name="+")

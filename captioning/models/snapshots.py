@@ -60,7 +60,7 @@ class Snapshot(models.Model):
         rows = self.clips.filter(split=split) if split else self.clips.all()
         columns = ("split", "scene", "has_media", "captions", *(f"clip__{c}" for c in CLIP_COLUMNS))
         for batch in rows_in_batches(rows.values(*columns), "clip__id"):
-            yield from map(_thaw, batch)
+            yield from map(_to_record, batch)
 
 
 class SnapshotClip(models.Model):
@@ -76,7 +76,7 @@ class SnapshotClip(models.Model):
         constraints = [models.UniqueConstraint(fields=["snapshot", "clip"], name="frozen_once")]
 
 
-def _thaw(row: dict[str, Any]) -> ClipRecord:
+def _to_record(row: dict[str, Any]) -> ClipRecord:
     clip = {column: row[f"clip__{column}"] for column in CLIP_COLUMNS}
     clip |= {"split": row["split"], "scene__name": row["scene"]}
     if clip["original"] and not row["has_media"]:  # The sound came after this snapshot.

@@ -35,7 +35,7 @@ class SystemCaption(models.Model):
     system = models.ForeignKey(System, models.CASCADE, related_name="captions")
     clip = models.ForeignKey(Clip, models.RESTRICT, related_name="system_captions")
     text = models.TextField(blank=True)
-    # The words as the model chose them. Cutting its sentence again could give others.
+    # The tokens that the model generated. Tokenizing `text` again could give others.
     tokens = models.JSONField(null=True)
 
     class Meta:

@@ -89,7 +89,7 @@ def take_snapshot(
 
 
 def discard_abandoned_snapshots() -> None:
-    """Removes what a killed process had written, which would keep its clips from being deleted."""
+    """Deletes snapshots left unfinished by a killed process: they block deleting their clips."""
     unfinished = Snapshot.with_unfinished.filter(number=UNFINISHED)
     for snapshot in unfinished.filter(created_at__lt=timezone.now() - ABANDONED_AFTER):
         _discard(snapshot.pk)
@@ -104,10 +104,14 @@ def _discard(pk: int) -> None:
 
 
 def _split(items: Sequence[Item], others: Sequence[Item]) -> tuple[list[str], int]:
-    """A split for each item, and how many leak. `others` have splits, and bind their relatives."""
-    ties = {tie for item in items for tie in (item.source, item.content) if tie}
-    relatives = [item for item in others if item.source in ties or item.content in ties]
-    splits = assign_splits([*items, *relatives])[: len(items)]
+    """Each item's split, and the number of items that leak between splits.
+
+    `others` are clips outside the snapshot. An item of the same recording or content as one of them
+    gets its split.
+    """
+    keys = {key for item in items for key in (item.source, item.content) if key}
+    related = [item for item in others if item.source in keys or item.content in keys]
+    splits = assign_splits([*items, *related])[: len(items)]
     return splits, count_leaks(items, splits)
 
 
@@ -118,7 +122,7 @@ def _item(clip: ClipRecord, language: str) -> Item:
 
 
 def _digest(corpus: Corpus, splits: Sequence[str]) -> str:
-    """Depends on the data alone, so it is the same in another installation."""
+    """The SHA-256 of the data, without ids, so that it is the same in another installation."""
     digest = hashlib.sha256()
     for index, clip in corpus.by_name():
         captions = [[c.language, c.text, c.given_tokens, c.answers] for c in clip.captions]
@@ -155,7 +159,7 @@ def _freeze(snapshot: Snapshot, clip: ClipRecord, split: str) -> SnapshotClip:
 
 
 def _remember_splits(rows: Sequence[SnapshotClip]) -> None:
-    """A clip that was ever in dev must not be trained on in a later snapshot."""
+    """Saves each clip's split, so that a later snapshot cannot train on a former dev clip."""
     for split in {row.split for row in rows}:
         ids = [row.clip_id for row in rows if row.split == split]
         clips = Clip.objects.filter(pk__in=ids)
@@ -171,7 +175,7 @@ def _count_generated(snapshot: Snapshot) -> Counter[str]:
 
 @transaction.atomic
 def _publish(actor: Member, snapshot: Snapshot) -> Snapshot:
-    """Gives it a number, unless an equal snapshot was finished meanwhile."""
+    """Numbers the snapshot and returns it, or returns an equal one that was finished meanwhile."""
     _lock_and_renew(snapshot)
     if same := actor.project.snapshots.filter(digest=snapshot.digest).first():
         return same
@@ -183,7 +187,7 @@ def _publish(actor: Member, snapshot: Snapshot) -> Snapshot:
 
 
 def _lock_and_renew(snapshot: Snapshot) -> None:
-    """Until it is finished, `created_at` shows that the process that writes it is alive."""
+    """Locks the project and updates `created_at`, an unfinished snapshot's heartbeat."""
     snapshot.project.lock()
     alive = Snapshot.with_unfinished.filter(
         pk=snapshot.pk, created_at__gt=timezone.now() - ABANDONED_AFTER

@@ -1,1 +1,1 @@
-"""Runs: training a model on a snapshot, and passing models between installations."""
+"""Runs: training a model on a snapshot, and downloading and uploading models."""

@@ -4,6 +4,6 @@ from projects.jobs.kinds import JobKind
 from projects.models import Queue
 
 TRAIN = JobKind("train", gettext_noop("Training"), "captioning.training.work.train", Queue.LONG)
-ADOPT = JobKind(
-    "adopt_model", gettext_noop("Model upload"), "captioning.training.work.adopt", Queue.SHORT
+UPLOAD = JobKind(
+    "adopt_model", gettext_noop("Model upload"), "captioning.training.work.check_upload"
 )

@@ -1,4 +1,4 @@
-"""A run's model in storage, in a folder and in a zip."""
+"""Copies a run's model between storage, a local folder and a zip."""
 
 import shutil
 import tempfile
@@ -14,8 +14,8 @@ from django.http import FileResponse
 
 from captioning.models import Run
 from captioning.systems import scores_of
-from captioning.training.jobs import ADOPT
-from captioning.training.runs import start_job, usual_splits
+from captioning.training.jobs import UPLOAD
+from captioning.training.runs import default_splits, start_job
 from ml.captioners.card import CARD, CardScore, Provenance, model_card
 from ml.captioners.manifest import ENCODER, MANIFEST, WEIGHTS, damaged, read_manifest
 from ml.errors import InputError
@@ -27,24 +27,25 @@ from projects.languages import validate_language
 from projects.models import Member, Role
 
 MEGABYTE = 2**20
-LARGEST = {MANIFEST: 16, CARD: 1, WEIGHTS: 1024, ENCODER: 2048}  # Megabytes.
+MAX_MEGABYTES = {MANIFEST: 16, CARD: 1, WEIGHTS: 1024, ENCODER: 2048}
 
 
 def store_model(run: Run, folder: Path) -> None:
-    for name in LARGEST:
+    for name in MAX_MEGABYTES:
         if (folder / name).exists():
-            store(_stored(run, name), folder / name)
+            store(_storage_name(run, name), folder / name)
 
 
 def copy_model(run: Run, folder: Path) -> None:
-    for name in LARGEST:
-        if default_storage.exists(_stored(run, name)):
-            with default_storage.open(_stored(run, name)) as file, (folder / name).open("wb") as to:
-                shutil.copyfileobj(file, to)
+    for name in MAX_MEGABYTES:
+        stored = _storage_name(run, name)
+        if default_storage.exists(stored):
+            with default_storage.open(stored) as file, (folder / name).open("wb") as copy:
+                shutil.copyfileobj(file, copy)
 
 
 def export_model(run: Run, folder: Path) -> None:
-    """The card gets the scores as they are now, since they come after training."""
+    """Copies the model into `folder`, and adds its current scores to the card."""
     if not run.has_model:
         raise InputError("This run has no model yet.")
     copy_model(run, folder)
@@ -69,13 +70,13 @@ def model_download(run: Run) -> FileResponse:
 
 
 def upload_model(*, actor: Member, archive: IO[bytes]) -> Run:
-    """Takes the zip that a run's page downloads, or a zip of a model's folder."""
+    """Creates a run from a zip of a model's folder, and starts the job that checks it."""
     actor.require(Role.ADMIN)
     with scratch_folder() as folder:
         _unpack(archive, folder)
-        run = _described(read_manifest(folder)[1])
+        run = _run_from(read_manifest(folder)[1])
         run.project = actor.project
-        run.train_split, run.dev_split = usual_splits(actor.project)
+        run.train_split, run.dev_split = default_splits(actor.project)
         run.save()
         try:
             store_model(run, folder)  # Slow, so outside any transaction.
@@ -84,11 +85,11 @@ def upload_model(*, actor: Member, archive: IO[bytes]) -> Run:
             run.delete()
             raise
     with transaction.atomic():
-        start_job(ADOPT, actor, run)
+        start_job(UPLOAD, actor, run)
     return run
 
 
-def _described(provenance: Provenance) -> Run:
+def _run_from(provenance: Provenance) -> Run:
     try:
         recipe = Recipe.of(
             provenance.model, provenance.features, provenance.epochs, provenance.seed
@@ -108,14 +109,14 @@ def _described(provenance: Provenance) -> Run:
 
 
 def _unpack(file: IO[bytes], folder: Path) -> None:
-    """Only the model's own files, and never under a name that the zip gives."""
+    """Extracts the model's known files only, so that no path in the zip is ever used."""
     try:
         with zipfile.ZipFile(file) as archive:
             members = {PurePosixPath(member.filename): member for member in archive.infolist()}
             manifests = [path for path in members if path.name == MANIFEST]
             if len(manifests) != 1:
                 raise InputError("The zip must hold exactly one model, with its model.json.")
-            for name, limit in LARGEST.items():
+            for name, limit in MAX_MEGABYTES.items():
                 if (member := members.get(manifests[0].with_name(name))) is None:
                     continue
                 if member.file_size > limit * MEGABYTE:
@@ -128,5 +129,5 @@ def _unpack(file: IO[bytes], folder: Path) -> None:
         raise InputError("The file cannot be read as a zip: %(cause)s.", cause=error) from error
 
 
-def _stored(run: Run, name: str) -> str:
+def _storage_name(run: Run, name: str) -> str:
     return f"{run.folder}/model/{name}"

@@ -6,10 +6,10 @@ from projects.models import Worker
 from projects.priority import take_low_priority
 
 
-def make_room_for_raters() -> None:
-    """Beside a server, takes low priority and leaves it a core. Alone, keeps every core.
+def lower_priority() -> None:
+    """If a server is running, lowers this process's priority and leaves one core free.
 
-    This costs less than it seems: torch's threads wait for each other whenever one is pushed aside.
+    That costs little: torch's threads all stall whenever one of them is preempted.
     """
     if os.environ.get("EARMARK_IN_WORKER") or Worker.alive().exists():
         torch.set_num_threads(max(1, min(torch.get_num_threads(), _cores() - 1)))

@@ -16,7 +16,7 @@ from projects.models import Job
 
 
 class RunScores(NamedTuple):
-    """Runs that were scored on the same clips, between people and the deaf baseline."""
+    """A table of runs that were scored on the same clips, with the human and deaf rows."""
 
     table: Table
     url: str  # Of their leaderboard.
@@ -30,9 +30,9 @@ def score_tables(runs: Iterable[Run]) -> list[RunScores]:
     return [_score_table(list(same)) for _key, same in groupby(sorted(runs, key=clips), clips)]
 
 
-def is_settled(run: Run) -> bool:
+def is_finished(run: Run) -> bool:
     """Whether both training and scoring are over."""
-    job = _awaited(run, scores_of(run.system))
+    job = _pending_job(run, scores_of(run.system))
     return job is None or job.is_finished
 
 
@@ -57,9 +57,9 @@ def samples_over_time(run: Run) -> list[dict[str, Any]]:
     last = run.provenance["epoch_kept"] if run.provenance else run.epochs
     history = run.history.filter(number__lte=last)
     samples = []
-    for place, sample in enumerate(run.samples):
+    for index, sample in enumerate(run.samples):
         generated = [
-            (epoch.number, epoch.captions[place]) for epoch in history if epoch.captions[place:]
+            (epoch.number, epoch.captions[index]) for epoch in history if epoch.captions[index:]
         ]
         changes = [next(same) for _text, same in groupby(generated, key=lambda pair: pair[1])]
         samples.append({**sample, "captions": changes[::-1]})
@@ -67,7 +67,7 @@ def samples_over_time(run: Run) -> list[dict[str, Any]]:
 
 
 def samples_side_by_side(runs: Sequence[Run]) -> list[dict[str, Any]]:
-    """The first run's sample clips, with what each run's finished model says of them."""
+    """The first run's sample clips, each with the caption of every run's finished model."""
     samples: list[dict[str, Any]] = next(
         (run.samples for run in runs if run.samples and run.system_id), []
     )
@@ -84,7 +84,7 @@ def samples_side_by_side(runs: Sequence[Run]) -> list[dict[str, Any]]:
     ]
 
 
-def _awaited(run: Run, result: SystemScores | None) -> Job | None:
+def _pending_job(run: Run, result: SystemScores | None) -> Job | None:
     if run.job and run.job.state != Job.State.DONE:
         return run.job
     return result.job if result else None
@@ -109,5 +109,5 @@ def _score_table(runs: Sequence[Run]) -> RunScores:
         [_("System"), *(_(LABELS[column]) for column in columns)],
         [[label, *map(scores.get, columns)] for label, scores in rows],
     )
-    jobs = zip(runs, map(_awaited, runs, results), strict=True)
+    jobs = zip(runs, map(_pending_job, runs, results), strict=True)
     return RunScores(table, scored[0].url if scored else "", [(r, job) for r, job in jobs if job])

@@ -1,4 +1,4 @@
-"""Starting runs."""
+"""Starts, resumes and deletes runs."""
 
 import os
 from dataclasses import asdict
@@ -24,8 +24,10 @@ WHISPERS = (DEFAULT_ENCODER, "openai/whisper-tiny", "openai/whisper-small")
 
 
 def offered_features() -> dict[str, str]:
-    """What pages and the API may choose from, by the name they show. Any other source would let
-    a project's admin make the server read a folder or fetch a model."""
+    """The features that pages and the API may choose from, by display name.
+
+    Free choice would let a project's admin make the server read any folder or fetch any model.
+    """
     listed = [source.strip() for source in os.environ.get("EARMARK_ENCODERS", "").split(",")]
     sources = [*(list(filter(None, listed)) or WHISPERS), *PAPER_FEATURES]
     return {Run(features=source).features_name: source for source in sources}
@@ -42,7 +44,7 @@ def pop_recipe(choices: dict[str, Any]) -> Recipe:
 
 
 def trainable_languages(project: Project, snapshot: Snapshot | None = None) -> list[str]:
-    """Those with captioned audio, the project's own first."""
+    """The languages that have captioned audio, the project's own first."""
     if snapshot:
         found = snapshot.languages if snapshot.clips.filter(has_media=True).exists() else []
     else:
@@ -51,8 +53,8 @@ def trainable_languages(project: Project, snapshot: Snapshot | None = None) -> l
     return sorted(found, key=lambda language: (language != project.language, language))
 
 
-def usual_splits(project: Project) -> tuple[str, str]:
-    """The splits to train on and to score on. A snapshot makes the usual two of unsplit clips."""
+def default_splits(project: Project) -> tuple[str, str]:
+    """The splits to train on and to score on. Unsplit clips will become train and dev."""
     named = set(project.clips.values_list("split", flat=True).distinct())
     named |= {splits.DEV} if {"", splits.TRAIN} <= named else set()
     train, scoring = splits.training_split(named), splits.scoring_split(named)
@@ -71,10 +73,10 @@ def start_run(
     dev_split: str = "dev",
     experiment: int | None = None,
 ) -> Run:
-    """Without `snapshot`, the run trains on the data as it is when its job begins."""
+    """Creates a run and queues its job. Without `snapshot`, the job takes one when it begins."""
     actor.require(Role.ADMIN)
     language = language or actor.project.language
-    if language not in _languages_or_refuse(actor.project, snapshot):
+    if language not in _require_languages(actor.project, snapshot):
         raise InputError("No clip with audio has a caption in %(language)s.", language=language)
     if tokenizer == "char" and language.partition("-")[0] not in UNSPACED_LANGUAGES:
         raise InputError("Characters lose the spaces between words. Train this language on words.")
@@ -96,8 +98,8 @@ def start_run(
 def resume_or_start_run(
     *, actor: Member, recipe: Recipe, snapshot: Snapshot | None, language: str, **choices: str
 ) -> Run:
-    """For the command line: takes over the run that the same command left unfinished, if any."""
-    _languages_or_refuse(actor.project, snapshot)
+    """For the command line: resumes the run that the same command left unfinished, if any."""
+    _require_languages(actor.project, snapshot)
     settings: dict[str, Any] = {
         "snapshot": snapshot or take_snapshot(actor=actor),
         "language": usual_code(language) or actor.project.language,
@@ -112,7 +114,7 @@ def resume_or_start_run(
     return run
 
 
-def stranded_run(run: Run) -> Run | None:
+def stopped_run(run: Run) -> Run | None:
     """The same command's last run, if it was stopped midway and the data has changed since."""
     names = (*asdict(run.recipe), "language", "tokenizer", "train_split", "dev_split")
     same = run.project.runs.filter(job__created_by=None, **{n: getattr(run, n) for n in names})
@@ -127,7 +129,7 @@ def start_experiment(*, actor: Member, epochs: int | None = None) -> list[Run]:
     actor.require(Role.ADMIN)
     actor.project.lock()
     number = (actor.project.runs.aggregate(last=Max("experiment"))["last"] or 0) + 1
-    train_split, dev_split = usual_splits(actor.project)
+    train_split, dev_split = default_splits(actor.project)
     return [
         start_run(
             actor=actor,
@@ -137,14 +139,14 @@ def start_experiment(*, actor: Member, epochs: int | None = None) -> list[Run]:
             dev_split=dev_split,
             experiment=number,
         )
-        for language in _languages_or_refuse(actor.project)
+        for language in _require_languages(actor.project)
         for features in PAPER_FEATURES
     ]
 
 
 @transaction.atomic
 def delete_run(*, actor: Member, run: Run) -> None:
-    """Stops it first. Its system stays, with the scores and ratings that rest on it."""
+    """Cancels its jobs and deletes it. Its system stays, with the scores and ratings."""
     for job in filter(None, [run.job, *(captioned.job for captioned in run.recordings.all())]):
         cancel_job(actor=actor, job=job)
     delete(actor, run, name=str(run))
@@ -155,7 +157,7 @@ def start_job(kind: JobKind, actor: Member, run: Run) -> None:
     run.save(update_fields=["job"])
 
 
-def _languages_or_refuse(project: Project, snapshot: Snapshot | None = None) -> list[str]:
+def _require_languages(project: Project, snapshot: Snapshot | None = None) -> list[str]:
     if languages := trainable_languages(project, snapshot):
         return languages
     raise InputError(

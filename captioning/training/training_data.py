@@ -1,4 +1,4 @@
-"""The clips that a run learns from and is tried on."""
+"""The clips that a run is trained and scored on."""
 
 import functools
 
@@ -12,8 +12,8 @@ from projects.files import local_copy
 from projects.models import Member
 
 
-def settle_snapshot(actor: Member, run: Run) -> Snapshot:
-    """Runs of one experiment share the snapshot that the first of them takes."""
+def ensure_snapshot(actor: Member, run: Run) -> Snapshot:
+    """The run's snapshot, taken now if it has none. Runs of one experiment share theirs."""
     if run.snapshot is None:
         peers = {"experiment": run.experiment} if run.experiment else {"pk": run.pk}
         snapshot = take_snapshot(actor=actor)
@@ -23,15 +23,15 @@ def settle_snapshot(actor: Member, run: Run) -> Snapshot:
     return run.snapshot
 
 
-def audible_clips(snapshot: Snapshot, split: str, language: str) -> list[ClipRecord]:
-    """By name, so that equal data trains an equal model in any installation."""
+def usable_clips(snapshot: Snapshot, split: str, language: str) -> list[ClipRecord]:
+    """The split's clips with audio and captions, sorted by name for reproducible training."""
     clips = snapshot.corpus(split).where(language=language).clips
     return sorted((clip for clip in clips if clip.media and clip.captions), key=lambda c: c.name)
 
 
 def examples_for(run: Run, snapshot: Snapshot) -> list[Example]:
     examples = []
-    for clip in audible_clips(snapshot, run.train_split, run.language):
+    for clip in usable_clips(snapshot, run.train_split, run.language):
         captions = [caption.tokens(run.tokenizer) for caption in clip.captions]  # type: ignore[arg-type]
         if any(captions):
             examples.append(Example(sound_of(clip), list(filter(None, captions)), clip.source))

@@ -36,13 +36,13 @@ def run_detail(request: HttpRequest, actor: Member, pk: int) -> HttpResponse:
     run = get_object_or_404(_runs(actor), pk=pk)
     result = scores_of(run.system)
     context = {"scoring": result and result.job, "tables": results.score_tables([run])}
-    return render(request, "training/run.html", context | _learning(run))
+    return render(request, "training/run.html", context | _learning_curves(run))
 
 
 @for_admins
 def run_learning(request: HttpRequest, actor: Member, pk: int) -> HttpResponse:
     run = get_object_or_404(_runs(actor), pk=pk)
-    return render(request, "training/learning.html", _learning(run))
+    return render(request, "training/learning.html", _learning_curves(run))
 
 
 @for_admins
@@ -93,21 +93,21 @@ def experiment_start(request: HttpRequest, actor: Member) -> HttpResponse:
 @for_admins
 def experiment(request: HttpRequest, actor: Member, number: int) -> HttpResponse:
     runs = get_list_or_404(_runs(actor).order_by("pk"), experiment=number)
-    context = _table_5(runs) | _side_by_side(runs)
+    context = _experiment_scores(runs) | _side_by_side(runs)
     return render(request, "training/experiment.html", context)
 
 
 @for_admins
 def experiment_table(request: HttpRequest, actor: Member, number: int) -> HttpResponse:
     runs = get_list_or_404(_runs(actor).order_by("pk"), experiment=number)
-    return render(request, "training/table_5.html", _table_5(runs))
+    return render(request, "training/experiment_scores.html", _experiment_scores(runs))
 
 
 def _runs(actor: Member) -> QuerySet[Run]:
     return actor.project.runs.select_related("job", "snapshot", "system")
 
 
-def _learning(run: Run) -> dict[str, Any]:
+def _learning_curves(run: Run) -> dict[str, Any]:
     return {
         "run": run,
         "curves": results.loss_curves([run]),
@@ -120,9 +120,9 @@ def _side_by_side(runs: list[Run]) -> dict[str, Any]:
     return {"runs": runs, "curves": results.loss_curves(runs), "samples": samples}
 
 
-def _table_5(runs: list[Run]) -> dict[str, Any]:
+def _experiment_scores(runs: list[Run]) -> dict[str, Any]:
     return {
         "number": runs[0].experiment,
         "tables": results.score_tables(runs),
-        "is_settled": all(map(results.is_settled, runs)),
+        "is_finished": all(map(results.is_finished, runs)),
     }

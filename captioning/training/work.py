@@ -1,4 +1,4 @@
-"""What the jobs do. After a crash, each step finds what the last attempt left in storage."""
+"""The training and upload jobs. After a crash, they resume from what is in storage."""
 
 from collections.abc import Sequence
 from dataclasses import asdict
@@ -11,9 +11,9 @@ from annotation.corpus import ClipRecord
 from captioning.models import Run, Snapshot, System, SystemCaption
 from captioning.systems import add_system
 from captioning.training.model_files import copy_model, store_model
-from captioning.training.priority import make_room_for_raters
+from captioning.training.priority import lower_priority
 from captioning.training.runs import trainable_languages
-from captioning.training.training_data import audible_clips, examples_for, settle_snapshot, sound_of
+from captioning.training.training_data import ensure_snapshot, examples_for, sound_of, usable_clips
 from ml.captioners.captioner import Captioner
 from ml.captioners.card import Provenance
 from ml.captioners.folder import load_model, save_model
@@ -33,18 +33,18 @@ SAMPLES = 5
 
 
 def train(job: Job, progress: Progress) -> dict[str, int | None]:
-    make_room_for_raters()
+    lower_priority()
     run = job.project.runs.get(pk=job.arguments["run"])
     progress("Getting ready", 0, 0)
-    snapshot = settle_snapshot(job.actor, run)
-    dev = audible_clips(snapshot, run.dev_split, run.language)
+    snapshot = ensure_snapshot(job.actor, run)
+    dev = usable_clips(snapshot, run.dev_split, run.language)
     checkpoint = f"{run.folder}/checkpoint.safetensors"
     with scratch_folder() as scratch:
         if run.has_model:
             copy_model(run, scratch)
             captioner = load_model(scratch)
         else:
-            trainer = _trained(run, snapshot, dev, checkpoint, progress)
+            trainer = _run_epochs(run, snapshot, dev, checkpoint, progress)
             captioner = trainer.captioner()
             save_model(captioner, _provenance(run, snapshot, trainer), scratch)
             store_model(run, scratch)
@@ -54,9 +54,9 @@ def train(job: Job, progress: Progress) -> dict[str, int | None]:
     return {"run": run.pk, "system": run.system_id}
 
 
-def adopt(job: Job, progress: Progress) -> dict[str, int | None]:
-    """Checks that an uploaded model loads, and tries it on the project's clips if it has any."""
-    make_room_for_raters()
+def check_upload(job: Job, progress: Progress) -> dict[str, int | None]:
+    """Checks that an uploaded model loads, and captions the dev clips if there are any."""
+    lower_priority()
     run = job.project.runs.get(pk=job.arguments["run"])
     progress("Loading the model", 0, 0)
     with scratch_folder() as scratch:
@@ -64,12 +64,12 @@ def adopt(job: Job, progress: Progress) -> dict[str, int | None]:
         captioner = load_model(scratch)
         _mark_usable(run, scratch)
         if run.language in trainable_languages(run.project):
-            dev = audible_clips(settle_snapshot(job.actor, run), run.dev_split, run.language)
+            dev = usable_clips(ensure_snapshot(job.actor, run), run.dev_split, run.language)
             _make_system(job.actor, run, captioner, dev, progress)
     return {"run": run.pk, "system": run.system_id}
 
 
-def _trained(
+def _run_epochs(
     run: Run, snapshot: Snapshot, dev: Sequence[ClipRecord], checkpoint: str, progress: Progress
 ) -> Trainer:
     examples = examples_for(run, snapshot)
@@ -91,7 +91,7 @@ def _trained(
     while not trainer.finished:
         epoch = asdict(trainer.train_epoch(progress))
         generated = trainer.captioner(latest=True).caption_all([sound_of(clip) for clip in shown])
-        # The row goes first: an epoch that is done twice overwrites it, but none can be missing.
+        # Saved before the checkpoint, so that a crash can repeat a row but never lose one.
         epoch["captions"] = [join_words(words) for words in generated]
         run.history.update_or_create(number=epoch["number"], defaults=epoch)
         with scratch_folder() as scratch:
@@ -135,7 +135,7 @@ def _make_system(
     generated = captioner.caption_all([sound_of(clip) for clip in dev], progress)
     with transaction.atomic():
         if Run.objects.select_for_update().get(pk=run.pk).system_id:
-            return  # An attempt that was taken for dead got here first.
+            return  # An earlier attempt, presumed dead, got here first.
         system = System(
             snapshot_id=run.snapshot_id,
             name=run.name,

@@ -6,7 +6,7 @@ from projects.models import Job, Project
 
 
 class Report(models.Model):
-    """Written once: later scores and ratings do not change it, and it outlives its leaderboard."""
+    """A file that is written once. Later scores do not change it, nor does deleting them."""
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="reports")
     leaderboard = models.ForeignKey(Leaderboard, models.SET_NULL, null=True, related_name="reports")

@@ -34,7 +34,7 @@ class Leaderboard(models.Model):
     tokenizer = models.CharField(max_length=16, choices=Tokenizer, default=Tokenizer.WORD)
     clips = models.CharField(max_length=16, choices=Clips, default=Clips.ALL)
 
-    # These can change, since they move no system's score.
+    # These can change, since they change no system's score.
     train_split = models.CharField(max_length=100, blank=True)
     metrics = models.JSONField(default=list)
 
@@ -82,7 +82,7 @@ class Leaderboard(models.Model):
 
 
 class Score(models.Model):
-    """One figure of a leaderboard, with what it was on each clip."""
+    """One cell of a leaderboard, with its per-clip values."""
 
     leaderboard = models.ForeignKey(Leaderboard, models.CASCADE, related_name="scores")
     row = models.CharField(max_length=220)  # A `Row.key`.

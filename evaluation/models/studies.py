@@ -68,7 +68,7 @@ class Study(models.Model):
 
 
 class StudySystem(models.Model):
-    """Keeps a system, and so its name, for as long as a study rests on it."""
+    """Protects a system, and so its name, from deletion while a study uses it."""
 
     study = models.ForeignKey(Study, models.CASCADE, related_name="+")
     system = models.ForeignKey(System, models.RESTRICT, related_name="+")
@@ -91,7 +91,7 @@ class StudyClip(models.Model):
 
 
 class Item(models.Model):
-    """A caption under judgment, frozen with its system's name. References belong to `human`."""
+    """A caption to be rated, frozen with its system's name. References belong to `human`."""
 
     study_clip = models.ForeignKey(StudyClip, models.CASCADE, related_name="items")
     system = models.CharField(max_length=200)
@@ -147,7 +147,7 @@ class Sheet(SlotHolder):
 
     @property
     def version(self) -> int:
-        """How often scores were stored for it."""
+        """How many times scores were stored for it."""
         return (self.state == self.State.SUBMITTED) + len(self.replaced_scores)
 
     def release(self, state: "Sheet.State") -> None:

@@ -1,1 +1,1 @@
-"""The report that leaves Earmark: one HTML file, and its tables as CSV and LaTeX."""
+"""Reports: one self-contained HTML file, and its tables as CSV and LaTeX."""

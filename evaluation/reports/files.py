@@ -1,4 +1,4 @@
-"""Hands out a written report's files."""
+"""Downloads of a written report's files."""
 
 from django.core.files.storage import default_storage
 from django.http import FileResponse

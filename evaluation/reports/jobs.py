@@ -11,7 +11,7 @@ REPORT = JobKind("report", gettext_noop("Report"), "evaluation.reports.writing.w
 
 @transaction.atomic
 def start_report(*, actor: Member, leaderboard: Leaderboard) -> Report:
-    """The report is in the language that is active now."""
+    """Creates a report and queues the job that writes it, in the active language."""
     actor.require(Role.ADMIN)
     project = actor.project
     report = project.reports.create(leaderboard=leaderboard, title=str(leaderboard))

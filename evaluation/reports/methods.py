@@ -1,4 +1,4 @@
-"""The paragraph that says how the scores came about, ready to paste into a paper."""
+"""The report's methods paragraph, ready to paste into a paper."""
 
 from collections.abc import Iterator
 

@@ -17,7 +17,7 @@ from evaluation.reports.methods import methods
 from evaluation.scoring import tables
 from evaluation.scoring.clips import Order, ScoredClip, ScoredClips
 from evaluation.scoring.scope import LeaderboardFindings
-from evaluation.studies.analysing import analyse_again
+from evaluation.studies.analysing import update_analysis
 from evaluation.studies.progress import analysis_is_stale, clips_have_changed
 from evaluation.studies.report import study_section
 from ml.errors import InputError
@@ -48,7 +48,7 @@ def write(job: Job, progress: Progress) -> dict[str, int]:
         "project": job.project,
         "studies": studies,
         "listeners": next((s["verdict"] for s in sections if not s["has_deleted_systems"]), ""),
-        **_contents(leaderboard, result),
+        **_context(leaderboard, result),
     }
     page = render_to_string("reports/report.html", context)
     store(report.page_file, io.BytesIO(page.encode()))
@@ -63,16 +63,16 @@ def write(job: Job, progress: Progress) -> dict[str, int]:
 def _studies(
     leaderboard: Leaderboard, progress: Progress
 ) -> list[tuple[Study, dict[str, Any] | None, bool]]:
-    """The studies of the same clips, newest first: each with its results, and if they lag."""
+    """The studies of the same clips, newest first: each with its section, and if that is stale."""
     same_clips = {"split": leaderboard.split, "language": leaderboard.language}
     studies = list(leaderboard.snapshot.studies.filter(**same_clips))
     for study in studies:
         if clips_have_changed(study):  # Ratings of a clip that is now private must not stay.
-            analyse_again(study, progress)
+            update_analysis(study, progress)
     return [(study, study_section(study), analysis_is_stale(study)) for study in studies]
 
 
-def _contents(leaderboard: Leaderboard, result: Comparison) -> dict[str, Any]:
+def _context(leaderboard: Leaderboard, result: Comparison) -> dict[str, Any]:
     findings = LeaderboardFindings(leaderboard, result)
     # BLEU-4 is what most papers print, so it is shown even where another metric leads.
     columns = [
@@ -105,10 +105,10 @@ def _examples(leaderboard: Leaderboard, result: Comparison) -> list[ScoredClip]:
     scored = ScoredClips(leaderboard, result, result.headline)
     clips = leaderboard.snapshot.project.clips
     private = set(clips.filter(state=Clip.State.PRIVATE).values_list("name", flat=True))
-    ranked = scored.places(Order.BEST, *scored.systems[:1])
-    ranked = [place for place in ranked if scored.systems and result.clips[place] not in private]
+    ranked = scored.sorted_indices(Order.BEST, *scored.systems[:1])
+    ranked = [index for index in ranked if scored.systems and result.clips[index] not in private]
     steps = sorted({(len(ranked) - 1) * quarter // 4 for quarter in range(5)}) if ranked else []
-    return scored.read([ranked[step] for step in steps])
+    return scored.load([ranked[step] for step in steps])
 
 
 def _zipped(folders: Mapping[str, Iterable[Table]]) -> io.BytesIO:

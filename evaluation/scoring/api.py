@@ -147,7 +147,7 @@ class Systems(SnapshotPartView, generics.ListAPIView):
         """Adds a system from a file of its captions, and starts to score it."""
         choices: list[ColumnChoice] = []
         arguments = self.arguments(SystemUploadSerializer)
-        system, warnings = upload_system(**arguments, tell=choices.append)
+        system, warnings = upload_system(**arguments, on_columns=choices.append)
         answer = {
             "system": system,
             "job": leaderboards_with(system)[0].job,

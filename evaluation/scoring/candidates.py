@@ -1,4 +1,4 @@
-"""Finds the clip that each of a system's captions is for."""
+"""Matches the rows of a system's caption file to clips."""
 
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
@@ -25,7 +25,7 @@ def match_candidates(
     parts: Mapping[str, Part | None] | None = None,
     ids: Mapping[str, Mapping[str, str]] | None = None,
 ) -> Candidates:
-    """`parts` has the clips' times, and `ids` their other ids, as in `LabelFile.ids`."""
+    """Each clip's caption. `parts` has the clips' times, and `ids` is as in `LabelFile.ids`."""
     found = Candidates(warnings=[error for _, error in file.problems])
     matches = _matches(file, clips, PartIndex(parts or {}), ids or {})
     for name, labels in file.by_clip().items():
@@ -67,7 +67,7 @@ def match_candidates(
 def check_not_references(
     file: LabelFile, found: Candidates, references: Mapping[str, Collection[str]]
 ) -> None:
-    """Refuses a column that repeats the references, where another could be the system's."""
+    """Raises if the captions mostly copy the references and the file has another such column."""
     if not file.rivals:
         return
     copies = sum(
@@ -89,7 +89,7 @@ def check_not_references(
 def _matches(
     file: LabelFile, clips: Iterable[str], parts: PartIndex, ids: Mapping[str, Mapping[str, str]]
 ) -> dict[str, list[str]]:
-    """By an id that both files have, else by recording and times, else by name."""
+    """The clips that each name could mean: by a shared id, else by times, else by name."""
     by_id = next((ids[h] for h in map(fold, file.columns.headings("file_name")) if h in ids), {})
     if by_id.keys() >= file.clips.keys():
         return {name: [by_id[name]] for name in file.clips}

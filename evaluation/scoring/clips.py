@@ -1,4 +1,4 @@
-"""Each clip's references beside what the systems said, in an order worth reading."""
+"""Per-clip results: each clip's references beside the systems' captions and scores."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -39,7 +39,7 @@ class ScoredClip:
 
 
 class ScoredClips:
-    """One metric's values on a leaderboard's clips. A clip is known by its place in the result."""
+    """One metric's values on a leaderboard's clips, which are indexed as in `result.clips`."""
 
     def __init__(self, leaderboard: Leaderboard, result: Comparison, column: str) -> None:
         self._leaderboard = leaderboard
@@ -47,26 +47,26 @@ class ScoredClips:
         self._scores = dict(leaderboard.scores.filter(metric=column).values_list("row", "per_clip"))
         self.systems = [row.name for row in result.systems if row.key in self._scores]
 
-    def places(self, order: str, system: str = "") -> list[int]:
-        """By one system's score, or else by the mean of all.
+    def sorted_indices(self, order: str, system: str = "") -> list[int]:
+        """The clips' indices, sorted by one system's score or else by the mean of all.
 
-        Disagreement is the spread of the systems' scores or, for one, its distance from people's.
+        Disagreement is the range of the systems' scores or, for one, its distance from the human's.
         """
         keys = [system_key(name) for name in ([system] if system else self.systems)]
         if not keys or (order == Order.DISAGREEMENT and len(keys) == 1):
             keys.append(HUMAN)
 
-        def rank(place: int) -> float:
-            scores = [each for key in keys if (each := self._scores[key][place]) is not None] or [0]
+        def rank(index: int) -> float:
+            scores = [each for key in keys if (each := self._scores[key][index]) is not None] or [0]
             if order == Order.DISAGREEMENT:
                 return min(scores) - max(scores)
             return -fmean(scores) if order == Order.BEST else fmean(scores)
 
         return sorted(range(len(self._names)), key=None if order == Order.NAME else rank)
 
-    def read(self, places: Sequence[int]) -> list[ScoredClip]:
+    def load(self, indices: Sequence[int]) -> list[ScoredClip]:
         leaderboard = self._leaderboard
-        names = [self._names[place] for place in places]
+        names = [self._names[index] for index in indices]
         frozen = leaderboard.snapshot.clips.filter(clip__name__in=names).select_related("clip")
         entries = {entry.clip.name: entry for entry in frozen}
         captions = SystemCaption.objects.filter(
@@ -83,15 +83,15 @@ class ScoredClips:
                     for caption in entries[name].captions
                     if caption["language"] == leaderboard.language
                 ],
-                self._scores[HUMAN][place],
+                self._scores[HUMAN][index],
                 [
                     SystemOutput(
-                        each, generated[name].get(each, ""), self._scores[system_key(each)][place]
+                        each, generated[name].get(each, ""), self._scores[system_key(each)][index]
                     )
                     for each in self.systems
                 ],
             )
-            for place, name in zip(places, names, strict=True)
+            for index, name in zip(indices, names, strict=True)
         ]
 
 

@@ -41,9 +41,9 @@ def score_files(
     options: Options,
     warn: Warn,
     progress: Progress,
-    tell: Callable[[ColumnChoice], object] = lambda columns: None,
+    on_columns: Callable[[ColumnChoice], object] = lambda columns: None,
 ) -> Comparison:
-    """`tell` learns each file's columns as soon as it is read."""
+    """Reads the files and compares them. `on_columns` is called with each file's columns."""
     headings: list[str] = []
 
     def read(path: Path, *, candidates: bool = False) -> LabelFile:
@@ -56,38 +56,38 @@ def score_files(
             strict=False,
             by_row=sources.candidates == sources.references == path,
         )
-        tell(file.columns)
+        on_columns(file.columns)
         headings.extend([*file.columns.read, *file.columns.left])
         if candidates:
             return file
         for _, error in file.problems:
             warn(error)
-        return file if sources.with_generated else _by_people(file, warn)
+        return file if sources.with_generated else _without_generated(file, warn)
 
     def sentence(label: Label) -> Sentence:
         return Sentence.of(label.caption, options.tokenizer, label.tokens)
 
     def captions(file: LabelFile, split: str) -> dict[str, list[Sentence]]:
-        chosen = _choose(file, split, usual_code(sources.language))
+        chosen = _select(file, split, usual_code(sources.language))
         return {clip: [*map(sentence, labels)] for clip, labels in chosen.items()}
 
     file = read(sources.references)
-    written = read(sources.candidates, candidates=True) if sources.candidates else None
+    candidate_file = read(sources.candidates, candidates=True) if sources.candidates else None
     train_file = read(sources.train) if sources.train else None
     for heading in sources.columns:
         if not places_of(list(dict.fromkeys(headings)), heading):
-            names = ", ".join(each.name for each in (file, written, train_file) if each)
+            names = ", ".join(each.name for each in (file, candidate_file, train_file) if each)
             raise unknown_heading(names, heading, list(dict.fromkeys(headings)))
 
     split, systems = sources.split, {}
-    if written:
+    if candidate_file:
         parts = {name: clip.part for name, clip in file.clips.items()}
-        found = match_candidates(written, file.clips, parts, file.ids)
+        found = match_candidates(candidate_file, file.clips, parts, file.ids)
         texts = {clip: [each.caption for each in own] for clip, own in file.by_clip().items()}
-        check_not_references(written, found, texts)
+        check_not_references(candidate_file, found, texts)
         for warning in found.warnings:
             warn(warning)
-        systems[written.name] = {
+        systems[candidate_file.name] = {
             clip: sentence(label) for clip, label in found.captions.items() if label
         }
         if len(covered := {file.clips[clip].split for clip in found.captions}) == 1:
@@ -110,7 +110,7 @@ def score_files(
 
 
 def as_json(result: Comparison) -> dict[str, Any]:
-    """For at most one system. An undefined score is null, and `undefined` says why."""
+    """The result as JSON, for at most one system. `undefined` says why a score is null."""
     keys = {HUMAN: "human", DEAF: "deaf"}
     for system in result.systems:
         keys |= {system_key(system.name): "candidates", shuffled_key(system.name): "shuffled"}
@@ -148,7 +148,7 @@ def as_json(result: Comparison) -> dict[str, Any]:
 
 
 def _mapping(sources: Sources, path: Path, *, candidates: bool) -> dict[str, str]:
-    """What `--column` says about one file. A column of captions is for one side only."""
+    """The `--column` roles for one file. A caption column is for references or candidates only."""
     is_both = sources.candidates == sources.references == path
     mapping = {}
     for heading, role in sources.columns.items():
@@ -168,7 +168,7 @@ def _mapping(sources: Sources, path: Path, *, candidates: bool) -> dict[str, str
     return mapping
 
 
-def _by_people(file: LabelFile, warn: Warn) -> LabelFile:
+def _without_generated(file: LabelFile, warn: Warn) -> LabelFile:
     labels = [label for label in file.labels if label.origin != "generated"]
     if count := len(file.labels) - len(labels):
         problem = InputError(
@@ -183,9 +183,9 @@ def _by_people(file: LabelFile, warn: Warn) -> LabelFile:
     return replace(file, labels=labels)
 
 
-def _choose(file: LabelFile, split: str, language: str) -> dict[str, list[Label]]:
-    """One split's clips with their captions in one language, where the file tells them apart."""
-    splits = _named(clip.split for clip in file.clips.values())
+def _select(file: LabelFile, split: str, language: str) -> dict[str, list[Label]]:
+    """The clips of one split with their captions in one language, if the file names those."""
+    splits = _distinct(clip.split for clip in file.clips.values())
     if split and (split := known_spelling(split, splits)) not in splits:
         raise InputError(
             "%(name)s has no split %(split)s. Its splits: %(splits)s.",
@@ -193,7 +193,7 @@ def _choose(file: LabelFile, split: str, language: str) -> dict[str, list[Label]
             split=split,
             splits=", ".join(splits) or "–",
         )
-    languages = _named(label.language for label in file.labels)
+    languages = _distinct(label.language for label in file.labels)
     if language not in languages and len(languages) > (0 if language else 1):
         raise InputError(
             "%(name)s has captions in %(languages)s. Choose one of them with --language.",
@@ -210,7 +210,7 @@ def _choose(file: LabelFile, split: str, language: str) -> dict[str, list[Label]
 
 
 def _training_split(file: LabelFile) -> str:
-    splits = _named(clip.split for clip in file.clips.values())
+    splits = _distinct(clip.split for clip in file.clips.values())
     if len(splits) > 1 and not training_split(splits):
         raise InputError(
             "%(name)s has the splits %(splits)s. Choose one of them with --train-split.",
@@ -220,5 +220,5 @@ def _training_split(file: LabelFile) -> str:
     return training_split(splits)
 
 
-def _named(values: Iterable[str]) -> list[str]:
+def _distinct(values: Iterable[str]) -> list[str]:
     return sorted(set(values) - {""})

@@ -1,4 +1,4 @@
-"""Says in plain words what a comparison shows, and what it does not."""
+"""Turns a comparison into sentences: one verdict, and further warnings and notes."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
@@ -27,7 +27,7 @@ def unbeaten_controls(result: Comparison, system: Row, column: str) -> list[str]
 
 
 class Findings:
-    """`translate` looks a sentence up in the reader's language."""
+    """The sentences about one comparison. `translate` looks each up in the reader's language."""
 
     def __init__(self, result: Comparison, translate: Callable[[str], str] = str) -> None:
         self._result = result
@@ -37,9 +37,9 @@ class Findings:
     def verdict(self) -> Finding:
         result = self._result
         if not result.columns:
-            return Finding("warning", self._say(phrase("Nothing could be scored.")))
+            return Finding("warning", self._text(phrase("Nothing could be scored.")))
         if not result.systems:
-            return Finding("note", self._say(phrase("No system has been scored on these clips.")))
+            return Finding("note", self._text(phrase("No system has been scored on these clips.")))
         best, *others = result.systems
         if copied := self._copied(best):
             return copied
@@ -50,25 +50,25 @@ class Findings:
                 "%(system)s follows the audio: at %(score)s on %(metric)s, it clearly beats "
                 "captions chosen without listening."
             )
-            return Finding("good", self._say(template, best))
+            return Finding("good", self._text(template, best))
         rival = {"rival": others[0].name, "theirs": self._score(others[0])}
         if all(beats(result, best.key, other.key, self._column) for other in others):
             template = phrase(
                 "%(system)s is the best system on %(metric)s: at %(score)s it is clearly ahead of "
                 "%(rival)s (%(theirs)s) and of captions chosen without listening."
             )
-            return Finding("good", self._say(template, best, **rival))
-        level = next(row for row in others if not beats(result, best.key, row.key, self._column))
+            return Finding("good", self._text(template, best, **rival))
+        tied = next(row for row in others if not beats(result, best.key, row.key, self._column))
         template = phrase(
             "%(system)s has the highest %(metric)s score (%(score)s) and beats captions chosen "
             "without listening, but its lead over %(rival)s (%(theirs)s) could be chance."
         )
         return Finding(
-            "note", self._say(template, best, rival=level.name, theirs=self._score(level))
+            "note", self._text(template, best, rival=tied.name, theirs=self._score(tied))
         )
 
     def call_outs(self) -> list[Finding]:
-        """What the verdict leaves out, the gravest first."""
+        """The findings besides the verdict, warnings first."""
         found = [*self._about_metrics(), *self._about_clips()]
         for place, system in enumerate(self._result.systems if self._column else []):
             found += self._about_system(system, in_verdict=place == 0)
@@ -83,7 +83,7 @@ class Findings:
             "Its scores mean nothing if these are the references, or if it has seen them."
         )
         counts = {"count": f"{system.copies:,}", "clips": f"{captions:,}"}
-        return Finding("warning", self._say(template, system, **counts))
+        return Finding("warning", self._text(template, system, **counts))
 
     def _falls_short(self, system: Row) -> Finding:
         unbeaten = unbeaten_controls(self._result, system, self._column)
@@ -92,7 +92,7 @@ class Findings:
                 "%(system)s scores %(score)s on %(metric)s, but one clip cannot show whether it "
                 "follows the audio."
             )
-            return Finding("warning", self._say(template, system))
+            return Finding("warning", self._text(template, system))
         if len(unbeaten) == 2:
             template = phrase(
                 "%(system)s is not shown to listen: at %(score)s on %(metric)s, it clearly beats "
@@ -112,7 +112,7 @@ class Findings:
         deaf, shuffled = (self._result.row(key) for key in (DEAF, shuffled_key(system.name)))
         return Finding(
             "warning",
-            self._say(template, system, deaf=self._score(deaf), shuffled=self._score(shuffled)),
+            self._text(template, system, deaf=self._score(deaf), shuffled=self._score(shuffled)),
         )
 
     def _about_system(self, system: Row, in_verdict: bool) -> Iterator[Finding]:
@@ -127,37 +127,37 @@ class Findings:
                 "On %(metrics)s, %(system)s does not clearly beat captions chosen without "
                 "listening."
             )
-            yield Finding("warning", self._say(template, system, metrics=self._list(weak)))
+            yield Finding("warning", self._text(template, system, metrics=self._list(weak)))
         if in_verdict and beats(result, HUMAN, system.key, self._column):
             template = phrase(
                 "%(system)s is clearly behind people on %(metric)s: %(score)s against %(human)s."
             )
-            yield Finding("note", self._say(template, system, human=self._score(result.human)))
+            yield Finding("note", self._text(template, system, human=self._score(result.human)))
         elif beats(result, system.key, HUMAN, self._column):
             template = phrase(
                 "%(system)s scores above people on %(metric)s. That shows that it writes typical "
                 "captions; only listeners can say whether they are better."
             )
-            yield Finding("note", self._say(template, system))
+            yield Finding("note", self._text(template, system))
         counts = {"clips": f"{figures.sentences:,}"}
         if figures.empty:
             template = phrase(
                 "%(system)s has no caption for %(count)s of the %(clips)s clips. Each scores 0."
             )
-            yield Finding("warning", self._say(template, system, count=figures.empty, **counts))
+            yield Finding("warning", self._text(template, system, count=figures.empty, **counts))
         if 0 < figures.distinct_sentences < (figures.sentences - figures.empty) / 2:
             template = phrase(
                 "%(system)s repeats itself. Distinct sentences for %(clips)s clips: %(count)s."
             )
             count = figures.distinct_sentences
-            yield Finding("note", self._say(template, system, count=count, **counts))
-        is_uncut = 0 < figures.mean_tokens < result.human.repetition.mean_tokens / 4
-        if result.tokenizer == "given" and is_uncut:
+            yield Finding("note", self._text(template, system, count=count, **counts))
+        is_unsplit = 0 < figures.mean_tokens < result.human.repetition.mean_tokens / 4
+        if result.tokenizer == "given" and is_unsplit:
             template = phrase(
                 "The captions of %(system)s seem not to be cut into tokens as the references are. "
                 "Put spaces between their tokens, or score by word or by character."
             )
-            yield Finding("warning", self._say(template, system))
+            yield Finding("warning", self._text(template, system))
 
     def _about_metrics(self) -> Iterator[Finding]:
         result = self._result
@@ -166,21 +166,21 @@ class Findings:
         deaf, human = result.row(DEAF), result.human
         if not deaf:
             template = phrase("There is no deaf baseline, because no training captions were given.")
-            yield Finding("note", self._say(template))
+            yield Finding("note", self._text(template))
             return
-        fooled = defaultdict(list)
-        # Under `coco`, people are held to one reference fewer than the deaf sentence is.
+        deaf_wins = defaultdict(list)
+        # Under `coco`, the human row has one reference fewer than the deaf baseline.
         for column in result.columns if result.protocol == "paper" else []:
             if column in human.scores and deaf.scores[column] > human.scores[column]:
-                fooled[result.deaf_sentences[column]].append(column)
+                deaf_wins[result.deaf_sentences[column]].append(column)
         template = phrase(
             "One fixed sentence, “%(sentence)s”, chosen without any audio, outscores people on "
             "%(metrics)s (%(example)s%(deaf)s against %(human)s). On this data, such a score "
             "rewards typical wording: matching people on it is no evidence of good captions."
         )
-        for sentence, columns in fooled.items():
+        for sentence, columns in deaf_wins.items():
             example = "bleu_4" if "bleu_4" in columns else columns[-1]
-            text = self._say(
+            text = self._text(
                 template,
                 sentence=sentence,
                 metrics=self._list(columns),
@@ -194,21 +194,21 @@ class Findings:
         result = self._result
         if result.left_out:
             template = phrase("Clips left out for having too few references: %(count)s.")
-            yield Finding("note", self._say(template, count=f"{result.left_out:,}"))
+            yield Finding("note", self._text(template, count=f"{result.left_out:,}"))
         if len(result.clips) < FEW_CLIPS:
             template = phrase(
                 "With so few clips (%(count)s), the intervals are too narrow and only large "
                 "differences can be shown."
             )
-            yield Finding("note", self._say(template, count=len(result.clips)))
+            yield Finding("note", self._text(template, count=len(result.clips)))
         if result.protocol == "coco" and result.human.clips:
             template = phrase(
                 "People's row is each clip's first reference against the others. Systems have one "
                 "reference more to match, so the two are not tested against each other."
             )
-            yield Finding("note", self._say(template))
+            yield Finding("note", self._text(template))
 
-    def _say(self, template: str, system: Row | None = None, **details: object) -> str:
+    def _text(self, template: str, system: Row | None = None, **details: object) -> str:
         if system:
             metric = LABELS[self._column]
             details |= {"system": system.name, "score": self._score(system), "metric": metric}

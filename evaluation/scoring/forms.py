@@ -14,7 +14,7 @@ METRIC_CHOICES = [(name, LABELS.get(name, "BLEU")) for name in METRICS]
 
 
 class SnapshotPartForm(forms.Form):
-    """Offers what any snapshot has; the action says if the chosen one lacks it."""
+    """Offers the splits and languages of all snapshots; the action checks the chosen one's."""
 
     def __init__(self, project: Project, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)

@@ -25,7 +25,7 @@ def leaderboards_of(project: Project) -> QuerySet[Leaderboard]:
 
 
 def leaderboards_with(system: System) -> QuerySet[Leaderboard]:
-    """The oldest first."""
+    """The leaderboards that the system is on, the oldest first."""
     return leaderboards_of(system.project).filter(
         snapshot=system.snapshot_id, language=system.language, split=system.split
     )
@@ -44,16 +44,16 @@ def score_snapshot(
     metrics: Sequence[str] = (),
     clips: str = "",
 ) -> Leaderboard:
-    """Scores a leaderboard. What is left out is as on the split's latest one.
+    """Queues the scoring of a split. Omitted settings are those of its latest leaderboard.
 
     Another protocol, tokenizer or choice of clips makes another leaderboard, beside the earlier.
     """
     actor.require(Role.ADMIN)
     actor.project.lock()
-    split = checked_split(snapshot, split or usual_split(snapshot))
+    split = checked_split(snapshot, split or default_split(snapshot))
     language = checked_language(snapshot, language)
     siblings = snapshot.leaderboards.filter(language=language, split=split)
-    latest = siblings.order_by(F("job_id").desc(nulls_last=True)).first() or _first(
+    latest = siblings.order_by(F("job_id").desc(nulls_last=True)).first() or _with_defaults(
         snapshot, language, split
     )
     identity = {
@@ -81,12 +81,12 @@ def score_system(*, actor: Member, system: System) -> Leaderboard:
         for leaderboard in leaderboards:
             _start(actor, leaderboard)
         return leaderboards[0]
-    leaderboard = _first(system.snapshot, system.language, system.split)
+    leaderboard = _with_defaults(system.snapshot, system.language, system.split)
     if system.train_split not in ("", system.split):
         leaderboard.train_split = system.train_split
-    # A system cannot be blamed for clips that it had no recording of. Later ones change nothing.
-    silent = system.snapshot.clips.filter(split=system.split, has_media=False).values("clip")
-    if system.pk and silent.exists() and not system.captions.filter(clip__in=silent).exists():
+    # If the first system skipped all clips without audio, the leaderboard leaves them out.
+    no_audio = system.snapshot.clips.filter(split=system.split, has_media=False).values("clip")
+    if system.pk and no_audio.exists() and not system.captions.filter(clip__in=no_audio).exists():
         leaderboard.clips = Leaderboard.Clips.WITH_AUDIO
     leaderboard.save()
     return _start(actor, leaderboard)
@@ -110,7 +110,7 @@ def checked_split(snapshot: Snapshot, split: str) -> str:
 
 
 def checked_language(snapshot: Snapshot, language: str) -> str:
-    """The project's own, if none is given."""
+    """`language`, or by default the project's. Raises if the snapshot has no captions in it."""
     own = snapshot.project.language
     language = language or (own if own in snapshot.languages else snapshot.languages[0])
     if language not in snapshot.languages:
@@ -120,12 +120,12 @@ def checked_language(snapshot: Snapshot, language: str) -> str:
     return language
 
 
-def usual_split(snapshot: Snapshot) -> str:
+def default_split(snapshot: Snapshot) -> str:
     return scoring_split(snapshot.splits) or min(sorted(snapshot.splits), key=snapshot.splits.get)
 
 
-def _first(snapshot: Snapshot, language: str, split: str) -> Leaderboard:
-    """An unsaved leaderboard with the usual settings. Leaving one reference out takes two."""
+def _with_defaults(snapshot: Snapshot, language: str, split: str) -> Leaderboard:
+    """An unsaved leaderboard with default settings: `coco` if no clip has two references."""
     clips = snapshot.corpus(split).where(language=language).clips
     return Leaderboard(
         snapshot=snapshot,

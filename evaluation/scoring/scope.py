@@ -1,4 +1,4 @@
-"""Says which clips and which references a leaderboard's scores rest on."""
+"""Adds findings about which clips and references a leaderboard was scored on."""
 
 from collections.abc import Iterator
 
@@ -15,11 +15,11 @@ class LeaderboardFindings(Findings):
         self._leaderboard = leaderboard
 
     def call_outs(self) -> list[Finding]:
-        found = [*scope_of(self._leaderboard), *super().call_outs()]
+        found = [*data_findings(self._leaderboard), *super().call_outs()]
         return sorted(found, key=lambda finding: finding.tone != "warning")
 
 
-def scope_of(leaderboard: Leaderboard) -> Iterator[Finding]:
+def data_findings(leaderboard: Leaderboard) -> Iterator[Finding]:
     snapshot, split = leaderboard.snapshot, leaderboard.split
     generated = snapshot.generated_captions.get(split)
     if generated and not snapshot.project.is_generated:  # A demo says so on every page.

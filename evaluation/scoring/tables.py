@@ -1,4 +1,4 @@
-"""A leaderboard's tables, the same on its page, in its report and in downloads."""
+"""A leaderboard's tables and chart, the same on its page, in its report and in downloads."""
 
 from collections.abc import Iterable
 
@@ -39,7 +39,7 @@ def system_name(name: str, taken: Iterable[str]) -> str:
 
 
 def ranked_rows(result: Comparison) -> list[Row]:
-    """People, the systems from the best down, then the controls."""
+    """The human row, the systems from the best down, then the controls."""
     systems = result.systems
     keys = [HUMAN, *(row.key for row in systems), DEAF, *(shuffled_key(s.name) for s in systems)]
     return [row for key in keys if (row := result.row(key))]
@@ -75,6 +75,7 @@ def scores_table(result: Comparison) -> Table:
 
 
 def interval_chart(result: Comparison, column: str, width: float = 7.5) -> str:
+    """One metric's scores and intervals as an SVG, with a row for each system and control."""
     rows = [
         Interval(
             row_name(row),
@@ -90,13 +91,13 @@ def interval_chart(result: Comparison, column: str, width: float = 7.5) -> str:
 
 
 def tests_table(result: Comparison, column: str) -> Table:
-    def reading(gap: Gap) -> str:
+    def conclusion(gap: Gap) -> str:
         if not gap.is_clear:
             return _("Could be chance")
         return _("Clearly higher") if gap.difference > 0 else _("Clearly lower")
 
     rows = ranked_rows(result)
-    rows.append(rows.pop(0))  # Whoever is compared with people comes first.
+    rows.append(rows.pop(0))  # The human row goes last, so it is always "compared with".
     return Table(
         f"paired-tests-{column.replace('_', '-')}",
         _("Paired tests on %(metric)s") % {"metric": LABELS[column]},
@@ -107,10 +108,10 @@ def tests_table(result: Comparison, column: str) -> Table:
                 row_name(second),
                 Estimate(gap.difference, gap.interval),
                 PValue(gap.p),
-                reading(gap),
+                conclusion(gap),
             ]
-            for place, first in enumerate(rows)
-            for second in rows[place + 1 :]
+            for index, first in enumerate(rows)
+            for second in rows[index + 1 :]
             if (gap := result.gap(first.key, second.key, column))
         ],
         _(

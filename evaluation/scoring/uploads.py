@@ -1,4 +1,4 @@
-"""A system's captions as a file: coming in from elsewhere, and going out."""
+"""Uploads and downloads a system's captions as a file."""
 
 import shutil
 from collections import Counter
@@ -36,16 +36,17 @@ def upload_system(
     language: str = "",
     split: str = "",
     columns: Sequence[str] = (),
-    tell: Callable[[ColumnChoice], object] = lambda columns: None,
+    on_columns: Callable[[ColumnChoice], object] = lambda columns: None,
 ) -> tuple[System, list[InputError]]:
-    """Also returns warnings. Without a `split`, it is the one with most of the file's clips.
+    """Adds a system from a file of captions, and returns it with any warnings.
 
-    `columns` are texts of the form HEADING=ROLE, and `tell` learns which columns were read.
+    `split` defaults to the one with most of the file's clips. `columns` are texts of the form
+    HEADING=ROLE, and `on_columns` is called with the columns that were read.
     """
     actor.require(Role.ADMIN)
     language = checked_language(snapshot, language)
     labels = _read(file, parse_mapping(columns))
-    tell(labels.columns)
+    on_columns(labels.columns)
     clips = {clip.name: clip for clip in snapshot.corpus().clips}
     parts = {c.name: Part.of_clip(c.name, c.source, c.offset, c.duration) for c in clips.values()}
     found = match_candidates(labels, clips, parts)
@@ -85,7 +86,7 @@ def upload_system(
 
 
 def captions_download(system: System) -> FileResponse:
-    """DCASE's layout, with the system's own tokens if it has any."""
+    """The captions as CSV in DCASE's layout, with the system's own tokens if it has any."""
     rows = list(system.captions.order_by("clip_id").values_list("clip__name", "text", "tokens"))
     width = 3 if any(tokens for *_, tokens in rows) else 2
     return csv_download(

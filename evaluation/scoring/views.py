@@ -11,11 +11,11 @@ from evaluation.scoring import tables
 from evaluation.scoring.clips import Order, ScoredClips, per_clip_download
 from evaluation.scoring.forms import ClipOrderForm, SettingsForm, UploadForm
 from evaluation.scoring.leaderboards import (
+    default_split,
     leaderboards_of,
     leaderboards_with,
     remove_system,
     score_snapshot,
-    usual_split,
 )
 from evaluation.scoring.scope import LeaderboardFindings
 from evaluation.scoring.uploads import captions_download, upload_system
@@ -74,7 +74,7 @@ def settings(request: HttpRequest, actor: Member, pk: int | None = None) -> Http
         leaderboard = get_object_or_404(leaderboards_of(actor.project), pk=pk)
         initial = {name: getattr(leaderboard, name) for name in ("snapshot", *SETTINGS)}
     elif snapshot := actor.project.snapshots.first():
-        split = usual_split(snapshot)
+        split = default_split(snapshot)
         initial = {
             "split": split,
             "train_split": training_split(snapshot.splits.keys() - {split}),
@@ -91,32 +91,33 @@ def settings(request: HttpRequest, actor: Member, pk: int | None = None) -> Http
 
 @for_admins
 def clips(request: HttpRequest, actor: Member, pk: int) -> HttpResponse:
-    leaderboard, result = _scored_or_404(actor, pk)
+    leaderboard, result = scored_or_404(actor, pk)
     column = _chosen_column(request, result)
     scored = ScoredClips(leaderboard, result, column)
     asked = {"order": Order.DISAGREEMENT, **request.GET.dict(), "metric": column}
     form = ClipOrderForm(result.columns, scored.systems, asked)
     chosen = form.cleaned_data if form.is_valid() else {}
-    page = page_of(request, scored.places(chosen.get("order", ""), chosen.get("system", "")), 25)
+    indices = scored.sorted_indices(chosen.get("order", ""), chosen.get("system", ""))
+    page = page_of(request, indices, 25)
     context = {
         "leaderboard": leaderboard,
         "form": form,
         "page": page,
-        "clips": scored.read(page),
+        "clips": scored.load(page),
     }
     return render(request, "scoring/clips.html", context)
 
 
 @for_admins
 def clips_csv(request: HttpRequest, actor: Member, pk: int) -> HttpResponseBase:
-    return per_clip_download(*_scored_or_404(actor, pk))
+    return per_clip_download(*scored_or_404(actor, pk))
 
 
 @for_admins
 def table_file(
     request: HttpRequest, actor: Member, pk: int, name: str, suffix: str
 ) -> HttpResponseBase:
-    return table_download(tables.all_tables(*_scored_or_404(actor, pk)), name, suffix)
+    return table_download(tables.all_tables(*scored_or_404(actor, pk)), name, suffix)
 
 
 @for_admins
@@ -131,7 +132,7 @@ def system_upload(request: HttpRequest, actor: Member) -> HttpResponse:
         with errors_shown_on(form):
             system, warnings = upload_system(
                 actor=actor,
-                tell=lambda columns: messages.info(request, explain(columns.notice())),
+                on_columns=lambda columns: messages.info(request, explain(columns.notice())),
                 **form.cleaned_data,
             )
             for warning in warnings[:WARNINGS_SHOWN]:
@@ -162,7 +163,7 @@ def system_delete(request: HttpRequest, actor: Member, pk: int) -> HttpResponse:
     )
 
 
-def _scored_or_404(actor: Member, pk: int) -> tuple[Leaderboard, Comparison]:
+def scored_or_404(actor: Member, pk: int) -> tuple[Leaderboard, Comparison]:
     leaderboard = get_object_or_404(leaderboards_of(actor.project), pk=pk)
     if not (leaderboard.comparison and leaderboard.comparison.columns):
         raise Http404

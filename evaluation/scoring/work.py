@@ -18,15 +18,15 @@ from projects.models import Job
 
 
 def score(job: Job, progress: Progress) -> dict[str, int | bool]:
-    # A later job for the same leaderboard takes this one's place, whether or not it has begun.
-    still_mine = Leaderboard.objects.filter(pk=job.arguments["leaderboard"], job=job)
+    # A later job for the same leaderboard supersedes this one, whether or not it has begun.
+    if_current = Leaderboard.objects.filter(pk=job.arguments["leaderboard"], job=job)
     stored = 0
-    if leaderboard := still_mine.first():
+    if leaderboard := if_current.first():
         progress("Reading the captions", 0, 0)
         systems = list(leaderboard.systems)
         result = _compare(leaderboard, systems, progress)
         with transaction.atomic():
-            if stored := still_mine.update(result=result.as_stored(), scored_at=timezone.now()):
+            if stored := if_current.update(result=result.as_stored(), scored_at=timezone.now()):
                 _store_scores(leaderboard, result)
     return {"leaderboard": job.arguments["leaderboard"], "superseded": not stored}
 

@@ -1,4 +1,4 @@
-"""The analysis job."""
+"""The analysis job: people's ratings, and how the automatic metrics correlate with them."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
@@ -28,25 +28,25 @@ def analyse_study(job: Job, progress: Progress) -> dict[str, int]:
     study = job.project.studies.filter(pk=job.arguments["study"]).defer("analysis").first()
     if study is None:
         raise InputError("The study has been deleted.")
-    analyse_again(study, progress)
+    update_analysis(study, progress)
     if study.analysis is None:
         raise InputError("No sheet has been submitted yet, so there is nothing to analyse.")
     return {"study": study.pk}
 
 
-def analyse_again(study: Study, progress: Progress) -> None:
-    """Stores the analysis of the ratings that count now, which is none if there are none."""
+def update_analysis(study: Study, progress: Progress) -> None:
+    """Computes and stores the analysis of the ratings that count, or None if there are none."""
     progress("Comparing the systems", 0, 0)
     read_at = timezone.now()
     newest = Study.objects.filter(pk=study.pk).exclude(analysed_at__gt=read_at)
     records = Records(study)
     rows = list(records.rows())
     study.analysis, study.analysed_at = _analysis(records, rows) if rows else None, read_at
-    # People's verdict should not wait for a model to download, nor fall with it.
+    # Stored first, since the metrics may have to download a model, and may fail.
     newest.update(analysis=study.analysis, analysed_at=read_at)
     if study.analysis:
         progress("Comparing metrics with people", 0, 0)
-        study.analysis["metrics"] = metrics_against_people(records, rows, progress)
+        study.analysis["metrics"] = correlate_metrics(records, rows, progress)
         newest.update(analysis=study.analysis)
 
 
@@ -61,7 +61,7 @@ def _analysis(records: Records, rows: Sequence[Row]) -> dict[str, Any]:
         "generated": study.project.is_generated,
         "sheets": _sheet_counts(records),
         "withheld": sorted(study.clips.exclude(pk__in=records.clips).values_list("pk", flat=True)),
-        "evaluators": {name: conduct.as_json() for name, conduct in records.conduct.items()},
+        "evaluators": {name: checks.as_json() for name, checks in records.checks.items()},
         "all": analyse(ratings, scale),
         "trusted": analyse(without_evaluators(ratings, marked), scale) if marked else None,
         "metrics": None,
@@ -88,10 +88,11 @@ def _sheet_counts(records: Records) -> dict[str, int]:
     }
 
 
-def metrics_against_people(
-    records: Records, rows: Sequence[Row], progress: Progress
-) -> dict[str, Any]:
-    """Marked evaluators count too: leaving them out would leave some captions without a score."""
+def correlate_metrics(records: Records, rows: Sequence[Row], progress: Progress) -> dict[str, Any]:
+    """Scores the rated captions with each metric, and correlates that with their mean ratings.
+
+    Marked evaluators count too: leaving them out would leave some captions without a rating.
+    """
     given = defaultdict(list)
     for row in rows:
         given[row.item].append(row.score)
@@ -132,7 +133,7 @@ def metrics_against_people(
 
 
 def _reference_sets(item: Item, references: list[str]) -> list[list[str]]:
-    """The paper's protocol, so that systems and people face equally many references."""
+    """Leave-one-out reference sets, so that systems and people face equally many references."""
     pairs = leave_one_out(references)
     if item.system == HUMAN:
         return [others for reference, others in pairs if reference == item.text][:1]

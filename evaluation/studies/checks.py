@@ -1,4 +1,4 @@
-"""When an evaluator meets a hidden check, and what it shows."""
+"""Hidden attention checks: when an evaluator gets one, and which decoy caption it shows."""
 
 import random
 from collections.abc import Sequence
@@ -11,7 +11,7 @@ SHEETS_PER_CHECK = 10
 DECOY_CANDIDATES = 30
 
 
-class Schedule:
+class CheckSchedule:
     """One check of each kind in about ten sheets, at places that differ between evaluators."""
 
     def __init__(self, study: Study, evaluator: Member) -> None:
@@ -39,17 +39,17 @@ def pick_decoy(clip: StudyClip, own: Sequence[Item], allowed: Sequence[int]) -> 
     others = [pk for pk in allowed if pk != clip.pk]
     sample = random.sample(others, min(len(others), DECOY_CANDIDATES))
     candidates = list(Item.objects.filter(study_clip__in=sample).exclude(text=""))
-    known = _letter_pairs(" ".join([*clip.references, *(item.text for item in own)]))
+    known = _bigrams(" ".join([*clip.references, *(item.text for item in own)]))
 
     def similarity(item: Item) -> tuple[bool, float]:
-        pairs = _letter_pairs(item.text)
+        pairs = _bigrams(item.text)
         # A reference makes the better check: nothing but the sound tells that it is wrong.
         return item.system != HUMAN, len(pairs & known) / max(1, len(pairs))
 
     return min(candidates, key=similarity, default=None)
 
 
-def _letter_pairs(text: str) -> set[str]:
-    """These compare Chinese and English alike, and need no dictionary to be loaded."""
+def _bigrams(text: str) -> set[str]:
+    """Character bigrams, which work for Chinese and English alike and need no dictionary."""
     text = text.casefold()
     return {text[start : start + 2] for start in range(len(text) - 1)}

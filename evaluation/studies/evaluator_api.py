@@ -29,6 +29,7 @@ _PUNCTUATION = regex.compile(r"(?!(?<=\p{Ll})['’-]\p{Ll}|(?<=\d)\.\d)\p{P}")
 
 
 def plain(text: str) -> str:
+    """The text without capitals and punctuation, which would show that a person wrote it."""
     return join_words(_PUNCTUATION.sub(" ", text.lower()).split())
 
 

@@ -1,4 +1,4 @@
-"""Says in plain words what a study found, and how."""
+"""Turns a study's analysis into sentences: the verdict, the cautions and the methods."""
 
 from collections.abc import Iterator, Mapping
 from typing import Any
@@ -40,10 +40,10 @@ def verdict(result: Result) -> str:
     ]
     with_rivals = [pair for pair in result["comparisons"] if pair["a"] == best]
     unbeaten = [pair for pair in with_rivals if not pair["significant"]]
-    return " ".join(_judge(result, pair) for pair in with_people + (unbeaten or with_rivals)[:1])
+    return " ".join(_describe(result, pair) for pair in with_people + (unbeaten or with_rivals)[:1])
 
 
-def _judge(result: Result, pair: Mapping[str, Any]) -> str:
+def _describe(result: Result, pair: Mapping[str, Any]) -> str:
     a, b = (pair["a"], pair["b"]) if pair["difference"] >= 0 else (pair["b"], pair["a"])
     names = {HUMAN: _("the human references")}
     details = {

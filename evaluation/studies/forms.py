@@ -14,7 +14,7 @@ from evaluation.studies.scales import (
     MOST_SCORES,
     QUESTION,
     Texts,
-    usual_scale,
+    default_scale,
 )
 from projects.languages import language_name
 from projects.models import Project
@@ -67,12 +67,12 @@ class StudyForm(forms.ModelForm):
             )
 
     def study(self) -> Study:
-        """Unsaved, in the words of the latest study that had such a scale."""
+        """The unsaved study, worded like the latest one with as many scores."""
         scores = self.cleaned_data["scores"]
         earlier = self.project.studies.values_list("question", "scale")
         self.instance.question, self.instance.scale = next(
             (wording for wording in earlier if len(wording[1]) == scores),
-            (QUESTION, usual_scale(scores)),
+            (QUESTION, default_scale(scores)),
         )
         return self.instance
 

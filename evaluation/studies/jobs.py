@@ -14,7 +14,7 @@ ANALYSIS = JobKind(
 
 @transaction.atomic
 def start_analysis(*, actor: Member, study: Study) -> Job:
-    """A job that has not begun will read the latest ratings, so it is not queued twice."""
+    """Queues the study's analysis, or returns the job that is already queued for it."""
     actor.require(Role.ADMIN)
     if not counted_sheets(study).exists():
         raise InputError("No sheet has been submitted yet, so there is nothing to analyse.")

@@ -1,4 +1,4 @@
-"""Opening a study, which freezes what it shows; closing it; changing its words."""
+"""Opens, closes, reopens and rewords studies. Opening freezes the captions."""
 
 import random
 from collections.abc import Sequence
@@ -12,7 +12,7 @@ from captioning.models import System, SystemCaption
 from evaluation.models import Item, Sheet, Study, StudyClip
 from evaluation.studies.jobs import start_analysis
 from evaluation.studies.progress import analysis_is_stale, is_complete
-from evaluation.studies.scales import QUESTION, Texts, check_wording, usual_scale
+from evaluation.studies.scales import QUESTION, Texts, check_wording, default_scale
 from ml.errors import InputError
 from ml.statistics.planner import MAX_CLIPS
 from ml.statistics.ratings import HUMAN
@@ -43,24 +43,24 @@ def open_study(
     study.snapshot = systems[0].snapshot
     study.split, study.language = systems[0].split, systems[0].language
     study.question = study.question or QUESTION
-    study.scale = study.scale or usual_scale()
+    study.scale = study.scale or default_scale()
     study.full_clean()
     check_wording(study.question, study.scale)
     _check_sheet_size(study, len(systems) + study.references_shown)
 
-    chance = random.Random(study.seed)
+    rng = random.Random(study.seed)
     candidates = _candidates(study, systems)
-    sample = chance.sample(candidates, _sample_size(study, clips, len(candidates)))
+    sample = rng.sample(candidates, _sample_size(study, clips, len(candidates)))
     study.save()
     study.systems.set(systems)
-    _freeze(study, systems, sample, chance)
+    _freeze(study, systems, sample, rng)
     audit(actor, gettext_noop("Opened a study"), study)
     return study
 
 
 @transaction.atomic
 def close_study(*, actor: Member, study: Study) -> None:
-    """Hands out no more sheets, and analyses what there is."""
+    """Stops offering sheets, and starts the analysis of those submitted."""
     actor.require(Role.ADMIN)
     if study.closed_at:
         return
@@ -76,7 +76,7 @@ def close_study(*, actor: Member, study: Study) -> None:
 
 @transaction.atomic
 def reopen_study(*, actor: Member, study: Study) -> None:
-    """Sheets that came in while it was closed now count, where their clips still have room."""
+    """Offers sheets again. Those submitted while it was closed count where a slot is free."""
     actor.require(Role.ADMIN)
     study.closed_at = None
     study.save(update_fields=["closed_at"])
@@ -122,7 +122,7 @@ def _check_sheet_size(study: Study, captions: int) -> None:
 
 
 def _candidates(study: Study, systems: Sequence[System]) -> list[Candidate]:
-    """The clips that can be heard, and have every system's caption and enough references."""
+    """The clips that have audio, every system's caption and enough references."""
     in_use = study.project.clips.offerable()
     audible = set(in_use.values_list("pk", flat=True))
     rows = SystemCaption.objects.filter(system__in=systems).values_list("system", "clip", "text")
@@ -156,7 +156,7 @@ def _sample_size(study: Study, wanted: int | None, available: int) -> int:
 
 
 def _freeze(
-    study: Study, systems: Sequence[System], sample: list[Candidate], chance: random.Random
+    study: Study, systems: Sequence[System], sample: list[Candidate], rng: random.Random
 ) -> None:
     clips, items = [], []
     for position, (clip_id, references, captions) in enumerate(sample):
@@ -167,7 +167,7 @@ def _freeze(
             references=references,
             open_slots=study.evaluators_per_clip,
         )
-        shown = chance.sample(references, min(len(references), study.references_shown))
+        shown = rng.sample(references, min(len(references), study.references_shown))
         names = [system.name for system in systems] + [HUMAN] * len(shown)
         clips.append(clip)
         items += [

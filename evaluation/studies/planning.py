@@ -15,7 +15,7 @@ from projects.access import for_admins
 from projects.models import Member, Project
 
 ASSUMED_SECONDS = 30
-OTHER_PANELS = (4, 6, 8, 12, 20, 30, 50)
+EVALUATOR_COUNTS = (4, 6, 8, 12, 20, 30, 50)
 DEFAULTS = {"difference": 0.3, "evaluators": 8, "evaluators_per_clip": 3, "systems": 1, "power": 80}
 
 
@@ -51,7 +51,7 @@ class PlanForm(forms.Form):
         pairs = asked["systems"] * (asked["systems"] + 1) // 2  # The references are compared too.
         goal = Goal(asked["difference"], asked["power"] / 100, pairs, spread)
         plans = {}
-        for evaluators in sorted({asked["evaluators"], *OTHER_PANELS}):
+        for evaluators in sorted({asked["evaluators"], *EVALUATOR_COUNTS}):
             per_clip = min(evaluators, asked["evaluators_per_clip"])
             plan = smallest_plan(goal, evaluators, per_clip)
             plans[evaluators] = {

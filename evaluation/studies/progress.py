@@ -1,4 +1,4 @@
-"""How far a study is."""
+"""The progress of a study, and of each evaluator."""
 
 from collections import defaultdict
 from typing import NamedTuple
@@ -17,7 +17,7 @@ class Tally(NamedTuple):
 
 
 def clips_in_use(study: Study) -> QuerySet[StudyClip]:
-    """A clip that is flagged as private, or excluded, is out of the study until that changes."""
+    """The study's clips, without those that are now flagged as private or excluded."""
     return study.clips.filter(clip__state=Clip.State.ACTIVE)
 
 
@@ -45,20 +45,20 @@ def evaluators_short(study: Study) -> int:
     """How many more evaluators the project needs before every clip can get its number."""
     members = study.project.members.filter(is_evaluator=True, is_active=True)
     available = set(members.values_list("pk", flat=True))
-    wanting = clips_in_use(study).filter(open_slots__gt=0)
-    authors = Caption.objects.filter(clip__in=wanting.values("clip"), member__in=members)
+    unfilled = clips_in_use(study).filter(open_slots__gt=0)
+    authors = Caption.objects.filter(clip__in=unfilled.values("clip"), member__in=members)
     editors = Revision.objects.filter(
-        caption__clip__in=wanting.values("clip"), replaced_by__in=members
+        caption__clip__in=unfilled.values("clip"), replaced_by__in=members
     )
-    had = Sheet.objects.filter(study_clip__in=wanting).exclude(state=Sheet.State.EXPIRED)
+    sheets = Sheet.objects.filter(study_clip__in=unfilled).exclude(state=Sheet.State.EXPIRED)
     barred = defaultdict(set)
     for clip, member in [
         *authors.values_list("clip", "member"),
         *editors.values_list("caption__clip", "replaced_by"),
-        *had.values_list("study_clip__clip", "evaluator"),
+        *sheets.values_list("study_clip__clip", "evaluator"),
     ]:
         barred[clip].add(member)
-    slots = wanting.values_list("clip", "open_slots")
+    slots = unfilled.values_list("clip", "open_slots")
     return max([0, *(count - len(available - barred[clip]) for clip, count in slots)])
 
 
@@ -83,7 +83,7 @@ def analysis_is_stale(study: Study) -> bool:
 
 
 def clips_for(evaluator: Member) -> QuerySet[StudyClip]:
-    """No one judges a clip that is withheld, or one whose captions they wrote or edited."""
+    """The clips an evaluator may judge: active ones whose captions they did not write or edit."""
     return (
         StudyClip.objects.filter(study__project=evaluator.project, clip__state=Clip.State.ACTIVE)
         .exclude(clip__in=evaluator.captions.values("clip"))
@@ -92,9 +92,10 @@ def clips_for(evaluator: Member) -> QuerySet[StudyClip]:
 
 
 def clips_left(evaluator: Member) -> QuerySet[StudyClip]:
+    """Those of `clips_for` that have a free slot and that the evaluator has not had yet."""
     seen = evaluator.sheets.filter(kind=Sheet.Kind.ORDINARY).exclude(state=Sheet.State.EXPIRED)
-    wanting = clips_for(evaluator).filter(study__closed_at=None, open_slots__gt=0)
-    return wanting.exclude(pk__in=seen.values("study_clip"))
+    unfilled = clips_for(evaluator).filter(study__closed_at=None, open_slots__gt=0)
+    return unfilled.exclude(pk__in=seen.values("study_clip"))
 
 
 def workload(evaluator: Member) -> dict[str, float | None]:

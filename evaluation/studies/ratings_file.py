@@ -12,15 +12,15 @@ from ml.errors import InputError
 from ml.statistics.ratings import HUMAN, Rating
 
 
-def _also_ids(names: str) -> list[str]:
+def _with_suffixes(names: str) -> list[str]:
     return [name + suffix for name in names.split() for suffix in ("", "_id", "_name")]
 
 
 COLUMNS = {
-    "clip": _also_ids("clip file audio audio_url audio_path wav sound 片段 音频"),
-    "system": _also_ids("system model method 系统"),
+    "clip": _with_suffixes("clip file audio audio_url audio_path wav sound 片段 音频"),
+    "system": _with_suffixes("system model method 系统"),
     "caption": ["text", "sentence", "candidate", "prediction", "caption_predicted", "描述"],
-    "evaluator": _also_ids(
+    "evaluator": _with_suffixes(
         "evaluator rater listener annotator worker judge participant 评测员 评分人"
     ),
     "score": ["rating", "评分", "分数"],
@@ -32,7 +32,7 @@ OPTIONAL = ("caption", "item", "evaluator_marks", "generated")
 NO_SCORE = {"", "-", "na", "n/a", "#n/a", "nan", "none", "null"}
 LONGEST_NAME = 10_000
 
-# Three digits after the mark could as well be thousands, but no score is 3,000.
+# Three decimals could be thousands and are refused, except in 3,000, which can only mean 3.
 _NUMBER = r"(?P<number>[+-]?(0[.,]\d+|\d{1,6}([.,](\d{1,2}|000+|\d{4,}))?)([eE][+-]?0+)?)"
 _LABEL = r"[^\W\d][^\d]*"
 # A number, alone or with its label: `4`, `4 - Good`, `Good (4)`.
@@ -54,7 +54,7 @@ class RatingsFile:
 
 
 class Spellings(dict[str, str]):
-    """Texts that differ only in spacing, width or how an accent is stored go by the first one."""
+    """Maps texts that differ only in spacing or Unicode form to the first of them seen."""
 
     def __missing__(self, text: str) -> str:
         plain = " ".join(unicodedata.normalize("NFKC", text).split())
@@ -65,7 +65,7 @@ class Spellings(dict[str, str]):
 def read_ratings(
     path: Path, encoding: str | None = None, mapping: Mapping[str, str] | None = None
 ) -> RatingsFile:
-    """`mapping` gives the roles of unclear columns, by heading."""
+    """Reads and checks the file. `mapping` gives the roles of unclear columns, by heading."""
     table = read_table(path, COLUMNS, optional=OPTIONAL, encoding=encoding, mapping=mapping)
     records, warnings = [], table.warnings
     if table.unread_sentences and not {"caption", "item"} & set(table.columns.read.values()):
@@ -92,7 +92,7 @@ def read_ratings(
         raise InputError("%(name)s has no ratings.", name=path.name)
     marked = {spellings[record["evaluator"]] for record in records if record.get("evaluator_marks")}
     by_row = [(record.row, rating) for record, rating in zip(records, ratings, strict=True)]
-    checks = (_one_clip, _missing_scores, _doubled_scores, _doubled_names)
+    checks = (_one_clip, _missing_scores, _duplicate_ratings, _similar_names)
     return RatingsFile(
         ratings,
         marked,
@@ -113,14 +113,14 @@ def _rating(name: str, record: Record, spellings: Spellings) -> Rating:
             )
     return Rating(
         clip=spellings[record["clip"]],
-        system=HUMAN if _letters(record["system"]) == HUMAN else spellings[record["system"]],
+        system=HUMAN if _folded(record["system"]) == HUMAN else spellings[record["system"]],
         item=spellings[record.get("item") or record.get("caption")],
         evaluator=spellings[record["evaluator"]],
         score=_score(name, record),
     )
 
 
-def _letters(name: str) -> str:
+def _folded(name: str) -> str:
     return "".join(filter(str.isalnum, unicodedata.normalize("NFKC", name).casefold()))
 
 
@@ -155,7 +155,7 @@ def _missing_scores(name: str, ratings: Numbered) -> Iterator[InputError]:
         )
 
 
-def _doubled_scores(name: str, ratings: Numbered) -> Iterator[InputError]:
+def _duplicate_ratings(name: str, ratings: Numbered) -> Iterator[InputError]:
     first_rows: dict[tuple[str, ...], int] = {}
     if rows := [
         row
@@ -173,12 +173,12 @@ def _doubled_scores(name: str, ratings: Numbered) -> Iterator[InputError]:
         )
 
 
-def _doubled_names(name: str, ratings: Numbered) -> Iterator[InputError]:
+def _similar_names(name: str, ratings: Numbered) -> Iterator[InputError]:
     for column in ("clip", "system", "evaluator"):
         spellings: dict[str, str] = {}
         for row, rating in ratings:
             value = getattr(rating, column)
-            if (earlier := spellings.setdefault(_letters(value) or value, value)) != value:
+            if (earlier := spellings.setdefault(_folded(value) or value, value)) != value:
                 yield InputError(
                     "%(name)s, row %(row)s: the %(column)s “%(value)s” is not counted as the same "
                     "as “%(earlier)s”. If it is, spell it the same.",

@@ -1,4 +1,4 @@
-"""Reads a study's submitted sheets: the ratings that count, and how each evaluator behaved."""
+"""Reads a study's submitted sheets: the ratings that count, and each evaluator's checks."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -8,7 +8,7 @@ from django.http import FileResponse
 
 from evaluation.models import Item, Rating, Sheet, Study
 from evaluation.studies.progress import clips_in_use
-from evaluation.studies.screening import Conduct, passes_decoy, passes_repeat
+from evaluation.studies.screening import CheckResults, passes_decoy, passes_repeat
 from projects.downloads import csv_download
 
 
@@ -40,11 +40,11 @@ class Records:
         for sheet, item, score in ratings.values_list("sheet", "item", "score"):
             self._scores[sheet][item] = score
         self.counted = [sheet for sheet in self.sheets if sheet.slot is not None]
-        self.conduct = self._screen()
+        self.checks = self._screen()
 
     def rows(self) -> Iterator[Row]:
-        """Hidden checks and surplus sheets are not among them."""
-        marks = {name: " ".join(conduct.marks) for name, conduct in self.conduct.items()}
+        """A row for each rating that counts, so none for hidden checks or surplus sheets."""
+        marks = {name: " ".join(checks.marks) for name, checks in self.checks.items()}
         for sheet in self.counted:
             places = {item: place for place, (_, item) in enumerate(sheet.order, start=1)}
             for item, score in sorted(self._own_scores(sheet).items()):
@@ -62,21 +62,21 @@ class Records:
                 )
 
     def _own_scores(self, sheet: Sheet) -> dict[int, int]:
-        """By item, without a decoy's."""
+        """The sheet's scores by item, without the decoy's."""
         return {
             item: score
             for item, score in self._scores[sheet.pk].items()
             if item in self.items and self.items[item].study_clip_id == sheet.study_clip_id
         }
 
-    def _screen(self) -> dict[str, Conduct]:
+    def _screen(self) -> dict[str, CheckResults]:
         top = self.study.top_score
-        conduct: dict[str, Conduct] = defaultdict(Conduct)
+        checks: dict[str, CheckResults] = defaultdict(CheckResults)
         firsts: dict[tuple[int, int], dict[int, int]] = {}
         for sheet in self.sheets:
-            evaluator, own = conduct[sheet.evaluator.pseudonym], self._own_scores(sheet)
+            evaluator, own = checks[sheet.evaluator.pseudonym], self._own_scores(sheet)
             first = firsts.setdefault((sheet.evaluator_id, sheet.study_clip_id), own)
-            if sheet.kind == Sheet.Kind.ORDINARY:  # A clip heard before is rightly quicker.
+            if sheet.kind == Sheet.Kind.ORDINARY:  # A repeated clip may well take less time.
                 duration = self.clips[sheet.study_clip_id].clip.duration or 0
                 evaluator.add_sheet(sheet.seconds or 0, duration, len(sheet.order))
             if sheet.kind == Sheet.Kind.REPEAT:
@@ -84,7 +84,7 @@ class Records:
             for item, score in self._scores[sheet.pk].items():
                 if item not in own:
                     evaluator.passed["decoy"].append(passes_decoy(score, list(own.values()), top))
-        return dict(sorted(conduct.items()))
+        return dict(sorted(checks.items()))
 
 
 def ratings_csv(study: Study) -> FileResponse:

@@ -21,7 +21,7 @@ PLOTTED = ("semantic", "cider_d", "rouge_l", "bleu_4")
 
 
 def study_tables(study: Study, names: Mapping[str, str] | None = None) -> list[Table]:
-    """Evaluators go by their pseudonyms unless `names` has others for them."""
+    """The analysis as tables. Evaluators go by their pseudonyms unless `names` has others."""
     if not (analysis := study.analysis):
         return []
     tables = [
@@ -38,7 +38,7 @@ def study_tables(study: Study, names: Mapping[str, str] | None = None) -> list[T
 def study_section(
     study: Study, *, names: Mapping[str, str] | None = None, metric: str = ""
 ) -> dict[str, Any] | None:
-    """For studies/_results.html. `metric` is the one whose disagreements with people are listed."""
+    """The context of studies/_results.html. `metric` is the one whose outliers are listed."""
     if not (analysis := study.analysis):
         return None
     metrics = analysis["metrics"] or {"columns": {}, "undefined": {}, "left_out": 0}
@@ -65,7 +65,7 @@ def study_section(
 
 
 def _deleted_systems(study: Study, analysis: Mapping[str, Any]) -> Iterator[str]:
-    """Version 1.0 let a study's system be deleted, and its name be given to another."""
+    """A caution for each deleted system, which version 1.0 allowed. Its name may be reused."""
     kept = {HUMAN, *study.systems.values_list("name", flat=True)}
     for name in sorted(analysis["all"]["systems"].keys() - kept):
         yield _(

@@ -21,8 +21,8 @@ _LABELS = [
 ]
 
 
-def usual_scale(scores: int = 4) -> list[Texts]:
-    """The paper's, or for another number of scores its two ends."""
+def default_scale(scores: int = 4) -> list[Texts]:
+    """The paper's four labels or, for another number of scores, only its two ends."""
     if scores == len(_LABELS):
         return list(_LABELS)
     return [_LABELS[0], *[{}] * (scores - 2), _LABELS[-1]]

@@ -20,18 +20,18 @@ MARKS = {
 
 
 def passes_decoy(decoy: int, others: Sequence[int], top: int) -> bool:
-    """Another clip's caption belongs in the lower half of the scale, below the best real one."""
+    """Whether the decoy was scored in the lower half of the scale, and below the best caption."""
     return decoy <= top / 2 and decoy < max(others)
 
 
 def passes_repeat(first: Mapping[int, int], again: Mapping[int, int], top: int) -> bool:
-    """Scores, by item, may move by a third of the scale on average."""
+    """Whether the scores, by item, moved by at most a third of the scale on average."""
     return fmean(abs(score - first[item]) for item, score in again.items()) <= (top - 1) / 3
 
 
 @dataclass
-class Conduct:
-    """How one evaluator did, with each outcome under the mark that failing it leads to."""
+class CheckResults:
+    """One evaluator's times, and the outcomes of each kind of check."""
 
     seconds: list[float] = field(default_factory=list)
     passed: dict[str, list[bool]] = field(default_factory=lambda: {mark: [] for mark in MARKS})

@@ -1,4 +1,4 @@
-"""Hands out sheets."""
+"""Assigns sheets to evaluators, with their captions in a balanced order."""
 
 import random
 import secrets
@@ -10,7 +10,7 @@ from django.utils import timezone
 
 from annotation.rating.eligibility import require_consent
 from evaluation.models import Item, Sheet, Study, StudyClip
-from evaluation.studies.checks import Schedule, pick_decoy
+from evaluation.studies.checks import CheckSchedule, pick_decoy
 from evaluation.studies.progress import clips_for, clips_left
 from projects.models import Member, Role
 from projects.models.slots import lease_end
@@ -52,7 +52,7 @@ def balanced_order(captions: Sequence[T], *, clip: int, slot: int, seed: int) ->
 
 
 def _new_sheet(evaluator: Member, study: Study) -> Sheet | None:
-    schedule = Schedule(study, evaluator)
+    schedule = CheckSchedule(study, evaluator)
     if schedule.wants_repeat() and (sheet := _check_sheet(evaluator, study, Sheet.Kind.REPEAT)):
         return sheet
     with_decoy = schedule.wants_decoy()
@@ -71,6 +71,7 @@ def _new_sheet(evaluator: Member, study: Study) -> Sheet | None:
 def _ordinary_sheet(evaluator: Member, study: Study, with_decoy: bool) -> Sheet | None:
     # The least judged first, so that a study that stops early still covers its clips evenly.
     left = clips_left(evaluator).filter(study=study).order_by("-open_slots", "?")
+    # Overdue sheets expire only when someone runs out of clips, so a break rarely loses one.
     while clip := left.first() or (left.first() if _expire_abandoned(study) else None):
         key = {"study_clip": clip, "evaluator": evaluator, "kind": Sheet.Kind.ORDINARY}
         sheet = Sheet.objects.filter(**key).first() or Sheet(**key)
@@ -87,7 +88,7 @@ def _ordinary_sheet(evaluator: Member, study: Study, with_decoy: bool) -> Sheet 
 
 
 def _check_sheet(evaluator: Member, study: Study, kind: Sheet.Kind) -> Sheet | None:
-    """Shows again one of the evaluator's earlier clips. Nothing on it counts for any system."""
+    """A hidden check on one of the evaluator's earlier clips. It counts for no system."""
     checked = evaluator.sheets.exclude(kind=Sheet.Kind.ORDINARY).values("study_clip")
     earlier = evaluator.sheets.filter(
         state=Sheet.State.SUBMITTED, study_clip__in=clips_for(evaluator).filter(study=study)
@@ -121,7 +122,7 @@ def _open(sheet: Sheet, items: Sequence[Item] = ()) -> Sheet:
 
 
 def _expire_abandoned(study: Study) -> bool:
-    """Only when someone has run out of clips, so that a long break usually costs nothing."""
+    """Frees the slots of overdue sheets, and returns whether there were any."""
     abandoned = Sheet.objects.filter(
         study_clip__study=study, state=Sheet.State.OPEN, expires_at__lt=timezone.now()
     ).exclude(slot=None)

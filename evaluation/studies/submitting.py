@@ -1,4 +1,4 @@
-"""What an evaluator can do with a sheet."""
+"""Submitting, correcting and skipping a sheet."""
 
 from collections.abc import Mapping
 
@@ -23,13 +23,13 @@ def submit_sheet(
     seconds: float | None = None,
     version: int | None = None,
 ) -> bool:
-    """Stores `scores`, by opaque id, and tells whether they are the sheet's first.
+    """Stores `scores`, by opaque id, and returns whether they are the sheet's first.
 
     Other scores later are a correction. A sheet that comes after its slot went to someone else is
     kept as surplus, outside the results; after the study has closed, until it is reopened.
     `version` is the sheet's as the page showed it.
     """
-    _hold(actor, sheet)
+    _lock(actor, sheet)
     _check_scores(sheet, scores)
     if sheet.state == Sheet.State.SUBMITTED:
         _correct(sheet, scores, version)
@@ -42,7 +42,7 @@ def submit_sheet(
     sheet.seconds = elapsed if seconds is None else seconds
     sheet.save()
     _store(sheet, scores)
-    # In turn, or the last two sheets could each leave the analysis to the other.
+    # Locks the study, or the last two sheets could each leave the analysis to the other.
     Study.objects.select_for_update(no_key=True).values("pk").get(pk=study.pk)
     analyse_if_complete(study)
     return True
@@ -55,11 +55,12 @@ def analyse_if_complete(study: Study) -> None:
 
 @transaction.atomic
 def skip_sheet(*, actor: Member, sheet: Sheet) -> None:
-    _hold(actor, sheet)
+    _lock(actor, sheet)
     sheet.release(Sheet.State.SKIPPED)
 
 
-def _hold(actor: Member, sheet: Sheet) -> None:
+def _lock(actor: Member, sheet: Sheet) -> None:
+    """Checks that the sheet is the actor's, locks it and reloads its state."""
     actor.require(Role.EVALUATOR)
     if sheet.evaluator_id != actor.pk:
         raise PermissionDenied

@@ -13,7 +13,7 @@ from ml.tables import Cell, Estimate, PValue, Share, Table
 
 
 class Failures(float):
-    """A share in CSV; for readers the counts, since 1 / 1 says less than 30 / 30."""
+    """The share of failed checks. It is shown as counts, since 1 / 1 says less than 30 / 30."""
 
     counts: str
 

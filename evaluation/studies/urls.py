@@ -1,8 +1,6 @@
 from django.urls import path
 
 from evaluation.studies import api, evaluator_api, planning, views
-from evaluation.studies.jobs import start_analysis
-from evaluation.studies.lifecycle import close_study, reopen_study
 
 pages = [
     path("judge/", views.judge, name="judge"),
@@ -11,11 +9,9 @@ pages = [
     path("studies/planner/", planning.planner, name="planner"),
     path("studies/<int:pk>/", views.study_detail, name="detail"),
     path("studies/<int:pk>/wording/", views.study_wording, name="wording"),
-    path(
-        "studies/<int:pk>/analyse/", views.study_action, {"action": start_analysis}, name="analyse"
-    ),
-    path("studies/<int:pk>/close/", views.study_action, {"action": close_study}, name="close"),
-    path("studies/<int:pk>/reopen/", views.study_action, {"action": reopen_study}, name="reopen"),
+    path("studies/<int:pk>/analyse/", views.study_analyse, name="analyse"),
+    path("studies/<int:pk>/close/", views.study_close, name="close"),
+    path("studies/<int:pk>/reopen/", views.study_reopen, name="reopen"),
     path("studies/<int:pk>/delete/", views.study_delete, name="delete"),
     path("studies/<int:pk>/ratings.csv", views.study_ratings, name="ratings"),
     path("studies/<int:pk>/tables/<slug:name>.<slug:extension>", views.study_table, name="table"),

@@ -1,6 +1,7 @@
 """The admin's pages, and the evaluator's."""
 
 from collections.abc import Callable
+from functools import partial
 
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
@@ -14,7 +15,8 @@ from django.views.decorators.http import require_POST
 from annotation.models import Example
 from annotation.rating.shell import render_shell
 from evaluation.studies.forms import StudyForm, WordingForm
-from evaluation.studies.lifecycle import open_study, reword_study
+from evaluation.studies.jobs import start_analysis
+from evaluation.studies.lifecycle import close_study, open_study, reopen_study, reword_study
 from evaluation.studies.progress import analysis_is_stale, evaluators_short, tally
 from evaluation.studies.records import ratings_csv
 from evaluation.studies.report import study_section, study_tables
@@ -83,13 +85,18 @@ def study_wording(request: HttpRequest, actor: Member, pk: int) -> HttpResponse:
 
 @for_admins
 @require_POST
-def study_action(
+def _run_action(
     request: HttpRequest, actor: Member, pk: int, action: Callable[..., object]
 ) -> HttpResponse:
-    """A button of the study's page. The route supplies its `action`."""
+    """A button of the study's page: runs `action`, and goes back to the page."""
     study = get_object_or_404(actor.project.studies, pk=pk)
     action(actor=actor, study=study)
     return redirect(study)
+
+
+study_analyse = partial(_run_action, action=start_analysis)
+study_close = partial(_run_action, action=close_study)
+study_reopen = partial(_run_action, action=reopen_study)
 
 
 @for_admins

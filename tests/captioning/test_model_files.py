@@ -57,7 +57,7 @@ def test_a_damaged_model_is_refused_with_the_cause(run, admin, outsider, run_job
     assert "damaged" in job.error
     assert not outsider.project.runs.get().has_model
 
-    monkeypatch.setitem(model_files.LARGEST, "model.safetensors", 1)
+    monkeypatch.setitem(model_files.MAX_MEGABYTES, "model.safetensors", 1)
     assert "larger than 1 MB" in upload(outsider, zipped(files)).json()["detail"]
 
 

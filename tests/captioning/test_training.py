@@ -2,7 +2,7 @@ import pytest
 from django.core.files.storage import default_storage
 
 from captioning.snapshots.freezing import take_snapshot
-from captioning.training.runs import resume_or_start_run, start_run, stranded_run
+from captioning.training.runs import resume_or_start_run, start_run, stopped_run
 from ml.errors import InputError
 from ml.training.recipe import Recipe
 from projects.files import stored_names
@@ -15,9 +15,9 @@ from tests.ml import sounds
 API = "/api/v1/projects/ward"
 
 
-def test_a_finished_run_is_a_system_that_has_listened(run, admin):
-    said = {row.clip.name: row.text for row in run.system.captions.all()}
-    assert said == {f"{kind}0.wav": text for kind, text in sounds.CAPTIONS.items()}
+def test_a_finished_run_is_a_system_that_captions_each_sound_rightly(run, admin):
+    generated = {row.clip.name: row.text for row in run.system.captions.all()}
+    assert generated == {f"{kind}0.wav": text for kind, text in sounds.CAPTIONS.items()}
     assert run.system.name == "attention-tiny-whisper-en"
     assert run.provenance["data_digest"] == run.snapshot.digest
     assert run.provenance["clips"] == 9
@@ -66,7 +66,7 @@ def test_a_cancelled_run_goes_on_from_its_last_epoch(admin, clips, encoder):
     with pytest.raises(KeyboardInterrupt):
         JobAttempt.claim(run.job_id).run(cancel_after_two_epochs)
     make_caption(clips[-1], "a new caption")
-    assert stranded_run(start()) == run
+    assert stopped_run(start()) == run
     admin.project.captions.filter(text="a new caption").delete()
     assert start() == run
     JobAttempt.claim(run.job_id).run(

@@ -14,14 +14,17 @@ from ml.progress import Progress, no_progress
 from projects.files import remove_folder, store
 from projects.models import Project, User, Worker
 from webapp.backups.swapping import STAGING, record_swap
-from webapp.backups.tables import kept_models, load_table
-from webapp.backups.writing import FILES, FORMAT, MANIFEST, keep_safety_copy, table_entry
+from webapp.backups.tables import backed_up_models, load_table
+from webapp.backups.writing import FILES, FORMAT, MANIFEST, table_entry, write_safety_copy
 from webapp.schema import migrate_back_to, models_as_of, refuse_newer
 from webapp.upgrades import upgrade
 
 
 def restore_backup(path: Path, progress: Progress = no_progress, *, overwrite: bool) -> None:
-    """If it is interrupted, the site is as it was, or else the next command completes it."""
+    """Replaces the site's tables and files with those of the archive.
+
+    If it is interrupted, either nothing has changed or the next command completes it.
+    """
     progress("Checking the archive", 0, 1)
     manifest = _check(path)
     progress("Checking the archive", 1, 1)
@@ -33,7 +36,7 @@ def restore_backup(path: Path, progress: Progress = no_progress, *, overwrite: b
             )
         if Worker.alive().exists():
             raise InputError("Stop the server and its workers before you overwrite their data.")
-        copy = keep_safety_copy("restore", progress, with_files=has_files)
+        copy = write_safety_copy("restore", progress, with_files=has_files)
         click.echo(f"What was here before is in {copy}.")  # Now, in case the rest is cut short.
     with ZipFile(path) as archive:
         if has_files:
@@ -43,7 +46,7 @@ def restore_backup(path: Path, progress: Progress = no_progress, *, overwrite: b
 
 
 def _check(path: Path) -> dict[str, Any]:
-    """Reads every byte before anything is changed."""
+    """Verifies the whole archive before anything is changed, and returns its manifest."""
     try:
         with ZipFile(path) as archive:
             manifest = json.loads(archive.read(MANIFEST))
@@ -86,7 +89,7 @@ def _stage_files(archive: ZipFile, progress: Progress) -> None:
 def _replace_tables(archive: ZipFile, manifest: dict[str, Any], progress: Progress) -> None:
     """In one transaction, loads the rows into the schema that they came from."""
     migrations = {tuple(pair) for pair in manifest["migrations"]}
-    models = kept_models(models_as_of(migrations))
+    models = backed_up_models(models_as_of(migrations))
     # SQLite changes its schema inside a transaction only with foreign keys switched off.
     with connection.constraint_checks_disabled(), transaction.atomic():
         call_command("flush", interactive=False, verbosity=0, inhibit_post_migrate=True)

@@ -10,7 +10,7 @@ from django.core.files.storage import default_storage
 from django.db import connection
 
 from projects.files import remove_folder
-from webapp.home import keep_secret_key
+from webapp.data_files import save_secret_key
 
 STAGING = "restoring"  # The folder in storage that holds the archive's files until then.
 _TABLE = "earmark_pending_swap"
@@ -33,6 +33,6 @@ def swap() -> None:
         if has_files:
             storage: Any = default_storage
             storage.replace_folder("projects", f"{STAGING}/projects")
-        keep_secret_key(secret_key)
+        save_secret_key(secret_key)
         cursor.execute(f"DROP TABLE {_TABLE}")
     remove_folder(STAGING)

@@ -15,17 +15,17 @@ from ml.batches import batched
 
 BATCH = 2000
 # Made afresh by every migration, or true only of the machine that was running.
-_NOT_KEPT = ("auth.", "contenttypes.", "projects.worker")
+_EXCLUDED = ("auth.", "contenttypes.", "projects.worker")
 
 
-def kept_models(apps: Apps) -> list[type[Model]]:
+def backed_up_models(apps: Apps) -> list[type[Model]]:
     models = apps.get_models(include_auto_created=True)
-    return [model for model in models if not model._meta.label_lower.startswith(_NOT_KEPT)]
+    return [model for model in models if not model._meta.label_lower.startswith(_EXCLUDED)]
 
 
 @contextmanager
-def one_moment() -> Iterator[None]:
-    """Every read in the block sees the database as it was at the first, and holds up no writer."""
+def consistent_read() -> Iterator[None]:
+    """A read-only transaction that sees one state of the database and blocks no writer."""
     if connection.vendor == "sqlite":
         with connection.cursor() as cursor:
             cursor.execute("BEGIN DEFERRED")  # `atomic` is set to take the write lock at once.
@@ -50,7 +50,7 @@ def dump_table(model: type[Model], stream: IO[bytes]) -> int:
 
 
 def load_table(model: type[Model], stream: IO[bytes]) -> None:
-    """`model` must come from `models_as_of`, since its fields are changed here."""
+    """Inserts the rows. `model` must come from `models_as_of`, since its fields are changed."""
     by_column = {field.attname: field for field in model._meta.concrete_fields}
     fields = [by_column[column] for column in json.loads(stream.readline())]
     for field in fields:
@@ -64,11 +64,11 @@ def load_table(model: type[Model], stream: IO[bytes]) -> None:
 
 
 def _line(values: object) -> bytes:
-    return json.dumps(values, default=_plain).encode() + b"\n"
+    return json.dumps(values, default=_to_text).encode() + b"\n"
 
 
-def _plain(value: Any) -> str:
-    """The forms that each field's `to_python` reads. Django's own encoder drops microseconds."""
+def _to_text(value: Any) -> str:
+    """A value as its field's `to_python` reads it. Django's own encoder drops microseconds."""
     if isinstance(value, bytes | memoryview):
         return base64.b64encode(value).decode()
     return value.isoformat() if isinstance(value, datetime.date) else str(value)

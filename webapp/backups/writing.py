@@ -12,7 +12,7 @@ from ml.errors import InputError
 from ml.progress import Progress, no_progress
 from projects.files import stored_names
 from webapp import VERSION
-from webapp.backups.tables import dump_table, kept_models, one_moment
+from webapp.backups.tables import backed_up_models, consistent_read, dump_table
 from webapp.schema import applied_migrations, models_as_of
 
 FORMAT = 1
@@ -25,7 +25,7 @@ def table_entry(label: str) -> str:
 
 
 def write_backup(path: Path, progress: Progress = no_progress, *, with_files: bool = True) -> None:
-    """The archive takes its name only once it is whole."""
+    """Writes the archive under a temporary name, and renames it once it is complete."""
     if not path.parent.is_dir():
         raise InputError("There is no folder %(folder)s.", folder=path.parent)
     partial = path.with_name(f"{path.name}.partial")
@@ -38,7 +38,7 @@ def write_backup(path: Path, progress: Progress = no_progress, *, with_files: bo
         partial.unlink(missing_ok=True)
 
 
-def keep_safety_copy(reason: str, progress: Progress = no_progress, *, with_files: bool) -> Path:
+def write_safety_copy(reason: str, progress: Progress = no_progress, *, with_files: bool) -> Path:
     path = settings.HOME / "backups" / f"before-{reason}-{timezone.now():%Y%m%d-%H%M%S}.zip"
     path.parent.mkdir(exist_ok=True)
     write_backup(path, progress, with_files=with_files)
@@ -52,9 +52,9 @@ def _fill(archive: ZipFile, progress: Progress, with_files: bool) -> None:
     if with_files:
         _copy_files(archive, copied, progress)
     migrations = applied_migrations()
-    models = kept_models(models_as_of(migrations))
+    models = backed_up_models(models_as_of(migrations))
     rows = {}
-    with one_moment():
+    with consistent_read():
         for done, model in enumerate(models, 1):
             label = model._meta.label_lower
             with archive.open(table_entry(label), "w", force_zip64=True) as stream:

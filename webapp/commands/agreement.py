@@ -10,7 +10,7 @@ from evaluation.studies.ratings_file import read_ratings
 from ml.statistics.analysis import analyse
 from ml.statistics.ratings import without_evaluators
 from ml.statistics.undefined import reasons_in
-from webapp.terminal import column_option, json_option, print_json, print_table, tell, warn
+from webapp.terminal import column_option, json_option, print_json, print_note, print_table, warn
 
 
 @click.command()
@@ -25,7 +25,7 @@ def command(ratings: Path, encoding: str | None, columns: tuple[str, ...], as_js
     The roles for --column are these columns' names.
     """
     file = read_ratings(ratings, encoding, parse_mapping(columns))
-    tell(file.columns.notice())
+    print_note(file.columns.notice())
     for warning in file.warnings:
         warn(warning)
     result = analyse(file.ratings)

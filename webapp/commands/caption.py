@@ -31,8 +31,8 @@ def command(
     if out and has_media_suffix(out.name):
         raise click.UsageError(f"--out takes a .csv, .vtt or .srt file, and {out} is a recording.")
     files = dict(pair for path in paths for pair in _recordings(path))
-    namesakes = Counter(files.values())
-    files |= {path: path.as_posix() for path, name in files.items() if namesakes[name] > 1}
+    name_counts = Counter(files.values())
+    files |= {path: path.as_posix() for path, name in files.items() if name_counts[name] > 1}
     subtitles = SUBTITLES.get(out.suffix.lower()[1:]) if out else None
     if not files:
         raise InputError("There are no recordings in %(name)s.", name=", ".join(map(str, paths)))
@@ -59,15 +59,15 @@ def command(
 
 
 def _recordings(path: Path) -> Iterator[tuple[Path, str]]:
-    """Each with its name for the table: a file in a folder keeps its way from that folder."""
+    """Each media file with its name for the table: in a folder, its relative path."""
     if not path.is_dir():
         yield path, path.name
         return
     for file in sorted(path.rglob("*")):
-        way = file.relative_to(path)
-        is_hidden = any(part.startswith(".") for part in way.parts)
+        relative = file.relative_to(path)
+        is_hidden = any(part.startswith(".") for part in relative.parts)
         if file.is_file() and not is_hidden and has_media_suffix(file.name):
-            yield file, way.as_posix()
+            yield file, relative.as_posix()
 
 
 def _caption(model: Path, files: dict[Path, str], window: float | None) -> Captioned:

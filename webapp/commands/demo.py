@@ -1,7 +1,7 @@
 import click
 from django.utils import translation
 
-from webapp.commands.operating import working
+from webapp.commands.operating import running_jobs
 from webapp.demo.jobs import start_demo
 
 
@@ -9,7 +9,7 @@ from webapp.demo.jobs import start_demo
 @click.option("--language", type=click.Choice(["en", "zh"]), default="en", show_default=True)
 def command(language: str) -> None:
     """Fill a new project with generated clips, captions and ratings. Nothing is downloaded."""
-    with working(), translation.override("zh-hans" if language == "zh" else "en"):
+    with running_jobs(), translation.override("zh-hans" if language == "zh" else "en"):
         project = start_demo(None)
     click.echo(f"Filled the project {project.slug}. All of its data is generated.")
     click.echo("`earmark serve` shows it.")

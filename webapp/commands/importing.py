@@ -11,14 +11,14 @@ from annotation.importing.work import import_paths
 from ml.spreadsheets import ENCODING
 from projects.errors import explain
 from projects.models import Member
-from webapp.commands.operating import operator_of, working
+from webapp.commands.operating import operator_of, running_jobs
 from webapp.terminal import (
     column_option,
     json_option,
     print_json,
+    print_note,
     print_table,
     progress_bar,
-    tell,
     warn,
 )
 
@@ -88,7 +88,7 @@ def _undo(actor: Member, number: int) -> None:
     batch = actor.project.imports.filter(pk=number).first()
     if batch is None:
         raise click.ClickException(f"There is no import {number} in {actor.project.slug}.")
-    with working():
+    with running_jobs():
         undo_import(actor=actor, batch=batch)
 
 
@@ -96,7 +96,7 @@ def _print_columns(report: Report) -> None:
     for table in report.tables:
         if "layout" in table:
             roles = [(column["heading"], column["role"]) for column in table["columns"]]
-            tell(ColumnChoice.of(table["name"], roles).notice())
+            print_note(ColumnChoice.of(table["name"], roles).notice())
 
 
 def _print_warnings(report: Report) -> None:

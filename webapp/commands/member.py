@@ -7,7 +7,7 @@ from projects.accounts.tokens import issue_api_token, issue_sign_in_link
 from projects.audit import audit
 from projects.models import Role, User
 from projects.people.members import ERASED, create_user, enrol, erase_user
-from webapp.commands.operating import operator_of, working
+from webapp.commands.operating import operator_of, running_jobs
 from webapp.site import full_address
 from webapp.terminal import json_option, print_json, warn
 
@@ -25,7 +25,7 @@ def command() -> None:
 def add(slug: str, name: str, roles: tuple[str, ...], as_json: bool) -> None:
     """Give NAME a role, and print a sign-in link and an API token for them."""
     actor = operator_of(slug)
-    with working(), transaction.atomic():
+    with running_jobs(), transaction.atomic():
         user = User.objects.named(name).first()
         if user:  # People choose their own names, so this may be a namesake.
             slugs = ", ".join(user.memberships.values_list("project__slug", flat=True)) or "none"

@@ -22,8 +22,8 @@ def operator_of(slug: str) -> Member:
 
 
 @contextmanager
-def working() -> Iterator[None]:
-    """Jobs started in the block run as it ends, here and with progress bars."""
+def running_jobs() -> Iterator[None]:
+    """Runs the jobs that the block starts when it ends, in this process and with progress bars."""
     try:
         with progress_bar() as progress, jobs_run_here(progress):
             yield

@@ -4,7 +4,7 @@ from annotation.formats.values import usual_code
 from annotation.models import RatingRules
 from projects.lifecycle import create_project
 from projects.models import Project
-from webapp.commands.operating import working
+from webapp.commands.operating import running_jobs
 
 
 @click.group()
@@ -31,7 +31,7 @@ def create(
     project = Project(
         slug=slug, name=name or slug, language=usual_code(language), raters_per_clip=raters_per_clip
     )
-    with working():
+    with running_jobs():
         create_project(creator=None, project=project, scenes=scenes)
     RatingRules.objects.filter(project=project).update(require_listening=require_listening)
     click.echo(f"Created {slug}.")

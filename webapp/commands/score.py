@@ -16,9 +16,9 @@ from webapp.terminal import (
     column_option,
     json_option,
     print_json,
+    print_note,
     print_table,
     progress_bar,
-    tell,
     warn,
 )
 
@@ -72,13 +72,13 @@ def command(
     options = Options(protocol, tokenizer, chosen, model)
     choices: list[ColumnChoice] = []
 
-    def note(choice: ColumnChoice) -> None:
+    def on_columns(choice: ColumnChoice) -> None:
         choices.append(choice)
-        tell(choice.notice())
+        print_note(choice.notice())
 
     inputs = files.Sources(**sources, columns=parse_mapping(columns))
     with progress_bar() as progress:
-        result = files.score_files(inputs, options, warn, progress, note)
+        result = files.score_files(inputs, options, warn, progress, on_columns)
 
     findings = Findings(result)
     notes = [findings.verdict()] * bool(result.systems) + findings.call_outs()
@@ -112,7 +112,7 @@ def _print_scores(result: Comparison) -> None:
 
 
 def _write_per_clip(path: Path, result: Comparison) -> None:
-    """The candidates' scores or, without any, people's."""
+    """Writes the candidates' scores as CSV or, without candidates, the human row's."""
     by_column = result.per_clip[(result.systems or [result.human])[0].key]
     blanks = [[None] * len(result.clips) for _ in result.undefined]
     with path.open("w", encoding=ENCODING, newline="") as stream:

@@ -12,7 +12,7 @@ from django.conf import settings
 from ml.errors import InputError
 from webapp.embedded import embedded_workers
 from webapp.site import remember_address
-from webapp.start_message import greet
+from webapp.start_message import print_start_message
 
 EVERY_INTERFACE = "0.0.0.0"
 CONNECTIONS = 900
@@ -59,7 +59,7 @@ def command(host: str, port: int, share: bool, workers: bool) -> None:
         max_request_body_size=settings.MAX_REQUEST_BYTES,
         clear_untrusted_proxy_headers=not settings.BEHIND_PROXY,
     )
-    greet()
+    print_start_message()
     if share:
         click.echo(f"Hand out {address}/ or an invitation from a project's People page.")
         click.echo("It is not encrypted, so keep to a network you trust.")
@@ -73,7 +73,7 @@ def command(host: str, port: int, share: bool, workers: bool) -> None:
 
 
 def _connection_limit() -> int:
-    """As many as the limit on open files allows, after raising it: macOS starts at 256."""
+    """Raises the limit on open files (256 on macOS), and returns the connections that fit."""
     if sys.platform == "win32":
         return 500  # Its select() takes 512 sockets.
     import resource
@@ -87,7 +87,7 @@ def _connection_limit() -> int:
 
 
 def _network_addresses() -> list[str]:
-    """Those of a home or campus network first: 172.x is more often a container's bridge."""
+    """This machine's IPv4 addresses. 172.x comes last, as it is often a container's bridge."""
     up = {name for name, link in psutil.net_if_stats().items() if link.isup}
     addresses = [
         entry.address

@@ -9,14 +9,14 @@ from captioning.models import Run, Snapshot
 from captioning.systems import scores_of
 from captioning.training.api import RunDetailSerializer
 from captioning.training.model_files import export_model
-from captioning.training.runs import resume_or_start_run, stranded_run
+from captioning.training.runs import resume_or_start_run, stopped_run
 from ml.captioners.card import CARD
 from ml.captioners.manifest import MANIFEST, WEIGHTS
 from ml.errors import InputError
 from ml.metrics.names import LABELS
 from ml.tokens import TOKENIZERS
 from ml.training.recipe import DEFAULT_EPOCHS, MODELS, PAPER_FEATURES, Recipe
-from webapp.commands.operating import operator_of, working
+from webapp.commands.operating import operator_of, running_jobs
 from webapp.terminal import json_option, print_json, print_table, warn
 
 
@@ -68,14 +68,14 @@ def command(
         features = str(Path(features).resolve())
     recipe = Recipe.of(model or "", features, epochs, seed, plain_loop)
     if out:
-        _make_ready(out)
+        _prepare_folder(out)
     snapshot = None if number is None else cast(Snapshot, find_snapshot(actor.project, number))
-    with ExitStack() as at_the_end, working():
+    with ExitStack() as on_exit, running_jobs():
         run = resume_or_start_run(actor=actor, recipe=recipe, snapshot=snapshot, **choices)
-        at_the_end.callback(_collect, run, out)  # Also if only the scoring fails.
+        on_exit.callback(_export, run, out)  # Also if only the scoring fails.
         if done := run.history.count():
             click.echo(f"{run} carries on after epoch {done}.", err=True)
-        elif (earlier := stranded_run(run)) and earlier.snapshot:
+        elif (earlier := stopped_run(run)) and earlier.snapshot:
             warn(
                 f"{earlier} was stopped, but the data has changed since, so this starts afresh. "
                 f"To carry it on instead, add --snapshot {earlier.snapshot.number}."
@@ -88,14 +88,14 @@ def command(
         _report(run, out)
 
 
-def _make_ready(out: Path) -> None:
-    """Before training, so that a wrong folder does not cost an hour."""
+def _prepare_folder(out: Path) -> None:
+    """Creates and checks the folder before training, so that a wrong one does not cost an hour."""
     out.mkdir(parents=True, exist_ok=True)
     if any((out / name).exists() for name in (CARD, WEIGHTS)) and not (out / MANIFEST).exists():
         raise InputError("%(name)s is not a model's folder, and its files would be lost.", name=out)
 
 
-def _collect(run: Run, out: Path | None) -> None:
+def _export(run: Run, out: Path | None) -> None:
     run.refresh_from_db()
     if out and run.has_model:
         export_model(run, out)

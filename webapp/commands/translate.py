@@ -4,7 +4,7 @@ from annotation.formats.values import usual_code
 from annotation.translation.jobs import start_translation
 from annotation.translation.plans import plan_translation
 from ml.translation.services import find_service, local_service
-from webapp.commands.operating import operator_of, working
+from webapp.commands.operating import operator_of, running_jobs
 from webapp.terminal import json_option, print_json, warn
 
 
@@ -31,7 +31,7 @@ def command(
     actor = operator_of(slug)
     service = local_service(model) if model else find_service(key or "")
     source, target = usual_code(source or actor.project.language), usual_code(target)
-    with working():
+    with running_jobs():
         if dry_run:
             result = plan_translation(actor.project, service, source, target).as_json()
         else:

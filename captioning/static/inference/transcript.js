@@ -1,4 +1,4 @@
-// Ties the table of captions to the player: a row's button plays it, and the row heard is marked.
+// Ties the table of captions to the player: a row's button plays it, and the current row is marked.
 const player = document.querySelector("audio");
 const rows = document.querySelectorAll("[data-start]");
 

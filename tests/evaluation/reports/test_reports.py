@@ -86,9 +86,7 @@ def test_deleting_a_report_removes_its_files(
     assert not default_storage.exists(report.page_file)
 
 
-def test_listeners_have_the_first_word_and_ratings_that_are_left_out_are_owned_up_to(
-    admin, run_jobs
-):
+def test_the_studys_verdict_comes_first_and_omitted_ratings_are_reported(admin, run_jobs):
     systems = make_systems(admin, clips=4)
     leaderboard = score_snapshot(actor=admin, snapshot=systems[0].snapshot, metrics=["bleu"])
     study = make_study(admin, systems, evaluators_per_clip=3)

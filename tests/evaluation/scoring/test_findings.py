@@ -48,7 +48,7 @@ def test_a_fixed_sentence_that_beats_people_is_explained():
     assert "outscores people on ROUGE-L" in call_outs
 
 
-def test_uncut_chinese_is_pointed_out_under_given_tokens():
+def test_unsegmented_chinese_is_pointed_out_under_given_tokens():
     cut = [Sentence.of("医生 在 和 病人 说话", "given")] * 2
     uncut = Sentence.of("医生在和病人说话", "given")
     _, call_outs = told({"raw": {"a": uncut}}, {"a": cut}, tokenizer="given")

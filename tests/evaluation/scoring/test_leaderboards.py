@@ -101,7 +101,7 @@ def test_clips_sort_by_score_and_by_disagreement(admin, leaderboard):
     best = first(order="best", system="parrot")
     assert best.clip.name == "dog barks outside.wav"
     assert best.references == ["a dog barks outside", "the dog barks loudly outside"]
-    assert [said.caption for said in best.systems] == [
+    assert [output.caption for output in best.systems] == [
         "one dog barks outside",
         "a dog barks outside",
     ]
@@ -120,7 +120,7 @@ def test_tables_and_per_clip_scores_download(admin, leaderboard):
     assert client.get(reverse("scoring:table", args=[*key, "scores", "pdf"])).status_code == 404
 
 
-def test_the_api_scores_and_tells(admin, leaderboard, run_jobs):
+def test_the_api_scores_and_returns_the_findings(admin, leaderboard, run_jobs):
     api = api_of(admin)
     request = {"snapshot": 1, "metrics": ["cider_d"]}
     started = api.post(reverse("api:leaderboards", args=["ward"]), request, "application/json")

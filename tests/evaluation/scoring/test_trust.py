@@ -131,7 +131,7 @@ def test_a_machines_captions_enter_no_snapshot_unless_asked(admin, tmp_path, run
     assert "count as references: 2" in client_of(admin).get(leaderboard.get_absolute_url()).text
 
 
-def test_dcases_tool_gets_no_mark_and_no_empty_reference(admin):
+def test_dcase_files_have_no_byte_order_mark_and_no_empty_reference(admin):
     for clip, texts in REFERENCES.items():
         make_clip(admin.project, clip, media=False, captions=texts, split="dev")
     dataset = open_dataset(actor=admin, layout="dcase")
@@ -211,7 +211,7 @@ def test_a_study_keeps_its_systems_and_tells_them_from_people(admin, study):
     assert [row[0] for row in means.rows] == ["Human references", "Human references (a system)"]
 
 
-def test_a_system_that_an_earlier_version_let_go_is_said_to_be_gone(study):
+def test_a_system_that_an_earlier_version_deleted_is_reported_as_deleted(study):
     study.systems.clear()
     assert "has been deleted" in study_section(study)["cautions"][0]
 

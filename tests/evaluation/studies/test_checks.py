@@ -36,8 +36,8 @@ def test_those_who_fail_or_rush_are_marked(admin, systems):
     work_through(fooled, lambda sheet, item: 4)
     work_through(fickle, changes_their_mind)
     work_through(hasty, seconds=1)
-    conduct = Records(study).conduct
-    marks = [conduct[each.pseudonym].marks for each in (good, fooled, fickle, hasty)]
+    checks = Records(study).checks
+    marks = [checks[each.pseudonym].marks for each in (good, fooled, fickle, hasty)]
     assert marks == [[], ["decoy"], ["repeat"], ["rushed"]]
 
 

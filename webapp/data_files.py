@@ -1,4 +1,4 @@
-"""What the settings keep in the data folder."""
+"""The files in the data folder that the settings need: the secret key and the translations."""
 
 import hashlib
 import secrets
@@ -16,11 +16,11 @@ def secret_key() -> str:
     path = data_folder() / "secret-key"
     with FileLock(cache_folder("locks") / "secret-key"):
         if not path.exists() or not path.stat().st_size:
-            keep_secret_key(secrets.token_urlsafe(50))
+            save_secret_key(secrets.token_urlsafe(50))
     return path.read_text()
 
 
-def keep_secret_key(key: str) -> None:
+def save_secret_key(key: str) -> None:
     path = data_folder() / "secret-key"
     path.touch(mode=0o600)
     path.write_text(key)
