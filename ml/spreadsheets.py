@@ -1,6 +1,7 @@
-"""Writes CSV in which people's text stays text when a spreadsheet program opens it."""
+"""Writes CSV, with text escaped so that spreadsheet programs do not run it as a formula."""
 
 import csv
+import io
 import re
 from collections.abc import Iterable, Sequence
 from typing import TextIO
@@ -14,12 +15,18 @@ _FORMULA = re.compile(r"'*(?:\s*[=+\-@]|[\t\r])")
 
 
 def write_csv(stream: TextIO, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    """Open files with `encoding=ENCODING, newline=""`."""
+    """Writes to a stream, which must be opened with `encoding=ENCODING, newline=""`."""
     writer = csv.writer(stream)
     writer.writerow(map(escape_cell, header))
     writer.writerows(
         [escape_cell(cell) if isinstance(cell, str) else cell for cell in row] for row in rows
     )
+
+
+def csv_text(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+    text = io.StringIO(newline="")
+    write_csv(text, header, rows)
+    return text.getvalue()
 
 
 def escape_cell(text: str) -> str:

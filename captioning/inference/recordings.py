@@ -1,4 +1,4 @@
-"""Giving a model a recording, and taking its captions away."""
+"""Starts the captioning of an uploaded recording, and downloads or deletes the result."""
 
 from pathlib import PurePath
 
@@ -19,10 +19,6 @@ from projects.jobs.kinds import cancel_job
 from projects.models import Member, Project, Role
 
 
-def usable_runs(project: Project) -> QuerySet[Run]:
-    return project.runs.filter(provenance__isnull=False)
-
-
 def recordings_of(project: Project) -> QuerySet[CaptionedRecording]:
     return CaptionedRecording.objects.filter(run__project=project).select_related(
         "run__project", "job"
@@ -32,7 +28,7 @@ def recordings_of(project: Project) -> QuerySet[CaptionedRecording]:
 def caption_recording(
     *, actor: Member, run: Run, recording: UploadedFile, window: float | None = None
 ) -> CaptionedRecording:
-    """One caption for the recording, or one for every `window` seconds of it."""
+    """Stores the recording, and starts a job that captions it whole or every `window` seconds."""
     from ml.audio import open_media  # FFmpeg takes 17 MB, which an idle server should not hold.
 
     actor.require(Role.ADMIN)
@@ -46,7 +42,7 @@ def caption_recording(
         with path.open("wb") as file:
             file.writelines(recording.chunks())
         with open_media(path, name):
-            pass  # What has no sound is refused now, not by the job.
+            pass  # A file without sound is refused now, not by the job.
         captioned = run.recordings.create(name=name, window=window)
         try:
             store(captioned.original, path)  # Slow, so outside any transaction.

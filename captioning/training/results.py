@@ -1,13 +1,14 @@
 """Runs with their scores and sample captions, arranged for the pages."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from itertools import groupby
+from itertools import cycle, groupby
 from typing import Any, NamedTuple
 
 from django.utils.translation import gettext as _
 
 from captioning.models import Run, SystemCaption
-from captioning.system_scores import SystemScores, scores_of
+from captioning.systems import SystemScores, scores_of
+from ml.charts import PALETTE, Curve, curves
 from ml.metrics.names import LABELS
 from ml.tables import Link, Table
 from projects.languages import language_name
@@ -15,7 +16,7 @@ from projects.models import Job
 
 
 class RunScores(NamedTuple):
-    """Runs that were scored on the same clips, between people and the deaf baseline."""
+    """A table of runs that were scored on the same clips, with the human and deaf rows."""
 
     table: Table
     url: str  # Of their leaderboard.
@@ -29,10 +30,26 @@ def score_tables(runs: Iterable[Run]) -> list[RunScores]:
     return [_score_table(list(same)) for _key, same in groupby(sorted(runs, key=clips), clips)]
 
 
-def is_settled(run: Run) -> bool:
+def is_finished(run: Run) -> bool:
     """Whether both training and scoring are over."""
-    job = _awaited(run, scores_of(run.system))
+    job = _pending_job(run, scores_of(run.system))
     return job is None or job.is_finished
+
+
+def loss_curves(runs: Sequence[Run]) -> str:
+    """An SVG, or "" before the first epoch. Held-out losses are dashed."""
+    started = [(run, history) for run in runs if (history := list(run.history.all()))]
+    is_alone, lines, marks = len(runs) == 1, [], {}
+    for (run, history), colour in zip(started, cycle(PALETTE), strict=False):
+        label = _("Training clips") if is_alone else f"{run} · {run.name}"
+        lines.append(Curve(label, {epoch.number: epoch.loss for epoch in history}, colour))
+        if held_out := {e.number: e.held_out_loss for e in history if e.held_out_loss is not None}:
+            label, colour = (_("Held-out clips"), PALETTE[1]) if is_alone else ("", colour)
+            lines.append(Curve(label, held_out, colour, is_dashed=True))
+        if is_alone and run.provenance:
+            marks[_("Epoch kept")] = run.provenance["epoch_kept"]
+    last = max(run.epochs for run in runs)
+    return curves(lines, _("Epoch"), _("Loss per word"), last, marks) if lines else ""
 
 
 def samples_over_time(run: Run) -> list[dict[str, Any]]:
@@ -40,9 +57,9 @@ def samples_over_time(run: Run) -> list[dict[str, Any]]:
     last = run.provenance["epoch_kept"] if run.provenance else run.epochs
     history = run.history.filter(number__lte=last)
     samples = []
-    for place, sample in enumerate(run.samples):
+    for index, sample in enumerate(run.samples):
         generated = [
-            (epoch.number, epoch.captions[place]) for epoch in history if epoch.captions[place:]
+            (epoch.number, epoch.captions[index]) for epoch in history if epoch.captions[index:]
         ]
         changes = [next(same) for _text, same in groupby(generated, key=lambda pair: pair[1])]
         samples.append({**sample, "captions": changes[::-1]})
@@ -50,7 +67,7 @@ def samples_over_time(run: Run) -> list[dict[str, Any]]:
 
 
 def samples_side_by_side(runs: Sequence[Run]) -> list[dict[str, Any]]:
-    """The first run's sample clips, with what each run's finished model says of them."""
+    """The first run's sample clips, each with the caption of every run's finished model."""
     samples: list[dict[str, Any]] = next(
         (run.samples for run in runs if run.samples and run.system_id), []
     )
@@ -67,7 +84,7 @@ def samples_side_by_side(runs: Sequence[Run]) -> list[dict[str, Any]]:
     ]
 
 
-def _awaited(run: Run, result: SystemScores | None) -> Job | None:
+def _pending_job(run: Run, result: SystemScores | None) -> Job | None:
     if run.job and run.job.state != Job.State.DONE:
         return run.job
     return result.job if result else None
@@ -92,5 +109,5 @@ def _score_table(runs: Sequence[Run]) -> RunScores:
         [_("System"), *(_(LABELS[column]) for column in columns)],
         [[label, *map(scores.get, columns)] for label, scores in rows],
     )
-    jobs = zip(runs, map(_awaited, runs, results), strict=True)
+    jobs = zip(runs, map(_pending_job, runs, results), strict=True)
     return RunScores(table, scored[0].url if scored else "", [(r, job) for r, job in jobs if job])

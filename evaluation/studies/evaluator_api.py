@@ -15,9 +15,9 @@ from rest_framework.response import Response
 from annotation.models import Flag
 from annotation.rating.flags import flag_clip
 from evaluation.models import Item, Sheet
+from evaluation.studies.progress import workload
 from evaluation.studies.sheets import next_sheet
 from evaluation.studies.submitting import analyse_if_complete, skip_sheet, submit_sheet
-from evaluation.studies.workload import workload
 from ml.tokens import join_words
 from projects.api import ProjectAPIView
 from projects.languages import localized
@@ -29,6 +29,7 @@ _PUNCTUATION = regex.compile(r"(?!(?<=\p{Ll})['’-]\p{Ll}|(?<=\d)\.\d)\p{P}")
 
 
 def plain(text: str) -> str:
+    """The text without capitals and punctuation, which would show that a person wrote it."""
     return join_words(_PUNCTUATION.sub(" ", text.lower()).split())
 
 

@@ -1,4 +1,4 @@
-"""Says in plain words what a study found, and how."""
+"""Turns a study's analysis into sentences: the verdict, the cautions and the methods."""
 
 from collections.abc import Iterator, Mapping
 from typing import Any
@@ -40,10 +40,10 @@ def verdict(result: Result) -> str:
     ]
     with_rivals = [pair for pair in result["comparisons"] if pair["a"] == best]
     unbeaten = [pair for pair in with_rivals if not pair["significant"]]
-    return " ".join(_judge(result, pair) for pair in with_people + (unbeaten or with_rivals)[:1])
+    return " ".join(_describe(result, pair) for pair in with_people + (unbeaten or with_rivals)[:1])
 
 
-def _judge(result: Result, pair: Mapping[str, Any]) -> str:
+def _describe(result: Result, pair: Mapping[str, Any]) -> str:
     a, b = (pair["a"], pair["b"]) if pair["difference"] >= 0 else (pair["b"], pair["a"])
     names = {HUMAN: _("the human references")}
     details = {
@@ -59,20 +59,15 @@ def _judge(result: Result, pair: Mapping[str, Any]) -> str:
         ) % {**details, "reason": _(pair["undefined"]["p_clustered"])}
     details["p"] = "p < 0.001" if p < 0.001 else f"p = {p:.3f}"
     if pair["significant"]:
-        return (
-            _(
-                "Listeners scored %(a)s clearly above %(b)s: %(a_mean).2f against %(b_mean).2f "
-                "(%(p)s)."
-            )
-            % details
+        template = _(
+            "Listeners scored %(a)s clearly above %(b)s: %(a_mean).2f against %(b_mean).2f (%(p)s)."
         )
-    return (
-        _(
+    else:
+        template = _(
             "This study cannot tell %(a)s from %(b)s: %(a_mean).2f against %(b_mean).2f may be "
             "chance (%(p)s)."
         )
-        % details
-    )
+    return template % details
 
 
 def cautions(analysis: Mapping[str, Any]) -> Iterator[str]:

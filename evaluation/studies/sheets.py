@@ -1,19 +1,21 @@
-"""Hands out sheets."""
+"""Assigns sheets to evaluators, with their captions in a balanced order."""
 
 import random
 import secrets
 from collections.abc import Sequence
+from typing import TypeVar
 
 from django.db import transaction
 from django.utils import timezone
 
 from annotation.rating.eligibility import require_consent
 from evaluation.models import Item, Sheet, Study, StudyClip
-from evaluation.studies.checks import Schedule, pick_decoy
-from evaluation.studies.ordering import balanced_order
-from evaluation.studies.workload import clips_for, clips_left
+from evaluation.studies.checks import CheckSchedule, pick_decoy
+from evaluation.studies.progress import clips_for, clips_left
 from projects.models import Member, Role
 from projects.models.slots import lease_end
+
+T = TypeVar("T")
 
 
 @transaction.atomic
@@ -32,8 +34,25 @@ def next_sheet(*, actor: Member, after: int | None = None) -> Sheet | None:
     return next(filter(None, (_new_sheet(actor, study) for study in studies)), None)
 
 
+def balanced_order(captions: Sequence[T], *, clip: int, slot: int, seed: int) -> list[T]:
+    """A row of a Williams square. `captions` must come in the same order for every clip.
+
+    With n captions, each stands in each place once over any n slots of a clip, and once over each
+    block of n clips in one slot. Every block has a square of its own, so orders cannot be learnt.
+    """
+    count = len(captions)
+    block, place_in_block = divmod(clip, count)
+    shuffled = random.Random(f"{seed}:{block}").sample(captions, count)
+    row = place_in_block + slot
+    # 0, 1, -1, 2, -2, ...: each caption also follows each other one equally often.
+    steps = [(place + 1) // 2 if place % 2 else -(place // 2) for place in range(count)]
+    if count % 2 and slot // count % 2:
+        steps.reverse()  # An odd square needs its mirror image for that.
+    return [shuffled[(row + step) % count] for step in steps]
+
+
 def _new_sheet(evaluator: Member, study: Study) -> Sheet | None:
-    schedule = Schedule(study, evaluator)
+    schedule = CheckSchedule(study, evaluator)
     if schedule.wants_repeat() and (sheet := _check_sheet(evaluator, study, Sheet.Kind.REPEAT)):
         return sheet
     with_decoy = schedule.wants_decoy()
@@ -52,6 +71,7 @@ def _new_sheet(evaluator: Member, study: Study) -> Sheet | None:
 def _ordinary_sheet(evaluator: Member, study: Study, with_decoy: bool) -> Sheet | None:
     # The least judged first, so that a study that stops early still covers its clips evenly.
     left = clips_left(evaluator).filter(study=study).order_by("-open_slots", "?")
+    # Overdue sheets expire only when someone runs out of clips, so a break rarely loses one.
     while clip := left.first() or (left.first() if _expire_abandoned(study) else None):
         key = {"study_clip": clip, "evaluator": evaluator, "kind": Sheet.Kind.ORDINARY}
         sheet = Sheet.objects.filter(**key).first() or Sheet(**key)
@@ -68,7 +88,7 @@ def _ordinary_sheet(evaluator: Member, study: Study, with_decoy: bool) -> Sheet 
 
 
 def _check_sheet(evaluator: Member, study: Study, kind: Sheet.Kind) -> Sheet | None:
-    """Shows again one of the evaluator's earlier clips. Nothing on it counts for any system."""
+    """A hidden check on one of the evaluator's earlier clips. It counts for no system."""
     checked = evaluator.sheets.exclude(kind=Sheet.Kind.ORDINARY).values("study_clip")
     earlier = evaluator.sheets.filter(
         state=Sheet.State.SUBMITTED, study_clip__in=clips_for(evaluator).filter(study=study)
@@ -102,7 +122,7 @@ def _open(sheet: Sheet, items: Sequence[Item] = ()) -> Sheet:
 
 
 def _expire_abandoned(study: Study) -> bool:
-    """Only when someone has run out of clips, so that a long break usually costs nothing."""
+    """Frees the slots of overdue sheets, and returns whether there were any."""
     abandoned = Sheet.objects.filter(
         study_clip__study=study, state=Sheet.State.OPEN, expires_at__lt=timezone.now()
     ).exclude(slot=None)

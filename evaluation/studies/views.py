@@ -1,5 +1,8 @@
 """The admin's pages, and the evaluator's."""
 
+from collections.abc import Callable
+from functools import partial
+
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
@@ -82,26 +85,18 @@ def study_wording(request: HttpRequest, actor: Member, pk: int) -> HttpResponse:
 
 @for_admins
 @require_POST
-def study_analyse(request: HttpRequest, actor: Member, pk: int) -> HttpResponse:
+def _run_action(
+    request: HttpRequest, actor: Member, pk: int, action: Callable[..., object]
+) -> HttpResponse:
+    """A button of the study's page: runs `action`, and goes back to the page."""
     study = get_object_or_404(actor.project.studies, pk=pk)
-    start_analysis(actor=actor, study=study)
+    action(actor=actor, study=study)
     return redirect(study)
 
 
-@for_admins
-@require_POST
-def study_close(request: HttpRequest, actor: Member, pk: int) -> HttpResponse:
-    study = get_object_or_404(actor.project.studies, pk=pk)
-    close_study(actor=actor, study=study)
-    return redirect(study)
-
-
-@for_admins
-@require_POST
-def study_reopen(request: HttpRequest, actor: Member, pk: int) -> HttpResponse:
-    study = get_object_or_404(actor.project.studies, pk=pk)
-    reopen_study(actor=actor, study=study)
-    return redirect(study)
+study_analyse = partial(_run_action, action=start_analysis)
+study_close = partial(_run_action, action=close_study)
+study_reopen = partial(_run_action, action=reopen_study)
 
 
 @for_admins

@@ -29,7 +29,7 @@ def score_captions(
     options: Options = Options(),  # noqa: B008 (frozen)
     progress: Progress = no_progress,
 ) -> CaptionScores:
-    """No reference is left out here, so the protocol only chooses how BLEU is smoothed."""
+    """Scores each item against all its references. The protocol only selects BLEU's smoothing."""
     options = options.fitted_to(text for item in items for text in item.references)
     texts = {text for item in items for text in [item.caption, *item.references]}
     sentences = {text: Sentence.of(text, options.tokenizer) for text in texts}
@@ -42,12 +42,5 @@ def score_captions(
 
     clips = [list(references) for references in by_clip.values() if references]
     prepared = prepare(clips, sentences.values(), options, progress)
-    scores = prepared.scorer.finish(prepared.scorer.pairs(pairs))
-    return CaptionScores(
-        {
-            column: [value if pair else None for value, pair in zip(values, pairs, strict=True)]
-            for column, values in zip(prepared.scorer.columns, scores.T.tolist(), strict=True)
-        },
-        prepared.signatures,
-        prepared.undefined,
-    )
+    values = prepared.scorer.per_clip(prepared.scorer.pairs(pairs))
+    return CaptionScores(values, prepared.signatures, prepared.undefined)

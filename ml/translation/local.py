@@ -8,6 +8,7 @@ from typing import Any
 from transformers import AutoModelForSeq2SeqLM, AutoTokenizer
 from transformers.utils import logging
 
+from ml.batches import batched
 from ml.errors import InputError
 from ml.hardware import best_device
 from ml.pretrained import load_pretrained
@@ -55,7 +56,7 @@ class LocalModel:
     def translate(
         self, texts: Sequence[str], source: Language, target: Language
     ) -> Iterator[dict[str, str]]:
-        direction = self._direct(source.code.partition("-")[0], target.code.partition("-")[0])
+        direction = self._options(source.code.partition("-")[0], target.code.partition("-")[0])
         if direction is None:
             raise InputError(
                 "%(model)s does not translate from %(source)s to %(target)s.",
@@ -71,8 +72,7 @@ class LocalModel:
         ordered = sorted(
             (text for text in texts if lengths[text] <= MAX_TOKENS), key=lengths.__getitem__
         )
-        for start in range(0, len(ordered), BATCH):
-            batch = ordered[start : start + BATCH]
+        for batch in batched(ordered, BATCH):
             inputs = self.tokenizer([prefix + t for t in batch], padding=True, return_tensors="pt")
             output = self.model.generate(
                 **inputs.to(self.model.device),
@@ -83,8 +83,8 @@ class LocalModel:
             translations = self.tokenizer.batch_decode(output, skip_special_tokens=True)
             yield dict(zip(batch, translations, strict=True))
 
-    def _direct(self, source: str, target: str) -> tuple[str, dict[str, Any]] | None:
-        """The prefix and the generation options that ask for this direction, if it has it."""
+    def _options(self, source: str, target: str) -> tuple[str, dict[str, Any]] | None:
+        """The prefix and generation options for this language pair, or None if unsupported."""
         tokenizer, config = self.tokenizer, self.model.config
         if config.model_type == "t5":
             tasks = getattr(config, "task_specific_params", None) or {}
