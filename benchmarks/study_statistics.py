@@ -34,7 +34,7 @@ PLANS = [Plan(371, 8, 8), Plan(200, 8, 3), Plan(200, 30, 3), Plan(200, 4, 4), Pl
 
 def error_rates(studies: int) -> None:
     print(
-        "| Design | False difference, t-test | False difference, headline"
+        "| Design | False difference, t-test | False difference, clustered"
         " | Means covered | Differences covered |\n|---|---|---|---|---|"
     )
     for name, (design, effects, qualities) in CASES.items():

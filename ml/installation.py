@@ -19,7 +19,7 @@ def explain_missing(error: BaseException) -> InputError | None:
     if not (isinstance(error, ModuleNotFoundError) and error.name in _LEFT_OUT):
         return None
     return InputError(
-        "This needs %(package)s, which the light install leaves out. Start Earmark with “make run”, "
-        "or install it with “pip install .”. Your data stays as it is.",
+        "This needs %(package)s, which the light install leaves out. Start Earmark with "
+        "“make run”, or install it with “pip install .”. Your data stays as it is.",
         package=error.name,
     )

@@ -2,6 +2,7 @@
 
 import functools
 import logging
+import threading
 import unicodedata
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Literal, get_args
@@ -23,6 +24,7 @@ _UNSPACED = regex.compile(f"[{UNSPACED_SCRIPTS}]")
 _WORD = regex.compile(r"\p{Han}+|[[\w]--\p{Han}--_]+(?:'[[\w]--\p{Han}--_]+)*", regex.V1)
 _HAN = regex.compile(r"\p{Han}")
 _GAP_IN_HAN = regex.compile(r"(?<=\p{Han})[\W_]+(?=\p{Han})")
+_LOADING = threading.Lock()
 
 
 def tokenize(
@@ -69,8 +71,13 @@ def _runs(text: str) -> list[str]:
     return _WORD.findall(_GAP_IN_HAN.sub("", plain))
 
 
-@functools.cache
 def _segmenter() -> "jieba.Tokenizer":
+    with _LOADING:  # Or each of a server's threads would load a copy for its first caption.
+        return _new_segmenter()
+
+
+@functools.cache
+def _new_segmenter() -> "jieba.Tokenizer":
     import jieba  # Its tables take 60 MB and a second, which English never needs.
 
     jieba.setLogLevel(logging.WARNING)

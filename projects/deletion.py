@@ -10,7 +10,7 @@ from django.db import router, transaction
 from django.db.models import Model, ProtectedError, QuerySet, RestrictedError
 from django.db.models.deletion import Collector
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import redirect, render
+from django.shortcuts import redirect, render, resolve_url
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop
 
@@ -28,14 +28,16 @@ def confirm_deletion(
     actor: Member,
     target: Target,
     *,
-    name: str,
     then: str,
+    name: str = "",
     action: Callable[[], object] | None = None,
 ) -> HttpResponse:
     """A whole view: asks first, and deletes when its form comes back with `confirm`.
 
-    `then` is the address to go on to. `action` replaces plain `delete` where there is more to do.
+    `then` is an address, or a project's route.
+    `action` replaces plain `delete` where there is more to do.
     """
+    name, then = name or str(target), resolve_url(then, actor.project.slug)
     if request.method == "POST" and "confirm" in request.POST:
         if action:
             action()

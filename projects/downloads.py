@@ -9,7 +9,7 @@ from django.core.files.storage import default_storage
 from django.http import FileResponse, Http404, HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
 
-from ml.spreadsheets import ENCODING, write_csv
+from ml.spreadsheets import ENCODING, csv_text
 from ml.tables import FORMATS, Table
 
 # A stalled player must not hold a server thread while a long file trickles out.
@@ -30,9 +30,7 @@ def csv_download(
     rows: Iterable[Sequence[object]],
     encoding: str = ENCODING,
 ) -> FileResponse:
-    text = io.StringIO(newline="")
-    write_csv(text, header, rows)
-    return download(file_name, text.getvalue().encode(encoding))
+    return download(file_name, csv_text(header, rows).encode(encoding))
 
 
 def table_download(

@@ -5,7 +5,6 @@ from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
-from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 
 from annotation.exporting import actions
@@ -79,7 +78,6 @@ def export_delete(request: HttpRequest, actor: Member, pk: int) -> HttpResponse:
         request,
         actor,
         export,
-        name=str(export),
-        then=reverse("exporting:list", args=[actor.project.slug]),
+        then="exporting:list",
         action=lambda: actions.delete_export(actor=actor, export=export),
     )

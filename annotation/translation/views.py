@@ -81,5 +81,5 @@ def delete(request: HttpRequest, actor: Member, language: str) -> HttpResponse:
         actor,
         translations_into(actor.project, language),
         name=_("the translations into %(language)s") % {"language": language_name(language)},
-        then=reverse("translation:list", args=[actor.project.slug]),
+        then="translation:list",
     )

@@ -4,7 +4,6 @@ from django import forms
 from django.http import HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
-from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 
 from captioning.inference.recordings import caption_recording, delete_recording, recordings_of
@@ -67,6 +66,6 @@ def recording_delete(request: HttpRequest, actor: Member, pk: int) -> HttpRespon
         actor,
         captioned,
         name=captioned.name,
-        then=reverse("inference:try", args=[actor.project.slug]),
+        then="inference:try",
         action=lambda: delete_recording(actor=actor, captioned=captioned),
     )

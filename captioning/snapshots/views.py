@@ -3,7 +3,6 @@ from typing import Any
 from django import forms
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
-from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 
 from annotation.sources import generated_captions
@@ -54,5 +53,4 @@ def snapshot_list(request: HttpRequest, actor: Member) -> HttpResponse:
 @for_admins
 def snapshot_delete(request: HttpRequest, actor: Member, number: int) -> HttpResponse:
     snapshot = get_object_or_404(actor.project.snapshots, number=number)
-    then = reverse("snapshots:list", args=[actor.project.slug])
-    return confirm_deletion(request, actor, snapshot, name=str(snapshot), then=then)
+    return confirm_deletion(request, actor, snapshot, then="snapshots:list")

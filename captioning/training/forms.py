@@ -4,7 +4,13 @@ from django import forms
 from django.utils.translation import gettext_lazy as _
 
 from captioning.models import Run
-from captioning.training.runs import offered_features, pop_recipe, start_run, trainable_languages
+from captioning.training.runs import (
+    default_splits,
+    offered_features,
+    pop_recipe,
+    start_run,
+    trainable_languages,
+)
 from ml.training.recipe import DEFAULT_EPOCHS, MAX_EPOCHS, MAX_SEED, model_for_features
 from projects.languages import language_name
 from projects.models import Member, Project
@@ -29,7 +35,7 @@ class RunForm(forms.Form):
         None, label=_("Data"), empty_label=_("The current data"), required=False
     )
     train_split = forms.ChoiceField(label=_("Learn from"), required=False)
-    dev_split = forms.ChoiceField(label=_("Score on"), initial="dev", required=False)
+    dev_split = forms.ChoiceField(label=_("Score on"), required=False)
     tokenizer = forms.ChoiceField(label=_("Tokens"), choices=TOKENIZERS, required=False)
     seed = forms.IntegerField(
         label=_("Seed"), initial=0, min_value=0, max_value=MAX_SEED, required=False
@@ -58,6 +64,7 @@ class RunForm(forms.Form):
         fields["epochs"].help_text %= DEFAULT_EPOCHS
         fields["snapshot"].queryset = project.snapshots.all()
         fields["train_split"].choices = fields["dev_split"].choices = splits
+        fields["train_split"].initial, fields["dev_split"].initial = default_splits(project)
 
     def start(self, actor: Member) -> Run:
         choices = {key: value for key, value in self.cleaned_data.items() if value}

@@ -53,12 +53,13 @@ def trainable_languages(project: Project, snapshot: Snapshot | None = None) -> l
     return sorted(found, key=lambda language: (language != project.language, language))
 
 
-def default_splits(project: Project) -> tuple[str, str]:
-    """The splits to train on and to score on. Unsplit clips will become train and dev."""
+def default_splits(project: Project, train: str = "", scoring: str = "") -> tuple[str, str]:
+    """Fills in the splits to train on and to score on. Unsplit clips will become train and dev."""
     named = set(project.clips.values_list("split", flat=True).distinct())
-    named |= {splits.DEV} if {"", splits.TRAIN} <= named else set()
-    train, scoring = splits.training_split(named), splits.scoring_split(named)
-    return (train, scoring) if train and scoring else (splits.TRAIN, splits.DEV)
+    if "" in named and splits.training_split(named) in ("", splits.TRAIN):
+        named |= {splits.TRAIN, splits.DEV}
+    train = train or splits.training_split(named) or splits.TRAIN
+    return train, scoring or splits.scoring_split(named) or splits.DEV
 
 
 @transaction.atomic
@@ -69,8 +70,8 @@ def start_run(
     language: str = "",
     snapshot: Snapshot | None = None,
     tokenizer: str = "word",
-    train_split: str = "train",
-    dev_split: str = "dev",
+    train_split: str = "",
+    dev_split: str = "",
     experiment: int | None = None,
 ) -> Run:
     """Creates a run and queues its job. Without `snapshot`, the job takes one when it begins."""
@@ -80,6 +81,7 @@ def start_run(
         raise InputError("No clip with audio has a caption in %(language)s.", language=language)
     if tokenizer == "char" and language.partition("-")[0] not in UNSPACED_LANGUAGES:
         raise InputError("Characters lose the spaces between words. Train this language on words.")
+    train_split, dev_split = default_splits(actor.project, train_split, dev_split)
     if train_split == dev_split:
         raise InputError("A model cannot be scored on the split that it learns from.")
     run = actor.project.runs.create(
@@ -105,6 +107,9 @@ def resume_or_start_run(
         "language": usual_code(language) or actor.project.language,
         **choices,
     }
+    keys = ("train_split", "dev_split")
+    given = (choices.get(key, "") for key in keys)
+    settings |= zip(keys, default_splits(actor.project, *given), strict=True)
     same = actor.project.runs.filter(job__created_by=None, **asdict(recipe), **settings)
     run = same.exclude(job__state=Job.State.DONE).first()
     if run is None or run.job is None:
@@ -129,14 +134,11 @@ def start_experiment(*, actor: Member, epochs: int | None = None) -> list[Run]:
     actor.require(Role.ADMIN)
     actor.project.lock()
     number = (actor.project.runs.aggregate(last=Max("experiment"))["last"] or 0) + 1
-    train_split, dev_split = default_splits(actor.project)
     return [
         start_run(
             actor=actor,
             recipe=Recipe.of("gru", features, epochs, plain_loop=True),
             language=language,
-            train_split=train_split,
-            dev_split=dev_split,
             experiment=number,
         )
         for language in _require_languages(actor.project)

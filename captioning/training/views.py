@@ -3,7 +3,6 @@ from typing import Any
 from django.db.models import QuerySet
 from django.http import FileResponse, HttpRequest, HttpResponse
 from django.shortcuts import get_list_or_404, get_object_or_404, redirect, render
-from django.urls import reverse
 from django.views.decorators.http import require_POST
 
 from captioning.models import Run
@@ -54,12 +53,7 @@ def run_download(request: HttpRequest, actor: Member, pk: int) -> FileResponse:
 def run_delete(request: HttpRequest, actor: Member, pk: int) -> HttpResponse:
     run = get_object_or_404(_runs(actor), pk=pk)
     return confirm_deletion(
-        request,
-        actor,
-        run,
-        name=str(run),
-        then=reverse("training:list", args=[actor.project.slug]),
-        action=lambda: delete_run(actor=actor, run=run),
+        request, actor, run, then="training:list", action=lambda: delete_run(actor=actor, run=run)
     )
 
 

@@ -4,7 +4,6 @@ from django import forms
 from django.http import HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
-from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 
 from evaluation.reports.files import report_download, tables_download
@@ -48,5 +47,4 @@ def report_tables(request: HttpRequest, actor: Member, pk: int) -> HttpResponseB
 @for_admins
 def report_delete(request: HttpRequest, actor: Member, pk: int) -> HttpResponse:
     report = get_object_or_404(actor.project.reports, pk=pk)
-    then = reverse("reports:list", args=[actor.project.slug])
-    return confirm_deletion(request, actor, report, name=str(report), then=then)
+    return confirm_deletion(request, actor, report, then="reports:list")

@@ -158,7 +158,7 @@ def system_delete(request: HttpRequest, actor: Member, pk: int) -> HttpResponse:
         actor,
         system,
         name=system.name,
-        then=reverse("scoring:leaderboard", args=[actor.project.slug]),
+        then="scoring:leaderboard",
         action=lambda: remove_system(actor=actor, system=system),
     )
 

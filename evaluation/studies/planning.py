@@ -36,7 +36,7 @@ class PlanForm(forms.Form):
         studies = project.studies.values_list("pk", "name", "analysis__all", "analysis__evaluators")
         self._pilots: dict[int, tuple[Spread, float]] = {}
         choices: list[tuple[Any, Any]] = [("", _("Assumed figures"))]
-        for pk, name, result, evaluators in studies.exclude(analysed_at=None):
+        for pk, name, result, evaluators in studies.filter(analysis__isnull=False):
             if spreads := [pair["spread"] for pair in result["comparisons"] if pair["spread"]]:
                 pooled = {key: fmean(s[key] ** 2 for s in spreads) ** 0.5 for key in spreads[0]}
                 seconds = median(each["median_seconds"] for each in evaluators.values())

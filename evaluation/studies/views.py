@@ -102,8 +102,7 @@ study_reopen = partial(_run_action, action=reopen_study)
 @for_admins
 def study_delete(request: HttpRequest, actor: Member, pk: int) -> HttpResponse:
     study = get_object_or_404(actor.project.studies, pk=pk)
-    then = reverse("studies:list", args=[actor.project.slug])
-    return confirm_deletion(request, actor, study, name=study.name, then=then)
+    return confirm_deletion(request, actor, study, name=study.name, then="studies:list")
 
 
 @for_admins

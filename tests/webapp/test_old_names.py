@@ -59,6 +59,6 @@ def test_a_subclass_may_still_override_the_old_method():
 def test_no_released_name_is_gone():
     if subprocess.run(["git", "cat-file", "-e", RELEASE], cwd=ROOT).returncode:
         pytest.skip("needs the release's commit")
-    command = [sys.executable, shared("tools/released_names.py"), RELEASE]
+    command = [sys.executable, shared("released_names.py", "tools"), RELEASE]
     done = subprocess.run(command, cwd=ROOT, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr

@@ -43,8 +43,8 @@ from webapp.terminal import json_option, print_json, print_table, warn
 @click.option("--language", default="", help="By default the project's.")
 @click.option("--tokenizer", type=click.Choice(TOKENIZERS), default="word", show_default=True)
 @click.option("--snapshot", "number", type=int, help="By default one of the current data.")
-@click.option("--train-split", default="train", show_default=True)
-@click.option("--dev-split", default="dev", show_default=True)
+@click.option("--train-split", default="", help="By default train, or Clotho's development.")
+@click.option("--dev-split", default="", help="By default dev, or else test or evaluation.")
 @click.option("--out", type=click.Path(file_okay=False, path_type=Path), help="The model's folder.")
 @json_option
 def command(

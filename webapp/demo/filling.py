@@ -1,4 +1,4 @@
-"""Walks the whole loop with generated people, through the actions that real ones use.
+"""Fills a project with generated clips, captions, systems and ratings, by the usual actions.
 
 Each step first looks whether it has been done, since a job may be run again.
 """
@@ -40,14 +40,14 @@ EVALUATORS = 4
 
 
 def fill(job: Job, progress: Progress) -> None:
-    actor, chance = job.actor, random.Random(0)
+    actor, rng = job.actor, random.Random(0)
     _add_clips(actor, job.arguments["clips"], progress)
-    _rate(actor, chance, progress)
-    _add_second_language(actor, chance)
+    _rate(actor, rng, progress)
+    _add_second_language(actor, rng)
     with jobs_run_here(progress):
-        _add_systems(actor, job.arguments["epochs"], chance)
+        _add_systems(actor, job.arguments["epochs"], rng)
     with jobs_run_here(progress):
-        _run_study(actor, chance, progress)
+        _run_study(actor, rng, progress)
         start_report(actor=actor, leaderboard=leaderboards_of(actor.project).earliest("id"))
 
 
@@ -66,29 +66,29 @@ def _add_clips(actor: Member, count: int, progress: Progress) -> None:
         )
 
 
-def _rate(actor: Member, chance: random.Random, progress: Progress) -> None:
+def _rate(actor: Member, rng: random.Random, progress: Progress) -> None:
     project, language = actor.project, actor.project.language
     each = project.clips.count() - UNRATED_CLIPS
-    for turn, rater in enumerate(_generated_members(actor, Role.RATER, project.raters_per_clip)):
+    for place, rater in enumerate(_generated_members(actor, Role.RATER, project.raters_per_clip)):
         for done in range(rater.assignments.done().count(), each):
             if (assignment := next_assignment(actor=rater)) is None:
                 break
             scene = Scene.named(assignment.clip.name)
-            is_careless = chance.random() < 0.02  # So that the review queue has work.
+            is_careless = rng.random() < 0.02  # So that the review queue has work.
             described = Scene(scene.number + 1) if is_careless else scene
             submit_annotation(
                 actor=rater,
                 assignment=assignment,
                 answers=described.answers(language),
-                caption=described.caption(language, chance),
-                seconds=1.5 if is_careless else chance.lognormvariate(3.2 + turn / 5, 0.3),
+                caption=described.caption(language, rng),
+                seconds=1.5 if is_careless else rng.lognormvariate(3.2 + place / 5, 0.3),
                 generated=True,
             )
-            progress("Generating captions", turn * each + done + 1, project.raters_per_clip * each)
+            progress("Generating captions", place * each + done + 1, project.raters_per_clip * each)
     flag_clip(actor=rater, clip=project.clips.latest("id"), reason=Flag.Reason.BROKEN)
 
 
-def _add_second_language(actor: Member, chance: random.Random) -> None:
+def _add_second_language(actor: Member, rng: random.Random) -> None:
     project = actor.project
     language = "en" if project.language == "zh" else "zh"
     lacking = project.clips.exclude(captions=None).exclude(captions__language=language)
@@ -103,12 +103,12 @@ def _add_second_language(actor: Member, chance: random.Random) -> None:
             answers=Scene.named(clip.name).answers(language),
         )
         for clip in lacking.order_by("id")
-        for text in [Scene.named(clip.name).caption(language, chance) for _ in range(3)]
+        for text in [Scene.named(clip.name).caption(language, rng) for _ in range(3)]
     )
 
 
 @transaction.atomic
-def _add_systems(actor: Member, epochs: int, chance: random.Random) -> None:
+def _add_systems(actor: Member, epochs: int, rng: random.Random) -> None:
     """The paper's GRU, really trained if torch is installed, beside a system that only guesses."""
     project = actor.project
     if project.systems.exists():
@@ -126,13 +126,13 @@ def _add_systems(actor: Member, epochs: int, chance: random.Random) -> None:
         split="dev",
     )
     guesses = [
-        SystemCaption(clip_id=clip.id, text=Scene(clip.id + 1000).caption(project.language, chance))
+        SystemCaption(clip_id=clip.id, text=Scene(clip.id + 1000).caption(project.language, rng))
         for clip in snapshot.corpus("dev").clips
     ]
     add_system(actor=actor, system=guesser, captions=guesses)
 
 
-def _run_study(actor: Member, chance: random.Random, progress: Progress) -> None:
+def _run_study(actor: Member, rng: random.Random, progress: Progress) -> None:
     project = actor.project
     study = project.studies.first() or open_study(
         actor=actor,
@@ -142,16 +142,14 @@ def _run_study(actor: Member, chance: random.Random, progress: Progress) -> None
     )
     texts = dict(Item.objects.filter(study_clip__study=study).values_list("id", "text"))
     for done, evaluator in enumerate(_generated_members(actor, Role.EVALUATOR, EVALUATORS), 1):
-        leniency = chance.gauss(0, 0.2)
+        leniency = rng.gauss(0, 0.2)
         while sheet := next_sheet(actor=evaluator):
             scene = Scene.named(sheet.study_clip.clip.name)
             scores = {}
             for key, item in sheet.order:
                 merit = 1.2 + 1.1 * scene.sounds_named_in(texts[item], project.language)
-                scores[key] = min(4, max(1, round(chance.gauss(merit + leniency, 0.45))))
-            submit_sheet(
-                actor=evaluator, sheet=sheet, scores=scores, seconds=chance.uniform(15, 30)
-            )
+                scores[key] = min(4, max(1, round(rng.gauss(merit + leniency, 0.45))))
+            submit_sheet(actor=evaluator, sheet=sheet, scores=scores, seconds=rng.uniform(15, 30))
         progress("Generating ratings", done, EVALUATORS)
     start_analysis(actor=actor, study=study)
 

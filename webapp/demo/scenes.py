@@ -93,13 +93,13 @@ class Scene:
         return random.Random(self.number).sample(SOUNDS, 2)
 
     def write(self, folder: Path) -> None:
-        chance = np.random.default_rng(self.number)
+        rng = np.random.default_rng(self.number)
         time = np.arange(round(RATE * SECONDS_PER_SOUND)) / RATE
         parts = [
-            sound.wave(time * chance.uniform(0.9, 1.1), chance.normal(size=len(time)))
+            sound.wave(time * rng.uniform(0.9, 1.1), rng.normal(size=len(time)))
             for sound in self.sounds
         ]
-        samples = 0.4 * np.concatenate(parts) + chance.normal(0, 0.003, 2 * len(time))
+        samples = 0.4 * np.concatenate(parts) + rng.normal(0, 0.003, 2 * len(time))
         blocks = iter([samples[np.newaxis].astype(np.float32)])
         write_sound(folder / self.name, "pcm_s16le", blocks, RATE, channels=1)
 
@@ -116,9 +116,9 @@ class Scene:
             "location": self.place(language),
         }
 
-    def caption(self, language: str, chance: random.Random) -> str:
-        phrases = [chance.choice(getattr(sound, language).phrases) for sound in self.sounds]
-        return chance.choice(SENTENCES[language]).format(*phrases).capitalize()
+    def caption(self, language: str, rng: random.Random) -> str:
+        phrases = [rng.choice(getattr(sound, language).phrases) for sound in self.sounds]
+        return rng.choice(SENTENCES[language]).format(*phrases).capitalize()
 
     def sounds_named_in(self, caption: str, language: str) -> int:
         phrases = [getattr(sound, language).phrases for sound in self.sounds]

@@ -15,6 +15,7 @@ from ml.errors import InputError
 from projects.audit import audit
 from projects.deletion import delete
 from projects.models import Clip, Member, Project, Role
+from projects.spelling import known_spelling
 
 BATCH = 2000
 MAX_EXAMPLES = 20  # Raters are meant to listen to them all.
@@ -82,10 +83,8 @@ def _set_scene(project: Project, clips: QuerySet[Clip], name: str) -> int:
 
 def _set_split(project: Project, clips: QuerySet[Clip], name: str) -> int:
     _check_length(name, 100)
-    known = project.clips.filter(split__iexact=name).values_list("split", flat=True).first()
-    return sum(
-        batch.update(split=known or name, split_is_given=bool(name)) for batch in _batches(clips)
-    )
+    name = known_spelling(name, project.clips.values_list("split", flat=True).distinct())
+    return sum(batch.update(split=name, split_is_given=bool(name)) for batch in _batches(clips))
 
 
 def _set_state(project: Project, clips: QuerySet[Clip], state: str) -> int:
