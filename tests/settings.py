@@ -20,3 +20,4 @@ DATABASES["default"]["CONN_MAX_AGE"] = 0
 if DATABASES["default"]["ENGINE"].endswith("sqlite3"):
     # A file, so that threads lock it as they do in use.
     DATABASES["default"]["TEST"] = {"NAME": str(HOME / "test.db")}
+    DATABASES["default"]["OPTIONS"]["init_command"] += "; PRAGMA synchronous=OFF"  # Nothing lasts.

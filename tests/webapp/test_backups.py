@@ -75,6 +75,7 @@ def test_a_backup_taken_during_work_restores_whole(busy_backup, site, tmp_path):
     assert {*saved, *newcomer.acknowledged} <= set(site.call("tests.campaign.raters_captions"))
 
 
+@pytest.mark.slow
 def test_restoring_over_data_has_to_be_asked_for_and_keeps_it(site):
     site.run("project", "create", "precious", "--language", "en")
     refusal = site.run("restore", KEPT_BACKUP, check=False)
@@ -148,6 +149,7 @@ def test_a_bad_archive_is_refused_before_anything_changes(project, tmp_path, spo
     assert Project.objects.get() == project
 
 
+@pytest.mark.slow
 def test_an_upgrade_takes_a_backup_and_newer_data_is_refused(tmp_path):
     with Site(tmp_path / "home", migrated=True, **EMBEDDED) as site:
         site.run("project", "create", "ward", "--language", "en")

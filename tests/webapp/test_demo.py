@@ -1,3 +1,4 @@
+import pytest
 from django.test import Client
 from django.urls import reverse
 
@@ -9,6 +10,7 @@ from projects.people.members import create_user
 from webapp.navigation import SECTIONS
 
 
+@pytest.mark.slow
 def test_the_demo_gives_every_page_something_to_show(
     transactional_db, settings, tmp_path, run_jobs
 ):

@@ -56,6 +56,7 @@ def test_a_subclass_may_still_override_the_old_method():
     assert Silent(features=1, words=3).generate(["a clip"]) == [[]]
 
 
+@pytest.mark.slow
 def test_no_released_name_is_gone():
     if subprocess.run(["git", "cat-file", "-e", RELEASE], cwd=ROOT).returncode:
         pytest.skip("needs the release's commit")

@@ -57,6 +57,7 @@ def test_help_needs_neither_django_nor_a_data_folder(site):
     assert not site.home.exists()
 
 
+@pytest.mark.slow
 def test_a_site_moves_under_a_prefix(site, tmp_path):
     site.run("project", "create", "ward", "--language", "en")
     site.run("import", "ward", write_tone(tmp_path / "tone.wav"))
@@ -93,6 +94,7 @@ def test_the_first_start_prints_a_link_and_listens_on_loopback_only(site):
     assert [connection.laddr.ip for connection in listening] == ["127.0.0.1"]
 
 
+@pytest.mark.slow
 def test_sharing_prints_an_address_that_the_site_answers_to(site):
     site.serve("--no-workers", "--share")
     host = re.search(r"Earmark is at http://(\S+)/", site.log.read_text())[1]
@@ -100,6 +102,7 @@ def test_sharing_prints_an_address_that_the_site_answers_to(site):
     assert httpx.get(f"{site.url}/sign-in/", headers={"Host": "example.org"}).status_code == 400
 
 
+@pytest.mark.slow
 def test_a_low_limit_on_open_files_does_not_stop_the_server(site):
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
     resource.setrlimit(resource.RLIMIT_NOFILE, (256, hard))  # As on macOS.
@@ -114,6 +117,7 @@ def test_a_low_limit_on_open_files_does_not_stop_the_server(site):
 
 
 @pytest.mark.skipif(not shutil.which("redis-server"), reason="Redis is not on the PATH")
+@pytest.mark.slow
 def test_the_certificate_of_redis_is_checked(site, tmp_path):
     key, certificate, port = tmp_path / "key.pem", tmp_path / "certificate.pem", free_port()
     request = "openssl req -x509 -nodes -newkey rsa:2048 -subj /CN=x -addext"

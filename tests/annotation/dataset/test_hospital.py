@@ -21,6 +21,7 @@ def figures(*options):
     return json.loads(CliRunner().invoke(stats.command, ["hospital", *options, "--json"]).stdout)
 
 
+@pytest.mark.slow
 def test_the_papers_split_gives_table_3(hospital):
     for split in ("train", "dev"):
         import_paths(actor=hospital, paths=[shared(f"hospital/{split}_cn.json")])
@@ -31,6 +32,7 @@ def test_the_papers_split_gives_table_3(hospital):
     assert (splits["dev"]["vocabulary"], splits["dev"]["distinct_sentences"]) == (1235, 1060)
 
 
+@pytest.mark.slow
 def test_the_raw_answers_give_tables_1_and_2(hospital):
     import_paths(actor=hospital, paths=[shared("hospital/hospital_cn_all.csv")])
     found = figures()

@@ -17,6 +17,7 @@ def sentence_model():
         pytest.skip(str(error))
 
 
+@pytest.mark.slow
 def test_a_real_model_suggests_synonyms_until_dismissed(answered, admin, run_jobs, sentence_model):
     api = api_of(admin)
     assert api.post(API).status_code == 202

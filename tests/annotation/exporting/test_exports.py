@@ -145,6 +145,7 @@ print(json.dumps([
 """
 
 
+@pytest.mark.slow
 def test_the_datasets_library_opens_an_audiofolder(admin, project, dataset, tmp_path, monkeypatch):
     project.clips.filter(split="dev").update(name="test/dog.wav")  # It must not become a split.
     for name in ("known", "unknown"):

@@ -74,6 +74,7 @@ DIGESTS = {
 
 
 @pytest.mark.parametrize("name", DIGESTS)
+@pytest.mark.slow
 def test_the_snapshot_is_the_same(admin, tmp_path, name):
     path = put(tmp_path, {name: GENERATED[name]}) / name if name in GENERATED else shared(name)
     run(admin, path)

@@ -10,6 +10,7 @@ from tests.sites import kill_tree, wait_until
 ROWS = 24_000  # Enough that the import is still going when it is killed.
 
 
+@pytest.mark.slow
 def test_the_commands(site, tmp_path):
     site.run("project", "create", "ward", "--language", "zh")
     files = {

@@ -105,6 +105,7 @@ def clean(tmp_path_factory):
     return scores(tmp_path_factory.mktemp("clean"), *files)
 
 
+@pytest.mark.slow
 def test_the_same_scores_or_a_refusal_that_shows_the_flag(tmp_path, clean):
     outcomes = []
 
