@@ -50,6 +50,7 @@ class ClipRecord:
     licence: str = ""
     author: str = ""
     original_name: str = ""  # Set in an export with audio, which may have to rename it.
+    is_private: bool = False  # Now, also in a snapshot. See `annotation.privacy`.
 
     @property
     def end(self) -> float | None:

@@ -1,13 +1,19 @@
-"""Makes clips private, and public again.
+"""Makes clips private, and public again, and says what may leave the site.
 
 Players, studies and exports check only whether a clip's state is `PRIVATE`. This module gives that
 state to every clip that shares audio with a private one.
+
+No file that is made for others holds a private clip's audio, or any text about it: captions by
+people or systems, translations, answers, drafts and comments may all quote what was said. Its name
+and its numbers, such as ratings and scores, stay. The file says how many clips that concerns.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
 from django.db.models import F, QuerySet
 
+from annotation.corpus import ClipRecord
 from annotation.models import Export
 from annotation.slots import recount_slots
 from ml.errors import InputError
@@ -57,6 +63,16 @@ def spread_privacy(project: Project, marked: Iterable[Clip] | None = None) -> No
     for clip in marked:
         if clip.content_hash:
             _set_private(project, _sharing_audio_with(clip), through=clip)
+
+
+def private_names(project: Project) -> set[str]:
+    """The names of the clips whose text has to be withheld from a file that is made now."""
+    return set(project.clips.filter(state=PRIVATE).values_list("name", flat=True))
+
+
+def without_private_text(clips: Iterable[ClipRecord]) -> Iterator[ClipRecord]:
+    """The clips, of which the private ones have no captions."""
+    return (replace(clip, captions=()) if clip.is_private else clip for clip in clips)
 
 
 def check_not_withdrawn(export: Export) -> None:

@@ -113,9 +113,8 @@ def clip_record(row: Mapping[str, Any], captions: Sequence[CaptionRecord]) -> Cl
     fields = dict(row)
     is_private = fields.pop("state") == Clip.State.PRIVATE
     original, scene = fields.pop("original"), fields.pop("scene__name") or ""
-    return ClipRecord(
-        **fields, scene=scene, media="" if is_private else original, captions=captions
-    )
+    media = "" if is_private else original
+    return ClipRecord(**fields, scene=scene, media=media, captions=captions, is_private=is_private)
 
 
 def _counted(project: Project) -> QuerySet[Caption]:
