@@ -43,6 +43,14 @@ class ProjectCache(AnswerCache):
         )
 
 
+def delete_cached_answers(project: Project) -> None:
+    """Deletes the files of the answers that no other project has. Call it while its rows exist."""
+    shared = StoredAnswer.objects.exclude(project=project).values("key")
+    cache = AnswerCache()
+    for key in project.stored_answers.exclude(key__in=shared).values_list("key", flat=True):
+        cache.delete(key)
+
+
 def caption_clips(
     project: Project,
     choice: Choice,

@@ -79,6 +79,9 @@ class AnswerCache:
         partial.write_text(json.dumps(answer.as_json()))
         partial.replace(path)
 
+    def delete(self, key: str) -> None:
+        self._path(key).unlink(missing_ok=True)
+
     def _path(self, key: str) -> Path:
         return self.folder / key[:2] / f"{key}.json"
 
