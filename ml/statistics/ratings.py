@@ -17,9 +17,10 @@ class Rating:
     clip: str
     system: str
     item: str  # Tells apart the captions that one system has for one clip.
-    evaluator: str
+    evaluator: str  # Empty if it is not known.
     score: float | None  # None: asked for, but not given.
     criterion: str = ""
+    source: str = ""  # The clip's, as given. `ml.recordings` decides whether it is a recording.
 
     @property
     def is_missing(self) -> bool:
@@ -42,6 +43,7 @@ class Vote:
     choice: Choice | None  # None: asked for, but not given.
     item_a: str = ""  # Only comparing a metric with the votes needs the items.
     item_b: str = ""
+    source: str = ""
 
     @property
     def is_missing(self) -> bool:
@@ -63,6 +65,7 @@ class Marking:
     hallucinations: int | None
     omissions: int | None
     marked: tuple[int, ...] | None = None  # The positions of the marked words, from 0.
+    source: str = ""
 
     @property
     def is_missing(self) -> bool:
