@@ -5,11 +5,12 @@ from typing import Any
 from django.db.models.signals import post_save
 from django.dispatch import receiver
 
-from annotation.models import Participant, Question, RatingRules
+from annotation.models import Example, Participant, Question, RatingRules
 from annotation.questions import PAPER_QUESTIONS
+from annotation.rating.eligibility import require_consent
 from annotation.slots import recount_slots
-from projects.models import Project, User
-from projects.signals import identity_erased
+from projects.models import Clip, Member, Project, User
+from projects.signals import clip_requested, identity_erased
 
 
 @receiver(post_save, sender=Project)
@@ -30,3 +31,11 @@ def prepare_project(instance: Project, created: bool, raw: bool, **kwargs: Any) 
 @receiver(identity_erased)
 def forget_crowd_ids(user: User, **kwargs: Any) -> None:
     Participant.objects.filter(member__user=user).update(prolific_id="", study_id="", session_id="")
+
+
+@receiver(clip_requested)
+def is_assignment_or_example(member: Member, clip: Clip, **kwargs: Any) -> bool:
+    require_consent(member)
+    return (
+        member.assignments.filter(clip=clip).exists() or Example.objects.filter(clip=clip).exists()
+    )

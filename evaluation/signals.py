@@ -1,4 +1,4 @@
-"""Receivers of the signals that `captioning` sends."""
+"""Receivers of the signals that `captioning` and `projects` send."""
 
 from typing import Any
 
@@ -6,9 +6,11 @@ from django.dispatch import receiver
 
 from captioning.models import System
 from captioning.systems import SystemScores, scores_wanted, system_ready
+from evaluation.recruiting.batches import batch_of
 from evaluation.scoring.leaderboards import leaderboards_with, score_system
 from ml.metrics.results import DEAF, system_key
-from projects.models import Job, Member
+from projects.models import Clip, Job, Member
+from projects.signals import clip_requested
 
 
 @receiver(system_ready)
@@ -33,3 +35,15 @@ def give_scores(system: System, **kwargs: Any) -> SystemScores | None:
         deaf=deaf.scores if deaf else {},
         signatures=result.signatures,
     )
+
+
+@receiver(clip_requested)
+def is_on_own_sheet(member: Member, clip: Clip, **kwargs: Any) -> bool:
+    """Whether the clip is on a sheet of theirs, or a practice sheet of a study open to them."""
+    if not member.is_evaluator:
+        return False
+    if member.sheets.filter(study_clip__clip=clip).exists():
+        return True
+    batch = batch_of(member)
+    studies = batch.studies if batch else member.project.studies.all()
+    return clip.practice_sheets.offered().filter(study__in=studies.filter(closed_at=None)).exists()

@@ -3,6 +3,8 @@
 from typing import Any
 
 from django.db.models import QuerySet
+from django.http import Http404
+from django.utils.translation import gettext as _
 from drf_spectacular.utils import extend_schema
 from rest_framework.generics import GenericAPIView
 from rest_framework.request import Request
@@ -52,6 +54,9 @@ def returns_file(media_type: str) -> Any:
 def answer_error(error: Exception, context: dict[str, Any]) -> Response | None:
     if isinstance(error, StepRequiredError):
         return Response({"detail": str(error), "page": error.page}, 403)
+    if type(error) is Http404:  # Django's own message names a model.
+        message = _("This does not exist, or has been deleted.")
+        return Response({"detail": message, "is_missing": True}, 404)
     if (refusal := refusal_for(error)) is None:
         return exception_handler(error, context)
     version = {"version": error.version} if isinstance(error, ConflictError) else {}

@@ -5,3 +5,7 @@ identity_erased = Signal()
 
 # Sent every few seconds by each worker, for those packages to clear up after killed processes.
 sweeping = Signal()
+
+# Sent with `member` and `clip` before a rater or evaluator may hear it. A receiver returns True if
+# its package gave them the clip, and raises if they may hear nothing yet.
+clip_requested = Signal()

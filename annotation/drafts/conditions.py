@@ -18,9 +18,10 @@ def set_condition(assignment: Assignment, member: Member) -> dict[str, str]:
     """Sets the assignment's draft fields without saving them, and returns those that it set.
 
     An assignment keeps its first condition, so that a rater who has seen a draft is never blind.
+    One that is only held ahead gets none yet, since the drafts may change before its turn.
     """
-    rules = member.project.rules
-    if not rules.show_drafts or assignment.condition or assignment.slot is None:
+    rules, is_open = member.project.rules, assignment.state == Assignment.State.OPEN
+    if not (rules.show_drafts and is_open) or assignment.condition or assignment.slot is None:
         return {}
     try:
         draft = Draft.objects.get(clip=assignment.clip_id)

@@ -41,6 +41,8 @@ class Assignment(SlotHolder):
         BLIND = "blind", _("Blind")
         DRAFTED = "drafted", _("With a draft")
         DECOY = "decoy", _("With another clip's draft")
+        # They submitted before it appeared. That was their choice, so it does not count as blind.
+        UNSEEN = "unseen", _("Draft not seen")
 
     HELD = (State.AHEAD, State.OPEN)
     clip_field = "clip"
@@ -75,7 +77,11 @@ class Assignment(SlotHolder):
 
     @property
     def shown_draft(self) -> str:
-        return "" if self.condition == self.Condition.BLIND else self.draft
+        return "" if self.condition in (self.Condition.BLIND, self.Condition.UNSEEN) else self.draft
+
+    @property
+    def is_decoy(self) -> bool:
+        return self.condition == self.Condition.DECOY
 
 
 class Annotation(models.Model):
@@ -99,7 +105,7 @@ class Annotation(models.Model):
     @property
     def is_unchanged_decoy(self) -> bool:
         """Whether the rater submitted another clip's draft as it was."""
-        return self.edited_share == 0 and self.assignment.condition == Assignment.Condition.DECOY
+        return self.edited_share == 0 and self.assignment.is_decoy
 
 
 class Flag(models.Model):

@@ -26,8 +26,10 @@ class Caption(models.Model):
         REJECTED = "rejected", _("Rejected")
         SURPLUS = "surplus", _("Surplus")  # It arrived late, for a clip that was full by then.
         PRACTICE = "practice", _("Practice")
+        DECOY = "decoy", _("Began as another clip's draft")
 
     COUNTED = (State.UNREVIEWED, State.ACCEPTED)  # The captions that make up the dataset.
+    DISCARDED = (State.REJECTED, State.DECOY)  # No other caption is compared with these.
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="captions")
     clip = models.ForeignKey(Clip, models.CASCADE, related_name="captions")

@@ -5,7 +5,7 @@ from projects.models import Member
 
 
 class Rater(models.Model):
-    """A member's consent, qualification and quota. The row is made on their first visit."""
+    """A member's consent, qualification and limits. The row is made on their first visit."""
 
     class Qualification(models.TextChoices):
         PRACTISING = "practising", _("Practising")
@@ -21,3 +21,6 @@ class Rater(models.Model):
         max_length=16, choices=Qualification, default=Qualification.PRACTISING
     )
     quota = models.PositiveIntegerField(null=True)  # For crowd participants: clips in all.
+    # For skipping or flagging most of their clips, as a rater or as an evaluator.
+    is_stopped = models.BooleanField(default=False)
+    resumed_at = models.DateTimeField(null=True)  # When an admin last let them go on.

@@ -132,6 +132,13 @@ class Progress(RaterView):
         return Response(self.get_serializer(progress_of(self.actor)).data)
 
 
+class Questions(RaterView, generics.RetrieveAPIView):
+    """A set of questions that the project asks or has asked, in the reader's language."""
+
+    queryset = QuestionSet.objects.all()  # type: ignore[assignment]
+    serializer_class = serializers.QuestionSetSerializer
+
+
 class Consent(ProjectAPIView):
     roles = (Role.RATER, Role.EVALUATOR)
     serializer_class = serializers.ConsentSerializer

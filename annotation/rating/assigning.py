@@ -11,6 +11,7 @@ from annotation.drafts.conditions import set_condition
 from annotation.headphones.checking import require_headphones
 from annotation.models import Assignment, Rater
 from annotation.rating.eligibility import must_practise, rater_of, require_consent
+from annotation.rating.skipping import record_skip
 from annotation.slots import lock_clip, release_slot
 from projects.models import Clip, Member, Role
 from projects.models.clips import ClipQuerySet
@@ -53,6 +54,7 @@ def skip_assignment(*, actor: Member, assignment: Assignment) -> None:
     actor.require(Role.RATER)
     unfinished = actor.assignments.exclude(state=State.SUBMITTED)
     _release(unfinished.filter(pk=assignment.pk), State.SKIPPED)
+    record_skip(actor, actor.assignments.all())
 
 
 def find_open_clip(rater: Rater) -> Clip | None:
@@ -104,7 +106,9 @@ def _try_to_reserve(actor: Member, state: str) -> Assignment | None:
 
 
 def _may_keep(rater: Rater, assignment: Assignment) -> bool:
-    """False if the clip was withdrawn, or the rater passed or failed, since it was assigned."""
+    """False if the clip was withdrawn, or the rater passed, failed or was stopped, meanwhile."""
+    if rater.is_stopped:
+        return False
     if must_practise(rater):
         is_failed = rater.qualification == Qualification.FAILED
         wanted = None if is_failed else Clip.State.PRACTICE
@@ -127,6 +131,8 @@ def _renew(assignment: Assignment, member: Member, state: str) -> Assignment:
 
 
 def _assign_next(rater: Rater, state: str, *, already_held: int) -> Assignment | None:
+    if rater.is_stopped:
+        return None
     if must_practise(rater):
         return _assign_practice(rater, state)
     if not _is_under_quota(rater, already_held) or (clip := find_open_clip(rater)) is None:
@@ -177,7 +183,7 @@ def _unseen_clips(member: Member) -> ClipQuerySet:
 def _release_one_held_ahead(actor: Member) -> bool:
     """Frees a clip that another rater has only preloaded, if this one could take it."""
     rater = rater_of(actor)
-    if must_practise(rater) or not _is_under_quota(rater):
+    if rater.is_stopped or must_practise(rater) or not _is_under_quota(rater):
         return False
     waiting = Assignment.objects.filter(state=State.AHEAD, slot__isnull=False)
     found = waiting.filter(Exists(_unseen_clips(actor).filter(pk=OuterRef("clip")))).first()

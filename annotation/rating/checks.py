@@ -18,10 +18,15 @@ FASTEST_PLAYBACK = 2  # The player's top speed.
 REPEATS, LATEST = 2, 20
 
 
-def check_listening(project: Project, assignment: Assignment, heard: bool) -> None:
+def check_listening(project: Project, assignment: Assignment, heard: bool | None) -> None:
+    """`heard` is None from a script that does not know of the check."""
     if not project.rules.require_listening:
         return
-    if not heard:
+    if heard is False:
+        raise InputError(
+            "Listen to the whole clip first. The grey parts of the waveform have not been played."
+        )
+    if heard is None:
         raise InputError(
             'The clip must be heard to its end. Once it has been, send "heard": true with the '
             "answers and the caption."

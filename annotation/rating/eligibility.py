@@ -1,10 +1,11 @@
 """What a member must do before rating: consent, and pass the practice round."""
 
-from django.core.exceptions import PermissionDenied
+from django.urls import reverse
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from annotation.models import Rater
+from projects.errors import StepRequiredError
 from projects.models import Member, Role
 
 
@@ -22,7 +23,10 @@ def needs_consent(member: Member) -> bool:
 
 def require_consent(member: Member) -> None:
     if needs_consent(member):
-        raise PermissionDenied(_("This project asks for your consent before you go on."))
+        raise StepRequiredError(
+            _("This project asks for your consent before you go on."),
+            page=reverse("rating:consent", args=[member.project.slug]),
+        )
 
 
 def give_consent(*, actor: Member) -> None:

@@ -12,6 +12,7 @@ from annotation.crowds.outcomes import Ending, ending_of
 from annotation.models import Assignment, Caption, QuestionSet, Rater
 from annotation.questions import questions_to_ask
 from annotation.rating.eligibility import has_failed, must_practise, rater_of
+from annotation.rating.skipping import STOPPED
 from projects.models import Clip, Member, Role
 
 COUNT_UP_TO = 10_000  # Clips left. This is asked after every submit, in a project of any size.
@@ -27,6 +28,8 @@ class RaterProgress:
     left: int  # Open to this rater now. Others may get to some of them first.
     seconds_per_clip: float | None
     is_practice: bool
+    has_failed: bool
+    has_just_passed: bool
     sent_back: list[int]  # Assignments.
     summary: str
     closing: str  # What to tell them once nothing is left.
@@ -48,6 +51,8 @@ def progress_of(member: Member) -> RaterProgress:
         left=left,
         seconds_per_clip=pace,
         is_practice=is_practice,
+        has_failed=has_failed(rater),
+        has_just_passed=rater.qualification == Rater.Qualification.PASSED and not done,
         sent_back=[] if has_failed(rater) else _sent_back(member),
         summary=_summary(done, left, pace),
         closing=ending.closing or _closing(rater, done, left),
@@ -112,6 +117,8 @@ def _summary(done: int, left: int, pace: float | None) -> str:
 
 
 def _closing(rater: Rater, done: int, left: int) -> str:
+    if rater.is_stopped:
+        return str(STOPPED)
     if not must_practise(rater):
         if done or left:
             return _("Thank you. No clips are left for you now; any that are added will be here.")

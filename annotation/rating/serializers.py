@@ -20,7 +20,12 @@ class SubmissionSerializer(serializers.Serializer):
     )
     caption = serializers.CharField(allow_blank=True)
     heard = serializers.BooleanField(
-        default=False, help_text="Whether the clip was heard to its end. A project may require it."
+        default=None,
+        allow_null=True,
+        help_text="Whether the clip was heard to its end. A project may require it.",
+    )
+    saw_draft = serializers.BooleanField(
+        default=True, help_text="False if the writer was never shown the assignment's draft."
     )
     seconds = serializers.FloatField(
         min_value=0,
@@ -128,7 +133,8 @@ class AssignmentSerializer(serializers.Serializer):
     draft = serializers.SerializerMethodField(help_text="A machine's caption, to be corrected.")
 
     def get_draft(self, assignment: Assignment) -> str | None:
-        return assignment.shown_draft or None
+        is_on = self.context["view"].actor.project.rules.show_drafts
+        return (is_on and assignment.shown_draft) or None
 
     @extend_schema_field(PlaybackSerializer)
     def get_clip(self, assignment: Assignment) -> dict[str, Any]:
@@ -149,6 +155,8 @@ class RaterProgressSerializer(serializers.Serializer):
     left = serializers.IntegerField(help_text="Counted no further than 10,001.")
     seconds_per_clip = serializers.FloatField(allow_null=True)
     is_practice = serializers.BooleanField()
+    has_failed = serializers.BooleanField(help_text="The practice round.")
+    has_just_passed = serializers.BooleanField(help_text="True until their first real caption.")
     sent_back = serializers.ListField(child=serializers.IntegerField())
     summary = serializers.CharField()
     closing = serializers.CharField()

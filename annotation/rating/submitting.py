@@ -34,7 +34,8 @@ def submit_annotation(
     assignment: Assignment,
     answers: Mapping[str, str],
     caption: str,
-    heard: bool = False,
+    heard: bool | None = None,
+    saw_draft: bool = True,
     seconds: float | None = None,
     generated: bool = False,
     version: int | None = None,
@@ -44,6 +45,7 @@ def submit_annotation(
     """Stores or corrects the annotation, and returns it with whether it is new.
 
     `seconds` is the time spent at work, by default all the time since the clip was opened.
+    `saw_draft` is False if the assignment's draft, should it have one, was never on the page.
     A `generated` annotation is marked as such, and skips the listening check.
     `version` is that of the caption that the page showed, and `questions` the id of its questions.
     A caller that has `questions_to_ask` already can pass them as `to_ask`.
@@ -71,24 +73,26 @@ def submit_annotation(
         words=spaced_words(caption),
         answers=_by_question(asked, answers),
         asked=asked,
-        draft=assignment.shown_draft,
-        drafted_by=assignment.drafted_by if assignment.shown_draft else "",
     )
     warnings = checks.find_warnings(actor, assignment, written.text, written.words)
     edits = measure_edits(assignment.draft, written.words)
 
     with transaction.atomic():
         lock_clip(assignment.clip_id)
-        stored = Assignment.objects.filter(pk=assignment.pk).values_list("state", "slot").first()
-        if stored is None:
+        row = Assignment.objects.filter(pk=assignment.pk)
+        if (stored := row.values_list("state", "slot", "condition").first()) is None:
             raise InputError("This clip has been deleted.")
-        assignment.state, assignment.slot = stored
+        assignment.state, assignment.slot, condition = stored
         if assignment.state == Assignment.State.SUBMITTED:
+            assignment.condition = condition  # The first submission settled it.
             corrected = _correct(assignment, written, warnings, edits, version)
             return Submission(corrected, created=False)
         if not generated:
             checks.check_listening(project, assignment, heard)
         checks.check_length(project, written.words)
+        is_new_draft = condition != assignment.condition  # Another tab has just asked for it.
+        if is_new_draft or (assignment.shown_draft and not saw_draft):
+            assignment.condition = Assignment.Condition.UNSEEN
         spent = (seconds or 0) if generated else _time_spent(assignment, seconds)
         return Submission(_store(assignment, written, warnings, edits, spent), created=True)
 
@@ -126,11 +130,15 @@ def _time_spent(assignment: Assignment, reported: float | None) -> float:
 def _store(
     assignment: Assignment, caption: Caption, warnings: list[str], edits: Edits, seconds: float
 ) -> Annotation:
-    if assignment.slot is None and not assignment.is_practice:  # It was skipped, or ran out.
+    if assignment.is_decoy:
+        release_slot(assignment)
+    elif assignment.slot is None and not assignment.is_practice:  # It was skipped, or ran out.
         assignment.take_slot()
-    caption.state = _state_for(assignment)
+    if assignment.shown_draft:
+        caption.draft, caption.drafted_by = assignment.draft, assignment.drafted_by
+    caption.state = _state_for(assignment, edits)
     assignment.state = Assignment.State.SUBMITTED
-    assignment.save(update_fields=["state", "slot"])
+    assignment.save(update_fields=["state", "slot", "condition"])
     caption.save()
     annotation = Annotation.objects.create(
         assignment=assignment,
@@ -140,7 +148,6 @@ def _store(
         submitted_at=timezone.now(),
         **edits._asdict(),
     )
-    _reject_unchanged_decoy(annotation)
     assess_submission(caption)
     return annotation
 
@@ -168,27 +175,22 @@ def _correct(
             version=caption.version,
             text=caption.text,
         )
-    checks.check_length(written.project, written.words)
+    if written.text != caption.text:  # A rule that came later does not apply to what is stored.
+        checks.check_length(written.project, written.words)
     caption.revise(text=written.text, answers=answers, by=assignment.member)
-    if caption.state == Caption.State.RETURNED:
-        caption.state = _state_for(assignment)
+    if caption.state in (Caption.State.RETURNED, Caption.State.DECOY):
+        caption.state = _state_for(assignment, edits)
         caption.save(update_fields=["state"])
     annotation.assignment, annotation.warnings = assignment, warnings
     annotation.kept_words, annotation.edited_share, annotation.draft_similarity = edits
     annotation.save(update_fields=["warnings", *Edits._fields])
-    _reject_unchanged_decoy(annotation)
     assess_submission(caption)
     return annotation
 
 
-def _reject_unchanged_decoy(annotation: Annotation) -> None:
-    if annotation.is_unchanged_decoy:
-        annotation.caption.state = Caption.State.REJECTED
-        annotation.caption.save(update_fields=["state"])
-        release_slot(annotation.assignment)
-
-
-def _state_for(assignment: Assignment) -> str:
+def _state_for(assignment: Assignment, edits: Edits) -> str:
+    if assignment.is_decoy:  # However much was changed, the rest may be about the other clip.
+        return Caption.State.DECOY if edits.edited_share else Caption.State.REJECTED
     if assignment.is_practice:
         return Caption.State.PRACTICE
     return Caption.State.SURPLUS if assignment.slot is None else Caption.State.UNREVIEWED

@@ -18,5 +18,6 @@ endpoints = [
     ),
     path("assignments/<int:pk>/skip/", api.AssignmentSkip.as_view(), name="assignment-skip"),
     path("assignments/<int:pk>/flag/", api.AssignmentFlag.as_view(), name="assignment-flag"),
+    path("question-sets/<int:pk>/", api.Questions.as_view(), name="question-set"),
     path("consent/", api.Consent.as_view(), name="consent"),
 ]

@@ -96,7 +96,7 @@ def _assessments(captions: Sequence[Any]) -> Iterator[Assessment]:
     comparable = [
         caption
         for caption in captions
-        if caption.state != Caption.State.REJECTED and caption.origin != Caption.Origin.TRANSLATED
+        if caption.state not in Caption.DISCARDED and caption.origin != Caption.Origin.TRANSLATED
     ]
     for caption in captions:
         if caption.annotation__submitted_at is None:

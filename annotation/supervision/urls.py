@@ -21,6 +21,7 @@ pages = [
     path("review/<int:pk>/edit/", review.edit_caption, name="edit"),
     path("review/flags/", review.flagged_clips, name="flags"),
     path("review/flags/<int:pk>/", review.rule_on_clip, name="rule"),
+    path("review/stopped/<int:pk>/", review.resume_member, name="resume"),
     path("questions/", instructions.questions, name="questions"),
     path("questions/new/", instructions.question_form, name="new-question"),
     path("questions/<int:pk>/", instructions.question_form, name="question"),

@@ -12,6 +12,7 @@ from rest_framework.request import Request
 from projects.api import ProjectAPIView, returns_file
 from projects.downloads import seekable
 from projects.models import Clip, Member, Role
+from projects.signals import clip_requested
 
 
 class PlaybackSerializer(serializers.Serializer):
@@ -43,7 +44,14 @@ class ClipMediaView(ProjectAPIView):
     roles = tuple(Role)
 
     def audible_clip(self) -> Clip:
-        return get_object_or_404(Clip.objects.audible_to(self.actor), pk=self.kwargs["pk"])
+        """Admins hear every clip. Others hear those that they were given, unless private."""
+        actor = self.actor
+        clip = get_object_or_404(Clip.objects.audible_to(actor), pk=self.kwargs["pk"])
+        if not actor.is_admin:
+            answers = clip_requested.send(Clip, member=actor, clip=clip)
+            if not any(is_given for _, is_given in answers):
+                raise Http404
+        return clip
 
 
 class ClipAudio(ClipMediaView):

@@ -7,6 +7,7 @@ import pytest
 import soundfile
 from django.core.files.storage import default_storage
 
+from annotation.rating.assigning import next_assignment
 from ml.errors import InputError
 from ml.loudness import measure
 from projects.files import local_copy
@@ -81,28 +82,31 @@ def test_a_video_without_sound_is_refused(project):
     ("asked", "part"),
     [("0-9", slice(0, 10)), ("100-", slice(100, None)), ("-20", slice(-20, None))],
 )
-def test_ranges(rater, asked, part):
-    clip = make_clip(rater.project)
+def test_ranges(admin, asked, part):
+    clip = make_clip(admin.project)
     url = f"/api/v1/projects/ward/clips/{clip.pk}/audio/"
-    response = api_of(rater).get(url, headers={"Range": f"bytes={asked}", "Accept": "audio/*"})
+    response = api_of(admin).get(url, headers={"Range": f"bytes={asked}", "Accept": "audio/*"})
     assert response.status_code == 206
     assert response.content == default_storage.open(clip.audio).read()[part]
 
 
 @pytest.mark.parametrize("asked", ["99999999-", f"{10**18 - 1}-", "9-3", "-0"])
-def test_a_range_that_holds_nothing_is_refused(rater, asked):
-    url = f"/api/v1/projects/ward/clips/{make_clip(rater.project).pk}/audio/"
-    assert api_of(rater).get(url, headers={"Range": f"bytes={asked}"}).status_code == 416
+def test_a_range_that_holds_nothing_is_refused(admin, asked):
+    url = f"/api/v1/projects/ward/clips/{make_clip(admin.project).pk}/audio/"
+    assert api_of(admin).get(url, headers={"Range": f"bytes={asked}"}).status_code == 416
 
 
 def test_only_admins_hear_a_private_clip(admin, rater):
-    clip = make_clip(rater.project, state=Clip.State.PRIVATE)
+    make_clip(rater.project)
+    clip = next_assignment(actor=rater).clip
+    rater.project.clips.update(state=Clip.State.PRIVATE)
     url = f"/api/v1/projects/ward/clips/{clip.pk}/audio/"
     assert [client_of(who).get(url).status_code for who in (admin, rater)] == [200, 404]
 
 
 def test_hidden_video_is_never_sent(project, rater):
     clip = make_clip(project, media=shared("media/rabbit320.mp4"))
+    next_assignment(actor=rater)
     url = f"/api/v1/projects/ward/clips/{clip.pk}/video/"
     assert client_of(rater).get(url).status_code == 200
     project.show_video = False

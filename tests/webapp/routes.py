@@ -1,5 +1,6 @@
 """Who may use each route. A new route has to be listed here before the tests pass."""
 
+from annotation.questions import current_questions
 from projects.accounts.tokens import issue_set_up_link, issue_sign_in_link
 
 ADMIN, RATER, EVALUATOR = {"admin"}, {"rater"}, {"evaluator"}
@@ -37,6 +38,7 @@ def known_routes(world):
         (RATER, {}, "rating:rate api:assignments api:rater-desk api:rater-standing"),
         (RATER, pk(world.assignment), """api:assignment api:assignment-annotation
             api:assignment-skip api:assignment-flag"""),
+        (RATER, pk(current_questions(project)), "api:question-set"),
         (EVALUATOR, {}, "studies:judge api:sheets"),
         (EVALUATOR, pk(world.sheet), "api:sheet-ratings api:sheet-skip"),
         (EVALUATOR, {}, "api:completion"),
@@ -45,6 +47,7 @@ def known_routes(world):
 
         (ADMIN, {}, "settings delete-project audit people:list api:members api:invitations"),
         (ADMIN, pk(world.rater), "people:member people:link people:erase supervision:candidate"),
+        (ADMIN, pk(world.rater), "supervision:resume"),
         (ADMIN, pk(project.invitations.get()), "people:withdraw"),
         (ADMIN, {}, "jobs:list api:jobs"),
         (ADMIN, pk(run.job), """jobs:detail jobs:panel jobs:cancel jobs:resume api:job

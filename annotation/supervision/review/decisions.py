@@ -43,7 +43,7 @@ def possible_decisions(caption: Caption) -> set[str]:
         possible.discard(Decision.RETURN)
     if caption.translation_of_id:  # It follows its original, and is corrected beside it.
         possible.clear()
-    if _is_unchanged_decoy(caption):
+    if _is_decoy(caption):
         possible.clear()
     return possible
 
@@ -90,8 +90,8 @@ def decide(
     )
 
 
-def _is_unchanged_decoy(caption: Caption) -> bool:
-    return hasattr(caption, "annotation") and caption.annotation.is_unchanged_decoy
+def _is_decoy(caption: Caption) -> bool:
+    return hasattr(caption, "annotation") and caption.annotation.assignment.is_decoy
 
 
 def _has_rater_to_correct_it(caption: Caption) -> bool:
@@ -109,8 +109,8 @@ def _check(caption: Caption, decision: str, comment: str, revision: int | None) 
         raise InputError("This caption was changed while you were reading it. Read it again.")
     if caption.translation_of_id:
         raise InputError("This is a translation. Review its original, or correct it.")
-    if _is_unchanged_decoy(caption):
-        raise InputError("This is another clip's draft, submitted unchanged. It cannot be kept.")
+    if _is_decoy(caption):
+        raise InputError("This began as another clip's draft, so it cannot be kept.")
     if decision not in possible_decisions(caption):
         if decision == Decision.RETURN and caption.state in _TRANSITIONS[decision][0]:
             raise InputError("No rater will come back to this caption. Edit or reject it instead.")

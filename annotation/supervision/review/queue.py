@@ -69,7 +69,7 @@ def with_history(captions: QuerySet[Caption]) -> QuerySet[Caption]:
 def with_others_of_clip(ids: Sequence[int]) -> list[Caption]:
     """The captions with these ids in order, each with its clip and that clip's other captions."""
     others = Caption.objects.exclude(
-        Q(origin=Caption.Origin.TRANSLATED) | Q(state=Caption.State.REJECTED)
+        Q(origin=Caption.Origin.TRANSLATED) | Q(state__in=Caption.DISCARDED)
     ).order_by("id")
     captions = with_history(Caption.objects.select_related("clip")).prefetch_related(
         Prefetch("clip__captions", others.select_related("member__user"))
@@ -99,7 +99,7 @@ def _concerns(caption: Caption) -> Iterator[str]:
         yield _("Too fast")
     if caption.assessment.similarity is not None and caption.assessment.similarity < DISSIMILAR:
         yield _("Unlike the other captions")
-    if caption.annotation.assignment.condition == Assignment.Condition.DECOY:
+    if caption.annotation.is_unchanged_decoy:
         yield str(Assignment.Condition.DECOY.label)
     for key in caption.annotation.warnings:
         yield str(Annotation.Warning(key).label)

@@ -3,7 +3,7 @@ from contextlib import suppress
 from django.contrib import messages
 from django.db.models import Case, Count, Prefetch, Value, When
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, render
+from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy, ngettext
@@ -11,6 +11,7 @@ from django.views.decorators.http import require_POST
 from rest_framework import serializers
 
 from annotation.models import Caption, Review
+from annotation.rating.skipping import resume
 from annotation.supervision.clips.search import open_flags
 from annotation.supervision.parameters import (
     IdField,
@@ -70,8 +71,22 @@ def flagged_clips(request: HttpRequest, actor: Member) -> HttpResponse:
         .order_by(Case(When(state=Clip.State.PRIVATE, then=0), default=1), "id")
         .prefetch_related(Prefetch("flags", flags.select_related("member__user").order_by("id")))
     )
-    context = {"page": page_of(request, clips, PAGE_SIZE), **_tabs(actor.project)}
+    stopped = actor.project.members.filter(rater__is_stopped=True, is_active=True)
+    context = {
+        "page": page_of(request, clips, PAGE_SIZE),
+        "stopped": stopped.select_related("user").order_by("id"),
+        **_tabs(actor.project),
+    }
     return render(request, "supervision/flags.html", context)
+
+
+@require_POST
+@for_admins
+def resume_member(request: HttpRequest, actor: Member, pk: int) -> HttpResponse:
+    member = get_object_or_404(actor.project.members, pk=pk)
+    resume(actor=actor, member=member)
+    messages.success(request, _("%(name)s gets clips again.") % {"name": member})
+    return redirect("supervision:flags", actor.project.slug)
 
 
 @require_POST

@@ -1,11 +1,15 @@
 from collections import Counter
+from importlib import import_module
 
 import pytest
+from django.apps import apps
 
 from annotation.drafts import conditions
 from annotation.drafts.actions import delete_drafts
+from annotation.drafts.effects import effects_of_drafts
 from annotation.models import Assignment, Caption, Draft
 from annotation.rating.assigning import next_assignment
+from annotation.slots import retake_slot
 from annotation.sources import read_corpus
 from annotation.supervision.instructions.rules import change_rules
 from annotation.supervision.review.decisions import decide, possible_decisions
@@ -177,12 +181,45 @@ def test_an_unchanged_decoy_is_never_kept_and_marks_its_rater(project, admin, de
     assert row.endswith(b",1,1")
 
 
-def test_a_rewritten_decoy_is_kept(project, admin, decoy):
-    assert submit(decoy, "Rain falls.").caption.state == Caption.State.UNREVIEWED
+def test_an_edited_decoy_stays_outside_the_dataset(project, admin, decoy):
+    for wording in ("A cat barks twice in a yard.", "Rain falls."):
+        caption = submit(decoy, wording).caption
+        assert (caption.state, possible_decisions(caption)) == (Caption.State.DECOY, set())
+    assert [len(clip.captions) for clip in read_corpus(project).clips] == [1, 0]
+    assert open_slots(project) == [0, 1]
     page = client_of(admin).get("/p/ward/progress/")
     assert [(work.decoys, concerns) for work, concerns in page.context["raters"]] == [
         ((1, 0), set())
     ]
+
+
+def test_the_upgrade_sets_stored_decoys_aside(project, admin, decoy):
+    caption = submit(decoy, "A cat barks twice in a yard.").caption
+    project.captions.update(state=Caption.State.ACCEPTED)
+    retake_slot(decoy)
+    import_module("annotation.migrations.0009_decoys_and_skips").set_decoys_aside(apps, None)
+    assert list(project.captions.filter(state=Caption.State.DECOY)) == [caption]
+    assert open_slots(project) == [0, 1]
+
+
+def test_a_draft_that_was_never_shown_is_not_recorded(project, admin, decoy):
+    submit(decoy, "Rain falls.", saw_draft=False)
+    caption = submit(decoy, "Rain falls hard.").caption
+    assert (caption.draft, caption.drafted_by, caption.state) == ("", "", "unreviewed")
+    assert api_of(decoy.member).get(f"{ASSIGNMENTS}{decoy.pk}/").json()["draft"] is None
+    effects = effects_of_drafts(project)
+    assert (effects.drafted, effects.blind) == (1, 0)
+
+
+def test_deleted_drafts_reach_no_one_who_holds_their_clips(project, admin, rater):
+    draft_clips(admin, 2, blind_share=0)
+    api = api_of(rater)
+    first = api.post(f"{ASSIGNMENTS}desk/").json()["open"]
+    delete_drafts(actor=admin)
+    assert api.post(ASSIGNMENTS).json() == first | {"draft": None}
+    put(api, first, caption="A dog barks.")
+    assert put(api, api.post(ASSIGNMENTS).json(), caption="Rain falls.").status_code == 201
+    assert project.captions.latest("id").draft == ""
 
 
 @pytest.mark.parametrize("hindrance", ["alike", "private", "blind"])
