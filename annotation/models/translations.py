@@ -4,6 +4,25 @@ from annotation.models.captions import Caption
 from projects.models import Project
 
 
+class TranslationQuerySet(models.QuerySet["Translation"]):
+    def outdated(self, project: Project) -> set[int]:
+        """The ids of the translated captions whose original's text or answers have changed since.
+
+        Every digest is compared, since an import and its undoing change answers without a revision.
+        """
+        rows = self.filter(caption__project=project).values_list(
+            "caption",
+            "original_digest",
+            "caption__translation_of__text",
+            "caption__translation_of__answers",
+        )
+        return {
+            caption
+            for caption, digest, text, answers in rows.iterator()
+            if digest != Caption(text=text, answers=answers).wording_digest
+        }
+
+
 class Translation(models.Model):
     """A translated caption's provenance: its service, and which wording was translated."""
 
@@ -11,6 +30,8 @@ class Translation(models.Model):
     service = models.CharField(max_length=300, blank=True)  # Empty if a person wrote it.
     original_digest = models.CharField(max_length=64)  # Of the wording that was translated.
     is_corrected = models.BooleanField(default=False)  # If so, no job overwrites it.
+
+    objects = TranslationQuerySet.as_manager()
 
 
 class TranslatedSentence(models.Model):

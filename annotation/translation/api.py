@@ -25,6 +25,9 @@ class TranslatingSerializer(serializers.Serializer):
     service = serializers.CharField(help_text="A `key` from translation-services.")
     source_language = serializers.CharField(required=False, help_text="By default, the project's.")
     language = serializers.CharField()
+    replace = serializers.BooleanField(
+        default=False, help_text="Also redo other services' translations. Corrections stay."
+    )
 
 
 class WordingSerializer(serializers.Serializer):
@@ -67,6 +70,7 @@ class Translations(ProjectAPIView):
             service=find_service(body["service"]),
             source=body.get("source_language", self.actor.project.language),
             target=body["language"],
+            replace=body["replace"],
         )
         return Response(JobSerializer(job).data, status=202)
 

@@ -2,8 +2,8 @@
 
 from django.db.models import Count, Exists, OuterRef, Q, QuerySet
 
-from annotation.models import Caption
-from annotation.translation.pairs import has_own_captions, originals, pairs
+from annotation.models import Caption, Translation
+from annotation.translation.pairs import has_own_captions, originals
 from projects.models import Project
 
 
@@ -39,10 +39,8 @@ def find_originals(
     if state == "missing":
         captions = captions.filter(~Exists(translation))
     elif state:
-        # Only an original that was revised, or filled in by an import, can have changed since.
-        changed = Q(revisions__isnull=False) | Q(clip__imported__is_new=False)
-        revised = captions.filter(changed).distinct()
-        outdated = Q(pk__in=[p.original.pk for p in pairs(revised) if p.state == "outdated"])
+        ids = Translation.objects.filter(caption__language=target).outdated(project)
+        outdated = Exists(translation.filter(pk__in=ids))
         current = translation.filter(provenance__is_corrected=state == "corrected")
         captions = captions.filter(outdated if state == "outdated" else ~outdated & Exists(current))
     return captions.select_related("clip")

@@ -15,7 +15,10 @@ TRANSLATE = JobKind(
 
 
 @transaction.atomic
-def start_translation(*, actor: Member, service: Service, source: str, target: str) -> Job:
+def start_translation(
+    *, actor: Member, service: Service, source: str, target: str, replace: bool = False
+) -> Job:
+    """With `replace`, other services' translations are redone, but never a person's."""
     actor.require(Role.ADMIN)
     project = actor.project
     project.lock()
@@ -31,6 +34,7 @@ def start_translation(*, actor: Member, service: Service, source: str, target: s
         model=service.model,
         source=source,
         target=target,
+        replace=replace,
     )
 
 

@@ -32,11 +32,23 @@ class Pair:
         return State.CORRECTED if self.translation.provenance.is_corrected else State.MACHINE
 
     @property
-    def needs_machine(self) -> bool:
-        """Whether the translation is missing, or outdated and not corrected by a person."""
-        if self.translation is None:
-            return True
-        return self.state == State.OUTDATED and not self.translation.provenance.is_corrected
+    def is_corrected(self) -> bool:
+        return self.translation is not None and self.translation.provenance.is_corrected
+
+    def is_by_another(self, service: str) -> bool:
+        """Whether the translation is as another service gave it."""
+        if self.translation is None or self.is_corrected:
+            return False
+        return self.translation.provenance.service != service
+
+    def needs(self, service: str, *, replace: bool) -> bool:
+        """Whether a job with this service translates it. What a person corrected always stays.
+
+        With `replace`, that includes what other services have translated.
+        """
+        if self.is_corrected:
+            return False
+        return self.state != State.MACHINE or (replace and self.is_by_another(service))
 
 
 def translations_into(project: Project, target: str) -> QuerySet[Caption]:

@@ -26,12 +26,15 @@ def translation_list(request: HttpRequest, actor: Member) -> HttpResponse:
     form = TranslationForm(actor.project, request.POST if request.method == "POST" else None)
     if form.is_valid():
         source, target = form.cleaned_data["source"], form.cleaned_data["target"]
+        replace = "replace" in request.POST
         with errors_shown_on(form):
             service = find_service(form.cleaned_data["service"])
             if "confirm" in request.POST:
-                start_translation(actor=actor, service=service, source=source, target=target)
+                start_translation(
+                    actor=actor, service=service, source=source, target=target, replace=replace
+                )
                 return redirect(request.path)
-            plan = plan_translation(actor.project, service, source, target)
+            plan = plan_translation(actor.project, service, source, target, replace=replace)
             preview = {"plan": plan, "service": service, "source": source, "target": target}
             return render(request, "translation/plan.html", preview)
     jobs = actor.project.jobs.filter(kind=TRANSLATE.name)
@@ -76,10 +79,16 @@ def correct(request: HttpRequest, actor: Member, language: str, pk: int) -> Http
 
 @for_admins
 def delete(request: HttpRequest, actor: Member, language: str) -> HttpResponse:
+    """Deletes the machine's translations. Those that people checked go only in a second step."""
+    every = translations_into(actor.project, language)
+    if "checked" in request.GET:
+        name = _("the translations into %(language)s that a person has checked")
+    else:
+        name = _("the translations into %(language)s that nobody has checked")
     return confirm_deletion(
         request,
         actor,
-        translations_into(actor.project, language),
-        name=_("the translations into %(language)s") % {"language": language_name(language)},
+        every.filter(provenance__is_corrected="checked" in request.GET),
+        name=name % {"language": language_name(language)},
         then="translation:list",
     )

@@ -8,12 +8,11 @@ from django.db import transaction
 from annotation.models import Caption, Translation
 from annotation.translation.corrections import translated_caption
 from annotation.translation.jobs import TRANSLATE, already_under_way
-from annotation.translation.memory import Memory
 from annotation.translation.pairs import originals, pair_of
 from annotation.translation.plans import Plan, plan_translation
 from ml.errors import InputError
 from ml.progress import Progress, no_progress
-from ml.translation.services import Service, find_service, local_service
+from ml.translation.services import find_service, local_service
 from ml.translation.translator import Language
 from projects.models import Job, Project
 from projects.write_lock import let_others_write
@@ -30,53 +29,52 @@ def translate(job: Job, progress: Progress) -> dict[str, int]:
         raise already_under_way(target)
 
     progress("Finding what to translate", 0, 0)
-    plan = plan_translation(job.project, service, source, target)
+    replace = job.arguments.get("replace", False)
+    plan = plan_translation(job.project, service, source, target, replace=replace)
     try:
-        _fill_memory(plan, service, source, target, progress)
+        _fill_memory(plan, source, target, progress)
     except InputError:
-        _write(job.project, plan, service, target, no_progress)  # What was paid for is put to use.
+        _write(job.project, plan, target, no_progress)  # What was paid for is put to use.
         raise
-    written = _write(job.project, plan, service, target, progress)
+    written = _write(job.project, plan, target, progress)
     return plan.as_json() | {"translated": written, "declined": len(plan.captions) - written}
 
 
-def _fill_memory(
-    plan: Plan, service: Service, source: str, target: str, progress: Progress
-) -> None:
+def _fill_memory(plan: Plan, source: str, target: str, progress: Progress) -> None:
     if not plan.sentences:
         return
     done, total = 0, len(plan.sentences)
     progress("Translating", done, total)
-    for batch in service.open().translate(plan.sentences, _language(source), _language(target)):
+    translator = plan.service.open()
+    for batch in translator.translate(plan.sentences, _language(source), _language(target)):
         plan.memory.store(batch)
         done += len(batch)
         progress("Translating", done, total)
 
 
-def _write(project: Project, plan: Plan, service: Service, target: str, progress: Progress) -> int:
+def _write(project: Project, plan: Plan, target: str, progress: Progress) -> int:
     written = 0
     for start in range(0, len(plan.captions), BATCH):
         ids = plan.captions[start : start + BATCH]
-        written += _write_batch(project, ids, plan.memory, service, target)
+        written += _write_batch(project, ids, plan, target)
         let_others_write()
         progress("Storing translations", start + len(ids), len(plan.captions))
     return written
 
 
 @transaction.atomic
-def _write_batch(
-    project: Project, ids: Sequence[int], memory: Memory, service: Service, target: str
-) -> int:
+def _write_batch(project: Project, ids: Sequence[int], plan: Plan, target: str) -> int:
     """Stores translations and counts them. It reloads the captions, which may have changed."""
     project.lock()
-    new, revised = [], 0
+    new, revised, service = [], 0, plan.service.key
     current = originals(project, target).filter(pk__in=ids).select_related("member")
     for pair in map(pair_of, current):
-        wording = memory.translate(pair.original) if pair.needs_machine else None
+        is_needed = pair.needs(service, replace=plan.replace)
+        wording = plan.memory.translate(pair.original) if is_needed else None
         if wording is None:
             continue
         text, answers = wording
-        facts = {"service": service.key, "original_digest": pair.original.wording_digest}
+        facts = {"service": service, "original_digest": pair.original.wording_digest}
         if pair.translation is None:
             caption = translated_caption(pair.original, target, text, answers)
             new.append(Translation(caption=caption, **facts))

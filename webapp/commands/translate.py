@@ -14,6 +14,9 @@ from webapp.terminal import json_option, print_json, warn
 @click.option("--from", "source", help="By default, the project's language.")
 @click.option("--service", "key", help="baidu, openai or local, as the environment sets them up.")
 @click.option("--model", help="A Hugging Face name or a folder, to translate on this machine.")
+@click.option(
+    "--replace", is_flag=True, help="Redo other services' translations. Corrections stay."
+)
 @click.option("--dry-run", is_flag=True, help="Say what would be sent, and send nothing.")
 @json_option
 def command(
@@ -22,6 +25,7 @@ def command(
     source: str | None,
     key: str | None,
     model: str | None,
+    replace: bool,
     dry_run: bool,
     as_json: bool,
 ) -> None:
@@ -33,9 +37,12 @@ def command(
     source, target = usual_code(source or actor.project.language), usual_code(target)
     with running_jobs():
         if dry_run:
-            result = plan_translation(actor.project, service, source, target).as_json()
+            plan = plan_translation(actor.project, service, source, target, replace=replace)
+            result = plan.as_json()
         else:
-            job = start_translation(actor=actor, service=service, source=source, target=target)
+            job = start_translation(
+                actor=actor, service=service, source=source, target=target, replace=replace
+            )
     if not dry_run:
         result = job.result
 

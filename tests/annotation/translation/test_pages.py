@@ -1,6 +1,7 @@
 import pytest
 from django.urls import reverse
 
+from annotation.models import Translation
 from projects.models import Clip
 from tests.factories import api_of, client_of
 from tests.ml.translation.stand_ins import KEY
@@ -88,3 +89,35 @@ def test_deleting_a_language_asks_first_and_spares_the_originals(
     assert "the translations into German" in client.get(f"{PAGE}de/delete/").text
     client.post(f"{PAGE}de/delete/", {"confirm": ""})
     assert list(admin.project.captions.order_by("id")) == captions
+
+
+def test_deleting_spares_corrections_until_they_are_all_that_is_left(
+    captions, admin, openai, translate
+):
+    translate()
+    client, left = client_of(admin), admin.project.captions.filter(language="de")
+    api_of(admin).put(f"{API}de/{captions[0].pk}/", {"text": "Es regnet"}, "application/json")
+    for _twice in range(2):
+        client.post(f"{PAGE}de/delete/", {"confirm": ""})
+    assert [caption.text for caption in left.all()] == ["Es regnet"]
+    assert f"{PAGE}de/delete/?checked" in client.get(PAGE).text
+    client.post(f"{PAGE}de/delete/?checked", {"confirm": ""})
+    assert not left.exists()
+
+
+def test_another_service_replaces_all_but_the_corrections(
+    captions, admin, openai, translate, run_jobs
+):
+    translate()
+    Translation.objects.update(service="baidu")
+    admin.project.captions.filter(language="de").update(text="Alt")
+    api_of(admin).put(f"{API}de/{captions[0].pk}/", {"text": "Es regnet"}, "application/json")
+    client = client_of(admin)
+    assert "stay unless you replace them: 2." in client.post(PAGE, CHOICE).text
+    preview = client.post(PAGE, CHOICE | {"replace": ""}).text
+    assert "will be replaced: 2." in preview and "stay as they are: 1." in preview
+    client.post(PAGE, CHOICE | {"replace": "", "confirm": ""})
+    [job] = run_jobs()
+    assert (job.result["translated"], job.result["replaced"]) == (2, 2)
+    texts = [caption.translations.get().text for caption in captions]
+    assert texts == ["Es regnet", "A DOOR", "A DOOR"]

@@ -117,7 +117,7 @@ def test_two_jobs_never_work_on_one_language(captions, admin, openai, run_jobs):
 def test_a_dry_run_counts_and_sends_nothing(captions, openai):
     options = ["ward", "--to", "DE", "--service", "openai", "--dry-run", "--json"]
     plan = json.loads(CliRunner().invoke(command, options).stdout)
-    assert plan == {"captions": 3, "sentences": 4, "characters": 32, "skipped": 0}
+    assert plan == {"captions": 3, "sentences": 4, "characters": 32, "skipped": 0, "replaced": 0}
     assert not openai.requests
 
 
