@@ -22,7 +22,7 @@ from projects.access import for_admins
 from projects.downloads import csv_download
 from projects.errors import errors_shown_on, explain
 from projects.files import scratch_folder
-from projects.models import Member
+from projects.models import Member, Project
 from projects.paging import page_of
 
 GROUPS_SHOWN = 8
@@ -89,9 +89,16 @@ def _handle_post(request: HttpRequest, actor: Member, *, language: str, question
         case _ if len(tags) < 2 and not name:
             raise InputError("Tick two or more tags to merge them, or one and type its new name.")
         case _:
-            head = next(iter(tags), "")
+            head = "" if name else _commonest(actor.project, tags, **scope)
             merges.merge_tags(actor=actor, **scope, tags=tags, into=name or head)
     messages.success(request, _("Merged into %(name)s.") % {"name": name or head})
+
+
+def _commonest(project: Project, tags: list[str], *, language: str, question: str) -> str:
+    """The tag with the most mentions. A form lists those ticked on other pages first."""
+    rows = select(project, language=language).describe([question]).tags[question]
+    mentions = {row.tag: row.count for row in rows}
+    return max(tags, key=lambda tag: mentions.get(tag, 0))
 
 
 @for_admins

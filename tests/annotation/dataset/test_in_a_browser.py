@@ -27,7 +27,7 @@ def test_an_admin_filters_merges_and_undoes(answered, admin, page_of):
 def test_ticks_outlast_a_search_and_undo_takes_back_one_merge(answered, admin, page_of):
     merge_tags(actor=admin, language="en", question="sounds", tags=["door"], into="footstep")
     page = page_of(admin)
-    for tag in ("footstep", "walking"):
+    for tag in ("walking", "footstep"):  # The rarer one first.
         page.goto(f"/p/ward/tags/?search={tag}")
         page.get_by_role("checkbox", name=tag).check()
     page.get_by_role("button", name="Merge ticked tags").click()
