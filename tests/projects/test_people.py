@@ -103,3 +103,21 @@ def test_someone_whose_project_is_gone_is_erased_by_the_command(admin, rater):
     assert User.objects.filter(name=name).exists()
     assert CliRunner().invoke(member_command, ["erase", name, "--yes"]).exit_code == 0
     assert not User.objects.filter(name=name).exists()
+
+
+@pytest.mark.browser
+def test_a_sign_in_link_shows_just_after_an_invitation(admin, rater, page_of):
+    page = page_of(admin)
+    page.goto("/p/ward/people/")
+    page.get_by_role("button", name="Make a link").click()
+    assert "/join/" in page.locator(".secret input").input_value()
+    page.goto(f"/p/ward/people/{rater.pk}/")
+    page.get_by_role("button", name="Make a sign-in link").click()
+    assert "/join/" not in page.locator(".secret input").input_value()
+
+
+def test_a_page_never_shows_a_later_invitation_as_its_own(admin):
+    client, form = client_of(admin), {"role": Role.RATER, "days": 1, "max_uses": 1}
+    first, second = (client.post("/p/ward/people/", form).url for _ in range(2))
+    assert "/join/" in client.get(second).text
+    assert "/join/" not in client.get(first).text
