@@ -5,15 +5,21 @@ from typing import Self
 from django.db import models
 from django.utils.translation import gettext_lazy as _
 
-from evaluation.models.studies import Study
+from evaluation.models.studies import Study, StudyClip
 from projects.models import Clip, Member
 from projects.versions import digest_of
 
 
 class PracticeSheetQuerySet(models.QuerySet["PracticeSheet"]):
     def offered(self) -> Self:
-        """Those that the admin has answered, unless their clip has become private."""
-        return self.exclude(expected={}).exclude(clip__state=Clip.State.PRIVATE)
+        """Those that the admin has answered, unless their clip is private or being judged."""
+        judged = StudyClip.objects.filter(
+            study__project=models.OuterRef("study__project"),
+            study__closed_at=None,
+            clip__content_hash=models.OuterRef("clip__content_hash"),
+        )
+        answered = self.exclude(expected={}).exclude(clip__state=Clip.State.PRIVATE)
+        return answered.exclude(models.Exists(judged))
 
 
 class PracticeSheet(models.Model):

@@ -57,6 +57,12 @@ class Study(models.Model):
     stops_early = models.BooleanField(_("Stop as soon as the verdict is in"), default=False)
     criteria = models.JSONField(default=list, blank=True)  # A list of `Criterion`.
 
+    # Recorded when it opens.
+    planned_sheets = models.PositiveIntegerField(default=0)
+    # The keys of `shown_text.MARKS` that plain text keeps. Null in a study from before they were
+    # chosen, which keeps them all.
+    shared_marks = models.JSONField(null=True, blank=True)
+
     created_at = models.DateTimeField(auto_now_add=True)
     closed_at = models.DateTimeField(null=True, blank=True)
     job = models.ForeignKey(Job, models.SET_NULL, null=True, blank=True, related_name="+")
@@ -73,6 +79,14 @@ class Study(models.Model):
 
     def get_absolute_url(self) -> str:
         return reverse("studies:detail", args=[self.project.slug, self.pk])
+
+    def lock(self) -> None:
+        """Locks the row until the transaction ends, and reloads `closed_at`.
+
+        Submitting, closing and reopening all do this before they touch a sheet.
+        """
+        locked = Study.objects.select_for_update(no_key=True)
+        self.refresh_from_db(fields=["closed_at"], from_queryset=locked)
 
     @property
     def question(self) -> Texts:

@@ -26,6 +26,7 @@ from evaluation.practice.editing import (
     explain_practice_sheet,
     set_expected_answer,
 )
+from evaluation.recruiting.batches import open_studies_for
 from evaluation.studies.api import InStudyView
 from evaluation.studies.evaluator_api import (
     SheetContentSerializer,
@@ -154,7 +155,9 @@ class PractisingView(PracticeView):
     """The evaluator's side. The admin's answer is sent only in reply to theirs."""
 
     roles = (Role.EVALUATOR,)
-    queryset = PracticeSheet.objects.offered()
+
+    def get_queryset(self) -> QuerySet[PracticeSheet]:
+        return PracticeSheet.objects.offered().filter(study__in=open_studies_for(self.actor))
 
 
 class NextPractice(InStudyView, PractisingView):
@@ -162,7 +165,7 @@ class NextPractice(InStudyView, PractisingView):
     def get(self, request: Request, **kwargs: Any) -> Response:
         """The evaluator's next practice sheet of the study; 204 when none is left."""
         require_consent(self.actor)
-        left = list(practice_left(self.actor, self.study))
+        left = list(practice_left(self.actor, self.study).filter(pk__in=self.get_queryset()))
         if not left:
             return Response(status=204)
         count = self.study.practice_sheets.offered().count()

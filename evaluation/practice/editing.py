@@ -4,12 +4,12 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.utils.translation import gettext_noop
 
 from annotation.models import Caption
 from annotation.supervision.instructions.questions import clean_texts
-from evaluation.models import PracticeSheet, Study
+from evaluation.models import PracticeSheet, Study, StudyClip
 from evaluation.practice.answering import shown_texts
 from evaluation.studies.kinds import kind_of
 from evaluation.studies.lifecycle import sounds_heard
@@ -26,9 +26,11 @@ MAX_EXPLANATION = 4000
 
 
 def usable_clips(study: Study) -> ClipQuerySet:
-    """Those that evaluators may hear, and whose sound they will not have to judge in the study."""
+    """Those that evaluators may hear, and whose sound is not in this or any open study."""
     audible = study.project.clips.with_audio().exclude(state=Clip.State.PRIVATE)
-    return audible.exclude(content_hash__in=study.clips.values("clip__content_hash"))
+    studies = study.project.studies.filter(Q(pk=study.pk) | Q(closed_at=None))
+    judged = StudyClip.objects.filter(study__in=studies)
+    return audible.exclude(content_hash__in=judged.values("clip__content_hash"))
 
 
 def references_of(study: Study, clip: Clip) -> QuerySet[Caption]:
@@ -50,7 +52,7 @@ def add_practice_sheet(
     if not usable_clips(study).filter(pk=clip.pk).exists():
         raise InputError(
             "%(name)s cannot be used. A practice clip must have sound, not be private, and not be "
-            "one of the study's own.",
+            "in this study or in another open one.",
             name=clip.name,
         )
     if study.practice_sheets.count() >= MAX_SHEETS:

@@ -35,7 +35,8 @@ def sheet_list(request: HttpRequest, actor: Member, pk: int) -> HttpResponse:
         close = [agrees(sheet, scores) for scores in answers]
         feedback = feedback_on(sheet, sheet.expected) if sheet.expected else None
         sheets.append((sheet, feedback, sum(close), len(close)))
-    return render(request, "practice/list.html", {"study": study, "sheets": sheets})
+    context = {"study": study, "sheets": sheets, "offered": study.practice_sheets.offered()}
+    return render(request, "practice/list.html", context)
 
 
 @for_admins

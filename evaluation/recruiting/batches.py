@@ -39,6 +39,12 @@ class Batch:
         )
 
 
+def open_studies_for(evaluator: Member) -> QuerySet[Study]:
+    """The open studies: all of the project's or, for a crowd participant, that of their batch."""
+    batch = batch_of(evaluator)
+    return (batch.studies if batch else evaluator.project.studies).filter(closed_at=None)
+
+
 def batch_of(evaluator: Member) -> Batch | None:
     """None for an invited evaluator."""
     participation = current_participation(evaluator, Role.EVALUATOR)

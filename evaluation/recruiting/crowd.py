@@ -12,7 +12,7 @@ from annotation.crowds.tasks import CrowdTask, Work
 from annotation.models import CrowdLink, Participant
 from evaluation.models import Sheet, Study, StudyLink
 from evaluation.recruiting.batches import Batch
-from evaluation.studies.progress import abandoned_sheets, clips_in_use
+from evaluation.studies.progress import abandoned_sheets, visible_clips
 from projects.models import Member, Role
 
 
@@ -48,7 +48,7 @@ class StudyTask(CrowdTask):
     def has_work(self) -> bool:
         if self.study is None or self.study.closed_at:
             return False
-        clips = clips_in_use(self.study)
+        clips = visible_clips(self.study)
         abandoned = abandoned_sheets(self.study).filter(study_clip__in=clips)
         return clips.filter(open_slots__gt=0).exists() or abandoned.exists()
 

@@ -12,20 +12,19 @@ from annotation.headphones.checking import (
 )
 from evaluation.models import Study
 from evaluation.practice.answering import practice_left
-from evaluation.recruiting.batches import Batch
+from evaluation.recruiting.batches import open_studies_for
 from evaluation.studies.progress import abandoned_sheets, clips_left
 from projects.errors import StepRequiredError
 from projects.models import Member
 
 
-def studies_ready_for(evaluator: Member, batch: Batch | None) -> Iterator[Study]:
+def studies_ready_for(evaluator: Member) -> Iterator[Study]:
     """The open studies, oldest first. Raises on coming to one that needs a step before it.
 
     Those who have failed the headphone check still get the studies that do not require it.
     """
-    studies = batch.studies if batch else evaluator.project.studies.all()
     is_barred = False
-    for study in studies.filter(closed_at=None).defer("analysis").order_by("id"):
+    for study in open_studies_for(evaluator).defer("analysis").order_by("id"):
         needs_check = study.require_headphones and not has_passed_headphones(evaluator)
         if not (needs_check or practice_left(evaluator, study).exists()):
             yield study

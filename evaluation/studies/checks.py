@@ -49,6 +49,13 @@ def pick_decoy(clip: StudyClip, own: Sequence[Item], allowed: Sequence[int]) -> 
     return min(candidates, key=similarity, default=None)
 
 
+def beside_decoy(own: Sequence[Item], count: int) -> list[Item]:
+    """`count` of a clip's captions at random, with a reference among them if it has one."""
+    shuffled = random.sample(own, len(own))
+    reference = next((item for item in shuffled if item.system == HUMAN), None)
+    return sorted(shuffled, key=lambda item: item != reference)[:count]
+
+
 def _bigrams(text: str) -> set[str]:
     """Character bigrams, which work for Chinese and English alike and need no dictionary."""
     text = text.casefold()

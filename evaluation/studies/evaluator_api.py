@@ -19,7 +19,7 @@ from evaluation.studies.kinds import KINDS, kind_of
 from evaluation.studies.progress import workload
 from evaluation.studies.sheets import next_sheet
 from evaluation.studies.shown_text import shown_texts
-from evaluation.studies.submitting import analyse_if_due, skip_sheet, submit_sheet
+from evaluation.studies.submitting import skip_sheet, submit_sheet
 from projects.api import ProjectAPIView
 from projects.languages import localized
 from projects.media.api import PlaybackSerializer, playback
@@ -184,5 +184,4 @@ class SheetSkip(EvaluatorView):
             if "flag" in body:
                 clip = sheet.study_clip.clip
                 flag_clip(actor=self.actor, clip=clip, reason=body["flag"], note=body["note"])
-                analyse_if_due(sheet.study)
         return Response(workload(self.actor))

@@ -13,12 +13,13 @@ from annotation.corpus import CaptionRecord
 from annotation.dataset.tags import Tagger
 from annotation.models import Caption
 from captioning.models import System, SystemCaption
-from evaluation.models import Item, Sheet, Study, StudyClip, StudyEvent
+from evaluation.models import Item, PracticeSheet, Sheet, Study, StudyClip, StudyEvent
 from evaluation.models.studies import Criterion, Texts
 from evaluation.studies.criteria import completed, scores_of
 from evaluation.studies.jobs import start_analysis
 from evaluation.studies.kinds import KINDS, kind_of
 from evaluation.studies.progress import analysis_is_stale, clips_in_use, counted_sheets, is_complete
+from evaluation.studies.shown_text import shared_marks
 from evaluation.studies.stopping import record
 from ml.errors import InputError
 from ml.statistics.planner import MAX_CLIPS
@@ -28,6 +29,7 @@ from projects.models import Member, Role
 
 MAX_SYSTEMS = 50
 MAX_SOUNDS = 9  # Each has a digit key.
+CLIPS_FOR_MARKS = 500  # Enough to tell how often each source uses a mark.
 
 
 class Candidate(NamedTuple):
@@ -61,6 +63,8 @@ def open_study(
     rng = random.Random(study.seed)
     candidates = _candidates(study, systems)
     sample = rng.sample(candidates, _sample_size(study, clips, len(candidates)))
+    study.planned_sheets = len(sample) * study.evaluators_per_clip
+    study.shared_marks = shared_marks(_texts_by_source(study, sample[:CLIPS_FOR_MARKS]))
     study.save()
     study.systems.set(systems)
     _freeze(study, systems, sample, rng)
@@ -72,6 +76,7 @@ def open_study(
 def close_study(*, actor: Member, study: Study) -> None:
     """Stops offering sheets, and starts the analysis of those submitted."""
     actor.require(Role.ADMIN)
+    study.lock()
     if study.closed_at:
         return
     _close(study)
@@ -88,6 +93,9 @@ def stop_study(study: Study, analysed: Collection[int]) -> None:
     Sheets that came during the look are too late, like those that come after it. So the ratings
     that count are the ones that decided.
     """
+    study.lock()
+    if study.closed_at:
+        return
     _close(study)
     counted = Sheet.objects.filter(study_clip__in=clips_in_use(study)).exclude(slot=None)
     for pk, clip in counted.values_list("pk", "study_clip"):
@@ -112,6 +120,7 @@ def _close(study: Study) -> None:
 def reopen_study(*, actor: Member, study: Study) -> None:
     """Offers sheets again. Those submitted while it was closed count where a slot is free."""
     actor.require(Role.ADMIN)
+    study.lock()
     if not study.closed_at:
         return
     record(study, StudyEvent.Type.REOPENED)
@@ -167,10 +176,14 @@ def _check_systems(actor: Member, systems: Sequence[System]) -> None:
 def _candidates(study: Study, systems: Sequence[System]) -> list[Candidate]:
     """The clips that have audio, every system's caption and enough references.
 
+    Those of an open study's practice sheets are left out, since evaluators learn the answers.
     If a system drafted references, only those written without a draft can stand for people's.
     """
     has_drafter = any(system.drafted_references for system in systems)
-    in_use = study.project.clips.offerable()
+    practised = PracticeSheet.objects.filter(study__project=study.project, study__closed_at=None)
+    in_use = study.project.clips.offerable().exclude(
+        content_hash__in=practised.values("clip__content_hash")
+    )
     audible = set(in_use.values_list("pk", flat=True))
     rows = SystemCaption.objects.filter(system__in=systems).values_list("system", "clip", "text")
     texts = {(system, clip): text for system, clip, text in rows}
@@ -207,6 +220,13 @@ def _sample_size(study: Study, wanted: int | None, available: int) -> int:
     if study.check_decoys and size < 2:
         raise InputError("A caption from another clip needs a study of two or more clips.")
     return size
+
+
+def _texts_by_source(study: Study, sample: Sequence[Candidate]) -> list[Sequence[str]]:
+    """Each system's captions and, if any are shown, the references."""
+    references = [caption.text for clip in sample for caption in clip.references]
+    by_system = zip(*(clip.captions for clip in sample), strict=True)
+    return [*by_system, references] if study.references_shown else [*by_system]
 
 
 def _freeze(

@@ -3,10 +3,11 @@
 from collections import defaultdict
 from typing import NamedTuple
 
-from django.db.models import Avg, Count, QuerySet
+from django.db.models import Avg, Count, Exists, OuterRef, Q, QuerySet
+from django.db.models.functions import Coalesce
 from django.utils import timezone
 
-from annotation.models import Caption, Revision
+from annotation.models import Caption, Flag, Revision
 from evaluation.models import Sheet, Study, StudyClip
 from evaluation.recruiting.batches import batch_of
 from projects.models import Clip, Member, Role
@@ -15,11 +16,22 @@ from projects.models import Clip, Member, Role
 class Tally(NamedTuple):
     clips: int
     done: int
-    wanted: int
+    wanted: int  # For the clips in use, so at most `Study.planned_sheets`.
 
 
 def clips_in_use(study: Study) -> QuerySet[StudyClip]:
-    """The study's clips, without those that are now flagged as private or excluded."""
+    """The clips whose ratings count: all but those that an admin has excluded or kept private.
+
+    A flag alone hides a clip, but leaves it in the results.
+    """
+    flagged = Coalesce(OuterRef("clip__private_through"), OuterRef("clip"))
+    undecided = Flag.objects.filter(clip=flagged, reason=Flag.Reason.PRIVATE, resolved_at=None)
+    is_hidden = Q(clip__state=Clip.State.PRIVATE, clip__state_before_private=Clip.State.ACTIVE)
+    return study.clips.filter(Q(clip__state=Clip.State.ACTIVE) | (is_hidden & Exists(undecided)))
+
+
+def visible_clips(study: Study) -> QuerySet[StudyClip]:
+    """Those of `clips_in_use` that may be played, and whose captions may be quoted."""
     return study.clips.filter(clip__state=Clip.State.ACTIVE)
 
 
@@ -56,7 +68,7 @@ def evaluators_short(study: Study) -> int:
     invited = study.project.members.exclude(participations__link__role=Role.EVALUATOR)
     members = invited.filter(is_evaluator=True, is_active=True)
     available = set(members.values_list("pk", flat=True))
-    unfilled = clips_in_use(study).filter(open_slots__gt=0)
+    unfilled = visible_clips(study).filter(open_slots__gt=0)
     authors = Caption.objects.filter(clip__in=unfilled.values("clip"), member__in=members)
     editors = Revision.objects.filter(
         caption__clip__in=unfilled.values("clip"), replaced_by__in=members

@@ -11,7 +11,7 @@ from annotation.rating.eligibility import require_consent
 from evaluation.models import Item, Sheet, Study, StudyClip
 from evaluation.recruiting.batches import Batch, batch_of
 from evaluation.recruiting.eligibility import studies_ready_for
-from evaluation.studies.checks import CheckSchedule, pick_decoy
+from evaluation.studies.checks import CheckSchedule, beside_decoy, pick_decoy
 from evaluation.studies.kinds import kind_of
 from evaluation.studies.ordering import another_order
 from evaluation.studies.progress import abandoned_sheets, clips_for, clips_left
@@ -42,7 +42,7 @@ def _first_new_sheet(evaluator: Member, batch: Batch | None) -> Sheet | None:
     room = batch.room() if batch else None
     if room == 0:
         return None
-    studies = studies_ready_for(evaluator, batch)
+    studies = studies_ready_for(evaluator)
     sheets = (_new_sheet(evaluator, study, is_last=room == 1) for study in studies)
     return next(filter(None, sheets), None)
 
@@ -52,19 +52,16 @@ def _new_sheet(evaluator: Member, study: Study, *, is_last: bool) -> Sheet | Non
     wants_repeat = schedule.wants_repeat() or (is_last and schedule.wants_repeat(last_chance=True))
     if wants_repeat and (sheet := _check_sheet(evaluator, study, Sheet.Kind.REPEAT)):
         return sheet
-    with_decoy = schedule.wants_decoy()
-    if with_decoy and not kind_of(study).has_room_for_decoy(study):
-        with_decoy = False
-        if sheet := _check_sheet(evaluator, study, Sheet.Kind.DECOY):
-            return sheet
-    if sheet := _ordinary_sheet(evaluator, study, with_decoy):
+    if schedule.wants_decoy() and (sheet := _check_sheet(evaluator, study, Sheet.Kind.DECOY)):
+        return sheet
+    if sheet := _ordinary_sheet(evaluator, study):
         return sheet
     if schedule.wants_repeat(last_chance=True):
         return _check_sheet(evaluator, study, Sheet.Kind.REPEAT)
     return None
 
 
-def _ordinary_sheet(evaluator: Member, study: Study, with_decoy: bool) -> Sheet | None:
+def _ordinary_sheet(evaluator: Member, study: Study) -> Sheet | None:
     # The least judged first, so that a study that stops early still covers its clips evenly.
     left = clips_left(evaluator).filter(study=study).order_by("-open_slots", "?")
     # Overdue sheets expire only when someone runs out of clips, so a break rarely loses one.
@@ -75,16 +72,15 @@ def _ordinary_sheet(evaluator: Member, study: Study, with_decoy: bool) -> Sheet 
             continue
         if sheet.pk:  # It had expired. It comes back as it was, so the unsent scores still fit.
             return _open(sheet)
-        own = list(clip.items.all())
-        items = kind_of(study).arrange(study, sheet, own)
-        if with_decoy and (decoy := _decoy(evaluator, clip, own)):
-            items.insert(random.randint(0, len(items)), decoy)
-        return _open(sheet, items)
+        return _open(sheet, kind_of(study).arrange(study, sheet, list(clip.items.all())))
     return None
 
 
 def _check_sheet(evaluator: Member, study: Study, kind: Sheet.Kind) -> Sheet | None:
-    """A hidden check on one of the evaluator's earlier clips. It counts for no system."""
+    """A hidden check on one of the evaluator's earlier clips. It counts for no system.
+
+    It has as many captions as the earlier sheet, so a decoy takes the place of one.
+    """
     checked = evaluator.sheets.exclude(kind=Sheet.Kind.ORDINARY).values("study_clip")
     earlier = evaluator.sheets.filter(
         state=Sheet.State.SUBMITTED, study_clip__in=clips_for(evaluator).filter(study=study)
@@ -96,10 +92,11 @@ def _check_sheet(evaluator: Member, study: Study, kind: Sheet.Kind) -> Sheet | N
     clip_id, order = random.choice(choices[: len(choices) // 2 + 1])
     clip = study.clips.get(pk=clip_id)
     own = clip.items.in_bulk()
+    shown = [own[pk] for _, pk in order if pk in own]
     if kind == Sheet.Kind.REPEAT:
-        items = another_order([own[pk] for _, pk in order if pk in own])
+        items = another_order(shown)
     elif decoy := _decoy(evaluator, clip, list(own.values())):
-        items = [decoy, *kind_of(study).beside_decoy(list(own.values()))]
+        items = [decoy, *beside_decoy(list(own.values()), len(shown) - 1)]
         random.shuffle(items)
     else:
         return None

@@ -1,4 +1,9 @@
-"""A caption as evaluators see it."""
+"""A caption as evaluators see it, without the marks that would tell who wrote it."""
+
+import unicodedata
+from collections.abc import Collection, Iterable, Sequence
+from functools import lru_cache
+from statistics import fmean
 
 import regex
 
@@ -15,6 +20,16 @@ _WORD = regex.compile(
     rf"\p{{Han}}+|(?=[{UNSPACED_SCRIPTS}])\X|{_LETTER}+(?:(?:['’-]|(?<=\d)\.(?=\d)){_LETTER}+)*",
     regex.V1,
 )
+_UNSPACED = rf"[\p{{Han}}{UNSPACED_SCRIPTS}]"
+
+# What can remain of a caption's punctuation in plain text, and how to find it there.
+MARKS = {
+    "symbols": regex.compile(r"[-\p{S}]"),  # Hyphens within words, and signs such as + and ~.
+    "lines": regex.compile(r"\n"),  # Between sentences.
+    "spaces": regex.compile(rf"(?<={_UNSPACED}) | (?={_UNSPACED})"),  # Between Chinese clauses.
+}
+# A mark is shared if the source that uses it least uses it this often, relative to the most.
+SHARED_FROM = 0.8
 
 
 def shown_texts(sheet: Sheet) -> dict[str, str]:
@@ -24,21 +39,42 @@ def shown_texts(sheet: Sheet) -> dict[str, str]:
 
 
 def shown_text(study: Study, text: str) -> str:
-    return plain(text) if study.plain_text else text
+    if not study.plain_text:
+        return text
+    return plain(text, MARKS if study.shared_marks is None else study.shared_marks)
 
 
-def plain(text: str) -> str:
-    """The text without capitals and punctuation, which would show that a person wrote it.
+def shared_marks(sources: Iterable[Sequence[str]]) -> list[str]:
+    """The marks that all sources, each a list of captions, use about equally often."""
+    sources, shared = list(sources), []
+    for mark, pattern in MARKS.items():
+        shared.append(mark)
+        rates = [
+            fmean(len(pattern.findall(plain(text, shared))) for text in texts) for texts in sources
+        ]
+        if not min(rates) >= SHARED_FROM * max(rates) > 0:
+            shared.pop()
+    return shared
 
-    Each sentence gets a line of its own.
-    """
+
+def plain(text: str, marks: Collection[str]) -> str:
+    """The text without capitals, and with nothing of its punctuation but the given `MARKS`."""
     lines = []
     for sentence in _SENTENCE_END.split(text.lower()):
-        clauses = (_PUNCTUATION.sub(" ", each).split() for each in _CLAUSE_END.split(sentence))
+        clauses = (_plain_words(each, marks) for each in _CLAUSE_END.split(sentence))
         lines.append(" ".join(map(join_words, filter(None, clauses))))
-    return "\n".join(filter(None, lines))
+    text = ("\n" if "lines" in marks else " ").join(filter(None, lines))
+    return text if "spaces" in marks else MARKS["spaces"].sub("", text)
 
 
+def _plain_words(clause: str, marks: Collection[str]) -> list[str]:
+    if "symbols" not in marks:  # Full-width letters and curly apostrophes go with them.
+        clause = MARKS["symbols"].sub(" ", unicodedata.normalize("NFKC", clause))
+        clause = clause.lower().replace("’", "'")
+    return _PUNCTUATION.sub(" ", clause).split()
+
+
+@lru_cache(maxsize=1000)  # An analysis reads a clip's sheets one after another.
 def split_into_words(text: str) -> list[str]:
     """The words that can be marked, each with the spaces and punctuation that follow it."""
     starts = []

@@ -39,20 +39,21 @@ def submit_sheet(
     if sheet.state == Sheet.State.SUBMITTED:
         _correct(sheet, scores, version)
         return False
-    if sheet.slot is None and sheet.kind == Sheet.Kind.ORDINARY and not study.closed_at:
+    if study.closed_at:  # It may have been handed out while the study was closing.
+        sheet.release(Sheet.State.EXPIRED)
+        sheet.slot = None
+    elif sheet.slot is None and sheet.kind == Sheet.Kind.ORDINARY:
         sheet.take_slot()
     sheet.state, sheet.submitted_at = Sheet.State.SUBMITTED, timezone.now()
     elapsed = (sheet.submitted_at - sheet.created_at).total_seconds()
     sheet.seconds = elapsed if seconds is None else seconds
     sheet.save()
     _store(sheet, scores)
-    # Locks the study, or the last two sheets could each leave the analysis to the other.
-    Study.objects.select_for_update(no_key=True).values("pk").get(pk=study.pk)
-    analyse_if_due(study)
+    _analyse_if_due(study)
     return True
 
 
-def analyse_if_due(study: Study) -> None:
+def _analyse_if_due(study: Study) -> None:
     """Starts the analysis after the last sheet, and at each planned look before that.
 
     Evaluators are at work when a study stops by itself, so it has late sheets to report.
@@ -70,11 +71,12 @@ def skip_sheet(*, actor: Member, sheet: Sheet) -> None:
 
 
 def _lock(actor: Member, sheet: Sheet) -> None:
-    """Checks that the sheet is the actor's, locks it and reloads its state."""
+    """Checks that the sheet is the actor's, locks it and its study, and reloads their state."""
     actor.require(Role.EVALUATOR)
     if sheet.evaluator_id != actor.pk:
         raise PermissionDenied
     actor.lock()
+    sheet.study.lock()
     # Someone else may be expiring it just now; reading for update waits for that.
     current = Sheet.objects.select_for_update()
     sheet.refresh_from_db(

@@ -13,14 +13,15 @@ from django.utils.translation import gettext as _
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
-from annotation.models import Example
+from annotation.crowds.outcomes import record_dropouts
+from annotation.models import Example, Participant
 from annotation.rating.shell import render_shell
 from evaluation.studies.criteria_forms import CriteriaForms
 from evaluation.studies.forms import StudyForm, presets_for
 from evaluation.studies.jobs import start_analysis
 from evaluation.studies.kinds import KINDS, kind_named, kind_of
 from evaluation.studies.lifecycle import close_study, open_study, reopen_study, reword_study
-from evaluation.studies.progress import analysis_is_stale, evaluators_short, tally
+from evaluation.studies.progress import analysis_is_stale, evaluators_short, tally, visible_clips
 from evaluation.studies.records import ratings_csv
 from evaluation.studies.report import distance_from_decision, study_section, study_tables
 from evaluation.studies.stopping import was_stopped
@@ -68,7 +69,8 @@ def study_detail(request: HttpRequest, actor: Member, pk: int) -> HttpResponse:
     context = {
         "study": study,
         "kind": kind_of(study),
-        "tally": tally(study),
+        "tally": (count := tally(study)),
+        "flagged": count.clips - visible_clips(study).count(),
         "was_stopped": was_stopped(study),
         "distance": distance_from_decision(study),
         "job": study.job if study.job and study.job.state != Job.State.DONE else None,
@@ -106,8 +108,21 @@ def _run_action(
 
 
 study_analyse = partial(_run_action, action=start_analysis)
-study_close = partial(_run_action, action=close_study)
 study_reopen = partial(_run_action, action=reopen_study)
+
+
+@for_admins
+def study_close(request: HttpRequest, actor: Member, pk: int) -> HttpResponse:
+    """Asks first, since reopening does not bring back a crowd that has been sent home."""
+    study = get_object_or_404(actor.project.studies, pk=pk)
+    if request.method == "POST":
+        close_study(actor=actor, study=study)
+        return redirect(study)
+    record_dropouts(actor.project)
+    participants = Participant.objects.filter(link__study_link__study=study)
+    at_work = participants.filter(outcome=Participant.Outcome.WORKING).count()
+    context = {"study": study, "tally": tally(study), "at_work": at_work}
+    return render(request, "studies/close.html", context)
 
 
 @for_admins

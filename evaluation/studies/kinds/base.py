@@ -4,7 +4,6 @@ An answer has a value for each caption of a sheet, by the caption's id. Only the
 form the values have.
 """
 
-import random
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, ClassVar, NamedTuple
@@ -117,14 +116,6 @@ class Kind(ABC):
         """The value of the caption `text`, in words."""
 
     # Its hidden checks.
-
-    def has_room_for_decoy(self, study: Study) -> bool:
-        """Whether a decoy can be added to an ordinary sheet. If not, it gets one of its own."""
-        return True
-
-    def beside_decoy(self, items: Sequence[Item]) -> list[Item]:
-        """Those of the clip's captions that stand on a decoy's own sheet."""
-        return random.sample(items, len(items) - 1)
 
     @abstractmethod
     def passes_decoy(self, study: Study, decoy: Any, others: Sequence[Any]) -> bool:

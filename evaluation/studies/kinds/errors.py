@@ -5,7 +5,6 @@ A caption's value is `{"marked": [positions of words, from 0], "missing": [sound
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from functools import lru_cache
 from itertools import groupby
 from statistics import fmean
 from typing import Any
@@ -16,7 +15,7 @@ from django.utils.translation import gettext_noop
 from evaluation.models import Item, Study
 from evaluation.studies.criteria import Preset, both, criterion
 from evaluation.studies.kinds.base import Answer, Figure, Kind
-from evaluation.studies.shown_text import plain, split_into_words
+from evaluation.studies.shown_text import shown_text, split_into_words
 from ml import charts
 from ml.errors import InputError
 from ml.statistics.ratings import HUMAN, Marking, count_runs, positions_text
@@ -97,7 +96,7 @@ class Errors(Kind):
         for item, value, _position in answer.by_item:
             yield Marking(
                 answer.clip, item.system, str(item.pk), answer.evaluator,
-                words=len(_words(item.text, study.plain_text)),
+                words=len(_words(study, item)),
                 hallucinations=count_runs(value["marked"]),
                 omissions=len(value["missing"]),
                 marked=tuple(value["marked"]),
@@ -108,7 +107,7 @@ class Errors(Kind):
 
     def rows(self, study: Study, answer: Answer) -> Iterator[dict[str, Any]]:
         for rated, marking in zip(answer.by_item, self.records(study, answer), strict=True):
-            words, marked = _words(rated.item.text, study.plain_text), rated.value["marked"]
+            words, marked = _words(study, rated.item), rated.value["marked"]
             yield rated.columns | {
                 "words": marking.words,
                 "hallucinations": marking.hallucinations,
@@ -159,14 +158,13 @@ class Errors(Kind):
         ]
 
 
-@lru_cache(maxsize=1000)  # A clip's sheets are read one after another.
-def _words(text: str, is_plain: bool) -> list[str]:
-    return split_into_words(plain(text) if is_plain else text)
+def _words(study: Study, item: Item) -> list[str]:
+    return split_into_words(shown_text(study, item.text))
 
 
 def _example(study: Study, item: Item, values: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
     marks = Counter(position for value in values for position in value["marked"])
-    words = _words(item.text, study.plain_text)
+    words = _words(study, item)
     return {
         "item": item.pk,
         "evaluators": len(values),

@@ -20,7 +20,7 @@ from evaluation.studies.kinds.base import Answer, Figure, Kind
 from ml import charts
 from ml.errors import InputError
 from ml.statistics.adaptive import choose_pair
-from ml.statistics.ratings import HUMAN, Choice, Vote
+from ml.statistics.ratings import Choice, Vote
 from ml.statistics.results import PairsResult, Wording
 from projects.languages import localized
 
@@ -89,12 +89,6 @@ class Pairs(Kind):
     def describe(self, study: Study, text: str, value: Any) -> str:
         words = {BETTER: _("The better one"), WORSE: _("The worse one"), EQUAL: _("They are equal")}
         return words[value]
-
-    def has_room_for_decoy(self, study: Study) -> bool:
-        return False
-
-    def beside_decoy(self, items: Sequence[Item]) -> list[Item]:
-        return [random.choice([item for item in items if item.system == HUMAN] or items)]
 
     def passes_decoy(self, study: Study, decoy: Any, others: Sequence[Any]) -> bool:
         """Whether it lost. A system's caption may be as wrong as a decoy, but not a reference."""

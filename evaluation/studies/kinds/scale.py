@@ -72,16 +72,13 @@ class Scale(Kind):
         label = localized(study.scale[value - study.criteria[0]["lowest"]])
         return f"{value} ({label})" if label else str(value)
 
-    def has_room_for_decoy(self, study: Study) -> bool:
-        # There would be no score to spare for it, and it would push the real captions up a rank.
-        return not study.each_score_once
-
     def passes_decoy(self, study: Study, decoy: Any, others: Sequence[Any]) -> bool:
         """Whether it is in the lower half of a scale, and there below the best caption.
 
         One criterion is enough, since another clip's caption may well be fluent.
         """
-        best = map(max, zip(*(_scores(study, value) for value in others), strict=True))
+        rivals = [_scores(study, value) for value in others]
+        best = map(max, zip(*rivals, strict=True)) if rivals else map(max, _ranges(study))
         return any(
             score < fmean(scale) and score < top
             for score, top, scale in zip(_scores(study, decoy), best, _ranges(study), strict=True)

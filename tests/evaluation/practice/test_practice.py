@@ -4,6 +4,7 @@ from annotation.privacy import make_private
 from evaluation.models import PracticeAnswer, Rating, Sheet
 from evaluation.practice.editing import add_practice_sheet, set_expected_answer
 from evaluation.studies.criteria import SCALE_PRESETS
+from evaluation.studies.lifecycle import close_study, reopen_study
 from evaluation.studies.progress import tally
 from evaluation.studies.sheets import next_sheet
 from ml.errors import InputError
@@ -143,3 +144,30 @@ def test_a_script_adds_answers_explains_and_deletes(admin, study):
     assert (changed["expected"], changed["explanation"]) == (RIGHT["scale"], {"en": "No dog."})
     api.delete(url)
     assert not study.practice_sheets.exists()
+
+
+def test_no_clip_is_practised_on_while_an_open_study_judges_it(admin, evaluator, systems):
+    other, study = make_study(admin, systems), make_study(admin, systems, clips=1)
+    clip = other.clips.exclude(clip=study.clips.get().clip).get().clip
+    with pytest.raises(InputError, match="another open one"):
+        make_practice(admin, study, clip)
+
+    close_study(actor=admin, study=other)
+    make_practice(admin, study, clip)
+    assert not make_study(admin, systems).clips.filter(clip=clip).exists()
+    assert next_practice(api_of(evaluator), study).status_code == 200
+
+    reopen_study(actor=admin, study=other)
+    assert next_practice(api_of(evaluator), study).status_code == 204
+    assert (
+        "while an open study" in client_of(admin).get(f"{study.get_absolute_url()}practice/").text
+    )
+
+
+def test_a_closed_study_offers_no_practice(admin, evaluator, study):
+    make_practice(admin, study)
+    api = api_of(evaluator)
+    sheet = next_practice(api, study).json()
+    close_study(actor=admin, study=study)
+    assert next_practice(api, study).status_code == 204
+    assert api.post(sheet["skip_url"], {"flag": "private"}, JSON).status_code == 404

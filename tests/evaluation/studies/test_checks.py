@@ -24,9 +24,18 @@ def test_checks_come_about_once_in_ten_sheets_and_never_count(admin, evaluator):
     study = make_study(admin, make_systems(admin, clips=28), **CHECKS)
     sheets = work_through(evaluator)
     rows = list(Records(study).rows())
-    assert sum(sheet.has_decoy for sheet in sheets) == 3
+    assert sum(sheet.has_decoy for sheet in sheets) in (3, 4)
     assert sum(sheet.kind == Sheet.Kind.REPEAT for sheet in sheets) == 3
     assert len(rows) == len({row["item"] for row in rows}) == 28 * 4
+
+
+@pytest.mark.parametrize("design", [{}, {"references_shown": 0}, {"kind": "errors"}])
+def test_a_decoy_takes_the_place_of_a_caption(admin, evaluator, systems, design):
+    study = make_study(admin, systems, check_decoys=True, **design)
+    sheets = work_through(evaluator)
+    assert any(sheet.has_decoy for sheet in sheets)
+    assert len({len(sheet.order) for sheet in sheets}) == 1
+    assert Records(study).checks[evaluator.pseudonym].marks == []
 
 
 def test_those_who_fail_or_rush_are_marked(admin, systems):
@@ -55,7 +64,7 @@ def test_with_each_score_once_a_decoy_has_a_sheet_of_its_own(admin, evaluator, s
 
 @pytest.mark.parametrize(
     ("decoy", "others", "passes"),
-    [(1, [1, 3], True), (2, [4], True), (3, [4], False), (1, [1], False)],
+    [(1, [1, 3], True), (2, [4], True), (3, [4], False), (1, [1], False), (2, [], True)],
 )
 def test_the_rule_for_a_decoy(decoy, others, passes):
     assert KINDS["scale"].passes_decoy(Study(scale=[{}] * 4), decoy, others) == passes

@@ -4,6 +4,7 @@ import pytest
 
 from evaluation.models import Item, Study
 from evaluation.studies.sheets import next_sheet
+from evaluation.studies.shown_text import shown_text
 from ml.errors import InputError
 from projects.models import Clip
 from tests.evaluation.studies.judging import make_study, make_systems
@@ -26,6 +27,14 @@ def test_later_changes_do_not_reach_an_open_study(admin, systems):
     admin.project.captions.first().revise(text="Something else", answers={}, by=None)
     systems[0].captions.update(text="Something else")
     assert list(items(study).values_list("system", "text")) == before
+
+
+def test_a_study_shows_the_marks_that_were_shared_when_it_opened(admin, systems):
+    text = "A dog barks. Rain falls."
+    systems[0].captions.update(text=text)
+    alone, beside_people = (make_study(admin, systems, references_shown=n) for n in (0, 3))
+    assert shown_text(beside_people, text) == "a dog barks rain falls"
+    assert shown_text(alone, text) == shown_text(Study(), text) == "a dog barks\nrain falls"
 
 
 def test_clips_that_cannot_be_judged_are_not_drawn(admin, systems):

@@ -1,18 +1,22 @@
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
+from threading import Event
 
 import pytest
 from django.db import connection
 from django.utils import timezone
 
+from annotation.rating.flags import flag_clip
+from annotation.supervision.review.flags import rule_on
 from evaluation.models import Rating, Sheet
-from evaluation.studies.progress import evaluators_short, tally
+from evaluation.studies.lifecycle import close_study
+from evaluation.studies.progress import evaluators_short, tally, visible_clips
 from evaluation.studies.records import Records
 from evaluation.studies.sheets import next_sheet
 from evaluation.studies.submitting import skip_sheet, submit_sheet
 from ml.errors import InputError
-from projects.models import Clip, Member
+from projects.models import Member
 from tests.evaluation.studies.judging import (
     items_of,
     make_evaluators,
@@ -20,7 +24,7 @@ from tests.evaluation.studies.judging import (
     submit,
     work_through,
 )
-from tests.factories import api_of, make_caption
+from tests.factories import api_of, client_of, make_caption, make_clip
 
 SHEETS = "/api/v1/projects/ward/sheets/"
 
@@ -140,19 +144,69 @@ def test_an_abandoned_clip_goes_to_someone_else_and_the_late_sheet_is_surplus(ad
     assert {row["evaluator"] for row in Records(study).rows()} == {quick.pseudonym}
 
 
-def test_a_clip_flagged_as_private_leaves_the_study_until_it_is_let_back(admin, systems):
+@pytest.mark.parametrize(("ruling", "rows"), [("dismiss", 8), ("withhold", 0)])
+def test_a_flag_hides_a_clip_but_only_an_admin_takes_it_out_of_the_results(
+    admin, systems, ruling, rows
+):
     study = make_study(admin, systems, clips=1)
+    clip = study.clips.get().clip
     done, holding, flagging = make_evaluators(admin.project, 3)
     work_through(done)
     next_sheet(actor=holding)
     api = api_of(flagging)
     api.post(api.post(SHEETS).json()["skip_url"], {"flag": "private"}, "application/json")
     assert next_sheet(actor=holding) is None
-    assert not list(Records(study).rows())
+    assert tally(study) == (1, 1, 3)
+    assert "count until you decide" in client_of(admin).get(study.get_absolute_url()).text
 
-    Clip.objects.update(state=Clip.State.ACTIVE)
-    assert len(work_through(holding)) == 1
-    assert len(list(Records(study).rows())) == 8
+    rule_on(actor=admin, clip=clip, ruling=ruling, was_private=True)
+    work_through(holding)
+    assert (len(list(Records(study).rows())), study.planned_sheets) == (rows, 3)
+
+
+def test_a_clip_with_a_flagged_clips_sound_also_waits_for_the_admin(admin, rater, systems):
+    study = make_study(admin, systems, clips=1)
+    twin = make_clip(admin.project, content_hash=study.clips.get().clip.content_hash)
+    flag_clip(actor=rater, clip=twin, reason="private")
+    assert (tally(study).clips, visible_clips(study).count()) == (1, 0)
+    rule_on(actor=admin, clip=twin, ruling="withhold")
+    assert tally(study).clips == 0
+
+
+def test_a_sheet_that_was_read_before_the_close_does_not_count(admin, evaluator, systems):
+    study = make_study(admin, systems)
+    sheet = next_sheet(actor=evaluator)
+    assert sheet.study.closed_at is None
+    close_study(actor=admin, study=study)
+    submit(sheet)
+    assert tally(study).done == 0
+
+
+@pytest.mark.slow
+@pytest.mark.django_db(transaction=True)
+def test_of_thirty_submits_that_race_a_close_only_the_earlier_count(admin, systems):
+    study = make_study(admin, systems, evaluators_per_clip=6)
+    sheets = [next_sheet(actor=each) for each in make_evaluators(admin.project, 30)]
+    assert not any(sheet.study.closed_at for sheet in sheets)
+    first_is_in = Event()
+
+    def race(sheet):
+        try:
+            if sheet:
+                submit(sheet)
+                first_is_in.set()
+            else:
+                first_is_in.wait()
+                close_study(actor=admin, study=study)
+        finally:
+            connection.close()
+
+    with ThreadPoolExecutor(8) as pool:
+        list(pool.map(race, [None, *sheets]))
+    in_time = Sheet.objects.filter(submitted_at__lt=study.closed_at).count()
+    assert tally(study).done == study.events.get(type="closed").sheets == in_time
+    assert Rating.objects.count() == 30 * 4
+    assert sum(clip.open_slots for clip in study.clips.all()) == 36 - in_time
 
 
 def test_a_sheet_is_its_evaluators_alone(admin, systems):
