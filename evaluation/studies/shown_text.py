@@ -1,11 +1,12 @@
 """A caption as evaluators see it, without the marks that would tell who wrote it."""
 
 import unicodedata
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import lru_cache
 from statistics import fmean
 
 import regex
+from django.utils.translation import gettext as _
 
 from evaluation.models import Item, Sheet, Study
 from ml.tokens import UNSPACED_SCRIPTS, is_han, join_words, words
@@ -34,7 +35,7 @@ SHARED_FROM = 0.8
 
 def shown_texts(sheet: Sheet) -> dict[str, str]:
     """The sheet's captions by their opaque ids, from the top."""
-    items = Item.objects.in_bulk([item for _, item in sheet.order])
+    items = Item.objects.in_bulk([item for _key, item in sheet.order])
     return {key: shown_text(sheet.study, items[item].text) for key, item in sheet.order}
 
 
@@ -55,6 +56,21 @@ def shared_marks(sources: Iterable[Sequence[str]]) -> list[str]:
         if not min(rates) >= SHARED_FROM * max(rates) > 0:
             shared.pop()
     return shared
+
+
+def blinding_methods(study: Study) -> Iterator[str]:
+    """What the methods paragraph says about the captions' look."""
+    if not study.plain_text:
+        yield _("Captions were shown as they were written.")
+        return
+    yield _("Capitals and punctuation were hidden.")
+    if study.shared_marks is None:
+        yield _(
+            "Breaks between sentences, and between Chinese clauses, were shown even where only "
+            "some sources wrote them, which may have revealed a caption's origin."
+        )
+    elif {"lines", "spaces"} & {*study.shared_marks}:
+        yield _("Only those breaks were shown that all sources used about equally often.")
 
 
 def plain(text: str, marks: Collection[str]) -> str:

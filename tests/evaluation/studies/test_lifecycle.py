@@ -4,7 +4,7 @@ import pytest
 
 from evaluation.models import Item, Study
 from evaluation.studies.sheets import next_sheet
-from evaluation.studies.shown_text import shown_text
+from evaluation.studies.shown_text import blinding_methods, shown_text
 from ml.errors import InputError
 from projects.models import Clip
 from tests.evaluation.studies.judging import make_study, make_systems
@@ -35,6 +35,8 @@ def test_a_study_shows_the_marks_that_were_shared_when_it_opened(admin, systems)
     alone, beside_people = (make_study(admin, systems, references_shown=n) for n in (0, 3))
     assert shown_text(beside_people, text) == "a dog barks rain falls"
     assert shown_text(alone, text) == shown_text(Study(), text) == "a dog barks\nrain falls"
+    warned = ["may have revealed" in " ".join(blinding_methods(each)) for each in (alone, Study())]
+    assert warned == [False, True]
 
 
 def test_clips_that_cannot_be_judged_are_not_drawn(admin, systems):
