@@ -6,7 +6,6 @@ import tempfile
 os.environ["EARMARK_HOME"] = tempfile.mkdtemp(prefix="earmark-tests-")
 atexit.register(shutil.rmtree, os.environ["EARMARK_HOME"], ignore_errors=True)
 os.environ["EARMARK_METRICS"] = "bleu,rouge_l,cider_d"  # `semantic` has tests of its own.
-os.environ["EARMARK_LOW_PRIORITY_JOBS"] = "off"  # Or jobs would starve behind the other tests.
 # Playwright keeps an event loop on the test's thread, which Django mistakes for async code.
 os.environ["DJANGO_ALLOW_ASYNC_UNSAFE"] = "1"
 

@@ -3,17 +3,16 @@ import os
 import torch
 
 from projects.models import Worker
-from projects.priority import take_low_priority
 
 
 def lower_priority() -> None:
-    """If a server is running, lowers this process's priority and leaves one core free.
+    """If a server is running, keeps torch to one thread fewer than there are cores.
 
-    That costs little: torch's threads all stall whenever one of them is preempted.
+    That costs little: torch's threads all stall whenever one of them is preempted. The process
+    keeps its CPU priority, or on a busy machine it would starve while it holds the database's lock.
     """
     if os.environ.get("EARMARK_IN_WORKER") or Worker.alive().exists():
         torch.set_num_threads(max(1, min(torch.get_num_threads(), _cores() - 1)))
-        take_low_priority()
 
 
 def _cores() -> int:

@@ -7,7 +7,6 @@ import django
 from django.utils.module_loading import import_string
 
 from ml.processes import kill_descendants
-from projects.priority import take_low_priority
 from projects.processes import collect_garbage_seldom, when_parent_ends
 
 
@@ -18,7 +17,6 @@ def _exit_with_children() -> None:
 
 if __name__ == "__main__":
     when_parent_ends(_exit_with_children)
-    take_low_priority()
     os.environ["EARMARK_IN_WORKER"] = "1"  # Tells training to leave a core free.
     collect_garbage_seldom()
     django.setup()
