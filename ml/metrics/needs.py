@@ -6,6 +6,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from ml.errors import InputError
+from ml.installation import install_command, python_command
 from ml.metrics.sentences import References
 
 Need = Callable[[Sequence[References]], None]  # It is given each clip's references.
@@ -37,8 +38,8 @@ def java(references: Sequence[References]) -> None:
 def corenlp(references: Sequence[References]) -> None:
     if not coco_file("spice/lib/stanford-corenlp-3.6.0-models.jar").exists():
         raise InputError(
-            "Stanford CoreNLP has not been downloaded. Run "
-            "“python -m pycocoevalcap.spice.get_stanford_models”."
+            "Stanford CoreNLP has not been downloaded. Run “%(command)s”.",
+            command=python_command("-m", "pycocoevalcap.spice.get_stanford_models"),
         )
 
 
@@ -52,7 +53,7 @@ def coco_file(name: str) -> Path:
 def _require_extra(module: str, extra: str) -> None:
     if find_spec(module) is None:
         raise InputError(
-            "%(package)s is not installed. In Earmark's folder, run “pip install '.[%(extra)s]'”.",
+            "%(package)s is not installed. In Earmark's folder, run “%(command)s”.",
             package=module.replace("_", "-"),
-            extra=extra,
+            command=install_command(extra),
         )
