@@ -6,32 +6,36 @@ state to every clip that shares audio with a private one.
 No file that is made for others holds a private clip's audio, or any text about it: captions by
 people or systems, translations, answers, drafts and comments may all quote what was said. Its name
 and its numbers, such as ratings and scores, stay. The file says how many clips that concerns.
+A file that was made earlier is withdrawn while one of its clips is private, and removed when one is
+deleted.
 """
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from functools import partial
+from typing import Any
 
+from django.db import transaction
 from django.db.models import F, QuerySet
 
 from annotation.corpus import ClipRecord
-from annotation.models import Export
+from annotation.models.exports import SharedFile
 from annotation.slots import recount_slots
 from ml.errors import InputError
+from projects.compaction import request_compaction
+from projects.files import remove_folder
 from projects.models import Clip, Project
 
 PRIVATE = Clip.State.PRIVATE
 
 
 def make_private(clip: Clip) -> None:
-    """Makes the clip and all that share its audio private, and withdraws exports with audio."""
+    """Makes the clip and all that share its audio private."""
     project = clip.project
     project.lock()
     _set_private(project, project.clips.filter(pk=clip.pk), through=None)
     project.clips.filter(pk=clip.pk).update(private_through=None)
     spread_privacy(project, [clip])
-    for export in project.exports.filter(with_audio=True):
-        export.withdrawn_for = sorted({*export.withdrawn_for, clip.pk})
-        export.save(update_fields=["withdrawn_for"])
 
 
 def make_public(clip: Clip) -> None:
@@ -47,10 +51,10 @@ def make_public(clip: Clip) -> None:
     released = project.clips.filter(pk__in=ids)
     released.update(state=F("state_before_private"), private_through=None)
     recount_slots(project, released)
+    for file in _shared_files(project):
+        file.withdrawn_for = sorted(set(file.withdrawn_for) - set(ids))
+        file.save(update_fields=["withdrawn_for"])
     spread_privacy(project)
-    for export in project.exports.filter(with_audio=True):
-        export.withdrawn_for = [pk for pk in export.withdrawn_for if pk != clip.pk]
-        export.save(update_fields=["withdrawn_for"])
 
 
 def spread_privacy(project: Project, marked: Iterable[Clip] | None = None) -> None:
@@ -75,13 +79,40 @@ def without_private_text(clips: Iterable[ClipRecord]) -> Iterator[ClipRecord]:
     return (replace(clip, captions=()) if clip.is_private else clip for clip in clips)
 
 
-def check_not_withdrawn(export: Export) -> None:
-    if export.withdrawn_for:
-        raise InputError("A clip has been flagged as private since this was made. Export again.")
+def check_not_withdrawn(file: SharedFile) -> None:
+    if file.withdrawn_for:
+        raise InputError(
+            "This holds a clip that has since been flagged as private, or deleted. Make a new one."
+        )
+
+
+def erase_copies(project: Project, clip_ids: set[int]) -> None:
+    """Removes the files that hold these clips. Call it in the transaction that deletes them."""
+    transaction.on_commit(request_compaction)
+    for file in _withdraw(project, clip_ids):
+        transaction.on_commit(partial(remove_folder, file.folder))
+
+
+def _withdraw(project: Project, clip_ids: set[int]) -> list[Any]:
+    """Withdraws the files that hold any of the clips, and returns them."""
+    withdrawn = []
+    for file in _shared_files(project) if clip_ids else ():
+        if held := clip_ids if file.clip_ids is None else clip_ids.intersection(file.clip_ids):
+            file.withdrawn_for = sorted(held.union(file.withdrawn_for))
+            file.save(update_fields=["withdrawn_for"])
+            withdrawn.append(file)
+    return withdrawn
+
+
+def _shared_files(project: Project) -> Iterator[Any]:
+    """The project's exports and reports."""
+    for model in SharedFile.__subclasses__():
+        yield from model._default_manager.filter(project=project)  # type: ignore[misc]
 
 
 def _set_private(project: Project, clips: QuerySet[Clip], through: Clip | None) -> None:
     changed = clips.exclude(state=PRIVATE)
+    _withdraw(project, set(changed.values_list("pk", flat=True)))
     if changed.update(state_before_private=F("state"), state=PRIVATE, private_through=through):
         recount_slots(project, clips)
 

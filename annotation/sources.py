@@ -9,7 +9,7 @@ from django.db.models import Q, QuerySet
 from django.db.models.functions import Coalesce
 
 from annotation.corpus import CaptionRecord, ClipRecord, Corpus
-from annotation.models import Caption, Revision, Translation
+from annotation.models import Caption, Translation
 from ml.errors import InputError
 from projects.models import Clip, Project
 
@@ -49,18 +49,6 @@ def generated_captions(project: Project) -> QuerySet[Caption]:
     return _counted(project).filter(_GENERATED)
 
 
-def outdated_translations(project: Project) -> set[int]:
-    """The ids of translations whose original was edited since. They are left out until redone."""
-    edited = Revision.objects.filter(caption__project=project).values("caption")
-    rows = Translation.objects.filter(caption__translation_of__in=edited)
-    return {
-        row.caption_id
-        for row in rows.select_related("caption__translation_of").iterator()
-        if (original := row.caption.translation_of)
-        and original.wording_digest != row.original_digest
-    }
-
-
 def read_corpus(
     project: Project, snapshot_number: int | None = None, *, with_generated: bool = True
 ) -> Corpus:
@@ -84,7 +72,7 @@ def stream_clips(
             Coalesce("member__pseudonym", "given_rater"), "origin", "draft", "drafted_by",
         )
     )  # fmt: skip
-    outdated = outdated_translations(project)
+    outdated = Translation.objects.outdated(project)
     withheld = Q(state=Clip.State.PRIVATE, state_before_private=Clip.State.ACTIVE)
     clips = project.clips.filter(Q(state=Clip.State.ACTIVE) | withheld)
     for rows in rows_in_batches(clips.values(*CLIP_COLUMNS), "id"):

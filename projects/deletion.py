@@ -1,6 +1,7 @@
 """Deletes rows with their stored files, after a page that lists what will go."""
 
 import functools
+import shutil
 from collections import Counter
 from collections.abc import Callable
 from typing import Any
@@ -16,9 +17,10 @@ from django.utils.translation import gettext_noop
 
 from ml.errors import InputError
 from projects.audit import audit
-from projects.files import remove_folder
-from projects.media.folders import remove_unused_media
-from projects.models import Clip, Member, Role
+from projects.compaction import compact
+from projects.files import job_scratch_folder, remove_folder
+from projects.media.folders import remove_unused_features, remove_unused_media
+from projects.models import Clip, Member, Project, Role
 
 Target = Model | QuerySet[Any]
 
@@ -61,13 +63,26 @@ def delete(actor: Member, target: Target, *, name: str) -> None:
     rows = [row for rows in collector.data.values() for row in rows]
     folders = [row.folder for row in rows if hasattr(row, "folder")]
     hashes = {row.content_hash for row in rows if isinstance(row, Clip)}
-    project_stays = actor.project.folder not in folders
     audit(actor, gettext_noop("Deleted"), name)
-    collector.delete()
     for folder in folders:
         transaction.on_commit(functools.partial(remove_folder, folder))
-    if project_stays:
+    if actor.project.folder in folders:
+        _erase_traces(actor.project, hashes)
+    else:
         transaction.on_commit(lambda: remove_unused_media(actor.project, hashes))
+    collector.delete()
+
+
+def _erase_traces(project: Project, hashes: set[str]) -> None:
+    """Removes what a project leaves outside its rows and its folder.
+
+    Its audit log keeps who did what and when, but no names.
+    """
+    project.audit_entries.update(subject="")
+    for job in project.jobs.values_list("pk", flat=True):
+        shutil.rmtree(job_scratch_folder(job), ignore_errors=True)
+    transaction.on_commit(lambda: remove_unused_features(hashes))
+    transaction.on_commit(compact)
 
 
 class _FileAwareCollector(Collector):

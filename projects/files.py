@@ -10,11 +10,18 @@ from typing import IO
 from django.core.files import File
 from django.core.files.storage import FileSystemStorage, default_storage
 
+from ml.folders import cache_folder
+
 
 @contextmanager
 def scratch_folder() -> Iterator[Path]:
     with tempfile.TemporaryDirectory() as folder:
         yield Path(folder)
+
+
+def job_scratch_folder(job_id: int) -> Path:
+    """Where a job's process keeps its temporary files: one that is killed cannot tidy up."""
+    return cache_folder("scratch") / f"job-{job_id}"
 
 
 def store(name: str, content: Path | IO[bytes]) -> str:

@@ -25,9 +25,15 @@ def announce_write() -> None:
 
 def let_others_write() -> None:
     """Sleeps briefly if a request has written lately. Call between transactions of long work."""
+    if is_site_in_use():
+        time.sleep(PAUSE_SECONDS)
+
+
+def is_site_in_use() -> bool:
+    """Whether a request has written lately."""
     with suppress(FileNotFoundError):
-        if time.time() - _last_request().stat().st_mtime < IN_USE_SECONDS:
-            time.sleep(PAUSE_SECONDS)
+        return time.time() - _last_request().stat().st_mtime < IN_USE_SECONDS
+    return False
 
 
 def _last_request() -> Path:

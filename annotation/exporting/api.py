@@ -32,7 +32,7 @@ class ExportSerializer(ChoicesSerializer):
 
 
 class ExportView(ProjectAPIView):
-    queryset = Export.objects.select_related("job")
+    queryset = Export.objects.select_related("job").defer("clip_ids")
     serializer_class = ExportSerializer
 
 

@@ -54,7 +54,8 @@ def export_list(request: HttpRequest, actor: Member) -> HttpResponseBase:
                 return download(dataset.file_name, dataset.open_one_file())
             actions.start_export(actor=actor, **form.cleaned_data)
             return redirect(request.path)
-    page = page_of(request, actor.project.exports.select_related("job", "project"), size=5)
+    exports = actor.project.exports.select_related("job", "project").defer("clip_ids")
+    page = page_of(request, exports, size=5)
     context = {
         "form": form,
         "layouts": LAYOUTS,

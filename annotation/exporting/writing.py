@@ -3,7 +3,7 @@
 import tempfile
 import time
 import zipfile
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from functools import cached_property
 from pathlib import Path
 from typing import IO
@@ -11,12 +11,14 @@ from typing import IO
 from django.utils import timezone, translation
 
 from annotation.corpus import Corpus
+from annotation.formats import audiofolder
 from annotation.formats.bundles import Create, split_files, write_bundle
 from annotation.formats.card import About, dataset_card
-from annotation.formats.writers import LAYOUTS
-from annotation.models import Export
+from annotation.formats.writers import AUDIOFOLDER, LAYOUTS
+from annotation.models import Caption, Export
+from annotation.privacy import without_private_text
 from annotation.questions import question_labels
-from annotation.sources import find_snapshot, generated_captions, read_corpus
+from annotation.sources import find_snapshot, generated_captions, stream_clips
 from ml.errors import InputError
 from ml.labels.names import has_media_suffix
 from ml.progress import Progress
@@ -35,7 +37,8 @@ class Dataset:
     @cached_property
     def corpus(self) -> Corpus:
         export = self.export
-        whole = read_corpus(self.project, export.snapshot, with_generated=self._keeps_generated)
+        clips = stream_clips(self.project, export.snapshot, with_generated=self._keeps_generated)
+        whole = Corpus.of(without_private_text(clips))
         return whole.where(
             language=export.language and _known(export.language, whole.languages),
             split=export.split and _known(export.split, whole.splits),
@@ -58,6 +61,23 @@ class Dataset:
                 for name, part in split_files(self.corpus, self.export.layout)
                 if (warning := self.layout.warn(part))
             ]
+        if count := sum(clip.is_private for clip in self.corpus.clips):
+            found.append(
+                InputError(
+                    "Private clips, whose audio and text were left out: %(count)s. Scores that "
+                    "include them cannot be recomputed from this export.",
+                    count=count,
+                )
+            )
+        written = self.one_file_corpus if as_one_file else self.corpus
+        if not self.layout.has_origin and (count := _count_by_machine(written)):
+            found.append(
+                InputError(
+                    "Captions that a machine translated or wrote: %(count)s. This layout cannot "
+                    "mark them, so they look like people's. Export CSV to keep the mark.",
+                    count=count,
+                )
+            )
         if not self._keeps_generated and (count := generated_captions(self.project).count()):
             found.append(
                 InputError(
@@ -66,6 +86,8 @@ class Dataset:
                     count=count,
                 )
             )
+        if self.export.layout == AUDIOFOLDER and not as_one_file:
+            found.append(audiofolder.warn(self.corpus, self.export.with_audio))
         if not self.layout.has_drafts and self.corpus.has_drafts:
             found.append(
                 InputError(
@@ -99,7 +121,8 @@ class Dataset:
         file.seek(0)
         return file
 
-    def card(self, corpus: Corpus) -> str:
+    def card(self, corpus: Corpus, split_paths: Mapping[str, str] | None = None) -> str:
+        """`split_paths` is for an AudioFolder, and has the files of each split."""
         number = self.export.snapshot
         with translation.override("en"):  # The card is in English.
             questions = question_labels(self.project)
@@ -110,6 +133,7 @@ class Dataset:
             version=f"snapshot {number}" if number else f"the data of {timezone.localdate()}",
             snapshot_digest=find_snapshot(self.project, number).digest if number else "",
             terms=self.project.terms,
+            split_paths=split_paths or {},
         )
         return dataset_card(
             corpus, about, layout=self.layout.title, with_audio=self.export.with_audio
@@ -135,11 +159,13 @@ class Dataset:
             self._write(create, progress)
 
     def _write(self, create: Create, progress: Progress) -> None:
+        is_for_hub = self.export.layout == AUDIOFOLDER
+        paths = audiofolder.split_paths(self.corpus, self.export.with_audio) if is_for_hub else {}
         write_bundle(
             self.corpus,
             self.export.layout,
             create,
-            card=self.card(self.corpus),
+            card=self.card(self.corpus, paths),
             fetch=(lambda clip: local_copy(clip.media)) if self.export.with_audio else None,
             progress=progress,
         )
@@ -150,11 +176,18 @@ def work(job: Job, progress: Progress) -> dict[str, object]:
     if export is None:
         raise InputError("This export has been deleted.")
     dataset = Dataset(export)
+    held = [clip.id for clip in dataset.corpus.clips if not clip.is_private]
     with scratch_folder() as scratch:
         dataset.write_zip(scratch / "export.zip", progress)
         store(export.stored, scratch / "export.zip")
-        Export.objects.filter(pk=export.pk).update(size=(scratch / "export.zip").stat().st_size)
+        size = (scratch / "export.zip").stat().st_size
+    Export.objects.filter(pk=export.pk).update(size=size, clip_ids=held)
     return {"export": export.pk, "warnings": [*map(explain, dataset.warnings(as_one_file=False))]}
+
+
+def _count_by_machine(corpus: Corpus) -> int:
+    by_machine = (Caption.Origin.TRANSLATED, Caption.Origin.GENERATED)
+    return sum(caption.origin in by_machine for clip in corpus.clips for caption in clip.captions)
 
 
 def _known(wanted: str, known: Collection[str]) -> str:

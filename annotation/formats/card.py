@@ -31,6 +31,7 @@ class About:
     version: str  # Which data this is: a snapshot's name, or the date.
     snapshot_digest: str = ""
     terms: Terms = field(default_factory=Terms)
+    split_paths: Mapping[str, str] = field(default_factory=dict)  # For the datasets library.
 
 
 class _Counts:
@@ -40,11 +41,12 @@ class _Counts:
         self.origins: Counter[str] = Counter()
         self.drafted_by: Counter[str] = Counter()
         self.licences: Counter[str] = Counter()
-        self.recordings, self.has_answers = 0, False
+        self.recordings, self.private, self.has_answers = 0, 0, False
         self.totals: defaultdict[tuple[str, str], Totals] = defaultdict(Totals)  # Language, split.
         for clip in corpus.clips:
             self.licences[clip.licence or "Not stated"] += 1
             self.recordings += bool(clip.media)
+            self.private += clip.is_private
             for caption in clip.captions:
                 self.origins[caption.origin] += 1
                 if caption.drafted_by:
@@ -58,8 +60,15 @@ class _Counts:
 
 def dataset_card(corpus: Corpus, about: About, *, layout: str, with_audio: bool) -> str:
     """Markdown, with the front matter that the Hugging Face Hub reads."""
-    front = {"pretty_name": about.title, **_languages(corpus), "tags": ["audio-captioning"]}
+    front: dict[str, object] = {
+        "pretty_name": about.title,
+        **_languages(corpus),
+        "tags": ["audio-captioning"],
+    }
     front |= about.terms.front_matter
+    if about.split_paths:
+        files = [{"split": split, "path": path} for split, path in about.split_paths.items()]
+        front["configs"] = [{"config_name": "default", "data_files": files}]
     counts = _Counts(corpus)
     captions, recordings = counts.origins.total(), counts.recordings if with_audio else 0
     digests = [f"Captions, SHA-256: `{digest(corpus)}`"]
@@ -71,6 +80,7 @@ def dataset_card(corpus: Corpus, about: About, *, layout: str, with_audio: bool)
         f"{captions:,} captions for {len(corpus.clips):,} clips, of which {recordings:,} come with "
         f"their audio. Layout: {layout}. Version: {escape_markdown(about.version)}, exported by "
         f"Earmark {VERSION}.",
+        *_withheld(counts),
         "## Method",
         *_method(counts, about),
         "## Statistics",
@@ -105,6 +115,14 @@ def _languages(corpus: Corpus) -> dict[str, list[str]]:
     bare = sorted({code.partition("-")[0] for code in corpus.languages})
     regional = [code for code in corpus.languages if "-" in code]
     return {"language": bare} | ({"language_bcp47": regional} if regional else {})
+
+
+def _withheld(counts: _Counts) -> list[str]:
+    sentence = (
+        f"Private clips, whose audio and text are withheld: {counts.private:,}. Scores that "
+        "include them cannot be recomputed from this dataset."
+    )
+    return [sentence] if counts.private else []
 
 
 def _method(counts: _Counts, about: About) -> list[str]:

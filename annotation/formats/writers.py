@@ -111,13 +111,14 @@ def write_paper(corpus: Corpus, file: IO[bytes]) -> None:
     """Column-oriented JSON, as pandas wrote it for the authors."""
     answers, drafts = _answer_columns(corpus), _draft_columns(corpus)
     header = ["num", "filename", "duration", "caption", "tokens", "lengths"]
-    header += [*answers.values(), "split", "language", *drafts]
+    sources = _source_column(corpus)
+    header += [*answers.values(), "split", "language", *sources, *drafts]
     rows = (
         [
             *(number, clip.name, clip.duration, caption.text),
             *(tokens := caption.given_tokens or caption.words, len(tokens)),
             *[caption.answers.get(key, "") for key in answers],
-            *(clip.split, caption.language),
+            *(clip.split, caption.language, *[clip.source for _ in sources]),
             *[getattr(caption, key) for key in drafts],
         ]
         for number, clip in enumerate(corpus.clips, start=1)
@@ -173,8 +174,8 @@ def write_coco(corpus: Corpus, file: IO[bytes]) -> None:
 
 def write_clotho(corpus: Corpus, file: IO[bytes]) -> None:
     width = max(_counts(corpus), default=1)
-    rows = ([name, *texts, *[""] * (width - len(texts))] for name, texts in _texts(corpus))
-    _csv(file, ["file_name", *(f"caption_{n + 1}" for n in range(width))], rows, DCASE_ENCODING)
+    header = [f"caption_{n + 1}" for n in range(width)]
+    _write_wide(corpus, file, header, lambda texts: [*texts, *[""] * (width - len(texts))])
 
 
 def write_dcase(corpus: Corpus, file: IO[bytes]) -> None:
@@ -183,16 +184,30 @@ def write_dcase(corpus: Corpus, file: IO[bytes]) -> None:
     Where each is repeated equally often, BLEU, ROUGE-L and CIDEr-D stay as they are.
     """
     width, is_filled = _dcase_width(corpus), len(_counts(corpus)) > 1
-    header = ["file_name", *(f"caption_reference_{n + 1:02}" for n in range(width))]
-    rows = (
-        [name, *itertools.islice(itertools.cycle(texts), width), *[len(texts)] * is_filled]
-        for name, texts in _texts(corpus)
+    header = [f"caption_reference_{n + 1:02}" for n in range(width)]
+    _write_wide(
+        corpus,
+        file,
+        header + ["reference_count"] * is_filled,
+        lambda texts: [*itertools.islice(itertools.cycle(texts), width), *[len(texts)] * is_filled],
     )
-    _csv(file, header + ["reference_count"] * is_filled, rows, DCASE_ENCODING)
+
+
+def _write_wide(
+    corpus: Corpus, file: IO[bytes], header: list[str], cells: Callable[[list[str]], list[Any]]
+) -> None:
+    """A row for each captioned clip. `cells` turns its captions into the cells under `header`."""
+    sources = _source_column(corpus)
+    rows = (
+        [clip.name, *cells([each.text for each in clip.captions]), *[clip.source for _ in sources]]
+        for clip in corpus.clips
+        if clip.captions
+    )
+    _csv(file, ["file_name", *header, *sources], rows, DCASE_ENCODING)
 
 
 def _dcase_warning(corpus: Corpus) -> InputError | None:
-    if not (count := sum(len(texts) != DCASE_REFERENCES for _, texts in _texts(corpus))):
+    if not (count := sum(len(c.captions) not in (0, DCASE_REFERENCES) for c in corpus.clips)):
         return None
     return InputError(
         "DCASE's tool expects five references for each clip. Clips with another number: %(count)s. "
@@ -221,10 +236,6 @@ def _counts(corpus: Corpus) -> set[int]:
     return {len(clip.captions) for clip in corpus.clips} - {0}
 
 
-def _texts(corpus: Corpus) -> Iterator[tuple[str, list[str]]]:
-    return ((c.name, [caption.text for caption in c.captions]) for c in corpus.clips if c.captions)
-
-
 def json_line(value: object) -> bytes:
     return _json(value) + b"\n"
 
@@ -249,6 +260,12 @@ def _answer_columns(corpus: Corpus) -> dict[str, str]:
     keys = dict.fromkeys(key for _, caption in _captions(corpus) for key in caption.answers)
     own = {key: f"answer_{key}" for key in keys if key not in PAPER_QUESTIONS}
     return {key: key for key in PAPER_QUESTIONS} | own
+
+
+def _source_column(corpus: Corpus) -> Sequence[str]:
+    """Published layouts gain this column only where clips share a recording, which scores need."""
+    sources = [clip.source for clip in corpus.clips if clip.source and clip.captions]
+    return ["source"] if len(set(sources)) < len(sources) else []
 
 
 def _draft_columns(corpus: Corpus) -> Sequence[str]:

@@ -4,7 +4,18 @@ from django.utils.translation import gettext_lazy as _
 from projects.models import Job, Project
 
 
-class Export(models.Model):
+class SharedFile(models.Model):
+    """A stored file that is made for others. See `annotation.privacy` for when it is withdrawn."""
+
+    # The clips whose text or audio it has. Null where that is not known, so it may have any.
+    clip_ids = models.JSONField(null=True, blank=True)
+    withdrawn_for = models.JSONField(default=list)  # Those of them made private or deleted since.
+
+    class Meta:
+        abstract = True
+
+
+class Export(SharedFile):
     """A zip of a project's data, made by a job and kept in storage until it is deleted."""
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="exports")
@@ -15,7 +26,6 @@ class Export(models.Model):
     split = models.CharField(max_length=100, blank=True)
     scene = models.CharField(max_length=200, blank=True)
     with_audio = models.BooleanField(default=False)
-    withdrawn_for = models.JSONField(default=list)  # Ids of the clips made private since.
     size = models.BigIntegerField(null=True)  # Set once the zip is whole.
     created_at = models.DateTimeField(auto_now_add=True)
 

@@ -1,11 +1,12 @@
 from django.db import models
 from django.utils.translation import gettext_lazy as _
 
+from annotation.models.exports import SharedFile
 from evaluation.models.scores import Leaderboard
 from projects.models import Job, Project
 
 
-class Report(models.Model):
+class Report(SharedFile):
     """A file that is written once. Later scores do not change it, nor does deleting them."""
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="reports")

@@ -25,7 +25,7 @@ class ReportSerializer(serializers.ModelSerializer):
 
 
 class Reports(ProjectAPIView, generics.ListAPIView):
-    queryset = Report.objects.all()
+    queryset = Report.objects.defer("clip_ids")
     serializer_class = ReportSerializer
 
     @extend_schema(responses={202: JobSerializer})

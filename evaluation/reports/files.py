@@ -4,6 +4,7 @@ from django.core.files.storage import default_storage
 from django.http import FileResponse
 from django.shortcuts import get_object_or_404
 
+from annotation.privacy import check_not_withdrawn
 from evaluation.models import Report
 from projects.downloads import stored_download
 from projects.models import Member
@@ -26,4 +27,6 @@ def tables_download(actor: Member, pk: int) -> FileResponse:
 
 
 def _written(actor: Member, pk: int) -> Report:
-    return get_object_or_404(actor.project.reports, pk=pk, written_at__isnull=False)
+    report = get_object_or_404(actor.project.reports, pk=pk, written_at__isnull=False)
+    check_not_withdrawn(report)
+    return report

@@ -30,7 +30,7 @@ def report_list(request: HttpRequest, actor: Member) -> HttpResponse:
     if form.is_valid():
         start_report(actor=actor, leaderboard=form.cleaned_data["leaderboard"])
         return redirect(request.path)
-    page = page_of(request, actor.project.reports.select_related("job"), 20)
+    page = page_of(request, actor.project.reports.select_related("job").defer("clip_ids"), 20)
     return render(request, "reports/list.html", {"form": form, "page": page})
 
 

@@ -8,6 +8,7 @@ from datetime import timedelta
 from django.db import DatabaseError, connection
 from django.utils import timezone
 
+from projects.compaction import compact_if_requested
 from projects.jobs.attempts import JobAttempt
 from projects.jobs.kinds import send_to_worker
 from projects.models import Job, Worker
@@ -49,3 +50,4 @@ def sweep() -> None:
             send_to_worker(job)
     Worker.objects.filter(heard_at__lt=now - timedelta(days=1)).delete()
     sweeping.send(Worker)
+    compact_if_requested()

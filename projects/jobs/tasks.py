@@ -6,10 +6,10 @@ import threading
 
 from django.db import connection
 
-from ml.folders import cache_folder
+from projects.files import job_scratch_folder, remove_folder
 from projects.jobs.attempts import HEARTBEAT_SECONDS, JobAttempt
 from projects.jobs.kinds import send_to_worker
-from projects.models import Job
+from projects.models import Job, Project
 from projects.processes import start_child
 
 stopping = threading.Event()  # Set when this worker is asked to stop.
@@ -25,12 +25,15 @@ def run_job(job_id: int) -> None:
 
 def _supervise(attempt: JobAttempt) -> None:
     job_id = attempt.job_id
-    # A child that is killed cannot tidy up, so its temporary files are kept together.
-    scratch = cache_folder(f"scratch/job-{job_id}")
+    project = Project.objects.filter(jobs=job_id).first()
+    scratch = job_scratch_folder(job_id)
+    scratch.mkdir(exist_ok=True)
     with start_child("projects.jobs.child", job_id, attempt.number, TMPDIR=str(scratch)) as child:
         while _is_running(child) and attempt.beat() and not stopping.is_set():
             pass
     shutil.rmtree(scratch, ignore_errors=True)
+    if project and not Project.objects.filter(pk=project.pk).exists():
+        remove_folder(project.folder)  # The job may have stored files since it was deleted.
     if stopping.is_set():
         attempt.requeue()
         return

@@ -2,8 +2,10 @@
 
 from collections.abc import Iterable
 
+from ml.batches import batched
+from ml.folders import remove_cached_features
 from projects.files import remove_folder
-from projects.models import Project
+from projects.models import Clip, Project
 
 
 def media_folder(project: Project, content_hash: str) -> str:
@@ -12,6 +14,20 @@ def media_folder(project: Project, content_hash: str) -> str:
 
 def remove_unused_media(project: Project, hashes: Iterable[str]) -> None:
     """Removes the files of those `hashes` that no clip has. Call after deleting clips."""
-    for content_hash in set(hashes) - {""}:
-        if not project.clips.filter(content_hash=content_hash).exists():
-            remove_folder(media_folder(project, content_hash))
+    unused = _unused(hashes, [project])
+    for content_hash in unused:
+        remove_folder(media_folder(project, content_hash))
+    remove_unused_features(unused)
+
+
+def remove_unused_features(hashes: Iterable[str]) -> None:
+    """Removes the cached features of those `hashes` that no clip of any project has."""
+    remove_cached_features(_unused(hashes, list(Project.objects.all())))
+
+
+def _unused(hashes: Iterable[str], projects: list[Project]) -> set[str]:
+    unused = set(hashes) - {""}
+    for batch in batched(list(unused), 500):
+        clips = Clip.objects.filter(project__in=projects, content_hash__in=batch)
+        unused.difference_update(clips.values_list("content_hash", flat=True))
+    return unused

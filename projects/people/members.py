@@ -6,6 +6,7 @@ from django.utils.translation import gettext_noop
 from ml.errors import InputError
 from projects.accounts.tokens import end_sessions, issue_sign_in_link
 from projects.audit import audit
+from projects.compaction import compact
 from projects.models import Member, Project, Role, User
 from projects.models.secrets import new_secret
 from projects.signals import identity_erased
@@ -78,6 +79,7 @@ def erase_user(user: User) -> None:
     user.tokens.all().delete()
     user.memberships.update(is_active=False)
     identity_erased.send(User, user=user)
+    transaction.on_commit(compact)
 
 
 def _require_authority(actor: Member, user: User) -> None:

@@ -51,8 +51,8 @@ def command(
         warn(warning)
     captions = sum(len(clip.captions) for clip in corpus.clips)
     recordings = sum(bool(clip.media) for clip in corpus.clips) if audio else 0
-    if audio and recordings < len(corpus.clips):
-        warn(f"{len(corpus.clips) - recordings:,} clips have no audio, or are flagged as private.")
+    if audio and (silent := sum(not (clip.media or clip.is_private) for clip in corpus.clips)):
+        warn(f"{silent:,} clips have no audio.")
     if as_json:
         counts = {"clips": len(corpus.clips), "captions": captions, "recordings": recordings}
         print_json({"path": str(path), "format": layout, **counts})

@@ -8,6 +8,7 @@ from django.utils.translation import gettext_lazy as _
 from django.utils.translation import gettext_noop
 
 from annotation.models import Caption, Example
+from annotation.privacy import erase_copies
 from annotation.slots import recount_slots
 from annotation.supervision.assessments import recount_vocabularies
 from ml.batches import batched
@@ -76,6 +77,7 @@ def prepare_deletion(*, actor: Member, clips: QuerySet[Clip], name: str) -> Call
     def delete_clips() -> None:
         authors = Caption.objects.filter(clip__in=clips).values("member_id")
         members = list(actor.project.members.filter(pk__in=authors))
+        erase_copies(actor.project, set(clips.values_list("pk", flat=True)))
         delete(actor, clips, name=name)
         transaction.on_commit(lambda: recount_vocabularies(members))
 

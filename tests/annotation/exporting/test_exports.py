@@ -7,11 +7,14 @@ import zipfile
 
 import av
 import pytest
+import yaml
+from django.core.files.storage import default_storage
 from pycocotools.coco import COCO
 
 from annotation.exporting.actions import captions_file, open_dataset, start_export
 from annotation.formats.writers import LAYOUTS
 from annotation.models import Caption
+from annotation.privacy import make_public
 from annotation.rating.flags import flag_clip
 from captioning.snapshots.freezing import take_snapshot
 from ml.errors import InputError
@@ -34,6 +37,10 @@ def dataset(project, rater):
     make_caption(first, "雨声", language="zh", origin=Caption.Origin.TRANSLATED)
     make_clip(project, "ward/dog.wav", seconds=0.2, split="dev", captions=["=1+1", "=1+1"])
     make_clip(project, "mute.wav", media=False, split="train", captions=["<script>"])
+
+
+def warnings_of(export):
+    return " ".join(map(str, export.warnings(as_one_file=False)))
 
 
 def zip_of(actor, path, **choices):
@@ -101,23 +108,91 @@ def test_a_film_that_is_named_like_audio_leaves_without_its_picture(admin, proje
     assert archive.read("audio/film.wav").startswith(b"RIFF")
 
 
-def test_a_zip_from_before_a_private_flag_stays_home(admin, rater, dataset, run_jobs):
-    def download(export):
-        url = f"/api/v1/projects/ward/exports/{export.pk}/download/"
-        return api_of(admin).get(url, headers={"Accept": "application/zip"}).status_code
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_no_text_about_a_private_clip_leaves(admin, rater, dataset, tmp_path, layout):
+    clip = make_clip(admin.project, "talk.wav", seconds=0.1, split="train")
+    said = make_caption(clip, "Zebedee speaks", answers={"sources": "Zebedee"}, draft="Zebedee")
+    make_caption(clip, "Zebedee 在说话", language="zh", origin="translated", translation_of=said)
+    number = take_snapshot(actor=admin).number
+    flag_clip(actor=rater, clip=clip, reason="private")
+    for snapshot in (None, number):
+        export = open_dataset(actor=admin, layout=layout, snapshot=snapshot)
+        export.write_folder(folder := tmp_path / str(snapshot), no_progress)
+        files = [path.read_bytes() for path in folder.rglob("*.*")]
+        if layout == "xlsx":
+            files.append(zipfile.ZipFile(folder / "captions.xlsx").read("xl/worksheets/sheet1.xml"))
+        assert any(b"script" in file for file in files)
+        assert not any(b"Zebedee" in file for file in files)
+        assert "audio and text are withheld: 1." in (folder / "README.md").read_text("utf-8")
+        assert "were left out: 1. Scores" in warnings_of(export)
 
-    before = start_export(actor=admin, layout="csv", with_audio=True)
+
+def download_statuses(admin, *exports):
+    urls = (f"/api/v1/projects/ward/exports/{export.pk}/download/" for export in exports)
+    return [api_of(admin).get(u, headers={"Accept": "application/zip"}).status_code for u in urls]
+
+
+def test_zips_that_hold_a_clip_are_withdrawn_while_it_is_private(admin, rater, dataset, run_jobs):
+    holding = start_export(actor=admin, layout="csv")
+    other = start_export(actor=admin, layout="csv", split="dev", with_audio=True)
     run_jobs()
-    flag_clip(actor=rater, clip=admin.project.clips.get(name="病房 1.wav"), reason="private")
+    clip = admin.project.clips.get(name="病房 1.wav")
+    flag_clip(actor=rater, clip=clip, reason="private")
     after = start_export(actor=admin, layout="csv", with_audio=True)
     run_jobs()
-    assert (download(before), download(after)) == (400, 200)
+    assert download_statuses(admin, holding, other, after) == [400, 200, 200]
+    make_public(clip)
+    assert download_statuses(admin, holding) == [200]
+
+
+def test_deleting_a_clip_removes_the_zips_that_hold_it(
+    admin, dataset, run_jobs, django_capture_on_commit_callbacks
+):
+    exports = [start_export(actor=admin, layout="csv", split=split) for split in ("train", "dev")]
+    run_jobs()
+    clip = admin.project.clips.get(name="mute.wav")
+    with django_capture_on_commit_callbacks(execute=True):
+        api_of(admin).delete(f"/api/v1/projects/ward/clips/{clip.pk}/")
+    assert download_statuses(admin, *exports) == [400, 200]
+    assert [default_storage.exists(export.stored) for export in exports] == [False, True]
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_translations_are_marked_or_else_warned_of(admin, dataset, layout):
+    export = open_dataset(actor=admin, layout=layout, language="zh")
+    is_warned = "translated or wrote: 1" in warnings_of(export)
+    assert is_warned == (layout in ("paper", "clotho", "dcase"))
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_a_label_file_says_which_clips_share_a_recording(admin, project, tmp_path, layout):
+    sources = {f"{n}.wav": f"day {n // 2}.wav" for n in range(4)}
+    for name, source in sources.items():
+        make_clip(project, name, media=False, source=source, captions=["Rain", "A door"])
+    name, content = captions_file(actor=admin, layout=layout)
+    (path := tmp_path / name).write_bytes(content)
+    other = make_member(make_project(), Role.ADMIN)
+    run(other, path)
+    assert dict(other.project.clips.values_list("name", "source")) == sources
+    assert captions_of(other.project) == captions_of(project)
 
 
 def test_a_clip_without_a_split_leaves_an_audiofolders_dev_apart(admin, dataset, tmp_path):
     make_clip(admin.project, "new.wav", seconds=0.3, captions=["Rain"])
     names = zip_of(admin, tmp_path / "out.zip", layout="audiofolder", with_audio=True).namelist()
     assert {"train/new.wav", "dev/ward/dog.wav"} < set(names)
+
+
+def test_an_audiofolder_keeps_splits_of_any_name_apart(admin, project, tmp_path):
+    for split in ("development", "held-out", "held out", "all", "test"):
+        make_clip(project, f"{split}.wav", split=split, captions=["Rain"] * (split != "test"))
+    archive = zip_of(admin, tmp_path / "out.zip", layout="audiofolder", with_audio=True)
+    front = yaml.safe_load(archive.read("README.md").split(b"---")[1])
+    paths = {each["split"]: each["path"] for each in front["configs"][0]["data_files"]}
+    assert paths == {
+        name: f"{name}/**" for name in ("all_", "development", "held_out", "held_out_")
+    }
+    assert {"held_out_/held-out.wav", "uncaptioned/test.wav"} < set(archive.namelist())
 
 
 def test_one_file_in_clothos_layout_holds_one_language(admin, dataset):
@@ -136,14 +211,13 @@ def test_the_coco_tools_open_it(admin, dataset, tmp_path):
 
 LOAD = """
 import datasets, json, sys
+known, unknown, cache = sys.argv[1:]
 print(json.dumps([
     {
         split: [[row["caption"], len(row["audio"]["array"])] for row in rows]
-        for split, rows in datasets.load_dataset(
-            "audiofolder", data_dir=folder, cache_dir=f"{folder}-cache"
-        ).items()
+        for split, rows in datasets.load_dataset(path, data_dir=folder, cache_dir=cache).items()
     }
-    for folder in sys.argv[1:]
+    for path, folder in [("audiofolder", known), (known, None), (unknown, None)]
 ]))
 """
 
@@ -151,16 +225,18 @@ print(json.dumps([
 @pytest.mark.slow
 def test_the_datasets_library_opens_an_audiofolder(admin, project, dataset, tmp_path, monkeypatch):
     project.clips.filter(split="dev").update(name="test/dog.wav")  # It must not become a split.
+    make_clip(project, "test/new.wav", split="test")
     for name in ("known", "unknown"):
         export = open_dataset(actor=admin, layout="audiofolder", with_audio=True)
         export.write_folder(tmp_path / name, no_progress)
         project.clips.filter(split="train").update(split="development")
     monkeypatch.setenv("HF_HUB_OFFLINE", "1")
-    command = [sys.executable, "-c", LOAD, tmp_path / "known", tmp_path / "unknown"]
-    done = subprocess.run(command, capture_output=True, text=True)
+    folders = [tmp_path / name for name in ("known", "unknown", "cache")]
+    done = subprocess.run([sys.executable, "-c", LOAD, *folders], capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     train, dev = [["50% & $x_1$", 1600], ["雨声", 1600]], [["=1+1", 3200]] * 2
-    assert json.loads(done.stdout) == [{"train": train, "validation": dev}, {"train": train + dev}]
+    known = {"train": train, "validation": dev}
+    assert json.loads(done.stdout) == [known, known, {"development": train, "dev": dev}]
 
 
 def test_the_api(admin, dataset, run_jobs, settings, django_capture_on_commit_callbacks):
