@@ -13,12 +13,11 @@ from pathlib import Path
 import torch
 
 from benchmarks.scene_data import make_scenes
-from ml.captioners.captioner import NETWORKS, Captioner
-from ml.captioners.folder import load_model
+from ml.captioners.captioner import NETWORKS, Captioner, load_model
 from ml.features.pretrained import extractor_named
 from ml.hardware import best_device
 from ml.networks.vocabulary import END, Vocabulary
-from ml.tokens import words
+from ml.sounds import Sound
 from ml.training.recipe import DEFAULT_ENCODER, PAPER_FEATURES, model_for_features
 
 
@@ -49,9 +48,9 @@ def main() -> None:
             times, lengths = [], []
             for file in files:
                 started = time.perf_counter()
-                (cue,) = captioner.cues(file)
+                (caption,) = captioner.caption_all([Sound.from_file(file)], use_cache=False)
                 times.append(time.perf_counter() - started)
-                lengths.append(len(words(cue.text)))
+                lengths.append(len(caption))
             figures = f"{statistics.mean(lengths):.0f} | {statistics.median(times):.2f}"
             print(f"| {captioner.model}, {name} | {figures} | {max(times):.2f} |")
 

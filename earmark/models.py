@@ -2,11 +2,13 @@
 
 import os
 from collections.abc import Iterable
+from contextlib import nullcontext
 from dataclasses import asdict
 from pathlib import Path
 
 from ml.captioners.cues import Cue
 from ml.captioners.manifest import read_manifest
+from ml.captioners.trained import TrainedCaptioner
 from ml.installation import explain_missing
 from ml.tables import Table, as_html
 
@@ -19,15 +21,15 @@ class Model:
     def __init__(self, folder: AnyPath) -> None:
         self.folder = Path(folder).expanduser()
         _, self.provenance = read_manifest(self.folder)
+        self._captioner = TrainedCaptioner(self.folder.name, lambda: nullcontext(self.folder))
         try:
-            from ml.captioners.folder import load_model  # This is what imports torch.
+            self._captioner.load(self.folder)
         except ModuleNotFoundError as error:
             raise explain_missing(error) or error from None
-        self._captioner = load_model(self.folder)
 
     def caption(self, path: AnyPath) -> str:
         """One caption for a whole audio or video file."""
-        return next(self._captioner.cues(Path(path))).text
+        return self.cues(path, None)[0].text
 
     def caption_all(self, paths: Iterable[AnyPath]) -> dict[str, str]:
         """Each file's caption, as `score` takes them: by name, or by path where names repeat."""
@@ -35,9 +37,14 @@ class Model:
         is_unique = len({file.name for file in files}) == len(set(files))
         return {file.name if is_unique else file.as_posix(): self.caption(file) for file in files}
 
-    def cues(self, path: AnyPath, window: float) -> list[Cue]:
+    def cues(self, path: AnyPath, window: float | None) -> list[Cue]:
         """A caption for every `window` seconds, each with its `start`, `end` and `text`."""
-        return list(self._captioner.cues(Path(path), window))
+        from ml.captioners.recordings import caption_recordings  # It loads FFmpeg.
+
+        result = caption_recordings(self._captioner, {Path(path): Path(path).name}, window)
+        if result.unreadable:
+            raise result.unreadable[0]
+        return [part.cue for part in result.parts]
 
     def __repr__(self) -> str:
         return f"<Model {self.provenance.model} ({self.provenance.language}) in {self.folder}>"

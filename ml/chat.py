@@ -5,16 +5,13 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from typing import Any, NamedTuple
 
-import openai
+import httpx
 
-from ml.addresses import is_loopback
 from ml.errors import InputError
+from ml.http import FaultError, TransientError, client_for, json_of, post, retry_after, with_retries
 from ml.phrases import phrase
-from ml.retries import TransientError, retry_after, with_retries
 
 Message = Mapping[str, Any]
-
-CONNECT_SECONDS = 15
 
 # Services agree on few statuses and codes, so these go by the words of their errors.
 _NO_CREDIT = re.compile(
@@ -55,17 +52,6 @@ class _BusyError(TransientError):
     backoff = (0.5, 1, 2, 4, *[8] * 8)  # Outlasts a limit per minute.
 
 
-class _UnreachableError(TransientError):
-    backoff = (0.5, 1, 2, 4, 8)
-
-
-class _FaultError(_UnreachableError):
-    def final_error(self, service: str) -> InputError:
-        return ServerError(
-            "%(model)s failed on each try (%(reason)s).", model=service, reason=str(self)
-        )
-
-
 class Reply(NamedTuple):
     text: str
     is_cut_off: bool = False
@@ -90,55 +76,53 @@ class ChatClient:
     timeout: float = 180
 
     def __post_init__(self) -> None:
-        self._openai = openai.OpenAI(
-            # Given no key, the library would send OPENAI_API_KEY to whichever address this is.
-            api_key=self.key or "none",
-            base_url=self.url,
-            timeout=openai.Timeout(self.timeout, connect=CONNECT_SECONDS),
-            max_retries=0,  # It would also retry what cannot succeed, such as a lack of credit.
-            # What is meant for this machine must not go to a proxy.
-            http_client=openai.DefaultHttpxClient(trust_env=not is_loopback(self.url)),
-        )
+        self._http = client_for(self.url)
 
     def complete(self, messages: Sequence[Message]) -> Reply:
         """Raises one of this module's errors, or a plain `InputError` if no request can succeed."""
-        return with_retries(self.model, lambda: self._attempt(messages))
+        try:
+            return with_retries(self.model, lambda: self._attempt(messages))
+        except InputError as error:
+            if isinstance(cause := error.__cause__, FaultError):
+                raise ServerError(
+                    "%(model)s failed on each try (%(reason)s).",
+                    model=self.model,
+                    reason=str(cause),
+                ) from None
+            raise
 
     def close(self) -> None:
         """Closes its connections. A request that is waiting to be retried is not sent."""
-        self._openai.close()
+        self._http.close()
 
     def _attempt(self, messages: Sequence[Message]) -> Reply:
-        request: dict[str, Any] = {"messages": messages, "extra_body": self.parameters}
+        request: dict[str, Any] = {"model": self.model, "messages": messages}
         if is_stream := self.stream:
             request |= {"stream": True, "stream_options": {"include_usage": True}}
-        # Errors are not chained: the library's can quote the key.
-        try:
-            response = self._openai.chat.completions.create(model=self.model, **request)
-            return self._read(response if is_stream else [response], is_stream)
-        except openai.APIStatusError as error:
-            if not is_stream and _STREAM_ONLY.search(str(error.body)):
-                self.stream = True
-                return self._attempt(messages)
-            wait = retry_after(error.response)
-            raise self._error_for(error.status_code, error.body, wait) from None
-        except openai.APIConnectionError as error:
-            cause = type(error.__cause__ or error).__name__
-            raise (_UnreachableError if cause.startswith("Connect") else _FaultError)(
-                cause
-            ) from None
-        except openai.APIError as error:  # An error inside a stream.
-            raise self._error_for(200, error.body) from None
-        except ValueError:  # The body is not the JSON that its header announces.
-            raise self._not_a_completion() from None
+        response = post(
+            self._http,
+            f"{self.url.rstrip('/')}/chat/completions",
+            self.timeout,
+            json={**request, **self.parameters},
+            headers={"Authorization": f"Bearer {self.key or 'none'}"},
+        )
+        if response.is_success:
+            return self._read(_chunks_of(response), is_stream)
+        if not is_stream and _STREAM_ONLY.search(response.text):
+            self.stream = True
+            return self._attempt(messages)
+        body = json_of(response.content) or response.text
+        cause = body.get("error", body) if isinstance(body, dict) else body
+        raise self._error_for(response.status_code, cause, retry_after(response))
 
-    def _read(self, chunks: Iterable[object], is_stream: bool) -> Reply:
+    def _read(self, chunks: Iterable[Any], is_stream: bool) -> Reply:
         """Joins the chunks of a stream. A plain response is read as one chunk."""
         parts: list[str] = []
         usage: dict[str, Any] = {}
         refusal, finish_reason, model = "", None, ""
-        for chunk in chunks:
-            body: Any = chunk.to_dict(warnings=False) if isinstance(chunk, openai.BaseModel) else {}
+        for body in chunks:
+            if not isinstance(body, dict):
+                raise self._not_a_completion()
             match body:
                 case {"error": cause} | {"choices": [{"error": cause}]} if cause:
                     raise self._error_for(200, cause)
@@ -153,7 +137,7 @@ class ChatClient:
         if refusal or "content_filter" in str(finish_reason):
             raise self._refusal(FilteredError, 200, refusal or str(finish_reason))
         if is_stream and not finish_reason:
-            raise _FaultError("the stream ended early")
+            raise FaultError("the stream ended early")
         if not parts and not finish_reason:
             raise self._not_a_completion()
         counts = [usage.get(name) for name in ("prompt_tokens", "completion_tokens")]
@@ -200,7 +184,7 @@ class ChatClient:
         if status in (429, 503):
             return _BusyError(f"HTTP {status}", wait)
         if status in (408, 409) or status >= 500:
-            return _FaultError(f"HTTP {status}: {self._without_key(message)}", wait)
+            return FaultError(f"HTTP {status}: {self._without_key(message)}", wait)
         if _FILTERED.search(text):
             return self._refusal(FilteredError, status, message)
         return self._refusal(InputError if status == 403 else RefusedError, status, message)
@@ -216,3 +200,11 @@ class ChatClient:
         return GarbledError(
             "The answer is not a chat completion. Check %(setting)s.", setting=self.model_setting
         )
+
+
+def _chunks_of(response: httpx.Response) -> list[Any]:
+    """The JSON of each server-sent event, or else of the whole body."""
+    if "event-stream" not in response.headers.get("Content-Type", ""):
+        return [json_of(response.content)]
+    lines = [line[5:].strip() for line in response.content.splitlines() if line[:5] == b"data:"]
+    return [json_of(line) for line in lines if line not in (b"", b"[DONE]")]

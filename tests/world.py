@@ -17,9 +17,9 @@ from annotation.rating.submitting import submit_annotation
 from annotation.supervision.review.decisions import decide
 from annotation.translation.corrections import correct_translation
 from captioning.captioners.choices import choose
-from captioning.captioners.splits import start_system
+from captioning.captioners.jobs import start_system
 from captioning.drafting.jobs import start_drafting
-from captioning.inference.recordings import caption_recording
+from captioning.inference.jobs import caption_recording
 from captioning.training.runs import start_run
 from evaluation.practice.answering import skip_practice
 from evaluation.recruiting.crowd import make_study_link

@@ -8,8 +8,7 @@ from rest_framework.response import Response
 
 from annotation.sources import find_snapshot
 from captioning.captioners.choices import MAX_PROMPT, Choice, choose, offered
-from captioning.captioners.splits import clips_of, start_system
-from captioning.captioners.trials import start_trial
+from captioning.captioners.jobs import clips_of, start_system, start_trial
 from captioning.models import Snapshot
 from captioning.systems import default_split
 from projects.api import ProjectAPIView

@@ -9,8 +9,8 @@ from pathlib import Path
 from captioning.models import Run
 from captioning.training.model_files import copy_model
 from ml.captioners.base import BaseCaptioner
-from ml.captioners.config import ServiceConfig, find_config, read_config
-from ml.captioners.configured import make_captioner
+from ml.captioners.config import find_config, make_captioner, read_config
+from ml.captioners.service import ServiceConfig
 from ml.captioners.trained import TrainedCaptioner
 from ml.errors import InputError
 from projects.files import scratch_folder

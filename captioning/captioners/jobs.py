@@ -1,16 +1,177 @@
+"""The jobs that try a captioner on five clips, and that make a system of its captions."""
+
+from collections.abc import Mapping
+from dataclasses import asdict
+from typing import Any, cast
+
+from django.db import transaction
+from django.db.models import QuerySet
+from django.http import HttpRequest
+from django.urls import reverse
 from django.utils.translation import gettext_noop
 
-from projects.jobs.kinds import JobKind
-from projects.models import Queue
+from annotation.sources import find_snapshot
+from captioning.captioners.choices import Choice, find_run
+from captioning.captioners.clips import caption_clips
+from captioning.models import Snapshot, System, SystemCaption
+from captioning.systems import add_system, checked_language, checked_split, default_split
+from ml.captioners.answers import TRIAL_CLIPS, Usage, error_as_json
+from ml.errors import InputError
+from ml.progress import Progress
+from projects.errors import explain
+from projects.jobs.kinds import JobKind, cancel_job
+from projects.models import Clip, Job, Member, Queue, Role
 
 TRIAL = JobKind(
     "captioner_trial",
     gettext_noop("Trial of a captioner"),
-    "captioning.captioners.trials.run_trial",
+    "captioning.captioners.jobs.run_trial",
 )
 CAPTION_SPLIT = JobKind(
     "caption_split",
     gettext_noop("Captioning a split"),
-    "captioning.captioners.splits.caption_split",
+    "captioning.captioners.jobs.caption_split",
     Queue.LONG,
 )
+
+
+def clips_of(snapshot: Snapshot, split: str) -> QuerySet[Clip]:
+    """The split's clips that had a recording when the snapshot was taken."""
+    entries = snapshot.clips.filter(split=checked_split(snapshot, split), has_media=True)
+    return Clip.objects.filter(pk__in=entries.values("clip"))
+
+
+@transaction.atomic
+def start_system(
+    *,
+    actor: Member,
+    choice: Choice,
+    snapshot: Snapshot,
+    split: str = "",
+    name: str = "",
+    retry_failed: bool = False,
+) -> Job:
+    """Starts the job that captions the split. The system that it makes is scored at once."""
+    actor.require(Role.ADMIN)
+    project, split = actor.project, split or default_split(snapshot)
+    project.lock()
+    checked_language(snapshot, choice.language)
+    if not clips_of(snapshot, split).exists():
+        raise InputError("No clip of %(split)s has a recording.", split=split)
+    work = {"choice": asdict(choice), "snapshot": snapshot.number, "split": split}
+    unfinished = project.jobs.filter(kind=CAPTION_SPLIT.name, state__in=Job.UNFINISHED)
+    for twin in (job for job in unfinished if work.items() <= job.arguments.items()):
+        if actor.stored or twin.created_by:  # Both would pay for the same clips.
+            raise InputError("This captioner is already captioning these clips with this prompt.")
+        cancel_job(actor=actor, job=twin)  # A killed command leaves its job marked as running.
+    run = find_run(project, choice.captioner)
+    name = name.strip()[:200] or (run.name if run else choice.captioner)
+    return CAPTION_SPLIT.start(
+        actor,
+        subject=f"{name} · {split}",
+        page=reverse("captioners:list", args=[project.slug]),
+        name=name,
+        retry_failed=retry_failed,
+        **work,
+    )
+
+
+def caption_split(job: Job, progress: Progress) -> dict[str, Any]:
+    if not job.project.systems.filter(job=job).exists():
+        system, captions = _caption(job, progress)
+        with transaction.atomic():
+            job.project.lock()  # An earlier attempt, presumed dead, may have got here first.
+            if not job.project.systems.filter(job=job).exists():
+                add_system(actor=job.actor, system=system, captions=captions)
+    system = job.project.systems.get(job=job)
+    return {"system": system.pk, **system.details["usage"]}
+
+
+def _caption(job: Job, progress: Progress) -> tuple[System, list[SystemCaption]]:
+    project, split = job.project, job.arguments["split"]
+    choice = Choice(**job.arguments["choice"])
+    snapshot = cast(Snapshot, find_snapshot(project, job.arguments["snapshot"]))
+    details, usage, captions = choice.open(project).details(), Usage(), []
+    for clip, answer in caption_clips(
+        project, choice, clips_of(snapshot, split), progress, job.arguments["retry_failed"]
+    ):
+        usage.add(answer)
+        error = answer.error and error_as_json(answer.error)
+        captions.append(
+            SystemCaption(clip_id=clip.pk, text=answer.text, tokens=answer.words, error=error)
+        )
+    if captions and usage.failed == usage.clips:
+        raise InputError("No clip got a caption. %(cause)s", cause=captions[0].reason)
+    run = find_run(project, choice.captioner)
+    system = System(
+        snapshot=snapshot,
+        name=job.arguments["name"],
+        origin=details["kind"],
+        language=choice.language,
+        split=split,
+        train_split=run.train_split if run and run.train_split in snapshot.splits else "",
+        job=job,
+        captioner=choice.captioner,
+        details=details | {"usage": asdict(usage)},
+    )
+    return system, captions
+
+
+@transaction.atomic
+def start_trial(
+    *,
+    actor: Member,
+    choice: Choice,
+    clips: QuerySet[Clip],
+    page: str = "",
+    form: Mapping[str, Any] | None = None,
+) -> Job:
+    """Tries clips from all over `clips`. `page` shows the result, with `form` filled in again."""
+    actor.require(Role.ADMIN)
+    sendable = clips.with_audio().exclude(state=Clip.State.PRIVATE)  # type: ignore[attr-defined]
+    ids = sorted(sendable.values_list("pk", flat=True))
+    if not ids:
+        raise InputError("There is no clip to try it on.")
+    job = TRIAL.start(
+        actor,
+        subject=choice.open(actor.project).name,
+        page=page,
+        choice=asdict(choice),
+        clips=ids[:: max(1, len(ids) // TRIAL_CLIPS)][:TRIAL_CLIPS],
+        total=len(ids),
+        form={name: value for name, value in (form or {}).items() if name != "csrfmiddlewaretoken"},
+    )
+    if page:
+        job.page += f"?trial={job.pk}"
+        job.save(update_fields=["page"])
+    return job
+
+
+def trial_of(request: HttpRequest, actor: Member) -> Job | None:
+    """The trial that the page's address names."""
+    number = request.GET.get("trial", "")
+    is_valid = number.isdecimal() and len(number) < 10
+    return actor.project.jobs.filter(kind=TRIAL.name, pk=number).first() if is_valid else None
+
+
+def run_trial(job: Job, progress: Progress) -> dict[str, Any]:
+    choice = Choice(**job.arguments["choice"])
+    clips = job.project.clips.filter(pk__in=job.arguments["clips"])
+    # Failures are asked for again: the admin may be trying whether a change has cured them.
+    answers = caption_clips(job.project, choice, clips, progress, retry_failed=True)
+    rows, usage = [], Usage()
+    for clip, answer in sorted(answers, key=lambda pair: pair[0].pk):
+        usage.add(answer)
+        rows.append(
+            {
+                "clip": clip.pk,
+                "name": clip.name,
+                "caption": answer.text,
+                "error": explain(answer.error) if answer.error else "",
+                "input_tokens": answer.input_tokens,
+                "output_tokens": answer.output_tokens,
+                "seconds": answer.seconds,
+            }
+        )
+    estimate = usage.estimate(job.arguments["total"], choice.open(job.project).parallel)
+    return {"clips": rows, "estimate": estimate}

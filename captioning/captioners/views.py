@@ -4,10 +4,8 @@ from django.views.decorators.http import require_POST
 
 from captioning.captioners.choices import Choice
 from captioning.captioners.forms import SystemForm
-from captioning.captioners.jobs import CAPTION_SPLIT
+from captioning.captioners.jobs import CAPTION_SPLIT, clips_of, start_system, start_trial, trial_of
 from captioning.captioners.methods import system_methods
-from captioning.captioners.splits import clips_of, start_system
-from captioning.captioners.trials import start_trial, trial_of
 from captioning.systems import scores_of
 from projects.access import for_admins
 from projects.errors import errors_shown_on

@@ -10,7 +10,7 @@ from django.views.decorators.http import require_POST
 from annotation.drafts.actions import clips_to_draft, delete_drafts, draft_from_file
 from annotation.supervision.instructions.rules import change_rules
 from captioning.captioners.choices import Choice
-from captioning.captioners.trials import start_trial, trial_of
+from captioning.captioners.jobs import start_trial, trial_of
 from captioning.drafting.forms import DraftByCaptionerForm, DraftFileForm, DraftRulesForm, scope_of
 from captioning.drafting.jobs import DRAFT, start_drafting
 from captioning.uploads import read_uploaded_captions

@@ -9,7 +9,7 @@ from rest_framework.response import Response
 
 from captioning.captioners.api import ChoiceSerializer
 from captioning.captioners.choices import find_run
-from captioning.inference.recordings import caption_recording, captions_file, delete_recording
+from captioning.inference.jobs import caption_recording, captions_file, delete_recording
 from captioning.models import CaptionedRecording, Run
 from ml.captioners.cues import MAX_WINDOW, MIN_WINDOW, SUBTITLES
 from projects.api import ProjectAPIView, returns_file

@@ -5,7 +5,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.translation import gettext_lazy as _
 
 from captioning.captioners.forms import CaptionerForm
-from captioning.inference.recordings import caption_recording, delete_recording, recordings_of
+from captioning.inference.jobs import caption_recording, delete_recording, recordings_of
 from captioning.models import Run
 from ml.captioners.cues import MAX_WINDOW, MIN_WINDOW
 from projects.access import for_admins

@@ -7,7 +7,7 @@ from django.core.files.storage import default_storage
 
 from captioning.captioners.choices import Choice
 from captioning.captioners.clips import ProjectCache
-from captioning.inference.recordings import recordings_of
+from captioning.inference.jobs import recordings_of
 from captioning.models import CaptionedRecording
 from ml.audio import decode, open_media, sound_delay
 from ml.captioners.answers import error_as_json

@@ -16,8 +16,17 @@ from captioning.models import Run
 from captioning.systems import SystemScores, scores_of
 from captioning.training.jobs import UPLOAD
 from captioning.training.runs import default_splits, start_job
-from ml.captioners.card import CARD, CardScore, Provenance, model_card
-from ml.captioners.manifest import ENCODER, MANIFEST, WEIGHTS, damaged, read_manifest
+from ml.captioners.manifest import (
+    CARD,
+    ENCODER,
+    MANIFEST,
+    WEIGHTS,
+    CardScore,
+    Provenance,
+    damaged,
+    model_card,
+    read_manifest,
+)
 from ml.errors import InputError
 from ml.metrics.names import label_of
 from ml.terms import Terms

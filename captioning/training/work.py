@@ -14,10 +14,8 @@ from captioning.training.model_files import copy_model, store_model
 from captioning.training.priority import lower_priority
 from captioning.training.runs import trainable_languages
 from captioning.training.training_data import ensure_snapshot, examples_for, sound_of, usable_clips
-from ml.captioners.captioner import Captioner
-from ml.captioners.card import Provenance
-from ml.captioners.folder import load_model, save_model
-from ml.captioners.manifest import read_manifest
+from ml.captioners.captioner import Captioner, load_model, save_model
+from ml.captioners.manifest import Provenance, read_manifest
 from ml.errors import InputError
 from ml.features.cache import FeatureCache
 from ml.features.pretrained import extractor_named

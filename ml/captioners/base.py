@@ -4,7 +4,9 @@ import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from dataclasses import replace
-from typing import Any
+from typing import Annotated, Any
+
+from pydantic import BaseModel, Field
 
 from ml.captioners.answers import Answer, AnswerCache, Answers, digest, with_cache
 from ml.errors import InputError
@@ -15,6 +17,17 @@ MAX_CHARACTERS = 2000
 
 _UNREADABLE = re.compile("[\x00-\x1f\x7f\ud800-\udfff\ufffd]")
 _QUOTED = re.compile(r'["“「]([^"“”「」]*)["”」]')
+
+
+Text = Annotated[str, Field(pattern=r"^[^\x00]*$")]
+
+
+class CaptionerConfig(BaseModel, strict=True, frozen=True, extra="forbid"):
+    """A table of captioners.toml. A setting's example is shown when its value is wrong."""
+
+    name: str
+    model: Text = Field("", examples=['"Qwen/Qwen2-Audio-7B-Instruct"'])
+    timeout: float = Field(120, ge=0.1, le=86_400, examples=["120 (0.1 … 86400)"])
 
 
 class BaseCaptioner(ABC):

@@ -1,20 +1,26 @@
-"""Captions recordings with any captioner, whole or window by window."""
+"""Captions recordings, whole or window by window, and writes the WAV that captioners are given."""
 
 import tempfile
 import uuid
-from collections.abc import Iterator, Mapping
+import wave
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import closing
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import IO, NamedTuple
 
-from ml.audio import decoded_span
+import numpy as np
+
+from ml.audio import Samples, decoded_span, open_media, read_windows, sound_delay, sound_track
 from ml.captioners.answers import Answer, AnswerCache
 from ml.captioners.base import BaseCaptioner
-from ml.captioners.cues import Cue
-from ml.captioners.windows import rate_of, timed_windows, write_wav
+from ml.captioners.cues import Cue, check_window
 from ml.errors import InputError
 from ml.progress import Progress, no_progress
 from ml.sounds import Sound
+
+SHORTEST_CUE = 0.5  # Seconds. Less than this at a recording's end is added to the cue before.
+MAX_RATE = 48_000
 
 
 @dataclass
@@ -90,3 +96,42 @@ def _parts(path: Path, name: str, window: float | None, scratch: Path) -> Iterat
         with piece.open("wb") as file:
             write_wav(file, [samples], rate)
         yield Part(name, start, end, piece)
+
+
+class Window(NamedTuple):
+    start: float
+    end: float
+    samples: Samples
+
+
+def timed_windows(path: Path, rate: int, seconds: float, name: str = "") -> Iterator[Window]:
+    """Mono windows, with their times on a player's time line."""
+    check_window(seconds)
+    with open_media(path, name) as container:
+        delay = sound_delay(container)
+    last = None
+    for samples in read_windows(path, rate, seconds, name):
+        start = last.end if last else delay
+        end = start + len(samples) / rate
+        if last and end - start < SHORTEST_CUE:
+            last = last._replace(end=end)
+            continue
+        if last:
+            yield last
+        last = Window(start, end, samples)
+    if last:
+        yield last
+
+
+def rate_of(path: Path, name: str = "") -> int:
+    with open_media(path, name) as container:
+        codec = sound_track(container).codec_context
+        return min((codec and codec.sample_rate) or MAX_RATE, MAX_RATE)
+
+
+def write_wav(file: IO[bytes], blocks: Iterable[Samples], rate: int) -> None:
+    """Writes mono samples as 16-bit PCM, which every service and audio library reads."""
+    with wave.open(file, "wb") as wav:
+        wav.setparams((1, 2, rate, 0, "NONE", ""))
+        for block in blocks:
+            wav.writeframes(np.clip(np.rint(block * 32768), -32768, 32767).astype("<i2").tobytes())

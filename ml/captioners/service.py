@@ -1,12 +1,103 @@
-"""A captioner behind OpenAI's chat completions API, which takes sound as `input_audio`."""
+"""Services with OpenAI's chat completions API, as captioners and for many requests at once."""
 
-from collections.abc import Iterable
-from typing import Any
+import base64
+import io
+import json
+import os
+import time
+from collections.abc import Callable, Generator, Iterable
+from contextlib import closing
+from dataclasses import replace
+from multiprocessing.pool import ThreadPool
+from pathlib import PurePath
+from queue import SimpleQueue
+from typing import Any, TypeVar
+from urllib.parse import urlsplit
 
-from ml.captioners.answers import Answers
-from ml.captioners.base import BaseCaptioner, as_caption
-from ml.captioners.config import ServiceConfig
+from pydantic import Field, HttpUrl, JsonValue, field_validator
+
+from ml.captioners.answers import Answer, Answers, Item, storable
+from ml.captioners.base import BaseCaptioner, CaptionerConfig, Text, as_caption
+from ml.chat import ChatClient, FilteredError, GarbledError, RefusedError, ServerError
+from ml.errors import InputError
+from ml.http import is_loopback
 from ml.sounds import Sound
+
+Content = str | list[dict[str, Any]]
+Result = TypeVar("Result")
+
+MAX_FAILURES = 10  # In a row, besides those of the requests that were under way with them.
+
+
+PROMPTS = {
+    "en": "Describe the sounds in this recording in one English sentence. Say only what can be "
+    "heard, and reply with the sentence alone.",
+    "zh": "请用一句中文描述这段录音里的声音。只写能听到的内容，只回复这一句话。",
+}
+_OTHER_PROMPT = (
+    "Describe the sounds in this recording in one sentence, in the language whose code is "
+    "“{language}”. Say only what can be heard, and reply with the sentence alone."
+)
+
+
+class ServiceConfig(CaptionerConfig, frozen=True):
+    # Without a password or a query, where a key would be logged with the address.
+    url: str = Field(pattern=r"^https?://[^\s@?#]+$", examples=['"http://127.0.0.1:8080/v1"'])
+    key_env: str = Field("", pattern=r"^[A-Za-z_]\w*$", examples=['"QWEN_KEY"'])
+    prompt: Text | dict[str, Text] = Field("", examples=['"…" | { en = "…", zh = "…" }'])
+    parallel: int = Field(4, ge=1, le=256, examples=["8 (1 … 256)"])
+    max_seconds: float = Field(180, ge=1, le=3600, examples=["30 (1 … 3600)"])
+    sample_rate: int = Field(16_000, ge=8000, le=48_000, examples=["16000 (8000 … 48000)"])
+    stream: bool = Field(False, examples=["true"])
+    data_url: bool | None = Field(None, examples=["true"])
+    parameters: dict[str, JsonValue] = Field({}, examples=["{ max_tokens = 200 }"])
+    # Whether it is the judge for the metric of this name. A text replaces the instructions.
+    judge: bool | Text = Field(False, examples=['true | "…"'])
+    judge_audio: bool | Text = Field(False, examples=['true | "…"'])
+
+    @field_validator("url")
+    @classmethod
+    def _check_url(cls, url: str) -> str:
+        HttpUrl(url)  # Its normal form would change the keys of cached answers.
+        return url
+
+    @field_validator("parameters")
+    @classmethod
+    def _check_parameters(cls, parameters: dict[str, Any]) -> dict[str, Any]:
+        json.dumps(parameters, allow_nan=False)
+        if parameters.keys() & {"model", "messages", "stream", "n"}:
+            raise ValueError("Earmark sets these itself")
+        return parameters
+
+    @property
+    def remote_host(self) -> str:
+        return "" if is_loopback(self.url) else urlsplit(self.url).hostname or ""
+
+    @property
+    def wants_data_url(self) -> bool:
+        """Alibaba takes audio only as a URL, and the others only as bare base64."""
+        is_alibaba = self.remote_host.endswith(".aliyuncs.com")
+        return is_alibaba if self.data_url is None else self.data_url
+
+    def prompt_for(self, language: str) -> str:
+        codes = (language, language.partition("-")[0])
+        own = dict.fromkeys(codes, self.prompt) if isinstance(self.prompt, str) else self.prompt
+        found = (prompts.get(code) for prompts in (own, PROMPTS) for code in codes)
+        return next(filter(None, found), _OTHER_PROMPT.format(language=language))
+
+    def key(self) -> str:
+        key = os.environ.get(self.key_env, "").strip()
+        if self.key_env and not (key and key.isascii() and key.isprintable()):
+            raise InputError(
+                "The environment variable %(variable)s must hold the key of %(name)s.",
+                # A key that was pasted in place of the variable's name must not be shown.
+                variable=self.key_env if self.key_env.isupper() else "(key_env)",
+                name=self.name,
+            )
+        return key
+
+    def fingerprint(self) -> object:
+        return [self.url.rstrip("/"), self.model, self.sample_rate, self.parameters]
 
 
 class ServiceCaptioner(BaseCaptioner):
@@ -27,11 +118,135 @@ class ServiceCaptioner(BaseCaptioner):
         return [self.config.fingerprint(), self.prompt]
 
     def ask(self, sounds: Iterable[Sound]) -> Answers[Sound]:
-        # Pages make captioners too, and should not load FFmpeg and OpenAI's library.
-        from ml.captioners.requests import ask_service, audio_part
-
         def content(sound: Sound) -> list[dict[str, Any]]:
             return [audio_part(self.config, sound), {"type": "text", "text": self.prompt}]
 
         for sound, answer in ask_service(self.config, sounds, content):
             yield sound, as_caption(answer)
+
+
+def ask_service(
+    service: ServiceConfig, items: Iterable[Item], content_of: Callable[[Item], Content]
+) -> Answers[Item]:
+    """Each item with the reply to its content. An `InputError` of `content_of` is that item's."""
+    client = _client(service)
+
+    def ask(item: Item) -> tuple[Item, Answer]:
+        try:
+            content = content_of(item)
+        except InputError as error:
+            return item, Answer(error=error, is_final=False)
+        return item, _request(client, content)
+
+    with closing(client), closing(in_parallel(ask, items, service.parallel)) as answers:
+        yield from _stopping_if_all_fail(answers, MAX_FAILURES + service.parallel)
+
+
+def audio_part(service: ServiceConfig, sound: Sound) -> dict[str, Any]:
+    """The sound as a part of a message."""
+    from ml.audio import read_windows  # Pages make captioners too, and should not load FFmpeg.
+    from ml.captioners.recordings import write_wav
+
+    rate = service.sample_rate
+    with sound.fetch() as path:
+        samples = next(read_windows(path, rate, service.max_seconds + 1, sound.name))
+    if len(samples) > (service.max_seconds + 0.05) * rate:  # Encoders add a few milliseconds.
+        raise InputError(
+            "It is longer than the %(limit)s s that %(name)s takes. Cut it, or use windows.",
+            limit=f"{service.max_seconds:g}",
+            name=service.name,
+        )
+    write_wav(wav := io.BytesIO(), [samples], rate)
+    data = base64.b64encode(wav.getvalue()).decode()
+    prefix = "data:;base64," if service.wants_data_url else ""
+    return {"type": "input_audio", "input_audio": {"data": prefix + data, "format": "wav"}}
+
+
+def in_parallel(
+    function: Callable[[Item], Result], items: Iterable[Item], limit: int
+) -> Generator[Result, None, None]:
+    """The results in the order in which they end.
+
+    A call starts only once the caller has dealt with an earlier result, so a crash loses at most
+    `limit` of them. The pool's threads are daemons, so stopping does not wait for a slow request.
+    """
+    ended: SimpleQueue[Any] = SimpleQueue()
+
+    def next_result() -> Result:
+        if isinstance(result := ended.get(), BaseException):
+            raise result
+        return result
+
+    running = 0
+    with ThreadPool(limit) as pool:
+        for item in items:
+            if running == limit:
+                yield next_result()
+                running -= 1
+            pool.apply_async(function, [item], callback=ended.put, error_callback=ended.put)
+            running += 1
+        for _ in range(running):
+            yield next_result()
+
+
+def _client(service: ServiceConfig) -> ChatClient:
+    return ChatClient(
+        service.model,
+        service.key(),
+        service.url,
+        key_setting=f"[{service.name}] key_env",
+        model_setting=f"[{service.name}] model, url",
+        parameters=service.parameters,
+        stream=service.stream,
+        timeout=service.timeout,
+    )
+
+
+def _request(client: ChatClient, content: Content) -> Answer:
+    began = time.monotonic()
+    try:
+        reply = client.complete([{"role": "user", "content": content}])
+    except (RefusedError, GarbledError, ServerError) as error:
+        is_final = not isinstance(error, ServerError)
+        return Answer(error=error, seconds=time.monotonic() - began, is_final=is_final)
+    model = PurePath(reply.model)  # llama.cpp gives the path of its file.
+    answer = Answer(
+        reply.text,
+        input_tokens=reply.input_tokens,
+        output_tokens=reply.output_tokens,
+        seconds=time.monotonic() - began,
+        model=storable(model.name if model.is_absolute() else reply.model)[:200],
+    )
+    if reply.is_cut_off:
+        cut_off = InputError("The answer was cut off at the limit on its tokens.")
+        return replace(answer, text="", error=cut_off)
+    return answer
+
+
+def _stopping_if_all_fail(answers: Iterable[tuple[Item, Answer]], limit: int) -> Answers[Item]:
+    """Passes answers on, and raises if the failures look like the service's and not the items'.
+
+    Until the service has answered once, a refusal may come from a wrong setting. Such refusals
+    are held back, so that the cache does not keep them after the setting is corrected.
+    """
+    held: list[tuple[Item, Answer]] = []
+    has_answered, failures = False, 0
+    for item, answer in answers:
+        error = answer.error
+        if not answer.is_final or isinstance(error, FilteredError):
+            failures += isinstance(error, ServerError)
+            yield item, answer
+        elif isinstance(error, RefusedError | GarbledError) and not has_answered:
+            failures += 1
+            held.append((item, answer))
+        else:
+            has_answered, failures = True, 0
+            yield from [*held, (item, answer)]
+            held.clear()
+        if failures == limit:
+            raise InputError(
+                "Stopped after %(count)s requests in a row failed. The last: %(cause)s",
+                count=limit,
+                cause=error,
+            )
+    yield from ((item, replace(answer, is_final=False)) for item, answer in held)

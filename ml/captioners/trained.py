@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable, Iterable
 from contextlib import AbstractContextManager
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ml.captioners.answers import Answer, AnswerCache, Answers
 from ml.captioners.base import BaseCaptioner
@@ -12,11 +12,15 @@ from ml.errors import InputError
 from ml.sounds import Sound
 from ml.tokens import join_words
 
+if TYPE_CHECKING:
+    from ml.captioners.captioner import Captioner
+
 
 class TrainedCaptioner(BaseCaptioner):
     def __init__(self, name: str, fetch: Callable[[], AbstractContextManager[Path]]) -> None:
         """`fetch` gives the model's folder."""
         self.name, self.fetch = name, fetch
+        self.model: Captioner | None = None
 
     def details(self) -> dict[str, Any]:
         return {
@@ -36,20 +40,22 @@ class TrainedCaptioner(BaseCaptioner):
         """Uses no cache: its answers cost nothing, and its name does not identify its weights."""
         return self.ask(sounds)
 
-    def ask(self, sounds: Iterable[Sound]) -> Answers[Sound]:
-        from ml.captioners.folder import load_model  # Keeps torch out of the web process.
+    def load(self, folder: Path) -> "Captioner":
+        from ml.captioners.captioner import load_model  # Keeps torch out of the web process.
 
+        self.model = self.model or load_model(folder)
+        return self.model
+
+    def ask(self, sounds: Iterable[Sound]) -> Answers[Sound]:
         with self.fetch() as folder:
-            model = load_model(folder)
+            model = self.load(folder)
             for sound in sounds:
                 began = time.monotonic()
                 try:
-                    with sound.fetch() as path:
-                        frames, _ = model.extractor.of_file(path, sound.name)
+                    (words,) = model.caption_all([sound], use_cache=False)
                 except InputError as error:
                     yield sound, Answer(error=error, is_final=False)
                     continue
-                (words,) = model.generate([frames])
                 problem = None if words else InputError("The answer is empty.")
                 seconds = time.monotonic() - began
                 yield sound, Answer(join_words(words), problem, words, seconds=seconds)

@@ -16,7 +16,7 @@ from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 from ml.captioners.answers import Answer, AnswerCache, digest, storable, with_cache
-from ml.captioners.requests import MAX_FAILURES, Content, ask_service, audio_part
+from ml.captioners.service import MAX_FAILURES, Content, ask_service, audio_part
 from ml.errors import InputError
 from ml.labels.names import NameIndex
 from ml.metrics.judge_config import find_judge

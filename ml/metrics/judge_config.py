@@ -6,7 +6,8 @@ from dataclasses import dataclass
 
 from ml.captioners.answers import digest
 from ml.captioners.base import audio_notice
-from ml.captioners.config import ServiceConfig, config_path, find_config, read_config
+from ml.captioners.config import config_path, find_config, read_config
+from ml.captioners.service import ServiceConfig
 from ml.errors import InputError
 
 INSTRUCTIONS = {

@@ -2,6 +2,7 @@
 
 import functools
 import hashlib
+import re
 import secrets
 import time
 from collections.abc import Iterator, Sequence
@@ -12,11 +13,11 @@ import httpx
 import langcodes
 
 from ml.errors import InputError
-from ml.retries import TransientError, with_retries
-from ml.translation.http import TIMEOUT, post
+from ml.http import TransientError, client_for, json_of, post, retry_after, with_retries
 from ml.translation.translator import Language
 
 MAX_BYTES = 6000
+TIMEOUT = 180
 
 
 class Plan(NamedTuple):
@@ -27,24 +28,7 @@ class Plan(NamedTuple):
 PLANS = {"standard": Plan(1, 1000), "advanced": Plan(10, 6000), "premium": Plan(100, 6000)}
 
 # Baidu's codes are ISO 639-1 for these, its own for a few, and otherwise ISO 639-2/B.
-_TWO_LETTERS = {
-    "cs",
-    "de",
-    "el",
-    "en",
-    "hi",
-    "hu",
-    "id",
-    "it",
-    "nl",
-    "pl",
-    "pt",
-    "ru",
-    "sk",
-    "th",
-    "tr",
-    "zh",
-}
+_TWO_LETTERS = re.compile("cs|de|el|en|hi|hu|id|it|nl|pl|pt|ru|sk|th|tr|zh")
 _OWN_CODES = {
     "fr": "fra",
     "ja": "jp",
@@ -77,7 +61,7 @@ class Baidu:
         self, texts: Sequence[str], source: Language, target: Language
     ) -> Iterator[dict[str, str]]:
         direction = {"from": _baidu_code(source), "to": _baidu_code(target)}
-        with httpx.Client(timeout=TIMEOUT) as client:
+        with client_for(self.url) as client:
             for batch in self._batches(texts):
                 yield from self._translate(client, batch, direction)
 
@@ -118,9 +102,12 @@ class Baidu:
         salt = str(secrets.randbelow(10**9))
         signature = sign(self.app_id, query, salt, self.key)
         form = {"q": query, **direction, "appid": self.app_id, "salt": salt, "sign": signature}
-        response, body = post(client, self.url, data=form)
+        response = post(client, self.url, TIMEOUT, data=form)
         self._next_request = time.monotonic() + 1 / self.plan.requests_per_second
 
+        if response.status_code == 408 or response.is_server_error:
+            raise TransientError(f"HTTP {response.status_code}", retry_after(response))
+        body = found if isinstance(found := json_of(response.content), dict) else {}
         code = str(body.get("error_code", _SUCCESS))
         if code in _TRANSIENT:
             raise TransientError(f"{code} {body.get('error_msg', '')}".strip(), _TRANSIENT[code])
@@ -141,7 +128,7 @@ def _baidu_code(language: Language) -> str:
     base = code.partition("-")[0]
     if own := _OWN_CODES.get(code) or _OWN_CODES.get(base):
         return own
-    if base in _TWO_LETTERS or not langcodes.tag_is_valid(base):
+    if _TWO_LETTERS.fullmatch(base) or not langcodes.tag_is_valid(base):
         return base
     return langcodes.get(base, normalize=False).to_alpha3(variant="B")
 

@@ -11,7 +11,11 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from ml.errors import InputError
-from ml.translation.translator import BAIDU_URL, OPENAI_URL, Translator
+from ml.translation import baidu
+from ml.translation.translator import ChatTranslator, Translator
+
+BAIDU_URL = "https://fanyi-api.baidu.com/api/trans/vip/translate"
+OPENAI_URL = "https://api.openai.com/v1"
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,8 +68,6 @@ def local_service(source: str) -> Service:
 
 
 def _baidu(url: str) -> Translator:
-    from ml.translation import baidu  # httpx would add a tenth of a second to every command.
-
     plan = baidu.PLANS.get(_setting("BAIDU_PLAN").lower() or "standard")
     if plan is None:
         raise InputError("EARMARK_BAIDU_PLAN must be standard, advanced or premium.")
@@ -76,10 +78,8 @@ def _baidu(url: str) -> Translator:
 
 
 def _chat(model: str, url: str) -> Translator:
-    from ml.translation import chat
-
     _require_address(url, "EARMARK_OPENAI_URL")
-    return chat.ChatModel(model, _setting("OPENAI_KEY"), url)
+    return ChatTranslator(model, _setting("OPENAI_KEY"), url)
 
 
 def _local(source: str) -> Translator:

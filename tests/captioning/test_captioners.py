@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 from annotation.privacy import make_private
 from captioning.captioners.choices import choose
 from captioning.captioners.clips import caption_clips
-from captioning.captioners.splits import start_system
+from captioning.captioners.jobs import start_system
 from captioning.models import StoredAnswer
 from captioning.snapshots.freezing import take_snapshot
 from ml.captioners.answers import AnswerCache

@@ -10,6 +10,7 @@ from zipfile import ZIP_DEFLATED, ZipFile
 
 import httpx
 
+import earmark
 from tests.ml import sounds
 from tests.sites import Site, kill_tree
 from webapp import VERSION
@@ -39,11 +40,9 @@ def api_of(site, token):
 
 
 def captions_by(model_folder, scratch):
-    from ml.captioners.folder import load_model
-
-    captioner = load_model(model_folder)
+    model = earmark.load_model(model_folder)
     paths = [sounds.write_sound(scratch / f"{kind}.wav", kind) for kind in sounds.CAPTIONS]
-    return [cue.text for path in paths for cue in captioner.cues(path)]
+    return [model.caption(path) for path in paths]
 
 
 def main():

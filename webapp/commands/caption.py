@@ -5,14 +5,13 @@ from pathlib import Path
 
 import click
 
+from ml.captioners.answers import TRIAL_CLIPS, Usage
 from ml.captioners.base import BaseCaptioner
-from ml.captioners.config import config_path, read_config
-from ml.captioners.configured import make_captioner
+from ml.captioners.config import config_path, make_captioner, read_config
 from ml.captioners.cues import SUBTITLES, WINDOW_COLUMNS, check_window, window_row
 from ml.captioners.manifest import MANIFEST
 from ml.captioners.recordings import Part, caption_recordings
 from ml.captioners.trained import TrainedCaptioner
-from ml.captioners.usage import TRIAL_CLIPS, Usage
 from ml.errors import InputError
 from ml.labels.names import has_media_suffix
 from ml.labels.values import usual_code

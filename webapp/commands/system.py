@@ -4,10 +4,10 @@ import click
 
 from annotation.sources import find_snapshot
 from captioning.captioners.choices import choose
-from captioning.captioners.splits import start_system
+from captioning.captioners.jobs import start_system
 from captioning.models import Snapshot
 from captioning.snapshots.freezing import take_snapshot
-from ml.captioners.usage import Usage
+from ml.captioners.answers import Usage
 from ml.labels.values import usual_code
 from webapp.commands.operating import operator_of, running_jobs
 from webapp.terminal import json_option, print_json, print_note, warn

@@ -10,8 +10,7 @@ from captioning.systems import scores_of
 from captioning.training.api import RunDetailSerializer
 from captioning.training.model_files import export_model
 from captioning.training.runs import resume_or_start_run, stopped_run
-from ml.captioners.card import CARD
-from ml.captioners.manifest import MANIFEST, WEIGHTS
+from ml.captioners.manifest import CARD, MANIFEST, WEIGHTS
 from ml.errors import InputError
 from ml.metrics.names import label_of
 from ml.tokens import TOKENIZERS

@@ -2,7 +2,7 @@ import pytest
 
 from annotation.privacy import make_private
 from captioning.captioners.choices import choose
-from captioning.captioners.splits import start_system
+from captioning.captioners.jobs import start_system
 from captioning.snapshots.freezing import take_snapshot
 from evaluation.reports.methods import methods
 from evaluation.scoring.leaderboards import score_snapshot

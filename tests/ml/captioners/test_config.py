@@ -35,7 +35,10 @@ def test_only_a_file_that_was_named_has_to_exist(path, monkeypatch):
     ("text", "message"),
     [
         (f"{SERVICE}key = SECRET", "line 4"),
-        (f'{SERVICE}key = "SECRET"', "[qwen]: There is no setting key. There are: url, model"),
+        (
+            f'{SERVICE}key = "SECRET"',
+            "[qwen]: There is no setting key. There are: model,",
+        ),
         (f'{SERVICE}key_env = "sk-SECRET"', "key_env must be like"),
         (f'{SERVICE}key_env = "aSECRET"', "variable (key_env) must hold"),
         (f'{SERVICE}key_env = "UNSET_KEY"', "variable UNSET_KEY must hold"),

@@ -5,9 +5,10 @@ import numpy as np
 import pytest
 import soundfile
 
-from ml.captioners.card import CardScore, Provenance, model_card
+import earmark
+from ml.captioners.captioner import load_model, save_model
 from ml.captioners.cues import Cue
-from ml.captioners.folder import load_model, save_model
+from ml.captioners.manifest import CardScore, Provenance, model_card
 from ml.errors import InputError
 from ml.features.cache import FeatureCache
 from ml.features.pretrained import fetch_encoder
@@ -40,13 +41,13 @@ def saved(tmp_path_factory):
 
 def test_a_saved_model_captions_a_file(saved, tmp_path):
     path = sounds.write_sound(tmp_path / "new.flac", "hum", 1, seed=50)
-    assert list(load_model(saved).cues(path)) == [Cue(0, 1, "a low hum")]
+    assert earmark.load_model(saved).cues(path, None) == [Cue(0, 1, "a low hum")]
 
 
 def test_windows_get_their_own_captions_and_a_stub_joins_the_last(saved, tmp_path):
     parts = [sounds.samples("whistle", 1), sounds.samples("hiss", 1.25)]
     soundfile.write(tmp_path / "long.wav", np.concatenate(parts), sounds.RATE)
-    assert list(load_model(saved).cues(tmp_path / "long.wav", 1)) == [
+    assert earmark.load_model(saved).cues(tmp_path / "long.wav", 1) == [
         Cue(0, 1, "someone whistles loudly"),
         Cue(1, 2.25, "steam hisses"),
     ]
@@ -55,7 +56,7 @@ def test_windows_get_their_own_captions_and_a_stub_joins_the_last(saved, tmp_pat
 @pytest.mark.parametrize("seconds", [0, 601, float("nan")])
 def test_an_impossible_window_is_refused(saved, seconds):
     with pytest.raises(InputError, match="from 1 to 600"):
-        next(load_model(saved).cues(saved.parent / "hum0.wav", seconds))
+        earmark.load_model(saved).cues(saved.parent / "hum0.wav", seconds)
 
 
 @pytest.mark.parametrize(
@@ -110,5 +111,5 @@ def test_the_card_gives_the_publishers_terms_as_text():
 def test_cues_begin_where_a_films_sound_does(saved, tmp_path):
     film = write_film(tmp_path / "late.mkv", seconds=5, sound_from=3)
     for window, times in [(None, [(3, 5)]), (1, [(3, 4), (4, 5)])]:
-        cues = load_model(saved).cues(film, window)
+        cues = earmark.load_model(saved).cues(film, window)
         assert [(round(cue.start, 1), round(cue.end, 1)) for cue in cues] == times
