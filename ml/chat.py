@@ -24,8 +24,16 @@ _NO_AUDIO = re.compile(
     r"|either text or image_url|At most 0 audio",
     re.I,
 )
-_STREAM_ONLY = re.compile(r"only supports? stream|does not support http call", re.I)
+_STREAM_ONLY = re.compile(
+    r"only supports? (with )?stream|does not support http call|false for non-stream", re.I
+)
+_NO_TEXT_ALONE = re.compile(r"either input content or output modality contain audio", re.I)
+_NO_QUOTA = re.compile(r"limit: 0\b(?!\.\d)|doesn't have a free quota tier")
 _FILTERED = re.compile(r"data_?inspection|content.(filter|policy|exists risk)|flagged", re.I)
+
+# Finish reasons: OpenAI's and other servers' for a normal stop, and those of a server's failure.
+_STOPPED = {"stop", "eos", "eos_token", "stop_sequence", "end_turn"}
+_INTERRUPTED = {"abort", "error", "insufficient_system_resource"}
 
 
 class RefusedError(InputError):
@@ -54,7 +62,7 @@ class _BusyError(TransientError):
 
 class Reply(NamedTuple):
     text: str
-    is_cut_off: bool = False
+    error: InputError | None = None  # Why the text is not whole.
     input_tokens: int | None = None
     output_tokens: int | None = None
     model: str = ""  # As the service names it, often with a version.
@@ -70,13 +78,13 @@ class ChatClient:
     _: KW_ONLY
     key_setting: str = "key"
     model_setting: str = "model, url"
-    # None by default: some models and servers refuse a temperature, or a response format.
     parameters: Mapping[str, Any] = field(default_factory=dict)
     stream: bool = False  # Turns on by itself for a model that answers in no other way.
     timeout: float = 180
 
     def __post_init__(self) -> None:
         self._http = client_for(self.url)
+        self._defaults = {"temperature": 0}  # Until the service refuses them.
 
     def complete(self, messages: Sequence[Message]) -> Reply:
         """Raises one of this module's errors, or a plain `InputError` if no request can succeed."""
@@ -97,19 +105,23 @@ class ChatClient:
 
     def _attempt(self, messages: Sequence[Message]) -> Reply:
         request: dict[str, Any] = {"model": self.model, "messages": messages}
+        defaults = self._defaults
         if is_stream := self.stream:
             request |= {"stream": True, "stream_options": {"include_usage": True}}
         response = post(
             self._http,
             f"{self.url.rstrip('/')}/chat/completions",
             self.timeout,
-            json={**request, **self.parameters},
+            json={**request, **defaults, **self.parameters},
             headers={"Authorization": f"Bearer {self.key or 'none'}"},
         )
         if response.is_success:
             return self._read(_chunks_of(response), is_stream)
         if not is_stream and _STREAM_ONLY.search(response.text):
             self.stream = True
+            return self._attempt(messages)
+        if defaults and response.status_code in (400, 422) and "temperature" in response.text:
+            self._defaults = {}
             return self._attempt(messages)
         body = json_of(response.content) or response.text
         cause = body.get("error", body) if isinstance(body, dict) else body
@@ -119,7 +131,7 @@ class ChatClient:
         """Joins the chunks of a stream. A plain response is read as one chunk."""
         parts: list[str] = []
         usage: dict[str, Any] = {}
-        refusal, finish_reason, model = "", None, ""
+        refusal, finish_reason, model = "", "", ""
         for body in chunks:
             if not isinstance(body, dict):
                 raise self._not_a_completion()
@@ -129,20 +141,22 @@ class ChatClient:
                 case {"choices": [{"delta": dict(message)} | {"message": dict(message)} as choice]}:
                     parts.append(self._text_of(message))
                     refusal += str(message.get("refusal") or "")
-                    finish_reason = choice.get("finish_reason") or finish_reason
+                    finish_reason = str(choice.get("finish_reason") or finish_reason).lower()
                 case {"choices": [{"finish_reason": str(reason)}]}:
-                    finish_reason = reason
+                    finish_reason = reason.lower()
             model = str(body.get("model") or model)
             usage = found if isinstance(found := body.get("usage"), dict) else usage
-        if refusal or "content_filter" in str(finish_reason):
-            raise self._refusal(FilteredError, 200, refusal or str(finish_reason))
+        if refusal or "content_filter" in finish_reason:
+            raise self._refusal(FilteredError, 200, refusal or finish_reason)
         if is_stream and not finish_reason:
             raise FaultError("the stream ended early")
+        if finish_reason in _INTERRUPTED:
+            raise FaultError(f"finish_reason = {finish_reason}")
         if not parts and not finish_reason:
             raise self._not_a_completion()
         counts = [usage.get(name) for name in ("prompt_tokens", "completion_tokens")]
         sent, received = (count if isinstance(count, int) else None for count in counts)
-        return Reply("".join(parts), finish_reason == "length", sent, received, model)
+        return Reply("".join(parts), _why_unfinished(finish_reason), sent, received, model)
 
     def _text_of(self, message: Message) -> str:
         if not isinstance(content := message.get("content") or "", str):
@@ -164,6 +178,11 @@ class ChatClient:
                 "answers so far are kept.",
                 model=self.model,
             )
+        if status == 429 and _NO_QUOTA.search(text):  # Gemini's, which no wait lifts.
+            return InputError(
+                "The account has no quota for %(model)s. Turn on billing, or choose another model.",
+                model=self.model,
+            )
         if status == 401 or _WRONG_KEY.search(text):  # Its own message quotes part of the key.
             return InputError(
                 "The service rejects the key. Check %(setting)s.", setting=self.key_setting
@@ -180,6 +199,11 @@ class ChatClient:
                 "%(model)s does not take audio: %(message)s",
                 model=self.model,
                 message=self._without_key(message),
+            )
+        if _NO_TEXT_ALONE.search(text):
+            return InputError(
+                "%(model)s takes no request without audio. Choose a text model for this.",
+                model=self.model,
             )
         if status in (429, 503):
             return _BusyError(f"HTTP {status}", wait)
@@ -200,6 +224,14 @@ class ChatClient:
         return GarbledError(
             "The answer is not a chat completion. Check %(setting)s.", setting=self.model_setting
         )
+
+
+def _why_unfinished(finish_reason: str) -> InputError | None:
+    if finish_reason in _STOPPED or not finish_reason:  # Only a stream must state one.
+        return None
+    if finish_reason == "length":
+        return InputError("The answer was cut off at the limit on its tokens.")
+    return InputError("The answer did not end normally: %(reason)s.", reason=finish_reason[:80])
 
 
 def _chunks_of(response: httpx.Response) -> list[Any]:

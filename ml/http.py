@@ -63,6 +63,15 @@ def is_loopback(url: str) -> bool:
         return host == "localhost"
 
 
+def is_public(url: str) -> bool:
+    """Whether the address is on the internet, as against this machine or its own network."""
+    host = urlsplit(url).hostname or ""
+    try:
+        return ipaddress.ip_address(host).is_global
+    except ValueError:
+        return "." in host and not host.endswith((".local", ".lan", ".internal", ".localhost"))
+
+
 def client_for(url: str) -> httpx.Client:
     """A client that uses the environment's proxy, unless the address is this machine's."""
     limits = httpx.Limits(max_connections=None)

@@ -19,8 +19,10 @@ import soundfile
 from openai.types.chat import ChatCompletionContentPartParam, completion_create_params
 
 KEY, MODEL = "not-a-real-key", "listener-1"
+KEEP_ALIVE = object()  # As a reply's body: blank lines without end, as from a busy DeepSeek.
 MAX_BYTES = 10 * 1024**2  # Alibaba's limit, the lowest.
 TOKENS_PER_SECOND = 25
+NEEDS_AUDIO = "This model requires that either input content or output modality contain audio."
 
 _REQUEST = pydantic.TypeAdapter(completion_create_params.CompletionCreateParams)
 _PARTS = pydantic.TypeAdapter(list[ChatCompletionContentPartParam])
@@ -52,6 +54,7 @@ TRANSIENT = {
     "Alibaba's rate limit": error(429, "insufficient_quota", "See: error-code#token-limit"),
     "server error": error(500, None, "The server had an error while processing your request."),
     "overloaded": error(503, None, "The engine is currently overloaded."),
+    "aborted by vLLM": completion("A dog is", "abort"),
     "dropped connection": (None, None, {}),
 }
 # These are about the clip.
@@ -62,6 +65,7 @@ LASTING = {
     "too long": error(400, "context_length_exceeded", "The maximum context length is exceeded."),
     "empty": completion(""),
     "cut off": completion("A dog barks and", "length"),
+    "repetition": completion("A dog a dog a dog", "repetition"),
     "garbled text": completion("\ufffd\ufffd\0"),
     "garbled body": (200, b'{"choices": [{"mess', {}),
 }
@@ -73,6 +77,7 @@ class Request:
     prompt: str
     samples: np.ndarray | None = None
     rate: int = 0
+    headers: object = None
 
     @property
     def seconds(self):
@@ -90,6 +95,7 @@ class AudioService(ThreadingHTTPServer):
     def __init__(self):
         super().__init__(("127.0.0.1", 0), Handler)
         self.url = f"http://127.0.0.1:{self.server_port}/v1"
+        self.model = MODEL
         self.requests = []
         # Gives a request's reply: a text, or (status, body, headers).
         self.caption = lambda request: f"A tone of {request.hertz} hertz."
@@ -110,8 +116,10 @@ class AudioService(ThreadingHTTPServer):
         """A client that was killed is not the stand-in's error."""
 
     def configure(self, path, **settings):
-        """Writes a captioners.toml in which this is `listener`."""
-        settings = {"url": self.url, "model": MODEL, "key_env": "LISTENER_KEY"} | settings
+        """Writes a captioners.toml in which this is `listener`, and by default a paid service."""
+        usual = {"url": self.url, "model": self.model, "key_env": "LISTENER_KEY"}
+        settings = usual | {"keep_answers": True} | settings
+        settings = {name: value for name, value in settings.items() if value is not None}
         lines = [f"{name} = {json.dumps(value)}" for name, value in settings.items()]
         path.write_text("\n".join(["[listener]", *lines, ""]))
         self.config = path
@@ -127,10 +135,17 @@ class AudioService(ThreadingHTTPServer):
             request = self._parse(json.loads(data))
         except (ValueError, soundfile.SoundFileError) as cause:
             return error(400, "invalid_request_error", str(cause))
-        if request.body["model"] != MODEL:
+        if request.body["model"] != self.model:
             return error(404, "model_not_found", "The model does not exist.")
         if self.like_alibaba and not request.body.get("stream"):
-            return error(400, "invalid_parameter_error", "This model only support stream mode.")
+            return error(400, "invalid_parameter_error", "only support with stream=true")
+        if "captioner" in self.model and request.prompt:
+            return error(400, "invalid_parameter_error", "The model takes only audio.")
+        if self.model.startswith("gpt-audio") and not request.rate:
+            return error(400, "invalid_value", NEEDS_AUDIO)
+        if self.model.startswith("gpt-5") and request.body.get("temperature", 1) != 1:
+            return error(400, "unsupported_value", "'temperature' does not support 0.")
+        request.headers = headers
         self.requests.append(request)
         reply = self.caption(request)
         if isinstance(reply, str):
@@ -154,7 +169,7 @@ class AudioService(ThreadingHTTPServer):
         with soundfile.SoundFile(io.BytesIO(base64.b64decode(data, validate=True))) as file:
             if file.format.lower() != parts["input_audio"]["format"]:
                 raise ValueError("The audio is not in the stated format.")
-            return Request(body, parts["text"], file.read(dtype="float32"), file.samplerate)
+            return Request(body, parts.get("text", ""), file.read(dtype="float32"), file.samplerate)
 
 
 def _as_stream(body, request):
@@ -186,6 +201,12 @@ class Handler(BaseHTTPRequestHandler):
         if status is None:
             self.close_connection = True
             return
+        if body is KEEP_ALIVE:
+            self.send_response(status)
+            self.end_headers()
+            while True:  # Until the client hangs up.
+                self.wfile.write(b"\n")
+                threading.Event().wait(0.02)
         content = body if isinstance(body, bytes) else json.dumps(body).encode()
         self.send_response(status)
         usual = {"Content-Type": "application/json", "Content-Length": len(content)}

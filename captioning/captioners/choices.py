@@ -1,16 +1,17 @@
 """The captioners that a project's admin may choose from: the server's, and the project's models."""
 
 import functools
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from captioning.models import Run
 from captioning.training.model_files import copy_model
+from ml.captioners.answers import digest
 from ml.captioners.base import BaseCaptioner
 from ml.captioners.config import find_config, make_captioner, read_config
-from ml.captioners.service import ServiceConfig
 from ml.captioners.trained import TrainedCaptioner
 from ml.errors import InputError
 from projects.files import scratch_folder
@@ -45,11 +46,27 @@ def choose(project: Project, captioner: str, language: str = "", prompt: str = "
         )
     if len(prompt) > MAX_PROMPT:
         raise InputError("A prompt has at most %(limit)s characters.", limit=MAX_PROMPT)
-    if not run and isinstance(config := find_config(captioner), ServiceConfig):
-        return Choice(captioner, language, prompt or config.prompt_for(language))
-    if prompt:
-        raise InputError("Only a service takes a prompt.")
-    return Choice(captioner, language)
+    used = Choice(captioner, language, prompt).open(project).prompt
+    if prompt and not used:
+        raise InputError("%(name)s takes no prompt.", name=run or captioner)
+    return Choice(captioner, language, used)
+
+
+def settings_of(captioner: BaseCaptioner) -> dict[str, Any]:
+    """What to store with its captions. The digest also covers its address or command."""
+    return captioner.details() | {"digest": digest(captioner.fingerprint())[:16]}
+
+
+def require_unchanged(captioner: BaseCaptioner, earlier: Mapping[str, Any]) -> None:
+    """Raises unless the captioner has the settings that `settings_of` gave earlier."""
+    now = settings_of(captioner)
+    del now["captioner"]  # A run can be renamed.
+    if any(earlier.get(name, value) != value for name, value in now.items()):
+        raise InputError(
+            "The settings of %(name)s have changed since it wrote the other captions. Put them "
+            "back, or start anew for all clips.",
+            name=captioner.name,
+        )
 
 
 def offered(project: Project) -> dict[str, BaseCaptioner]:

@@ -7,8 +7,9 @@ from contextlib import closing
 from django.db.models import QuerySet
 
 from captioning.captioners.choices import Choice
-from captioning.models import StoredAnswer
+from captioning.models import StoredAnswer, SystemCaption
 from ml.captioners.answers import Answer, AnswerCache
+from ml.captioners.base import CHECKED_CLIPS, BaseCaptioner
 from ml.errors import InputError
 from ml.progress import Progress, no_progress
 from ml.sounds import Sound
@@ -33,6 +34,13 @@ class ProjectCache(AnswerCache):
     def put(self, key: str, answer: Answer) -> None:
         super().put(key, answer)
         self._store(key, answer)
+
+    def has_any(self, prefix: str) -> bool:
+        return self.project.stored_answers.filter(key__startswith=prefix).exists()
+
+    def delete_all(self, prefix: str) -> None:
+        super().delete_all(prefix)
+        self.project.stored_answers.filter(key__startswith=prefix).delete()
 
     def _store(self, key: str, answer: Answer) -> None:
         StoredAnswer.objects.bulk_create(
@@ -61,6 +69,8 @@ def caption_clips(
     """Each clip with its answer, as they arrive. A private clip gets an error, and is not sent."""
     captioner = choice.open(project)
     ids = list((clips if clips.ordered else clips.order_by("pk")).values_list("pk", flat=True))
+    sendable = clips.exclude(state=Clip.State.PRIVATE)
+    captioner.check_lengths(sendable.filter(duration__isnull=False).values_list("name", "duration"))
     waiting: dict[int, Clip] = {}  # By the identity of its sound.
     withheld: list[tuple[Clip, Answer]] = []
     done = 0
@@ -77,12 +87,26 @@ def caption_clips(
                 waiting[id(sound)] = clip
                 yield sound
 
-    with closing(captioner.caption(sounds(), ProjectCache(project), retry_failed)) as answers:
+    answers = captioner.caption(sounds(), [project.pk, ids], ProjectCache(project), retry_failed)
+    with closing(answers):
         for done, (sound, answer) in enumerate(answers, 1):
             yield waiting.pop(id(sound)), answer
             progress("Captioning", done, len(ids))
     yield from withheld
     progress("Captioning", len(ids), len(ids))
+
+
+def require_same_model(captioner: BaseCaptioner, captions: QuerySet[SystemCaption]) -> None:
+    """Raises if a command or one's own server no longer gives these captions of its own."""
+    if captioner.keeps_answers:
+        return
+    checked = captions.select_related("clip").order_by("pk")[:CHECKED_CLIPS]
+    if checked and not captioner.still_gives({_sound_of(each.clip): each.text for each in checked}):
+        raise InputError(
+            "%(name)s now gives other captions for the same clips, so its model may have changed. "
+            "Start anew for all clips.",
+            name=captioner.name,
+        )
 
 
 def judge_settings(project: Project) -> dict[str, object]:

@@ -11,8 +11,8 @@ from django.urls import reverse
 from django.utils.translation import gettext_noop
 
 from annotation.sources import find_snapshot
-from captioning.captioners.choices import Choice, find_run
-from captioning.captioners.clips import caption_clips
+from captioning.captioners.choices import Choice, find_run, require_unchanged, settings_of
+from captioning.captioners.clips import caption_clips, require_same_model
 from captioning.models import Snapshot, System, SystemCaption
 from captioning.systems import add_system, checked_language, checked_split, default_split
 from ml.captioners.answers import TRIAL_CLIPS, Usage, error_as_json
@@ -20,7 +20,9 @@ from ml.errors import InputError
 from ml.progress import Progress
 from projects.errors import explain
 from projects.jobs.kinds import JobKind, cancel_job
-from projects.models import Clip, Job, Member, Queue, Role
+from projects.models import Clip, Job, Member, Project, Queue, Role
+
+RECENT_JOBS = 20
 
 TRIAL = JobKind(
     "captioner_trial",
@@ -33,6 +35,33 @@ CAPTION_SPLIT = JobKind(
     "captioning.captioners.jobs.caption_split",
     Queue.LONG,
 )
+
+
+def refuse_duplicate(actor: Member, kind: JobKind, work: Mapping[str, Any]) -> None:
+    """Raises if an unfinished job has these arguments, since both would pay for the same clips.
+
+    Call it in the transaction that starts the job.
+    """
+    actor.project.lock()
+    for job in actor.project.jobs.filter(kind=kind.name, state__in=Job.UNFINISHED):
+        if work.items() <= job.arguments.items():
+            if actor.stored or job.created_by:
+                raise InputError(
+                    "This captioner is already captioning these clips with this prompt."
+                )
+            cancel_job(actor=actor, job=job)  # A killed command leaves its job marked as running.
+
+
+def jobs_to_show(project: Project, kind: JobKind) -> list[Job]:
+    """The newest job, those under way, and recent failures whose work was not started again."""
+    shown, later = [], []
+    for job in project.jobs.filter(kind=kind.name)[:RECENT_JOBS]:
+        work = [job.arguments.get(name) for name in ("choice", "snapshot", "split", "clips")]
+        is_unresolved = job.state == Job.State.FAILED and work not in later
+        if not later or not job.is_finished or is_unresolved:
+            shown.append(job)
+        later.append(work)
+    return shown
 
 
 def clips_of(snapshot: Snapshot, split: str) -> QuerySet[Clip]:
@@ -50,20 +79,21 @@ def start_system(
     split: str = "",
     name: str = "",
     retry_failed: bool = False,
+    completes: System | None = None,
 ) -> Job:
-    """Starts the job that captions the split. The system that it makes is scored at once."""
+    """Starts the job that captions the split. The system that it makes is scored at once.
+
+    It takes over the captions of the system that it `completes`, and asks only for the others.
+    """
     actor.require(Role.ADMIN)
     project, split = actor.project, split or default_split(snapshot)
-    project.lock()
     checked_language(snapshot, choice.language)
     if not clips_of(snapshot, split).exists():
         raise InputError("No clip of %(split)s has a recording.", split=split)
+    if completes:
+        require_unchanged(choice.open(project), completes.details)
     work = {"choice": asdict(choice), "snapshot": snapshot.number, "split": split}
-    unfinished = project.jobs.filter(kind=CAPTION_SPLIT.name, state__in=Job.UNFINISHED)
-    for twin in (job for job in unfinished if work.items() <= job.arguments.items()):
-        if actor.stored or twin.created_by:  # Both would pay for the same clips.
-            raise InputError("This captioner is already captioning these clips with this prompt.")
-        cancel_job(actor=actor, job=twin)  # A killed command leaves its job marked as running.
+    refuse_duplicate(actor, CAPTION_SPLIT, work)
     run = find_run(project, choice.captioner)
     name = name.strip()[:200] or (run.name if run else choice.captioner)
     return CAPTION_SPLIT.start(
@@ -72,6 +102,7 @@ def start_system(
         page=reverse("captioners:list", args=[project.slug]),
         name=name,
         retry_failed=retry_failed,
+        completes=completes and completes.pk,
         **work,
     )
 
@@ -91,9 +122,18 @@ def _caption(job: Job, progress: Progress) -> tuple[System, list[SystemCaption]]
     project, split = job.project, job.arguments["split"]
     choice = Choice(**job.arguments["choice"])
     snapshot = cast(Snapshot, find_snapshot(project, job.arguments["snapshot"]))
-    details, usage, captions = choice.open(project).details(), Usage(), []
+    captioner, clips = choice.open(project), clips_of(snapshot, split)
+    details, usage, captions = settings_of(captioner), Usage(), []
+    if earlier := project.systems.filter(pk=job.arguments.get("completes")).first():
+        require_unchanged(captioner, earlier.details)
+        kept = earlier.captions.exclude(text="").exclude(clip__state=Clip.State.PRIVATE)
+        require_same_model(captioner, kept)
+        clips = clips.exclude(pk__in=kept.values("clip"))
+        captions = [SystemCaption(**row) for row in kept.values("clip_id", "text", "tokens")]
+        counts = {"clips": len(captions), "cached": len(captions), "failed": 0}
+        usage = Usage(**earlier.details["usage"] | counts)
     for clip, answer in caption_clips(
-        project, choice, clips_of(snapshot, split), progress, job.arguments["retry_failed"]
+        project, choice, clips, progress, job.arguments["retry_failed"]
     ):
         usage.add(answer)
         error = answer.error and error_as_json(answer.error)

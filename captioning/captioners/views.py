@@ -4,7 +4,14 @@ from django.views.decorators.http import require_POST
 
 from captioning.captioners.choices import Choice
 from captioning.captioners.forms import SystemForm
-from captioning.captioners.jobs import CAPTION_SPLIT, clips_of, start_system, start_trial, trial_of
+from captioning.captioners.jobs import (
+    CAPTION_SPLIT,
+    clips_of,
+    jobs_to_show,
+    start_system,
+    start_trial,
+    trial_of,
+)
 from captioning.captioners.methods import system_methods
 from captioning.systems import scores_of
 from projects.access import for_admins
@@ -21,11 +28,10 @@ def captioner_list(request: HttpRequest, actor: Member) -> HttpResponse:
     if form.is_valid():
         with errors_shown_on(form):
             return redirect(_start(request, actor, form))
-    jobs = project.jobs.filter(kind=CAPTION_SPLIT.name)
     context = {
         "form": form,
         "trial": trial,
-        "jobs": jobs.filter(state__in=Job.UNFINISHED) or jobs[:1],
+        "jobs": jobs_to_show(project, CAPTION_SPLIT),
         "systems": project.systems.exclude(captioner="").select_related("snapshot").reverse(),
     }
     return render(request, "captioners/list.html", context)
@@ -56,6 +62,7 @@ def system_retry(request: HttpRequest, actor: Member, pk: int) -> HttpResponse:
         split=system.split,
         name=system.name,
         retry_failed=True,
+        completes=system,
     )
     return redirect(job)
 

@@ -2,12 +2,14 @@ from collections.abc import Collection
 from dataclasses import asdict
 from typing import Any
 
+from django.db import transaction
 from django.urls import reverse
 from django.utils.translation import gettext_noop
 
 from annotation.drafts.actions import clips_to_draft, store_drafts
-from captioning.captioners.choices import Choice
+from captioning.captioners.choices import Choice, require_unchanged, settings_of
 from captioning.captioners.clips import caption_clips
+from captioning.captioners.jobs import refuse_duplicate
 from ml.batches import batched
 from ml.progress import Progress
 from projects.errors import explain
@@ -20,6 +22,7 @@ FAILURES_KEPT = 100
 DRAFT = JobKind("draft", gettext_noop("Drafting"), "captioning.drafting.jobs.draft", Queue.LONG)
 
 
+@transaction.atomic
 def start_drafting(
     *,
     actor: Member,
@@ -27,33 +30,50 @@ def start_drafting(
     splits: Collection[str] = (),
     only_first: bool = False,
     retry_failed: bool = False,
+    completes: Job | None = None,
 ) -> Job:
-    """Starts a job in which the captioner drafts the unlabelled clips."""
+    """Starts a job in which the captioner drafts the unlabelled clips.
+
+    If it `completes` an earlier job, it asks only for the clips that got no draft then.
+    """
     actor.require(Role.ADMIN)
     clips_to_draft(actor.project, splits=splits, only_first=only_first)
+    captioner = choice.open(actor.project)
+    if completes:
+        require_unchanged(captioner, completes.result.get("settings", {}))
+    work = {"choice": asdict(choice), "clips": {"splits": sorted(splits), "only_first": only_first}}
+    refuse_duplicate(actor, DRAFT, work)
     return DRAFT.start(
         actor,
-        subject=choice.open(actor.project).name,
+        subject=captioner.name,
         page=reverse("drafting:drafts", args=[actor.project.slug]),
-        choice=asdict(choice),
-        clips={"splits": list(splits), "only_first": only_first},
         retry_failed=retry_failed,
+        completes=completes and completes.pk,
+        **work,
     )
 
 
 def draft(job: Job, progress: Progress) -> dict[str, Any]:
     choice = Choice(**job.arguments["choice"])
+    captioner = choice.open(job.project)
+    settings = settings_of(captioner)
     clips = clips_to_draft(job.project, **job.arguments["clips"]).order_by("-is_first", "pk")
+    if earlier := job.project.jobs.filter(pk=job.arguments.get("completes")).first():
+        require_unchanged(captioner, earlier.result.get("settings", {}))
+        # Jobs of release 1.1.0 did not record which clips failed.
+        clips = clips.filter(pk__in=earlier.result.get("missing", clips.filter(draft=None)))
     answers = caption_clips(job.project, choice, clips, progress, job.arguments["retry_failed"])
     drafted, failures = 0, []
     for batch in batched(answers, STORED_AT_ONCE):
         drafts = [(clip.pk, answer.text) for clip, answer in batch if answer.text]
         drafted += store_drafts(actor=job.actor, drafts=drafts, drafted_by=choice.captioner)
-        failures += [(clip.name, answer.error) for clip, answer in batch if answer.error]
+        failures += [(clip, answer.error) for clip, answer in batch if answer.error]
     return {
         "drafted": drafted,
         "failed": len(failures),
+        "missing": [clip.pk for clip, _ in failures],
+        "settings": settings,
         "failures": [
-            {"clip": name, "error": explain(error)} for name, error in failures[:FAILURES_KEPT]
+            {"clip": clip.name, "error": explain(error)} for clip, error in failures[:FAILURES_KEPT]
         ],
     }

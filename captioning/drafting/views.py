@@ -10,7 +10,7 @@ from django.views.decorators.http import require_POST
 from annotation.drafts.actions import clips_to_draft, delete_drafts, draft_from_file
 from annotation.supervision.instructions.rules import change_rules
 from captioning.captioners.choices import Choice
-from captioning.captioners.jobs import start_trial, trial_of
+from captioning.captioners.jobs import jobs_to_show, start_trial, trial_of
 from captioning.drafting.forms import DraftByCaptionerForm, DraftFileForm, DraftRulesForm, scope_of
 from captioning.drafting.jobs import DRAFT, start_drafting
 from captioning.uploads import read_uploaded_captions
@@ -40,13 +40,12 @@ def drafts(request: HttpRequest, actor: Member) -> HttpResponse:
         if form.is_valid():
             with errors_shown_on(form):
                 return redirect(act(request, actor, form) or request.path)
-    jobs = project.jobs.filter(kind=DRAFT.name)
     context = {
         "form": by_captioner,
         "upload": upload,
         "rules": rules,
         "trial": trial,
-        "jobs": jobs.filter(state__in=Job.UNFINISHED) or jobs[:1],
+        "jobs": jobs_to_show(project, DRAFT),
         "sources": project.drafts.values("drafted_by")
         .annotate(count=Count("*"))
         .order_by("-count"),
@@ -69,10 +68,10 @@ def delete(request: HttpRequest, actor: Member) -> HttpResponse:
 @require_POST
 @for_admins
 def retry(request: HttpRequest, actor: Member, pk: int) -> HttpResponse:
-    earlier = get_object_or_404(actor.project.jobs, kind=DRAFT.name, pk=pk).arguments
-    choice = Choice(**earlier["choice"])
+    earlier = get_object_or_404(actor.project.jobs, kind=DRAFT.name, state=Job.State.DONE, pk=pk)
+    choice, scope = Choice(**earlier.arguments["choice"]), earlier.arguments["clips"]
     return redirect(
-        start_drafting(actor=actor, choice=choice, retry_failed=True, **earlier["clips"])
+        start_drafting(actor=actor, choice=choice, retry_failed=True, completes=earlier, **scope)
     )
 
 

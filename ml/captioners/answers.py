@@ -84,15 +84,32 @@ class AnswerCache:
     def delete(self, key: str) -> None:
         self._path(key).unlink(missing_ok=True)
 
+    def has_any(self, prefix: str) -> bool:
+        """Whether it has an answer whose key starts with `prefix`."""
+        return any(self._paths(prefix))
+
+    def delete_all(self, prefix: str) -> None:
+        for path in list(self._paths(prefix)):
+            path.unlink(missing_ok=True)
+
+    def _paths(self, prefix: str) -> Iterator[Path]:
+        return (self.folder / prefix[:2]).glob(f"{prefix}*.json")
+
     def _path(self, key: str) -> Path:
         return self.folder / key[:2] / f"{key}.json"
+
+
+class MemoryCache(dict[str, Answer]):
+    """Keeps answers for as long as this object lives."""
+
+    put = dict.__setitem__
 
 
 def with_cache(
     ask: Callable[[Iterable[Item]], Answers[Item]],
     items: Iterable[Item],
     key_of: Callable[[Item], str],
-    cache: AnswerCache,
+    cache: AnswerCache | MemoryCache,
     retry_failed: bool = False,
 ) -> Answers[Item]:
     """Each item with its answer, in any order. `ask` gets one item for each key not yet kept."""

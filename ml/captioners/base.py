@@ -4,6 +4,7 @@ import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from dataclasses import replace
+from itertools import chain, islice
 from typing import Annotated, Any
 
 from pydantic import BaseModel, Field
@@ -14,6 +15,8 @@ from ml.replies import without_reasoning
 from ml.sounds import Sound
 
 MAX_CHARACTERS = 2000
+USUAL_SECONDS = 30  # What many models hear of a clip. They drop the rest without a word.
+CHECKED_CLIPS = 3
 
 _UNREADABLE = re.compile("[\x00-\x1f\x7f\ud800-\udfff\ufffd]")
 _QUOTED = re.compile(r'["“「]([^"“”「」]*)["”」]')
@@ -28,6 +31,7 @@ class CaptionerConfig(BaseModel, strict=True, frozen=True, extra="forbid"):
     name: str
     model: Text = Field("", examples=['"Qwen/Qwen2-Audio-7B-Instruct"'])
     timeout: float = Field(120, ge=0.1, le=86_400, examples=["120 (0.1 … 86400)"])
+    keep_answers: bool | None = Field(None, examples=["true"])
 
 
 class BaseCaptioner(ABC):
@@ -35,6 +39,7 @@ class BaseCaptioner(ABC):
     host = ""  # Where the audio is sent; empty if it stays on this machine.
     prompt = ""  # Only a service has one.
     parallel = 1
+    keeps_answers = False  # Whether later runs use its answers. See `caption`.
 
     @abstractmethod
     def details(self) -> dict[str, Any]:
@@ -55,18 +60,44 @@ class BaseCaptioner(ABC):
         go on.
         """
 
+    def check_lengths(self, clips: Iterable[tuple[str, float]]) -> None:  # noqa: B027
+        """Raises if it might hear only a part of one of the clips, given as names and seconds."""
+
     def caption(
-        self, sounds: Iterable[Sound], cache: AnswerCache | None = None, retry_failed: bool = False
+        self,
+        sounds: Iterable[Sound],
+        run: object,
+        cache: AnswerCache | None = None,
+        retry_failed: bool = False,
     ) -> Answers[Sound]:
-        """Like `ask`, but asks only for what the cache lacks, and stores what comes back."""
-        settings = digest(self.fingerprint())
-        return with_cache(
-            self.ask,
-            sounds,
-            lambda sound: digest(settings, sound.content_hash),
-            cache or AnswerCache(),
-            retry_failed,
-        )
+        """Like `ask`, but reuses the answers that are known to be this model's.
+
+        A paid service's model is known by its name, so its answers are kept for good. The weights
+        behind a command or one's own server change under the same name. Their answers are kept
+        only until the run ends, and resume it only if the captioner still gives them. `run`
+        says, in JSON values, what the run is to caption.
+        """
+        cache, settings = cache or AnswerCache(), digest(self.fingerprint())
+        prefix = "" if self.keeps_answers else digest(settings, run)[:16]
+
+        def key_of(sound: Sound) -> str:
+            return prefix + digest(settings, sound.content_hash)[len(prefix) :]
+
+        if prefix and cache.has_any(prefix):
+            rest = iter(sounds)
+            first = list(islice(rest, 3 * CHECKED_CLIPS))
+            sounds = chain(first, rest)
+            kept = ((sound, cache.get(key_of(sound))) for sound in first)
+            if not self.still_gives({sound: old.text for sound, old in kept if old and old.text}):
+                cache.delete_all(prefix)
+        yield from with_cache(self.ask, sounds, key_of, cache, retry_failed)
+        if prefix:
+            cache.delete_all(prefix)
+
+    def still_gives(self, captions: dict[Sound, str]) -> bool:
+        """Whether it repeats the first few of its earlier captions, as an unchanged model does."""
+        answers = list(self.ask(islice(captions, CHECKED_CLIPS)))
+        return bool(answers) and all(answer.text == captions[sound] for sound, answer in answers)
 
     @property
     def notice(self) -> InputError:

@@ -34,7 +34,7 @@ EXIT_SECONDS = 10
 
 
 class CommandConfig(CaptionerConfig, frozen=True):
-    command: list[Text] = Field(min_length=1, examples=['["python", "caption.py"]'])
+    command: list[Text] = Field(min_length=1, examples=['["/path/to/python", "caption.py"]'])
 
     @field_validator("command")
     @classmethod
@@ -46,6 +46,7 @@ class CommandCaptioner(BaseCaptioner):
     def __init__(self, config: CommandConfig, folder: Path, secrets: Collection[str]) -> None:
         """The program runs in `folder`, without the environment variables named in `secrets`."""
         self.config, self.name, self.folder, self.secrets = config, config.name, folder, secrets
+        self.keeps_answers = bool(config.keep_answers)
 
     def details(self) -> dict[str, Any]:
         scripts = self._script_digests()

@@ -64,10 +64,11 @@ def find_config(name: str) -> Config:
 
 
 def make_captioner(config: Config, language: str, prompt: str = "") -> BaseCaptioner:
-    """`prompt` replaces a service's own for the language. A command has none."""
+    """`prompt` replaces a service's own for the language, if it takes one."""
     if isinstance(config, CommandConfig):
         return CommandCaptioner(config, config_path().parent, _secret_variables())
-    return ServiceCaptioner(config, prompt or config.prompt_for(language))
+    own = config.prompt_for(language)
+    return ServiceCaptioner(config, own and (prompt or own))
 
 
 def _secret_variables() -> set[str]:

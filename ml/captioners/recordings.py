@@ -1,19 +1,29 @@
 """Captions recordings, whole or window by window, and writes the WAV that captioners are given."""
 
+import math
 import tempfile
 import uuid
 import wave
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass, field
+from itertools import islice
 from pathlib import Path
 from typing import IO, NamedTuple
 
 import numpy as np
 
-from ml.audio import Samples, decoded_span, open_media, read_windows, sound_delay, sound_track
+from ml.audio import (
+    Samples,
+    decoded_span,
+    header_duration,
+    open_media,
+    read_windows,
+    sound_delay,
+    sound_track,
+)
 from ml.captioners.answers import Answer, AnswerCache
-from ml.captioners.base import BaseCaptioner
+from ml.captioners.base import USUAL_SECONDS, BaseCaptioner
 from ml.captioners.cues import Cue, check_window
 from ml.errors import InputError
 from ml.progress import Progress, no_progress
@@ -73,9 +83,11 @@ def caption_recordings(
                 result.unreadable.append(error)
 
     progress("Captioning", 0, total)
+    captioner.check_lengths(_long_parts(islice(files.items(), limit), window))
+    run = [[str(path.absolute()) for path in files], window, limit]
     with (
         tempfile.TemporaryDirectory() as scratch,
-        closing(captioner.caption(sounds(Path(scratch)), cache, retry_failed)) as answers,
+        closing(captioner.caption(sounds(Path(scratch)), run, cache, retry_failed)) as answers,
     ):
         for done, (sound, answer) in enumerate(answers, 1):
             part = waiting.pop(id(sound))
@@ -84,6 +96,17 @@ def caption_recordings(
                 part.path.unlink()
             progress("Captioning", done, total and max(done, total))
     return result
+
+
+def _long_parts(
+    files: Iterable[tuple[Path, str]], window: float | None
+) -> Iterator[tuple[str, float]]:
+    """Each long recording's name, with the seconds of it that a captioner would get at once."""
+    for path, name in files:
+        with suppress(InputError):  # An unreadable file is reported in its turn.
+            if min(header_duration(path) or math.inf, window or math.inf) > USUAL_SECONDS:
+                start, end = decoded_span(path)  # A header can overstate.
+                yield name, min(end - start, window or math.inf)
 
 
 def _parts(path: Path, name: str, window: float | None, scratch: Path) -> Iterator[Part]:

@@ -4,6 +4,7 @@ import base64
 import io
 import json
 import os
+import re
 import time
 from collections.abc import Callable, Generator, Iterable
 from contextlib import closing
@@ -11,16 +12,16 @@ from dataclasses import replace
 from multiprocessing.pool import ThreadPool
 from pathlib import PurePath
 from queue import SimpleQueue
-from typing import Any, TypeVar
+from typing import Any, Literal, TypeVar
 from urllib.parse import urlsplit
 
 from pydantic import Field, HttpUrl, JsonValue, field_validator
 
 from ml.captioners.answers import Answer, Answers, Item, storable
-from ml.captioners.base import BaseCaptioner, CaptionerConfig, Text, as_caption
+from ml.captioners.base import USUAL_SECONDS, BaseCaptioner, CaptionerConfig, Text, as_caption
 from ml.chat import ChatClient, FilteredError, GarbledError, RefusedError, ServerError
 from ml.errors import InputError
-from ml.http import is_loopback
+from ml.http import is_loopback, is_public
 from ml.sounds import Sound
 
 Content = str | list[dict[str, Any]]
@@ -39,14 +40,23 @@ _OTHER_PROMPT = (
     "“{language}”. Say only what can be heard, and reply with the sentence alone."
 )
 
+_TAKES_NO_TEXT = re.compile(r"qwen.*omni.*captioner", re.I)
+_NEEDS_AUDIO = re.compile(r"gpt-.*audio", re.I)
+
+
+class UnknownLimitError(InputError):
+    """A clip is long, and the settings do not say how much the model hears. It stops the run."""
+
 
 class ServiceConfig(CaptionerConfig, frozen=True):
     # Without a password or a query, where a key would be logged with the address.
     url: str = Field(pattern=r"^https?://[^\s@?#]+$", examples=['"http://127.0.0.1:8080/v1"'])
     key_env: str = Field("", pattern=r"^[A-Za-z_]\w*$", examples=['"QWEN_KEY"'])
-    prompt: Text | dict[str, Text] = Field("", examples=['"…" | { en = "…", zh = "…" }'])
+    prompt: Text | dict[str, Text] | Literal[False] = Field(
+        "", examples=['"…" | { en = "…", zh = "…" } | false']
+    )
     parallel: int = Field(4, ge=1, le=256, examples=["8 (1 … 256)"])
-    max_seconds: float = Field(180, ge=1, le=3600, examples=["30 (1 … 3600)"])
+    max_seconds: float | None = Field(None, ge=1, le=3600, examples=["30 (1 … 3600)"])
     sample_rate: int = Field(16_000, ge=8000, le=48_000, examples=["16000 (8000 … 48000)"])
     stream: bool = Field(False, examples=["true"])
     data_url: bool | None = Field(None, examples=["true"])
@@ -79,9 +89,42 @@ class ServiceConfig(CaptionerConfig, frozen=True):
         is_alibaba = self.remote_host.endswith(".aliyuncs.com")
         return is_alibaba if self.data_url is None else self.data_url
 
+    @property
+    def keeps_answers(self) -> bool:
+        """By default, whether it may charge for them: it is on the internet and takes a key."""
+        is_paid = bool(self.key_env) and is_public(self.url)
+        return is_paid if self.keep_answers is None else self.keep_answers
+
+    @property
+    def takes_text(self) -> bool:
+        return self.prompt is not False and not _TAKES_NO_TEXT.search(self.model)
+
+    @property
+    def needs_audio(self) -> bool:
+        """OpenAI's audio models refuse a request that is text alone."""
+        return bool(_NEEDS_AUDIO.search(self.model))
+
+    def check_length(self, clip: str, seconds: float) -> None:
+        if self.max_seconds is None and seconds >= USUAL_SECONDS + 1:
+            raise UnknownLimitError(
+                "%(clip)s lasts over %(limit)s s, and many models hear only that much. In "
+                "captioners.toml, set max_seconds of [%(name)s] to what its model hears. Or cut "
+                "the recording into windows, as with --window %(limit)s.",
+                clip=clip,
+                limit=USUAL_SECONDS,
+                name=self.name,
+            )
+
     def prompt_for(self, language: str) -> str:
+        """Empty for a model that takes audio alone."""
+        if not self.takes_text:
+            return ""
         codes = (language, language.partition("-")[0])
-        own = dict.fromkeys(codes, self.prompt) if isinstance(self.prompt, str) else self.prompt
+        own = (
+            self.prompt
+            if isinstance(self.prompt, dict)
+            else dict.fromkeys(codes, self.prompt or "")
+        )
         found = (prompts.get(code) for prompts in (own, PROMPTS) for code in codes)
         return next(filter(None, found), _OTHER_PROMPT.format(language=language))
 
@@ -104,6 +147,7 @@ class ServiceCaptioner(BaseCaptioner):
     def __init__(self, config: ServiceConfig, prompt: str) -> None:
         self.config, self.prompt = config, prompt
         self.name, self.host, self.parallel = config.name, config.remote_host, config.parallel
+        self.keeps_answers = config.keeps_answers
 
     def details(self) -> dict[str, Any]:
         return {
@@ -117,9 +161,14 @@ class ServiceCaptioner(BaseCaptioner):
     def fingerprint(self) -> object:
         return [self.config.fingerprint(), self.prompt]
 
+    def check_lengths(self, clips: Iterable[tuple[str, float]]) -> None:
+        if self.config.max_seconds is None:
+            for name, seconds in clips:
+                self.config.check_length(name, seconds)
+
     def ask(self, sounds: Iterable[Sound]) -> Answers[Sound]:
         def content(sound: Sound) -> list[dict[str, Any]]:
-            return [audio_part(self.config, sound), {"type": "text", "text": self.prompt}]
+            return audio_content(self.config, sound, self.prompt)
 
         for sound, answer in ask_service(self.config, sounds, content):
             yield sound, as_caption(answer)
@@ -134,6 +183,8 @@ def ask_service(
     def ask(item: Item) -> tuple[Item, Answer]:
         try:
             content = content_of(item)
+        except UnknownLimitError:
+            raise
         except InputError as error:
             return item, Answer(error=error, is_final=False)
         return item, _request(client, content)
@@ -142,24 +193,26 @@ def ask_service(
         yield from _stopping_if_all_fail(answers, MAX_FAILURES + service.parallel)
 
 
-def audio_part(service: ServiceConfig, sound: Sound) -> dict[str, Any]:
-    """The sound as a part of a message."""
+def audio_content(service: ServiceConfig, sound: Sound, text: str) -> list[dict[str, Any]]:
+    """A message's content: the sound, and then the text if there is one."""
     from ml.audio import read_windows  # Pages make captioners too, and should not load FFmpeg.
     from ml.captioners.recordings import write_wav
 
-    rate = service.sample_rate
+    rate, limit = service.sample_rate, service.max_seconds or USUAL_SECONDS + 1
     with sound.fetch() as path:
-        samples = next(read_windows(path, rate, service.max_seconds + 1, sound.name))
-    if len(samples) > (service.max_seconds + 0.05) * rate:  # Encoders add a few milliseconds.
+        samples = next(read_windows(path, rate, limit + 1, sound.name))
+    service.check_length(sound.name, len(samples) / rate)
+    if len(samples) > (limit + 0.05) * rate:  # Encoders add a few milliseconds.
         raise InputError(
             "It is longer than the %(limit)s s that %(name)s takes. Cut it, or use windows.",
-            limit=f"{service.max_seconds:g}",
+            limit=f"{limit:g}",
             name=service.name,
         )
     write_wav(wav := io.BytesIO(), [samples], rate)
     data = base64.b64encode(wav.getvalue()).decode()
     prefix = "data:;base64," if service.wants_data_url else ""
-    return {"type": "input_audio", "input_audio": {"data": prefix + data, "format": "wav"}}
+    audio = {"type": "input_audio", "input_audio": {"data": prefix + data, "format": "wav"}}
+    return [audio, {"type": "text", "text": text}] if text else [audio]
 
 
 def in_parallel(
@@ -217,10 +270,7 @@ def _request(client: ChatClient, content: Content) -> Answer:
         seconds=time.monotonic() - began,
         model=storable(model.name if model.is_absolute() else reply.model)[:200],
     )
-    if reply.is_cut_off:
-        cut_off = InputError("The answer was cut off at the limit on its tokens.")
-        return replace(answer, text="", error=cut_off)
-    return answer
+    return replace(answer, text="", error=reply.error) if reply.error else answer
 
 
 def _stopping_if_all_fail(answers: Iterable[tuple[Item, Answer]], limit: int) -> Answers[Item]:

@@ -6,7 +6,7 @@ from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from ml.captioners.answers import Answer, AnswerCache, Answers
+from ml.captioners.answers import Answer, Answers
 from ml.captioners.base import BaseCaptioner
 from ml.errors import InputError
 from ml.sounds import Sound
@@ -32,12 +32,10 @@ class TrainedCaptioner(BaseCaptioner):
         }
 
     def fingerprint(self) -> object:
-        return self.name
+        return None
 
-    def caption(
-        self, sounds: Iterable[Sound], cache: AnswerCache | None = None, retry_failed: bool = False
-    ) -> Answers[Sound]:
-        """Uses no cache: its answers cost nothing, and its name does not identify its weights."""
+    def caption(self, sounds: Iterable[Sound], *args: Any, **kwargs: Any) -> Answers[Sound]:
+        """Uses no cache: its answers take little time, and cost nothing."""
         return self.ask(sounds)
 
     def load(self, folder: Path) -> "Captioner":

@@ -15,8 +15,8 @@ from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
-from ml.captioners.answers import Answer, AnswerCache, digest, storable, with_cache
-from ml.captioners.service import MAX_FAILURES, Content, ask_service, audio_part
+from ml.captioners.answers import Answer, AnswerCache, MemoryCache, digest, storable, with_cache
+from ml.captioners.service import MAX_FAILURES, Content, ask_service, audio_content
 from ml.errors import InputError
 from ml.labels.names import NameIndex
 from ml.metrics.judge_config import find_judge
@@ -42,6 +42,8 @@ class Judge(PartialMeasure):
         self.config = find_judge(self.metric, self.settings.get("service", ""))
         self.details = self.config.signature
         self.cache = self.settings.get("cache") or AnswerCache()
+        if not self.config.service.keeps_answers:  # Its next model may have the same name.
+            self.cache = MemoryCache()
         self.is_private = self.settings.get("is_private", lambda clip: False)
         self.progress = context.progress
         self.protocol = context.options.protocol
@@ -109,8 +111,7 @@ class Judge(PartialMeasure):
     def _content(self, question: _Question) -> Content:
         if question.sound is None:
             return question.text
-        audio = audio_part(self.config.service, question.sound)
-        return [audio, {"type": "text", "text": question.text}]
+        return audio_content(self.config.service, question.sound, question.text)
 
 
 class AudioJudge(Judge):

@@ -50,6 +50,14 @@ def find_judge(metric: str, name: str = "") -> JudgeConfig:
             metric=metric,
         )
     service = (marked or services)[0]
+    if not service.takes_text or (service.needs_audio and metric == "judge"):
+        raise InputError(
+            "%(name)s cannot take this metric's requests. It needs another service in %(file)s, "
+            "with the setting %(metric)s = true.",
+            name=service.model,
+            file=config_path().name,
+            metric=metric,
+        )
     own = getattr(service, metric)
     instructions = own if own and isinstance(own, str) else INSTRUCTIONS[metric]
     return JudgeConfig(service, f"{instructions} {_FORMAT}")

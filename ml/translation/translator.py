@@ -89,12 +89,13 @@ class ChatTranslator(ChatClient):
             )
 
     def _request(self, instructions: str, numbered: dict[str, str]) -> str:
-        return self.complete(
+        reply = self.complete(
             [
                 {"role": "system", "content": instructions},
                 {"role": "user", "content": json.dumps(numbered, ensure_ascii=False)},
             ]
-        ).text
+        )
+        return str(reply.error or reply.text)  # An error holds no JSON, and so no translation.
 
 
 def _parse(reply: str) -> dict[str, str]:

@@ -104,6 +104,47 @@ def test_a_clip_that_turns_private_during_the_run_is_not_sent(admin, project, sn
     assert 900 not in [request.hertz for request in service.requests]
 
 
+@pytest.mark.parametrize("change", ["nothing", "settings", "weights"])
+def test_missing_captions_come_from_the_same_model_or_not_at_all(
+    admin, snapshot, service, run_jobs, change
+):
+    service.configure(service.config, keep_answers=None)
+    service.caption = lambda request: "" if request.hertz == 900 else "Old."
+    start(admin, snapshot)
+    run_jobs()
+    service.caption, service.requests = lambda r: "New." if change == "weights" else "Old.", []
+    if change == "settings":
+        service.configure(service.config, keep_answers=None, url=f"{service.url}/other")
+    url = f"{PAGE}systems/{admin.project.systems.get().pk}/retry/"
+    page = client_of(admin).post(url, follow=True).text
+    jobs = run_jobs(may_fail=True)
+    if change == "nothing":
+        assert [each.text for each in admin.project.systems.last().captions.all()] == ["Old."] * 8
+        assert sorted(request.hertz for request in service.requests) == [300, 400, 500, 900]
+    else:
+        assert "have changed" in (jobs[0].error if jobs else page)
+        assert admin.project.systems.count() == 1
+
+
+def test_a_failed_run_stays_on_the_page_until_it_is_started_again(
+    admin, snapshot, service, run_jobs
+):
+    service.caption = lambda request: ""
+    start(admin, snapshot)
+    run_jobs(may_fail=True)
+    start(admin, snapshot, "Another prompt.")
+    assert "No clip got a caption" in client_of(admin).get(PAGE).text
+    start(admin, snapshot)
+    assert "No clip got a caption" not in client_of(admin).get(PAGE).text
+
+
+def test_a_long_clip_stops_a_run_before_any_is_sent(admin, project, snapshot, service, run_jobs):
+    project.clips.filter(name="900.wav").update(duration=45)
+    start(admin, snapshot)
+    assert "900.wav lasts over 30 s" in run_jobs(may_fail=True)[0].error
+    assert not service.requests
+
+
 def test_a_refusal_is_recorded_against_its_clip_until_the_admin_asks_again(
     admin, snapshot, service, run_jobs
 ):
@@ -123,10 +164,11 @@ def test_a_refusal_is_recorded_against_its_clip_until_the_admin_asks_again(
     assert admin.project.systems.last().captions.get(text="At last.").clip.name == "500.wav"
 
 
+@pytest.mark.parametrize(("is_paid", "checked"), [(True, []), (False, [300, 400, 500])])
 def test_a_run_that_stopped_resumes_on_a_worker_with_another_disk(
-    admin, snapshot, service, run_jobs
+    admin, snapshot, service, run_jobs, is_paid, checked
 ):
-    service.configure(service.config, parallel=1)
+    service.configure(service.config, parallel=1, keep_answers=is_paid)
     no_credit = error(429, "insufficient_quota", "You exceeded your current quota.")
     service.caption = lambda request: "A tone." if request.hertz < 600 else no_credit
     job = start(admin, snapshot)
@@ -138,7 +180,8 @@ def test_a_run_that_stopped_resumes_on_a_worker_with_another_disk(
     service.caption = lambda request: "A tone."
     resume_job(actor=admin, job=job)
     run_jobs()
-    assert [request.hertz for request in service.requests] == [300, 400, 500, 600, *PITCHES[3:]]
+    assert [each.hertz for each in service.requests] == [*PITCHES[:4], *checked, *PITCHES[3:]]
+    assert StoredAnswer.objects.exists() == is_paid
 
     Job.objects.filter(pk=job.pk).update(state="queued")  # As after a crash at the very end.
     run_jobs()

@@ -74,11 +74,17 @@ def test_a_trial_stores_no_draft(project, admin, clips, service, run_jobs):
 
 def test_a_refused_clip_is_listed_and_can_be_asked_again(project, admin, clips, service, run_jobs):
     service.caption = lambda request: LASTING["empty"] if request.hertz == 400 else "A beep."
+    service.configure(service.config, keep_answers=None)
     job = start_drafting(actor=admin, choice=choose(project, "listener"))
+    with pytest.raises(InputError, match="already captioning"):
+        start_drafting(actor=admin, choice=choose(project, "listener"))
     run_jobs()
     assert sorted(drafts(project)) == ["300.wav", "500.wav"]
     assert "The answer is empty." in client_of(admin).get(PAGE).text
     service.caption = lambda request: "A late beep."
+    service.configure(service.config, model="another")
+    assert "have changed" in client_of(admin).post(f"{PAGE}retry/{job.pk}/", follow=True).text
+    service.configure(service.config, keep_answers=None)
     client_of(admin).post(f"{PAGE}retry/{job.pk}/")
     run_jobs()
     assert drafts(project) == {

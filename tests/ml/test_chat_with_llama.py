@@ -29,7 +29,7 @@ def no_retries(url, monkeypatch):
 
 
 def client(url, key=KEY, stream=False, **parameters):
-    return ChatClient("any", key, url, stream=stream, parameters={"temperature": 0} | parameters)
+    return ChatClient("any", key, url, stream=stream, parameters=parameters)
 
 
 @streamed_or_not
@@ -37,12 +37,12 @@ def test_a_reply_comes_with_its_tokens_and_model(url, stream):
     reply = client(url, stream=stream).complete(QUESTION)
     assert "Paris" in reply.text
     assert reply.input_tokens > 8 and reply.output_tokens > 1
-    assert reply.model.endswith("smollm2.gguf") and not reply.is_cut_off
+    assert reply.model.endswith("smollm2.gguf") and not reply.error
 
 
 @streamed_or_not
 def test_a_reply_that_hits_the_limit_is_marked(url, stream):
-    assert client(url, stream=stream, max_tokens=2).complete(QUESTION).is_cut_off
+    assert "cut off" in str(client(url, stream=stream, max_tokens=2).complete(QUESTION).error)
 
 
 @streamed_or_not

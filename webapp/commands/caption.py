@@ -53,7 +53,7 @@ def command(
         raise click.UsageError(f"--out takes a .csv, .vtt or .srt file, and {out} is a recording.")
     captioner = _find_captioner(model, usual_code(language), prompt)
     if prompt and not captioner.prompt:
-        raise InputError("Only a service takes a prompt.")
+        raise InputError("%(name)s takes no prompt.", name=model)
     files = _named_files(paths)
     subtitles = SUBTITLES.get(out.suffix.lower()[1:]) if out else None
     if subtitles and len(files) > 1:

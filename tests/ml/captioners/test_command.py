@@ -44,13 +44,13 @@ def starts(tmp_path):
     return [int(line) for line in (tmp_path / "starts").read_text().split()]
 
 
-def test_it_is_started_once_and_again_only_after_an_edit(program, tones, caption, tmp_path):
+def test_it_is_started_once_a_run_and_so_reads_new_weights(program, tones, caption, tmp_path):
     folder = tones(4)
-    program("for clip in clips: say(clip)")
-    assert caption("mine", folder).rows == caption("mine", folder).rows == RIGHT
-    assert len(starts(tmp_path)) == 1
-    program("for clip in clips: say(clip, caption='狗叫')")
-    assert caption("mine", folder).rows[0] == ["1000.wav", "狗叫"]
+    program("for clip in clips: say(clip, caption=Path('weights').read_text('utf-8'))")
+    for weights in ("a dog", "狗叫"):
+        (tmp_path / "weights").write_text(weights, "utf-8")
+        assert [text for _, text in caption("mine", folder).rows] == [weights] * 4
+    assert len(starts(tmp_path)) == 2
 
 
 def test_it_may_read_every_line_first_and_answer_in_any_order(program, tones, caption):

@@ -51,7 +51,7 @@ def test_only_a_file_that_was_named_has_to_exist(path, monkeypatch):
         (SERVICE.replace("omni", ""), "needs a model"),
         (SERVICE.replace("[qwen]", "[qwen2.5]"), "A name with a dot needs quotes"),
         (f'{SERVICE}command = ["a"]', "either a url or a command"),
-        ('[qwen]\ncommand = "python a.py"', 'command must be like this: ["python"'),
+        ('[qwen]\ncommand = "python a.py"', 'command must be like this: ["/path'),
         ('["run:1"]\ncommand = ["a"]', "A name has"),
         ('[mine]\ncommand = ["a"]', "no captioner named qwen. It has: mine."),
     ],
@@ -62,3 +62,19 @@ def test_a_mistake_is_named_without_showing_a_key(path, text, message):
         find_config("qwen").key()
     assert message in str(error.value)
     assert "SECRET" not in str(error.value)
+
+
+@pytest.mark.parametrize(
+    ("host", "key", "is_kept"),
+    [
+        ("api.openai.com", "KEY", True),
+        ("gpu.example.edu", "", False),
+        ("localhost:8080", "KEY", False),
+        ("192.168.1.5", "KEY", False),
+        ("gpu-box", "KEY", False),
+    ],
+)
+def test_only_answers_that_may_be_paid_for_are_kept(path, host, key, is_kept):
+    key_env = f'key_env = "{key}"' if key else ""
+    path.write_text(f'[qwen]\nurl = "http://{host}/v1"\nmodel = "omni"\n{key_env}')
+    assert find_config("qwen").keeps_answers == is_kept

@@ -8,7 +8,10 @@ import numpy as np
 import pytest
 import soundfile
 
-from tests.audio_service import KEY, LASTING, TRANSIENT, completion, error
+from ml.captioners.answers import AnswerCache
+from ml.errors import InputError
+from ml.http import client_for
+from tests.audio_service import KEEP_ALIVE, KEY, LASTING, TRANSIENT, completion, error
 from tests.factories import write_tone
 
 pytestmark = pytest.mark.usefixtures("no_waits")
@@ -126,8 +129,9 @@ def test_each_lasting_failure_costs_one_clip_and_is_not_paid_for_again(
     assert texts["At last."] == len(failures)
 
 
-def test_each_transient_failure_is_retried(service, tones, caption):
-    replies = iter([*TRANSIENT.values(), "A tone."])
+@pytest.mark.parametrize("failure", TRANSIENT)
+def test_each_transient_failure_is_retried(service, tones, caption, failure):
+    replies = iter([TRANSIENT[failure], "A tone."])
     service.caption = lambda request: next(replies)
     assert caption("listener", tones(1)).rows == [["1000.wav", "A tone."]]
 
@@ -177,6 +181,7 @@ def test_a_clip_that_is_too_long_is_not_sent(service, tones, caption):
         (error(403, None, f"{KEY} may not use this model"), "may not use this model"),
         (error(404, "model_not_found", "No such model"), "has no model listener-1"),
         (error(429, "insufficient_quota", "You exceeded your quota"), "run out of credit"),
+        (error(429, 429, "Quota exceeded for metric: requests, limit: 0, model: x"), "no quota"),
         (error(400, "Arrearage", "Access denied"), "run out of credit"),
         (error(400, 400, "listener-1 is not a multimodal model"), "does not take audio"),
     ],
@@ -215,3 +220,74 @@ def test_audio_for_this_machine_goes_to_no_proxy(service, tones, caption, monkey
     monkeypatch.setenv("http_proxy", service.url.removesuffix("/v1"))  # It would answer 404.
     monkeypatch.setenv("no_proxy", "")
     assert caption("listener", tones(1)).exit_code == 0
+
+
+def test_a_local_model_that_was_swapped_under_its_name_is_asked_anew(service, tones, caption):
+    service.configure(service.config, keep_answers=None)
+    folder = tones(2)
+    assert caption("listener", folder).rows == right_rows(folder)
+    service.caption = lambda request: "New weights."
+    assert [text for _, text in caption("listener", folder).rows] == ["New weights."] * 2
+    assert not list(AnswerCache().folder.rglob("*.json"))
+
+
+@pytest.mark.parametrize(("later", "requests"), [("Old.", 3 + 2), ("New.", 3 + 8)])
+def test_a_stopped_run_resumes_only_with_the_same_local_model(
+    service, tones, caption, later, requests
+):
+    service.configure(service.config, keep_answers=None, parallel=1)
+    service.caption = lambda request: "Old." if request.hertz < 1060 else error(402, None, "")
+    assert caption("listener", folder := tones(8)).exit_code == 1
+    service.caption, service.requests = lambda request: later, []
+    assert [text for _, text in caption("listener", folder).rows] == [later] * 8
+    assert len(service.requests) == requests
+
+
+def test_keep_alives_do_not_put_off_the_timeout(service, tones, caption):
+    service.configure(service.config, timeout=0.2)
+    service.caption = lambda request: (200, KEEP_ALIVE, {})
+    assert "failed on each try (timeout = 0.2)" in caption("listener", tones(1)).stderr
+
+
+def test_nothing_is_sent_until_it_is_known_how_much_of_a_long_clip_is_heard(
+    service, tones, caption
+):
+    write_tone((folder := tones(2)) / "long.wav", 32)
+    for options in ([], ["--window", 60]):
+        result = caption("listener", folder, *options)
+        assert (result.exit_code, service.requests) == (1, [])
+        assert all(word in result.stderr for word in ("long.wav", "max_seconds", "--window"))
+    assert len(caption("listener", folder, "--window", 30).rows) == 4
+    service.configure(service.config, max_seconds=60)
+    assert caption("listener", folder).exit_code == 0
+    assert service.requests[-1].seconds == 32
+
+
+@pytest.mark.parametrize(("model", "temperature"), [("llama", 0), ("gpt-5", None)])
+def test_temperature_0_is_asked_for_where_it_is_taken(service, tones, caption, model, temperature):
+    service.model, folder = model, tones(2)
+    service.configure(service.config)
+    assert caption("listener", folder).rows == right_rows(folder)
+    assert {request.body.get("temperature") for request in service.requests} == {temperature}
+
+
+def test_a_model_that_takes_only_audio_gets_no_prompt(service, tones, caption):
+    service.model, folder = "qwen3-omni-30b-a3b-captioner", tones(1)
+    service.configure(service.config)
+    assert caption("listener", folder).rows == right_rows(folder)
+    assert "takes no prompt" in caption("listener", folder, "--prompt", "Hi.").stderr
+
+
+def test_headers_that_are_meant_for_openai_are_not_sent(service, tones, caption, monkeypatch):
+    monkeypatch.setenv("OPENAI_CUSTOM_HEADERS", "Authorization: Bearer secret\nX-Own: secret")
+    monkeypatch.setenv("OPENAI_ORG_ID", "secret")
+    monkeypatch.setenv("OPENAI_PROJECT_ID", "secret")
+    assert caption("listener", tones(1)).exit_code == 0
+    assert "secret" not in str(service.requests[0].headers)
+
+
+def test_a_proxy_that_cannot_be_used_is_named(monkeypatch):
+    monkeypatch.setenv("all_proxy", "socks4://me:secret@127.0.0.1:1")
+    monkeypatch.setenv("no_proxy", "")
+    with pytest.raises(InputError, match="The proxy in ALL_PROXY"):
+        client_for("https://audio.example/v1")

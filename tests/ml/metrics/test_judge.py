@@ -8,7 +8,7 @@ from click.testing import CliRunner
 
 import earmark
 from ml.metrics.names import default_metrics
-from tests.audio_service import LASTING, audio_service, judge_by_words  # noqa: F401
+from tests.audio_service import LASTING, NEEDS_AUDIO, audio_service, error, judge_by_words  # noqa: F401
 from tests.factories import write_tone
 from webapp.cli import main
 
@@ -99,3 +99,26 @@ def test_the_command_judges_from_audio_and_writes_the_reasons(service, tmp_path,
     ]
     assert not any("references" in request.prompt for request in service.requests)
     assert "--audio FOLDER" in CliRunner().invoke(main, command.split()).output
+
+
+def test_a_local_judge_that_was_swapped_under_its_name_is_asked_anew(service):
+    service.configure(service.config, keep_answers=None)
+    assert score().scores["judge"] == 0.75
+    service.caption = lambda request: '{"score": 10}'
+    assert score().scores["judge"] == 0.1
+
+
+@pytest.mark.parametrize(
+    ("model", "cause"), [("gpt-audio", "needs another service"), ("alias", "without audio")]
+)
+def test_a_model_that_needs_audio_does_not_judge_from_references(service, model, cause):
+    service.model, service.caption = model, lambda request: error(400, None, NEEDS_AUDIO)
+    service.configure(service.config)
+    assert cause in score().undefined["judge"]
+
+
+def test_a_clip_that_the_judge_may_hear_only_in_part_is_not_sent(service, tmp_path):
+    write_tone(tmp_path / "a.wav", 32)
+    result = score(metrics="judge_audio,rouge_l", settings={"judge": {"audio": tmp_path}})
+    assert "max_seconds" in result.undefined["judge_audio"]
+    assert not service.requests

@@ -93,3 +93,9 @@ def test_the_key_of_another_program_is_never_sent(openai, translate, monkeypatch
     monkeypatch.setenv("OPENAI_API_KEY", KEY)
     with pytest.raises(InputError, match="rejects the key"):
         translate("openai", ["rain"])
+
+
+@pytest.mark.parametrize("reason", ["abort", "length"])
+def test_a_reply_that_did_not_end_normally_is_not_used(openai, translate, reason):
+    openai.script = [completion('<think>Perhaps {"1": "雪"}', reason)]
+    assert translate("openai", ["rain", "wind"]) == {"rain": "RAIN", "wind": "WIND"}
