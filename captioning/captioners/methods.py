@@ -46,5 +46,8 @@ def _sentences(system: System) -> Iterator[str]:
         settings = sorted(details["settings"].items())
         listed = ", ".join(f"{k} = {json.dumps(v, ensure_ascii=False)}" for k, v in settings)
         yield _("Its settings were %(settings)s.") % {"settings": listed}
+    if removed := usage.get("removed"):
+        kinds = ", ".join(f"{_(wrapping)} ({count:,})" for wrapping, count in removed.items())
+        yield _("These were removed from its answers: %(kinds)s.") % {"kinds": kinds}
     if usage["failed"]:
         yield _("It gave no caption for %(failed)s of %(clips)s clips, which score 0.") % usage

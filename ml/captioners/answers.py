@@ -35,6 +35,7 @@ class Answer:
     date: str = field(default_factory=lambda: datetime.now(UTC).date().isoformat())
     is_final: bool = True  # False for a failure that cost nothing, and may not happen again.
     is_cached: bool = False
+    removed: list[str] | None = None  # What `clean_reply` took off; None until it is cleaned.
 
     def as_json(self) -> dict[str, Any]:
         return vars(self) | {"error": self.error and error_as_json(self.error)}
@@ -162,6 +163,7 @@ class Usage:
     slowest: float = 0
     dates: list[str] = field(default_factory=list)  # On which captions were written, in order.
     models: list[str] = field(default_factory=list)  # As the service named them.
+    removed: dict[str, int] = field(default_factory=dict)  # Answers with each kind of wrapping.
 
     def add(self, answer: Answer) -> None:
         self.clips += 1
@@ -171,6 +173,8 @@ class Usage:
         self.slowest = max(self.slowest, answer.seconds)
         self.input_tokens = _sum(self.input_tokens, answer.input_tokens)
         self.output_tokens = _sum(self.output_tokens, answer.output_tokens)
+        for wrapping in answer.removed or ():
+            self.removed[wrapping] = self.removed.get(wrapping, 0) + 1
         if answer.text:
             self.dates = sorted({*self.dates, answer.date})
             self.models = sorted({*self.models, answer.model} - {""})
@@ -183,7 +187,9 @@ class Usage:
         if self.input_tokens:
             each = self.estimate(1, parallel=1)
             cost += f", {each['input_tokens']} input and {each['output_tokens']} output tokens"
-        return f"{counts}{cached} On average, each took {cost}."
+        kinds = ", ".join(f"{wrapping} ({count:,})" for wrapping, count in self.removed.items())
+        removed = f" Removed from the answers: {kinds}." if kinds else ""
+        return f"{counts}{cached} On average, each took {cost}.{removed}"
 
     def estimate(self, clips: int, parallel: int) -> dict[str, float | None]:
         """What so many clips would take, if they are like these."""

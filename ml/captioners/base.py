@@ -3,6 +3,7 @@
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
+from contextlib import closing
 from dataclasses import replace
 from itertools import chain, islice
 from typing import Annotated, Any
@@ -11,7 +12,7 @@ from pydantic import BaseModel, Field
 
 from ml.captioners.answers import Answer, AnswerCache, Answers, digest, with_cache
 from ml.errors import InputError
-from ml.replies import without_reasoning
+from ml.replies import clean_reply
 from ml.sounds import Sound
 
 MAX_CHARACTERS = 2000
@@ -90,7 +91,9 @@ class BaseCaptioner(ABC):
             kept = ((sound, cache.get(key_of(sound))) for sound in first)
             if not self.still_gives({sound: old.text for sound, old in kept if old and old.text}):
                 cache.delete_all(prefix)
-        yield from with_cache(self.ask, sounds, key_of, cache, retry_failed)
+        with closing(with_cache(self.ask, sounds, key_of, cache, retry_failed)) as answers:
+            for sound, answer in answers:
+                yield sound, as_caption(answer)  # Release 1.1.0 kept answers in their wrapping.
         if prefix:
             cache.delete_all(prefix)
 
@@ -117,9 +120,10 @@ def audio_notice(name: str, host: str) -> InputError:
 
 def as_caption(answer: Answer) -> Answer:
     """The answer with its text as a caption of one line, or else with an error."""
-    if answer.error:
+    if answer.error or answer.removed is not None:
         return answer
-    text = " ".join(without_reasoning(answer.text).split())
+    cleaned = clean_reply(answer.text)
+    answer, text = replace(answer, removed=list(cleaned.removed)), " ".join(cleaned.text.split())
     if quoted := _QUOTED.fullmatch(text):
         text = quoted[1].strip()
     if not text:

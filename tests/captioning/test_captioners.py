@@ -48,7 +48,7 @@ def start(admin, snapshot, prompt="", **options):
 def test_two_prompts_are_two_scored_systems_that_remember_how_they_were_made(
     admin, snapshot, service, run_jobs
 ):
-    api = api_of(admin)
+    api, service.caption = api_of(admin), lambda r: f"Hm.</think>A tone of {r.hertz} hertz."
     (listed,) = api.get(f"{API}captioners/").json()["results"]
     assert (listed["key"], listed["kind"], listed["host"]) == ("listener", "service", "")
     for prompt in ("", "Be brief."):
@@ -63,7 +63,13 @@ def test_two_prompts_are_two_scored_systems_that_remember_how_they_were_made(
     assert {request.prompt for request in service.requests} == {listed["prompt"], "Be brief."}
     assert snapshot.leaderboards.get().scores.filter(system=second, value__gt=0).exists()
     page = client_of(admin).get(f"{PAGE}systems/{second.pk}/").text
-    for fact in ("listener-1.", "listener-1-2026", "“Be brief.”", "sample_rate = 16000"):
+    for fact in (
+        "listener-1.",
+        "listener-1-2026",
+        "“Be brief.”",
+        "reasoning (8)",
+        "sample_rate = 16000",
+    ):
         assert fact in page
     assert api.get(f"{API}systems/").json()["results"][1]["details"]["prompt"] == "Be brief."
     assert second.created_at.date().isoformat() in page
@@ -218,7 +224,7 @@ def test_the_page_says_where_audio_goes_and_takes_no_address(admin, snapshot, se
     body = {"captioner": service.url, "url": service.url, "model": "listener-1", "snapshot": 1}
     answer = api_of(admin).post(f"{API}captioners/systems/", body, "application/json")
     assert "has no captioner named" in answer.json()["detail"]
-    service.config.write_text("[listener]\nurl = 3")
+    service.config.write_text("[listener]\nurl = 3\nmodel = 'a'")
     assert "[listener]: url must be like this" in client.get(PAGE).text
 
 

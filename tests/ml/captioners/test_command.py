@@ -136,9 +136,9 @@ def test_it_gets_neither_keys_nor_earmarks_packages(program, tones, caption, mon
     monkeypatch.setenv("PYTHONPATH", os.pathsep.join([str(ROOT), "own"]))
     program(
         "names = ['LISTENER_KEY', 'EARMARK_SECRET_KEY', 'PYTHONPATH']\n"
-        "say(next(clips), caption=' '.join(os.environ.get(name, '-') for name in names))"
+        "say(next(clips), caption=' '.join(os.environ.get(name, 'no') for name in names))"
     )
-    assert caption("mine", tones(1)).rows[0][1].endswith("- - own")
+    assert caption("mine", tones(1)).rows[0][1] == "no no own"
 
 
 def test_windows_and_uncommon_formats_reach_it_as_wav(program, tones, caption, tmp_path):

@@ -291,3 +291,12 @@ def test_a_proxy_that_cannot_be_used_is_named(monkeypatch):
     monkeypatch.setenv("no_proxy", "")
     with pytest.raises(InputError, match="The proxy in ALL_PROXY"):
         client_for("https://audio.example/v1")
+
+
+def test_the_wrapping_comes_off_a_reply_and_is_counted(service, tones, caption):
+    service.caption = lambda request: "Hm.</think><answer>**A dog** barks.</answer>"
+    folder = tones(2)
+    for _ in ("asked", "cached"):
+        result = caption("listener", folder)
+        assert [text for _, text in result.rows] == ["A dog barks."] * 2
+        assert "Removed from the answers: reasoning (2), answer tags (2), markup" in result.stderr
