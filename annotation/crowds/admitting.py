@@ -3,7 +3,7 @@
 from django.db import transaction
 from django.urls import reverse
 
-from annotation.crowds.outcomes import current_participation, record_dropouts
+from annotation.crowds.places import current_participation, make_room
 from annotation.crowds.tasks import task_of
 from annotation.models import CrowdLink, HeadphoneCheck, Participant
 from ml.errors import InputError
@@ -31,17 +31,26 @@ def admit(*, link: CrowdLink, prolific_id: str, study_id: str, session_id: str) 
     earlier = participations.first()
     if earlier and not _is_only_a_participant(earlier.member):
         raise InputError("This link can no longer sign you in. Write to the researcher.")
-    if participation := participations.filter(link=link).first():
-        # Participants' ids get passed around; the id of their submission does not.
-        is_theirs = participation.session_id == session_id
-        if not is_theirs or participation != current_participation(participation.member, link.role):
-            raise InputError("You have already taken part in this study.")
-        return participation.member
+    # Participants' ids get passed around; the id of their submission does not.
+    batches = participations.filter(link=link)
+    if participation := batches.filter(session_id=session_id).first():
+        return _resume(participation)
+    if batches.count() >= link.batches_per_person:
+        raise InputError(
+            "You have already taken part in this study. Please return this submission on Prolific."
+        )
 
+    link.lock()
+    abandoned = participations.filter(link__role=link.role).at_work()
+    abandoned.update(outcome=Participant.Outcome.DROPPED_OUT)
     task = task_of(link)
-    record_dropouts(link.project)
-    taken = link.participants.filter(outcome__in=Participant.WITH_A_PLACE).count()
-    if not (link.is_open and taken < link.max_participants and task.has_work()):
+    has_room = link.is_open and make_room(link)
+    if link.is_open and not has_room and link.participants.at_work().exists():
+        raise InputError(
+            "Every place is taken just now. Try again in three minutes, when one may be free. "
+            "If not, please return the study on Prolific."
+        )
+    if not (has_room and task.has_work()):
         raise InputError("This study has no places left. Please return it on Prolific.")
     user = earlier.member.user if earlier else create_user(f"participant-{new_secret()[:8]}")
     member = enrol(link.project, user, Role(link.role))
@@ -51,6 +60,19 @@ def admit(*, link: CrowdLink, prolific_id: str, study_id: str, session_id: str) 
     HeadphoneCheck.objects.filter(member=member).delete()  # They may have other equipment today.
     task.begin(member)
     return member
+
+
+def _resume(participation: Participant) -> Member:
+    """Signs them in again, unless they have begun a later batch."""
+    if participation == current_participation(participation.member, participation.link.role):
+        return participation.member
+    if code := participation.code_given:
+        raise InputError(
+            "You have finished this study. Your completion code is %(code)s.", code=code
+        )
+    raise InputError(
+        "You have already taken part in this study. Please return this submission on Prolific."
+    )
 
 
 def _is_only_a_participant(member: Member) -> bool:

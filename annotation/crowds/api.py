@@ -10,6 +10,7 @@ from rest_framework.response import Response
 
 from annotation.crowds.links import (
     MAX_BATCH,
+    MAX_BATCHES_PER_PERSON,
     MAX_PARTICIPANTS,
     change_crowd_link,
     set_crowd_link_open,
@@ -26,12 +27,13 @@ class CrowdLinkSerializer(serializers.ModelSerializer):
         model = CrowdLink
         fields = [
             "id", "name", "role", "batch_size", "max_participants", "completion_code",
-            "screen_out_code", "is_open", "created_at",
+            "screen_out_code", "is_open", "created_at", "batches_per_person",
         ]  # fmt: skip
         read_only_fields = ["role"]
         extra_kwargs = {
             "batch_size": {"max_value": MAX_BATCH},
             "max_participants": {"max_value": MAX_PARTICIPANTS},
+            "batches_per_person": {"max_value": MAX_BATCHES_PER_PERSON},
         }
 
 
@@ -45,7 +47,10 @@ class NewCrowdLinkSerializer(CrowdLinkSerializer):
 class CrowdLinkChangeSerializer(CrowdLinkSerializer):
     class Meta(CrowdLinkSerializer.Meta):
         read_only_fields = ["name", "role", "batch_size", "completion_code"]
-        extra_kwargs = {"max_participants": {"max_value": MAX_PARTICIPANTS}}
+        extra_kwargs = {
+            name: CrowdLinkSerializer.Meta.extra_kwargs[name]
+            for name in ("max_participants", "batches_per_person")
+        }
 
 
 class CrowdLinks(ProjectAPIView, generics.ListAPIView):
@@ -66,7 +71,7 @@ class CrowdLinks(ProjectAPIView, generics.ListAPIView):
 
 
 class OneCrowdLink(ProjectAPIView, generics.RetrieveUpdateAPIView):
-    """One link. Its limit and screen-out code can change, and it can be closed."""
+    """One link. Its limits and screen-out code can change, and it can be closed."""
 
     http_method_names = ["get", "patch", "head", "options"]
     queryset = CrowdLink.objects.all()

@@ -15,6 +15,7 @@ from projects.models import Member, Role
 from projects.models.secrets import hash_secret, new_secret
 
 MAX_BATCH = 1000
+MAX_BATCHES_PER_PERSON = 1000
 MAX_PARTICIPANTS = 100_000
 
 
@@ -26,6 +27,7 @@ def make_crowd_link(
     max_participants: int,
     completion_code: str,
     screen_out_code: str = "",
+    batches_per_person: int = 1,
 ) -> str:
     """Creates a link for raters and returns its path, which cannot be shown again."""
     link = CrowdLink(
@@ -34,6 +36,7 @@ def make_crowd_link(
         max_participants=max_participants,
         completion_code=completion_code,
         screen_out_code=screen_out_code,
+        batches_per_person=batches_per_person,
     )
     return store_crowd_link(actor=actor, link=link)
 
@@ -52,7 +55,7 @@ def store_crowd_link(*, actor: Member, link: CrowdLink) -> str:
 
 @transaction.atomic
 def change_crowd_link(*, actor: Member, link: CrowdLink, **changes: Any) -> None:
-    """Sets `max_participants`, `screen_out_code` or both."""
+    """Sets any of `max_participants`, `batches_per_person` and `screen_out_code`."""
     actor.require(Role.ADMIN)
     for name, value in changes.items():
         setattr(link, name, value)

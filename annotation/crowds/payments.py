@@ -3,7 +3,7 @@
 from django.db.models import QuerySet
 from rest_framework import serializers
 
-from annotation.crowds.outcomes import record_dropouts
+from annotation.crowds.places import record_dropouts
 from annotation.models import CrowdLink, Participant
 
 
@@ -11,7 +11,7 @@ class ParticipantSerializer(serializers.ModelSerializer):
     """A row, in the API and in the CSV file."""
 
     pseudonym = serializers.CharField(source="member.pseudonym")
-    code_given = serializers.CharField(help_text="The completion code that they were shown.")
+    code_given = serializers.CharField(help_text="The completion code that they were given.")
     minutes = serializers.FloatField(help_text="From their arrival to their last activity.")
 
     class Meta:
@@ -29,8 +29,8 @@ def participants_of(link: CrowdLink) -> QuerySet[Participant]:
 
 
 def ids_to_pay(link: CrowdLink) -> dict[Participant.Outcome, str]:
-    """The Prolific ids of those who finished and of those screened out, a line for each."""
-    known = link.participants.exclude(prolific_id="").order_by("id")
+    """The Prolific ids of those who were given either code, a line for each batch."""
+    known = link.participants.exclude(prolific_id="").exclude(code_given="").order_by("id")
     return {
         outcome: "\n".join(known.filter(outcome=outcome).values_list("prolific_id", flat=True))
         for outcome in (Participant.Outcome.FINISHED, Participant.Outcome.SCREENED_OUT)

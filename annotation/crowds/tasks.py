@@ -16,7 +16,8 @@ TASKS: dict[str, str] = {
 
 class Work(NamedTuple):
     done: int
-    skipped: int
+    flagged: int  # Left unanswered, with a word to the admins on what is wrong with the clip.
+    skipped: int  # Left unanswered without one.
 
 
 class CrowdTask(ABC):
@@ -47,7 +48,11 @@ class CrowdTask(ABC):
 
     @abstractmethod
     def work_of(self, participation: Participant) -> Work:
-        """What the participant has submitted and skipped since they were admitted."""
+        """What the participant has done with their clips since they were admitted."""
+
+    @abstractmethod
+    def release_work(self, member: Member) -> None:
+        """Ends the member's lease on what they hold, so that others can be given it."""
 
     def begin(self, member: Member) -> None:  # noqa: B027
         """Prepares the batch of a member who has just been admitted."""

@@ -20,8 +20,8 @@ from annotation.crowds.links import (
     set_crowd_link_open,
     with_counts,
 )
-from annotation.crowds.outcomes import record_dropouts
 from annotation.crowds.payments import ParticipantSerializer, ids_to_pay, participants_of
+from annotation.crowds.places import record_dropouts
 from annotation.crowds.tasks import task_of
 from annotation.models import CrowdLink
 from ml.errors import InputError

@@ -5,7 +5,7 @@ from django.urls import reverse
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop
 
-from annotation.crowds.outcomes import record_screening_out, undo_screening_out
+from annotation.crowds.outcomes import record_screening_out, require_place, undo_screening_out
 from annotation.models import HeadphoneCheck
 from annotation.rating.eligibility import require_consent
 from ml.errors import InputError
@@ -37,6 +37,7 @@ def start_check(*, actor: Member) -> HeadphoneCheck:
     """The member's check as it stands. There is only one, so starting again changes nothing."""
     actor.require(Role.RATER, Role.EVALUATOR)
     require_consent(actor)
+    require_place(actor)
     return HeadphoneCheck.objects.get_or_create(member=actor)[0]
 
 
@@ -46,8 +47,8 @@ def answer_trial(*, actor: Member, number: int, interval: int) -> HeadphoneCheck
 
     Nothing tells whether it was right: the state changes only after the last trial.
     """
-    actor.lock()
     check = start_check(actor=actor)
+    check.refresh_from_db(from_queryset=HeadphoneCheck.objects.select_for_update())
     if not 1 <= interval <= INTERVALS:
         raise InputError("Choose the first, the second or the third noise.")
     if not 1 <= number <= min(len(check.answers) + 1, len(check.trials)):
@@ -67,7 +68,6 @@ def answer_trial(*, actor: Member, number: int, interval: int) -> HeadphoneCheck
 def allow_another_try(*, actor: Member, member: Member) -> None:
     """Forgets the member's check. Their next one has new sounds and new answers."""
     actor.require(Role.ADMIN)
-    member.lock()
-    HeadphoneCheck.objects.filter(member=member).delete()
     undo_screening_out(member)
+    HeadphoneCheck.objects.filter(member=member).delete()
     audit(actor, gettext_noop("Allowed another try at the headphone check"), member)

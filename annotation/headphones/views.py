@@ -6,7 +6,7 @@ from django.utils.translation import gettext as _
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
-from annotation.crowds.outcomes import ending_of
+from annotation.crowds.outcomes import ending_of, has_left_with_screen_out_code
 from annotation.headphones.checking import (
     allow_another_try,
     has_failed_headphones,
@@ -37,7 +37,9 @@ def check(request: HttpRequest, actor: Member) -> HttpResponse:
 @for_admins
 def results(request: HttpRequest, actor: Member) -> HttpResponse:
     checks = HeadphoneCheck.objects.finished().filter(member__project=actor.project)
-    context = {"page": page_of(request, checks), "trials": TRIALS}
+    page = page_of(request, checks)
+    rows = [(check, has_left_with_screen_out_code(check.member)) for check in page]
+    context = {"page": page, "rows": rows, "trials": TRIALS}
     return render(request, "headphones/results.html", context)
 
 

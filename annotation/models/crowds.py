@@ -1,3 +1,5 @@
+from typing import Self
+
 from django.core.validators import MinValueValidator
 from django.db import models
 from django.urls import reverse
@@ -20,6 +22,10 @@ class CrowdLink(models.Model):
     max_participants = models.PositiveIntegerField(
         _("most participants"), default=100, validators=[MinValueValidator(1)]
     )
+    # Prolific can let one person make several submissions to a study.
+    batches_per_person = models.PositiveSmallIntegerField(
+        _("batches for each person"), default=1, validators=[MinValueValidator(1)]
+    )
     completion_code = models.CharField(_("completion code"), max_length=100)
     screen_out_code = models.CharField(
         _("code for a failed headphone check"), max_length=100, blank=True
@@ -37,9 +43,22 @@ class CrowdLink(models.Model):
     def get_absolute_url(self) -> str:
         return reverse("crowds:link", args=[self.project.slug, self.pk])
 
+    def lock(self) -> None:
+        """Locks the row until the transaction ends, so that places are given out one at a time."""
+        locked = CrowdLink.objects.select_for_update(no_key=True)
+        self.refresh_from_db(fields=["is_open", "max_participants"], from_queryset=locked)
+
+
+class ParticipantQuerySet(models.QuerySet["Participant"]):
+    def at_work(self) -> Self:
+        return self.filter(outcome=Participant.Outcome.WORKING)
+
+    def with_a_place(self) -> Self:
+        return self.filter(outcome__in=Participant.WITH_A_PLACE)
+
 
 class Participant(models.Model):
-    """One person's turn through one crowd link. Prolific's ids go when their identity is erased."""
+    """One submission on Prolific: a person's batch. Its ids go when their identity is erased."""
 
     class Outcome(models.TextChoices):
         WORKING = "working", _("At work")
@@ -47,6 +66,7 @@ class Participant(models.Model):
         DECLINED = "declined", _("Did not consent")
         SCREENED_OUT = "screened_out", _("Failed the headphone check")
         SKIPPED = "skipped", _("Skipped most clips")
+        NO_WORK = "no_work", _("Found no work")
         DROPPED_OUT = "dropped_out", _("Dropped out")
 
     WITH_A_PLACE = (Outcome.WORKING, Outcome.FINISHED)
@@ -61,18 +81,18 @@ class Participant(models.Model):
     done = models.PositiveIntegerField(default=0)  # Stored, so that it outlives a deleted study.
     active_at = models.DateTimeField(default=timezone.now)  # When they last asked for work.
     finished_at = models.DateTimeField(null=True)  # When they were given the completion code.
+    code_given = models.CharField(max_length=100, blank=True)  # The link's may change later.
+
+    objects = ParticipantQuerySet.as_manager()
 
     class Meta:
         verbose_name = _("crowd participant")
         verbose_name_plural = _("crowd participants")
-        constraints = [models.UniqueConstraint(fields=["link", "member"], name="one_turn_per_link")]
 
     @property
-    def code_given(self) -> str:
-        """The completion code that their outcome has earned, if any."""
-        if self.outcome == self.Outcome.SCREENED_OUT:
-            return self.link.screen_out_code
-        return self.link.completion_code if self.finished_at else ""
+    def has_ended(self) -> bool:
+        """Whether their outcome is final. With any other, they can still come back to work."""
+        return self.outcome in (self.Outcome.FINISHED, self.Outcome.SCREENED_OUT)
 
     @property
     def minutes(self) -> float:

@@ -43,7 +43,11 @@ class RatingTask(CrowdTask):
         skipped = assignments.filter(
             state=Assignment.State.SKIPPED, opened_at__gte=participation.created_at
         )
-        return Work(done.count(), skipped.count())
+        flagged = skipped.filter(clip__in=participation.member.flags.values("clip")).count()
+        return Work(done.count(), flagged, skipped.count() - flagged)
+
+    def release_work(self, member: Member) -> None:
+        member.assignments.held().update(expires_at=timezone.now())
 
     def begin(self, member: Member) -> None:
         quota = member.assignments.done().count() + self.link.batch_size

@@ -6,8 +6,9 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from annotation.crowds.api import CrowdLinks
-from annotation.crowds.outcomes import ending_of
+from annotation.crowds.outcomes import Ending, ending_of
 from annotation.models import CrowdLink
+from annotation.rating.skipping import STOPPED, is_stopped
 from evaluation.recruiting.crowd import links_to, make_study_link
 from evaluation.studies.api import InStudyView
 from projects.api import ProjectAPIView
@@ -36,4 +37,7 @@ class Completion(ProjectAPIView):
 
     def get(self, request: Request, **kwargs: Any) -> Response:
         """A crowd participant's completion code, once no sheet is left. Until then it is empty."""
-        return Response(self.get_serializer(ending_of(self.actor, Role.EVALUATOR)).data)
+        ending = ending_of(self.actor, Role.EVALUATOR)
+        if not ending.closing and is_stopped(self.actor):
+            ending = Ending(str(STOPPED))
+        return Response(self.get_serializer(ending).data)

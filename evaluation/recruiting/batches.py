@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 
-from annotation.crowds.outcomes import current_participation
+from annotation.crowds.places import current_participation
 from annotation.models import Participant
 from evaluation.models import Sheet, Study
 from projects.models import Member, Role
@@ -20,7 +20,10 @@ class Batch:
         return Study.objects.filter(study_links__link=self.participation.link_id)
 
     def submitted(self) -> QuerySet[Sheet]:
-        return self._sheets().filter(submitted_at__gte=self.participation.created_at)
+        """Those since they were admitted. Correcting a sheet of an earlier batch adds none."""
+        since = self.participation.created_at
+        is_new = Q(created_at__gte=since) | Q(replaced_scores=[])
+        return self._sheets().filter(is_new, submitted_at__gte=since)
 
     def skipped(self) -> QuerySet[Sheet]:
         since = self._sheets().filter(created_at__gte=self.participation.created_at)
@@ -28,7 +31,7 @@ class Batch:
 
     def room(self) -> int:
         """How many more sheets they may be given, beside those that they hold."""
-        if self.participation.finished_at:
+        if self.participation.has_ended:
             return 0
         held = self._sheets().filter(state=Sheet.State.OPEN)
         return max(0, self.participation.link.batch_size - (self.submitted() | held).count())

@@ -4,6 +4,7 @@ from functools import cached_property
 
 from django.db import transaction
 from django.db.models import QuerySet
+from django.utils import timezone
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
@@ -54,8 +55,12 @@ class StudyTask(CrowdTask):
 
     def work_of(self, participation: Participant) -> Work:
         batch = Batch(participation)
-        # The sheets of a deleted study are gone, but the work on them is still to be paid.
-        return Work(max(participation.done, batch.submitted().count()), batch.skipped().count())
+        flags, skipped = participation.member.flags, batch.skipped()
+        flagged = skipped.filter(study_clip__clip__in=flags.values("clip")).count()
+        return Work(batch.submitted().count(), flagged, skipped.count() - flagged)
+
+    def release_work(self, member: Member) -> None:
+        member.sheets.filter(state=Sheet.State.OPEN).update(expires_at=timezone.now())
 
     def begin(self, member: Member) -> None:
         for sheet in member.sheets.filter(state=Sheet.State.OPEN):  # From an abandoned batch.

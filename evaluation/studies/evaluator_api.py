@@ -3,7 +3,6 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from django.db import transaction
 from django.shortcuts import get_object_or_404
 from django.urls import reverse
 from django.utils import timezone
@@ -13,7 +12,6 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from annotation.models import Flag
-from annotation.rating.flags import flag_clip
 from evaluation.models import Sheet, Study
 from evaluation.studies.kinds import KINDS, kind_of
 from evaluation.studies.progress import workload
@@ -178,10 +176,5 @@ class SheetSkip(EvaluatorView):
     @extend_schema(responses=WorkloadSerializer)
     def post(self, request: Request, **kwargs: Any) -> Response:
         """Leaves the clip to someone else. `flag` tells the admins what is wrong with it."""
-        sheet, body = self.sheet(), self.validated()
-        with transaction.atomic():
-            skip_sheet(actor=self.actor, sheet=sheet)
-            if "flag" in body:
-                clip = sheet.study_clip.clip
-                flag_clip(actor=self.actor, clip=clip, reason=body["flag"], note=body["note"])
+        skip_sheet(actor=self.actor, sheet=self.sheet(), **self.validated())
         return Response(workload(self.actor))

@@ -7,7 +7,11 @@ from collections.abc import Sequence
 from django.db import transaction
 
 from annotation.crowds.outcomes import record_activity
+from annotation.crowds.places import keep_place
+from annotation.headphones.checking import require_headphones
+from annotation.models import Participant
 from annotation.rating.eligibility import require_consent
+from annotation.rating.skipping import is_stopped
 from evaluation.models import Item, Sheet, Study, StudyClip
 from evaluation.recruiting.batches import Batch, batch_of
 from evaluation.recruiting.eligibility import studies_ready_for
@@ -24,17 +28,21 @@ def next_sheet(*, actor: Member, after: int | None = None) -> Sheet | None:
     """The evaluator's open sheet, or a new one. `after` asks for the one after that sheet."""
     actor.require(Role.EVALUATOR)
     require_consent(actor)
+    has_place = keep_place(actor, Role.EVALUATOR)
     actor.lock()
-    held = actor.sheets.filter(state=Sheet.State.OPEN)
-    for withdrawn in held.exclude(study_clip__in=clips_for(actor)):
-        withdrawn.release(Sheet.State.EXPIRED)
     batch = batch_of(actor)
+    if batch and batch.participation.outcome == Participant.Outcome.SCREENED_OUT:
+        require_headphones(actor)  # Its page tells them why.
+    may_work = has_place and not is_stopped(actor)
+    held = actor.sheets.filter(state=Sheet.State.OPEN)
+    for withdrawn in held.exclude(study_clip__in=clips_for(actor)) if may_work else held.all():
+        withdrawn.release(Sheet.State.EXPIRED)
     if sheet := next((sheet for sheet in held.order_by("id") if sheet.pk != after), None):
         held.update(expires_at=lease_end())
-    else:
+    elif may_work:
         sheet = _first_new_sheet(actor, batch)
-    if batch and after is None:
-        record_activity(actor, Role.EVALUATOR, has_work=sheet is not None)
+    if batch:
+        record_activity(actor, Role.EVALUATOR, has_work=held.exists() or after is not None)
     return sheet
 
 

@@ -7,6 +7,8 @@ from django.core.exceptions import PermissionDenied
 from django.db import transaction
 from django.utils import timezone
 
+from annotation.rating.flags import flag_clip
+from annotation.rating.skipping import record_skip
 from evaluation.models import Rating, Sheet, Study
 from evaluation.studies.jobs import start_analysis
 from evaluation.studies.kinds import kind_of
@@ -65,9 +67,13 @@ def _analyse_if_due(study: Study) -> None:
 
 
 @transaction.atomic
-def skip_sheet(*, actor: Member, sheet: Sheet) -> None:
+def skip_sheet(*, actor: Member, sheet: Sheet, flag: str = "", note: str = "") -> None:
+    """Leaves the clip to someone else. `flag` is a reason to tell the admins about it."""
     _lock(actor, sheet)
     sheet.release(Sheet.State.SKIPPED)
+    if flag:
+        flag_clip(actor=actor, clip=sheet.study_clip.clip, reason=flag, note=note)
+    record_skip(actor, actor.sheets.all(), clip_field="study_clip__clip")
 
 
 def _lock(actor: Member, sheet: Sheet) -> None:

@@ -13,7 +13,7 @@ from django.utils.translation import gettext as _
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
-from annotation.crowds.outcomes import record_dropouts
+from annotation.crowds.places import record_dropouts
 from annotation.models import Example, Participant
 from annotation.rating.shell import render_shell
 from evaluation.studies.criteria_forms import CriteriaForms
@@ -120,7 +120,7 @@ def study_close(request: HttpRequest, actor: Member, pk: int) -> HttpResponse:
         return redirect(study)
     record_dropouts(actor.project)
     participants = Participant.objects.filter(link__study_link__study=study)
-    at_work = participants.filter(outcome=Participant.Outcome.WORKING).count()
+    at_work = participants.at_work().count()
     context = {"study": study, "tally": tally(study), "at_work": at_work}
     return render(request, "studies/close.html", context)
 

@@ -9,7 +9,7 @@ from django.utils.timezone import localdate
 from django.utils.translation import gettext_noop
 from rest_framework import serializers
 
-from annotation.crowds.outcomes import record_dropouts
+from annotation.crowds.places import record_dropouts
 from annotation.drafts.effects import effects_of_drafts
 from annotation.drafts.summary import effects_table, verdict
 from annotation.models import Caption, Participant

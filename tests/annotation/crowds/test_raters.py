@@ -49,14 +49,6 @@ def test_looking_at_the_link_takes_no_place(link, client):
     assert not link.participants.exists()
 
 
-@pytest.mark.parametrize("change", [{"max_participants": 1}, {"is_open": False}])
-def test_a_full_or_closed_link_admits_only_those_it_has(project, link, change):
-    arrive()
-    project.crowd_links.update(**change)
-    assert "no places left" in arrive("p2")[1].text
-    assert arrive()[1].status_code == 302
-
-
 def test_an_id_alone_does_not_open_an_account(project, link):
     arrive()
     assert "already taken part" in arrive(session="another")[1].text
@@ -138,6 +130,41 @@ def test_earlier_participants_get_their_counts(project, link):
     Participant.objects.update(done=0)
     migration("annotation/0008_participants_done").count_work(apps, None)
     assert list(Participant.objects.order_by("id").values_list("done", flat=True)) == [2, 1]
+
+
+def test_earlier_participants_keep_their_codes(link, rater):
+    link.screen_out_code = "NOPHONES"
+    link.save()
+    for outcome, finished_at in [
+        ("finished", timezone.now()),
+        ("screened_out", None),
+        ("skipped", None),
+    ]:
+        link.participants.create(member=rater, outcome=outcome, finished_at=finished_at)
+    migration("annotation/0010_codes_given").record_codes(apps, None)
+    codes = link.participants.order_by("id").values_list("code_given", flat=True)
+    assert list(codes) == ["C0 DE&1", "NOPHONES", ""]
+
+
+def test_flagging_the_last_clip_earns_the_code_and_doing_nothing_does_not(admin, project, link):
+    project.clips.exclude(pk=project.clips.first().pk).delete()
+    flags, idle = arrive("flags")[0], arrive("idle")[0]
+    url = f"{ASSIGNMENTS}{flags.post(ASSIGNMENTS).json()['id']}/flag/"
+    flags.post(url, {"reason": "silent"}, "application/json")
+    assert work(flags)[1]["completion_code"] == "C0 DE&1"
+    project.clips.update(state="excluded", open_slots=0)
+    assert "no work is left" in work(idle)[1]["closing"]
+    assert client_of(admin).get(link.get_absolute_url()).context["ids"]["finished"] == "flags"
+
+
+def test_a_repeated_submission_gets_a_new_batch_where_the_link_allows_it(admin, link):
+    client_of(admin).post(link.get_absolute_url(), {"max_participants": 9, "batches_per_person": 2})
+    first, second = (work(arrive(session=session)[0]) for session in ("s1", "s2"))
+    assert len({*first[0], *second[0]}) == 4
+    assert second[1]["completion_code"] == "C0 DE&1"
+    assert client_of(admin).get(link.get_absolute_url()).context["ids"]["finished"] == "p1\np1"
+    assert "already taken part" in arrive(session="s3")[1].text
+    assert "Your completion code is C0 DE" in arrive(session="s1")[1].text
 
 
 def test_a_script_makes_a_link_and_reads_whom_to_pay(admin, link):

@@ -1,5 +1,7 @@
 import pytest
 
+from annotation.crowds.links import change_crowd_link
+from annotation.crowds.outcomes import record_refusal
 from annotation.models import HeadphoneCheck
 from annotation.models.headphones import new_trials
 from projects.models import Role
@@ -92,6 +94,40 @@ def test_a_participant_who_fails_leaves_with_the_other_code(admin, project):
         "fails": ("screened_out", "NOPHONES"),
         "passes": ("finished", "C0 DE&1"),
     }
+
+
+def test_a_code_that_was_given_stays(admin, project):
+    link = make_link(project, screen_out_code="OLD")
+    take_check(client := arrive()[0], wrong=[1])
+    change_crowd_link(actor=admin, link=link, screen_out_code="NEW")
+    retry = client_of(admin).post(
+        f"/p/ward/headphone-checks/{HeadphoneCheck.objects.get().pk}/retry/"
+    )
+    assert "is to be paid" in retry.text
+    assert "cc=OLD" in client.get(PAGE).text
+    assert client_of(admin).get(link.get_absolute_url()).context["ids"]["screened_out"] == "p1"
+
+    HeadphoneCheck.objects.update(state="passed")  # As through a link for evaluators.
+    clips, standing = work(client)
+    assert (clips, standing["completion_code"]) == ([], "OLD")
+
+
+def test_one_who_was_given_no_code_is_not_to_be_paid_and_can_try_again(admin, project):
+    link = make_link(project)
+    take_check(client := arrive()[0], wrong=[1])
+    change_crowd_link(actor=admin, link=link, screen_out_code="LATER")
+    assert not any(client_of(admin).get(link.get_absolute_url()).context["ids"].values())
+    client_of(admin).post(f"/p/ward/headphone-checks/{HeadphoneCheck.objects.get().pk}/retry/")
+    take_check(client)
+    assert work(client)[1]["completion_code"] == "C0 DE&1"
+
+
+def test_declining_is_no_way_to_a_closed_links_check(project):
+    make_link(project, screen_out_code="NOPHONES")
+    client, _ = arrive()
+    record_refusal(project.members.get(participations__prolific_id="p1"))
+    project.crowd_links.update(is_open=False)
+    assert "no places left" in client.post(CHECK).json()["detail"]
 
 
 def test_a_link_from_before_the_check_asks_to_return_the_study(admin, project):

@@ -3,7 +3,8 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
-from annotation.models import CrowdLink, Participant
+from annotation.models import CrowdLink, Participant, Rater
+from annotation.rating.skipping import STOP_AT
 from evaluation.models import Sheet
 from evaluation.practice.answering import answer_practice
 from evaluation.recruiting.crowd import make_study_link
@@ -116,10 +117,59 @@ def test_every_participant_has_a_row_and_an_outcome_that_outlive_the_study(admin
 def test_a_study_that_closes_pays_those_at_work_and_admits_no_more(admin, study):
     link = link_to(admin, study)
     client, _ = arrive(secret=link.secret)
+    idle, _ = arrive("idle", secret=link.secret)
     judge(client, most=1)
-    close_study(actor=admin, study=study)
-    assert judge(client) == ([], "DONE")
+    assert (
+        "participants at work: 2" in client_of(admin).get(f"/p/ward/studies/{study.pk}/close/").text
+    )
+    assert client.post(SHEETS).status_code == 200
+
+    client_of(admin).post(f"/p/ward/studies/{study.pk}/close/")
+    assert (judge(client), judge(idle)) == (([], "DONE"), ([], ""))
     assert "no places left" in arrive("p2", secret=link.secret)[1].text
+
+    client_of(admin).post(f"/p/ward/studies/{study.pk}/reopen/")
+    assert judge(client) == ([], "DONE")
+    assert len(judge(idle)[0]) == 2
+
+
+def test_loading_a_sheet_ahead_counts_as_activity(admin, study):
+    link = link_to(admin, study, max_participants=1, batch_size=4)
+    client, _ = arrive(secret=link.secret)
+    (sheet,), _code = judge(client, most=1)
+    Participant.objects.update(active_at=timezone.now() - timedelta(minutes=10))
+    client.post(SHEETS, {"after": sheet["id"] + 1}, JSON)
+    assert "Every place is taken" in arrive("p2", secret=link.secret)[1].text
+
+
+def test_correcting_an_earlier_batch_does_nothing_for_the_next(admin, study):
+    link = link_to(admin, study, batch_size=1, batches_per_person=2)
+    (sheet,), _code = judge(arrive(secret=link.secret)[0])
+    client, _ = arrive(session="s2", secret=link.secret)
+    client.put(
+        sheet["ratings_url"], {"scores": {each["id"]: 3 for each in sheet["captions"]}}, JSON
+    )
+    assert len(judge(client)[0]) == 1
+
+
+@pytest.mark.slow
+def test_one_who_flags_every_clip_is_stopped_without_a_code_and_changes_no_result(admin, evaluator):
+    study = make_study(admin, make_systems(admin, clips=14))
+    work_through(evaluator)
+    link = link_to(admin, study)
+    client, _ = arrive(secret=link.secret)
+    while (answer := client.post(SHEETS)).status_code == 200:
+        client.post(answer.json()["skip_url"], {"flag": "private"}, JSON)
+    assert admin.project.clips.filter(state="private").count() == STOP_AT
+    assert (tally(study).done, outcomes(admin, link)) == (14, {"p1": ("skipped", 0, "")})
+
+
+def test_an_invited_evaluator_who_was_stopped_is_told_why(evaluator, study):
+    api = api_of(evaluator)
+    api.post(SHEETS)
+    Rater.objects.update_or_create(member=evaluator, defaults={"is_stopped": True})
+    assert api.post(SHEETS).status_code == 204
+    assert "until an admin has looked" in api.get(f"{SHEETS}completion/").json()["closing"]
 
 
 def test_the_sheets_of_one_who_left_go_to_a_newcomer(admin, systems):
