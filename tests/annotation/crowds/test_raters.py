@@ -141,7 +141,7 @@ def test_earlier_participants_keep_their_codes(link, rater):
         ("skipped", None),
     ]:
         link.participants.create(member=rater, outcome=outcome, finished_at=finished_at)
-    migration("annotation/0010_codes_given").record_codes(apps, None)
+    migration("annotation/0011_codes_given").record_codes(apps, None)
     codes = link.participants.order_by("id").values_list("code_given", flat=True)
     assert list(codes) == ["C0 DE&1", "NOPHONES", ""]
 

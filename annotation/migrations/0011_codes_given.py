@@ -11,7 +11,7 @@ def record_codes(apps, schema_editor):
 
 
 class Migration(migrations.Migration):
-    dependencies = [("annotation", "0009_decoys_and_skips")]
+    dependencies = [("annotation", "0010_shared_files")]
 
     operations = [
         migrations.RemoveConstraint("participant", "one_turn_per_link"),
