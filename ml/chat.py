@@ -5,8 +5,6 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from typing import Any, NamedTuple
 
-import httpx
-
 from ml.errors import InputError
 from ml.http import FaultError, TransientError, client_for, json_of, post, retry_after, with_retries
 from ml.phrases import phrase
@@ -116,7 +114,7 @@ class ChatClient:
             headers={"Authorization": f"Bearer {self.key or 'none'}"},
         )
         if response.is_success:
-            return self._read(_chunks_of(response), is_stream)
+            return self._read(_chunks_of(response.content), is_stream)
         if not is_stream and _STREAM_ONLY.search(response.text):
             self.stream = True
             return self._attempt(messages)
@@ -234,9 +232,9 @@ def _why_unfinished(finish_reason: str) -> InputError | None:
     return InputError("The answer did not end normally: %(reason)s.", reason=finish_reason[:80])
 
 
-def _chunks_of(response: httpx.Response) -> list[Any]:
-    """The JSON of each server-sent event, or else of the whole body."""
-    if "event-stream" not in response.headers.get("Content-Type", ""):
-        return [json_of(response.content)]
-    lines = [line[5:].strip() for line in response.content.splitlines() if line[:5] == b"data:"]
-    return [json_of(line) for line in lines if line not in (b"", b"[DONE]")]
+def _chunks_of(body: bytes) -> list[Any]:
+    """The JSON of the whole body, or else of each server-sent event that arrived whole."""
+    if whole := json_of(body):
+        return [whole]
+    events = [line[5:].strip() for line in body.split(b"\n")[:-1] if line.startswith(b"data:")]
+    return [json_of(event) for event in events if event not in (b"", b"[DONE]")]

@@ -1,5 +1,7 @@
 """Posts to outside services, with a deadline, and tries again after a transient failure."""
 
+from __future__ import annotations
+
 import ipaddress
 import json
 import math
@@ -7,18 +9,18 @@ import multiprocessing
 import time
 from collections.abc import Callable, Sequence
 from multiprocessing.pool import ThreadPool
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 from urllib.parse import urlsplit
 
-import httpx
 import tenacity
 
 from ml.errors import InputError
 
+if TYPE_CHECKING:
+    import httpx  # At the top, it would add a tenth of a second to every command and job.
+
 CONNECT_SECONDS = 15
 LONGEST_WAIT = 300
-
-_NOT_CONNECTED = (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError)
 
 Result = TypeVar("Result")
 
@@ -74,6 +76,8 @@ def is_public(url: str) -> bool:
 
 def client_for(url: str) -> httpx.Client:
     """A client that uses the environment's proxy, unless the address is this machine's."""
+    import httpx
+
     limits = httpx.Limits(max_connections=None)
     try:
         return httpx.Client(trust_env=not is_loopback(url), limits=limits, follow_redirects=True)
@@ -90,6 +94,8 @@ def post(client: httpx.Client, url: str, seconds: float, **request: Any) -> http
     httpx limits only the pause between two bytes, which a keep-alive resets. So another thread
     reads the response, and hangs up at its first byte after the deadline.
     """
+    import httpx
+
     deadline = time.monotonic() + seconds
     timeout = httpx.Timeout(seconds, connect=min(CONNECT_SECONDS, seconds / 2))
 
@@ -107,10 +113,11 @@ def post(client: httpx.Client, url: str, seconds: float, **request: Any) -> http
             return pool.apply_async(receive).get(seconds)
     except (multiprocessing.TimeoutError, httpx.ReadTimeout):
         raise FaultError(f"timeout = {seconds:g}") from None
+    # Only the kind of error is passed on: its text can quote a header, and so the key.
+    except (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError) as error:
+        raise UnreachableError(type(error).__name__) from None
     except httpx.RequestError as error:
-        # Only the kind of error: its text can quote a header, and so the key.
-        kind = UnreachableError if isinstance(error, _NOT_CONNECTED) else FaultError
-        raise kind(type(error).__name__) from None
+        raise FaultError(type(error).__name__) from None
 
 
 def json_of(data: bytes) -> Any:

@@ -26,7 +26,7 @@ _QUOTED = re.compile(r'["“「]([^"“”「」]*)["”」]')
 Text = Annotated[str, Field(pattern=r"^[^\x00]*$")]
 
 
-class CaptionerConfig(BaseModel, strict=True, frozen=True, extra="forbid"):
+class CaptionerConfig(BaseModel, strict=True, frozen=True, extra="forbid", defer_build=True):
     """A table of captioners.toml. A setting's example is shown when its value is wrong."""
 
     name: str

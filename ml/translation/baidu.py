@@ -7,14 +7,16 @@ import secrets
 import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-import httpx
 import langcodes
 
 from ml.errors import InputError
 from ml.http import TransientError, client_for, json_of, post, retry_after, with_retries
 from ml.translation.translator import Language
+
+if TYPE_CHECKING:
+    import httpx
 
 MAX_BYTES = 6000
 TIMEOUT = 180
@@ -80,7 +82,7 @@ class Baidu:
         return len(query) <= self.plan.characters and len(query.encode()) <= MAX_BYTES
 
     def _translate(
-        self, client: httpx.Client, texts: Sequence[str], direction: dict[str, str]
+        self, client: "httpx.Client", texts: Sequence[str], direction: dict[str, str]
     ) -> Iterator[dict[str, str]]:
         request = functools.partial(self._request, client, "\n".join(texts), direction)
         lines = with_retries("Baidu", request) if self._fits(texts) else None
@@ -95,7 +97,7 @@ class Baidu:
             yield {text: by_source.get(text, "") for text in texts}
 
     def _request(
-        self, client: httpx.Client, query: str, direction: dict[str, str]
+        self, client: "httpx.Client", query: str, direction: dict[str, str]
     ) -> list[dict[str, str]] | None:
         """Baidu's answer for each line of the query, or None if it declines the content."""
         time.sleep(max(0, self._next_request - time.monotonic()))
