@@ -1,7 +1,7 @@
 """What an admin can do with an import. Pages, the API and the command all come through here."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import IO, Any
 
@@ -20,7 +20,7 @@ from projects.files import store
 from projects.jobs.kinds import JobKind, cancel_job
 from projects.models import Job, Member, Role
 
-OPTIONS = ("language", "split", "scene", "encoding", "cut", "columns")
+OPTIONS = ("language", "split", "scene", "encoding", "cut", "columns", "where", "left_out")
 SHORTEST_CUT, LONGEST_CUT = 1, 3600
 
 
@@ -37,19 +37,27 @@ def create_import(*, actor: Member, **options: Any) -> Import:
 
 
 def add_file(*, actor: Member, batch: Import, path: str, content: IO[bytes], size: int) -> None:
-    """Stores an upload. The same path again replaces it, so a failed upload can be repeated."""
+    """Stores an upload. The same file again changes nothing; another of that name is kept too."""
     _require_unstarted(actor, batch)
     path = "/".join(safe_parts(path))
     check_size(path, size)
-    stored = store(f"{batch.folder}/uploads/{hashlib.sha256(path.encode()).hexdigest()}", content)
+    digest = hashlib.sha256()
+    while block := content.read(2**20):
+        digest.update(block)
+    content.seek(0)
+    stored = store(f"{batch.folder}/uploads/{digest.hexdigest()}", content)
     with transaction.atomic():
-        batch.uploads.update_or_create(path=path, defaults={"size": size, "stored": stored})
+        batch.uploads.get_or_create(path=path, stored=stored, size=size)
         Import.objects.filter(pk=batch.pk).update(summary=None)
 
 
 def set_options(*, actor: Member, batch: Import, **options: Any) -> None:
     _require_unstarted(actor, batch)
-    _with_options(batch, options).save(update_fields=OPTIONS)
+    earlier = [getattr(batch, key) for key in OPTIONS]
+    _with_options(batch, options)
+    if earlier != [getattr(batch, key) for key in OPTIONS]:
+        batch.summary = None  # It was a preview of other choices.
+        batch.save(update_fields=[*OPTIONS, "summary"])
 
 
 def preview_import(*, actor: Member, batch: Import) -> Job:
@@ -81,6 +89,13 @@ def discard_import(*, actor: Member, batch: Import) -> None:
     delete(actor, batch, name=str(batch))
 
 
+def unanswered(batch: Import) -> InputError:
+    return InputError(
+        "Nothing was imported, because a file needs an answer first. %(question)s",
+        question=batch.questions[0],
+    )
+
+
 def title_for(paths: Sequence[str | Path]) -> str:
     names = list(dict.fromkeys(map(str, paths)))
     return ", ".join(names[:3])[:190] + (f" +{len(names) - 3}" if len(names) > 3 else "")
@@ -93,6 +108,8 @@ def _start(kind: JobKind, actor: Member, batch: Import, state: Import.State) -> 
     paths = batch.uploads.order_by("path").values_list("path", flat=True)
     if not paths:
         raise InputError("Add some files first.")
+    if kind == IMPORT and batch.questions:
+        raise unanswered(batch)
     if batch.job:
         cancel_job(actor=actor, job=batch.job)  # A preview of earlier choices.
     batch.title = title_for([path.partition("/")[0] for path in paths])
@@ -122,10 +139,20 @@ def _with_options(batch: Import, options: dict[str, Any]) -> Import:
             least=SHORTEST_CUT,
             most=LONGEST_CUT,
         )
-    if any(UNSTORABLE.search("".join([name, *roles])) for name, roles in batch.columns.items()):
+    texts = [batch.columns, batch.where, batch.left_out]
+    if any(map(UNSTORABLE.search, _texts_in(texts))):
         raise InputError("A heading or a file's name has a damaged character.")
     batch.language = usual_code(batch.language, [batch.project.language])
     if batch.encoding:
         check_encoding(batch.encoding)
     batch.clean_fields()
     return batch
+
+
+def _texts_in(value: Any) -> Iterator[str]:
+    """Every key and value in nested dictionaries and lists."""
+    if isinstance(value, str):
+        yield value
+    else:
+        for item in value.items() if isinstance(value, dict) else value:
+            yield from _texts_in(item)

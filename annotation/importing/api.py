@@ -8,6 +8,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from annotation.importing import actions
+from annotation.importing.undoing import preview_undo
 from annotation.models import Import
 from ml.errors import InputError
 from projects.api import ProjectAPIView, returns_file
@@ -22,10 +23,22 @@ class ImportSerializer(serializers.ModelSerializer):
         required=False,
         help_text='By file, or "*" for all: what each unclear column holds, by its heading.',
     )
+    where = serializers.DictField(
+        child=serializers.DictField(
+            child=serializers.ListField(child=serializers.CharField(allow_blank=True))
+        ),
+        required=False,
+        help_text='By file, or "*" for all: the values that the rows to read have, by heading.',
+    )
+    left_out = serializers.ListField(
+        child=serializers.CharField(trim_whitespace=False),
+        required=False,
+        help_text="The paths of files not to import, as the preview gives them.",
+    )
 
     class Meta:
         model = Import
-        read_only_fields = ["id", "title", "state", "job", "summary", "created_at"]
+        read_only_fields = ["id", "title", "state", "job", "summary", "undone", "created_at"]
         fields = [*read_only_fields, *actions.OPTIONS]
 
 
@@ -94,6 +107,11 @@ class ImportStart(ImportView):
 
 
 class ImportUndo(ImportView):
+    @extend_schema(responses={200: dict[str, int]})
+    def get(self, request: Request, **kwargs: Any) -> Response:
+        """Counts what undoing would delete, restore and keep."""
+        return Response(preview_undo(self.get_object()))
+
     @extend_schema(request=None, responses={202: JobSerializer})
     def post(self, request: Request, **kwargs: Any) -> Response:
         """Starts a job that takes the import back, unless something depends on it."""

@@ -2,10 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from typing import Any
+
+from django.utils.translation import gettext as _
 
 from annotation.importing.changes import Change, FileLabels
 from annotation.importing.report import Outcome, Place, Report
-from annotation.models import Caption, Import, ImportedClip, Revision
+from annotation.models import Caption, Import, ImportedClip, Revision, Translation
 from ml.labels import Label
 from projects.bulk import insert_rows, update_rows
 from projects.models import Clip
@@ -31,6 +34,9 @@ class CaptionMerger:
         self.batch, self.changes, self.words, self.report = batch, changes, words, report
         self.new: list[tuple[Clip, Caption]] = []
         self.filled: dict[str, list[Caption]] = defaultdict(list)
+        self.updated: set[int] = set()
+        # For each caption that gets answers, its wording's digest before that, and the row.
+        self.reworded: dict[Any, tuple[str, Place, str]] = {}
 
     def merge(self, clips: Mapping[str, Clip], links: Mapping[str, ImportedClip]) -> None:
         stored: dict[int, ByText] = defaultdict(lambda: defaultdict(list))
@@ -48,11 +54,12 @@ class CaptionMerger:
             for file in dict.fromkeys(part.file for part in change.captions):
                 parts = [part for part in change.captions if part.file == file]
                 self._merge_file(parts, clip, links[change.name], by_text, taken)
+        self._report_outdated_translations()
 
     def write(self) -> None:
         for clip, caption in self.new:
             caption.clip_id = clip.pk  # A new clip has only now been given its id.
-        insert_rows([caption for _, caption in self.new])
+        insert_rows([caption for _clip, caption in self.new])
         for field, captions in self.filled.items():
             update_rows(captions, [field, "searchable"])
 
@@ -69,19 +76,34 @@ class CaptionMerger:
             for label in part.labels:
                 is_generated = label.origin == Caption.Origin.GENERATED
                 key = (label.language or part.language, label.caption, is_generated)
+                place = Place(part.file, label.row)
                 caption = _pop_match(unmatched.get(key, []), label.rater[:_RATER_LENGTH])
                 if caption is None:
                     caption = self._create(clip, key[0], label)
                     by_text[key].append(caption)
                 else:
-                    self._fill_missing(caption, label, link)
+                    self._fill_missing(caption, label, link, place, clip.name)
                     if not self._is_own(caption):
                         link.matched_captions.append(caption.pk)
                 # After a crash, what the first attempt stored still counts as added.
                 is_added = self._is_own(caption) and id(caption) not in counted
                 counted.add(id(caption))
                 outcome = Outcome.CAPTION_ADDED if is_added else Outcome.CAPTION_PRESENT
-                self.report.add(outcome, Place(part.file, label.row), clip.name, label.caption)
+                self.report.add(outcome, place, clip.name, label.caption)
+                is_filled = any(caption.pk in ids for ids in link.filled_captions.values())
+                if is_filled and caption.pk not in self.updated:
+                    self.updated.add(caption.pk)
+                    self.report.add(Outcome.CAPTION_UPDATED, place, clip.name, label.caption)
+
+    def _report_outdated_translations(self) -> None:
+        digests = {pk: digest for pk, (digest, *_row) in self.reworded.items()}
+        for translation in Translation.objects.made_from(digests):
+            _digest, place, clip = self.reworded[translation.caption.translation_of_id]
+            detail = _(
+                "A caption of %(name)s gets answers that its translation lacks. The translation "
+                "is left out of the dataset until it is done again."
+            )
+            self.report.add(Outcome.TRANSLATION_OUTDATED, place, clip, detail % {"name": clip})
 
     def _create(self, clip: Clip, language: str, label: Label) -> Caption:
         caption = Caption(
@@ -100,13 +122,17 @@ class CaptionMerger:
         self.new.append((clip, caption))
         return caption
 
-    def _fill_missing(self, caption: Caption, label: Label, link: ImportedClip) -> None:
+    def _fill_missing(
+        self, caption: Caption, label: Label, link: ImportedClip, place: Place, clip: str
+    ) -> None:
         """Adds what a caption lacks: the paper has tokens and answers in separate files."""
         tokens = label.tokens if label.caption == caption.text else None
         given = {"given_tokens": tokens, "answers": label.answers}
         given |= {"draft": label.draft, "drafted_by": label.drafted_by}
         for field, value in given.items():
             if value and not getattr(caption, field) and caption.member_id is None:
+                if field == "answers" and caption.pk:
+                    self.reworded[caption.pk] = (caption.wording_digest, place, clip)
                 setattr(caption, field, value)
                 if caption.pk:
                     self.filled[field].append(caption)

@@ -32,15 +32,19 @@ ROWS_AT_ONCE = 1_000
 def run_import(
     batch: Import, sources: Iterable[Source], progress: Progress, *, dry_run: bool = False
 ) -> Report:
-    """Imports the files and returns the report; bad files are skipped. A dry run saves nothing."""
+    """Imports the files and returns the report; bad files are skipped.
+
+    A dry run saves nothing, and neither does a run in which a label file needs an answer.
+    """
     report, catalogue = Report(), Catalogue(batch.project)
-    writer = ChangeWriter(batch, report, dry_run)
     with ExitStack() as stack:
-        files = _sorted_by_kind(sources, stack, report, batch.encoding)
+        files = _sorted_by_kind(sources, stack, report, batch)
         label_bytes = 0 if dry_run else sum(source.size for source in files["labels"])
         pool = stack.enter_context(segmenting_pool(label_bytes))
         arriving = [source.path for source in files["media"]]
         tables = read_tables(batch, files["labels"], arriving, catalogue, report, progress)
+        dry_run = dry_run or report.needs_answer
+        writer = ChangeWriter(batch, report, dry_run)
         recordings = _skip_own_exports(files["media"], tables, catalogue, report)
         parts = [clip.part for table in tables for clip in table.file.clips.values() if clip.part]
         timed = {part.recording for part in parts if part.end}
@@ -101,23 +105,33 @@ def _save_labels(
 
 
 def _sorted_by_kind(
-    sources: Iterable[Source], stack: ExitStack, report: Report, encoding: str
+    sources: Iterable[Source], stack: ExitStack, report: Report, batch: Import
 ) -> dict[str, list[Source]]:
     files: dict[str, list[Source]] = {"media": [], "labels": []}
     seen: set[str] = set()
+
+    def keep(given: Source, kind: str) -> None:
+        source = given.with_unique_path(seen)
+        seen.add(source.path)
+        if source.path in batch.left_out:
+            report.add(Outcome.IGNORED, Place(source.path), detail=_("You left it out."))
+            return
+        if source.path != given.path:
+            detail = _("Two files are called %(name)s. The second comes in as %(path)s.")
+            names = {"name": given.path, "path": source.path}
+            report.add(Outcome.WARNING, Place(source.path), detail=detail % names)
+        files[kind].append(source)
 
     def add(source: Source, *, may_be_zip: bool) -> None:
         place = Place(source.path)
         try:
             check_size(source.path, source.size)
             if source.suffix == ".zip" and may_be_zip:
-                for entry in unzipped(source, stack, report, encoding):
+                for entry in unzipped(source, stack, report, batch.encoding):
                     if not entry.is_system_file:
                         add(entry, may_be_zip=False)
             elif kind := source.kind():
-                source = source.with_unique_path(seen)
-                seen.add(source.path)
-                files[kind].append(source)
+                keep(source, kind)
             else:
                 report.add(Outcome.IGNORED, place)
         except InputError as error:
@@ -126,6 +140,9 @@ def _sorted_by_kind(
     for source in sources:
         if not source.is_system_file:
             add(source, may_be_zip=True)
+    for path in sorted(set(batch.left_out) - seen):
+        detail = _("There is no file %(name)s in this import to leave out.") % {"name": path}
+        report.add(Outcome.WARNING, Place(path), detail=detail)
     if not seen and not any(line.outcome == Outcome.REFUSED for line in report.lines):
         report.add(
             Outcome.REFUSED, Place(""), detail=_("There is no recording or label file here.")

@@ -100,6 +100,12 @@ class RecordingImporter:
             changes = [self._whole(source, name, found, fits)]
             self._check_length(source, found, changes)
             return changes
+        if self.batch.cut not in (None, seconds):
+            detail = _(
+                "%(name)s is not cut at %(wanted)g s, because the project has it cut at "
+                "%(seconds)g s. To cut it anew, first undo that import or delete its pieces."
+            ) % {"name": name, "wanted": self.batch.cut, "seconds": seconds}
+            self.report.add(Outcome.WARNING, Place(source.path), name, detail)
         # Its metadata may have come first, or it may have been imported whole.
         known = self.catalogue.earlier_clip(name, found.digest) or (
             fits[0] if len(fits) == 1 else ""

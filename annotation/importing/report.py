@@ -22,6 +22,8 @@ class Outcome(TextChoices):
     AMBIGUOUS = "ambiguous", _("Names that fit more than one clip")
     WARNING = "warning", _("Things to check")
     SKIPPED = "skipped", _("Rows or cells left out")
+    TRANSLATION_OUTDATED = "translation_outdated", _("Translations that new answers outdate")
+    OPTION_UNUSED = "option_unused", _("Clips that keep their own split or scene")
     SILENT = "silent", _("Silent clips")
     DUPLICATE = "duplicate", _("Clips with the same sound as another")
     WITHOUT_MEDIA = "without_media", _("Clips with labels but no recording")
@@ -33,8 +35,31 @@ class Outcome(TextChoices):
     CLIP_UPDATED = "clip_updated", _("Clips with new details")
     RECORDING_ADDED = "recording_added", _("New recordings")
     CAPTION_ADDED = "caption_added", _("New captions")
+    CAPTION_UPDATED = "caption_updated", _("Captions with new answers, tokens or drafts")
     RECORDING_PRESENT = "recording_present", _("Recordings that were already here")
     CAPTION_PRESENT = "caption_present", _("Captions that were already here")
+
+
+WARNINGS = (
+    Outcome.AMBIGUOUS,
+    Outcome.WARNING,
+    Outcome.SKIPPED,
+    Outcome.TRANSLATION_OUTDATED,
+    Outcome.OPTION_UNUSED,
+    Outcome.SILENT,
+    Outcome.DUPLICATE,
+)
+CHANGES = (
+    Outcome.CLIP_ADDED,
+    Outcome.CLIP_UPDATED,
+    Outcome.RECORDING_ADDED,
+    Outcome.CAPTION_ADDED,
+    Outcome.CAPTION_UPDATED,
+)
+
+
+def changes_project(summary: dict[str, Any] | None) -> bool:
+    return summary is not None and any(map(summary["counts"].get, CHANGES))
 
 
 class Place(NamedTuple):
@@ -71,6 +96,11 @@ class Report:
 
     def has(self, outcome: Outcome, clip: str) -> bool:
         return (outcome, clip) in self._added_once
+
+    @property
+    def needs_answer(self) -> bool:
+        """Whether a label file cannot be read until the admin answers a question about it."""
+        return any("question" in table for table in self.tables)
 
     def summary(self) -> dict[str, Any]:
         counts = Counter(line.outcome for line in self.lines)

@@ -70,6 +70,8 @@ class ChangeWriter:
             link.cut_from, link.cut_seconds = change.cut_from, change.cut_seconds
         link.given = (link.given or {}) | self._given(change, clip, values)
 
+        if not link.is_new:
+            self._report_unused_options(change, clip, values)
         if link.is_new:
             self.report.add_once(Outcome.CLIP_ADDED, change.place, clip.name)
         elif link.before.keys() - MEDIA_FIELDS and not self.report.has(
@@ -84,6 +86,21 @@ class ChangeWriter:
                 detail = _("%(name)s is silent.") % {"name": clip.name}
                 self.report.add_once(Outcome.SILENT, change.place, clip.name, detail)
         return fields
+
+    def _report_unused_options(self, change: Change, clip: Clip, values: dict[str, Any]) -> None:
+        """Says so if the import's split or scene, which only fill gaps, were not applied."""
+        split, scene = self.batch.split, self.batch.scene
+        has_other_split = split and "split" not in values and clip.split != split
+        has_other_scene = (
+            scene
+            and "scene_id" not in values
+            and clip.scene_id != self.scenes.get(known_spelling(scene, self.scenes))
+        )
+        if change.defaults and (has_other_split or has_other_scene):
+            detail = _(
+                "%(name)s keeps the split or scene that it has. Change it in the clip browser."
+            ) % {"name": clip.name}
+            self.report.add_once(Outcome.OPTION_UNUSED, change.place, clip.name, detail)
 
     def _given(self, change: Change, clip: Clip, values: dict[str, Any]) -> dict[str, Any]:
         """The fields that the import set or confirmed, with their values, for undoing it."""

@@ -1,10 +1,10 @@
 """Undoes an import, as long as nothing depends on it.
 
 Only its own changes are reverted. Data that a later import also had is transferred to that import,
-and edits that people have made since are kept.
+and edits that people have made since are kept. The preview counts the plans that undoing applies.
 """
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -12,16 +12,21 @@ from django.db import transaction
 from django.db.models import Exists, ForeignObjectRel, Model, OuterRef, Q, QuerySet
 
 from annotation.importing.storing import MEDIA_FIELDS
-from annotation.models import Assignment, Caption, Import, ImportedClip, Revision
+from annotation.models import Assignment, Caption, Import, ImportedClip, Revision, Translation
+from annotation.privacy import erase_copies
 from annotation.slots import recount_slots
 from annotation.supervision.assessments import assess_clips
 from ml.errors import InputError
-from ml.progress import Progress
+from ml.progress import Progress, no_progress
 from projects.media.folders import remove_unused_media
 from projects.models import Clip
 from projects.write_lock import let_others_write
 
 AT_ONCE = 250
+COUNTS = (
+    "clips_deleted", "clips_restored", "clips_kept",
+    "captions_deleted", "captions_restored", "captions_kept", "translations_outdated",
+)  # fmt: skip
 _UNFILLED: dict[str, Any] = {"given_tokens": None, "answers": {}, "draft": "", "drafted_by": ""}
 
 
@@ -29,29 +34,48 @@ def check_undoable(batch: Import) -> None:
     _check(batch, batch.captions.all(), batch.changes.all())
 
 
-def revert_import(batch: Import, progress: Progress) -> None:
+def preview_undo(batch: Import) -> dict[str, int]:
+    """The `COUNTS` of what `revert_import` would do now. Raises if it would be refused."""
+    check_undoable(batch)
+    counts: Counter[str] = Counter()
+    for ids in _id_batches(batch.captions.all(), no_progress):
+        counts.update(_CaptionsPlan(batch, ids).counts())
+    for ids in _id_batches(batch.changes.all(), no_progress):
+        counts.update(_ClipsPlan(batch, ids).counts())
+    return {key: counts[key] for key in COUNTS}
+
+
+def revert_import(batch: Import, progress: Progress) -> dict[str, int]:
     """Reverts it in short transactions. Each checks again, as people may be working meanwhile."""
     check_undoable(batch)
     batch.state = Import.State.UNDOING
     batch.save(update_fields=["state"])
     for ids in _id_batches(batch.captions.all(), progress):
         with transaction.atomic():
-            captions = Caption.objects.filter(pk__in=ids)
-            _check(batch, captions, batch.changes.none())
-            clips = list(captions.values_list("clip", flat=True))
-            _transfer_captions(batch, ids, clips)
-            captions.filter(imported_by=batch).delete()
-            recount_slots(batch.project, Clip.objects.filter(pk__in=clips))
+            _check(batch, Caption.objects.filter(pk__in=ids), batch.changes.none())
+            _apply(_CaptionsPlan(batch, ids))
+        let_others_write()
     for ids in _id_batches(batch.changes.all(), progress):
         with transaction.atomic():
             changes = ImportedClip.objects.filter(pk__in=ids)
             _check(batch, batch.captions.none(), changes)
             hashes = set(changes.values_list("clip__content_hash", flat=True))
-            _restore(batch, changes)
+            _apply(_ClipsPlan(batch, ids))
         remove_unused_media(batch.project, hashes)
+        let_others_write()
     assess_clips(batch.project.clips.all())
     batch.new_scenes.filter(clips=None).delete()
-    Import.objects.filter(pk=batch.pk).update(state=Import.State.UNDONE)
+    batch.state, batch.undone = Import.State.UNDONE, batch.undone or dict.fromkeys(COUNTS, 0)
+    batch.save(update_fields=["state", "undone"])
+    return batch.undone
+
+
+def _apply(plan: "_CaptionsPlan | _ClipsPlan") -> None:
+    """Adds the plan's counts to its import's in the same transaction, so a crash loses none."""
+    batch, counts = plan.batch, plan.counts()
+    batch.undone = {key: (batch.undone or {}).get(key, 0) + counts[key] for key in COUNTS}
+    batch.save(update_fields=["undone"])
+    plan.apply()
 
 
 def _id_batches(rows: QuerySet[Any], progress: Progress) -> Iterator[list[int]]:
@@ -59,7 +83,6 @@ def _id_batches(rows: QuerySet[Any], progress: Progress) -> Iterator[list[int]]:
     ids = list(rows.order_by("-pk").values_list("pk", flat=True))
     for done in range(0, len(ids), AT_ONCE):
         yield ids[done : done + AT_ONCE]
-        let_others_write()
         progress("Undoing", min(done + AT_ONCE, len(ids)), len(ids))
 
 
@@ -67,34 +90,119 @@ def _other_changes(batch: Import, clips: Sequence[int]) -> QuerySet[ImportedClip
     return ImportedClip.objects.filter(clip__in=clips).exclude(batch=batch).order_by("pk")
 
 
-def _transfer_captions(batch: Import, ids: Sequence[int], clips: Sequence[int]) -> None:
-    """Gives each of these captions to the first other import that also had it."""
-    matched_by: dict[int, list[int]] = defaultdict(list)
-    for other, matched in _other_changes(batch, clips).values_list("batch", "matched_captions"):
-        matched_by[other] += set(matched) & set(ids)
-    for other, own in matched_by.items():
-        batch.captions.filter(pk__in=own).update(imported_by=other)
+class _CaptionsPlan:
+    """Some of an import's captions. Each is deleted, or goes to another import that had it."""
+
+    def __init__(self, batch: Import, ids: Sequence[int]) -> None:
+        self.batch = batch
+        clip_of = dict(Caption.objects.filter(pk__in=ids).values_list("pk", "clip"))
+        self.clips = list(clip_of.values())
+        self.deleted = set(clip_of)
+        self.transferred: dict[int, set[int]] = defaultdict(set)  # By the import that gets them.
+        others = _other_changes(batch, self.clips).values_list("batch", "matched_captions")
+        for other, matched in others:
+            if shared := self.deleted.intersection(matched):
+                self.transferred[other] |= shared
+                self.deleted -= shared
+
+    def counts(self) -> Counter[str]:
+        kept = sum(map(len, self.transferred.values()))
+        return Counter(captions_deleted=len(self.deleted), captions_kept=kept)
+
+    def apply(self) -> None:
+        for other, ids in self.transferred.items():
+            Caption.objects.filter(pk__in=ids).update(imported_by=other)
+        Caption.objects.filter(pk__in=self.deleted).delete()
+        recount_slots(self.batch.project, Clip.objects.filter(pk__in=self.clips))
 
 
-def _restore(batch: Import, changes: QuerySet[ImportedClip]) -> None:
-    rows = list(changes.select_related("clip").order_by("-pk"))
-    clips = [change.clip_id for change in rows]
-    others = defaultdict(list)
-    for other in _other_changes(batch, clips):
-        others[other.clip_id].append(other)
-    gone = {
-        change.clip_id
-        for change in rows
-        if change.is_new and not (others[change.clip_id] or _is_edited(change))
-    }
-    Clip.objects.filter(pk__in=gone).delete()
-    scenes = {None, *batch.project.scenes.values_list("pk", flat=True)}
-    for change in rows:
-        if change.clip_id not in gone:
-            later = [other for other in others[change.clip_id] if other.pk > change.pk]
-            _restore_clip(change, later, scenes)
-    recount_slots(batch.project, Clip.objects.filter(pk__in=clips))
-    changes.delete()
+class _ClipsPlan:
+    """Some of an import's changes to clips. Each clip is deleted, restored or left as it is."""
+
+    def __init__(self, batch: Import, ids: Sequence[int]) -> None:
+        self.batch = batch
+        self.changes = ImportedClip.objects.filter(pk__in=ids)
+        rows = list(self.changes.select_related("clip").defer("clip__peaks").order_by("-pk"))
+        self.clips = [change.clip_id for change in rows]
+        others = defaultdict(list)
+        for other in _other_changes(batch, self.clips):
+            others[other.clip_id].append(other)
+        self.deleted: set[int] = set()
+        self.kept = 0  # Clips that the import added, and that stay.
+        self.restored: dict[int, dict[str, Any]] = {}  # By clip, the values to put back.
+        self.unfilled: dict[int, list[str]] = defaultdict(list)  # By caption, the fields to empty.
+        self.successors: list[ImportedClip] = []  # Later changes, which take over what they share.
+        self._scenes = {None, *batch.project.scenes.values_list("pk", flat=True)}
+        for change in rows:
+            self._add(change, others[change.clip_id])
+
+    def counts(self) -> Counter[str]:
+        losing_answers = [pk for pk, fields in self.unfilled.items() if "answers" in fields]
+        originals = Caption.objects.filter(pk__in=losing_answers)
+        digests = {caption.pk: caption.wording_digest for caption in originals}
+        return Counter(
+            clips_deleted=len(self.deleted),
+            clips_restored=len(self.restored),
+            clips_kept=self.kept,
+            captions_restored=len(self.unfilled),
+            translations_outdated=len(Translation.objects.made_from(digests)),
+        )
+
+    def apply(self) -> None:
+        clips = self.batch.project.clips
+        erase_copies(self.batch.project, self.deleted)
+        clips.filter(pk__in=self.deleted).delete()
+        for pk, values in self.restored.items():
+            if "content_hash" in values:
+                values["peaks"] = b""
+            if "name" in values and clips.filter(name=values["name"]).exists():
+                del values["name"]
+            clips.filter(pk=pk).update(**values)
+        for caption in Caption.objects.filter(pk__in=self.unfilled):
+            for name in self.unfilled[caption.pk]:
+                setattr(caption, name, _UNFILLED[name])
+            caption.save(update_fields=[*self.unfilled[caption.pk], "searchable"])
+        for successor in self.successors:
+            successor.save()
+        recount_slots(self.batch.project, clips.filter(pk__in=self.clips))
+        self.changes.delete()
+
+    def _add(self, change: ImportedClip, others: Sequence[ImportedClip]) -> None:
+        later = [other for other in others if other.pk > change.pk]
+        if change.is_new:
+            is_edited = _is_edited(change)
+            if not (others or is_edited):
+                self.deleted.add(change.clip_id)
+                return
+            self.kept += 1
+            if later:
+                later[0].is_new = True
+            elif is_edited:
+                return  # It is the admin's clip now.
+        self.successors += later
+        self._restore_fields(change, later)
+        self._unfill_captions(change, later)
+
+    def _restore_fields(self, change: ImportedClip, later: Sequence[ImportedClip]) -> None:
+        clip, given, values = change.clip, change.given or {}, {}
+        for name, earlier in _earlier_values(change).items():
+            key = _key_field(name)
+            if successor := next((other for other in later if key in (other.given or {})), None):
+                successor.before[name] = earlier
+            elif key not in given or getattr(clip, key) == given[key]:
+                values[name] = earlier
+        if values.get("scene_id") not in self._scenes:
+            values["scene_id"] = None
+        if any(getattr(clip, name) != value for name, value in values.items()):
+            self.restored[clip.pk] = values
+
+    def _unfill_captions(self, change: ImportedClip, later: Sequence[ImportedClip]) -> None:
+        for name, ids in change.filled_captions.items():
+            for pk in ids:
+                if successor := next((x for x in later if pk in x.matched_captions), None):
+                    successor.filled_captions.setdefault(name, []).append(pk)
+                else:
+                    self.unfilled[pk].append(name)
 
 
 def _is_edited(change: ImportedClip) -> bool:
@@ -106,31 +214,6 @@ def _is_edited(change: ImportedClip) -> bool:
         or (clip.split_is_given and clip.split != given.get("split"))
         or state not in (Clip.State.ACTIVE, Clip.State.CUT, given.get("state"))
     )
-
-
-def _restore_clip(change: ImportedClip, later: Sequence[ImportedClip], scenes: set[Any]) -> None:
-    clip, given = change.clip, change.given or {}
-    if change.is_new and _is_edited(change) and not later:
-        return  # It is the admin's clip now.
-    restored = {}
-    for field, earlier in _earlier_values(change).items():
-        key = _key_field(field)
-        if successor := next((other for other in later if key in (other.given or {})), None):
-            successor.before[field] = earlier
-        elif key not in given or getattr(clip, key) == given[key]:
-            restored[field] = earlier
-    if "content_hash" in restored:
-        restored["peaks"] = b""
-    if restored.get("scene_id") not in scenes:
-        restored["scene_id"] = None
-    if "name" in restored and clip.project.clips.filter(name=restored["name"]).exists():
-        del restored["name"]
-    Clip.objects.filter(pk=clip.pk).update(**restored)
-    _unfill_captions(change, later)
-    for place, other in enumerate(later):
-        if place == 0 and change.is_new:
-            other.is_new = True
-        other.save()
 
 
 def _earlier_values(change: ImportedClip) -> dict[str, Any]:
@@ -146,16 +229,6 @@ def _key_field(field: str) -> str:
     if field in MEDIA_FIELDS and field != "duration":
         return "content_hash"
     return "split" if field == "split_is_given" else field
-
-
-def _unfill_captions(change: ImportedClip, later: Sequence[ImportedClip]) -> None:
-    for field, ids in change.filled_captions.items():
-        for caption in Caption.objects.filter(pk__in=ids):
-            if successor := next((x for x in later if caption.pk in x.matched_captions), None):
-                successor.filled_captions.setdefault(field, []).append(caption.pk)
-            else:
-                setattr(caption, field, _UNFILLED[field])
-                caption.save(update_fields=[field, "searchable"])
 
 
 def _check(batch: Import, captions: QuerySet[Caption], changes: QuerySet[ImportedClip]) -> None:

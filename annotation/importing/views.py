@@ -7,10 +7,10 @@ from django.views.decorators.http import require_POST
 
 from annotation.importing import actions
 from annotation.importing.forms import OptionsForm
-from annotation.importing.report import Outcome
+from annotation.importing.report import WARNINGS, Outcome, changes_project
 from annotation.importing.sources import MAX_FILE_BYTES
-from annotation.importing.undoing import check_undoable
-from annotation.models import Import, ImportedClip
+from annotation.importing.undoing import preview_undo
+from annotation.models import Import
 from ml.errors import InputError
 from projects.access import for_admins
 from projects.downloads import stored_download
@@ -18,8 +18,7 @@ from projects.errors import errors_shown_on
 from projects.models import Job, Member
 from projects.paging import page_of
 
-_WARNINGS = (Outcome.AMBIGUOUS, Outcome.WARNING, Outcome.SKIPPED, Outcome.SILENT, Outcome.DUPLICATE)
-_TONES = {Outcome.REFUSED: "error"} | dict.fromkeys(_WARNINGS, "warning")
+_TONES = {Outcome.REFUSED: "error"} | dict.fromkeys(WARNINGS, "warning")
 _BROWSER_FILTERS = {
     Outcome.SILENT: "silent",
     Outcome.DUPLICATE: "duplicate",
@@ -51,6 +50,7 @@ def import_detail(request: HttpRequest, actor: Member, pk: int) -> HttpResponse:
         "form": form,
         "job": batch.job if batch.job and batch.job.state != Job.State.DONE else None,
         "counts": (batch.summary or {}).get("counts"),
+        "changes_project": changes_project(batch.summary),
         "findings": _findings(batch.summary) if batch.summary else [],
         "max_bytes": MAX_FILE_BYTES,
     }
@@ -71,15 +71,9 @@ def import_undo(request: HttpRequest, actor: Member, pk: int) -> HttpResponse:
     if request.method == "POST":
         actions.undo_import(actor=actor, batch=batch)
         return redirect(batch)
-    changed = batch.changes.exclude(ImportedClip.IS_UNCHANGED)
-    context: dict[str, Any] = {
-        "batch": batch,
-        "captions": batch.captions.count(),
-        "new_clips": changed.filter(is_new=True).count(),
-        "changed_clips": changed.filter(is_new=False).count(),
-    }
+    context: dict[str, Any] = {"batch": batch}
     try:
-        check_undoable(batch)
+        context["counts"] = preview_undo(batch)
     except InputError as error:
         context["obstacle"] = error
     return render(request, "importing/undo.html", context)

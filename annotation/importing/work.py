@@ -8,7 +8,7 @@ from typing import Any
 
 from django.utils.translation import gettext_noop
 
-from annotation.importing.actions import title_for, unsaved_import
+from annotation.importing.actions import title_for, unanswered, unsaved_import
 from annotation.importing.pipeline import run_import
 from annotation.importing.report import Report
 from annotation.importing.sources import Source, local_sources
@@ -30,7 +30,10 @@ def import_paths(
     progress: Progress = no_progress,
     **options: Any,
 ) -> tuple[Import, Report]:
-    """Imports local files. For commands only: a request must never name the server's files."""
+    """Imports local files. For commands only: a request must never name the server's files.
+
+    The import has no number after a dry run, or if a file needs an answer: nothing was stored.
+    """
     batch = unsaved_import(actor=actor, **options)
     sources = list(local_sources(paths))
     if dry_run:
@@ -40,7 +43,10 @@ def import_paths(
     batch.save()
     audit(actor, gettext_noop("Import files"), batch)
     report = run_import(batch, sources, progress)
-    _save_report(batch, report, Import.State.DONE)
+    if report.needs_answer:
+        batch.delete()
+    else:
+        _save_report(batch, report, Import.State.DONE)
     return batch, report
 
 
@@ -53,15 +59,20 @@ def preview(job: Job, progress: Progress) -> dict[str, int]:
 def import_uploads(job: Job, progress: Progress) -> dict[str, int]:
     batch = _import_of(job, Import.State.STARTED, Import.State.DONE)
     if batch.state == Import.State.STARTED:
-        _save_report(batch, run_import(batch, _uploaded(batch), progress), Import.State.DONE)
+        report = run_import(batch, _uploaded(batch), progress)
+        if report.needs_answer:
+            _save_report(batch, report, Import.State.DRAFT)
+            raise unanswered(batch)
+        _save_report(batch, report, Import.State.DONE)
     _drop_uploads(batch)
     return (batch.summary or {})["counts"]
 
 
-def undo(job: Job, progress: Progress) -> None:
+def undo(job: Job, progress: Progress) -> dict[str, int]:
     batch = _import_of(job, *Import.State)
-    revert_import(batch, progress)
+    counts = revert_import(batch, progress)
     _drop_uploads(batch)
+    return counts
 
 
 def _import_of(job: Job, *states: Import.State) -> Import:
@@ -73,7 +84,7 @@ def _import_of(job: Job, *states: Import.State) -> Import:
 
 
 def _uploaded(batch: Import) -> Iterator[Source]:
-    for upload in sorted(batch.uploads.all(), key=lambda upload: upload.path):
+    for upload in sorted(batch.uploads.all(), key=lambda upload: (upload.path, upload.pk)):
         first, _, rest = upload.path.partition("/")
         opener = functools.partial(local_copy, upload.stored)
         yield Source(rest or first, upload.size, opener, within=first if rest else "")

@@ -32,8 +32,11 @@ class Import(models.Model):
     encoding = models.CharField(_("encoding"), max_length=40, blank=True)
     cut = models.FloatField(null=True, blank=True)  # Seconds.
     columns = models.JSONField(default=dict, blank=True)  # {file or "*": {heading: role}}
+    where = models.JSONField(default=dict, blank=True)  # {file or "*": {heading: values}}
+    left_out = models.JSONField(default=list, blank=True)  # The paths of files not to import.
 
     summary = models.JSONField(null=True, blank=True)  # A preview's, until the import is done.
+    undone = models.JSONField(null=True, blank=True)  # The counts of what undoing it has done.
     new_scenes = models.ManyToManyField(Scene, related_name="+", blank=True)
     created_at = models.DateTimeField(auto_now_add=True)
 
@@ -57,6 +60,15 @@ class Import(models.Model):
         return f"{self.folder}/report.csv"
 
     @property
+    def questions(self) -> list[str]:
+        """What the latest preview asks about label files, before they can be imported."""
+        return [
+            table["error"]
+            for table in (self.summary or {}).get("tables", [])
+            if "question" in table
+        ]
+
+    @property
     def is_busy(self) -> bool:
         return self.job is not None and not self.job.is_finished
 
@@ -67,10 +79,12 @@ class Upload(models.Model):
     batch = models.ForeignKey(Import, models.CASCADE, related_name="uploads")
     path = models.CharField(max_length=500)  # Its name, after its folders if a folder was sent.
     size = models.BigIntegerField()
-    stored = models.CharField(max_length=200)
+    stored = models.CharField(max_length=200)  # Named after its content.
 
     class Meta:
-        constraints = [models.UniqueConstraint(fields=["batch", "path"], name="distinct_uploads")]
+        constraints = [
+            models.UniqueConstraint(fields=["batch", "path", "stored"], name="distinct_uploads")
+        ]
 
 
 class ImportedClip(models.Model):

@@ -1,3 +1,6 @@
+from collections.abc import Mapping
+from typing import Any
+
 from django.db import models
 
 from annotation.models.captions import Caption
@@ -21,6 +24,13 @@ class TranslationQuerySet(models.QuerySet["Translation"]):
             for caption, digest, text, answers in rows.iterator()
             if digest != Caption(text=text, answers=answers).wording_digest
         }
+
+    def made_from(self, digests: Mapping[Any, str]) -> list["Translation"]:
+        """The translations of these wordings. `digests` has one for each original's id."""
+        rows = self.filter(caption__translation_of__in=digests).select_related("caption")
+        return [
+            row for row in rows if row.original_digest == digests[row.caption.translation_of_id]
+        ]
 
 
 class Translation(models.Model):

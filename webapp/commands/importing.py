@@ -5,7 +5,8 @@ import click
 from django.core.exceptions import ValidationError
 
 from annotation.importing.actions import undo_import
-from annotation.importing.report import Outcome, Report
+from annotation.importing.report import WARNINGS, Outcome, Report
+from annotation.importing.undoing import preview_undo
 from annotation.importing.work import import_paths
 from ml.labels.choosing import ColumnChoice, parse_mapping
 from ml.spreadsheets import ENCODING
@@ -22,7 +23,6 @@ from webapp.terminal import (
     warn,
 )
 
-WARNINGS = (Outcome.AMBIGUOUS, Outcome.WARNING, Outcome.SKIPPED, Outcome.SILENT, Outcome.DUPLICATE)
 WARNINGS_SHOWN = 20  # Of each kind.
 
 
@@ -37,6 +37,13 @@ WARNINGS_SHOWN = 20  # Of each kind.
 )
 @click.option("--cut", type=float, metavar="SECONDS", help="Cut longer recordings into clips.")
 @column_option
+@click.option(
+    "--leave-out",
+    "left_out",
+    multiple=True,
+    metavar="FILE",
+    help="A file of a folder or zip not to import, by the path that messages give it.",
+)
 @click.option("--dry-run", is_flag=True, help="Show what would happen, and store nothing.")
 @click.option(
     "--report",
@@ -50,6 +57,7 @@ def command(
     slug: str,
     paths: tuple[Path, ...],
     columns: tuple[str, ...],
+    left_out: tuple[str, ...],
     report_file: Path | None,
     undo: int | None,
     as_json: bool,
@@ -57,16 +65,20 @@ def command(
 ) -> None:
     """Add recordings, folders, zips and label files. What is already there is left alone."""
     actor = operator_of(slug)
-    if bool(paths) == (undo is not None) or (undo is not None and options["dry_run"]):
+    if bool(paths) == (undo is not None):
         raise click.UsageError("Name the files to import, or give --undo alone.")
     if undo is not None:
-        _undo(actor, undo)
-        return print_json({"undone": undo}) if as_json else click.echo(f"Undid import {undo}.")
+        return _undo(actor, undo, dry_run=options["dry_run"], as_json=as_json)
     mapping = {"*": parse_mapping(columns)} if columns else {}
     try:
         with progress_bar() as progress:
             batch, report = import_paths(
-                actor=actor, paths=paths, progress=progress, columns=mapping, **options
+                actor=actor,
+                paths=paths,
+                progress=progress,
+                columns=mapping,
+                left_out=[*left_out],
+                **options,
             )
     except ValidationError as error:
         raise click.ClickException(explain(error)) from error
@@ -84,12 +96,22 @@ def command(
     return None
 
 
-def _undo(actor: Member, number: int) -> None:
+def _undo(actor: Member, number: int, *, dry_run: bool, as_json: bool) -> None:
     batch = actor.project.imports.filter(pk=number).first()
     if batch is None:
         raise click.ClickException(f"There is no import {number} in {actor.project.slug}.")
-    with running_jobs():
-        undo_import(actor=actor, batch=batch)
+    if dry_run:
+        counts = preview_undo(batch)
+    else:
+        with running_jobs():
+            job = undo_import(actor=actor, batch=batch)
+        counts = job.result
+    if as_json:
+        print_json({"undone": None if dry_run else number, "counts": counts})
+    else:
+        title = f"Undoing import {number} (preview)" if dry_run else f"Undid import {number}"
+        rows = [(key.replace("_", " ").capitalize(), f"{n:,}") for key, n in counts.items() if n]
+        print_table([title, ""], rows)
 
 
 def _print_columns(report: Report) -> None:
