@@ -2,6 +2,7 @@
 
 import functools
 from collections.abc import Callable
+from datetime import timedelta
 from typing import Any
 
 from django.contrib import messages
@@ -14,9 +15,11 @@ from django.utils.translation import gettext as _
 from django.views.decorators.cache import never_cache
 
 from projects.accounts.throttle import WRONG_SECRETS, client_address
-from projects.models import Member, Role, User
+from projects.models import Member, Project, Role, User
 
 View = Callable[..., HttpResponseBase]
+
+PARTICIPANT_COOKIE = "earmark_participant"
 
 
 class DeactivatedError(Http404):
@@ -53,9 +56,27 @@ def for_members(*roles: Role) -> Callable[[View], View]:
             request.actor = actor  # type: ignore[attr-defined]
             return view(request, actor, **arguments)
 
-        return checked
+        return _explain_to_participants(checked)
 
     return decorate
+
+
+def remember_participant(response: HttpResponseBase, project: Project) -> None:
+    """Marks the browser of a crowd participant, who has no password to sign in again with."""
+    path, age = project.get_absolute_url(), timedelta(days=30)
+    response.set_cookie(PARTICIPANT_COOKIE, "1", age, path=path, httponly=True, samesite="Lax")
+
+
+def _explain_to_participants(view: View) -> View:
+    @functools.wraps(view)
+    def checked(request: HttpRequest, **arguments: Any) -> HttpResponseBase:
+        if request.user.is_authenticated or PARTICIPANT_COOKIE not in request.COOKIES:
+            return view(request, **arguments)
+        reason = _("You have been signed out. Your work is kept in this browser.")
+        way_back = _("Open the link of the study again to go on.")
+        return render(request, "refusal.html", {"reason": f"{reason} {way_back}"}, status=403)
+
+    return checked
 
 
 for_admins = for_members(Role.ADMIN)

@@ -1,30 +1,55 @@
 """The page that raters and evaluators share. Its script gets the work from the API."""
 
+from collections.abc import Iterable
 from typing import Any
 
+from django.forms import model_to_dict
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
+from django.utils.cache import get_conditional_response
+from django.utils.http import quote_etag
+from django.utils.translation import get_language
 
 from annotation.models import Example, Flag
 from annotation.rating.eligibility import needs_consent
-from projects.models import Member
+from projects.access import remember_participant
+from projects.models import Member, Project
+from projects.versions import digest_of
 
 
 def render_shell(
     request: HttpRequest, actor: Member, template: str, *, prefix: str = "", **context: Any
 ) -> HttpResponse:
-    """Renders `template`, which extends rating/shell.html. `prefix` is for its storage key."""
+    """Renders `template`, which extends rating/shell.html. `prefix` is for its storage key.
+
+    An open page asks again with each clip, and gets 304 while its rules and language are current.
+    """
     if needs_consent(actor):
         query = {"next": request.path}
         return redirect(reverse("rating:consent", args=[actor.project.slug], query=query))
-    return render(request, template, shell_context(actor, prefix) | context)
+    context = shell_context(actor, prefix) | context
+    context["etag"] = etag = _etag(actor.project, context["examples"])
+    if unchanged := get_conditional_response(request, etag):
+        return unchanged
+    response = render(request, template, context)
+    if context["is_participant"]:
+        remember_participant(response, actor.project)
+    return response
 
 
 def shell_context(actor: Member, prefix: str) -> dict[str, Any]:
     return {
         "examples": Example.shown_in(actor.project),
+        "is_participant": actor.participations.exists(),
         "reasons": Flag.Reason.choices,
         # Ids alone would repeat when another installation is served at the same address.
         "storage_key": f"{prefix}{actor.pk}-{actor.created_at.timestamp():.0f}",
     }
+
+
+def _etag(project: Project, examples: Iterable[Example]) -> str:
+    shown = [(example.clip_id, example.text) for example in examples]
+    return quote_etag(
+        digest_of([get_language(), project.language, model_to_dict(project.rules), shown])
+    )

@@ -1,3 +1,5 @@
+from functools import partial
+
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.urls import reverse
@@ -23,7 +25,7 @@ def rate(request: HttpRequest, actor: Member) -> HttpResponse:
         "rating/rate.html",
         heading=gettext("Describe what you hear"),
         rules=actor.project.rules,
-        earlier_answers=earlier_answers(actor),
+        earlier_answers=partial(earlier_answers, actor),  # Read only if the page is rendered.
         max_answer=checks.MAX_ANSWER_CHARACTERS,
         max_caption=checks.MAX_CAPTION_CHARACTERS,
     )

@@ -25,7 +25,7 @@ export class Draft {
     byId("draft-text").textContent = isShown ? this.#text : "";
     if (!isShown || this.isOffered) return;
     this.isOffered = true;
-    if (!this.form.caption.value) this.form.setCaption(this.#text);
+    this.form.caption.value ||= this.#text; // No one typed it, so it is not unsent work yet.
     if (this.form.step === 2) announce(byId("draft-line").textContent);
   }
 

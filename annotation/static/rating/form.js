@@ -1,26 +1,20 @@
 // The two steps: the questions, then the sentence. Dispatches "change" and "submit".
 
 import { isComposing } from "../player/keys.js";
+import { ignoreRepeatedPress } from "./presses.js";
 import { byId } from "./shell.js";
 import { Suggestions } from "./suggestions.js";
 
 const copyOf = (id) => byId(id).content.firstElementChild.cloneNode(true);
 
-function questionField({ key, prompt, hint }) {
+function questionField({ key }) {
   const field = copyOf("question-template");
   const [label, input, list, help] = field.children;
-  Object.assign(label, { htmlFor: `answer-${key}`, textContent: prompt });
-  Object.assign(help, { id: `hint-${key}`, textContent: hint });
+  [label.htmlFor, help.id] = [`answer-${key}`, `hint-${key}`];
   [input.id, input.dataset.key, list.id] = [label.htmlFor, key, `earlier-${key}`];
   input.setAttribute("aria-controls", list.id);
   input.setAttribute("aria-describedby", help.id);
   return field;
-}
-
-function answerRow({ prompt }) {
-  const row = copyOf("answer-template");
-  row.firstElementChild.textContent = prompt;
-  return row;
 }
 
 export class AnnotationForm extends EventTarget {
@@ -49,11 +43,21 @@ export class AnnotationForm extends EventTarget {
 
   fill(questions, { answers = {}, caption = "", step = 1 }) {
     if (questions.id !== this.questions?.id) this.#ask(questions);
+    this.reword(questions);
     const given = new Map(Object.entries(answers));
     for (const input of this.inputs) input.value = given.get(input.dataset.key) ?? "";
     for (const suggestions of this.suggestions) suggestions.close();
     this.caption.value = caption;
     this.#show(step);
+  }
+
+  // `questions` are those on the page, perhaps in another language.
+  reword(questions) {
+    this.questions = questions;
+    questions.items.forEach(({ key, prompt, hint }, n) => {
+      this.inputs[n].labels[0].textContent = byId("own-answers").children[n].firstElementChild.textContent = prompt;
+      byId(`hint-${key}`).textContent = hint;
+    });
   }
 
   setCaption(text) {
@@ -69,9 +73,8 @@ export class AnnotationForm extends EventTarget {
   }
 
   #ask(questions) {
-    this.questions = questions;
     byId("questions").replaceChildren(...questions.items.map(questionField));
-    byId("own-answers").replaceChildren(...questions.items.map(answerRow));
+    byId("own-answers").replaceChildren(...questions.items.map(() => copyOf("answer-template")));
     byId("own-answers").hidden = byId("step-2-title").hidden = !questions.items.length;
     this.inputs = [...byId("questions").querySelectorAll("input")];
     this.suggestions = this.inputs.map((input) => new Suggestions(input, this.earlier.get(input.dataset.key) ?? []));
@@ -90,6 +93,7 @@ export class AnnotationForm extends EventTarget {
 
   #turnTo(step) {
     this.#show(step);
+    if (step === 2 && this.caption.value) ignoreRepeatedPress(); // Or a draft is accepted unread.
     this.dispatchEvent(new Event("change"));
   }
 

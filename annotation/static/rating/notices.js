@@ -2,9 +2,10 @@
 
 import { announce, byId, showProgress, showWork } from "./shell.js";
 
-export function showRaterProgress({ done, left, summary, is_practice }) {
+export function showRaterProgress({ done, left, summary, is_practice, has_just_passed }) {
   showProgress(summary, done, left);
   byId("practice").hidden = !is_practice;
+  byId("passed").hidden = !has_just_passed;
 }
 
 export function showAssignment({ annotation }) {

@@ -5,7 +5,9 @@ import { Draft } from "./draft.js";
 import { AnnotationForm } from "./form.js";
 import { showRecent } from "./notices.js";
 import { serverAt } from "./server.js";
-import { byId, clearError, onClick, page, player, start } from "./shell.js";
+import { attempt, byId, clearError, onClick, page, player, start, unsent } from "./shell.js";
+
+const ASK_FOR_DECISION_MS = 10_000;
 
 const server = serverAt(page.dataset.assignments);
 const form = new AnnotationForm(byId("annotation"), JSON.parse(byId("earlier-answers").textContent));
@@ -14,12 +16,13 @@ const queue = new AssignmentQueue(server, form, draft);
 
 player.addEventListener("heard", () => {
   draft.update();
-  queue.keepUnsent();
-  clearError("incomplete");
+  if (queue.shown) unsent.keepHeard(queue.shown.id);
+  clearError("refused");
 });
-onClick("correct-last", () => queue.show(queue.last));
+onClick("correct-last", () => queue.revisit(queue.last));
 onClick("open-recent", async () => {
   player.pause();
-  showRecent(await server.recent(), (chosen) => queue.show(chosen));
+  showRecent(await server.recent(), (chosen) => attempt(() => queue.revisit(chosen)));
 });
+setInterval(() => queue.awaitsDecision && !document.hidden && attempt(() => queue.start()), ASK_FOR_DECISION_MS);
 start(queue);

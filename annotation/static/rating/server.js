@@ -1,16 +1,24 @@
-// The rater's API. Whatever goes wrong becomes a ServerError, which the page can put into words.
+// Requests to the API. Whatever goes wrong becomes a ServerError, which the page can put into words.
 
 const TIMEOUT_MS = 30_000;
 const BUSY_TRIES = 5;
-const KINDS = { 403: "forbidden", 404: "gone", 409: "conflict", 503: "failed" };
+const KINDS = { 403: "forbidden", 404: "forbidden", 409: "conflict", 503: "failed" };
 
 export class ServerError extends Error {
-  // `kind` is "unreachable", "signedOut", "refused" or one of KINDS. A conflict has the stored `version`.
+  // `kind` is "unreachable", "signedOut", "gone", "refused" or one of KINDS. A conflict has the stored `version`.
   // `page` is one that has to come first, such as the headphone check.
   constructor(kind, detail = "", { version, page } = {}) {
     super(detail);
     Object.assign(this, { kind, version, page });
   }
+}
+
+export function unlessGone(error) {
+  if (error.kind !== "gone") throw error;
+}
+
+export function unlessServerError(error) {
+  if (!(error instanceof ServerError)) throw error;
 }
 
 // Read for each request, since signing in again in another tab changes it.
@@ -48,20 +56,19 @@ export async function request(method, url, body, tries = BUSY_TRIES) {
   if (!response.headers.get("Content-Type")?.includes("json")) throw new ServerError("failed");
   const answer = JSON.parse(text);
   if (response.ok) return answer;
+  if (answer.is_missing) throw new ServerError("gone");
   const detail = answer.detail ?? Object.values(answer).flat().join(" ");
   throw new ServerError(KINDS[response.status] ?? "refused", detail, answer);
 }
 
 export const serverAt = (assignments) => ({
+  annotationUrl: (id) => `${assignments}${id}/annotation/`,
+  questions: (id) => request("GET", `${assignments}../question-sets/${id}/`),
   next: () => request("POST", assignments),
   nextTwo: () => request("POST", `${assignments}desk/`),
   progress: () => request("GET", `${assignments}standing/`),
   recent: async () => (await request("GET", `${assignments}?page_size=20`)).results,
-  find: (id) =>
-    request("GET", `${assignments}${id}/`).catch((error) => {
-      if (error.kind !== "gone") throw error;
-    }),
-  submit: (id, annotation) => request("PUT", `${assignments}${id}/annotation/`, annotation),
+  find: (id) => request("GET", `${assignments}${id}/`).catch(unlessGone),
   skip: (id) => request("POST", `${assignments}${id}/skip/`),
   flag: (id, flag) => request("POST", `${assignments}${id}/flag/`, flag),
 });

@@ -1,4 +1,4 @@
-// What the rater's and the evaluator's pages share: the player, unsent work, errors, skip and flag.
+// What the rater's and the evaluator's pages share: the player, the rules, errors, skip and flag.
 
 import { Player } from "../player/player.js";
 import { ServerError } from "./server.js";
@@ -14,11 +14,11 @@ export const unsent = new UnsentWork(page.dataset.owner);
 let queue = null;
 let failed = null; // The last step, if it went wrong.
 
-// The queue decides which clip is `shown`, and has a method for each button below.
+// `work` is a Queue, which has a method for each button below.
 export function start(work) {
   queue = work;
   queue.form.addEventListener("change", () => {
-    queue.keepUnsent();
+    if (queue.shown) queue.keepUnsent();
     if (failed) failed.isOutdated = true; // Half a sentence must not be sent when the network returns.
   });
   queue.form.addEventListener("submit", () => attempt(() => queue.submit()));
@@ -26,7 +26,7 @@ export function start(work) {
 }
 
 // One step at a time, so that a double click sends one request.
-async function attempt(step) {
+export async function attempt(step) {
   if (page.classList.contains("busy")) return;
   page.classList.add("busy");
   queue.form.isLocked = true;
@@ -40,10 +40,23 @@ async function attempt(step) {
     failed = { ...error, step: queue.shown ? step : () => queue.start() };
     if (!queue.shown) byId("work").hidden = true;
     showError(error);
+    if (error.kind === "refused") refreshRules();
   } finally {
     queue.form.isLocked = false;
     page.classList.remove("busy");
   }
+}
+
+// Asks for this page again, which the server sends only if its rules or its language have changed.
+export async function refreshRules() {
+  const request = { headers: { "If-None-Match": page.dataset.etag }, cache: "no-store", redirect: "manual" };
+  const response = await fetch(location.pathname, request).catch(() => null);
+  if (!response?.ok) return;
+  const fresh = new DOMParser().parseFromString(await response.text().catch(() => ""), "text/html");
+  if (!fresh.getElementById("rating")) return;
+  if (fresh.documentElement.lang !== document.documentElement.lang) return location.reload();
+  page.dataset.etag = fresh.getElementById("rating").dataset.etag;
+  for (const part of fresh.querySelectorAll("[data-from-rules]")) byId(part.id).replaceWith(part);
 }
 
 export const onClick = (id, step) => byId(id).addEventListener("click", () => attempt(step));
@@ -61,12 +74,13 @@ export function showWork({ isCorrection }) {
 }
 
 export function showClosing({ closing, completion_code = "", completion_url = "" } = {}) {
+  const isNews = byId("closing").hidden || (closing && closing !== byId("closing-text").textContent);
   [byId("work").hidden, byId("closing").hidden] = [true, false];
   if (closing) byId("closing-text").textContent = closing;
   byId("completion").hidden = byId("completion-link").hidden = !completion_code;
   byId("completion-code").textContent = completion_code;
   byId("completion-link").href = completion_url;
-  byId("closing-title").focus();
+  if (isNews) byId("closing-title").focus();
 }
 
 function showError({ kind, message }) {
@@ -75,6 +89,7 @@ function showError({ kind, message }) {
   byId("sign-in").hidden = kind !== "signedOut";
   byId("retry").hidden = !["unreachable", "failed"].includes(kind);
   byId("overwrite").hidden = byId("discard").hidden = kind !== "conflict";
+  byId("go-on").hidden = kind !== "gone" || !queue.shown;
   byId("reload").hidden = kind !== "forbidden";
   byId("error").scrollIntoView({ block: "nearest" });
 }
@@ -97,6 +112,7 @@ export function announce(text) {
 onClick("skip", () => queue.skip());
 onClick("leave", () => queue.cancelCorrection());
 onClick("discard", () => queue.discard());
+onClick("go-on", () => queue.discard());
 byId("overwrite").addEventListener("click", () => attempt(queue.overwrite.bind(queue, failed.version)));
 byId("retry").addEventListener("click", () => attempt(failed.step));
 addEventListener("online", () => failed?.kind === "unreachable" && !failed.isOutdated && attempt(failed.step));
@@ -112,5 +128,5 @@ byId("guidelines").addEventListener("close", ({ target }) => target.querySelecto
 byId("flag").addEventListener("submit", ({ target, submitter }) => {
   const report = Object.fromEntries(new FormData(target));
   target.reset();
-  if (submitter.value === "flag") attempt(() => queue.flag(report));
+  if (submitter.value === "flag") attempt(() => queue.skip(report));
 });

@@ -1,5 +1,17 @@
 // Reviewing from the keyboard. The keys act on the annotation that holds the focus.
+
+import { ignoreRepeatedSubmits } from "../rating/presses.js";
+
 const entries = [...document.querySelectorAll("[data-entry]")];
+
+ignoreRepeatedSubmits();
+
+// A decision loads the page again, which would empty the other captions' comments.
+for (const box of document.querySelectorAll("[name=comment]")) {
+  const key = `earmark:comment:${box.form.action}:${box.form.elements.version.value}`;
+  box.value ||= sessionStorage.getItem(key) ?? "";
+  box.addEventListener("input", () => sessionStorage.setItem(key, box.value));
+}
 
 document.addEventListener("keydown", (event) => {
   const isTyping = event.target.matches("input, textarea, select");

@@ -1,58 +1,48 @@
 // Practice sheets. An evaluator gets feedback after each; an admin gives the answer that it shows.
 
+import { ignoreRepeatedPress } from "../rating/presses.js";
 import { request } from "../rating/server.js";
-import { byId, clearError, onClick, page, player, showProgress, showWork, start } from "../rating/shell.js";
+import { byId, clearError, onClick, page, showProgress, start, unsent } from "../rating/shell.js";
 import { SheetForm } from "../studies/form.js";
 import { copyOf } from "../studies/parts.js";
+import { SheetQueue } from "../studies/sheets.js";
 
-const leave = () => location.replace(page.dataset.then);
+// Only an admin's sheet comes with scores.
+const isAdmins = (sheet) => "scores" in sheet;
 
-class PracticeQueue {
-  shown = null;
-  form = new SheetForm(byId("captions"));
-
-  // Only an admin's sheet comes with scores.
-  get isAdmin() {
-    return "scores" in this.shown;
+class PracticeQueue extends SheetQueue {
+  fetchOpen() {
+    return request("GET", page.dataset.url);
   }
 
-  async start() {
-    this.shown = null;
-    player.pause();
-    const sheet = (this.shown = await request("GET", page.dataset.url));
-    if (!sheet) return leave();
+  async fetchOpenAndAhead() {
+    return { open: this.open, ahead: null };
+  }
+
+  present(sheet, work) {
     [byId("sheet").hidden, byId("feedback").hidden] = [false, true];
-    showWork({ isCorrection: this.isAdmin });
-    page.querySelector("[data-opens=flag]").hidden = byId("progress").hidden = this.isAdmin;
-    if (!this.isAdmin) showCount(sheet);
-    this.form.show(sheet, sheet.scores);
-    player.load(sheet.clip);
+    page.querySelector("[data-opens=flag]").hidden = byId("progress").hidden = isAdmins(sheet);
+    if (!isAdmins(sheet)) showCount(sheet);
+    super.present(sheet, work);
   }
 
-  keepUnsent() {} // A practice answer is not worth keeping over a reload.
-
-  async submit(version = this.shown.version) {
-    this.form.requireComplete();
-    const feedback = await request("PUT", this.shown.ratings_url, { scores: this.form.read(), version });
-    if (this.isAdmin) leave();
-    else showFeedback(feedback, this.shown.language);
+  async send(sheet, { url, scores, version }) {
+    const feedback = await request("PUT", url, { scores, version });
+    if (isAdmins(sheet)) return this.leave(sheet);
+    unsent.drop(sheet.id);
+    showFeedback(feedback, sheet.language);
+    ignoreRepeatedPress();
   }
 
-  async skip(flag, note) {
-    await request("POST", this.shown.skip_url, { flag, note });
-    await this.start();
+  async leave(sheet) {
+    if (!isAdmins(sheet)) return super.leave(sheet);
+    unsent.drop(sheet.id);
+    this.finish();
   }
 
-  flag({ reason, note }) {
-    return this.skip(reason, note);
+  finish() {
+    location.replace(page.dataset.then);
   }
-
-  overwrite(version) {
-    return this.submit(version);
-  }
-
-  discard = leave;
-  cancelCorrection = leave;
 }
 
 function showCount({ done, count }) {
@@ -78,9 +68,9 @@ function compared({ text, given, expected }, language) {
   return element;
 }
 
-const queue = new PracticeQueue();
+const queue = new PracticeQueue(new SheetForm(byId("captions")));
 queue.form.addEventListener("change", () => clearError());
-onClick("continue", () => queue.start());
+onClick("continue", () => queue.leave(queue.shown));
 // A key that is still held from submitting must not dismiss the feedback.
 byId("feedback-title").addEventListener("keydown", ({ key, repeat }) => key === "Enter" && !repeat && byId("continue").click());
 start(queue);

@@ -2,11 +2,11 @@
 
 import { byId, clearError, onClick, page, start } from "../rating/shell.js";
 import { SheetForm } from "./form.js";
-import { SheetQueue } from "./sheets.js";
+import { StudyQueue } from "./sheets.js";
 
 const form = new SheetForm(byId("captions"));
-const queue = new SheetQueue(page.dataset.sheets, form);
+const queue = new StudyQueue(page.dataset.sheets, form);
 
 form.addEventListener("change", () => clearError());
-onClick("back", () => queue.goBack());
+onClick("back", () => queue.revisit(queue.last));
 start(queue);

@@ -28,3 +28,8 @@ def media(page, expression):
 
 def wait_for_clip(page, clip):
     expect(page.locator(f".player-screen > [src*='/clips/{clip.pk}/']")).to_be_attached()
+
+
+def pause(page):
+    """Long enough that the same key again does not count as doubled."""
+    page.wait_for_timeout(700)

@@ -7,6 +7,7 @@ from evaluation.models import PracticeAnswer
 from evaluation.studies.progress import tally
 from tests.accessibility import serious_faults
 from tests.annotation.headphones.pages import PHONE, answer, fits_the_screen, prepare
+from tests.annotation.rating.pages import pause
 from tests.annotation.rating.working import set_rules
 from tests.evaluation.practice.practising import CAPTIONS, RIGHT, WRONG, make_practice
 from tests.evaluation.recruiting.test_crowd import link_to
@@ -69,6 +70,7 @@ def test_a_participant_practises_judges_and_gets_the_code(
     assert PracticeAnswer.objects.get().scores == WRONG[kind]
     assert fits_the_screen(page)
     assert not is_whole or serious_faults(page) == []
+    pause(page)
     choose("Continue") if by_touch else page.keyboard.press("Enter")
 
     expect(page.locator("#summary")).to_have_text("Up to 1 to go")

@@ -12,10 +12,7 @@ export class Pairs {
     Object.assign(this, { form, captions, elements: [copyOf("pairs-choices")] });
     this.buttons = [...this.elements[0].querySelectorAll("button")];
     this.elements[0].querySelectorAll(".text").forEach((text, side) => showCaption(text, captions[side], language));
-    for (const button of this.buttons) {
-      // The second click of a double click would land on the next sheet.
-      button.addEventListener("click", ({ detail }) => detail < 2 && this.#choose(button.value));
-    }
+    for (const button of this.buttons) button.addEventListener("click", () => this.#choose(button.value));
     this.#show(Object.keys(VALUES).find((choice) => VALUES[choice][0] === scores[captions[0].id]));
   }
 
