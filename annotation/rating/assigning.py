@@ -7,6 +7,7 @@ from django.db import transaction
 from django.db.models import Exists, OuterRef, QuerySet
 from django.utils import timezone
 
+from annotation.crowds.places import keep_place
 from annotation.drafts.conditions import set_condition
 from annotation.headphones.checking import require_headphones
 from annotation.models import Assignment, Rater
@@ -91,6 +92,8 @@ def _try_to_reserve(actor: Member, state: str) -> Assignment | None:
     with transaction.atomic():
         rater = Rater.objects.select_for_update().get_or_create(member=actor)[0]
         rater.member = actor
+        if _lacks_place(rater):
+            return None
         held = {assignment.state: assignment for assignment in actor.assignments.held()}
         assignment = held.get(state) or held.get(State.AHEAD)
         if assignment is None:
@@ -103,6 +106,11 @@ def _try_to_reserve(actor: Member, state: str) -> Assignment | None:
             return _renew(assignment, actor, state)
     _release(actor.assignments.filter(pk=assignment.pk, state=assignment.state), State.EXPIRED)
     raise _TryAgainError
+
+
+def _lacks_place(rater: Rater) -> bool:
+    """Whether they came through a crowd link, and neither hold nor can get one of its places."""
+    return rater.quota is not None and not keep_place(rater.member, Role.RATER)
 
 
 def _may_keep(rater: Rater, assignment: Assignment) -> bool:
@@ -183,7 +191,12 @@ def _unseen_clips(member: Member) -> ClipQuerySet:
 def _release_one_held_ahead(actor: Member) -> bool:
     """Frees a clip that another rater has only preloaded, if this one could take it."""
     rater = rater_of(actor)
-    if rater.is_stopped or must_practise(rater) or not _is_under_quota(rater):
+    if (
+        rater.is_stopped
+        or must_practise(rater)
+        or not _is_under_quota(rater)
+        or _lacks_place(rater)
+    ):
         return False
     waiting = Assignment.objects.filter(state=State.AHEAD, slot__isnull=False)
     found = waiting.filter(Exists(_unseen_clips(actor).filter(pk=OuterRef("clip")))).first()
