@@ -66,9 +66,20 @@ def sound_track(container: InputContainer) -> AudioStream:
 
 def sound_delay(container: InputContainer) -> float:
     """How many seconds into a player's time line the sound begins."""
-    track = sound_track(container)
-    start = float((track.start_time or 0) * (track.time_base or 0))
-    return max(0, round(start - (container.start_time or 0) / av.time_base, 3))
+    return max(0, round(sound_start(container) - (container.start_time or 0) / av.time_base, 3))
+
+
+def sound_start(container: InputContainer) -> float:
+    """The timestamp in seconds at which the sound begins.
+
+    FFmpeg looks for it only in a file's first seconds, and WebM and MKV do not state it, so the
+    first packet is read. That may hold the encoder's padding, and so lie before the stated start.
+    """
+    # Opened again, so that `container` keeps that packet.
+    with open_media(Path(container.name.removeprefix("file:"))) as again:
+        track = sound_track(again)
+        first = next(again.demux(track)).pts
+        return float(max(track.start_time or 0, first or 0) * (track.time_base or 0))
 
 
 def header_duration(path: Path, name: str = "") -> float:

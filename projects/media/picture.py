@@ -14,7 +14,7 @@ from av.stream import Disposition
 from av.video.codeccontext import VideoCodecContext
 from av.video.stream import VideoStream
 
-from ml.audio import Samples, open_media, sound_track
+from ml.audio import Samples, open_media, sound_start
 from projects.media.sound import layout, sound_frames
 
 LONG_SIDE = 854
@@ -67,8 +67,7 @@ def _frames(source: InputContainer, footage: Footage) -> Iterator[av.VideoFrame]
     track = picture_track(source)
     if track is None:
         return
-    sound = sound_track(source)
-    start = footage.start + float((sound.start_time or 0) * (sound.time_base or 0))
+    start = footage.start + sound_start(source)
     if footage.start:
         source.seek(int(start * av.time_base))
     track.thread_type = "AUTO"

@@ -1,12 +1,15 @@
 """Recordings as recorders, editors and broken downloads leave them. All are generated."""
 
 import struct
+from fractions import Fraction
 
 import av
 import numpy as np
 import pytest
 
+from ml.audio import decoded_span
 from ml.errors import InputError
+from projects.media.picture import Footage, write_video
 from tests.listening import read_mono
 
 RATE = 44_100
@@ -58,3 +61,31 @@ def test_a_file_that_is_mostly_damage_is_refused(tmp_path):
     content[start : start + 30_000] = np.random.default_rng(0).bytes(30_000)
     with pytest.raises(InputError, match=r"a\.m4a cannot be read"):
         seconds_in(path, content)
+
+
+def film_with_late_sound(path, video_codec, audio_codec, delay):
+    """Black until its two seconds of sound begin, and white from then on."""
+    with av.open(str(path), "w") as file:
+        video = file.add_stream(video_codec, 10, width=32, height=32)
+        audio = file.add_stream(audio_codec, 48_000, layout="mono")
+        for number in range(10 * (delay + 2)):
+            pixels = np.full((32, 32, 3), 255 * (number >= 10 * delay), np.uint8)
+            file.mux(video.encode(av.VideoFrame.from_ndarray(pixels)))
+        samples = 0.3 * np.sin(np.arange(96_000, dtype=np.float32) / 10)
+        sound = av.AudioFrame.from_ndarray(samples[None], "fltp", "mono")
+        sound.sample_rate, sound.time_base, sound.pts = 48_000, Fraction(1, 48_000), 48_000 * delay
+        file.mux([*video.encode(None), *audio.encode(sound), *audio.encode(None)])
+    return path
+
+
+@pytest.mark.parametrize("delay", [0, 8])
+@pytest.mark.parametrize(
+    "kind", [("webm", "libvpx", "libopus"), ("mkv", "libx264", "aac"), ("mp4", "libx264", "aac")]
+)
+def test_sound_that_starts_late_keeps_its_time_and_its_picture(tmp_path, kind, delay):
+    film = film_with_late_sound(tmp_path / f"film.{kind[0]}", *kind[1:], delay)
+    assert decoded_span(film) == pytest.approx((delay, delay + 2), abs=0.06)
+    write_video(tmp_path / "copy.mp4", Footage(film), iter([np.zeros((1, RATE), "f")]), RATE, 1)
+    with av.open(str(tmp_path / "copy.mp4")) as copy:
+        shown = [frame for frame in copy.decode(video=0) if frame.time > 0.2]
+    assert shown and all(frame.to_ndarray(format="gray").min() > 200 for frame in shown)
