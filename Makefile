@@ -14,7 +14,7 @@ pip_setting = $(or $(PIP_$(2)),$(shell $(PYTHON) -m pip config get global.$(1) 2
 SOURCES = $(addprefix --index-url ,$(call pip_setting,index-url,INDEX_URL)) \
           $(addprefix --find-links ,$(call pip_setting,find-links,FIND_LINKS))
 
-.PHONY: run run-light setup setup-light pins lint test test-slow test-deployed test-light
+.PHONY: run run-light setup setup-light pins lint test test-slow test-deployed test-light test-newest
 
 run: .venv/requirements.installed
 	$(BIN)/earmark serve
@@ -69,6 +69,14 @@ test-slow: setup
 # The light install's main job, driven from the complete one.
 test-light: setup setup-light
 	EARMARK_LIGHT_PYTHON=$(CURDIR)/.venv-light/bin/python $(BIN)/pytest tests/webapp/test_light.py
+
+# The same job as an install from the wheel has it: with the newest packages that pyproject.toml
+# allows, and the newest Python.
+NEWEST_PYTHON ?= python3.14
+test-newest: setup
+	$(UV) venv --quiet --clear --python $(NEWEST_PYTHON) .venv-newest
+	printf '%s\n' $(NOT_IN_LIGHT) | $(UV) pip install --python .venv-newest $(SOURCES) --excludes - .
+	EARMARK_LIGHT_PYTHON=$(CURDIR)/.venv-newest/bin/python $(BIN)/pytest tests/webapp/test_light.py
 
 # The same tests on PostgreSQL and Redis, and the whole loop with S3. Needs initdb, postgres,
 # redis-server and weed on the PATH. What touches no database has run already.
