@@ -1,6 +1,7 @@
 """Which processor the networks run on, and in what precision."""
 
 import os
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -19,7 +20,29 @@ def best_device() -> torch.device:
             wanted=wanted,
             available=", ".join(available),
         )
+    if available[0] == "cuda":
+        _check_gpu()
     return torch.device(available[0])
+
+
+def _check_gpu() -> None:
+    """Refuses a GPU that this build of torch has no code for, though it calls CUDA available."""
+    major, minor = torch.cuda.get_device_capability()
+    # Such as sm_75, sm_90a and compute_120. ROCm's builds name theirs otherwise.
+    built_for = re.findall(r"(sm|compute)_(\d+)(\d)", " ".join(torch.cuda.get_arch_list()))
+    # Machine code (sm) runs within its major version, and PTX (compute) on all later ones too.
+    if built_for and not any(
+        (int(its_major), int(its_minor)) <= (major, minor)
+        and (kind == "compute" or int(its_major) == major)
+        for kind, its_major, its_minor in built_for
+    ):
+        raise InputError(
+            "torch %(version)s cannot use this GPU, %(gpu)s (compute capability %(capability)s). "
+            "Install a build for it from pytorch.org, or set EARMARK_DEVICE=cpu.",
+            version=torch.__version__,
+            gpu=torch.cuda.get_device_name(),
+            capability=f"{major}.{minor}",
+        )
 
 
 def has_bfloat16(device: torch.device) -> bool:

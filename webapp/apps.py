@@ -13,6 +13,6 @@ class WebappConfig(AppConfig):
     def ready(self) -> None:
         import_module("webapp.celery")
         autodiscover_modules("signals")
-        for feature in (*FEATURES, "webapp.demo"):
+        for feature in (*FEATURES, "projects.media", "webapp.demo"):
             if find_spec(f"{feature}.jobs"):
                 import_module(f"{feature}.jobs")
