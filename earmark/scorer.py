@@ -70,6 +70,8 @@ class Scorer:
             clip: [self._sentence(label.caption, label.tokens) for label in own]
             for clip, own in labels.items()
         }
+        counts = (sum(bool(each.tokens) for each in own) for own in sentences.values())
+        self._options = self._options.fitted_to_counts(counts, warn)
         self.clips = list(labels)
         self._references = usable_references(sentences, self._options)
         self._prepared = prepare([*self._references.values()], [], self._options, no_progress)

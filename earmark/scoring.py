@@ -8,6 +8,7 @@ from typing import Any
 
 from earmark.labels import Labels, unwrapped, warn
 from ml.errors import InputError
+from ml.labels import Where
 from ml.labels.choosing import ColumnChoice
 from ml.labels.sources import Source, is_path, is_table
 from ml.metrics import files, json_output
@@ -55,7 +56,7 @@ class Scores:
 
     @property
     def deaf(self) -> dict[str, float | None] | None:
-        """The deaf baseline's scores, if training captions were given."""
+        """The deaf baseline's scores. None for a single clip without training captions."""
         row = self.comparison.row(DEAF)
         return self.comparison.scores_of(row) if row else None
 
@@ -119,6 +120,7 @@ def score(
     train_split: str = "",
     language: str = "",
     columns: Mapping[str, str] | None = None,
+    where: Where | None = None,
     encoding: str | None = None,
     with_generated: bool = False,
     with_drafted: bool = False,
@@ -144,6 +146,7 @@ def score(
         language=language,
         encoding=encoding,
         columns=columns or {},
+        where=where or {},
         with_generated=with_generated,
         with_drafted=with_drafted,
     )

@@ -21,7 +21,7 @@ _CLITIC = r"(?:n't|'(?:s|m|d|re|ve|ll))"
 # As in a lexer, the longest match wins.
 _TOKEN = regex.compile(
     rf"""
-      (?:[dlo]'(?=\p{{L}}\p{{L}}))? {_RUN} (?:[-_/]{_RUN})*  # With hyphens or slashes.
+      (?:[dlo]'(?=\p{{L}}\p{{L}}))? {_RUN} (?:[-_/‐‑]{_RUN})*  # With hyphens or slashes.
     | \p{{L}}[\p{{L}}\d]* (?:[.!?]\p{{L}}[\p{{L}}\d]*)+      # With a space missing.
     | [a-z\d][a-z\d.,]* (?:-[a-z\d]+)+
     | [-+]? (?:\d+ | \d*(?:[.:,]\d+)+)
@@ -37,7 +37,7 @@ _BEFORE_CLITIC = regex.compile(rf"(?<=[\p{{L}}\d.]){_CLITIC}(?!\p{{L}})")
 _AFTER_LAST_LETTER = regex.compile(r"(?<=\s[a-z])\.\s*$")  # A full stop, and not an initial's.
 _TWO_WORDS = regex.compile(r"(can)(not)|(gon|wan)(na)|(got)(ta)|(lem|gim)(me)")
 _BRACKETS = {"(": "-lrb-", ")": "-rrb-", "[": "-lsb-", "]": "-rsb-", "{": "-lcb-", "}": "-rcb-"}
-_PUNCTUATION = regex.compile(r"""[?!,:;'"`]|\.+|-+""")
+_PUNCTUATION = regex.compile(r"""[?!,:;'"`‐‑]|\.+|-+""")
 
 
 def ptb_tokens(text: str) -> list[str]:

@@ -1,12 +1,15 @@
 """A table of results, for pages, notebooks, CSV, LaTeX and Markdown."""
 
 import html
+import math
 import re
-from collections.abc import Callable, Iterable, Sequence
+import unicodedata
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import ClassVar
 
+from ml.batches import batched
 from ml.errors import InputError
 from ml.spreadsheets import ENCODING, csv_text
 
@@ -64,6 +67,7 @@ class Table:
     header: Sequence[str]
     rows: Sequence[Sequence[Cell]]
     note: str = ""
+    for_paper: "Table | None" = None  # A shorter version, which LaTeX shows in its place.
     formats: ClassVar = {"csv": "CSV", "tex": "LaTeX", "md": "Markdown"}  # By suffix, for links.
 
     def holds(self, column: int, kind: type) -> bool:
@@ -152,21 +156,18 @@ def as_html(table: Table, lead: Iterable[str] = ()) -> str:
 
 
 def as_latex(table: Table) -> str:
-    columns = "".join(_latex_column(table, index) for index in range(len(table.header)))
+    """A table too wide for two columns of A4 is set as several, one below the other."""
+    table = table.for_paper or table
+    tabulars = ["\n".join(_latex_tabular(table, block)) for block in _latex_blocks(table)]
     return "\n".join(
         [
             r"% Needs \usepackage{booktabs}, and for Chinese text \usepackage{ctex}.",
             r"\begin{table*}",
-            r"\centering\small",
-            rf"\caption{{{_escape(f'{table.title}. {table.note}'.strip())}}}",
+            r"\centering",
+            rf"\caption{{{_escape(f'{table.title}. {table.note}'.strip(), longest_word=70)}}}",
             rf"\label{{tab:{table.name}}}",
-            rf"\begin{{tabular}}{{{columns}}}",
-            r"\toprule",
-            _latex_row(table.header),
-            r"\midrule",
-            *map(_latex_row, table.rows),
-            r"\bottomrule",
-            r"\end{tabular}",
+            rf"\fontsize{{8}}{{10}}\selectfont\setlength{{\tabcolsep}}{{{_COLUMN_GAP // 2}pt}}",
+            "\n\\par\\medskip\n".join(tabulars),
             r"\end{table*}",
             "",
         ]
@@ -218,18 +219,65 @@ _LATEX = str.maketrans(
 )
 
 
-def _escape(text: str) -> str:
-    return " ".join(text.split()).translate(_LATEX).replace("--", "-{}-")  # Or a dash.
+# Widths in points, in 8 pt type. An A4 article of two columns has 452.
+_PAGE_WIDTH, _COLUMN_GAP, _NAME_WIDTH, _TEXT_WIDTH = 440, 8, 110, 150
+_RAGGED = r"\setlength{\rightskip}{0pt plus 1fil}"  # \raggedright would redefine the row's end.
+_PIECE_OF_WORD = re.compile(r"[^-|+/_]{1,15}[-|+/_]?|.")
 
 
-def _latex_column(table: Table, index: int) -> str:
-    if any(len(shown(row[index])) > 50 for row in table.rows):
-        return r"p{0.38\linewidth}"  # Only such a column wraps its text.
-    return "l" if table.holds(index, str) else "r"
+def _escape(text: str, longest_word: int = 20) -> str:
+    """A line may break within a longer word, such as a signature or a file's name."""
+
+    def escaped(word: str) -> str:
+        pieces = _PIECE_OF_WORD.findall(word) if len(word) > longest_word else [word]
+        return r"\allowbreak{}".join(piece.translate(_LATEX) for piece in pieces)
+
+    return " ".join(map(escaped, text.split())).replace("--", "-{}-")  # Or a dash.
 
 
-def _latex_row(cells: Sequence[Cell]) -> str:
-    return " & ".join(map(_latex_cell, cells)) + r" \\"
+def _text_width(text: str) -> float:
+    """A generous estimate for Computer Modern, which is wider than Times."""
+    broad = sum(each.isupper() or each in "mw%" for each in text)
+    square = sum(unicodedata.east_asian_width(each) == "W" for each in text)
+    return 4.5 * len(text) + 2.5 * broad + 3.5 * square
+
+
+def _column_width(table: Table, index: int) -> tuple[float, bool]:
+    """The column's width with its gap, and whether its text has to wrap to fit that."""
+    cells = [row[index] for row in table.rows]
+    widths = [_text_width(shown(cell)) for cell in [table.header[index], *cells]]
+    widths += [0.7 * _text_width(cell.range) for cell in cells if isinstance(cell, Estimate)]
+    limit = _TEXT_WIDTH if index else _NAME_WIDTH
+    return min(max(widths), limit) + _COLUMN_GAP, max(widths) > limit
+
+
+def _latex_blocks(table: Table) -> list[list[int]]:
+    """The fewest groups of equally many columns that fit the page. Each has the first column."""
+    widths = [_column_width(table, index)[0] for index in range(len(table.header))]
+    others = range(1, len(widths))
+    for count in others:
+        blocks = [[0, *each] for each in batched(others, math.ceil(len(others) / count))]
+        if all(sum(widths[index] for index in block) <= _PAGE_WIDTH for block in blocks):
+            return blocks
+    return [[0]]
+
+
+def _latex_tabular(table: Table, columns: Sequence[int]) -> Iterator[str]:
+    def alignment(index: int) -> str:
+        width, wraps = _column_width(table, index)
+        if wraps:
+            return f"p{{{width - _COLUMN_GAP}pt}}"
+        return "l" if table.holds(index, str) else "r"
+
+    alignments = {index: alignment(index) for index in columns}
+
+    def line(row: Sequence[Cell]) -> str:
+        cells = (_RAGGED * (own[0] == "p") + _latex_cell(row[at]) for at, own in alignments.items())
+        return " & ".join(cells) + r" \\"
+
+    yield rf"\begin{{tabular}}{{{''.join(alignments.values())}}}"
+    yield from [r"\toprule", line(table.header), r"\midrule", *map(line, table.rows)]
+    yield from [r"\bottomrule", r"\end{tabular}"]
 
 
 def _latex_cell(cell: Cell) -> str:

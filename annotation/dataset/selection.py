@@ -3,6 +3,7 @@
 import functools
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from typing import Any
 
 from django.db.models import TextField
 from django.db.models.functions import Cast
@@ -10,8 +11,8 @@ from django.db.models.functions import Cast
 from annotation.corpus import ClipRecord, Corpus
 from annotation.dataset.merges import merge_table
 from annotation.dataset.statistics import Description, describe
-from annotation.dataset.tags import Tagger
-from annotation.sources import read_corpus, snapshots_of, stream_clips
+from annotation.dataset.tags import Merges, Tagger
+from annotation.sources import find_snapshot, read_corpus, snapshots_of, stream_clips
 from ml.errors import InputError
 from ml.progress import Progress, no_progress
 from ml.spelling import known_spelling
@@ -32,7 +33,7 @@ class Selection:
         return read_corpus(self.project, self.snapshot).where(split=self.split, scene=self.scene)
 
     def tagger(self, question: str) -> Tagger:
-        return Tagger(question, merge_table(self.project, self.language).get(question))
+        return Tagger(question, self._merges().get(question))
 
     def describe(self, questions: Iterable[str] | None = None) -> Description:
         """Statistics with the tags of `questions`, by default all. The last few are cached."""
@@ -47,9 +48,16 @@ class Selection:
             self.language,
             tokenizer=self.tokenizer,
             questions=self._keys(questions),
-            merges=merge_table(self.project, self.language),
+            merges=self._merges(),
             split=self.split,
         )
+
+    def _merges(self) -> Merges:
+        """A snapshot keeps the merges of when it was taken."""
+        if self.snapshot is None:
+            return merge_table(self.project, self.language)
+        snapshot: Any = find_snapshot(self.project, self.snapshot)
+        return snapshot.tag_merges.get(self.language, {})
 
     def _keys(self, questions: Iterable[str] | None) -> tuple[str, ...]:
         every = self.project.questions.values_list("key", flat=True)
@@ -70,7 +78,7 @@ def _cache_key(project: Project) -> int:
         project.captions.values_list("clip", "state", "language", "origin", "text", *undecoded),
         project.clips.values_list("id", "state", "split", "scene__name", "duration"),
         project.tag_merges.values_list("language", "question", "tag", "into"),
-        snapshots_of(project).values_list("number", "digest"),
+        snapshots_of(project).values_list("pk", "number", "digest"),
     ]
     return hash(tuple(hash(row) for rows in tables for row in rows.order_by("id").iterator(5000)))
 

@@ -30,6 +30,7 @@ class Snapshot(models.Model):
     caption_count = models.PositiveIntegerField()
     generated_captions = models.JSONField(default=dict)  # How many a machine wrote, by split.
     drafted_captions = models.JSONField(default=dict)  # How many began as a draft, by split.
+    tag_merges = models.JSONField(default=dict)  # Each tag's target, by language and question.
     leaking_clips = models.PositiveIntegerField(default=0)
     created_at = models.DateTimeField(auto_now_add=True)
 

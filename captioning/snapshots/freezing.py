@@ -3,7 +3,7 @@
 import hashlib
 import json
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import fields
 from datetime import timedelta
 
@@ -12,6 +12,8 @@ from django.utils import timezone
 from django.utils.translation import gettext_noop
 
 from annotation.corpus import CaptionRecord, ClipRecord, Corpus
+from annotation.dataset.merges import merge_table
+from annotation.dataset.tags import Merges
 from annotation.sources import generated_captions, stream_clips
 from captioning.models import Snapshot, SnapshotClip
 from captioning.models.snapshots import UNFINISHED
@@ -22,7 +24,7 @@ from ml.spelling import known_spelling
 from ml.splits import Item, assign_splits, count_leaks
 from projects.audit import audit
 from projects.bulk import insert_rows
-from projects.models import Clip, Member, Role
+from projects.models import Clip, Member, Project, Role
 from projects.write_lock import let_others_write
 
 BATCH = 2000
@@ -35,11 +37,14 @@ def take_snapshot(
     actor: Member,
     scenes: Collection[str] = (),
     with_generated: bool = False,
+    for_captions_only: bool = False,
     progress: Progress = no_progress,
 ) -> Snapshot:
     """Freezes the captioned clips of `scenes`, or of all. Equal data gives the same snapshot.
 
     A machine's captions are left out unless they are asked for, or the whole project is generated.
+    Tag merges are frozen too. With `for_captions_only`, a snapshot that differs in nothing else is
+    reused, so that a merge does not part a new system from the leaderboard of the earlier ones.
     """
     actor.require(Role.ADMIN)
     project = actor.project
@@ -66,7 +71,8 @@ def take_snapshot(
         raise InputError("There are no captioned clips to put in a snapshot.")
     splits, leaks = _split([_item(clip, project.language) for clip in corpus.clips], others)
     digest = _digest(corpus, splits)
-    if same := project.snapshots.filter(digest=digest).first():
+    merges = {each: table for each in corpus.languages if (table := merge_table(project, each))}
+    if same := _same_snapshot(project, digest, None if for_captions_only else merges):
         return same
     snapshot = Snapshot.with_unfinished.create(
         project=project,
@@ -76,6 +82,7 @@ def take_snapshot(
         languages=corpus.languages,
         splits=Counter(splits),
         caption_count=0,
+        tag_merges=merges,
         leaking_clips=leaks,
     )
     try:
@@ -93,6 +100,14 @@ def discard_abandoned_snapshots() -> None:
     unfinished = Snapshot.with_unfinished.filter(number=UNFINISHED)
     for snapshot in unfinished.filter(created_at__lt=timezone.now() - ABANDONED_AFTER):
         _discard(snapshot.pk)
+
+
+def _same_snapshot(
+    project: Project, digest: str, merges: Mapping[str, Merges] | None
+) -> Snapshot | None:
+    """The first snapshot of this data with these tag merges or, for None, with any."""
+    same_data = project.snapshots.filter(digest=digest).order_by("number")
+    return next((each for each in same_data if merges in (None, each.tag_merges)), None)
 
 
 def _discard(pk: int) -> None:
@@ -185,7 +200,7 @@ def _count_generated(snapshot: Snapshot) -> Counter[str]:
 def _publish(actor: Member, snapshot: Snapshot) -> Snapshot:
     """Numbers the snapshot and returns it, or returns an equal one that was finished meanwhile."""
     _lock_and_renew(snapshot)
-    if same := actor.project.snapshots.filter(digest=snapshot.digest).first():
+    if same := _same_snapshot(actor.project, snapshot.digest, snapshot.tag_merges):
         return same
     latest = actor.project.snapshots.first()
     snapshot.number, snapshot.created_at = latest.number + 1 if latest else 1, timezone.now()

@@ -103,7 +103,7 @@ def resume_or_start_run(
     """For the command line: resumes the run that the same command left unfinished, if any."""
     _require_languages(actor.project, snapshot)
     settings: dict[str, Any] = {
-        "snapshot": snapshot or take_snapshot(actor=actor),
+        "snapshot": snapshot or take_snapshot(actor=actor, for_captions_only=True),
         "language": usual_code(language) or actor.project.language,
         **choices,
     }
@@ -130,7 +130,10 @@ def stopped_run(run: Run) -> Run | None:
 
 @transaction.atomic
 def start_experiment(*, actor: Member, epochs: int | None = None) -> list[Run]:
-    """The paper's experiment: its GRU with both features, in each language, on one snapshot."""
+    """The paper's experiment: its GRU with both features, in each language, on one snapshot.
+
+    Like the paper, it uses the tokens that came with the data, if all captions have them.
+    """
     actor.require(Role.ADMIN)
     actor.project.lock()
     number = (actor.project.runs.aggregate(last=Max("experiment"))["last"] or 0) + 1
@@ -139,6 +142,7 @@ def start_experiment(*, actor: Member, epochs: int | None = None) -> list[Run]:
             actor=actor,
             recipe=Recipe.of("gru", features, epochs, plain_loop=True),
             language=language,
+            tokenizer="given" if _all_have_tokens(actor.project, language) else "word",
             experiment=number,
         )
         for language in _require_languages(actor.project)
@@ -157,6 +161,12 @@ def delete_run(*, actor: Member, run: Run) -> None:
 def start_job(kind: JobKind, actor: Member, run: Run) -> None:
     run.job = kind.start(actor, subject=run.name, page=run.get_absolute_url(), run=run.pk)
     run.save(update_fields=["job"])
+
+
+def _all_have_tokens(project: Project, language: str) -> bool:
+    captions = project.captions.filter(state__in=Caption.COUNTED, language=language)
+    by_people = captions.exclude(origin=Caption.Origin.GENERATED)
+    return by_people.exists() and not by_people.filter(given_tokens__isnull=True).exists()
 
 
 def _require_languages(project: Project, snapshot: Snapshot | None = None) -> list[str]:

@@ -16,7 +16,7 @@ def ensure_snapshot(actor: Member, run: Run) -> Snapshot:
     """The run's snapshot, taken now if it has none. Runs of one experiment share theirs."""
     if run.snapshot is None:
         peers = {"experiment": run.experiment} if run.experiment else {"pk": run.pk}
-        snapshot = take_snapshot(actor=actor)
+        snapshot = take_snapshot(actor=actor, for_captions_only=True)
         run.project.runs.filter(snapshot=None, **peers).update(snapshot=snapshot)
         run.refresh_from_db(fields=["snapshot"])
     assert run.snapshot

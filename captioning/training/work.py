@@ -142,6 +142,7 @@ def _make_system(
             split=run.dev_split,
             train_split=run.train_split,
         )
+        system.run = run  # Scoring, which starts at once, asks how it was trained.
         captions = [
             SystemCaption(clip_id=clip.id, text=join_words(words), tokens=words)
             for clip, words in zip(dev, generated, strict=True)

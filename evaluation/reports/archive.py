@@ -8,15 +8,15 @@ import zipfile
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import product
 
-from evaluation.models import Leaderboard, Study
+from evaluation.models import Study
+from evaluation.reports.withholding import PublicScores
 from evaluation.scoring.clips import per_clip_download
-from evaluation.scoring.inputs import Inputs, read_inputs
+from evaluation.scoring.inputs import Inputs
 from evaluation.scoring.tables import all_tables
-from evaluation.studies.progress import analysis_is_stale, clips_in_use
+from evaluation.studies.progress import analysis_is_stale, visible_clips
 from evaluation.studies.records import ratings_csv
 from ml.embeddings import configured_model, public_name
 from ml.metrics.names import METRICS
-from ml.metrics.results import Comparison
 from ml.metrics.sentences import Sentence
 from ml.tables import FORMATS, Table
 from ml.version import VERSION
@@ -36,28 +36,25 @@ again from these files, and writes them to the folder `recomputed`.
   ratings were not analysed yet.
 
 Evaluators' hidden checks are not among the ratings, which only say who failed them. The figures
-of other languages are recomputed from their own reports.
+of other languages are recomputed from their own reports. No file has the text of a private clip,
+so a study's agreement with metrics is recomputed without such clips.
 """
 
 
-def write_archive(
-    leaderboard: Leaderboard, result: Comparison, studies: Mapping[Study, Sequence[Table]]
-) -> io.BytesIO:
+def write_archive(scores: PublicScores, studies: Mapping[Study, Sequence[Table]]) -> io.BytesIO:
     content = io.BytesIO()
     with zipfile.ZipFile(content, "w", zipfile.ZIP_DEFLATED) as archive:
-        for name, data in _files(leaderboard, result, studies):
+        for name, data in _files(scores, studies):
             archive.writestr(name, data)
     content.seek(0)
     return content
 
 
-def _files(
-    leaderboard: Leaderboard, result: Comparison, studies: Mapping[Study, Sequence[Table]]
-) -> Files:
-    inputs = read_inputs(leaderboard)
+def _files(scores: PublicScores, studies: Mapping[Study, Sequence[Table]]) -> Files:
+    leaderboard, result, inputs = scores.leaderboard, scores.result, scores.inputs
     system_files = _system_files(inputs.systems)
-    commands = [_score_command(inputs, system_files.values())]
-    yield "README.md", README
+    commands = [_score_command(inputs, system_files.values())] if inputs.references else []
+    yield "README.md", "\n".join([README, *(f"{each.text}\n" for each in scores.notices())])
     yield "VERSION", f"{VERSION}\n"
     yield from _table_files("", all_tables(leaderboard, result))
     yield from _caption_files(inputs, system_files)
@@ -88,7 +85,7 @@ def _caption_files(inputs: Inputs, system_files: Mapping[str, str]) -> Files:
     language = inputs.options.language
     for name, clips in {"references": inputs.references, "train": inputs.train}.items():
         lines = [
-            line(clip, "caption", each, language=language)
+            line(clip, "caption", each, language=language, source=inputs.sources.get(clip, ""))
             for clip, sentences in clips.items()
             for each in sentences or [None]  # type: ignore[list-item]
         ]
@@ -115,7 +112,7 @@ def _system_files(names: Iterable[str]) -> dict[str, str]:
 
 
 def _study_references(study: Study) -> str:
-    clips = clips_in_use(study).order_by("pk").values_list("clip__name", "references")
+    clips = visible_clips(study).order_by("pk").values_list("clip__name", "references")
     rows = ({"file_name": clip, "caption": text} for clip, texts in clips for text in texts)
     return "".join(json.dumps(row, ensure_ascii=False) + "\n" for row in rows)
 
@@ -138,7 +135,7 @@ def _score_command(inputs: Inputs, system_files: Iterable[str]) -> str:
         ["earmark", "score", "references.jsonl"],
         *(["--candidates", path] for path in system_files),
         *([f"--column={heading}=score"] for heading in sorted(headings)),
-        *[["--train", "train.jsonl"]] * bool(inputs.train),
+        *[["--train", "train.jsonl"]] * any(inputs.train.values()),
         ["--protocol", options.protocol, "--tokenizer", options.tokenizer],
         ["--metrics", ",".join(options.metrics), "--model", public_name(configured_model())],
         ["--table", "recomputed/scores.csv", "--per-clip", "recomputed/per-clip.csv", "--json"],

@@ -1,19 +1,46 @@
 """The report's methods paragraph, ready to paste into a paper."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 
 from django.utils.translation import gettext as _
 
 from captioning.captioners.methods import judge_methods, system_methods
+from captioning.models import System
 from evaluation.models import Leaderboard
-from evaluation.scoring.scope import draft_findings
+from evaluation.scoring.scope import draft_findings, system_findings
+from ml.metrics.findings import common_clip_notes
+from ml.metrics.names import METRICS, label_of
+from ml.metrics.registry import REGISTRY
 from ml.metrics.results import DEAF, PERMUTATIONS, RESAMPLES, Comparison
 from projects.languages import language_name
 
 
 def methods(leaderboard: Leaderboard, result: Comparison) -> str:
-    systems = system_methods(leaderboard.systems.filter(name__in=[r.name for r in result.systems]))
-    return " ".join([*_data(leaderboard, result), *systems, *_scoring(leaderboard, result)])
+    systems = leaderboard.systems.filter(name__in=[row.name for row in result.systems])
+    parts = [
+        _data(leaderboard, result),
+        system_methods(systems),
+        _trained_models(systems),
+        (finding.text for finding in system_findings(leaderboard, result)),
+        _metrics(result),
+        _controls(leaderboard, result),
+        _statistics(result),
+    ]
+    return " ".join(chain(*parts))
+
+
+def _trained_models(systems: Iterable[System]) -> Iterator[str]:
+    for system in systems:
+        run = next(
+            (r for r in system.project.runs.all() if r.captioner_key == system.made_by), None
+        )
+        if run and run.provenance:
+            yield _(
+                "“%(name)s” is Earmark's %(model)s model on %(features)s features. It was trained "
+                "on %(clips)s clips with seed %(seed)s for %(epochs_run)s epochs, of which epoch "
+                "%(epoch_kept)s was kept."
+            ) % {**run.provenance, "name": system.name, "model": run.model.replace("gru", "GRU")}
 
 
 def _data(leaderboard: Leaderboard, result: Comparison) -> Iterator[str]:
@@ -51,26 +78,22 @@ def _data(leaderboard: Leaderboard, result: Comparison) -> Iterator[str]:
         ) % {"clips": f"{snapshot.leaking_clips:,}"}
 
 
-def _scoring(leaderboard: Leaderboard, result: Comparison) -> Iterator[str]:
-    yield {
+def _metrics(result: Comparison) -> Iterator[str]:
+    tokenization = {
         "word": _("Text was lower-cased, stripped of punctuation and cut into words."),
         "char": _("Text was lower-cased, stripped of punctuation and cut into characters."),
         "given": _("The tokens that came with the data were used unchanged."),
         "ptb": _("Text was lower-cased and cut into Penn Treebank tokens, without punctuation."),
-    }[result.tokenizer]
-    yield {
-        "paper": _(
-            "Each reference was left out in turn: it served as the human caption, and systems "
-            "were scored against the same remaining ones. Turns were averaged for each clip, then "
-            "over clips. BLEU is per sentence, with Chen and Cherry's smoothing method 1."
-        ),
-        "coco": _(
-            "Systems were scored against all references, as in the COCO caption tools, with BLEU "
-            "pooled over clips. The human row is each clip's first reference against the others."
-        ),
-    }[result.protocol]
-    if {"meteor", "spice", "spider", "spider_fl"} & set(result.columns):
-        yield _("METEOR and SPICE are those of the COCO caption tools.")
+    }
+    if any(
+        REGISTRY[name].reads_tokens for name, own in METRICS.items() if own[0] in result.columns
+    ):
+        yield tokenization[result.tokenizer]
+    yield from _protocol(result)
+    if "meteor" in result.columns:
+        yield _("METEOR is that of the COCO caption tools.")
+    if {"spice", "spider", "spider_fl"} & set(result.columns):
+        yield _("SPICE is that of the COCO caption tools.")
     if {"fense", "spider_fl"} & set(result.columns):
         yield _("FENSE and its detector of fluency errors are those of aac-metrics.")
     if "semantic" in result.columns:
@@ -86,16 +109,88 @@ def _scoring(leaderboard: Leaderboard, result: Comparison) -> Iterator[str]:
             "uses the audio."
         )
     yield from judge_methods(result.signatures)
-    if result.row(DEAF):
+    yield from common_clip_notes(result, _)
+
+
+def _protocol(result: Comparison) -> Iterator[str]:
+    has_bleu = "bleu_4" in result.columns
+    if result.protocol == "paper":
+        yield _(
+            "Each reference was left out in turn: it served as the human caption, and systems "
+            "were scored against the same remaining ones. Turns were averaged for each clip, then "
+            "over clips."
+        )
+        if has_bleu:
+            yield _("BLEU is per sentence, with Chen and Cherry's smoothing method 1.")
+        return
+    yield _("Systems were scored against all references, as in the COCO caption tools.")
+    if has_bleu:
+        yield _("BLEU is pooled over clips.")
+    if result.human.clips and result.is_outdated:
+        yield _("The human row is each clip's first reference against the others.")
+    elif result.human.clips:
+        yield _("For the human row, each reference was scored against the others in turn.")
+
+
+def _controls(leaderboard: Leaderboard, result: Comparison) -> Iterator[str]:
+    if result.row(DEAF) and result.is_deaf_from_references:
+        yield _(
+            "The deaf baseline is the reference chosen for its BLEU-4 when given to every clip. "
+            "The recording that it came from got the best of the others' references."
+        )
+    elif result.row(DEAF):
         yield _(
             "The deaf baseline is the caption from the %(split)s split chosen for its "
             "BLEU-4 there when given to every clip."
         ) % {"split": leaderboard.train_split}
     if "semantic" in result.deaf_sentences:
         yield _("For the semantic score it was chosen by that score, on a sample of those clips.")
-    yield _(
-        "A shuffle control deals a system's own captions to the wrong clips. Intervals are 95%% "
-        "percentile intervals from %(resamples)s bootstrap resamples of the clips, which are "
-        "taken to be independent. Differences were tested with %(permutations)s paired "
-        "permutations, two-sided, at 0.05; tests between systems were corrected by Holm's method."
-    ) % {"resamples": f"{RESAMPLES:,}", "permutations": f"{PERMUTATIONS:,}"}
+    if any(row.kind == "shuffled" for row in result.rows):
+        yield _("A shuffle control deals a system's own captions to the wrong clips.")
+
+
+def _statistics(result: Comparison) -> Iterator[str]:
+    """Describes only the intervals and tests that the result has."""
+    with_interval = [c for c in result.columns if any(c in row.intervals for row in result.rows)]
+    tested = [c for c in result.columns if any(gap.column == c for gap in result.gaps)]
+    if not with_interval:
+        return
+    if result.is_by_recording:
+        yield _(
+            "The clips came from %(count)s recordings, which were the units of all intervals and "
+            "tests."
+        ) % {"count": f"{result.recordings:,}"}
+    elif result.recordings == 1:
+        yield _("All clips came from one recording, and the results hold for that one.")
+    else:
+        yield _("Clips were taken to be independent.")
+    yield from _by_method(
+        with_interval,
+        result.t_intervals,
+        _("Intervals are 95%% percentile intervals from %(count)s bootstrap resamples.")
+        % {"count": f"{RESAMPLES:,}"},
+        _("Intervals are 95%% t intervals, with jackknife standard errors.") % {},
+    )
+    yield from _by_method(
+        tested,
+        result.t_tests,
+        _("Differences were tested with %(count)s paired permutations, two-sided, at 0.05.")
+        % {"count": f"{PERMUTATIONS:,}"},
+        _("Differences were tested with paired t-tests on the jackknife, two-sided, at 0.05."),
+    )
+    if tested and len(result.systems) > 2:
+        yield _("Tests between systems were corrected by Holm's method.")
+
+
+def _by_method(
+    columns: Sequence[str], with_t: Sequence[str], usual: str, t_method: str
+) -> Iterator[str]:
+    """The sentences of the methods that were used. If both were, it says where t was."""
+    own = [column for column in columns if column in with_t]
+    if len(own) < len(columns):
+        yield usual
+    if 0 < len(own) < len(columns):
+        labels = ", ".join(map(label_of, own))
+        yield _("For %(metrics)s only: %(method)s") % {"metrics": labels, "method": t_method}
+    elif own:
+        yield t_method

@@ -12,6 +12,7 @@ from django.utils.translation import get_language
 from evaluation.models import Leaderboard, Study
 from evaluation.reports.archive import write_archive
 from evaluation.reports.methods import methods
+from evaluation.reports.withholding import PublicScores
 from evaluation.scoring import tables
 from evaluation.scoring.clips import Order, ScoredClip, ScoredClips
 from evaluation.scoring.scope import LeaderboardFindings
@@ -20,11 +21,10 @@ from evaluation.studies.progress import analysis_is_stale, clips_have_changed
 from evaluation.studies.report import study_section
 from ml.errors import InputError
 from ml.metrics.names import label_of
-from ml.metrics.results import Comparison
 from ml.progress import Progress
 from ml.version import VERSION
 from projects.files import store
-from projects.models import Clip, Job
+from projects.models import Job
 
 STYLESHEETS = ("earmark.css", "scoring/scores.css", "reports/report.css")
 
@@ -41,19 +41,25 @@ def write(job: Job, progress: Progress) -> dict[str, int]:
     progress("Writing the report", 0, 0)
     studies = _studies(leaderboard, progress)
     sections = [section for _, section, _ in studies if section]
+    splits = {leaderboard.split, leaderboard.train_split} - {""}
+    clips = (clip for split in splits for clip in leaderboard.snapshot.stream_clips(split))
+    quoted = [clip.id for clip in clips if not clip.is_private]
+    scores = PublicScores(leaderboard, result)
     context = {
         "report": report,
         "project": job.project,
         "studies": studies,
         "listeners": next((s["verdict"] for s in sections if not s["has_deleted_systems"]), ""),
-        **_context(leaderboard, result),
+        **_context(scores),
     }
     page = render_to_string("reports/report.html", context)
     store(report.page_file, io.BytesIO(page.encode()))
     study_tables = {section["study"]: section["tables"] for section in sections}
-    store(report.tables_file, write_archive(leaderboard, result, study_tables))
+    store(report.tables_file, write_archive(scores, study_tables))
     job.project.reports.filter(pk=report.pk).update(
-        verdict=context["listeners"] or context["verdict"], written_at=timezone.now()
+        verdict=context["listeners"] or context["verdict"],
+        written_at=timezone.now(),
+        clip_ids=quoted,
     )
     return {"report": report.pk}
 
@@ -70,7 +76,8 @@ def _studies(
     return [(study, study_section(study), analysis_is_stale(study)) for study in studies]
 
 
-def _context(leaderboard: Leaderboard, result: Comparison) -> dict[str, Any]:
+def _context(scores: PublicScores) -> dict[str, Any]:
+    leaderboard, result = scores.leaderboard, scores.result
     findings = LeaderboardFindings(leaderboard, result)
     # BLEU-4 is what most papers print, so it is shown even where another metric leads.
     columns = [
@@ -85,6 +92,7 @@ def _context(leaderboard: Leaderboard, result: Comparison) -> dict[str, Any]:
         "version": VERSION,
         "verdict": findings.verdict().text,
         "findings": findings,
+        "notices": list(scores.notices()),
         "scores": tables.scores_table(result),
         "charts": [tables.interval_chart(result, column, width=4.8) for column in columns],
         "other_tables": [
@@ -93,17 +101,16 @@ def _context(leaderboard: Leaderboard, result: Comparison) -> dict[str, Any]:
             tables.repetition_table(result),
         ],
         "metric": label_of(result.leading_column),
-        "examples": _examples(leaderboard, result),
+        "examples": _examples(scores),
         "methods": methods(leaderboard, result),
         "signatures": [result.signatures[column] for column in result.columns],
     }
 
 
-def _examples(leaderboard: Leaderboard, result: Comparison) -> list[ScoredClip]:
+def _examples(scores: PublicScores) -> list[ScoredClip]:
     """The leading system's clips at even steps from its best to its worst."""
-    scored = ScoredClips(leaderboard, result, result.leading_column)
-    clips = leaderboard.snapshot.project.clips
-    private = set(clips.filter(state=Clip.State.PRIVATE).values_list("name", flat=True))
+    result, private = scores.result, scores.private
+    scored = ScoredClips(scores.leaderboard, result, result.leading_column)
     ranked = scored.sorted_indices(Order.BEST, *scored.systems[:1])
     ranked = [index for index in ranked if scored.systems and result.clips[index] not in private]
     steps = sorted({(len(ranked) - 1) * quarter // 4 for quarter in range(5)}) if ranked else []

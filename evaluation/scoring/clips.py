@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import product
+from itertools import product, repeat
 from statistics import fmean
 from typing import Any
 
@@ -11,6 +11,7 @@ from django.db.models import TextChoices
 from django.http import FileResponse
 from django.utils.translation import gettext_lazy as _
 
+from annotation.privacy import private_names
 from captioning.models import SystemCaption
 from evaluation.models import Leaderboard
 from ml.metrics.per_clip import note_cell
@@ -114,6 +115,8 @@ class ScoredClips:
 
 
 def per_clip_download(leaderboard: Leaderboard, result: Comparison) -> FileResponse:
+    """Every row's scores on every clip. The notes quote captions, so a private clip has none."""
+    private = private_names(leaderboard.snapshot.project)
     values: dict[str, list[list[object]]] = defaultdict(list)
     for key, per_clip in leaderboard.scores.values_list("row", "per_clip"):
         values[key].append(per_clip)
@@ -123,14 +126,13 @@ def per_clip_download(leaderboard: Leaderboard, result: Comparison) -> FileRespo
     }
     names = list(dict.fromkeys(name for _key, name in notes))
     for row, name in product(result.rows, names):
-        values[row.key].append(
-            [*map(note_cell, notes.get((row.key, name), [""] * len(result.clips)))]
-        )
+        own = zip(result.clips, notes.get((row.key, name), repeat("")), strict=False)
+        values[row.key].append(["" if clip in private else note_cell(note) for clip, note in own])
     return csv_download(
         f"scores-{leaderboard.pk}-per-clip.csv",
         ["file_name", "kind", "system", *result.columns, *names],
         (
-            [clip, row.kind, row.name, *scores]
+            [clip, row.kind, "" if row.kind == "deaf" and private else row.name, *scores]
             for row in result.rows
             for clip, *scores in zip(result.clips, *values[row.key], strict=True)
         ),

@@ -1,14 +1,19 @@
 """Reads all that a leaderboard is computed from."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import cast
 
+from django.db.models import Q
+
+from annotation.corpus import ClipRecord
+from annotation.privacy import private_names
 from captioning.captioners.clips import judge_settings
-from captioning.models import System
+from captioning.models import System, SystemCaption
 from evaluation.models import Leaderboard, UploadedScores
-from ml.metrics.given import ScoresByClip
 from ml.metrics.names import Protocol
 from ml.metrics.options import Options
+from ml.metrics.partial import ScoresByClip
 from ml.metrics.sentences import Sentence
 from ml.tokens import Tokenizer
 
@@ -20,30 +25,39 @@ class Inputs:
     systems: dict[str, dict[str, Sentence]]
     given: dict[str, ScoresByClip]
     options: Options
+    sources: dict[str, str]  # Each clip's recording, if it is known.
+    withheld: int  # How many of the split's clips are left out as private.
 
 
 def read_inputs(leaderboard: Leaderboard) -> Inputs:
     tokenizer = cast(Tokenizer, leaderboard.tokenizer)
     systems = list(leaderboard.systems)
+    private = private_names(leaderboard.snapshot.project)
+    withheld = private | _withheld_from_systems(leaderboard)
+    references, sources, left_out = {}, {}, 0
 
-    def references(split: str, *, with_sound: bool = False) -> dict[str, list[Sentence]]:
-        return {
-            clip.name: [
-                Sentence(each.text, tuple(each.tokens(tokenizer)))
-                for each in leaderboard.references_among(clip.captions)
-            ]
-            for clip in leaderboard.snapshot.stream_clips(split)
-            if clip.content_hash or not with_sound
-        }
+    def sentences(clip: ClipRecord) -> list[Sentence]:
+        own = leaderboard.references_among(clip.captions)
+        return [Sentence(each.text, tuple(each.tokens(tokenizer))) for each in own]
 
     def captions(system: System) -> dict[str, Sentence]:
         rows = system.captions.values_list("clip__name", "text", "tokens")
-        return {clip: Sentence.of(text, tokenizer, tokens) for clip, text, tokens in rows}
+        return {
+            clip: Sentence.of(text, tokenizer, tokens)
+            for clip, text, tokens in rows
+            if clip not in withheld
+        }
 
+    for clip in _clips_of(leaderboard):
+        if clip.name in withheld:
+            left_out += bool(leaderboard.references_among(clip.captions))
+        else:
+            references[clip.name], sources[clip.name] = sentences(clip), clip.source
+    train = leaderboard.snapshot.stream_clips(split) if (split := leaderboard.train_split) else ()
     protocol = cast(Protocol, leaderboard.protocol)
     return Inputs(
-        references(leaderboard.split, with_sound=leaderboard.clips == Leaderboard.Clips.WITH_AUDIO),
-        references(leaderboard.train_split) if leaderboard.train_split else {},
+        references,
+        {clip.name: sentences(clip) for clip in train if clip.name not in private},
         {system.name: captions(system) for system in systems},
         {system.name: uploaded_scores(system) for system in systems},
         Options(
@@ -53,7 +67,31 @@ def read_inputs(leaderboard: Leaderboard) -> Inputs:
             language=leaderboard.language,
             settings=judge_settings(leaderboard.snapshot.project),
         ),
+        sources,
+        left_out,
     )
+
+
+def _clips_of(leaderboard: Leaderboard) -> Iterator[ClipRecord]:
+    takes_all = leaderboard.clips == Leaderboard.Clips.ALL
+    clips = leaderboard.snapshot.stream_clips(leaderboard.split)
+    return (clip for clip in clips if takes_all or clip.content_hash)
+
+
+def _withheld_from_systems(leaderboard: Leaderboard) -> set[str]:
+    """The clips that were private when one of the systems was made, and so were not given to it."""
+    failed = SystemCaption.objects.filter(system__in=leaderboard.systems, error__isnull=False)
+    names = {
+        name
+        for name, error in failed.values_list("clip__name", "error")
+        if error and error[0].startswith("It is private")  # The stored message's template.
+    }
+    # A model that ran here has a row for every clip that it was given.
+    audible = leaderboard.snapshot.clips.filter(split=leaderboard.split, has_media=True)
+    for system in leaderboard.systems.filter(Q(origin=System.Origin.TRAINED) | ~Q(run=None)):
+        skipped = audible.exclude(clip__in=system.captions.values("clip"))
+        names.update(skipped.values_list("clip__name", flat=True))
+    return names
 
 
 def uploaded_scores(system: System) -> ScoresByClip:

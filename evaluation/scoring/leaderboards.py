@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from django.db import transaction
-from django.db.models import F, QuerySet
+from django.db.models import F, Q, QuerySet
 from django.utils.translation import gettext_noop
 
 from captioning.models import Snapshot, System
@@ -17,6 +17,7 @@ from projects.jobs.kinds import JobKind
 from projects.models import Member, Project, Role
 
 References = Leaderboard.References
+GIVEN = Leaderboard.Tokenizer.GIVEN
 
 SCORE = JobKind("score", gettext_noop("Automatic scores"), "evaluation.scoring.work.score")
 
@@ -30,11 +31,14 @@ def leaderboards_of(project: Project) -> QuerySet[Leaderboard]:
 def leaderboards_with(system: System) -> QuerySet[Leaderboard]:
     """The leaderboards that the system is on, the oldest first.
 
+    For a model of the paper's experiment, those with its own tokenizer come before the others.
     If it drafted references and so is on none, those that say why.
     """
     every = leaderboards_of(system.project).filter(
         snapshot=system.snapshot_id, language=system.language, split=system.split
     )
+    if _needs_given_tokens(system):
+        every = every.alias(is_own=Q(tokenizer=GIVEN)).order_by("-is_own", "id")
     open_to_it = every.exclude(references=References.ALL)
     return open_to_it if system.drafted_references and open_to_it.exists() else every
 
@@ -90,6 +94,28 @@ def score_system(*, actor: Member, system: System) -> Leaderboard:
     A system that drafted references gets a leaderboard of those written without a draft, if any.
     """
     actor.project.lock()
+    first = _score_with_others(actor, system)
+    if not _needs_given_tokens(system) or first.tokenizer == GIVEN:
+        return first
+    return score_snapshot(
+        actor=actor,
+        snapshot=system.snapshot,
+        language=system.language,
+        split=system.split,
+        protocol=first.protocol,
+        tokenizer=GIVEN,
+        clips=first.clips,
+        references=first.references,
+    )
+
+
+def _needs_given_tokens(system: System) -> bool:
+    """Whether it is for the paper's Table 5, whose figures are on the data's own tokens."""
+    run = getattr(system, "run", None)
+    return bool(run and run.experiment and run.tokenizer == GIVEN)
+
+
+def _score_with_others(actor: Member, system: System) -> Leaderboard:
     leaderboards = list(leaderboards_with(system))
     is_on_none = system.drafted_references and all(
         each.references == References.ALL for each in leaderboards

@@ -16,11 +16,11 @@ class LeaderboardFindings(Findings):
         self._leaderboard = leaderboard
 
     def call_outs(self) -> list[Finding]:
-        found = [*data_findings(self._leaderboard), *super().call_outs()]
+        found = [*data_findings(self._leaderboard, self._result), *super().call_outs()]
         return sorted(found, key=lambda finding: finding.tone != "warning")
 
 
-def data_findings(leaderboard: Leaderboard) -> Iterator[Finding]:
+def data_findings(leaderboard: Leaderboard, result: Comparison) -> Iterator[Finding]:
     snapshot, split = leaderboard.snapshot, leaderboard.split
     generated = snapshot.generated_captions.get(split)
     if generated and not snapshot.project.is_generated:  # A demo says so on every page.
@@ -30,6 +30,7 @@ def data_findings(leaderboard: Leaderboard) -> Iterator[Finding]:
         )
         yield Finding("warning", text % {"count": f"{generated:,}"})
     yield from draft_findings(leaderboard)
+    yield from system_findings(leaderboard, result)
     total = snapshot.splits[split]
     audible = snapshot.clips.filter(split=split, has_media=True).count()
     if leaderboard.clips == Leaderboard.Clips.WITH_AUDIO:
@@ -44,6 +45,25 @@ def data_findings(leaderboard: Leaderboard) -> Iterator[Finding]:
     else:
         return
     yield Finding("note", text % {"total": f"{total:,}", "audible": f"{audible:,}"})
+
+
+def system_findings(leaderboard: Leaderboard, result: Comparison) -> Iterator[Finding]:
+    """Says which systems may have heard the clips before, and which clips some were not given."""
+    uploaded = leaderboard.snapshot.project.runs.filter(is_uploaded=True)
+    keys = {run.captioner_key for run in uploaded}
+    text = _(
+        "%(system)s was trained elsewhere. If it has heard these clips before, its scores flatter "
+        "it."
+    )
+    for system in leaderboard.systems.select_related("run"):
+        if system.made_by in keys:
+            yield Finding("warning", text % {"system": system})
+    if result.withheld:
+        text = _(
+            "Clips that count for no system, because they are private or were when a system was "
+            "made: %(count)s."
+        )
+        yield Finding("note", text % {"count": f"{result.withheld:,}"})
 
 
 def draft_findings(leaderboard: Leaderboard) -> Iterator[Finding]:

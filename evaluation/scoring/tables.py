@@ -71,6 +71,11 @@ def tests_table(result: Comparison, column: str) -> Table:
     rows = ranked_rows(result)
     rows.append(rows.pop(0))  # The human row goes last, so it is always "compared with".
     slug = column.replace("_", "-") if column in LABELS else f"given-{result.columns.index(column)}"
+    if column in result.t_tests:
+        test = _("Two-sided paired t-tests over the recordings.")
+    else:
+        test = _("Two-sided permutation tests on the same clips.")
+    holm = _("Between systems, p is corrected for the number of pairs by Holm's method.")
     return Table(
         f"paired-tests-{slug}",
         _("Paired tests on %(metric)s") % {"metric": label_of(column)},
@@ -87,10 +92,7 @@ def tests_table(result: Comparison, column: str) -> Table:
             for second in rows[index + 1 :]
             if (gap := result.gap(first.key, second.key, column))
         ],
-        _(
-            "Two-sided permutation tests on the same clips. Between systems, p is corrected for "
-            "the number of pairs by Holm's method."
-        ),
+        " ".join([test, *[holm] * (len(result.systems) > 2)]),
     )
 
 

@@ -1,10 +1,13 @@
 """The scoring job."""
 
+from dataclasses import replace
+
 from django.db import transaction
 from django.utils import timezone
 
 from evaluation.models import Leaderboard, Note, Score
 from evaluation.scoring.inputs import read_inputs
+from ml.errors import InputError
 from ml.metrics.comparison import compare
 from ml.metrics.results import Comparison, system_key
 from ml.progress import Progress
@@ -18,10 +21,18 @@ def score(job: Job, progress: Progress) -> dict[str, int | bool]:
     if leaderboard := if_current.first():
         progress("Reading the captions", 0, 0)
         inputs = read_inputs(leaderboard)
-        train = list(inputs.train.values())
+        if inputs.withheld and not inputs.references:
+            raise InputError("Every clip of this split is private, so there is nothing to score.")
         result = compare(
-            inputs.references, inputs.systems, train, inputs.options, progress, inputs.given
+            inputs.references,
+            inputs.systems,
+            list(inputs.train.values()),
+            inputs.options,
+            progress,
+            inputs.given,
+            inputs.sources,
         )
+        result = replace(result, withheld=inputs.withheld)
         with transaction.atomic():
             if stored := if_current.update(result=result.as_stored(), scored_at=timezone.now()):
                 _store_scores(leaderboard, result)

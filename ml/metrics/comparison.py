@@ -1,20 +1,20 @@
 """Scores systems, the human references, the deaf baseline and shuffle controls, and tests them."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from itertools import chain
+from itertools import chain, combinations, compress
+from statistics import fmean
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from ml.errors import InputError
-from ml.metrics import deaf_by_meaning, needs
-from ml.metrics.deaf import choose_sentence
-from ml.metrics.given import GivenScores, ScoresByClip
+from ml.metrics import deaf, deaf_by_meaning, needs
 from ml.metrics.measure import Floats
-from ml.metrics.names import WORD_METRICS
+from ml.metrics.names import CROSS_CHECK, HIGHEST, WORD_METRICS, headline
 from ml.metrics.options import Options
+from ml.metrics.partial import AllColumns, ScoresByClip
 from ml.metrics.preparing import prepare
 from ml.metrics.protocols import FEWEST_REFERENCES, MOST_REFERENCES
 from ml.metrics.registry import REGISTRY
@@ -23,6 +23,7 @@ from ml.metrics.results import (
     DEAF,
     HUMAN,
     Comparison,
+    Gap,
     Kind,
     Repetition,
     Row,
@@ -31,9 +32,11 @@ from ml.metrics.results import (
     system_key,
 )
 from ml.metrics.scorer import Scorer
-from ml.metrics.sentences import EMPTY, References, Sentence
+from ml.metrics.sentences import EMPTY, References, Sentence, resized
 from ml.metrics.support_words import commonest
 from ml.progress import Progress, no_progress
+from ml.recordings import recordings_of
+from ml.tokens import is_chinese, is_latin
 
 _NEED_TWO_CLIPS = {name for name, metric in REGISTRY.items() if needs.two_clips in metric.needs}
 
@@ -51,11 +54,13 @@ def compare(
     options: Options = Options(),  # noqa: B008 (frozen)
     progress: Progress = no_progress,
     given: Mapping[str, ScoresByClip] | None = None,
+    sources: Mapping[str, str] | None = None,
 ) -> Comparison:
     """Scores every system on the same clips, with intervals and paired tests.
 
     `references` and each system are keyed by clip, and a clip that a system skipped scores 0. The
-    deaf baseline is chosen from `train`. `given` has other tools' scores, by system.
+    deaf baseline is chosen from `train` or, without it, from the other clips' references. `given`
+    has other tools' scores, by system, and `sources` names each clip's recording.
     """
     fitted = options.fitted_to(each.text for clip in references.values() for each in clip)
     if fitted != options:
@@ -67,14 +72,28 @@ def compare(
         systems = {
             n: dict(zip(own, again(own.values()), strict=True)) for n, own in systems.items()
         }
-        return compare(references, systems, [*map(again, train)], fitted, progress, given)
+        train = [*map(again, train)]
+        return compare(references, systems, train, fitted, progress, given, sources)
     usable = usable_references(references, options)
     clips, clip_references = list(usable), list(usable.values())
+    found = [*recordings_of((clip, (sources or {}).get(clip, "")) for clip in clips).values()]
+    # Pieces of a single recording can only be compared with each other.
+    recordings = found if max(found) else list(range(len(clips)))
     train = [non_empty for each in train if (non_empty := _non_empty(each))]
-    entries = _entries(clips, systems, train, options, progress)
 
-    sampled = deaf_by_meaning.sample(train)
-    hypotheses = chain(*sampled, *(entry.captions for entry in entries.values()))
+    def deaf_captions(choose: Callable[[Sequence[References]], Sentence]) -> list[Sentence]:
+        if train:
+            return [choose(train)] * len(clips)
+        return deaf.from_other_recordings(clip_references, recordings, choose)
+
+    entries = _entries(clips, systems)
+    if train or len(clips) > 1:
+        progress("Choosing the deaf baseline", 0, 1)
+        captions = deaf_captions(lambda pool: deaf.choose_sentence(pool, options.protocol))
+        entries[DEAF] = _Entry("deaf", _commonest_text(captions), captions)
+        progress("Choosing the deaf baseline", 1, 1)
+
+    hypotheses = chain(*deaf_by_meaning.sample(train), *(e.captions for e in entries.values()))
     prepared = prepare(clip_references, hypotheses, options, progress, clips)
     scorer = prepared.scorer
     stats, notes = {HUMAN: scorer.human()}, {}
@@ -83,16 +102,16 @@ def compare(
         if entry.kind == "system":
             notes[key] = scorer.notes(entry.captions)
         progress("Computing the scores", done, len(entries))
-    deaf_sentences = dict.fromkeys(scorer.columns, entries[DEAF].name) if train else {}
-    if train and scorer.semantic:
-        by_meaning = deaf_by_meaning.choose_sentence(sampled, scorer.semantic)
-        own = _only(scorer, ["semantic"]).system([by_meaning] * len(clips))
+    deaf_sentences = dict.fromkeys(scorer.columns, entries[DEAF].name) if DEAF in entries else {}
+    if DEAF in entries and (semantic := scorer.semantic):
+        captions = deaf_captions(lambda pool: deaf_by_meaning.choose_sentence(pool, semantic))
+        own = _only(scorer, ["semantic"]).system(captions)
         stats[DEAF][:, scorer.slices["semantic"]] = own[:, :-1]
-        deaf_sentences["semantic"] = by_meaning.text
+        deaf_sentences["semantic"] = _commonest_text(captions)
 
-    others = GivenScores(given or {}, clips)
-    columns = [*scorer.columns, *others.columns]
-    resampling = Resampling(*others.beside(stats, scorer.to_scores))
+    system_keys = [*map(system_key, systems)]
+    all_columns = AllColumns(scorer, stats, given or {}, system_keys)
+    columns, resampling = all_columns.names, all_columns.resampling(recordings)
     every_reference = [each for clip in clip_references for each in clip]
 
     def row(key: str, entry: _Entry) -> Row:
@@ -100,7 +119,7 @@ def compare(
         scores = _defined(columns, resampling.score(key)) if count else {}
         if count == 1:  # Under `coco`, the human row can have fewer clips than the others.
             scores = {name: score for name, score in scores.items() if name not in _NEED_TWO_CLIPS}
-        intervals = _defined(columns, resampling.interval(key)) if count > 1 else {}
+        intervals = _within_scale(_defined(columns, resampling.interval(key))) if count > 1 else {}
         figures = repetition(entry.captions, () if key == HUMAN else every_reference)
         return Row(key, entry.kind, entry.name, count, scores, intervals, figures)
 
@@ -113,13 +132,19 @@ def compare(
                 rows[-1],
                 copies=_copies(entry.captions, clip_references),
                 length_control=_length_control(scorer, entry.captions) if is_far else {},
+                shortened=_shortened(scorer, entry.captions) if is_far else {},
                 commonest=commonest(notes[key]),
+                is_in_other_script=_differ_in_script(entry.captions, every_reference),
             )
+    gaps = []
+    if len(clips) > 1:
+        gaps = paired_tests(resampling, columns, system_keys, _with_baselines(systems, options))
+        gaps += _cross_checks(scorer, {k: entries[k].captions for k in system_keys}, recordings)
     return Comparison(
         protocol=options.protocol,
         tokenizer=options.tokenizer,
         signature=prepared.signature,
-        signatures=prepared.signatures | others.signatures,
+        signatures=prepared.signatures | all_columns.given_signatures,
         columns=columns,
         undefined=prepared.undefined,
         clips=clips,
@@ -127,34 +152,52 @@ def compare(
         references=len(every_reference),
         deaf_sentences=deaf_sentences,
         rows=rows,
-        gaps=paired_tests(resampling, list(systems), bool(train), options.protocol, columns)
-        if len(clips) > 1
-        else [],
-        per_clip={key: scorer.per_clip(own) | others.per_clip(key) for key, own in stats.items()},
+        gaps=gaps,
+        per_clip=all_columns.per_clip,
         notes=notes,
+        recordings=max(found) + 1,
+        column_clips=all_columns.clip_counts,
+        t_intervals=[*compress(columns, resampling.has_t_interval)],
+        t_tests=[*compress(columns, resampling.has_t_test)],
+        is_deaf_from_references=not train,
     )
 
 
 def _entries(
-    clips: Sequence[str],
-    systems: Mapping[str, Mapping[str, Sentence]],
-    train: Sequence[References],
-    options: Options,
-    progress: Progress,
+    clips: Sequence[str], systems: Mapping[str, Mapping[str, Sentence]]
 ) -> dict[str, _Entry]:
-    """The systems and their controls, by the key of their rows."""
+    """The systems and their shuffle controls, by the key of their rows."""
     entries = {}
     for name, by_clip in systems.items():
         captions = [by_clip.get(clip, EMPTY) for clip in clips]
         entries[system_key(name)] = _Entry("system", name, captions)
         if len(clips) > 1:
             entries[shuffled_key(name)] = _Entry("shuffled", name, shuffled_between_clips(captions))
-    if train:
-        progress("Choosing the deaf baseline", 0, 1)
-        deaf = choose_sentence(train, options.protocol)
-        entries[DEAF] = _Entry("deaf", deaf.text, [deaf] * len(clips))
-        progress("Choosing the deaf baseline", 1, 1)
     return entries
+
+
+def _commonest_text(captions: Iterable[Sentence]) -> str:
+    return Counter(caption.text for caption in captions).most_common(1)[0][0]
+
+
+def _with_baselines(systems: Iterable[str], options: Options) -> Iterator[tuple[str, str]]:
+    """The rows to test, besides pairs of systems: each system against its controls and people."""
+    # Under `coco` the human row has one reference fewer than systems, so a test would be unfair.
+    baselines = [DEAF, HUMAN] if options.protocol == "paper" else [DEAF]
+    yield from combinations(baselines, 2)
+    for name in systems:
+        yield from ((system_key(name), other) for other in [shuffled_key(name), *baselines])
+
+
+def _cross_checks(
+    scorer: Scorer, systems: Mapping[str, Sequence[Sentence]], recordings: Sequence[int]
+) -> list[Gap]:
+    """Tests between systems on CIDEr-D, which the verdict needs even if it was not asked for."""
+    if len(systems) < 2 or CROSS_CHECK in scorer.columns or not headline(scorer.columns):
+        return []
+    cider = Scorer(scorer.references, scorer.protocol, [CROSS_CHECK])
+    stats = {key: cider.system(captions) for key, captions in systems.items()}
+    return paired_tests(Resampling(stats, cider.to_scores, recordings), cider.columns, [*systems])
 
 
 def _only(scorer: Scorer, metrics: Iterable[str]) -> Scorer:
@@ -167,6 +210,27 @@ def _length_control(scorer: Scorer, captions: Sequence[Sentence]) -> dict[str, f
     own = _only(scorer, WORD_METRICS)
     stats = own.human([len(caption.tokens) for caption in captions])
     return _defined(own.columns, own.to_scores(stats.sum(axis=0))) if stats[:, -1].any() else {}
+
+
+def _shortened(scorer: Scorer, captions: Sequence[Sentence]) -> dict[str, float]:
+    """A system's n-gram scores, with each caption cut to the mean length of its references."""
+    own = _only(scorer, WORD_METRICS)
+    lengths = (round(fmean(len(each.tokens) for each in clip)) for clip in scorer.references)
+    cut = [resized(c, min(n, len(c.tokens))) for c, n in zip(captions, lengths, strict=True)]
+    return _defined(own.columns, own.to_scores(own.system(cut).sum(axis=0)))
+
+
+def _differ_in_script(captions: Sequence[Sentence], references: Sequence[Sentence]) -> bool:
+    own, theirs = ([each.text for each in side if each.tokens] for side in (captions, references))
+    return bool(own) and any(test(own) != test(theirs) for test in (is_chinese, is_latin))
+
+
+def _within_scale(intervals: Mapping[str, list[float]]) -> dict[str, list[float]]:
+    """Cuts off the ends that a t distribution puts beyond what a metric can give."""
+    return {
+        column: np.clip(ends, 0, HIGHEST[column]).tolist() if column in HIGHEST else ends
+        for column, ends in intervals.items()
+    }
 
 
 def _defined(columns: Sequence[str], values: Floats) -> dict[str, Any]:

@@ -1,8 +1,8 @@
-"""The deaf baseline: the training caption with the best BLEU-4 when it is given to every clip."""
+"""The deaf baseline: the caption with the best BLEU-4 when it is given to every clip."""
 
 import random
 from collections import Counter
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from itertools import islice
 from typing import TypeVar
 
@@ -42,6 +42,23 @@ def choose_sentence(clips: Sequence[References], protocol: Protocol) -> Sentence
     finalists = islice(_shortlist(counts), FINALISTS)
     best = max(finalists, key=lambda index: bleu.smoothed(bleu_counts.counts(index))[:, -1].mean())
     return bleu_counts.sentences[best]
+
+
+def from_other_recordings(
+    clips: Sequence[References],
+    recordings: Sequence[int],
+    choose: Callable[[Sequence[References]], Sentence],
+) -> list[Sentence]:
+    """A caption for each clip, which `choose` picks from the references of these same clips.
+
+    The recording that it was taken from would be scored against that very sentence, so its clips
+    get the best sentence of the other recordings.
+    """
+    best = choose(clips)
+    owned = list(zip(recordings, clips, strict=True))
+    origin = next(recording for recording, references in owned if best in references)
+    substitute = choose([references for recording, references in owned if recording != origin])
+    return [substitute if recording == origin else best for recording in recordings]
 
 
 def _shortlist(mean_counts: Floats) -> Iterator[int]:

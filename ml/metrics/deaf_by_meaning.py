@@ -19,6 +19,7 @@ def sample(train: Sequence[References]) -> list[References]:
 
 def choose_sentence(clips: Sequence[References], semantic: Semantic) -> Sentence:
     """The caption with the best mean `semantic` score, found by elimination in `ROUNDS`."""
+    clips = sample(clips)
     sentences = list(dict.fromkeys(each for references in clips for each in references))
     for clip_count, kept in ROUNDS:
         means = {

@@ -45,8 +45,11 @@ class SpiderFl(Measure):
 
 
 def _load(name: str) -> Any:
+    from ml.hardware import best_device  # It imports torch.
+
+    device = best_device()
     try:
-        return getattr(import_module("aac_metrics"), name)()
+        return getattr(import_module("aac_metrics"), name)(device=device)
     except (OSError, RuntimeError, ImportError) as error:
         raise InputError(
             "FENSE's models could not be loaded (%(cause)s). With a connection, run "

@@ -6,7 +6,7 @@ from os import PathLike
 from pathlib import Path
 
 from ml.errors import InputError
-from ml.labels import Label, LabelFile
+from ml.labels import Label, LabelFile, Where
 from ml.labels.candidates import Candidates, check_not_references, match_candidates
 from ml.labels.choosing import ColumnChoice, places_of, unknown_heading
 from ml.labels.columns import LabelSchema
@@ -43,6 +43,7 @@ class Sources:
     with_generated: bool = False  # Whether a machine's captions may be references.
     systems: Mapping[str, Source] = field(default_factory=dict)  # Any others, by name.
     with_drafted: bool = False  # Whether a system may be scored against references it drafted.
+    where: Where = field(default_factory=dict)  # The rows to read, in any file with the column.
 
 
 def score_files(
@@ -116,7 +117,10 @@ def score_files(
             )
     given = {name: own.scores for name, own in found.items()}
     options = replace(options, language=language)
-    return compare(references, systems, list(train.values()), options, progress, given)
+    counts = (sum(bool(each.tokens) for each in own) for own in references.values())
+    options = options.fitted_to_counts(counts, warn)
+    recordings = {name: clip.source for name, clip in file.clips.items()}
+    return compare(references, systems, [*train.values()], options, progress, given, recordings)
 
 
 def _is_same(first: Source, second: Source) -> bool:

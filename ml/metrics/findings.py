@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from typing import Literal, NamedTuple
 
-from ml.metrics.names import LABELS, is_lower_better, label_of
+from ml.metrics.names import CROSS_CHECK, LABELS, is_lower_better, label_of
 from ml.metrics.results import (
     DEAF,
     HUMAN,
@@ -18,18 +18,35 @@ from ml.metrics.results import (
 )
 from ml.phrases import phrase
 
-FEW_CLIPS = 30
+FEW = 30  # Clips or recordings.
 EXPLAINED = 0.75  # Length explains a system's distance from people if it causes this share of it.
 
 
+Tone = Literal["good", "warning", "note"]
+
+
 class Finding(NamedTuple):
-    tone: Literal["good", "warning", "note"]
+    tone: Tone
     text: str
 
 
 def unbeaten_controls(result: Comparison, system: Row, column: str) -> list[str]:
+    """The keys of the controls that the system does not clearly beat, also for lack of a test."""
     controls = [DEAF] * bool(result.row(DEAF)) + [shuffled_key(system.name)]
     return [control for control in controls if not result.beats(system.key, control, column)]
+
+
+def _length_explains(system: Row, human: Row, column: str) -> bool:
+    """Whether most of the system's distance from people goes when their lengths are made equal."""
+    own, theirs = system.scores[column], human.scores.get(column, 0)
+    control = system.length_control[column]
+    if theirs - own <= TIE or control <= 0:
+        return False
+    # As ratios, since at an extreme length good and bad captions alike score nearly 0.
+    if 1 - own / control > (1 - EXPLAINED) * (1 - own / theirs):
+        return False
+    is_long = system.repetition.length > human.repetition.length
+    return not is_long or system.shortened.get(column, 0) - own >= EXPLAINED * (theirs - own)
 
 
 def undefined_notes(result: Comparison, translate: Callable[[str], str] = str) -> Iterator[str]:
@@ -40,6 +57,17 @@ def undefined_notes(result: Comparison, translate: Callable[[str], str] = str) -
     for text, labels in by_reason.items():
         template = phrase("%(metrics)s could not be computed. %(reason)s")
         yield translate(template) % {"metrics": ", ".join(labels), "reason": text}
+
+
+def common_clip_notes(result: Comparison, translate: Callable[[str], str] = str) -> Iterator[str]:
+    """A sentence for each column that counts only some of the clips."""
+    template = phrase(
+        "%(metric)s is compared on the clips for which every system has a value: %(count)s of "
+        "%(clips)s."
+    )
+    for column, count in result.column_clips.items():
+        counts = {"count": f"{count:,}", "clips": f"{len(result.clips):,}"}
+        yield translate(template) % {"metric": label_of(column), **counts}
 
 
 class Findings:
@@ -58,33 +86,19 @@ class Findings:
         if not result.systems:
             return Finding("note", self._text(phrase("No system has been scored on these clips.")))
         best, *others = result.systems
-        if copied := self._copied(best):
-            return copied
+        if invalid := self._invalid(best):
+            return invalid
         if not self._column:
             return Finding("note", self._text(phrase("None of these metrics ranks systems.")))
         if unbeaten_controls(result, best, self._column):
             return self._falls_short(best)
-        if not others:
-            template = phrase(
-                "%(system)s follows the audio: at %(score)s on %(metric)s, it clearly beats "
-                "captions chosen without listening."
-            )
-            return Finding("good", self._text(template, best))
-        rival = {"rival": others[0].name, "theirs": self._score(others[0])}
-        if all(result.beats(best.key, other.key, self._column) for other in others):
-            template = phrase(
-                "%(system)s is the best system on %(metric)s: at %(score)s it is clearly ahead of "
-                "%(rival)s (%(theirs)s) and of captions chosen without listening."
-            )
-            return Finding("good", self._text(template, best, **rival))
-        tied = next(row for row in others if not result.beats(best.key, row.key, self._column))
+        if others:
+            return self._ranking(best, others)
         template = phrase(
-            "%(system)s has the highest %(metric)s score (%(score)s) and beats captions chosen "
-            "without listening, but its lead over %(rival)s (%(theirs)s) could be chance."
+            "%(system)s follows the audio: at %(score)s on %(metric)s, it clearly beats "
+            "%(controls)s."
         )
-        return Finding(
-            "note", self._text(template, best, rival=tied.name, theirs=self._score(tied))
-        )
+        return Finding("good", self._text(template, best))
 
     def call_outs(self) -> list[Finding]:
         """The findings besides the verdict, warnings first."""
@@ -93,7 +107,44 @@ class Findings:
             found += self._about_system(system, in_verdict=place == 0)
         return sorted(found, key=lambda finding: finding.tone != "warning")
 
-    def _copied(self, system: Row) -> Finding | None:
+    def _ranking(self, best: Row, others: Sequence[Row]) -> Finding:
+        """The verdict on the system that leads on the ranking metric and beats its controls."""
+        result = self._result
+
+        def finding(tone: Tone, template: str, rival: Row) -> Finding:
+            details = {"rival": rival.name, "theirs": self._score(rival)}
+            return Finding(tone, self._text(template, best, check=label_of(CROSS_CHECK), **details))
+
+        for rival in others:
+            if result.beats(rival.key, best.key, CROSS_CHECK):
+                template = phrase(
+                    "The metrics disagree, so no system is called best: %(system)s scores higher "
+                    "than %(rival)s on %(metric)s (%(score)s against %(theirs)s), but clearly "
+                    "lower on %(check)s. Typical or padded captions can do that. A listening "
+                    "study can decide."
+                )
+                return finding("warning", template, rival)
+        for rival in others:
+            if not result.beats(best.key, rival.key, self._column):
+                template = phrase(
+                    "%(system)s has the highest %(metric)s score (%(score)s) and beats "
+                    "%(controls)s, but its lead over %(rival)s (%(theirs)s) could be chance."
+                )
+                return finding("note", template, rival)
+        template = phrase(
+            "%(system)s is the best system on %(metric)s: at %(score)s it is clearly ahead of "
+            "%(rival)s (%(theirs)s) and of %(controls)s."
+        )
+        return finding("good", template, others[0])
+
+    def _invalid(self, system: Row) -> Finding | None:
+        """Why the system's scores say nothing about how well it listens, if that is so."""
+        if system.is_in_other_script:
+            template = phrase(
+                "The captions of %(system)s seem to be in another language than the references, "
+                "so its scores mean nothing. Score it against references in its own language."
+            )
+            return Finding("warning", self._text(template, system))
         captions = system.repetition.sentences - system.repetition.empty
         if not is_mostly_copied(system.copies, captions):
             return None
@@ -136,16 +187,21 @@ class Findings:
 
     def _about_system(self, system: Row, in_verdict: bool) -> Iterator[Finding]:
         result, figures = self._result, system.repetition
-        if copied := self._copied(system):
-            yield from [] if in_verdict else [copied]
+        if invalid := self._invalid(system):
+            yield from [] if in_verdict else [invalid]
+            if system.is_in_other_script:
+                return
         elif unbeaten_controls(result, system, self._column):
             if not in_verdict:
                 yield self._falls_short(system)
-        elif weak := [each for each in self._own if unbeaten_controls(result, system, each)]:
-            template = phrase(
-                "On %(metrics)s, %(system)s does not clearly beat captions chosen without "
-                "listening."
+        elif weak := [
+            column
+            for column in self._own
+            if any(
+                result.gap(system.key, c, column) for c in unbeaten_controls(result, system, column)
             )
+        ]:
+            template = phrase("On %(metrics)s, %(system)s does not clearly beat %(controls)s.")
             yield Finding("warning", self._text(template, system, metrics=self._list(weak)))
         if in_verdict and result.beats(HUMAN, system.key, self._column):
             template = phrase(
@@ -186,10 +242,7 @@ class Findings:
             return
         details = {"own": f"{lengths[0]:.1f}", "theirs": f"{lengths[1]:.1f}"}
         explained = [
-            column
-            for column, control in system.length_control.items()
-            if (distance := human.scores.get(column, 0) - system.scores[column]) > TIE
-            and human.scores[column] - control >= EXPLAINED * distance
+            each for each in system.length_control if _length_explains(system, human, each)
         ]
         if not explained:
             template = phrase(
@@ -216,6 +269,8 @@ class Findings:
         result = self._result
         for text in undefined_notes(result, self._translate):
             yield Finding("warning", text)
+        for text in common_clip_notes(result, self._translate):
+            yield Finding("note", text)
         deaf, human = result.row(DEAF), result.human
         if not deaf:
             template = phrase("There is no deaf baseline, because no training captions were given.")
@@ -249,23 +304,46 @@ class Findings:
         if result.left_out:
             template = phrase("Clips left out for having too few references: %(count)s.")
             yield Finding("note", self._text(template, count=f"{result.left_out:,}"))
-        if len(result.clips) < FEW_CLIPS:
-            template = phrase(
-                "With so few clips (%(count)s), the intervals are too narrow and only large "
-                "differences can be shown."
-            )
-            yield Finding("note", self._text(template, count=len(result.clips)))
+        yield from self._about_recordings()
         if result.protocol == "coco" and result.human.clips:
             template = phrase(
-                "People's row is each clip's first reference against the others. Systems have one "
-                "reference more to match, so the two are not tested against each other."
+                "People are scored against one reference fewer than systems, so the two are not "
+                "tested against each other."
             )
             yield Finding("note", self._text(template))
+
+    def _about_recordings(self) -> Iterator[Finding]:
+        result = self._result
+        clips = len(result.clips)
+        counts = {"clips": f"{clips:,}", "recordings": f"{result.recordings:,}"}
+        if result.is_by_recording:
+            template = phrase(
+                "The %(clips)s clips come from %(recordings)s recordings. Intervals and tests "
+                "treat each recording as one observation."
+            )
+            yield Finding("note", self._text(template, **counts))
+        elif result.recordings == 1 < clips:
+            template = phrase(
+                "All %(clips)s clips come from one recording. Intervals and tests hold for that "
+                "recording, and say nothing about others."
+            )
+            yield Finding("warning", self._text(template, **counts))
+        if result.is_by_recording and result.recordings < FEW:
+            template = phrase("With so few recordings, only large differences can be shown.")
+            yield Finding("note", self._text(template))
+        elif clips < FEW:
+            template = phrase("With so few clips (%(clips)s), only large differences can be shown.")
+            yield Finding("note", self._text(template, **counts))
 
     def _text(self, template: str, system: Row | None = None, **details: object) -> str:
         if system:
             metric = label_of(self._column)
             details |= {"system": system.name, "score": self._score(system), "metric": metric}
+            details["controls"] = self._translate(
+                phrase("captions chosen without listening")
+                if self._result.row(DEAF)
+                else phrase("its own captions shuffled between clips")
+            )
         return self._translate(template) % details
 
     def _score(self, row: Row | None) -> str:

@@ -3,6 +3,7 @@
 from dataclasses import asdict
 from typing import Any
 
+from ml.metrics.findings import Findings
 from ml.metrics.names import LABELS
 from ml.metrics.results import DEAF, HUMAN, Comparison, shuffled_key
 
@@ -24,9 +25,12 @@ def as_json(result: Comparison) -> dict[str, Any]:
     if deaf := result.row(DEAF):
         scores["deaf"] = {"caption": deaf.name, **scores["deaf"]}
     if (LABELS.keys() & result.columns) - result.human.scores.keys():
-        undefined["human"] = "Too few clips have a second reference to score the first against."
+        undefined["human"] = "Too few clips have a second reference to score one against."
     return {
         "clips": len(result.clips),
+        "recordings": result.recordings,
+        "column_clips": result.column_clips,
+        "verdict": Findings(result).verdict().text,
         "left_out": result.left_out,
         "empty": sum(system.repetition.empty for system in result.systems),
         "copies": sum(system.copies for system in result.systems),
@@ -49,5 +53,6 @@ def as_json(result: Comparison) -> dict[str, Any]:
                 "p": gap.p,
             }
             for gap in result.gaps
+            if gap.column in result.columns
         ],
     }

@@ -14,11 +14,15 @@ PROTOCOLS: tuple[Protocol, ...] = get_args(Protocol)
 METRICS = {name: tuple(metric.columns) for name, metric in REGISTRY.items()}
 WORD_METRICS = ("bleu", "rouge_l", "cider_d")  # These need no model and no other program.
 LABELS = {name: label for metric in REGISTRY.values() for name, label in metric.columns.items()}
+HIGHEST = {column: metric.highest for metric in REGISTRY.values() for column in metric.columns}
+# Typical or padded captions can raise the other metrics, but not this one. No system is called
+# best against it.
+CROSS_CHECK = "cider_d"
 LOWER_MARK = "↓"  # Ends the label of a column in which lower is better.
 _LOWER = {column for metric in REGISTRY.values() for column in metric.lower_is_better}
 
 # Raise it with any change that moves a score: it is part of every signature.
-VERSION = 1
+VERSION = 2
 
 
 def parse_metrics(text: str) -> list[str]:

@@ -1,6 +1,6 @@
 """The options of a scoring run."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -26,6 +26,7 @@ class Options:
     model: str = ""  # The sentence model; empty for the configured one.
     language: str = ""  # Of the captions, if it is known.
     settings: Mapping[str, Any] = field(default_factory=dict, hash=False)  # By a metric's name.
+    may_change_protocol: bool = False  # True if the user chose none.
 
     def fitted_to(self, references: Iterable[str]) -> "Options":
         """These options, with a tokenizer that can cut the references' script into tokens."""
@@ -33,6 +34,20 @@ class Options:
         if is_unspaced(texts):
             return replace(self, tokenizer="char")
         return replace(self, tokenizer="word") if is_chinese(texts) else self
+
+    def fitted_to_counts(
+        self, counts: Iterable[int], warn: Callable[[InputError], object]
+    ) -> "Options":
+        """These options, with `coco` if no clip has two references and no protocol was chosen."""
+        if not self.may_change_protocol or max(counts, default=0) != 1:
+            return self
+        warn(
+            InputError(
+                "Each clip has one reference, so the coco protocol is used: the paper's leaves "
+                "one out in turn."
+            )
+        )
+        return replace(self, protocol="coco")
 
 
 def chosen_options(
@@ -56,4 +71,5 @@ def chosen_options(
         metrics = parse_metrics(metrics if isinstance(metrics, str) else ",".join(metrics))
     chosen: dict[str, Any] = {"protocol": protocol, "tokenizer": tokenizer, "metrics": metrics}
     given = {name: value for name, value in chosen.items() if value is not None}
-    return Options(**PRESETS.get(preset or "", {}) | given | others)
+    settled = PRESETS.get(preset or "", {}) | given | others
+    return Options(**settled, may_change_protocol="protocol" not in settled)

@@ -20,12 +20,6 @@ def reference_sets(references: References, protocol: Protocol) -> Sequence[Refer
     return [others for _, others in leave_one_out(references)]
 
 
-def human_pairs(references: References, protocol: Protocol) -> Sequence[Pair]:
-    """References as hypotheses against the others: each for `paper`, only the first for `coco`."""
-    pairs = leave_one_out(references)
-    return pairs[:1] if protocol == "coco" else pairs
-
-
 def leave_one_out(references: Sequence[Text]) -> list[tuple[Text, list[Text]]]:
     """Each reference paired with all the others. Empty if there is only one."""
     return [

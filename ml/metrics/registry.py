@@ -23,6 +23,7 @@ class Metric:
     is_default: bool = False
     reads_tokens: bool = True  # If so, its signature names the tokenizer.
     lower_is_better: Sequence[str] = ()  # Of its columns.
+    highest: float = 1  # The top of its scale, which starts at 0.
 
     @property
     def columns(self) -> Mapping[str, str]:
@@ -40,7 +41,12 @@ _METRICS = (
     ),
     Metric("rouge_l", "ROUGE-L", "ml.metrics.rouge:Rouge", is_default=True),
     Metric(
-        "cider_d", "CIDEr-D", "ml.metrics.cider:Cider", needs=[needs.two_clips], is_default=True
+        "cider_d",
+        "CIDEr-D",
+        "ml.metrics.cider:Cider",
+        needs=[needs.two_clips],
+        is_default=True,
+        highest=10,
     ),
     Metric(
         "meteor",
@@ -56,6 +62,7 @@ _METRICS = (
         "ml.metrics.spice:Spider",
         languages=ENGLISH,
         needs=[needs.two_clips, *_SPICE],
+        highest=5.5,
     ),
     Metric(
         "spider_fl",
@@ -63,6 +70,7 @@ _METRICS = (
         "ml.metrics.fense:SpiderFl",
         languages=ENGLISH,
         needs=[needs.two_clips, needs.aac_metrics, *_SPICE],
+        highest=5.5,
     ),
     Metric(
         "fense", "FENSE", "ml.metrics.fense:Fense", languages=ENGLISH, needs=[needs.aac_metrics]

@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass, field, replace
 from typing import Any, Literal, NamedTuple
 
 from ml.errors import InputError
-from ml.metrics.names import headline, is_lower_better
+from ml.metrics.names import VERSION, headline, is_lower_better
 from ml.metrics.support_words import WordCount
 
 Kind = Literal["human", "system", "deaf", "shuffled"]
@@ -13,6 +13,7 @@ HUMAN, DEAF = "human", "deaf"
 SIGNIFICANCE = 0.05
 RESAMPLES = 2000
 PERMUTATIONS = 10_000
+FEW_RECORDINGS = 50  # With fewer, intervals come from a t distribution.
 TIE = 0.0005  # A smaller difference prints as 0.000, and COCO's smoothing alone can make one.
 LENGTH_RATIO = 1.5  # Captions this many times as long as the references, or as short, stand out.
 FORMAT = 1  # Of `Comparison.as_stored`.
@@ -78,8 +79,11 @@ class Row:
     copies: int = 0  # How many of a system's captions equal one of their clip's references.
     # People's scores at this system's length, if that is far from theirs.
     length_control: dict[str, float] = field(default_factory=dict)
+    # Likewise, the system's scores with its captions cut to the length of people's.
+    shortened: dict[str, float] = field(default_factory=dict)
     # A system's commonest `unsupported` and `omitted` words, if `support` was computed.
     commonest: dict[str, list[WordCount]] = field(default_factory=dict)
+    is_in_other_script: bool = False  # Than the references, so in another language.
 
 
 @dataclass(frozen=True)
@@ -111,11 +115,19 @@ class Comparison:
     references: int
     deaf_sentences: dict[str, str]  # By column: `semantic` has one of its own.
     rows: list[Row]
-    gaps: list[Gap]
+    gaps: list[Gap]  # Between systems also on `CROSS_CHECK`, even if that is no column.
     # By row and column, in the order of `clips`. None where the human row leaves a clip out.
     per_clip: dict[str, dict[str, list[float | None]]] = field(default_factory=dict)
     # By a system's row and the note's name, in the same order. See `Measure.notes`.
     notes: dict[str, dict[str, list[Any]]] = field(default_factory=dict)
+    recordings: int = 0  # That the clips were cut from. Version 1 did not count them.
+    # How many clips a column counts, if systems lack scores in it for some.
+    column_clips: dict[str, int] = field(default_factory=dict)
+    # The columns with so few recordings that their intervals, or tests, use a t distribution.
+    t_intervals: list[str] = field(default_factory=list)
+    t_tests: list[str] = field(default_factory=list)
+    withheld: int = 0  # A project's clips that count for no system, since they are or were private.
+    is_deaf_from_references: bool = False  # Otherwise it is from training captions.
 
     def as_stored(self) -> dict[str, Any]:
         """JSON, without the values for each clip, which are large and seldom read."""
@@ -130,6 +142,16 @@ class Comparison:
             Row(**row | {"repetition": Repetition(**row["repetition"])}) for row in stored["rows"]
         ]
         return cls(**fields)
+
+    @property
+    def is_outdated(self) -> bool:
+        """Whether an earlier version of the metrics computed it."""
+        return not self.signature.endswith(f"|version:{VERSION}")
+
+    @property
+    def is_by_recording(self) -> bool:
+        """Whether clips were resampled in groups. The pieces of a single recording are not."""
+        return 1 < self.recordings < len(self.clips)
 
     @property
     def human(self) -> Row:

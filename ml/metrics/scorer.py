@@ -13,9 +13,11 @@ from ml.errors import InputError
 from ml.metrics.measure import Context, Floats, Measure
 from ml.metrics.names import METRICS, Protocol
 from ml.metrics.options import Options
-from ml.metrics.protocols import Pair, human_pairs, reference_sets
+from ml.metrics.protocols import Pair, leave_one_out, reference_sets
 from ml.metrics.semantic import Semantic
 from ml.metrics.sentences import References, Sentence, resized
+
+MOST_TURNS = 10  # CIDEr-D's weights are computed for each turn, so further references share one.
 
 
 class Scorer:
@@ -72,16 +74,25 @@ class Scorer:
         With `lengths`, each clip's hypotheses are first cut or padded to its number of tokens,
         unless that is 0: a missing caption is no matter of length.
         """
-        clips = [human_pairs(references, self.protocol) for references in self.references]
+        clips: list[Sequence[Pair]] = [leave_one_out(each) for each in self.references]
         for index, length in enumerate(lengths):
             if length:
                 clips[index] = [(resized(own, length), others) for own, others in clips[index]]
-        measures = self.measures
-        if self.protocol == "coco" and any(clips):
-            # The first reference is now the hypothesis, so CIDEr-D's weights leave it out.
-            others = [pairs[0][1] for pairs in clips if pairs]
-            measures = {name: each.for_references(others) for name, each in measures.items()}
-        return self._stats(clips, self.clips, measures)
+        if self.protocol == "paper" or not any(clips):
+            return self._stats(clips, self.clips, self.measures)
+        # In each turn one reference of every clip is the hypothesis, and so is left out of
+        # CIDEr-D's weights, as it would be if the COCO tools were run once for each.
+        sizes = np.array([[len(pairs)] for pairs in clips])
+        turns = min(sizes.max(), MOST_TURNS)
+        total: Floats = np.zeros(1)
+        for turn in range(turns):
+            others = [pairs[turn % len(pairs)][1] for pairs in clips if pairs]
+            measures = {name: each.for_references(others) for name, each in self.measures.items()}
+            taken = [pairs[turn::turns] for pairs in clips]
+            total = total + self._stats(taken, self.clips, measures) * [
+                [len(each)] for each in taken
+            ]
+        return total / sizes.clip(min=1)
 
     def pairs(self, clips: Sequence[Sequence[Pair]], names: Sequence[Hashable] = ()) -> Floats:
         """A row for each clip: the mean stats of its (hypothesis, references) pairs."""

@@ -9,7 +9,6 @@ from typing import Self
 
 import numpy as np
 
-from ml.folders import cache_folder
 from ml.metrics.measure import Context, Floats, Measure
 from ml.metrics.meteor import java_error
 from ml.metrics.needs import coco_file
@@ -61,7 +60,8 @@ def _run(pairs: Sequence[Texts]) -> list[float]:
     with tempfile.TemporaryDirectory() as folder:
         source, target = Path(folder, "pairs.json"), Path(folder, "scores.json")
         source.write_text(json.dumps(items))
-        options = [source, "-cache", cache_folder("spice"), "-out", target, "-subset", "-silent"]
+        # Without -cache, whose library fails on ARM and can freeze when processes share it.
+        options = [source, "-out", target, "-subset", "-silent"]
         done = subprocess.run(
             ["java", "-Xmx8G", "-jar", coco_file("spice/spice-1.0.jar"), *map(str, options)],
             stdout=subprocess.PIPE,

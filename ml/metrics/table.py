@@ -1,8 +1,9 @@
 """The one table of a comparison: systems, people and controls, with intervals and marks."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
 
-from ml.metrics.findings import unbeaten_controls, undefined_notes
+from ml.metrics.findings import common_clip_notes, unbeaten_controls, undefined_notes
 from ml.metrics.names import LABELS, is_lower_better, label_of
 from ml.metrics.results import DEAF, HUMAN, Comparison, Row, shuffled_key
 from ml.phrases import phrase
@@ -25,7 +26,10 @@ def scores_table(
     percent: bool = False,
     intervals: bool = True,
 ) -> Table:
-    """A column that could not be computed is empty, and the note says why."""
+    """A column that could not be computed is empty, and the note says why.
+
+    The version for a paper has no such column and no shuffled rows, and a shorter note.
+    """
     scale = 100 if percent else 1
 
     def cell(row: Row, column: str) -> Cell:
@@ -40,21 +44,32 @@ def scores_table(
             digits=1 if percent else 3,
         )
 
-    asked = [*result.columns, *result.undefined]
-    columns = [each for each in dict.fromkeys([*LABELS, *asked]) if each in asked]
+    def title(column: str) -> str:
+        count = result.column_clips.get(column)
+        return label_of(column) if count is None else f"{label_of(column)} (n = {count:,})"
+
+    def table(rows: Sequence[Row], asked: Sequence[str], more_notes: Iterable[str]) -> Table:
+        columns = [each for each in dict.fromkeys([*LABELS, *asked]) if each in asked]
+        cells = [[cell(row, column) for column in columns] for row in rows]
+        estimates = [each for row in cells for each in row if isinstance(each, Estimate)]
+        notes = [*_legend(result, estimates, translate, percent), *more_notes]
+        return Table(
+            "scores",
+            translate(phrase("Automatic scores")),
+            [translate(phrase("System")), *map(title, columns), translate(phrase("Mean length"))],
+            [
+                [row_name(row, translate), *own, Mean(row.repetition.length)]
+                for row, own in zip(rows, cells, strict=True)
+            ],
+            " ".join([*notes, result.signature]),
+        )
+
     rows = ranked_rows(result)
-    cells = [[cell(row, column) for column in columns] for row in rows]
-    estimates = [each for row in cells for each in row if isinstance(each, Estimate)]
-    notes = [*_legend(result, estimates, translate, percent), *_caveats(result, translate)]
-    return Table(
-        "scores",
-        translate(phrase("Automatic scores")),
-        [translate(phrase("System")), *map(label_of, columns), translate(phrase("Mean length"))],
-        [
-            [row_name(row, translate), *own, Mean(row.repetition.length)]
-            for row, own in zip(rows, cells, strict=True)
-        ],
-        " ".join([*notes, result.signature]),
+    kept = [row for row in rows if row.kind != "shuffled" and row.scores]
+    filled = [column for column in result.columns if any(column in row.scores for row in kept)]
+    return replace(
+        table(rows, [*result.columns, *result.undefined], _caveats(result, translate)),
+        for_paper=table(kept, filled, _controls(result, translate)),
     )
 
 
@@ -103,31 +118,43 @@ def _legend(
     yield translate(phrase("Clips: %(clips)s. Lengths are in tokens.")) % {
         "clips": f"{len(result.clips):,}"
     }
+    if 0 < result.recordings < len(result.clips):
+        yield translate(phrase("Recordings: %(count)s.")) % {"count": f"{result.recordings:,}"}
     if percent:
         yield translate(phrase("Scores are multiplied by 100."))
     if any(each.interval for each in estimates):
-        yield translate(phrase("In brackets, 95%% bootstrap intervals.")) % {}
+        yield translate(phrase("In brackets, 95%% confidence intervals.")) % {}
     if has_bold := any(each.best for each in estimates):
         yield translate(phrase("In bold, the best system and those not clearly worse than it."))
     marks = {mark for each in estimates for mark in each.marks}
     yield from (f"{mark}: {translate(text)}." for mark, text in _MARKS.items() if mark in marks)
     if has_bold or marks:
-        yield translate(
-            phrase(
-                "“Clearly” means p < 0.05 in a paired permutation test, with Holm's correction "
-                "between systems."
-            )
-        )
+        yield translate(phrase("“Clearly” means p < 0.05 in a paired test."))
+    if has_bold and len(result.systems) > 2:
+        yield translate(phrase("Tests between systems have Holm's correction."))
+    yield from common_clip_notes(result, translate)
+
+
+def _controls(result: Comparison, translate: Translate) -> Iterator[str]:
+    if result.row(DEAF):
+        yield translate(phrase("The deaf baseline is a fixed sentence, chosen without any audio."))
+    if any(row.kind == "shuffled" for row in result.rows):
+        yield translate(phrase("A system's controls include its own captions, shuffled."))
 
 
 def _caveats(result: Comparison, translate: Translate) -> Iterator[str]:
     if deaf := result.row(DEAF):
         template = phrase("The deaf baseline says “%(sentence)s” for every clip.")
+        if result.is_deaf_from_references:
+            template = phrase(
+                "The deaf baseline says “%(sentence)s”, one of the references, for every clip but "
+                "those of its own recording, which get another."
+            )
         yield translate(template) % {"sentence": deaf.name}
     if sentence := result.deaf_sentences.get("semantic"):
         yield translate(phrase("For Semantic it says “%(sentence)s”.")) % {"sentence": sentence}
     if given := [column for column in result.columns if column not in LABELS]:
-        template = phrase("From the systems' files, as means over the clips with a value: %(all)s.")
+        template = phrase("From the systems' files: %(all)s.")
         yield translate(template) % {"all": ", ".join(given)}
     yield from undefined_notes(result, translate)
     if result.protocol == "paper":

@@ -41,4 +41,4 @@ def test_markdown_has_bold_and_intervals_and_text_stays_text():
 
 def test_latex_wraps_a_column_of_long_text():
     table = Table("words", "Words", ["System", "Words"], [["mine", "wind (3), " * 10]])
-    assert r"\begin{tabular}{lp{0.38\linewidth}}" in as_latex(table).splitlines()
+    assert r"\begin{tabular}{lp{150pt}}" in as_latex(table).splitlines()

@@ -5,6 +5,7 @@ from typing import Any
 import click
 
 import earmark
+from ml.labels import parse_where
 from ml.labels.choosing import ColumnChoice, parse_mapping
 from ml.metrics.findings import Findings
 from ml.metrics.judge_config import judge_notices
@@ -39,13 +40,21 @@ OUTPUT = click.Path(dir_okay=False, writable=True, path_type=Path)
     multiple=True,
     help="A system's captions, one for each clip; may be repeated.",
 )
-@click.option("--train", type=INPUT, help="Training captions, to choose the deaf baseline from.")
+@click.option(
+    "--train",
+    type=INPUT,
+    help="Training captions, to choose the deaf baseline from.  [default: other clips' references]",
+)
 @click.option(
     "--preset",
     type=click.Choice(list(PRESETS), False),
     help="DCASE's protocol, tokenizer and metrics, which give the numbers of other papers.",
 )
-@click.option("--protocol", type=click.Choice(PROTOCOLS, False), help="[default: paper]")
+@click.option(
+    "--protocol",
+    type=click.Choice(PROTOCOLS, False),
+    help="[default: paper; coco with one reference for each clip]",
+)
 @click.option("--tokenizer", type=click.Choice(SCORING_TOKENIZERS, False), help="[default: word]")
 @click.option(
     "--metrics", help=f"Some of {', '.join(METRICS)}.  [default: {','.join(default_metrics())}]"
@@ -58,6 +67,12 @@ OUTPUT = click.Path(dir_okay=False, writable=True, path_type=Path)
 @click.option("--language", default="", help="Where a file has captions in several languages.")
 @click.option("--encoding", help="The files' text encoding, if it is not recognised.")
 @column_option
+@click.option(
+    "--where",
+    multiple=True,
+    metavar="HEADING=VALUE",
+    help="Read only these rows of each file that has the column; HEADING!=VALUE leaves rows out.",
+)
 @click.option("--with-generated", is_flag=True, help="Let a machine's captions be references.")
 @click.option("--with-drafted", is_flag=True, help="Score systems on references that they drafted.")
 @click.option("--per-clip", type=OUTPUT, help="Write each clip's scores to this CSV file.")
@@ -72,6 +87,7 @@ def command(
     judge: str,
     audio: Path | None,
     columns: tuple[str, ...],
+    where: tuple[str, ...],
     per_clip: Path | None,
     table: Path | None,
     percent: bool,
@@ -111,6 +127,7 @@ def command(
             metrics=default_metrics() if metrics is None and not options["preset"] else metrics,
             settings={"judge": {"service": judge, "audio": audio}},
             columns=parse_mapping(columns),
+            where=parse_where(where),
             on_warning=warn,
             on_columns=on_columns,
             progress=progress,

@@ -51,7 +51,7 @@ def test_a_report_is_one_file_that_later_changes_leave_alone(admin, leaderboard,
     assert "&lt;script&gt;$x_1$ &amp; 50% follows the audio" in page
     assert "18 clips of the dev split, with 36 references" in page
     assert leaderboard.snapshot.digest in page
-    assert "cider_d|protocol:paper|tok:word|version:1" in page
+    assert "cider_d|protocol:paper|tok:word|version:2" in page
     assert set(re.findall(r'(?:src|href)="(\w*)', page)) == {"data"}
     assert not re.search(r"<script|<link|url\(|@import", page)
 
@@ -74,6 +74,7 @@ def test_the_api_writes_a_report_with_its_tables(admin, leaderboard, run_jobs):
 def test_a_report_is_in_its_authors_language_and_quotes_no_private_clip(
     admin, leaderboard, run_jobs
 ):
+    run_jobs()
     admin.project.clips.exclude(name="bell rings nearby.wav").update(state=Clip.State.PRIVATE)
     with translation.override("zh-hans"):
         report = start_report(actor=admin, leaderboard=leaderboard)
@@ -81,6 +82,12 @@ def test_a_report_is_in_its_authors_language_and_quotes_no_private_clip(
     page = read(admin, report)
     assert "确实在听音频" in page
     assert re.findall(r"\w[\w ]+\.wav", page) == ["bell rings nearby.wav"]
+    assert "现已设为私密的片段：17 个" in page
+    with default_storage.open(report.tables_file) as stored, zipfile.ZipFile(stored) as archive:
+        files = "".join(archive.read(name).decode() for name in archive.namelist())
+    assert "the bell rings loudly nearby" in files and "dog barks outside.wav" in files
+    for quoted in ("a dog barks outside", "loudly outside", "one dog barks"):
+        assert quoted not in page + files
 
 
 def test_scores_that_are_out_of_date_give_no_report(admin, leaderboard, run_jobs):

@@ -142,7 +142,7 @@ def test_another_tools_scores_get_intervals_and_tests(score, tmp_path):
     assert (len(rows), rows[-1]["system"], rows[-1]["CLAP"]) == (54, "bad", "0.3")
     caption = (tmp_path / "t.tex").read_text("utf-8")
     assert r"cider\_d\textbar{}protocol:paper" in caption
-    assert "cannot be compared with those of other papers" in caption
+    assert "shuffled &" not in caption and "--preset" not in caption
 
 
 def test_a_score_that_is_missing_is_left_out_and_reported(score, tmp_path):

@@ -30,10 +30,9 @@ def test_a_lead_that_could_be_chance_is_not_called_a_win():
 
 
 def test_the_best_system_may_still_fail_its_controls():
-    verdict, call_outs = told({"parrot": CONSTANT}, train=[])
+    verdict, _ = told({"parrot": CONSTANT}, train=[])
     assert verdict.tone == "warning"
-    assert "shuffled between clips" in verdict.text
-    assert "no deaf baseline" in call_outs
+    assert "neither one fixed sentence" in verdict.text and "shuffled between clips" in verdict.text
 
 
 def test_a_fixed_sentence_that_beats_people_is_explained():

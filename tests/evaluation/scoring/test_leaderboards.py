@@ -22,7 +22,7 @@ def test_a_new_system_is_scored_unasked_with_signatures_and_values_for_each_clip
     assert leaderboard.is_current
     assert [row.name for row in leaderboard.comparison.systems] == ["ears", "parrot"]
     score = leaderboard.systems.get(name="ears").scores.get(metric="bleu_1")
-    assert score.signature == "bleu_1|protocol:paper|tok:word|version:1"
+    assert score.signature == "bleu_1|protocol:paper|tok:word|version:2"
     assert score.value == pytest.approx(sum(score.per_clip) / 18)
 
 

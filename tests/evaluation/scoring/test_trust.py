@@ -216,13 +216,11 @@ def test_a_system_that_an_earlier_version_deleted_is_reported_as_deleted(study):
     assert "has been deleted" in study_section(study)["cautions"][0]
 
 
-def test_a_new_report_drops_the_ratings_of_a_clip_that_turned_private(
-    admin, rater, study, run_jobs
-):
+def test_a_flag_takes_no_ratings_out_of_a_new_report(admin, rater, study, run_jobs):
     leaderboard = score_snapshot(actor=admin, snapshot=study.snapshot)
     flag_clip(actor=rater, clip=study.clips.first().clip, reason="private")
     report = start_report(actor=admin, leaderboard=leaderboard)
     run_jobs()
     page = body(client_of(admin).get(reverse("reports:page", args=["ward", report.pk]))).decode()
-    assert "covers 24 ratings of 3 clips" in page
+    assert "covers 32 ratings of 4 clips" in page
     assert "not analysed yet" not in page

@@ -20,7 +20,7 @@ def test_the_papers_human_row_and_the_sentence_that_beats_it():
     assert (human.repetition.distinct_words, human.repetition.distinct_sentences) == (1235, 1060)
     assert deaf.scores["bleu_4"] >= 0.105
     assert result.gap("deaf", "human", "bleu_4").is_clear
-    assert result.signatures["bleu_4"] == "bleu_4|protocol:paper|tok:given|version:1"
+    assert result.signatures["bleu_4"] == "bleu_4|protocol:paper|tok:given|version:2"
 
 
 def test_a_system_that_uses_the_audio_beats_both_controls_and_a_constant_one_does_not():

@@ -28,6 +28,7 @@ AWKWARD = [
     "High-pitched, low- and mid-range and/or 1,000 beeps at 10:30 p.m., e.g. on T.V. etc. too",
     "“Stop!!” she says—it’s five o'clock...then rock'n'roll, R&B & 50% talkin' plays.Loudly",
     "**Sounds**: 3.5kHz, 5-10 of 'em w/ a '90s café hum?!",
+    "a well\u2010known dog\u2011like sound \u2010 3\u20105 low\u2011 and high",
 ]
 
 
@@ -126,7 +127,7 @@ def test_a_program_that_dies_costs_only_its_columns(java):
 # SPICE's own file formats, with the share of the hypothesis's words in a reference as the score.
 SPICE_STAND_IN = """
 import json, sys
-items = json.load(open(sys.argv[sys.argv.index("-cache") - 1]))
+items = json.load(open(sys.argv[sys.argv.index("-out") - 1]))
 def f(item):
     words = item["test"].split()
     return sum(word in item["refs"][0].split() for word in words) / len(words)

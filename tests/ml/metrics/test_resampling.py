@@ -7,9 +7,9 @@ from ml.metrics.resampling import Resampling
 from ml.statistics.corrections import holm
 
 
-def resample(**values):
+def resample(recordings=(), **values):
     parts = {key: np.column_stack([each, np.ones(len(each))]) for key, each in values.items()}
-    return Resampling(parts, lambda sums: sums[..., :-1] / sums[..., -1:])
+    return Resampling(parts, lambda sums: sums[..., :-1] / sums[..., -1:], recordings)
 
 
 def test_the_interval_and_the_paired_test_are_scipys():
@@ -23,8 +23,22 @@ def test_the_interval_and_the_paired_test_are_scipys():
     )
     assert ours.p_values("a", "b")[0] == pytest.approx(exact.pvalue, abs=0.015)
     for interval, values in [(ours.interval("a"), a), (ours.difference_interval("a", "b"), a - b)]:
-        theirs = stats.bootstrap((values,), np.mean, method="percentile", rng=generator)
-        assert interval[0] == pytest.approx(theirs.confidence_interval, abs=0.05 * values.std())
+        assert interval[0] == pytest.approx([*stats.ttest_1samp(values, 0).confidence_interval()])
+
+
+def test_many_clips_get_the_bootstraps_interval():
+    generator = np.random.default_rng(1)
+    a = generator.gamma(2, size=80)
+    theirs = stats.bootstrap((a,), np.mean, method="percentile", rng=generator).confidence_interval
+    assert resample(a=a).interval("a")[0] == pytest.approx([*theirs], abs=0.02 * a.std())
+
+
+def test_a_few_recordings_get_the_t_test_of_their_means():
+    a, b = np.random.default_rng(3).normal(size=(2, 6, 10))
+    ours = resample(np.arange(6).repeat(10).tolist(), a=a.ravel(), b=b.ravel())
+    theirs = stats.ttest_rel(a.mean(axis=1), b.mean(axis=1))
+    assert ours.p_values("a", "b")[0] == pytest.approx(theirs.pvalue)
+    assert ours.difference_interval("a", "b")[0] == pytest.approx([*theirs.confidence_interval()])
 
 
 def test_three_clips_can_never_show_a_difference():
