@@ -25,7 +25,7 @@ from annotation.crowds.places import record_dropouts
 from annotation.crowds.tasks import task_of
 from annotation.models import CrowdLink
 from ml.errors import InputError
-from projects.access import for_admins, for_secret_link
+from projects.access import for_admins, for_secret_link, remember_participant
 from projects.accounts.throttle import NEW_ACCOUNTS, client_address
 from projects.audit import audit
 from projects.downloads import csv_download
@@ -62,7 +62,9 @@ def entry(request: HttpRequest, link: CrowdLink) -> HttpResponse:
         session_id=form.cleaned_data["SESSION_ID"],
     )
     auth.login(request, member.user)
-    return redirect(task.route, link.project.slug)
+    response = redirect(task.route, link.project.slug)
+    remember_participant(response, link.project)
+    return response
 
 
 def links_page(

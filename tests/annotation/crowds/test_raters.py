@@ -3,6 +3,7 @@ from datetime import timedelta
 
 import pytest
 from django.apps import apps
+from django.contrib.sessions.models import Session
 from django.utils import timezone
 
 from annotation.crowds.admitting import entry_path
@@ -47,6 +48,13 @@ def test_a_second_study_gives_the_same_person_other_clips(project, link):
 def test_looking_at_the_link_takes_no_place(link, client):
     assert "listen to 2 clips" in client.get(entry_path("secret") + "?PROLIFIC_PID=p1").text
     assert not link.participants.exists()
+
+
+def test_a_participant_who_is_signed_out_is_sent_back_to_the_link(link):
+    client, _ = arrive()
+    Session.objects.all().delete()
+    page = client.get("/p/ward/consent/", follow=True).text
+    assert "Open the link" in page and 'type="password"' not in page
 
 
 def test_an_id_alone_does_not_open_an_account(project, link):
