@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import krippendorff
 import numpy as np
+from statsmodels.stats import inter_rater
 
 from ml.phrases import phrase
 from ml.statistics.ratings import Columns
@@ -25,16 +26,23 @@ def raw_agreement(counts: np.ndarray) -> float:
 
 
 def fleiss_kappa(counts: np.ndarray) -> float:
-    observed, by_chance = _disagreement(counts)
-    return float(1 - observed.sum() / by_chance.sum())
+    """Fleiss' kappa. Where items have different numbers n of ratings, each has weight n − 1."""
+    counts = _require_variation(_rated_twice(counts))
+    ratings = counts.sum(axis=1, keepdims=True)
+    if not np.ptp(ratings):
+        return float(inter_rater.fleiss_kappa(counts))
+    within_items = (counts * (ratings - counts) / ratings).sum() / (ratings - 1).sum()
+    shares = counts.sum(axis=0) / counts.sum()
+    return float(1 - within_items / (shares @ (1 - shares)))
 
 
 def kappa_of_score(counts: np.ndarray, column: int) -> float:
     """Fleiss' kappa for one category: this score against all the others."""
-    observed, by_chance = _disagreement(counts)
-    if not by_chance[column]:
+    counts = _require_variation(_rated_twice(counts))
+    own = counts[:, column]
+    if not own.any():
         raise UndefinedError(phrase("No caption with two or more ratings got this score."))
-    return float(1 - observed[column] / by_chance[column])
+    return fleiss_kappa(np.column_stack([own, counts.sum(axis=1) - own]))
 
 
 def krippendorff_alpha(counts: np.ndarray) -> float:
@@ -61,18 +69,6 @@ def alpha_of_values(units: np.ndarray, values: np.ndarray) -> float:
     _require_variation(np.unique(values, return_counts=True)[1][None])
     within = np.mean((values - means[units][paired]) ** 2 * size / (size - 1))
     return float(1 - within / values.var(ddof=1))
-
-
-def _disagreement(counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Per score, the variance within items and the variance expected by chance.
-
-    An item with n ratings has weight n − 1. With equal n this is Fleiss' usual formula.
-    """
-    counts = _require_variation(_rated_twice(counts))
-    ratings = counts.sum(axis=1, keepdims=True)
-    within_items = (counts * (ratings - counts) / ratings).sum(axis=0) / (ratings - 1).sum()
-    shares = counts.sum(axis=0) / counts.sum()
-    return within_items, shares * (1 - shares)
 
 
 def _rated_twice(counts: np.ndarray) -> np.ndarray:

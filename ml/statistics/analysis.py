@@ -3,19 +3,17 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
-from functools import partial
-from itertools import combinations
 from typing import Any
 
 import numpy as np
-from scipy import stats
+from statsmodels.stats.weightstats import ttest_ind
 
 from ml.errors import InputError
 from ml.phrases import phrase
 from ml.statistics import agreement
 from ml.statistics.clustered import Fit, fit_means
 from ml.statistics.comparing import MAX_SYSTEMS as MAX_SYSTEMS
-from ml.statistics.comparing import check_size, correct, tested
+from ml.statistics.comparing import check_size, compare_means, correct
 from ml.statistics.ratings import HUMAN, Columns, Rating, count_answers
 from ml.statistics.results.scale import CriterionScores, ScaleResult, ScoreComparison, SystemScores
 from ml.statistics.stopping import LEVELS, Stage
@@ -100,10 +98,11 @@ def score_criterion(
     fit = fit_means(list(columns.values()))
     for index, (name, own) in enumerate(columns.items()):
         fields = _describe(own) | {"missing": missing.get(name, 0)}
-        with null_if_undefined(fields, "ci95"):
-            interval = fit.coefficient(index).interval(LEVELS[stopping])
-            # The true mean lies on the scale, so cutting the interval there loses no coverage.
-            fields["ci95"] = np.clip(interval, scale[0], scale[-1]).tolist()
+        for key, each in {"ci95": fit, "these_listeners_ci95": fit.for_these_listeners()}.items():
+            with null_if_undefined(fields, key):
+                interval = each.coefficient(index).interval(LEVELS[stopping])
+                # The true mean lies on the scale, so cutting the interval there loses no coverage.
+                fields[key] = np.clip(interval, scale[0], scale[-1]).tolist()
         if is_continuous:
             result.systems[name] = SystemScores(**_with_interval_agreement(fields, own))
         else:
@@ -114,12 +113,10 @@ def score_criterion(
 
 def _compare(systems: Mapping[str, Columns], fit: Fit, stopping: Stage) -> list[ScoreComparison]:
     pairs = []
-    for (i, a), (j, b) in combinations(enumerate(systems), 2):
-        fields = tested(partial(fit.difference, i, j), stopping)
+    for fields in compare_means(systems, fit, stopping):
         with null_if_undefined(fields, "p_t_test"):
-            fields["p_t_test"] = _t_test(systems[a].score, systems[b].score)
-        difference = float(fit.values[i] - fit.values[j])
-        pairs.append(ScoreComparison(a=a, b=b, difference=difference, **fields))
+            fields["p_t_test"] = _t_test(systems[fields["a"]].score, systems[fields["b"]].score)
+        pairs.append(ScoreComparison(**fields))
     return pairs
 
 
@@ -127,8 +124,7 @@ def _t_test(a: np.ndarray, b: np.ndarray) -> float:
     """The paper's test: two-tailed, pooled variance, every rating taken as independent."""
     if not np.ptp(a) and not np.ptp(b):
         raise UndefinedError(phrase("The scores do not vary, so their error cannot be estimated."))
-    summaries = [(own.mean(), own.std(ddof=len(own) > 1), len(own)) for own in (a, b)]
-    return float(stats.ttest_ind_from_stats(*summaries[0], *summaries[1]).pvalue)
+    return float(ttest_ind(a, b)[1])
 
 
 def _describe(ratings: Columns) -> dict[str, Any]:

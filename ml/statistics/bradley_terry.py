@@ -6,9 +6,10 @@ import choix
 import numpy as np
 from scipy import optimize, sparse
 from scipy.sparse.csgraph import connected_components
-from scipy.special import expit
+from scipy.special import chdtrc, expit
 
 from ml.statistics.clustered import Fit, Terms
+from ml.statistics.stopping import SIGNIFICANCE
 
 # A normal prior with a standard deviation of 5. It keeps a model with covariates finite where one
 # of them explains every vote, and is too weak to matter elsewhere.
@@ -25,6 +26,7 @@ class VoteColumns:
     a: np.ndarray
     b: np.ndarray
     outcome: np.ndarray  # 1 if a won, 0 if b won, 0.5 if they were equal.
+    recording: np.ndarray
 
 
 class BradleyTerry:
@@ -71,9 +73,25 @@ class BradleyTerry:
 
     def can_separate(self, covariate: np.ndarray) -> bool:
         """Whether the covariate varies in a way that the choice of systems does not explain."""
-        overlap = self._design.T @ covariate
-        explained = overlap @ np.linalg.pinv((self._design.T @ self._design).toarray()) @ overlap
-        return bool(covariate @ covariate - explained > 1e-3)
+        return bool(covariate @ covariate - self._explained(covariate) > 1e-3)
+
+    @property
+    def sides_vary(self) -> bool:
+        """Whether any two systems were shown in both orders."""
+        shown = np.zeros_like(self.wins, dtype=bool)
+        shown[self.votes.a, self.votes.b] = True
+        return bool(np.triu(shown & shown.T, 1).any())
+
+    @property
+    def needs_side(self) -> bool:
+        """Whether sides vary, but a system was first more often than a coin would put it there.
+
+        Only then does a habit of choosing one side favour a system, and can be told from it.
+        """
+        # With sides at random, this is a chi-squared statistic.
+        imbalance = self._explained(np.ones(len(self.votes.a)))
+        freedom = len(self.component) - len(set(self.component))
+        return self.sides_vary and bool(chdtrc(freedom, imbalance) < SIGNIFICANCE)
 
     def baseline(self, system: int) -> np.ndarray:
         """Weights that average the systems whose mean strength is called zero.
@@ -85,6 +103,11 @@ class BradleyTerry:
         sizes = np.bincount(self.group, linked)
         largest = linked & (sizes[self.group] == sizes.max())
         return largest / largest.sum()
+
+    def _explained(self, covariate: np.ndarray) -> float:
+        """The part of the covariate's sum of squares that the choice of systems explains."""
+        overlap = self._design.T @ covariate
+        return float(overlap @ np.linalg.pinv((self._design.T @ self._design).toarray()) @ overlap)
 
     def _smoothed(self) -> tuple[np.ndarray, np.ndarray]:
         """Each vote's outcome and weight, which differ from the plain ones between groups."""
@@ -104,10 +127,11 @@ class BradleyTerry:
         information = _information(design, self._weight * expected * (1 - expected), ridge)
         bread = np.linalg.pinv(information, rcond=1e-12, hermitian=True)
         entries, residual = design.tocoo(), self._weight * (self._outcome - expected)
-        clip, evaluator = self.votes.clip[entries.row], self.votes.evaluator[entries.row]
-        terms = Terms(entries.col, clip, evaluator, entries.data * residual[entries.row])
+        votes, rows = self.votes, entries.row
+        clusters = votes.clip[rows], votes.recording[rows], votes.evaluator[rows]
+        terms = Terms(entries.col, *clusters, entries.data * residual[rows])
         # Unanimous votes leave no residuals, so the variance is at least that of independent votes.
-        return Fit(values, terms, bread, floor=bread * np.mean(self.votes.outcome != 0.5))
+        return Fit(values, terms, bread, floor=bread * np.mean(votes.outcome != 0.5))
 
 
 def _differences(a: np.ndarray, b: np.ndarray, count: int) -> sparse.csr_array:

@@ -1,8 +1,10 @@
-"""Estimates with standard errors that are clustered by clip and by evaluator."""
+"""Estimates with standard errors that are clustered by recording and by evaluator."""
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from copy import copy
+from dataclasses import dataclass, fields
+from typing import Self
 
 import numpy as np
 from scipy import special
@@ -14,6 +16,7 @@ from ml.statistics.stopping import SIGNIFICANCE
 from ml.statistics.undefined import UndefinedError
 
 ROUNDING_ERROR = 1e-10
+NEGLIGIBLE_WEIGHT = 1e-6
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,6 +25,9 @@ class Estimate:
     standard_error: float
     degrees_of_freedom: float
     spread: Spread | None
+    # The effective numbers behind it. That of recordings is infinite unless clips share them.
+    evaluators: float = math.inf
+    recordings: float = math.inf
 
     @property
     def ci95(self) -> list[float]:
@@ -52,7 +58,7 @@ class LogEstimate(Estimate):
 
     @classmethod
     def of(cls, plain: Estimate) -> "LogEstimate":
-        return cls(plain.value, plain.standard_error, plain.degrees_of_freedom, plain.spread)
+        return cls(*(getattr(plain, each.name) for each in fields(plain)))
 
     def margin(self, level: float) -> float:
         return 2 * math.asinh(super().margin(level) / 2)
@@ -76,18 +82,26 @@ class _OneWay:
         cell = cluster * count + terms.coefficient
         sums = np.bincount(cell, terms.score, (cluster.max() + 1) * count).reshape(-1, count)
         self.covariance = bread @ (sums.T @ sums) @ bread
-        cells, sizes = np.unique(cell, return_counts=True)
+        sizes = abs(np.bincount(cell, terms.weight))
+        cells = np.flatnonzero(sizes > NEGLIGIBLE_WEIGHT)
         self.clusters, total, squares, cubes = (
-            np.bincount(cells % count, sizes ** float(power), count) for power in range(4)
+            np.bincount(cells % count, sizes[cells] ** float(power), count) for power in range(4)
         )
-        self.squares, self.cubes = squares / total.clip(1) ** 2, cubes / total.clip(1) ** 3
+        total = total.clip(NEGLIGIBLE_WEIGHT)
+        self.squares, self.cubes = squares / total**2, cubes / total**3
 
     def of(self, weights: np.ndarray, involved: Sequence[int]) -> _Clustering:
         # The residuals of large clusters understate the error. With G equal clusters, this
         # correction is the usual (G - 1) / G.
         bias = min(1 - 2 * self.cubes[i] / self.squares[i] + self.squares[i] for i in involved)
-        count = min(1 / self.squares[i] for i in involved)
-        return _Clustering(float(weights @ self.covariance @ weights / bias), float(count))
+        return _Clustering(float(weights @ self.covariance @ weights / bias), self.count(involved))
+
+    def count(self, involved: Sequence[int]) -> float:
+        return float(min(1 / self.squares[index] for index in involved))
+
+    def require_two(self, involved: Sequence[int], reason: str) -> None:
+        if min(self.clusters[index] for index in involved) < 2:
+            raise UndefinedError(reason)
 
 
 @dataclass(frozen=True, slots=True)
@@ -96,8 +110,10 @@ class Terms:
 
     coefficient: np.ndarray
     clip: np.ndarray
+    recording: np.ndarray
     evaluator: np.ndarray
     score: np.ndarray
+    weight: np.ndarray | None = None  # How much the answer counts, if not all count the same.
 
 
 class Fit:
@@ -111,9 +127,24 @@ class Fit:
     ) -> None:
         self.values = values
         self._floor = np.zeros_like(bread) if floor is None else floor
-        stride = terms.evaluator.max() + 1
-        sheet = np.unique(terms.clip * stride + terms.evaluator, return_inverse=True)[1]
-        self._ways = [_OneWay(terms, each, bread) for each in (terms.clip, terms.evaluator, sheet)]
+        self._is_general = True
+
+        def with_evaluator(cluster: np.ndarray) -> _OneWay:
+            pairs = cluster * (terms.evaluator.max() + 1) + terms.evaluator
+            return _OneWay(terms, np.unique(pairs, return_inverse=True)[1], bread)
+
+        self._evaluator = _OneWay(terms, terms.evaluator, bread)
+        self._clip = self._recording = _OneWay(terms, terms.clip, bread)
+        self._sheet = self._both = with_evaluator(terms.clip)
+        if len(np.unique(terms.recording)) < len(np.unique(terms.clip)):
+            self._recording = _OneWay(terms, terms.recording, bread)
+            self._both = with_evaluator(terms.recording)
+
+    def for_these_listeners(self) -> Self:
+        """The fit with errors clustered by clip alone: of these evaluators and recordings only."""
+        fit = copy(self)
+        fit._is_general = False
+        return fit
 
     def coefficient(self, index: int) -> Estimate:
         return self.combination(self.unit(index), [index])
@@ -124,45 +155,66 @@ class Fit:
     def unit(self, index: int) -> np.ndarray:
         return (np.arange(len(self.values)) == index).astype(float)
 
-    def clips(self, index: int) -> int:
-        return int(self._ways[0].clusters[index])
+    def recordings(self, index: int) -> int:
+        return int(self._recording.clusters[index])
 
     def combination(self, weights: np.ndarray, involved: Sequence[int]) -> Estimate:
         """A weighted sum. The `involved` coefficients' clusters set the degrees of freedom."""
-        if min(self._ways[1].clusters[index] for index in involved) < 2:
-            raise UndefinedError(phrase("It needs ratings from at least two evaluators."))
-        if min(map(self.clips, involved)) < 2:
-            raise UndefinedError(phrase("It needs ratings of at least two clips."))
-        clip, evaluator, sheet = (way.of(weights, involved) for way in self._ways)
-        two_way = clip.variance + evaluator.variance - sheet.variance
-        # The two-way variance is a difference, which chance can make tiny or negative in a small
-        # study. Allowing for a second source of error must never make a result look more certain.
-        floor = float(weights @ self._floor @ weights)
-        variance = max(two_way, clip.variance, evaluator.variance, sheet.variance, floor)
+        self._require_clusters(involved)
+        value, clip = float(weights @ self.values), self._clip.of(weights, involved)
+        variance = max(clip.variance, float(weights @ self._floor @ weights))
+        evaluators, recordings = self._evaluator.count(involved), self._recording.count(involved)
+        clusters, spread = clip.count, None
+        if self._is_general:
+            ways = self._recording, self._evaluator, self._both, self._sheet
+            recording, evaluator, both, sheet = (way.of(weights, involved) for way in ways)
+            two_way = recording.variance + evaluator.variance - both.variance
+            # The two-way variance is a difference, which chance can make tiny or negative.
+            # Allowing for a further source of error must never make a result look more certain.
+            variance = max(variance, two_way, recording.variance, evaluator.variance, both.variance)
+            clusters, spread = min(recordings, evaluators), _spread(clip, evaluator, sheet)
+        elif variance < ROUNDING_ERROR**2 and len(involved) > 1:
+            # Every clip shows the same difference. This is the variance if one had shown none.
+            variance = (value / clip.count) ** 2
         if variance < ROUNDING_ERROR**2:
             raise UndefinedError(
                 phrase("The scores do not vary, so their error cannot be estimated.")
             )
+        if self._recording is self._clip:
+            recordings = math.inf
         return Estimate(
-            value=float(weights @ self.values),
-            standard_error=variance**0.5,
-            degrees_of_freedom=max(1.0, min(clip.count, evaluator.count) - 1),
-            spread=_spread(clip, evaluator, sheet),
+            value, variance**0.5, max(1.0, clusters - 1), spread, evaluators, recordings
         )
 
+    def _require_clusters(self, involved: Sequence[int]) -> None:
+        if self._is_general:
+            reason = phrase("It needs ratings from at least two evaluators, told apart by name.")
+            self._evaluator.require_two(involved, reason)
+        self._clip.require_two(involved, phrase("It needs ratings of at least two clips."))
+        if self._is_general:
+            reason = phrase("It needs clips from at least two recordings.")
+            self._recording.require_two(involved, reason)
 
-def fit_means(systems: Sequence[Columns], sizes: Sequence[np.ndarray] | None = None) -> Fit:
+
+def fit_means(
+    systems: Sequence[Columns],
+    sizes: Sequence[np.ndarray] | None = None,
+    weights: Sequence[np.ndarray] | None = None,
+) -> Fit:
     """Each system's mean score or, given each rating's size, its total score per unit of size."""
     system = np.repeat(np.arange(len(systems)), [len(own.score) for own in systems])
     score = np.concatenate([own.score for own in systems])
     size = np.ones_like(score) if sizes is None else np.concatenate(sizes)
-    totals = np.bincount(system, size)
-    means = np.bincount(system, score) / totals
+    weight = np.ones_like(score) if weights is None else np.concatenate(weights)
+    totals = np.bincount(system, weight * size)
+    means = np.bincount(system, weight * score) / totals
     terms = Terms(
         system,
         np.concatenate([own.clip for own in systems]),
+        np.concatenate([own.clip if own.recording is None else own.recording for own in systems]),
         np.concatenate([own.evaluator for own in systems]),
-        score - means[system] * size,
+        weight * (score - means[system] * size),
+        weight,
     )
     return Fit(means, terms, bread=np.diag(1 / totals))
 

@@ -1,7 +1,7 @@
 """How well an automatic metric follows people's scores."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from statistics import fmean
 from typing import Any
@@ -11,10 +11,11 @@ from scipy import stats
 
 from ml.phrases import phrase
 from ml.statistics.errors import as_ratings
-from ml.statistics.ratings import Marking, Rating, Records, Vote, numbered
+from ml.statistics.ratings import Marking, Rating, Records, Vote, numbered, recordings_in
 from ml.statistics.undefined import UndefinedError, null_if_undefined
 
 RESAMPLES = 500
+FEWEST_RECORDINGS = 10
 DISAGREEMENTS = 5  # Kept in each direction.
 
 
@@ -23,7 +24,7 @@ class ScoredCaption:
     """One caption, as people and as a metric scored it."""
 
     item: str
-    clip: str
+    recording: Hashable
     system: str
     human: float
     metric: float
@@ -50,13 +51,14 @@ def correlate_by_criterion(
 
     Counts of errors are negated, so that a good metric always has a positive correlation.
     """
-    given: dict[str, dict[tuple[str, str, str], list[float]]] = {}
+    given: dict[str, dict[tuple[str, int, str], list[float]]] = {}
+    recordings = recordings_in(records)
     for record in records:
         sign, ratings = (-1, as_ratings(record)) if isinstance(record, Marking) else (1, [record])
         for r in ratings:
             if r.score is not None and r.item in values:
                 items = given.setdefault(r.criterion, {})
-                items.setdefault((r.item, r.clip, r.system), []).append(sign * r.score)
+                items.setdefault((r.item, recordings[r.clip], r.system), []).append(sign * r.score)
     return {
         criterion: correlate_with_humans(
             [ScoredCaption(*key, fmean(scores), values[key[0]]) for key, scores in items.items()]
@@ -84,9 +86,10 @@ def pair_accuracy(votes: Sequence[Vote], values: Mapping[str, float]) -> dict[st
             raise UndefinedError(phrase("People preferred neither caption of any pair."))
         result["accuracy"] = float(hits.mean())
         with null_if_undefined(result, "ci95"):
-            clips = numbered([clip for clip, _, _ in decided])
-            shares = [np.average(hits, weights=drawn) for drawn in _resamples(clips, seed=0)]
-            result["ci95"] = np.quantile(shares, [0.025, 0.975]).tolist()
+            recording_of = recordings_in(votes)
+            recordings = numbered([recording_of[clip] for clip, _, _ in decided])
+            shares = [np.average(hits, weights=drawn) for drawn in _resamples(recordings, seed=0)]
+            result["ci95"] = _percentiles(shares, recordings)
     return result
 
 
@@ -96,8 +99,8 @@ def correlate_with_humans(captions: Sequence[ScoredCaption], seed: int = 0) -> d
     metric = np.array([caption.metric for caption in captions])
     per_caption = _correlations(human, metric)
     with null_if_undefined(per_caption, "spearman_ci95"):
-        clips = numbered([caption.clip for caption in captions])
-        per_caption["spearman_ci95"] = _interval(human, metric, clips, seed)
+        recordings = numbered([caption.recording for caption in captions])
+        per_caption["spearman_ci95"] = _interval(human, metric, recordings, seed)
 
     rows = defaultdict(list)
     for row, caption in enumerate(captions):
@@ -133,26 +136,35 @@ def _check_defined(human: np.ndarray, metric: np.ndarray) -> None:
         raise UndefinedError(phrase("The metric gave all of them the same score."))
 
 
-def _interval(human: np.ndarray, metric: np.ndarray, clips: np.ndarray, seed: int) -> list[float]:
-    """A 95% bootstrap interval of Spearman's ρ. It resamples clips, as their captions covary."""
+def _interval(
+    human: np.ndarray, metric: np.ndarray, recordings: np.ndarray, seed: int
+) -> list[float]:
+    """A 95% bootstrap interval of Spearman's ρ. It resamples whole recordings."""
     _check_defined(human, metric)
     levels = [np.unique(scores, return_inverse=True)[1] for scores in (human, metric)]
     values = []
-    for drawn in _resamples(clips, seed):
+    for drawn in _resamples(recordings, seed):
         x, y = (_centred_ranks(each, drawn) for each in levels)
         norm = np.sqrt((drawn @ x**2) * (drawn @ y**2))
         values.append(drawn @ (x * y) / norm if norm else 0.0)
-    return np.quantile(values, [0.025, 0.975]).tolist()
+    return _percentiles(values, recordings)
 
 
-def _resamples(clips: np.ndarray, seed: int) -> Iterator[np.ndarray]:
-    """For each bootstrap resample of the clips, how often it holds each row."""
-    count = clips.max() + 1
-    if count < 10:
-        raise UndefinedError(phrase("It needs ratings of at least ten clips."))
+def _percentiles(resampled: Sequence[float], recordings: np.ndarray) -> list[float]:
+    """The expanded percentile interval, which a t distribution widens for few recordings."""
+    count = recordings.max() + 1
+    tail = stats.norm.cdf(stats.t.ppf(0.025, count - 1) * np.sqrt(count / (count - 1)))
+    return np.quantile(resampled, [tail, 1 - tail]).tolist()
+
+
+def _resamples(recordings: np.ndarray, seed: int) -> Iterator[np.ndarray]:
+    """For each bootstrap resample of the recordings, how often it holds each row."""
+    count = recordings.max() + 1
+    if count < FEWEST_RECORDINGS:
+        raise UndefinedError(phrase("It needs at least ten clips, from different recordings."))
     rng = np.random.default_rng(seed)
     for _ in range(RESAMPLES):
-        yield np.bincount(rng.integers(count, size=count), minlength=count)[clips]
+        yield np.bincount(rng.integers(count, size=count), minlength=count)[recordings]
 
 
 def _centred_ranks(levels: np.ndarray, drawn: np.ndarray) -> np.ndarray:

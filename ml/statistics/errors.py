@@ -2,8 +2,6 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from functools import partial
-from itertools import combinations
 from typing import Any
 
 import numpy as np
@@ -11,7 +9,7 @@ import numpy as np
 from ml.phrases import phrase
 from ml.statistics import agreement
 from ml.statistics.clustered import Fit, LogEstimate, fit_means
-from ml.statistics.comparing import check_size, correct, tested
+from ml.statistics.comparing import check_size, compare_means, correct
 from ml.statistics.ratings import HUMAN, Columns, Marking, Rating, count_answers, numbered
 from ml.statistics.results.base import Comparison
 from ml.statistics.results.errors import ERRORS, ErrorCounts, ErrorsResult, SystemErrors
@@ -32,7 +30,7 @@ def analyse_errors(markings: Sequence[Marking], stopping: Stage = "fixed") -> Er
 def as_ratings(marking: Marking, errors: Sequence[str] = tuple(ERRORS)) -> list[Rating]:
     """A rating for each kind of error, with the count as its score."""
     where = marking.clip, marking.system, marking.item, marking.evaluator
-    return [Rating(*where, getattr(marking, error), error) for error in errors]
+    return [Rating(*where, getattr(marking, error), error, marking.source) for error in errors]
 
 
 def count_errors(
@@ -52,20 +50,15 @@ def count_errors(
         }
         with null_if_undefined(fields, "per_caption_ci95"):
             fields["per_caption_ci95"] = _rate_interval(fit, index, level)
+        with null_if_undefined(fields, "these_listeners_ci95"):
+            fields["these_listeners_ci95"] = _rate_interval(fit.for_these_listeners(), index, level)
         with null_if_undefined(fields, "per_100_words", "per_100_words_ci95"):
             _add_rate_per_word(fields, columns[name], words[name], level)
         with null_if_undefined(fields, "krippendorff_alpha"):
             fields["krippendorff_alpha"] = agreement.interval_alpha(columns[name])
         systems[name] = SystemErrors(**fields)
-    comparisons = [
-        Comparison(
-            a=a,
-            b=b,
-            difference=float(fit.values[i] - fit.values[j]),
-            **tested(partial(fit.difference, i, j), stopping),
-        )
-        for (i, a), (j, b) in combinations(enumerate(order), 2)
-    ]
+    ordered = {name: columns[name] for name in order}
+    comparisons = [Comparison(**fields) for fields in compare_means(ordered, fit, stopping)]
     return ErrorCounts(criterion=error, systems=systems, comparisons=comparisons)
 
 
@@ -99,8 +92,8 @@ def _add_rate_per_word(
 def _rate_interval(fit: Fit, index: int, level: float, unit: float = 1.0) -> list[float]:
     """An interval on the log scale, as counts are skewed. `unit` is one error per caption."""
     if not fit.values[index]:
-        # The exact Poisson bound for no errors at all, with each clip as one observation.
-        return [0.0, float(-math.log(level / 2) / fit.clips(index) * unit)]
+        # The exact Poisson bound for no errors at all, with each recording as one observation.
+        return [0.0, float(-math.log(level / 2) / fit.recordings(index) * unit)]
     rate = fit.coefficient(index)
     relative_error = rate.standard_error / rate.value
     logarithm = LogEstimate(math.log(rate.value), relative_error, rate.degrees_of_freedom, None)

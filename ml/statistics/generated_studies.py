@@ -218,7 +218,8 @@ class PairsPopulation:
 
         def votes() -> VoteColumns:
             a, b = shown[:done].T
-            return VoteColumns(names, clip[:done], evaluator[:done], a, b, outcome[:done])
+            clips = clip[:done]
+            return VoteColumns(names, clips, evaluator[:done], a, b, outcome[:done], clips)
 
         def analyse(sheets: int, stage: Stage) -> PairsResult:
             nonlocal weights, done

@@ -17,7 +17,7 @@ from ml.statistics.bradley_terry import BradleyTerry, VoteColumns
 from ml.statistics.clustered import Estimate, Fit, LogEstimate, fit_means
 from ml.statistics.comparing import check_size, correct, tested
 from ml.statistics.planner import Spread
-from ml.statistics.ratings import Columns, Vote, count_answers, numbered
+from ml.statistics.ratings import Columns, Vote, count_answers, numbered, recording_column
 from ml.statistics.results.pairs import PairComparison, PairsResult, Ranking, Strength, Sway
 from ml.statistics.stopping import LEVELS, Stage
 from ml.statistics.undefined import UndefinedError, null_if_undefined
@@ -36,7 +36,8 @@ def analyse_pairs(votes: Sequence[Vote], stopping: Stage = "fixed") -> PairsResu
     given = [vote for vote in votes if vote.choice is not None]
     if all(vote.system_a == vote.system_b for vote in given):
         return result
-    model = BradleyTerry(_columns(given))
+    model = BradleyTerry(_columns(given, recording_column(given, votes)))
+    result.sides_vary = model.sides_vary
     result.overall = rank(model, stopping)
     add_win_rates(result.overall, model.votes, stopping)
     length = length_terms(
@@ -50,14 +51,17 @@ def analyse_pairs(votes: Sequence[Vote], stopping: Stage = "fixed") -> PairsResu
 
 def rank(model: BradleyTerry, stopping: Stage, covariates: np.ndarray | None = None) -> Ranking:
     """The systems from the best down, and a test of each pair. `covariates` are held at zero."""
+    if needs_side := model.needs_side:
+        side = np.ones((len(model.votes.a), 1))
+        covariates = side if covariates is None else np.hstack([covariates, side])
     fit = model.fit() if covariates is None else model.fit_with(covariates)
     names = model.votes.systems
-    # Where length and system can hardly be told apart, the wider, plain interval is the safe one.
+    # Where a covariate can hardly be told from the system, the wider, plain interval is safe.
     as_odds: Convert = LogEstimate.of if covariates is None else lambda estimate: estimate
     strengths = [_strength(model, fit, system, stopping, as_odds) for system in range(len(names))]
     order = sorted(range(len(names)), key=lambda i: (-round(strengths[i].strength, 9), names[i]))
 
-    def difference(a: int, b: int) -> Estimate:
+    def difference(a: int, b: int, fit: Fit) -> Estimate:
         if model.component[a] != model.component[b]:
             raise UndefinedError(phrase("No chain of votes links these systems."))
         return as_odds(_with_planner_spread(fit.difference(a, b), len(names)))
@@ -67,12 +71,13 @@ def rank(model: BradleyTerry, stopping: Stage, covariates: np.ndarray | None = N
             a=names[a],
             b=names[b],
             difference=strengths[a].strength - strengths[b].strength,
-            **tested(partial(difference, a, b), stopping),
+            **tested(partial(difference, a, b), fit, stopping, math.comb(len(names), 2)),
         )
         for a, b in combinations(order, 2)
     ]
     correct(comparisons, stopping)
-    return Ranking(ranking=[strengths[system] for system in order], comparisons=comparisons)
+    ranking = [strengths[system] for system in order]
+    return Ranking(ranking=ranking, comparisons=comparisons, side_adjusted=needs_side)
 
 
 def add_win_rates(ranking: Ranking, votes: VoteColumns, stopping: Stage) -> None:
@@ -91,7 +96,9 @@ def add_win_rates(ranking: Ranking, votes: VoteColumns, stopping: Stage) -> None
         pair.win_rate, own = float(outcome.mean()), first + second
         clip = np.unique(votes.clip[own], return_inverse=True)[1]
         try:
-            fit = fit_means([Columns(clip, clip, votes.evaluator[own], outcome)])
+            fit = fit_means(
+                [Columns(clip, clip, votes.evaluator[own], outcome, votes.recording[own])]
+            )
             pair.win_rate_ci95 = _share_interval(fit, LEVELS[stopping])
         except UndefinedError as reason:
             pair.undefined["win_rate_ci95"] = str(reason)
@@ -131,7 +138,7 @@ def sways(model: BradleyTerry, longer: np.ndarray, stopping: Stage) -> tuple[Swa
     return found[0], found[1]
 
 
-def _columns(votes: Sequence[Vote]) -> VoteColumns:
+def _columns(votes: Sequence[Vote], recording: np.ndarray) -> VoteColumns:
     systems = sorted({name for vote in votes for name in (vote.system_a, vote.system_b)})
     check_size(len(systems))
     number = {name: index for index, name in enumerate(systems)}
@@ -142,6 +149,7 @@ def _columns(votes: Sequence[Vote]) -> VoteColumns:
         a=np.array([number[vote.system_a] for vote in votes]),
         b=np.array([number[vote.system_b] for vote in votes]),
         outcome=np.array([OUTCOMES[vote.choice or ""] for vote in votes]),
+        recording=recording,
     )
 
 
@@ -183,8 +191,8 @@ def _share_interval(fit: Fit, level: float) -> list[float]:
     """Wilson's interval, for as many independent votes as would give the clustered variance."""
     share = float(fit.values[0])
     if share in (0, 1):
-        # The exact binomial bound for unanimous votes, with each clip as one vote.
-        bound = (level / 2) ** (1 / fit.clips(0))
+        # The exact binomial bound for unanimous votes, with each recording as one vote.
+        bound = (level / 2) ** (1 / fit.recordings(0))
         return [bound, 1.0] if share else [0.0, 1 - bound]
     plain = fit.coefficient(0)
     error = plain.standard_error / (share * (1 - share))

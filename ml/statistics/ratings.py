@@ -6,6 +6,8 @@ from typing import Any, Literal, Self, TypeVar, cast
 
 import numpy as np
 
+from ml.recordings import recordings_of
+
 HUMAN = "human"  # The system that references belong to.
 
 Kind = Literal["scale", "pairs", "errors"]
@@ -98,11 +100,14 @@ class Columns:
     item: np.ndarray
     evaluator: np.ndarray
     score: np.ndarray
+    recording: np.ndarray | None = None  # None if every clip is a recording of its own.
 
     @classmethod
     def by_system(cls, ratings: Iterable[Rating]) -> dict[str, "Columns"]:
         """A clip or an evaluator has the same number in every system's columns."""
+        ratings = list(ratings)
         given = [rating for rating in ratings if rating.score is not None]
+        recording = recording_column(given, ratings)
         clip = numbered([rating.clip for rating in given])
         item = numbered([(rating.clip, rating.item) for rating in given])
         evaluator = numbered([rating.evaluator for rating in given])
@@ -111,7 +116,7 @@ class Columns:
         for row, rating in enumerate(given):
             rows.setdefault(rating.system, []).append(row)
         return {
-            system: cls(clip[own], item[own], evaluator[own], score[own])
+            system: cls(clip[own], item[own], evaluator[own], score[own], recording[own])
             for system, own in rows.items()
         }
 
@@ -126,10 +131,22 @@ def count_answers(records: Records) -> dict[str, Any]:
     given = [record for record in records if not record.is_missing]
     return {
         "clips": len({record.clip for record in given}),
-        "evaluators": len({record.evaluator for record in given}),
+        "recordings": len(np.unique(recording_column(given, records))),
+        "evaluators": len({record.evaluator for record in given} - {""}),
         "ratings": len(given),
         "missing": len(records) - len(given),
     }
+
+
+def recordings_in(records: Iterable[Rating | Vote | Marking]) -> dict[str, int]:
+    """The number of each clip's recording."""
+    return recordings_of(dict.fromkeys((record.clip, record.source) for record in records))
+
+
+def recording_column(given: Iterable[R], records: Iterable[R]) -> np.ndarray:
+    """The recording of each `given` record. All `records` decide what a source names."""
+    recordings = recordings_in(records)
+    return numbered([recordings[record.clip] for record in given])
 
 
 def numbered(names: Sequence[Hashable]) -> np.ndarray:

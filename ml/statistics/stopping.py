@@ -41,4 +41,6 @@ def describe(result: "Result | None", done: int, planned: int, wording: "Wording
     sentences = [wording(template, share=f"{result.evidence:.0%}"), schedule]
     if result.lacks_evaluators:
         sentences.append(wording(phrase("More evaluators will help more than more clips.")))
+    if result.lacks_recordings:
+        sentences.append(wording(phrase("More recordings will help more than more clips.")))
     return " ".join(sentences)

@@ -34,4 +34,5 @@ def analyse_study(
     if marked:
         result.marked_evaluators = sorted(marked)
         result.trusted = analyse(without_evaluators(records, set(marked)))
+        result.withdraw_claims_of_marked()
     return result

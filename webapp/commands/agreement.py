@@ -48,6 +48,7 @@ def command(
     Errors: clip, system, caption, evaluator, hallucinations, omissions.
 
     References have the system "human". An item column keeps identical captions apart.
+    A source column names each clip's recording.
     The roles for --column are these columns' names.
     """
     if metrics and not options["references"]:
@@ -81,9 +82,10 @@ def command(
 
 def _print(result: Result) -> None:
     click.echo(result.verdict())
+    recordings = f" from {result.recordings} recordings" if result.has_shared_recordings else ""
     click.echo(
-        f"{result.ratings} ratings of {result.clips} clips by {result.evaluators} evaluators; "
-        f"{result.missing} missing."
+        f"{result.ratings} ratings of {result.clips} clips{recordings} by "
+        f"{result.evaluators or 'unknown'} evaluators; {result.missing} missing."
     )
     for table in result.tables() + result.details() + result.metric_tables():
         click.echo(f"\n{table.title}")

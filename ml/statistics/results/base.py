@@ -14,16 +14,77 @@ from ml.phrases import phrase
 from ml.statistics.planner import Spread
 from ml.statistics.ratings import HUMAN, Kind
 from ml.statistics.results.metrics import metric_tables
-from ml.statistics.results.wording import ENGLISH, Interval, Wording
-from ml.statistics.stopping import LEVELS, Stage
-from ml.tables import Cell, Estimate, Table, as_html, as_markdown
+from ml.statistics.results.wording import ENGLISH, Interval, Wording, optional, p_text
+from ml.statistics.stopping import LEVELS, SIGNIFICANCE, Stage
+from ml.tables import Cell, Estimate, PValue, Table, as_html, as_markdown
 
-FEW_EVALUATORS = 5
+FEW = 5  # With fewer evaluators or recordings, only a large difference can be shown.
 
 
 @dataclass(kw_only=True)
 class Figures:
     undefined: dict[str, Any] = field(default_factory=dict)  # Why a field is None, by its name.
+
+
+@dataclass(kw_only=True)
+class Overlap:
+    """The clips and evaluators that two systems share."""
+
+    clips: int
+    evaluators: int
+    within: list[str] = field(default_factory=list)  # `clip`, `evaluator`: what is held equal.
+    means: list[float] | None = None  # Of a and b with those held equal, if not the plain means.
+
+    def sentence(self, wording: Wording) -> str:
+        """What the difference rests on. Empty if the systems were rated alike."""
+        if len(self.within) == 2 and not self.means:
+            return ""
+        template = {
+            ("clip", "evaluator"): phrase(
+                "The two were rated unevenly, so these means are estimated within the clips and "
+                "the evaluators that they share (clips: %(clips)s, evaluators: %(evaluators)s)."
+            ),
+            ("clip",): phrase(
+                "The two are compared within the clips that they share (%(clips)s). They share too "
+                "few evaluators (%(evaluators)s) to rule out that one had more lenient ones."
+            ),
+            ("evaluator",): phrase(
+                "The two are compared within the evaluators that they share (%(evaluators)s). They "
+                "share too few clips (%(clips)s) to rule out that one had easier ones."
+            ),
+            (): phrase(
+                "The two share too few clips (%(clips)s) and evaluators (%(evaluators)s) to rule "
+                "out that one had easier clips or more lenient evaluators."
+            ),
+        }[tuple(self.within)]
+        return wording(template, clips=self.clips, evaluators=self.evaluators)
+
+
+@dataclass(kw_only=True)
+class TheseListeners:
+    """The test of a difference for the study's own evaluators and recordings, and no others."""
+
+    ci95: list[float]
+    p: float = 1.0  # Corrected like `p_clustered`.
+    p_uncorrected: float
+    # What a general claim would take if they answered alike. None if that is out of reach.
+    more_evaluators: int | None = None
+    more_recordings: int | None = None
+
+    def limit(self, wording: Wording) -> str:
+        """That this is no general claim, and what one would take."""
+        more = {
+            phrase("more evaluators: about %(count)s"): self.more_evaluators,
+            phrase("more recordings: about %(count)s"): self.more_recordings,
+        }
+        needs = [wording(template, count=count) for template, count in more.items() if count]
+        if not needs or self.p >= SIGNIFICANCE:
+            return wording(phrase("That is not a claim about others."))
+        template = phrase(
+            "That is not a claim about others, which would take a larger study with similar "
+            "answers (%(needs)s)."
+        )
+        return wording(template, needs="; ".join(needs))
 
 
 @dataclass(kw_only=True)
@@ -38,19 +99,38 @@ class Comparison(Figures):
     standard_error: float | None
     degrees_of_freedom: float | None
     spread: Spread | None
+    overlap: Overlap | None = None  # None for votes, each of which has both systems.
+    these_listeners: TheseListeners | None = None
+    rests_on_marked: bool = False  # It would be significant, but not without marked evaluators.
+
+    @property
+    def ahead_and_behind(self) -> tuple[str, str]:
+        return (self.a, self.b) if self.difference >= 0 else (self.b, self.a)
+
+    def means(self, plain: Mapping[str, float]) -> Mapping[str, float]:
+        """The two means whose difference this is, by system."""
+        if self.overlap and self.overlap.means:
+            return dict(zip((self.a, self.b), self.overlap.means, strict=True))
+        return plain
 
     def cells(self, wording: Wording) -> list[Cell]:
-        """The two systems and their difference, which is bold if it is clear."""
+        """The two systems, their difference, which is bold if it is clear, and its p-value."""
         difference = Estimate(self.difference, self.ci95, best=bool(self.significant))
-        return [wording.label(self.a), wording.label(self.b), difference]
+        names = wording.label(self.a), wording.label(self.b)
+        return [*names, difference, optional(PValue, self.p_clustered)]
 
     def sentence(self, wording: Wording, templates: Sequence[str], **details: object) -> str:
         """Fills in the template for a clear, an unclear or an untested difference."""
         clear, unclear, untested = templates
         if self.p_clustered is None:
             return wording(untested, reason=wording(self.undefined["p_clustered"]), **details)
-        p = "p < 0.001" if self.p_clustered < 0.001 else f"p = {self.p_clustered:.3f}"
-        return wording(clear if self.significant else unclear, p=p, **details)
+        template = clear if self.significant else unclear
+        if self.rests_on_marked:
+            template = phrase(
+                "With all evaluators, %(a)s came out ahead of %(b)s (%(p)s), but that does not "
+                "hold without the marked ones."
+            )
+        return wording(template, p=p_text(self.p_clustered), **details)
 
 
 class Standings(ABC):
@@ -58,6 +138,7 @@ class Standings(ABC):
 
     criterion: str
     comparisons: Sequence[Comparison]
+    better: ClassVar[int] = 1  # The sign of a difference in favour of a.
 
     @property
     @abstractmethod
@@ -68,19 +149,63 @@ class Standings(ABC):
     def describe(self, pair: Any, wording: Wording) -> str:
         """One comparison as a sentence."""
 
+    def lead(self, difference: float, interval: Sequence[float], wording: Wording) -> str:
+        """A difference in favour of the system that is ahead, with its interval."""
+        template = phrase("a lead of %(lead).2f, 95%% interval %(low).2f to %(high).2f")
+        return wording(template, lead=difference, low=interval[0], high=interval[1])
+
     @property
     def deciding(self) -> list[Comparison]:
         """The comparisons of the best system: with the references first, then with its rivals."""
-        best = next((name for name in self.order if name != HUMAN), None)
+        # By the differences, which unlike the plain means allow for who rated what.
+        leads = {name: 0.0 for name in self.order if name != HUMAN}
+        for pair in self.comparisons:
+            if HUMAN not in (pair.a, pair.b):
+                leads[pair.a] += self.better * pair.difference
+                leads[pair.b] -= self.better * pair.difference
+        best = max(leads, key=lambda name: round(leads[name], 9), default=None)
         own = [pair for pair in self.comparisons if best in (pair.a, pair.b)]
         return sorted(own, key=lambda pair: HUMAN not in (pair.a, pair.b))
 
-    def verdict(self, wording: Wording) -> str:
+    def verdict(self, wording: Wording, scope: str) -> str:
+        """`scope` names the study's own listeners and recordings."""
         with_people = [pair for pair in self.deciding if HUMAN in (pair.a, pair.b)]
         with_rivals = self.deciding[len(with_people) :]
         unbeaten = [pair for pair in with_rivals if not pair.significant]
-        pairs = with_people + (unbeaten or with_rivals)[:1]
-        return " ".join(self.describe(pair, wording) for pair in pairs)
+        sentences = []
+        for pair in with_people + (unbeaten or with_rivals)[:1]:
+            sentences.append(self.describe(pair, wording))
+            sentences.append(pair.overlap.sentence(wording) if pair.overlap else "")
+            sentences.append(self._for_these_listeners(pair, wording, scope))
+        return " ".join(filter(None, sentences))
+
+    def _for_these_listeners(self, pair: Comparison, wording: Wording, scope: str) -> str:
+        """The result for the study's own listeners, where it adds to the general one."""
+        if not (own := pair.these_listeners) or pair.significant or pair.rests_on_marked:
+            return ""
+        if own.p < SIGNIFICANCE:
+            template = phrase("For %(scope)s, %(a)s came out ahead of %(b)s (%(lead)s, %(p)s).")
+        elif round(pair.degrees_of_freedom or 0) < FEW - 1:
+            template = phrase(
+                "For %(scope)s, the difference between %(a)s and %(b)s may be chance (%(lead)s, "
+                "%(p)s)."
+            )
+        else:
+            return ""
+        a, b = map(wording.name, pair.ahead_and_behind[:: self.better])
+        interval = own.ci95 if pair.difference >= 0 else [-end for end in reversed(own.ci95)]
+        lead = self.lead(abs(pair.difference), interval, wording)
+        result = wording(template, scope=scope, a=a, b=b, lead=lead, p=p_text(own.p))
+        return f"{result} {own.limit(wording)}"
+
+    @staticmethod
+    def _own_interval(general: Interval, own: Interval, wording: Wording, scope: str) -> list[str]:
+        """For a study of one system, whose figure has no general interval."""
+        if general or not own:
+            return []
+        template = phrase("For %(scope)s, its 95%% interval is %(low).2f to %(high).2f.")
+        limit = wording(phrase("That is not a claim about others."))
+        return [wording(template, scope=scope, low=own[0], high=own[1]), limit]
 
 
 @dataclass(kw_only=True, repr=False)
@@ -92,7 +217,8 @@ class Result(ABC):
     )
 
     clips: int
-    evaluators: int
+    recordings: int | None = None  # Releases up to 1.1 did not count them.
+    evaluators: int  # 0 if they are not known.
     ratings: int
     missing: int
     stopping: Stage = "fixed"
@@ -115,7 +241,13 @@ class Result(ABC):
         """Further tables, which a page folds away."""
 
     @abstractmethod
-    def _method(self, wording: Wording) -> str: ...
+    def _method(self, wording: Wording) -> Iterable[str]:
+        """Sentences on what was estimated, before those on the tests."""
+
+    @property
+    @abstractmethod
+    def _has_intervals(self) -> bool:
+        """Whether any system's own figure has a general interval."""
 
     def labelled(self, wording: Wording) -> Wording:
         """`wording`, with labels for the criteria that this kind always has."""
@@ -139,26 +271,53 @@ class Result(ABC):
             for each in self.standings
             for pair in each.deciding
         ]
+        if any(pair.rests_on_marked for each in self.standings for pair in each.deciding):
+            shares.append(self.trusted.evidence)
         return min(shares, default=0.0)
 
     @property
     def lacks_evaluators(self) -> bool:
         """Whether an unproven difference rests on so few evaluators that they are the limit."""
-        return self.evaluators < FEW_EVALUATORS and any(
-            pair.significant is False for each in self.standings for pair in each.comparisons
-        )
+        return self.evaluators < FEW and self._has_unproven_difference
+
+    @property
+    def lacks_recordings(self) -> bool:
+        """Like `lacks_evaluators`."""
+        is_few = self.has_shared_recordings and (self.recordings or 0) < 2 * FEW
+        return is_few and self._has_unproven_difference
+
+    @property
+    def has_shared_recordings(self) -> bool:
+        """Whether some clips were cut from one recording."""
+        return self.recordings is not None and self.recordings < self.clips
+
+    @property
+    def all_comparisons(self) -> list[Comparison]:
+        """Those of every criterion."""
+        return [pair for each in self.standings for pair in each.comparisons]
+
+    @property
+    def _has_unproven_difference(self) -> bool:
+        return any(pair.significant is False for pair in self.all_comparisons)
+
+    def withdraw_claims_of_marked(self) -> None:
+        """Leaves only those differences significant that are so without marked evaluators too."""
+        upheld = self.trusted._conclusions()
+        for each in self.standings:
+            for pair in each.comparisons:
+                if pair.significant and (each.criterion, *pair.ahead_and_behind) not in upheld:
+                    pair.significant, pair.rests_on_marked = False, True
 
     @property
     def spread(self) -> Spread | None:
         """For the planner: the spread of the differences, pooled over all comparisons."""
-        pairs = [pair for each in self.standings for pair in each.comparisons]
-        if not (spreads := [astuple(pair.spread) for pair in pairs if pair.spread]):
+        if not (spreads := [astuple(pair.spread) for pair in self.all_comparisons if pair.spread]):
             return None
         return Spread(*(fmean(s**2 for s in own) ** 0.5 for own in zip(*spreads, strict=True)))
 
     def verdict(self, wording: Wording = ENGLISH) -> str:
         """The conclusion, with a line for each criterion."""
-        verdicts = {each.criterion: each.verdict(wording) for each in self.standings if each.order}
+        verdicts = self._verdicts(wording)
         if len(verdicts) > 1:
             return "\n".join(wording.about(*each) for each in verdicts.items())
         return next(iter(verdicts.values()), wording(phrase("There is nothing to compare yet.")))
@@ -169,14 +328,7 @@ class Result(ABC):
 
     def methods(self, wording: Wording = ENGLISH) -> str:
         """The statistics and the stopping rule, for the methods section of a paper."""
-        if self.stopping == "fixed":
-            return self._method(wording)
-        rule = phrase(
-            "A Haybittle–Peto stopping rule was fixed in advance: a look after each tenth of the "
-            "planned sheets at a level of 0.001, and a final analysis at 0.041. P-values are "
-            "adjusted for it, and intervals are repeated confidence intervals."
-        )
-        return f"{self._method(wording)} {wording(rule)}"
+        return " ".join([*self._method(wording), *self._test_methods(wording)])
 
     def metric_tables(self, wording: Wording = ENGLISH) -> list[Table]:
         return metric_tables(self, self.metrics, wording) if self.metrics else []
@@ -187,12 +339,14 @@ class Result(ABC):
         for key in ("generated", "marked_evaluators", "trusted", "metrics"):
             if not data[key]:
                 del data[key]
-        return self._flatten(data)
+        return self._flatten(data | {"verdict": self.verdict()})
 
     @classmethod
     def from_json(cls, data: Mapping[str, Any]) -> Self:
         result = _adapter(cls).validate_python(cls._nest(dict(data)))
         result.trusted = result.trusted and cls.from_json(result.trusted)
+        if result.trusted:  # Releases up to 1.1 stored results without this step.
+            result.withdraw_claims_of_marked()
         return result
 
     @staticmethod
@@ -204,11 +358,106 @@ class Result(ABC):
     def _nest(data: dict[str, Any]) -> dict[str, Any]:
         return data
 
+    def _verdicts(self, wording: Wording) -> dict[str, str]:
+        """By criterion."""
+        scope = wording(
+            phrase("this listener") if self.evaluators == 1 else phrase("these listeners")
+        )
+        if self.has_shared_recordings:
+            template = (
+                phrase("%(listeners)s and this recording")
+                if self.recordings == 1
+                else phrase("%(listeners)s and these recordings")
+            )
+            scope = wording(template, listeners=scope)
+        return {
+            each.criterion: each.verdict(wording, scope) for each in self.standings if each.order
+        }
+
+    def _test_methods(self, wording: Wording) -> Iterator[str]:
+        """Sentences on those intervals and tests that were computed."""
+        pairs = self.all_comparisons
+        if any(pair.overlap and pair.overlap.means for pair in pairs):
+            template = phrase(
+                "Where two systems were rated unevenly, their difference was estimated with fixed "
+                "effects for the clips or evaluators that they shared."
+            )
+            yield wording(template)
+        tests = sum(pair.p_clustered is not None for pair in pairs)
+        own_tests = sum(pair.these_listeners is not None for pair in pairs)
+        if tests or self._has_intervals:
+            template = phrase(
+                "Standard errors are clustered by clip and by evaluator, on a t distribution."
+            )
+            if self.has_shared_recordings:
+                template = phrase(
+                    "Standard errors are clustered by recording, of which there were %(count)s, "
+                    "and by evaluator, on a t distribution."
+                )
+            yield wording(template, count=self.recordings)
+        if own_tests:
+            template = phrase(
+                "Results for the study's own listeners are clustered by clip alone, and make no "
+                "claim about others."
+            )
+            yield wording(template)
+        if max(tests, own_tests) == 1:
+            yield wording(phrase("The p-value is two-tailed."))
+        elif tests or own_tests:
+            template = phrase(
+                "P-values are two-tailed, and corrected over all %(count)s comparisons by Holm's "
+                "method; intervals are not corrected."
+            )
+            yield wording(template, count=tests or own_tests)
+        if self.stopping != "fixed":
+            template = phrase(
+                "A Haybittle–Peto stopping rule was fixed in advance: a look after each tenth of "
+                "the planned sheets, from 30 sheets on, at a level of 0.001, and a final analysis "
+                "at 0.041. P-values and intervals are adjusted for it."
+            )
+            yield wording(template)
+
+    def _these_listeners_tables(self, wording: Wording) -> list[Table]:
+        """Each difference for the study's own listeners, and what it rests on."""
+        wording = self.labelled(wording)
+        header = wording.all(phrase("System"), phrase("Against"), phrase("Difference"), phrase("p"))
+        if self.kind != "pairs":
+            header += wording.all(phrase("Shared clips"), phrase("Shared evaluators"))
+        rows: list[list[Cell]] = [
+            [
+                wording.about(each.criterion, wording.label(pair.a)),
+                wording.label(pair.b),
+                Estimate(pair.difference, own.ci95),
+                PValue(own.p),
+                *([pair.overlap.clips, pair.overlap.evaluators] if pair.overlap else []),
+            ]
+            for each in self.standings
+            for pair in each.comparisons
+            if (own := pair.these_listeners)
+        ]
+        title = wording(phrase("Differences for these listeners and recordings"))
+        note = f"{self._intervals(wording)} {wording(phrase('That is not a claim about others.'))}"
+        return [Table("study-these-listeners", title, header, rows, note)] if rows else []
+
     def _all_cautions(self, wording: Wording) -> Iterator[str]:
         if self.generated:
             yield wording(phrase("These ratings are generated. No person gave them."))
         if self.trusted:
             yield self._without_marked(self.trusted, wording)
+        if self.ratings and not self.evaluators:
+            template = phrase(
+                "The ratings do not say who gave them, so nothing can be claimed about other "
+                "listeners. Add an evaluator column for that."
+            )
+            yield wording(template)
+        if self.has_shared_recordings:
+            template = phrase(
+                "Recordings found: %(recordings)s, for %(clips)s clips. Clips of one recording "
+                "are alike, and the intervals and tests allow for that."
+            )
+            yield wording(template, recordings=self.recordings, clips=self.clips)
+        if self.lacks_recordings:
+            yield wording(phrase("More recordings will help more than more clips."))
         yield from self._cautions(wording)
         if self.lacks_evaluators:
             template = phrase(
@@ -224,7 +473,8 @@ class Result(ABC):
         if not trusted.ratings:
             return wording(phrase("Every evaluator is marked for rushing or for failing checks."))
         count = self.evaluators - trusted.evaluators
-        if trusted._conclusions() == self._conclusions():
+        is_withdrawn = any(pair.rests_on_marked for pair in self.all_comparisons)
+        if not is_withdrawn and trusted._conclusions() == self._conclusions():
             same = phrase(
                 "Evaluators marked: %(count)s. Without them the conclusions are the same."
             )
@@ -234,7 +484,7 @@ class Result(ABC):
 
     def _conclusions(self) -> set[tuple[str, ...]]:
         return {
-            (each.criterion, *([pair.a, pair.b] if pair.difference > 0 else [pair.b, pair.a]))
+            (each.criterion, *pair.ahead_and_behind)
             for each in self.standings
             for pair in each.comparisons
             if pair.significant

@@ -1,12 +1,13 @@
 """The result of an Errors study."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from ml.phrases import phrase
 from ml.statistics.ratings import HUMAN
 from ml.statistics.results.base import Comparison, Figures, Result, Standings
-from ml.statistics.results.wording import ENGLISH, Interval, Wording, estimate, optional
-from ml.tables import Cell, PValue, Share, Table
+from ml.statistics.results.wording import ENGLISH, Interval, Wording, estimate
+from ml.tables import Cell, Share, Table
 
 ERRORS = {"hallucinations": phrase("Hallucinations"), "omissions": phrase("Omissions")}
 SENTENCES = (
@@ -31,6 +32,7 @@ class SystemErrors(Figures):
     total: int
     per_caption: float
     per_caption_ci95: Interval
+    these_listeners_ci95: Interval = None  # Per caption.
     per_100_words: float | None
     per_100_words_ci95: Interval
     share_with_any: float
@@ -40,6 +42,8 @@ class SystemErrors(Figures):
 
 @dataclass(kw_only=True)
 class ErrorCounts(Standings):
+    better = -1
+
     criterion: str  # A key of `ERRORS`.
     systems: dict[str, SystemErrors]
     comparisons: list[Comparison]
@@ -48,16 +52,19 @@ class ErrorCounts(Standings):
     def order(self) -> list[str]:
         return sorted(self.systems, key=lambda s: (s != HUMAN, self.systems[s].per_caption, s))
 
-    def verdict(self, wording: Wording) -> str:
+    def verdict(self, wording: Wording, scope: str) -> str:
         if self.comparisons:
-            return super().verdict(wording)
+            return super().verdict(wording, scope)
         ((name, system),) = self.systems.items()
         template = phrase("Listeners found %(a_mean).2f per caption in %(a)s.")
-        return wording(template, a=wording.name(name), a_mean=system.per_caption)
+        found = wording(template, a=wording.name(name), a_mean=system.per_caption)
+        intervals = system.per_caption_ci95, system.these_listeners_ci95
+        return " ".join([found, *self._own_interval(*intervals, wording, scope)])
 
     def describe(self, pair: Comparison, wording: Wording) -> str:
         a, b = (pair.a, pair.b) if pair.difference <= 0 else (pair.b, pair.a)
-        means = {"a_mean": self.systems[a].per_caption, "b_mean": self.systems[b].per_caption}
+        mean = pair.means({name: self.systems[name].per_caption for name in (a, b)})
+        means = {"a_mean": mean[a], "b_mean": mean[b]}
         return pair.sentence(wording, SENTENCES, a=wording.name(a), b=wording.name(b), **means)
 
 
@@ -76,7 +83,7 @@ class ErrorsResult(Result):
 
     def verdict(self, wording: Wording = ENGLISH) -> str:
         wording = self.labelled(wording)
-        verdicts = [wording.about(each.criterion, each.verdict(wording)) for each in self.criteria]
+        verdicts = [wording.about(*each) for each in self._verdicts(wording).items()]
         return "\n".join(verdicts) or super().verdict(wording)
 
     def tables(self, wording: Wording = ENGLISH) -> list[Table]:
@@ -98,7 +105,8 @@ class ErrorsResult(Result):
         note = wording(phrase("Krippendorff's α: 1 is full agreement and 0 is chance."))
         note = wording.note(note, self._systems, "krippendorff_alpha", "word_alpha")
         title = wording(phrase("Agreement between evaluators"))
-        return [Table("study-agreement", title, header, rows, note)] if rows else []
+        agreement = [Table("study-agreement", title, header, rows, note)] if rows else []
+        return agreement + self._these_listeners_tables(wording)
 
     @property
     def _systems(self) -> list[SystemErrors]:
@@ -125,7 +133,7 @@ class ErrorsResult(Result):
         header = wording.all(phrase("Error"), phrase("System"), phrase("Against"))
         header += wording.all(phrase("Difference per caption"), phrase("p, clustered"))
         rows: list[list[Cell]] = [
-            [wording(ERRORS[each.criterion]), *p.cells(wording), optional(PValue, p.p_clustered)]
+            [wording(ERRORS[each.criterion]), *p.cells(wording)]
             for each in self.criteria
             for p in each.comparisons
         ]
@@ -133,16 +141,16 @@ class ErrorsResult(Result):
             "P-values are corrected for the number of rows, which the intervals are not. Clear "
             "differences are bold."
         )
-        pairs = [pair for each in self.criteria for pair in each.comparisons]
-        note = wording.note(wording(note), pairs, "p_clustered")
+        note = wording.note(wording(note), self.all_comparisons, "p_clustered")
         title = wording(phrase("Differences between systems"))
         return Table("study-comparisons", title, header, rows, note)
 
-    def _method(self, wording: Wording) -> str:
-        method = phrase(
-            "Standard errors are clustered by clip and by evaluator, and rates have score "
-            "intervals on a t distribution. Systems are compared by errors per caption. P-values "
-            "are two-tailed, and corrected over all pairs and both kinds of error by Holm's "
-            "method; intervals are not corrected."
-        )
-        return wording(method)
+    @property
+    def _has_intervals(self) -> bool:
+        return any(system.per_caption_ci95 for system in self._systems)
+
+    def _method(self, wording: Wording) -> Iterator[str]:
+        if self.all_comparisons:
+            yield wording(phrase("Systems were compared by errors per caption."))
+        if self._has_intervals:
+            yield wording(phrase("Rates have score intervals."))

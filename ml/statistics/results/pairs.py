@@ -1,6 +1,7 @@
 """The result of a Pairs study."""
 
-from collections.abc import Iterator
+import math
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -14,6 +15,10 @@ SENTENCES = (
     phrase("Listeners clearly preferred %(a)s to %(b)s (%(votes)s, %(p)s)."),
     phrase("This study cannot tell %(a)s from %(b)s (%(votes)s, %(p)s)."),
     phrase("The difference between %(a)s and %(b)s (%(votes)s) cannot be tested. %(reason)s"),
+)
+RANKS_HIGHER = phrase(
+    "Listeners ranked %(a)s clearly higher than %(b)s overall (%(p)s), though the pair's own votes "
+    "do not show it (%(votes)s)."
 )
 
 
@@ -56,6 +61,7 @@ class Ranking(Standings):
 
     ranking: list[Strength] = field(default_factory=list)
     comparisons: list[PairComparison] = field(default_factory=list)
+    side_adjusted: bool = False  # Whether the model has a term for being shown first.
 
     @property
     def order(self) -> list[str]:
@@ -67,7 +73,20 @@ class Ranking(Standings):
         else:
             votes = wording(phrase("a win rate of %(share)s"), share=Share(pair.win_rate))
         names = {"a": wording.name(pair.a), "b": wording.name(pair.b)}
-        return pair.sentence(wording, SENTENCES, votes=votes, **names)
+        templates = SENTENCES if self._own_votes_agree(pair) else (RANKS_HIGHER, *SENTENCES[1:])
+        return pair.sentence(wording, templates, votes=votes, **names)
+
+    def lead(self, difference: float, interval: Sequence[float], wording: Wording) -> str:
+        # The logistic function, in a form that cannot overflow.
+        share, low, high = (Share((1 + math.tanh(x / 2)) / 2) for x in (difference, *interval))
+        template = phrase("an estimated win rate of %(share)s, 95%% interval %(low)s to %(high)s")
+        return wording(template, share=share, low=low, high=high)
+
+    def _own_votes_agree(self, pair: PairComparison) -> bool:
+        """Whether the pair's own votes favour a: beyond chance, if the test draws on others too."""
+        if len(self.comparisons) == 1:
+            return (pair.win_rate or 0) > 0.5
+        return pair.win_rate_ci95 is not None and pair.win_rate_ci95[0] > 0.5
 
 
 @dataclass(kw_only=True, repr=False)
@@ -79,6 +98,7 @@ class PairsResult(Result):
     length_adjusted: Ranking | None = None  # None if the captions' lengths never differ.
     side: Sway = field(default_factory=Sway)  # Of being shown first.
     length: Sway = field(default_factory=Sway)  # Of having more words.
+    sides_vary: bool = True  # Whether any two systems were shown in both orders.
 
     @property
     def standings(self) -> list[Ranking]:
@@ -92,18 +112,31 @@ class PairsResult(Result):
     def comparisons(self) -> list[PairComparison]:
         return self.overall.comparisons
 
+    def verdict(self, wording: Wording = ENGLISH) -> str:
+        verdict = super().verdict(wording)
+        if self.sides_vary:
+            return verdict
+        template = phrase(
+            "The systems never changed sides, so a preference for a system cannot be told from "
+            "a habit of choosing one side."
+        )
+        return f"{verdict} {wording(template)}"
+
     def tables(self, wording: Wording = ENGLISH) -> list[Table]:
         if not self.ranking:
             return []
         return [self._strengths(wording), self._win_rates(wording), self._sways(wording)]
 
     def details(self, wording: Wording = ENGLISH) -> list[Table]:
+        return self._equal_length_tables(wording) + self._these_listeners_tables(wording)
+
+    def _equal_length_tables(self, wording: Wording) -> list[Table]:
         if not self.length_adjusted:
             return []
         pairs = self.length_adjusted.comparisons
         header = wording.all(phrase("System"), phrase("Against"))
         header += wording.all(phrase("Difference in strength"), phrase("p, clustered"))
-        rows = [[*pair.cells(wording), optional(PValue, pair.p_clustered)] for pair in pairs]
+        rows = [pair.cells(wording) for pair in pairs]
         title = wording(phrase("Differences at equal length"))
         note = wording.note(self._intervals(wording), pairs, "p_clustered")
         return [Table("study-comparisons-equal-length", title, header, rows, note)]
@@ -139,7 +172,6 @@ class PairsResult(Result):
         rows: list[list[Cell]] = [
             [
                 *pair.cells(wording),
-                optional(PValue, pair.p_clustered),
                 estimate(pair.win_rate, pair.win_rate_ci95),
                 *(pair.votes, pair.equal),
             ]
@@ -166,16 +198,28 @@ class PairsResult(Result):
             "study-side-and-length", wording(phrase("Side and length")), header, rows, note
         )
 
-    def _method(self, wording: Wording) -> str:
-        method = phrase(
-            "Systems were ranked by a Bradley–Terry model, with a vote for equal as half a win, "
-            "and again with the captions' lengths as covariates. Standard errors are clustered by "
-            "clip and by evaluator, on a t distribution. P-values are two-tailed, and corrected "
-            "over all pairs by Holm's method; intervals are not corrected."
-        )
-        return wording(method)
+    @property
+    def _has_intervals(self) -> bool:
+        return any(each.ci95 for each in self.ranking)
+
+    def _method(self, wording: Wording) -> Iterator[str]:
+        if self.ranking:
+            template = phrase(
+                "Systems were ranked by a Bradley–Terry model, with a vote for equal as half a win."
+            )
+            yield wording(template)
+        if self.overall.side_adjusted:
+            yield wording(phrase("As the sides were uneven, it had a term for being shown first."))
+        if self.length_adjusted:
+            yield wording(phrase("A second model had the captions' lengths as covariates."))
 
     def _cautions(self, wording: Wording) -> Iterator[str]:
+        if self.overall.side_adjusted:
+            template = phrase(
+                "Some systems were shown first more often than others. Strengths and tests allow "
+                "for that; win rates are plain counts."
+            )
+            yield wording(template)
         for each in self.ranking:
             if each.never_beats:
                 template = phrase(

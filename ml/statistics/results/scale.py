@@ -30,6 +30,7 @@ SENTENCES = (
 class SystemScores(Figures):
     mean: float
     ci95: Interval
+    these_listeners_ci95: Interval = None
     ratings: int
     missing: int
     items: int
@@ -65,16 +66,18 @@ class CriterionScores(Standings):
     def categories(self) -> list[str]:
         return self.scale if self.level == "ordinal" else []
 
-    def verdict(self, wording: Wording) -> str:
+    def verdict(self, wording: Wording, scope: str) -> str:
         if self.comparisons:
-            return super().verdict(wording)
+            return super().verdict(wording, scope)
         ((name, system),) = self.systems.items()
         template = phrase("Listeners gave %(a)s a mean score of %(a_mean).2f.")
-        return wording(template, a=wording.name(name), a_mean=system.mean)
+        interval = self._own_interval(system.ci95, system.these_listeners_ci95, wording, scope)
+        return " ".join([wording(template, a=wording.name(name), a_mean=system.mean), *interval])
 
     def describe(self, pair: ScoreComparison, wording: Wording) -> str:
-        a, b = (pair.a, pair.b) if pair.difference >= 0 else (pair.b, pair.a)
-        means = {"a_mean": self.systems[a].mean, "b_mean": self.systems[b].mean}
+        a, b = pair.ahead_and_behind
+        mean = pair.means({name: self.systems[name].mean for name in (a, b)})
+        means = {"a_mean": mean[a], "b_mean": mean[b]}
         return pair.sentence(wording, SENTENCES, a=wording.name(a), b=wording.name(b), **means)
 
     def means_table(self, wording: Wording, note: str) -> Table:
@@ -98,10 +101,7 @@ class CriterionScores(Standings):
     def comparisons_table(self, wording: Wording) -> Table:
         header = wording.all(phrase("System"), phrase("Against"), phrase("Difference"))
         header += wording.all(phrase("p, clustered"), phrase("p, t-test"))
-        rows = [
-            [*p.cells(wording), optional(PValue, p.p_clustered), optional(PValue, p.p_t_test)]
-            for p in self.comparisons
-        ]
+        rows = [[*p.cells(wording), optional(PValue, p.p_t_test)] for p in self.comparisons]
         note = phrase(
             "The clustered test is the one to quote; it is corrected for the number of pairs, "
             "which the intervals are not. Clear differences are bold. The t-test is the paper's."
@@ -194,22 +194,22 @@ class ScaleResult(Result):
                     for t in [each.means_table(wording, self._intervals(wording)), *own]
                 ]
             tables += own
-        return [table for table in tables if table.rows]
+        return [table for table in tables if table.rows] + self._these_listeners_tables(wording)
 
-    def _method(self, wording: Wording) -> str:
-        method = phrase(
-            "Intervals and tests come from least squares with errors clustered by clip and by "
-            "evaluator, on a t distribution. P-values are two-tailed, and corrected over all pairs "
-            "by Holm's method; intervals are not corrected."
-        )
-        over_all = phrase("The correction covers all criteria together.")
-        return " ".join(wording.all(method, *[over_all] * (len(self.criteria) > 1)))
+    @property
+    def _has_intervals(self) -> bool:
+        return any(system.ci95 for each in self.criteria for system in each.systems.values())
+
+    def _method(self, wording: Wording) -> Iterator[str]:
+        if self.all_comparisons:
+            yield wording(phrase("Systems were compared by their mean scores."))
 
     def _cautions(self, wording: Wording) -> Iterator[str]:
         if self.stopping != "interim" and any(
-            pair.significant is False and pair.p_t_test is not None and pair.p_t_test < SIGNIFICANCE
+            pair.p_t_test < SIGNIFICANCE <= pair.p_clustered
             for each in self.criteria
             for pair in each.comparisons
+            if pair.p_t_test is not None and pair.p_clustered is not None
         ):
             template = phrase(
                 "The t-test finds a difference that the clustered test does not. Trust the "

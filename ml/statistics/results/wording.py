@@ -51,6 +51,10 @@ class Wording:
 ENGLISH = Wording()
 
 
+def p_text(p: float) -> str:
+    return "p < 0.001" if p < 0.001 else f"p = {p:.3f}"
+
+
 def optional(kind: type[float], value: float | None) -> Cell:
     return None if value is None else kind(value)
 
