@@ -11,6 +11,7 @@ from ml.metrics.options import chosen_options
 from ml.metrics.rated_files import agreement_from_files
 from ml.progress import Progress, no_progress
 from ml.statistics.results import Result
+from ml.statistics.study import analyse_study
 from ml.tokens import Tokenizer
 
 
@@ -40,7 +41,13 @@ def agreement(
     on_columns(file.columns)
     for warning in file.warnings:
         on_warning(warning)
-    result = file.analyse()
+    result = analyse_study(
+        file.ratings,
+        scales=file.scales,
+        stopping=file.stopping,
+        marked=file.marked,
+        generated=file.is_generated,
+    )
     if references is not None:
         labels = read_source(unwrapped(references), "references", encoding=encoding)
         on_columns(labels.columns)

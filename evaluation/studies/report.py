@@ -19,7 +19,7 @@ from evaluation.studies.tables import evaluators_table
 from ml import charts
 from ml.metrics.names import LABELS, headline, is_lower_better
 from ml.metrics.results import Reason
-from ml.statistics.ratings import HUMAN
+from ml.ratings import HUMAN
 from ml.statistics.results import Result, Wording, from_json
 from ml.statistics.results.metrics import metric_tables
 from ml.statistics.stopping import describe

@@ -10,11 +10,12 @@ from statsmodels.stats.weightstats import ttest_ind
 
 from ml.errors import InputError
 from ml.phrases import phrase
+from ml.ratings import HUMAN, Rating
 from ml.statistics import agreement
 from ml.statistics.clustered import Fit, fit_means
 from ml.statistics.comparing import MAX_SYSTEMS as MAX_SYSTEMS
 from ml.statistics.comparing import check_size, compare_means, correct
-from ml.statistics.ratings import HUMAN, Columns, Rating, count_answers
+from ml.statistics.ratings import Columns, count_answers
 from ml.statistics.results.scale import CriterionScores, ScaleResult, ScoreComparison, SystemScores
 from ml.statistics.stopping import LEVELS, Stage
 from ml.statistics.undefined import UndefinedError, null_if_undefined

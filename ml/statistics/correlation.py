@@ -10,8 +10,9 @@ import numpy as np
 from scipy import stats
 
 from ml.phrases import phrase
+from ml.ratings import Marking, Rating, Records, Vote
 from ml.statistics.errors import as_ratings
-from ml.statistics.ratings import Marking, Rating, Records, Vote, numbered, recordings_in
+from ml.statistics.ratings import numbered, recordings_in
 from ml.statistics.undefined import UndefinedError, null_if_undefined
 
 RESAMPLES = 500

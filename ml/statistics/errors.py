@@ -7,10 +7,11 @@ from typing import Any
 import numpy as np
 
 from ml.phrases import phrase
+from ml.ratings import HUMAN, Marking, Rating
 from ml.statistics import agreement
 from ml.statistics.clustered import Fit, LogEstimate, fit_means
 from ml.statistics.comparing import check_size, compare_means, correct
-from ml.statistics.ratings import HUMAN, Columns, Marking, Rating, count_answers, numbered
+from ml.statistics.ratings import Columns, count_answers, numbered
 from ml.statistics.results.base import Comparison
 from ml.statistics.results.errors import ERRORS, ErrorCounts, ErrorsResult, SystemErrors
 from ml.statistics.stopping import LEVELS, Stage

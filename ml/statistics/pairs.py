@@ -13,11 +13,12 @@ import regex
 from scipy.special import expit, logit
 
 from ml.phrases import phrase
+from ml.ratings import Vote
 from ml.statistics.bradley_terry import BradleyTerry, VoteColumns
 from ml.statistics.clustered import Estimate, Fit, LogEstimate, fit_means
 from ml.statistics.comparing import check_size, correct, tested
 from ml.statistics.planner import Spread
-from ml.statistics.ratings import Columns, Vote, count_answers, numbered, recording_column
+from ml.statistics.ratings import Columns, count_answers, numbered, recording_column
 from ml.statistics.results.pairs import PairComparison, PairsResult, Ranking, Strength, Sway
 from ml.statistics.stopping import LEVELS, Stage
 from ml.statistics.undefined import UndefinedError, null_if_undefined

@@ -7,7 +7,7 @@ from functools import cache
 
 import numpy as np
 
-from ml.statistics.ratings import Kind
+from ml.ratings import Kind
 from ml.statistics.stopping import LEVELS, SIGNIFICANCE
 
 MAX_CLIPS = 10_000

@@ -7,10 +7,11 @@ from statistics import NormalDist
 
 import numpy as np
 
+from ml.ratings import HUMAN
 from ml.statistics.analysis import compare_all
 from ml.statistics.clustered import clustered_mean
 from ml.statistics.planner import SIGNIFICANCE
-from ml.statistics.ratings import HUMAN, Columns
+from ml.statistics.ratings import Columns
 
 THRESHOLDS = (-0.9, 0.0, 0.9)  # Where a latent score becomes a 2, a 3 and a 4.
 

@@ -5,9 +5,10 @@ which with clustered ratings and adaptively chosen pairs is not known in advance
 """
 
 import math
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING
 
 from ml.phrases import phrase
+from ml.ratings import Stage as Stage
 
 if TYPE_CHECKING:
     from ml.statistics.results import Result, Wording
@@ -16,8 +17,6 @@ SIGNIFICANCE = 0.05
 PARTS = 10
 FEWEST_SHEETS = 30  # With fewer, the t distribution is too rough a guide so far into its tails.
 
-# `fixed`: a study without the rule. `interim`: it is running, or the rule has stopped it.
-Stage = Literal["fixed", "interim", "final"]
 LEVELS: dict[Stage, float] = {"fixed": SIGNIFICANCE, "interim": 0.001, "final": 0.041}
 
 

@@ -3,10 +3,11 @@
 from collections.abc import Collection
 from typing import Any
 
+from ml.ratings import Marking, Records, Vote
 from ml.statistics.analysis import Scales, analyse_scale
 from ml.statistics.errors import analyse_errors
 from ml.statistics.pairs import analyse_pairs
-from ml.statistics.ratings import Marking, Records, Vote, without_evaluators
+from ml.statistics.ratings import without_evaluators
 from ml.statistics.results import Result
 from ml.statistics.stopping import Stage
 

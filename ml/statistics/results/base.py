@@ -11,8 +11,8 @@ from typing import Any, ClassVar, Self
 from pydantic import TypeAdapter
 
 from ml.phrases import phrase
+from ml.ratings import HUMAN, Kind
 from ml.statistics.planner import Spread
-from ml.statistics.ratings import HUMAN, Kind
 from ml.statistics.results.metrics import metric_tables
 from ml.statistics.results.wording import ENGLISH, Interval, Wording, optional, p_text
 from ml.statistics.stopping import LEVELS, SIGNIFICANCE, Stage

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from ml.phrases import phrase
-from ml.statistics.ratings import HUMAN
+from ml.ratings import HUMAN
 from ml.statistics.results.base import Comparison, Figures, Result, Standings
 from ml.statistics.results.wording import ENGLISH, Interval, Wording, estimate
 from ml.tables import Cell, Share, Table

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 from ml.phrases import phrase
-from ml.statistics.ratings import HUMAN
+from ml.ratings import HUMAN
 from ml.statistics.results.base import Comparison, Figures, Result, Standings
 from ml.statistics.results.wording import ENGLISH, Interval, Wording, optional
 from ml.statistics.stopping import SIGNIFICANCE

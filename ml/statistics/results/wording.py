@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ml.phrases import phrase
-from ml.statistics.ratings import HUMAN
+from ml.ratings import HUMAN
 from ml.statistics.undefined import reasons_in
 from ml.tables import Cell, Estimate
 

@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 from scipy import stats
 from statsmodels.stats.weightstats import ttest_ind
 
+from ml.ratings import Rating
 from ml.statistics.analysis import analyse
-from ml.statistics.ratings import Rating
 from ml.statistics.simulation import Design, Effects, simulate
 
 

@@ -5,9 +5,10 @@ import krippendorff
 import numpy as np
 import pytest
 
+from ml.ratings import Marking
 from ml.statistics.correlation import metric_agreement
 from ml.statistics.errors import analyse_errors
-from ml.statistics.ratings import Marking, count_runs
+from ml.statistics.ratings import count_runs
 
 
 def generated(chances, clips=40, evaluators=6, seed=0):

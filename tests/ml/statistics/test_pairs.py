@@ -9,10 +9,10 @@ import pytest
 import statsmodels.api as sm
 from statsmodels.stats.proportion import proportion_confint
 
+from ml.ratings import Vote
 from ml.statistics.adaptive import choose_pair
 from ml.statistics.correlation import metric_agreement
 from ml.statistics.pairs import analyse_pairs
-from ml.statistics.ratings import Vote
 from tests.shared import shared
 
 

@@ -7,11 +7,11 @@ import pytest
 from statsmodels.stats.multitest import multipletests
 
 from ml.errors import InputError
+from ml.ratings import Rating
 from ml.statistics import stopping
 from ml.statistics.analysis import analyse
 from ml.statistics.correlation import metric_agreement
 from ml.statistics.planner import goal_for, smallest_plan
-from ml.statistics.ratings import Rating
 from ml.statistics.results import Wording, from_json
 from ml.statistics.results.metrics import metric_tables
 from ml.statistics.study import analyse_study
