@@ -11,21 +11,22 @@ from evaluation.models import Sheet, Study, StudyEvent
 from evaluation.studies.lifecycle import stop_study
 from evaluation.studies.progress import sheets_in_use
 from evaluation.studies.records import Records
-from evaluation.studies.stopping import is_look_due, record
+from evaluation.studies.stopping import first_adapted, is_look_due, record
 from ml.errors import InputError
 from ml.metrics.against_people import RatedCaption, agreement_of_metrics
 from ml.metrics.names import WORD_METRICS, default_metrics
 from ml.metrics.options import Options
 from ml.progress import Progress
 from ml.statistics import study as statistics
-from ml.statistics.results import Result
+from ml.statistics.adaptive import changes_draws
+from ml.statistics.results import PairsResult, Result
 from projects.models import Job
 
-FORMAT = 1
+FORMAT = 2
 
 
 def analyse_study(job: Job, progress: Progress) -> dict[str, int]:
-    study = job.project.studies.filter(pk=job.arguments["study"]).defer("analysis").first()
+    study = job.project.studies.filter(pk=job.arguments["study"]).first()
     if study is None:
         raise InputError("The study has been deleted.")
     with_metrics = job.arguments.get("with_metrics", True)
@@ -41,7 +42,7 @@ def update_analysis(study: Study, progress: Progress, *, with_metrics: bool = Tr
     progress("Comparing the systems", 0, 0)
     read_at = timezone.now()
     newest = Study.objects.filter(pk=study.pk).exclude(analysed_at__gt=read_at)
-    records = Records(study)
+    records, adapted = Records(study), first_adapted(study)
     study.analysis, study.analysed_at = None, read_at
     if not records.counted:
         newest.update(analysis=None, analysed_at=read_at)
@@ -55,7 +56,9 @@ def update_analysis(study: Study, progress: Progress, *, with_metrics: bool = Tr
         generated=study.project.is_generated,
     )
     _take_look(records, result)
-    study.analysis = _analysis(records, result)
+    if adapted is None and isinstance(result, PairsResult) and changes_draws(result.overall):
+        adapted = len(records.counted)
+    study.analysis = _analysis(records, result) | {"first_adapted": adapted}
     # Stored first, since the metrics may have to download a model, and may fail.
     newest.update(analysis=study.analysis, analysed_at=read_at)
     if with_metrics:
@@ -68,7 +71,7 @@ def update_analysis(study: Study, progress: Progress, *, with_metrics: bool = Tr
 def _take_look(records: Records, result: Result) -> None:
     """Notes the analysis and, at a planned look, applies the stopping rule."""
     study, done = records.study, len(records.counted)
-    study.refresh_from_db(fields=["closed_at"])
+    study.lock()
     is_look = is_look_due(study, done)
     record(study, StudyEvent.Type.LOOK if is_look else StudyEvent.Type.ANALYSED, done)
     if is_look and result.stopping == "interim" and result.is_decided:

@@ -14,6 +14,7 @@ from django.utils.translation import gettext_lazy as _
 from evaluation.studies.criteria import MAX_CRITERIA
 from evaluation.studies.kinds import KINDS, kind_named
 from evaluation.studies.kinds.base import Kind
+from ml.recordings import recordings_of
 from ml.statistics.planner import ASSUMED_SPREADS, Spread, goal_for, smallest_plan
 from ml.statistics.results import from_json
 from projects.access import for_admins
@@ -29,6 +30,9 @@ class PlanForm(forms.Form):
     evaluators_per_clip = forms.IntegerField(
         label=_("Evaluators per clip"), min_value=1, max_value=50
     )
+    recordings = forms.IntegerField(
+        label=_("Recordings, if clips share them"), min_value=2, required=False
+    )
     systems = forms.IntegerField(label=_("Systems"), min_value=1, max_value=50)
     criteria = forms.IntegerField(label=_("Criteria"), min_value=1, max_value=MAX_CRITERIA)
     power = forms.IntegerField(label=_("Chance of finding it (%)"), min_value=50, max_value=99)
@@ -38,7 +42,8 @@ class PlanForm(forms.Form):
     stops_early = forms.BooleanField(label=_("Stop as soon as the verdict is in"), required=False)
 
     def __init__(self, project: Project, kind: Kind, data: Mapping[str, Any]) -> None:
-        super().__init__(DEFAULTS | {"difference": kind.assumed_difference} | dict(data))
+        own = {"difference": kind.assumed_difference, "recordings": _recordings(project)}
+        super().__init__(DEFAULTS | own | dict(data))
         self.kind = kind
         self.fields["difference"] = forms.FloatField(
             label=gettext(kind.difference_label), min_value=0.01, max_value=kind.largest_difference
@@ -75,7 +80,7 @@ class PlanForm(forms.Form):
         plans = {}
         for evaluators in sorted({asked["evaluators"], *EVALUATOR_COUNTS}):
             per_clip = min(evaluators, asked["evaluators_per_clip"])
-            plan = smallest_plan(goal, evaluators, per_clip)
+            plan = smallest_plan(goal, evaluators, per_clip, asked["recordings"])
             plans[evaluators] = {
                 "evaluators": evaluators,
                 "evaluators_per_clip": per_clip,
@@ -90,6 +95,16 @@ class PlanForm(forms.Form):
             "spread": asdict(spread),
             "seconds_per_sheet": seconds,
         }
+
+
+def _recordings(project: Project) -> int | None:
+    """How many the clips of the latest system's split come from; None if no clips share one."""
+    clips = project.clips.offerable()
+    if split := project.systems.order_by("pk").values_list("split", flat=True).last():
+        clips = clips.filter(split=split)
+    recordings = recordings_of(clips.values_list("name", "source"))
+    count = len(set(recordings.values()))
+    return max(2, count) if count < len(recordings) else None
 
 
 @for_admins

@@ -14,9 +14,13 @@ from evaluation.studies.progress import clips_in_use
 from evaluation.studies.screening import CheckResults
 from evaluation.studies.stopping import stage_of
 from projects.downloads import csv_download
+from projects.models import Clip
 
 # Named tuples, since a large study has too many sheets to hold them as models.
-SHEET_FIELDS = ("pk", "study_clip", "evaluator__pseudonym", "kind", "slot", "order", "seconds")
+SHEET_FIELDS = (
+    "pk", "study_clip", "evaluator__pseudonym", "kind", "slot", "order", "seconds", "submitted_at",
+)  # fmt: skip
+TEXT_COLUMNS = {"caption", "caption_a", "caption_b", "marked_text", "missing_sounds"}
 
 
 class Records:
@@ -45,8 +49,9 @@ class Records:
                 for position, (_, item) in enumerate(sheet.order, start=1)
                 if item in own
             ]
-            clip = self.clips[sheet.study_clip].clip.name
-            yield Answer(clip, sheet.evaluator__pseudonym, sheet.seconds or 0, captions)
+            clip = self.clips[sheet.study_clip].clip
+            evaluator, seconds = sheet.evaluator__pseudonym, sheet.seconds or 0
+            yield Answer(clip.name, evaluator, seconds, captions, clip.source)
 
     def for_statistics(self) -> list[Any]:
         """The records of the answers, and of those that the study asked for and does not have."""
@@ -62,7 +67,9 @@ class Records:
         return records
 
     def rows(self) -> Iterator[dict[str, Any]]:
-        """The rows of the ratings file, by column."""
+        """The rows of the ratings file, by column. A private clip's rows have no text."""
+        clips = (each.clip for each in self.clips.values())
+        private = {clip.name for clip in clips if clip.state == Clip.State.PRIVATE}
         marks = {name: " ".join(checks.marks) for name, checks in self.checks.items()}
         for answer in self.answers():
             shared = {
@@ -72,7 +79,10 @@ class Records:
                 "evaluator_marks": marks[answer.evaluator],
                 "generated": self.study.project.is_generated,
                 "stopping": self.stage,
+                "source": answer.source,
             }
+            if answer.clip in private:
+                shared |= dict.fromkeys(TEXT_COLUMNS, "")
             yield from (row | shared for row in self.kind.rows(self.study, answer))
 
     def _own_values(self, sheet: Any) -> dict[int, Any]:
@@ -88,6 +98,8 @@ class Records:
         checks: dict[str, CheckResults] = defaultdict(CheckResults)
         firsts: dict[tuple[str, int], Any] = {}
         for sheet in self.sheets:
+            if sheet.slot is None and study.closed_at and sheet.submitted_at > study.closed_at:
+                continue  # Nothing that came after the end changes the result.
             evaluator, own = checks[sheet.evaluator__pseudonym], self._own_values(sheet)
             first = firsts.setdefault((sheet.evaluator__pseudonym, sheet.study_clip), sheet)
             if sheet.kind == Sheet.Kind.ORDINARY:  # A repeated clip may well take less time.

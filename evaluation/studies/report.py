@@ -13,13 +13,15 @@ from evaluation.scoring.tables import system_name
 from evaluation.studies.criteria import title_of
 from evaluation.studies.kinds import kind_of
 from evaluation.studies.methods import exclusions, methods
-from evaluation.studies.progress import clips_in_use, tally
-from evaluation.studies.stopping import departures, is_provisional
+from evaluation.studies.progress import clips_in_use, tally, visible_clips
+from evaluation.studies.stopping import departures, is_provisional, was_stopped
 from evaluation.studies.tables import evaluators_table
 from ml import charts
 from ml.metrics.names import LABELS, headline, is_lower_better
 from ml.metrics.results import Reason
+from ml.phrases import phrase
 from ml.ratings import HUMAN
+from ml.recordings import recordings_of
 from ml.statistics.results import Result, Wording, from_json
 from ml.statistics.results.metrics import metric_tables
 from ml.statistics.stopping import describe
@@ -30,8 +32,32 @@ PLOTTED = ("semantic", "cider_d", "rouge_l", "bleu_4")
 NO_METRICS: Mapping[str, Any] = {"captions": {}, "columns": {}, "undefined": {}, "left_out": 0}
 
 
-def result_of(analysis: Mapping[str, Any]) -> Result:
-    return from_json(analysis["all"] | {key: analysis[key] for key in ("trusted", "generated")})
+def result_of(study: Study) -> Result:
+    """The stored result, without any claim that an earlier release was wrong to make."""
+    analysis = study.analysis or {}
+    result = from_json(analysis["all"] | {key: analysis[key] for key in ("trusted", "generated")})
+    if ignores_recordings(study):
+        result.withdraw_tests(
+            phrase(
+                "An earlier version took clips of one recording as independent. Analyse the "
+                "study again."
+            )
+        )
+    return result
+
+
+def current_analysis(study: Study) -> dict[str, Any]:
+    """The stored analysis, with its figures as `result_of` gives them."""
+    figures = result_of(study).as_json()
+    return {**(study.analysis or {}), "trusted": figures.pop("trusted", None), "all": figures}
+
+
+def ignores_recordings(study: Study) -> bool:
+    """Whether clips share recordings, and the stored analysis is from before that counted."""
+    if not study.analysis or "recordings" in study.analysis["all"]:
+        return False
+    recordings = recordings_of(clips_in_use(study).values_list("clip__name", "clip__source"))
+    return len(set(recordings.values())) < len(recordings)
 
 
 def wording_for(study: Study) -> Wording:
@@ -44,7 +70,7 @@ def study_tables(study: Study, names: Mapping[str, str] | None = None) -> list[T
     """The analysis as tables. Evaluators go by their pseudonyms unless `names` has others."""
     if not study.analysis:
         return []
-    groups = _table_groups(study, study.analysis, result_of(study.analysis), names or {})
+    groups = _table_groups(study, study.analysis, result_of(study), names or {})
     return [table for tables in groups.values() for table in tables]
 
 
@@ -54,7 +80,7 @@ def study_section(
     """The context of studies/_results.html. `metric` is the one whose outliers are listed."""
     if not (analysis := study.analysis):
         return None
-    result, wording = result_of(analysis), wording_for(study)
+    result, wording = result_of(study), wording_for(study)
     metrics = analysis["metrics"] or NO_METRICS
     scored = metrics["columns"] if metrics["captions"] else {}
     metric = metric if metric in scored else headline(scored)
@@ -69,7 +95,7 @@ def study_section(
         else verdict,
         "cautions": [
             *deleted,
-            *_course_cautions(study),
+            *_course_cautions(study, result),
             *result.cautions(wording),
             *exclusions(analysis["sheets"]),
         ],
@@ -93,9 +119,9 @@ def distance_from_decision(study: Study) -> dict[str, Any] | None:
     now = tally(study)
     if not study.stops_early or study.closed_at or now.done >= now.wanted:
         return None
-    result = result_of(study.analysis) if study.analysis else None
+    result = result_of(study) if study.analysis else None
     return {
-        "text": describe(result, now.done, now.wanted, wording_for(study)),
+        "text": describe(result, now.done, study.planned_sheets, wording_for(study)),
         "share": result.evidence if result else 0,
     }
 
@@ -132,12 +158,14 @@ def _table_groups(
     }
 
 
-def _course_cautions(study: Study) -> Iterator[str]:
+def _course_cautions(study: Study, result: Result) -> Iterator[str]:
     if is_provisional(study) and not study.stops_early:
         yield _(
             "The study is not finished. Stopping because a result looks good makes a false "
             "difference more likely than its p-value says."
         )
+    if was_stopped(study) and not result.is_decided:
+        yield _("The verdict on which the study stopped no longer holds. Reopen it to go on.")
     yield from departures(study)
 
 
@@ -181,7 +209,7 @@ def _metric_notes(metrics: Mapping[str, Any]) -> Iterator[str]:
 
 def _items_in_use(study: Study, keys: Iterable[int]) -> dict[int, Item]:
     """A clip may have turned private since the analysis."""
-    items = Item.objects.filter(study_clip__in=clips_in_use(study))
+    items = Item.objects.filter(study_clip__in=visible_clips(study))
     return items.select_related("study_clip__clip").in_bulk(list(keys))
 
 

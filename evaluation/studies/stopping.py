@@ -26,7 +26,7 @@ def is_look_due(study: Study, done: int | None = None) -> bool:
     now = tally(study)
     last = study.events.filter(type=Type.LOOK).aggregate(sheets=Max("sheets", default=0))["sheets"]
     done = now.done if done is None else done
-    return done < now.wanted and any(last < count <= done for count in looks(now.wanted))
+    return done < now.wanted and any(last < count <= done for count in looks(study.planned_sheets))
 
 
 def was_stopped(study: Study) -> bool:
@@ -51,10 +51,21 @@ def is_provisional(study: Study) -> bool:
     return study.analysis["sheets"]["counted"] < (now.done if study.closed_at else now.wanted)
 
 
+def first_adapted(study: Study) -> int | None:
+    """The sheets in the first analysis by which some pairs were to be drawn less often."""
+    if not (study.analysis and kind_of(study).is_adaptive(study)):
+        return None
+    if "first_adapted" in study.analysis:
+        return study.analysis["first_adapted"]
+    # Releases up to 1.1 did not note it, so it may have been any analysis.
+    analyses = study.events.filter(type__in=[Type.ANALYSED, Type.LOOK])
+    return analyses.values_list("sheets", flat=True).first()
+
+
 def departures(study: Study) -> Iterator[str]:
     """How the study's course departed from a fixed size, in sentences for its readers."""
     now, events = tally(study), list(study.events.all())
-    figures = {"done": f"{now.done:,}", "planned": f"{now.wanted:,}"}
+    figures = {"done": f"{now.done:,}", "planned": f"{study.planned_sheets:,}"}
     seen = False  # Whether an admin could have seen a result by then.
     seen_before_closing = False
     for event in events:

@@ -17,6 +17,12 @@ def choose_pair(
     return random.choices(candidates, weights)[0]
 
 
+def changes_draws(ranking: Ranking) -> bool:
+    """Whether, by this ranking, some pairs are drawn less often than others."""
+    pairs = [(pair.a, pair.b) for pair in ranking.comparisons]
+    return len(set(pair_weights(pairs, ranking))) > 1
+
+
 def pair_weights(candidates: Sequence[tuple[str, str]], ranking: Ranking | None) -> list[float]:
     """Each candidate's relative chance of being chosen."""
     settled = {

@@ -11,6 +11,8 @@ from ml.ratings import Kind
 from ml.statistics.stopping import LEVELS, SIGNIFICANCE
 
 MAX_CLIPS = 10_000
+# An assumption: of the variance between clips, the share that is common to a recording's clips.
+RECORDING_SHARE = 0.5
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,6 +66,7 @@ class Plan:
     clips: int
     evaluators: int
     evaluators_per_clip: int
+    recordings: int | None = None  # How many the clips can come from, if that is limited.
 
     @property
     def sheets(self) -> int:
@@ -73,33 +76,38 @@ class Plan:
         return self.sheets * seconds_per_sheet / 3600
 
 
-def smallest_plan(goal: Goal, evaluators: int, evaluators_per_clip: int) -> Plan | None:
-    """The fewest clips that reach the goal; None if only more evaluators can."""
+def smallest_plan(
+    goal: Goal, evaluators: int, evaluators_per_clip: int, recordings: int | None = None
+) -> Plan | None:
+    """The fewest clips that reach the goal; None if only more evaluators or recordings can."""
     # With fewer clips than this, some evaluators would have nothing to do.
     fewest = max(2, math.ceil(evaluators / evaluators_per_clip))
     sizes = range(fewest, MAX_CLIPS + 1)
 
-    def is_enough(clips: int) -> bool:
-        return power(Plan(clips, evaluators, evaluators_per_clip), goal) >= goal.power
+    def plan(clips: int) -> Plan:
+        return Plan(clips, evaluators, evaluators_per_clip, recordings)
 
-    index = bisect_left(sizes, True, key=is_enough)
-    return Plan(sizes[index], evaluators, evaluators_per_clip) if index < len(sizes) else None
+    index = bisect_left(sizes, True, key=lambda clips: power(plan(clips), goal) >= goal.power)
+    return plan(sizes[index]) if index < len(sizes) else None
 
 
 def power(plan: Plan, goal: Goal) -> float:
     """The probability that the clustered test detects a true difference of the goal's size."""
-    by_clip = goal.spread.clip**2 / plan.clips
+    recordings = min(plan.clips, plan.recordings or plan.clips)
+    by_clip = goal.spread.clip**2 * (
+        RECORDING_SHARE / recordings + (1 - RECORDING_SHARE) / plan.clips
+    )
     by_evaluator = goal.spread.evaluator**2 / plan.evaluators
     by_sheet = goal.spread.sheet**2 / plan.sheets
     variance = by_clip + by_evaluator + by_sheet
     # Satterthwaite's degrees of freedom for the test's estimate of that variance.
     effective_df = variance**2 / (
-        (by_clip + by_sheet) ** 2 / (plan.clips - 1)
+        (by_clip + by_sheet) ** 2 / (recordings - 1)
         + (by_evaluator + by_sheet) ** 2 / (plan.evaluators - 1)
     )
     # The strictest level that Holm's correction applies.
     level = goal.level / goal.comparisons
-    critical = critical_t(level, min(plan.clips, plan.evaluators) - 1)
+    critical = critical_t(level, min(recordings, plan.evaluators) - 1)
     return t_tails(critical, max(1.0, effective_df), shift=goal.difference / variance**0.5)
 
 

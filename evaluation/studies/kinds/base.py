@@ -12,8 +12,8 @@ from evaluation.models import Item, Sheet, Study
 from evaluation.models.studies import Criterion
 from evaluation.studies.criteria import MAX_SCORE, Preset, check_question
 from evaluation.studies.ordering import balanced_order
+from ml import ratings
 from ml.errors import InputError
-from ml.statistics import ratings
 from ml.statistics.results import Wording
 
 
@@ -39,6 +39,7 @@ class Answer(NamedTuple):
     evaluator: str  # A pseudonym.
     seconds: float
     captions: list[Rated]  # In the order shown.
+    source: str = ""  # The clip's.
 
     @property
     def by_item(self) -> list[Rated]:
@@ -51,9 +52,7 @@ class Figure(NamedTuple):
 
 
 class Kind(ABC):
-    name: ClassVar[
-        ratings.Kind
-    ]  # Also that of its script, static/studies/kinds/NAME.js, and template.
+    name: ClassVar[ratings.Kind]  # Also that of its script and of its template.
     title: ClassVar[str]
     summary: ClassVar[str]
     presets: ClassVar[Mapping[str, Preset]]  # The first is the default.
@@ -129,7 +128,7 @@ class Kind(ABC):
 
     @abstractmethod
     def records(self, study: Study, answer: Answer) -> Iterator[Any]:
-        """The answer as records of `ml.statistics.ratings`."""
+        """The answer as records of `ml.ratings`."""
 
     @abstractmethod
     def unanswered(self, study: Study, clip: str, items: Sequence[Item]) -> Iterator[Any]:

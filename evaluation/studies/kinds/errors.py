@@ -18,7 +18,8 @@ from evaluation.studies.kinds.base import Answer, Figure, Kind
 from evaluation.studies.shown_text import shown_text, split_into_words
 from ml import charts
 from ml.errors import InputError
-from ml.statistics.ratings import HUMAN, Marking, count_runs, positions_text
+from ml.ratings import HUMAN, Marking
+from ml.statistics.ratings import count_runs, positions_text
 from ml.statistics.results import ErrorsResult, Wording
 from projects.languages import localized
 
@@ -40,7 +41,7 @@ class Errors(Kind):
     columns = (
         "clip", "system", "caption", "evaluator", "item", "words", "hallucinations", "omissions",
         "marked_words", "marked_text", "missing_sounds", "position", "seconds", "evaluator_marks",
-        "generated", "stopping",
+        "generated", "stopping", "source",
     )  # fmt: skip
     difference_label = gettext_noop("Difference, in errors per caption")
     assumed_difference = 0.3
@@ -100,6 +101,7 @@ class Errors(Kind):
                 hallucinations=count_runs(value["marked"]),
                 omissions=len(value["missing"]),
                 marked=tuple(value["marked"]),
+                source=answer.source,
             )  # fmt: skip
 
     def unanswered(self, study: Study, clip: str, items: Sequence[Item]) -> Iterator[Marking]:

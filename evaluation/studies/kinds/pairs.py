@@ -19,8 +19,8 @@ from evaluation.studies.criteria import Preset, both, criterion
 from evaluation.studies.kinds.base import Answer, Figure, Kind
 from ml import charts
 from ml.errors import InputError
+from ml.ratings import Choice, Vote
 from ml.statistics.adaptive import choose_pair
-from ml.statistics.ratings import Choice, Vote
 from ml.statistics.results import PairsResult, Wording
 from projects.languages import localized
 
@@ -39,7 +39,7 @@ class Pairs(Kind):
     references_hint = gettext_noop("One of them stands for people in a pair. 0 leaves people out.")
     columns = (
         "clip", "evaluator", "system_a", "system_b", "caption_a", "caption_b", "choice", "item_a",
-        "item_b", "seconds", "evaluator_marks", "generated", "stopping",
+        "item_b", "seconds", "evaluator_marks", "generated", "stopping", "source",
     )  # fmt: skip
     difference_label = gettext_noop("Win rate above one half, such as 0.1")
     largest_difference = 0.5
@@ -102,7 +102,7 @@ class Pairs(Kind):
         (a, value, _first), (b, *_rest) = answer.captions
         yield Vote(
             answer.clip, answer.evaluator, a.system, b.system, a.text, b.text, CHOICES[value],
-            item_a=str(a.pk), item_b=str(b.pk),
+            item_a=str(a.pk), item_b=str(b.pk), source=answer.source,
         )  # fmt: skip
 
     def unanswered(self, study: Study, clip: str, items: Sequence[Item]) -> Iterator[Vote]:
@@ -113,12 +113,10 @@ class Pairs(Kind):
         return map(asdict, self.records(study, answer))
 
     def design(self, study: Study) -> str:
-        sentence = _(
+        return _(
             "Asked “%(question)s”, evaluators chose one of two systems' captions or called them "
             "equal. Each system of a pair was shown first equally often."
         ) % {"question": localized(study.question)}
-        adaptive = _("Pairs whose order was settled at the latest analysis were drawn less often.")
-        return f"{sentence} {adaptive}" if self.is_adaptive(study) else sentence
 
     def figures(self, study: Study, result: PairsResult, wording: Wording) -> list[Figure]:
         rankings = {_("Strength"): result.overall, _("At equal length"): result.length_adjusted}

@@ -16,7 +16,7 @@ from evaluation.studies.criteria import SCALE_PRESETS, check_scales, scores_of, 
 from evaluation.studies.kinds.base import Answer, Figure, Kind
 from ml import charts
 from ml.errors import InputError
-from ml.statistics.ratings import Rating
+from ml.ratings import Rating
 from ml.statistics.results import ScaleResult, Wording
 from projects.languages import localized
 
@@ -31,6 +31,7 @@ class Scale(Kind):
     columns = (
         "clip", "system", "caption", "evaluator", "score", "item", "position", "seconds",
         "evaluator_marks", "generated", "criterion", "lowest_score", "highest_score", "stopping",
+        "source",
     )  # fmt: skip
     difference_label = gettext_noop("Difference, in points")
     assumed_difference = 0.3
@@ -101,7 +102,8 @@ class Scale(Kind):
     def records(self, study: Study, answer: Answer) -> Iterator[Rating]:
         for item, value, _position in answer.by_item:
             for key, score in zip(_record_keys(study), _scores(study, value), strict=True):
-                yield Rating(answer.clip, item.system, str(item.pk), answer.evaluator, score, key)
+                where = answer.clip, item.system, str(item.pk), answer.evaluator
+                yield Rating(*where, score, key, answer.source)
 
     def unanswered(self, study: Study, clip: str, items: Sequence[Item]) -> Iterator[Rating]:
         for item in items:

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import asdict, astuple, dataclass, field, replace
+from dataclasses import asdict, astuple, dataclass, field, is_dataclass, replace
 from functools import cache
 from html import escape
 from statistics import NormalDist, fmean
@@ -19,6 +19,7 @@ from ml.statistics.stopping import LEVELS, SIGNIFICANCE, Stage
 from ml.tables import Cell, Estimate, PValue, Table, as_html, as_markdown
 
 FEW = 5  # With fewer evaluators or recordings, only a large difference can be shown.
+NO_GENERAL_CLAIM = phrase("That is not a claim about others.")
 
 
 @dataclass(kw_only=True)
@@ -79,7 +80,7 @@ class TheseListeners:
         }
         needs = [wording(template, count=count) for template, count in more.items() if count]
         if not needs or self.p >= SIGNIFICANCE:
-            return wording(phrase("That is not a claim about others."))
+            return wording(NO_GENERAL_CLAIM)
         template = phrase(
             "That is not a claim about others, which would take a larger study with similar "
             "answers (%(needs)s)."
@@ -204,8 +205,7 @@ class Standings(ABC):
         if general or not own:
             return []
         template = phrase("For %(scope)s, its 95%% interval is %(low).2f to %(high).2f.")
-        limit = wording(phrase("That is not a claim about others."))
-        return [wording(template, scope=scope, low=own[0], high=own[1]), limit]
+        return [wording(template, scope=scope, low=own[0], high=own[1]), wording(NO_GENERAL_CLAIM)]
 
 
 @dataclass(kw_only=True, repr=False)
@@ -299,6 +299,14 @@ class Result(ABC):
     @property
     def _has_unproven_difference(self) -> bool:
         return any(pair.significant is False for pair in self.all_comparisons)
+
+    def withdraw_tests(self, reason: str) -> None:
+        """Makes every interval and clustered test undefined, and leaves the estimates."""
+        for figures in _figures_in(self):
+            for name in vars(figures):
+                if name.endswith("ci95") or name.startswith(("p_clustered", "significant")):
+                    setattr(figures, name, None)
+                    figures.undefined[name] = reason
 
     def withdraw_claims_of_marked(self) -> None:
         """Leaves only those differences significant that are so without marked evaluators too."""
@@ -436,7 +444,7 @@ class Result(ABC):
             if (own := pair.these_listeners)
         ]
         title = wording(phrase("Differences for these listeners and recordings"))
-        note = f"{self._intervals(wording)} {wording(phrase('That is not a claim about others.'))}"
+        note = f"{self._intervals(wording)} {wording(NO_GENERAL_CLAIM)}"
         return [Table("study-these-listeners", title, header, rows, note)] if rows else []
 
     def _all_cautions(self, wording: Wording) -> Iterator[str]:
@@ -504,6 +512,17 @@ class Result(ABC):
         tables = [as_html(table) for table in self.tables() + self.metric_tables()]
         details = "".join(map(as_html, self.details()))
         return "".join([*lead, *tables, f"<details><summary>Details</summary>{details}</details>"])
+
+
+def _figures_in(part: Any) -> Iterator[Figures]:
+    """All that a part of a result holds, at any depth."""
+    if isinstance(part, Figures):
+        yield part
+    elif is_dataclass(part):
+        yield from _figures_in(vars(part))
+    elif isinstance(part, dict | list):
+        for each in part.values() if isinstance(part, dict) else part:
+            yield from _figures_in(each)
 
 
 def _z(p: float | None) -> float:
