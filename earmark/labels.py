@@ -4,8 +4,8 @@ import warnings
 from collections.abc import Iterator, Mapping
 
 from ml.errors import InputError
-from ml.labels import Label, LabelFile
-from ml.labels.sources import Source, read_source
+from ml.labels import Label, LabelFile, Where
+from ml.labels.reading import Source, read_source
 from ml.tables import Table, as_html
 
 ROWS_SHOWN = 10
@@ -51,13 +51,17 @@ def read_labels(
     *,
     candidates: bool = False,
     columns: Mapping[str, str] | None = None,
+    where: Where | None = None,
     encoding: str | None = None,
 ) -> Labels:
     """Reads references, or with `candidates` a system's captions, in any layout.
 
-    `columns` gives the roles of unclear columns by heading, as in `{"Notes": "caption"}`.
+    `columns` gives the roles of unclear columns by heading, as in `{"Notes": "caption"}`, and
+    `where` chooses rows, as in `{"split": "test"}`.
     """
-    file = read_source(source, "labels", candidates=candidates, mapping=columns, encoding=encoding)
+    file = read_source(
+        source, "labels", candidates=candidates, mapping=columns, where=where, encoding=encoding
+    )
     for _, problem in file.problems:
         warn(problem)
     return Labels(file)

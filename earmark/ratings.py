@@ -1,12 +1,12 @@
 """Analyses listeners' ratings, as `earmark agreement` does."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 
 from earmark.labels import unwrapped, warn
 from ml.errors import InputError
-from ml.labels.choosing import ColumnChoice
+from ml.labels import ColumnChoice, Where
 from ml.labels.ratings_file import read_ratings
-from ml.labels.sources import Source, as_file, is_path, read_source
+from ml.labels.reading import Source, as_file, is_path, read_source
 from ml.metrics.options import chosen_options
 from ml.metrics.rated_files import agreement_from_files
 from ml.progress import Progress, no_progress
@@ -19,6 +19,8 @@ def agreement(
     ratings: Source,
     *,
     columns: Mapping[str, str] | None = None,
+    where: Where | None = None,
+    missing: Iterable[object] = (),
     encoding: str | None = None,
     references: Source | None = None,
     metrics: str | Sequence[str] | None = None,
@@ -32,12 +34,14 @@ def agreement(
     """Analyses a table of scores, of votes on pairs or of errors. Its columns tell which.
 
     `ratings` is a path, a list of dicts or a data frame, and `columns` gives the roles of its
-    unclear columns by heading. With `references`, the result also says how well the `metrics`
+    unclear columns by heading. `where` chooses rows, as in `{"is_anchor": "no"}`, and `missing`
+    lists the codes for no answer. With `references`, the result also says how well the `metrics`
     follow people. Raises `InputError` for bad input.
     """
     options = chosen_options(None, None, tokenizer, metrics, model=model)
     with as_file(ratings) as path:
-        file = read_ratings(path, encoding, columns, name="" if is_path(ratings) else "ratings")
+        name, codes = "" if is_path(ratings) else "ratings", [str(code) for code in missing]
+        file = read_ratings(path, encoding, columns, name, where=where, missing=codes)
     on_columns(file.columns)
     for warning in file.warnings:
         on_warning(warning)

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from ml.phrases import phrase
 
+SPECIAL_TOKENS = phrase("special tokens")
 _THOUGHT = "think|thinking|thought|reasoning|analysis"
 _END_OF_REASONING = re.compile(rf"</(?:{_THOUGHT})>|◁/think▷|\[/THINK\]|\bassistantfinal", re.I)
 _UNFINISHED_REASONING = re.compile(rf"\s*(?:<(?:{_THOUGHT})>|◁think▷|\[THINK\])", re.I)
@@ -91,6 +92,6 @@ _STEPS: tuple[tuple[str, Callable[[str], str]], ...] = (
     (phrase("reasoning"), without_reasoning),
     (phrase("answer tags"), _inside_answer_tags),
     (phrase("time tokens"), partial(_TIME_TOKEN.sub, " ")),
-    (phrase("special tokens"), partial(_SPECIAL_TOKEN.sub, " ")),
+    (SPECIAL_TOKENS, partial(_SPECIAL_TOKEN.sub, " ")),
     (phrase("markup"), _without_markup),
 )

@@ -65,13 +65,20 @@ class LazyCommands(click.Group):
         with formatter.section("Commands"):
             formatter.write_dl([(name, entry.summary) for name, entry in COMMANDS.items()])
 
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        ctx.meta["command"] = ["earmark", *args]  # For messages that give a command to run.
+        return super().parse_args(ctx, args)
+
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
         except (BrokenPipeError, click.ClickException, click.exceptions.Exit):
             raise
         except (InputError, OSError, ModuleNotFoundError) as error:
-            raise click.ClickException(str(explain_missing(error) or error)) from error
+            message = str(explain_missing(error) or error)
+            if advice := getattr(error, "advice", None):  # The reader's question about a file.
+                message += f"\n{advice(ctx.meta['command'])}"
+            raise click.ClickException(message) from error
         except import_module("django.db").OperationalError as error:  # Imported only if reached.
             raise click.ClickException(f"The database cannot be used: {error}.") from error
 

@@ -17,7 +17,7 @@ def language_hint(file: LabelFile) -> str:
     """The language at the end of a name such as `captions_en.csv`, or empty."""
     if file.layout == "sidecar":  # Its name is its recording's.
         return ""
-    exported = _EXPORTED.fullmatch(PurePosixPath(file.name).stem)
+    exported = _EXPORTED.fullmatch(_stem(file))
     if exported and exported[2] in LANG_INFO:
         return LANGUAGE_NAMES.get(exported[1], exported[1])
     return LANGUAGE_NAMES.get(_words(file)[-1], "")
@@ -41,4 +41,8 @@ def _split_hint(file: LabelFile) -> str:
 
 
 def _words(file: LabelFile) -> list[str]:
-    return re.split(r"[\W_]+", PurePosixPath(file.name).stem.lower())
+    return re.split(r"[\W_]+", _stem(file).lower())
+
+
+def _stem(file: LabelFile) -> str:
+    return PurePosixPath(file.name.removesuffix(".gz")).stem

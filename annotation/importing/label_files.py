@@ -1,7 +1,7 @@
 """Reads an import's label files, and notes how each was read."""
 
 import posixpath
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,20 +13,14 @@ from annotation.importing.report import Outcome, Place, Report
 from annotation.importing.sources import Source
 from annotation.models import Caption, Import
 from ml.errors import InputError
-from ml.labels import LabelFile
-from ml.labels.choosing import choose_columns
-from ml.labels.columns import LabelSchema
-from ml.labels.grids import Grid, text_at
+from ml.labels import ColumnPreview, LabelFile, Question
+from ml.labels.headings import is_caption
 from ml.labels.names import has_media_suffix, stem_of, without_suffix
-from ml.labels.reading import labels_or_metadata_from, open_labels
-from ml.labels.roles import is_caption
-from ml.labels.sidecars import open_sidecar
+from ml.labels.reading import read_for_import, sidecar_stem
 from ml.progress import Progress
 from ml.tokens import is_han
 from projects.errors import explain
 from projects.languages import language_name
-
-SAMPLE_ROWS = 2
 
 _Read = tuple[LabelFile, dict[str, Any]]  # A file, with what the page shows of it.
 
@@ -76,7 +70,7 @@ class _Reader:
         self, batch: Import, arriving: Sequence[str], catalogue: Catalogue, report: Report
     ) -> None:
         self.batch, self.report, project = batch, report, batch.project
-        self.schema = LabelSchema({q.key: [*q.prompt.values()] for q in project.questions.all()})
+        self.questions = {q.key: [*q.prompt.values()] for q in project.questions.all()}
         self.real_names = {*catalogue.hashes, *(n for path in arriving for n in path_tails(path))}
         self.languages = {
             project.language,
@@ -96,43 +90,37 @@ class _Reader:
             return []
         mapping = self.batch.columns.get(source.path, self.batch.columns.get("*")) or {}
         try:
-            grid, roles = self._open(source, recording, mapping)
-            shown |= _preview(grid, roles)
-            file = labels_or_metadata_from(
-                grid,
-                roles,
-                mapped=bool(mapping),
-                real_names=self.real_names,
-                languages=self.languages,
-            )
+            with source.open() as path:
+                file = read_for_import(
+                    path,
+                    source.path,
+                    recording=recording,
+                    encoding=self.batch.encoding,
+                    mapping=mapping,
+                    questions=self.questions,
+                    real_names=self.real_names,
+                    languages=self.languages,
+                )
         except InputError as error:
-            self.report.tables.append(shown | {"error": explain(error)})
+            asked = _asked(error) if isinstance(error, Question) else {}
+            self.report.tables.append(shown | asked | {"error": explain(error)})
             self.report.add(Outcome.REFUSED, Place(source.path), detail=error)
             return []
-        _check_captions_found(grid, roles, self.report)
+        shown |= {"rows": file.rows, "columns": _shown(file.previews)}
+        _check_captions_found(file, self.report)
         # Of thousands of sidecar files with the same fields, one is enough to show.
-        if grid.layout != "sidecar" or tuple(grid.header) not in self.sidecar_headers:
+        header = tuple(column.heading for column in file.previews)
+        if file.layout != "sidecar" or header not in self.sidecar_headers:
             self.report.tables.append(shown)
-            self.sidecar_headers.add(tuple(grid.header))
+            self.sidecar_headers.add(header)
         return [(file, shown)]
 
     def _recording_beside(self, source: Source) -> str:
         """The name of the recording that this file is a sidecar of, or empty."""
-        path, name = (posixpath.splitext(each)[0] for each in (source.path, source.name))
+        path, name = sidecar_stem(source.path), sidecar_stem(source.name)
         if path in self.arriving:
             return posixpath.basename(self.arriving[path])
         return self.stored.get(name) or self.stored.get(path, "")
-
-    def _open(
-        self, source: Source, recording: str, mapping: Mapping[str, str]
-    ) -> tuple[Grid, list[str]]:
-        schema, encoding = self.schema, self.batch.encoding
-        names_clips = "file_name" in map(schema.role_named, mapping.values())
-        with source.open() as path:
-            is_beside = recording and not names_clips
-            if is_beside and (grid := open_sidecar(path, recording, schema, encoding, source.path)):
-                return grid, choose_columns(grid, schema, mapping)
-            return open_labels(path, schema, encoding=encoding, name=source.path, mapping=mapping)
 
 
 def _drop_redundant_sidecars(files: list[_Read], report: Report) -> list[_Read]:
@@ -155,16 +143,15 @@ def _by_stem(names: Iterable[str]) -> dict[str, str]:
     return {stem: name for name in names for stem in (name, without_suffix(name))}
 
 
-def _preview(grid: Grid, roles: Sequence[str]) -> dict[str, Any]:
-    columns = [
-        {
-            "heading": heading,
-            "role": role,
-            "sample": [text_at(row.cells, place)[:120] for row in grid.rows[:SAMPLE_ROWS]],
-        }
-        for place, (heading, role) in enumerate(zip(grid.header, roles, strict=True))
-    ]
-    return {"rows": len(grid.rows), "columns": columns}
+def _shown(columns: Iterable[ColumnPreview]) -> list[dict[str, Any]]:
+    return [column._asdict() for column in columns]
+
+
+def _asked(question: Question) -> dict[str, Any]:
+    """What the page and the command show of a question. The command fills in `COMMAND`."""
+    doubts = [vars(doubt) | {"text": explain(doubt.text)} for doubt in question.doubts]
+    asked = {"doubts": doubts, "advice": question.advice(["COMMAND"])}
+    return {"columns": _shown(question.columns), "question": asked}
 
 
 def _check_origin(table: LabelTable, report: Report) -> None:
@@ -176,14 +163,13 @@ def _check_origin(table: LabelTable, report: Report) -> None:
         report.add(Outcome.WARNING, Place(table.file.name), detail=detail)
 
 
-def _check_captions_found(grid: Grid, roles: Sequence[str], report: Report) -> None:
+def _check_captions_found(file: LabelFile, report: Report) -> None:
     """Warns if a table gave no captions but has unread columns, which may hold them."""
-    unread = [text for text, role in zip(grid.header, roles, strict=True) if text and not role]
-    if unread and not any(map(is_caption, roles)):
+    if (unread := file.columns.left) and not any(map(is_caption, file.roles)):
         detail = _(
             "%(name)s gave no captions. If one of these columns holds them, say so: %(columns)s."
-        ) % {"name": grid.name, "columns": ", ".join(heading[:40] for heading in unread[:20])}
-        report.add(Outcome.WARNING, Place(grid.name), detail=detail)
+        ) % {"name": file.name, "columns": ", ".join(heading[:40] for heading in unread[:20])}
+        report.add(Outcome.WARNING, Place(file.name), detail=detail)
 
 
 def _check_script(table: LabelTable, report: Report) -> None:

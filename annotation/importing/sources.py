@@ -7,13 +7,12 @@ from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
 
 from ml.errors import InputError
+from ml.labels import LABEL_SUFFIXES
 from ml.labels.names import has_media_suffix
 
 MAX_FILE_BYTES = 16 * 1024**3
 MAX_PATH_LENGTH = 450
 USUAL_CUT = 10  # Seconds, as in the paper.
-_TABLE_SUFFIXES = (".csv", ".tsv", ".tab", ".txt", ".xlsx", ".xlsm", ".xls")
-_DOCUMENT_SUFFIXES = (".json", ".jsonl", ".ndjson", ".yaml", ".yml")
 
 
 @dataclass(frozen=True)
@@ -51,7 +50,7 @@ class Source:
         """`media`, `labels`, or nothing for what merely lies in the same folder."""
         if has_media_suffix(self.name):
             return "media"
-        if self.suffix in _TABLE_SUFFIXES + _DOCUMENT_SUFFIXES:
+        if self.name.lower().strip().endswith(LABEL_SUFFIXES):
             return "labels"
         if self.within:
             return ""

@@ -4,12 +4,12 @@ from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 
 from ml.errors import InputError
-from ml.labels import Label, LabelFile, NameIndex
-from ml.labels.choosing import flag, listed
 from ml.labels.grids import fold
+from ml.labels.headings import CANDIDATE_ROLES, CAPTION, PREDICTED
+from ml.labels.names import NameIndex
 from ml.labels.parts import Part, PartIndex
-from ml.labels.roles import CAPTION, PREDICTED
-from ml.metrics.results import is_mostly_copied
+from ml.labels.questions import Doubt, Question, listed
+from ml.labels.rows import Label, LabelFile
 from ml.tokens import tokenize
 
 
@@ -27,15 +27,35 @@ def match_candidates(
     ids: Mapping[str, Mapping[str, str]] | None = None,
 ) -> Candidates:
     """Each clip's caption. `parts` has the clips' times, and `ids` is as in `LabelFile.ids`."""
+    clips = list(clips)
+    if len(file.systems) > 1:
+        raise _question(file, _which_system(file))
+    if file.layout == "lines" and file.clips.keys() != set(clips):
+        raise InputError(
+            "%(name)s names no clips, so it can only be matched line by line to references that "
+            "name none. Its lines: %(count)s. The references' clips: %(clips)s.",
+            name=file.name,
+            count=len(file.clips),
+            clips=len(clips),
+        )
     found = Candidates(warnings=[error for _, error in file.problems])
     matches = _matches(file, clips, PartIndex(parts or {}), ids or {})
     for name, labels in file.by_clip().items():
         where = {"name": file.name, "row": file.clips[name].row, "clip": name}
         if rival := next((each for each in labels if each.caption != labels[0].caption), None):
-            raise InputError(
-                "%(name)s, row %(row)s gives %(clip)s a second caption. A system has one per clip. "
-                "%(columns)s To read others, use --column.",
-                **{**where, "row": rival.row, "columns": file.columns.notice()},
+            text = InputError(
+                "Row %(row)s gives %(clip)s a second caption, and a system has one for each clip. "
+                "Choose the column that names the system, or the rows to read.",
+                row=rival.row,
+                clip=name,
+            )
+            raise _question(file, Doubt(text, "system"))
+        if len(labels) > 1:
+            repeat = {**where, "row": labels[1].row}
+            found.warnings.append(
+                InputError(
+                    "%(name)s, row %(row)s repeats an earlier one, and was left out.", **repeat
+                )
             )
         match matches[name]:
             case [clip] if clip not in found.captions:
@@ -56,13 +76,12 @@ def match_candidates(
     if not file.clips:
         raise InputError("%(name)s has no captions.", name=file.name)
     if not found.captions:
-        raise InputError(
-            "No name in %(name)s, such as %(clip)s, matches exactly one of the clips. "
-            "If another column names the clips, say so, as in %(flag)s.",
-            name=file.name,
+        text = InputError(
+            "No name in it, such as %(clip)s, matches exactly one of the clips. If another column "
+            "names the clips, choose it.",
             clip=next(iter(file.clips)),
-            flag=flag("HEADING", "file_name"),
         )
+        raise _question(file, Doubt(text, "file_name"))
     return found
 
 
@@ -78,14 +97,30 @@ def check_not_references(
         if label
     )
     if is_mostly_copied(copies, len(found.captions)):
-        raise InputError(
-            "In %(name)s, the column %(heading)s mostly repeats the references. The system's "
-            "captions may be in: %(found)s. Say which one it is, as in %(flag)s.",
-            name=file.name,
-            heading=listed(file.columns.headings(CAPTION)),
+        headings = file.columns.headings(CAPTION)
+        text = InputError(
+            "The column %(heading)s mostly repeats the references. The system's captions may be "
+            "in: %(found)s.",
+            heading=listed(headings),
             found=listed(file.rivals),
-            flag=flag(file.rivals[0], PREDICTED),
         )
+        raise _question(file, Doubt(text, PREDICTED, [*headings, *file.rivals]))
+
+
+def is_mostly_copied(copies: int, captions: int) -> bool:
+    return copies > max(1, captions / 2)
+
+
+def _which_system(file: LabelFile) -> Doubt:
+    names = list(file.systems)
+    text = InputError("It holds several systems: %(found)s. Choose one.", found=listed(names))
+    if headings := file.columns.headings("system"):
+        return Doubt(text, where={headings[0]: names})
+    return Doubt(text, PREDICTED, names)
+
+
+def _question(file: LabelFile, doubt: Doubt) -> Question:
+    return Question(file.name, [doubt], file.previews, CANDIDATE_ROLES)
 
 
 def _matches(

@@ -1,105 +1,23 @@
-"""Chooses which column of a table holds what, for every kind of file that Earmark reads."""
+"""Gives each column of a table its role: by the user's word, by the layout, or by its heading.
+
+Whatever these leave open becomes a doubt, and all doubts are raised as one `Question`.
+"""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from functools import cached_property
-from itertools import islice
-from shlex import quote
-from typing import NamedTuple, Protocol
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
 
 from ml.errors import InputError
-from ml.labels.grids import Grid, fold, is_number, is_sentence, text_at, tidy
-from ml.labels.names import has_media_suffix, plain_name, stem_of
+from ml.labels.grids import Column, Grid, Row, places_of, text_at
+from ml.labels.headings import Aliases, Meaning, series_of
+from ml.labels.layouts import layout_named
+from ml.labels.questions import ColumnPreview, Doubt, Question, Where, listed
+from ml.labels.tables import open_grid
 
-SAMPLE_SIZE = 200
-HEADINGS_SHOWN = 20
+SAMPLE_SHOWN = 3
 SUSPECT_ROWS = 3  # From this many, a file that is all about one clip gets a warning.
-
-
-class Column:
-    """A heading, and what the values under it look like."""
-
-    def __init__(self, grid: Grid, index: int) -> None:
-        self.grid, self.index, self.heading = grid, index, grid.header[index]
-
-    @cached_property
-    def sample(self) -> list[str]:
-        """Its first values that are not empty."""
-        return list(islice(self._values(), SAMPLE_SIZE))
-
-    @cached_property
-    def varies(self) -> bool:
-        cells = (text for row in self.grid.rows if (text := text_at(row.cells, self.index)))
-        first = next(cells, "")
-        return any(cell != first for cell in cells)
-
-    @cached_property
-    def holds_sentences(self) -> bool:
-        return self._mostly(map(is_sentence, self.sample)) and not self.holds_recordings
-
-    @cached_property
-    def holds_numbers(self) -> bool:
-        return self._mostly(map(is_number, self.sample))
-
-    @cached_property
-    def holds_recordings(self) -> bool:
-        return self._mostly(has_media_suffix(plain_name(value)) for value in self.sample)
-
-    @property
-    def counts_rows(self) -> bool:
-        """Whether it runs 0, 1, 2… or 1, 2, 3…"""
-        numbers = list(map(str, range(len(self.sample) + 1)))
-        return self.sample in (numbers[:-1], numbers[1:])
-
-    def agrees_with(self, other: "Column") -> bool:
-        """Whether it makes no difference which of the two is read."""
-        key = stem_of if self.holds_recordings or other.holds_recordings else str
-        return all(
-            key(text_at(cells, self.index)) == key(text_at(cells, other.index))
-            for _, cells in self.grid.rows
-        )
-
-    def divides(self, other: "Column") -> bool:
-        """Whether it differs between some rows that have the same value in `other`."""
-        rows = self.grid.rows[:SAMPLE_SIZE]
-        pairs = {(text_at(cells, self.index), text_at(cells, other.index)) for _, cells in rows}
-        return len(pairs) > len({theirs for _, theirs in pairs})
-
-    def _values(self) -> Iterator[str]:
-        for _, cells in self.grid.rows:
-            if self.index < len(cells) and (cell := cells[self.index]):
-                yield from filter(None, map(tidy, [cell] if isinstance(cell, str) else cell))
-
-    def _mostly(self, answers: Iterable[bool]) -> bool:
-        return 2 * sum(answers) >= len(self.sample) > 0
-
-
-class Fit(NamedTuple):
-    """A candidate role for a column. A role is what it holds: `caption`, `file_name`, `split`."""
-
-    column: Column
-    role: str
-    rank: float = 0  # Of its heading. The lowest wins.
-    is_confirmed: bool = True  # Whether its values look like the role's.
-    should_vary: bool = True
-    series: str = ""  # Columns of one series, such as caption_1 to caption_5, are read together.
-
-    @property
-    def family(self) -> str:
-        """The group of roles that compete for columns: all caption roles are one."""
-        return "caption" if self.role.startswith("caption") else self.role
-
-
-class Roles(Protocol):
-    """The roles that one kind of table has."""
-
-    def is_heading(self, text: str) -> bool: ...
-
-    def role_named(self, text: str) -> str:
-        """The role that a user means by `text`; `text` itself if it is not known."""
-
-    def fits(self, columns: Sequence[Column]) -> Iterable[Fit]: ...
 
 
 @dataclass(frozen=True)
@@ -109,13 +27,6 @@ class ColumnChoice:
     file: str
     read: Mapping[str, str]
     left: Sequence[str]
-
-    @classmethod
-    def of(cls, file: str, roles: Iterable[tuple[str, str]]) -> "ColumnChoice":
-        """Builds it from each column's heading and role."""
-        pairs = list(roles)
-        left = [heading for heading, role in pairs if heading and not role]
-        return cls(file, {heading: role for heading, role in pairs if role}, left)
 
     def headings(self, role: str) -> list[str]:
         return [heading for heading, own in self.read.items() if own.partition(":")[0] == role]
@@ -131,35 +42,207 @@ class ColumnChoice:
         )
 
 
-def choose_columns(grid: Grid, roles: Roles, mapping: Mapping[str, str]) -> list[str]:
-    """A role for each column, empty for none. `mapping` overrules, heading by heading.
+class Chooser:
+    """The roles of one table's columns, as they are being decided."""
 
-    Where two columns fit a role equally, neither gets it, and `grid.ambiguous` names them.
-    """
-    chosen = {index: roles.role_named(role) for index, role in mapped_columns(grid, mapping)}
-    free = [Column(grid, index) for index in range(len(grid.header)) if index not in chosen]
-    families: dict[str, list[Fit]] = defaultdict(list)
-    for fit in roles.fits(free):
-        if fit.role not in chosen.values():
-            families[fit.family].append(fit)
-    for fits in families.values():
-        winners = _best_fits(grid, fits)
-        chosen |= {fit.column.index: fit.role for fit in winners}
-        if winners:
-            _warn_of_rivals(grid, winners, fits)
-    return [chosen.get(index, "") for index in range(len(grid.header))]
+    def __init__(self, grid: Grid, aliases: Aliases, offered: Sequence[str]) -> None:
+        """`offered` are the roles that a user can give."""
+        self.grid, self.offered, self.layout = grid, offered, layout_named(grid.layout)
+        self.columns = [Column(grid, index) for index in range(len(grid.header))]
+        self.roles: dict[Column, str] = {}  # An empty role leaves a column out.
+        self.filters: set[Column] = set()  # Those that the user chose rows by.
+        self.doubts: list[Doubt] = []
+        self.meanings: dict[Column, Meaning] = {}
+        own = Aliases({role: [headings] for role, headings in self.layout.columns.items()})
+        for column in self.columns:
+            if found := own.meaning(column.heading):
+                self.meanings[column] = found._replace(rank=-1)
+            else:
+                self.meanings[column] = aliases.meaning(column.heading) or Meaning("")
+
+    def named(self, heading: str, *, strict: bool) -> list[Column]:
+        places = places_of(self.grid.header, heading)
+        if strict and not places:
+            raise unknown_heading(self.grid.name, heading, self.grid.header)
+        return [self.columns[place] for place in places]
+
+    def choose_rows(self, where: Where, *, strict: bool = True) -> None:
+        """Keeps the rows that `where` asks for. Call it before looking at any column's values."""
+        for key, values in where.items():
+            wanted = {_plain(value) for value in ([values] if isinstance(values, str) else values)}
+            for column in self.named(key.removesuffix("!").strip(), strict=strict)[:1]:
+                rows = zip(self.grid.rows, column.texts(), strict=True)
+                kept = [row for row, text in rows if (_plain(text) in wanted) != key.endswith("!")]
+                details = {"name": self.grid.name, "heading": column.heading}
+                if not kept:
+                    raise InputError(
+                        "No row of %(name)s is left after choosing by %(heading)s, which holds: "
+                        "%(found)s.",
+                        found=listed(dict.fromkeys(column.texts())),
+                        **details,
+                    )
+                note = InputError(
+                    "%(name)s: rows left out by their %(heading)s: %(count)s of %(total)s.",
+                    count=len(self.grid.rows) - len(kept),
+                    total=len(self.grid.rows),
+                    **details,
+                )
+                self.grid.warnings.append(note)
+                self.grid.rows = kept
+                self.filters.add(column)
+
+    def obey(
+        self,
+        mapping: Mapping[str, str],
+        role_named: Callable[[str], str],
+        *,
+        strict: bool = True,
+        one_by_one: Collection[str] = (),
+    ) -> None:
+        """Gives the user's roles. Unless it is `one_by_one`, a role goes to a whole series."""
+        for heading, text in mapping.items():
+            self.give(role_named(text) if text else "", self.named(heading, strict=strict))
+        for column, role in list(self.roles.items()):
+            if role and role not in one_by_one:
+                alike = (c for c in self.free() if c.looks_like(column))
+                self.give(role, next(s for s in in_series([column, *alike]) if column in s))
+
+    def give(self, role: str, columns: Iterable[Column]) -> None:
+        self.roles |= dict.fromkeys(columns, role)
+
+    def having(self, role: str) -> list[Column]:
+        return [column for column in self.columns if self.roles.get(column) == role]
+
+    def free(self, *roles: str) -> list[Column]:
+        """The undecided columns; with `roles`, those whose heading names one. Unknown is ""."""
+        undecided = (column for column in self.columns if column not in self.roles)
+        return [c for c in undecided if not roles or self.meanings[c].role in roles]
+
+    def is_open(self, role: str) -> bool:
+        return not self.having(role) and all(doubt.role != role for doubt in self.doubts)
+
+    def by_heading(self, role: str, columns: Sequence[Column]) -> None:
+        """Gives the role to the best heading. Empty and constant columns give way to others."""
+        if columns and self.is_open(role):
+            columns = preferring(columns, lambda c: bool(c.sample), lambda c: c.varies)
+            self.settle(role, in_series(self.best(columns)))
+
+    def best(self, columns: Sequence[Column]) -> list[Column]:
+        """Those with the best heading. A nested field comes after one of the record's own."""
+        ranks = {c: (self.meanings[c].rank, bool(self.meanings[c].parent)) for c in columns}
+        return [column for column in columns if ranks[column] == min(ranks.values())]
+
+    def settle(self, role: str, rivals: Sequence[Sequence[Column]]) -> None:
+        """Gives the role to one series or column. Several that differ are a doubt."""
+        first, *others = rivals
+        if all(len(each) == len(first) == 1 and first[0].agrees_with(each[0]) for each in others):
+            self.give(role, first)
+        else:
+            self.doubt_between(role, [column for each in rivals for column in each])
+
+    def doubt_between(self, role: str, columns: Sequence[Column]) -> None:
+        text = InputError(
+            "More than one column could be %(column)s: %(found)s.",
+            column=role,
+            found=listed(headings_of(columns)),
+        )
+        self.doubt(text, columns, role)
+
+    def doubt(
+        self, text: InputError, columns: Sequence[Column], role: str = "", *, tells: bool = False
+    ) -> None:
+        """Notes a doubt about `columns`. If the file `tells`, `role` is suggested for them."""
+        headings = headings_of(columns)
+        self.doubts.append(Doubt(text, role, headings, dict.fromkeys(headings * tells, role)))
+        self.give("", (column for column in columns if column not in self.roles))
+
+    def require(self, role: str, likely: Sequence[Column] = (), *, tells: bool = False) -> None:
+        if self.is_open(role):
+            text = InputError("It has no %(column)s column.", column=role)
+            self.doubt(text, likely, role, tells=tells)
+
+    def unfolded(self, content: Callable[[str], bool]) -> tuple[Grid, list[str]]:
+        """The rows to read, and their columns' roles. `content` tells the roles that may repeat.
+
+        Where another role has a series, as in `url1, caption1, url2, caption2`, each number
+        becomes a row, with its values in the series' first columns.
+        """
+        series: dict[str, dict[int | None, Column]] = {}
+        for role in dict.fromkeys(filter(None, self.roles.values())):
+            columns = self.having(role)
+            numbered = {series_of(column.heading)[1]: column for column in columns}
+            if len(numbered) < len(columns) and not content(role):
+                self.doubt_between(role, columns)
+            elif len(columns) > 1 or content(role):
+                series[role] = numbered
+        roles = [self.roles.get(column, "") for column in self.columns]
+        leading = next((role for role in series if not content(role)), None)
+        if leading is None:
+            return self.grid, roles
+        if any(own.keys() != series[leading].keys() for own in series.values()):
+            self.doubt_between(leading, self.having(leading))
+            return self.grid, roles
+        places = {next(iter(own.values())).index: own for own in series.values()}
+        rows = [
+            Row(row.number, [moved.get(index, cell) for index, cell in enumerate(cells)])
+            for row in self.grid.rows
+            for cells in [[*row.cells, *[""] * (len(roles) - len(row.cells))]]
+            for number in series[leading]
+            for moved in [{index: cells[own[number].index] for index, own in places.items()}]
+            if any(moved.values())
+        ]
+        roles = [role * (role not in series or i in places) for i, role in enumerate(roles)]
+        return replace(self.grid, rows=rows), roles
+
+    def previews(self) -> list[ColumnPreview]:
+        return [
+            ColumnPreview(
+                column.heading,
+                self.roles.get(column, ""),
+                [text_at(cells, column.index)[:120] for _, cells in self.grid.rows[:SAMPLE_SHOWN]],
+            )
+            for column in self.columns
+        ]
+
+    def finish(self) -> ColumnChoice:
+        """The choice that was made. Raises a `Question` if anything is in doubt."""
+        if self.doubts:
+            raise Question(self.grid.name, self.doubts, self.previews(), self.offered)
+        read = {c.heading: self.roles[c] for c in self.columns if self.roles.get(c)}
+        left = [c.heading for c in self.columns if c.heading and not self.roles.get(c)]
+        return ColumnChoice(self.grid.name, read, left)
 
 
-def mapped_columns(grid: Grid, mapping: Mapping[str, str]) -> Iterator[tuple[int, str]]:
-    for heading, role in mapping.items():
-        yield from ((index, role) for index in places_of(grid.header, heading))
+def in_series(columns: Iterable[Column]) -> list[list[Column]]:
+    """The columns in groups: those of one numbered series together, and any other alone."""
+    groups = defaultdict(list)
+    for column in columns:
+        groups[series_of(column.heading)[0] or column.index].append(column)
+    return list(groups.values())
 
 
-def places_of(header: Sequence[str], heading: str) -> list[int]:
-    """The indexes of the columns called `heading`: exact matches, or else one loose match."""
-    exact = [index for index, own in enumerate(header) if own == heading]
-    alike = [index for index, own in enumerate(header) if fold(own) == fold(heading) != ""]
-    return exact or (alike if len(alike) == 1 else [])
+def preferring(columns: Sequence[Column], *tests: Callable[[Column], bool]) -> list[Column]:
+    """Narrows the columns by each test in turn, unless none passes. A series stays whole."""
+    groups = in_series(columns)
+    for test in tests:
+        groups = [group for group in groups if any(map(test, group))] or groups
+    return [column for group in groups for column in group]
+
+
+def headings_of(columns: Iterable[Column]) -> list[str]:
+    return [column.heading for column in columns]
+
+
+def role_among(roles: Collection[str], aliases: Aliases, text: str) -> str:
+    """The role that a user means by `text`, which may be any of its headings."""
+    role = text if text in roles else (aliases.meaning(text) or Meaning(text)).role
+    if role not in roles:
+        raise InputError(
+            "A column cannot hold %(role)s. Choose from: %(roles)s.",
+            role=text,
+            roles=", ".join(roles),
+        )
+    return role
 
 
 def parse_mapping(pairs: Iterable[str]) -> dict[str, str]:
@@ -169,16 +252,10 @@ def parse_mapping(pairs: Iterable[str]) -> dict[str, str]:
         heading, sign, role = pair.rpartition("=")
         if not sign:
             raise InputError(
-                "--column takes HEADING=ROLE, such as Notes=caption, and not %(text)s.", text=pair
+                "Name a column as HEADING=ROLE, such as Notes=caption, and not %(text)s.", text=pair
             )
         mapping[heading.strip()] = role.strip()
     return mapping
-
-
-def check_mapping(grid: Grid, mapping: Mapping[str, str]) -> None:
-    for heading in mapping:
-        if not places_of(grid.header, heading):
-            raise unknown_heading(grid.name, heading, grid.header)
 
 
 def unknown_heading(name: str, heading: str, header: Sequence[str]) -> InputError:
@@ -190,102 +267,64 @@ def unknown_heading(name: str, heading: str, header: Sequence[str]) -> InputErro
     )
 
 
-def missing_column(grid: Grid, column: str, likely: str = "HEADING") -> InputError:
-    return InputError(
-        "%(cause)s Say which one it is, as in %(flag)s.",
-        cause=unknown_heading(grid.name, column, grid.header),
-        flag=flag(likely, column),
-    )
-
-
-def doubled_column(grid: Grid, column: str, headings: Sequence[str]) -> InputError:
-    return InputError(
-        "%(name)s has more than one column that could be %(column)s: %(found)s. "
-        "Say which one it is, as in %(flag)s.",
-        name=grid.name,
-        column=column,
-        found=listed(headings),
-        flag=flag(headings[0], column),
-    )
-
-
-def one_clip_warning(name: str, rows: int, clip: str, role: str) -> InputError:
+def one_clip_warning(name: str, rows: int, clip: str) -> InputError:
     return InputError(
         "All %(count)s rows of %(name)s fall on one clip, %(clip)s. If another column names the "
-        "clips, say so, as in %(flag)s.",
+        "clips, choose it.",
         count=rows,
         name=name,
         clip=clip,
-        flag=flag("HEADING", role),
     )
 
 
-def flag(heading: str, role: str) -> str:
-    """The command-line option that gives the column `heading` this role."""
-    return f"--column {quote(f'{heading}={role}')}"
+def _plain(value: str) -> str:
+    """A value as it is compared: `No` is `no`, and `1.0` is `1`."""
+    return " ".join(value.casefold().split()).removesuffix(".0")
 
 
-def listed(headings: Iterable[str]) -> str:
-    return ", ".join(heading[:80] for heading in islice(filter(None, headings), HEADINGS_SHOWN))
+@dataclass(frozen=True, slots=True)
+class Record:
+    row: int
+    cells: Mapping[str, str]  # By role. An optional column that the file lacks is absent.
+
+    def __getitem__(self, column: str) -> str:
+        return self.cells[column]
+
+    def get(self, column: str) -> str:
+        return self.cells.get(column, "")
 
 
-def _best_fits(grid: Grid, fits: Sequence[Fit]) -> list[Fit]:
-    """Drops empty and constant columns, then ranks by heading and by values. Empty if tied."""
-    grouped: dict[tuple[str, object], list[Fit]] = defaultdict(list)
-    for fit in fits:
-        grouped[fit.role, fit.series or fit.column.index].append(fit)
-    groups = list(grouped.values())
-    if len(groups) == 1:
-        return groups[0]
-    groups = [group for group in groups if any(fit.column.sample for fit in group)] or groups
-    varied = [fit for fit in fits if fit.column.varies]
-    groups = [
-        group for group in groups if not all(_loses_as_constant(fit, varied) for fit in group)
-    ]
-    best = min(map(_sort_key, groups))
-    winners: dict[str, list[Fit]] = {}
-    tied = [group for group in groups if _sort_key(group) == best]
-    for group in tied:
-        if not _agree(winners.setdefault(group[0].role, group), group):
-            grid.ambiguous[group[0].family] = [fit.column.heading for g in tied for fit in g]
-            return []
-    return [fit for group in winners.values() for fit in group]
+class Table(list[Record]):
+    """A file's records, with what its user should check."""
 
-
-def _loses_as_constant(fit: Fit, varied: Sequence[Fit]) -> bool:
-    has_rival = any(other.is_confirmed >= fit.is_confirmed for other in varied)
-    return has_rival and fit.should_vary and not fit.column.varies
-
-
-def _sort_key(group: Sequence[Fit]) -> tuple[float, bool]:
-    return min((fit.rank, not fit.is_confirmed) for fit in group)
-
-
-def _agree(a: Sequence[Fit], b: Sequence[Fit]) -> bool:
-    return a is b or (len(a) == len(b) == 1 and a[0].column.agrees_with(b[0].column))
-
-
-def _warn_of_rivals(grid: Grid, winners: Sequence[Fit], fits: Sequence[Fit]) -> None:
-    """Warns of columns that lost by their headings alone."""
-    winner = winners[0]
-    rivals = [
-        fit.column.heading
-        for fit in fits
-        if fit not in winners
-        and fit.is_confirmed
-        and (fit.column.varies or fit.rank < winner.rank)
-        and not fit.column.agrees_with(winner.column)
-    ]
-    if rivals:
-        grid.rivals[winner.family] = rivals
-        grid.warnings.append(
-            InputError(
-                "%(name)s: %(heading)s was read as %(column)s, but these could be too: %(found)s. "
-                "To read another, use %(flag)s.",
-                name=grid.name,
-                heading=winner.column.heading,
-                column=winner.family,
-                found=listed(rivals),
-                flag=flag(rivals[0], winner.family),
-            )
+    def __init__(self, chooser: Chooser) -> None:
+        grid, roles = chooser.unfolded(lambda role: False)
+        self.previews = chooser.previews()
+        places = {role: place for place, role in enumerate(roles) if role}
+        super().__init__(
+            Record(number, {role: text_at(cells, place) for role, place in places.items()})
+            for number, cells in grid.rows
         )
+        self.warnings = [*grid.warnings, *(error for _, error in grid.problems)]
+
+
+def read_table(
+    path: Path,
+    columns: Mapping[str, Sequence[str]],
+    *,
+    optional: Collection[str] = (),
+    name: str = "",
+    mapping: Mapping[str, str] | None = None,
+) -> Table:
+    """The text in the named columns of any table. `columns` gives each one's other headings."""
+    aliases = Aliases.of_roles({role: " ".join(others) for role, others in columns.items()})
+    grid = open_grid(path, aliases.is_heading, name=name, mapped=mapping or ())
+    chooser = Chooser(grid, aliases, list(columns))
+    chooser.obey(mapping or {}, partial(role_among, columns, aliases))
+    for role in columns:
+        chooser.by_heading(role, chooser.free(role))
+        if role not in optional:
+            chooser.require(role)
+    table = Table(chooser)
+    chooser.finish()
+    return table

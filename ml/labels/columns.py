@@ -1,248 +1,310 @@
-"""Works out what each column of a label file holds."""
+"""Which columns of a label file name the clips, hold the captions, and say more about them."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
 from itertools import pairwise
 
-from ml.labels.choosing import Column, Fit, choose_columns
-from ml.labels.grids import Grid, fold
+from ml.errors import InputError
+from ml.labels.choosing import Chooser, headings_of, in_series, preferring, role_among
+from ml.labels.grids import Column, Grid, fold, note_in, words_in
 from ml.labels.headings import (
-    RANKED,
-    CaptionHeading,
-    Kind,
-    caption_heading,
-    is_in_seconds,
-    names_captions,
-    plain_role,
-    time_role,
+    ANSWER,
+    CANDIDATE_ROLES,
+    CAPTION,
+    ID_RANK,
+    PREDICTED,
+    REFERENCE,
+    ROLES,
+    SCORE,
+    YOUTUBE_RANK,
+    Aliases,
+    Meaning,
+    is_bookkeeping,
+    is_caption,
 )
-from ml.labels.roles import ANSWER, CAPTION, DRAFT_ROLES, PAPER_QUESTIONS, PREDICTED, is_caption
+from ml.labels.questions import Doubt, Where, listed
 from ml.labels.values import is_time, seconds
 
-# The rank of each kind of caption heading. Only the first tier that has a column takes part.
-_FOR_REFERENCES = (
-    {Kind.CAPTION: 0, Kind.REFERENCE: 0, Kind.TARGET: 1, Kind.TEXT: 1, Kind.OUTPUT: 2},
-    {Kind.PREDICTED: 0, Kind.PREDICTED_OTHER: 1},
+MOST_SCORES = 20
+LONGEST_SCORE_HEADING = 40
+MOST_VALUES_OFFERED = 50
+
+# The kinds of heading that hold the captions. The first step that has a column is read.
+_FOR_REFERENCES = ((CAPTION, REFERENCE), ("text", "target"), ("output",), ("label",))
+_FOR_CANDIDATES = ((PREDICTED,), (CAPTION, "output"), ("text", "target"), ("label",))
+_IN_LANGUAGE = re.compile(rf"{CAPTION}:(?!cn$)[a-z]{{2,3}}(-[a-z0-9]{{2,8}})?")
+_EDGES = {"start", "onset", "begin", "from", "end", "stop", "to", "offset"}
+_MOMENTS = {"time", "times", "timestamp", "timestamps", "timecode", "at", "sec", "seconds"}
+_RANGE = re.compile(
+    r"[\[(]?\d[\d.:]*s?( ?[-–~] ?|,? | to | --> )\d[\d.:]*s?[\])]?(, .*)?|.*\"start\".*"
 )
-_FOR_CANDIDATES = (
-    {Kind.PREDICTED: 0},
-    {
-        **{Kind.CAPTION: 0, Kind.OUTPUT: 0, Kind.PREDICTED_OTHER: 0},
-        **{Kind.TEXT: 1, Kind.TARGET: 1, Kind.UNKNOWN: 2},
-    },
-    {Kind.REFERENCE: 0},
-)
-_YOUTUBE, _LAST = RANKED["ytid"][1], RANKED["id"][1]
-_ABOUT_ONE_CAPTION = ("rater", "language", "origin", "offset", "end", *DRAFT_ROLES)
-_BARE_OFFSET = re.compile("^(?!.*(start|begin)).*offset", re.I)
-_ANSWER_HEADING = re.compile(r"answer_([\w-]+)$")
 
 
-@dataclass(frozen=True)
-class LabelSchema:
-    """The roles that a label file's columns can have, as references or as a system's captions."""
+class LabelChooser(Chooser):
+    """Chooses a label file's columns, as references or, with `candidates`, as a system's."""
 
-    questions: Mapping[str, Sequence[str]]  # Each question's key, and its wordings.
-    candidates: bool = False
+    def __init__(
+        self, grid: Grid, aliases: Aliases, *, candidates: bool = False, asked_as: str = CAPTION
+    ) -> None:
+        """`asked_as` is what a question calls the role of references."""
+        roles = CANDIDATE_ROLES if candidates else ROLES
+        super().__init__(grid, aliases, [*roles, REFERENCE, f"{ANSWER}KEY"])
+        self.aliases, self.candidates = aliases, candidates
+        self.asked_as = PREDICTED if candidates else asked_as
+        self.rivals: list[str] = []  # The headings of other columns that could be the captions.
 
-    def meaning(self, heading: str) -> tuple[str, int] | None:
-        """The role that a heading names outright, and its rank among that role's headings."""
-        if (caption := caption_heading(heading)).is_exact:
-            return _caption_role(caption.language), 0
-        if match := _ANSWER_HEADING.match(heading):
-            return ANSWER + match[1], 0
-        if (folded := fold(heading)) not in RANKED:
-            for key, wordings in (*self.questions.items(), *PAPER_QUESTIONS.items()):
-                if folded and folded in map(fold, (key, *wordings)):
-                    return ANSWER + key, 1
-        return plain_role(heading)
+    def choose(self, mapping: Mapping[str, str], where: Where, *, strict: bool) -> None:
+        self.choose_rows(where, strict=strict)
+        # Each of a system's numbered columns may be a system, or a score, of its own.
+        single = (CAPTION, SCORE) if self.candidates else ()
+        self.obey(mapping, self._role_named, strict=strict, one_by_one=single)
+        if all(heading.isdecimal() or not heading for heading in self.grid.header):
+            self._go_by_values()
+        self._choose_names()
+        self._choose_captions()
+        self._choose_fields()
+        if not self.layout.is_complete:
+            self._doubt_times()
+        if self.candidates:
+            self._choose_scores()
+        else:
+            self._doubt_rows()
 
-    def is_heading(self, text: str) -> bool:
-        return self.meaning(text) is not None
+    def captions(self) -> list[Column]:
+        return [column for column in self.columns if is_caption(self.roles.get(column, ""))]
 
-    def role_named(self, text: str) -> str:
-        """The role that `text` names. Any of its headings will do, such as `clip` or `start`."""
-        caption = caption_heading(text)
-        if not text or ":" in text:
+    def require_captions(self) -> None:
+        """Suggests a column only if it, or its series, has the only sentences in the file."""
+        if not self.captions():
+            unknown = self._unknown_sentences()
+            is_alone = len(in_series(unknown)) == 1 and not self.free(PREDICTED)
+            self.require(self.asked_as, unknown, tells=is_alone and not self.candidates)
+
+    def _role_named(self, text: str) -> str:
+        if text.startswith(ANSWER) or _IN_LANGUAGE.fullmatch(text):
             return text
-        if caption.is_exact and caption.kind == Kind.PREDICTED:
-            return CAPTION if self.candidates else PREDICTED
-        if caption.is_exact and caption.kind == Kind.REFERENCE and self.candidates:
+        role, _, language, _ = self.aliases.meaning(text) or Meaning(text)
+        if role == REFERENCE and self.candidates:
             return ""
-        return meaning[0] if (meaning := self.meaning(text)) else text
+        if role in (CAPTION, REFERENCE, "text") or (role == PREDICTED and self.candidates):
+            return f"{CAPTION}:{language}" if language else CAPTION
+        return role if role.startswith(ANSWER) else role_among(self.offered, self.aliases, text)
 
-    def guess(self, grid: Grid) -> list[str]:
-        """A role for each column, empty for none."""
-        return choose_columns(grid, self, {})
+    def _go_by_values(self) -> None:
+        """Gives the columns of a table without a header the meanings that their values show."""
+        filled = [column for column in self.free() if column.sample]
+        texts = [column for column in filled if column.holds_sentences]
+        texts = texts or [c for c in filled if c.index == 1 and len(self.columns) == 2]
+        self.meanings |= dict.fromkeys(texts, Meaning(CAPTION))
+        rest = [column for column in filled if column not in texts]
+        self.meanings |= {c: Meaning("file_name", ID_RANK + c.holds_numbers) for c in rest}
+        for start, end in pairwise(rest):
+            spans = zip(start.sample, end.sample, strict=False)
+            if start.index + 1 == end.index and all(
+                is_time(a) and is_time(b) and seconds(a) < seconds(b) for a, b in spans
+            ):
+                self.meanings |= {start: Meaning("offset"), end: Meaning("end")}
+                break
 
-    def fits(self, columns: Sequence[Column]) -> list[Fit]:
-        if columns and all(column.heading.isdecimal() or not column.heading for column in columns):
-            return list(_fits_by_values(columns))
-        names, texts, others = [], [], []
-        roles = {column: self._role_of(column) for column in columns}
-        names_drafter = any(role == "drafted_by" for role, _ in roles.values())
-        for column, (role, rank) in roles.items():
-            if role == "draft" and not names_drafter:  # Then it may be the file's captions.
-                role = ""
-            if role == "file_name" or (column.holds_recordings and not role):
-                names.append((column, rank))
-            elif not role or is_caption(role):
-                texts.append(column)
-            elif role not in ("offset", "end") or any(map(is_time, column.sample)):
-                others.append(Fit(column, role, rank, is_confirmed=False, should_vary=False))
-        others = _with_offset_as_end(others)
-        if not names:  # As in `source,target`.
-            names = [(fit.column, 0) for fit in others if fit.column.holds_recordings]
-        captions = self._caption_fits(texts) or [
-            Fit(fit.column, CAPTION) for fit in others if fit.role == "tokens"
-        ]
-        is_timed = any(fit.role == "end" for fit in others)
-        return [*others, *_tie_with_finer_columns(list(_name_fits(names, is_timed))), *captions]
-
-    def _role_of(self, column: Column) -> tuple[str, float]:
-        if meaning := self.meaning(column.heading):
-            return meaning
-        # The field of a nested record, or of a form on Mechanical Turk: `Input.audio_url`.
-        parent, _, field = column.heading.rpartition(".")
-        role, rank = self.meaning(field) or ("", 0)
-        if not role and column.holds_numbers and is_in_seconds(column.heading):
-            parent, role = parent * (" " not in parent), time_role(column.heading)
-        is_read = (
-            role.startswith(ANSWER)
-            or (role == "file_name" and not column.holds_sentences)
-            or (role == "duration" and not parent and _has_start(column.grid))
-            or (role in _ABOUT_ONE_CAPTION and _is_beside_captions(parent, column.grid))
+    def _choose_names(self) -> None:
+        """Names of recordings are preferred to ids, under any heading."""
+        texts = [c for c in self.free("file_name") if self.meanings[c].parent and c.holds_sentences]
+        self.meanings |= dict.fromkeys(texts, Meaning(""))
+        named = self.free("file_name")
+        unknown = [column for column in self.free("") if column.holds_recordings]
+        sources = [column for column in self.free("source") if column.holds_recordings]
+        self.meanings |= dict.fromkeys(unknown, Meaning("file_name", ID_RANK))
+        if not self.is_open("file_name") or not (columns := named + unknown or sources):
+            return
+        is_timed = bool(self.free("end"))  # Such a file may well be about one recording.
+        columns = preferring(
+            columns,
+            lambda c: bool(c.sample),
+            lambda c: c.holds_recordings or not self.meanings[c].parent,
+            lambda c: not c.counts_rows or self.meanings[c].rank <= YOUTUBE_RANK + 1,
+            lambda c: c.varies or is_timed or self.meanings[c].rank == YOUTUBE_RANK,
+            lambda c: c.holds_recordings or self.meanings[c].rank <= YOUTUBE_RANK,
+            lambda c: not (fold(c.heading) == "key" and c.holds_numbers),  # A data frame's index.
         )
-        return (role, rank + _LAST + 1) if is_read else ("", _LAST + 1)
+        best = self.best(columns)
+        first, rank = best[0], self.meanings[best[0]].rank
+        others = [column for column in columns if column not in best and column.holds_recordings]
+        rivals = [c for c in others if rank > 0 and first.holds_recordings and c.divides(first)]
+        if rank > YOUTUBE_RANK + 1 and not first.holds_recordings:
+            # The id may number the captions of a source, or be a clip that was cut from it.
+            rivals = [column for column in sources if first.divides(column)]
+        if rivals and self.layout.name == "slam_llm":
+            self.give("file_name", rivals)
+        else:
+            self.settle("file_name", in_series([*best, *rivals]))
 
-    def _caption_fits(self, columns: Sequence[Column]) -> list[Fit]:
-        headings = {
-            column: heading
-            for column in columns
-            if (heading := caption_heading(column.heading)).is_exact or column.holds_sentences
-        }
-        # Numbers under `prediction` are classes or scores, unless there is nothing else.
-        scores = [c for c, h in headings.items() if h.kind == Kind.PREDICTED and c.holds_numbers]
-        headings = {c: h for c, h in headings.items() if c not in scores} or headings
-        for ranks in _FOR_CANDIDATES if self.candidates else _FOR_REFERENCES:
-            taking_part = {c: h for c, h in headings.items() if h.kind in ranks}
-            if taking_part and self.candidates:
-                return _candidate_fits(taking_part, ranks)
-            if taking_part:
-                return _reference_fits(taking_part, ranks, headings)
-        # A Label Studio form's only text box, whatever its author called it.
-        is_only_box = len(columns) == 1 and columns[0].grid.layout == "label_studio"
-        return [Fit(columns[0], CAPTION)] if is_only_box else []
+    def _choose_captions(self) -> None:
+        steps = _FOR_CANDIDATES if self.candidates else _FOR_REFERENCES
+        kinds = [kind for step in steps for kind in step]
+        fitting = [c for c in self.free(*kinds) if self._may_be_captions(c)]
+        fitting = preferring(fitting, lambda c: bool(c.sample), lambda c: not c.holds_numbers)
+        unknown = self._unknown_sentences()
+        if not self.candidates:  # A poor system may repeat itself, but references do not.
+            fitting = [
+                c for c in preferring(fitting, lambda c: c.varies) if c.varies or not unknown
+            ]
+        found = ([c for c in fitting if self.meanings[c].role in step] for step in steps)
+        if best := self.best(next(filter(None, found), [])):
+            is_named = self.meanings[best[0]].role == PREDICTED
+            self._settle_captions(best + unknown * (self.candidates and not is_named), fitting)
+        elif not self.captions():
+            self._choose_other_sentences(unknown)
 
+    def _settle_captions(self, best: Sequence[Column], fitting: Sequence[Column]) -> None:
+        has_series = any(len(self.having(role)) > 1 for role in ("file_name", "system"))
+        for language in dict.fromkeys(self.meanings[column].language for column in best):
+            role = f"{CAPTION}:{language}" if language else CAPTION
+            own = [column for column in best if self.meanings[column].language == language]
+            groups = [[c] for c in own] if self.candidates and not has_series else in_series(own)
+            if self.having(role):
+                return
+            if len(groups) > 1 and not all(own[0].agrees_with(other) for other in own):
+                self.doubt_between(role if language else self.asked_as, own)
+            elif self.candidates or not self._names_an_author(own[0]):
+                self.give(role, groups[0])
+            else:
+                text = InputError(
+                    "The heading %(heading)s may name a person or a model. Say whose captions "
+                    "they are.",
+                    heading=own[0].heading,
+                )
+                self.doubt(text, own, self.asked_as)
+        others = (c for c in fitting if c not in self.roles and c.holds_sentences and c.varies)
+        self.rivals = [c.heading for c in others if not c.agrees_with(best[0])]
+        if self.rivals and not self.layout.is_complete:
+            self.grid.warnings.append(
+                InputError(
+                    "%(name)s: the captions were read from %(heading)s, and not from %(found)s.",
+                    name=self.grid.name,
+                    heading=best[0].heading,
+                    found=listed(self.rivals),
+                )
+            )
 
-def _reference_fits(
-    own: Mapping[Column, CaptionHeading],
-    ranks: Mapping[Kind, int],
-    every: Mapping[Column, CaptionHeading],
-) -> list[Fit]:
-    fits = [
-        Fit(
-            column,
-            PREDICTED if Kind.PREDICTED in ranks else _caption_role(heading.language),
-            _rank(heading, ranks),
-            column.holds_sentences,
-            series=heading.series,
+    def _choose_other_sentences(self, unknown: Sequence[Column]) -> None:
+        """For a file in which no heading names the captions that it is read for."""
+        if self.layout.is_form and len(boxes := unknown or self.free("")) == 1:
+            self.give(CAPTION, boxes)  # The form's only text box, whatever its author called it.
+        elif self.candidates and unknown:
+            self._settle_captions(unknown, [])
+        elif self.candidates and (references := self.free(REFERENCE)):
+            self._settle_captions(references, [])
+        elif (predictions := self.free(PREDICTED)) and not unknown:
+            self.by_heading(PREDICTED, predictions)
+        elif not self.candidates or not self.free(PREDICTED):
+            self.by_heading(CAPTION, self.free("tokens"))
+
+    def _may_be_captions(self, column: Column) -> bool:
+        meaning = self.meanings[column]
+        is_plain = meaning.role in (CAPTION, REFERENCE, PREDICTED, "text") and not meaning.parent
+        return is_plain or column.holds_sentences or meaning.role == CAPTION
+
+    def _names_an_author(self, column: Column) -> bool:
+        """Whether the heading has a short note that the table lacks, as `Caption (Qwen)` has."""
+        note, meaning = note_in(column.heading), self.meanings[column]
+        is_known = meaning.language or meaning.role == REFERENCE or fold(note) in ("text", "s")
+        return 0 < len(words_in(note)) <= 2 and len(note) <= 20 and not is_known
+
+    def _unknown_sentences(self) -> list[Column]:
+        unknown = [] if self.layout.is_complete else self.free("")
+        groups = (g for g in in_series(unknown) if any(c.holds_sentences for c in g))
+        is_short = len(self.grid.rows) == 1
+        return [c for g in groups if is_short or any(c.varies for c in g) for c in g]
+
+    def _choose_fields(self) -> None:
+        """A nested field counts only beside the captions: `speech.language` is not theirs."""
+        beside = {"", "Input", *headings_of(self.captions())}
+        beside |= {self.meanings[column].parent for column in self.captions()}
+        times = [c for c in self.free("offset", "end") if any(map(is_time, c.sample))]
+        starts = [column for column in times if self.meanings[column].role == "offset"]
+        if len(times) == len(starts) == 2:  # Beside an onset, the offset is the end.
+            ends = [column for column in starts if "offset" in fold(column.heading)]
+            self.meanings |= dict.fromkeys(ends[:1], Meaning("end"))
+        for role in dict.fromkeys(meaning.role for meaning in self.meanings.values()):
+            columns = [
+                column
+                for column in self.free(role)
+                if self.meanings[column].parent in beside or role.startswith(ANSWER)
+                if role not in ("offset", "end") or column in times
+            ]
+            if role == "system" and self.candidates:
+                self.by_heading(role, [c for c in columns if self._divides_clips(c)])
+            elif role == "draft" and not (self.free("drafted_by") or self.having("drafted_by")):
+                continue  # It may be the file's captions.
+            elif (role in ROLES and role not in (CAPTION, PREDICTED, "file_name")) or (
+                role.startswith(ANSWER)
+            ):
+                self.by_heading(role, columns)
+
+    def _divides_clips(self, column: Column) -> bool:
+        return any(map(column.divides, self.having("file_name")))
+
+    def _doubt_times(self) -> None:
+        """Captions of different parts of a recording must not be pooled for want of their times."""
+        starts, ends = self.having("offset"), self.having("end") or self.having("duration")
+        if starts and ends:
+            return
+        is_excerpt = any(self.meanings[c].rank == YOUTUBE_RANK for c in self.having("file_name"))
+        if self.having("end") or (not is_excerpt and any(map(self._divides_clips, starts))):
+            self.require("end" if starts else "offset", starts or ends)
+        if unread := list(filter(self._holds_times, self.free("", "offset", "end"))):
+            text = InputError(
+                "These columns seem to hold times: %(found)s. Choose a start and an end in "
+                "seconds, or leave them out.",
+                found=listed(headings_of(unread)),
+            )
+            self.doubt(text, unread)
+
+    def _holds_times(self, column: Column) -> bool:
+        words = set(words_in(column.heading))
+        if column.sample and all(map(_RANGE.fullmatch, column.sample)):
+            return (
+                bool(words & (_MOMENTS | _EDGES))
+                or "-" not in column.sample[0]
+                or (self._divides_clips(column))
+            )
+        is_named = words & _EDGES or (words <= _MOMENTS and words and self._divides_clips(column))
+        return bool(is_named) and column.holds_numbers and any(map(is_time, column.sample))
+
+    def _doubt_rows(self) -> None:
+        """Answers to different questions, or different systems' captions, are not one set."""
+        are_answers = any(self.meanings[c].role in ("output", "label") for c in self.captions())
+        asked = [c for c in self.free("prompt") if are_answers and c.holds_sentences]
+        systems = [] if self.having("origin") else self.free("system")
+        for column in [*asked, *systems]:
+            if column.varies and column not in self.filters and self.captions():
+                values = list(dict.fromkeys(filter(None, column.texts())))[:MOST_VALUES_OFFERED]
+                text = InputError(
+                    "The questions or systems under %(heading)s differ: %(found)s. Choose the rows "
+                    "that are captions, or leave that column out to read them all.",
+                    heading=column.heading,
+                    found=" | ".join(value[:80] for value in values[:5]),
+                )
+                where = {column.heading: values}
+                self.doubts.append(Doubt(text, headings=[column.heading], where=where))
+
+    def _choose_scores(self) -> None:
+        """Further numbers in a system's file are another tool's scores for each clip."""
+        numbers = (
+            column
+            for column in self.free("", PREDICTED)
+            if column.holds_numbers and not is_bookkeeping(column.heading)
+            if len(column.heading) <= LONGEST_SCORE_HEADING and not self.layout.is_complete
+            if not (column.counts_rows and len(column.sample) > 2)
         )
-        for column, heading in own.items()
-    ]
-    # A task's description is the same in every row, and the answers may be under any heading.
-    if all(h.kind == Kind.TEXT and not column.varies for column, h in own.items()):
-        fits += [
-            Fit(c, CAPTION, 3) for c, h in every.items() if h.kind == Kind.UNKNOWN and c.varies
-        ]
-    return fits
-
-
-def _candidate_fits(own: Mapping[Column, CaptionHeading], ranks: Mapping[Kind, int]) -> list[Fit]:
-    """Fits for a system's captions. A constant column ties, since a poor system repeats itself."""
-    varied = [_rank(h, ranks) for c, h in own.items() if c.varies and h.kind != Kind.UNKNOWN]
-    fits = []
-    for column, heading in own.items():
-        fit = Fit(
-            column, _caption_role(heading.language), _rank(heading, ranks), column.holds_sentences
-        )
-        if column.holds_sentences and not column.varies and fit.rank == 0:
-            fit = fit._replace(rank=min(varied, default=0), should_vary=False)
-        fits.append(fit)
-    return fits
-
-
-def _rank(heading: CaptionHeading, ranks: Mapping[Kind, int]) -> float:
-    """The heading's rank, lowest first. `description` beats `human_labels`, a partial match."""
-    return ranks[heading.kind] + 0.5 * (heading.kind == Kind.TEXT and not heading.is_exact)
-
-
-def _has_start(grid: Grid) -> bool:
-    return any(time_role(heading) == "offset" for heading in grid.header)
-
-
-def _is_beside_captions(parent: str, grid: Grid) -> bool:
-    """`annotations.language` is a caption's language, and `speech.language` is not."""
-    siblings = (heading for heading in grid.header if heading.startswith(f"{parent}."))
-    return parent in ("", "Input") or parent in grid.header or any(map(names_captions, siblings))
-
-
-def _caption_role(language: str) -> str:
-    return f"{CAPTION}:{language}" if language else CAPTION
-
-
-def _name_fits(names: Sequence[tuple[Column, float]], is_timed: bool) -> Iterator[Fit]:
-    has_row_numbers = any(column.counts_rows for column, _ in names)
-    for column, rank in names:
-        folded = fold(column.heading)
-        if column.holds_recordings and rank > _YOUTUBE:
-            rank = _YOUTUBE + (0.25 if folded in RANKED else 0.5)  # Ahead of any mere id.
-        elif folded == "key" and column.holds_numbers:  # The index of a data frame.
-            rank = _LAST + 0.5
-        elif folded == "id" and column.counts_rows:
-            rank = _LAST + 0.25
-        # Such a file may well be about one recording, with a number for each caption.
-        may_be_one = is_timed or rank == _YOUTUBE or (rank == 0 and has_row_numbers)
-        yield Fit(column, "file_name", rank, column.holds_recordings, should_vary=not may_be_one)
-
-
-def _tie_with_finer_columns(names: list[Fit]) -> list[Fit]:
-    """Ranks a name column no better than another that tells more recordings apart."""
-    recordings = [fit for fit in names if fit.is_confirmed]
-
-    def rank(fit: Fit) -> float:
-        finer = (other.rank for other in recordings if other.column.divides(fit.column))
-        return max([fit.rank, *finer]) if fit.rank and fit.is_confirmed else fit.rank
-
-    return [fit._replace(rank=rank(fit)) for fit in names]
-
-
-def _with_offset_as_end(fits: list[Fit]) -> list[Fit]:
-    """Reads a column called `offset` as the end time, if another column is the onset."""
-    if sum(fit.role == "offset" for fit in fits) < 2 or any(fit.role == "end" for fit in fits):
-        return fits
-    return [
-        fit._replace(role="end") if _BARE_OFFSET.search(fit.column.heading) else fit for fit in fits
-    ]
-
-
-def _fits_by_values(columns: Sequence[Column]) -> Iterator[Fit]:
-    """Guesses roles from the values alone, for a table without headings."""
-    filled = [column for column in columns if column.sample]
-    captions = [column for column in filled if column.holds_sentences]
-    if not captions and len(columns[0].grid.header) == 2 and columns[-1].index == 1:
-        captions = [columns[-1]]
-    yield from (Fit(column, CAPTION) for column in captions)
-    rest = [column for column in filled if column not in captions]
-    for start, end in pairwise(rest):
-        spans = list(zip(start.sample, end.sample, strict=False))
-        if start.index + 1 == end.index and all(
-            is_time(a) and is_time(b) and seconds(a) < seconds(b) for a, b in spans
-        ):
-            yield from (Fit(start, "offset"), Fit(end, "end"))
-            rest = [column for column in rest if column not in (start, end)]
-            break
-    for column in rest:
-        rank = 0 if column.holds_recordings else 1 + column.holds_numbers
-        yield Fit(column, "file_name", rank, column.holds_recordings)
+        self.give(SCORE, numbers)
+        headings = headings_of(self.having(SCORE))
+        is_too_long = any(len(heading) > LONGEST_SCORE_HEADING for heading in headings)
+        if is_too_long or len(headings) > MOST_SCORES or len(set(headings)) < len(headings):
+            text = InputError(
+                "It may have %(limit)s columns of scores, with different headings of up to "
+                "%(length)s characters. Leave the others out.",
+                limit=MOST_SCORES,
+                length=LONGEST_SCORE_HEADING,
+            )
+            self.doubt(text, self.having(SCORE))

@@ -3,23 +3,26 @@
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import islice
 from typing import NamedTuple
 
 import regex
 
 from ml.errors import InputError
-from ml.labels.names import has_media_suffix
+from ml.labels.names import has_media_suffix, plain_name, stem_of
 from ml.tokens import UNSPACED_SCRIPTS
 
 MAX_ROWS = 2_000_000
 MAX_COLUMNS = 1_000
-HEADER_SEARCH_ROWS = 50
+SAMPLE_SIZE = 200
 
 Cell = str | list[str]  # JSON and YAML may hold several captions, or tokens, in one cell.
 IsHeading = Callable[[str], bool]
 
 UNSTORABLE = regex.compile("[\0\ud800-\udfff]")  # No database takes these.
-_DECORATION = regex.compile(r"[(\[].*?[)\]]\W*$|[\W_]")
+_NOTE = regex.compile(r"[(\[](.*?)[)\]]\W*$")
+_PUNCTUATION = regex.compile(r"[\W_]")
 _NUMBER = regex.compile(r"[+-]?\d[\d.,:]*(e[+-]?\d+)?", regex.I)
 # In a script without spaces, two characters count as a word.
 _WORD = regex.compile(
@@ -48,20 +51,97 @@ class Grid:
     name: str
     header: list[str]
     rows: list[Row]
-    layout: str = ""  # Set where the file's structure shows it, as opposed to its headings.
+    layout: str = ""  # The name of a known one.
     problems: list[Problem] = field(default_factory=list)
-    header_row: int = 0
-    encoding_warning: InputError | None = None  # Set if the encoding had to be guessed.
-    # About the whole file; `encoding_warning` too.
-    warnings: list[InputError] = field(default_factory=list)
-    # Headings by role: those that fit equally well, and those that fit but were not chosen.
-    ambiguous: dict[str, list[str]] = field(default_factory=dict)
-    rivals: dict[str, list[str]] = field(default_factory=dict)
+    header_row: int = 0  # 0 in a document, whose records name their fields.
+    warnings: list[InputError] = field(default_factory=list)  # About the whole file.
 
 
-def fold(heading: str) -> str:
+class Column:
+    """A heading, and what the values under it look like."""
+
+    def __init__(self, grid: Grid, index: int) -> None:
+        self.grid, self.index, self.heading = grid, index, grid.header[index]
+
+    @cached_property
+    def sample(self) -> list[str]:
+        """Its first values that are not empty."""
+        return list(islice(self._values(), SAMPLE_SIZE))
+
+    @cached_property
+    def varies(self) -> bool:
+        cells = filter(None, self.texts())
+        first = next(cells, "")
+        return any(cell != first for cell in cells)
+
+    @cached_property
+    def holds_sentences(self) -> bool:
+        return self._mostly(map(is_sentence, self.sample)) and not self.holds_recordings
+
+    @cached_property
+    def holds_numbers(self) -> bool:
+        return self._mostly(map(is_number, self.sample))
+
+    @cached_property
+    def holds_recordings(self) -> bool:
+        return self._mostly(has_media_suffix(plain_name(value)) for value in self.sample)
+
+    @property
+    def counts_rows(self) -> bool:
+        """Whether it runs 0, 1, 2… or 1, 2, 3…"""
+        numbers = list(map(str, range(len(self.sample) + 1)))
+        return self.sample in (numbers[:-1], numbers[1:])
+
+    def agrees_with(self, other: "Column") -> bool:
+        """Whether it makes no difference which of the two is read."""
+        key = stem_of if self.holds_recordings or other.holds_recordings else str
+        return all(key(a) == key(b) for a, b in zip(self.texts(), other.texts(), strict=True))
+
+    def looks_like(self, other: "Column") -> bool:
+        """Whether it is empty, or holds the same kind of values."""
+        kinds = {(c.holds_sentences, c.holds_numbers, c.holds_recordings) for c in (self, other)}
+        return len(kinds) == 1 or not self.sample
+
+    def divides(self, *others: "Column") -> bool:
+        """Whether it differs between some rows that are the same in `others`."""
+        seen: dict[tuple[str, ...], str] = {}
+        rows = zip(self.texts(), *(other.texts() for other in others), strict=True)
+        return any(own and seen.setdefault(tuple(key), own) != own for own, *key in rows)
+
+    def texts(self) -> Iterator[str]:
+        return (text_at(cells, self.index) for _, cells in self.grid.rows)
+
+    def _values(self) -> Iterator[str]:
+        for _, cells in self.grid.rows:
+            if self.index < len(cells) and (cell := cells[self.index]):
+                yield from filter(None, map(tidy, [cell] if isinstance(cell, str) else cell))
+
+    def _mostly(self, answers: Iterable[bool]) -> bool:
+        return 2 * sum(answers) >= len(self.sample) > 0
+
+
+def fold(heading: str, *, with_note: bool = False) -> str:
     """Normalises a heading: `File Name`, `file_name` and `FileName (wav):` become `filename`."""
-    return _DECORATION.sub("", unicodedata.normalize("NFKC", heading[:200]).casefold())
+    plain = unicodedata.normalize("NFKC", heading[:200]).casefold()
+    return _PUNCTUATION.sub("", plain if with_note else _NOTE.sub("", plain))
+
+
+def note_in(heading: str) -> str:
+    """What stands in brackets at the heading's end."""
+    match = _NOTE.search(unicodedata.normalize("NFKC", heading[:200]))
+    return match[1] if match else ""
+
+
+def words_in(heading: str) -> list[str]:
+    spaced = regex.sub("(?<=[a-z])(?=[A-Z])", " ", heading[:200])
+    return regex.findall(r"[^\W\d_]+", spaced.casefold())
+
+
+def places_of(header: Sequence[str], heading: str) -> list[int]:
+    """The indexes of the columns called `heading`: exact matches, or else one loose match."""
+    exact = [index for index, own in enumerate(header) if own == heading]
+    alike = [index for index, own in enumerate(header) if fold(own) == fold(heading) != ""]
+    return exact or (alike if len(alike) == 1 else [])
 
 
 def is_number(text: str) -> bool:
@@ -75,38 +155,9 @@ def is_sentence(text: str, fewest_words: int = 2) -> bool:
     return len(_WORD.findall(start)) >= fewest_words and digits < len(start) / 4
 
 
-def find_header(top: Sequence[Sequence[str]], is_heading: IsHeading) -> tuple[tuple[int, ...], int]:
-    """The score and the index of the row that is likeliest to be the header.
-
-    Known headings decide. Without any, it is the first of the fullest rows (so a title is
-    skipped), or the first that names a recording.
-    """
-    best, place = (0, 0, 0), 0
-    for index, row in enumerate(top):
-        filled = [cell for cell in row[:MAX_COLUMNS] if cell.strip()]
-        score = (min(len(filled), 2), len(set(filter(is_heading, filled))), len(filled))
-        is_headless = not best[1] and best[0] == 2 and any(map(has_media_suffix, top[place]))
-        if score[:2] > best[:2] or (not best[1] and not is_headless and score > best):
-            best, place = score, index
-    return best, place
-
-
-def below_header(name: str, rows: Iterable[Sequence[str]], place: int) -> Grid:
-    """A grid with row `place` as its header, and the non-empty rows below it as its data."""
-    grid = Grid(name, [], [], header_row=place + 1)
-    for number, cells in enumerate(limited(name, rows), start=1):
-        if number == grid.header_row:
-            grid.header = [tidy(cell) for cell in cells]
-            check_width(name, len(cells))
-        elif number > place and "".join(cells).strip():
-            grid.rows.append(Row(number, cells))
-    return grid
-
-
-def limited(name: str, rows: Iterable[Sequence[str]]) -> Iterator[Sequence[str]]:
-    for count, row in enumerate(rows, start=1):
-        check_length(name, count)
-        yield row
+def left_out(grid: Grid, row: int, template: str) -> None:
+    """Reports a row that is not read. The template says why, with `name` and `row`."""
+    grid.problems.append(Problem(row, InputError(template, name=grid.name, row=row)))
 
 
 def check_length(name: str, rows: int) -> None:

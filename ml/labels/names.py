@@ -4,19 +4,68 @@ import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
+from typing import NamedTuple
 from urllib.parse import parse_qs, unquote
-
-from ml.labels.youtube import Excerpt
 
 MEDIA_SUFFIXES = frozenset(
     "3g2 3gp aac ac3 aif aifc aiff amr asf au avi caf eac3 flac flv m2ts m4a m4b m4v mka mkv mov "  # noqa: SIM905
     "mp2 mp3 mp4 mpeg mpg mts oga ogg ogv opus ts w64 wav wave weba webm wma wmv wv".split()
 )
+_FEATURES = re.compile(r"\.(np[yz]|pth?|pkl|h5|hdf5|safetensors)$")  # Saved under a clip's name.
 _MANY = 20
 _ADDRESS = re.compile(r"\w+://|/data/(upload|local-files)/")
 _LABEL_STUDIO_UPLOAD = re.compile(r".*/upload/(?:\d+/)?[0-9a-f]{8}-(?=.)")
+_LINK = "https://www.youtube.com/watch?v="
+_TIME = r"\d+(?:\.\d+)?"
+_STEM = re.compile(rf"(Y?)([\w-]{{11}})(?:_({_TIME})(?:[_-]{_TIME})?(s?))?", re.ASCII)
+# As long as an id, but without the capitals that nearly every real one has: `dog_barking`.
+_ORDINARY_NAME = re.compile(r"[A-Z]?[a-z]*[\d_-][a-z\d_-]*")
 
 Starts = Mapping[str, float]  # Where the excerpts of YouTube videos begin, by name.
+
+
+class Excerpt(NamedTuple):
+    """An excerpt of a YouTube video, which datasets name in several ways."""
+
+    video: str
+    start: float | None
+    has_prefix: bool
+    is_piece: bool  # Named as Earmark names the pieces of a recording.
+
+    @classmethod
+    def named(cls, stem: str, start: float | None = None) -> "Excerpt | None":
+        """Reads ID, YID, ID_START and ID_START_END. `start` is for a name that gives none."""
+        if match := _STEM.fullmatch(stem):
+            return cls(
+                match[2], float(match[3]) if match[3] else start, *map(bool, match.group(1, 4))
+            )
+        return None
+
+    @property
+    def link(self) -> str:
+        return _LINK + self.video
+
+    def may_be(self, other: "Excerpt") -> bool:
+        """Whether two excerpts with the same video id can be the same one."""
+        if not (self.has_prefix or other.has_prefix) and _ORDINARY_NAME.fullmatch(self.video):
+            return False
+        if self.start is None or other.start is None:
+            return not (self.is_piece or other.is_piece)
+        low, high = sorted([self.start, other.start])
+        return high in (low, low * 1000)  # AudioSet's strong labels count milliseconds.
+
+
+def video_name(source: str) -> str:
+    """The usual file name for the video that `source` links to; empty if it is no such link."""
+    return f"Y{source.removeprefix(_LINK)}.wav" if source.startswith(_LINK) else ""
+
+
+def read_id(cell: str) -> tuple[str, str, float | None]:
+    """The file name, the link and the start that a cell of a `youtube_id` column stands for."""
+    stem = cell.removeprefix(_LINK).removesuffix(".wav")
+    if excerpt := Excerpt.named(stem):
+        return f"Y{stem[excerpt.has_prefix :]}.wav", excerpt.link, excerpt.start
+    return f"Y{stem}.wav", _LINK + stem, None
 
 
 class NameIndex:
@@ -124,4 +173,4 @@ def without_suffix(file: str) -> str:
 
 def _folded_stem(file: str) -> str:
     # Label Studio puts underscores in place of the spaces in what is uploaded.
-    return without_suffix(file).casefold().replace(" ", "_")
+    return without_suffix(_FEATURES.sub("", file.casefold())).replace(" ", "_")

@@ -59,7 +59,9 @@ class Question(InputError):  # noqa: N818
     ) -> None:
         """`roles` are those that a column of this kind of file can be given."""
         text = reduce(_one_after_another, (doubt.text for doubt in doubts))
-        super().__init__(phrase("%(name)s needs an answer. %(doubts)s"), name=file, doubts=text)
+        template = phrase("%(name)s needs an answer. %(doubts)s Its columns are: %(found)s.")
+        found = listed(column.heading for column in columns)
+        super().__init__(template, name=file, doubts=text, found=found)
         self.file, self.doubts, self.columns, self.roles = file, doubts, columns, roles
 
     @property

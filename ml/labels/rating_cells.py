@@ -2,17 +2,20 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from functools import lru_cache
-from typing import cast
+from typing import cast, get_args
 
 from ml.errors import InputError
-from ml.labels.tables import Record
-from ml.statistics.ratings import HUMAN, Choice, Marking, Rating, Vote
-from ml.statistics.stopping import LEVELS, Stage
+from ml.labels.choosing import Record
+from ml.ratings import HUMAN, Choice, Marking, Rating, Stage, Vote
 from ml.tokens import words
 
-NO_SCORE = {"", "-", "na", "n/a", "#n/a", "nan", "none", "null"}
+_NO_SCORE = {"", "-", "na", "n/a", "#n/a", "nan", "none", "null"}
+_CANNOT_TELL = re.compile(
+    "(i)?(cant|cannot|couldnt)(tell|say|decide|judge)|(i)?(dont|donot)know|unsure|notsure|unknown"
+    "|undecided|skip(ped)?|不确定|不知道|无法判断"
+)
 MOST_WORDS = 10_000
 
 Captions = dict[tuple[str, str, str], str]  # Texts by clip, system and item.
@@ -51,7 +54,7 @@ def folded(name: str) -> str:
 @lru_cache(maxsize=4096)
 def parse_score(text: str) -> float | None:
     """The number in a cell, or None if it does not hold one."""
-    text = unicodedata.normalize("NFKC", text)
+    text = unicodedata.normalize("NFKC", text).replace("−", "-")
     match = _SCORES[0].fullmatch(text) or _SCORES[1].fullmatch(text)
     return match and float(match["number"].replace(",", "."))
 
@@ -59,26 +62,47 @@ def parse_score(text: str) -> float | None:
 class RowReader:
     """Reads the rows of the file called `name`. Every refusal names the row.
 
-    A document is JSON or YAML, in which a full stop never separates thousands.
+    A document is JSON or YAML, in which a full stop never separates thousands. `missing`
+    are the codes for no answer.
     """
 
-    def __init__(self, name: str, is_document: bool) -> None:
+    def __init__(self, name: str, is_document: bool, missing: Collection[str]) -> None:
         self.captions: Captions = {}  # Those of the rows read so far.
         self._name, self._is_document = name, is_document
         self._spellings = Spellings()
+        self._missing = {*map(str.casefold, missing), *map(parse_score, missing)} - {None}
+
+    def is_missing(self, text: str) -> bool:
+        return _is_blank(text) or not self._missing.isdisjoint([text.casefold(), parse_score(text)])
 
     def ratings(self, record: Record, criteria: Mapping[str, str]) -> Iterator[Rating]:
         """A rating for each of `criteria`, which has their roles by name, or else the row's one."""
         caption = self._caption(record)
         for criterion, role in criteria.items() or [(record.get("criterion"), "score")]:
-            yield Rating(*caption, self.score(record, role), self._spellings[criterion])
+            yield Rating(
+                *caption,
+                self.score(record, role),
+                self._spellings[criterion],
+                source=record.get("source"),
+            )
 
     def vote(self, record: Record) -> Vote:
         clip, a, item_a, evaluator = self._caption(record, "_a")
         _, b, item_b, _ = self._caption(record, "_b")
         first, second = (self._spellings[record.get(side)] for side in ("caption_a", "caption_b"))
         choice = self._choice(record, a, b)
-        return Vote(clip, evaluator, a, b, first, second, choice, item_a, item_b)
+        return Vote(
+            clip,
+            evaluator,
+            a,
+            b,
+            first,
+            second,
+            choice,
+            item_a,
+            item_b,
+            source=record.get("source"),
+        )
 
     def marking(self, record: Record) -> Marking:
         length = self._count(record, "words")
@@ -91,6 +115,7 @@ class RowReader:
             hallucinations=self._count(record, "hallucinations"),
             omissions=self._count(record, "omissions"),
             marked=self._positions(record, length) if "marked_words" in record.cells else None,
+            source=record.get("source"),
         )
 
     def name(self, record: Record, column: str) -> str:
@@ -100,9 +125,11 @@ class RowReader:
 
     def score(self, record: Record, column: str) -> float | None:
         text = record.get(column)
+        if self.is_missing(text):
+            return None
         if self._is_document and _THREE_DECIMALS.fullmatch(text):
             return float(text)
-        if (score := parse_score(text)) is None and not _is_blank(text):
+        if (score := parse_score(text)) is None:
             raise InputError(
                 "%(name)s, row %(row)s: “%(score)s” is not a score. Write a number such as 3 or "
                 "2.5, or leave the cell empty.",
@@ -112,7 +139,7 @@ class RowReader:
         return score
 
     def stage(self, record: Record) -> Stage:
-        if (stage := folded(record.get("stopping")) or "fixed") not in LEVELS:
+        if (stage := folded(record.get("stopping")) or "fixed") not in get_args(Stage):
             raise InputError(
                 "%(name)s, row %(row)s: stopping is “%(value)s”, and not fixed, interim or final.",
                 **self._where(record),
@@ -123,7 +150,8 @@ class RowReader:
     def _caption(self, record: Record, side: str = "") -> tuple[str, str, str, str]:
         """The clip, the system, the item and the evaluator. `side` ends a pair's headings."""
         clip, system = self.name(record, "clip"), self._system(record, f"system{side}")
-        evaluator, text = self.name(record, "evaluator"), record.get(f"caption{side}")
+        evaluator = self.name(record, "evaluator") if "evaluator" in record.cells else ""
+        text = record.get(f"caption{side}")
         has_item = f"item{side}" in record.cells
         item = self.name(record, f"item{side}") if has_item else self._spellings[text]
         if f"caption{side}" in record.cells:
@@ -134,7 +162,7 @@ class RowReader:
         return HUMAN if folded(record[column]) == HUMAN else self.name(record, column)
 
     def _choice(self, record: Record, a: str, b: str) -> Choice | None:
-        if _is_blank(text := record["choice"]):
+        if self.is_missing(text := record["choice"]):
             return None
         plain = "equal" if text in ("=", "＝") else folded(text)
         for choice, pattern in _CHOICES.items():
@@ -153,7 +181,7 @@ class RowReader:
         text = record.get(column)
         if folded(text) == "none":  # As a count of errors, this is an answer.
             return 0
-        if _is_blank(text):
+        if self.is_missing(text):
             return None
         count = parse_score(text)
         if count is None or not count.is_integer() or not 0 <= count <= MOST_WORDS:
@@ -188,8 +216,19 @@ class RowReader:
         return {"name": self._name, "row": record.row}
 
 
+def listed_answers(text: str) -> list[str]:
+    """The answers in a cell that may hold a list, as `[4, 5]` or `a, b` does. `2,5` is one."""
+    if text.startswith("[") and text.endswith("]"):
+        return [item.strip(" '\"") for item in text[1:-1].split(",")]
+    items = [item.strip() for item in f"{text} ".split(", ")]
+    is_list = all(" " not in item or _is_blank(item) for item in items)
+    return items if is_list else [text]
+
+
+@lru_cache(maxsize=4096)
 def _is_blank(text: str) -> bool:
-    return unicodedata.normalize("NFKC", text).casefold() in NO_SCORE
+    is_empty = unicodedata.normalize("NFKC", text).casefold() in _NO_SCORE
+    return is_empty or bool(_CANNOT_TELL.fullmatch(folded(text)))
 
 
 @lru_cache(maxsize=65_536)

@@ -1,20 +1,28 @@
-"""Turns the rows of a label file into captions and facts about clips."""
+"""What a label file says, whatever its layout, and how its rows become captions and clips."""
 
 import re
-from collections import defaultdict
-from collections.abc import Container, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Container, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 
 from ml.errors import InputError
 from ml.labels import values
-from ml.labels.choosing import Column, ColumnChoice, listed
-from ml.labels.contents import ClipFacts, Label, LabelFile
-from ml.labels.given_scores import SCORE, parse_score
-from ml.labels.grids import Cell, Grid, Problem, Retyped, fold, text_at, tidy
-from ml.labels.headings import names_captions, plain_role, time_role
+from ml.labels.choosing import ColumnChoice
+from ml.labels.grids import Cell, Column, Grid, Problem, Retyped, fold, text_at, tidy
+from ml.labels.headings import (
+    ANSWER,
+    CLIP_ROLES,
+    LABELS,
+    PREDICTED,
+    SCORE,
+    is_caption,
+    names_captions,
+)
 from ml.labels.names import has_media_suffix
-from ml.labels.naming import ClipNamer
-from ml.labels.parts import Part
-from ml.labels.roles import ANSWER, CLIP_ROLES, PREDICTED, is_caption, layout_of
+from ml.labels.parts import ClipNamer, Part
+from ml.labels.questions import ColumnPreview
+from ml.recordings import TOLERATED_CONFLICTS
+from ml.replies import SPECIAL_TOKENS, clean_reply
 from ml.tokens import join_words
 
 MAX_CAPTION_LENGTH = 10_000
@@ -23,29 +31,85 @@ MAX_DRAFTER_LENGTH = 200
 _LONGEST_FACT = {"split": 100, "scene": 200}
 _SEVERAL = re.compile("captions|references|refs|sentences|descriptions")
 _BETWEEN_CAPTIONS = re.compile(r"\n| \|+ ")
-_RANGE = re.compile(r"\d[\d.:]* ?[-–~] ?\d[\d.:]*")
 _SPREADSHEET_ERRORS = frozenset(["#NAME?", "#REF!", "#VALUE!", "#N/A", "#DIV/0!"])
 
 
+@dataclass(frozen=True, slots=True)
+class Label:
+    """One caption. Fields that the file does not give are empty."""
+
+    row: int
+    file_name: str
+    caption: str
+    tokens: Sequence[str] | None = None
+    answers: Mapping[str, str] = field(default_factory=dict)
+    language: str = ""
+    rater: str = ""
+    origin: str = ""
+    draft: str = ""
+    drafted_by: str = ""
+
+
+@dataclass(slots=True)
+class ClipFacts:
+    row: int  # The first that names the clip.
+    split: str = ""
+    scene: str = ""
+    duration: float | None = None
+    source: str = ""
+    offset: float | None = None
+    licence: str = ""
+    author: str = ""
+    original: tuple[str, str] | None = None  # Its name and content hash where it was exported.
+    part: Part | None = None  # Set if its captions are about only this part of a recording.
+
+
+@dataclass
+class LabelFile:
+    name: str
+    layout: str
+    roles: Sequence[str]  # What each of its columns holds; empty for one that was passed over.
+    labels: list[Label] = field(default_factory=list)  # No caption among them is empty.
+    clips: dict[str, ClipFacts] = field(default_factory=dict)  # Also those without a caption.
+    problems: list[Problem] = field(default_factory=list)  # Warnings: what was left out, and why.
+    warnings: list[InputError] = field(default_factory=list)  # About the file as a whole.
+    columns: ColumnChoice = field(default_factory=lambda: ColumnChoice("", {}, []))
+    rows: int = 0  # Of data.
+    previews: Sequence[ColumnPreview] = ()
+    rivals: Sequence[str] = ()  # The headings of other columns that could be its captions.
+    # For each further column that identifies clips, by its folded heading: each id's clip.
+    ids: dict[str, dict[str, str]] = field(default_factory=dict)
+    # Of a system: other tools' scores, by clip and then by heading.
+    scores: dict[str, dict[str, float]] = field(default_factory=dict)
+    systems: dict[str, "LabelFile"] = field(default_factory=dict)  # By name, if it has several.
+
+    def by_clip(self) -> dict[str, list[Label]]:
+        """Every clip in the file's order; one whose captions were all empty has none."""
+        grouped: dict[str, list[Label]] = {name: [] for name in self.clips}
+        for label in self.labels:
+            grouped[label.file_name].append(label)
+        return grouped
+
+
 class RowReader:
+    """Reads the rows of `grid`, whose columns have `roles`, into `file`."""
+
     def __init__(
         self,
+        file: LabelFile,
         grid: Grid,
         roles: Sequence[str],
-        real_names: Container[str],
+        *,
+        are_replies: bool = False,
+        real_names: Container[str] = (),
         languages: Container[str] = (),
     ) -> None:
-        """`languages` are the codes that keep their region, since the project uses them."""
-        self.grid, self.languages = grid, languages
-        self.file = LabelFile(
-            grid.name,
-            layout_of(grid, roles),
-            roles,
-            problems=list(grid.problems),
-            warnings=list(grid.warnings),
-            columns=ColumnChoice.of(grid.name, zip(grid.header, roles, strict=True)),
-            rivals=grid.rivals.get("caption", []),
-        )
+        """If the captions `are_replies` of a model, they lose their wrapping.
+
+        A name loses the spaces around it unless it is among `real_names`: some files do have them.
+        A language code loses its region unless it is among `languages`.
+        """
+        self.file, self.grid, self.languages, self.are_replies = file, grid, languages, are_replies
         self.place = {role: index for index, role in enumerate(roles)}
         self.captions = [(index, role) for index, role in enumerate(roles) if is_caption(role)]
         self.answers = [(i, r[len(ANSWER) :]) for i, r in enumerate(roles) if r.startswith(ANSWER)]
@@ -62,12 +126,14 @@ class RowReader:
         self.ids = [
             (index, self.file.ids.setdefault(fold(heading), {}))
             for index, heading in enumerate(grid.header)
-            if not roles[index] and (plain_role(heading) or "-")[0] == "file_name"
+            if not roles[index] and (LABELS.meaning(heading) or "-")[0] == "file_name"
         ]
         # Tokens that stand beside a second caption may be that one's.
         self.checks_tokens = any(map(names_captions, self.file.columns.left))
         self.marked_rows: list[int] = []
-        self.row_counts: dict[int, int] = defaultdict(int)
+        self.unwrapped_rows: dict[str, list[int]] = defaultdict(list)  # By what was removed.
+        self.conflicts: list[tuple[str, Problem]] = []  # Of the clips that have two sources.
+        self.row_counts: Counter[int] = Counter()
 
     def read_all(self) -> LabelFile:
         file = self.file
@@ -78,30 +144,48 @@ class RowReader:
                 self.read(number, cells)
             except InputError as error:
                 file.problems.append(Problem(number, error.with_traceback(None)))
+        file.warnings += self._warnings()
         file.problems.sort(key=lambda problem: problem.row)
-        file.warnings += self._unread_times()
-        file.warnings += [
-            InputError(
+        return file
+
+    def _warnings(self) -> Iterator[InputError]:
+        name = self.file.name
+        for heading, rows in self.rows_without_score.items():
+            yield InputError(
                 "%(name)s, row %(row)s has no number under %(heading)s. Rows like this are left "
                 "out of that score: %(count)s in all.",
-                name=file.name,
+                name=name,
                 row=rows[0],
                 heading=heading,
                 count=len(rows),
             )
-            for heading, rows in self.rows_without_score.items()
-        ]
-        if self.marked_rows:
-            file.warnings.append(
-                InputError(
-                    "%(name)s, row %(row)s: start and end tokens such as <sos> and <eos> were "
-                    "removed. Captions like this: %(count)s.",
-                    name=file.name,
-                    row=self.marked_rows[0],
-                    count=len(self.marked_rows),
-                )
+        if rows := self.marked_rows:
+            yield InputError(
+                "%(name)s, row %(row)s: start and end tokens such as <sos> and <eos> were "
+                "removed. Captions like this: %(count)s.",
+                name=name,
+                row=rows[0],
+                count=len(rows),
             )
-        return file
+        for wrapping, rows in self.unwrapped_rows.items():
+            yield InputError(
+                "%(name)s, row %(row)s: the model's reply was read without %(wrapping)s. "
+                "Captions like this: %(count)s.",
+                name=name,
+                row=rows[0],
+                wrapping=InputError(wrapping),
+                count=len(rows),
+            )
+        if len(dict(self.conflicts)) <= max(1, TOLERATED_CONFLICTS * len(self.file.clips)):
+            self.file.problems += [problem for _, problem in self.conflicts]
+            return
+        for clip in self.file.clips.values():
+            clip.source = clip.source if clip.part else ""
+        yield InputError(
+            "%(name)s: the source differs between a clip's rows, so it names no recording and "
+            "was left out.",
+            name=name,
+        )
 
     def read(self, row: int, cells: Sequence[Cell]) -> None:
         where = {"name": self.file.name, "row": row}
@@ -111,7 +195,7 @@ class RowReader:
         self._check_name(row, cells, bool(captions))
         name = self._record_clip(row, cells)
         for index, heading in self.scores:
-            if (score := parse_score(text_at(cells, index))) is None:
+            if (score := values.number(text_at(cells, index))) is None:
                 self.rows_without_score[heading].append(row)
             else:
                 self.file.scores.setdefault(name, {})[heading] = score
@@ -130,12 +214,14 @@ class RowReader:
         draft = tidy(self._text(cells, "draft"))[:MAX_CAPTION_LENGTH]
         drafted_by = self._text(cells, "drafted_by") or (self.file.name if draft else "")
         for written, role in captions:
-            if caption := self._clean_caption(row, written):
+            is_reply = self.are_replies or role == PREDICTED or origin == "generated"
+            caption, is_whole = self._clean_caption(row, written, is_reply)
+            if caption:
                 label = Label(
                     row,
                     name,
                     caption,
-                    self._tokens(cells, caption) if len(captions) == 1 else None,
+                    self._tokens(cells, caption) if is_whole and len(captions) == 1 else None,
                     answers,
                     role.partition(":")[2] or language,
                     rater,
@@ -145,24 +231,6 @@ class RowReader:
                 )
                 self.file.labels.append(label)
                 answers = {}  # A row's answers were given once, however many captions it has.
-
-    def _unread_times(self) -> list[InputError]:
-        """Warns of unread columns that look like times and differ between one clip's rows."""
-        names = Column(self.grid, self.place["file_name"])
-        headings = [
-            heading
-            for index, heading in enumerate(self.grid.header)
-            if not self.file.roles[index] and "end" not in self.place
-            for column in [Column(self.grid, index)]
-            if _looks_like_times(column) and column.divides(names)
-        ]
-        warning = InputError(
-            "%(name)s: the captions of one clip differ in %(found)s, which was not read. If they "
-            "are about different parts of it, give each a start and an end in seconds.",
-            name=self.file.name,
-            found=listed(headings),
-        )
-        return [warning] if headings else []
 
     def _text(self, cells: Sequence[Cell], role: str) -> str:
         return text_at(cells, self.place.get(role))
@@ -210,20 +278,25 @@ class RowReader:
             return None
         return tokens
 
-    def _clean_caption(self, row: int, written: str) -> str:
-        if len(written) > MAX_CAPTION_LENGTH:
+    def _clean_caption(self, row: int, written: str, is_reply: bool) -> tuple[str, bool]:
+        """The caption, empty if it is left out, and whether the row's tokens are still its own."""
+        where = {"name": self.file.name, "row": row}
+        caption, removed = clean_reply(written) if is_reply else (written, ())
+        for wrapping in removed:
+            self.unwrapped_rows[wrapping].append(row)
+        if len(caption) > MAX_CAPTION_LENGTH:
             error = InputError(
                 "%(name)s, row %(row)s has a caption of more than %(limit)s characters.",
-                name=self.file.name,
-                row=row,
                 limit=format(MAX_CAPTION_LENGTH, ","),
+                **where,
             )
-            self.file.problems.append(Problem(row, error))
-            return ""
-        caption = values.without_markers(written)
-        if caption != written:
-            self.marked_rows.append(row)
-        return caption
+        elif bare := values.without_markers(caption):
+            self.marked_rows += [row] * (bare != caption)
+            return bare, set(removed) <= {SPECIAL_TOKENS}
+        else:
+            error = InputError("%(name)s, row %(row)s has an empty caption.", **where)
+        self.file.problems.append(Problem(row, error))
+        return "", False
 
     def _record_clip(self, row: int, cells: Sequence[Cell]) -> str:
         name, source, part = self.namer.clip_of(row, cells)
@@ -259,7 +332,11 @@ class RowReader:
                     **where,
                 )
         except InputError as error:
-            self.file.problems.append(Problem(row, error.with_traceback(None)))
+            problem = Problem(row, error.with_traceback(None))
+            if role == "source" and clip.source:
+                self.conflicts.append((name, problem))
+            else:
+                self.file.problems.append(problem)
 
 
 def _new_clip(row: int, source: str, part: Part | None) -> ClipFacts:
@@ -267,12 +344,6 @@ def _new_clip(row: int, source: str, part: Part | None) -> ClipFacts:
         return ClipFacts(row, source=source)
     duration = None if part.end is None else round(part.end - part.start, 6)
     return ClipFacts(row, duration=duration, source=source, offset=part.start, part=part)
-
-
-def _looks_like_times(column: Column) -> bool:
-    if time_role(column.heading) in ("offset", "end"):
-        return column.holds_numbers
-    return bool(column.sample) and all(map(_RANGE.fullmatch, column.sample))
 
 
 def _holds_tokens(grid: Grid, index: int) -> bool:

@@ -3,6 +3,7 @@
 import ast
 import functools
 import json
+import math
 import re
 import unicodedata
 import warnings
@@ -56,6 +57,15 @@ def is_time(text: str) -> bool:
         return seconds(text) < _LATEST_TIME
     except ValueError:
         return False
+
+
+def number(text: str) -> float | None:
+    """The number, with a decimal point or comma. None for anything else."""
+    try:
+        value = float(unicodedata.normalize("NFKC", text).replace(",", ".").replace("−", "-"))
+    except ValueError:
+        return None
+    return value if math.isfinite(value * value) else None  # So that sums stay finite too.
 
 
 def usual_code(language: str, in_use: Container[str] = ()) -> str:

@@ -1,6 +1,6 @@
 """Scores captions that are in files or in memory, with no project and no database."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from os import PathLike
 from pathlib import Path
@@ -8,12 +8,8 @@ from pathlib import Path
 from ml.errors import InputError
 from ml.labels import Label, LabelFile, Where
 from ml.labels.candidates import Candidates, check_not_references, match_candidates
-from ml.labels.choosing import ColumnChoice, places_of, unknown_heading
-from ml.labels.columns import LabelSchema
-from ml.labels.given_scores import SCORE
-from ml.labels.headings import Kind, caption_heading
-from ml.labels.roles import CAPTION, PREDICTED
-from ml.labels.sources import Source, read_source
+from ml.labels.choosing import ColumnChoice
+from ml.labels.reading import Source, check_headings, read_source
 from ml.labels.values import usual_code
 from ml.metrics.comparison import compare
 from ml.metrics.options import Options
@@ -68,7 +64,8 @@ def score_files(
             clips=clips,
             encoding=sources.encoding,
             candidates=is_system,
-            mapping=_mapping(sources.columns, candidates=is_system, is_both=is_both),
+            mapping=sources.columns,
+            where=sources.where,
             strict=False,
             by_row=is_both,
         )
@@ -87,9 +84,11 @@ def score_files(
         return {clip: [*map(sentence, labels)] for clip, labels in chosen.items()}
 
     file = read(sources.references, "references")
-    system_files = {name: read(source, name, file.clips) for name, source in by_system.items()}
+    system_files = _one_for_each_system(
+        {name: read(source, name, file.clips) for name, source in by_system.items()}
+    )
     train_file = None if sources.train is None else read(sources.train, "train")
-    _check_headings(sources.columns, read_files)
+    check_headings([*sources.columns, *sources.where], read_files)
 
     found = {name: _match(own, file, warn) for name, own in system_files.items()}
     systems = {
@@ -139,29 +138,10 @@ def _match(system: LabelFile, references: LabelFile, warn: Warn) -> Candidates:
     return found
 
 
-def _check_headings(asked: Iterable[str], files: Sequence[LabelFile]) -> None:
-    every = (heading for file in files for heading in [*file.columns.read, *file.columns.left])
-    headings = list(dict.fromkeys(every))
-    for heading in asked:
-        if not places_of(headings, heading):
-            raise unknown_heading(", ".join(file.name for file in files), heading, headings)
-
-
-def _mapping(columns: Mapping[str, str], *, candidates: bool, is_both: bool) -> dict[str, str]:
-    """The `--column` roles for one file. A caption column is for references or candidates only."""
-    mapping = {}
-    for heading, role in columns.items():
-        is_predicted = LabelSchema({}).role_named(role) in (PREDICTED, SCORE)
-        is_reference = caption_heading(role).kind == Kind.REFERENCE
-        if is_both and role == CAPTION:
-            is_reference = caption_heading(heading).kind in (
-                Kind.REFERENCE,
-                Kind.TARGET,
-                Kind.CAPTION,
-            )
-            is_predicted = not is_reference
-        if not (is_reference if candidates else is_predicted):
-            mapping[heading] = role
-        elif is_both:
-            mapping[heading] = ""
-    return mapping
+def _one_for_each_system(files: Mapping[str, LabelFile]) -> dict[str, LabelFile]:
+    """A file's systems go by their own names, and beside other files also by its name."""
+    return {
+        f"{name}: {system}" if file.systems and len(files) > 1 else system: own
+        for name, file in files.items()
+        for system, own in (file.systems or {name: file}).items()
+    }

@@ -5,7 +5,6 @@ from typing import Any
 
 from ml.errors import InputError
 from ml.labels import LabelFile
-from ml.labels.choosing import flag
 from ml.labels.names import NameIndex
 from ml.labels.ratings_file import RatingsFile
 from ml.metrics.against_people import RatedCaption, agreement_of_metrics
@@ -29,9 +28,7 @@ def agreement_from_files(
         raise InputError(
             "%(ratings)s has no captions for metrics to score. Name their column, as in %(flag)s.",
             **names,
-            flag=flag(
-                "HEADING", "caption_a" if isinstance(ratings.ratings[0], Vote) else "caption"
-            ),
+            flag="--column HEADING=caption" + "_a" * isinstance(ratings.ratings[0], Vote),
         )
     for _, problem in labels.problems:
         warn(problem)

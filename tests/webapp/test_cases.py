@@ -1,12 +1,15 @@
 """The small files in shared/cases, each of which has the shape of a real one."""
 
 import json
+import shlex
+from pathlib import Path
 
 import numpy as np
 import pytest
 from click.testing import CliRunner
 
 from ml.audio import read_windows
+from ml.labels import Question, read_labels
 from tests.annotation.importing.batches import details, run
 from tests.shared import shared
 from webapp.cli import main
@@ -94,3 +97,151 @@ def test_ratings(kind):
     [system] = command("agreement", case(f"ratings_{kind}.csv"))["systems"].values()
     assert system["krippendorff_alpha"] > 0.5
     assert (system["fleiss_kappa"] is None) == (kind == "0_100")
+
+
+def reply(name):
+    return case(f"replies_and_ratings/{name}")
+
+
+def invoke(*arguments):
+    return CliRunner().invoke(main, [*map(str, arguments), "--json"])
+
+
+def follow(refused):
+    """Runs the command that a refusal gives."""
+    assert refused.exit_code == 1 and "Run:" in refused.stderr, refused.output
+    return command(*shlex.split(refused.stderr.partition("Run:")[2])[1:])
+
+
+REPLIES = """think_block.csv think_closing_tag.csv answer_tag.csv prompt_echo.csv time_tokens.csv
+markup.csv multi_turn.jsonl"""
+
+
+@pytest.mark.parametrize(
+    ("references", "candidates", "is_warned_of"),
+    [
+        *(("refs.csv", name, True) for name in REPLIES.split()),
+        *(("refs.csv", name, False) for name in ("batch_replies.jsonl", "harness_log.jsonl")),
+        *((name, "cands_ok.csv", False) for name in ("refs.csv", "refs_npy.csv")),
+        ("labels.jsonl.gz", "cands_ok.csv", False),
+        ("harness_log.jsonl", "harness_log.jsonl", False),
+    ],
+)
+def test_replies_score_as_their_captions_do(references, candidates, is_warned_of):
+    run = invoke(
+        "score", reply(references), "--candidates", reply(candidates), "--metrics=bleu,cider_d"
+    )
+    result = json.loads(run.stdout)
+    scores = result["candidates"]
+    assert (round(scores["bleu_1"], 4), round(scores["cider_d"], 3)) == (0.4347, 1.912)
+    assert (f"Warning: {candidates}" in run.stderr) == is_warned_of
+    assert "score" not in result["columns"][1]["read"].values()
+
+
+def test_files_that_name_no_clips_are_matched_by_line():
+    lines = command(
+        "score", reply("lines_ref.txt"), "--candidates", reply("lines_hyp.txt"), "--protocol=coco"
+    )
+    both = command(
+        "score", *[reply("one_reference.json"), "--candidates", reply("one_reference.json")]
+    )
+    assert lines["clips"] == 3 and lines["candidates"] == both["candidates"]
+    assert "coco" in both["signature"]
+
+
+def test_columns_that_differ_only_in_a_name_are_asked_about():
+    refused = invoke("score", reply("named_columns.csv"), "--candidates", reply("cands_ok.csv"))
+    assert "Caption (Ann), Caption (Bob), Caption (Qwen)" in refused.stderr
+    assert refused.exit_code == 1 and "Run:" not in refused.stderr
+
+
+@pytest.mark.parametrize(
+    ("name", "captions", "clips"),
+    [
+        ("ls_regions_export.csv", 3, [("yard.wav", 0.5, 1.5), ("yard.wav", 3, 2.5), ("", 1, 3)]),
+        ("supervisions.json", 3, [("yard", 0.5, 1.5), ("yard", 3, 2.5), ("", 1, 3)]),
+        ("subtitles", 2, [("yard.wav", 0.5, 1.5), ("yard.wav", 3, 2.5)]),
+        ("raven", 2, [("yard.wav", 0.5, 1.5), ("yard.wav", 3, 2.5)]),
+    ],
+)
+def test_parts_keep_their_times(admin, project, name, captions, clips):
+    run(admin, reply(name))
+    found = project.captions.order_by("pk").values_list(
+        "clip__source", "clip__offset", "clip__duration"
+    )
+    assert list(found) == clips and len(found) == captions
+
+
+@pytest.mark.parametrize(
+    ("name", "counts"),
+    [
+        ("key_and_source", [2, 2, 2]),
+        ("two_clips_in_a_row.csv", [2, 2, 2, 2]),
+        ("labels.jsonl.gz", [2, 2, 2]),
+        ("audacity_no_text", [0]),
+    ],
+)
+def test_each_clip_gets_its_own_captions(admin, project, name, counts):
+    report = run(admin, reply(name))[1]
+    assert [clip.captions.count() for clip in project.clips.all()] == counts
+    assert all(Path(c.clip.name).stem in c.text.lower() for c in project.captions.all())
+    assert ("no text" in str(details(report, "warning"))) == (counts == [0])
+
+
+def test_answers_to_other_questions_are_no_captions():
+    with pytest.raises(Question) as asked:
+        read_labels(reply("questions.json"))
+    assert "--where conversation.user=VALUE" in asked.value.advice([])
+    file = read_labels(reply("questions.json"), where={"conversation.user": "Describe the audio"})
+    assert [len(labels) for labels in file.by_clip().values()] == [1, 1, 1]
+
+
+def test_a_series_is_suggested_whole():
+    with pytest.raises(Question) as asked:
+        read_labels(reply("numbered_unknown.csv"))
+    for mapping in (asked.value.suggested, {"voice_prompt_1": "caption"}):
+        labels = read_labels(reply("numbered_unknown.csv"), mapping=mapping).labels
+        assert [label.rater for label in labels] == ["r1", "r2"] * 3
+
+
+def means(result):
+    return {name: round(system["mean"], 3) for name, system in result["systems"].items()}
+
+
+@pytest.mark.parametrize(
+    ("arguments", "ratings", "evaluators", "wanted"),
+    [
+        ("rater_columns.csv", 12, 4, {"gru": 2.5, "llm": 4.5}),
+        ("mushra.csv", 18, 3, {"gru": 63.333, "llm": 63.333}),
+        ("no_evaluator.csv", 6, 0, {"gru": 4, "llm": 2}),
+        ("rating_lists.jsonl", 18, 0, {"gru": 2.444, "llm": 4.444}),
+        ("anchor_rows.csv --where is_anchor=no", 18, 3, {"gru": 2, "llm": 4}),
+        ("anchor_rows.csv --where is_anchor!=yes", 18, 3, {"gru": 2, "llm": 4}),
+        ("stray_numbers.csv --column quality=score", 18, 3, {"gru": 2, "llm": 4}),
+    ],
+)
+def test_means(arguments, ratings, evaluators, wanted):
+    name, *flags = arguments.split()
+    result = command("agreement", reply(name), *flags)
+    assert (result["ratings"], result["evaluators"], means(result)) == (ratings, evaluators, wanted)
+    assert evaluators or result["systems"]["gru"]["fleiss_kappa"] is None
+
+
+def test_ratings_that_would_mislead_are_asked_about():
+    assert "quality, confidence, volume?" in invoke("agreement", reply("stray_numbers.csv")).stderr
+    coded = invoke("agreement", reply("missing_code.csv"))
+    assert "Row 5" in coded.stderr and "--missing -99" in coded.stderr
+    assert means(follow(coded))["llm"] == 4
+    pooled = invoke("agreement", reply("two_questions.csv"))
+    assert "--column experiment=criterion" in pooled.stderr
+    assert list(map(means, follow(pooled)["criteria"])) == [
+        {"gru": 4.5, "llm": 1.5},
+        {"gru": 1.5, "llm": 4.5},
+    ]
+
+
+def test_votes():
+    [pair] = command("agreement", reply("left_right.csv"))["comparisons"]
+    assert (pair["a"], pair["win_rate"]) == ("llm", pytest.approx(6 / 9))
+    unsure = invoke("agreement", reply("cant_tell.csv"))
+    assert json.loads(unsure.stdout)["missing"] == 4 and "4 in all" in unsure.stderr

@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 import earmark
-from ml.labels.choosing import ColumnChoice, parse_mapping
+from ml.labels import ColumnChoice, parse_mapping, parse_where
 from ml.metrics.names import METRICS, default_metrics
 from ml.statistics.results import Result
 from ml.tokens import SCORING_TOKENIZERS
@@ -26,6 +26,15 @@ from webapp.terminal import (
 @click.option("--encoding", help="The file's encoding, if it is not recognised.")
 @column_option
 @click.option(
+    "--where",
+    multiple=True,
+    metavar="HEADING=VALUE",
+    help="Read only these rows; HEADING!=VALUE leaves rows out. May be repeated.",
+)
+@click.option(
+    "--missing", multiple=True, metavar="CODE", help="A code for no answer, such as -99, or none."
+)
+@click.option(
     "--references",
     type=click.Path(path_type=Path),
     help="A label file, to see how well automatic metrics follow the ratings.",
@@ -38,7 +47,12 @@ from webapp.terminal import (
 @click.option("--language", default="", help="Where the references are in several languages.")
 @json_option
 def command(
-    ratings: Path, columns: tuple[str, ...], metrics: str | None, as_json: bool, **options: Any
+    ratings: Path,
+    columns: tuple[str, ...],
+    where: tuple[str, ...],
+    metrics: str | None,
+    as_json: bool,
+    **options: Any,
 ) -> None:
     """Analyse a table of scores, of votes on pairs or of errors.
 
@@ -47,7 +61,8 @@ def command(
     Pairs:  clip, evaluator, system_a, system_b, caption_a, caption_b, choice (a, b, equal).
     Errors: clip, system, caption, evaluator, hallucinations, omissions.
 
-    References have the system "human". An item column keeps identical captions apart.
+    References have the system "human". An item column keeps identical captions apart,
+    and a source column names each clip's recording. The evaluator may be left out.
     A source column names each clip's recording.
     The roles for --column are these columns' names.
     """
@@ -63,6 +78,7 @@ def command(
         result = earmark.agreement(
             ratings,
             columns=parse_mapping(columns),
+            where=parse_where(where),
             metrics=metrics or default_metrics(),
             on_warning=warn,
             on_columns=on_columns,

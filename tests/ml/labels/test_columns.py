@@ -2,8 +2,7 @@
 
 import pytest
 
-from ml.errors import InputError
-from ml.labels import read_labels
+from ml.labels import Question, read_labels
 
 VALUES = {
     "name": ["a.wav", "b.wav", "c.wav"],
@@ -53,8 +52,9 @@ def test_each_side_gets_its_own_column(tmp_path, people, system):
 )
 def test_two_that_fit_are_refused_until_one_is_named(tmp_path, a, b, candidates):
     columns = {"audio": "name", a: "people", b: "system"}
-    with pytest.raises(InputError, match=f"{a}, {b}. Say which one it is, as in --column {a}="):
+    with pytest.raises(Question, match=f"could be .*: {a}, {b}") as asked:
         read(tmp_path, columns, candidates=candidates)
+    assert not asked.value.suggested
     file = read(tmp_path, columns, candidates=candidates, mapping={b: "caption"})
     assert captions(file) == VALUES["system"]
 
@@ -67,7 +67,7 @@ def test_two_that_say_the_same_are_no_choice(tmp_path):
 def test_a_plainer_heading_wins_with_a_warning(tmp_path):
     file = read(tmp_path, {"audio": "name", "description": "system", "caption": "people"})
     assert captions(file) == VALUES["people"]
-    assert "--column description=caption" in str(*file.warnings)
+    assert "read from caption, and not from description" in str(*file.warnings)
 
 
 @pytest.mark.parametrize(("heading", "key"), [("sound_name", "name"), ("id", "id"), ("x", "name")])
@@ -93,9 +93,33 @@ def test_predictions_alone_are_a_machines_unless_they_are_named_as_captions(tmp_
     assert {x.origin for x in read(tmp_path, columns, mapping={"pred": "caption"}).labels} == {""}
 
 
-def test_a_refusal_shows_the_flag_for_the_likely_column(tmp_path):
-    with pytest.raises(InputError, match="--column 'what happens=caption'"):
+def test_a_question_shows_the_columns_and_a_whole_command(tmp_path):
+    with pytest.raises(Question) as asked:
         read(tmp_path, {"audio": "name", "n": "number", "what happens": "people"})
+    advice = asked.value.advice(["earmark", "score", "my file.csv"])
+    assert "earmark score 'my file.csv' --column 'what happens=caption'" in advice
+    assert "n: 0.3 | 12 | 7" in advice and "--column" not in str(asked.value)
+
+
+def test_one_question_names_everything_that_is_missing(tmp_path):
+    with pytest.raises(Question) as asked:
+        read(
+            tmp_path,
+            {
+                "take": "id",
+                "alpha": "people",
+                "beta": "system",
+                "begin": "number",
+                "x_end": "number",
+            },
+        )
+    assert [doubt.role for doubt in asked.value.doubts] == ["", "caption", "file_name"]
+
+
+@pytest.mark.parametrize("others", [{}, {"caption": "people"}, {"Caption (Mei)": "people"}])
+def test_a_name_in_brackets_may_be_a_models(tmp_path, others):
+    with pytest.raises(Question, match=r"Caption \(Gemma\)"):
+        read(tmp_path, {"audio": "name", **others, "Caption (Gemma)": "system"})
 
 
 def test_a_references_tokens_do_not_go_to_the_prediction(tmp_path):
@@ -123,7 +147,10 @@ def test_a_machines_column_is_known_by_any_of_its_words(tmp_path, heading):
 @pytest.mark.parametrize("heading", ["Answer.sound", "what happens"])
 def test_a_tasks_description_gives_way_to_any_answer(tmp_path, heading):
     columns = {"audio": "name", "Description": "same", heading: "people"}
-    assert captions(read(tmp_path, columns)) == VALUES["people"]
+    assert captions(read(tmp_path, columns | {"HITId": "id", "WorkerId": "id"})) == VALUES["people"]
+    with pytest.raises(Question) as asked:
+        read(tmp_path, columns)
+    assert asked.value.suggested == {heading: "caption"}
 
 
 @pytest.mark.parametrize("heading", ["human_labels", "label", "verified_by_human", "data.text"])

@@ -3,8 +3,7 @@ import json
 import pytest
 
 from ml.labels import read_labels
-from ml.labels.columns import LabelSchema
-from ml.labels.reading import labels_or_metadata_from, open_labels
+from ml.labels.reading import read_for_import
 from tests.shared import shared
 
 
@@ -35,8 +34,7 @@ def test_the_papers_json_keeps_its_tokens():
 def test_clotho_and_its_metadata():
     file = read_labels(shared("clotho/clotho_captions_evaluation.csv"))
     assert (file.layout, len(file.clips), len(file.labels)) == ("clotho", 1045, 5225)
-    opened = open_labels(shared("clotho/clotho_metadata_evaluation.csv"), LabelSchema({}))
-    metadata = labels_or_metadata_from(*opened, mapped=False)
+    metadata = read_for_import(shared("clotho/clotho_metadata_evaluation.csv"), "metadata")
     clip = metadata.clips["Radio Garble.wav"]
     assert (clip.author, clip.licence) == (
         "Benboncan",
@@ -118,7 +116,6 @@ def test_unclear_columns_can_be_mapped(tmp_path):
     path = tmp_path / "a.csv"
     path.write_text("My notes\ntake;what happens;mood\n1.wav;Rain, then wind;calm\n")
     mapping = {"Take": "file_name", "what happens": "caption", "mood": "answer:qualities"}
-    opened = open_labels(path, LabelSchema({}), mapping=mapping)
-    [label] = labels_or_metadata_from(*opened, mapped=True).labels
+    [label] = read_for_import(path, "a.csv", mapping=mapping).labels
     assert (label.file_name, label.caption) == ("1.wav", "Rain, then wind")
     assert label.answers == {"qualities": "calm"}

@@ -81,9 +81,7 @@ def test_an_item_column_keeps_identical_references_apart(saved):
     assert len({rating.item for rating in apart.ratings}) == 2 and not apart.warnings
 
 
-@pytest.mark.parametrize(
-    ("score", "is_outlier"), [(-99, True), (33, True), (0, False), (10, False)]
-)
+@pytest.mark.parametrize(("score", "is_outlier"), [(33, True), (0, False), (10, False)])
 def test_a_score_far_from_the_others_is_warned_of(saved, score, is_outlier):
     warnings = read_ratings(saved(HEADER + ROWS.replace("ann,1", f"ann,{score}"))).warnings
     assert [f"row 4: the score {score} is far" in str(w) for w in warnings] == [True] * is_outlier
@@ -109,7 +107,7 @@ def test_a_name_in_two_spellings_is_warned_of(saved, name):
         (HEADER + "a,gru,x,ann,inf", "row 2: “inf” is not a score"),
         (HEADER + "a,gru,x,,3", "row 2: the evaluator is empty"),
         (HEADER + "a,gru,x,ann,", "has no ratings"),
-        ("clip,system,caption,score\na,gru,x,3", "has no evaluator column"),
+        ("clip,system,who,score\n" + "a,s,x,3\na,s,y,2\nb,s,x,1\nb,s,y,2", "no evaluator column"),
     ],
 )
 def test_bad_input_names_the_file_the_row_and_the_cause(saved, text, cause):
@@ -130,7 +128,7 @@ def test_unclear_columns_are_named_with_the_flag_that_the_refusal_shows(saved):
 
 
 def test_two_columns_that_fit_are_refused(saved):
-    with pytest.raises(InputError, match=r"could be evaluator: rater, listener.*--column"):
+    with pytest.raises(InputError, match="could be evaluator: rater, listener"):
         read_ratings(saved("clip,system,rater,listener,score\na,s,x,y,1\nb,s,y,x,2\n"))
 
 
@@ -157,12 +155,13 @@ def test_marked_evaluators_ratings_count_as_missing_without_them(saved):
     assert (trusted["ratings"], trusted["missing"]) == (4, 4)
 
 
-def test_an_id_is_no_score_and_unread_captions_are_warned_of(saved):
+def test_an_id_is_no_score_and_unread_captions_are_asked_about(saved):
     rows = "7,a,s,a dog barks,e1,4\n9,a,s,some noise,e2,1\n"
     path = saved("rating_id,clip,system,shown,evaluator,overall\n" + rows)
-    with pytest.raises(InputError, match="no score column"):
+    with pytest.raises(InputError, match=r"are scores: overall\?"):
         read_ratings(path)
-    assert "shown=caption" in str(*read_ratings(path, mapping={"overall": "score"}).warnings)
+    with pytest.raises(InputError, match="would be pooled differ in shown"):
+        read_ratings(path, mapping={"overall": "score"})
 
 
 def json_of(path, *options):
@@ -171,7 +170,7 @@ def json_of(path, *options):
     return json.loads(run.stdout)
 
 
-WIDE = """rating_id,clip,system,evaluator,Fluency,流畅度,mood,seconds,age
+WIDE = """rating_id,clip,system,evaluator,Fluency,流畅度,quality,seconds,age
 1,a,gru,ann,4,1,2,31,25
 2,a,human,ann,3,,2,12,25
 3,b,gru,bo,2,3,1,8,40
@@ -180,7 +179,7 @@ WIDE = """rating_id,clip,system,evaluator,Fluency,流畅度,mood,seconds,age
 
 def test_a_column_for_each_criterion_reads_like_a_row_for_each(saved):
     wide = read_ratings(saved(WIDE))
-    assert wide.columns.headings("score") == ["Fluency", "流畅度", "mood"]
+    assert wide.columns.headings("score") == ["Fluency", "流畅度", "quality"]
     rows = [
         f"{r.clip},{r.system},{r.evaluator},{r.criterion},{r.score or ''}" for r in wide.ratings
     ]
@@ -191,9 +190,9 @@ def test_a_column_for_each_criterion_reads_like_a_row_for_each(saved):
 
 
 def test_criteria_can_be_named_and_left_out(saved):
-    named = read_ratings(saved(WIDE), mapping={"age": "score", "mood": "rating"})
-    assert {rating.criterion for rating in named.ratings} == {"mood", "age"}
-    fewer = read_ratings(saved(WIDE), mapping={"mood": ""})
+    named = read_ratings(saved(WIDE), mapping={"age": "score", "quality": "rating"})
+    assert {rating.criterion for rating in named.ratings} == {"quality", "age"}
+    fewer = read_ratings(saved(WIDE), mapping={"quality": ""})
     assert {rating.criterion for rating in fewer.ratings} == {"Fluency", "流畅度"}
 
 

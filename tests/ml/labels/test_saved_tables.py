@@ -2,6 +2,7 @@
 
 import csv
 import datetime
+import gzip
 import io
 import json
 
@@ -66,6 +67,9 @@ SAVED = {
     "title": delimited(above='Captions\n"Ward 3" recordings, May\n\n'),
     "empty rows": delimited([[], ["", "", ""], *ROWS, [" "]], above="\n,,\n"),
     "header twice": delimited([*ROWS[:2], HEADER, *ROWS[2:]]),
+    "units": delimited([["", "(text)", "-"], *ROWS]),
+    "fenced": delimited(above="```csv\n", below="```\n"),
+    "gzip": gzip.compress(delimited().encode()),
     "total": delimited(below="Total,,4\n"),
     "other spelling": delimited(header=[" File Name ", "CAPTION:", "Split (train/dev)"]),
     "chinese header": delimited(header=["文件名", "描述", "划分"]),
@@ -112,7 +116,7 @@ def test_one_chinese_name_among_english_captions_is_read_and_the_guess_is_told(t
 def test_names_of_recordings_win_over_a_row_number(tmp_path):
     assert rows_of(read(tmp_path, "id,wav_file,caption\n1,a.wav,Rain")) == [["a.wav", "Rain", ""]]
     assert rows_of(read(tmp_path, "id,notes,caption\n1,quiet,Rain")) == [["1", "Rain", ""]]
-    with pytest.raises(InputError, match="more than one column that could be file_name"):
+    with pytest.raises(InputError, match="More than one column could be file_name"):
         read(tmp_path, "id,wav_file,film,caption\n1,a.wav,b.mp4,Rain")
 
 
@@ -146,7 +150,7 @@ REFUSED = {
     "has a header but no rows": delimited([]),
     "no caption column. Its columns are: file_name, notes": "file_name,notes\na.wav,x\n",
     "no file_name column": "take,caption\n1,x\n",
-    "more than one column that could be file_name": "file_name,FileName,caption\na,b,c\n",
+    "More than one column could be file_name": "file_name,FileName,caption\na,b,c\n",
     "row 3 has more cells than the header": "file_name,caption\na.wav,x\nb.wav,rain, wind\n",
     "row 2 has a quotation mark": 'file_name,caption\na.wav,"rain\nb.wav,wind\n',
     "line 2 has a damaged character": "file_name,caption\na.wav,ra\0in\n",
@@ -156,6 +160,7 @@ REFUSED = {
     "nested too deeply": '{"a":' * 100_000,
     "more than one sheet": workbook([HEADER, *ROWS], [HEADER, *ROWS]),
     "cannot be read as an Excel workbook": workbook([HEADER])[:200],
+    "cannot be opened": gzip.compress(delimited().encode())[:-20],
     "is not text": bytes(range(256)) * 9 + b"\x81",
 }
 

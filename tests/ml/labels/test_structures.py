@@ -7,7 +7,7 @@ import openpyxl
 import pytest
 
 from ml.errors import InputError
-from ml.labels import NameIndex, read_labels
+from ml.labels import NameIndex, Question, read_labels
 
 RAIN, DROPS, BELL = "rain drums on a roof", "drops fall, then stop", "a bell rings twice"
 WANTED = {"a": [RAIN, DROPS], "b": [BELL]}
@@ -154,10 +154,21 @@ def test_captions_of_different_parts_stay_apart(tmp_path, layout):
     assert [(clip.offset, clip.duration) for clip in clips] == [(1, 1.5), (1, 3)]
 
 
-@pytest.mark.parametrize(("heading", "a", "b"), [("start_sample", 0, 8000), ("at", "0-5", "5-9")])
-def test_times_that_cannot_be_read_are_warned_of(tmp_path, heading, a, b):
-    file = read(tmp_path, f"clip;{heading};caption\ny;{a};{RAIN}\ny;{b};{BELL}\n")
-    assert f"differ in {heading}, which was not read" in str(*file.warnings)
+@pytest.mark.parametrize(
+    ("heading", "a", "b"),
+    [
+        ("start_sample", 0, 8000),
+        ("at", "0-5", "5-9"),
+        ("start", 0, 5),
+        ("end", 5, 9),
+        ("time", 1, 7),
+    ],
+)
+def test_times_that_cannot_be_read_are_asked_about(tmp_path, heading, a, b):
+    text = f"clip;{heading};caption\ny;{a};{RAIN}\ny;{b};{BELL}\n"
+    with pytest.raises(Question, match=heading):
+        read(tmp_path, text)
+    assert list(read(tmp_path, text, mapping={heading: ""}).clips) == ["y"]
 
 
 def test_details_on_one_row_do_not_split_a_clip(tmp_path):
@@ -200,11 +211,12 @@ def test_a_merged_cell_names_all_its_rows(tmp_path):
         book.active.merge_cells(cells)
     book.save(tmp_path / "a.xlsx")
     file = read_labels(tmp_path / "a.xlsx")
-    assert (captions(file), file.problems) == (WANTED, [])
+    assert captions(file) == WANTED
+    assert "row 1 is above the header" in str(*(error for _, error in file.problems))
 
 
 def test_a_workbook_saved_by_libreoffice():
     """It has a title, a merged name, a formula, a total and a name that looks like a number."""
     file = read_labels(Path(__file__).with_name("generated-libreoffice.xlsx"))
     assert captions(file) == {"a": [RAIN, DROPS], "b": [BELL], "007": ["医生说话，脚步声。"]}
-    assert "row 8 looks like a total" in str(*(error for _, error in file.problems))
+    assert "row 8 looks like a total" in str(file.problems[-1].error)
