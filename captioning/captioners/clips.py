@@ -69,8 +69,8 @@ def caption_clips(
     """Each clip with its answer, as they arrive. A private clip gets an error, and is not sent."""
     captioner = choice.open(project)
     ids = list((clips if clips.ordered else clips.order_by("pk")).values_list("pk", flat=True))
-    sendable = clips.exclude(state=Clip.State.PRIVATE)
-    captioner.check_lengths(sendable.filter(duration__isnull=False).values_list("name", "duration"))
+    lengths = clips.exclude(state=Clip.State.PRIVATE).values_list("name", "duration")
+    captioner.check_lengths((name, seconds or 0) for name, seconds in lengths)
     waiting: dict[int, Clip] = {}  # By the identity of its sound.
     withheld: list[tuple[Clip, Answer]] = []
     done = 0

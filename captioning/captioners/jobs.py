@@ -54,7 +54,8 @@ def refuse_duplicate(actor: Member, kind: JobKind, work: Mapping[str, Any]) -> N
 
 def jobs_to_show(project: Project, kind: JobKind) -> list[Job]:
     """The newest job, those under way, and recent failures whose work was not started again."""
-    shown, later = [], []
+    shown = []
+    later: list[object] = []
     for job in project.jobs.filter(kind=kind.name)[:RECENT_JOBS]:
         work = [job.arguments.get(name) for name in ("choice", "snapshot", "split", "clips")]
         is_unresolved = job.state == Job.State.FAILED and work not in later

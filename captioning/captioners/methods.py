@@ -21,7 +21,7 @@ def judge_methods(signatures: Mapping[str, str]) -> Iterator[str]:
     for metric in (each for each in INSTRUCTIONS if each in signatures):
         yield _(
             "%(metric)s is a language model's rating from 0 to 100, divided by 100, in the manner "
-            "of CLAIR-A (%(signature)s). Captions that it did not rate are left out of its mean."
+            "of CLAIR-A (%(signature)s)."
         ) % {"metric": label_of(metric), "signature": signatures[metric]}
         for _metric, judge in judges([metric]):
             if "|".join(judge.signature) in signatures[metric]:

@@ -85,7 +85,8 @@ class DraftRulesForm(forms.ModelForm):
         fields = RULES
         help_texts = {
             "use_decoys": _(
-                "A rater who submits such a decoy unchanged is marked, and the caption is not kept."
+                "A rater who submits such a decoy unchanged is marked. No caption that began as "
+                "one is kept."
             ),
             "ask_questions": _("This applies to all clips, with a draft or without."),
         }

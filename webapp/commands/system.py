@@ -42,7 +42,11 @@ def command(
     with running_jobs():
         choice = choose(actor.project, captioner, usual_code(language), prompt)
         print_note(choice.open(actor.project).notice)
-        snapshot = find_snapshot(actor.project, number) if number else take_snapshot(actor=actor)
+        snapshot = (
+            find_snapshot(actor.project, number)
+            if number
+            else take_snapshot(actor=actor, for_captions_only=True)
+        )
         job = start_system(
             actor=actor,
             choice=choice,

@@ -35,8 +35,8 @@ def test_a_leaderboard_is_judged_without_its_private_clips_and_the_methods_say_h
     board.refresh_from_db()
     scores = board.scores.filter(system__isnull=False, metric__startswith="judge")
     assert dict(scores.values_list("metric", "per_clip")) == {
-        "judge": [1, 1, None],
-        "judge_audio": [0, 0, None],
+        "judge": [1, 1],
+        "judge_audio": [0, 0],
     }
     assert {request.hertz for request in audio_service.requests if request.rate} == {300, 600}
     assert not any("secret" in request.prompt for request in audio_service.requests)

@@ -31,9 +31,9 @@ def test_each_caption_gets_a_score_and_a_reason_and_is_paid_for_once(service):
     result = score()
     assert result.per_clip["judge"] == {"a": 0.5, "b": 1}
     assert result.per_clip["judge_reason"] == {"a": "Shared: a dog", "b": "Shared: rain falls"}
-    assert len(service.requests) == 6  # The system, its shuffle control, and people.
+    assert len(service.requests) == 9  # The system, its controls, and people.
     assert score().scores == result.scores
-    assert len(service.requests) == 6
+    assert len(service.requests) == 9
 
 
 def test_it_is_off_unless_asked_for(monkeypatch):
