@@ -14,7 +14,7 @@ from typing import IO, Any
 from annotation.corpus import CaptionRecord, ClipRecord, Corpus
 from ml.batches import batched
 from ml.errors import InputError
-from ml.labels.roles import CLIP_ROLES, DRAFT_ROLES, PAPER_QUESTIONS
+from ml.labels import CLIP_ROLES, DRAFT_ROLES, PAPER_QUESTIONS
 from ml.phrases import phrase
 from ml.spreadsheets import DCASE_ENCODING, ENCODING, write_csv
 

@@ -99,9 +99,9 @@ def _trained(run: Run) -> BaseCaptioner:
 
 @contextmanager
 def _model_folder(run: Run) -> Iterator[Path]:
-    from captioning.training.priority import lower_priority  # It imports torch.
+    from captioning.training.cores import leave_a_core_free  # It imports torch.
 
-    lower_priority()
+    leave_a_core_free()
     with scratch_folder() as folder:
         copy_model(run, folder)
         yield folder

@@ -10,8 +10,8 @@ from django.db import transaction
 from annotation.corpus import ClipRecord
 from captioning.models import Run, Snapshot, System, SystemCaption
 from captioning.systems import add_system
+from captioning.training.cores import leave_a_core_free
 from captioning.training.model_files import copy_model, store_model
-from captioning.training.priority import lower_priority
 from captioning.training.runs import trainable_languages
 from captioning.training.training_data import ensure_snapshot, examples_for, sound_of, usable_clips
 from ml.captioners.captioner import Captioner, load_model, save_model
@@ -31,7 +31,7 @@ SAMPLES = 5
 
 
 def train(job: Job, progress: Progress) -> dict[str, int | None]:
-    lower_priority()
+    leave_a_core_free()
     run = job.project.runs.get(pk=job.arguments["run"])
     progress("Getting ready", 0, 0)
     snapshot = ensure_snapshot(job.actor, run)
@@ -54,7 +54,7 @@ def train(job: Job, progress: Progress) -> dict[str, int | None]:
 
 def check_upload(job: Job, progress: Progress) -> dict[str, int | None]:
     """Checks that an uploaded model loads, and captions the dev clips if there are any."""
-    lower_priority()
+    leave_a_core_free()
     run = job.project.runs.get(pk=job.arguments["run"])
     progress("Loading the model", 0, 0)
     with scratch_folder() as scratch:

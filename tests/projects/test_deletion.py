@@ -76,7 +76,7 @@ def test_nothing_that_was_a_deleted_projects_alone_stays_in_the_data_folder(site
     kept = sorted(
         (path.relative_to(site.home).parts[:2], shared in str(path))
         for path in files()
-        if path.name not in ("earmark.db", "secret-key")
+        if path.name not in ("earmark.db", "secret-key") and path.suffix != ".msg"  # A job's id.
     )
     assert kept == [
         (("cache", "answers"), False),

@@ -5,7 +5,7 @@ import torch
 from projects.models import Worker
 
 
-def lower_priority() -> None:
+def leave_a_core_free() -> None:
     """If a server is running, keeps torch to one thread fewer than there are cores.
 
     That costs little: torch's threads all stall whenever one of them is preempted. The process
