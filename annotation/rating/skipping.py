@@ -13,7 +13,7 @@ from django.utils.translation import gettext_lazy, gettext_noop
 from annotation.models import Rater
 from annotation.rating.eligibility import rater_of
 from projects.audit import audit
-from projects.models import Clip, Member, Role
+from projects.models import Clip, Member, Project, Role
 
 STOP_AT = 10  # Clips skipped or flagged, if they also outnumber those that were answered.
 STOPPED = gettext_lazy(
@@ -44,6 +44,11 @@ def record_skip(member: Member, work: QuerySet[Any], *, clip_field: str = "clip"
 
 def is_stopped(member: Member) -> bool:
     return Rater.objects.filter(member=member, is_stopped=True).exists()
+
+
+def stopped_members(project: Project) -> QuerySet[Member]:
+    stopped = project.members.filter(rater__is_stopped=True, is_active=True)
+    return stopped.select_related("user").order_by("id")
 
 
 @transaction.atomic

@@ -11,7 +11,7 @@ from django.views.decorators.http import require_POST
 from rest_framework import serializers
 
 from annotation.models import Caption, Review
-from annotation.rating.skipping import resume
+from annotation.rating.skipping import resume, stopped_members
 from annotation.supervision.clips.search import open_flags
 from annotation.supervision.parameters import (
     IdField,
@@ -71,10 +71,9 @@ def flagged_clips(request: HttpRequest, actor: Member) -> HttpResponse:
         .order_by(Case(When(state=Clip.State.PRIVATE, then=0), default=1), "id")
         .prefetch_related(Prefetch("flags", flags.select_related("member__user").order_by("id")))
     )
-    stopped = actor.project.members.filter(rater__is_stopped=True, is_active=True)
     context = {
         "page": page_of(request, clips, PAGE_SIZE),
-        "stopped": stopped.select_related("user").order_by("id"),
+        "stopped": stopped_members(actor.project),
         **_tabs(actor.project),
     }
     return render(request, "supervision/flags.html", context)
