@@ -1,19 +1,19 @@
 """Reads an uploaded file of a machine's captions, for a system or for drafts."""
 
-import shutil
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from django.core.files.uploadedfile import UploadedFile
+from django.utils.translation import gettext_lazy as _
 
+from annotation.uploads import ROLE_NAMES, TableUploadForm, local_upload
 from ml.errors import InputError
-from ml.labels import LabelFile, read_labels
-from projects.files import scratch_folder
+from ml.labels import ColumnPreview, LabelFile, Where, read_labels
 
 MAX_MEGABYTES = 20  # About 200,000 captions.
 
 
 def read_uploaded_captions(
-    file: UploadedFile, mapping: Mapping[str, str] | None = None
+    file: UploadedFile, mapping: Mapping[str, str] | None = None, where: Where | None = None
 ) -> LabelFile:
     if (file.size or 0) > MAX_MEGABYTES * 1_000_000:
         raise InputError(
@@ -21,9 +21,21 @@ def read_uploaded_captions(
             name=file.name,
             limit=MAX_MEGABYTES,
         )
-    with scratch_folder() as folder:
-        with (folder / "captions").open("wb") as copy:
-            shutil.copyfileobj(file, copy)
+    with local_upload(file) as path:
         return read_labels(
-            folder / "captions", name=file.name or "", candidates=True, mapping=mapping
+            path, name=file.name or "", candidates=True, mapping=mapping, where=where
         )
+
+
+class CaptionsUploadForm(TableUploadForm):
+    roles = {
+        **{
+            role: ROLE_NAMES[role]
+            for role in ("", "file_name", "caption", "tokens", "offset", "end")
+        },
+        "system": _("System"),
+        "score": _("Score"),
+    }
+
+    def previews(self, file: UploadedFile) -> Sequence[ColumnPreview]:
+        return read_uploaded_captions(file, *self.answers).previews

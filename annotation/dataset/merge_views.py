@@ -1,11 +1,12 @@
 """The pages on which an admin merges tags."""
 
-import shutil
+from collections.abc import Sequence
 from itertools import groupby
 from typing import Any
 
 from django import forms
 from django.contrib import messages
+from django.core.files.uploadedfile import UploadedFile
 from django.http import FileResponse, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
@@ -17,24 +18,36 @@ from annotation.dataset import merges, suggestions
 from annotation.dataset.forms import TagFilterForm
 from annotation.dataset.jobs import SUGGEST
 from annotation.dataset.selection import select
+from annotation.uploads import ROLE_NAMES, TableUploadForm, local_upload
 from ml.errors import InputError
+from ml.labels import ColumnPreview
 from projects.access import for_admins
 from projects.downloads import csv_download
 from projects.errors import errors_shown_on, explain
-from projects.files import scratch_folder
 from projects.models import Member, Project
 from projects.paging import page_of
 
 GROUPS_SHOWN = 8
 
 
-class MergeFileForm(forms.Form):
+class MergeFileForm(TableUploadForm):
+    roles = {
+        "": ROLE_NAMES[""],
+        "question": gettext_lazy("Question"),
+        "tag": gettext_lazy("Tag"),
+        "into": gettext_lazy("Counts as"),
+        "language": ROLE_NAMES["language"],
+    }
     file = forms.FileField(
         label=gettext_lazy("Import a merge table"),
         help_text=gettext_lazy(
             "CSV or Excel, with the columns question, tag, into and, if needed, language."
         ),
     )
+
+    def previews(self, file: UploadedFile) -> Sequence[ColumnPreview]:
+        with local_upload(file) as path:
+            return merges.read_merges(path, file.name or "", self.answers.mapping).previews
 
 
 @for_admins
@@ -103,22 +116,21 @@ def _commonest(project: Project, tags: list[str], *, language: str, question: st
 
 @for_admins
 def merge_list(request: HttpRequest, actor: Member) -> HttpResponse:
-    form = MergeFileForm(request.POST, request.FILES) if request.method == "POST" else None
-    if form and form.is_valid():
+    form = MergeFileForm(request.POST or None, request.FILES or None, folder=actor.project.folder)
+    if form.is_valid():
         upload = form.cleaned_data["file"]
-        with errors_shown_on(form), scratch_folder() as folder:
-            with (folder / "table").open("wb") as copy:
-                shutil.copyfileobj(upload, copy)
+        with errors_shown_on(form), local_upload(upload) as path:
             count = merges.import_merges(
                 actor=actor,
-                path=folder / "table",
+                path=path,
                 name=upload.name,
+                mapping=form.answers.mapping,
                 warn=lambda warning: messages.warning(request, explain(warning)),
             )
             messages.success(request, _("Merges imported: %(count)s.") % {"count": count})
             return redirect(request.path)
     context = {
-        "form": form or MergeFileForm(),
+        "form": form,
         "page": page_of(request, actor.project.tag_merges.order_by("-id")),
     }
     return render(request, "dataset/merges.html", context)

@@ -1,7 +1,7 @@
 """The merge table: which tags an admin has declared to be synonyms."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 
 from django.core.exceptions import ValidationError
@@ -13,7 +13,7 @@ from django.utils.translation import gettext_noop
 from annotation.dataset.tags import Merges
 from annotation.models import TagMerge
 from ml.errors import InputError
-from ml.labels import read_table
+from ml.labels.choosing import Table, read_table
 from ml.tags import MAX_LENGTH, read_tag
 from projects.audit import audit
 from projects.languages import validate_language
@@ -68,18 +68,23 @@ def export_merges(project: Project) -> list[tuple[str, ...]]:
     return list(project.tag_merges.values_list(*COLUMNS))
 
 
+def read_merges(path: Path, name: str, mapping: Mapping[str, str] | None) -> Table:
+    spellings = {"language": [], "question": [], "tag": ["variant"], "into": ["merged_into"]}
+    return read_table(path, spellings, optional=["language"], name=name, mapping=mapping)
+
+
 def import_merges(
     *,
     actor: Member,
     path: Path,
     name: str = "",
+    mapping: Mapping[str, str] | None = None,
     warn: Callable[[InputError], object] = lambda warning: None,
 ) -> int:
     """Adds a table's merges to the project's: all of them, or none if a row is at fault."""
     actor.require(Role.ADMIN)
     name = name or path.name
-    spellings = {"language": [], "question": [], "tag": ["variant"], "into": ["merged_into"]}
-    records = read_table(path, spellings, optional=["language"], name=name)
+    records = read_merges(path, name, mapping)
     for warning in records.warnings[:5]:
         warn(warning)
     if len(records) > MAX_ROWS:

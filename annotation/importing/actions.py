@@ -12,8 +12,8 @@ from annotation.importing.sources import check_size, safe_parts
 from annotation.importing.undoing import check_undoable
 from annotation.models import Import
 from ml.errors import InputError
-from ml.labels.encodings import check_encoding
 from ml.labels.grids import UNSTORABLE
+from ml.labels.tables import check_encoding
 from ml.labels.values import usual_code
 from projects.deletion import delete
 from projects.files import store

@@ -12,7 +12,7 @@ from pathlib import Path, PurePosixPath
 from annotation.importing.report import Outcome, Place, Report
 from annotation.importing.sources import Source, safe_parts
 from ml.errors import InputError
-from ml.labels.encodings import UNICODE, detect_encoding
+from ml.labels.tables import UNICODE, detect_encoding
 from projects.files import scratch_folder
 
 MAX_ENTRIES = 200_000
@@ -81,7 +81,7 @@ def _names(
         and entry.filename == entry.orig_filename
     ]
     data = "\n".join(unmarked).encode("cp437")
-    detected = detect_encoding(data, western="cp437")
+    detected = detect_encoding(data, ["gb18030", "cp437"])
     # macOS writes UTF-8, whatever the encoding of the tables inside.
     is_named = encoding and not encoding.lower().startswith("utf") and detected not in UNICODE
     text = data.decode(encoding if is_named else detected, errors="replace")

@@ -11,9 +11,8 @@ from annotation.importing.catalogue import Catalogue
 from annotation.importing.changes import Change
 from annotation.importing.report import Outcome, Place, Report
 from ml.labels import NameIndex
-from ml.labels.names import without_suffix
+from ml.labels.names import Excerpt, without_suffix
 from ml.labels.parts import SAME_LENGTH, Part
-from ml.labels.youtube import Excerpt
 from ml.progress import Progress
 from projects.files import local_copy
 from projects.media.recordings import store_parts

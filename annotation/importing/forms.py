@@ -1,5 +1,6 @@
 """The choices on an import's preview page."""
 
+import zlib
 from typing import Any
 
 from django import forms
@@ -8,39 +9,17 @@ from django.utils.translation import gettext_lazy as _
 from annotation.importing.actions import LONGEST_CUT, SHORTEST_CUT
 from annotation.importing.sources import USUAL_CUT
 from annotation.models import Import
-from ml.labels.roles import ANSWER
+from annotation.uploads import ROLE_NAMES, Answers, ColumnChooser
+from ml.labels import ANSWER
 from projects.languages import language_choices, localized
 
-# A browser may send a thousand fields.
-TABLES_SHOWN, COLUMNS_SHOWN = 12, 60
+TABLES_SHOWN = 12  # A browser may send a thousand fields.
 
 ENCODINGS = [
     ("", _("Recognise it")),
     *((name, name) for name in ("UTF-8", "UTF-16", "GB18030", "Big5", "Shift_JIS", "EUC-KR")),
     *((f"windows-{page}", f"Windows-{page}") for page in (1250, 1251, 1252)),
 ]
-ROLES = {
-    "": _("Leave out"),
-    "file_name": _("File name"),
-    "caption": _("Caption"),
-    "caption:zh": _("Caption in Chinese"),
-    "caption:en": _("Caption in English"),
-    "caption_predicted": _("Caption by a machine"),
-    "tokens": _("Tokens"),
-    "language": _("Language"),
-    "rater": _("Rater"),
-    "origin": _("Origin"),
-    "draft": _("Draft"),
-    "drafted_by": _("Drafted by"),
-    "split": _("Split"),
-    "scene": _("Scene"),
-    "duration": _("Duration"),
-    "source": _("Source recording"),
-    "offset": _("Start"),
-    "end": _("End"),
-    "licence": _("Licence"),
-    "author": _("Author"),
-}
 LAYOUT_NAMES = {
     "paper": _("The paper's layout"),
     "clotho": "Clotho",
@@ -51,6 +30,13 @@ LAYOUT_NAMES = {
     "audiofolder": "Hugging Face AudioFolder",
     "coco": "COCO",
     "label_studio": "Label Studio",
+    "lhotse": "Lhotse",
+    "mturk": "Mechanical Turk",
+    "raven": "Raven",
+    "slam_llm": "SLAM-LLM",
+    "harness": _("An evaluation harness's log"),
+    "batch": _("Replies to a batch of requests"),
+    "subtitles": _("Subtitles"),
     "sidecar": _("Captions beside their recording"),
     "metadata": _("Details of clips"),
     "table": _("Plain table"),
@@ -81,34 +67,38 @@ class OptionsForm(forms.Form):
         self.tables = [
             table
             | {
-                "layout": LAYOUT_NAMES.get(table.get("layout")),
-                "columns": [
-                    self._column(f"column-{number}-{place}", column, ROLES | questions)
-                    for place, column in enumerate(table.get("columns", [])[:COLUMNS_SHOWN])
-                ],
+                "layout": LAYOUT_NAMES.get(table.get("layout"), LAYOUT_NAMES["table"]),
+                "chooser": self._chooser(table, ROLE_NAMES | questions),
             }
-            for number, table in enumerate(tables[:TABLES_SHOWN])
+            for table in tables[:TABLES_SHOWN]
         ]
+        self.fields["left_out"] = forms.Field(widget=forms.MultipleHiddenInput, required=False)
 
     def options(self) -> dict[str, Any]:
         chosen = self.cleaned_data
-        columns = dict(self.batch.columns)
+        columns, where = dict(self.batch.columns), dict(self.batch.where)
         for table in self.tables:
-            sent = [column for column in table["columns"] if column["field"].name in self.data]
-            if any(chosen[column["field"].name] != column["role"] for column in sent):
-                columns[table["name"]] = {c["heading"]: chosen[c["field"].name] for c in sent}
+            if table.get("columns"):
+                columns[table["name"]], where[table["name"]] = chosen[table["chooser"].name]
+            elif "error" in table:  # There is no chooser with which to mend an earlier answer.
+                columns[table["name"]], where[table["name"]] = {}, {}
+        if chosen["encoding"] != self.batch.encoding:  # The headings are then other words.
+            columns, where = {}, {}
         return {
             **{key: chosen[key] for key in ("scene", "split", "language", "encoding")},
             "cut": (chosen["cut"] or USUAL_CUT) if chosen["should_cut"] else None,
-            # In another encoding the headings are other words.
-            "columns": columns if chosen["encoding"] == self.batch.encoding else {},
+            "columns": {name: own for name, own in columns.items() if own},
+            "where": {name: own for name, own in where.items() if own},
+            "left_out": chosen["left_out"] or [],
         }
 
-    def _column(self, name: str, column: dict[str, Any], roles: dict[str, Any]) -> dict[str, Any]:
-        choices = list(roles.items())
-        if column["role"] not in roles:  # An answer to a question that this project does not ask.
-            choices.append((column["role"], column["role"]))
-        self.fields[name] = forms.ChoiceField(
-            choices=choices, initial=column["role"], required=False
+    def _chooser(self, table: dict[str, Any], roles: dict[str, Any]) -> forms.BoundField:
+        # Named after its file, since the order of the tables changes from preview to preview.
+        name = f"file-{zlib.crc32(table['name'].encode()):x}"
+        doubts = table.get("question", {}).get("doubts", ())
+        self.fields[name] = forms.Field(
+            widget=ColumnChooser(roles, table.get("columns", ()), doubts),
+            initial=Answers(*self.batch.answers_for(table["name"])),
+            required=False,
         )
-        return {**column, "field": self[name]}
+        return self[name]

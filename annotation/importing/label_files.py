@@ -14,8 +14,11 @@ from annotation.importing.sources import Source
 from annotation.models import Caption, Import
 from ml.errors import InputError
 from ml.labels import ColumnPreview, LabelFile, Question
+from ml.labels.choosing import unknown_heading
+from ml.labels.grids import places_of
 from ml.labels.headings import is_caption
 from ml.labels.names import has_media_suffix, stem_of, without_suffix
+from ml.labels.questions import listed
 from ml.labels.reading import read_for_import, sidecar_stem
 from ml.progress import Progress
 from ml.tokens import is_han
@@ -48,6 +51,9 @@ def read_tables(
     for done, source in enumerate(sources, start=1):
         files += reader.read(source)
         progress("Reading label files", done, len(sources))
+    if error := _unknown_heading(batch, report):  # Without that choice, rows would be misread.
+        report.add(Outcome.REFUSED, Place(""), detail=error)
+        return []
     files = _drop_redundant_sidecars(files, report)
     splits = split_hints([file for file, _shown in files])
     tables = []
@@ -88,7 +94,7 @@ class _Reader:
         if source.suffix == ".txt" and source.within and not recording:
             self.report.add(Outcome.IGNORED, Place(source.path))
             return []
-        mapping = self.batch.columns.get(source.path, self.batch.columns.get("*")) or {}
+        mapping, where = self.batch.answers_for(source.path)
         try:
             with source.open() as path:
                 file = read_for_import(
@@ -97,6 +103,8 @@ class _Reader:
                     recording=recording,
                     encoding=self.batch.encoding,
                     mapping=mapping,
+                    where=where,
+                    strict=source.path in self.batch.columns | self.batch.where,
                     questions=self.questions,
                     real_names=self.real_names,
                     languages=self.languages,
@@ -123,6 +131,17 @@ class _Reader:
         return self.stored.get(name) or self.stored.get(path, "")
 
 
+def _unknown_heading(batch: Import, report: Report) -> InputError | None:
+    """The error, if the choices for all files name a heading that none of the files has."""
+    tables = [table for table in report.tables if "columns" in table]
+    headings = list(dict.fromkeys(c["heading"] for table in tables for c in table["columns"]))
+    mapping, where = batch.answers_for("*")
+    for asked in (*mapping, *(heading.removesuffix("!") for heading in where)):
+        if tables and not places_of(headings, asked):
+            return unknown_heading(listed(table["name"] for table in tables), asked, headings)
+    return None
+
+
 def _drop_redundant_sidecars(files: list[_Read], report: Report) -> list[_Read]:
     """Ignores a recording's sidecar file if a table also has captions for it."""
     tables = [file for file, _shown in files if file.layout != "sidecar"]
@@ -132,7 +151,8 @@ def _drop_redundant_sidecars(files: list[_Read], report: Report) -> list[_Read]:
     kept = []
     for file, shown in files:
         if file.layout == "sidecar" and in_tables.intersection(map(stem_of, file.clips)):
-            report.add(Outcome.IGNORED, Place(file.name))
+            detail = _("A table in this import has the captions of its recording.")
+            report.add(Outcome.IGNORED, Place(file.name), detail=detail)
             report.tables = [table for table in report.tables if table is not shown]
         else:
             kept.append((file, shown))

@@ -11,10 +11,9 @@ from annotation.importing.changes import Change, FileLabels
 from annotation.importing.cutting import length_warning
 from annotation.importing.label_files import LabelTable
 from annotation.importing.report import Outcome, Place, Report
-from ml.labels import ClipFacts, LabelFile, NameIndex
+from ml.labels import CLIP_ROLES, ClipFacts, Label, LabelFile, NameIndex
 from ml.labels.names import folders_differ
 from ml.labels.parts import Part
-from ml.labels.roles import CLIP_ROLES
 
 _SHARED_WITH_PIECES = ("split", "scene", "licence", "author")
 
@@ -43,6 +42,7 @@ class Matcher:
                 fits = [same]
             if len(fits) > 1:
                 self.report.add(Outcome.AMBIGUOUS, place, name, ambiguity_message(name, fits))
+                self._report_left_out(place, name, labels)
                 continue
             clip, facts = fits[0] if fits else name, _facts(file.clips[name])
             if part:
@@ -62,6 +62,13 @@ class Matcher:
             if clip not in self.catalogue.hashes:
                 self.catalogue.add(clip)
                 self.index.add(clip, self.catalogue.starts.get(clip))
+
+    def _report_left_out(self, first: Place, name: str, labels: Sequence[Label]) -> None:
+        """Counts each caption of a name that fits several clips, or its row if it has none."""
+        detail = _("%(file)s, row %(row)s was left out, because %(name)s fits several clips.")
+        for row in [label.row for label in labels] or [first.row]:
+            details = {"file": first.file, "row": row, "name": name}
+            self.report.add(Outcome.SKIPPED, Place(first.file, row), name, detail % details)
 
     def _time_warning(self, clip: str, facts: ClipFacts, *, has_captions: bool) -> str:
         """A warning where a row's times and its clip's do not go together."""

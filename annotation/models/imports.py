@@ -59,6 +59,11 @@ class Import(models.Model):
     def report_name(self) -> str:
         return f"{self.folder}/report.csv"
 
+    def answers_for(self, path: str) -> tuple[dict[str, str], dict[str, list[str]]]:
+        """The entries of `columns` and of `where` that apply to a file."""
+        columns, where = (each.get(path, each.get("*", {})) for each in (self.columns, self.where))
+        return columns, where
+
     @property
     def questions(self) -> list[str]:
         """What the latest preview asks about label files, before they can be imported."""

@@ -6,6 +6,7 @@ from django.utils.translation import gettext_lazy as _
 from annotation.drafts.actions import RULES
 from annotation.models import RatingRules
 from captioning.captioners.forms import CaptionerForm
+from captioning.uploads import CaptionsUploadForm
 from ml.errors import InputError
 from ml.labels.rows import MAX_DRAFTER_LENGTH
 from ml.shares import parse_share, share_text
@@ -43,7 +44,7 @@ class DraftByCaptionerForm(CaptionerForm):
         self.fields |= _scope_fields(project)
 
 
-class DraftFileForm(forms.Form):
+class DraftFileForm(CaptionsUploadForm):
     file = forms.FileField(
         label=_("File"),
         help_text=_("A table with the columns file_name and caption, or any other label file."),
@@ -56,7 +57,7 @@ class DraftFileForm(forms.Form):
     )
 
     def __init__(self, project: Project, data: Any = None, files: Any = None) -> None:
-        super().__init__(data, files, auto_id="upload_%s")
+        super().__init__(data, files, auto_id="upload_%s", folder=project.folder)
         self.fields |= _scope_fields(project)
 
 

@@ -85,8 +85,10 @@ def _start(request: HttpRequest, actor: Member, form: Any) -> Job:
 
 
 def _upload(request: HttpRequest, actor: Member, form: Any) -> None:
-    file, name = read_uploaded_captions(form.cleaned_data["file"]), form.cleaned_data["name"]
-    drafted = draft_from_file(actor=actor, file=file, name=name, **scope_of(form))
+    with form.noting_question():
+        file = read_uploaded_captions(form.cleaned_data["file"], *form.answers)
+        name = form.cleaned_data["name"]
+        drafted = draft_from_file(actor=actor, file=file, name=name, **scope_of(form))
     messages.success(request, _("Drafts added: %(count)s.") % {"count": f"{drafted.count:,}"})
     for warning in drafted.warnings[:WARNINGS_SHOWN]:
         messages.warning(request, explain(warning))

@@ -1,9 +1,9 @@
-import shlex
 from typing import Any
 
 from django import forms
 from django.utils.translation import gettext_lazy as _
 
+from captioning.uploads import CaptionsUploadForm
 from evaluation.models import Leaderboard
 from evaluation.scoring.clips import Order
 from ml.metrics.judge_config import judge_notices
@@ -36,7 +36,7 @@ class SnapshotPartForm(forms.Form):
             )
 
 
-class UploadForm(SnapshotPartForm):
+class UploadForm(SnapshotPartForm, CaptionsUploadForm):
     file = forms.FileField(
         label=_("File of captions"),
         help_text=_(
@@ -50,29 +50,18 @@ class UploadForm(SnapshotPartForm):
         max_length=200,
         required=False,
     )
-    columns = forms.CharField(
-        label=_("Columns"),
-        help_text=_(
-            "Only if the headings are unclear, as in: --column clip=file_name "
-            "--column 'my model=caption_predicted'"
-        ),
-        required=False,
-    )
 
-    def __init__(self, *args: Any, **kwargs: Any) -> None:
-        super().__init__(*args, **kwargs)
+    def __init__(self, project: Project, *args: Any, **kwargs: Any) -> None:
+        super().__init__(project, *args, folder=project.folder, **kwargs)
         self.fields["split"] = forms.ChoiceField(
             label=_("Split"),
             choices=[("", _("The one that the file's clips are in")), *self.splits],
             required=False,
         )
 
-    def clean_columns(self) -> list[str]:
-        try:
-            words = shlex.split(self.cleaned_data["columns"])
-        except ValueError as error:
-            raise forms.ValidationError(_("A quotation mark is not closed.")) from error
-        return [word for word in words if word != "--column"]
+    def clean(self) -> dict[str, Any]:
+        columns = [f"{heading}={role}" for heading, role in self.answers.mapping.items()]
+        return self.cleaned_data | {"columns": columns, "where": self.answers.where}
 
 
 class SettingsForm(SnapshotPartForm):

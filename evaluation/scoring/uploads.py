@@ -16,6 +16,7 @@ from evaluation.models import UploadedScores
 from evaluation.scoring.inputs import uploaded_scores
 from evaluation.scoring.leaderboards import checked_language, checked_split
 from ml.errors import InputError
+from ml.labels import Where
 from ml.labels.candidates import check_not_references, match_candidates
 from ml.labels.choosing import ColumnChoice, parse_mapping
 from ml.labels.parts import Part
@@ -34,16 +35,17 @@ def upload_system(
     language: str = "",
     split: str = "",
     columns: Sequence[str] = (),
+    where: Where | None = None,
     on_columns: Callable[[ColumnChoice], object] = lambda columns: None,
 ) -> tuple[System, list[InputError]]:
     """Adds a system from a file of captions, and returns it with any warnings.
 
     `split` defaults to the one with most of the file's clips. `columns` are texts of the form
-    HEADING=ROLE, and `on_columns` is called with the columns that were read.
+    HEADING=ROLE, `where` chooses rows, and `on_columns` is called with the columns that were read.
     """
     actor.require(Role.ADMIN)
     language = checked_language(snapshot, language)
-    labels = read_uploaded_captions(file, parse_mapping(columns))
+    labels = read_uploaded_captions(file, parse_mapping(columns), where)
     on_columns(labels.columns)
     clips = {clip.name: clip for clip in snapshot.corpus().clips}
     parts = {c.name: Part.of_clip(c.name, c.source, c.offset, c.duration) for c in clips.values()}

@@ -135,7 +135,7 @@ def system_upload(request: HttpRequest, actor: Member) -> HttpResponse:
         actor.project, request.POST or None, request.FILES or None, initial=request.GET.dict()
     )
     if form.is_valid():
-        with errors_shown_on(form):
+        with errors_shown_on(form), form.noting_question():
             system, warnings = upload_system(
                 actor=actor,
                 on_columns=lambda columns: messages.info(request, explain(columns.notice())),

@@ -1,3 +1,4 @@
+import shlex
 from pathlib import Path
 from typing import Any
 
@@ -8,6 +9,7 @@ from annotation.importing.actions import undo_import
 from annotation.importing.report import WARNINGS, Outcome, Report
 from annotation.importing.undoing import preview_undo
 from annotation.importing.work import import_paths
+from ml.labels import parse_where
 from ml.labels.choosing import ColumnChoice, parse_mapping
 from ml.spreadsheets import ENCODING
 from projects.errors import explain
@@ -38,6 +40,12 @@ WARNINGS_SHOWN = 20  # Of each kind.
 @click.option("--cut", type=float, metavar="SECONDS", help="Cut longer recordings into clips.")
 @column_option
 @click.option(
+    "--where",
+    multiple=True,
+    metavar="HEADING=VALUE",
+    help="Read only these rows, or with != all others; may be repeated.",
+)
+@click.option(
     "--leave-out",
     "left_out",
     multiple=True,
@@ -57,6 +65,7 @@ def command(
     slug: str,
     paths: tuple[Path, ...],
     columns: tuple[str, ...],
+    where: tuple[str, ...],
     left_out: tuple[str, ...],
     report_file: Path | None,
     undo: int | None,
@@ -69,14 +78,14 @@ def command(
         raise click.UsageError("Name the files to import, or give --undo alone.")
     if undo is not None:
         return _undo(actor, undo, dry_run=options["dry_run"], as_json=as_json)
-    mapping = {"*": parse_mapping(columns)} if columns else {}
+    options["columns"] = {"*": parse_mapping(columns)} if columns else {}
+    options["where"] = {"*": parse_where(where)} if where else {}
     try:
         with progress_bar() as progress:
             batch, report = import_paths(
                 actor=actor,
                 paths=paths,
                 progress=progress,
-                columns=mapping,
                 left_out=[*left_out],
                 **options,
             )
@@ -91,9 +100,26 @@ def command(
         print_json({"import": batch.pk, **report.summary()})
     else:
         _print_summary(batch.pk, report)
-    if refused := [line.detail for line in report.lines if line.outcome == Outcome.REFUSED]:
-        raise click.ClickException("\nError: ".join(refused))
+    if errors := _errors(report):
+        raise click.ClickException("\nError: ".join(errors))
     return None
+
+
+def _errors(report: Report) -> list[str]:
+    """Why files were refused. A question comes with the command that answers it."""
+    command = shlex.join(click.get_current_context().meta.get("command", ["earmark", "import"]))
+    questions = {table["name"]: table["question"] for table in report.tables if "question" in table}
+    errors = []
+    for line in report.lines:
+        if line.outcome == Outcome.REFUSED and line.file in questions:
+            advice = questions[line.file]["advice"].replace("\n  COMMAND ", f"\n  {command} ")
+            leave_out = shlex.join(["--leave-out", line.file])
+            errors.append(f"{line.detail}\n{advice}\nOr import the rest with {leave_out}.")
+        elif line.outcome == Outcome.REFUSED:
+            errors.append(line.detail)
+    if questions:
+        errors.append("Nothing is imported while a file needs an answer.")
+    return errors
 
 
 def _undo(actor: Member, number: int, *, dry_run: bool, as_json: bool) -> None:
@@ -117,8 +143,10 @@ def _undo(actor: Member, number: int, *, dry_run: bool, as_json: bool) -> None:
 def _print_columns(report: Report) -> None:
     for table in report.tables:
         if "layout" in table:
-            roles = [(column["heading"], column["role"]) for column in table["columns"]]
-            print_note(ColumnChoice.of(table["name"], roles).notice())
+            roles = {column["heading"]: column["role"] for column in table["columns"]}
+            read = {heading: role for heading, role in roles.items() if role}
+            left = [heading for heading in roles if heading not in read]
+            print_note(ColumnChoice(table["name"], read, left).notice())
 
 
 def _print_warnings(report: Report) -> None:

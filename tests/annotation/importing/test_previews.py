@@ -3,13 +3,15 @@
 import io
 
 import pytest
+from click.testing import CliRunner
 
 from annotation.importing import actions
 from annotation.sources import read_corpus
 from annotation.supervision.clips.changes import change_clips
 from annotation.translation.corrections import correct_translation
-from tests.annotation.importing.batches import counts, details, put, run
+from tests.annotation.importing.batches import captions_of, counts, details, put, run
 from tests.factories import client_of, write_tone
+from webapp.commands.importing import command as import_command
 
 LABELS = "file_name,caption\na,rain\nb,wind\n"
 ANSWERS = "file_name,caption,sounds\na,rain,drops\n"
@@ -103,3 +105,32 @@ def test_a_different_file_of_the_same_name_is_kept_too(admin, tmp_path, run_jobs
     [job] = run_jobs()
     assert sorted(admin.project.clips.values_list("name", flat=True)) == names
     assert (job.result["warning"], job.result["duplicate"]) == (len(names) - 1, 0)
+
+
+@pytest.fixture
+def command(project, tmp_path):
+    files = {
+        "a.wav": 0.1,
+        "good.csv": "file_name,caption\nb.wav,Wind blows\n",
+        "log.csv": "file_name,model,caption\na.wav,human,Rain falls\na.wav,gru,A dog barks\n",
+    }
+    folder = str(put(tmp_path / "in", files))
+    return lambda *flags: CliRunner().invoke(import_command, ["ward", folder, *flags])
+
+
+def test_the_command_stores_nothing_until_its_question_is_answered(command, project):
+    asked = command()
+    assert asked.exit_code == 1 and "--where model=VALUE" in asked.stderr
+    assert not (project.clips.exists() or project.imports.exists())
+    assert "rows left out by their model: 1 of 2" in command("--where", "model=human").stderr
+    assert captions_of(project) == [("a.wav", "en", "Rain falls"), ("b.wav", "en", "Wind blows")]
+
+
+def test_the_command_can_leave_a_file_out(command, project):
+    assert command("--leave-out", "in/log.csv").exit_code == 0
+    assert captions_of(project) == [("b.wav", "en", "Wind blows")]
+
+
+def test_a_heading_that_no_file_has_lets_no_label_in(command, project):
+    assert "no modle column" in command("--leave-out", "in/log.csv", "--where", "modle=x").stderr
+    assert not project.captions.exists()

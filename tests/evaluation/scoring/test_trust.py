@@ -186,9 +186,8 @@ def test_an_upload_says_its_columns_and_takes_a_choice(admin):
         file = SimpleUploadedFile("two.json", table(greedy=EARS, beam=beam).encode())
         return client.post(url, {"snapshot": 1, "file": file, **fields}, follow=True)
 
-    page = client_of(admin), reverse("scoring:upload", args=["ward"])
-    assert "--column greedy=caption_predicted" in send(*page).text
-    assert "Columns left out: greedy" in send(*page, columns="--column beam=prediction").text
+    page = send(client_of(admin), reverse("scoring:upload", args=["ward"])).text
+    assert "needs an answer" in page and "--column" not in page
     answer = send(api_of(admin), "/api/v1/projects/ward/systems/", columns=["greedy=caption"])
     assert answer.json()["columns"]["left"] == ["beam"]
 
