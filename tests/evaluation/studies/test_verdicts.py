@@ -3,6 +3,7 @@
 import random
 
 import pytest
+from django.urls import reverse
 
 import earmark
 from evaluation.models import Study
@@ -67,7 +68,7 @@ def test_a_stored_result_that_ignored_recordings_claims_nothing(admin):
 
 def test_the_planner_counts_recordings(admin):
     make_systems(admin, 6)
-    url = f"/projects/{admin.project.slug}/studies/plan/"
+    url = reverse("studies:planner", args=[admin.project.slug])
     assert "You need" in client_of(admin).get(url).text
     cut_from(admin.project, 3)
     assert "8 evaluators and 3 recordings" in client_of(admin).get(url).text
