@@ -18,6 +18,7 @@ from evaluation.studies.kinds import KINDS
 from evaluation.studies.lifecycle import close_study, open_study, reopen_study
 from evaluation.studies.progress import tally
 from evaluation.studies.records import ratings_csv
+from evaluation.studies.report import current_analysis
 from evaluation.studies.stopping import departures, is_provisional, was_stopped
 from ml.errors import InputError
 from projects.api import ProjectAPIView, returns_file
@@ -134,7 +135,7 @@ class StudyAnalysis(StudyView):
         if not (study := self.get_object()).analysis:
             raise NotFound
         course = {"provisional": is_provisional(study), "departures": list(departures(study))}
-        return Response(study.analysis | course)
+        return Response(current_analysis(study) | course)
 
     @extend_schema(request=None, responses={202: JobSerializer})
     def post(self, request: Request, **kwargs: Any) -> Response:

@@ -4,7 +4,7 @@ import random
 from collections.abc import Sequence
 
 from evaluation.models import Item, Sheet, Study, StudyClip
-from ml.statistics.ratings import HUMAN
+from ml.ratings import HUMAN
 from projects.models import Member
 
 SHEETS_PER_CHECK = 10

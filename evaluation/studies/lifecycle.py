@@ -22,8 +22,8 @@ from evaluation.studies.progress import analysis_is_stale, clips_in_use, counted
 from evaluation.studies.shown_text import shared_marks
 from evaluation.studies.stopping import record
 from ml.errors import InputError
+from ml.ratings import HUMAN
 from ml.statistics.planner import MAX_CLIPS
-from ml.statistics.ratings import HUMAN
 from projects.audit import audit
 from projects.models import Member, Role
 
