@@ -2,7 +2,8 @@ import json
 
 import pytest
 
-from ml.labels import read_labels
+from ml.labels import Question, read_labels
+from ml.labels.candidates import match_candidates
 from ml.labels.reading import read_for_import
 from tests.shared import shared
 
@@ -119,3 +120,91 @@ def test_unclear_columns_can_be_mapped(tmp_path):
     [label] = read_for_import(path, "a.csv", mapping=mapping).labels
     assert (label.file_name, label.caption) == ("1.wav", "Rain, then wind")
     assert label.answers == {"qualities": "calm"}
+
+
+def lines(*records):
+    return "\n".join(map(json.dumps, records))
+
+
+def times(file):
+    return [(clip.part.recording, clip.offset, clip.duration) for clip in file.clips.values()]
+
+
+def test_lhotses_cuts_count_from_their_own_start(tmp_path):
+    heard = [{"id": "s", "recording_id": "dock", "start": 1, "duration": 2, "text": "Gulls cry"}]
+    cuts = [{"id": f"cut{n}", "start": n, "duration": 5, "supervisions": heard} for n in (0, 10)]
+    assert times(read(tmp_path, "cuts.jsonl", lines(*cuts))) == [("dock", 1, 2), ("dock", 11, 2)]
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        {"response": {"body": {"choices": [{"message": {"content": "Gulls cry"}}]}}},
+        {"response": {"body": {"output": [{"summary": []}, {"content": [{"text": "Gulls cry"}]}]}}},
+        {"result": {"message": {"content": [{"thinking": "Hm"}, {"text": "Gulls cry"}]}}},
+        {"response": {"candidates": [{"content": {"parts": [{"text": "Gulls cry"}]}}]}},
+    ],
+)
+def test_batch_replies_of_which_one_failed(tmp_path, reply):
+    text = lines({"custom_id": "a", "error": {"code": 500}}, {"custom_id": "b", **reply})
+    file = read(tmp_path, "batch.jsonl", text, candidates=True)
+    assert captions(file) == {"a": [], "b": ["Gulls cry"]}
+    assert "row 1 has an empty caption" in str(file.problems[0].error)
+
+
+def test_ravens_views_are_one_selection_in_its_own_file(tmp_path):
+    text = (
+        "Selection\tView\tBegin Time (s)\tEnd Time (s)\tBegin File\tFile Offset (s)\tAnnotation\n"
+    )
+    text += "".join(
+        f"1\t{view} 1\t61\t63\tb.wav\t1\tGulls cry\n" for view in ("Wave", "Spectrogram")
+    )
+    file = read(tmp_path, "selections.txt", text)
+    assert (times(file), len(file.labels), len(file.problems)) == ([("b.wav", 1, 2)], 1, 1)
+
+
+def test_webvtt_is_about_the_recording_of_its_name(tmp_path):
+    file = read(tmp_path, "dock.en.vtt", "WEBVTT\n\n00:01.000 --> 00:03.500\n<i>Gulls</i>\ncry\n")
+    assert (times(file), file.labels[0].caption) == ([("dock", 1, 2.5)], "Gulls cry")
+
+
+def test_parquet_is_read_without_its_sound(tmp_path):
+    arrow, parquet = pytest.importorskip("pyarrow"), pytest.importorskip("pyarrow.parquet")
+    rows = [{"audio": {"bytes": b"\0\xff", "path": "a.wav"}, "captions": ["Rain", "Drops"]}]
+    parquet.write_table(arrow.Table.from_pylist(rows), tmp_path / "train.parquet")
+    assert captions(read_labels(tmp_path / "train.parquet")) == {"a.wav": ["Rain", "Drops"]}
+
+
+@pytest.mark.parametrize(
+    ("text", "mapping"),
+    [
+        ("file,model,caption\na,gru,Rain\nb,gru,Wind\na,llm,Drops\nb,llm,Gusts\n", {}),
+        ("file,gru,llm\na,Rain,Drops\nb,Wind,Gusts\n", dict.fromkeys(["gru", "llm"], "prediction")),
+    ],
+)
+def test_one_file_may_hold_several_systems(tmp_path, text, mapping):
+    file = read(tmp_path, "all.csv", text, candidates=True, mapping=mapping)
+    assert {name: captions(own) for name, own in file.systems.items()} == {
+        "gru": {"a": ["Rain"], "b": ["Wind"]},
+        "llm": {"a": ["Drops"], "b": ["Gusts"]},
+    }
+    with pytest.raises(Question, match="several systems: gru, llm"):
+        match_candidates(file, ["a", "b"])
+
+
+def test_peoples_captions_keep_what_looks_like_wrapping(tmp_path):
+    assert captions(read(tmp_path, "a.csv", "file,caption\na,*bang* twice\n")) == {
+        "a": ["*bang* twice"]
+    }
+
+
+def test_a_source_names_a_recording_unless_it_differs_within_clips(tmp_path):
+    text = "file,caption,source\na,Rain,{}\na,Drops,{}\nb,Wind,{}\nb,Gusts,{}\n"
+    for sources, wanted in [("xxyy", ["x", "y"]), ("xyxy", ["", ""])]:
+        file = read(tmp_path, "a.csv", text.format(*sources))
+        assert [clip.source for clip in file.clips.values()] == wanted
+
+
+def test_a_row_that_looks_like_headings_is_reported(tmp_path):
+    file = read(tmp_path, "a.csv", "file,caption\nsound,Description\nbell,A bell rings\n")
+    assert "row 2 looks like more headings" in str(*(error for _, error in file.problems))

@@ -5,6 +5,7 @@ import pytest
 from click.testing import CliRunner
 
 from ml.errors import InputError
+from ml.labels import Question
 from ml.labels.ratings_file import read_ratings
 from webapp.cli import main
 from webapp.commands.agreement import command
@@ -291,3 +292,44 @@ def test_doubtful_pairs_and_errors_are_warned_of(saved, text, cause):
 def test_bad_pairs_and_errors_name_the_row_and_the_cause(saved, text, cause):
     with pytest.raises(InputError, match=f"ratings.csv.*{cause}"):
         read_ratings(saved(text))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "clip,system,rater,score,source\na,s,ann,4,yard\na,s,bo,2,yard",
+        "clip,system,rater,score,source\na,s,\"['ann', 'bo']\",\"[4, 2]\",yard",
+        "clip,system,rater_1,score_1,rater_2,score_2,source\na,s,ann,4,bo,2,yard",
+        '{"clip": "a.wav", "system": "s", "source": "yard", "ratings": '
+        '[{"rater": "ann", "score": 4}, {"rater": "bo", "score": 2}]}',
+        "session_test_id,session_uuid,trial_id,stimuli_rating,stimuli,rating_time,source\n"
+        "t,ann,a,4,s,90,yard\nt,bo,a,2,s,70,yard",
+    ],
+)
+def test_lists_series_and_layouts_hold_the_same_ratings(saved, text):
+    ratings = read_ratings(saved(text)).ratings
+    found = [(r.evaluator, r.score, r.source) for r in ratings]
+    assert found == [("ann", 4, "yard"), ("bo", 2, "yard")]
+
+
+@pytest.mark.parametrize(
+    ("scores", "codes"),
+    [
+        *[("1 3 5 -1", ["-1"]), ("1 5 99 -9", ["99", "-9"]), ("0 40 100 999", ["999"])],
+        *[
+            ("-3 0 2 -1", []),
+            ("-1 1 1", []),
+            ("20 99 60", []),
+            ("-2 -1 1 2", []),
+            ("-3 3 0 -99", ["-99"]),
+        ],
+    ],
+)
+def test_a_code_for_no_answer_is_asked_about(saved, scores, codes):
+    path = saved(HEADER + "".join(f"a,s,x,e{n},{s}\n" for n, s in enumerate(scores.split())))
+    if codes:
+        with pytest.raises(Question) as asked:
+            read_ratings(path)
+        assert asked.value.doubts[0].missing == codes
+    assert sum(r.is_missing for r in read_ratings(path, missing=codes).ratings) == len(codes)
+    assert not any(r.is_missing for r in read_ratings(path, missing=["none"]).ratings)
