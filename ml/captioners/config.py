@@ -13,7 +13,7 @@ from ml.captioners.command import CommandCaptioner, CommandConfig
 from ml.captioners.service import ServiceCaptioner, ServiceConfig
 from ml.errors import InputError
 from ml.folders import data_folder
-from ml.labels.encodings import detect_encoding
+from ml.labels.tables import detect_encoding
 
 _NAME = re.compile(r"\w[\w .+-]{0,99}")
 _SITE_SECRETS = re.compile(r"EARMARK_\w*KEY|DATABASE_URL|REDIS_URL|AWS_SECRET_ACCESS_KEY")

@@ -175,6 +175,7 @@ class Chooser:
                 self.doubt_between(role, columns)
             elif len(columns) > 1 or content(role):
                 series[role] = numbered
+        self._doubt_other_series([own.keys() for own in series.values()])
         roles = [self.roles.get(column, "") for column in self.columns]
         leading = next((role for role in series if not content(role)), None)
         if leading is None:
@@ -193,6 +194,17 @@ class Chooser:
         ]
         roles = [role * (role not in series or i in places) for i, role in enumerate(roles)]
         return replace(self.grid, rows=rows), roles
+
+    def _doubt_other_series(self, read: Sequence[Collection[int | None]]) -> None:
+        """An unknown series of names beside one that is read may name its clips or its raters."""
+        for group in in_series(self.free("")):
+            are_names = not any(c.holds_sentences or c.holds_numbers or not c.sample for c in group)
+            if len(group) > 1 and are_names and {series_of(c.heading)[1] for c in group} in read:
+                found = listed(headings_of(group))
+                self.doubt(
+                    InputError("Say what these are, or leave them out: %(found)s.", found=found),
+                    group,
+                )
 
     def previews(self) -> list[ColumnPreview]:
         return [

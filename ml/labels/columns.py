@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from itertools import pairwise
+from itertools import compress, pairwise
 
 from ml.errors import InputError
 from ml.labels.choosing import Chooser, headings_of, in_series, preferring, role_among
@@ -218,8 +218,8 @@ class LabelChooser(Chooser):
 
     def _choose_fields(self) -> None:
         """A nested field counts only beside the captions: `speech.language` is not theirs."""
-        beside = {"", "Input", *headings_of(self.captions())}
-        beside |= {self.meanings[column].parent for column in self.captions()}
+        texts = headings_of(self.captions() or self._unknown_sentences())
+        beside = {"", "Input", *texts, *(heading.rpartition(".")[0] for heading in texts)}
         times = [c for c in self.free("offset", "end") if any(map(is_time, c.sample))]
         starts = [column for column in times if self.meanings[column].role == "offset"]
         if len(times) == len(starts) == 2:  # Beside an onset, the offset is the end.
@@ -247,12 +247,14 @@ class LabelChooser(Chooser):
     def _doubt_times(self) -> None:
         """Captions of different parts of a recording must not be pooled for want of their times."""
         starts, ends = self.having("offset"), self.having("end") or self.having("duration")
-        if starts and ends:
-            return
+        unread = list(filter(self._holds_times, self.free("", "offset", "end")))
         is_excerpt = any(self.meanings[c].rank == YOUTUBE_RANK for c in self.having("file_name"))
-        if self.having("end") or (not is_excerpt and any(map(self._divides_clips, starts))):
+        if starts and ends:  # Times in another form matter only where these are not given.
+            given = list(starts[0].texts())
+            unread = [c for c in unread if not all(compress(given, c.texts()))]
+        elif self.having("end") or (not is_excerpt and any(map(self._divides_clips, starts))):
             self.require("end" if starts else "offset", starts or ends)
-        if unread := list(filter(self._holds_times, self.free("", "offset", "end"))):
+        if unread:
             text = InputError(
                 "These columns seem to hold times: %(found)s. Choose a start and an end in "
                 "seconds, or leave them out.",
@@ -262,14 +264,15 @@ class LabelChooser(Chooser):
 
     def _holds_times(self, column: Column) -> bool:
         words = set(words_in(column.heading))
-        if column.sample and all(map(_RANGE.fullmatch, column.sample)):
-            return (
-                bool(words & (_MOMENTS | _EDGES))
-                or "-" not in column.sample[0]
-                or (self._divides_clips(column))
-            )
-        is_named = words & _EDGES or (words <= _MOMENTS and words and self._divides_clips(column))
-        return bool(is_named) and column.holds_numbers and any(map(is_time, column.sample))
+        is_range = column.sample and all(map(_RANGE.fullmatch, column.sample))
+        if is_range and (words & (_MOMENTS | _EDGES) or "-" not in column.sample[0]):
+            return True
+        are_seconds = column.holds_numbers and any(map(is_time, column.sample))
+        if are_seconds and words & _EDGES:
+            return True
+        # Such as `18-25`, or a `time` that may be how long a rater took.
+        may_be = is_range or (are_seconds and words and words <= _MOMENTS)
+        return bool(may_be) and self._divides_clips(column)
 
     def _doubt_rows(self) -> None:
         """Answers to different questions, or different systems' captions, are not one set."""

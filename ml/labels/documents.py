@@ -239,7 +239,7 @@ def _with_spans(record: Record) -> Iterator[Record]:
         yield record
         return
     beside = [k for k, v in record.items() if isinstance(v, list) and len(v) == len(spans)]
-    if len(spans) > 1 and beside == [key]:  # Which part its caption is about is not said.
+    if beside == ["segments"] and len(spans) > 1:  # Which of them its text is about is not said.
         yield record
         return
     for place, (start, end) in enumerate(spans):

@@ -252,6 +252,8 @@ def _has_no_header(grid: Grid, is_heading: IsHeading, mapped: Collection[str]) -
         return True
     if any(map(is_heading, grid.header)):
         return False
+    if any(is_number(text) and "." in text for text in grid.header):
+        return True
     if any(heading.isdecimal() for heading in mapped):
         return not all(heading.isdecimal() for heading in filter(None, grid.header))
     below = grid.rows[:20]
