@@ -36,6 +36,8 @@ from ml.phrases import phrase
 
 MAX_TABLE_BYTES = 256 * 1024**2
 UNICODE = ("utf_8", "utf_16")
+_CERTAIN = (*UNICODE, "gb2312")  # Other text is seldom valid in these by chance.
+_LIKELY = ("gb18030", "cp1252")
 SUBTITLE_SUFFIXES = (".srt", ".vtt")
 _JSON_SUFFIXES, _YAML_SUFFIXES = (".json", ".jsonl", ".ndjson"), (".yaml", ".yml")
 _TEXT_SUFFIXES = (".csv", ".tsv", ".tab", ".txt", *_JSON_SUFFIXES, *_YAML_SUFFIXES)
@@ -117,13 +119,14 @@ def open_grid(
     return with_layout(grid)
 
 
-def detect_encoding(data: bytes, likely: Sequence[str] = ("utf_16", "gb18030", "cp1252")) -> str:
-    """Which of UTF-8 and the `likely` encodings the text is in. UTF-8 if it is in none."""
-    # Guessing the language is turned off: it takes a Chinese name in English text for Western.
-    best = charset_normalizer.from_bytes(
-        data, cp_isolation=["utf_8", *likely], threshold=math.inf, language_threshold=math.inf
-    ).best()
-    return best.encoding if best else "utf_8"
+def detect_encoding(
+    data: bytes, likely: Sequence[str] = _LIKELY, certain: Sequence[str] = _CERTAIN
+) -> str:
+    """The first `certain` encoding that the text is valid in, or else the best `likely` one."""
+    fits = charset_normalizer.from_bytes(data, cp_isolation=[*certain, *likely], threshold=math.inf)
+    names = [name for fit in fits for name in fit.could_be_from_charset]
+    best = next((name for name in (*certain, *names) if name in names), "utf_8")
+    return "gb18030" if best == "gb2312" else best  # Its superset, as editors save it.
 
 
 def check_encoding(name: str) -> None:
@@ -138,9 +141,8 @@ def read_text(path: Path, encoding: str | None, name: str) -> tuple[str, InputEr
     check_encoding(encoding or "utf_8")
     data = _read_bytes(path, name)
     # One option names the encoding of all files, of which some may be in UTF-8 all the same.
-    used = (
-        detect_encoding(data, [codecs.lookup(encoding).name]) if encoding else detect_encoding(data)
-    )
+    named = ["utf_8", codecs.lookup(encoding).name] if encoding else []
+    used = detect_encoding(data, named, certain=()) if named else detect_encoding(data)
     try:
         text = data.decode(used).lstrip("\ufeff")
     except UnicodeError as error:

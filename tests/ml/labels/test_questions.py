@@ -1,8 +1,10 @@
-"""Following the reader's suggestions gives a generated table's true content, or another question."""
+"""Taking the reader's advice gives a generated table's true content, or another question."""
 
 import csv
 import random
 from collections import Counter
+
+import pytest
 
 from ml.labels import Question, read_labels
 from ml.labels.ratings_file import read_ratings
@@ -67,6 +69,7 @@ def label_table(rng):
     return rows, truth
 
 
+@pytest.mark.slow
 def test_labels(tmp_path):
     rng, outcomes = random.Random(0), Counter()
     for _ in range(300):
@@ -78,7 +81,6 @@ def test_labels(tmp_path):
             found = [(label.file_name, label.caption, label.rater) for label in file.labels]
             assert sorted(found) == sorted(truth), path.read_text()
     assert min(outcomes[each] for each in ("unaided", "followed", "asked")) > 10
-    print(outcomes)
 
 
 def rating_table(rng):
@@ -108,6 +110,7 @@ def rating_table(rng):
     return list(rows.values()), truth
 
 
+@pytest.mark.slow
 def test_ratings(tmp_path):
     rng, outcomes = random.Random(0), Counter()
     for _ in range(200):
@@ -119,4 +122,3 @@ def test_ratings(tmp_path):
             found = [(r.clip, r.system, r.evaluator, r.criterion, r.score) for r in file.ratings]
             assert Counter(found) == Counter(truth), path.read_text()
     assert min(outcomes[each] for each in ("unaided", "followed", "asked")) > 5
-    print(outcomes)
