@@ -1,5 +1,7 @@
 import pytest
 
+from annotation.dataset.merges import merge_tags
+from annotation.dataset.selection import select
 from annotation.models import Caption
 from annotation.rating.flags import flag_clip
 from annotation.supervision.review.flags import rule_on
@@ -96,3 +98,20 @@ def test_the_page_freezes_the_chosen_scenes(admin, run_jobs):
     run_jobs()
     assert {clip.scene for clip in admin.project.snapshots.get().corpus().clips} == {"home"}
     assert "Snapshot 1" in client.get("/p/ward/snapshots/").text
+
+
+def test_a_later_tag_merge_does_not_change_a_snapshots_tables(admin):
+    clip = make_clip(admin.project, media=False)
+    for tag in ("bell", "chime"):
+        make_caption(clip, f"a {tag}", answers={"sounds": tag})
+
+    def tags(snapshot):
+        counts = select(admin.project, snapshot=snapshot.number).describe().tags["sounds"]
+        return {each.tag: each.count for each in counts}
+
+    before = take_snapshot(actor=admin)
+    merge_tags(actor=admin, language="en", question="sounds", tags=["chime"], into="bell")
+    assert take_snapshot(actor=admin, for_captions_only=True) == before
+    after = take_snapshot(actor=admin)
+    assert (tags(before), tags(after)) == ({"bell": 1, "chime": 1}, {"bell": 2})
+    assert take_snapshot(actor=admin) == after

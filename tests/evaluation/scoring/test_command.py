@@ -151,3 +151,14 @@ def test_a_score_that_is_missing_is_left_out_and_reported(score, tmp_path):
     done = score("labels.csv --candidates mine.csv --json")
     assert json.loads(done.stdout)["candidates"]["cider_d (given)"] == 0.25
     assert "row 3 has no number under cider_d" in done.stderr
+
+
+def test_single_references_are_scored_by_coco_and_a_source_groups_the_clips(score, tmp_path):
+    rows = [f"{n}.wav,{clip},tape{n // 3}.wav\n" for n, clip in enumerate(SOUNDS)]
+    (tmp_path / "one.csv").write_text("".join(["file_name,caption,source\n", *rows]))
+    (tmp_path / "mine.csv").write_text("file_name,caption_predicted\n0.wav,a dog\n")
+    done = score("one.csv --candidates mine.csv --json")
+    result = json.loads(done.stdout)
+    assert "protocol:coco" in result["signature"] and "the coco protocol is used" in done.stderr
+    assert (result["clips"], result["recordings"]) == (18, 6)
+    assert "coco protocol works with one" in score("one.csv --protocol paper").stderr

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 from ml.metrics.comparison import compare
 from ml.metrics.findings import Findings
 from ml.metrics.options import Options
@@ -72,3 +74,40 @@ def test_length_is_called_out_and_blamed_only_where_it_explains_the_score():
     assert "why wordy is behind people on BLEU-1" in blamed
     assert any(text.startswith("The captions of wrong have 8.0 tokens") for text in texts)
     assert not any("brief" in text and "tokens" in text for text in texts)
+
+
+def test_padding_does_not_explain_a_score_that_is_low_without_it():
+    chatter = " and then we hear it go on for a good while in this recording of some kind"
+    half_right = {clip: Sentence.of(f"a {clip.split()[0]} at home{chatter}") for clip in REFERENCES}
+    _, call_outs = told({"wordy": half_right}, metrics=["cider_d"])
+    assert "Length alone explains" not in call_outs and "compare with care" in call_outs
+
+
+def test_captions_in_another_language_are_called_that():
+    verdict, call_outs = told({"中文": dict.fromkeys(REFERENCES, Sentence.of("有狗在叫"))})
+    assert "another language than the references" in verdict.text
+    assert "not shown to listen" not in call_outs
+
+
+def test_no_system_is_called_best_against_cider_d_even_if_that_was_not_asked_for():
+    typical = "there is a sound that goes on"
+    references = {
+        clip: sentences(f"{typical} {clip} {n}", f"{clip} {n} {typical}")
+        for n, clip in enumerate(REFERENCES)
+    }
+    systems = {
+        "specific": {
+            clip: Sentence.of(f"one {clip} {n} is a noise") for n, clip in enumerate(references)
+        },
+        "typical": {clip: Sentence.of(f"{clip.split()[0]} {typical}") for clip in references},
+    }
+    train = [sentences("silence", "silence")]
+    assert told(systems, references, train)[0].text.startswith("specific is the best system")
+    verdict, _ = told(systems, references, train, metrics=["rouge_l"])
+    assert verdict.text.startswith("The metrics disagree, so no system is called best: typical")
+
+
+def test_a_stored_result_without_a_deaf_baseline_claims_none():
+    result = compare(REFERENCES, {"ears": LISTENS})
+    stored = replace(result, rows=[row for row in result.rows if row.kind != "deaf"])
+    assert Findings(stored).verdict().text.endswith("its own captions shuffled between clips.")

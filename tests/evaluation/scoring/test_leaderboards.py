@@ -1,10 +1,17 @@
 import pytest
 from django.urls import reverse
 
+from annotation.privacy import make_private
+from captioning.captioners.clips import _why_withheld
 from captioning.snapshots.freezing import take_snapshot
+from captioning.systems import scores_of
+from captioning.training.runs import start_experiment
 from evaluation.models import Leaderboard
+from evaluation.reports.methods import methods
 from evaluation.scoring.leaderboards import leaderboards_of, score_snapshot
+from ml.captioners.answers import error_as_json
 from ml.errors import InputError
+from projects.models import Clip
 from tests.evaluation.scoring.boards import EARS, PARROT, add, make_leaderboard, rows_of
 from tests.factories import api_of, client_of, make_clip
 
@@ -130,3 +137,72 @@ def test_the_api_scores_and_returns_the_findings(admin, leaderboard, run_jobs):
     assert answer["findings"][0].startswith("ears is the best")
     assert answer["result"]["columns"] == ["cider_d"]
     assert len(api.get(reverse("api:leaderboard-scores", args=key)).json()["results"]) == 6
+
+
+def scored(leaderboard, run_jobs):
+    run_jobs()
+    return leaderboards_of(leaderboard.snapshot.project).get(pk=leaderboard.pk).comparison
+
+
+def test_a_clip_that_was_withheld_from_one_system_counts_for_none(admin, run_jobs):
+    leaderboard = make_leaderboard(admin)
+    add(admin, "early", EARS)
+    now, before = admin.project.clips.filter(split="dev")[:2]
+    make_private(now)
+    late = add(admin, "late", EARS)
+    late.captions.filter(clip=now).delete()
+    reason = error_as_json(_why_withheld(Clip(state=Clip.State.PRIVATE)))
+    late.captions.filter(clip=before).update(text="", error=reason)
+
+    result = scored(leaderboard, run_jobs)
+    assert (len(result.clips), result.withheld) == (16, 2)
+    assert result.row("system:late").scores == result.row("system:early").scores
+
+
+def test_the_page_counts_recordings_and_warns_of_an_uploaded_model(admin, run_jobs):
+    leaderboard = make_leaderboard(admin)
+    admin.project.clips.filter(name__startswith="dog").update(source="dogs.wav")
+    provenance = {
+        "features": "whisper-base",
+        "clips": 9,
+        "seed": 7,
+        "epochs_run": 5,
+        "epoch_kept": 4,
+    }
+    admin.project.runs.create(
+        system=add(admin, "ears", EARS), is_uploaded=True, model="attention", epochs=9, seed=7,
+        provenance=provenance,
+    )  # fmt: skip
+    text = methods(leaderboard, scored(leaderboard, run_jobs))
+    page = client_of(admin).get(leaderboard.get_absolute_url()).text
+    assert "The 18 clips come from 16 recordings" in page and "ears was trained elsewhere" in page
+    for fact in ("whisper-base", "seed 7 for 5 epochs", "16 recordings", "t intervals", "t-tests"):
+        assert fact in text
+    assert not any(word in text for word in ("bootstrap", "permutation", "Holm"))
+
+
+def test_scores_of_an_earlier_version_keep_their_signature_and_can_be_computed_again(
+    admin, run_jobs
+):
+    leaderboard = make_leaderboard(admin)
+    stored = scored(leaderboard, run_jobs).as_stored()
+    assert "Compute them again" not in client_of(admin).get(leaderboard.get_absolute_url()).text
+    leaderboards_of(admin.project).update(result=stored | {"signature": "bleu|version:1"})
+    page = client_of(admin).get(leaderboard.get_absolute_url()).text
+    assert "Compute them again" in page and "bleu|version:1" in page
+
+
+@pytest.mark.slow
+def test_the_papers_experiment_is_scored_on_the_given_tokens(admin, run_jobs):
+    for split in ("train", "train", "dev", "dev"):
+        make_clip(admin.project, captions=["A bell.", "A door."], split=split)
+    assert {run.tokenizer for run in start_experiment(actor=admin, epochs=1)} == {"word"}
+    admin.project.runs.all().delete()
+    admin.project.jobs.all().delete()
+    admin.project.captions.update(given_tokens=["A", "sound", "."])
+    runs = start_experiment(actor=admin, epochs=1)
+    run_jobs()
+    for run in runs:
+        run.refresh_from_db()
+        scores = scores_of(run.system)
+        assert "tok:given" in scores.signatures["bleu_1"] and scores.human["bleu_1"] == 1

@@ -1,6 +1,11 @@
 import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
+from django.urls import reverse
 from playwright.sync_api import expect
 
+from evaluation.reports.jobs import start_report
+from evaluation.scoring.uploads import upload_system
+from ml.spreadsheets import csv_text
 from tests.evaluation.scoring.boards import EARS, captions_file, make_leaderboard
 
 pytestmark = pytest.mark.browser
@@ -36,3 +41,30 @@ def test_from_a_file_of_captions_to_listening_and_a_report(admin, page_of, run_j
     page.get_by_role("link", name="Open the report").click()
     expect(page.locator(".verdict")).to_have_css("font-weight", "550")  # Its own styles apply.
     assert page.locator("img").first.evaluate("async img => (await img.decode(), img.width)") > 0
+
+
+@pytest.mark.slow
+def test_many_systems_and_metrics_fit_a_laptop_and_a_report_fits_a_phone(admin, page_of, run_jobs):
+    leaderboard = make_leaderboard(admin)
+    header = ["file_name", "caption_predicted", "Similarity", "Supported", "Omitted ↓"]
+    content = csv_text(header, [(*row, 0.5, 0.5, 0.5) for row in EARS.items()]).encode()
+    for number in range(5):
+        file = SimpleUploadedFile(f"conformer_bart_large_beam{number}.csv", content)
+        upload_system(actor=admin, snapshot=leaderboard.snapshot, file=file)
+    report = start_report(actor=admin, leaderboard=leaderboard)
+    run_jobs()
+    page = page_of(admin)
+
+    def overflow(url, width, selector="html"):
+        page.set_viewport_size({"width": width, "height": 900})
+        page.goto(url)
+        page.screenshot(path=f"/tmp/scores_t/s{width}{selector[1:3]}.png", full_page=width < 500 and selector == "html")  # SHOT
+        return page.locator(selector).evaluate("each => each.scrollWidth - each.clientWidth")
+
+    url = leaderboard.get_absolute_url()
+    assert [
+        overflow(f"{url}#scores", 1280, ".figures.scores"),
+        overflow(f"{url}clips/", 1280, ".card.scroll"),
+        overflow(f"{url}clips/", 375, ".card.scroll"),
+        overflow(reverse("reports:page", args=["ward", report.pk]), 375),
+    ] == [0, 0, 0, 0]

@@ -1,10 +1,18 @@
+import shutil
+import subprocess
+from dataclasses import replace
+from statistics import fmean
+
 import pytest
 
 from ml.errors import InputError
 from ml.metrics.comparison import compare, shuffled_between_clips
 from ml.metrics.options import Options
 from ml.metrics.sentences import Sentence
+from ml.metrics.table import scores_table
+from ml.tables import as_latex
 from tests.ml.metrics.captions import LISTENS, REFERENCES, real, sentences
+from tests.ml.metrics.test_reference_implementations import assert_as_coco
 
 
 def test_the_papers_human_row_and_the_sentence_that_beats_it():
@@ -96,3 +104,77 @@ def test_the_shuffle_control_leaves_no_caption_with_its_clip(size):
     shuffled = shuffled_between_clips(range(size))
     assert sorted(shuffled) == list(range(size))
     assert all(index != caption for index, caption in enumerate(shuffled))
+
+
+def test_a_lead_on_one_recording_of_six_is_no_clear_difference():
+    sources = {clip: clip.split()[0] + ".wav" for clip in REFERENCES}
+    references = {f"{clip} {n}": own for clip, own in REFERENCES.items() for n in range(4)}
+    hears = {clip: LISTENS[clip[:-2]] for clip in references}
+    systems = {"all": hears, "no dogs": {c: own for c, own in hears.items() if "dog" not in c}}
+    pair = ("system:all", "system:no dogs", "rouge_l")
+
+    def result(source_of):
+        return compare(references, systems, sources={c: source_of(c[:-2]) for c in references})
+
+    by_recording, by_clip = result(sources.get), result(lambda clip: "AudioSet")
+    assert (by_recording.recordings, by_recording.beats(*pair)) == (6, False)
+    assert (by_clip.recordings, by_clip.beats(*pair)) == (72, True)
+
+
+def test_a_column_with_missing_scores_counts_the_clips_that_all_systems_have():
+    clips = sorted(REFERENCES)
+    given = {
+        "few": {clip: {"CLAP": 0.8} for clip in clips[:2]},
+        "all": {clip: {"CLAP": 0.9 if clip in clips[:2] else 0.1} for clip in clips},
+    }
+    result = compare(REFERENCES, dict.fromkeys([*given, "none"], LISTENS), given=given)
+    assert result.column_clips == {"CLAP": 2}
+    assert result.row("system:all").scores["CLAP"] == pytest.approx(0.9)
+    assert not result.gap("system:all", "system:few", "CLAP").is_clear
+    assert "CLAP (n = 2)" in scores_table(result).header
+
+
+def test_without_training_captions_no_clip_gets_its_own_reference_as_the_deaf_baseline():
+    references = {word: sentences(word, word) for word in ("rain", "bells", "wind")}
+    result = compare(references, {}, options=Options(metrics=["rouge_l"]))
+    assert result.row("deaf").name in references
+    assert result.row("deaf").scores["rouge_l"] == 0
+
+
+def test_under_coco_the_human_row_is_the_mean_over_all_references():
+    clips = list(real("clotho/clotho_captions_evaluation.csv").values())[:40]
+    options = Options("coco", metrics=["rouge_l", "cider_d"])
+    human = compare({str(n): own for n, own in enumerate(clips)}, {}, options=options).human
+    turns = [
+        assert_as_coco([own[n] for own in clips], [own[:n] + own[n + 1 :] for own in clips])
+        for n in range(5)
+    ]
+    assert human.scores == pytest.approx(
+        {c: fmean(each[c] for each in turns) for c in human.scores}
+    )
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
+@pytest.mark.parametrize("metrics", [["bleu", "cider_d"], ["bleu", "rouge_l", "cider_d", "judge"]])
+def test_the_latex_table_fits_two_columns_of_a4(tmp_path, metrics):
+    names = ["GRU", "Qwen2-Audio-7B-Instruct", "beats_conformer_bart_large_beam4_epoch20", "W" * 30]
+    systems = dict.fromkeys(names, LISTENS) | {
+        "parrot": dict.fromkeys(LISTENS, LISTENS["dog barks nearby"])
+    }
+    more = {"Semantic sim": 0.5, "Supported": 0.5, "Omitted ↓": 12.5} if "judge" in metrics else {}
+    given = {name: dict.fromkeys(REFERENCES, more) for name in systems}
+    result = compare(REFERENCES, systems, options=Options(metrics=metrics), given=given)
+    model = "model:sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+    table = as_latex(scores_table(replace(result, signature=f"{result.signature}|{model}")))
+    assert "Judge" not in table and ", shuffled &" not in table
+
+    (tmp_path / "paper.tex").write_text(
+        r"\documentclass[a4paper,twocolumn]{article}\usepackage{booktabs}"
+        + f"\\begin{{document}}Text.\n{table}\\end{{document}}",
+        "utf-8",
+    )
+    command = ["pdflatex", "-interaction=nonstopmode", "paper.tex"]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, errors="replace")
+    assert done.returncode == 0, done.stdout
+    assert "Overfull" not in done.stdout and "too large" not in done.stdout

@@ -3,6 +3,7 @@ import pytest
 from scipy import stats
 from statsmodels.stats.multitest import multipletests
 
+from benchmarks.score_intervals import DESIGNS, simulate
 from ml.metrics.resampling import Resampling
 from ml.statistics.corrections import holm
 
@@ -55,3 +56,12 @@ def test_without_a_difference_about_one_test_in_twenty_finds_one():
 def test_holms_correction_is_statsmodels():
     p = np.array([0.04, 0.001, 0.7, 0.03, 0.6])
     assert holm(p[:, None])[:, 0] == pytest.approx(multipletests(p, method="holm")[1])
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("design", ["5 × 20", "10 × 20", "8, of 2 to 60"])
+def test_error_rates_hold_when_clips_share_recordings(design):
+    rates = simulate(DESIGNS[design], runs=600)
+    assert rates.false_differences <= 0.07
+    assert min(rates.score_coverage, rates.difference_coverage) >= 0.9
+    assert simulate(DESIGNS[design], runs=100, by_clip=True).false_differences > 0.15
