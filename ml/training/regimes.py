@@ -1,4 +1,4 @@
-"""How each model is trained: the paper's rules for the GRU, and Earmark's for attention."""
+"""How each model is trained: its optimiser, learning rate, batches and stopping rule."""
 
 import math
 from abc import ABC, abstractmethod
@@ -10,6 +10,7 @@ from torch.optim import Optimizer
 
 from ml.networks.base import Batch, Network
 from ml.networks.gru import GruNetwork
+from ml.training.recipe import Recipe
 from ml.training.steps import Loss, one_step, steps_with_cached_encodings
 
 
@@ -100,6 +101,18 @@ class PaperRegime(Regime):
         return False
 
 
+class CachedRegime(PaperRegime):
+    """The GRU's default: the paper's rules, with a learning rate that falls to zero at the end.
+
+    Steps on cached encodings are noisier than the paper's, and a falling rate removes that noise.
+    """
+
+    DECAY = 0.3  # The last share of the epochs, over which the rate falls.
+
+    def learning_rate(self, progress: float) -> float:
+        return super().learning_rate(progress) * min(1, (1 - progress) / self.DECAY)
+
+
 class AttentionRegime(Regime):
     max_frames = 20_000
 
@@ -140,4 +153,7 @@ class AttentionRegime(Regime):
         return history[-1].number - self.best(history).number >= self.PATIENCE
 
 
-REGIMES = {"gru": PaperRegime(), "attention": AttentionRegime()}
+def regime_of(recipe: Recipe) -> Regime:
+    if recipe.model == "attention":
+        return AttentionRegime()
+    return PaperRegime() if recipe.plain_loop else CachedRegime()

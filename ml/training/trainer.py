@@ -18,7 +18,7 @@ from ml.networks.vocabulary import Vocabulary
 from ml.progress import Progress, no_progress
 from ml.training.examples import Example, collate, hold_out, make_batches, one_per_caption
 from ml.training.recipe import Recipe
-from ml.training.regimes import REGIMES, Epoch
+from ml.training.regimes import Epoch, regime_of
 from ml.training.steps import Loss, loss_of
 
 
@@ -33,7 +33,7 @@ class Trainer:
         if len(examples) < 2:
             raise InputError("Training needs at least two clips with both audio and captions.")
         self.recipe, self.cache = recipe, cache
-        self.regime = REGIMES[recipe.model]
+        self.regime = regime_of(recipe)
         self.vocabulary = Vocabulary.of(c for example in examples for c in example.captions)
         self.training_set, self.held_out = hold_out(
             examples, self.regime.held_out_clips(len(examples)), recipe.seed

@@ -9,7 +9,7 @@ from ml.features.cache import FeatureCache
 from ml.features.pretrained import extractor_named
 from ml.training.checkpoints import restore_checkpoint, save_checkpoint
 from ml.training.recipe import Recipe
-from ml.training.regimes import REGIMES, Epoch, PaperRegime
+from ml.training.regimes import AttentionRegime, Epoch, PaperRegime, regime_of
 from ml.training.trainer import Trainer
 from tests.ml import sounds
 
@@ -72,16 +72,25 @@ def test_the_seed_decides_the_run(recipe, examples):
 def test_each_model_keeps_the_epoch_that_its_rule_names():
     losses = [(3, 3), (2, 1), (1, 2), (1.1, 2), (1.2, 2), (1.3, 2), (1.4, 2)]
     history = [Epoch(number, *pair, 0) for number, pair in enumerate(losses, 1)]
-    assert REGIMES["gru"].best(history).number == 3
-    assert not REGIMES["gru"].stops_early(history)
-    assert REGIMES["attention"].best(history).number == 2
-    assert REGIMES["attention"].stops_early(history)
-    assert not REGIMES["attention"].stops_early(history[:3])
+    assert PaperRegime().best(history).number == 3
+    assert not PaperRegime().stops_early(history)
+    assert AttentionRegime().best(history).number == 2
+    assert AttentionRegime().stops_early(history)
+    assert not AttentionRegime().stops_early(history[:3])
+
+
+def test_the_rate_is_the_papers_in_the_plain_loop_and_falls_at_the_end_of_the_default_one():
+    plain, default = (regime_of(Recipe.of("gru", plain_loop=each)) for each in (True, False))
+    moments = (0, 0.7, 0.85, 1)
+    assert [plain.learning_rate(each) for each in moments] == [0.004] * 4
+    assert [default.learning_rate(each) for each in moments] == pytest.approx(
+        [0.004, 0.004, 0.002, 0]
+    )
 
 
 def test_without_held_out_clips_the_last_epoch_is_kept():
     history = [Epoch(number, 1, None, 0) for number in range(1, 10)]
-    assert REGIMES["attention"].best(history).number == 9
+    assert AttentionRegime().best(history).number == 9
 
 
 def test_one_clip_is_too_few(examples):
