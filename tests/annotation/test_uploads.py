@@ -57,7 +57,7 @@ def test_a_merge_tables_columns_can_be_changed_before_it_is_read(admin, project,
     upload(page, "/p/ward/tags/merges/", "Choose the columns…", tmp_path / "m.csv")
     page.get_by_label("better").select_option("into")
     assert not project.tag_merges.exists()
-    page.get_by_role("button", name="Import").click()
+    page.get_by_role("button", name="Import", exact=True).click()
     expect(page.get_by_text("Merges imported: 1.")).to_be_visible()
     assert project.tag_merges.get().into == "footstep"
 
