@@ -4,7 +4,7 @@ BIN := .venv/bin
 # even where the environment says not to, since the tests start hundreds of processes.
 PYTEST := env OMP_NUM_THREADS=1 PYTHONDONTWRITEBYTECODE= $(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal
 # What the light install leaves out: what models need, and what only PostgreSQL and S3 need.
-# ml/installation.py has the same list.
+# earmark/installation.py has the same list.
 NOT_IN_LIGHT := kaldi-native-fbank librosa nltk safetensors sentence-transformers sentencepiece \
                 torch transformers boto3 botocore psycopg
 
@@ -81,4 +81,4 @@ test-newest: setup
 # The same tests on PostgreSQL and Redis, and the whole loop with S3. Needs initdb, postgres,
 # redis-server and weed on the PATH. What touches no database has run already.
 test-deployed: setup
-	$(BIN)/python -m tests.services $(PYTEST) --ignore tests/ml
+	$(BIN)/python -m tests.services $(PYTEST) --ignore tests/earmark --ignore tests/ml

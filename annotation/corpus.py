@@ -12,7 +12,7 @@ from operator import attrgetter
 from typing import Any
 
 from annotation.spooling import Spool
-from ml.tokens import Tokenizer, tokenize
+from earmark.text.tokens import Tokenizer, tokenize
 
 CLIPS_IN_MEMORY = 10_000
 

@@ -21,7 +21,7 @@ from django.db.models import F, QuerySet
 from annotation.corpus import ClipRecord
 from annotation.models.exports import SharedFile
 from annotation.slots import recount_slots
-from ml.errors import InputError
+from earmark.errors import InputError
 from projects.compaction import request_compaction
 from projects.files import remove_folder
 from projects.models import Clip, Project

@@ -10,7 +10,7 @@ from django.db.models.functions import Coalesce
 
 from annotation.corpus import CaptionRecord, ClipRecord, Corpus
 from annotation.models import Caption, Translation
-from ml.errors import InputError
+from earmark.errors import InputError
 from projects.models import Clip, Project
 
 BATCH = 2000

@@ -14,9 +14,9 @@ from django.core.files.uploadedfile import SimpleUploadedFile, UploadedFile
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
-from ml.errors import InputError
-from ml.labels import ColumnPreview, Question
-from ml.labels.headings import is_caption
+from earmark.errors import InputError
+from earmark.files import ColumnPreview, Question
+from earmark.files.headings import is_caption
 from projects.files import scratch_folder, store, stored_names
 
 COLUMNS_SHOWN = 60  # A browser may send a thousand fields.

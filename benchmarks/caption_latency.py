@@ -13,11 +13,11 @@ from pathlib import Path
 import torch
 
 from benchmarks.scene_data import make_scenes
-from ml.captioners.captioner import NETWORKS, Captioner, load_model
+from earmark.audio.sounds import Sound
+from earmark.hardware import best_device
 from ml.features.pretrained import extractor_named
-from ml.hardware import best_device
+from ml.model import NETWORKS, Captioner, load_model
 from ml.networks.vocabulary import END, Vocabulary
-from ml.sounds import Sound
 from ml.training.recipe import DEFAULT_ENCODER, PAPER_FEATURES, model_for_features
 
 

@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ml.labels import read_labels
-from ml.metrics.captions import Item
-from ml.metrics.judge import sounds_in
-from ml.sounds import Sound
-from ml.tokens import join_words, words
+from earmark.audio.sounds import Sound
+from earmark.files import read_labels
+from earmark.metrics.judge import sounds_in
+from earmark.scoring.captions import Item
+from earmark.text.tokens import join_words, words
 from tests.shared import SHARED
 
 HALVES = ("Tuning half", "Held-out half")  # The even-numbered clips, and the odd ones.

@@ -5,8 +5,8 @@ alone, so every warning about the picture there is a false alarm.
 """
 
 from annotation.rating.word_checks import is_in_other_script, visual_words
-from ml.labels import read_labels
-from ml.tokens import words
+from earmark.files import read_labels
+from earmark.text.tokens import words
 from tests.shared import SHARED
 
 SETS = {

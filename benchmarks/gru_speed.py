@@ -16,9 +16,9 @@ import torch
 
 from benchmarks.plain_gru import plain_epoch, plain_optimiser
 from benchmarks.scene_data import captions_of, make_scenes
+from earmark.hardware import device_name, has_bfloat16
 from ml.features.cache import FeatureCache, Sound
 from ml.features.spectrograms import SPECTROGRAMS
-from ml.hardware import device_name, has_bfloat16
 from ml.training.examples import Example
 from ml.training.recipe import Recipe
 from ml.training.trainer import Trainer

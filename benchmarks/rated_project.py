@@ -15,8 +15,8 @@ from django.utils import timezone
 from annotation.models import Annotation, Assignment, Caption, Flag
 from annotation.supervision.assessments import assess_project, assess_submission
 from annotation.supervision.review_priority import content_words, missing_time, priority, similarity
-from ml.labels import read_labels
-from ml.tokens import spaced_words
+from earmark.files import read_labels
+from earmark.text.tokens import spaced_words
 from projects.models import Clip, Member, Project, Role
 from tests.factories import make_member, make_project
 from tests.shared import SHARED

@@ -14,8 +14,8 @@ from annotation.supervision.review_priority import (
     priority,
     similarity,
 )
-from ml.labels import read_labels
-from ml.tokens import words
+from earmark.files import read_labels
+from earmark.text.tokens import words
 from tests.shared import SHARED
 
 DATA = {

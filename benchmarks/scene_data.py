@@ -7,7 +7,7 @@ import sys
 from collections import defaultdict
 from pathlib import Path
 
-from ml.tokens import words
+from earmark.text.tokens import words
 from tests.shared import SHARED
 
 ALL_CLIPS = 3707

@@ -11,10 +11,10 @@ from typing import NamedTuple
 import click
 import numpy as np
 
-from ml.metrics.measure import Floats
-from ml.metrics.resampling import Resampling
-from ml.metrics.results import SIGNIFICANCE
-from ml.tables import markdown_table
+from earmark.metrics.measure import Floats
+from earmark.scoring.resampling import Resampling
+from earmark.scoring.results import SIGNIFICANCE
+from earmark.tables import markdown_table
 
 GAIN = 0.25  # Of the better system, whose rival's true mean is 1.
 DESIGNS = {  # The number of clips in each recording.

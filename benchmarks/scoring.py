@@ -18,9 +18,9 @@ from pycocoevalcap.rouge.rouge import Rouge
 
 import earmark
 from benchmarks.import_export import timed
-from ml.metrics.names import WORD_METRICS
-from ml.spreadsheets import csv_text
-from ml.tokens import spaced_words
+from earmark.metrics.names import WORD_METRICS
+from earmark.spreadsheets import csv_text
+from earmark.text.tokens import spaced_words
 from tests.shared import SHARED
 from tests.sites import Site
 

@@ -12,13 +12,13 @@ from statistics import fmean
 
 from benchmarks import caption_pairs
 from benchmarks.caption_pairs import HALVES, Pair
-from ml.metrics.captions import score_captions
-from ml.metrics.judge_config import judge_notices
-from ml.metrics.names import PROTOCOLS, default_metrics, is_lower_better, label_of
-from ml.metrics.options import Options
-from ml.metrics.registry import REGISTRY
-from ml.tables import markdown_table
-from ml.tokens import SCORING_TOKENIZERS
+from earmark.metrics.judge_config import judge_notices
+from earmark.metrics.names import PROTOCOLS, default_metrics, is_lower_better, label_of
+from earmark.metrics.options import Options
+from earmark.metrics.registry import REGISTRY
+from earmark.scoring.captions import score_captions
+from earmark.tables import markdown_table
+from earmark.text.tokens import SCORING_TOKENIZERS
 
 # Each set's pairs, and the groups that come first in its table.
 SETS = {

@@ -9,9 +9,9 @@ import csv
 import random
 import re
 
+from earmark.text.tokens import words
 from ml.features.cache import FeatureCache, Sound
 from ml.features.pretrained import extractor_named
-from ml.tokens import words
 from ml.training.examples import Example
 from ml.training.recipe import Recipe
 from ml.training.trainer import Trainer

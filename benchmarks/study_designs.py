@@ -1,6 +1,6 @@
 """Error rates in everyday designs: cut recordings, uneven ratings, side habits and small labs.
 
-All ratings are generated. The generator shares no code with `ml.statistics.simulation`.
+All ratings are generated. The generator shares no code with `benchmarks.simulators.scale_studies`.
 """
 
 import argparse
@@ -11,15 +11,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ml.ratings import Kind
-from ml.statistics.analysis import score_criterion
-from ml.statistics.bradley_terry import BradleyTerry, VoteColumns
-from ml.statistics.comparing import correct
-from ml.statistics.errors import count_errors
-from ml.statistics.pairs import add_win_rates, rank
-from ml.statistics.ratings import Columns
-from ml.statistics.results import ErrorsResult, PairsResult, Result, ScaleResult
-from ml.tables import markdown_table
+from earmark.files.rating_records import Kind
+from earmark.statistics.analysis import score_criterion
+from earmark.statistics.bradley_terry import BradleyTerry, VoteColumns
+from earmark.statistics.comparing import correct
+from earmark.statistics.errors import count_errors
+from earmark.statistics.pairs import add_win_rates, rank
+from earmark.statistics.ratings import Columns
+from earmark.statistics.results import ErrorsResult, PairsResult, Result, ScaleResult
+from earmark.tables import markdown_table
 
 # Standard deviations of the effects on a listener's opinion of a caption.
 OF_RECORDING, OF_CLIP, OF_CAPTION, OF_LISTENER, NOISE = 0.3, 0.4, 0.4, 0.3, 0.6

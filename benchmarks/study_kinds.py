@@ -5,15 +5,15 @@ from dataclasses import replace
 
 import numpy as np
 
-from ml.statistics.generated_studies import (
+from benchmarks.simulators.generated_studies import (
     ErrorsPopulation,
     PairsPopulation,
     ScalePopulation,
     run_studies,
 )
-from ml.statistics.planner import Plan, goal_for, power
-from ml.statistics.simulation import Design, Effects
-from ml.tables import markdown_table
+from benchmarks.simulators.scale_studies import Design, Effects
+from earmark.statistics.planner import Plan, goal_for, power
+from earmark.tables import markdown_table
 
 PAPER, CROWD, LARGE = Design(), Design(200, 30, 3), Design(400, 30, 4)
 UNEVEN = replace(CROWD, skew=1.3)

@@ -5,9 +5,9 @@ from dataclasses import astuple
 
 import numpy as np
 
-from ml.statistics.clustered import clustered_difference
-from ml.statistics.planner import Goal, Plan, Spread, power
-from ml.statistics.simulation import Design, Effects, measure, simulate
+from benchmarks.simulators.scale_studies import Design, Effects, measure, simulate
+from earmark.statistics.clustered import clustered_difference
+from earmark.statistics.planner import Goal, Plan, Spread, power
 
 TWO = dict.fromkeys(["human", "a"], 0.3)
 FIVE = dict.fromkeys(["human", "a", "b", "c", "d"], 0.3)

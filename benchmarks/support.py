@@ -13,14 +13,14 @@ from statistics import fmean
 from typing import NamedTuple
 
 from benchmarks.caption_pairs import HALVES, captions_by_clip, hallucination_pairs
-from ml.metrics import fluency
-from ml.metrics.measure import Context
-from ml.metrics.options import Options
-from ml.metrics.protocols import leave_one_out
-from ml.metrics.sentences import Sentence
-from ml.metrics.support_words import OMITTED, UNSUPPORTED
-from ml.tables import markdown_table
-from ml.tokens import is_han, words
+from earmark.metrics.measure import Context
+from earmark.metrics.options import Options
+from earmark.metrics.protocols import leave_one_out
+from earmark.metrics.sentences import Sentence
+from earmark.metrics.support_words import OMITTED, UNSUPPORTED
+from earmark.tables import markdown_table
+from earmark.text import fluency
+from earmark.text.tokens import is_han, words
 
 CLAUSE_END = re.compile(
     r"[,;.，。、；]|\b(?:and|while|as|then|followed by|before|after|with)\b"

@@ -13,7 +13,7 @@ import click
 import numpy as np
 import soundfile
 
-from ml.sounds import Sound
+from earmark.audio.sounds import Sound
 from ml.training.recipe import DEFAULT_ENCODER
 from ml.varied import SPECTROGRAM
 from ml.varied.covering import farthest_first

@@ -9,9 +9,9 @@ from django.db import transaction
 from django.dispatch import Signal
 
 from captioning.models import Snapshot, System, SystemCaption
-from ml.errors import InputError
-from ml.metrics.drafted import count_drafted
-from ml.splits import scoring_split
+from earmark.errors import InputError
+from earmark.scoring.drafted import count_drafted
+from earmark.splits import scoring_split
 from projects.models import Job, Member, Role
 
 # Sent with `system` and `actor`, inside the transaction that stores the system.

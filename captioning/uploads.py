@@ -6,8 +6,8 @@ from django.core.files.uploadedfile import UploadedFile
 from django.utils.translation import gettext_lazy as _
 
 from annotation.uploads import ROLE_NAMES, TableUploadForm, local_upload
-from ml.errors import InputError
-from ml.labels import ColumnPreview, LabelFile, Where, read_labels
+from earmark.errors import InputError
+from earmark.files import ColumnPreview, LabelFile, Where, read_labels
 
 MAX_MEGABYTES = 20  # About 200,000 captions.
 

@@ -5,33 +5,17 @@
 """
 
 from importlib import import_module
-from importlib.util import find_spec
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-
-def _check_own_ml() -> None:
-    """Raises if `import ml` would give another package than Earmark's."""
-    spec = find_spec("ml")
-    origin = spec and (spec.origin or next(iter(spec.submodule_search_locations or ()), ""))
-    if not origin or Path(origin).resolve().parent != Path(__file__).resolve().parents[1] / "ml":
-        raise ImportError(
-            f"Earmark has a package called ml, and {origin or 'another'} hides it. Rename that "
-            "one, or run from a folder that does not have it."
-        )
-
-
-_check_own_ml()
-
-from ml.errors import InputError  # noqa: E402
-from ml.version import VERSION as __version__  # noqa: E402, N811
+from earmark.errors import InputError
+from earmark.version import VERSION as __version__  # noqa: N811
 
 if TYPE_CHECKING:
-    from earmark.labels import Labels, read_labels
-    from earmark.models import Model, load_model
-    from earmark.ratings import agreement
-    from earmark.scorer import BatchScores, Scorer
-    from earmark.scoring import Scores, score
+    from earmark.interface.labels import Labels, read_labels
+    from earmark.interface.models import Model, load_model
+    from earmark.interface.ratings import agreement
+    from earmark.interface.scorer import BatchScores, Scorer
+    from earmark.interface.scoring import Scores, score
 
 __all__ = [
     "BatchScores",
@@ -60,7 +44,7 @@ _MODULES = {
 def __getattr__(name: str) -> Any:
     for module, names in _MODULES.items():
         if name in names:
-            return getattr(import_module(f"earmark.{module}"), name)
+            return getattr(import_module(f"earmark.interface.{module}"), name)
     raise AttributeError(f"module 'earmark' has no attribute {name!r}")
 
 

@@ -6,9 +6,9 @@ from django.dispatch import receiver
 
 from captioning.models import System
 from captioning.systems import SystemScores, scores_wanted, system_ready
+from earmark.scoring.results import DEAF, system_key
 from evaluation.recruiting.batches import batch_of
 from evaluation.scoring.leaderboards import leaderboards_with, score_system
-from ml.metrics.results import DEAF, system_key
 from projects.models import Clip, Job, Member
 from projects.signals import clip_requested
 

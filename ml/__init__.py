@@ -1,1 +1,1 @@
-"""Audio, tokens, networks, metrics and statistics. Never imports Django."""
+"""The models that Earmark trains: features, networks and training. Never imports Django."""

@@ -15,7 +15,7 @@ from django.shortcuts import redirect, render, resolve_url
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop
 
-from ml.errors import InputError
+from earmark.errors import InputError
 from projects.audit import audit
 from projects.compaction import compact
 from projects.files import job_scratch_folder, remove_folder

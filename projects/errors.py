@@ -12,8 +12,8 @@ from django.db import OperationalError
 from django.forms import BaseForm
 from django.utils.translation import gettext
 
-from ml.errors import InputError
-from ml.installation import explain_missing
+from earmark.errors import InputError
+from earmark.installation import explain_missing
 from projects.versions import ConflictError
 
 _BUSY = re.compile("database is locked|deadlock detected|lock timeout")

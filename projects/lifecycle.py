@@ -6,8 +6,8 @@ from difflib import SequenceMatcher
 from django.db import transaction
 from django.utils.translation import gettext_noop
 
-from ml.errors import InputError
-from ml.spelling import known_spelling
+from earmark.errors import InputError
+from earmark.text.spelling import known_spelling
 from projects.access import require_site_admin
 from projects.audit import audit
 from projects.models import Member, Project, Role, User

@@ -9,7 +9,7 @@ import json
 from django.forms import BaseForm
 from django.http import HttpRequest
 
-from ml.errors import InputError
+from earmark.errors import InputError
 
 
 class ConflictError(InputError):

@@ -227,5 +227,7 @@ def audio_service(monkeypatch, tmp_path):
         monkeypatch.setenv("EARMARK_CAPTIONERS", str(service.config))
         monkeypatch.setenv("LISTENER_KEY", KEY)
         # A later stand-in may get this one's port, and must not find its answers.
-        monkeypatch.setattr("ml.captioners.answers.cache_folder", lambda name: tmp_path / name)
+        monkeypatch.setattr(
+            "earmark.services.captioners.answers.cache_folder", lambda name: tmp_path / name
+        )
         yield service

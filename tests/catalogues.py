@@ -12,7 +12,7 @@ from django.utils.translation.template import templatize
 from webapp.data_files import CATALOGUES
 
 ROOT = Path(__file__).parents[1]
-PACKAGES = ("annotation", "captioning", "evaluation", "ml", "projects", "webapp")
+PACKAGES = ("annotation", "captioning", "evaluation", "earmark", "ml", "projects", "webapp")
 # Only a terminal shows these, and commands speak English.
 ENGLISH_ONLY = {"backups", "commands", "migrations", "schema.py", "site.py"}
 KEYWORDS = DEFAULT_KEYWORDS | {

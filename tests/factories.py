@@ -9,7 +9,7 @@ from django.test import Client
 
 from annotation.models import Caption
 from annotation.slots import recount_slots
-from ml.tokens import spaced_words
+from earmark.text.tokens import spaced_words
 from projects.accounts.tokens import issue_api_token
 from projects.files import scratch_folder
 from projects.jobs.attempts import JobAttempt

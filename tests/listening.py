@@ -1,6 +1,6 @@
 import numpy as np
 
-from ml.audio import read_windows
+from earmark.audio.decoding import read_windows
 
 
 def read_mono(path, rate, name=""):

@@ -3,7 +3,7 @@
 from annotation.drafts.edits import measure_edits
 from annotation.drafts.effects import Observation
 from annotation.models import Draft
-from ml.tokens import spaced_words, words
+from earmark.text.tokens import spaced_words, words
 
 _SOURCES = "dog cat man woman child engine door bell bird crowd train kettle".split()  # noqa: SIM905
 _VERBS = "barks hums speaks rattles rings whistles creaks roars clicks splashes".split()  # noqa: SIM905

@@ -11,7 +11,7 @@ from django.utils.http import url_has_allowed_host_and_scheme
 from django.utils.translation import gettext as _
 from django.views import defaults
 
-from ml.errors import InputError
+from earmark.errors import InputError
 from projects.access import DeactivatedError
 from projects.accounts.throttle import WINDOW, TooManyAttemptsError
 from projects.errors import Refusal, explain, refusal_for

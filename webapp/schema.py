@@ -8,7 +8,7 @@ from django.db.migrations.executor import MigrationExecutor
 from django.db.migrations.loader import MigrationLoader
 from django.db.migrations.recorder import MigrationRecorder
 
-from ml.errors import InputError
+from earmark.errors import InputError
 
 Migration = tuple[str, str]
 

@@ -10,8 +10,8 @@ from django.core.exceptions import ImproperlyConfigured
 from django.db import DatabaseError
 from django.utils.module_loading import import_string
 
-from ml.errors import InputError
-from ml.folders import cache_folder, data_folder
+from earmark.errors import InputError
+from earmark.folders import cache_folder, data_folder
 
 DEFAULT_ADDRESS = "http://127.0.0.1:8000"
 

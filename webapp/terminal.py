@@ -12,8 +12,8 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from ml.progress import Progress
-from ml.tables import Cell, Estimate, shown
+from earmark.progress import Progress
+from earmark.tables import Cell, Estimate, shown
 
 LABEL_WIDTH = 20  # A longer label wraps.
 COLUMN_GAP = 3  # Rich's padding and border.

@@ -6,7 +6,7 @@ from django.urls import reverse
 from annotation.crowds.places import current_participation, make_room
 from annotation.crowds.tasks import task_of
 from annotation.models import CrowdLink, HeadphoneCheck, Participant
-from ml.errors import InputError
+from earmark.errors import InputError
 from projects.models import Member, Role
 from projects.models.secrets import hash_secret, new_secret
 from projects.people.members import create_user, enrol

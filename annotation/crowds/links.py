@@ -9,7 +9,7 @@ from django.utils.translation import gettext_noop
 from annotation.crowds.admitting import entry_path
 from annotation.crowds.tasks import task_of
 from annotation.models import CrowdLink, Participant
-from ml.errors import InputError
+from earmark.errors import InputError
 from projects.audit import audit
 from projects.models import Member, Role
 from projects.models.secrets import hash_secret, new_secret

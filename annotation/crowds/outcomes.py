@@ -14,7 +14,7 @@ from annotation.crowds.tasks import Work, task_of
 from annotation.models import Participant
 from annotation.models.crowds import ParticipantQuerySet
 from annotation.rating.skipping import is_stopped
-from ml.errors import InputError
+from earmark.errors import InputError
 from projects.models import Member, Role
 
 Outcome = Participant.Outcome

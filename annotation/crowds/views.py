@@ -24,7 +24,7 @@ from annotation.crowds.payments import ParticipantSerializer, ids_to_pay, partic
 from annotation.crowds.places import record_dropouts
 from annotation.crowds.tasks import task_of
 from annotation.models import CrowdLink
-from ml.errors import InputError
+from earmark.errors import InputError
 from projects.access import for_admins, for_secret_link, remember_participant
 from projects.accounts.throttle import NEW_ACCOUNTS, client_address
 from projects.audit import audit

@@ -6,7 +6,7 @@ from django.utils.translation import gettext as _
 
 from annotation.dataset.statistics import Description
 from annotation.dataset.tags import TagCount
-from ml.charts import bars, histograms
+from earmark.charts import bars, histograms
 
 TOP_TAGS = 15  # As in the paper's Table 1.
 

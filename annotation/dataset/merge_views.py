@@ -19,8 +19,8 @@ from annotation.dataset.forms import TagFilterForm
 from annotation.dataset.jobs import SUGGEST
 from annotation.dataset.selection import select
 from annotation.uploads import ROLE_NAMES, TableUploadForm, local_upload
-from ml.errors import InputError
-from ml.labels import ColumnPreview
+from earmark.errors import InputError
+from earmark.files import ColumnPreview
 from projects.access import for_admins
 from projects.downloads import csv_download
 from projects.errors import errors_shown_on, explain

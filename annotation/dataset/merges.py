@@ -12,9 +12,9 @@ from django.utils.translation import gettext_noop
 
 from annotation.dataset.tags import Merges
 from annotation.models import TagMerge
-from ml.errors import InputError
-from ml.labels.choosing import Table, read_table
-from ml.tags import MAX_LENGTH, read_tag
+from earmark.errors import InputError
+from earmark.files.choosing import Table, read_table
+from earmark.text.tags import MAX_LENGTH, read_tag
 from projects.audit import audit
 from projects.languages import validate_language
 from projects.models import Member, Project, Role

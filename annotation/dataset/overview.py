@@ -9,7 +9,7 @@ from annotation.dataset.charts import TOP_TAGS, length_chart
 from annotation.dataset.jobs import STATISTICS
 from annotation.dataset.selection import Selection
 from annotation.dataset.statistics import Description
-from ml.progress import Progress
+from earmark.progress import Progress
 from projects.models import Job, Member, Project
 
 MOST_ROWS_WITHOUT_A_JOB = 15_000

@@ -13,10 +13,10 @@ from annotation.dataset.merges import merge_table
 from annotation.dataset.statistics import Description, describe
 from annotation.dataset.tags import Merges, Tagger
 from annotation.sources import find_snapshot, read_corpus, snapshots_of, stream_clips
-from ml.errors import InputError
-from ml.progress import Progress, no_progress
-from ml.spelling import known_spelling
-from ml.tokens import Tokenizer
+from earmark.errors import InputError
+from earmark.progress import Progress, no_progress
+from earmark.text.spelling import known_spelling
+from earmark.text.tokens import Tokenizer
 from projects.models import Project
 
 

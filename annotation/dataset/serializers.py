@@ -1,7 +1,7 @@
 from rest_framework import serializers
 
 from annotation.models import TagMerge, TagSuggestion
-from ml.tokens import TOKENIZERS
+from earmark.text.tokens import TOKENIZERS
 
 
 class SelectionSerializer(serializers.Serializer):

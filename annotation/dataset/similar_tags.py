@@ -6,9 +6,9 @@ from django.db import transaction
 
 from annotation.dataset.selection import select
 from annotation.models import TagSuggestion
-from ml.embeddings import embed
-from ml.progress import Progress
-from ml.tags import read_tag
+from earmark.progress import Progress
+from earmark.text.embeddings import embed
+from earmark.text.tags import read_tag
 from projects.models import Job
 
 CONSIDERED = 500  # Tags rarer than this many others hardly move a table.

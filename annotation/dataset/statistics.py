@@ -7,8 +7,8 @@ from typing import Any
 
 from annotation.corpus import ClipRecord, Corpus
 from annotation.dataset.tags import Merges, TagCount, Tagger
-from ml.splits import training_split
-from ml.tokens import Tokenizer
+from earmark.splits import training_split
+from earmark.text.tokens import Tokenizer
 
 
 @dataclass(frozen=True, slots=True)

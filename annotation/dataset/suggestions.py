@@ -8,7 +8,7 @@ from django.utils.translation import gettext_noop
 
 from annotation.dataset.merges import merge_tags
 from annotation.models import TagMerge, TagSuggestion
-from ml.errors import InputError
+from earmark.errors import InputError
 from projects.audit import audit
 from projects.models import Member, Project, Role
 

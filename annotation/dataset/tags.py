@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 from annotation.corpus import CaptionRecord, ClipRecord, Corpus
-from ml.tags import Tag, read_tag, split_answer
+from earmark.text.tags import Tag, read_tag, split_answer
 
 # For each question, the tags that were merged and what each was merged into.
 Merges = Mapping[str, Mapping[str, str]]

@@ -11,13 +11,13 @@ from django.utils.translation import gettext_noop
 from annotation.models import Caption, Draft
 from annotation.rating.checks import MAX_CAPTION_CHARACTERS
 from annotation.supervision.instructions.rules import change_rules
-from ml.batches import batched
-from ml.errors import InputError
-from ml.labels import LabelFile
-from ml.labels.candidates import match_candidates
-from ml.labels.parts import Part
-from ml.labels.rows import MAX_DRAFTER_LENGTH
-from ml.spelling import known_spelling
+from earmark.batches import batched
+from earmark.errors import InputError
+from earmark.files import LabelFile
+from earmark.files.candidates import match_candidates
+from earmark.files.parts import Part
+from earmark.files.rows import MAX_DRAFTER_LENGTH
+from earmark.text.spelling import known_spelling
 from projects.audit import audit
 from projects.models import Clip, Member, Project, Role
 from projects.write_lock import let_others_write

@@ -4,7 +4,7 @@ import random
 
 from annotation.models import Assignment, Draft
 from annotation.supervision.review_priority import USUAL_SIMILARITY, content_words, similarity
-from ml.tokens import words
+from earmark.text.tokens import words
 from projects.models import Member
 
 Condition = Assignment.Condition

@@ -3,8 +3,8 @@
 from typing import NamedTuple
 
 from annotation.supervision.review_priority import content_words, similarity
-from ml.metrics.rouge import common_length
-from ml.tokens import words
+from earmark.metrics.rouge import common_length
+from earmark.text.tokens import words
 
 
 class Edits(NamedTuple):

@@ -9,8 +9,8 @@ import numpy as np
 from django.db.models import Count, Q
 
 from annotation.models import Annotation, Assignment
-from ml.statistics.jackknife import jackknife
-from ml.tables import Estimate
+from earmark.statistics.jackknife import jackknife
+from earmark.tables import Estimate
 from projects.models import Project
 
 Condition = Assignment.Condition

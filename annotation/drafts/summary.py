@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from django.utils.translation import gettext as _
 
 from annotation.drafts.effects import FEWEST_CLIPS, LATEST, Contrast, Effects
-from ml.tables import Cell, Estimate, Table
+from earmark.tables import Cell, Estimate, Table
 
 
 @dataclass(frozen=True)

@@ -19,10 +19,10 @@ from annotation.models import Caption, Export
 from annotation.privacy import without_private_text
 from annotation.questions import question_labels
 from annotation.sources import find_snapshot, generated_captions, stream_clips
-from ml.errors import InputError
-from ml.labels.names import has_media_suffix
-from ml.progress import Progress
-from ml.spelling import known_spelling
+from earmark.audio.sounds import has_media_suffix
+from earmark.errors import InputError
+from earmark.progress import Progress
+from earmark.text.spelling import known_spelling
 from projects.errors import explain
 from projects.files import local_copy, scratch_folder, store
 from projects.models import Job

@@ -1,1 +1,1 @@
-"""Writes label files and dataset bundles. `ml.labels` reads them."""
+"""Writes label files and dataset bundles. `earmark.files` reads them."""

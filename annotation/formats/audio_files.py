@@ -18,7 +18,7 @@ def exported_suffix(own: str, original: str) -> str:
 def write_wav(original: Path, file: IO[bytes], name: str) -> None:
     """Decodes `original` to 16-bit WAV at its own rate, in at most two channels."""
     # FFmpeg loads slower than most exports are written.
-    from ml.audio import decode, open_media, sound_track
+    from earmark.audio.decoding import decode, open_media, sound_track
 
     # The header is mended at the end, which a file inside a zip does not allow.
     with open_media(original, name) as container, tempfile.TemporaryFile() as scratch:

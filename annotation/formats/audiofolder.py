@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 
 from annotation.corpus import ClipRecord, Corpus
 from annotation.formats.writers import caption_table, json_line, json_lines
-from ml.errors import InputError
+from earmark.errors import InputError
 
 UNCAPTIONED = "uncaptioned"  # The folder for the audio of splits that have no captions.
 FILES_IN_A_FOLDER = 9_000  # The Hub takes 10,000 entries, which include subfolders.

@@ -18,8 +18,8 @@ from annotation.formats.audiofolder import (
     suggests_another_split,
 )
 from annotation.formats.writers import AUDIOFOLDER, LAYOUTS, write_clips
-from ml.labels.names import has_media_suffix
-from ml.progress import Progress, no_progress
+from earmark.audio.sounds import has_media_suffix
+from earmark.progress import Progress, no_progress
 
 Create = Callable[[str], AbstractContextManager[IO[bytes]]]  # Opens a new file by relative name.
 Fetch = Callable[[ClipRecord], AbstractContextManager[Path]]  # A clip's original, on this disk.

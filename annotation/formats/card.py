@@ -10,9 +10,9 @@ import yaml
 
 from annotation.corpus import Corpus
 from annotation.dataset.statistics import Totals
-from ml.tables import escape_markdown, markdown_table
-from ml.terms import METHOD, Terms
-from ml.version import VERSION
+from earmark.files.terms import METHOD, Terms
+from earmark.tables import escape_markdown, markdown_table
+from earmark.version import VERSION
 
 _LICENCES_SHOWN = 20
 _ORIGINS = {

@@ -12,11 +12,11 @@ from tempfile import TemporaryFile
 from typing import IO, Any
 
 from annotation.corpus import CaptionRecord, ClipRecord, Corpus
-from ml.batches import batched
-from ml.errors import InputError
-from ml.labels import CLIP_ROLES, DRAFT_ROLES, PAPER_QUESTIONS
-from ml.phrases import phrase
-from ml.spreadsheets import DCASE_ENCODING, ENCODING, write_csv
+from earmark.batches import batched
+from earmark.errors import InputError
+from earmark.files import CLIP_ROLES, DRAFT_ROLES, PAPER_QUESTIONS
+from earmark.phrases import phrase
+from earmark.spreadsheets import DCASE_ENCODING, ENCODING, write_csv
 
 EXCEL_ROWS = 1_048_575
 DCASE_REFERENCES = 5

@@ -10,9 +10,9 @@ from rest_framework import generics, serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from annotation.headphones import huggins
 from annotation.headphones.checking import allow_another_try, answer_trial, start_check
 from annotation.models import HeadphoneCheck
-from ml import huggins
 from projects.api import ProjectAPIView, returns_file
 from projects.models import Role
 

@@ -6,10 +6,10 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop
 
 from annotation.crowds.outcomes import record_screening_out, require_place, undo_screening_out
+from annotation.headphones.huggins import INTERVALS
 from annotation.models import HeadphoneCheck
 from annotation.rating.eligibility import require_consent
-from ml.errors import InputError
-from ml.huggins import INTERVALS
+from earmark.errors import InputError
 from projects.audit import audit
 from projects.errors import StepRequiredError
 from projects.models import Member, Role

@@ -7,6 +7,7 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
 from annotation.crowds.outcomes import ending_of, has_left_with_screen_out_code
+from annotation.headphones import huggins
 from annotation.headphones.checking import (
     allow_another_try,
     has_failed_headphones,
@@ -15,7 +16,6 @@ from annotation.headphones.checking import (
 from annotation.models import HeadphoneCheck
 from annotation.models.headphones import TRIALS
 from annotation.supervision.parameters import redirect_to_next
-from ml import huggins
 from projects.access import for_admins, for_members
 from projects.models import Member, Role
 from projects.paging import page_of

@@ -11,10 +11,10 @@ from annotation.importing.jobs import IMPORT, PREVIEW, UNDO
 from annotation.importing.sources import check_size, safe_parts
 from annotation.importing.undoing import check_undoable
 from annotation.models import Import
-from ml.errors import InputError
-from ml.labels.grids import UNSTORABLE
-from ml.labels.tables import check_encoding
-from ml.labels.values import usual_code
+from earmark.errors import InputError
+from earmark.files.grids import UNSTORABLE
+from earmark.files.tables import check_encoding
+from earmark.files.values import usual_code
 from projects.deletion import delete
 from projects.files import store
 from projects.jobs.kinds import JobKind, cancel_job

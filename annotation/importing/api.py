@@ -10,7 +10,7 @@ from rest_framework.response import Response
 from annotation.importing import actions
 from annotation.importing.undoing import preview_undo
 from annotation.models import Import
-from ml.errors import InputError
+from earmark.errors import InputError
 from projects.api import ProjectAPIView, returns_file
 from projects.downloads import stored_download
 from projects.jobs.api import JobSerializer

@@ -11,8 +11,8 @@ from pathlib import Path, PurePosixPath
 
 from annotation.importing.report import Outcome, Place, Report
 from annotation.importing.sources import Source, safe_parts
-from ml.errors import InputError
-from ml.labels.tables import UNICODE, detect_encoding
+from earmark.errors import InputError
+from earmark.files.tables import UNICODE, detect_encoding
 from projects.files import scratch_folder
 
 MAX_ENTRIES = 200_000

@@ -9,7 +9,7 @@ from django.utils.translation import gettext as _
 from annotation.importing.changes import Change, FileLabels
 from annotation.importing.report import Outcome, Place, Report
 from annotation.models import Caption, Import, ImportedClip, Revision, Translation
-from ml.labels import Label
+from earmark.files import Label
 from projects.bulk import insert_rows, update_rows
 from projects.models import Clip
 

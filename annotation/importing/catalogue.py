@@ -9,9 +9,9 @@ from django.utils.translation import gettext as _
 
 from annotation.importing.sources import Source
 from annotation.models import ImportedClip
-from ml.labels import NameIndex
-from ml.labels.names import folders_differ, stem_of
-from ml.labels.parts import Part, PartIndex
+from earmark.files import NameIndex
+from earmark.files.names import folders_differ, stem_of
+from earmark.files.parts import Part, PartIndex
 from projects.models import Project
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from annotation.importing.report import Place
-from ml.labels import Label
+from earmark.files import Label
 
 
 class FileLabels(NamedTuple):

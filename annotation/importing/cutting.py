@@ -10,10 +10,10 @@ from django.utils.translation import gettext as _
 from annotation.importing.catalogue import Catalogue
 from annotation.importing.changes import Change
 from annotation.importing.report import Outcome, Place, Report
-from ml.labels import NameIndex
-from ml.labels.names import Excerpt, without_suffix
-from ml.labels.parts import SAME_LENGTH, Part
-from ml.progress import Progress
+from earmark.files import NameIndex
+from earmark.files.names import Excerpt, without_suffix
+from earmark.files.parts import SAME_LENGTH, Part
+from earmark.progress import Progress
 from projects.files import local_copy
 from projects.media.recordings import store_parts
 from projects.models import Clip, Project

@@ -10,7 +10,7 @@ from annotation.importing.actions import LONGEST_CUT, SHORTEST_CUT
 from annotation.importing.sources import USUAL_CUT
 from annotation.models import Import
 from annotation.uploads import ROLE_NAMES, Answers, ColumnChooser
-from ml.labels import ANSWER
+from earmark.files import ANSWER
 from projects.languages import language_choices, localized
 
 TABLES_SHOWN = 12  # A browser may send a thousand fields.

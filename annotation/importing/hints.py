@@ -6,9 +6,9 @@ from pathlib import PurePosixPath
 
 from django.conf.locale import LANG_INFO
 
-from ml.labels import LabelFile
-from ml.labels.headings import LANGUAGE_NAMES
-from ml.labels.values import COMMON_SPLITS
+from earmark.files import LabelFile
+from earmark.files.headings import LANGUAGE_NAMES
+from earmark.files.values import COMMON_SPLITS
 
 _EXPORTED = re.compile(r"(?:clotho_captions|references)_.+_(([a-z]{2,3})(?:-[a-z0-9]{2,8})?)")
 

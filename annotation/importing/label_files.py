@@ -12,16 +12,17 @@ from annotation.importing.hints import language_hint, split_hints
 from annotation.importing.report import Outcome, Place, Report
 from annotation.importing.sources import Source
 from annotation.models import Caption, Import
-from ml.errors import InputError
-from ml.labels import ColumnPreview, LabelFile, Question
-from ml.labels.choosing import unknown_heading
-from ml.labels.grids import places_of
-from ml.labels.headings import is_caption
-from ml.labels.names import has_media_suffix, stem_of, without_suffix
-from ml.labels.questions import listed
-from ml.labels.reading import read_for_import, sidecar_stem
-from ml.progress import Progress
-from ml.tokens import is_han
+from earmark.audio.sounds import has_media_suffix
+from earmark.errors import InputError
+from earmark.files import ColumnPreview, LabelFile, Question
+from earmark.files.choosing import unknown_heading
+from earmark.files.grids import places_of
+from earmark.files.headings import is_caption
+from earmark.files.names import stem_of, without_suffix
+from earmark.files.questions import listed
+from earmark.files.reading import read_for_import, sidecar_stem
+from earmark.progress import Progress
+from earmark.text.tokens import is_han
 from projects.errors import explain
 from projects.languages import language_name
 

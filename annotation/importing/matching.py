@@ -11,9 +11,9 @@ from annotation.importing.changes import Change, FileLabels
 from annotation.importing.cutting import length_warning
 from annotation.importing.label_files import LabelTable
 from annotation.importing.report import Outcome, Place, Report
-from ml.labels import CLIP_ROLES, ClipFacts, Label, LabelFile, NameIndex
-from ml.labels.names import folders_differ
-from ml.labels.parts import Part
+from earmark.files import CLIP_ROLES, ClipFacts, Label, LabelFile, NameIndex
+from earmark.files.names import folders_differ
+from earmark.files.parts import Part
 
 _SHARED_WITH_PIECES = ("split", "scene", "licence", "author")
 
@@ -66,7 +66,8 @@ class Matcher:
     def _report_left_out(self, first: Place, name: str, labels: Sequence[Label]) -> None:
         """Counts each caption of a name that fits several clips, or its row if it has none."""
         detail = _("%(file)s, row %(row)s was left out, because %(name)s fits several clips.")
-        for row in [label.row for label in labels] or [first.row]:
+        rows: list[int | None] = [label.row for label in labels]
+        for row in rows or [first.row]:
             details = {"file": first.file, "row": row, "name": name}
             self.report.add(Outcome.SKIPPED, Place(first.file, row), name, detail % details)
 

@@ -19,8 +19,8 @@ from annotation.importing.sources import Source, check_size
 from annotation.importing.storing import ChangeWriter
 from annotation.models import Import
 from annotation.supervision.assessments import assess_clips
-from ml.errors import InputError
-from ml.progress import Progress
+from earmark.errors import InputError
+from earmark.progress import Progress
 from projects.media.folders import remove_unused_media
 from projects.write_lock import let_others_write
 

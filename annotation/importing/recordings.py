@@ -22,11 +22,11 @@ from annotation.importing.report import Outcome, Place
 from annotation.importing.sources import USUAL_CUT, Source
 from annotation.importing.storing import ChangeWriter
 from annotation.models import Import
-from ml.audio import header_duration, open_media, sound_track
-from ml.errors import InputError
-from ml.labels import NameIndex
-from ml.labels.parts import Part, piece_name
-from ml.progress import Progress
+from earmark.audio.decoding import header_duration, open_media, sound_track
+from earmark.errors import InputError
+from earmark.files import NameIndex
+from earmark.files.parts import Part, piece_name
+from earmark.progress import Progress
 from projects.media.recordings import (
     SHORTEST_PIECE,
     content_hash,

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple, TextIO
 from django.db.models import TextChoices
 from django.utils.translation import gettext_lazy as _
 
-from ml.errors import InputError
-from ml.spreadsheets import write_csv
+from earmark.errors import InputError
+from earmark.spreadsheets import write_csv
 from projects.errors import explain
 
 SUMMARY_FORMAT = 1

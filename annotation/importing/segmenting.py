@@ -11,7 +11,7 @@ from collections.abc import Collection, Iterator
 from concurrent.futures import Executor, ProcessPoolExecutor, ThreadPoolExecutor
 from contextlib import contextmanager
 
-from ml.tokens import spaced_words
+from earmark.text.tokens import spaced_words
 
 MIN_BYTES_FOR_A_PROCESS = 500_000  # Bytes of label files.
 

@@ -6,9 +6,9 @@ from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
 
-from ml.errors import InputError
-from ml.labels import LABEL_SUFFIXES
-from ml.labels.names import has_media_suffix
+from earmark.audio.sounds import has_media_suffix
+from earmark.errors import InputError
+from earmark.files import LABEL_SUFFIXES
 
 MAX_FILE_BYTES = 16 * 1024**3
 MAX_PATH_LENGTH = 450
@@ -54,7 +54,7 @@ class Source:
             return "labels"
         if self.within:
             return ""
-        from ml.audio import open_media  # Keeps FFmpeg out of the web process.
+        from earmark.audio.decoding import open_media  # Keeps FFmpeg out of the web process.
 
         try:
             with self.open() as path, open_media(path):

@@ -18,7 +18,7 @@ from annotation.importing.report import Outcome, Report
 from annotation.models import Import, ImportedClip
 from annotation.privacy import spread_privacy
 from annotation.slots import recount_slots
-from ml.spelling import known_spelling
+from earmark.text.spelling import known_spelling
 from projects.bulk import insert_rows, update_rows
 from projects.models import Clip, Scene
 

@@ -16,8 +16,8 @@ from annotation.models import Assignment, Caption, Import, ImportedClip, Revisio
 from annotation.privacy import erase_copies
 from annotation.slots import recount_slots
 from annotation.supervision.assessments import assess_clips
-from ml.errors import InputError
-from ml.progress import Progress, no_progress
+from earmark.errors import InputError
+from earmark.progress import Progress, no_progress
 from projects.media.folders import remove_unused_media
 from projects.models import Clip
 from projects.write_lock import let_others_write

@@ -11,7 +11,7 @@ from annotation.importing.report import WARNINGS, Outcome, changes_project
 from annotation.importing.sources import MAX_FILE_BYTES
 from annotation.importing.undoing import preview_undo
 from annotation.models import Import
-from ml.errors import InputError
+from earmark.errors import InputError
 from projects.access import for_admins
 from projects.downloads import stored_download
 from projects.errors import errors_shown_on

@@ -14,9 +14,9 @@ from annotation.importing.report import Report
 from annotation.importing.sources import Source, local_sources
 from annotation.importing.undoing import revert_import
 from annotation.models import Import
-from ml.errors import InputError
-from ml.progress import Progress, no_progress
-from ml.spreadsheets import ENCODING
+from earmark.errors import InputError
+from earmark.progress import Progress, no_progress
+from earmark.spreadsheets import ENCODING
 from projects.audit import audit
 from projects.files import local_copy, remove_folder, store
 from projects.models import Job, Member

@@ -6,7 +6,7 @@ from django.db import models, transaction
 from django.utils.translation import gettext_lazy as _
 
 from annotation.models.searchable import SearchableField
-from ml.tokens import spaced_words
+from earmark.text.tokens import spaced_words
 from projects.models import Clip, Member, Project
 
 

@@ -4,7 +4,7 @@ from typing import Self
 from django.db import models
 from django.utils.translation import gettext_lazy as _
 
-from ml.huggins import INTERVALS
+from annotation.headphones.huggins import INTERVALS
 from projects.models import Member
 
 TRIALS = 6

@@ -2,7 +2,7 @@ from django.db import models
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
-from ml.tags import MAX_LENGTH
+from earmark.text.tags import MAX_LENGTH
 from projects.models import Project
 
 

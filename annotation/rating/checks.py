@@ -7,7 +7,7 @@ from django.utils.translation import gettext as _
 
 from annotation.models import Annotation, Assignment
 from annotation.rating.word_checks import is_in_other_script, visual_words
-from ml.errors import InputError
+from earmark.errors import InputError
 from projects.languages import language_name
 from projects.models import Member, Project
 

@@ -15,8 +15,8 @@ from annotation.rating import checks
 from annotation.rating.eligibility import has_failed, rater_of, require_consent
 from annotation.slots import lock_clip, release_slot
 from annotation.supervision.assessments import assess_submission
-from ml.errors import InputError
-from ml.tokens import spaced_words
+from earmark.errors import InputError
+from earmark.text.tokens import spaced_words
 from projects.models import Member, Project, Role
 from projects.versions import ConflictError, is_outdated
 

@@ -15,8 +15,8 @@ from django.utils import timezone
 
 from annotation.models import Assessment, Assignment, Caption, RaterWord
 from annotation.supervision.review_priority import content_words, missing_time, priority, similarity
-from ml.batches import batched
-from ml.tokens import spaced_words
+from earmark.batches import batched
+from earmark.text.tokens import spaced_words
 from projects.models import Clip, Member, Project
 from projects.write_lock import let_others_write
 

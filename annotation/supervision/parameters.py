@@ -9,7 +9,7 @@ from django.utils.html import format_html_join
 from django.utils.http import url_has_allowed_host_and_scheme
 from rest_framework import serializers
 
-from ml.errors import InputError
+from earmark.errors import InputError
 from projects.models import Project
 
 

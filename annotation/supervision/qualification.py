@@ -13,7 +13,7 @@ from annotation.models import Assessment, Caption, Rater
 from annotation.rating.eligibility import rater_of
 from annotation.supervision.instructions.rules import change_rules
 from annotation.supervision.review.queue import entries, with_others_of_clip
-from ml.errors import InputError
+from earmark.errors import InputError
 from projects.access import for_admins
 from projects.audit import audit
 from projects.models import Member, Role

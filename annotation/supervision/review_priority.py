@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable, Sequence, Set
 from statistics import fmean
 
-from ml.tokens import is_han
+from earmark.text.tokens import is_han
 
 # Words that nearly every caption has, and that would make any two of them look alike.
 _FILLERS = """

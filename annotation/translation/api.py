@@ -11,7 +11,7 @@ from annotation.translation.browsing import find_originals
 from annotation.translation.corrections import MAX_CHARACTERS, correct_translation
 from annotation.translation.jobs import start_translation
 from annotation.translation.pairs import State, originals, pair_of
-from ml.translation.services import find_service, services
+from earmark.services.translation.services import find_service, services
 from projects.api import ProjectAPIView
 from projects.jobs.api import JobSerializer
 

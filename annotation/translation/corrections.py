@@ -7,8 +7,8 @@ from django.utils.translation import gettext_noop
 
 from annotation.models import Caption, Translation
 from annotation.translation.pairs import Pair, originals, pair_of
-from ml.errors import InputError
-from ml.tokens import spaced_words
+from earmark.errors import InputError
+from earmark.text.tokens import spaced_words
 from projects.audit import audit
 from projects.languages import validate_language
 from projects.models import Member, Role

@@ -6,7 +6,7 @@ from django.utils.translation import gettext_lazy as _
 from annotation.questions import question_labels
 from annotation.translation.corrections import MAX_CHARACTERS
 from annotation.translation.pairs import Pair, State
-from ml.translation.services import services
+from earmark.services.translation.services import services
 from projects.languages import language_choices, language_name
 from projects.models import Project
 

@@ -3,8 +3,8 @@ from django.urls import reverse
 from django.utils.translation import gettext_noop
 
 from annotation.translation.plans import check_direction
-from ml.errors import InputError
-from ml.translation.services import Service
+from earmark.errors import InputError
+from earmark.services.translation.services import Service
 from projects.jobs.kinds import JobKind
 from projects.languages import language_name
 from projects.models import Job, Member, Queue, Role

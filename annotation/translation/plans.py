@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 from annotation.translation.memory import Memory
 from annotation.translation.pairs import State, has_own_captions, originals, pairs
-from ml.errors import InputError
-from ml.translation.services import Service
+from earmark.errors import InputError
+from earmark.services.translation.services import Service
 from projects.languages import language_name, validate_language
 from projects.models import Project
 

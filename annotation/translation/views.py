@@ -10,7 +10,7 @@ from annotation.translation.forms import CorrectionForm, PairFilterForm, Transla
 from annotation.translation.jobs import TRANSLATE, start_translation
 from annotation.translation.pairs import originals, pair_of, translations_into
 from annotation.translation.plans import plan_translation
-from ml.translation.services import find_service
+from earmark.services.translation.services import find_service
 from projects.access import for_admins
 from projects.deletion import confirm_deletion
 from projects.errors import errors_shown_on

@@ -10,10 +10,10 @@ from annotation.translation.corrections import translated_caption
 from annotation.translation.jobs import TRANSLATE, already_under_way
 from annotation.translation.pairs import originals, pair_of
 from annotation.translation.plans import Plan, plan_translation
-from ml.errors import InputError
-from ml.progress import Progress, no_progress
-from ml.translation.services import find_service, local_service
-from ml.translation.translator import Language
+from earmark.errors import InputError
+from earmark.progress import Progress, no_progress
+from earmark.services.translation.services import find_service, local_service
+from earmark.services.translation.translator import Language
 from projects.models import Job, Project
 from projects.write_lock import let_others_write
 

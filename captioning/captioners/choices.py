@@ -9,11 +9,11 @@ from typing import Any
 
 from captioning.models import Run
 from captioning.training.model_files import copy_model
-from ml.captioners.answers import digest
-from ml.captioners.base import BaseCaptioner
-from ml.captioners.config import find_config, make_captioner, read_config
-from ml.captioners.trained import TrainedCaptioner
-from ml.errors import InputError
+from earmark.errors import InputError
+from earmark.services.captioners.answers import digest
+from earmark.services.captioners.base import BaseCaptioner
+from earmark.services.captioners.config import find_config, make_captioner, read_config
+from ml.captioner import TrainedCaptioner
 from projects.files import scratch_folder
 from projects.languages import language_name, validate_language
 from projects.models import Project

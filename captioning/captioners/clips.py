@@ -8,11 +8,11 @@ from django.db.models import QuerySet
 
 from captioning.captioners.choices import Choice
 from captioning.models import StoredAnswer, SystemCaption
-from ml.captioners.answers import Answer, AnswerCache
-from ml.captioners.base import CHECKED_CLIPS, BaseCaptioner
-from ml.errors import InputError
-from ml.progress import Progress, no_progress
-from ml.sounds import Sound
+from earmark.audio.sounds import Sound
+from earmark.errors import InputError
+from earmark.progress import Progress, no_progress
+from earmark.services.captioners.answers import Answer, AnswerCache
+from earmark.services.captioners.base import CHECKED_CLIPS, BaseCaptioner
 from projects.files import local_copy
 from projects.models import Clip, Project
 

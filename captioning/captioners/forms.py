@@ -6,7 +6,7 @@ from django.utils.translation import gettext_lazy as _
 from captioning.captioners.choices import MAX_PROMPT, Choice, choose, offered, trained_captioners
 from captioning.models import Snapshot
 from captioning.systems import default_split
-from ml.errors import InputError
+from earmark.errors import InputError
 from projects.languages import language_name
 from projects.models import Project
 

@@ -15,9 +15,9 @@ from captioning.captioners.choices import Choice, find_run, require_unchanged, s
 from captioning.captioners.clips import caption_clips, require_same_model
 from captioning.models import Snapshot, System, SystemCaption
 from captioning.systems import add_system, checked_language, checked_split, default_split
-from ml.captioners.answers import TRIAL_CLIPS, Usage, error_as_json
-from ml.errors import InputError
-from ml.progress import Progress
+from earmark.errors import InputError
+from earmark.progress import Progress
+from earmark.services.captioners.answers import TRIAL_CLIPS, Usage, error_as_json
 from projects.errors import explain
 from projects.jobs.kinds import JobKind, cancel_job
 from projects.models import Clip, Job, Member, Project, Queue, Role

@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator, Mapping
 from django.utils.translation import gettext as _
 
 from captioning.models import System
-from ml.metrics.judge_config import INSTRUCTIONS, judges
-from ml.metrics.names import label_of
+from earmark.metrics.judge_config import INSTRUCTIONS, judges
+from earmark.metrics.names import label_of
 
 
 def system_methods(systems: Iterable[System]) -> Iterator[str]:

@@ -7,9 +7,9 @@ from annotation.drafts.actions import RULES
 from annotation.models import RatingRules
 from captioning.captioners.forms import CaptionerForm
 from captioning.uploads import CaptionsUploadForm
-from ml.errors import InputError
-from ml.labels.rows import MAX_DRAFTER_LENGTH
-from ml.shares import parse_share, share_text
+from earmark.errors import InputError
+from earmark.files.rows import MAX_DRAFTER_LENGTH
+from earmark.text.shares import parse_share, share_text
 from projects.errors import explain
 from projects.models import Project
 

@@ -11,7 +11,7 @@ from captioning.captioners.api import ChoiceSerializer
 from captioning.captioners.choices import find_run
 from captioning.inference.jobs import caption_recording, captions_file, delete_recording
 from captioning.models import CaptionedRecording, Run
-from ml.captioners.cues import MAX_WINDOW, MIN_WINDOW, SUBTITLES
+from earmark.files.cues import MAX_WINDOW, MIN_WINDOW, SUBTITLES
 from projects.api import ProjectAPIView, returns_file
 from projects.errors import explain
 from projects.jobs.api import JobSerializer

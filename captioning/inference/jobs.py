@@ -10,9 +10,9 @@ from django.utils.translation import gettext_noop
 
 from captioning.captioners.choices import choose, find_run
 from captioning.models import CaptionedRecording, Run
-from ml.captioners.cues import SUBTITLES, WINDOW_COLUMNS, check_window, window_row
-from ml.errors import InputError
-from ml.spreadsheets import DCASE_ENCODING
+from earmark.errors import InputError
+from earmark.files.cues import SUBTITLES, WINDOW_COLUMNS, check_window, window_row
+from earmark.spreadsheets import DCASE_ENCODING
 from projects.deletion import delete
 from projects.downloads import csv_download, download
 from projects.files import scratch_folder, store
@@ -39,7 +39,9 @@ def caption_recording(
 
     Give either a `run`, or the key of any `captioner`.
     """
-    from ml.audio import open_media  # FFmpeg takes 17 MB, which an idle server should not hold.
+    from earmark.audio.decoding import (
+        open_media,  # FFmpeg takes 17 MB, which an idle server should not hold.
+    )
 
     actor.require(Role.ADMIN)
     project = actor.project

@@ -7,7 +7,7 @@ from django.utils.translation import gettext_lazy as _
 from captioning.captioners.forms import CaptionerForm
 from captioning.inference.jobs import caption_recording, delete_recording, recordings_of
 from captioning.models import Run
-from ml.captioners.cues import MAX_WINDOW, MIN_WINDOW
+from earmark.files.cues import MAX_WINDOW, MIN_WINDOW
 from projects.access import for_admins
 from projects.deletion import confirm_deletion
 from projects.downloads import seekable

@@ -9,11 +9,11 @@ from captioning.captioners.choices import Choice
 from captioning.captioners.clips import ProjectCache
 from captioning.inference.jobs import recordings_of
 from captioning.models import CaptionedRecording
-from ml.audio import decode, open_media, sound_delay
-from ml.captioners.answers import error_as_json
-from ml.captioners.recordings import Part, caption_recordings
-from ml.errors import InputError
-from ml.progress import Progress
+from earmark.audio.decoding import decode, open_media, sound_delay
+from earmark.errors import InputError
+from earmark.progress import Progress
+from earmark.services.captioners.answers import error_as_json
+from earmark.services.captioners.recordings import Part, caption_recordings
 from projects.files import local_copy, scratch_folder, store
 from projects.media.recordings import content_hash, stated_duration
 from projects.media.sound import playable_format, write_sound

@@ -9,9 +9,9 @@ from django.utils.translation import gettext_lazy as _
 
 from captioning.models.snapshots import Snapshot
 from captioning.models.systems import System
-from ml.captioners.answers import error_from_json
-from ml.captioners.cues import Cue
-from ml.errors import InputError
+from earmark.errors import InputError
+from earmark.files.cues import Cue
+from earmark.services.captioners.answers import error_from_json
 from ml.training.recipe import Recipe
 from projects.models import Job, Project
 

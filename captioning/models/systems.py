@@ -2,8 +2,8 @@ from django.db import models
 from django.utils.translation import gettext_lazy as _
 
 from captioning.models.snapshots import Snapshot
-from ml.captioners.answers import error_from_json
-from ml.errors import InputError
+from earmark.errors import InputError
+from earmark.services.captioners.answers import error_from_json
 from projects.models import Clip, Job, Project
 
 

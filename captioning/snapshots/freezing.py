@@ -17,11 +17,11 @@ from annotation.dataset.tags import Merges
 from annotation.sources import generated_captions, stream_clips
 from captioning.models import Snapshot, SnapshotClip
 from captioning.models.snapshots import UNFINISHED
-from ml.batches import batched
-from ml.errors import InputError
-from ml.progress import Progress, no_progress
-from ml.spelling import known_spelling
-from ml.splits import Item, assign_splits, count_leaks
+from earmark.batches import batched
+from earmark.errors import InputError
+from earmark.progress import Progress, no_progress
+from earmark.splits import Item, assign_splits, count_leaks
+from earmark.text.spelling import known_spelling
 from projects.audit import audit
 from projects.bulk import insert_rows
 from projects.models import Clip, Member, Project, Role

@@ -1,7 +1,7 @@
 from django.utils.translation import gettext_noop
 
 from captioning.snapshots.freezing import take_snapshot
-from ml.progress import Progress
+from earmark.progress import Progress
 from projects.jobs.kinds import JobKind
 from projects.models import Job
 

@@ -12,7 +12,7 @@ from captioning.models import Run, RunEpoch
 from captioning.systems import scores_of
 from captioning.training.model_files import model_download, upload_model
 from captioning.training.runs import delete_run, pop_recipe, start_experiment, start_run
-from ml.tokens import TOKENIZERS
+from earmark.text.tokens import TOKENIZERS
 from ml.training.recipe import MAX_EPOCHS, MAX_SEED, MODELS
 from projects.api import ProjectAPIView, returns_file
 from projects.jobs.api import JobSerializer

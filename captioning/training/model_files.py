@@ -16,7 +16,10 @@ from captioning.models import Run
 from captioning.systems import SystemScores, scores_of
 from captioning.training.jobs import UPLOAD
 from captioning.training.runs import default_splits, start_job
-from ml.captioners.manifest import (
+from earmark.errors import InputError
+from earmark.files.terms import Terms
+from earmark.metrics.names import label_of
+from ml.manifest import (
     CARD,
     ENCODER,
     MANIFEST,
@@ -27,9 +30,6 @@ from ml.captioners.manifest import (
     model_card,
     read_manifest,
 )
-from ml.errors import InputError
-from ml.metrics.names import label_of
-from ml.terms import Terms
 from ml.training.recipe import Recipe
 from projects.downloads import download
 from projects.files import remove_folder, scratch_folder, store

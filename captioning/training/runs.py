@@ -11,9 +11,9 @@ from annotation.models import Caption
 from captioning.models import Run, Snapshot
 from captioning.snapshots.freezing import take_snapshot
 from captioning.training.jobs import TRAIN
-from ml import splits
-from ml.errors import InputError
-from ml.labels.values import usual_code
+from earmark import splits
+from earmark.errors import InputError
+from earmark.files.values import usual_code
 from ml.training.recipe import DEFAULT_ENCODER, PAPER_FEATURES, Recipe
 from projects.deletion import delete
 from projects.jobs.kinds import JobKind, cancel_job, resume_job

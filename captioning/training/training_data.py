@@ -5,8 +5,8 @@ import functools
 from annotation.corpus import ClipRecord
 from captioning.models import Run, Snapshot
 from captioning.snapshots.freezing import take_snapshot
-from ml.errors import InputError
-from ml.sounds import Sound
+from earmark.audio.sounds import Sound
+from earmark.errors import InputError
 from ml.training.examples import Example
 from projects.files import local_copy
 from projects.models import Member

@@ -14,14 +14,14 @@ from captioning.training.cores import leave_a_core_free
 from captioning.training.model_files import copy_model, store_model
 from captioning.training.runs import trainable_languages
 from captioning.training.training_data import ensure_snapshot, examples_for, sound_of, usable_clips
-from ml.captioners.captioner import Captioner, load_model, save_model
-from ml.captioners.manifest import Provenance, read_manifest
-from ml.errors import InputError
+from earmark.errors import InputError
+from earmark.hardware import device_name
+from earmark.progress import Progress
+from earmark.text.tokens import join_words
 from ml.features.cache import FeatureCache
 from ml.features.pretrained import extractor_named
-from ml.hardware import device_name
-from ml.progress import Progress
-from ml.tokens import join_words
+from ml.manifest import Provenance, read_manifest
+from ml.model import Captioner, load_model, save_model
 from ml.training.checkpoints import restore_checkpoint, save_checkpoint
 from ml.training.trainer import Trainer
 from projects.files import local_copy, scratch_folder, store

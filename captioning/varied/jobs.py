@@ -2,8 +2,8 @@ from django.urls import reverse
 from django.utils.translation import gettext_noop
 
 from captioning.training.runs import offered_features
-from ml.errors import InputError
-from ml.installation import has_models
+from earmark.errors import InputError
+from earmark.installation import has_models
 from ml.training.recipe import PAPER_FEATURES
 from ml.varied import SPECTROGRAM
 from projects.jobs.kinds import JobKind

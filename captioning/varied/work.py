@@ -9,9 +9,9 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 from annotation.models import Caption
 from annotation.supervision.clips.changes import Change, change_clips
 from captioning.varied.jobs import embedding_source
-from ml.errors import InputError
-from ml.progress import Progress
-from ml.sounds import Sound
+from earmark.audio.sounds import Sound
+from earmark.errors import InputError
+from earmark.progress import Progress
 from ml.varied.covering import farthest_first
 from ml.varied.embeddings import embed
 from projects.files import local_copy

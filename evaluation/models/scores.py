@@ -8,7 +8,7 @@ from django.utils.translation import gettext_lazy as _
 
 from annotation.corpus import CaptionRecord
 from captioning.models import Snapshot, System
-from ml.metrics.results import Comparison
+from earmark.scoring.results import Comparison
 from projects.languages import language_name
 from projects.models import Job
 

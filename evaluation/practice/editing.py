@@ -9,11 +9,11 @@ from django.utils.translation import gettext_noop
 
 from annotation.models import Caption
 from annotation.supervision.instructions.questions import clean_texts
+from earmark.errors import InputError
 from evaluation.models import PracticeSheet, Study, StudyClip
 from evaluation.practice.answering import shown_texts
 from evaluation.studies.kinds import kind_of
 from evaluation.studies.lifecycle import sounds_heard
-from ml.errors import InputError
 from projects.audit import audit
 from projects.models import Clip, Member, Role
 from projects.models.clips import ClipQuerySet

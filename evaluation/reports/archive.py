@@ -8,6 +8,11 @@ import zipfile
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import product
 
+from earmark.metrics.names import METRICS
+from earmark.metrics.sentences import Sentence
+from earmark.tables import FORMATS, Table
+from earmark.text.embeddings import configured_model, public_name
+from earmark.version import VERSION
 from evaluation.models import Study
 from evaluation.reports.withholding import PublicScores
 from evaluation.scoring.clips import per_clip_download
@@ -15,11 +20,6 @@ from evaluation.scoring.inputs import Inputs
 from evaluation.scoring.tables import all_tables
 from evaluation.studies.progress import analysis_is_stale, visible_clips
 from evaluation.studies.records import ratings_csv
-from ml.embeddings import configured_model, public_name
-from ml.metrics.names import METRICS
-from ml.metrics.sentences import Sentence
-from ml.tables import FORMATS, Table
-from ml.version import VERSION
 
 Files = Iterator[tuple[str, str | bytes]]
 

@@ -7,12 +7,12 @@ from django.utils.translation import gettext as _
 
 from captioning.captioners.methods import judge_methods, system_methods
 from captioning.models import System
+from earmark.metrics.names import METRICS, label_of
+from earmark.metrics.registry import REGISTRY
+from earmark.scoring.findings import common_clip_notes
+from earmark.scoring.results import DEAF, PERMUTATIONS, RESAMPLES, Comparison
 from evaluation.models import Leaderboard
 from evaluation.scoring.scope import draft_findings, system_findings
-from ml.metrics.findings import common_clip_notes
-from ml.metrics.names import METRICS, label_of
-from ml.metrics.registry import REGISTRY
-from ml.metrics.results import DEAF, PERMUTATIONS, RESAMPLES, Comparison
 from projects.languages import language_name
 
 

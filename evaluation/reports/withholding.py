@@ -7,11 +7,11 @@ from itertools import chain
 from django.utils.translation import gettext as _
 
 from annotation.privacy import private_names
+from earmark.scoring.findings import Finding
+from earmark.scoring.results import Comparison, Row
+from earmark.text.tokens import words
 from evaluation.models import Leaderboard
 from evaluation.scoring.inputs import Inputs, read_inputs
-from ml.metrics.findings import Finding
-from ml.metrics.results import Comparison, Row
-from ml.tokens import words
 
 WITHHELD = "…"
 

@@ -9,6 +9,10 @@ from django.template.loader import render_to_string
 from django.utils import timezone
 from django.utils.translation import get_language
 
+from earmark.errors import InputError
+from earmark.metrics.names import label_of
+from earmark.progress import Progress
+from earmark.version import VERSION
 from evaluation.models import Leaderboard, Study
 from evaluation.reports.archive import write_archive
 from evaluation.reports.methods import methods
@@ -19,10 +23,6 @@ from evaluation.scoring.scope import LeaderboardFindings
 from evaluation.studies.analysing import update_analysis
 from evaluation.studies.progress import analysis_is_stale, clips_have_changed
 from evaluation.studies.report import study_section
-from ml.errors import InputError
-from ml.metrics.names import label_of
-from ml.progress import Progress
-from ml.version import VERSION
 from projects.files import store
 from projects.models import Job
 

@@ -11,12 +11,12 @@ from rest_framework.response import Response
 
 from annotation.sources import find_snapshot
 from captioning.models import System, SystemCaption
+from earmark.files.choosing import ColumnChoice
+from earmark.metrics.names import METRICS
 from evaluation.models import Leaderboard, Score
 from evaluation.scoring.leaderboards import leaderboards_of, leaderboards_with, score_snapshot
 from evaluation.scoring.scope import LeaderboardFindings
 from evaluation.scoring.uploads import upload_system
-from ml.labels.choosing import ColumnChoice
-from ml.metrics.names import METRICS
 from projects.api import ProjectAPIView
 from projects.errors import explain
 from projects.jobs.api import JobSerializer

@@ -13,10 +13,10 @@ from django.utils.translation import gettext_lazy as _
 
 from annotation.privacy import private_names
 from captioning.models import SystemCaption
+from earmark.metrics.support_words import OMITTED, UNSUPPORTED, Piece, marked
+from earmark.scoring.per_clip import note_cell
+from earmark.scoring.results import HUMAN, Comparison, system_key
 from evaluation.models import Leaderboard
-from ml.metrics.per_clip import note_cell
-from ml.metrics.results import HUMAN, Comparison, system_key
-from ml.metrics.support_words import OMITTED, UNSUPPORTED, Piece, marked
 from projects.downloads import csv_download
 from projects.models import Clip
 

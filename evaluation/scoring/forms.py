@@ -4,11 +4,11 @@ from django import forms
 from django.utils.translation import gettext_lazy as _
 
 from captioning.uploads import CaptionsUploadForm
+from earmark.metrics.judge_config import judge_notices
+from earmark.metrics.names import label_of
+from earmark.metrics.registry import REGISTRY
 from evaluation.models import Leaderboard
 from evaluation.scoring.clips import Order
-from ml.metrics.judge_config import judge_notices
-from ml.metrics.names import label_of
-from ml.metrics.registry import REGISTRY
 from projects.errors import explain
 from projects.languages import language_name
 from projects.models import Project

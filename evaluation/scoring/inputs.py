@@ -10,12 +10,12 @@ from annotation.corpus import ClipRecord
 from annotation.privacy import private_names
 from captioning.captioners.clips import judge_settings
 from captioning.models import System, SystemCaption
+from earmark.metrics.names import Protocol
+from earmark.metrics.options import Options
+from earmark.metrics.sentences import Sentence
+from earmark.scoring.partial import ScoresByClip
+from earmark.text.tokens import Tokenizer
 from evaluation.models import Leaderboard, UploadedScores
-from ml.metrics.names import Protocol
-from ml.metrics.options import Options
-from ml.metrics.partial import ScoresByClip
-from ml.metrics.sentences import Sentence
-from ml.tokens import Tokenizer
 
 
 @dataclass(frozen=True)

@@ -8,10 +8,10 @@ from django.utils.translation import gettext_noop
 
 from captioning.models import Snapshot, System
 from captioning.systems import checked_language, checked_split, default_split
+from earmark.errors import InputError
+from earmark.metrics.names import default_metrics, parse_metrics
+from earmark.splits import training_split
 from evaluation.models import Leaderboard
-from ml.errors import InputError
-from ml.metrics.names import default_metrics, parse_metrics
-from ml.splits import training_split
 from projects.deletion import delete
 from projects.jobs.kinds import JobKind
 from projects.models import Member, Project, Role

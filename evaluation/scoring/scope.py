@@ -5,9 +5,9 @@ from collections.abc import Iterator
 
 from django.utils.translation import gettext as _
 
+from earmark.scoring.findings import Finding, Findings
+from earmark.scoring.results import Comparison
 from evaluation.models import Leaderboard
-from ml.metrics.findings import Finding, Findings
-from ml.metrics.results import Comparison
 
 
 class LeaderboardFindings(Findings):

@@ -4,14 +4,14 @@ from collections.abc import Iterable
 
 from django.utils.translation import gettext as _
 
+from earmark import charts
+from earmark.charts import PALETTE, Interval
+from earmark.metrics.names import LABELS, METRICS, label_of
+from earmark.scoring import support_table, table
+from earmark.scoring.results import Comparison, Gap, Row
+from earmark.scoring.table import ranked_rows
+from earmark.tables import Cell, Estimate, Mean, PValue, Share, Table
 from evaluation.models import Leaderboard
-from ml import charts
-from ml.charts import PALETTE, Interval
-from ml.metrics import support_table, table
-from ml.metrics.names import LABELS, METRICS, label_of
-from ml.metrics.results import Comparison, Gap, Row
-from ml.metrics.table import ranked_rows
-from ml.tables import Cell, Estimate, Mean, PValue, Share, Table
 from projects.languages import language_name
 
 COLOURS = {"system": PALETTE[0], "deaf": PALETTE[1], "human": PALETTE[2], "shuffled": PALETTE[5]}

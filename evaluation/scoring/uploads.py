@@ -12,15 +12,15 @@ from django.utils.translation import gettext_noop
 from captioning.models import Snapshot, System, SystemCaption
 from captioning.systems import add_system
 from captioning.uploads import read_uploaded_captions
+from earmark.errors import InputError
+from earmark.files import Where
+from earmark.files.candidates import check_not_references, match_candidates
+from earmark.files.choosing import ColumnChoice, parse_mapping
+from earmark.files.parts import Part
+from earmark.spreadsheets import DCASE_ENCODING
 from evaluation.models import UploadedScores
 from evaluation.scoring.inputs import uploaded_scores
 from evaluation.scoring.leaderboards import checked_language, checked_split
-from ml.errors import InputError
-from ml.labels import Where
-from ml.labels.candidates import check_not_references, match_candidates
-from ml.labels.choosing import ColumnChoice, parse_mapping
-from ml.labels.parts import Part
-from ml.spreadsheets import DCASE_ENCODING
 from projects.audit import audit
 from projects.downloads import csv_download
 from projects.models import Member, Role

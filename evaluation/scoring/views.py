@@ -6,6 +6,9 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.utils.translation import gettext as _
 
+from earmark.metrics.names import default_metrics, label_of
+from earmark.scoring.results import Comparison
+from earmark.splits import training_split
 from evaluation.models import Leaderboard
 from evaluation.scoring import tables
 from evaluation.scoring.clips import Order, ScoredClips, per_clip_download
@@ -19,9 +22,6 @@ from evaluation.scoring.leaderboards import (
 )
 from evaluation.scoring.scope import LeaderboardFindings
 from evaluation.scoring.uploads import captions_download, upload_system
-from ml.metrics.names import default_metrics, label_of
-from ml.metrics.results import Comparison
-from ml.splits import training_split
 from projects.access import for_admins
 from projects.deletion import confirm_deletion
 from projects.downloads import table_download

@@ -5,12 +5,12 @@ from dataclasses import replace
 from django.db import transaction
 from django.utils import timezone
 
+from earmark.errors import InputError
+from earmark.progress import Progress
+from earmark.scoring.comparison import compare
+from earmark.scoring.results import Comparison, system_key
 from evaluation.models import Leaderboard, Note, Score
 from evaluation.scoring.inputs import read_inputs
-from ml.errors import InputError
-from ml.metrics.comparison import compare
-from ml.metrics.results import Comparison, system_key
-from ml.progress import Progress
 from projects.models import Job
 
 

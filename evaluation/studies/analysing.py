@@ -7,19 +7,19 @@ from typing import Any
 from django.db import transaction
 from django.utils import timezone
 
+from earmark.errors import InputError
+from earmark.metrics.names import WORD_METRICS, default_metrics
+from earmark.metrics.options import Options
+from earmark.progress import Progress
+from earmark.scoring.against_people import RatedCaption, agreement_of_metrics
+from earmark.statistics import study as statistics
+from earmark.statistics.adaptive import changes_draws
+from earmark.statistics.results import PairsResult, Result
 from evaluation.models import Sheet, Study, StudyEvent
 from evaluation.studies.lifecycle import stop_study
 from evaluation.studies.progress import sheets_in_use
 from evaluation.studies.records import Records
 from evaluation.studies.stopping import first_adapted, is_look_due, record
-from ml.errors import InputError
-from ml.metrics.against_people import RatedCaption, agreement_of_metrics
-from ml.metrics.names import WORD_METRICS, default_metrics
-from ml.metrics.options import Options
-from ml.progress import Progress
-from ml.statistics import study as statistics
-from ml.statistics.adaptive import changes_draws
-from ml.statistics.results import PairsResult, Result
 from projects.models import Job
 
 FORMAT = 2

@@ -11,6 +11,7 @@ from rest_framework.exceptions import NotFound
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from earmark.errors import InputError
 from evaluation.models import Study
 from evaluation.studies.criteria import MAX_CRITERIA, MAX_TEXT, SCALE_PRESETS
 from evaluation.studies.jobs import start_analysis
@@ -20,7 +21,6 @@ from evaluation.studies.progress import tally
 from evaluation.studies.records import ratings_csv
 from evaluation.studies.report import current_analysis
 from evaluation.studies.stopping import departures, is_provisional, was_stopped
-from ml.errors import InputError
 from projects.api import ProjectAPIView, returns_file
 from projects.jobs.api import JobSerializer
 from projects.rest import TextsField

@@ -3,8 +3,8 @@
 import random
 from collections.abc import Sequence
 
+from earmark.files.rating_records import HUMAN
 from evaluation.models import Item, Sheet, Study, StudyClip
-from ml.ratings import HUMAN
 from projects.models import Member
 
 SHEETS_PER_CHECK = 10

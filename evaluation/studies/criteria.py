@@ -6,8 +6,8 @@ from typing import NamedTuple
 from django.utils.text import slugify
 from django.utils.translation import gettext_noop
 
+from earmark.errors import InputError
 from evaluation.models.studies import Criterion, Texts
-from ml.errors import InputError
 from projects.languages import localized
 
 MAX_CRITERIA = 5

@@ -5,11 +5,11 @@ from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
 from captioning.models import System
+from earmark.errors import InputError
 from evaluation.models import Study
 from evaluation.models.studies import Criterion
 from evaluation.studies.criteria import MAX_CRITERIA, Preset
 from evaluation.studies.kinds.base import Kind
-from ml.errors import InputError
 from projects.languages import language_name
 from projects.models import Project
 

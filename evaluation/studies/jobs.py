@@ -3,9 +3,9 @@ from typing import Any
 from django.db import transaction
 from django.utils.translation import gettext_noop
 
+from earmark.errors import InputError
 from evaluation.models import Study
 from evaluation.studies.progress import counted_sheets
-from ml.errors import InputError
 from projects.jobs.kinds import JobKind
 from projects.models import Job, Member, Role
 

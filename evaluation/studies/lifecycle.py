@@ -13,6 +13,9 @@ from annotation.corpus import CaptionRecord
 from annotation.dataset.tags import Tagger
 from annotation.models import Caption
 from captioning.models import System, SystemCaption
+from earmark.errors import InputError
+from earmark.files.rating_records import HUMAN
+from earmark.statistics.planner import MAX_CLIPS
 from evaluation.models import Item, PracticeSheet, Sheet, Study, StudyClip, StudyEvent
 from evaluation.models.studies import Criterion, Texts
 from evaluation.studies.criteria import completed, scores_of
@@ -21,9 +24,6 @@ from evaluation.studies.kinds import KINDS, kind_of
 from evaluation.studies.progress import analysis_is_stale, clips_in_use, counted_sheets, is_complete
 from evaluation.studies.shown_text import shared_marks
 from evaluation.studies.stopping import record
-from ml.errors import InputError
-from ml.ratings import HUMAN
-from ml.statistics.planner import MAX_CLIPS
 from projects.audit import audit
 from projects.models import Member, Role
 

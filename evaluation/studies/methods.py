@@ -8,13 +8,13 @@ from django.utils.text import get_text_list
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
+from earmark.statistics.results import Result, Wording
 from evaluation.models import Study
 from evaluation.recruiting.methods import recruitment_methods
 from evaluation.studies.kinds import kind_of
 from evaluation.studies.progress import tally
 from evaluation.studies.shown_text import blinding_methods
 from evaluation.studies.stopping import departures, first_adapted, is_provisional, was_stopped
-from ml.statistics.results import Result, Wording
 
 
 def methods(study: Study, result: Result, wording: Wording) -> str:

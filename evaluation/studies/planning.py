@@ -11,12 +11,12 @@ from django.shortcuts import render
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
+from earmark.files.recordings import recordings_of
+from earmark.statistics.planner import ASSUMED_SPREADS, Spread, goal_for, smallest_plan
+from earmark.statistics.results import from_json
 from evaluation.studies.criteria import MAX_CRITERIA
 from evaluation.studies.kinds import KINDS, kind_named
 from evaluation.studies.kinds.base import Kind
-from ml.recordings import recordings_of
-from ml.statistics.planner import ASSUMED_SPREADS, Spread, goal_for, smallest_plan
-from ml.statistics.results import from_json
 from projects.access import for_admins
 from projects.models import Member, Project
 

@@ -8,6 +8,16 @@ from django.core.cache import cache
 from django.utils.translation import get_language
 from django.utils.translation import gettext as _
 
+from earmark import charts
+from earmark.files.rating_records import HUMAN
+from earmark.files.recordings import recordings_of
+from earmark.metrics.names import LABELS, headline, is_lower_better
+from earmark.phrases import phrase
+from earmark.scoring.results import Reason
+from earmark.statistics.results import Result, Wording, from_json
+from earmark.statistics.results.metrics import metric_tables
+from earmark.statistics.stopping import describe
+from earmark.tables import Table
 from evaluation.models import Item, Study
 from evaluation.scoring.tables import system_name
 from evaluation.studies.criteria import title_of
@@ -16,16 +26,6 @@ from evaluation.studies.methods import exclusions, methods
 from evaluation.studies.progress import clips_in_use, tally, visible_clips
 from evaluation.studies.stopping import departures, is_provisional, was_stopped
 from evaluation.studies.tables import evaluators_table
-from ml import charts
-from ml.metrics.names import LABELS, headline, is_lower_better
-from ml.metrics.results import Reason
-from ml.phrases import phrase
-from ml.ratings import HUMAN
-from ml.recordings import recordings_of
-from ml.statistics.results import Result, Wording, from_json
-from ml.statistics.results.metrics import metric_tables
-from ml.statistics.stopping import describe
-from ml.tables import Table
 from projects.versions import digest_of
 
 PLOTTED = ("semantic", "cider_d", "rouge_l", "bleu_4")

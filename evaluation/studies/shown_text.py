@@ -8,8 +8,8 @@ from statistics import fmean
 import regex
 from django.utils.translation import gettext as _
 
+from earmark.text.tokens import UNSPACED_SCRIPTS, is_han, join_words, words
 from evaluation.models import Item, Sheet, Study
-from ml.tokens import UNSPACED_SCRIPTS, is_han, join_words, words
 
 # Not inside a word or a number: "it's", "high-pitched", "2.5".
 _PUNCTUATION = regex.compile(r"(?!(?<=\p{Ll})['’-]\p{Ll}|(?<=\d)\.\d)\p{P}")

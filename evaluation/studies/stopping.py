@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from django.db.models import Max
 from django.utils.translation import gettext as _
 
+from earmark.statistics.stopping import Stage, looks
 from evaluation.models import Study, StudyEvent
 from evaluation.studies.kinds import kind_of
 from evaluation.studies.progress import counted_sheets, tally
-from ml.statistics.stopping import Stage, looks
 
 Type = StudyEvent.Type
 

@@ -9,13 +9,13 @@ from django.utils import timezone
 
 from annotation.rating.flags import flag_clip
 from annotation.rating.skipping import record_skip
+from earmark.errors import InputError
 from evaluation.models import Rating, Sheet, Study
 from evaluation.studies.jobs import start_analysis
 from evaluation.studies.kinds import kind_of
 from evaluation.studies.progress import is_complete
 from evaluation.studies.shown_text import shown_texts
 from evaluation.studies.stopping import is_look_due, was_stopped
-from ml.errors import InputError
 from projects.models import Member, Role
 from projects.versions import ConflictError, is_outdated
 

@@ -5,8 +5,8 @@ from typing import Any
 
 from django.utils.translation import gettext as _
 
+from earmark.tables import Table
 from evaluation.studies.screening import MARKS
-from ml.tables import Table
 
 
 class Failures(float):

@@ -11,13 +11,15 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from earmark.audio.sounds import Sound
+from earmark.folders import cache_folder
+from earmark.hardware import one_thread_each
+from earmark.progress import Progress, no_progress
 from ml.features.extractor import Extractor
-from ml.folders import cache_folder
-from ml.hardware import one_thread_each
-from ml.progress import Progress, no_progress
-from ml.sounds import Sound
 
-DECODING = 2  # Raise it with any change to the samples that `ml.audio` returns for a file.
+DECODING = (
+    2  # Raise it with any change to the samples that `earmark.audio.decoding` returns for a file.
+)
 
 
 class FeatureCache:

@@ -13,10 +13,10 @@ import transformers
 from torch import Tensor
 from torch.nn.functional import gelu
 
-from ml.audio import Samples
+from earmark.audio.decoding import Samples
+from earmark.hardware import best_device
+from earmark.pretrained import load_pretrained
 from ml.features.extractor import Extractor
-from ml.hardware import best_device
-from ml.pretrained import load_pretrained
 
 HALF_MAX = torch.finfo(torch.float16).max
 

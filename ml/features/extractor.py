@@ -8,7 +8,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from ml.audio import Samples, read_windows
+from earmark.audio.decoding import Samples, read_windows
 
 
 class Extractor(ABC):

@@ -5,7 +5,7 @@ from typing import Any
 import torch
 import transformers
 
-from ml.errors import InputError
+from earmark.errors import InputError
 from ml.features.encoders import ENCODERS, Encoder
 from ml.features.extractor import Extractor
 from ml.features.spectrograms import SPECTROGRAMS

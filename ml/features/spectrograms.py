@@ -6,7 +6,7 @@ import torch
 from librosa.filters import mel
 from torch import Tensor
 
-from ml.audio import Samples
+from earmark.audio.decoding import Samples
 from ml.features.extractor import Extractor
 
 RATE = 44_100

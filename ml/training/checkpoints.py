@@ -9,7 +9,7 @@ from safetensors import safe_open
 from safetensors.torch import save_file
 from torch import Tensor
 
-from ml.errors import InputError
+from earmark.errors import InputError
 from ml.training.regimes import Epoch
 from ml.training.trainer import Trainer
 

@@ -10,9 +10,9 @@ import torch
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
+from earmark.audio.sounds import Sound
 from ml.networks.base import Batch
 from ml.networks.vocabulary import PADDING, Vocabulary
-from ml.sounds import Sound
 
 MAX_CAPTION_WORDS = 200  # Longer captions are truncated, which bounds a batch's memory.
 

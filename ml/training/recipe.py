@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from ml.errors import InputError
+from earmark.errors import InputError
 
 MODELS = ("attention", "gru")
 PAPER_FEATURES = ("lms128", "fbank64")

@@ -9,13 +9,13 @@ from collections.abc import Iterator, Sequence
 import torch
 from torch import Tensor
 
-from ml.captioners.captioner import NETWORKS, Captioner
-from ml.errors import InputError
+from earmark.errors import InputError
+from earmark.hardware import best_device, trains_in_bfloat16
+from earmark.progress import Progress, no_progress
 from ml.features.cache import FeatureCache
-from ml.hardware import best_device, trains_in_bfloat16
+from ml.model import NETWORKS, Captioner
 from ml.networks.base import Batch
 from ml.networks.vocabulary import Vocabulary
-from ml.progress import Progress, no_progress
 from ml.training.examples import Example, collate, hold_out, make_batches, one_per_caption
 from ml.training.recipe import Recipe
 from ml.training.regimes import Epoch, regime_of

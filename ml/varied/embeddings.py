@@ -9,10 +9,10 @@ from pathlib import Path
 
 import numpy as np
 
-from ml.audio import Samples, read_windows
-from ml.folders import cache_folder
-from ml.progress import Progress, no_progress
-from ml.sounds import Sound
+from earmark.audio.decoding import Samples, read_windows
+from earmark.audio.sounds import Sound
+from earmark.folders import cache_folder
+from earmark.progress import Progress, no_progress
 from ml.varied import SPECTROGRAM
 
 _RATE, _FRAME, _SHIFT, _BANDS = 16_000, 512, 256, 40

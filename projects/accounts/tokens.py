@@ -5,7 +5,7 @@ from django.contrib.sessions.models import Session
 from django.urls import reverse
 from django.utils import timezone
 
-from ml.errors import InputError
+from earmark.errors import InputError
 from projects.models import Token, User
 from projects.models.secrets import hash_secret, new_secret
 

@@ -11,7 +11,7 @@ from django.utils import timezone, translation
 from django.utils.module_loading import import_string
 from django.utils.translation import gettext as _
 
-from ml.progress import Progress, no_progress
+from earmark.progress import Progress, no_progress
 from projects.errors import refusal_for
 from projects.jobs.kinds import KINDS
 from projects.logs import log_context

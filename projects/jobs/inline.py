@@ -9,8 +9,8 @@ from contextlib import contextmanager
 from django.db import connection
 from django.utils import timezone
 
-from ml.errors import InputError
-from ml.progress import Progress, no_progress
+from earmark.errors import InputError
+from earmark.progress import Progress, no_progress
 from projects.jobs.attempts import HEARTBEAT_SECONDS, JobAttempt
 from projects.jobs.kinds import delivery
 from projects.models import Job

@@ -14,7 +14,7 @@ from django.utils import timezone
 from django.utils.translation import get_language, gettext_noop
 from kombu.exceptions import OperationalError
 
-from ml.errors import InputError
+from earmark.errors import InputError
 from projects.audit import audit
 from projects.models import Job, Member, Queue, Role
 

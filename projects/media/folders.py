@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable
 
-from ml.batches import batched
-from ml.folders import remove_cached_features
+from earmark.batches import batched
+from earmark.folders import remove_cached_features
 from projects.files import remove_folder
 from projects.models import Clip, Project
 

@@ -14,7 +14,7 @@ from av.stream import Disposition
 from av.video.codeccontext import VideoCodecContext
 from av.video.stream import VideoStream
 
-from ml.audio import Samples, open_media, sound_start
+from earmark.audio.decoding import Samples, open_media, sound_start
 from projects.media.sound import layout, sound_frames
 
 LONG_SIDE = 854

@@ -13,9 +13,9 @@ from pathlib import Path
 import av
 import numpy as np
 
-from ml.audio import Samples, chunks, decode, open_media, sound_delay
-from ml.errors import InputError
-from ml.loudness import Loudness, measure
+from earmark.audio.decoding import Samples, chunks, decode, open_media, sound_delay
+from earmark.audio.loudness import Loudness, measure
+from earmark.errors import InputError
 from projects.files import scratch_folder, store
 from projects.media.folders import media_folder
 from projects.media.picture import Footage, picture_track, write_video

@@ -9,8 +9,8 @@ from pathlib import Path
 
 from django.core.files.storage import default_storage
 
-from ml.audio import open_media
-from ml.progress import Progress
+from earmark.audio.decoding import open_media
+from earmark.progress import Progress
 from projects.files import local_copy, scratch_folder, store, stored_names
 from projects.models import Job
 

@@ -10,7 +10,7 @@ import numpy as np
 from av.audio.stream import AudioStream
 from av.container import InputContainer
 
-from ml.audio import Samples, sound_track
+from earmark.audio.decoding import Samples, sound_track
 from projects.media.seek_table import PADDING_BYTES, add_seek_table
 
 PLAYABLE_RATES = (8_000, 16_000, 22_050, 24_000, 32_000, 44_100, 48_000)

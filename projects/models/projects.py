@@ -6,8 +6,8 @@ from django.db import models
 from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 
-from ml.spelling import known_spelling
-from ml.terms import LICENCES, Terms
+from earmark.files.terms import LICENCES, Terms
+from earmark.text.spelling import known_spelling
 from projects.languages import validate_language
 from projects.models.users import User
 

@@ -3,7 +3,7 @@ from collections.abc import Collection
 from django.db import transaction
 from django.utils.translation import gettext_noop
 
-from ml.errors import InputError
+from earmark.errors import InputError
 from projects.accounts.tokens import end_sessions, issue_sign_in_link
 from projects.audit import audit
 from projects.compaction import compact

@@ -2,7 +2,7 @@ import pytest
 
 from annotation.exporting.actions import start_export
 from annotation.supervision.review.flags import rule_on
-from ml.errors import InputError
+from earmark.errors import InputError
 from tests.annotation.importing.batches import put, run
 from tests.factories import api_of, make_clip, write_tone
 

@@ -12,8 +12,8 @@ from captioning.captioners.clips import caption_clips
 from captioning.captioners.jobs import start_system
 from captioning.models import StoredAnswer
 from captioning.snapshots.freezing import take_snapshot
-from ml.captioners.answers import AnswerCache
-from ml.errors import InputError
+from earmark.errors import InputError
+from earmark.services.captioners.answers import AnswerCache
 from projects.jobs.kinds import cancel_job, resume_job
 from projects.models import Job, Member
 from tests.accessibility import serious_faults

@@ -7,8 +7,8 @@ from annotation.rating.assigning import next_assignment
 from annotation.supervision.clips.changes import change_clips
 from captioning.captioners.choices import choose
 from captioning.drafting.jobs import start_drafting
-from ml.errors import InputError
-from ml.shares import parse_share, share_text
+from earmark.errors import InputError
+from earmark.text.shares import parse_share, share_text
 from projects.models import Clip
 from tests.annotation.rating.working import rate, set_rules
 from tests.audio_service import LASTING, audio_service  # noqa: F401

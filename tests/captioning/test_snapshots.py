@@ -6,7 +6,7 @@ from annotation.models import Caption
 from annotation.rating.flags import flag_clip
 from annotation.supervision.review.flags import rule_on
 from captioning.snapshots.freezing import take_snapshot
-from ml.errors import InputError
+from earmark.errors import InputError
 from projects.models import Clip
 from tests.factories import client_of, make_caption, make_clip
 

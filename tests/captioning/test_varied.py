@@ -4,8 +4,8 @@ import soundfile
 
 from captioning.varied.jobs import choose_varied_clips
 from captioning.varied.work import choose
-from ml.progress import no_progress
-from ml.sounds import Sound
+from earmark.audio.sounds import Sound
+from earmark.progress import no_progress
 from ml.varied import SPECTROGRAM
 from ml.varied.covering import farthest_first
 from ml.varied.embeddings import embed

@@ -10,8 +10,8 @@ import pandas as pd
 import pytest
 
 import earmark
-from ml.metrics.names import WORD_METRICS
-from tests.ml.metrics.captions import LISTENS, REFERENCES
+from earmark.metrics.names import WORD_METRICS
+from tests.earmark.metrics.captions import LISTENS, REFERENCES
 from tests.ml.sounds import write_sound
 
 ROOT = Path(__file__).parents[2]
@@ -113,4 +113,7 @@ def test_it_works_beside_modules_named_like_the_apps_and_imports_nothing_heavy(t
 
 def test_a_clash_with_another_ml_is_named(tmp_path):
     (tmp_path / "ml.py").touch()
-    assert f"{tmp_path / 'ml.py'} hides it" in run_in(tmp_path, "import earmark").stderr
+    assert (
+        f"{tmp_path / 'ml.py'} hides it"
+        in run_in(tmp_path, "import earmark; earmark.load_model('.')").stderr
+    )

@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 import earmark
-from tests.ml.statistics.test_results import KINDS
+from tests.earmark.statistics.test_results import KINDS
 
 REFERENCES = {
     f"{n}.wav": [f"a dog barks {n} times", f"the dog is barking {n} times"] for n in range(12)

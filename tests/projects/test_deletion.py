@@ -10,8 +10,8 @@ from django.db import connection
 
 from annotation.supervision.clips.changes import prepare_deletion
 from captioning.captioners.clips import ProjectCache
-from ml.captioners.answers import Answer, digest
-from ml.sounds import Sound
+from earmark.audio.sounds import Sound
+from earmark.services.captioners.answers import Answer, digest
 from ml.varied import SPECTROGRAM
 from ml.varied.embeddings import embed
 from projects import compaction, write_lock

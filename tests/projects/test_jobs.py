@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 from django.utils import timezone, translation
 
-from ml.errors import InputError
+from earmark.errors import InputError
 from projects.jobs.attempts import MAX_INTERRUPTIONS, JobAttempt
 from projects.jobs.kinds import JobKind, cancel_job, resume_job
 from projects.jobs.sweeping import sweep

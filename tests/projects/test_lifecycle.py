@@ -2,7 +2,7 @@ import pytest
 from django.test import Client
 
 from captioning.snapshots.freezing import take_snapshot
-from ml.errors import InputError
+from earmark.errors import InputError
 from projects.deletion import delete
 from projects.files import stored_names
 from projects.lifecycle import change_project

@@ -8,8 +8,8 @@ import soundfile
 from django.core.files.storage import default_storage
 
 from annotation.rating.assigning import next_assignment
-from ml.errors import InputError
-from ml.loudness import measure
+from earmark.audio.loudness import measure
+from earmark.errors import InputError
 from projects.files import local_copy
 from projects.media import recordings
 from projects.media.recordings import store_pieces, store_recording

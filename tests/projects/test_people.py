@@ -7,7 +7,7 @@ from django.test import Client
 from django.utils import timezone
 
 from annotation.sources import read_corpus
-from ml.errors import InputError
+from earmark.errors import InputError
 from projects.deletion import delete
 from projects.models import AuditEntry, Invitation, Role, User
 from projects.people.invitations import invite

@@ -5,12 +5,12 @@ import sys
 
 from django.core.files.uploadedfile import SimpleUploadedFile
 
+from earmark.spreadsheets import csv_text
 from evaluation.practice.answering import skip_practice
 from evaluation.scoring.uploads import upload_system
 from evaluation.studies.jobs import start_analysis
 from ml.networks.attention import AttentionNetwork
 from ml.networks.gru import GruNetwork
-from ml.spreadsheets import csv_text
 from projects.accounts.tokens import issue_api_token
 from tests.evaluation.studies import judging
 from tests.factories import run_waiting_jobs

@@ -10,7 +10,7 @@ from contextlib import closing
 
 import pytest
 
-from ml.errors import InputError
+from earmark.errors import InputError
 from projects.models import Project
 from tests.crowd import ScriptedRater
 from tests.factories import write_tone

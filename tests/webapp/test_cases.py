@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 from click.testing import CliRunner
 
-from ml.audio import read_windows
-from ml.labels import Question, read_labels
+from earmark.audio.decoding import read_windows
+from earmark.files import Question, read_labels
 from tests.annotation.importing.batches import details, run
 from tests.shared import shared
 from webapp.cli import main

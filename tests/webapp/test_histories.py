@@ -30,12 +30,12 @@ from annotation.translation.jobs import start_translation
 from annotation.translation.pairs import originals, pairs
 from annotation.translation.plans import plan_translation
 from captioning.snapshots.freezing import take_snapshot
-from ml.errors import InputError
-from ml.translation.services import find_service
+from earmark.errors import InputError
+from earmark.services.translation.services import find_service
 from projects.models import Role
 from tests.annotation.importing.batches import everything, put, run
+from tests.earmark.services.translation.stand_ins import openai  # noqa: F401
 from tests.factories import api_of, make_member, make_project, run_waiting_jobs, write_tone
-from tests.ml.translation.stand_ins import openai  # noqa: F401
 
 # Each second of sound has a pitch of its own, by which it is known in any file.
 RECORDINGS = {"a.wav": [300], "copy of a.wav": [300], "b.wav": [500], "long.wav": [700, 900]}

@@ -14,7 +14,7 @@ from annotation.supervision.clips.changes import change_clips
 from captioning.models import Snapshot, SnapshotClip
 from captioning.snapshots import freezing
 from captioning.snapshots.freezing import take_snapshot
-from ml.progress import no_progress
+from earmark.progress import no_progress
 from projects.jobs.attempts import JobStopped
 from projects.jobs.sweeping import sweep
 from tests.factories import client_of, make_caption, make_clip

@@ -9,8 +9,8 @@ from django.core.management import call_command
 from django.core.management.color import no_style
 from django.db import connection, transaction
 
-from ml.errors import InputError
-from ml.progress import Progress, no_progress
+from earmark.errors import InputError
+from earmark.progress import Progress, no_progress
 from projects.files import remove_folder, store
 from projects.models import Project, User, Worker
 from webapp.backups.swapping import STAGING, record_swap

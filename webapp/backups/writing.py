@@ -8,8 +8,8 @@ from django.conf import settings
 from django.core.files.storage import default_storage
 from django.utils import timezone
 
-from ml.errors import InputError
-from ml.progress import Progress, no_progress
+from earmark.errors import InputError
+from earmark.progress import Progress, no_progress
 from projects.files import stored_names
 from webapp import VERSION
 from webapp.backups.tables import backed_up_models, consistent_read, dump_table

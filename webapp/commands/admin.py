@@ -1,6 +1,6 @@
 import click
 
-from ml.errors import InputError
+from earmark.errors import InputError
 from projects.accounts.tokens import issue_set_up_link, issue_sign_in_link
 from projects.models import User
 from webapp.site import full_address

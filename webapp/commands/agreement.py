@@ -5,10 +5,10 @@ from typing import Any
 import click
 
 import earmark
-from ml.labels import ColumnChoice, parse_mapping, parse_where
-from ml.metrics.names import METRICS, default_metrics
-from ml.statistics.results import Result
-from ml.tokens import SCORING_TOKENIZERS
+from earmark.files import ColumnChoice, parse_mapping, parse_where
+from earmark.metrics.names import METRICS, default_metrics
+from earmark.statistics.results import Result
+from earmark.text.tokens import SCORING_TOKENIZERS
 from webapp.terminal import (
     cell_text,
     column_option,

@@ -5,18 +5,17 @@ from pathlib import Path
 
 import click
 
-from ml.captioners.answers import TRIAL_CLIPS, Usage
-from ml.captioners.base import BaseCaptioner
-from ml.captioners.config import config_path, make_captioner, read_config
-from ml.captioners.cues import SUBTITLES, WINDOW_COLUMNS, check_window, window_row
-from ml.captioners.manifest import MANIFEST
-from ml.captioners.recordings import Part, caption_recordings
-from ml.captioners.trained import TrainedCaptioner
-from ml.errors import InputError
-from ml.labels.names import has_media_suffix
-from ml.labels.values import usual_code
-from ml.sounds import recordings_in
-from ml.spreadsheets import DCASE_ENCODING, csv_text
+from earmark.audio.sounds import has_media_suffix, recordings_in
+from earmark.errors import InputError
+from earmark.files.cues import SUBTITLES, WINDOW_COLUMNS, check_window, window_row
+from earmark.files.values import usual_code
+from earmark.services.captioners.answers import TRIAL_CLIPS, Usage
+from earmark.services.captioners.base import BaseCaptioner
+from earmark.services.captioners.config import config_path, make_captioner, read_config
+from earmark.services.captioners.recordings import Part, caption_recordings
+from earmark.spreadsheets import DCASE_ENCODING, csv_text
+from ml.captioner import TrainedCaptioner
+from ml.manifest import MANIFEST
 from webapp.terminal import json_option, print_json, print_note, progress_bar, warn
 
 

@@ -7,11 +7,11 @@ from annotation.drafts.actions import clips_to_draft, draft_from_file
 from annotation.supervision.instructions.rules import change_rules
 from captioning.captioners.choices import choose
 from captioning.drafting.jobs import start_drafting
-from ml.captioners.config import config_path, read_config
-from ml.errors import InputError
-from ml.labels import read_labels
-from ml.labels.choosing import parse_mapping
-from ml.shares import parse_share, share_text
+from earmark.errors import InputError
+from earmark.files import read_labels
+from earmark.files.choosing import parse_mapping
+from earmark.services.captioners.config import config_path, read_config
+from earmark.text.shares import parse_share, share_text
 from projects.models import Member
 from webapp.commands.operating import operator_of, running_jobs
 from webapp.terminal import column_option, json_option, print_json, print_note, warn

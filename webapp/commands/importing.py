@@ -9,9 +9,9 @@ from annotation.importing.actions import undo_import
 from annotation.importing.report import WARNINGS, Outcome, Report
 from annotation.importing.undoing import preview_undo
 from annotation.importing.work import import_paths
-from ml.labels import parse_where
-from ml.labels.choosing import ColumnChoice, parse_mapping
-from ml.spreadsheets import ENCODING
+from earmark.files import parse_where
+from earmark.files.choosing import ColumnChoice, parse_mapping
+from earmark.spreadsheets import ENCODING
 from projects.errors import explain
 from projects.models import Member
 from webapp.commands.operating import operator_of, running_jobs

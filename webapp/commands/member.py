@@ -2,7 +2,7 @@ import click
 from django.db import transaction
 from django.utils.translation import gettext_noop
 
-from ml.errors import InputError
+from earmark.errors import InputError
 from projects.accounts.tokens import issue_api_token, issue_sign_in_link
 from projects.audit import audit
 from projects.models import Role, User

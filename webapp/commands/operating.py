@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 from django.core.exceptions import ValidationError
 
-from ml.errors import InputError
+from earmark.errors import InputError
 from projects.errors import explain
 from projects.jobs.inline import jobs_run_here
 from projects.models import Member, Project

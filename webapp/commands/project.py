@@ -1,8 +1,8 @@
 import click
 
 from annotation.models import RatingRules
-from ml.labels.values import usual_code
-from ml.terms import LICENCES
+from earmark.files.terms import LICENCES
+from earmark.files.values import usual_code
 from projects.lifecycle import create_project
 from projects.models import Project
 from webapp.commands.operating import running_jobs

@@ -5,17 +5,17 @@ from typing import Any
 import click
 
 import earmark
-from ml.labels import parse_where
-from ml.labels.choosing import ColumnChoice, parse_mapping
-from ml.metrics.findings import Findings
-from ml.metrics.judge_config import judge_notices
-from ml.metrics.names import METRICS, PROTOCOLS, default_metrics, parse_metrics
-from ml.metrics.options import PRESETS
-from ml.metrics.per_clip import systems_per_clip
-from ml.metrics.support_table import commonest_table
-from ml.spreadsheets import ENCODING, write_csv
-from ml.tables import FORMATS, Table
-from ml.tokens import SCORING_TOKENIZERS
+from earmark.files import parse_where
+from earmark.files.choosing import ColumnChoice, parse_mapping
+from earmark.metrics.judge_config import judge_notices
+from earmark.metrics.names import METRICS, PROTOCOLS, default_metrics, parse_metrics
+from earmark.metrics.options import PRESETS
+from earmark.scoring.findings import Findings
+from earmark.scoring.per_clip import systems_per_clip
+from earmark.scoring.support_table import commonest_table
+from earmark.spreadsheets import ENCODING, write_csv
+from earmark.tables import FORMATS, Table
+from earmark.text.tokens import SCORING_TOKENIZERS
 from webapp.terminal import (
     cell_text,
     column_option,

@@ -9,7 +9,7 @@ import psutil
 import waitress
 from django.conf import settings
 
-from ml.errors import InputError
+from earmark.errors import InputError
 from webapp.embedded import embedded_workers
 from webapp.site import remember_address
 from webapp.start_message import print_start_message

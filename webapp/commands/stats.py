@@ -6,7 +6,7 @@ import click
 from annotation.dataset.charts import TOP_TAGS
 from annotation.dataset.selection import select
 from annotation.dataset.statistics import Description, Summary
-from ml.tokens import TOKENIZERS
+from earmark.text.tokens import TOKENIZERS
 from webapp.commands.operating import operator_of
 from webapp.terminal import json_option, print_json, print_table
 

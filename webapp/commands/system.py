@@ -7,8 +7,8 @@ from captioning.captioners.choices import choose
 from captioning.captioners.jobs import start_system
 from captioning.models import Snapshot
 from captioning.snapshots.freezing import take_snapshot
-from ml.captioners.answers import Usage
-from ml.labels.values import usual_code
+from earmark.files.values import usual_code
+from earmark.services.captioners.answers import Usage
 from webapp.commands.operating import operator_of, running_jobs
 from webapp.terminal import json_option, print_json, print_note, warn
 

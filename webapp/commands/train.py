@@ -10,10 +10,10 @@ from captioning.systems import scores_of
 from captioning.training.api import RunDetailSerializer
 from captioning.training.model_files import export_model
 from captioning.training.runs import resume_or_start_run, stopped_run
-from ml.captioners.manifest import CARD, MANIFEST, WEIGHTS
-from ml.errors import InputError
-from ml.metrics.names import label_of
-from ml.tokens import TOKENIZERS
+from earmark.errors import InputError
+from earmark.metrics.names import label_of
+from earmark.text.tokens import TOKENIZERS
+from ml.manifest import CARD, MANIFEST, WEIGHTS
 from ml.training.recipe import DEFAULT_EPOCHS, MODELS, PAPER_FEATURES, Recipe
 from webapp.commands.operating import operator_of, running_jobs
 from webapp.terminal import json_option, print_json, print_table, warn

@@ -2,8 +2,8 @@ import click
 
 from annotation.translation.jobs import start_translation
 from annotation.translation.plans import plan_translation
-from ml.labels.values import usual_code
-from ml.translation.services import find_service, local_service
+from earmark.files.values import usual_code
+from earmark.services.translation.services import find_service, local_service
 from webapp.commands.operating import operator_of, running_jobs
 from webapp.terminal import json_option, print_json, warn
 

@@ -17,12 +17,12 @@ from captioning.models import System, SystemCaption
 from captioning.snapshots.freezing import take_snapshot
 from captioning.systems import add_system
 from captioning.training.runs import start_run
+from earmark.installation import has_models
+from earmark.metrics.names import WORD_METRICS
+from earmark.progress import Progress
+from earmark.text.tokens import spaced_words
 from evaluation.reports.jobs import start_report
 from evaluation.scoring.leaderboards import leaderboards_of, score_snapshot
-from ml.installation import has_models
-from ml.metrics.names import WORD_METRICS
-from ml.progress import Progress
-from ml.tokens import spaced_words
 from ml.training.recipe import Recipe
 from projects.files import scratch_folder
 from projects.jobs.inline import jobs_run_here

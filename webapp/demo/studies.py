@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from itertools import accumulate
 from typing import Any
 
+from earmark.progress import Progress
 from evaluation.models import Study
 from evaluation.studies.jobs import start_analysis
 from evaluation.studies.kinds import KINDS
@@ -13,7 +14,6 @@ from evaluation.studies.lifecycle import open_study
 from evaluation.studies.sheets import next_sheet
 from evaluation.studies.shown_text import shown_texts, split_into_words
 from evaluation.studies.submitting import submit_sheet
-from ml.progress import Progress
 from projects.models import Member
 from webapp.demo.scenes import SOUNDS, Scene
 

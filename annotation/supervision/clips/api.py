@@ -10,7 +10,7 @@ from rest_framework.response import Response
 from annotation.supervision.clips.changes import BATCH, Change, change_clips, prepare_deletion
 from annotation.supervision.clips.search import ClipFilter, find_clips
 from annotation.supervision.parameters import IdField, parsed
-from ml.errors import InputError
+from earmark.errors import InputError
 from projects.api import ProjectAPIView
 from projects.models import Clip
 

@@ -11,9 +11,9 @@ from annotation.models import Caption, Example
 from annotation.privacy import erase_copies
 from annotation.slots import recount_slots
 from annotation.supervision.assessments import recount_vocabularies
-from ml.batches import batched
-from ml.errors import InputError
-from ml.spelling import known_spelling
+from earmark.batches import batched
+from earmark.errors import InputError
+from earmark.text.spelling import known_spelling
 from projects.audit import audit
 from projects.deletion import delete
 from projects.models import Clip, Member, Project, Role

@@ -15,7 +15,7 @@ from rest_framework import serializers
 from annotation.models import Caption, Flag
 from annotation.models.searchable import folded
 from annotation.supervision.parameters import IdField
-from ml.errors import InputError
+from earmark.errors import InputError
 from projects.models import Clip, Project
 
 MAX_TERMS = 40

@@ -23,7 +23,7 @@ from annotation.supervision.parameters import (
     redirect_to_next,
 )
 from annotation.supervision.review.queue import entries, with_history
-from ml.errors import InputError
+from earmark.errors import InputError
 from projects.access import for_admins
 from projects.deletion import confirm_deletion
 from projects.media.api import playback

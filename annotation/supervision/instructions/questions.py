@@ -5,7 +5,7 @@ from django.utils.translation import gettext_noop
 
 from annotation.models import Question
 from annotation.questions import current_questions
-from ml.errors import InputError
+from earmark.errors import InputError
 from projects.audit import audit
 from projects.models import Member, Role
 

@@ -7,7 +7,7 @@ from django.utils.translation import gettext_noop
 from annotation.models import Example, RatingRules
 from annotation.slots import recount_slots
 from annotation.supervision.instructions.questions import clean_texts
-from ml.errors import InputError
+from earmark.errors import InputError
 from projects.audit import audit
 from projects.models import Member, Role
 

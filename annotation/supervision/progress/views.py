@@ -24,7 +24,7 @@ from annotation.supervision.progress.raters import (
     usual_similarity,
     work_by_rater,
 )
-from ml.errors import InputError
+from earmark.errors import InputError
 from projects.access import for_admins
 from projects.audit import audit
 from projects.downloads import csv_download

@@ -8,8 +8,8 @@ from django.utils.translation import gettext_noop
 from annotation.models import Assignment, Caption, Rater, Review
 from annotation.slots import lock_clip, recount_slots, release_slot, retake_slot
 from annotation.supervision.assessments import assess
-from ml.errors import InputError
-from ml.tokens import words
+from earmark.errors import InputError
+from earmark.text.tokens import words
 from projects.audit import audit
 from projects.models import Member, Role
 from projects.versions import ConflictError, is_outdated

@@ -7,7 +7,7 @@ from django.utils.translation import gettext_noop
 
 from annotation.privacy import make_private, make_public
 from annotation.slots import lock_clip, recount_slots
-from ml.errors import InputError
+from earmark.errors import InputError
 from projects.audit import audit
 from projects.models import Clip, Member, Role
 

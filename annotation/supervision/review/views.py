@@ -25,7 +25,7 @@ from annotation.supervision.review.decisions import decide
 from annotation.supervision.review.flags import rule_on
 from annotation.supervision.review.forms import EditForm
 from annotation.supervision.review.queue import entries, queue, with_others_of_clip
-from ml.errors import InputError
+from earmark.errors import InputError
 from projects.access import for_admins
 from projects.errors import errors_shown_on
 from projects.models import Clip, Member, Project

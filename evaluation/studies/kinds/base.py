@@ -8,13 +8,13 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, ClassVar, NamedTuple
 
+from earmark.errors import InputError
+from earmark.files import rating_records as ratings
+from earmark.statistics.results import Wording
 from evaluation.models import Item, Sheet, Study
 from evaluation.models.studies import Criterion
 from evaluation.studies.criteria import MAX_SCORE, Preset, check_question
 from evaluation.studies.ordering import balanced_order
-from ml import ratings
-from ml.errors import InputError
-from ml.statistics.results import Wording
 
 
 class Rated(NamedTuple):
@@ -128,7 +128,7 @@ class Kind(ABC):
 
     @abstractmethod
     def records(self, study: Study, answer: Answer) -> Iterator[Any]:
-        """The answer as records of `ml.ratings`."""
+        """The answer as records of `earmark.files.rating_records`."""
 
     @abstractmethod
     def unanswered(self, study: Study, clip: str, items: Sequence[Item]) -> Iterator[Any]:

@@ -12,15 +12,15 @@ from typing import Any
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop
 
+from earmark import charts
+from earmark.errors import InputError
+from earmark.files.rating_records import HUMAN, Marking
+from earmark.statistics.ratings import count_runs, positions_text
+from earmark.statistics.results import ErrorsResult, Wording
 from evaluation.models import Item, Study
 from evaluation.studies.criteria import Preset, both, criterion
 from evaluation.studies.kinds.base import Answer, Figure, Kind
 from evaluation.studies.shown_text import shown_text, split_into_words
-from ml import charts
-from ml.errors import InputError
-from ml.ratings import HUMAN, Marking
-from ml.statistics.ratings import count_runs, positions_text
-from ml.statistics.results import ErrorsResult, Wording
 from projects.languages import localized
 
 MAX_MISSING, MAX_SOUND_LENGTH = 20, 300

@@ -14,14 +14,14 @@ from django.db.models import Count
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop
 
+from earmark import charts
+from earmark.errors import InputError
+from earmark.files.rating_records import Choice, Vote
+from earmark.statistics.adaptive import choose_pair
+from earmark.statistics.results import PairsResult, Wording
 from evaluation.models import Item, Sheet, Study
 from evaluation.studies.criteria import Preset, both, criterion
 from evaluation.studies.kinds.base import Answer, Figure, Kind
-from ml import charts
-from ml.errors import InputError
-from ml.ratings import Choice, Vote
-from ml.statistics.adaptive import choose_pair
-from ml.statistics.results import PairsResult, Wording
 from projects.languages import localized
 
 BETTER, WORSE, EQUAL = "better", "worse", "equal"

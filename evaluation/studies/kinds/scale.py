@@ -10,14 +10,14 @@ from typing import Any
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop
 
+from earmark import charts
+from earmark.errors import InputError
+from earmark.files.rating_records import Rating
+from earmark.statistics.results import ScaleResult, Wording
 from evaluation.models import Item, Study
 from evaluation.models.studies import Criterion
 from evaluation.studies.criteria import SCALE_PRESETS, check_scales, scores_of, title_of
 from evaluation.studies.kinds.base import Answer, Figure, Kind
-from ml import charts
-from ml.errors import InputError
-from ml.ratings import Rating
-from ml.statistics.results import ScaleResult, Wording
 from projects.languages import localized
 
 

@@ -1,5 +1,5 @@
 from annotation.corpus import CaptionRecord, ClipRecord, Corpus
-from ml.tokens import words
+from earmark.text.tokens import words
 
 
 def caption(text, language="en", origin="imported", **answers):

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from annotation.dataset.merges import export_merges, import_merges, merge_tags
 from annotation.dataset.selection import select
-from ml.errors import InputError
+from earmark.errors import InputError
 from projects.models import Role
 from tests.factories import api_of, client_of, make_member, make_project
 

@@ -2,8 +2,8 @@ import pytest
 
 from annotation.dataset.merges import export_merges
 from annotation.dataset.suggestions import open_suggestions
-from ml import embeddings
-from ml.errors import InputError
+from earmark.errors import InputError
+from earmark.text import embeddings
 from tests.factories import api_of, client_of
 
 TAGS, API = "/p/ward/tags/", "/api/v1/projects/ward/tag-suggestions/"

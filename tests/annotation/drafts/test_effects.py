@@ -15,7 +15,7 @@ from annotation.drafts.effects import (
 )
 from annotation.drafts.summary import effects_table, verdict
 from annotation.rating.assigning import next_assignment
-from ml.statistics.jackknife import jackknife
+from earmark.statistics.jackknife import jackknife
 from tests.annotation.drafts.drafting import draft_clips
 from tests.annotation.rating.working import make_raters, rate, submit
 from tests.factories import client_of

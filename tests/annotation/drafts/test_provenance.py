@@ -10,7 +10,7 @@ from annotation.importing.work import import_paths
 from annotation.models import Export
 from annotation.translation.corrections import correct_translation
 from captioning.snapshots.freezing import take_snapshot
-from ml.labels import read_labels
+from earmark.files import read_labels
 from tests.annotation.formats.test_round_trip import written
 from tests.factories import make_caption, make_clip
 

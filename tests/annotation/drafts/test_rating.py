@@ -14,7 +14,7 @@ from annotation.sources import read_corpus
 from annotation.supervision.instructions.rules import change_rules
 from annotation.supervision.review.decisions import decide, possible_decisions
 from captioning.snapshots.freezing import take_snapshot
-from ml.errors import InputError
+from earmark.errors import InputError
 from projects.models import Clip
 from tests.annotation.drafts.drafting import DRAFTS, draft_clips
 from tests.annotation.rating.working import (

@@ -17,9 +17,9 @@ from annotation.models import Caption
 from annotation.privacy import make_public
 from annotation.rating.flags import flag_clip
 from captioning.snapshots.freezing import take_snapshot
-from ml.errors import InputError
-from ml.progress import no_progress
-from ml.version import VERSION
+from earmark.errors import InputError
+from earmark.progress import no_progress
+from earmark.version import VERSION
 from projects.models import Clip, Role
 from tests.annotation.importing.batches import captions_of, counts, run
 from tests.factories import api_of, client_of, make_caption, make_clip, make_member, make_project

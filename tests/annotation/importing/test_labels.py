@@ -2,7 +2,7 @@ import pytest
 
 from annotation.dataset.statistics import describe
 from annotation.sources import read_corpus
-from ml.tokens import spaced_words
+from earmark.text.tokens import spaced_words
 from tests.annotation.importing.batches import captions_of, counts, details, everything, put, run
 from tests.factories import make_clip
 from tests.shared import shared

@@ -4,7 +4,7 @@ import zipfile
 import pytest
 
 from annotation.importing import archives, recordings, sources
-from ml.errors import InputError
+from earmark.errors import InputError
 from tests.annotation.importing.batches import counts, details, everything, put, run
 from tests.factories import write_tone
 from tests.shared import shared

@@ -5,7 +5,7 @@ from django.utils import timezone
 
 from annotation.importing.actions import undo_import
 from captioning.snapshots.freezing import take_snapshot
-from ml.errors import InputError
+from earmark.errors import InputError
 from tests.annotation.importing.batches import everything, put, run
 from tests.factories import make_clip
 

@@ -5,7 +5,7 @@ from annotation.models import Annotation, Caption, Rater, Revision
 from annotation.rating.assigning import next_assignment
 from annotation.rating.submitting import submit_annotation
 from annotation.rating.word_checks import is_in_other_script, visual_words
-from ml.errors import InputError
+from earmark.errors import InputError
 from tests.annotation.rating.working import (
     ANSWERS,
     let_time_pass,

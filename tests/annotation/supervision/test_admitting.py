@@ -2,7 +2,7 @@ import pytest
 
 from annotation.crowds.admitting import admit, find_crowd_link
 from annotation.rating.assigning import next_assignment
-from ml.errors import InputError
+from earmark.errors import InputError
 from projects.models import Clip
 from tests.annotation.rating.working import offer_clips
 from tests.annotation.supervision.helping import said, write

@@ -2,7 +2,7 @@ import pytest
 
 from annotation.rating.flags import flag_clip
 from annotation.supervision.clips.search import find_clips
-from ml.errors import InputError
+from earmark.errors import InputError
 from projects.models import Clip
 from tests.factories import make_caption, make_clip
 

@@ -1,7 +1,7 @@
 import pytest
 
 from annotation.models import Example, RatingRules
-from ml.errors import InputError
+from earmark.errors import InputError
 from tests.annotation.rating.working import offer_clips, open_slots
 from tests.annotation.supervision.helping import write
 from tests.factories import make_caption

@@ -6,7 +6,7 @@ from annotation.rating.flags import flag_clip
 from annotation.sources import read_corpus
 from annotation.supervision.review.decisions import decide
 from annotation.supervision.review.queue import queue
-from ml.errors import InputError
+from earmark.errors import InputError
 from tests.annotation.rating.working import offer_clips, open_slots, set_rules, submit, want_raters
 from tests.annotation.supervision.helping import assert_assessments_are_fresh, said, write
 from tests.factories import client_of, make_caption

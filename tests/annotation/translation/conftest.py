@@ -1,9 +1,9 @@
 import pytest
 
 from annotation.translation.jobs import start_translation
-from ml.translation.services import find_service
+from earmark.services.translation.services import find_service
+from tests.earmark.services.translation.stand_ins import baidu, openai  # noqa: F401
 from tests.factories import make_caption, make_clip
-from tests.ml.translation.stand_ins import baidu, openai  # noqa: F401
 
 
 @pytest.fixture

@@ -3,8 +3,8 @@ from django.urls import reverse
 
 from annotation.models import Translation
 from projects.models import Clip
+from tests.earmark.services.translation.stand_ins import KEY
 from tests.factories import api_of, client_of
-from tests.ml.translation.stand_ins import KEY
 
 PAGE, API = "/p/ward/translations/", "/api/v1/projects/ward/translations/"
 CHOICE = {"source": "en", "target": "de", "service": "openai:mini"}

@@ -9,13 +9,13 @@ from annotation.translation.corrections import correct_translation
 from annotation.translation.jobs import start_translation
 from annotation.translation.pairs import translations_into
 from captioning.snapshots.freezing import take_snapshot
-from ml.errors import InputError
-from ml.translation.services import find_service
+from earmark.errors import InputError
+from earmark.services.translation.services import find_service
 from projects.jobs.attempts import JobAttempt
 from projects.jobs.kinds import cancel_job, resume_job
 from projects.models import Clip, Job
+from tests.earmark.services.translation.stand_ins import openai_error
 from tests.factories import make_caption, make_clip
-from tests.ml.translation.stand_ins import openai_error
 from webapp.commands.translate import command
 
 

@@ -1,13 +1,13 @@
 import pytest
 
 from annotation.privacy import make_private
+from earmark.errors import InputError
 from evaluation.models import PracticeAnswer, Rating, Sheet
 from evaluation.practice.editing import add_practice_sheet, set_expected_answer
 from evaluation.studies.criteria import SCALE_PRESETS
 from evaluation.studies.lifecycle import close_study, reopen_study
 from evaluation.studies.progress import tally
 from evaluation.studies.sheets import next_sheet
-from ml.errors import InputError
 from tests.evaluation.practice.practising import CAPTIONS, RIGHT, WRONG, make_practice
 from tests.evaluation.studies.judging import make_study, make_systems, submit, work_through
 from tests.factories import api_of, client_of, make_clip

@@ -14,11 +14,11 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.urls import reverse
 from django.utils import translation
 
+from earmark.spreadsheets import csv_text
+from earmark.version import VERSION
 from evaluation.reports.jobs import start_report
 from evaluation.scoring.leaderboards import score_snapshot
 from evaluation.scoring.uploads import upload_system
-from ml.spreadsheets import csv_text
-from ml.version import VERSION
 from projects.models import Clip
 from tests.evaluation.scoring.boards import EARS, PARROT, add, body, make_leaderboard
 from tests.evaluation.studies.judging import (

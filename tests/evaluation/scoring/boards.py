@@ -6,11 +6,11 @@ import io
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from captioning.snapshots.freezing import take_snapshot
+from earmark.metrics.names import WORD_METRICS
 from evaluation.scoring.leaderboards import score_snapshot
 from evaluation.scoring.uploads import upload_system
-from ml.metrics.names import WORD_METRICS
+from tests.earmark.metrics.captions import LISTENS, REFERENCES
 from tests.factories import make_clip
-from tests.ml.metrics.captions import LISTENS, REFERENCES
 
 EARS = {f"{clip}.wav": caption.text for clip, caption in LISTENS.items()}
 PARROT = dict.fromkeys(EARS, "a dog barks outside")

@@ -9,10 +9,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from ml.errors import InputError
-from ml.metrics.files import Sources, score_files
-from ml.metrics.options import Options
-from ml.progress import no_progress
+from earmark.errors import InputError
+from earmark.metrics.options import Options
+from earmark.progress import no_progress
+from earmark.scoring.files import Sources, score_files
 
 REFERENCES = {
     "café": ["rain drums on a tin roof", "heavy rain falls, then stops", "drops hit a roof"],

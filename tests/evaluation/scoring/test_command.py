@@ -4,8 +4,8 @@ import json
 import pytest
 from click.testing import CliRunner
 
-from ml.spreadsheets import csv_text
-from tests.ml.metrics.captions import REFERENCES as SOUNDS
+from earmark.spreadsheets import csv_text
+from tests.earmark.metrics.captions import REFERENCES as SOUNDS
 from tests.shared import shared
 from webapp.cli import main
 

@@ -7,10 +7,10 @@ import earmark
 from annotation.exporting.writing import Dataset
 from annotation.models import Export
 from captioning.snapshots.freezing import take_snapshot
+from earmark.errors import InputError
+from earmark.scoring.drafted import count_drafted
 from evaluation.reports.jobs import start_report
 from evaluation.scoring.leaderboards import leaderboards_of, remove_system, score_snapshot
-from ml.errors import InputError
-from ml.metrics.drafted import count_drafted
 from tests.evaluation.scoring.boards import add
 from tests.evaluation.studies.judging import make_study
 from tests.factories import client_of, make_caption, make_clip

@@ -1,10 +1,10 @@
 from dataclasses import replace
 
-from ml.metrics.comparison import compare
-from ml.metrics.findings import Findings
-from ml.metrics.options import Options
-from ml.metrics.sentences import Sentence
-from tests.ml.metrics.captions import LISTENS, REFERENCES, sentences
+from earmark.metrics.options import Options
+from earmark.metrics.sentences import Sentence
+from earmark.scoring.comparison import compare
+from earmark.scoring.findings import Findings
+from tests.earmark.metrics.captions import LISTENS, REFERENCES, sentences
 
 TRAIN = list(REFERENCES.values())
 CONSTANT = dict.fromkeys(REFERENCES, Sentence.of("a dog barks outside"))

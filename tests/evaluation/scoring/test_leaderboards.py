@@ -6,11 +6,11 @@ from captioning.captioners.clips import _why_withheld
 from captioning.snapshots.freezing import take_snapshot
 from captioning.systems import scores_of
 from captioning.training.runs import start_experiment
+from earmark.errors import InputError
+from earmark.services.captioners.answers import error_as_json
 from evaluation.models import Leaderboard
 from evaluation.reports.methods import methods
 from evaluation.scoring.leaderboards import leaderboards_of, score_snapshot
-from ml.captioners.answers import error_as_json
-from ml.errors import InputError
 from projects.models import Clip
 from tests.evaluation.scoring.boards import EARS, PARROT, add, make_leaderboard, rows_of
 from tests.factories import api_of, client_of, make_clip

@@ -8,12 +8,12 @@ from click.testing import CliRunner
 from django.urls import reverse
 
 from captioning.snapshots.freezing import take_snapshot
+from earmark.spreadsheets import csv_text
 from evaluation.reports.jobs import start_report
 from evaluation.scoring.leaderboards import score_snapshot
-from ml.spreadsheets import csv_text
+from tests.earmark.metrics.test_support import STREET, model  # noqa: F401
 from tests.evaluation.scoring.boards import add, body, rows_of
 from tests.factories import client_of, make_clip
-from tests.ml.metrics.test_support import STREET, model  # noqa: F401
 from webapp.cli import main
 
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("model")]

@@ -13,15 +13,15 @@ from pycocoevalcap.cider.cider import Cider
 from annotation.exporting.actions import captions_file, open_dataset
 from annotation.rating.flags import flag_clip
 from captioning.snapshots.freezing import take_snapshot
+from earmark.errors import InputError
+from earmark.metrics.options import Options
+from earmark.metrics.sentences import Sentence
+from earmark.scoring.comparison import compare
 from evaluation.reports.jobs import start_report
 from evaluation.scoring.leaderboards import leaderboards_of, remove_system, score_snapshot
 from evaluation.scoring.uploads import captions_download
 from evaluation.studies.jobs import start_analysis
 from evaluation.studies.report import study_section
-from ml.errors import InputError
-from ml.metrics.comparison import compare
-from ml.metrics.options import Options
-from ml.metrics.sentences import Sentence
 from tests.annotation.importing.batches import details, put, run
 from tests.evaluation.scoring.boards import EARS, add, body, make_leaderboard
 from tests.evaluation.studies.judging import make_evaluators, make_study, make_systems, work_through

@@ -6,6 +6,7 @@ from collections import Counter
 import pytest
 from click.testing import CliRunner
 
+from earmark.errors import InputError
 from evaluation.models import Sheet
 from evaluation.studies.criteria import SCALE_PRESETS
 from evaluation.studies.jobs import start_analysis
@@ -13,7 +14,6 @@ from evaluation.studies.records import Records
 from evaluation.studies.report import study_section
 from evaluation.studies.sheets import next_sheet
 from evaluation.studies.submitting import submit_sheet
-from ml.errors import InputError
 from projects.models import Clip, Project
 from tests.evaluation.studies.judging import (
     DESIGNS,

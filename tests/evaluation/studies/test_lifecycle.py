@@ -2,10 +2,10 @@ from collections import Counter
 
 import pytest
 
+from earmark.errors import InputError
 from evaluation.models import Item, Study
 from evaluation.studies.sheets import next_sheet
 from evaluation.studies.shown_text import blinding_methods, shown_text
-from ml.errors import InputError
 from projects.models import Clip
 from tests.evaluation.studies.judging import make_study, make_systems
 from tests.factories import api_of, client_of

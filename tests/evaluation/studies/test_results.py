@@ -6,9 +6,9 @@ import pytest
 from click.testing import CliRunner
 from django.template.loader import render_to_string
 
+from earmark.errors import InputError
 from evaluation.studies.jobs import start_analysis
 from evaluation.studies.report import study_section
-from ml.errors import InputError
 from projects.models import Clip, Project
 from tests.evaluation.studies.judging import make_evaluators, make_study, make_systems, work_through
 from tests.factories import api_of, client_of

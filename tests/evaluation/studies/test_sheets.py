@@ -9,13 +9,13 @@ from django.utils import timezone
 
 from annotation.rating.flags import flag_clip
 from annotation.supervision.review.flags import rule_on
+from earmark.errors import InputError
 from evaluation.models import Rating, Sheet
 from evaluation.studies.lifecycle import close_study
 from evaluation.studies.progress import evaluators_short, tally, visible_clips
 from evaluation.studies.records import Records
 from evaluation.studies.sheets import next_sheet
 from evaluation.studies.submitting import skip_sheet, submit_sheet
-from ml.errors import InputError
 from projects.models import Member
 from tests.evaluation.studies.judging import (
     items_of,

@@ -5,8 +5,8 @@ from collections import defaultdict
 import pytest
 import regex
 
+from earmark.text.tokens import join_words, words
 from evaluation.studies.shown_text import MARKS, plain, shared_marks, split_into_words
-from ml.tokens import join_words, words
 from tests.shared import shared
 
 

@@ -2,6 +2,7 @@ import random
 
 import pytest
 
+from earmark.statistics import study as statistics
 from evaluation.models import Sheet
 from evaluation.studies.jobs import start_analysis
 from evaluation.studies.lifecycle import close_study, reopen_study
@@ -9,7 +10,6 @@ from evaluation.studies.progress import analysis_is_stale, tally
 from evaluation.studies.records import Records
 from evaluation.studies.report import study_section
 from evaluation.studies.sheets import next_sheet
-from ml.statistics import study as statistics
 from projects.models import Project
 from tests.evaluation.studies.judging import make_evaluators, make_study, make_systems, submit
 from tests.factories import api_of, client_of

@@ -2,11 +2,11 @@
 
 import pytest
 
+from earmark.progress import no_progress
+from earmark.tables import as_latex
 from evaluation.models import Study
 from evaluation.studies.analysing import update_analysis
 from evaluation.studies.report import study_section
-from ml.progress import no_progress
-from ml.tables import as_latex
 from tests.releases.test_releases import RELEASES, from_data_folder
 
 

@@ -6,12 +6,12 @@ import pytest
 from django.urls import reverse
 
 import earmark
+from earmark.progress import no_progress
 from evaluation.models import Study
 from evaluation.studies.analysing import update_analysis
 from evaluation.studies.records import Records
 from evaluation.studies.report import current_analysis, study_section
 from evaluation.studies.sheets import next_sheet
-from ml.progress import no_progress
 from projects.models import Clip
 from tests.evaluation.studies.judging import (
     DESIGNS,

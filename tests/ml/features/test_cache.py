@@ -3,7 +3,7 @@ from dataclasses import replace
 import pytest
 import torch
 
-from ml.errors import InputError
+from earmark.errors import InputError
 from ml.features.cache import FeatureCache, Sound
 from ml.features.spectrograms import Filterbank, LogMel
 from tests.ml.sounds import write_sound

@@ -4,7 +4,7 @@ import torch
 import transformers
 from safetensors.torch import load_file, save_file
 
-from ml.errors import InputError
+from earmark.errors import InputError
 from ml.features.pretrained import describe_encoder, fetch_encoder, rebuild_encoder
 from tests.ml.sounds import samples, tiny_encoder
 

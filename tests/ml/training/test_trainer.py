@@ -4,7 +4,7 @@ from unittest import mock
 import pytest
 import torch
 
-from ml.errors import InputError
+from earmark.errors import InputError
 from ml.features.cache import FeatureCache
 from ml.features.pretrained import extractor_named
 from ml.training.checkpoints import restore_checkpoint, save_checkpoint

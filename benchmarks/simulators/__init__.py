@@ -1,0 +1,1 @@
+"""Generates listening studies with known effects, for benchmarks and tests."""

@@ -1,0 +1,1 @@
+"""Decodes sound and measures it."""

@@ -1,0 +1,313 @@
+"""Which columns of a label file name the clips, hold the captions, and say more about them."""
+
+import re
+from collections.abc import Mapping, Sequence
+from itertools import compress, pairwise
+
+from earmark.errors import InputError
+from earmark.files.choosing import Chooser, headings_of, in_series, preferring, role_among
+from earmark.files.grids import Column, Grid, fold, note_in, words_in
+from earmark.files.headings import (
+    ANSWER,
+    CANDIDATE_ROLES,
+    CAPTION,
+    ID_RANK,
+    PREDICTED,
+    REFERENCE,
+    ROLES,
+    SCORE,
+    YOUTUBE_RANK,
+    Aliases,
+    Meaning,
+    is_bookkeeping,
+    is_caption,
+)
+from earmark.files.questions import Doubt, Where, listed
+from earmark.files.values import is_time, seconds
+
+MOST_SCORES = 20
+LONGEST_SCORE_HEADING = 40
+MOST_VALUES_OFFERED = 50
+
+# The kinds of heading that hold the captions. The first step that has a column is read.
+_FOR_REFERENCES = ((CAPTION, REFERENCE), ("text", "target"), ("output",), ("label",))
+_FOR_CANDIDATES = ((PREDICTED,), (CAPTION, "output"), ("text", "target"), ("label",))
+_IN_LANGUAGE = re.compile(rf"{CAPTION}:(?!cn$)[a-z]{{2,3}}(-[a-z0-9]{{2,8}})?")
+_EDGES = {"start", "onset", "begin", "from", "end", "stop", "to", "offset"}
+_MOMENTS = {"time", "times", "timestamp", "timestamps", "timecode", "at", "sec", "seconds"}
+_RANGE = re.compile(
+    r"[\[(]?\d[\d.:]*s?( ?[-–~] ?|,? | to | --> )\d[\d.:]*s?[\])]?(, .*)?|.*\"start\".*"
+)
+
+
+class LabelChooser(Chooser):
+    """Chooses a label file's columns, as references or, with `candidates`, as a system's."""
+
+    def __init__(
+        self, grid: Grid, aliases: Aliases, *, candidates: bool = False, asked_as: str = CAPTION
+    ) -> None:
+        """`asked_as` is what a question calls the role of references."""
+        roles = CANDIDATE_ROLES if candidates else ROLES
+        super().__init__(grid, aliases, [*roles, REFERENCE, f"{ANSWER}KEY"])
+        self.aliases, self.candidates = aliases, candidates
+        self.asked_as = PREDICTED if candidates else asked_as
+        self.rivals: list[str] = []  # The headings of other columns that could be the captions.
+
+    def choose(self, mapping: Mapping[str, str], where: Where, *, strict: bool) -> None:
+        self.choose_rows(where, strict=strict)
+        # Each of a system's numbered columns may be a system, or a score, of its own.
+        single = (CAPTION, SCORE) if self.candidates else ()
+        self.obey(mapping, self._role_named, strict=strict, one_by_one=single)
+        if all(heading.isdecimal() or not heading for heading in self.grid.header):
+            self._go_by_values()
+        self._choose_names()
+        self._choose_captions()
+        self._choose_fields()
+        if not self.layout.is_complete:
+            self._doubt_times()
+        if self.candidates:
+            self._choose_scores()
+        else:
+            self._doubt_rows()
+
+    def captions(self) -> list[Column]:
+        return [column for column in self.columns if is_caption(self.roles.get(column, ""))]
+
+    def require_captions(self) -> None:
+        """Suggests a column only if it, or its series, has the only sentences in the file."""
+        if not self.captions():
+            unknown = self._unknown_sentences()
+            is_alone = len(in_series(unknown)) == 1 and not self.free(PREDICTED)
+            self.require(self.asked_as, unknown, tells=is_alone and not self.candidates)
+
+    def _role_named(self, text: str) -> str:
+        if text.startswith(ANSWER) or _IN_LANGUAGE.fullmatch(text):
+            return text
+        role, _, language, _ = self.aliases.meaning(text) or Meaning(text)
+        if role == REFERENCE and self.candidates:
+            return ""
+        if role in (CAPTION, REFERENCE, "text") or (role == PREDICTED and self.candidates):
+            return f"{CAPTION}:{language}" if language else CAPTION
+        return role if role.startswith(ANSWER) else role_among(self.offered, self.aliases, text)
+
+    def _go_by_values(self) -> None:
+        """Gives the columns of a table without a header the meanings that their values show."""
+        filled = [column for column in self.free() if column.sample]
+        texts = [column for column in filled if column.holds_sentences]
+        texts = texts or [c for c in filled if c.index == 1 and len(self.columns) == 2]
+        self.meanings |= dict.fromkeys(texts, Meaning(CAPTION))
+        rest = [column for column in filled if column not in texts]
+        self.meanings |= {c: Meaning("file_name", ID_RANK + c.holds_numbers) for c in rest}
+        for start, end in pairwise(rest):
+            spans = zip(start.sample, end.sample, strict=False)
+            if start.index + 1 == end.index and all(
+                is_time(a) and is_time(b) and seconds(a) < seconds(b) for a, b in spans
+            ):
+                self.meanings |= {start: Meaning("offset"), end: Meaning("end")}
+                break
+
+    def _choose_names(self) -> None:
+        """Names of recordings are preferred to ids, under any heading."""
+        texts = [c for c in self.free("file_name") if self.meanings[c].parent and c.holds_sentences]
+        self.meanings |= dict.fromkeys(texts, Meaning(""))
+        named = self.free("file_name")
+        unknown = [column for column in self.free("") if column.holds_recordings]
+        sources = [column for column in self.free("source") if column.holds_recordings]
+        self.meanings |= dict.fromkeys(unknown, Meaning("file_name", ID_RANK))
+        if not self.is_open("file_name") or not (columns := named + unknown or sources):
+            return
+        is_timed = bool(self.free("end"))  # Such a file may well be about one recording.
+        columns = preferring(
+            columns,
+            lambda c: bool(c.sample),
+            lambda c: c.holds_recordings or not self.meanings[c].parent,
+            lambda c: not c.counts_rows or self.meanings[c].rank <= YOUTUBE_RANK + 1,
+            lambda c: c.varies or is_timed or self.meanings[c].rank == YOUTUBE_RANK,
+            lambda c: c.holds_recordings or self.meanings[c].rank <= YOUTUBE_RANK,
+            lambda c: not (fold(c.heading) == "key" and c.holds_numbers),  # A data frame's index.
+        )
+        best = self.best(columns)
+        first, rank = best[0], self.meanings[best[0]].rank
+        others = [column for column in columns if column not in best and column.holds_recordings]
+        rivals = [c for c in others if rank > 0 and first.holds_recordings and c.divides(first)]
+        if rank > YOUTUBE_RANK + 1 and not first.holds_recordings:
+            # The id may number the captions of a source, or be a clip that was cut from it.
+            rivals = [column for column in sources if first.divides(column)]
+        if rivals and self.layout.name == "slam_llm":
+            self.give("file_name", rivals)
+        else:
+            self.settle("file_name", in_series([*best, *rivals]))
+
+    def _choose_captions(self) -> None:
+        steps = _FOR_CANDIDATES if self.candidates else _FOR_REFERENCES
+        kinds = [kind for step in steps for kind in step]
+        fitting = [c for c in self.free(*kinds) if self._may_be_captions(c)]
+        fitting = preferring(fitting, lambda c: bool(c.sample), lambda c: not c.holds_numbers)
+        unknown = self._unknown_sentences()
+        if not self.candidates:  # A poor system may repeat itself, but references do not.
+            fitting = [
+                c for c in preferring(fitting, lambda c: c.varies) if c.varies or not unknown
+            ]
+        found = ([c for c in fitting if self.meanings[c].role in step] for step in steps)
+        if best := self.best(next(filter(None, found), [])):
+            is_named = self.meanings[best[0]].role == PREDICTED
+            self._settle_captions(best + unknown * (self.candidates and not is_named), fitting)
+        elif not self.captions():
+            self._choose_other_sentences(unknown)
+
+    def _settle_captions(self, best: Sequence[Column], fitting: Sequence[Column]) -> None:
+        has_series = any(len(self.having(role)) > 1 for role in ("file_name", "system"))
+        for language in dict.fromkeys(self.meanings[column].language for column in best):
+            role = f"{CAPTION}:{language}" if language else CAPTION
+            own = [column for column in best if self.meanings[column].language == language]
+            groups = [[c] for c in own] if self.candidates and not has_series else in_series(own)
+            if self.having(role):
+                return
+            if len(groups) > 1 and not all(own[0].agrees_with(other) for other in own):
+                self.doubt_between(role if language else self.asked_as, own)
+            elif self.candidates or not self._names_an_author(own[0]):
+                self.give(role, groups[0])
+            else:
+                text = InputError(
+                    "The heading %(heading)s may name a person or a model. Say whose captions "
+                    "they are.",
+                    heading=own[0].heading,
+                )
+                self.doubt(text, own, self.asked_as)
+        others = (c for c in fitting if c not in self.roles and c.holds_sentences and c.varies)
+        self.rivals = [c.heading for c in others if not c.agrees_with(best[0])]
+        if self.rivals and not self.layout.is_complete:
+            self.grid.warnings.append(
+                InputError(
+                    "%(name)s: the captions were read from %(heading)s, and not from %(found)s.",
+                    name=self.grid.name,
+                    heading=best[0].heading,
+                    found=listed(self.rivals),
+                )
+            )
+
+    def _choose_other_sentences(self, unknown: Sequence[Column]) -> None:
+        """For a file in which no heading names the captions that it is read for."""
+        if self.layout.is_form and len(boxes := unknown or self.free("")) == 1:
+            self.give(CAPTION, boxes)  # The form's only text box, whatever its author called it.
+        elif self.candidates and unknown:
+            self._settle_captions(unknown, [])
+        elif self.candidates and (references := self.free(REFERENCE)):
+            self._settle_captions(references, [])
+        elif (predictions := self.free(PREDICTED)) and not unknown:
+            self.by_heading(PREDICTED, predictions)
+        elif not self.candidates or not self.free(PREDICTED):
+            self.by_heading(CAPTION, self.free("tokens"))
+
+    def _may_be_captions(self, column: Column) -> bool:
+        meaning = self.meanings[column]
+        is_plain = meaning.role in (CAPTION, REFERENCE, PREDICTED, "text") and not meaning.parent
+        return is_plain or column.holds_sentences or meaning.role == CAPTION
+
+    def _names_an_author(self, column: Column) -> bool:
+        """Whether the heading has a short note that the table lacks, as `Caption (Qwen)` has."""
+        note, meaning = note_in(column.heading), self.meanings[column]
+        is_known = meaning.language or meaning.role == REFERENCE or fold(note) in ("text", "s")
+        return 0 < len(words_in(note)) <= 2 and len(note) <= 20 and not is_known
+
+    def _unknown_sentences(self) -> list[Column]:
+        unknown = [] if self.layout.is_complete else self.free("")
+        groups = (g for g in in_series(unknown) if any(c.holds_sentences for c in g))
+        is_short = len(self.grid.rows) == 1
+        return [c for g in groups if is_short or any(c.varies for c in g) for c in g]
+
+    def _choose_fields(self) -> None:
+        """A nested field counts only beside the captions: `speech.language` is not theirs."""
+        texts = headings_of(self.captions() or self._unknown_sentences())
+        beside = {"", "Input", *texts, *(heading.rpartition(".")[0] for heading in texts)}
+        times = [c for c in self.free("offset", "end") if any(map(is_time, c.sample))]
+        starts = [column for column in times if self.meanings[column].role == "offset"]
+        if len(times) == len(starts) == 2:  # Beside an onset, the offset is the end.
+            ends = [column for column in starts if "offset" in fold(column.heading)]
+            self.meanings |= dict.fromkeys(ends[:1], Meaning("end"))
+        for role in dict.fromkeys(meaning.role for meaning in self.meanings.values()):
+            columns = [
+                column
+                for column in self.free(role)
+                if self.meanings[column].parent in beside or role.startswith(ANSWER)
+                if role not in ("offset", "end") or column in times
+            ]
+            if role == "system" and self.candidates:
+                self.by_heading(role, [c for c in columns if self._divides_clips(c)])
+            elif role == "draft" and not (self.free("drafted_by") or self.having("drafted_by")):
+                continue  # It may be the file's captions.
+            elif (role in ROLES and role not in (CAPTION, PREDICTED, "file_name")) or (
+                role.startswith(ANSWER)
+            ):
+                self.by_heading(role, columns)
+
+    def _divides_clips(self, column: Column) -> bool:
+        return any(map(column.divides, self.having("file_name")))
+
+    def _doubt_times(self) -> None:
+        """Captions of different parts of a recording must not be pooled for want of their times."""
+        starts, ends = self.having("offset"), self.having("end") or self.having("duration")
+        unread = list(filter(self._holds_times, self.free("", "offset", "end")))
+        is_excerpt = any(self.meanings[c].rank == YOUTUBE_RANK for c in self.having("file_name"))
+        if starts and ends:  # Times in another form matter only where these are not given.
+            given = list(starts[0].texts())
+            unread = [c for c in unread if not all(compress(given, c.texts()))]
+        elif self.having("end") or (not is_excerpt and any(map(self._divides_clips, starts))):
+            self.require("end" if starts else "offset", starts or ends)
+        if unread:
+            text = InputError(
+                "These columns seem to hold times: %(found)s. Choose a start and an end in "
+                "seconds, or leave them out.",
+                found=listed(headings_of(unread)),
+            )
+            self.doubt(text, unread)
+
+    def _holds_times(self, column: Column) -> bool:
+        words = set(words_in(column.heading))
+        is_range = column.sample and all(map(_RANGE.fullmatch, column.sample))
+        if is_range and (words & (_MOMENTS | _EDGES) or "-" not in column.sample[0]):
+            return True
+        are_seconds = column.holds_numbers and any(map(is_time, column.sample))
+        if are_seconds and words & _EDGES:
+            return True
+        # Such as `18-25`, or a `time` that may be how long a rater took.
+        may_be = is_range or (are_seconds and words and words <= _MOMENTS)
+        return bool(may_be) and self._divides_clips(column)
+
+    def _doubt_rows(self) -> None:
+        """Answers to different questions, or different systems' captions, are not one set."""
+        are_answers = any(self.meanings[c].role in ("output", "label") for c in self.captions())
+        asked = [c for c in self.free("prompt") if are_answers and c.holds_sentences]
+        systems = [] if self.having("origin") else self.free("system")
+        for column in [*asked, *systems]:
+            if column.varies and column not in self.filters and self.captions():
+                values = list(dict.fromkeys(filter(None, column.texts())))[:MOST_VALUES_OFFERED]
+                text = InputError(
+                    "The questions or systems under %(heading)s differ: %(found)s. Choose the rows "
+                    "that are captions, or leave that column out to read them all.",
+                    heading=column.heading,
+                    found=" | ".join(value[:80] for value in values[:5]),
+                )
+                where = {column.heading: values}
+                self.doubts.append(Doubt(text, headings=[column.heading], where=where))
+
+    def _choose_scores(self) -> None:
+        """Further numbers in a system's file are another tool's scores for each clip."""
+        numbers = (
+            column
+            for column in self.free("", PREDICTED)
+            if column.holds_numbers and not is_bookkeeping(column.heading)
+            if len(column.heading) <= LONGEST_SCORE_HEADING and not self.layout.is_complete
+            if not (column.counts_rows and len(column.sample) > 2)
+        )
+        self.give(SCORE, numbers)
+        headings = headings_of(self.having(SCORE))
+        is_too_long = any(len(heading) > LONGEST_SCORE_HEADING for heading in headings)
+        if is_too_long or len(headings) > MOST_SCORES or len(set(headings)) < len(headings):
+            text = InputError(
+                "It may have %(limit)s columns of scores, with different headings of up to "
+                "%(length)s characters. Leave the others out.",
+                limit=MOST_SCORES,
+                length=LONGEST_SCORE_HEADING,
+            )
+            self.doubt(text, self.having(SCORE))

@@ -1,0 +1,305 @@
+"""The layouts that other tools and datasets write: how each is recognised, and its columns."""
+
+import json
+import re
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from typing import Any
+from urllib.parse import unquote
+
+from earmark.errors import InputError
+from earmark.files.documents import Records, grid_of
+from earmark.files.grids import Grid, Problem, Row, fold, left_out, places_of, text_at
+from earmark.files.headings import PREDICTED
+from earmark.files.names import plain_name
+from earmark.files.values import is_time, seconds
+from earmark.phrases import phrase
+
+_COCO_CLIP_KEYS = ("images", "audio samples", "audio_samples", "audios")
+_LABEL_STUDIO_MEDIA_KEYS = ("file_name", "audio", "audio_url", "video", "video_url", "url")
+_REPLY_PATHS: tuple[tuple[str | int, ...], ...] = (
+    ("response", "body", "choices", 0, "message", "content"),  # OpenAI's chats, and vLLM.
+    ("response", "body", "choices", 0, "text"),
+    ("response", "body", "output", -1, "content"),  # OpenAI's responses.
+    ("result", "message", "content"),  # Anthropic.
+    ("response", "candidates", 0, "content", "parts"),  # Gemini.
+)
+_UPLOAD_PREFIX = re.compile(r"^(?!(?:19|20)\d{6}-)[0-9a-f]{8}-(?=.)")  # Unless it is a date.
+
+
+@dataclass(frozen=True)
+class Layout:
+    """One of a table is recognised by `headings`, and one of a document by `recognises`."""
+
+    name: str
+    headings: str = ""  # A table has all of these.
+    columns: Mapping[str, str] = field(default_factory=dict)  # Each role's further headings.
+    reshape: Callable[[Grid], Grid] = lambda grid: grid
+    recognises: Callable[[Any], object] = lambda document: False
+    records: Callable[[str, Any, list[Problem]], Records] = lambda name, document, problems: ()
+    is_complete: bool = False  # Its unknown columns are the tool's own, and raise no question.
+    is_form: bool = False  # Its only text box holds the captions, whatever it is called.
+
+
+def layout_named(name: str) -> Layout:
+    return next((layout for layout in LAYOUTS if layout.name == name), Layout(name))
+
+
+def known_document(name: str, document: Any) -> Grid | None:
+    """The rows of a document in a known layout."""
+    for layout in LAYOUTS:
+        if layout.recognises(document):
+            problems: list[Problem] = []
+            grid = grid_of(name, layout.records(name, document, problems))
+            return replace(grid, layout=layout.name, problems=problems)
+    return None
+
+
+def with_layout(grid: Grid) -> Grid:
+    """The table with the name of its layout, if its headings show one, and in that one's shape."""
+    header = set(map(fold, grid.header))
+    for layout in () if grid.layout else LAYOUTS:
+        if layout.headings and header.issuperset(map(fold, layout.headings.split())):
+            return replace(layout.reshape(grid), layout=layout.name)
+    return grid
+
+
+def _coco_clips(document: Any) -> str:
+    keys = (key for key in _COCO_CLIP_KEYS if _has(document, "annotations") and key in document)
+    return next(keys, "")
+
+
+def _coco(name: str, document: Any, problems: list[Problem]) -> Records:
+    licences = {
+        str(entry.get("id")): entry.get("url") or entry.get("name")
+        for entry in _objects(name, document.get("licenses"))
+    }
+    clips = {}
+    for clip in _objects(name, document[_coco_clips(document)]):
+        clip_id = str(clip.get("id"))
+        if clip_id in clips:
+            raise InputError("%(name)s gives the id %(id)s to two clips.", name=name, id=clip_id)
+        clips[clip_id] = {**clip, "license": licences.get(str(clip.get("license")))}
+    captioned = set()
+    for number, annotation in enumerate(_objects(name, document["annotations"]), start=1):
+        clip_id = str(annotation.get("audio_id", annotation.get("image_id")))
+        if clip_id in clips:
+            captioned.add(clip_id)
+            yield number, {**annotation, **clips[clip_id]}
+        else:
+            error = InputError(
+                "%(name)s, row %(row)s refers to clip %(id)s, which the file does not list.",
+                name=name,
+                row=number,
+                id=clip_id,
+            )
+            problems.append(Problem(number, error))
+    for number, (clip_id, clip) in enumerate(clips.items(), start=1):
+        if clip_id not in captioned:
+            yield number, {**clip, "caption": ""}
+
+
+def _is_macs(document: Any) -> bool:
+    files = _at(document, "files")
+    return isinstance(files, list) and any(_has(entry, "annotations") for entry in files)
+
+
+def _macs(name: str, document: Any, problems: list[Problem]) -> Records:
+    for number, entry in _numbered(name, document["files"]):
+        annotations = entry.get("annotations")
+        for annotation in annotations if annotations and isinstance(annotations, list) else [{}]:
+            fields = annotation if isinstance(annotation, dict) else {"sentence": annotation}
+            record = {**entry, **fields, "sounds": fields.get("tags")}
+            yield number, {k: v for k, v in record.items() if k not in ("annotations", "tags")}
+
+
+def _label_studio(name: str, document: Any, problems: list[Problem]) -> Records:
+    for number, task in _numbered(name, document):
+        data = task["data"] if isinstance(task.get("data"), dict) else {}
+        address = next((data[key] for key in _LABEL_STUDIO_MEDIA_KEYS if key in data), None)
+        address = address or next(iter(data.values()), "")
+        clip = {key: data[key] for key in ("split", "scene") if key in data}
+        clip["file_name"] = _label_studio_name(address) if isinstance(address, str) else ""
+        annotations = _objects(name, task.get("annotations"))
+        finished = [entry for entry in annotations if entry.get("was_cancelled") is not True]
+        if finished and len(finished) < len(annotations):
+            error = InputError(
+                "%(name)s, row %(row)s has an annotation that was cancelled.", name=name, row=number
+            )
+            problems.append(Problem(number, error))
+        for annotation in finished or [{}]:
+            rater = annotation.get("completed_by")
+            record = {**clip, "rater": rater.get("id") if isinstance(rater, dict) else rater}
+            for times, texts in _texts_by_region(name, annotation).items():
+                yield number, {**texts, **record, **dict(times)}
+
+
+def _texts_by_region(name: str, annotation: dict[str, Any]) -> dict[Any, dict[str, list[Any]]]:
+    """Each text box's texts, for the whole recording and for each region that was marked."""
+    regions: dict[Any, dict[str, list[Any]]] = {}
+    for result in _objects(name, annotation.get("result")):
+        if _has(value := result.get("value", {}), "text"):
+            times = tuple((key, str(value[key])) for key in ("start", "end") if value.get(key))
+            texts = regions.setdefault(times, {}).setdefault(str(result.get("from_name")), [])
+            texts += value["text"] if isinstance(value["text"], list) else [value["text"]]
+    return regions or {(): {}}
+
+
+def _label_studio_name(address: str) -> str:
+    path = re.sub(r"^\w+://[^/]*/", "/", unquote(plain_name(address).partition("?")[0]))
+    return _UPLOAD_PREFIX.sub("", path).lstrip("/")
+
+
+def _with_json_cells(grid: Grid) -> Grid:
+    """Label Studio's CSV is its short JSON export, with the lists and regions written as text."""
+
+    def parsed(text: str) -> Any:
+        with suppress(ValueError, RecursionError):
+            if text.startswith(('[{"', '["', '{"')):
+                return json.loads(text, parse_int=str, parse_float=str)
+        return text
+
+    records = (
+        (number, {heading: parsed(text_at(cells, i)) for i, heading in enumerate(grid.header)})
+        for number, cells in grid.rows
+    )
+    flat = grid_of(grid.name, records)
+    return replace(grid, header=flat.header, rows=flat.rows)
+
+
+def _lhotse_cuts(name: str, document: Any, problems: list[Problem]) -> Records:
+    """A supervision's start counts from its cut's."""
+    for number, cut in _numbered(name, document):
+        for supervision in _objects(name, cut.get("supervisions")) or [{}]:
+            record = {"recording_id": _at(cut, "recording", "id"), **supervision}
+            with suppress(KeyError, TypeError, ValueError):
+                record["start"] = f"{float(cut['start']) + float(supervision['start']):.6f}"
+            yield number, record
+
+
+def _batch_replies(name: str, document: Any, problems: list[Problem]) -> Records:
+    """A request that failed has no text, and so is reported as an empty caption."""
+    for number, reply in _numbered(name, document):
+        found = (_at(reply, *path) for path in _REPLY_PATHS)
+        content = next(filter(None, found), "")
+        if isinstance(content, list):  # Of parts, among which may be the model's reasoning.
+            parts = (part for part in _objects(name, content) if not part.get("thought"))
+            content = "".join(str(part.get("text") or "") for part in parts)
+        yield number, {"file_name": reply.get("custom_id", reply.get("key")), PREDICTED: content}
+
+
+def _raven(grid: Grid) -> Grid:
+    """Raven repeats a selection for each view, and counts on through a sequence of files."""
+    selection, begin, end, offset = (
+        next(iter(places_of(grid.header, heading)), None)
+        for heading in ("Selection", "Begin Time (s)", "End Time (s)", "File Offset (s)")
+    )
+    rows: dict[str, Row] = {}
+    for number, cells in grid.rows:
+        times = [text_at(cells, place) for place in (begin, end, offset)]
+        if all(map(is_time, times)):
+            start, stop, in_file = map(seconds, times)
+            moved = {begin: f"{in_file:.6f}", end: f"{in_file + stop - start:.6f}"}
+            cells = [moved.get(place, cell) for place, cell in enumerate(cells)]
+        if rows.setdefault(text_at(cells, selection), Row(number, cells)).number != number:
+            left_out(
+                grid,
+                number,
+                phrase("%(name)s, row %(row)s repeats an earlier one, and was left out."),
+            )
+    return replace(grid, rows=list(rows.values()))
+
+
+def _first(document: Any) -> Any:
+    return _at(document, 0) if isinstance(document, list) else document
+
+
+def _numbered(name: str, document: Any) -> Iterator[tuple[int, dict[str, Any]]]:
+    return enumerate(_objects(name, document if isinstance(document, list) else [document]), 1)
+
+
+def _at(value: Any, *path: str | int) -> Any:
+    """The value at the end of a path of keys and places, or None."""
+    try:
+        for step in path:
+            value = value[step]
+    except (LookupError, TypeError):
+        return None
+    return value
+
+
+def _has(value: Any, key: str) -> bool:
+    return isinstance(value, dict) and key in value
+
+
+def _objects(name: str, value: Any) -> list[dict[str, Any]]:
+    if value and not (isinstance(value, list) and all(isinstance(item, dict) for item in value)):
+        raise InputError("%(name)s has something else where a list of records belongs.", name=name)
+    return value or []
+
+
+def _is_batch(document: Any) -> bool:
+    replies = document[:100] if isinstance(document, list) else [document]
+    return any(
+        _at(reply, *path) and (_has(reply, "custom_id") or _has(reply, "key"))
+        for reply in replies
+        for path in _REPLY_PATHS
+    )
+
+
+_LISTENER = {"evaluator": "session_uuid", "clip": "trial_id", "remark": "rating_comment gender"}
+LAYOUTS = (
+    Layout("coco", recognises=_coco_clips, records=_coco, is_complete=True),
+    Layout("macs", recognises=_is_macs, records=_macs),
+    Layout(
+        "label_studio",
+        "annotation_id annotator lead_time",
+        {"remark": "annotation_id lead_time created_at updated_at"},
+        reshape=_with_json_cells,
+        recognises=lambda d: (
+            _has(_first(d), "annotations") and isinstance(_at(_first(d), "data"), dict)
+        ),
+        records=_label_studio,
+        is_form=True,
+    ),
+    Layout(
+        "lhotse",
+        "id recording_id start duration",
+        {"file_name": "recording_id"},
+        recognises=lambda d: _has(_at(_first(d), "supervisions", 0), "recording_id"),
+        records=_lhotse_cuts,
+    ),
+    Layout("batch", recognises=_is_batch, records=_batch_replies),
+    Layout("harness", "doc_id filtered_resps", {PREDICTED: "filtered_resps"}, is_complete=True),
+    Layout(
+        "raven",
+        "selection begin_time end_time",
+        {"file_name": "begin_file", "offset": "begin_time", "text": "annotation"},
+        reshape=_raven,
+    ),
+    Layout(
+        "mturk",
+        "HITId WorkerId",
+        {"remark": "description requester_annotation requester_feedback lifetime_approval_rate"},
+        is_form=True,
+    ),
+    Layout("slam_llm", "key source target"),  # Where `key` numbers captions, `source` is the clip.
+    Layout(
+        "webmushra",
+        "session_test_id trial_id rating_stimulus rating_score",
+        {**_LISTENER, "system": "rating_stimulus", "score": "rating_score"},
+        is_complete=True,
+    ),
+    Layout(
+        "webmushra_likert",
+        "session_test_id trial_id stimuli",
+        {**_LISTENER, "system": "stimuli", "criterion_score": "stimuli_rating"},
+    ),
+    Layout("left_right", "left right", {"system_a": "left", "system_b": "right"}),
+    Layout("audiocaps", "youtube_id"),
+    Layout("dcase", "caption_reference_01"),
+    Layout("dcase_candidates", "caption_predicted"),
+    Layout("clotho", "caption_1"),
+    Layout("paper", "num filename"),
+)

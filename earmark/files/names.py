@@ -1,0 +1,170 @@
+"""Finds the clip that a name means, when two files spell it differently."""
+
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple
+from urllib.parse import parse_qs, unquote
+
+from earmark.audio.sounds import has_media_suffix
+
+_FEATURES = re.compile(r"\.(np[yz]|pth?|pkl|h5|hdf5|safetensors)$")  # Saved under a clip's name.
+_MANY = 20
+_ADDRESS = re.compile(r"\w+://|/data/(upload|local-files)/")
+_LABEL_STUDIO_UPLOAD = re.compile(r".*/upload/(?:\d+/)?[0-9a-f]{8}-(?=.)")
+_LINK = "https://www.youtube.com/watch?v="
+_TIME = r"\d+(?:\.\d+)?"
+_STEM = re.compile(rf"(Y?)([\w-]{{11}})(?:_({_TIME})(?:[_-]{_TIME})?(s?))?", re.ASCII)
+# As long as an id, but without the capitals that nearly every real one has: `dog_barking`.
+_ORDINARY_NAME = re.compile(r"[A-Z]?[a-z]*[\d_-][a-z\d_-]*")
+
+Starts = Mapping[str, float]  # Where the excerpts of YouTube videos begin, by name.
+
+
+class Excerpt(NamedTuple):
+    """An excerpt of a YouTube video, which datasets name in several ways."""
+
+    video: str
+    start: float | None
+    has_prefix: bool
+    is_piece: bool  # Named as Earmark names the pieces of a recording.
+
+    @classmethod
+    def named(cls, stem: str, start: float | None = None) -> "Excerpt | None":
+        """Reads ID, YID, ID_START and ID_START_END. `start` is for a name that gives none."""
+        if match := _STEM.fullmatch(stem):
+            return cls(
+                match[2], float(match[3]) if match[3] else start, *map(bool, match.group(1, 4))
+            )
+        return None
+
+    @property
+    def link(self) -> str:
+        return _LINK + self.video
+
+    def may_be(self, other: "Excerpt") -> bool:
+        """Whether two excerpts with the same video id can be the same one."""
+        if not (self.has_prefix or other.has_prefix) and _ORDINARY_NAME.fullmatch(self.video):
+            return False
+        if self.start is None or other.start is None:
+            return not (self.is_piece or other.is_piece)
+        low, high = sorted([self.start, other.start])
+        return high in (low, low * 1000)  # AudioSet's strong labels count milliseconds.
+
+
+def video_name(source: str) -> str:
+    """The usual file name for the video that `source` links to; empty if it is no such link."""
+    return f"Y{source.removeprefix(_LINK)}.wav" if source.startswith(_LINK) else ""
+
+
+def read_id(cell: str) -> tuple[str, str, float | None]:
+    """The file name, the link and the start that a cell of a `youtube_id` column stands for."""
+    stem = cell.removeprefix(_LINK).removesuffix(".wav")
+    if excerpt := Excerpt.named(stem):
+        return f"Y{stem[excerpt.has_prefix :]}.wav", excerpt.link, excerpt.start
+    return f"Y{stem}.wav", _LINK + stem, None
+
+
+class NameIndex:
+    """Looks names up, ignoring surrounding spaces, letter case, folder and media suffix.
+
+    Failing that, the names of one excerpt of a YouTube video match: ID, YID and ID_START.
+    """
+
+    def __init__(self, names: Iterable[str] = (), starts: Starts | None = None) -> None:
+        self._exact: set[str] = set()
+        self._by_stem: dict[str, list[str]] = defaultdict(list)
+        self._by_folder: dict[tuple[str, ...], list[str]] = defaultdict(list)
+        self._by_video: dict[str, list[tuple[str, Excerpt]]] = defaultdict(list)
+        for name in names:
+            self.add(name, starts.get(name) if starts else None)
+
+    def add(self, name: str, start: float | None = None) -> None:
+        if name in self._exact:
+            return
+        self._exact.add(name)
+        folders, file = _parts(name)
+        stem = _folded_stem(file)
+        self._by_stem[stem].append(name)
+        self._by_folder[*folders[-1:], stem].append(name)
+        if excerpt := Excerpt.named(without_suffix(file), start):
+            self._by_video[excerpt.video].append((name, excerpt))
+
+    def find(self, name: str, start: float | None = None) -> list[str]:
+        """The names that fit best: one is a match, none is unmatched, several are ambiguous."""
+        if name in self._exact:
+            return [name]
+        folders, file = _parts(name)
+        stem = _folded_stem(file)
+        others = self._by_stem.get(stem, [])
+        if len(others) > _MANY:  # Such as 1/audio.wav, 2/audio.wav…: only the folder tells.
+            unsure = [] if folders else others
+            others = (self._by_folder.get((*folders[-1:], stem)) or unsure)[:_MANY]
+        if not others and (excerpt := Excerpt.named(without_suffix(file), start)):
+            same_video = self._by_video.get(excerpt.video, [])
+            others = [other for other, its in same_video if excerpt.may_be(its)][:_MANY]
+        fits = {other: _closeness(name, other) for other in others}
+        best = max(fits.values(), default=None)
+        return [other for other, fit in fits.items() if fit == best]
+
+    def match(self, names: Iterable[str], starts: Starts | None = None) -> dict[str, list[str]]:
+        """As `find`, for names that mean different clips, such as those of one file.
+
+        A clip goes to the name that fits it best. Where two fit it equally, both are ambiguous,
+        and each lists the clip and its rivals.
+        """
+        found = {name: self.find(name, starts.get(name) if starts else None) for name in names}
+        names_by_clip = defaultdict(list)
+        for name, fits in found.items():
+            if len(fits) == 1:
+                names_by_clip[fits[0]].append(name)
+        for clip, rivals in names_by_clip.items():
+            if len(rivals) > 1:
+                best = NameIndex(rivals, starts).find(clip)
+                for name in rivals:
+                    others = [rival for rival in best[:5] if rival != name]
+                    found[name] = [clip, *others] if name in best else []
+        return found
+
+
+def _closeness(a: str, b: str) -> tuple[bool, bool, bool]:
+    """For names with one stem: whether their folders agree, their suffixes, and their spelling."""
+    (folders_a, file_a), (folders_b, file_b) = _parts(a), _parts(b)
+    same_folder = bool(folders_a) == bool(folders_b) and not folders_differ(a, b)
+    return same_folder, file_a.casefold() == file_b.casefold(), file_a == file_b
+
+
+def folders_differ(a: str, b: str) -> bool:
+    """True of `a/1.wav` and `b/1.wav`, but not where one path is the end of the other."""
+    return any(x != y for x, y in zip(_parts(a)[0][::-1], _parts(b)[0][::-1], strict=False))
+
+
+def plain_name(name: str) -> str:
+    """A recording's address without its signature, its escapes and Label Studio's prefix."""
+    if not _ADDRESS.match(name):
+        return name
+    path, _, query = name.partition("#")[0].partition("?")
+    if "/local-files/" in path and (local := parse_qs(query).get("d")):
+        return local[0]
+    return _LABEL_STUDIO_UPLOAD.sub("", unquote(path)) if has_media_suffix(path) else name
+
+
+def stem_of(name: str) -> str:
+    """The name without folder, media suffix or letter case."""
+    return _folded_stem(_parts(name)[1])
+
+
+def _parts(name: str) -> tuple[list[str], str]:
+    plain = unicodedata.normalize("NFKC", unquote(plain_name(name))).replace("\\", "/")
+    *folders, file = (part.strip() for part in plain.split("/"))
+    return [folder.casefold() for folder in folders if folder not in ("", ".")], file
+
+
+def without_suffix(file: str) -> str:
+    return file.rpartition(".")[0].strip() if has_media_suffix(file) else file
+
+
+def _folded_stem(file: str) -> str:
+    # Label Studio puts underscores in place of the spaces in what is uploaded.
+    return without_suffix(_FEATURES.sub("", file.casefold())).replace(" ", "_")

@@ -1,0 +1,236 @@
+"""Turns one row of a ratings table into ratings, a vote or a marking."""
+
+import re
+import unicodedata
+from collections.abc import Collection, Iterator, Mapping
+from functools import lru_cache
+from typing import cast, get_args
+
+from earmark.errors import InputError
+from earmark.files.choosing import Record
+from earmark.files.rating_records import HUMAN, Choice, Marking, Rating, Stage, Vote
+from earmark.text.tokens import words
+
+_NO_SCORE = {"", "-", "na", "n/a", "#n/a", "nan", "none", "null"}
+_CANNOT_TELL = re.compile(
+    "(i)?(cant|cannot|couldnt)(tell|say|decide|judge)|(i)?(dont|donot)know|unsure|notsure|unknown"
+    "|undecided|skip(ped)?|不确定|不知道|无法判断"
+)
+MOST_WORDS = 10_000
+
+Captions = dict[tuple[str, str, str], str]  # Texts by clip, system and item.
+
+# Three decimals could be thousands and are refused, except in 3,000, which can only mean 3.
+_NUMBER = r"(?P<number>[+-]?(0[.,]\d+|\d{1,6}([.,](\d{1,2}|000+|\d{4,}))?)([eE][+-]?0+)?)"
+_LABEL = r"[^\W\d][^\d]*"
+# A number, alone or with its label: `4`, `4 - Good`, `Good (4)`.
+_SCORES = [
+    re.compile(pattern)
+    for pattern in (rf"{_NUMBER}(分| ?/ ?\d+|[\s.:=()–—-]+{_LABEL})?", rf"{_LABEL}\({_NUMBER}\)")
+]
+_THREE_DECIMALS = re.compile(r"-?\d{1,6}\.\d{3}")
+# Numbers are refused: 1 means a in some files and b in others.
+_CHOICES: dict[Choice, re.Pattern[str]] = {
+    "a": re.compile("(system|model|caption)?a(isbetter)?|left|first|左边?"),
+    "b": re.compile("(system|model|caption)?b(isbetter)?|right|second|右边?"),
+    "equal": re.compile("equal|tie(bothbad)?|draw|same|both|neither|相同|一样好?|相当|平局?"),
+}
+
+
+class Spellings(dict[str, str]):
+    """Maps texts that differ only in spacing or Unicode form to the first of them seen."""
+
+    def __missing__(self, text: str) -> str:
+        plain = " ".join(unicodedata.normalize("NFKC", text).split())
+        self[text] = self.setdefault(plain, text)
+        return self[text]
+
+
+@lru_cache(maxsize=4096)
+def folded(name: str) -> str:
+    return "".join(filter(str.isalnum, unicodedata.normalize("NFKC", name).casefold()))
+
+
+@lru_cache(maxsize=4096)
+def parse_score(text: str) -> float | None:
+    """The number in a cell, or None if it does not hold one."""
+    text = unicodedata.normalize("NFKC", text).replace("−", "-")
+    match = _SCORES[0].fullmatch(text) or _SCORES[1].fullmatch(text)
+    return match and float(match["number"].replace(",", "."))
+
+
+class RowReader:
+    """Reads the rows of the file called `name`. Every refusal names the row.
+
+    A document is JSON or YAML, in which a full stop never separates thousands. `missing`
+    are the codes for no answer.
+    """
+
+    def __init__(self, name: str, is_document: bool, missing: Collection[str]) -> None:
+        self.captions: Captions = {}  # Those of the rows read so far.
+        self._name, self._is_document = name, is_document
+        self._spellings = Spellings()
+        self._missing = {*map(str.casefold, missing), *map(parse_score, missing)} - {None}
+
+    def is_missing(self, text: str) -> bool:
+        return _is_blank(text) or not self._missing.isdisjoint([text.casefold(), parse_score(text)])
+
+    def ratings(self, record: Record, criteria: Mapping[str, str]) -> Iterator[Rating]:
+        """A rating for each of `criteria`, which has their roles by name, or else the row's one."""
+        caption = self._caption(record)
+        for criterion, role in criteria.items() or [(record.get("criterion"), "score")]:
+            yield Rating(
+                *caption,
+                self.score(record, role),
+                self._spellings[criterion],
+                source=record.get("source"),
+            )
+
+    def vote(self, record: Record) -> Vote:
+        clip, a, item_a, evaluator = self._caption(record, "_a")
+        _, b, item_b, _ = self._caption(record, "_b")
+        first, second = (self._spellings[record.get(side)] for side in ("caption_a", "caption_b"))
+        choice = self._choice(record, a, b)
+        return Vote(
+            clip,
+            evaluator,
+            a,
+            b,
+            first,
+            second,
+            choice,
+            item_a,
+            item_b,
+            source=record.get("source"),
+        )
+
+    def marking(self, record: Record) -> Marking:
+        length = self._count(record, "words")
+        if length is None and "words" in record.cells and "caption" not in record.cells:
+            raise self._empty(record, "words")  # Its errors would be spread over other captions.
+        length = _count_words(record.get("caption")) if length is None else length
+        return Marking(
+            *self._caption(record),
+            words=length,
+            hallucinations=self._count(record, "hallucinations"),
+            omissions=self._count(record, "omissions"),
+            marked=self._positions(record, length) if "marked_words" in record.cells else None,
+            source=record.get("source"),
+        )
+
+    def name(self, record: Record, column: str) -> str:
+        if not record[column]:
+            raise self._empty(record, column)
+        return self._spellings[record[column]]
+
+    def score(self, record: Record, column: str) -> float | None:
+        text = record.get(column)
+        if self.is_missing(text):
+            return None
+        if self._is_document and _THREE_DECIMALS.fullmatch(text):
+            return float(text)
+        if (score := parse_score(text)) is None:
+            raise InputError(
+                "%(name)s, row %(row)s: “%(score)s” is not a score. Write a number such as 3 or "
+                "2.5, or leave the cell empty.",
+                **self._where(record),
+                score=text[:40],
+            )
+        return score
+
+    def stage(self, record: Record) -> Stage:
+        if (stage := folded(record.get("stopping")) or "fixed") not in get_args(Stage):
+            raise InputError(
+                "%(name)s, row %(row)s: stopping is “%(value)s”, and not fixed, interim or final.",
+                **self._where(record),
+                value=record["stopping"][:40],
+            )
+        return cast(Stage, stage)
+
+    def _caption(self, record: Record, side: str = "") -> tuple[str, str, str, str]:
+        """The clip, the system, the item and the evaluator. `side` ends a pair's headings."""
+        clip, system = self.name(record, "clip"), self._system(record, f"system{side}")
+        evaluator = self.name(record, "evaluator") if "evaluator" in record.cells else ""
+        text = record.get(f"caption{side}")
+        has_item = f"item{side}" in record.cells
+        item = self.name(record, f"item{side}") if has_item else self._spellings[text]
+        if f"caption{side}" in record.cells:
+            self.captions.setdefault((clip, system, item), text)
+        return clip, system, item, evaluator
+
+    def _system(self, record: Record, column: str) -> str:
+        return HUMAN if folded(record[column]) == HUMAN else self.name(record, column)
+
+    def _choice(self, record: Record, a: str, b: str) -> Choice | None:
+        if self.is_missing(text := record["choice"]):
+            return None
+        plain = "equal" if text in ("=", "＝") else folded(text)
+        for choice, pattern in _CHOICES.items():
+            if pattern.fullmatch(plain):
+                return choice
+        if (plain == folded(a)) != (plain == folded(b)):  # The winner is named.
+            return "a" if plain == folded(a) else "b"
+        raise InputError(
+            "%(name)s, row %(row)s: “%(choice)s” is not a choice. Write a, b or equal, or leave "
+            "the cell empty.",
+            **self._where(record),
+            choice=text[:40],
+        )
+
+    def _count(self, record: Record, column: str) -> int | None:
+        text = record.get(column)
+        if folded(text) == "none":  # As a count of errors, this is an answer.
+            return 0
+        if self.is_missing(text):
+            return None
+        count = parse_score(text)
+        if count is None or not count.is_integer() or not 0 <= count <= MOST_WORDS:
+            raise InputError(
+                "%(name)s, row %(row)s: “%(value)s” is not a count of %(column)s. Write a whole "
+                "number such as 0 or 2.",
+                **self._where(record),
+                value=text[:40],
+                column=column,
+            )
+        return int(count)
+
+    def _positions(self, record: Record, length: int) -> tuple[int, ...]:
+        text = record["marked_words"]
+        numbers = [] if _is_blank(text) else map(parse_score, re.split(r"[\s;]+|,\s+", text))
+        positions = [int(n) - 1 if n and n.is_integer() else -1 for n in numbers]
+        if not all(0 <= position < length for position in positions):
+            raise InputError(
+                "%(name)s, row %(row)s: “%(value)s” are not positions among %(count)s words. "
+                "Count from 1 and put spaces between them, as in 2 3 7.",
+                **self._where(record),
+                value=text[:40],
+                count=length,
+            )
+        return tuple(sorted(set(positions)))
+
+    def _empty(self, record: Record, column: str) -> InputError:
+        where = self._where(record)
+        return InputError("%(name)s, row %(row)s: the %(column)s is empty.", **where, column=column)
+
+    def _where(self, record: Record) -> dict[str, object]:
+        return {"name": self._name, "row": record.row}
+
+
+def listed_answers(text: str) -> list[str]:
+    """The answers in a cell that may hold a list, as `[4, 5]` or `a, b` does. `2,5` is one."""
+    if text.startswith("[") and text.endswith("]"):
+        return [item.strip(" '\"") for item in text[1:-1].split(",")]
+    items = [item.strip() for item in f"{text} ".split(", ")]
+    is_list = all(" " not in item or _is_blank(item) for item in items)
+    return items if is_list else [text]
+
+
+@lru_cache(maxsize=4096)
+def _is_blank(text: str) -> bool:
+    is_empty = unicodedata.normalize("NFKC", text).casefold() in _NO_SCORE
+    return is_empty or bool(_CANNOT_TELL.fullmatch(folded(text)))
+
+
+@lru_cache(maxsize=65_536)
+def _count_words(caption: str) -> int:
+    return len(words(caption))

@@ -1,0 +1,380 @@
+"""Reads captions from a file, a folder of sidecar files, or lists, dicts and data frames."""
+
+import json
+import os
+import re
+import tempfile
+from collections import defaultdict
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path, PurePosixPath
+from typing import Any, TypeAlias
+
+from earmark.errors import InputError
+from earmark.files.choosing import SUSPECT_ROWS, ColumnChoice, one_clip_warning, unknown_heading
+from earmark.files.columns import LabelChooser
+from earmark.files.documents import TURN
+from earmark.files.grids import Cell, Column, Grid, Problem, Row, check_width, places_of, text_at
+from earmark.files.headings import (
+    CAPTION,
+    LABELS,
+    PREDICTED,
+    REFERENCE,
+    SCORE,
+    YOUTUBE_RANK,
+    Aliases,
+    LabelAliases,
+    Meaning,
+    is_caption,
+)
+from earmark.files.questions import Where
+from earmark.files.rows import ClipFacts, Label, LabelFile, RowReader
+from earmark.files.tables import SUBTITLE_SUFFIXES, open_grid, read_text
+
+# A path; captions by clip; captions in the clips' order; rows as dicts; or a pandas data frame.
+Source: TypeAlias = str | os.PathLike[str] | Mapping[Any, Any] | Iterable[Any] | LabelFile
+
+_SIDECAR_SUFFIXES = (".txt", ".json", *SUBTITLE_SUFFIXES)
+# Beyond its recording's name: Raven's table, or the language of subtitles.
+_SIDECAR_ENDING = re.compile(
+    r"\.Table\.\d+\.selections\.txt$|(\.[a-z]{2}(-\w+)?)?\.(srt|vtt)$", re.I
+)
+_AUDACITY_LABEL = re.compile(r"\s*(\d+(?:[.,]\d+)?)\s+(\d+(?:[.,]\d+)?)(?:\s+|$)(.*)")
+
+
+def read_labels(
+    path: Path,
+    *,
+    encoding: str | None = None,
+    name: str = "",
+    candidates: bool = False,
+    mapping: Mapping[str, str] | None = None,
+    where: Where | None = None,
+    strict: bool = True,
+    by_row: bool = False,
+) -> LabelFile:
+    """Reads the captions in a file of any layout, or in a folder with a text file for each clip.
+
+    With `candidates` it reads a system's captions, and otherwise references. `name` is what errors
+    call the file. `mapping` gives roles by heading, and `where` chooses rows. Unless `strict`, they
+    are for several files, and what is not for this one is passed over. With `by_row`, the file has
+    both references and candidates, and needs no names. The result's `problems` include its
+    `warnings`. Raises a `Question` if the file does not say how to read it.
+    """
+    mapping = mapping or {}
+    if path.is_dir():
+        grid = _open_folder(path, encoding)
+    else:
+        grid = _open(path, name or path.name, "", LABELS, encoding, mapping)
+    if candidates:
+        _keep_last_turns(grid)
+    if not strict:
+        mapping = _own_mapping(mapping, candidates=candidates, has_both=by_row)
+    asked_as = CAPTION if strict else REFERENCE
+    chooser = LabelChooser(grid, LABELS, candidates=candidates, asked_as=asked_as)
+    chooser.choose(mapping, where or {}, strict=strict)
+    chooser.require_captions()
+    file = _read(chooser, needs_names=not by_row and grid.layout != "lines")
+    for each in (file, *file.systems.values()):
+        each.problems[:0] = [Problem(grid.header_row, warning) for warning in each.warnings]
+    return file
+
+
+def read_for_import(
+    path: Path,
+    name: str,
+    *,
+    recording: str = "",
+    encoding: str | None = None,
+    mapping: Mapping[str, str] | None = None,
+    where: Where | None = None,
+    strict: bool = True,
+    questions: Mapping[str, Sequence[str]] | None = None,
+    **spellings: Container[str],
+) -> LabelFile:
+    """As `read_labels`, but also takes a table that only describes clips.
+
+    A file beside a `recording` of its name need not name it. `questions` has the wordings of the
+    project's questions by key, and `spellings` are `RowReader`'s `real_names` and `languages`.
+    """
+    aliases, mapping = LabelAliases(questions or {}), mapping or {}
+    chooser = LabelChooser(_open(path, name, recording, aliases, encoding, mapping), aliases)
+    chooser.choose(mapping, where or {}, strict=strict)
+    roles = set(chooser.roles.values())
+    is_metadata = roles & {"licence", "author"} or (
+        roles & {"scene", "source"} and not chooser.free()
+    )
+    if not is_metadata and (
+        chooser.free("") or not any(places_of(chooser.grid.header, h) for h in mapping)
+    ):
+        chooser.require_captions()
+    return _read(chooser, needs_names=True, **spellings)
+
+
+def check_headings(asked: Iterable[str], files: Sequence[LabelFile]) -> None:
+    """Raises if none of the files has a column that a mapping or a `where` names."""
+    headings = list(dict.fromkeys(column.heading for file in files for column in file.previews))
+    for heading in asked:
+        if not places_of(headings, heading.removesuffix("!")):
+            raise unknown_heading(", ".join(file.name for file in files), heading, headings)
+
+
+def _own_mapping(columns: Mapping[str, str], *, candidates: bool, has_both: bool) -> dict[str, str]:
+    """Of the roles given for all files, those for the references or those for a system."""
+    mapping = {}
+    for heading, text in columns.items():
+        role = (LABELS.meaning(text) or Meaning(text)).role
+        if has_both and role == CAPTION:
+            own = (LABELS.meaning(heading) or Meaning("")).role
+            role = REFERENCE if own in (REFERENCE, CAPTION, "target") else PREDICTED
+        if role not in ((REFERENCE,) if candidates else (PREDICTED, SCORE, "system")):
+            mapping[heading] = text
+        elif has_both:
+            mapping[heading] = ""
+    return mapping
+
+
+def _read(chooser: LabelChooser, *, needs_names: bool, **spellings: Container[str]) -> LabelFile:
+    if needs_names:
+        chooser.require("file_name")
+    grid, roles = chooser.unfolded(is_caption)
+    columns = chooser.finish()
+    if not grid.rows:
+        raise InputError("%(name)s has a header but no rows.", name=grid.name)
+    if "file_name" not in roles:
+        rows = [Row(number, [str(number), *cells]) for number, cells in grid.rows]
+        grid, roles = replace(grid, header=["row", *grid.header], rows=rows), ["file_name", *roles]
+
+    def read(name: str, own: Grid, roles: Sequence[str]) -> LabelFile:
+        file = LabelFile(name, _layout_of(own, roles), roles, columns=columns, rows=len(own.rows))
+        file.problems, file.warnings = list(own.problems), list(own.warnings)
+        file.previews, file.rivals = chooser.previews(), chooser.rivals
+        return RowReader(file, own, roles, are_replies=chooser.candidates, **spellings).read_all()
+
+    file = read(grid.name, grid, roles)
+    if chooser.candidates:
+        systems = _systems(grid, roles)
+        file.systems = {
+            name: read(f"{grid.name} ({name})", own, kept) for name, own, kept in systems
+        }
+    count = len({label.row for label in file.labels}) if len(file.clips) == 1 else 0
+    if count >= SUSPECT_ROWS and grid.layout != "sidecar":
+        file.warnings.append(one_clip_warning(file.name, count, next(iter(file.clips))))
+    return file
+
+
+def _layout_of(grid: Grid, roles: Sequence[str]) -> str:
+    if not any(map(is_caption, roles)):
+        return "metadata"
+    is_audiofolder = grid.name.rpartition("/")[2].startswith("metadata.")
+    return grid.layout or ("audiofolder" if is_audiofolder else "table")
+
+
+def _systems(grid: Grid, roles: Sequence[str]) -> Iterator[tuple[str, Grid, Sequence[str]]]:
+    """Each system's name, rows and roles, if there is a system column or a column for each."""
+    places = [place for place, role in enumerate(roles) if role == CAPTION]
+    if "system" in roles:
+        by_system = defaultdict(list)
+        for row in grid.rows:
+            by_system[text_at(row.cells, roles.index("system"))].append(row)
+        for name, rows in by_system.items():
+            yield name or grid.name, replace(grid, rows=rows), roles
+    elif len(places) > 1:  # Whose scores or tokens another column has is not known.
+        shared = [role * (role not in (CAPTION, SCORE, "tokens")) for role in roles]
+        for place in places:
+            yield grid.header[place], grid, [*shared[:place], CAPTION, *shared[place + 1 :]]
+
+
+def _keep_last_turns(grid: Grid) -> None:
+    """A system's caption is its last answer in a chat."""
+    last = {row.number: row for row in grid.rows}
+    if TURN in grid.header and len(last) < len(grid.rows):
+        warning = InputError(
+            "%(name)s: each chat's last answer was read. Earlier answers left out: %(count)s.",
+            name=grid.name,
+            count=len(grid.rows) - len(last),
+        )
+        grid.warnings.append(warning)
+        grid.rows = list(last.values())
+
+
+# Sidecar files lie beside a recording of the same name, and so need not name it.
+
+
+def sidecar_stem(name: str) -> str:
+    """The name, without its suffix, of the recording that a file of this name would be about."""
+    stem = _SIDECAR_ENDING.sub("", name)
+    return stem if stem != name else name.removesuffix(PurePosixPath(name).suffix)
+
+
+def _open(
+    path: Path,
+    name: str,
+    recording: str,
+    aliases: Aliases,
+    encoding: str | None,
+    mapping: Mapping[str, str],
+) -> Grid:
+    """The file's rows. If it is a sidecar file, they are given its recording's name."""
+    if _SIDECAR_ENDING.search(name):
+        recording = recording or PurePosixPath(sidecar_stem(name)).name
+    if any((aliases.meaning(role) or "-")[0] == "file_name" for role in mapping.values()):
+        recording = ""
+    is_text = recording and name.lower().endswith(".txt")
+    grid = (is_text and _open_text(path, encoding, name, aliases)) or open_grid(
+        path,
+        aliases.is_heading,
+        encoding=encoding,
+        name=name,
+        mapped=mapping,
+        is_one_clip=bool(recording),
+    )
+    if recording and not _names_its_clips(grid, aliases):
+        grid.header.insert(0, "file_name")
+        grid.rows = [Row(number, [recording, *cells]) for number, cells in grid.rows]
+        grid.layout = "sidecar"
+    return grid
+
+
+def _names_its_clips(grid: Grid, aliases: Aliases) -> bool:
+    for index, heading in enumerate(grid.header):
+        column, (role, rank, *_) = Column(grid, index), aliases.meaning(heading) or Meaning("")
+        if role in ("", "file_name") and column.holds_recordings:
+            return True
+        if role == "file_name" and rank <= YOUTUBE_RANK + 1 and column.varies:
+            return True
+    return grid.header == ["1", "2"]
+
+
+def _open_folder(folder: Path, encoding: str | None) -> Grid:
+    """One table of all the sidecar files in a folder."""
+    whole = Grid(folder.resolve().name, [], [], "sidecar")
+    paths = sorted(p for p in folder.rglob("[!.]*") if p.suffix.lower() in _SIDECAR_SUFFIXES)
+    for number, path in enumerate(paths, start=1):
+        name = path.relative_to(folder).as_posix()
+        grid = _open(path, name, sidecar_stem(name), LABELS, encoding, {})
+        if grid.layout == "sidecar":
+            whole.header += [heading for heading in grid.header if heading not in whole.header]
+            check_width(whole.name, len(whole.header))
+            whole.rows += [Row(number, _in_order(whole.header, grid, row)) for row in grid.rows]
+            whole.warnings += [*grid.warnings, *(error for _, error in grid.problems)]
+    if not whole.rows:
+        raise InputError("%(name)s holds no .txt or .json file about one clip.", name=whole.name)
+    return whole
+
+
+def _in_order(header: Sequence[str], grid: Grid, row: Row) -> list[Cell]:
+    cells = dict(zip(grid.header, row.cells, strict=False))
+    return [cells.get(heading, "") for heading in header]
+
+
+def _open_text(path: Path, encoding: str | None, name: str, aliases: Aliases) -> Grid | None:
+    """One caption, or Audacity's labels. None if the text is a table with a header."""
+    text, guess = read_text(path, encoding, name)
+    lines = [line for line in text.splitlines() if line.strip() and not line.startswith("\\")]
+    if not lines or sum(map(aliases.is_heading, re.split("[,;|\t]", lines[0])[:100])) > 1:
+        return None
+    grid = Grid(name, ["caption"], [Row(1, [text])], warnings=[guess] if guess else [])
+    timed = [match.groups() for line in lines if (match := _AUDACITY_LABEL.fullmatch(line))]
+    if len(timed) == len(lines) and any(caption for _, _, caption in timed):
+        grid.header, grid.rows = ["start", "end", "caption"], [Row(*r) for r in enumerate(timed, 1)]
+    elif len(timed) == len(lines):
+        grid.header, grid.rows = ["caption"], [Row(1, [""])]
+        grid.warnings.append(
+            InputError("The labels in %(name)s have times, but no text.", name=name)
+        )
+    elif len(lines) > 1:
+        grid.warnings.append(
+            InputError("%(name)s has several lines, which were read as one caption.", name=name)
+        )
+    return grid
+
+
+# Lists, dicts and data frames are read as if they were a file.
+
+
+def is_path(source: object) -> bool:
+    return isinstance(source, str | os.PathLike)
+
+
+def is_table(source: Any) -> bool:
+    """Whether it has columns, which are then chosen as a file's are."""
+    if isinstance(source, Mapping):
+        return "file_name" in source
+    is_rows = isinstance(source, list | tuple) and any(isinstance(r, Mapping) for r in source[:1])
+    return is_path(source) or is_rows or hasattr(source, "columns")
+
+
+def read_source(
+    source: Any, name: str, *, clips: Iterable[str] | None = None, **options: Any
+) -> LabelFile:
+    """The captions in `source`. `name` is what messages call one that is not a file.
+
+    Captions that name no clip are numbered from 0, or else go with `clips` in their order. The
+    `options` are those of `read_labels`.
+    """
+    if isinstance(source, LabelFile):
+        return source
+    if is_table(source):
+        with as_file(source) as path:
+            return read_labels(path, name="" if is_path(source) else name, **options)
+    if hasattr(source, "items"):
+        return _from_captions(name, [(str(clip), own) for clip, own in source.items()])
+    captions = list(source)
+    names = list(map(str, range(len(captions))) if clips is None else clips)
+    if len(names) != len(captions):
+        raise InputError(
+            "%(name)s has %(count)s captions for %(clips)s clips. Give one for each clip, or a "
+            "dict by the clips' names.",
+            name=name,
+            count=len(captions),
+            clips=len(names),
+        )
+    return _from_captions(name, list(zip(names, captions, strict=True)))
+
+
+@contextmanager
+def as_file(table: Any) -> Iterator[Path]:
+    """The path itself, or that of a temporary JSON file with the table's rows."""
+    if is_path(table):
+        yield Path(table).expanduser()
+        return
+    if hasattr(table, "to_json"):
+        has_names = any(table.index.names) or table.index.dtype.kind not in "iu"
+        frame = table.reset_index() if has_names else table
+        text = frame.to_json(orient="records", double_precision=15)
+    else:
+        if isinstance(table, Mapping):  # Of columns.
+            table = [
+                dict(zip(table, row, strict=True)) for row in zip(*table.values(), strict=True)
+            ]
+        text = json.dumps([dict(row) for row in table], default=str)
+    with tempfile.TemporaryDirectory() as folder:
+        (path := Path(folder, "rows.json")).write_text(text, "utf-8")
+        yield path
+
+
+def texts_of(name: str, clip: str, captions: object) -> list[str]:
+    """A clip's captions, given as one text, as several or as None, without the empty ones."""
+    is_several = isinstance(captions, Iterable) and not isinstance(captions, str)
+    texts: list[str] = []
+    for caption in captions if is_several else [captions]:  # type: ignore[attr-defined]
+        if isinstance(caption, str):
+            texts += filter(None, [caption.strip()])
+        elif caption is not None and caption == caption:  # pandas has NaN for a missing one.
+            raise InputError(
+                "In %(name)s, a caption of %(clip)s is not text but %(type)s.",
+                name=name,
+                clip=clip,
+                type=type(caption).__name__,
+            )
+    return texts
+
+
+def _from_captions(name: str, by_clip: list[tuple[str, object]]) -> LabelFile:
+    file = LabelFile(name, "table", [], columns=ColumnChoice(name, {}, []))
+    for row, (clip, captions) in enumerate(by_clip, 1):
+        file.clips[clip] = ClipFacts(row)
+        file.labels += [Label(row, clip, text) for text in texts_of(name, clip, captions)]
+    return file

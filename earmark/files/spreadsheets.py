@@ -1,0 +1,280 @@
+"""CSV, TSV, lines of text and Excel workbooks: tables whose header has to be found."""
+
+import csv
+import io
+import re
+import warnings
+import zipfile
+import zlib
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from earmark.audio.sounds import has_media_suffix
+from earmark.errors import InputError
+from earmark.files.grids import (
+    MAX_COLUMNS,
+    UNSTORABLE,
+    Grid,
+    IsHeading,
+    Retyped,
+    Row,
+    check_length,
+    check_width,
+    is_sentence,
+    left_out,
+    tidy,
+)
+from earmark.phrases import phrase
+from earmark.spreadsheets import unescape_cell
+
+HEADER_SEARCH_ROWS = 50
+SEPARATORS = ",\t;|，"
+_SAMPLE = 1_000_000
+_NOT_A_NAME = re.compile(r"an?|the|some(one|body|thing)?|there|people|[A-Z][a-z]*|\W+")
+_NOT_PUNCTUATION = re.compile(r"[\t|]|[,;][!-~]")  # Chinese has no space after a comma.
+MAX_UNPACKED_BYTES = 1024**3
+_BARE_SUM = re.compile(r"=[\d\s.+\-*/()]+")
+_MERGED = re.compile(rb"""<(?:\w+:)?mergeCell\s+ref=["']([A-Z]+\d+:[A-Z]+\d+)""")
+# openpyxl has no error of its own for a damaged file.
+_READ_ERRORS = (
+    *(zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, OSError),
+    *(LookupError, SyntaxError, TypeError, ValueError),
+)
+
+csv.field_size_limit(2**31 - 1)  # A cell that is too long costs its row, and not the file.
+
+
+class _StrayQuoteError(InputError):
+    def __init__(self, name: str, row: int) -> None:
+        template = phrase(
+            '%(name)s, row %(row)s has a quotation mark (") that is not closed at the end of its '
+            "cell. Remove it, or put the cell in quotation marks and double those inside."
+        )
+        super().__init__(template, name=name, row=row)
+
+
+class _Formula(str):
+    pass
+
+
+def find_header(top: Sequence[Sequence[str]], is_heading: IsHeading) -> tuple[tuple[int, ...], int]:
+    """The score and the index of the row that is likeliest to be the header.
+
+    Known headings decide. Without any, it is the first of the fullest rows (so a title is
+    skipped), or the first that names a recording.
+    """
+    best, place = (0, 0, 0), 0
+    for index, row in enumerate(top):
+        filled = [cell for cell in row[:MAX_COLUMNS] if cell.strip()]
+        score = (min(len(filled), 2), len(set(filter(is_heading, filled))), len(filled))
+        is_headless = not best[1] and best[0] == 2 and any(map(has_media_suffix, top[place]))
+        if score[:2] > best[:2] or (not best[1] and not is_headless and score > best):
+            best, place = score, index
+    return best, place
+
+
+def below_header(name: str, rows: Iterable[Sequence[str]], place: int) -> Grid:
+    """A grid with row `place` as its header, and the non-empty rows below it as its data."""
+    grid = Grid(name, [], [], header_row=place + 1)
+    for number, cells in enumerate(limited(name, rows), start=1):
+        if number == grid.header_row:
+            grid.header = [tidy(cell) for cell in cells]
+            check_width(name, len(cells))
+        elif number <= place and any(map(str.strip, cells)):
+            left_out(
+                grid, number, phrase("%(name)s, row %(row)s is above the header, and was left out.")
+            )
+        elif number > place and "".join(cells).strip():
+            grid.rows.append(Row(number, cells))
+    return grid
+
+
+def limited(name: str, rows: Iterable[Sequence[str]]) -> Iterator[Sequence[str]]:
+    for count, row in enumerate(rows, start=1):
+        check_length(name, count)
+        yield row
+
+
+def read_delimited(name: str, text: str, is_heading: IsHeading) -> Grid:
+    """Parses the text with the separator that gives the best header: captions hold commas."""
+    tops = {separator: _top(text, separator) for separator in SEPARATORS}
+    headers = {separator: find_header(top, is_heading) for separator, top in tops.items()}
+    separator = max(SEPARATORS, key=lambda s: (headers[s][0][:2], _regularity(tops[s])))
+    (_, known, _), place = headers[separator]
+    if not known and not name.lower().endswith(".csv") and not _has_separators(text):
+        lines = text.rstrip().splitlines()
+        if _is_name_and_text(tops[separator]):
+            return below_header(name, (line.split(maxsplit=1) for line in lines), 0)
+        if 2 * sum(map(is_sentence, lines[:HEADER_SEARCH_ROWS])) > len(tops[separator]):
+            rows = [Row(number, [line]) for number, line in enumerate(lines, start=1)]
+            check_length(name, len(rows))
+            return Grid(name, ["caption"], rows, "lines")
+    try:
+        return below_header(name, _rows(name, text, separator, tops[separator], place), place)
+    except _StrayQuoteError:
+        # Most programs that write tabs quote nothing, so there a mark is part of the text.
+        cells = list(
+            csv.reader(io.StringIO(text, newline=""), csv.excel_tab, quoting=csv.QUOTE_NONE)
+        )
+        if separator != "\t" or len({len(row) for row in cells[place:] if any(row)}) > 1:
+            raise
+        return below_header(name, cells, place)
+
+
+def _top(text: str, separator: str) -> list[list[str]]:
+    reader = csv.reader(io.StringIO(text[:_SAMPLE], newline=""), delimiter=separator)
+    return list(islice(reader, HEADER_SEARCH_ROWS))
+
+
+def _regularity(top: list[list[str]]) -> int:
+    widths = [len(row) for row in top if len(row) > 1]
+    return max(map(widths.count, widths), default=0)
+
+
+def _has_separators(text: str) -> bool:
+    """Whether most lines have a separator that cannot be a sentence's punctuation."""
+    lines = list(filter(None, map(str.strip, text[:_SAMPLE].splitlines())))
+    return sum(bool(_NOT_PUNCTUATION.search(line)) for line in lines) > len(lines) / 2
+
+
+def _is_name_and_text(top: Sequence[Sequence[str]]) -> bool:
+    """Whether it has Kaldi's layout: a name, a space and a sentence on each line."""
+    firsts = [row[0].strip() for row in top if row and row[0].strip()]
+    names = [first.split()[0] for first in firsts]
+    with_text = sum(" " in first and not has_media_suffix(first) for first in firsts)
+    return with_text > len(firsts) / 2 and not any(map(_NOT_A_NAME.fullmatch, names))
+
+
+def _rows(
+    name: str, text: str, separator: str, top: Sequence[Sequence[str]], place: int
+) -> Iterator[list[str]]:
+    # Otherwise a space after the separator may be the start of a file's name.
+    spaced = any(cell.startswith(" ") for cell in top[place])
+    lines = io.StringIO(text, newline="")
+    yield from islice(csv.reader(lines, delimiter=separator), place)  # Titles are free text.
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=spaced, strict=True)
+    number, line = place, 0
+    try:
+        for row in reader:
+            if reader.line_num > line + 1 and _swallows_rows(row, separator):
+                raise _StrayQuoteError(name, number + 1)
+            number, line = number + 1, reader.line_num
+            yield [unescape_cell(cell) if cell[:1] == "'" else cell for cell in row]
+    except csv.Error as error:
+        raise _StrayQuoteError(name, number + 1) from error
+
+
+def _swallows_rows(row: Sequence[str], separator: str) -> bool:
+    """Whether a row with line breaks is really several rows, joined by an unclosed quote."""
+    lines = [line.split(separator) for line in separator.join(row).splitlines() if line]
+    if len(lines) < 2 or any(len(line) < len(row) for line in lines):
+        return False
+    # Commas are common in text, so there the lines must also begin as the first one does.
+    shapes = {re.sub(r"\w+", "x", line[0]) for line in lines}
+    has_names = all(any(map(has_media_suffix, line)) for line in lines)
+    return separator == "\t" or has_names or (len(lines) > 2 and shapes == {"x"})
+
+
+def read_workbook(name: str, path: Path, is_heading: IsHeading) -> Grid:
+    import openpyxl  # A fifth of a second, which most commands need not spend.
+    from openpyxl.reader.excel import ExcelReader
+
+    try:
+        with path.open("rb") as file, warnings.catch_warnings(action="ignore"):
+            if sum(entry.file_size for entry in zipfile.ZipFile(file).infolist()) > (
+                MAX_UNPACKED_BYTES
+            ):
+                raise InputError("%(name)s unpacks to more than 1 GB.", name=name)
+            reader = ExcelReader(file, read_only=True)
+            reader.read()
+            sheet, place = _sheet_with_table(name, reader.wb.worksheets, is_heading)
+            rows = [list(row) for row in limited(name, _sheet_rows(sheet))]
+            if any(isinstance(cell, _Formula) for row in rows for cell in row):
+                results = openpyxl.load_workbook(file, read_only=True, data_only=True)
+                _fill_in_results(rows, _sheet_rows(results[sheet.title]))
+            _fill_merged_cells(rows, place, _merged_ranges(reader, sheet.title))
+            return below_header(name, rows, place)
+    except _READ_ERRORS as error:
+        raise InputError(
+            "%(name)s cannot be read as an Excel workbook. Save it again as .xlsx or .csv.",
+            name=name,
+        ) from error
+
+
+def _sheet_with_table(name: str, sheets: list[Any], is_heading: IsHeading) -> tuple[Any, int]:
+    headers = [
+        (sheet, *find_header(list(islice(_sheet_rows(sheet), HEADER_SEARCH_ROWS)), is_heading))
+        for sheet in sheets
+    ]
+    tables = [sheet.title for sheet, score, _ in headers if score[1] >= 2]
+    if len(tables) > 1:
+        raise InputError(
+            "%(name)s has a table on more than one sheet (%(sheets)s). "
+            "Save each sheet as a file of its own.",
+            name=name,
+            sheets=", ".join(tables),
+        )
+    sheet, _, place = max(headers, key=lambda header: header[1])
+    return sheet, place
+
+
+def _fill_in_results(rows: list[list[str]], results: Iterator[list[str]]) -> None:
+    """Replaces formulas by their results, except those meant as text: `=loud=` or a bare sum."""
+    for row, shown in zip(rows, results, strict=False):
+        for place, (cell, result) in enumerate(zip(row, shown, strict=False)):
+            is_usable = result and not isinstance(result, Retyped)
+            if isinstance(cell, _Formula) and is_usable and not _BARE_SUM.fullmatch(cell):
+                row[place] = result
+
+
+def _merged_ranges(reader: Any, title: str) -> Iterator[Any]:
+    """The sheet's merged ranges, from its XML: openpyxl would load a kilobyte for each cell."""
+    from openpyxl.worksheet.cell_range import CellRange
+
+    target = next(part.target for sheet, part in reader.parser.find_sheets() if sheet.name == title)
+    for cells in _MERGED.findall(reader.archive.read(target)):
+        yield CellRange(cells.decode())
+
+
+def _fill_merged_cells(rows: list[list[str]], header: int, ranges: Iterator[Any]) -> None:
+    """A merged cell's value goes to all of its rows, and a merged heading to all of its columns."""
+    for merged in ranges:
+        top, left = merged.min_row - 1, merged.min_col - 1
+        if not (header <= top < len(rows) and left < len(rows[top])):
+            continue
+        if top == header:
+            cells = [(rows[top], place) for place in range(left, min(merged.max_col, MAX_COLUMNS))]
+        else:
+            cells = [(row, left) for row in rows[top : merged.max_row] if any(row)]
+        for row, place in cells:
+            row += [""] * (place + 1 - len(row))
+            row[place] = rows[top][left]
+
+
+def _sheet_rows(sheet: Any) -> Iterator[list[str]]:
+    from openpyxl.utils.escape import unescape
+
+    sheet.reset_dimensions()  # Some programs write a wrong size, which would cut the table short.
+    for row in sheet.iter_rows():
+        cells = [_as_shown(cell) for cell in row[: MAX_COLUMNS + 1]]
+        while cells and not cells[-1]:
+            cells.pop()
+        yield [UNSTORABLE.sub("", unescape(cell)) if "_x" in cell else cell for cell in cells]
+
+
+def _as_shown(cell: Any) -> str:
+    if cell.value is None:
+        return ""
+    if cell.data_type == "f":
+        return _Formula(getattr(cell.value, "text", cell.value))
+    if cell.data_type == "d" and cell.number_format in ("h:mm", "hh:mm"):
+        return Retyped(str(cell.value).removesuffix(":00"))  # Someone typed 1:30 for 90 s.
+    if cell.data_type in ("d", "e"):
+        return Retyped(cell.value)
+    if cell.data_type == "n" and cell.value == int(cell.value):
+        # A name such as 007 is the number 7 in the format 000.
+        zeros = len(cell.number_format) if set(cell.number_format) == {"0"} else 0
+        return str(int(cell.value)).zfill(zeros)
+    return str(cell.value)

@@ -1,0 +1,141 @@
+"""Scores captions again and again against references that are prepared once."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from earmark.errors import InputError
+from earmark.files.candidates import match_candidates
+from earmark.files.reading import Source, is_table, read_source, texts_of
+from earmark.interface.labels import unwrapped, warn
+from earmark.metrics.names import Protocol, label_of
+from earmark.metrics.options import chosen_options
+from earmark.metrics.protocols import reference_sets
+from earmark.metrics.sentences import Sentence
+from earmark.progress import no_progress
+from earmark.scoring.comparison import usable_references
+from earmark.scoring.preparing import prepare
+from earmark.scoring.references import select_captions, without_generated
+from earmark.tables import Table, as_html
+from earmark.text.tokens import Tokenizer
+
+
+@dataclass(frozen=True)
+class BatchScores:
+    """The result of a `Scorer`, over the captions that it was given."""
+
+    scores: dict[str, float | None]  # By column. None if it could not be computed.
+    per_clip: dict[str, list[float | None]]  # By column, in the order of `clips`.
+    clips: list[str]
+    signature: str
+    undefined: dict[str, str]  # Why each score is None.
+
+    def _repr_html_(self) -> str:
+        header, note = [*map(label_of, self.scores)], [*self.undefined.values(), self.signature]
+        return as_html(Table("scores", "Scores", header, [[*self.scores.values()]], " ".join(note)))
+
+
+class Scorer:
+    """For a training loop: no intervals, tests or controls, and no work is done twice.
+
+    The arguments are those of `score`. CIDEr-D's weights come from all of `references`, however
+    few clips a call scores.
+    """
+
+    def __init__(
+        self,
+        references: Source,
+        *,
+        metrics: str | Sequence[str] | None = None,
+        protocol: Protocol | None = None,
+        tokenizer: Tokenizer | None = None,
+        preset: str | None = None,
+        model: str = "",
+        settings: Mapping[str, Any] | None = None,
+        split: str = "",
+        language: str = "",
+    ) -> None:
+        file = read_source(unwrapped(references), "references")
+        for _, problem in file.problems:
+            warn(problem)
+        labels = select_captions(without_generated(file, warn), split, language)
+        known = {label.language for own in labels.values() for label in own} - {""}
+        self._options = chosen_options(
+            preset, protocol, tokenizer, metrics, model=model, settings=settings or {},
+            language=min(known, default=language),
+        ).fitted_to(label.caption for own in labels.values() for label in own)  # fmt: skip
+        sentences = {
+            clip: [self._sentence(label.caption, label.tokens) for label in own]
+            for clip, own in labels.items()
+        }
+        counts = (sum(bool(each.tokens) for each in own) for own in sentences.values())
+        self._options = self._options.fitted_to_counts(counts, warn)
+        self.clips = list(labels)
+        self._references = usable_references(sentences, self._options)
+        self._prepared = prepare([*self._references.values()], [], self._options, no_progress)
+        if left_out := len(self.clips) - len(self._references):
+            warn(f"Clips left out for having too few references: {left_out:,}.")
+        for column, reason in self._prepared.undefined.items():
+            warn(f"{label_of(column)} cannot be computed. {reason.text()}")
+
+    def __call__(self, candidates: Source, clips: Sequence[object] | None = None) -> BatchScores:
+        """Scores the captions that are given, which may be for only some of the clips.
+
+        A list of captions goes with `clips`, by default all. A clip may be named several times.
+        """
+        names, hypotheses = self._read(unwrapped(candidates), clips)
+        scorer = self._prepared.scorer
+        pairs = [
+            [(own, each) for each in reference_sets(self._references[clip], scorer.protocol)]
+            if clip in self._references
+            else []
+            for clip, own in zip(names, hypotheses, strict=True)
+        ]
+        if not any(pairs):
+            raise InputError("None of these clips has enough references.")
+        stats = scorer.pairs(pairs, names)
+        totals = scorer.to_scores(stats.sum(axis=0))
+        scores = {
+            c: v.item() for c, v in zip(scorer.columns, totals, strict=True) if not np.isnan(v)
+        }
+        undefined = {column: why.text() for column, why in self._prepared.undefined.items()}
+        return BatchScores(
+            dict.fromkeys([*scorer.columns, *undefined]) | scores,
+            scorer.per_clip(stats),
+            names,
+            self._prepared.signature,
+            undefined,
+        )
+
+    def _read(
+        self, candidates: Any, clips: Sequence[object] | None
+    ) -> tuple[list[str], list[Sentence]]:
+        if is_table(candidates):
+            file = read_source(candidates, "candidates", candidates=True)
+            found = match_candidates(file, self.clips)
+            for problem in found.warnings:
+                warn(problem)
+            return list(found.captions), [
+                self._sentence(label.caption, label.tokens) if label else self._sentence("")
+                for label in found.captions.values()
+            ]
+        if hasattr(candidates, "items"):
+            clips, candidates = list(candidates.keys()), [own for _, own in candidates.items()]
+        names, captions = [*map(str, self.clips if clips is None else clips)], list(candidates)
+        if len(names) != len(captions):
+            raise InputError(
+                "There are %(count)s captions for %(clips)s clips. Give one for each clip.",
+                count=len(captions),
+                clips=len(names),
+            )
+        if unknown := (set(names) - self._references.keys()).difference(self.clips):
+            raise InputError("The references have no clip %(clip)s.", clip=min(unknown))
+        texts = [texts_of("candidates", *pair) for pair in zip(names, captions, strict=True)]
+        if any(len(own) > 1 for own in texts):
+            raise InputError("For several captions of one clip, name the clip once for each.")
+        return names, [self._sentence("".join(own)) for own in texts]
+
+    def _sentence(self, text: str, tokens: Sequence[str] | None = None) -> Sentence:
+        return Sentence.of(text, self._options.tokenizer, tokens)

@@ -1,0 +1,66 @@
+"""FENSE and SPIDEr-FL, with aac-metrics' models. Like DCASE, they are given the tokenized text."""
+
+from collections.abc import Hashable, Sequence
+from importlib import import_module
+from importlib.metadata import version
+from typing import Any, Self
+
+from earmark.errors import InputError
+from earmark.metrics.measure import Context, Floats, Measure
+from earmark.metrics.protocols import Pair
+from earmark.metrics.sentences import References, Sentence
+
+PENALTY = 0.9  # The share of SPIDEr that a caption with a fluency error loses.
+
+
+class Fense(Measure):
+    def __init__(self) -> None:
+        self._fense = _load("FENSE")
+        self.details = [f"aac-metrics:{version('aac-metrics')}"]
+
+    def stats(self, pairs: Sequence[Pair], clips: Sequence[Hashable]) -> Floats:
+        hypotheses = [_text(hypothesis) for hypothesis, _ in pairs]
+        _, by_pair = self._fense(hypotheses, [[*map(_text, each)] for _, each in pairs])
+        return _column(by_pair["fense"])
+
+
+class SpiderFl(Measure):
+    """SPIDEr, with a penalty where FENSE's detector finds a fluency error."""
+
+    def __init__(self, spider: Measure, detector: Any) -> None:
+        self._spider, self._detector = spider, detector
+        self.details = [*spider.details, f"aac-metrics:{version('aac-metrics')}"]
+
+    @classmethod
+    def create(cls, context: Context) -> Self:
+        return cls(context.measure("spider"), _load("FER"))
+
+    def for_references(self, references: Sequence[References]) -> Measure:
+        return SpiderFl(self._spider.for_references(references), self._detector)
+
+    def stats(self, pairs: Sequence[Pair], clips: Sequence[Hashable]) -> Floats:
+        spider = self._spider.stats(pairs, clips)
+        _, by_pair = self._detector([_text(hypothesis) for hypothesis, _ in pairs])
+        return spider * (1 - PENALTY * _column(by_pair["fer"]))
+
+
+def _load(name: str) -> Any:
+    from earmark.hardware import best_device  # It imports torch.
+
+    device = best_device()
+    try:
+        return getattr(import_module("aac_metrics"), name)(device=device)
+    except (OSError, RuntimeError, ImportError) as error:
+        raise InputError(
+            "FENSE's models could not be loaded (%(cause)s). With a connection, run "
+            "“aac-metrics-download”.",
+            cause=str(error)[:200],
+        ) from error
+
+
+def _text(sentence: Sentence) -> str:
+    return " ".join(sentence.tokens)
+
+
+def _column(tensor: Any) -> Floats:
+    return tensor.cpu().double().numpy()[:, None]

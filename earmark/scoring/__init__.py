@@ -1,0 +1,1 @@
+"""Compares systems by metrics: controls, resampling, the verdict and the table."""

@@ -1,0 +1,353 @@
+"""Turns a comparison into sentences: one verdict, and further warnings and notes."""
+
+import math
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, Literal, NamedTuple
+
+from earmark.metrics.names import CROSS_CHECK, LABELS, is_lower_better, label_of
+from earmark.phrases import phrase
+from earmark.scoring.results import (
+    DEAF,
+    HUMAN,
+    TIE,
+    Comparison,
+    Row,
+    is_far_in_length,
+    is_mostly_copied,
+    shuffled_key,
+)
+
+FEW = 30  # Clips or recordings.
+EXPLAINED = 0.75  # Length explains a system's distance from people if it causes this share of it.
+
+
+Tone = Literal["good", "warning", "note"]
+
+
+class Finding(NamedTuple):
+    tone: Tone
+    text: str
+
+
+def unbeaten_controls(result: Comparison, system: Row, column: str) -> list[str]:
+    """The keys of the controls that the system does not clearly beat, also for lack of a test."""
+    controls = [DEAF] * bool(result.row(DEAF)) + [shuffled_key(system.name)]
+    return [control for control in controls if not result.beats(system.key, control, column)]
+
+
+def _length_explains(system: Row, human: Row, column: str) -> bool:
+    """Whether most of the system's distance from people goes when their lengths are made equal."""
+    own, theirs = system.scores[column], human.scores.get(column, 0)
+    control = system.length_control[column]
+    if theirs - own <= TIE or control <= 0:
+        return False
+    # As ratios, since at an extreme length good and bad captions alike score nearly 0.
+    if 1 - own / control > (1 - EXPLAINED) * (1 - own / theirs):
+        return False
+    is_long = system.repetition.length > human.repetition.length
+    return not is_long or system.shortened.get(column, 0) - own >= EXPLAINED * (theirs - own)
+
+
+def undefined_notes(result: Comparison, translate: Callable[[str], str] = str) -> Iterator[str]:
+    """A sentence for each reason why columns are empty."""
+    by_reason = defaultdict(list)
+    for column, reason in result.undefined.items():
+        by_reason[reason.text(translate)].append(label_of(column))
+    for text, labels in by_reason.items():
+        template = phrase("%(metrics)s could not be computed. %(reason)s")
+        yield translate(template) % {"metrics": ", ".join(labels), "reason": text}
+
+
+def common_clip_notes(result: Comparison, translate: Callable[[str], str] = str) -> Iterator[str]:
+    """A sentence for each column that counts only some of the clips."""
+    template = phrase(
+        "%(metric)s is compared on the clips for which every system has a value: %(count)s of "
+        "%(clips)s."
+    )
+    for column, count in result.column_clips.items():
+        counts = {"count": f"{count:,}", "clips": f"{len(result.clips):,}"}
+        yield translate(template) % {"metric": label_of(column), **counts}
+
+
+class Findings:
+    """The sentences about one comparison. `translate` looks each up in the reader's language."""
+
+    def __init__(self, result: Comparison, translate: Callable[[str], str] = str) -> None:
+        self._result = result
+        self._translate = translate
+        self._column = result.headline
+        self._own = [each for each in result.columns if each in LABELS]  # Others have no control.
+
+    def verdict(self) -> Finding:
+        result = self._result
+        if not result.columns:
+            return Finding("warning", self._text(phrase("Nothing could be scored.")))
+        if not result.systems:
+            return Finding("note", self._text(phrase("No system has been scored on these clips.")))
+        best, *others = result.systems
+        if invalid := self._invalid(best):
+            return invalid
+        if not self._column:
+            return Finding("note", self._text(phrase("None of these metrics ranks systems.")))
+        if unbeaten_controls(result, best, self._column):
+            return self._falls_short(best)
+        if others:
+            return self._ranking(best, others)
+        template = phrase(
+            "%(system)s follows the audio: at %(score)s on %(metric)s, it clearly beats "
+            "%(controls)s."
+        )
+        return Finding("good", self._text(template, best))
+
+    def call_outs(self) -> list[Finding]:
+        """The findings besides the verdict, warnings first."""
+        found = [*self._about_metrics(), *self._about_clips()]
+        for place, system in enumerate(self._result.systems if self._column else []):
+            found += self._about_system(system, in_verdict=place == 0)
+        return sorted(found, key=lambda finding: finding.tone != "warning")
+
+    def _ranking(self, best: Row, others: Sequence[Row]) -> Finding:
+        """The verdict on the system that leads on the ranking metric and beats its controls."""
+        result = self._result
+
+        def finding(tone: Tone, template: str, rival: Row) -> Finding:
+            details = {"rival": rival.name, "theirs": self._score(rival)}
+            return Finding(tone, self._text(template, best, check=label_of(CROSS_CHECK), **details))
+
+        for rival in others:
+            if result.beats(rival.key, best.key, CROSS_CHECK):
+                template = phrase(
+                    "The metrics disagree, so no system is called best: %(system)s scores higher "
+                    "than %(rival)s on %(metric)s (%(score)s against %(theirs)s), but clearly "
+                    "lower on %(check)s. Typical or padded captions can do that. A listening "
+                    "study can decide."
+                )
+                return finding("warning", template, rival)
+        for rival in others:
+            if not result.beats(best.key, rival.key, self._column):
+                template = phrase(
+                    "%(system)s has the highest %(metric)s score (%(score)s) and beats "
+                    "%(controls)s, but its lead over %(rival)s (%(theirs)s) could be chance."
+                )
+                return finding("note", template, rival)
+        template = phrase(
+            "%(system)s is the best system on %(metric)s: at %(score)s it is clearly ahead of "
+            "%(rival)s (%(theirs)s) and of %(controls)s."
+        )
+        return finding("good", template, others[0])
+
+    def _invalid(self, system: Row) -> Finding | None:
+        """Why the system's scores say nothing about how well it listens, if that is so."""
+        if system.is_in_other_script:
+            template = phrase(
+                "The captions of %(system)s seem to be in another language than the references, "
+                "so its scores mean nothing. Score it against references in its own language."
+            )
+            return Finding("warning", self._text(template, system))
+        captions = system.repetition.sentences - system.repetition.empty
+        if not is_mostly_copied(system.copies, captions):
+            return None
+        template = phrase(
+            "%(count)s of the %(clips)s captions of %(system)s equal a reference word for word. "
+            "Its scores mean nothing if these are the references, or if it has seen them."
+        )
+        counts = {"count": f"{system.copies:,}", "clips": f"{captions:,}"}
+        return Finding("warning", self._text(template, system, **counts))
+
+    def _falls_short(self, system: Row) -> Finding:
+        unbeaten = unbeaten_controls(self._result, system, self._column)
+        if not self._result.gaps:
+            template = phrase(
+                "%(system)s scores %(score)s on %(metric)s, but one clip cannot show whether it "
+                "follows the audio."
+            )
+            return Finding("warning", self._text(template, system))
+        if len(unbeaten) == 2:
+            template = phrase(
+                "%(system)s is not shown to listen: at %(score)s on %(metric)s, it clearly beats "
+                "neither one fixed sentence (%(deaf)s) nor its own captions shuffled between "
+                "clips (%(shuffled)s)."
+            )
+        elif unbeaten == [DEAF]:
+            template = phrase(
+                "%(system)s reacts to the audio, but at %(score)s on %(metric)s it is not clearly "
+                "better than one fixed sentence given to every clip (%(deaf)s)."
+            )
+        else:
+            template = phrase(
+                "%(system)s is not shown to listen: at %(score)s on %(metric)s, it does not "
+                "clearly beat its own captions shuffled between clips (%(shuffled)s)."
+            )
+        deaf, shuffled = (self._result.row(key) for key in (DEAF, shuffled_key(system.name)))
+        return Finding(
+            "warning",
+            self._text(template, system, deaf=self._score(deaf), shuffled=self._score(shuffled)),
+        )
+
+    def _about_system(self, system: Row, in_verdict: bool) -> Iterator[Finding]:
+        result, figures = self._result, system.repetition
+        if invalid := self._invalid(system):
+            yield from [] if in_verdict else [invalid]
+            if system.is_in_other_script:
+                return
+        elif unbeaten_controls(result, system, self._column):
+            if not in_verdict:
+                yield self._falls_short(system)
+        elif weak := [
+            column
+            for column in self._own
+            if any(
+                result.gap(system.key, c, column) for c in unbeaten_controls(result, system, column)
+            )
+        ]:
+            template = phrase("On %(metrics)s, %(system)s does not clearly beat %(controls)s.")
+            yield Finding("warning", self._text(template, system, metrics=self._list(weak)))
+        if in_verdict and result.beats(HUMAN, system.key, self._column):
+            template = phrase(
+                "%(system)s is clearly behind people on %(metric)s: %(score)s against %(human)s."
+            )
+            yield Finding("note", self._text(template, system, human=self._score(result.human)))
+        elif result.beats(system.key, HUMAN, self._column):
+            template = phrase(
+                "%(system)s scores above people on %(metric)s. That shows that it writes typical "
+                "captions; only listeners can say whether they are better."
+            )
+            yield Finding("note", self._text(template, system))
+        counts = {"clips": f"{figures.sentences:,}"}
+        if figures.empty:
+            template = phrase(
+                "%(system)s has no caption for %(count)s of the %(clips)s clips. Each scores 0."
+            )
+            yield Finding("warning", self._text(template, system, count=figures.empty, **counts))
+        if 0 < figures.distinct_sentences < (figures.sentences - figures.empty) / 2:
+            template = phrase(
+                "%(system)s repeats itself. Distinct sentences for %(clips)s clips: %(count)s."
+            )
+            count = figures.distinct_sentences
+            yield Finding("note", self._text(template, system, count=count, **counts))
+        yield from self._about_length(system)
+        is_unsplit = 0 < figures.mean_tokens < result.human.repetition.mean_tokens / 4
+        if result.tokenizer == "given" and is_unsplit:
+            template = phrase(
+                "The captions of %(system)s seem not to be cut into tokens as the references are. "
+                "Put spaces between their tokens, or score by word or by character."
+            )
+            yield Finding("warning", self._text(template, system))
+
+    def _about_length(self, system: Row) -> Iterator[Finding]:
+        human = self._result.human
+        lengths = system.repetition.length, human.repetition.length
+        if not is_far_in_length(*lengths):
+            return
+        details = {"own": f"{lengths[0]:.1f}", "theirs": f"{lengths[1]:.1f}"}
+        explained = [
+            each for each in system.length_control if _length_explains(system, human, each)
+        ]
+        if not explained:
+            template = phrase(
+                "The captions of %(system)s have %(own)s tokens on average, and the references "
+                "%(theirs)s. Length alone moves most metrics, so compare with care."
+            )
+            yield Finding("note", self._text(template, system, **details))
+            return
+        template = phrase(
+            "Length alone explains why %(system)s is behind people on %(metrics)s. Its captions "
+            "have %(own)s tokens on average, and the references %(theirs)s. At its length, "
+            "people's own captions would fall from %(human)s to %(control)s on %(example)s."
+        )
+        example = explained[-1]
+        details |= {
+            "metrics": self._list(explained),
+            "example": label_of(example),
+            "human": f"{human.scores[example]:.3f}",
+            "control": f"{system.length_control[example]:.3f}",
+        }
+        yield Finding("warning", self._text(template, system, **details))
+
+    def _about_metrics(self) -> Iterator[Finding]:
+        result = self._result
+        for text in undefined_notes(result, self._translate):
+            yield Finding("warning", text)
+        for text in common_clip_notes(result, self._translate):
+            yield Finding("note", text)
+        deaf, human = result.row(DEAF), result.human
+        if not deaf:
+            template = phrase("There is no deaf baseline, because no training captions were given.")
+            yield Finding("note", self._text(template))
+            return
+        deaf_wins = defaultdict(list)
+        # Under `coco`, the human row has one reference fewer than the deaf baseline.
+        for column in self._own if result.protocol == "paper" else []:
+            lead = deaf.scores.get(column, math.nan) - human.scores.get(column, math.nan)
+            if (-lead if is_lower_better(column) else lead) > 0:
+                deaf_wins[result.deaf_sentences[column]].append(column)
+        template = phrase(
+            "One fixed sentence, “%(sentence)s”, chosen without any audio, outscores people on "
+            "%(metrics)s (%(example)s%(deaf)s against %(human)s). On this data, such a score "
+            "rewards typical wording: matching people on it is no evidence of good captions."
+        )
+        for sentence, columns in deaf_wins.items():
+            example = "bleu_4" if "bleu_4" in columns else columns[-1]
+            text = self._text(
+                template,
+                sentence=sentence,
+                metrics=self._list(columns),
+                example=f"{LABELS[example]}: " if len(columns) > 1 else "",
+                deaf=f"{deaf.scores[example]:.3f}",
+                human=f"{human.scores[example]:.3f}",
+            )
+            yield Finding("warning", text)
+
+    def _about_clips(self) -> Iterator[Finding]:
+        result = self._result
+        if result.left_out:
+            template = phrase("Clips left out for having too few references: %(count)s.")
+            yield Finding("note", self._text(template, count=f"{result.left_out:,}"))
+        yield from self._about_recordings()
+        if result.protocol == "coco" and result.human.clips:
+            template = phrase(
+                "People are scored against one reference fewer than systems, so the two are not "
+                "tested against each other."
+            )
+            yield Finding("note", self._text(template))
+
+    def _about_recordings(self) -> Iterator[Finding]:
+        result = self._result
+        clips = len(result.clips)
+        counts: dict[str, Any] = {"clips": f"{clips:,}", "recordings": f"{result.recordings:,}"}
+        if result.is_by_recording:
+            template = phrase(
+                "The %(clips)s clips come from %(recordings)s recordings. Intervals and tests "
+                "treat each recording as one observation."
+            )
+            yield Finding("note", self._text(template, **counts))
+        elif result.recordings == 1 < clips:
+            template = phrase(
+                "All %(clips)s clips come from one recording. Intervals and tests hold for that "
+                "recording, and say nothing about others."
+            )
+            yield Finding("warning", self._text(template, **counts))
+        if result.is_by_recording and result.recordings < FEW:
+            template = phrase("With so few recordings, only large differences can be shown.")
+            yield Finding("note", self._text(template))
+        elif clips < FEW:
+            template = phrase("With so few clips (%(clips)s), only large differences can be shown.")
+            yield Finding("note", self._text(template, **counts))
+
+    def _text(self, template: str, system: Row | None = None, **details: object) -> str:
+        if system:
+            metric = label_of(self._column)
+            details |= {"system": system.name, "score": self._score(system), "metric": metric}
+            details["controls"] = self._translate(
+                phrase("captions chosen without listening")
+                if self._result.row(DEAF)
+                else phrase("its own captions shuffled between clips")
+            )
+        return self._translate(template) % details
+
+    def _score(self, row: Row | None) -> str:
+        return f"{row.scores[self._column]:.3f}" if row and self._column else ""
+
+    def _list(self, columns: Sequence[str]) -> str:
+        return ", ".join(label_of(column) for column in columns)

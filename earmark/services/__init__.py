@@ -1,0 +1,1 @@
+"""Clients of outside services and programs: chat, captioners and translators."""

@@ -1,0 +1,117 @@
+"""The analysis of an Errors study: hallucinations and omissions, per caption and per 100 words."""
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from earmark.files.rating_records import HUMAN, Marking, Rating
+from earmark.phrases import phrase
+from earmark.statistics import agreement
+from earmark.statistics.clustered import Fit, LogEstimate, fit_means
+from earmark.statistics.comparing import check_size, compare_means, correct
+from earmark.statistics.ratings import Columns, count_answers, numbered
+from earmark.statistics.results.base import Comparison
+from earmark.statistics.results.errors import ERRORS, ErrorCounts, ErrorsResult, SystemErrors
+from earmark.statistics.stopping import LEVELS, Stage
+from earmark.statistics.undefined import UndefinedError, null_if_undefined
+
+
+def analyse_errors(markings: Sequence[Marking], stopping: Stage = "fixed") -> ErrorsResult:
+    """Each system's rates and agreement, and a test of each pair, corrected over both errors."""
+    criteria = []
+    for error in ERRORS:
+        if given := [marking for marking in markings if getattr(marking, error) is not None]:
+            criteria.append(_criterion(error, given, stopping))
+    correct([pair for each in criteria for pair in each.comparisons], stopping)
+    return ErrorsResult(**count_answers(markings), stopping=stopping, criteria=criteria)
+
+
+def as_ratings(marking: Marking, errors: Sequence[str] = tuple(ERRORS)) -> list[Rating]:
+    """A rating for each kind of error, with the count as its score."""
+    where = marking.clip, marking.system, marking.item, marking.evaluator
+    return [Rating(*where, getattr(marking, error), error, marking.source) for error in errors]
+
+
+def count_errors(
+    error: str, columns: Mapping[str, Columns], words: Mapping[str, np.ndarray], stopping: Stage
+) -> ErrorCounts:
+    """The result for one kind of error, with its comparisons still to `correct`."""
+    order = sorted(columns, key=lambda name: (name != HUMAN, columns[name].score.mean(), name))
+    fit, level = fit_means([columns[name] for name in order]), LEVELS[stopping]
+    systems = {}
+    for index, name in enumerate(order):
+        counts = columns[name].score
+        fields: dict[str, Any] = {
+            "ratings": len(counts),
+            "total": int(counts.sum()),
+            "per_caption": float(counts.mean()),
+            "share_with_any": float(np.mean(counts > 0)),
+        }
+        with null_if_undefined(fields, "per_caption_ci95"):
+            fields["per_caption_ci95"] = _rate_interval(fit, index, level)
+        with null_if_undefined(fields, "these_listeners_ci95"):
+            fields["these_listeners_ci95"] = _rate_interval(fit.for_these_listeners(), index, level)
+        with null_if_undefined(fields, "per_100_words", "per_100_words_ci95"):
+            _add_rate_per_word(fields, columns[name], words[name], level)
+        with null_if_undefined(fields, "krippendorff_alpha"):
+            fields["krippendorff_alpha"] = agreement.interval_alpha(columns[name])
+        systems[name] = SystemErrors(**fields)
+    ordered = {name: columns[name] for name in order}
+    comparisons = [Comparison(**fields) for fields in compare_means(ordered, fit, stopping)]
+    return ErrorCounts(criterion=error, systems=systems, comparisons=comparisons)
+
+
+def _criterion(error: str, markings: Sequence[Marking], stopping: Stage) -> ErrorCounts:
+    columns = Columns.by_system(as_ratings(marking, [error])[0] for marking in markings)
+    check_size(len(columns))
+    by_system: dict[str, list[Marking]] = {name: [] for name in columns}
+    for marking in markings:
+        by_system[marking.system].append(marking)
+    words = {name: np.array([each.words for each in own]) for name, own in by_system.items()}
+    result = count_errors(error, columns, words, stopping)
+    for name, system in result.systems.items() if error == "hallucinations" else ():
+        try:
+            system.word_alpha = _word_alpha(by_system[name])
+        except UndefinedError as reason:
+            system.undefined["word_alpha"] = str(reason)
+    return result
+
+
+def _add_rate_per_word(
+    fields: dict[str, Any], counts: Columns, words: np.ndarray, level: float
+) -> None:
+    if not words.any():
+        raise UndefinedError(phrase("It needs the captions, or their numbers of words."))
+    fit = fit_means([counts], [words / 100])
+    fields["per_100_words"] = float(fit.values[0])
+    with null_if_undefined(fields, "per_100_words_ci95"):
+        fields["per_100_words_ci95"] = _rate_interval(fit, 0, level, 100 / words.mean())
+
+
+def _rate_interval(fit: Fit, index: int, level: float, unit: float = 1.0) -> list[float]:
+    """An interval on the log scale, as counts are skewed. `unit` is one error per caption."""
+    if not fit.values[index]:
+        # The exact Poisson bound for no errors at all, with each recording as one observation.
+        return [0.0, float(-math.log(level / 2) / fit.recordings(index) * unit)]
+    rate = fit.coefficient(index)
+    relative_error = rate.standard_error / rate.value
+    logarithm = LogEstimate(math.log(rate.value), relative_error, rate.degrees_of_freedom, None)
+    return [math.exp(end) for end in logarithm.interval(level)]
+
+
+def _word_alpha(markings: Sequence[Marking]) -> float:
+    """Krippendorff's alpha on whether each word of each caption was marked."""
+    markings = [each for each in markings if each.marked is not None and each.words]
+    if not markings:
+        raise UndefinedError(phrase("It needs the positions of the marked words."))
+    lengths = np.array([each.words for each in markings])
+    starts = lengths.cumsum() - lengths
+    item = np.repeat(numbered([(each.clip, each.item) for each in markings]), lengths)
+    position = np.arange(lengths.sum()) - np.repeat(starts, lengths)
+    is_marked = np.zeros(lengths.sum())
+    for start, marking in zip(starts.tolist(), markings, strict=True):
+        for marked in marking.marked or ():
+            is_marked[start + marked] = 1
+    return agreement.alpha_of_values(item * lengths.max() + position, is_marked)

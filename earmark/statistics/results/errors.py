@@ -1,0 +1,156 @@
+"""The result of an Errors study."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+from earmark.files.rating_records import HUMAN
+from earmark.phrases import phrase
+from earmark.statistics.results.base import Comparison, Figures, Result, Standings
+from earmark.statistics.results.wording import ENGLISH, Interval, Wording, estimate
+from earmark.tables import Cell, Share, Table
+
+ERRORS = {"hallucinations": phrase("Hallucinations"), "omissions": phrase("Omissions")}
+SENTENCES = (
+    phrase(
+        "Listeners found clearly fewer in %(a)s than in %(b)s: %(a_mean).2f against %(b_mean).2f "
+        "per caption (%(p)s)."
+    ),
+    phrase(
+        "This study cannot tell %(a)s from %(b)s: %(a_mean).2f against %(b_mean).2f per caption "
+        "may be chance (%(p)s)."
+    ),
+    phrase(
+        "Listeners found %(a_mean).2f per caption in %(a)s and %(b_mean).2f in %(b)s, but the "
+        "difference cannot be tested. %(reason)s"
+    ),
+)
+
+
+@dataclass(kw_only=True)
+class SystemErrors(Figures):
+    ratings: int
+    total: int
+    per_caption: float
+    per_caption_ci95: Interval
+    these_listeners_ci95: Interval = None  # Per caption.
+    per_100_words: float | None
+    per_100_words_ci95: Interval
+    share_with_any: float
+    krippendorff_alpha: float | None  # On the counts.
+    word_alpha: float | None = None  # On which words were marked; for hallucinations only.
+
+
+@dataclass(kw_only=True)
+class ErrorCounts(Standings):
+    better = -1
+
+    criterion: str  # A key of `ERRORS`.
+    systems: dict[str, SystemErrors]
+    comparisons: list[Comparison]
+
+    @property
+    def order(self) -> list[str]:
+        return sorted(self.systems, key=lambda s: (s != HUMAN, self.systems[s].per_caption, s))
+
+    def verdict(self, wording: Wording, scope: str) -> str:
+        if self.comparisons:
+            return super().verdict(wording, scope)
+        ((name, system),) = self.systems.items()
+        template = phrase("Listeners found %(a_mean).2f per caption in %(a)s.")
+        found = wording(template, a=wording.name(name), a_mean=system.per_caption)
+        intervals = system.per_caption_ci95, system.these_listeners_ci95
+        return " ".join([found, *self._own_interval(*intervals, wording, scope)])
+
+    def describe(self, pair: Comparison, wording: Wording) -> str:
+        a, b = (pair.a, pair.b) if pair.difference <= 0 else (pair.b, pair.a)
+        mean = pair.means({name: self.systems[name].per_caption for name in (a, b)})
+        means = {"a_mean": mean[a], "b_mean": mean[b]}
+        return pair.sentence(wording, SENTENCES, a=wording.name(a), b=wording.name(b), **means)
+
+
+@dataclass(kw_only=True, repr=False)
+class ErrorsResult(Result):
+    kind = "errors"
+
+    criteria: list[ErrorCounts]
+
+    @property
+    def standings(self) -> list[ErrorCounts]:
+        return self.criteria
+
+    def labelled(self, wording: Wording) -> Wording:
+        return replace(wording, criteria={key: wording(label) for key, label in ERRORS.items()})
+
+    def verdict(self, wording: Wording = ENGLISH) -> str:
+        wording = self.labelled(wording)
+        verdicts = [wording.about(*each) for each in self._verdicts(wording).items()]
+        return "\n".join(verdicts) or super().verdict(wording)
+
+    def tables(self, wording: Wording = ENGLISH) -> list[Table]:
+        return [t for t in (self._rates(wording), self._differences(wording)) if t.rows]
+
+    def details(self, wording: Wording = ENGLISH) -> list[Table]:
+        header = wording.all(phrase("Error"), phrase("System"), phrase("Ratings"), phrase("Found"))
+        header += wording.all(phrase("Captions with any"), phrase("α on counts"))
+        header += [wording(phrase("α on marked words"))]
+        rows: list[list[Cell]] = [
+            [
+                *(wording(ERRORS[each.criterion]), wording.label(name), s.ratings, s.total),
+                *(Share(s.share_with_any), s.krippendorff_alpha, s.word_alpha),
+            ]
+            for each in self.criteria
+            for name in each.order
+            for s in [each.systems[name]]
+        ]
+        note = wording(phrase("Krippendorff's α: 1 is full agreement and 0 is chance."))
+        note = wording.note(note, self._systems, "krippendorff_alpha", "word_alpha")
+        title = wording(phrase("Agreement between evaluators"))
+        agreement = [Table("study-agreement", title, header, rows, note)] if rows else []
+        return agreement + self._these_listeners_tables(wording)
+
+    @property
+    def _systems(self) -> list[SystemErrors]:
+        return [system for each in self.criteria for system in each.systems.values()]
+
+    def _rates(self, wording: Wording) -> Table:
+        header = [wording(phrase("System"))] + [
+            wording(template, errors=wording(ERRORS[each.criterion]))
+            for each in self.criteria
+            for template in (phrase("%(errors)s per caption"), phrase("%(errors)s per 100 words"))
+        ]
+        rows = []
+        for name in dict.fromkeys(name for each in self.criteria for name in each.order):
+            row: list[Cell] = [wording.label(name)]
+            for s in (each.systems.get(name) for each in self.criteria):
+                row.append(estimate(s.per_caption, s.per_caption_ci95) if s else None)
+                row.append(estimate(s.per_100_words, s.per_100_words_ci95) if s else None)
+            rows.append(row)
+        keys = "per_caption_ci95", "per_100_words_ci95"
+        note = wording.note(self._intervals(wording), self._systems, *keys)
+        return Table("study-errors", wording(phrase("Errors found")), header, rows, note)
+
+    def _differences(self, wording: Wording) -> Table:
+        header = wording.all(phrase("Error"), phrase("System"), phrase("Against"))
+        header += wording.all(phrase("Difference per caption"), phrase("p, clustered"))
+        rows: list[list[Cell]] = [
+            [wording(ERRORS[each.criterion]), *p.cells(wording)]
+            for each in self.criteria
+            for p in each.comparisons
+        ]
+        note = phrase(
+            "P-values are corrected for the number of rows, which the intervals are not. Clear "
+            "differences are bold."
+        )
+        note = wording.note(wording(note), self.all_comparisons, "p_clustered")
+        title = wording(phrase("Differences between systems"))
+        return Table("study-comparisons", title, header, rows, note)
+
+    @property
+    def _has_intervals(self) -> bool:
+        return any(system.per_caption_ci95 for system in self._systems)
+
+    def _method(self, wording: Wording) -> Iterator[str]:
+        if self.all_comparisons:
+            yield wording(phrase("Systems were compared by errors per caption."))
+        if self._has_intervals:
+            yield wording(phrase("Rates have score intervals."))

@@ -1,0 +1,257 @@
+"""The result of a Pairs study."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from earmark.phrases import phrase
+from earmark.statistics.results.base import Comparison, Figures, Result, Standings
+from earmark.statistics.results.wording import ENGLISH, Interval, Wording, estimate, optional
+from earmark.statistics.stopping import SIGNIFICANCE
+from earmark.tables import Cell, Estimate, PValue, Share, Table
+
+SENTENCES = (
+    phrase("Listeners clearly preferred %(a)s to %(b)s (%(votes)s, %(p)s)."),
+    phrase("This study cannot tell %(a)s from %(b)s (%(votes)s, %(p)s)."),
+    phrase("The difference between %(a)s and %(b)s (%(votes)s) cannot be tested. %(reason)s"),
+)
+RANKS_HIGHER = phrase(
+    "Listeners ranked %(a)s clearly higher than %(b)s overall (%(p)s), though the pair's own votes "
+    "do not show it (%(votes)s)."
+)
+
+
+@dataclass(kw_only=True)
+class Strength(Figures):
+    system: str
+    strength: float  # In log odds.
+    ci95: Interval
+    votes: int
+    win_rate: float | None  # Against all others.
+    never_beats: list[str]  # It lost every vote to these, so its distance from them is a bound.
+
+
+@dataclass(kw_only=True)
+class PairComparison(Comparison):
+    """The test is of the difference in strength. The other fields count the pair's own votes."""
+
+    votes: int = 0
+    equal: int = 0
+    win_rate: float | None = None
+    win_rate_ci95: Interval = None
+
+
+@dataclass(kw_only=True)
+class Sway(Figures):
+    """How often a caption with some property beats one that is otherwise equal."""
+
+    win_rate: float | None = None
+    ci95: Interval = None
+    p_clustered: float | None = None
+
+    @property
+    def is_clear(self) -> bool:
+        return self.p_clustered is not None and self.p_clustered < SIGNIFICANCE
+
+
+@dataclass(kw_only=True)
+class Ranking(Standings):
+    criterion = ""
+
+    ranking: list[Strength] = field(default_factory=list)
+    comparisons: list[PairComparison] = field(default_factory=list)
+    side_adjusted: bool = False  # Whether the model has a term for being shown first.
+
+    @property
+    def order(self) -> list[str]:
+        return [each.system for each in self.ranking]
+
+    def describe(self, pair: PairComparison, wording: Wording) -> str:
+        if pair.win_rate is None:
+            votes = wording(phrase("no direct votes"))
+        else:
+            votes = wording(phrase("a win rate of %(share)s"), share=Share(pair.win_rate))
+        names = {"a": wording.name(pair.a), "b": wording.name(pair.b)}
+        templates = SENTENCES if self._own_votes_agree(pair) else (RANKS_HIGHER, *SENTENCES[1:])
+        return pair.sentence(wording, templates, votes=votes, **names)
+
+    def lead(self, difference: float, interval: Sequence[float], wording: Wording) -> str:
+        # The logistic function, in a form that cannot overflow.
+        share, low, high = (Share((1 + math.tanh(x / 2)) / 2) for x in (difference, *interval))
+        template = phrase("an estimated win rate of %(share)s, 95%% interval %(low)s to %(high)s")
+        return wording(template, share=share, low=low, high=high)
+
+    def _own_votes_agree(self, pair: PairComparison) -> bool:
+        """Whether the pair's own votes favour a: beyond chance, if the test draws on others too."""
+        if len(self.comparisons) == 1:
+            return (pair.win_rate or 0) > 0.5
+        return pair.win_rate_ci95 is not None and pair.win_rate_ci95[0] > 0.5
+
+
+@dataclass(kw_only=True, repr=False)
+class PairsResult(Result):
+    kind = "pairs"
+    _missing_note = phrase("%(missing)s of the %(planned)s planned votes are missing.")
+
+    overall: Ranking = field(default_factory=Ranking)
+    length_adjusted: Ranking | None = None  # None if the captions' lengths never differ.
+    side: Sway = field(default_factory=Sway)  # Of being shown first.
+    length: Sway = field(default_factory=Sway)  # Of having more words.
+    sides_vary: bool = True  # Whether any two systems were shown in both orders.
+
+    @property
+    def standings(self) -> list[Ranking]:
+        return [self.overall]
+
+    @property
+    def ranking(self) -> list[Strength]:
+        return self.overall.ranking
+
+    @property
+    def comparisons(self) -> list[PairComparison]:
+        return self.overall.comparisons
+
+    def verdict(self, wording: Wording = ENGLISH) -> str:
+        verdict = super().verdict(wording)
+        if self.sides_vary:
+            return verdict
+        template = phrase(
+            "The systems never changed sides, so a preference for a system cannot be told from "
+            "a habit of choosing one side."
+        )
+        return f"{verdict} {wording(template)}"
+
+    def tables(self, wording: Wording = ENGLISH) -> list[Table]:
+        if not self.ranking:
+            return []
+        return [self._strengths(wording), self._win_rates(wording), self._sways(wording)]
+
+    def details(self, wording: Wording = ENGLISH) -> list[Table]:
+        return self._equal_length_tables(wording) + self._these_listeners_tables(wording)
+
+    def _equal_length_tables(self, wording: Wording) -> list[Table]:
+        if not self.length_adjusted:
+            return []
+        pairs = self.length_adjusted.comparisons
+        header = wording.all(phrase("System"), phrase("Against"))
+        header += wording.all(phrase("Difference in strength"), phrase("p, clustered"))
+        rows = [pair.cells(wording) for pair in pairs]
+        title = wording(phrase("Differences at equal length"))
+        note = wording.note(self._intervals(wording), pairs, "p_clustered")
+        return [Table("study-comparisons-equal-length", title, header, rows, note)]
+
+    def _strengths(self, wording: Wording) -> Table:
+        adjusted = {
+            each.system: Estimate(each.strength, each.ci95)
+            for each in (self.length_adjusted or Ranking()).ranking
+        }
+        header = wording.all(phrase("System"), phrase("Strength"), phrase("At equal length"))
+        header += wording.all(phrase("Win rate"), phrase("Votes"))
+        rows: list[list[Cell]] = [
+            [
+                wording.label(each.system),
+                Estimate(each.strength, each.ci95),
+                adjusted.get(each.system),
+                optional(Share, each.win_rate),
+                each.votes,
+            ]
+            for each in self.ranking
+        ]
+        note = phrase(
+            "Bradley–Terry strengths: a lead of 1 means winning about three votes in four. A vote "
+            "for equal counts as half a win."
+        )
+        note = wording.note(f"{wording(note)} {self._intervals(wording)}", self.ranking, "ci95")
+        return Table("study-ranking", wording(phrase("Ranking")), header, rows, note)
+
+    def _win_rates(self, wording: Wording) -> Table:
+        header = wording.all(phrase("System"), phrase("Against"), phrase("Difference in strength"))
+        header += wording.all(phrase("p, clustered"), phrase("Win rate"))
+        header += wording.all(phrase("Votes"), phrase("Equal"))
+        rows: list[list[Cell]] = [
+            [
+                *pair.cells(wording),
+                estimate(pair.win_rate, pair.win_rate_ci95),
+                *(pair.votes, pair.equal),
+            ]
+            for pair in self.comparisons
+        ]
+        note = phrase(
+            "The test is of the difference in strength, which draws on all votes, and is corrected "
+            "for the number of pairs. Clear differences are bold."
+        )
+        note = wording.note(wording(note), self.comparisons, "p_clustered", "win_rate_ci95")
+        title = wording(phrase("Differences between systems"))
+        return Table("study-comparisons", title, header, rows, note)
+
+    def _sways(self, wording: Wording) -> Table:
+        sways = {phrase("Shown first"): self.side, phrase("Longer"): self.length}
+        header = wording.all(phrase("Caption"), phrase("Win rate"), phrase("p, clustered"))
+        rows = [
+            [wording(label), estimate(s.win_rate, s.ci95), optional(PValue, s.p_clustered)]
+            for label, s in sways.items()
+        ]
+        note = wording(phrase("Between otherwise equal captions. 0.5 is no effect."))
+        note = wording.note(note, sways.values(), "ci95")
+        return Table(
+            "study-side-and-length", wording(phrase("Side and length")), header, rows, note
+        )
+
+    @property
+    def _has_intervals(self) -> bool:
+        return any(each.ci95 for each in self.ranking)
+
+    def _method(self, wording: Wording) -> Iterator[str]:
+        if self.ranking:
+            template = phrase(
+                "Systems were ranked by a Bradley–Terry model, with a vote for equal as half a win."
+            )
+            yield wording(template)
+        if self.overall.side_adjusted:
+            yield wording(phrase("As the sides were uneven, it had a term for being shown first."))
+        if self.length_adjusted:
+            yield wording(phrase("A second model had the captions' lengths as covariates."))
+
+    def _cautions(self, wording: Wording) -> Iterator[str]:
+        if self.overall.side_adjusted:
+            template = phrase(
+                "Some systems were shown first more often than others. Strengths and tests allow "
+                "for that; win rates are plain counts."
+            )
+            yield wording(template)
+        for each in self.ranking:
+            if each.never_beats:
+                template = phrase(
+                    "No vote favoured %(system)s against %(others)s, so the true gap may be far "
+                    "larger. Half a vote was added to each side to keep it finite."
+                )
+                others = ", ".join(map(wording.name, each.never_beats))
+                yield wording(template, system=wording.name(each.system), others=others)
+        if any(pair.win_rate is None and pair.p_clustered is None for pair in self.comparisons):
+            template = phrase("Some systems are linked by too few votes, or none, to be compared.")
+            yield wording(template)
+        for sway, template in (
+            (self.side, phrase("Side sways the votes: the first caption wins %(share)s.")),
+            (self.length, phrase("Length sways the votes: the longer caption wins %(share)s.")),
+        ):
+            if sway.is_clear:
+                yield wording(template, share=optional(Share, sway.win_rate))
+        if lost := self._lost_at_equal_length():
+            template = phrase("With length held equal, the lead of %(a)s over %(b)s is not clear.")
+            yield wording(template, a=wording.name(lost[0].a), b=wording.name(lost[0].b))
+
+    def _lost_at_equal_length(self) -> list[Comparison]:
+        """The verdict's clear differences that length may explain."""
+        if not self.length_adjusted:
+            return []
+        kept = {(pair.a, pair.b) for pair in self.length_adjusted.comparisons if pair.significant}
+        return [p for p in self.overall.deciding if p.significant and (p.a, p.b) not in kept]
+
+    @staticmethod
+    def _flatten(data: dict[str, Any]) -> dict[str, Any]:
+        return {key: value for key, value in data.items() if key != "overall"} | data["overall"]
+
+    @staticmethod
+    def _nest(data: dict[str, Any]) -> dict[str, Any]:
+        return data | {"overall": data}

@@ -1,0 +1,228 @@
+"""The result of a Scale study."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Any, Literal
+
+from earmark.files.rating_records import HUMAN
+from earmark.phrases import phrase
+from earmark.statistics.results.base import Comparison, Figures, Result, Standings
+from earmark.statistics.results.wording import ENGLISH, Interval, Wording, optional
+from earmark.statistics.stopping import SIGNIFICANCE
+from earmark.tables import Cell, Estimate, PValue, Share, Table
+
+SENTENCES = (
+    phrase(
+        "Listeners scored %(a)s clearly above %(b)s: %(a_mean).2f against %(b_mean).2f (%(p)s)."
+    ),
+    phrase(
+        "This study cannot tell %(a)s from %(b)s: %(a_mean).2f against %(b_mean).2f may be "
+        "chance (%(p)s)."
+    ),
+    phrase(
+        "Listeners gave %(a)s %(a_mean).2f and %(b)s %(b_mean).2f, but the difference cannot "
+        "be tested. %(reason)s"
+    ),
+)
+
+
+@dataclass(kw_only=True)
+class SystemScores(Figures):
+    mean: float
+    ci95: Interval
+    these_listeners_ci95: Interval = None
+    ratings: int
+    missing: int
+    items: int
+    items_by_rating_count: dict[str, int]
+    distribution: dict[str, int]
+    raw_agreement: float | None
+    fleiss_kappa: float | None
+    kappa_by_score: dict[str, float | None]
+    krippendorff_alpha: float | None
+
+
+@dataclass(kw_only=True)
+class ScoreComparison(Comparison):
+    p_t_test: float | None
+
+
+@dataclass(kw_only=True)
+class CriterionScores(Standings):
+    criterion: str = ""
+    level: Literal["ordinal", "interval"] = "ordinal"  # Version 1.0 did not store it.
+    scale: list[str]  # Every score or, on an interval scale, the lowest and the highest.
+    systems: dict[str, SystemScores]
+    unrated_systems: list[str]
+    comparisons: list[ScoreComparison]
+
+    @property
+    def order(self) -> list[str]:
+        return sorted(
+            self.systems, key=lambda name: (name != HUMAN, -self.systems[name].mean, name)
+        )
+
+    @property
+    def categories(self) -> list[str]:
+        return self.scale if self.level == "ordinal" else []
+
+    def verdict(self, wording: Wording, scope: str) -> str:
+        if self.comparisons:
+            return super().verdict(wording, scope)
+        ((name, system),) = self.systems.items()
+        template = phrase("Listeners gave %(a)s a mean score of %(a_mean).2f.")
+        interval = self._own_interval(system.ci95, system.these_listeners_ci95, wording, scope)
+        return " ".join([wording(template, a=wording.name(name), a_mean=system.mean), *interval])
+
+    def describe(self, pair: ScoreComparison, wording: Wording) -> str:
+        a, b = pair.ahead_and_behind
+        mean = pair.means({name: self.systems[name].mean for name in (a, b)})
+        means = {"a_mean": mean[a], "b_mean": mean[b]}
+        return pair.sentence(wording, SENTENCES, a=wording.name(a), b=wording.name(b), **means)
+
+    def means_table(self, wording: Wording, note: str) -> Table:
+        header = wording.all(
+            phrase("System"),
+            phrase("Mean"),
+            phrase("Captions"),
+            phrase("Ratings"),
+            phrase("Missing"),
+        )
+        header += [wording(phrase("Scored %(score)s"), score=score) for score in self.categories]
+        rows: list[list[Cell]] = []
+        for name in self.order:
+            s = self.systems[name]
+            shares = [Share(s.distribution[score] / s.ratings) for score in self.categories]
+            mean = Estimate(s.mean, s.ci95)
+            rows.append([wording.label(name), mean, s.items, s.ratings, s.missing, *shares])
+        note = wording.note(note, self.systems.values(), "ci95")
+        return Table("study-means", wording(phrase("Listeners' scores")), header, rows, note)
+
+    def comparisons_table(self, wording: Wording) -> Table:
+        header = wording.all(phrase("System"), phrase("Against"), phrase("Difference"))
+        header += wording.all(phrase("p, clustered"), phrase("p, t-test"))
+        rows = [[*p.cells(wording), optional(PValue, p.p_t_test)] for p in self.comparisons]
+        note = phrase(
+            "The clustered test is the one to quote; it is corrected for the number of pairs, "
+            "which the intervals are not. Clear differences are bold. The t-test is the paper's."
+        )
+        note = wording.note(wording(note), self.comparisons, "p_clustered", "p_t_test")
+        title = wording(phrase("Differences between systems"))
+        return Table("study-comparisons", title, header, rows, note)
+
+    def agreement_table(self, wording: Wording) -> Table:
+        header = [
+            *wording.all(phrase("System"), phrase("Ratings per caption")),
+            *wording.all(phrase("Raw agreement"), phrase("Fleiss' κ")),
+            *(wording(phrase("κ on %(score)s"), score=score) for score in self.categories),
+            wording(phrase("Krippendorff's α")),
+        ]
+        rows: list[list[Cell]] = []
+        for name in self.order:
+            s = self.systems[name]
+            counts = sorted(s.items_by_rating_count.items(), key=lambda entry: int(entry[0]))
+            rows.append(
+                [
+                    wording.label(name),
+                    ", ".join(f"{ratings} ({items})" for ratings, items in counts),
+                    optional(Share, s.raw_agreement),
+                    s.fleiss_kappa,
+                    *(s.kappa_by_score[score] for score in self.categories),
+                    s.krippendorff_alpha,
+                ]
+            )
+        note = (
+            phrase(
+                "1 is full agreement and 0 is chance; α is ordinal. In brackets: how many captions."
+            )
+            if self.categories
+            else phrase("The scale is fine, so α is for intervals. In brackets: how many captions.")
+        )
+        note = wording.note(wording(note), self.systems.values(), "fleiss_kappa", "kappa_by_score")
+        title = wording(phrase("Agreement between evaluators"))
+        return Table("study-agreement", title, header, rows, note)
+
+
+@dataclass(kw_only=True, repr=False)
+class ScaleResult(Result):
+    kind = "scale"
+
+    criteria: list[CriterionScores]
+
+    @property
+    def standings(self) -> list[CriterionScores]:
+        return self.criteria
+
+    @property
+    def systems(self) -> dict[str, SystemScores]:
+        """Those of the first criterion."""
+        return self.criteria[0].systems
+
+    @property
+    def comparisons(self) -> list[ScoreComparison]:
+        """Those of the first criterion."""
+        return self.criteria[0].comparisons
+
+    def tables(self, wording: Wording = ENGLISH) -> list[Table]:
+        if not self.ratings:
+            return []
+        if len(self.criteria) == 1:
+            return [self.criteria[0].means_table(wording, self._intervals(wording))]
+        labels = [wording.criteria.get(each.criterion, each.criterion) for each in self.criteria]
+        rows: list[list[Cell]] = []
+        for name in dict.fromkeys(name for each in self.criteria for name in each.order):
+            own = [each.systems.get(name) for each in self.criteria]
+            rows.append(
+                [wording.label(name), *(Estimate(s.mean, s.ci95) if s else None for s in own)]
+            )
+        systems = [system for each in self.criteria for system in each.systems.values()]
+        title, note = phrase("Listeners' scores"), self._intervals(wording)
+        header = [wording(phrase("System")), *labels]
+        return [
+            Table("study-means", wording(title), header, rows, wording.note(note, systems, "ci95"))
+        ]
+
+    def details(self, wording: Wording = ENGLISH) -> list[Table]:
+        tables = []
+        for number, each in enumerate(self.criteria, start=1):
+            own = [each.comparisons_table(wording), each.agreement_table(wording)]
+            if len(self.criteria) > 1:
+                own = [
+                    replace(
+                        t, name=f"{t.name}-{number}", title=wording.about(each.criterion, t.title)
+                    )
+                    for t in [each.means_table(wording, self._intervals(wording)), *own]
+                ]
+            tables += own
+        return [table for table in tables if table.rows] + self._these_listeners_tables(wording)
+
+    @property
+    def _has_intervals(self) -> bool:
+        return any(system.ci95 for each in self.criteria for system in each.systems.values())
+
+    def _method(self, wording: Wording) -> Iterator[str]:
+        if self.all_comparisons:
+            yield wording(phrase("Systems were compared by their mean scores."))
+
+    def _cautions(self, wording: Wording) -> Iterator[str]:
+        if self.stopping != "interim" and any(
+            pair.p_t_test < SIGNIFICANCE <= pair.p_clustered
+            for each in self.criteria
+            for pair in each.comparisons
+            if pair.p_t_test is not None and pair.p_clustered is not None
+        ):
+            template = phrase(
+                "The t-test finds a difference that the clustered test does not. Trust the "
+                "clustered test: the t-test takes ratings of one clip, or by one person, as "
+                "independent."
+            )
+            yield wording(template)
+
+    @staticmethod
+    def _flatten(data: dict[str, Any]) -> dict[str, Any]:
+        criteria = data.pop("criteria")
+        return data | criteria[0] | ({"criteria": criteria} if len(criteria) > 1 else {})
+
+    @staticmethod
+    def _nest(data: dict[str, Any]) -> dict[str, Any]:
+        return {"criteria": [data]} | data

@@ -1,0 +1,1 @@
+"""Tokens, stems, tags, sentence embeddings and the cleaning of replies."""

@@ -1,4 +1,0 @@
-# ruff: noqa
-"""Only until its callers import from the new place."""
-
-from ml.labels.names import Excerpt

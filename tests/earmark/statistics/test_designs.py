@@ -1,0 +1,173 @@
+"""Everyday designs: cut recordings, uneven ratings, side habits, small labs and careless work."""
+
+from dataclasses import replace
+from itertools import product
+from random import Random
+
+import numpy as np
+import pytest
+import statsmodels.api as sm
+
+from benchmarks.study_designs import Design, measure
+from earmark.files.rating_records import Marking, Rating, Vote
+from earmark.statistics.results import from_json
+from earmark.statistics.study import analyse_study
+
+
+def scored(cells, score, source=lambda clip: ""):
+    """Generated ratings of (clip, evaluator, system) cells, with noise around `score`."""
+    noise = Random(0).gauss
+    return [
+        Rating(str(c), s, "", f"e{e}", round(score(c, e, s) + noise(0, 0.6)), source=source(c))
+        for c, e, s in cells
+    ]
+
+
+def voted(a, b, wins, count=100, evaluators=10):
+    """Generated votes of which a wins `wins` in 100, with the sides in turn."""
+    choices = Random(0).sample([n < wins * count / 100 for n in range(count)], count)
+    return [
+        Vote(
+            f"{a}{b}{n}", f"e{n // 2 % evaluators}", *(a, b)[:: -1 if n % 2 else 1], "", "", choice
+        )
+        for n, won in enumerate(choices)
+        for choice in ["ab"[won == n % 2]]
+    ]
+
+
+def columns_of(ratings, *fields):
+    return [np.unique([getattr(r, f) for r in ratings], return_inverse=True)[1] for f in fields]
+
+
+@pytest.mark.parametrize("cluster", ["clip", "source"])
+def test_an_even_study_has_statsmodels_test_by_clip_or_recording_and_by_evaluator(cluster):
+    ratings = scored(
+        product(range(40), range(8), "AB"),
+        lambda c, e, s: 5 + (s == "A") * (c % 8 + e) / 4,
+        lambda clip: f"rec{clip % 8}" if cluster == "source" else "AudioSet",
+    )
+    is_b, *groups = columns_of(ratings, "system", cluster, "evaluator")
+    fit = sm.OLS([r.score for r in ratings], sm.add_constant(1 - is_b)).fit(
+        cov_type="cluster", cov_kwds={"groups": np.column_stack(groups)}, use_t=True
+    )
+    result = analyse_study(ratings)
+    assert result.recordings == {"clip": 40, "source": 8}[cluster]
+    assert result.comparisons[0].ci95 == pytest.approx(fit.conf_int()[1], abs=2e-3)
+    assert result.comparisons[0].overlap.means is None
+
+
+def test_a_system_rated_only_on_easy_clips_is_compared_on_those():
+    cells = [c for c in product(range(60), range(8), "AB") if c[2] == "B" or c[0] < 20]
+    ratings = scored(cells, lambda c, e, s: 2 + 2 * (c < 20) + 0.5 * (s == "B"))
+    result = analyse_study(ratings)
+    assert result.systems["A"].mean > result.systems["B"].mean
+    easy = analyse_study([r for r in ratings if int(r.clip) < 20])
+    assert result.verdict().startswith(easy.verdict()) and "B clearly above A" in easy.verdict()
+    assert "(clips: 20, evaluators: 8)" in result.verdict()
+
+    errors = [Marking(r.clip, r.system, "", r.evaluator, 9, 8 - r.score, None) for r in ratings]
+    assert "clearly fewer in B than in A" in analyse_study(errors).verdict()
+
+
+def test_an_uneven_difference_is_that_of_a_regression_with_fixed_effects():
+    draw = Random(1).random
+    cells = [
+        (c, e, "A" if draw() < (0.8 if e < 4 else 0.2) else "B")
+        for c, e in product(range(40), range(8))
+    ]
+    ratings = scored(cells, lambda c, e, s: 3 + (e < 4) + c % 2)
+    is_b, clip, evaluator = columns_of(ratings, "system", "clip", "evaluator")
+    design = np.column_stack([1 - is_b, np.eye(40)[clip], np.eye(8)[evaluator][:, 1:]])
+    (pair,) = analyse_study(ratings).comparisons
+    assert pair.difference == pytest.approx(
+        sm.OLS([r.score for r in ratings], design).fit().params[0]
+    )
+    assert not pair.significant
+
+
+def test_systems_that_share_nothing_keep_the_plain_test_and_the_verdict_says_so():
+    cells = [(c, e + 6 * (c % 2), "AB"[c % 2]) for c, e in product(range(40), range(6))]
+    result = analyse_study(scored(cells, lambda c, e, s: 3 + (s == "A")))
+    (pair,) = result.comparisons
+    assert (
+        pair.significant and pair.difference == result.systems["A"].mean - result.systems["B"].mean
+    )
+    assert "share too few clips (0) and evaluators (0)" in result.verdict()
+
+
+def test_preferred_is_said_only_where_the_pairs_own_votes_agree():
+    votes = voted("A", "B", 35, 20) + voted("A", "C", 90, 400) + voted("B", "C", 55, 400)
+    verdict = analyse_study(votes).verdict()
+    assert "ranked A clearly higher than B overall" in verdict and "preferred" not in verdict
+    assert "clearly preferred A to B" in analyse_study(voted("A", "B", 90)).verdict()
+
+
+def test_a_side_habit_is_not_a_preference():
+    def votes(first, second, count):
+        return [
+            Vote(f"{first}{n}", f"e{n % 13}", first, second, "", "", "ab"[n % 10 >= 7])
+            for n in range(count)
+        ]
+
+    result = analyse_study(votes("A", "B", 600) + votes("B", "A", 200))
+    assert result.comparisons[0].difference == pytest.approx(0, abs=0.01)
+    assert "term for being shown first" in result.methods()
+    result = analyse_study(votes("A", "B", 600))
+    assert result.comparisons[0].significant and "never changed sides" in result.verdict()
+
+
+@pytest.mark.parametrize(("evaluators", "wins", "more"), [(1, 90, 2), (2, 100, 1)])
+def test_a_small_lab_gets_a_result_for_its_own_listeners(evaluators, wins, more):
+    result = analyse_study(voted("A", "B", wins, evaluators=evaluators))
+    (pair,) = result.comparisons
+    assert not pair.significant and pair.these_listeners.ci95[0] > 0
+    assert f"A came out ahead of B (an estimated win rate of {wins}%" in result.verdict()
+    assert f"(more evaluators: about {more})" in result.verdict()
+    enough = analyse_study(voted("A", "B", wins, evaluators=evaluators + more))
+    assert enough.comparisons[0].significant
+
+
+def test_one_recording_and_ratings_without_evaluators_get_their_own_result_too():
+    cells = product(range(30), range(6), "AB")
+    ratings = scored(cells, lambda c, e, s: 3 + (s == "A"), lambda clip: "ward.mp4")
+    assert "these listeners and this recording, A came out" in analyse_study(ratings).verdict()
+    unnamed = analyse_study([replace(r, evaluator="", source="") for r in ratings])
+    assert unnamed.evaluators == 0 and unnamed.comparisons[0].significant is None
+    assert unnamed.comparisons[0].these_listeners.p < 0.001 and unnamed.systems["A"].fleiss_kappa
+    assert "do not say who gave them" in unnamed.cautions()[0]
+    alone = analyse_study([r for r in ratings if r.system == "A"])
+    assert "this recording, its 95% interval is" in alone.verdict()
+
+
+def test_a_listener_whose_scores_never_vary_still_gets_a_result():
+    ratings = [Rating(str(c), s, "", "ann", 2 + 2 * (s == "A")) for c in range(20) for s in "AB"]
+    assert "For this listener, A came out ahead of B" in analyse_study(ratings).verdict()
+
+
+def test_a_claim_must_hold_without_marked_evaluators_also_in_a_stored_result():
+    votes = voted("A", "B", 95, 400, evaluators=9)
+    assert analyse_study(votes, stopping="interim", marked={"e0"}).is_decided
+    result = analyse_study(votes, stopping="interim", marked={f"e{n}" for n in range(8)})
+    stored = result.as_json()
+    stored["comparisons"][0] |= {"significant": True, "rests_on_marked": False}
+    for each in (result, from_json(stored)):
+        assert not each.is_decided and "clearly" not in each.verdict()
+        assert "conclusions change" in each.cautions()[0]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "design",
+    [
+        *(Design(kind, recordings=5) for kind in ("scale", "pairs", "errors")),
+        Design(easy_clips=True),
+        Design(one_caption=True, pool_gets_a=0.8),
+        Design("pairs", a_first=0.75, habit=0.28),
+        Design("pairs", careless=8),
+    ],
+    ids=["scale", "pairs", "errors", "easy clips", "lenient pool", "side habit", "careless"],
+)
+def test_false_differences_are_rare_and_intervals_cover(design):
+    rates = measure(design, studies=200)
+    assert rates.found <= 0.07
+    assert rates.figures_covered is None or rates.figures_covered >= 0.9
