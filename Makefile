@@ -4,7 +4,7 @@ BIN := .venv/bin
 # even where the environment says not to, since the tests start hundreds of processes.
 PYTEST := env OMP_NUM_THREADS=1 PYTHONDONTWRITEBYTECODE= $(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal
 # What the light install leaves out: what models need, and what only PostgreSQL and S3 need.
-# earmark/installation.py has the same list.
+# earmark/runtime/installation.py has the same list.
 NOT_IN_LIGHT := kaldi-native-fbank librosa nltk safetensors sentence-transformers sentencepiece \
                 torch transformers boto3 botocore psycopg
 

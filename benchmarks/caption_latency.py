@@ -14,7 +14,7 @@ import torch
 
 from benchmarks.scene_data import make_scenes
 from earmark.audio.sounds import Sound
-from earmark.hardware import best_device
+from earmark.runtime.hardware import best_device
 from ml.features.pretrained import extractor_named
 from ml.model import NETWORKS, Captioner, load_model
 from ml.networks.vocabulary import END, Vocabulary

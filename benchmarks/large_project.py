@@ -38,7 +38,7 @@ def fill(clips: int) -> None:
     from django.db import transaction
 
     from annotation.models import Caption
-    from earmark.batches import batched
+    from earmark.progress import batched
     from projects.models import Clip
     from tests.factories import make_project
 

@@ -8,7 +8,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from earmark.errors import InputError
-from earmark.version import VERSION as __version__  # noqa: N811
+from earmark.runtime.installation import VERSION as __version__  # noqa: N811
 
 if TYPE_CHECKING:
     from earmark.interface.labels import Labels, read_labels

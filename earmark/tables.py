@@ -9,8 +9,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import ClassVar
 
-from earmark.batches import batched
 from earmark.errors import InputError
+from earmark.progress import batched
 from earmark.spreadsheets import ENCODING, csv_text
 
 

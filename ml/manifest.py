@@ -10,8 +10,8 @@ import yaml
 
 from earmark.errors import InputError
 from earmark.files.terms import Terms
+from earmark.runtime.installation import VERSION
 from earmark.tables import markdown_table
-from earmark.version import VERSION
 
 CARD = "README.md"
 

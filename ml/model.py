@@ -13,9 +13,9 @@ from safetensors.torch import load_file, save_file
 from torch import Tensor
 
 from earmark.audio.sounds import Sound
-from earmark.hardware import best_device
 from earmark.progress import Progress, no_progress
-from earmark.version import VERSION
+from earmark.runtime.hardware import best_device
+from earmark.runtime.installation import VERSION
 from ml.features.cache import FeatureCache
 from ml.features.encoders import Encoder
 from ml.features.extractor import Extractor

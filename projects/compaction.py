@@ -10,7 +10,7 @@ from pathlib import Path
 
 from django.db import OperationalError, connection
 
-from earmark.folders import cache_folder
+from earmark.runtime.folders import cache_folder
 from projects.models import Job
 from projects.write_lock import is_site_in_use
 

@@ -13,7 +13,8 @@ from django.forms import BaseForm
 from django.utils.translation import gettext
 
 from earmark.errors import InputError
-from earmark.installation import explain_missing
+from earmark.messages import Message
+from earmark.runtime.installation import explain_missing
 from projects.versions import ConflictError
 
 _BUSY = re.compile("database is locked|deadlock detected|lock timeout")
@@ -29,15 +30,11 @@ class StepRequiredError(PermissionDenied):
         self.page = page
 
 
-def explain(error: InputError | ValidationError) -> str:
+def explain(error: Message | ValidationError) -> str:
     """The error's message in the current language."""
     if isinstance(error, ValidationError):
         return " ".join(error.messages)
-    details = {
-        key: explain(value) if isinstance(value, InputError) else value
-        for key, value in error.details.items()
-    }
-    return gettext(error.template) % details
+    return error.text(gettext)
 
 
 @contextmanager

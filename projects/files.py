@@ -10,7 +10,7 @@ from typing import IO
 from django.core.files import File
 from django.core.files.storage import FileSystemStorage, default_storage
 
-from earmark.folders import cache_folder
+from earmark.runtime.folders import cache_folder
 
 
 @contextmanager

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from django.db import connection
 
-from earmark.folders import cache_folder
+from earmark.runtime.folders import cache_folder
 
 PAUSE_SECONDS = 0.11
 IN_USE_SECONDS = 30

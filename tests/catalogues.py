@@ -21,6 +21,7 @@ KEYWORDS = DEFAULT_KEYWORDS | {
             "gettext_lazy",
             "gettext_noop",
             "InputError",
+            "Message",
             "ConflictError",
             "RefusedError",
             "GarbledError",

@@ -1,5 +1,5 @@
 """Puts the parts together: settings, URLs, shared templates and the `earmark` command."""
 
-from earmark.version import VERSION
+from earmark.runtime.installation import VERSION
 
 __all__ = ["VERSION"]

@@ -7,7 +7,7 @@ from typing import Any
 from celery import Celery, signals
 from django.conf import settings
 
-from earmark.folders import cache_folder
+from earmark.runtime.folders import cache_folder
 from projects.jobs.sweeping import keep_sweeping
 from projects.jobs.tasks import run_job, stopping
 from projects.models import Worker

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import click
 
 from earmark.errors import InputError
-from earmark.installation import explain_missing
+from earmark.runtime.installation import explain_missing
 from projects.processes import collect_garbage_seldom
 from webapp import VERSION
 

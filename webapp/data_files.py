@@ -7,7 +7,7 @@ from pathlib import Path
 import polib
 from filelock import FileLock
 
-from earmark.folders import cache_folder, data_folder
+from earmark.runtime.folders import cache_folder, data_folder
 
 CATALOGUES = Path(__file__).parent / "locale" / "zh_Hans"
 

@@ -6,7 +6,7 @@ from urllib.parse import urlsplit
 import environ
 from django.core.exceptions import ImproperlyConfigured
 
-from earmark.folders import data_folder
+from earmark.runtime.folders import data_folder
 from webapp.data_files import compiled_catalogues, secret_key
 
 env = environ.Env()

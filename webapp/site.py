@@ -11,7 +11,7 @@ from django.db import DatabaseError
 from django.utils.module_loading import import_string
 
 from earmark.errors import InputError
-from earmark.folders import cache_folder, data_folder
+from earmark.runtime.folders import cache_folder, data_folder
 
 DEFAULT_ADDRESS = "http://127.0.0.1:8000"
 

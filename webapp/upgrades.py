@@ -8,7 +8,7 @@ from django.core.management import call_command
 from django.db import connection
 from filelock import FileLock
 
-from earmark.folders import cache_folder
+from earmark.runtime.folders import cache_folder
 from webapp.backups.swapping import is_swap_pending, swap
 from webapp.backups.writing import write_safety_copy
 from webapp.schema import applied_migrations, known_migrations, refuse_newer

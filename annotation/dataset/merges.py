@@ -14,6 +14,7 @@ from annotation.dataset.tags import Merges
 from annotation.models import TagMerge
 from earmark.errors import InputError
 from earmark.files.choosing import Table, read_table
+from earmark.messages import Message
 from earmark.text.tags import MAX_LENGTH, read_tag
 from projects.audit import audit
 from projects.languages import validate_language
@@ -79,7 +80,7 @@ def import_merges(
     path: Path,
     name: str = "",
     mapping: Mapping[str, str] | None = None,
-    warn: Callable[[InputError], object] = lambda warning: None,
+    warn: Callable[[Message], object] = lambda warning: None,
 ) -> int:
     """Adds a table's merges to the project's: all of them, or none if a row is at fault."""
     actor.require(Role.ADMIN)

@@ -11,12 +11,13 @@ from django.utils.translation import gettext_noop
 from annotation.models import Caption, Draft
 from annotation.rating.checks import MAX_CAPTION_CHARACTERS
 from annotation.supervision.instructions.rules import change_rules
-from earmark.batches import batched
 from earmark.errors import InputError
 from earmark.files import LabelFile
 from earmark.files.candidates import match_candidates
 from earmark.files.parts import Part
 from earmark.files.rows import MAX_DRAFTER_LENGTH
+from earmark.messages import Message
+from earmark.progress import batched
 from earmark.text.spelling import known_spelling
 from projects.audit import audit
 from projects.models import Clip, Member, Project, Role
@@ -31,7 +32,7 @@ class Drafted:
     """How many drafts were stored, and what was left out."""
 
     count: int = 0
-    warnings: list[InputError] = field(default_factory=list)
+    warnings: list[Message] = field(default_factory=list)
 
 
 def clips_to_draft(
@@ -54,13 +55,13 @@ def clips_to_draft(
     return clips
 
 
-def unusable_as_draft(text: str) -> InputError | None:
+def unusable_as_draft(text: str) -> Message | None:
     """Why a rater could not submit `text`, if so."""
     if len(text) > MAX_CAPTION_CHARACTERS:
-        return InputError(
+        return Message(
             "A caption can have %(limit)s characters at most.", limit=MAX_CAPTION_CHARACTERS
         )
-    return None if any(map(str.isalnum, text)) else InputError("The draft has no words.")
+    return None if any(map(str.isalnum, text)) else Message("The draft has no words.")
 
 
 def store_drafts(*, actor: Member, drafts: Iterable[tuple[int, str]], drafted_by: str) -> int:
@@ -104,12 +105,12 @@ def draft_from_file(
             continue
         if cause := unusable_as_draft(label.caption):
             where = {"name": file.name, "row": label.row, "cause": cause}
-            result.warnings.append(InputError("%(name)s, row %(row)s: %(cause)s", **where))
+            result.warnings.append(Message("%(name)s, row %(row)s: %(cause)s", **where))
         else:
             drafts[wanted[clip]] = label.caption
     if others := len(found.captions.keys() - wanted.keys()):
         result.warnings.append(
-            InputError(
+            Message(
                 "Rows left out because their clips have captions, lack audio, are not in use or "
                 "were not chosen: %(count)s.",
                 count=others,

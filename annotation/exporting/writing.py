@@ -21,6 +21,7 @@ from annotation.questions import question_labels
 from annotation.sources import find_snapshot, generated_captions, stream_clips
 from earmark.audio.sounds import has_media_suffix
 from earmark.errors import InputError
+from earmark.messages import Message
 from earmark.progress import Progress
 from earmark.text.spelling import known_spelling
 from projects.errors import explain
@@ -50,20 +51,20 @@ class Dataset:
     def _keeps_generated(self) -> bool:
         return self.layout.has_origin or self.project.is_generated or bool(self.export.snapshot)
 
-    def warnings(self, *, as_one_file: bool) -> list[InputError]:
+    def warnings(self, *, as_one_file: bool) -> list[Message]:
         """What to know before giving the label files to another program."""
         found = []
         if as_one_file:
             found.append(self.layout.warn(self.one_file_corpus))
         elif self.layout.per_split:
             found += [
-                InputError("%(name)s: %(cause)s", name=name, cause=warning)
+                Message("%(name)s: %(cause)s", name=name, cause=warning)
                 for name, part in split_files(self.corpus, self.export.layout)
                 if (warning := self.layout.warn(part))
             ]
         if count := sum(clip.is_private for clip in self.corpus.clips):
             found.append(
-                InputError(
+                Message(
                     "Private clips, whose audio and text were left out: %(count)s. Scores that "
                     "include them cannot be recomputed from this export.",
                     count=count,
@@ -72,7 +73,7 @@ class Dataset:
         written = self.one_file_corpus if as_one_file else self.corpus
         if not self.layout.has_origin and (count := _count_by_machine(written)):
             found.append(
-                InputError(
+                Message(
                     "Captions that a machine translated or wrote: %(count)s. This layout cannot "
                     "mark them, so they look like people's. Export CSV to keep the mark.",
                     count=count,
@@ -80,7 +81,7 @@ class Dataset:
             )
         if not self._keeps_generated and (count := generated_captions(self.project).count()):
             found.append(
-                InputError(
+                Message(
                     "This layout cannot mark what a machine wrote, so such captions were left "
                     "out: %(count)s.",
                     count=count,
@@ -90,7 +91,7 @@ class Dataset:
             found.append(audiofolder.warn(self.corpus, self.export.with_audio))
         if not self.layout.has_drafts and self.corpus.has_drafts:
             found.append(
-                InputError(
+                Message(
                     "Some captions began as a machine's draft, and this layout cannot say which. "
                     "Export CSV to keep their drafts."
                 )

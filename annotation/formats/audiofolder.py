@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 
 from annotation.corpus import ClipRecord, Corpus
 from annotation.formats.writers import caption_table, json_line, json_lines
-from earmark.errors import InputError
+from earmark.messages import Message
 
 UNCAPTIONED = "uncaptioned"  # The folder for the audio of splits that have no captions.
 FILES_IN_A_FOLDER = 9_000  # The Hub takes 10,000 entries, which include subfolders.
@@ -42,10 +42,10 @@ def split_paths(corpus: Corpus, with_audio: bool) -> dict[str, str]:
     return {_SPLITS[folder] if is_usual else folder: f"{folder}/**" for folder in folders}
 
 
-def warn(corpus: Corpus, with_audio: bool) -> InputError | None:
+def warn(corpus: Corpus, with_audio: bool) -> Message | None:
     if _are_told_apart(_listed_folders(corpus, with_audio)):
         return None
-    return InputError(
+    return Message(
         "Some splits have unusual names. Open this with load_dataset(FOLDER), which finds them in "
         "the dataset card. load_dataset('audiofolder') would merge them or leave them out."
     )

@@ -11,8 +11,8 @@ import yaml
 from annotation.corpus import Corpus
 from annotation.dataset.statistics import Totals
 from earmark.files.terms import METHOD, Terms
+from earmark.runtime.installation import VERSION
 from earmark.tables import escape_markdown, markdown_table
-from earmark.version import VERSION
 
 _LICENCES_SHOWN = 20
 _ORIGINS = {

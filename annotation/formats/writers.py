@@ -12,10 +12,10 @@ from tempfile import TemporaryFile
 from typing import IO, Any
 
 from annotation.corpus import CaptionRecord, ClipRecord, Corpus
-from earmark.batches import batched
 from earmark.errors import InputError
 from earmark.files import CLIP_ROLES, DRAFT_ROLES, PAPER_QUESTIONS
-from earmark.phrases import phrase
+from earmark.messages import Message, phrase
+from earmark.progress import batched
 from earmark.spreadsheets import DCASE_ENCODING, ENCODING, write_csv
 
 EXCEL_ROWS = 1_048_575
@@ -35,7 +35,7 @@ class Layout:
     one_language: bool = False
     has_origin: bool = True  # If not, a machine's caption would pass for a person's.
     has_drafts: bool = True
-    warn: Callable[[Corpus], InputError | None] = lambda corpus: None
+    warn: Callable[[Corpus], Message | None] = lambda corpus: None
 
 
 def caption_table(corpus: Corpus) -> tuple[list[str], Iterator[list[Any]]]:
@@ -206,10 +206,10 @@ def _write_wide(
     _csv(file, ["file_name", *header, *sources], rows, DCASE_ENCODING)
 
 
-def _dcase_warning(corpus: Corpus) -> InputError | None:
+def _dcase_warning(corpus: Corpus) -> Message | None:
     if not (count := sum(len(c.captions) not in (0, DCASE_REFERENCES) for c in corpus.clips)):
         return None
-    return InputError(
+    return Message(
         "DCASE's tool expects five references for each clip. Clips with another number: %(count)s. "
         "Set its nb_reference_captions to %(width)s. A clip with fewer repeats its own, since an "
         "empty cell would count as one.",
@@ -218,10 +218,10 @@ def _dcase_warning(corpus: Corpus) -> InputError | None:
     )
 
 
-def _clotho_warning(corpus: Corpus) -> InputError | None:
+def _clotho_warning(corpus: Corpus) -> Message | None:
     if len(_counts(corpus)) < 2:
         return None
-    return InputError(
+    return Message(
         "The clips have different numbers of captions, so some cells are empty. Scoring tools "
         "count those as references: give them the DCASE layout instead."
     )

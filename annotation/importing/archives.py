@@ -13,6 +13,7 @@ from annotation.importing.report import Outcome, Place, Report
 from annotation.importing.sources import Source, safe_parts
 from earmark.errors import InputError
 from earmark.files.tables import UNICODE, detect_encoding
+from earmark.messages import Message
 from projects.files import scratch_folder
 
 MAX_ENTRIES = 200_000
@@ -86,7 +87,7 @@ def _names(
     is_named = encoding and not encoding.lower().startswith("utf") and detected not in UNICODE
     text = data.decode(encoding if is_named else detected, errors="replace")
     if not is_named and detected not in UNICODE:
-        guess = InputError(
+        guess = Message(
             "The names in %(name)s were read as %(encoding)s, which is a guess. If they look "
             "wrong, name their encoding.",
             name=source.path,

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, TextIO
 from django.db.models import TextChoices
 from django.utils.translation import gettext_lazy as _
 
-from earmark.errors import InputError
+from earmark.messages import Message
 from earmark.spreadsheets import write_csv
 from projects.errors import explain
 
@@ -83,9 +83,9 @@ class Report:
     _added_once: set[tuple[str, str]] = field(default_factory=set)
 
     def add(
-        self, outcome: Outcome, place: Place, clip: str = "", detail: str | InputError = ""
+        self, outcome: Outcome, place: Place, clip: str = "", detail: str | Message = ""
     ) -> None:
-        text = explain(detail) if isinstance(detail, InputError) else detail
+        text = explain(detail) if isinstance(detail, Message) else detail
         self.lines.append(Line(*place, clip, outcome, text))
 
     def add_once(self, outcome: Outcome, place: Place, clip: str, detail: str = "") -> None:

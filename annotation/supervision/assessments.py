@@ -15,7 +15,7 @@ from django.utils import timezone
 
 from annotation.models import Assessment, Assignment, Caption, RaterWord
 from annotation.supervision.review_priority import content_words, missing_time, priority, similarity
-from earmark.batches import batched
+from earmark.progress import batched
 from earmark.text.tokens import spaced_words
 from projects.models import Clip, Member, Project
 from projects.write_lock import let_others_write

@@ -10,8 +10,7 @@ from annotation.drafts.actions import clips_to_draft, store_drafts
 from captioning.captioners.choices import Choice, require_unchanged, settings_of
 from captioning.captioners.clips import caption_clips
 from captioning.captioners.jobs import refuse_duplicate
-from earmark.batches import batched
-from earmark.progress import Progress
+from earmark.progress import Progress, batched
 from projects.errors import explain
 from projects.jobs.kinds import JobKind
 from projects.models import Job, Member, Queue, Role

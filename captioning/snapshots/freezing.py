@@ -17,9 +17,8 @@ from annotation.dataset.tags import Merges
 from annotation.sources import generated_captions, stream_clips
 from captioning.models import Snapshot, SnapshotClip
 from captioning.models.snapshots import UNFINISHED
-from earmark.batches import batched
 from earmark.errors import InputError
-from earmark.progress import Progress, no_progress
+from earmark.progress import Progress, batched, no_progress
 from earmark.splits import Item, assign_splits, count_leaks
 from earmark.text.spelling import known_spelling
 from projects.audit import audit

@@ -15,8 +15,8 @@ from captioning.training.model_files import copy_model, store_model
 from captioning.training.runs import trainable_languages
 from captioning.training.training_data import ensure_snapshot, examples_for, sound_of, usable_clips
 from earmark.errors import InputError
-from earmark.hardware import device_name
 from earmark.progress import Progress
+from earmark.runtime.hardware import device_name
 from earmark.text.tokens import join_words
 from ml.features.cache import FeatureCache
 from ml.features.pretrained import extractor_named

@@ -3,7 +3,7 @@ from django.utils.translation import gettext_noop
 
 from captioning.training.runs import offered_features
 from earmark.errors import InputError
-from earmark.installation import has_models
+from earmark.runtime.installation import has_models
 from ml.training.recipe import PAPER_FEATURES
 from ml.varied import SPECTROGRAM
 from projects.jobs.kinds import JobKind

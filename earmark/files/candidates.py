@@ -10,13 +10,14 @@ from earmark.files.names import NameIndex
 from earmark.files.parts import Part, PartIndex
 from earmark.files.questions import Doubt, Question, listed
 from earmark.files.rows import Label, LabelFile
+from earmark.messages import Message
 from earmark.text.tokens import tokenize
 
 
 @dataclass
 class Candidates:
     captions: dict[str, Label | None] = field(default_factory=dict)  # None if it was empty.
-    warnings: list[InputError] = field(default_factory=list)
+    warnings: list[Message] = field(default_factory=list)
     scores: dict[str, dict[str, float]] = field(default_factory=dict)  # As in `LabelFile.scores`.
 
 
@@ -43,7 +44,7 @@ def match_candidates(
     for name, labels in file.by_clip().items():
         where = {"name": file.name, "row": file.clips[name].row, "clip": name}
         if rival := next((each for each in labels if each.caption != labels[0].caption), None):
-            text = InputError(
+            text = Message(
                 "Row %(row)s gives %(clip)s a second caption, and a system has one for each clip. "
                 "Choose the column that names the system, or the rows to read.",
                 row=rival.row,
@@ -53,9 +54,7 @@ def match_candidates(
         if len(labels) > 1:
             repeat = {**where, "row": labels[1].row}
             found.warnings.append(
-                InputError(
-                    "%(name)s, row %(row)s repeats an earlier one, and was left out.", **repeat
-                )
+                Message("%(name)s, row %(row)s repeats an earlier one, and was left out.", **repeat)
             )
         match matches[name]:
             case [clip] if clip not in found.captions:
@@ -63,11 +62,11 @@ def match_candidates(
                 found.scores[clip] = file.scores.get(name, {})
             case []:
                 found.warnings.append(
-                    InputError("%(name)s, row %(row)s: there is no clip %(clip)s.", **where)
+                    Message("%(name)s, row %(row)s: there is no clip %(clip)s.", **where)
                 )
             case fits:
                 found.warnings.append(
-                    InputError(
+                    Message(
                         "%(name)s, row %(row)s was left out: %(clip)s could be any of %(fits)s.",
                         fits=", ".join(fits[:5]),
                         **where,
@@ -76,7 +75,7 @@ def match_candidates(
     if not file.clips:
         raise InputError("%(name)s has no captions.", name=file.name)
     if not found.captions:
-        text = InputError(
+        text = Message(
             "No name in it, such as %(clip)s, matches exactly one of the clips. If another column "
             "names the clips, choose it.",
             clip=next(iter(file.clips)),
@@ -98,7 +97,7 @@ def check_not_references(
     )
     if is_mostly_copied(copies, len(found.captions)):
         headings = file.columns.headings(CAPTION)
-        text = InputError(
+        text = Message(
             "The column %(heading)s mostly repeats the references. The system's captions may be "
             "in: %(found)s.",
             heading=listed(headings),
@@ -113,7 +112,7 @@ def is_mostly_copied(copies: int, captions: int) -> bool:
 
 def _which_system(file: LabelFile) -> Doubt:
     names = list(file.systems)
-    text = InputError("It holds several systems: %(found)s. Choose one.", found=listed(names))
+    text = Message("It holds several systems: %(found)s. Choose one.", found=listed(names))
     if headings := file.columns.headings("system"):
         return Doubt(text, where={headings[0]: names})
     return Doubt(text, PREDICTED, names)

@@ -15,6 +15,7 @@ from earmark.files.headings import Aliases, Meaning, series_of
 from earmark.files.layouts import layout_named
 from earmark.files.questions import ColumnPreview, Doubt, Question, Where, listed
 from earmark.files.tables import open_grid
+from earmark.messages import Message
 
 SAMPLE_SHOWN = 3
 SUSPECT_ROWS = 3  # From this many, a file that is all about one clip gets a warning.
@@ -31,10 +32,10 @@ class ColumnChoice:
     def headings(self, role: str) -> list[str]:
         return [heading for heading, own in self.read.items() if own.partition(":")[0] == role]
 
-    def notice(self) -> InputError:
+    def notice(self) -> Message:
         """The choice as a sentence that can be translated."""
         read = (h if h == role else f"{h} → {role}" for h, role in self.read.items())
-        return InputError(
+        return Message(
             "%(name)s: columns read: %(read)s. Columns left out: %(left)s.",
             name=self.file,
             read=listed(read),
@@ -81,7 +82,7 @@ class Chooser:
                         found=listed(dict.fromkeys(column.texts())),
                         **details,
                     )
-                note = InputError(
+                note = Message(
                     "%(name)s: rows left out by their %(heading)s: %(count)s of %(total)s.",
                     count=len(self.grid.rows) - len(kept),
                     total=len(self.grid.rows),
@@ -141,7 +142,7 @@ class Chooser:
             self.doubt_between(role, [column for each in rivals for column in each])
 
     def doubt_between(self, role: str, columns: Sequence[Column]) -> None:
-        text = InputError(
+        text = Message(
             "More than one column could be %(column)s: %(found)s.",
             column=role,
             found=listed(headings_of(columns)),
@@ -149,7 +150,7 @@ class Chooser:
         self.doubt(text, columns, role)
 
     def doubt(
-        self, text: InputError, columns: Sequence[Column], role: str = "", *, tells: bool = False
+        self, text: Message, columns: Sequence[Column], role: str = "", *, tells: bool = False
     ) -> None:
         """Notes a doubt about `columns`. If the file `tells`, `role` is suggested for them."""
         headings = headings_of(columns)
@@ -158,7 +159,7 @@ class Chooser:
 
     def require(self, role: str, likely: Sequence[Column] = (), *, tells: bool = False) -> None:
         if self.is_open(role):
-            text = InputError("It has no %(column)s column.", column=role)
+            text = Message("It has no %(column)s column.", column=role)
             self.doubt(text, likely, role, tells=tells)
 
     def unfolded(self, content: Callable[[str], bool]) -> tuple[Grid, list[str]]:
@@ -202,7 +203,7 @@ class Chooser:
             if len(group) > 1 and are_names and {series_of(c.heading)[1] for c in group} in read:
                 found = listed(headings_of(group))
                 self.doubt(
-                    InputError("Say what these are, or leave them out: %(found)s.", found=found),
+                    Message("Say what these are, or leave them out: %(found)s.", found=found),
                     group,
                 )
 
@@ -279,8 +280,8 @@ def unknown_heading(name: str, heading: str, header: Sequence[str]) -> InputErro
     )
 
 
-def one_clip_warning(name: str, rows: int, clip: str) -> InputError:
-    return InputError(
+def one_clip_warning(name: str, rows: int, clip: str) -> Message:
+    return Message(
         "All %(count)s rows of %(name)s fall on one clip, %(clip)s. If another column names the "
         "clips, choose it.",
         count=rows,

@@ -4,7 +4,6 @@ import re
 from collections.abc import Mapping, Sequence
 from itertools import compress, pairwise
 
-from earmark.errors import InputError
 from earmark.files.choosing import Chooser, headings_of, in_series, preferring, role_among
 from earmark.files.grids import Column, Grid, fold, note_in, words_in
 from earmark.files.headings import (
@@ -24,6 +23,7 @@ from earmark.files.headings import (
 )
 from earmark.files.questions import Doubt, Where, listed
 from earmark.files.values import is_time, seconds
+from earmark.messages import Message
 
 MOST_SCORES = 20
 LONGEST_SCORE_HEADING = 40
@@ -168,7 +168,7 @@ class LabelChooser(Chooser):
             elif self.candidates or not self._names_an_author(own[0]):
                 self.give(role, groups[0])
             else:
-                text = InputError(
+                text = Message(
                     "The heading %(heading)s may name a person or a model. Say whose captions "
                     "they are.",
                     heading=own[0].heading,
@@ -178,7 +178,7 @@ class LabelChooser(Chooser):
         self.rivals = [c.heading for c in others if not c.agrees_with(best[0])]
         if self.rivals and not self.layout.is_complete:
             self.grid.warnings.append(
-                InputError(
+                Message(
                     "%(name)s: the captions were read from %(heading)s, and not from %(found)s.",
                     name=self.grid.name,
                     heading=best[0].heading,
@@ -255,7 +255,7 @@ class LabelChooser(Chooser):
         elif self.having("end") or (not is_excerpt and any(map(self._divides_clips, starts))):
             self.require("end" if starts else "offset", starts or ends)
         if unread:
-            text = InputError(
+            text = Message(
                 "These columns seem to hold times: %(found)s. Choose a start and an end in "
                 "seconds, or leave them out.",
                 found=listed(headings_of(unread)),
@@ -282,7 +282,7 @@ class LabelChooser(Chooser):
         for column in [*asked, *systems]:
             if column.varies and column not in self.filters and self.captions():
                 values = list(dict.fromkeys(filter(None, column.texts())))[:MOST_VALUES_OFFERED]
-                text = InputError(
+                text = Message(
                     "The questions or systems under %(heading)s differ: %(found)s. Choose the rows "
                     "that are captions, or leave that column out to read them all.",
                     heading=column.heading,
@@ -304,7 +304,7 @@ class LabelChooser(Chooser):
         headings = headings_of(self.having(SCORE))
         is_too_long = any(len(heading) > LONGEST_SCORE_HEADING for heading in headings)
         if is_too_long or len(headings) > MOST_SCORES or len(set(headings)) < len(headings):
-            text = InputError(
+            text = Message(
                 "It may have %(limit)s columns of scores, with different headings of up to "
                 "%(length)s characters. Leave the others out.",
                 limit=MOST_SCORES,

@@ -12,6 +12,7 @@ import regex
 from earmark.audio.sounds import has_media_suffix
 from earmark.errors import InputError
 from earmark.files.names import plain_name, stem_of
+from earmark.messages import Message
 from earmark.text.tokens import UNSPACED_SCRIPTS
 
 MAX_ROWS = 2_000_000
@@ -44,7 +45,7 @@ class Problem(NamedTuple):
     """Why one row, or part of it, was left out. The error names the file and the row."""
 
     row: int
-    error: InputError
+    error: Message
 
 
 @dataclass
@@ -55,7 +56,7 @@ class Grid:
     layout: str = ""  # The name of a known one.
     problems: list[Problem] = field(default_factory=list)
     header_row: int = 0  # 0 in a document, whose records name their fields.
-    warnings: list[InputError] = field(default_factory=list)  # About the whole file.
+    warnings: list[Message] = field(default_factory=list)  # About the whole file.
 
 
 class Column:
@@ -158,7 +159,7 @@ def is_sentence(text: str, fewest_words: int = 2) -> bool:
 
 def left_out(grid: Grid, row: int, template: str) -> None:
     """Reports a row that is not read. The template says why, with `name` and `row`."""
-    grid.problems.append(Problem(row, InputError(template, name=grid.name, row=row)))
+    grid.problems.append(Problem(row, Message(template, name=grid.name, row=row)))
 
 
 def check_length(name: str, rows: int) -> None:

@@ -14,7 +14,7 @@ from earmark.files.grids import Grid, Problem, Row, fold, left_out, places_of, t
 from earmark.files.headings import PREDICTED
 from earmark.files.names import plain_name
 from earmark.files.values import is_time, seconds
-from earmark.phrases import phrase
+from earmark.messages import Message, phrase
 
 _COCO_CLIP_KEYS = ("images", "audio samples", "audio_samples", "audios")
 _LABEL_STUDIO_MEDIA_KEYS = ("file_name", "audio", "audio_url", "video", "video_url", "url")
@@ -88,7 +88,7 @@ def _coco(name: str, document: Any, problems: list[Problem]) -> Records:
             captioned.add(clip_id)
             yield number, {**annotation, **clips[clip_id]}
         else:
-            error = InputError(
+            error = Message(
                 "%(name)s, row %(row)s refers to clip %(id)s, which the file does not list.",
                 name=name,
                 row=number,
@@ -124,7 +124,7 @@ def _label_studio(name: str, document: Any, problems: list[Problem]) -> Records:
         annotations = _objects(name, task.get("annotations"))
         finished = [entry for entry in annotations if entry.get("was_cancelled") is not True]
         if finished and len(finished) < len(annotations):
-            error = InputError(
+            error = Message(
                 "%(name)s, row %(row)s has an annotation that was cancelled.", name=name, row=number
             )
             problems.append(Problem(number, error))

@@ -8,7 +8,7 @@ from shlex import join
 from typing import NamedTuple
 
 from earmark.errors import InputError
-from earmark.phrases import phrase
+from earmark.messages import Message, phrase
 
 HEADINGS_SHOWN = 20
 COLUMNS_SHOWN = 60
@@ -27,7 +27,7 @@ class ColumnPreview(NamedTuple):
 class Doubt:
     """One thing that is missing or doubtful. Its text names no flag, so that a page can show it."""
 
-    text: InputError
+    text: Message
     role: str = ""  # The role that is still to be given to a column, if any.
     headings: Sequence[str] = ()  # The columns in doubt. Giving each a role, or none, settles it.
     suggested: Mapping[str, str] = field(default_factory=dict)  # Roles, where the file tells.
@@ -104,5 +104,5 @@ def _column(heading: str, role: str) -> list[str]:
     return ["--column", f"{heading}={role}"]
 
 
-def _one_after_another(first: InputError, second: InputError) -> InputError:
-    return InputError("%(first)s %(second)s", first=first, second=second)
+def _one_after_another(first: Message, second: Message) -> Message:
+    return Message("%(first)s %(second)s", first=first, second=second)

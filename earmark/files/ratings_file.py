@@ -31,6 +31,7 @@ from earmark.files.rating_cells import Captions, RowReader, folded, listed_answe
 from earmark.files.rating_cells import Spellings as Spellings
 from earmark.files.rating_records import Kind, Marking, Rating, Stage, Vote
 from earmark.files.tables import open_grid
+from earmark.messages import Message
 
 LONGEST_NAME = 10_000
 MOST_STEPS = 1_000
@@ -54,7 +55,7 @@ class RatingsFile:
     ratings: list[Any]  # All of one type: `Rating`, `Vote` or `Marking`.
     marked: set[str]  # Evaluators who failed checks or rushed.
     is_generated: bool
-    warnings: list[InputError]
+    warnings: list[Message]
     columns: ColumnChoice
     scales: Mapping[str, Sequence[float]] = field(default_factory=dict)
     stopping: Stage = "fixed"
@@ -177,7 +178,7 @@ class _RatingChooser(Chooser):
         ]
         if unknown and self.is_open(SCORE):
             columns = sorted([*known, *unknown], key=lambda column: column.index)
-            text = InputError(
+            text = Message(
                 "Which of these columns of numbers are scores: %(found)s?",
                 found=listed(headings_of(columns)),
             )
@@ -208,13 +209,13 @@ class _RatingChooser(Chooser):
         if not (columns := texts + others):
             return
         if evaluators:
-            text = InputError(
+            text = Message(
                 "Ratings that would be pooled differ in %(found)s. Say what that is, such as the "
                 "criterion or the caption, or leave it out to pool them.",
                 found=listed(headings_of(columns)),
             )
         else:
-            text = InputError(
+            text = Message(
                 "It has no evaluator column. Say what these are, or leave them out: %(found)s.",
                 found=listed(headings_of(columns)),
             )
@@ -244,7 +245,7 @@ class _RatingChooser(Chooser):
         is_signed = min(others) <= 0 or len(others) == 1 or -max(others) in rows
         lowest = -max(others) - 1 if is_signed else 0
         if codes := [score for score in alike if not lowest <= score <= 5 * span]:
-            text = InputError(
+            text = Message(
                 "Row %(row)s has the score %(score)s, which looks like a code for no answer. Name "
                 "the codes, or “none” if there are none.",
                 row=rows[codes[0]],
@@ -269,14 +270,14 @@ def _one_for_each_answer(name: str, record: Record, roles: Sequence[str]) -> Ite
         yield Record(record.row, {**record.cells, **dict(zip(lists, items, strict=True))})
 
 
-def _without_huge_cells(name: str, table: Table, warnings: list[InputError]) -> Iterator[Record]:
+def _without_huge_cells(name: str, table: Table, warnings: list[Message]) -> Iterator[Record]:
     for record in table:
         if max(map(len, record.cells.values())) <= LONGEST_NAME:
             yield record
         else:
             where = {"name": name, "row": record.row}
             warnings.append(
-                InputError("%(name)s, row %(row)s was left out: a cell is far too long.", **where)
+                Message("%(name)s, row %(row)s was left out: a cell is far too long.", **where)
             )
 
 
@@ -306,15 +307,15 @@ def _stage(name: str, reader: RowReader, records: Sequence[Record]) -> Stage:
     return stage
 
 
-def _one_clip(name: str, answers: Numbered) -> Iterator[InputError]:
+def _one_clip(name: str, answers: Numbered) -> Iterator[Message]:
     rows = {row for row, _ in answers}
     if len(rows) >= SUSPECT_ROWS and len({answer.clip for _, answer in answers}) == 1:
         yield one_clip_warning(name, len(rows), answers[0][1].clip)
 
 
-def _missing_answers(name: str, answers: Numbered) -> Iterator[InputError]:
+def _missing_answers(name: str, answers: Numbered) -> Iterator[Message]:
     if rows := [row for row, answer in answers if answer.is_missing]:
-        yield InputError(
+        yield Message(
             "%(name)s, row %(row)s: there is no score. Rows like this count as missing ratings: "
             "%(count)s in all.",
             name=name,
@@ -326,7 +327,7 @@ def _missing_answers(name: str, answers: Numbered) -> Iterator[InputError]:
         blank = [(row, each) for row, each in markings if getattr(each, error) is None]
         rows = [row for row, each in blank if not each.is_missing]
         if rows and len(blank) < len(markings):
-            yield InputError(
+            yield Message(
                 "%(name)s, row %(row)s: the count of %(column)s is empty. Rows like this are left "
                 "out of that rate: %(count)s in all. Write 0 where there were none.",
                 name=name,
@@ -336,7 +337,7 @@ def _missing_answers(name: str, answers: Numbered) -> Iterator[InputError]:
             )
 
 
-def _outlying_scores(name: str, answers: Numbered) -> Iterator[InputError]:
+def _outlying_scores(name: str, answers: Numbered) -> Iterator[Message]:
     """Warns of typing errors."""
     by_criterion = defaultdict(list)
     for row, answer in answers:
@@ -347,7 +348,7 @@ def _outlying_scores(name: str, answers: Numbered) -> Iterator[InputError]:
         margin = max(OUTLIER_RANGES * (high - low), OUTLIER_POINTS)
         lowest, highest = float(low - margin), float(high + margin)
         if outliers := [(row, score) for row, score in scores if not lowest <= score <= highest]:
-            yield InputError(
+            yield Message(
                 "%(name)s, row %(row)s: the score %(score)s is far from the others. Rows like this "
                 "are counted: %(count)s in all. If it means “no answer”, leave the cell empty.",
                 name=name,
@@ -366,7 +367,7 @@ def _subject(answer: Answer) -> tuple[object, ...]:
     return answer.clip, answer.evaluator, answer.system, answer.item, criterion
 
 
-def _duplicate_answers(name: str, answers: Numbered) -> Iterator[InputError]:
+def _duplicate_answers(name: str, answers: Numbered) -> Iterator[Message]:
     first_rows: dict[tuple[object, ...], int] = {}
     rows = {
         row
@@ -376,7 +377,7 @@ def _duplicate_answers(name: str, answers: Numbered) -> Iterator[InputError]:
         and first_rows.setdefault(_subject(answer), row) != row
     }
     if rows and isinstance(answers[0][1], Vote):
-        yield InputError(
+        yield Message(
             "%(name)s, row %(row)s: this evaluator has already voted on this pair. Rows like this "
             "count as further votes: %(count)s in all.",
             name=name,
@@ -384,7 +385,7 @@ def _duplicate_answers(name: str, answers: Numbered) -> Iterator[InputError]:
             count=len(rows),
         )
     elif rows:
-        yield InputError(
+        yield Message(
             "%(name)s, row %(row)s: this evaluator has already scored this caption. Rows like this "
             "count as further ratings of it: %(count)s in all. If two references have the same "
             "text, tell them apart with an item column.",
@@ -394,13 +395,13 @@ def _duplicate_answers(name: str, answers: Numbered) -> Iterator[InputError]:
         )
 
 
-def _similar_names(name: str, answers: Numbered) -> Iterator[InputError]:
+def _similar_names(name: str, answers: Numbered) -> Iterator[Message]:
     for column in ("clip", "system", "evaluator", "criterion"):
         fields = [f for f in (column, f"{column}_a", f"{column}_b") if hasattr(answers[0][1], f)]
         spellings: dict[str, str] = {}
         for row, value in ((row, getattr(answer, f)) for row, answer in answers for f in fields):
             if (earlier := spellings.setdefault(folded(value) or value, value)) != value:
-                yield InputError(
+                yield Message(
                     "%(name)s, row %(row)s: the %(column)s “%(value)s” is not counted as the same "
                     "as “%(earlier)s”. If it is, spell it the same.",
                     name=name,

@@ -31,6 +31,7 @@ from earmark.files.headings import (
 from earmark.files.questions import Where
 from earmark.files.rows import ClipFacts, Label, LabelFile, RowReader
 from earmark.files.tables import SUBTITLE_SUFFIXES, open_grid, read_text
+from earmark.messages import Message
 
 # A path; captions by clip; captions in the clips' order; rows as dicts; or a pandas data frame.
 Source: TypeAlias = str | os.PathLike[str] | Mapping[Any, Any] | Iterable[Any] | LabelFile
@@ -190,7 +191,7 @@ def _keep_last_turns(grid: Grid) -> None:
     """A system's caption is its last answer in a chat."""
     last = {row.number: row for row in grid.rows}
     if TURN in grid.header and len(last) < len(grid.rows):
-        warning = InputError(
+        warning = Message(
             "%(name)s: each chat's last answer was read. Earlier answers left out: %(count)s.",
             name=grid.name,
             count=len(grid.rows) - len(last),
@@ -281,12 +282,10 @@ def _open_text(path: Path, encoding: str | None, name: str, aliases: Aliases) ->
         grid.header, grid.rows = ["start", "end", "caption"], [Row(*r) for r in enumerate(timed, 1)]
     elif len(timed) == len(lines):
         grid.header, grid.rows = ["caption"], [Row(1, [""])]
-        grid.warnings.append(
-            InputError("The labels in %(name)s have times, but no text.", name=name)
-        )
+        grid.warnings.append(Message("The labels in %(name)s have times, but no text.", name=name))
     elif len(lines) > 1:
         grid.warnings.append(
-            InputError("%(name)s has several lines, which were read as one caption.", name=name)
+            Message("%(name)s has several lines, which were read as one caption.", name=name)
         )
     return grid
 

@@ -22,6 +22,7 @@ from earmark.files.headings import (
 from earmark.files.parts import ClipNamer, Part
 from earmark.files.questions import ColumnPreview
 from earmark.files.recordings import TOLERATED_CONFLICTS
+from earmark.messages import Message
 from earmark.text.replies import SPECIAL_TOKENS, clean_reply
 from earmark.text.tokens import join_words
 
@@ -72,7 +73,7 @@ class LabelFile:
     labels: list[Label] = field(default_factory=list)  # No caption among them is empty.
     clips: dict[str, ClipFacts] = field(default_factory=dict)  # Also those without a caption.
     problems: list[Problem] = field(default_factory=list)  # Warnings: what was left out, and why.
-    warnings: list[InputError] = field(default_factory=list)  # About the file as a whole.
+    warnings: list[Message] = field(default_factory=list)  # About the file as a whole.
     columns: ColumnChoice = field(default_factory=lambda: ColumnChoice("", {}, []))
     rows: int = 0  # Of data.
     previews: Sequence[ColumnPreview] = ()
@@ -148,10 +149,10 @@ class RowReader:
         file.problems.sort(key=lambda problem: problem.row)
         return file
 
-    def _warnings(self) -> Iterator[InputError]:
+    def _warnings(self) -> Iterator[Message]:
         name = self.file.name
         for heading, rows in self.rows_without_score.items():
-            yield InputError(
+            yield Message(
                 "%(name)s, row %(row)s has no number under %(heading)s. Rows like this are left "
                 "out of that score: %(count)s in all.",
                 name=name,
@@ -160,7 +161,7 @@ class RowReader:
                 count=len(rows),
             )
         if rows := self.marked_rows:
-            yield InputError(
+            yield Message(
                 "%(name)s, row %(row)s: start and end tokens such as <sos> and <eos> were "
                 "removed. Captions like this: %(count)s.",
                 name=name,
@@ -168,12 +169,12 @@ class RowReader:
                 count=len(rows),
             )
         for wrapping, rows in self.unwrapped_rows.items():
-            yield InputError(
+            yield Message(
                 "%(name)s, row %(row)s: the model's reply was read without %(wrapping)s. "
                 "Captions like this: %(count)s.",
                 name=name,
                 row=rows[0],
-                wrapping=InputError(wrapping),
+                wrapping=Message(wrapping),
                 count=len(rows),
             )
         if len(dict(self.conflicts)) <= max(1, TOLERATED_CONFLICTS * len(self.file.clips)):
@@ -181,7 +182,7 @@ class RowReader:
             return
         for clip in self.file.clips.values():
             clip.source = clip.source if clip.part else ""
-        yield InputError(
+        yield Message(
             "%(name)s: the source differs between a clip's rows, so it names no recording and "
             "was left out.",
             name=name,
@@ -285,7 +286,7 @@ class RowReader:
         for wrapping in removed:
             self.unwrapped_rows[wrapping].append(row)
         if len(caption) > MAX_CAPTION_LENGTH:
-            error = InputError(
+            error = Message(
                 "%(name)s, row %(row)s has a caption of more than %(limit)s characters.",
                 limit=format(MAX_CAPTION_LENGTH, ","),
                 **where,
@@ -294,7 +295,7 @@ class RowReader:
             self.marked_rows += [row] * (bare != caption)
             return bare, set(removed) <= {SPECIAL_TOKENS}
         else:
-            error = InputError("%(name)s, row %(row)s has an empty caption.", **where)
+            error = Message("%(name)s, row %(row)s has an empty caption.", **where)
         self.file.problems.append(Problem(row, error))
         return "", False
 

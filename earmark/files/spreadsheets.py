@@ -26,7 +26,7 @@ from earmark.files.grids import (
     left_out,
     tidy,
 )
-from earmark.phrases import phrase
+from earmark.messages import phrase
 from earmark.spreadsheets import unescape_cell
 
 HEADER_SEARCH_ROWS = 50

@@ -32,8 +32,8 @@ from earmark.files.headings import names_captions
 from earmark.files.layouts import known_document, with_layout
 from earmark.files.names import plain_name
 from earmark.files.spreadsheets import read_delimited, read_workbook
-from earmark.installation import install_command
-from earmark.phrases import phrase
+from earmark.messages import Message, phrase
+from earmark.runtime.installation import install_command
 
 MAX_TABLE_BYTES = 256 * 1024**2
 UNICODE = ("utf_8", "utf_16")
@@ -137,7 +137,7 @@ def check_encoding(name: str) -> None:
         raise InputError("There is no encoding called %(encoding)s.", encoding=name) from error
 
 
-def read_text(path: Path, encoding: str | None, name: str) -> tuple[str, InputError | None]:
+def read_text(path: Path, encoding: str | None, name: str) -> tuple[str, Message | None]:
     """The file's text, and a warning if its encoding had to be guessed."""
     check_encoding(encoding or "utf_8")
     data = _read_bytes(path, name)
@@ -165,7 +165,7 @@ def read_text(path: Path, encoding: str | None, name: str) -> tuple[str, InputEr
         text = fenced[1] + fenced[2]
     if encoding or used in UNICODE or text.isascii():
         return text, None
-    return text, InputError(
+    return text, Message(
         "%(name)s was read as %(encoding)s, which is a guess. "
         "If its text looks wrong, name its encoding or save it as UTF-8.",
         name=name,
@@ -277,7 +277,7 @@ def _number_columns(grid: Grid) -> None:
     check_width(grid.name, width := max(len(row.cells) for row in grid.rows))
     grid.header = [str(number) for number in range(1, width + 1)]
     grid.warnings.append(
-        InputError(
+        Message(
             "%(name)s has no header. It was read from row %(row)s, with columns called 1, 2 and "
             "so on.",
             name=grid.name,

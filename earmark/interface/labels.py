@@ -3,9 +3,9 @@
 import warnings
 from collections.abc import Iterator, Mapping
 
-from earmark.errors import InputError
 from earmark.files import Label, LabelFile, Where
 from earmark.files.reading import Source, read_source
+from earmark.messages import Message
 from earmark.tables import Table, as_html
 
 ROWS_SHOWN = 10
@@ -72,5 +72,5 @@ def unwrapped(source: Source) -> Source:
     return source.file if isinstance(source, Labels) else source
 
 
-def warn(problem: InputError | str) -> None:
+def warn(problem: Message | str) -> None:
     warnings.warn(str(problem), stacklevel=3)

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from earmark.errors import InputError
 from earmark.files.cues import Cue
-from earmark.installation import explain_missing
+from earmark.runtime.installation import explain_missing
 from earmark.tables import Table, as_html
 
 AnyPath = str | os.PathLike[str]

@@ -2,11 +2,11 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 
-from earmark.errors import InputError
 from earmark.files import ColumnChoice, Where
 from earmark.files.ratings_file import read_ratings
 from earmark.files.reading import Source, as_file, is_path, read_source
 from earmark.interface.labels import unwrapped, warn
+from earmark.messages import Message
 from earmark.metrics.options import chosen_options
 from earmark.progress import Progress, no_progress
 from earmark.scoring.rated_files import agreement_from_files
@@ -27,7 +27,7 @@ def agreement(
     tokenizer: Tokenizer | None = None,
     model: str = "",
     language: str = "",
-    on_warning: Callable[[InputError], object] = warn,
+    on_warning: Callable[[Message], object] = warn,
     on_columns: Callable[[ColumnChoice], object] = lambda columns: None,
     progress: Progress = no_progress,
 ) -> Result:

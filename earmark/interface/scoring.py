@@ -11,6 +11,7 @@ from earmark.files import Where
 from earmark.files.choosing import ColumnChoice
 from earmark.files.reading import Source, is_path, is_table
 from earmark.interface.labels import Labels, unwrapped, warn
+from earmark.messages import Message
 from earmark.metrics.names import Protocol
 from earmark.metrics.options import chosen_options
 from earmark.progress import Progress, no_progress
@@ -124,7 +125,7 @@ def score(
     encoding: str | None = None,
     with_generated: bool = False,
     with_drafted: bool = False,
-    on_warning: Callable[[InputError], object] = warn,
+    on_warning: Callable[[Message], object] = warn,
     on_columns: Callable[[ColumnChoice], object] = lambda columns: None,
     progress: Progress = no_progress,
 ) -> Scores:

@@ -45,7 +45,7 @@ class SpiderFl(Measure):
 
 
 def _load(name: str) -> Any:
-    from earmark.hardware import best_device  # It imports torch.
+    from earmark.runtime.hardware import best_device  # It imports torch.
 
     device = best_device()
     try:

@@ -5,6 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from earmark.errors import InputError
+from earmark.messages import Message
 from earmark.services.captioners.answers import digest
 from earmark.services.captioners.base import audio_notice
 from earmark.services.captioners.config import config_path, find_config, read_config
@@ -71,16 +72,14 @@ def judges(metrics: Collection[str], name: str = "") -> Iterator[tuple[str, Judg
                 yield metric, find_judge(metric, name)
 
 
-def judge_notices(metrics: Collection[str], name: str = "") -> Iterator[tuple[str, InputError]]:
+def judge_notices(metrics: Collection[str], name: str = "") -> Iterator[tuple[str, Message]]:
     """What each metric would send where, as a message that a page can translate."""
     for metric, judge in judges(metrics, name):
         host = judge.service.remote_host
         if host and metric == "judge":
             yield (
                 metric,
-                InputError(
-                    "The captions are sent to %(host)s, which may charge for it.", host=host
-                ),
+                Message("The captions are sent to %(host)s, which may charge for it.", host=host),
             )
         else:
             yield metric, audio_notice(judge.service.name, host)

@@ -6,8 +6,8 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from earmark.errors import InputError
-from earmark.installation import install_command, python_command
 from earmark.metrics.sentences import References
+from earmark.runtime.installation import install_command, python_command
 
 Need = Callable[[Sequence[References]], None]  # It is given each clip's references.
 

@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from earmark.batches import batched
 from earmark.metrics.protocols import Pair
 from earmark.metrics.sentences import ORDERS
+from earmark.progress import batched
 
 Tokens = tuple[str, ...]
 Ints = NDArray[np.int64]

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from earmark.errors import InputError
+from earmark.messages import Message
 from earmark.metrics.names import PROTOCOLS, WORD_METRICS, Protocol, parse_metrics
 from earmark.text.tokens import SCORING_TOKENIZERS, Tokenizer, is_chinese, is_unspaced
 
@@ -36,13 +37,13 @@ class Options:
         return replace(self, tokenizer="word") if is_chinese(texts) else self
 
     def fitted_to_counts(
-        self, counts: Iterable[int], warn: Callable[[InputError], object]
+        self, counts: Iterable[int], warn: Callable[[Message], object]
     ) -> "Options":
         """These options, with `coco` if no clip has two references and no protocol was chosen."""
         if not self.may_change_protocol or max(counts, default=0) != 1:
             return self
         warn(
-            InputError(
+            Message(
                 "Each clip has one reference, so the coco protocol is used: the paper's leaves "
                 "one out in turn."
             )

@@ -5,12 +5,12 @@ from dataclasses import dataclass, field, replace
 from os import PathLike
 from pathlib import Path
 
-from earmark.errors import InputError
 from earmark.files import Label, LabelFile, Where
 from earmark.files.candidates import Candidates, check_not_references, match_candidates
 from earmark.files.choosing import ColumnChoice
 from earmark.files.reading import Source, check_headings, read_source
 from earmark.files.values import usual_code
+from earmark.messages import Message
 from earmark.metrics.options import Options
 from earmark.metrics.sentences import Sentence
 from earmark.progress import Progress
@@ -107,7 +107,7 @@ def score_files(
         train = sentences(select_captions(train_file, train_split, sources.language))
         if seen := len(train.keys() & references.keys()):
             warn(
-                InputError(
+                Message(
                     "%(name)s names %(count)s of the scored clips, which may flatter the deaf "
                     "baseline.",
                     name=train_file.name,

@@ -5,8 +5,8 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, Literal, NamedTuple
 
+from earmark.messages import phrase
 from earmark.metrics.names import CROSS_CHECK, LABELS, is_lower_better, label_of
-from earmark.phrases import phrase
 from earmark.scoring.results import (
     DEAF,
     HUMAN,

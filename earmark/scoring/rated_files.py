@@ -7,6 +7,7 @@ from earmark.errors import InputError
 from earmark.files import LabelFile
 from earmark.files.names import NameIndex
 from earmark.files.ratings_file import RatingsFile
+from earmark.messages import Message
 from earmark.metrics.options import Options
 from earmark.progress import Progress
 from earmark.scoring.against_people import RatedCaption, agreement_of_metrics
@@ -51,7 +52,7 @@ def agreement_from_files(
             raise problem
         warn(problem)
     for reason in {reason.text(): reason for reason in found.undefined.values()}.values():
-        warn(InputError(reason.template, **reason.details))
+        warn(Message(reason.template, **reason.details))
     return found.columns
 
 

@@ -6,12 +6,13 @@ from dataclasses import replace
 from earmark.errors import InputError
 from earmark.files import Label, LabelFile
 from earmark.files.values import usual_code
+from earmark.messages import Message
 from earmark.metrics.sentences import Sentence
 from earmark.scoring.drafted import count_drafted
 from earmark.splits import training_split
 from earmark.text.spelling import known_spelling
 
-Warn = Callable[[InputError], object]
+Warn = Callable[[Message], object]
 
 
 def without_generated(file: LabelFile, warn: Warn) -> LabelFile:
@@ -50,9 +51,7 @@ def without_drafted(
     if not names:
         return references
     if insists:
-        warn(
-            InputError("Some references began as drafts by %(names)s, and favour it.", names=names)
-        )
+        warn(Message("Some references began as drafts by %(names)s, and favour it.", names=names))
         return references
     problem = InputError(
         "%(names)s drafted some of the references, so all that began as drafts are left out: "

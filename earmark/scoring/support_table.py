@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
+from earmark.messages import phrase
 from earmark.metrics.support_words import OMITTED, UNSUPPORTED, WordCount
-from earmark.phrases import phrase
 from earmark.scoring.results import Comparison
 from earmark.scoring.table import Translate, row_name
 from earmark.tables import Table

@@ -3,8 +3,8 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 
+from earmark.messages import phrase
 from earmark.metrics.names import LABELS, is_lower_better, label_of
-from earmark.phrases import phrase
 from earmark.scoring.findings import common_clip_notes, unbeaten_controls, undefined_notes
 from earmark.scoring.results import DEAF, HUMAN, Comparison, Row, shuffled_key
 from earmark.tables import Cell, Estimate, Mean, Table

@@ -6,7 +6,7 @@ from dataclasses import KW_ONLY, dataclass, field
 from typing import Any, NamedTuple
 
 from earmark.errors import InputError
-from earmark.phrases import phrase
+from earmark.messages import phrase
 from earmark.services.http import (
     FaultError,
     TransientError,

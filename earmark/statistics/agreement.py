@@ -6,7 +6,7 @@ import krippendorff
 import numpy as np
 from statsmodels.stats import inter_rater
 
-from earmark.phrases import phrase
+from earmark.messages import phrase
 from earmark.statistics.ratings import Columns
 from earmark.statistics.undefined import UndefinedError
 

@@ -10,7 +10,7 @@ from statsmodels.stats.weightstats import ttest_ind
 
 from earmark.errors import InputError
 from earmark.files.rating_records import HUMAN, Rating
-from earmark.phrases import phrase
+from earmark.messages import phrase
 from earmark.statistics import agreement
 from earmark.statistics.clustered import Fit, fit_means
 from earmark.statistics.comparing import MAX_SYSTEMS as MAX_SYSTEMS

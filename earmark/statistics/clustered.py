@@ -9,7 +9,7 @@ from typing import Self
 import numpy as np
 from scipy import special
 
-from earmark.phrases import phrase
+from earmark.messages import phrase
 from earmark.statistics.planner import Spread
 from earmark.statistics.ratings import Columns
 from earmark.statistics.stopping import SIGNIFICANCE

@@ -9,7 +9,7 @@ from operator import methodcaller
 from typing import Any
 
 from earmark.errors import InputError
-from earmark.phrases import phrase
+from earmark.messages import phrase
 from earmark.statistics.clustered import Estimate, Fit, fit_means
 from earmark.statistics.corrections import holm
 from earmark.statistics.overlap import overlap_of

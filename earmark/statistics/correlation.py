@@ -10,7 +10,7 @@ import numpy as np
 from scipy import stats
 
 from earmark.files.rating_records import Marking, Rating, Records, Vote
-from earmark.phrases import phrase
+from earmark.messages import phrase
 from earmark.statistics.errors import as_ratings
 from earmark.statistics.ratings import numbered, recordings_in
 from earmark.statistics.undefined import UndefinedError, null_if_undefined

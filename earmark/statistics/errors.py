@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from earmark.files.rating_records import HUMAN, Marking, Rating
-from earmark.phrases import phrase
+from earmark.messages import phrase
 from earmark.statistics import agreement
 from earmark.statistics.clustered import Fit, LogEstimate, fit_means
 from earmark.statistics.comparing import check_size, compare_means, correct

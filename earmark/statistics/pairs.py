@@ -13,7 +13,7 @@ import regex
 from scipy.special import expit, logit
 
 from earmark.files.rating_records import Vote
-from earmark.phrases import phrase
+from earmark.messages import phrase
 from earmark.statistics.bradley_terry import BradleyTerry, VoteColumns
 from earmark.statistics.clustered import Estimate, Fit, LogEstimate, fit_means
 from earmark.statistics.comparing import check_size, correct, tested

@@ -8,7 +8,7 @@ import math
 from typing import TYPE_CHECKING
 
 from earmark.files.rating_records import Stage as Stage
-from earmark.phrases import phrase
+from earmark.messages import phrase
 
 if TYPE_CHECKING:
     from earmark.statistics.results import Result, Wording

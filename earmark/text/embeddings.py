@@ -9,9 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from earmark.errors import InputError
-from earmark.installation import explain_missing
-from earmark.pretrained import load_pretrained, public_name
 from earmark.progress import Progress, no_progress
+from earmark.runtime.installation import explain_missing
+from earmark.runtime.pretrained import load_pretrained, public_name
 
 if TYPE_CHECKING:
     from sentence_transformers import SentenceTransformer
@@ -52,7 +52,7 @@ def load(model: str) -> "SentenceTransformer":
         raise explain_missing(error) or error from None
     from transformers.utils import logging
 
-    from earmark.hardware import best_device
+    from earmark.runtime.hardware import best_device
 
     logging.disable_progress_bar()
     try:

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any, NamedTuple
 
-from earmark.phrases import phrase
+from earmark.messages import phrase
 
 SPECIAL_TOKENS = phrase("special tokens")
 _THOUGHT = "think|thinking|thought|reasoning|analysis"

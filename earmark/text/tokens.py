@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Literal, get_args
 
 import regex
 
-from earmark.folders import cache_folder
+from earmark.runtime.folders import cache_folder
 from earmark.text.ptb import ptb_tokens
 
 if TYPE_CHECKING:

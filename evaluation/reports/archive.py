@@ -10,9 +10,9 @@ from itertools import product
 
 from earmark.metrics.names import METRICS
 from earmark.metrics.sentences import Sentence
+from earmark.runtime.installation import VERSION
 from earmark.tables import FORMATS, Table
 from earmark.text.embeddings import configured_model, public_name
-from earmark.version import VERSION
 from evaluation.models import Study
 from evaluation.reports.withholding import PublicScores
 from evaluation.scoring.clips import per_clip_download

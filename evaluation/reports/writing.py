@@ -12,7 +12,7 @@ from django.utils.translation import get_language
 from earmark.errors import InputError
 from earmark.metrics.names import label_of
 from earmark.progress import Progress
-from earmark.version import VERSION
+from earmark.runtime.installation import VERSION
 from evaluation.models import Leaderboard, Study
 from evaluation.reports.archive import write_archive
 from evaluation.reports.methods import methods

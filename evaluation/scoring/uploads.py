@@ -17,6 +17,7 @@ from earmark.files import Where
 from earmark.files.candidates import check_not_references, match_candidates
 from earmark.files.choosing import ColumnChoice, parse_mapping
 from earmark.files.parts import Part
+from earmark.messages import Message
 from earmark.spreadsheets import DCASE_ENCODING
 from evaluation.models import UploadedScores
 from evaluation.scoring.inputs import uploaded_scores
@@ -37,7 +38,7 @@ def upload_system(
     columns: Sequence[str] = (),
     where: Where | None = None,
     on_columns: Callable[[ColumnChoice], object] = lambda columns: None,
-) -> tuple[System, list[InputError]]:
+) -> tuple[System, list[Message]]:
     """Adds a system from a file of captions, and returns it with any warnings.
 
     `split` defaults to the one with most of the file's clips. `columns` are texts of the form
@@ -58,7 +59,7 @@ def upload_system(
         raise InputError("%(name)s has no clip of %(split)s.", name=labels.name, split=split)
     if elsewhere := splits.total() - splits[split]:
         found.warnings.append(
-            InputError(
+            Message(
                 "Captions left out because their clips are not in %(split)s: %(count)s.",
                 split=split,
                 count=elsewhere,

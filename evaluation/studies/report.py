@@ -11,8 +11,8 @@ from django.utils.translation import gettext as _
 from earmark import charts
 from earmark.files.rating_records import HUMAN
 from earmark.files.recordings import recordings_of
+from earmark.messages import phrase
 from earmark.metrics.names import LABELS, headline, is_lower_better
-from earmark.phrases import phrase
 from earmark.scoring.results import Reason
 from earmark.statistics.results import Result, Wording, from_json
 from earmark.statistics.results.metrics import metric_tables

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from statistics import median
 from typing import Any
 
-from earmark.phrases import phrase
+from earmark.messages import phrase
 
 # A careful person slips now and then, and another clip's caption may happen to fit.
 TOLERATED_SHARE = 1 / 3

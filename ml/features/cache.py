@@ -12,9 +12,9 @@ import torch
 from torch import Tensor
 
 from earmark.audio.sounds import Sound
-from earmark.folders import cache_folder
-from earmark.hardware import one_thread_each
 from earmark.progress import Progress, no_progress
+from earmark.runtime.folders import cache_folder
+from earmark.runtime.hardware import one_thread_each
 from ml.features.extractor import Extractor
 
 DECODING = (

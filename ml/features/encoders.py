@@ -14,8 +14,8 @@ from torch import Tensor
 from torch.nn.functional import gelu
 
 from earmark.audio.decoding import Samples
-from earmark.hardware import best_device
-from earmark.pretrained import load_pretrained
+from earmark.runtime.hardware import best_device
+from earmark.runtime.pretrained import load_pretrained
 from ml.features.extractor import Extractor
 
 HALF_MAX = torch.finfo(torch.float16).max

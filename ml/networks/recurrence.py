@@ -18,7 +18,7 @@ from torch import Tensor, nn
 from torch.nn.functional import linear
 from torch.nn.utils.rnn import pack_sequence, pad_packed_sequence
 
-from earmark.hardware import has_bfloat16
+from earmark.runtime.hardware import has_bfloat16
 
 CHUNK = 16  # Steps: enough for large products, and few enough to stay in the processor's cache.
 _FAST_OPERATORS = ("_reorder_linear_weight", "_linear_pointwise")

@@ -10,8 +10,8 @@ import torch
 from torch import Tensor
 
 from earmark.errors import InputError
-from earmark.hardware import best_device, trains_in_bfloat16
 from earmark.progress import Progress, no_progress
+from earmark.runtime.hardware import best_device, trains_in_bfloat16
 from ml.features.cache import FeatureCache
 from ml.model import NETWORKS, Captioner
 from ml.networks.base import Batch

@@ -11,8 +11,8 @@ import numpy as np
 
 from earmark.audio.decoding import Samples, read_windows
 from earmark.audio.sounds import Sound
-from earmark.folders import cache_folder
 from earmark.progress import Progress, no_progress
+from earmark.runtime.folders import cache_folder
 from ml.varied import SPECTROGRAM
 
 _RATE, _FRAME, _SHIFT, _BANDS = 16_000, 512, 256, 40

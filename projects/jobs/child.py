@@ -6,7 +6,7 @@ import sys
 import django
 from django.utils.module_loading import import_string
 
-from earmark.processes import kill_descendants
+from earmark.runtime.processes import kill_descendants
 from projects.processes import collect_garbage_seldom, when_parent_ends
 
 

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable
 
-from earmark.batches import batched
-from earmark.folders import remove_cached_features
+from earmark.progress import batched
+from earmark.runtime.folders import remove_cached_features
 from projects.files import remove_folder
 from projects.models import Clip, Project
 

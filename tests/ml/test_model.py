@@ -9,7 +9,7 @@ import earmark
 from earmark.errors import InputError
 from earmark.files.cues import Cue
 from earmark.files.terms import Terms
-from earmark.version import VERSION
+from earmark.runtime.installation import VERSION
 from ml.features.cache import FeatureCache
 from ml.features.pretrained import fetch_encoder
 from ml.manifest import CardScore, Provenance, model_card

@@ -11,7 +11,7 @@ from django.apps.registry import Apps
 from django.db import connection, transaction
 from django.db.models import Model
 
-from earmark.batches import batched
+from earmark.progress import batched
 
 BATCH = 2000
 # Made afresh by every migration, or true only of the machine that was running.

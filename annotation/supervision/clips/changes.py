@@ -11,8 +11,8 @@ from annotation.models import Caption, Example
 from annotation.privacy import erase_copies
 from annotation.slots import recount_slots
 from annotation.supervision.assessments import recount_vocabularies
-from earmark.batches import batched
 from earmark.errors import InputError
+from earmark.progress import batched
 from earmark.text.spelling import known_spelling
 from projects.audit import audit
 from projects.deletion import delete

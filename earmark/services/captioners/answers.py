@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from earmark.errors import InputError
-from earmark.folders import cache_folder
+from earmark.runtime.folders import cache_folder
 
 Item = TypeVar("Item")
 Answers = Generator[tuple[Item, "Answer"], None, None]

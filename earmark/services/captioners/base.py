@@ -12,6 +12,7 @@ from pydantic import BaseModel, Field
 
 from earmark.audio.sounds import Sound
 from earmark.errors import InputError
+from earmark.messages import Message
 from earmark.services.captioners.answers import Answer, AnswerCache, Answers, digest, with_cache
 from earmark.text.replies import clean_reply
 
@@ -103,19 +104,19 @@ class BaseCaptioner(ABC):
         return bool(answers) and all(answer.text == captions[sound] for sound, answer in answers)
 
     @property
-    def notice(self) -> InputError:
+    def notice(self) -> Message:
         """Says where the audio goes. It is shown and never raised."""
         return audio_notice(self.name, self.host)
 
 
-def audio_notice(name: str, host: str) -> InputError:
+def audio_notice(name: str, host: str) -> Message:
     """Where the audio goes, as a message that a page can translate."""
     if host:
-        return InputError(
+        return Message(
             "The audio leaves this machine: it is sent to %(host)s, which may charge for it.",
             host=host,
         )
-    return InputError("%(name)s runs on this machine.", name=name)
+    return Message("%(name)s runs on this machine.", name=name)
 
 
 def as_caption(answer: Answer) -> Answer:

@@ -22,7 +22,7 @@ from pydantic import Field, field_validator
 
 from earmark.audio.sounds import Sound
 from earmark.errors import InputError
-from earmark.processes import kill_descendants
+from earmark.runtime.processes import kill_descendants
 from earmark.services.captioners.answers import Answer, Answers, storable
 from earmark.services.captioners.base import BaseCaptioner, CaptionerConfig, Text, as_caption
 

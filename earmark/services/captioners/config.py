@@ -10,7 +10,7 @@ from pydantic import ValidationError
 
 from earmark.errors import InputError
 from earmark.files.tables import detect_encoding
-from earmark.folders import data_folder
+from earmark.runtime.folders import data_folder
 from earmark.services.captioners.base import BaseCaptioner
 from earmark.services.captioners.command import CommandCaptioner, CommandConfig
 from earmark.services.captioners.service import ServiceCaptioner, ServiceConfig

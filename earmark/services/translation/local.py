@@ -8,10 +8,10 @@ from typing import Any
 from transformers import AutoModelForSeq2SeqLM, AutoTokenizer
 from transformers.utils import logging
 
-from earmark.batches import batched
 from earmark.errors import InputError
-from earmark.hardware import best_device
-from earmark.pretrained import load_pretrained
+from earmark.progress import batched
+from earmark.runtime.hardware import best_device
+from earmark.runtime.pretrained import load_pretrained
 from earmark.services.translation.translator import Language
 
 BATCH = 16

@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple, Protocol
 
-from earmark.batches import batched
 from earmark.errors import InputError
+from earmark.progress import batched
 from earmark.services.chat import ChatClient, RefusedError
 from earmark.text.replies import json_object_in
 

@@ -11,7 +11,7 @@ from typing import Any, ClassVar, Self
 from pydantic import TypeAdapter
 
 from earmark.files.rating_records import HUMAN, Kind
-from earmark.phrases import phrase
+from earmark.messages import phrase
 from earmark.statistics.planner import Spread
 from earmark.statistics.results.metrics import metric_tables
 from earmark.statistics.results.wording import ENGLISH, Interval, Wording, optional, p_text

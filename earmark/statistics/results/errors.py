@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from earmark.files.rating_records import HUMAN
-from earmark.phrases import phrase
+from earmark.messages import phrase
 from earmark.statistics.results.base import Comparison, Figures, Result, Standings
 from earmark.statistics.results.wording import ENGLISH, Interval, Wording, estimate
 from earmark.tables import Cell, Share, Table

@@ -5,8 +5,8 @@ from dataclasses import replace
 from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any
 
+from earmark.messages import phrase
 from earmark.metrics.names import LABELS
-from earmark.phrases import phrase
 from earmark.statistics.results.wording import ENGLISH, Wording, estimate
 from earmark.tables import Cell, Table
 

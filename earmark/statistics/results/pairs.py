@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from earmark.phrases import phrase
+from earmark.messages import phrase
 from earmark.statistics.results.base import Comparison, Figures, Result, Standings
 from earmark.statistics.results.wording import ENGLISH, Interval, Wording, estimate, optional
 from earmark.statistics.stopping import SIGNIFICANCE

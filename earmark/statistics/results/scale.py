@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 from earmark.files.rating_records import HUMAN
-from earmark.phrases import phrase
+from earmark.messages import phrase
 from earmark.statistics.results.base import Comparison, Figures, Result, Standings
 from earmark.statistics.results.wording import ENGLISH, Interval, Wording, optional
 from earmark.statistics.stopping import SIGNIFICANCE

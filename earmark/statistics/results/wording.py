@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from earmark.files.rating_records import HUMAN
-from earmark.phrases import phrase
+from earmark.messages import phrase
 from earmark.statistics.undefined import reasons_in
 from earmark.tables import Cell, Estimate
 

@@ -19,7 +19,7 @@ from annotation.rating.flags import flag_clip
 from captioning.snapshots.freezing import take_snapshot
 from earmark.errors import InputError
 from earmark.progress import no_progress
-from earmark.version import VERSION
+from earmark.runtime.installation import VERSION
 from projects.models import Clip, Role
 from tests.annotation.importing.batches import captions_of, counts, run
 from tests.factories import api_of, client_of, make_caption, make_clip, make_member, make_project

@@ -14,8 +14,8 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.urls import reverse
 from django.utils import translation
 
+from earmark.runtime.installation import VERSION
 from earmark.spreadsheets import csv_text
-from earmark.version import VERSION
 from evaluation.reports.jobs import start_report
 from evaluation.scoring.leaderboards import score_snapshot
 from evaluation.scoring.uploads import upload_system

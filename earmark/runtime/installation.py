@@ -1,4 +1,4 @@
-"""What is installed, and the commands that hints give for installing more."""
+"""Earmark's version, what is installed with it, and the commands that install more."""
 
 import shlex
 import subprocess
@@ -6,6 +6,9 @@ import sys
 from importlib.util import find_spec
 
 from earmark.errors import InputError
+
+VERSION = "1.1.0"
+
 
 # What the light install leaves out. The Makefile has the same list, by the packages' names.
 _LEFT_OUT = {

@@ -1,8 +1,8 @@
 import pytest
 import torch
 
-from earmark import hardware
 from earmark.errors import InputError
+from earmark.runtime import hardware
 from ml.networks.attention import AttentionNetwork
 from ml.networks.gru import GruNetwork
 

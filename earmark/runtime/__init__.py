@@ -1,0 +1,1 @@
+"""What Earmark runs on: its installation, its data folder, the processor and processes."""

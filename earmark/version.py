@@ -1,3 +1,0 @@
-"""Earmark's version."""
-
-VERSION = "1.1.0"
