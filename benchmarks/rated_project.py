@@ -13,8 +13,14 @@ from django.db.models import Q
 from django.utils import timezone
 
 from annotation.models import Annotation, Assignment, Caption, Flag
-from annotation.supervision.assessments import assess_project, assess_submission
-from annotation.supervision.review_priority import content_words, missing_time, priority, similarity
+from annotation.supervision.assessments import (
+    assess_project,
+    assess_submission,
+    content_words,
+    missing_time,
+    priority,
+    similarity,
+)
 from earmark.files import read_labels
 from earmark.text.tokens import spaced_words
 from projects.models import Clip, Member, Project, Role

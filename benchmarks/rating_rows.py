@@ -9,7 +9,7 @@ from annotation.models import Rater
 from annotation.rating.assigning import next_assignment
 from annotation.rating.submitting import submit_annotation
 from annotation.slots import recount_slots
-from annotation.supervision.clips.changes import Change, change_clips
+from annotation.supervision.clip_changes import Change, change_clips
 from projects.accounts.tokens import issue_api_token
 from projects.models import Member, Role
 from tests.factories import client_of, make_clip, make_member, make_project

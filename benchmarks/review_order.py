@@ -8,7 +8,7 @@ captions each. The baseline is reading in the order of submission.
 import random
 from statistics import fmean
 
-from annotation.supervision.review_priority import (
+from annotation.supervision.assessments import (
     content_words,
     is_dissimilar,
     priority,

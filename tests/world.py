@@ -14,8 +14,8 @@ from annotation.models import CrowdLink
 from annotation.rating.assigning import next_assignment
 from annotation.rating.flags import flag_clip
 from annotation.rating.submitting import submit_annotation
-from annotation.supervision.review.decisions import decide
-from annotation.translation.corrections import correct_translation
+from annotation.supervision.review import decide
+from annotation.translation.pairs import correct_translation
 from captioning.captioners.choices import choose
 from captioning.captioners.jobs import start_system
 from captioning.drafting.jobs import start_drafting

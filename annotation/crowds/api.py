@@ -12,11 +12,12 @@ from annotation.crowds.links import (
     MAX_BATCH,
     MAX_BATCHES_PER_PERSON,
     MAX_PARTICIPANTS,
+    ParticipantSerializer,
     change_crowd_link,
+    participants_of,
     set_crowd_link_open,
     store_crowd_link,
 )
-from annotation.crowds.payments import ParticipantSerializer, participants_of
 from annotation.crowds.views import study_url
 from annotation.models import CrowdLink, Participant
 from projects.api import ProjectAPIView

@@ -5,8 +5,9 @@ from typing import Any
 from django.db import transaction
 from django.db.models import Count, Q, QuerySet
 from django.utils.translation import gettext_noop
+from rest_framework import serializers
 
-from annotation.crowds.admitting import entry_path
+from annotation.crowds.participants import entry_path, record_dropouts
 from annotation.crowds.tasks import task_of
 from annotation.models import CrowdLink, Participant
 from earmark.errors import InputError
@@ -102,3 +103,33 @@ def _clean(link: CrowdLink) -> None:
 def _bare_code(text: str) -> str:
     """Takes the code out of Prolific's completion URL, which is what people copy."""
     return text.rpartition("cc=")[2].strip()
+
+
+class ParticipantSerializer(serializers.ModelSerializer):
+    """A row, in the API and in the CSV file."""
+
+    pseudonym = serializers.CharField(source="member.pseudonym")
+    code_given = serializers.CharField(help_text="The completion code that they were given.")
+    minutes = serializers.FloatField(help_text="From their arrival to their last activity.")
+
+    class Meta:
+        model = Participant
+        fields = [
+            "prolific_id", "session_id", "study_id", "pseudonym", "outcome", "code_given", "done",
+            "minutes", "created_at", "finished_at",
+        ]  # fmt: skip
+
+
+def participants_of(link: CrowdLink) -> QuerySet[Participant]:
+    """In order of arrival, with outcomes that are up to date."""
+    record_dropouts(link.project)
+    return link.participants.select_related("member").order_by("id")
+
+
+def ids_to_pay(link: CrowdLink) -> dict[Participant.Outcome, str]:
+    """The Prolific ids of those who were given either code, a line for each batch."""
+    known = link.participants.exclude(prolific_id="").exclude(code_given="").order_by("id")
+    return {
+        outcome: "\n".join(known.filter(outcome=outcome).values_list("prolific_id", flat=True))
+        for outcome in (Participant.Outcome.FINISHED, Participant.Outcome.SCREENED_OUT)
+    }

@@ -2,26 +2,30 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
+from django import forms
 from django.contrib import auth, messages
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
-from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy as _
 from django.utils.translation import gettext_noop
 from django.views.decorators.http import require_POST
 
-from annotation.crowds.admitting import admit, find_crowd_link
-from annotation.crowds.forms import ArrivalForm, LinkChangeForm, NewLinkForm
 from annotation.crowds.links import (
+    MAX_BATCH,
+    MAX_BATCHES_PER_PERSON,
+    MAX_PARTICIPANTS,
+    ParticipantSerializer,
     change_crowd_link,
+    ids_to_pay,
     lacks_screen_out_code,
     make_crowd_link,
+    participants_of,
     set_crowd_link_open,
     with_counts,
 )
-from annotation.crowds.payments import ParticipantSerializer, ids_to_pay, participants_of
-from annotation.crowds.places import record_dropouts
+from annotation.crowds.participants import admit, find_crowd_link, record_dropouts
 from annotation.crowds.tasks import task_of
 from annotation.models import CrowdLink
 from earmark.errors import InputError
@@ -35,6 +39,58 @@ from projects.models import Member
 from projects.paging import page_of
 from projects.shown_once import new_secret_for, redirect_to_secret
 from projects.versions import require_current
+
+PROLIFIC_ID = r"^[A-Za-z0-9_-]{1,64}\Z"
+
+
+class ArrivalForm(forms.Form):
+    PROLIFIC_PID = forms.RegexField(PROLIFIC_ID, strip=True)
+    STUDY_ID = forms.RegexField(PROLIFIC_ID, strip=True, required=False)
+    SESSION_ID = forms.RegexField(PROLIFIC_ID, strip=True, required=False)
+
+
+class LinkChangeForm(forms.ModelForm):
+    max_participants = forms.IntegerField(
+        label=_("Most participants"), initial=100, min_value=1, max_value=MAX_PARTICIPANTS
+    )
+    batches_per_person = forms.IntegerField(
+        label=_("Batches for each person"),
+        initial=1,
+        min_value=1,
+        max_value=MAX_BATCHES_PER_PERSON,
+        required=False,
+    )
+
+    class Meta:
+        model = CrowdLink
+        fields = ["screen_out_code", "max_participants", "batches_per_person"]
+
+    def __init__(self, data: Any, *, requires_headphones: bool, **options: Any) -> None:
+        super().__init__(data, **options)
+        if requires_headphones:
+            self.fields["screen_out_code"].required = True
+        else:
+            del self.fields["screen_out_code"]
+
+    def clean_batches_per_person(self) -> int:
+        return self.cleaned_data["batches_per_person"] or 1
+
+
+class NewLinkForm(LinkChangeForm):
+    batch_size = forms.IntegerField(
+        label=_("Clips for each participant"), initial=20, min_value=1, max_value=MAX_BATCH
+    )
+
+    class Meta(LinkChangeForm.Meta):
+        fields = [
+            "name",
+            "completion_code",
+            "screen_out_code",
+            "batch_size",
+            "max_participants",
+            "batches_per_person",
+        ]
+
 
 # Prolific fills these in for each participant.
 PLACEHOLDERS = "PROLIFIC_PID={{%PROLIFIC_PID%}}&STUDY_ID={{%STUDY_ID%}}&SESSION_ID={{%SESSION_ID%}}"

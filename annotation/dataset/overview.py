@@ -1,16 +1,33 @@
 """The figures on the statistics page. A job computes those of a large project."""
 
+from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Any
 
 from django.utils.translation import get_language
+from django.utils.translation import gettext as _
 
-from annotation.dataset.charts import TOP_TAGS, length_chart
 from annotation.dataset.jobs import STATISTICS
 from annotation.dataset.selection import Selection
 from annotation.dataset.statistics import Description
+from annotation.dataset.tags import TagCount
+from earmark.charts import bars, histograms
 from earmark.progress import Progress
 from projects.models import Job, Member, Project
+
+TOP_TAGS = 15  # As in the paper's Table 1.
+
+
+def length_chart(description: Description) -> str:
+    """The paper's Figure 1: caption lengths by split, as shares so that small splits show."""
+    splits = {name: row.lengths for name, row in description.splits.items() if row.captions}
+    series = splits or {"": description.overall.lengths}
+    return histograms(series, _("Tokens in a caption"), _("Share of captions (%)"))
+
+
+def tag_chart(counts: Sequence[TagCount]) -> str:
+    return bars({row.tag: 100 * row.share for row in counts[:TOP_TAGS]}, _("Share of tags (%)"))
+
 
 MOST_ROWS_WITHOUT_A_JOB = 15_000
 COMMON_WORDS = 20

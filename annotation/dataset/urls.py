@@ -1,12 +1,12 @@
 from django.urls import path
 
-from annotation.dataset import api, downloads, merge_views, views
+from annotation.dataset import api, merge_views, views
 
 pages = [
     path("dataset/", views.overview, name="overview"),
-    path("dataset/files/<str:name>", downloads.statistics_file, name="file"),
+    path("dataset/files/<str:name>", views.statistics_file, name="file"),
     path("dataset/tags/<slug:question>/", views.tagged, name="tagged"),
-    path("dataset/tags/<slug:question>.<slug:suffix>", downloads.tags_file, name="tags-file"),
+    path("dataset/tags/<slug:question>.<slug:suffix>", views.tags_file, name="tags-file"),
     path("tags/", merge_views.tag_list, name="tags"),
     path("tags/merges/", merge_views.merge_list, name="merges"),
     path("tags/merges/<int:pk>/", merge_views.merge_change, name="merge"),

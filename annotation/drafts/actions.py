@@ -10,7 +10,7 @@ from django.utils.translation import gettext_noop
 
 from annotation.models import Caption, Draft
 from annotation.rating.checks import MAX_CAPTION_CHARACTERS
-from annotation.supervision.instructions.rules import change_rules
+from annotation.supervision.rules import change_rules
 from earmark.errors import InputError
 from earmark.files import LabelFile
 from earmark.files.candidates import match_candidates

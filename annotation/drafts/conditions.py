@@ -3,7 +3,7 @@
 import random
 
 from annotation.models import Assignment, Draft
-from annotation.supervision.review_priority import USUAL_SIMILARITY, content_words, similarity
+from annotation.supervision.assessments import USUAL_SIMILARITY, content_words, similarity
 from earmark.text.tokens import words
 from projects.models import Member
 

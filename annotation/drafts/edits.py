@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from annotation.supervision.review_priority import content_words, similarity
+from annotation.supervision.assessments import content_words, similarity
 from earmark.metrics.rouge import common_length
 from earmark.text.tokens import words
 

@@ -5,7 +5,7 @@ from django.urls import reverse
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop
 
-from annotation.crowds.outcomes import record_screening_out, require_place, undo_screening_out
+from annotation.crowds.participants import record_screening_out, require_place, undo_screening_out
 from annotation.headphones.huggins import INTERVALS
 from annotation.models import HeadphoneCheck
 from annotation.rating.eligibility import require_consent

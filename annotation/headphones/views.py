@@ -6,7 +6,7 @@ from django.utils.translation import gettext as _
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
-from annotation.crowds.outcomes import ending_of, has_left_with_screen_out_code
+from annotation.crowds.participants import ending_of, has_left_with_screen_out_code
 from annotation.headphones import huggins
 from annotation.headphones.checking import (
     allow_another_try,

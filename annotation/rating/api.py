@@ -9,7 +9,7 @@ from rest_framework import generics
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from annotation.crowds.outcomes import record_activity
+from annotation.crowds.participants import record_activity
 from annotation.models import Annotation, Assignment, QuestionSet
 from annotation.questions import questions_to_ask
 from annotation.rating import serializers

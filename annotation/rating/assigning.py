@@ -7,7 +7,7 @@ from django.db import transaction
 from django.db.models import Exists, OuterRef, QuerySet
 from django.utils import timezone
 
-from annotation.crowds.places import keep_place
+from annotation.crowds.participants import keep_place
 from annotation.drafts.conditions import set_condition
 from annotation.headphones.checking import require_headphones
 from annotation.models import Assignment, Rater

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from django.db.models import Count, Q
 from django.utils.translation import gettext as _
 
-from annotation.crowds.outcomes import Ending, ending_of
+from annotation.crowds.participants import Ending, ending_of
 from annotation.models import Assignment, Caption, QuestionSet, Rater
 from annotation.questions import questions_to_ask
 from annotation.rating.eligibility import has_failed, must_practise, rater_of

@@ -6,7 +6,7 @@ from django.urls import reverse
 from django.utils.translation import gettext
 from django.views.decorators.cache import never_cache
 
-from annotation.crowds.outcomes import record_refusal
+from annotation.crowds.participants import record_refusal
 from annotation.rating import checks
 from annotation.rating.eligibility import give_consent, needs_consent
 from annotation.rating.progress import earlier_answers

@@ -11,8 +11,8 @@ from django.views.decorators.http import require_POST
 
 from annotation.models import Assessment, Caption, Rater
 from annotation.rating.eligibility import rater_of
-from annotation.supervision.instructions.rules import change_rules
-from annotation.supervision.review.queue import entries, with_others_of_clip
+from annotation.supervision.review import entries, with_others_of_clip
+from annotation.supervision.rules import change_rules
 from earmark.errors import InputError
 from projects.access import for_admins
 from projects.audit import audit

@@ -7,10 +7,15 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from annotation.models import Caption
-from annotation.translation.browsing import find_originals
-from annotation.translation.corrections import MAX_CHARACTERS, correct_translation
 from annotation.translation.jobs import start_translation
-from annotation.translation.pairs import State, originals, pair_of
+from annotation.translation.pairs import (
+    MAX_CHARACTERS,
+    State,
+    correct_translation,
+    find_originals,
+    originals,
+    pair_of,
+)
 from earmark.services.translation.services import find_service, services
 from projects.api import ProjectAPIView
 from projects.jobs.api import JobSerializer

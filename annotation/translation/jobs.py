@@ -1,16 +1,90 @@
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from django.conf.locale import LANG_INFO
 from django.db import transaction
 from django.urls import reverse
 from django.utils.translation import gettext_noop
 
-from annotation.translation.plans import check_direction
+from annotation.models import Caption, Translation
+from annotation.translation.memory import Memory
+from annotation.translation.pairs import (
+    State,
+    has_own_captions,
+    originals,
+    pair_of,
+    pairs,
+    translated_caption,
+)
 from earmark.errors import InputError
-from earmark.services.translation.services import Service
+from earmark.progress import Progress, no_progress
+from earmark.services.translation.services import Service, find_service, local_service
+from earmark.services.translation.translator import Language
 from projects.jobs.kinds import JobKind
-from projects.languages import language_name
-from projects.models import Job, Member, Queue, Role
+from projects.languages import language_name, validate_language
+from projects.models import Job, Member, Project, Queue, Role
+from projects.write_lock import let_others_write
+
+
+@dataclass(frozen=True)
+class Plan:
+    service: Service
+    replace: bool  # Whether other services' translations are redone.
+    captions: list[int]  # The originals to translate.
+    sentences: list[str]  # Their distinct texts and answers that this service was never sent.
+    skipped: int  # Their clips have captions of their own in the target language.
+    by_others: int  # Up-to-date translations by other services, which `replace` redoes.
+    corrected: int  # Translations that a person has checked, which always stay.
+    memory: Memory
+
+    @property
+    def characters(self) -> int:
+        return sum(map(len, self.sentences))
+
+    def as_json(self) -> dict[str, int]:
+        return {
+            "captions": len(self.captions),
+            "sentences": len(self.sentences),
+            "characters": self.characters,
+            "skipped": self.skipped,
+            "replaced": self.by_others if self.replace else 0,
+        }
+
+
+def check_direction(project: Project, source: str, target: str) -> None:
+    validate_language(target)
+    if source == target:
+        raise InputError("Choose two different languages.")
+    if not originals(project, target).filter(language=source).exists():
+        raise InputError(
+            "There are no captions in %(language)s to translate. Translations are not translated "
+            "again.",
+            language=language_name(source),
+        )
+
+
+def plan_translation(
+    project: Project, service: Service, source: str, target: str, *, replace: bool = False
+) -> Plan:
+    check_direction(project, source, target)
+    memory = Memory(project, service.key, source, target)
+    candidates = originals(project, target).filter(language=source)
+    captions: list[int] = []
+    sentences: dict[str, None] = {}
+    by_others = corrected = 0
+    # Translations beside a clip's own captions would pass for further, independent references.
+    for pair in pairs(candidates.filter(~has_own_captions(target))):
+        by_others += pair.state == State.MACHINE and pair.is_by_another(service.key)
+        corrected += pair.is_corrected
+        if pair.needs(service.key, replace=replace):
+            captions.append(pair.original.pk)
+            sentences |= dict.fromkeys(memory.untranslated(pair.original))
+    skipped = candidates.filter(has_own_captions(target)).count()
+    return Plan(service, replace, captions, list(sentences), skipped, by_others, corrected, memory)
+
 
 TRANSLATE = JobKind(
-    "translate", gettext_noop("Translation"), "annotation.translation.work.translate", Queue.LONG
+    "translate", gettext_noop("Translation"), "annotation.translation.jobs.translate", Queue.LONG
 )
 
 
@@ -42,3 +116,78 @@ def already_under_way(target: str) -> InputError:
     return InputError(
         "A translation into %(language)s is already under way.", language=language_name(target)
     )
+
+
+BATCH = 300
+
+
+def translate(job: Job, progress: Progress) -> dict[str, int]:
+    source, target, model = (job.arguments[key] for key in ("source", "target", "model"))
+    service = local_service(model) if model else find_service(job.arguments["service"])
+    # An old job can be resumed while a newer one runs, and both would pay for the same sentences.
+    running = job.project.jobs.filter(kind=TRANSLATE.name, state=Job.State.RUNNING)
+    if running.filter(arguments__target=target, started_at__lt=job.started_at).exists():
+        raise already_under_way(target)
+
+    progress("Finding what to translate", 0, 0)
+    replace = job.arguments.get("replace", False)
+    plan = plan_translation(job.project, service, source, target, replace=replace)
+    try:
+        _fill_memory(plan, source, target, progress)
+    except InputError:
+        _write(job.project, plan, target, no_progress)  # What was paid for is put to use.
+        raise
+    written = _write(job.project, plan, target, progress)
+    return plan.as_json() | {"translated": written, "declined": len(plan.captions) - written}
+
+
+def _fill_memory(plan: Plan, source: str, target: str, progress: Progress) -> None:
+    if not plan.sentences:
+        return
+    done, total = 0, len(plan.sentences)
+    progress("Translating", done, total)
+    translator = plan.service.open()
+    for batch in translator.translate(plan.sentences, _language(source), _language(target)):
+        plan.memory.store(batch)
+        done += len(batch)
+        progress("Translating", done, total)
+
+
+def _write(project: Project, plan: Plan, target: str, progress: Progress) -> int:
+    written = 0
+    for start in range(0, len(plan.captions), BATCH):
+        ids = plan.captions[start : start + BATCH]
+        written += _write_batch(project, ids, plan, target)
+        let_others_write()
+        progress("Storing translations", start + len(ids), len(plan.captions))
+    return written
+
+
+@transaction.atomic
+def _write_batch(project: Project, ids: Sequence[int], plan: Plan, target: str) -> int:
+    """Stores translations and counts them. It reloads the captions, which may have changed."""
+    project.lock()
+    new, revised, service = [], 0, plan.service.key
+    current = originals(project, target).filter(pk__in=ids).select_related("member")
+    for pair in map(pair_of, current):
+        is_needed = pair.needs(service, replace=plan.replace)
+        wording = plan.memory.translate(pair.original) if is_needed else None
+        if wording is None:
+            continue
+        text, answers = wording
+        facts = {"service": service, "original_digest": pair.original.wording_digest}
+        if pair.translation is None:
+            caption = translated_caption(pair.original, target, text, answers)
+            new.append(Translation(caption=caption, **facts))
+        else:
+            pair.translation.revise(text=text, answers=answers, by=None)
+            Translation.objects.filter(caption=pair.translation).update(**facts)
+            revised += 1
+    Caption.objects.bulk_create(translation.caption for translation in new)
+    Translation.objects.bulk_create(new)
+    return len(new) + revised
+
+
+def _language(code: str) -> Language:
+    known = LANG_INFO.get("zh-hans" if code == "zh" else code, {})
+    return Language(code, str(known.get("name", f"the language with the code {code}")))

@@ -1,14 +1,20 @@
 """Which captions are translated into a language, and how each translation stands."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from django.db.models import Exists, OuterRef, Prefetch, QuerySet, TextChoices
+from django.db import transaction
+from django.db.models import Count, Exists, OuterRef, Prefetch, Q, QuerySet, TextChoices
 from django.utils.translation import gettext_lazy as _
+from django.utils.translation import gettext_noop
 
-from annotation.models import Caption
-from projects.models import Clip, Project
+from annotation.models import Caption, Translation
+from earmark.errors import InputError
+from earmark.text.tokens import spaced_words
+from projects.audit import audit
+from projects.languages import validate_language
+from projects.models import Clip, Member, Project, Role
 
 
 class State(TextChoices):
@@ -85,3 +91,94 @@ def pair_of(original: Any) -> Pair:
 
 def pairs(captions: QuerySet[Caption]) -> Iterator[Pair]:
     return map(pair_of, captions.iterator(chunk_size=900))
+
+
+def translated_languages(project: Project) -> list[dict[str, object]]:
+    """For each language with translations, how many there are and which services made them."""
+    captions = project.captions.filter(provenance__isnull=False)
+    corrected = Count("id", filter=Q(provenance__is_corrected=True))
+    rows = captions.values("language").annotate(captions=Count("id"), corrected=corrected)
+    services = captions.exclude(provenance__service="").values_list(
+        "provenance__service", flat=True
+    )
+    return [
+        {**row, "services": sorted(services.filter(language=row["language"]).distinct())}
+        for row in rows.order_by("language")
+    ]
+
+
+def find_originals(
+    project: Project, target: str, *, state: str = "", search: str = ""
+) -> QuerySet[Caption]:
+    """The captions that have a translation into `target`, or that a job would translate."""
+    # Given the project too, SQLite would read all of its captions for every original.
+    translation = Caption.objects.filter(
+        translation_of=OuterRef("pk"), language=target, provenance__isnull=False
+    )
+    captions = originals(project, target).filter(Exists(translation) | ~has_own_captions(target))
+    if search:
+        captions = captions.filter(
+            Q(text__icontains=search)
+            | Q(clip__name__icontains=search)
+            | Exists(translation.filter(text__icontains=search))
+        )
+    if state == "missing":
+        captions = captions.filter(~Exists(translation))
+    elif state:
+        ids = Translation.objects.filter(caption__language=target).outdated(project)
+        outdated = Exists(translation.filter(pk__in=ids))
+        current = translation.filter(provenance__is_corrected=state == "corrected")
+        captions = captions.filter(outdated if state == "outdated" else ~outdated & Exists(current))
+    return captions.select_related("clip")
+
+
+MAX_CHARACTERS = 10_000
+
+
+@transaction.atomic
+def correct_translation(
+    *, actor: Member, original: Caption, language: str, text: str, answers: Mapping[str, str]
+) -> Pair:
+    """Replaces the machine's wording, which stays as a revision, or supplies one that it lacks.
+
+    Answers that are left out keep the translation that they have.
+    """
+    actor.require(Role.ADMIN)
+    validate_language(language)
+    if not text.strip():
+        raise InputError("A translation cannot be empty.")
+    if unknown := answers.keys() - original.answers.keys():
+        raise InputError("The original has no answer to %(key)s.", key=min(unknown))
+    actor.project.lock()
+    pair = pair_of(originals(actor.project, language).get(pk=original.pk))
+    if caption := pair.translation:
+        kept = {key: old for key, old in caption.answers.items() if key in original.answers}
+        caption.revise(text=text, answers=kept | dict(answers), by=actor.stored)
+    else:
+        caption = translated_caption(original, language, text, answers)
+        caption.save()
+    caption.provenance, _ = Translation.objects.update_or_create(
+        caption=caption,
+        defaults={"original_digest": original.wording_digest, "is_corrected": True},
+    )
+    audit(actor, gettext_noop("Corrected a translation"), original.clip)
+    return Pair(original, caption)
+
+
+def translated_caption(
+    original: Caption, language: str, text: str, answers: Mapping[str, str]
+) -> Caption:
+    """An unsaved translation. It names its rater for exports, but is not that member's work."""
+    return Caption(
+        project_id=original.project_id,
+        clip_id=original.clip_id,
+        translation_of=original,
+        origin=Caption.Origin.TRANSLATED,
+        language=language,
+        text=text,
+        words=spaced_words(text),
+        answers=dict(answers),
+        draft=original.draft,
+        drafted_by=original.drafted_by,
+        given_rater=original.member.pseudonym if original.member else original.given_rater,
+    )

@@ -8,7 +8,7 @@ from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
 from annotation.drafts.actions import clips_to_draft, delete_drafts, draft_from_file
-from annotation.supervision.instructions.rules import change_rules
+from annotation.supervision.rules import change_rules
 from captioning.captioners.choices import Choice
 from captioning.captioners.jobs import jobs_to_show, start_trial, trial_of
 from captioning.drafting.forms import DraftByCaptionerForm, DraftFileForm, DraftRulesForm, scope_of

@@ -5,7 +5,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.utils.translation import gettext_lazy as _
 
-from annotation.supervision.progress.coverage import coverage_of_first
+from annotation.supervision.progress import coverage_of_first
 from captioning.varied.jobs import CHOOSE, MAX_COUNT, choose_varied_clips, offered_embeddings
 from ml.varied import SPECTROGRAM
 from projects.access import for_admins

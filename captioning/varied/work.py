@@ -7,7 +7,7 @@ from django.db import transaction
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from annotation.models import Caption
-from annotation.supervision.clips.changes import Change, change_clips
+from annotation.supervision.clip_changes import Change, change_clips
 from captioning.varied.jobs import embedding_source
 from earmark.audio.sounds import Sound
 from earmark.errors import InputError

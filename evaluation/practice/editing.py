@@ -8,7 +8,7 @@ from django.db.models import Q, QuerySet
 from django.utils.translation import gettext_noop
 
 from annotation.models import Caption
-from annotation.supervision.instructions.questions import clean_texts
+from annotation.questions import clean_texts
 from earmark.errors import InputError
 from evaluation.models import PracticeSheet, Study, StudyClip
 from evaluation.practice.answering import shown_texts

@@ -3,7 +3,7 @@ from typing import Any
 from django import forms
 from django.utils.translation import gettext_lazy as _
 
-from annotation.supervision.instructions.forms import TextsField
+from annotation.supervision.forms import TextsField
 from evaluation.models import Study
 from evaluation.practice.editing import MAX_EXPLANATION, references_of, usable_clips
 from evaluation.studies.kinds import kind_of

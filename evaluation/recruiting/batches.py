@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from django.db.models import Q, QuerySet
 
-from annotation.crowds.places import current_participation
+from annotation.crowds.participants import current_participation
 from annotation.models import Participant
 from evaluation.models import Sheet, Study
 from projects.models import Member, Role

@@ -4,8 +4,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
 from django.utils.translation import gettext as _
 
-from annotation.crowds.forms import NewLinkForm
-from annotation.crowds.views import links_page
+from annotation.crowds.views import NewLinkForm, links_page
 from annotation.models import CrowdLink
 from evaluation.recruiting.crowd import links_to, make_study_link
 from evaluation.studies.progress import tally

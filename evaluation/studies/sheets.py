@@ -6,8 +6,7 @@ from collections.abc import Sequence
 
 from django.db import transaction
 
-from annotation.crowds.outcomes import record_activity
-from annotation.crowds.places import keep_place
+from annotation.crowds.participants import keep_place, record_activity
 from annotation.headphones.checking import require_headphones
 from annotation.models import Participant
 from annotation.rating.eligibility import require_consent

@@ -13,7 +13,7 @@ from django.utils.translation import gettext as _
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
-from annotation.crowds.places import record_dropouts
+from annotation.crowds.participants import record_dropouts
 from annotation.models import Example, Participant
 from annotation.rating.shell import render_shell
 from evaluation.studies.criteria_forms import CriteriaForms

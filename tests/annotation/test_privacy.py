@@ -1,7 +1,7 @@
 import pytest
 
 from annotation.exporting.actions import start_export
-from annotation.supervision.review.flags import rule_on
+from annotation.supervision.review import rule_on
 from earmark.errors import InputError
 from tests.annotation.importing.batches import put, run
 from tests.factories import api_of, make_clip, write_tone

@@ -4,7 +4,7 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from annotation.rating.assigning import next_assignment
-from annotation.supervision.clips.changes import change_clips
+from annotation.supervision.clip_changes import change_clips
 from captioning.captioners.choices import choose
 from captioning.drafting.jobs import start_drafting
 from earmark.errors import InputError

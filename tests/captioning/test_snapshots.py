@@ -4,7 +4,7 @@ from annotation.dataset.merges import merge_tags
 from annotation.dataset.selection import select
 from annotation.models import Caption
 from annotation.rating.flags import flag_clip
-from annotation.supervision.review.flags import rule_on
+from annotation.supervision.review import rule_on
 from captioning.snapshots.freezing import take_snapshot
 from earmark.errors import InputError
 from projects.models import Clip

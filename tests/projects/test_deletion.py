@@ -8,7 +8,7 @@ from functools import partial
 import pytest
 from django.db import connection
 
-from annotation.supervision.clips.changes import prepare_deletion
+from annotation.supervision.clip_changes import prepare_deletion
 from captioning.captioners.clips import ProjectCache
 from earmark.audio.sounds import Sound
 from earmark.services.captioners.answers import Answer, digest

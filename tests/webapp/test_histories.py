@@ -24,11 +24,10 @@ from hypothesis.stateful import (
 
 from annotation.exporting.actions import start_export
 from annotation.importing.actions import undo_import
-from annotation.supervision.clips.changes import change_clips
-from annotation.supervision.review.flags import rule_on
-from annotation.translation.jobs import start_translation
+from annotation.supervision.clip_changes import change_clips
+from annotation.supervision.review import rule_on
+from annotation.translation.jobs import plan_translation, start_translation
 from annotation.translation.pairs import originals, pairs
-from annotation.translation.plans import plan_translation
 from captioning.snapshots.freezing import take_snapshot
 from earmark.errors import InputError
 from earmark.services.translation.services import find_service

@@ -10,7 +10,7 @@ from annotation.dataset.selection import select
 from annotation.exporting.actions import captions_file, open_dataset
 from annotation.formats import bundles, writers
 from annotation.spooling import Spool
-from annotation.supervision.clips.changes import change_clips
+from annotation.supervision.clip_changes import change_clips
 from captioning.models import Snapshot, SnapshotClip
 from captioning.snapshots import freezing
 from captioning.snapshots.freezing import take_snapshot

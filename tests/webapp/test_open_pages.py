@@ -6,9 +6,9 @@ import pytest
 from django.db import OperationalError
 from playwright.sync_api import expect
 
+from annotation.questions import add_question, reword_question
 from annotation.rating import api as rating_api
-from annotation.supervision.instructions.questions import add_question, reword_question
-from annotation.supervision.review.decisions import decide
+from annotation.supervision.review import decide
 from evaluation.models import Sheet
 from evaluation.studies.lifecycle import close_study, reopen_study
 from evaluation.studies.progress import is_complete

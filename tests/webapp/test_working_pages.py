@@ -6,9 +6,9 @@ from playwright.sync_api import expect
 
 from annotation.drafts.actions import delete_drafts
 from annotation.models import Assignment, Rater
-from annotation.supervision.instructions.questions import add_question
+from annotation.questions import add_question
 from annotation.supervision.qualification import qualify
-from annotation.supervision.review.decisions import decide
+from annotation.supervision.review import decide
 from evaluation.models import Sheet
 from projects.models import Clip
 from tests.annotation.drafts.drafting import draft_clips

@@ -4,7 +4,7 @@ from typing import Any
 import click
 
 from annotation.drafts.actions import clips_to_draft, draft_from_file
-from annotation.supervision.instructions.rules import change_rules
+from annotation.supervision.rules import change_rules
 from captioning.captioners.choices import choose
 from captioning.drafting.jobs import start_drafting
 from earmark.errors import InputError

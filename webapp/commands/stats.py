@@ -3,7 +3,7 @@ from typing import Any
 
 import click
 
-from annotation.dataset.charts import TOP_TAGS
+from annotation.dataset.overview import TOP_TAGS
 from annotation.dataset.selection import select
 from annotation.dataset.statistics import Description, Summary
 from earmark.text.tokens import TOKENIZERS

@@ -1,7 +1,6 @@
 import click
 
-from annotation.translation.jobs import start_translation
-from annotation.translation.plans import plan_translation
+from annotation.translation.jobs import plan_translation, start_translation
 from earmark.files.values import usual_code
 from earmark.services.translation.services import find_service, local_service
 from webapp.commands.operating import operator_of, running_jobs

@@ -6,7 +6,7 @@ from django.apps import apps
 from django.contrib.sessions.models import Session
 from django.utils import timezone
 
-from annotation.crowds.admitting import entry_path
+from annotation.crowds.participants import entry_path
 from annotation.models import Participant
 from projects.accounts.throttle import WRONG_SECRETS
 from projects.models import Role

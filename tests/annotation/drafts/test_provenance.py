@@ -8,7 +8,7 @@ from annotation.formats.writers import LAYOUTS
 from annotation.importing.actions import undo_import
 from annotation.importing.work import import_paths
 from annotation.models import Export
-from annotation.translation.corrections import correct_translation
+from annotation.translation.pairs import correct_translation
 from captioning.snapshots.freezing import take_snapshot
 from earmark.files import read_labels
 from tests.annotation.formats.test_round_trip import written

@@ -11,8 +11,8 @@ from annotation.models import Assignment, Caption, Draft
 from annotation.rating.assigning import next_assignment
 from annotation.slots import retake_slot
 from annotation.sources import read_corpus
-from annotation.supervision.instructions.rules import change_rules
-from annotation.supervision.review.decisions import decide, possible_decisions
+from annotation.supervision.review import decide, possible_decisions
+from annotation.supervision.rules import change_rules
 from captioning.snapshots.freezing import take_snapshot
 from earmark.errors import InputError
 from projects.models import Clip

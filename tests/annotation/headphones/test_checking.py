@@ -1,7 +1,7 @@
 import pytest
 
 from annotation.crowds.links import change_crowd_link
-from annotation.crowds.outcomes import record_refusal
+from annotation.crowds.participants import record_refusal
 from annotation.models import HeadphoneCheck
 from annotation.models.headphones import new_trials
 from projects.models import Role

@@ -2,7 +2,7 @@
 
 from annotation.exporting.actions import open_dataset
 from annotation.importing.actions import undo_import
-from annotation.supervision.clips.changes import change_clips
+from annotation.supervision.clip_changes import change_clips
 from earmark.progress import no_progress
 from tests.annotation.importing.batches import captions_of, everything, put, run
 from tests.factories import make_clip

@@ -7,8 +7,8 @@ from click.testing import CliRunner
 
 from annotation.importing import actions
 from annotation.sources import read_corpus
-from annotation.supervision.clips.changes import change_clips
-from annotation.translation.corrections import correct_translation
+from annotation.supervision.clip_changes import change_clips
+from annotation.translation.pairs import correct_translation
 from tests.annotation.importing.batches import captions_of, counts, details, put, run
 from tests.factories import client_of, write_tone
 from webapp.commands.importing import command as import_command

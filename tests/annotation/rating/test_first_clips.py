@@ -4,7 +4,7 @@ from django.test.utils import CaptureQueriesContext
 
 from annotation.rating.assigning import find_open_clip, next_assignment, skip_assignment
 from annotation.rating.eligibility import rater_of
-from annotation.supervision.clips.changes import change_clips
+from annotation.supervision.clip_changes import change_clips
 from tests.annotation.rating.working import make_raters, offer_clips, rate, want_raters
 from tests.factories import api_of, client_of
 

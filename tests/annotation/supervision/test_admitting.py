@@ -1,6 +1,6 @@
 import pytest
 
-from annotation.crowds.admitting import admit, find_crowd_link
+from annotation.crowds.participants import admit, find_crowd_link
 from annotation.rating.assigning import next_assignment
 from earmark.errors import InputError
 from projects.models import Clip

@@ -5,8 +5,8 @@ import pytest
 from django.db import connection
 
 from annotation.rating.assigning import next_assignment
-from annotation.supervision.review.decisions import decide
-from annotation.supervision.review_priority import content_words, missing_time, similarity
+from annotation.supervision.assessments import content_words, missing_time, similarity
+from annotation.supervision.review import decide
 from earmark.text.tokens import words
 from tests.annotation.rating.working import make_raters, offer_clips, submit, want_raters
 from tests.annotation.supervision.helping import assert_assessments_are_fresh, write

@@ -1,7 +1,7 @@
 import pytest
 
 from annotation.models import Example
-from annotation.supervision.clips import changes
+from annotation.supervision import clip_changes
 from captioning.snapshots.freezing import take_snapshot
 from projects.models import Clip
 from tests.annotation.rating.working import offer_clips, open_slots
@@ -35,7 +35,7 @@ def test_scene_and_split_reuse_a_name_in_another_case(project, act):
 
 
 def test_all_matches_are_changed_even_as_they_leave_the_search(project, act, monkeypatch):
-    monkeypatch.setattr(changes, "BATCH", 2)
+    monkeypatch.setattr(clip_changes, "BATCH", 2)
     offer_clips(project, 5, split="dev")
     offer_clips(project, 1, split="train")
     response = act("exclude", query="?state=active&split=dev", everything="on")
@@ -81,7 +81,7 @@ def test_deleting_is_refused_with_the_reason(project, admin, act, api, monkeypat
     take_snapshot(actor=admin)
     assert "cannot be deleted" in said(act("delete", [clip], confirm=""))
     assert api("delete", f"clips/{clip.pk}/").status_code == 400
-    monkeypatch.setattr(changes, "MAX_DELETED", 1)
+    monkeypatch.setattr(clip_changes, "MAX_DELETED", 1)
     assert "At most 1 clips" in said(act("delete", offer_clips(project, 2)))
     assert project.clips.count() == 3
 

@@ -1,7 +1,7 @@
 import pytest
 
 from annotation.rating.flags import flag_clip
-from annotation.supervision.clips.search import find_clips
+from annotation.supervision.search import find_clips
 from earmark.errors import InputError
 from projects.models import Clip
 from tests.factories import make_caption, make_clip

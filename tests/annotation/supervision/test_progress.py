@@ -9,13 +9,12 @@ from django.utils import timezone
 from hypothesis import given
 from hypothesis import strategies as st
 
-from annotation.crowds.admitting import admit
+from annotation.crowds.participants import admit
 from annotation.models import Annotation, CrowdLink
 from annotation.rating.assigning import next_assignment
 from annotation.supervision.assessments import assess_project
-from annotation.supervision.progress.coverage import Coverage, daily_pace, expected_finish
-from annotation.supervision.progress.raters import median_of_counts
-from annotation.supervision.review.decisions import decide
+from annotation.supervision.progress import Coverage, daily_pace, expected_finish, median_of_counts
+from annotation.supervision.review import decide
 from projects.models import Clip, Role
 from tests.annotation.rating.working import offer_clips, set_rules, want_raters
 from tests.annotation.supervision.helping import write

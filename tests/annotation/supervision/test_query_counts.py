@@ -3,7 +3,7 @@ from django.test.utils import CaptureQueriesContext
 
 from annotation.models import Example
 from annotation.rating.flags import flag_clip
-from annotation.supervision.review.decisions import decide
+from annotation.supervision.review import decide
 from tests.annotation.rating.working import make_raters, offer_clips
 from tests.annotation.supervision.helping import write
 

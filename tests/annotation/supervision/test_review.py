@@ -4,8 +4,7 @@ from annotation.models import Caption
 from annotation.rating.assigning import next_assignment, skip_assignment
 from annotation.rating.flags import flag_clip
 from annotation.sources import read_corpus
-from annotation.supervision.review.decisions import decide
-from annotation.supervision.review.queue import queue
+from annotation.supervision.review import decide, queue
 from earmark.errors import InputError
 from tests.annotation.rating.working import offer_clips, open_slots, set_rules, submit, want_raters
 from tests.annotation.supervision.helping import assert_assessments_are_fresh, said, write

@@ -5,9 +5,8 @@ from click.testing import CliRunner
 
 from annotation.models import Caption
 from annotation.sources import read_corpus
-from annotation.translation.corrections import correct_translation
 from annotation.translation.jobs import start_translation
-from annotation.translation.pairs import translations_into
+from annotation.translation.pairs import correct_translation, translations_into
 from captioning.snapshots.freezing import take_snapshot
 from earmark.errors import InputError
 from earmark.services.translation.services import find_service

@@ -8,7 +8,7 @@ from django.db import connection
 from django.utils import timezone
 
 from annotation.rating.flags import flag_clip
-from annotation.supervision.review.flags import rule_on
+from annotation.supervision.review import rule_on
 from earmark.errors import InputError
 from evaluation.models import Rating, Sheet
 from evaluation.studies.lifecycle import close_study

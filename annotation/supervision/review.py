@@ -1,17 +1,33 @@
 """An admin's decisions on captions."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 
-from django.db import transaction
-from django.utils.translation import gettext_noop
+from django.db import models, transaction
+from django.db.models import Case, Exists, F, OuterRef, Prefetch, Q, QuerySet, When
+from django.utils import timezone
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy, gettext_noop
 
-from annotation.models import Assignment, Caption, Rater, Review
+from annotation.models import (
+    Annotation,
+    Assessment,
+    Assignment,
+    Caption,
+    Flag,
+    Rater,
+    Review,
+    Revision,
+)
+from annotation.privacy import make_private, make_public
+from annotation.questions import question_labels
 from annotation.slots import lock_clip, recount_slots, release_slot, retake_slot
-from annotation.supervision.assessments import assess
+from annotation.supervision.assessments import DISSIMILAR, PRIORITY_OF_FLAG, assess
+from annotation.supervision.search import open_flags
 from earmark.errors import InputError
 from earmark.text.tokens import words
 from projects.audit import audit
-from projects.models import Member, Role
+from projects.models import Clip, Member, Project, Role
 from projects.versions import ConflictError, is_outdated
 
 Decision, State = Review.Decision, Caption.State
@@ -141,3 +157,135 @@ def _update_slot(actor: Member, caption: Caption) -> None:
         release_slot(assignment)
     else:
         retake_slot(assignment, even_if_full=True)
+
+
+class Ruling(models.TextChoices):
+    DISMISS = "dismiss", gettext_lazy("Nothing is wrong with it")
+    EXCLUDE = "exclude", gettext_lazy("Exclude")
+    WITHHOLD = "withhold", gettext_lazy("Keep private")
+
+
+_RULING_AUDITED: dict[str, str] = {
+    Ruling.DISMISS: gettext_noop("Dismissed a clip's flags"),
+    Ruling.EXCLUDE: gettext_noop("Excluded a flagged clip"),
+    Ruling.WITHHOLD: gettext_noop("Kept a clip private"),
+}
+
+
+@transaction.atomic
+def rule_on(*, actor: Member, clip: Clip, ruling: str, was_private: bool = False) -> Clip:
+    """Closes the clip's flags. `was_private` is what the admin knew when deciding."""
+    actor.require(Role.ADMIN)
+    actor.project.lock()
+    lock_clip(clip.pk)
+    clips = actor.project.clips.filter(pk=clip.pk)
+    clip = clips.get()
+    is_private = clip.state == Clip.State.PRIVATE
+    if is_private and not was_private and ruling != Ruling.WITHHOLD:
+        raise InputError("This clip has been flagged as private. Listen to it again, then decide.")
+    if ruling == Ruling.WITHHOLD:
+        make_private(clip)
+    elif ruling == Ruling.EXCLUDE:
+        if is_private:  # Studies and exports of older snapshots would play an excluded clip.
+            raise InputError("A private clip can be kept private, put back in use or deleted.")
+        clips.update(state=Clip.State.EXCLUDED)
+    elif is_private:
+        make_public(clip)
+    clip.flags.filter(resolved_at=None).update(resolved_at=timezone.now())
+    recount_slots(actor.project, clips)
+    audit(actor, _RULING_AUDITED[ruling], clip)
+    return clips.get()
+
+
+OTHERS_SHOWN = 6
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A caption as a reviewer sees it."""
+
+    caption: Caption
+    answers: list[tuple[str, str]]  # Under their questions.
+    concerns: list[str]
+    decisions: set[str]
+
+    @property
+    def revisions(self) -> list[Revision]:
+        return list(self.caption.revisions.all())
+
+    @property
+    def is_correctable_translation(self) -> bool:
+        caption = self.caption
+        return (
+            caption.translation_of_id is not None
+            and caption.state in Caption.COUNTED
+            and caption.clip.state == Clip.State.ACTIVE
+        )
+
+    @property
+    def others(self) -> list[Caption]:
+        others = [other for other in self.caption.clip.captions.all() if other != self.caption]
+        return others[:OTHERS_SHOWN]
+
+
+def queue(project: Project, *, state: str, rater: int | None = None) -> QuerySet[Assessment]:
+    """Assessments by priority, highest first. Open flags add to it here, as they change often."""
+    assessments = project.assessments.filter(state=state)
+    if rater:
+        assessments = assessments.filter(member_id=rater)
+    flagged = Caption.objects.filter(clip__in=open_flags(project).values("clip_id"))
+    flag = Case(When(caption__in=flagged, then=PRIORITY_OF_FLAG), default=0.0)
+    return assessments.order_by((F("priority") + flag).desc(), "caption_id")
+
+
+def with_history(captions: QuerySet[Caption]) -> QuerySet[Caption]:
+    """Loads all that `entries` and its template read."""
+    flags = Flag.objects.filter(clip=OuterRef("clip"), resolved_at=None)
+    return (
+        captions.select_related(
+            "member__user", "member__rater", "annotation__assignment", "assessment", "asked"
+        )
+        .annotate(is_flagged=Exists(flags))
+        .prefetch_related("revisions__replaced_by__user", "reviews__created_by__user")
+    )
+
+
+def with_others_of_clip(ids: Sequence[int]) -> list[Caption]:
+    """The captions with these ids in order, each with its clip and that clip's other captions."""
+    others = Caption.objects.exclude(
+        Q(origin=Caption.Origin.TRANSLATED) | Q(state__in=Caption.DISCARDED)
+    ).order_by("id")
+    captions = with_history(Caption.objects.select_related("clip")).prefetch_related(
+        Prefetch("clip__captions", others.select_related("member__user"))
+    )
+    found = captions.in_bulk(ids)
+    return [found[pk] for pk in ids if pk in found]
+
+
+def entries(project: Project, captions: Iterable[Caption]) -> list[Entry]:
+    labels = question_labels(project)
+
+    def answers(caption: Caption) -> list[tuple[str, str]]:
+        prompts = labels | (caption.asked.labels if caption.asked else {})
+        keys = dict.fromkeys([*prompts, *caption.answers])
+        return [(prompts.get(key, key), text) for key in keys if (text := caption.answers.get(key))]
+
+    return [
+        Entry(caption, answers(caption), list(_concerns(caption)), possible_decisions(caption))
+        for caption in captions
+    ]
+
+
+def _concerns(caption: Caption) -> Iterator[str]:
+    if not hasattr(caption, "assessment"):
+        return
+    if caption.assessment.is_hasty:
+        yield _("Too fast")
+    if caption.assessment.similarity is not None and caption.assessment.similarity < DISSIMILAR:
+        yield _("Unlike the other captions")
+    if caption.annotation.is_unchanged_decoy:
+        yield str(Assignment.Condition.DECOY.label)
+    for key in caption.annotation.warnings:
+        yield str(Annotation.Warning(key).label)
+    if getattr(caption, "is_flagged", False):
+        yield _("Clip is flagged")

@@ -9,21 +9,21 @@ from django.views.decorators.http import require_POST
 from rest_framework import serializers
 
 from annotation.models import Example
-from annotation.supervision.instructions.forms import (
+from annotation.questions import (
+    add_question,
+    move_question,
+    remove_question,
+    reword_question,
+)
+from annotation.supervision.forms import (
     ChecksForm,
     ExampleForm,
     NewQuestionForm,
     QuestionForm,
     TextsForm,
 )
-from annotation.supervision.instructions.questions import (
-    add_question,
-    move_question,
-    remove_question,
-    reword_question,
-)
-from annotation.supervision.instructions.rules import change_rules, describe_example, remove_example
 from annotation.supervision.parameters import parsed
+from annotation.supervision.rules import change_rules, describe_example, remove_example
 from projects.access import for_admins
 from projects.errors import errors_shown_on
 from projects.models import Member

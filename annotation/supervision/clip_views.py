@@ -13,8 +13,7 @@ from rest_framework import serializers
 
 from annotation.models import Caption, Flag
 from annotation.models.searchable import folded
-from annotation.supervision.clips.changes import Change, change_clips, prepare_deletion
-from annotation.supervision.clips.search import ClipFilter, Only, Search, find_clips
+from annotation.supervision.clip_changes import Change, change_clips, prepare_deletion
 from annotation.supervision.parameters import (
     IdField,
     next_url,
@@ -22,7 +21,8 @@ from annotation.supervision.parameters import (
     rater_options,
     redirect_to_next,
 )
-from annotation.supervision.review.queue import entries, with_history
+from annotation.supervision.review import entries, with_history
+from annotation.supervision.search import ClipFilter, Only, Search, find_clips
 from earmark.errors import InputError
 from projects.access import for_admins
 from projects.deletion import confirm_deletion

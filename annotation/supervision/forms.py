@@ -6,8 +6,8 @@ from django.conf import settings
 from django.utils.translation import gettext_lazy as _
 
 from annotation.models import RatingRules
-from annotation.supervision.instructions.questions import MAX_WORDING
-from annotation.supervision.instructions.rules import CHECKS, MAX_PROSE
+from annotation.questions import MAX_WORDING
+from annotation.supervision.rules import CHECKS, MAX_PROSE
 
 # Raters read these texts in the language of their interface.
 LANGUAGES = {code.partition("-")[0]: name for code, name in settings.LANGUAGES}

@@ -1,18 +1,21 @@
 from contextlib import suppress
+from typing import Any
 
+from django import forms
 from django.contrib import messages
 from django.db.models import Case, Count, Prefetch, Value, When
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
-from django.utils.translation import gettext as _
-from django.utils.translation import gettext_lazy, ngettext
+from django.utils.translation import gettext_lazy as _
+from django.utils.translation import ngettext
 from django.views.decorators.http import require_POST
 from rest_framework import serializers
 
 from annotation.models import Caption, Review
+from annotation.questions import question_labels
 from annotation.rating.skipping import resume, stopped_members
-from annotation.supervision.clips.search import open_flags
+from annotation.supervision.api import DecisionSerializer, QueueFilter, RulingSerializer
 from annotation.supervision.parameters import (
     IdField,
     next_url,
@@ -20,20 +23,60 @@ from annotation.supervision.parameters import (
     rater_options,
     redirect_to_next,
 )
-from annotation.supervision.review.api import DecisionSerializer, QueueFilter, RulingSerializer
-from annotation.supervision.review.decisions import decide
-from annotation.supervision.review.flags import rule_on
-from annotation.supervision.review.forms import EditForm
-from annotation.supervision.review.queue import entries, queue, with_others_of_clip
+from annotation.supervision.review import (
+    MAX_TEXT,
+    decide,
+    entries,
+    queue,
+    rule_on,
+    with_others_of_clip,
+)
+from annotation.supervision.search import open_flags
 from earmark.errors import InputError
 from projects.access import for_admins
 from projects.errors import errors_shown_on
 from projects.models import Clip, Member, Project
 from projects.paging import page_of
 
+_ANSWER = "answer-"
+
+
+class EditForm(forms.Form):
+    text = forms.CharField(
+        label=_("Caption"), max_length=MAX_TEXT, widget=forms.Textarea({"rows": 3})
+    )
+    revision = forms.IntegerField(widget=forms.HiddenInput)
+    version = forms.IntegerField(widget=forms.HiddenInput, required=False)
+
+    def __init__(self, data: Any, caption: Caption) -> None:
+        shown = {"revision": caption.revisions.count(), "version": caption.version}
+        super().__init__(data, initial={"text": caption.text, **shown})
+        prompts = question_labels(caption.project) | (caption.asked.labels if caption.asked else {})
+        current = caption.project.questions.values_list("key", flat=True)
+        for key in dict.fromkeys([*current, *caption.answers]):
+            self.fields[_ANSWER + key] = forms.CharField(
+                label=prompts.get(key, key),
+                initial=caption.answers.get(key, ""),
+                max_length=MAX_TEXT,
+                required=False,
+                widget=forms.Textarea({"rows": 1}),
+            )
+
+    def arguments(self) -> dict[str, Any]:
+        """The arguments for `decide`, with a browser's CR LF turned into LF."""
+        values = dict(self.cleaned_data)
+        shown = {"revision": values.pop("revision"), "version": values.pop("version")}
+        if shown["version"] is not None:  # It covers edits too.
+            del shown["revision"]
+        texts = {name: value.replace("\r\n", "\n") for name, value in values.items()}
+        text = texts.pop("text")
+        answers = {name.removeprefix(_ANSWER): value for name, value in texts.items()}
+        return {"decision": "edit", "text": text, "answers": answers, **shown}
+
+
 PAGE_SIZE = 20
 State = Caption.State
-TABS = {State.UNREVIEWED: gettext_lazy("To review")} | {
+TABS = {State.UNREVIEWED: _("To review")} | {
     state: state.label for state in (State.SURPLUS, State.RETURNED, State.ACCEPTED, State.REJECTED)
 }
 

@@ -9,14 +9,13 @@ from django.utils.timezone import localdate
 from django.utils.translation import gettext_noop
 from rest_framework import serializers
 
-from annotation.crowds.places import record_dropouts
+from annotation.crowds.participants import record_dropouts
 from annotation.drafts.effects import effects_of_drafts
 from annotation.drafts.summary import effects_table, verdict
 from annotation.models import Caption, Participant
-from annotation.supervision.clips.search import open_flags
+from annotation.supervision import progress
 from annotation.supervision.parameters import parsed
-from annotation.supervision.progress import coverage
-from annotation.supervision.progress.raters import (
+from annotation.supervision.progress import (
     RaterWork,
     add_decoys,
     add_details,
@@ -24,6 +23,7 @@ from annotation.supervision.progress.raters import (
     usual_similarity,
     work_by_rater,
 )
+from annotation.supervision.search import open_flags
 from earmark.errors import InputError
 from projects.access import for_admins
 from projects.audit import audit
@@ -46,8 +46,8 @@ class Period(serializers.Serializer):
 @for_admins
 def dashboard(request: HttpRequest, actor: Member) -> HttpResponse:
     project, today = actor.project, localdate()
-    scenes, days = coverage.coverage_by_scene(project), coverage.work_per_day(project)
-    total, pace = coverage.overall(scenes), coverage.daily_pace(days, today)
+    scenes, days = progress.coverage_by_scene(project), progress.work_per_day(project)
+    total, pace = progress.overall(scenes), progress.daily_pace(days, today)
 
     assessments = assessments_of(project.members.all())
     raters = [work for work in work_by_rater(assessments) if work.count]
@@ -59,10 +59,10 @@ def dashboard(request: HttpRequest, actor: Member) -> HttpResponse:
     context = {
         "total": total,
         "scenes": scenes,
-        "first": coverage.coverage_of_first(project),
+        "first": progress.coverage_of_first(project),
         "has_decoys": any(work.decoys.shown for work in raters),
         "pace": pace,
-        "finish": coverage.expected_finish(total.missing, pace, today),
+        "finish": progress.expected_finish(total.missing, pace, today),
         "today": days.get(today, 0),
         "chart": _chart(days, today),
         "page": page,
@@ -117,7 +117,7 @@ def _row(work: RaterWork, entry: Participant | None) -> Sequence[object]:
 
 def _chart(days: dict[date, int], today: date) -> dict[str, Any]:
     """Bars for a small SVG in the template: matplotlib would take half of this page's time."""
-    last = today if not days or (today - max(days)).days < coverage.RECENT_DAYS else max(days)
-    shown = [last - timedelta(back) for back in reversed(range(coverage.RECENT_DAYS))]
+    last = today if not days or (today - max(days)).days < progress.RECENT_DAYS else max(days)
+    shown = [last - timedelta(back) for back in reversed(range(progress.RECENT_DAYS))]
     bars = [(day, days.get(day, 0)) for day in shown]
     return {"bars": bars, "most": max(count for _, count in bars), "first": shown[0], "last": last}

@@ -1,1 +1,0 @@
-"""Finding clips, and changing many at once."""

@@ -1,1 +1,0 @@
-"""What raters are asked and told: questions, checks, guidelines and consent."""

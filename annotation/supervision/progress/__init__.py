@@ -1,1 +1,0 @@
-"""The dashboard: how far the work is, and how good."""

@@ -1,1 +1,0 @@
-"""The review queue, and decisions on captions and flags."""
