@@ -10,7 +10,7 @@ from typing import Any
 from earmark.audio.sounds import Sound
 from earmark.files import read_labels
 from earmark.metrics.judge import sounds_in
-from earmark.scoring.captions import Item
+from earmark.scoring.against_people import Item
 from earmark.text.tokens import join_words, words
 from tests.shared import SHARED
 

@@ -15,7 +15,7 @@ from importlib import import_module
 from nltk.translate.bleu_score import SmoothingFunction, sentence_bleu
 
 from benchmarks.study_analysis import fill_study
-from earmark.metrics.names import WORD_METRICS
+from earmark.metrics.registry import WORD_METRICS
 from earmark.text.tokens import words
 from tests.shared import SHARED
 from tests.sites import Site, wait_until

@@ -18,8 +18,8 @@ from pycocoevalcap.rouge.rouge import Rouge
 
 import earmark
 from benchmarks.import_export import timed
-from earmark.metrics.names import WORD_METRICS
-from earmark.spreadsheets import csv_text
+from earmark.metrics.registry import WORD_METRICS
+from earmark.tables import csv_text
 from earmark.text.tokens import spaced_words
 from tests.shared import SHARED
 from tests.sites import Site

@@ -12,11 +12,11 @@ from statistics import fmean
 
 from benchmarks import caption_pairs
 from benchmarks.caption_pairs import HALVES, Pair
-from earmark.metrics.judge_config import judge_notices
-from earmark.metrics.names import PROTOCOLS, default_metrics, is_lower_better, label_of
-from earmark.metrics.options import Options
-from earmark.metrics.registry import REGISTRY
-from earmark.scoring.captions import score_captions
+from earmark.metrics.judge import judge_notices
+from earmark.metrics.measure import Options
+from earmark.metrics.registry import REGISTRY, default_metrics, is_lower_better, label_of
+from earmark.metrics.sentences import PROTOCOLS
+from earmark.scoring.against_people import score_captions
 from earmark.tables import markdown_table
 from earmark.text.tokens import SCORING_TOKENIZERS
 

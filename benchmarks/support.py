@@ -13,11 +13,9 @@ from statistics import fmean
 from typing import NamedTuple
 
 from benchmarks.caption_pairs import HALVES, captions_by_clip, hallucination_pairs
-from earmark.metrics.measure import Context
-from earmark.metrics.options import Options
-from earmark.metrics.protocols import leave_one_out
-from earmark.metrics.sentences import Sentence
-from earmark.metrics.support_words import OMITTED, UNSUPPORTED
+from earmark.metrics.measure import Context, Options
+from earmark.metrics.sentences import Sentence, leave_one_out
+from earmark.metrics.support import OMITTED, UNSUPPORTED
 from earmark.tables import markdown_table
 from earmark.text import fluency
 from earmark.text.tokens import is_han, words

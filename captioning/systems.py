@@ -10,7 +10,7 @@ from django.dispatch import Signal
 
 from captioning.models import Snapshot, System, SystemCaption
 from earmark.errors import InputError
-from earmark.scoring.drafted import count_drafted
+from earmark.scoring.references import count_drafted
 from earmark.splits import scoring_split
 from projects.models import Job, Member, Role
 

@@ -9,8 +9,7 @@ from django.core.files.storage import default_storage
 from django.http import FileResponse, Http404, HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
 
-from earmark.spreadsheets import ENCODING, csv_text
-from earmark.tables import FORMATS, Table
+from earmark.tables import ENCODING, FORMATS, Table, csv_text
 
 # A stalled player must not hold a server thread while a long file trickles out.
 MAX_RANGE = 2 * 1024 * 1024

@@ -16,7 +16,7 @@ from earmark.errors import InputError
 from earmark.files import CLIP_ROLES, DRAFT_ROLES, PAPER_QUESTIONS
 from earmark.messages import Message, phrase
 from earmark.progress import batched
-from earmark.spreadsheets import DCASE_ENCODING, ENCODING, write_csv
+from earmark.tables import DCASE_ENCODING, ENCODING, write_csv
 
 EXCEL_ROWS = 1_048_575
 DCASE_REFERENCES = 5

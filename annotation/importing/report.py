@@ -8,7 +8,7 @@ from django.db.models import TextChoices
 from django.utils.translation import gettext_lazy as _
 
 from earmark.messages import Message
-from earmark.spreadsheets import write_csv
+from earmark.tables import write_csv
 from projects.errors import explain
 
 SUMMARY_FORMAT = 1

@@ -16,7 +16,7 @@ from annotation.importing.undoing import revert_import
 from annotation.models import Import
 from earmark.errors import InputError
 from earmark.progress import Progress, no_progress
-from earmark.spreadsheets import ENCODING
+from earmark.tables import ENCODING
 from projects.audit import audit
 from projects.files import local_copy, remove_folder, store
 from projects.models import Job, Member

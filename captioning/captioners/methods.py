@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator, Mapping
 from django.utils.translation import gettext as _
 
 from captioning.models import System
-from earmark.metrics.judge_config import INSTRUCTIONS, judges
-from earmark.metrics.names import label_of
+from earmark.metrics.judge import INSTRUCTIONS, judges
+from earmark.metrics.registry import label_of
 
 
 def system_methods(systems: Iterable[System]) -> Iterator[str]:

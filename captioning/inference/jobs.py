@@ -12,7 +12,7 @@ from captioning.captioners.choices import choose, find_run
 from captioning.models import CaptionedRecording, Run
 from earmark.errors import InputError
 from earmark.files.cues import SUBTITLES, WINDOW_COLUMNS, check_window, window_row
-from earmark.spreadsheets import DCASE_ENCODING
+from earmark.tables import DCASE_ENCODING
 from projects.deletion import delete
 from projects.downloads import csv_download, download
 from projects.files import scratch_folder, store

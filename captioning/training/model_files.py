@@ -18,7 +18,7 @@ from captioning.training.jobs import UPLOAD
 from captioning.training.runs import default_splits, start_job
 from earmark.errors import InputError
 from earmark.files.terms import Terms
-from earmark.metrics.names import label_of
+from earmark.metrics.registry import label_of
 from ml.manifest import (
     CARD,
     ENCODER,

@@ -9,7 +9,7 @@ from django.utils.translation import gettext as _
 from captioning.models import Run, SystemCaption
 from captioning.systems import SystemScores, scores_of
 from earmark.charts import PALETTE, Curve, curves
-from earmark.metrics.names import LABELS
+from earmark.metrics.registry import LABELS
 from earmark.tables import Link, Table
 from projects.languages import language_name
 from projects.models import Job

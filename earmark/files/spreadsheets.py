@@ -27,7 +27,7 @@ from earmark.files.grids import (
     tidy,
 )
 from earmark.messages import phrase
-from earmark.spreadsheets import unescape_cell
+from earmark.tables import unescape_cell
 
 HEADER_SEARCH_ROWS = 50
 SEPARATORS = ",\t;|，"

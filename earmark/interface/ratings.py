@@ -7,9 +7,9 @@ from earmark.files.ratings_file import read_ratings
 from earmark.files.reading import Source, as_file, is_path, read_source
 from earmark.interface.labels import unwrapped, warn
 from earmark.messages import Message
-from earmark.metrics.options import chosen_options
+from earmark.metrics.measure import chosen_options
 from earmark.progress import Progress, no_progress
-from earmark.scoring.rated_files import agreement_from_files
+from earmark.scoring.against_people import agreement_from_files
 from earmark.statistics.results import Result
 from earmark.statistics.study import analyse_study
 from earmark.text.tokens import Tokenizer

@@ -10,10 +10,9 @@ from earmark.errors import InputError
 from earmark.files.candidates import match_candidates
 from earmark.files.reading import Source, is_table, read_source, texts_of
 from earmark.interface.labels import unwrapped, warn
-from earmark.metrics.names import Protocol, label_of
-from earmark.metrics.options import chosen_options
-from earmark.metrics.protocols import reference_sets
-from earmark.metrics.sentences import Sentence
+from earmark.metrics.measure import chosen_options
+from earmark.metrics.registry import label_of
+from earmark.metrics.sentences import Protocol, Sentence, reference_sets
 from earmark.progress import no_progress
 from earmark.scoring.comparison import usable_references
 from earmark.scoring.preparing import prepare

@@ -12,13 +12,13 @@ from earmark.files.choosing import ColumnChoice
 from earmark.files.reading import Source, is_path, is_table
 from earmark.interface.labels import Labels, unwrapped, warn
 from earmark.messages import Message
-from earmark.metrics.names import Protocol
-from earmark.metrics.options import chosen_options
+from earmark.metrics.measure import chosen_options
+from earmark.metrics.sentences import Protocol
 from earmark.progress import Progress, no_progress
 from earmark.scoring import files, json_output
 from earmark.scoring.findings import Findings
-from earmark.scoring.results import DEAF, Comparison, Row, system_key
-from earmark.scoring.table import scores_table
+from earmark.scoring.results import DEAF, Row, ScoringResult, system_key
+from earmark.scoring.tables import scores_table
 from earmark.tables import Table, as_html, as_markdown, write_table
 from earmark.text.tokens import Tokenizer
 
@@ -27,7 +27,7 @@ from earmark.text.tokens import Tokenizer
 class Scores:
     """The result of `score`. A score that could not be computed is None, with its reason."""
 
-    comparison: Comparison  # Every row, interval and paired test.
+    comparison: ScoringResult  # Every row, interval and paired test.
 
     @property
     def scores(self) -> dict[str, float | None]:

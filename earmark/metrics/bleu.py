@@ -9,8 +9,7 @@ from scipy.sparse import csr_array
 
 from earmark.metrics.measure import Context, Floats, Measure
 from earmark.metrics.ngrams import NgramIndex, PairBatch, pair_batches
-from earmark.metrics.protocols import Pair
-from earmark.metrics.sentences import ORDERS, References, Sentence
+from earmark.metrics.sentences import ORDERS, Pair, References, Sentence
 
 # The last axis of an array of counts.
 MATCHED, TOTAL, LENGTH, REFERENCE_LENGTH = slice(0, 4), slice(4, 8), slice(4, 5), slice(8, 9)

@@ -8,8 +8,7 @@ from scipy.sparse import csr_array
 
 from earmark.metrics.measure import Context, Floats, Measure
 from earmark.metrics.ngrams import NgramIndex, PairBatch, pair_batches
-from earmark.metrics.protocols import Pair
-from earmark.metrics.sentences import ORDERS, References, Sentence
+from earmark.metrics.sentences import ORDERS, Pair, References, Sentence
 
 SIGMA = 6.0  # Of the Gaussian penalty on the difference in length, in tokens.
 

@@ -7,8 +7,7 @@ from typing import Any, Self
 
 from earmark.errors import InputError
 from earmark.metrics.measure import Context, Floats, Measure
-from earmark.metrics.protocols import Pair
-from earmark.metrics.sentences import References, Sentence
+from earmark.metrics.sentences import Pair, References, Sentence
 
 PENALTY = 0.9  # The share of SPIDEr that a caption with a fluency error loses.
 

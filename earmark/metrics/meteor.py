@@ -13,9 +13,8 @@ import numpy as np
 
 from earmark.errors import InputError
 from earmark.metrics.measure import Context, Floats, Measure
-from earmark.metrics.needs import coco_file
-from earmark.metrics.protocols import Pair
-from earmark.metrics.sentences import Sentence
+from earmark.metrics.registry import coco_file
+from earmark.metrics.sentences import Pair, Sentence
 from earmark.progress import Progress
 
 # The program's parameters for English.

@@ -8,8 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from earmark.metrics.protocols import Pair
-from earmark.metrics.sentences import ORDERS
+from earmark.metrics.sentences import ORDERS, Pair
 from earmark.progress import batched
 
 Tokens = tuple[str, ...]

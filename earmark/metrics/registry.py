@@ -1,13 +1,68 @@
-"""Every metric, with its columns, its languages and what it needs. Imports nothing heavy.
+"""Every metric, with its columns, its languages and what it  Imports nothing heavy.
 
 To add one, write a `Measure` and list it in `REGISTRY`.
 """
 
-from collections.abc import Mapping, Sequence
+import os
+import shutil
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from importlib.util import find_spec
+from pathlib import Path
 
-from earmark.metrics import needs
-from earmark.metrics.needs import Need
+from earmark.errors import InputError
+from earmark.metrics.sentences import References
+from earmark.runtime.installation import install_command, python_command
+
+Need = Callable[[Sequence[References]], None]  # It is given each clip's references.
+
+
+def two_clips(references: Sequence[References]) -> None:
+    if len({frozenset(each.tokens for each in clip) for clip in references}) < 2:
+        raise InputError(
+            "CIDEr-D weighs words by how few clips have them, so it needs at least two clips "
+            "with different references."
+        )
+
+
+def coco_tools(references: Sequence[References]) -> None:
+    _require_extra("pycocoevalcap", "metrics")
+
+
+def aac_metrics(references: Sequence[References]) -> None:
+    _require_extra("aac_metrics", "fense")
+
+
+def java(references: Sequence[References]) -> None:
+    if not shutil.which("java"):
+        raise InputError(
+            "Java is not on the PATH. Install version 11, as with “conda install openjdk=11”."
+        )
+
+
+def corenlp(references: Sequence[References]) -> None:
+    if not coco_file("spice/lib/stanford-corenlp-3.6.0-models.jar").exists():
+        raise InputError(
+            "Stanford CoreNLP has not been downloaded. Run “%(command)s”.",
+            command=python_command("-m", "pycocoevalcap.spice.get_stanford_models"),
+        )
+
+
+def coco_file(name: str) -> Path:
+    """The path of a file that comes with pycocoevalcap."""
+    import pycocoevalcap
+
+    return Path(next(iter(pycocoevalcap.__path__)), name)
+
+
+def _require_extra(module: str, extra: str) -> None:
+    if find_spec(module) is None:
+        raise InputError(
+            "%(package)s is not installed. In Earmark's folder, run “%(command)s”.",
+            package=module.replace("_", "-"),
+            command=install_command(extra),
+        )
+
 
 ENGLISH = ("en",)
 
@@ -30,7 +85,7 @@ class Metric:
         return self.parts or {self.name: self.label}
 
 
-_SPICE = (needs.coco_tools, needs.java, needs.corenlp)
+_SPICE = (coco_tools, java, corenlp)
 _METRICS = (
     Metric(
         "bleu",
@@ -44,7 +99,7 @@ _METRICS = (
         "cider_d",
         "CIDEr-D",
         "earmark.metrics.cider:Cider",
-        needs=[needs.two_clips],
+        needs=[two_clips],
         is_default=True,
         highest=10,
     ),
@@ -53,7 +108,7 @@ _METRICS = (
         "METEOR",
         "earmark.metrics.meteor:Meteor",
         languages=ENGLISH,
-        needs=[needs.coco_tools, needs.java],
+        needs=[coco_tools, java],
     ),
     Metric("spice", "SPICE", "earmark.metrics.spice:Spice", languages=ENGLISH, needs=_SPICE),
     Metric(
@@ -61,7 +116,7 @@ _METRICS = (
         "SPIDEr",
         "earmark.metrics.spice:Spider",
         languages=ENGLISH,
-        needs=[needs.two_clips, *_SPICE],
+        needs=[two_clips, *_SPICE],
         highest=5.5,
     ),
     Metric(
@@ -69,7 +124,7 @@ _METRICS = (
         "SPIDEr-FL",
         "earmark.metrics.fense:SpiderFl",
         languages=ENGLISH,
-        needs=[needs.two_clips, needs.aac_metrics, *_SPICE],
+        needs=[two_clips, aac_metrics, *_SPICE],
         highest=5.5,
     ),
     Metric(
@@ -77,7 +132,7 @@ _METRICS = (
         "FENSE",
         "earmark.metrics.fense:Fense",
         languages=ENGLISH,
-        needs=[needs.aac_metrics],
+        needs=[aac_metrics],
     ),
     Metric(
         "semantic",
@@ -104,3 +159,50 @@ REGISTRY = {metric.name: metric for metric in _METRICS}
 RANKING = (
     "semantic", "fense", "spider_fl", "spider", "cider_d", "spice", "meteor", "rouge_l", "bleu_4",
 )  # fmt: skip
+
+
+# Each metric's name, and the columns of scores that it produces.
+METRICS = {name: tuple(metric.columns) for name, metric in REGISTRY.items()}
+WORD_METRICS = ("bleu", "rouge_l", "cider_d")  # These need no model and no other program.
+LABELS = {name: label for metric in REGISTRY.values() for name, label in metric.columns.items()}
+HIGHEST = {column: metric.highest for metric in REGISTRY.values() for column in metric.columns}
+# Typical or padded captions can raise the other metrics, but not this one. No system is called
+# best against it.
+CROSS_CHECK = "cider_d"
+LOWER_MARK = "↓"  # Ends the label of a column in which lower is better.
+_LOWER = {column for metric in REGISTRY.values() for column in metric.lower_is_better}
+
+# Raise it with any change that moves a score: it is part of every signature.
+VERSION = 2
+
+
+def parse_metrics(text: str) -> list[str]:
+    """The metrics named in a text such as "BLEU, rouge-l", in the usual order."""
+    names = text.lower().replace("-", "_").replace(",", " ").split()
+    if not names or not METRICS.keys() >= set(names):
+        raise InputError(
+            "“%(text)s” is not a list of metrics. Choose from %(known)s.",
+            text=text,
+            known=", ".join(METRICS),
+        )
+    return [name for name in METRICS if name in names]
+
+
+def default_metrics() -> list[str]:
+    defaults = ",".join(name for name, metric in REGISTRY.items() if metric.is_default)
+    return parse_metrics(os.environ.get("EARMARK_METRICS") or defaults)
+
+
+def label_of(column: str) -> str:
+    """A column's title. One that came with a system's file is its own title."""
+    return f"{LABELS[column]} {LOWER_MARK}" if column in _LOWER else LABELS.get(column, column)
+
+
+def is_lower_better(column: str) -> bool:
+    return label_of(column).endswith(LOWER_MARK)
+
+
+def headline(columns: Iterable[str]) -> str:
+    """The column that ranks systems: of those at hand, the one that agrees best with people."""
+    present = set(columns)
+    return next((column for column in RANKING if column in present), "")

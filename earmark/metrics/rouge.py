@@ -6,8 +6,7 @@ from functools import lru_cache
 import numpy as np
 
 from earmark.metrics.measure import Floats, Measure
-from earmark.metrics.protocols import Pair
-from earmark.metrics.sentences import References, Sentence
+from earmark.metrics.sentences import Pair, References, Sentence
 
 BETA = 1.2  # Recall counts a little more than precision.
 

@@ -14,8 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from earmark.metrics.measure import Context, Floats, Measure
-from earmark.metrics.protocols import Pair
-from earmark.metrics.sentences import References, Sentence
+from earmark.metrics.sentences import Pair, References, Sentence
 from earmark.progress import Progress, no_progress
 from earmark.text import fluency
 from earmark.text.embeddings import configured_model, embed, public_name

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
+from typing import Literal, TypeVar, get_args
 
 from earmark.text.tokens import Tokenizer, tokenize
 
@@ -52,3 +53,28 @@ def _ngrams(tokens: Sequence[str], order: int) -> Iterator[Gram]:
 
 EMPTY = Sentence("", ())
 References = Sequence[Sentence]
+
+
+Text = TypeVar("Text")
+Protocol = Literal["paper", "coco"]
+PROTOCOLS: tuple[Protocol, ...] = get_args(Protocol)
+Pair = tuple[Sentence, References]  # A hypothesis and its references.
+
+FEWEST_REFERENCES: dict[Protocol, int] = {"paper": 2, "coco": 1}
+MOST_REFERENCES = 100  # Leaving each one out takes quadratic time.
+
+
+def reference_sets(references: References, protocol: Protocol) -> Sequence[References]:
+    """The sets that a system's caption is scored against: all references, or all but each one."""
+    if protocol == "coco":
+        return [references]
+    return [others for _, others in leave_one_out(references)]
+
+
+def leave_one_out(references: Sequence[Text]) -> list[tuple[Text, list[Text]]]:
+    """Each reference paired with all the others. Empty if there is only one."""
+    return [
+        (reference, [*references[:index], *references[index + 1 :]])
+        for index, reference in enumerate(references)
+        if len(references) > 1
+    ]

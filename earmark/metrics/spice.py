@@ -11,9 +11,8 @@ import numpy as np
 
 from earmark.metrics.measure import Context, Floats, Measure
 from earmark.metrics.meteor import java_error
-from earmark.metrics.needs import coco_file
-from earmark.metrics.protocols import Pair
-from earmark.metrics.sentences import References
+from earmark.metrics.registry import coco_file
+from earmark.metrics.sentences import Pair, References
 
 Texts = tuple[str, ...]  # A hypothesis, and then its references.
 

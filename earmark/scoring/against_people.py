@@ -2,18 +2,61 @@
 
 from collections import defaultdict
 from collections.abc import Hashable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from statistics import fmean
 from typing import Any, NamedTuple
 
-from earmark.metrics.names import is_lower_better
-from earmark.metrics.options import Options
-from earmark.metrics.protocols import leave_one_out
-from earmark.progress import Progress
-from earmark.scoring.captions import Item, score_captions
+from earmark.errors import InputError
+from earmark.files import LabelFile
+from earmark.files.names import NameIndex
+from earmark.files.ratings_file import RatingsFile
+from earmark.messages import Message
+from earmark.metrics.measure import Options
+from earmark.metrics.registry import is_lower_better
+from earmark.metrics.sentences import Sentence, leave_one_out
+from earmark.progress import Progress, no_progress
+from earmark.scoring.preparing import prepare
+from earmark.scoring.references import Warn, select_captions, without_generated
 from earmark.scoring.results import Reason
 from earmark.statistics.correlation import metric_agreement
-from earmark.statistics.ratings import HUMAN, Records
+from earmark.statistics.ratings import HUMAN, Records, Vote
+
+
+@dataclass(frozen=True)
+class Item:
+    clip: Hashable  # CIDEr-D weighs a word by how many clips' references have it.
+    caption: str
+    references: Sequence[str]
+
+
+@dataclass(frozen=True)
+class CaptionScores:
+    values: dict[str, list[float | None]]  # By column; None for an item without references.
+    signatures: dict[str, str]
+    undefined: dict[str, Reason]
+
+
+def score_captions(
+    items: Sequence[Item],
+    options: Options = Options(),  # noqa: B008 (frozen)
+    progress: Progress = no_progress,
+) -> CaptionScores:
+    """Scores each item against all its references. The protocol only selects BLEU's smoothing."""
+    options = options.fitted_to(text for item in items for text in item.references)
+    texts = {text for item in items for text in [item.caption, *item.references]}
+    sentences = {text: Sentence.of(text, options.tokenizer) for text in texts}
+    pairs = []
+    by_clip: dict[Hashable, set[Sentence]] = defaultdict(set)
+    for item in items:
+        references = [sentences[text] for text in item.references if sentences[text].tokens]
+        pairs.append([(sentences[item.caption], references)] if references else [])
+        by_clip[item.clip].update(references)
+
+    clips = [list(references) for references in by_clip.values() if references]
+    prepared = prepare(clips, sentences.values(), options, progress)
+    stats = prepared.scorer.pairs(pairs, [item.clip for item in items])
+    values = prepared.scorer.per_clip(stats)
+    return CaptionScores(values, prepared.signatures, prepared.undefined)
 
 
 class RatedCaption(NamedTuple):
@@ -66,3 +109,63 @@ def _reference_sets(caption: RatedCaption, references: Sequence[str]) -> list[li
     pairs = leave_one_out(references)
     own = [others for reference, others in pairs if reference.split() == caption.text.split()]
     return own[:1] if own and caption.system == HUMAN else [others for _, others in pairs]
+
+
+def agreement_from_files(
+    ratings: RatingsFile,
+    labels: LabelFile,
+    language: str,
+    options: Options,
+    warn: Warn,
+    progress: Progress,
+) -> dict[str, dict[str, Any]]:
+    """Each metric's agreement with the human ratings, by its column."""
+    names = {"ratings": ratings.columns.file, "references": labels.name}
+    if not ratings.captions:
+        raise InputError(
+            "%(ratings)s has no captions for metrics to score. Name their column, as in %(flag)s.",
+            **names,
+            flag="--column HEADING=caption" + "_a" * isinstance(ratings.ratings[0], Vote),
+        )
+    for _, problem in labels.problems:
+        warn(problem)
+    by_clip = select_captions(without_generated(labels, warn), "", language)
+    matches = NameIndex(by_clip).match({clip for clip, _, _ in ratings.captions})
+    references = {
+        clip: [label.caption for label in by_clip[found[0]]]
+        for clip, found in matches.items()
+        if len(found) == 1
+    }
+    found = agreement_of_metrics(*_with_unique_items(ratings), references, options, progress)
+    if found.left_out:
+        problem = InputError(
+            "Metrics cannot score %(count)s of the captions in %(ratings)s, since %(references)s "
+            "has fewer than two references for their clips.",
+            **names,
+            count=found.left_out,
+        )
+        if found.left_out == len(ratings.captions):
+            raise problem
+        warn(problem)
+    for reason in {reason.text(): reason for reason in found.undefined.values()}.values():
+        warn(Message(reason.template, **reason.details))
+    return found.columns
+
+
+def _with_unique_items(file: RatingsFile) -> tuple[list[Any], dict[str, RatedCaption]]:
+    """The records, and their captions by item. A file's items may repeat between clips."""
+    are_unique = len({item for _, _, item in file.captions}) == len(file.captions)
+
+    def key(clip: str, system: str, item: str) -> str:
+        return item if are_unique else f"{clip}, {system}: {item}"
+
+    records = [
+        replace(
+            r, item_a=key(r.clip, r.system_a, r.item_a), item_b=key(r.clip, r.system_b, r.item_b)
+        )
+        if isinstance(r, Vote)
+        else replace(r, item=key(r.clip, r.system, r.item))
+        for r in file.ratings
+    ]
+    captions = {key(*own): RatedCaption(*own[:2], text) for own, text in file.captions.items()}
+    return records, captions

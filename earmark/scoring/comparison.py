@@ -11,32 +11,37 @@ import numpy as np
 
 from earmark.errors import InputError
 from earmark.files.recordings import recordings_of
-from earmark.metrics import needs
-from earmark.metrics.measure import Floats
-from earmark.metrics.names import CROSS_CHECK, HIGHEST, WORD_METRICS, headline
-from earmark.metrics.options import Options
-from earmark.metrics.protocols import FEWEST_REFERENCES, MOST_REFERENCES
-from earmark.metrics.registry import REGISTRY
-from earmark.metrics.sentences import EMPTY, References, Sentence, resized
-from earmark.metrics.support_words import commonest
+from earmark.metrics import registry as needs
+from earmark.metrics.measure import Floats, Options
+from earmark.metrics.registry import CROSS_CHECK, HIGHEST, REGISTRY, WORD_METRICS, headline
+from earmark.metrics.sentences import (
+    EMPTY,
+    FEWEST_REFERENCES,
+    MOST_REFERENCES,
+    References,
+    Sentence,
+    resized,
+)
+from earmark.metrics.support import commonest
 from earmark.progress import Progress, no_progress
-from earmark.scoring import deaf, deaf_by_meaning
+from earmark.scoring import controls as deaf
+from earmark.scoring import deaf_by_meaning
 from earmark.scoring.partial import AllColumns, ScoresByClip
 from earmark.scoring.preparing import prepare
 from earmark.scoring.resampling import Resampling, paired_tests
 from earmark.scoring.results import (
     DEAF,
     HUMAN,
-    Comparison,
     Gap,
     Kind,
     Repetition,
     Row,
+    ScoringResult,
     is_far_in_length,
     shuffled_key,
     system_key,
 )
-from earmark.scoring.scorer import Scorer
+from earmark.scoring.suite import Scorer
 from earmark.text.tokens import is_chinese, is_latin
 
 _NEED_TWO_CLIPS = {name for name, metric in REGISTRY.items() if needs.two_clips in metric.needs}
@@ -56,7 +61,7 @@ def compare(
     progress: Progress = no_progress,
     given: Mapping[str, ScoresByClip] | None = None,
     sources: Mapping[str, str] | None = None,
-) -> Comparison:
+) -> ScoringResult:
     """Scores every system on the same clips, with intervals and paired tests.
 
     `references` and each system are keyed by clip, and a clip that a system skipped scores 0. The
@@ -141,7 +146,7 @@ def compare(
     if len(clips) > 1:
         gaps = paired_tests(resampling, columns, system_keys, _with_baselines(systems, options))
         gaps += _cross_checks(scorer, {k: entries[k].captions for k in system_keys}, recordings)
-    return Comparison(
+    return ScoringResult(
         protocol=options.protocol,
         tokenizer=options.tokenizer,
         signature=prepared.signature,

@@ -11,7 +11,7 @@ from earmark.files.choosing import ColumnChoice
 from earmark.files.reading import Source, check_headings, read_source
 from earmark.files.values import usual_code
 from earmark.messages import Message
-from earmark.metrics.options import Options
+from earmark.metrics.measure import Options
 from earmark.metrics.sentences import Sentence
 from earmark.progress import Progress
 from earmark.scoring.comparison import compare
@@ -23,7 +23,7 @@ from earmark.scoring.references import (
     without_drafted,
     without_generated,
 )
-from earmark.scoring.results import Comparison
+from earmark.scoring.results import ScoringResult
 
 
 @dataclass(frozen=True)
@@ -48,7 +48,7 @@ def score_files(
     warn: Warn,
     progress: Progress,
     on_columns: Callable[[ColumnChoice], object] = lambda columns: None,
-) -> Comparison:
+) -> ScoringResult:
     """Reads the files and compares them. `on_columns` is called with each file's columns."""
     by_name = {sources.candidates.name: sources.candidates} if sources.candidates else {}
     by_system = {**by_name, **sources.systems}

@@ -6,13 +6,13 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any, Literal, NamedTuple
 
 from earmark.messages import phrase
-from earmark.metrics.names import CROSS_CHECK, LABELS, is_lower_better, label_of
+from earmark.metrics.registry import CROSS_CHECK, LABELS, is_lower_better, label_of
 from earmark.scoring.results import (
     DEAF,
     HUMAN,
     TIE,
-    Comparison,
     Row,
+    ScoringResult,
     is_far_in_length,
     is_mostly_copied,
     shuffled_key,
@@ -30,7 +30,7 @@ class Finding(NamedTuple):
     text: str
 
 
-def unbeaten_controls(result: Comparison, system: Row, column: str) -> list[str]:
+def unbeaten_controls(result: ScoringResult, system: Row, column: str) -> list[str]:
     """The keys of the controls that the system does not clearly beat, also for lack of a test."""
     controls = [DEAF] * bool(result.row(DEAF)) + [shuffled_key(system.name)]
     return [control for control in controls if not result.beats(system.key, control, column)]
@@ -49,7 +49,7 @@ def _length_explains(system: Row, human: Row, column: str) -> bool:
     return not is_long or system.shortened.get(column, 0) - own >= EXPLAINED * (theirs - own)
 
 
-def undefined_notes(result: Comparison, translate: Callable[[str], str] = str) -> Iterator[str]:
+def undefined_notes(result: ScoringResult, translate: Callable[[str], str] = str) -> Iterator[str]:
     """A sentence for each reason why columns are empty."""
     by_reason = defaultdict(list)
     for column, reason in result.undefined.items():
@@ -59,7 +59,9 @@ def undefined_notes(result: Comparison, translate: Callable[[str], str] = str) -
         yield translate(template) % {"metrics": ", ".join(labels), "reason": text}
 
 
-def common_clip_notes(result: Comparison, translate: Callable[[str], str] = str) -> Iterator[str]:
+def common_clip_notes(
+    result: ScoringResult, translate: Callable[[str], str] = str
+) -> Iterator[str]:
     """A sentence for each column that counts only some of the clips."""
     template = phrase(
         "%(metric)s is compared on the clips for which every system has a value: %(count)s of "
@@ -73,7 +75,7 @@ def common_clip_notes(result: Comparison, translate: Callable[[str], str] = str)
 class Findings:
     """The sentences about one comparison. `translate` looks each up in the reader's language."""
 
-    def __init__(self, result: Comparison, translate: Callable[[str], str] = str) -> None:
+    def __init__(self, result: ScoringResult, translate: Callable[[str], str] = str) -> None:
         self._result = result
         self._translate = translate
         self._column = result.headline

@@ -3,12 +3,12 @@
 from dataclasses import asdict
 from typing import Any
 
-from earmark.metrics.names import LABELS
+from earmark.metrics.registry import LABELS
 from earmark.scoring.findings import Findings
-from earmark.scoring.results import DEAF, HUMAN, Comparison, shuffled_key
+from earmark.scoring.results import DEAF, HUMAN, ScoringResult, shuffled_key
 
 
-def as_json(result: Comparison) -> dict[str, Any]:
+def as_json(result: ScoringResult) -> dict[str, Any]:
     """The result as JSON. `undefined` says why a score is null.
 
     The first system's rows are `candidates` and `shuffled`. Any other's go by their `Row.key`.

@@ -7,10 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from earmark.metrics.measure import Floats, PartialMeasure, partial_means, partial_stats
-from earmark.metrics.names import LABELS, METRICS
+from earmark.metrics.registry import LABELS, METRICS
 from earmark.scoring.resampling import Resampling
 from earmark.scoring.results import system_key
-from earmark.scoring.scorer import Scorer
+from earmark.scoring.suite import Scorer
 
 ScoresByClip = Mapping[str, Mapping[str, float]]  # By clip, and then by the column's heading.
 PerClip = dict[str, dict[str, list[float | None]]]  # By row and column.

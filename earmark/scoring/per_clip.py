@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from earmark.scoring.results import Comparison
+from earmark.scoring.results import ScoringResult
 
 
-def systems_per_clip(result: Comparison) -> tuple[list[str], Iterator[list[object]]]:
+def systems_per_clip(result: ScoringResult) -> tuple[list[str], Iterator[list[object]]]:
     """The header and rows for the systems or, without any, for people.
 
     With several systems, a `system` column names each row's. A note that is a list is joined by |.

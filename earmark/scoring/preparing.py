@@ -5,14 +5,12 @@ from dataclasses import dataclass
 from importlib.metadata import version
 
 from earmark.errors import InputError
-from earmark.metrics.measure import Context
-from earmark.metrics.names import METRICS, VERSION
-from earmark.metrics.options import Options
-from earmark.metrics.registry import REGISTRY, Metric
+from earmark.metrics.measure import Context, Options
+from earmark.metrics.registry import METRICS, REGISTRY, VERSION, Metric
 from earmark.metrics.sentences import References, Sentence
 from earmark.progress import Progress
 from earmark.scoring.results import Reason
-from earmark.scoring.scorer import Scorer
+from earmark.scoring.suite import Scorer
 from earmark.text.tokens import is_han, is_latin
 
 

@@ -1,6 +1,7 @@
 """Chooses which of a label file's captions are references."""
 
-from collections.abc import Callable, Mapping
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import replace
 
 from earmark.errors import InputError
@@ -8,9 +9,9 @@ from earmark.files import Label, LabelFile
 from earmark.files.values import usual_code
 from earmark.messages import Message
 from earmark.metrics.sentences import Sentence
-from earmark.scoring.drafted import count_drafted
 from earmark.splits import training_split
 from earmark.text.spelling import known_spelling
+from earmark.text.tokens import tokenize
 
 Warn = Callable[[Message], object]
 
@@ -110,3 +111,27 @@ def languages_of(file: LabelFile) -> list[str]:
 
 def _splits_of(file: LabelFile) -> list[str]:
     return sorted({clip.split for clip in file.clips.values()} - {""})
+
+
+def count_drafted(
+    drafts: Iterable[tuple[str, str, str]], names: Collection[str], captions: Mapping[str, str]
+) -> int:
+    """How many references the system with these `names` and `captions` drafted.
+
+    `drafts` has the clip, the draft and its captioner for each reference that began as one. The
+    system is that captioner if it has its name or, as a file may be renamed, if most of the
+    captioner's drafts are the system's own captions.
+    """
+    totals: Counter[str] = Counter()
+    same: Counter[str] = Counter()
+    for clip, draft, drafted_by in drafts:
+        totals[drafted_by] += 1
+        same[drafted_by] += (
+            tokenize(draft, "char") == tokenize(captions.get(clip, ""), "char") != []
+        )
+    known = {name.casefold() for name in names}
+    return sum(
+        total
+        for name, total in totals.items()
+        if name.casefold() in known or 2 * same[name] > total
+    )

@@ -5,8 +5,8 @@ from dataclasses import asdict, dataclass, field, replace
 from typing import Any, Literal, NamedTuple
 
 from earmark.errors import InputError
-from earmark.metrics.names import VERSION, headline, is_lower_better
-from earmark.metrics.support_words import WordCount
+from earmark.metrics.registry import VERSION, headline, is_lower_better
+from earmark.metrics.support import WordCount
 
 Kind = Literal["human", "system", "deaf", "shuffled"]
 HUMAN, DEAF = "human", "deaf"
@@ -16,7 +16,7 @@ PERMUTATIONS = 10_000
 FEW_RECORDINGS = 50  # With fewer, intervals come from a t distribution.
 TIE = 0.0005  # A smaller difference prints as 0.000, and COCO's smoothing alone can make one.
 LENGTH_RATIO = 1.5  # Captions this many times as long as the references, or as short, stand out.
-FORMAT = 1  # Of `Comparison.as_stored`.
+FORMAT = 1  # Of `ScoringResult.as_stored`.
 
 
 def system_key(name: str) -> str:
@@ -103,7 +103,7 @@ class Gap:
 
 
 @dataclass(frozen=True)
-class Comparison:
+class ScoringResult:
     protocol: str
     tokenizer: str
     signature: str
@@ -134,7 +134,7 @@ class Comparison:
         return {"format": FORMAT, **asdict(replace(self, per_clip={}, notes={}))}
 
     @classmethod
-    def from_stored(cls, stored: dict[str, Any]) -> "Comparison":
+    def from_stored(cls, stored: dict[str, Any]) -> "ScoringResult":
         fields = {name: value for name, value in stored.items() if name != "format"}
         fields["undefined"] = {name: Reason(*why) for name, why in stored["undefined"].items()}
         fields["gaps"] = [Gap(**gap) for gap in stored["gaps"]]

@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 
 from earmark.messages import phrase
-from earmark.metrics.support_words import OMITTED, UNSUPPORTED, WordCount
-from earmark.scoring.results import Comparison
-from earmark.scoring.table import Translate, row_name
+from earmark.metrics.support import OMITTED, UNSUPPORTED, WordCount
+from earmark.scoring.results import ScoringResult
+from earmark.scoring.tables import Translate, row_name
 from earmark.tables import Table
 
 
-def commonest_table(result: Comparison, translate: Translate = str) -> Table:
+def commonest_table(result: ScoringResult, translate: Translate = str) -> Table:
     """It has no rows unless `support` was computed."""
     return Table(
         "inventions-and-omissions",

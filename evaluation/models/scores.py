@@ -8,7 +8,7 @@ from django.utils.translation import gettext_lazy as _
 
 from annotation.corpus import CaptionRecord
 from captioning.models import Snapshot, System
-from earmark.scoring.results import Comparison
+from earmark.scoring.results import ScoringResult
 from projects.languages import language_name
 from projects.models import Job
 
@@ -99,8 +99,8 @@ class Leaderboard(models.Model):
         ]
 
     @cached_property
-    def comparison(self) -> Comparison | None:
-        return Comparison.from_stored(self.result) if self.result else None
+    def comparison(self) -> ScoringResult | None:
+        return ScoringResult.from_stored(self.result) if self.result else None
 
     @property
     def is_current(self) -> bool:

@@ -8,7 +8,7 @@ import zipfile
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import product
 
-from earmark.metrics.names import METRICS
+from earmark.metrics.registry import METRICS
 from earmark.metrics.sentences import Sentence
 from earmark.runtime.installation import VERSION
 from earmark.tables import FORMATS, Table
@@ -17,7 +17,7 @@ from evaluation.models import Study
 from evaluation.reports.withholding import PublicScores
 from evaluation.scoring.clips import per_clip_download
 from evaluation.scoring.inputs import Inputs
-from evaluation.scoring.tables import all_tables
+from evaluation.scoring.results import all_tables
 from evaluation.studies.progress import analysis_is_stale, visible_clips
 from evaluation.studies.records import ratings_csv
 

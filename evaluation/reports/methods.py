@@ -7,16 +7,15 @@ from django.utils.translation import gettext as _
 
 from captioning.captioners.methods import judge_methods, system_methods
 from captioning.models import System
-from earmark.metrics.names import METRICS, label_of
-from earmark.metrics.registry import REGISTRY
+from earmark.metrics.registry import METRICS, REGISTRY, label_of
 from earmark.scoring.findings import common_clip_notes
-from earmark.scoring.results import DEAF, PERMUTATIONS, RESAMPLES, Comparison
+from earmark.scoring.results import DEAF, PERMUTATIONS, RESAMPLES, ScoringResult
 from evaluation.models import Leaderboard
 from evaluation.scoring.scope import draft_findings, system_findings
 from projects.languages import language_name
 
 
-def methods(leaderboard: Leaderboard, result: Comparison) -> str:
+def methods(leaderboard: Leaderboard, result: ScoringResult) -> str:
     systems = leaderboard.systems.filter(name__in=[row.name for row in result.systems])
     parts = [
         _data(leaderboard, result),
@@ -43,7 +42,7 @@ def _trained_models(systems: Iterable[System]) -> Iterator[str]:
             ) % {**run.provenance, "name": system.name, "model": run.model.replace("gru", "GRU")}
 
 
-def _data(leaderboard: Leaderboard, result: Comparison) -> Iterator[str]:
+def _data(leaderboard: Leaderboard, result: ScoringResult) -> Iterator[str]:
     snapshot = leaderboard.snapshot
     yield _(
         "Captions in %(language)s were scored on %(clips)s clips of the %(split)s split, with "
@@ -78,7 +77,7 @@ def _data(leaderboard: Leaderboard, result: Comparison) -> Iterator[str]:
         ) % {"clips": f"{snapshot.leaking_clips:,}"}
 
 
-def _metrics(result: Comparison) -> Iterator[str]:
+def _metrics(result: ScoringResult) -> Iterator[str]:
     tokenization = {
         "word": _("Text was lower-cased, stripped of punctuation and cut into words."),
         "char": _("Text was lower-cased, stripped of punctuation and cut into characters."),
@@ -112,7 +111,7 @@ def _metrics(result: Comparison) -> Iterator[str]:
     yield from common_clip_notes(result, _)
 
 
-def _protocol(result: Comparison) -> Iterator[str]:
+def _protocol(result: ScoringResult) -> Iterator[str]:
     has_bleu = "bleu_4" in result.columns
     if result.protocol == "paper":
         yield _(
@@ -132,7 +131,7 @@ def _protocol(result: Comparison) -> Iterator[str]:
         yield _("For the human row, each reference was scored against the others in turn.")
 
 
-def _controls(leaderboard: Leaderboard, result: Comparison) -> Iterator[str]:
+def _controls(leaderboard: Leaderboard, result: ScoringResult) -> Iterator[str]:
     if result.row(DEAF) and result.is_deaf_from_references:
         yield _(
             "The deaf baseline is the reference chosen for its BLEU-4 when given to every clip. "
@@ -149,7 +148,7 @@ def _controls(leaderboard: Leaderboard, result: Comparison) -> Iterator[str]:
         yield _("A shuffle control deals a system's own captions to the wrong clips.")
 
 
-def _statistics(result: Comparison) -> Iterator[str]:
+def _statistics(result: ScoringResult) -> Iterator[str]:
     """Describes only the intervals and tests that the result has."""
     with_interval = [c for c in result.columns if any(c in row.intervals for row in result.rows)]
     tested = [c for c in result.columns if any(gap.column == c for gap in result.gaps)]

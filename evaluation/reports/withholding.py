@@ -8,7 +8,7 @@ from django.utils.translation import gettext as _
 
 from annotation.privacy import private_names
 from earmark.scoring.findings import Finding
-from earmark.scoring.results import Comparison, Row
+from earmark.scoring.results import Row, ScoringResult
 from earmark.text.tokens import words
 from evaluation.models import Leaderboard
 from evaluation.scoring.inputs import Inputs, read_inputs
@@ -19,7 +19,7 @@ WITHHELD = "…"
 class PublicScores:
     """A leaderboard's result and inputs, without any text that only private clips have."""
 
-    def __init__(self, leaderboard: Leaderboard, result: Comparison) -> None:
+    def __init__(self, leaderboard: Leaderboard, result: ScoringResult) -> None:
         self.leaderboard = leaderboard
         self.private = private_names(leaderboard.snapshot.project)
         self.inputs = read_inputs(leaderboard)  # These never have a private clip.
@@ -49,7 +49,7 @@ class PublicScores:
             )
             yield Finding("warning", text)
 
-    def _without_private_text(self, result: Comparison) -> Comparison:
+    def _without_private_text(self, result: ScoringResult) -> ScoringResult:
         texts = set(_texts(self.inputs))
         vocabulary = {word for text in texts for word in words(text)}
 

@@ -10,14 +10,14 @@ from django.utils import timezone
 from django.utils.translation import get_language
 
 from earmark.errors import InputError
-from earmark.metrics.names import label_of
+from earmark.metrics.registry import label_of
 from earmark.progress import Progress
 from earmark.runtime.installation import VERSION
 from evaluation.models import Leaderboard, Study
 from evaluation.reports.archive import write_archive
 from evaluation.reports.methods import methods
 from evaluation.reports.withholding import PublicScores
-from evaluation.scoring import tables
+from evaluation.scoring import results as tables
 from evaluation.scoring.clips import Order, ScoredClip, ScoredClips
 from evaluation.scoring.scope import LeaderboardFindings
 from evaluation.studies.analysing import update_analysis

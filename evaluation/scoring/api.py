@@ -12,7 +12,7 @@ from rest_framework.response import Response
 from annotation.sources import find_snapshot
 from captioning.models import System, SystemCaption
 from earmark.files.choosing import ColumnChoice
-from earmark.metrics.names import METRICS
+from earmark.metrics.registry import METRICS
 from evaluation.models import Leaderboard, Score
 from evaluation.scoring.leaderboards import leaderboards_of, leaderboards_with, score_snapshot
 from evaluation.scoring.scope import LeaderboardFindings

@@ -13,9 +13,9 @@ from django.utils.translation import gettext_lazy as _
 
 from annotation.privacy import private_names
 from captioning.models import SystemCaption
-from earmark.metrics.support_words import OMITTED, UNSUPPORTED, Piece, marked
+from earmark.metrics.support import OMITTED, UNSUPPORTED, Piece, marked
 from earmark.scoring.per_clip import note_cell
-from earmark.scoring.results import HUMAN, Comparison, system_key
+from earmark.scoring.results import HUMAN, ScoringResult, system_key
 from evaluation.models import Leaderboard
 from projects.downloads import csv_download
 from projects.models import Clip
@@ -55,7 +55,7 @@ class ScoredClip:
 class ScoredClips:
     """One metric's values on a leaderboard's clips, which are indexed as in `result.clips`."""
 
-    def __init__(self, leaderboard: Leaderboard, result: Comparison, column: str) -> None:
+    def __init__(self, leaderboard: Leaderboard, result: ScoringResult, column: str) -> None:
         self._leaderboard = leaderboard
         self._names = result.clips
         self._scores = dict(leaderboard.scores.filter(metric=column).values_list("row", "per_clip"))
@@ -114,7 +114,7 @@ class ScoredClips:
         ]
 
 
-def per_clip_download(leaderboard: Leaderboard, result: Comparison) -> FileResponse:
+def per_clip_download(leaderboard: Leaderboard, result: ScoringResult) -> FileResponse:
     """Every row's scores on every clip. The notes quote captions, so a private clip has none."""
     private = private_names(leaderboard.snapshot.project)
     values: dict[str, list[list[object]]] = defaultdict(list)

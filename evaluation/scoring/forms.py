@@ -4,9 +4,8 @@ from django import forms
 from django.utils.translation import gettext_lazy as _
 
 from captioning.uploads import CaptionsUploadForm
-from earmark.metrics.judge_config import judge_notices
-from earmark.metrics.names import label_of
-from earmark.metrics.registry import REGISTRY
+from earmark.metrics.judge import judge_notices
+from earmark.metrics.registry import REGISTRY, label_of
 from evaluation.models import Leaderboard
 from evaluation.scoring.clips import Order
 from projects.errors import explain

@@ -10,9 +10,8 @@ from annotation.corpus import ClipRecord
 from annotation.privacy import private_names
 from captioning.captioners.clips import judge_settings
 from captioning.models import System, SystemCaption
-from earmark.metrics.names import Protocol
-from earmark.metrics.options import Options
-from earmark.metrics.sentences import Sentence
+from earmark.metrics.measure import Options
+from earmark.metrics.sentences import Protocol, Sentence
 from earmark.scoring.partial import ScoresByClip
 from earmark.text.tokens import Tokenizer
 from evaluation.models import Leaderboard, UploadedScores

@@ -9,7 +9,7 @@ from django.utils.translation import gettext_noop
 from captioning.models import Snapshot, System
 from captioning.systems import checked_language, checked_split, default_split
 from earmark.errors import InputError
-from earmark.metrics.names import default_metrics, parse_metrics
+from earmark.metrics.registry import default_metrics, parse_metrics
 from earmark.splits import training_split
 from evaluation.models import Leaderboard
 from projects.deletion import delete

@@ -6,12 +6,12 @@ from collections.abc import Iterator
 from django.utils.translation import gettext as _
 
 from earmark.scoring.findings import Finding, Findings
-from earmark.scoring.results import Comparison
+from earmark.scoring.results import ScoringResult
 from evaluation.models import Leaderboard
 
 
 class LeaderboardFindings(Findings):
-    def __init__(self, leaderboard: Leaderboard, result: Comparison) -> None:
+    def __init__(self, leaderboard: Leaderboard, result: ScoringResult) -> None:
         super().__init__(result, _)
         self._leaderboard = leaderboard
 
@@ -20,7 +20,7 @@ class LeaderboardFindings(Findings):
         return sorted(found, key=lambda finding: finding.tone != "warning")
 
 
-def data_findings(leaderboard: Leaderboard, result: Comparison) -> Iterator[Finding]:
+def data_findings(leaderboard: Leaderboard, result: ScoringResult) -> Iterator[Finding]:
     snapshot, split = leaderboard.snapshot, leaderboard.split
     generated = snapshot.generated_captions.get(split)
     if generated and not snapshot.project.is_generated:  # A demo says so on every page.
@@ -47,7 +47,7 @@ def data_findings(leaderboard: Leaderboard, result: Comparison) -> Iterator[Find
     yield Finding("note", text % {"total": f"{total:,}", "audible": f"{audible:,}"})
 
 
-def system_findings(leaderboard: Leaderboard, result: Comparison) -> Iterator[Finding]:
+def system_findings(leaderboard: Leaderboard, result: ScoringResult) -> Iterator[Finding]:
     """Says which systems may have heard the clips before, and which clips some were not given."""
     uploaded = leaderboard.snapshot.project.runs.filter(is_uploaded=True)
     keys = {run.captioner_key for run in uploaded}

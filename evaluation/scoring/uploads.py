@@ -18,7 +18,7 @@ from earmark.files.candidates import check_not_references, match_candidates
 from earmark.files.choosing import ColumnChoice, parse_mapping
 from earmark.files.parts import Part
 from earmark.messages import Message
-from earmark.spreadsheets import DCASE_ENCODING
+from earmark.tables import DCASE_ENCODING
 from evaluation.models import UploadedScores
 from evaluation.scoring.inputs import uploaded_scores
 from evaluation.scoring.leaderboards import checked_language, checked_split

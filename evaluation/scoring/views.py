@@ -6,11 +6,11 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.utils.translation import gettext as _
 
-from earmark.metrics.names import default_metrics, label_of
-from earmark.scoring.results import Comparison
+from earmark.metrics.registry import default_metrics, label_of
+from earmark.scoring.results import ScoringResult
 from earmark.splits import training_split
 from evaluation.models import Leaderboard
-from evaluation.scoring import tables
+from evaluation.scoring import results as tables
 from evaluation.scoring.clips import Order, ScoredClips, per_clip_download
 from evaluation.scoring.forms import ClipOrderForm, SettingsForm, UploadForm
 from evaluation.scoring.leaderboards import (
@@ -169,14 +169,14 @@ def system_delete(request: HttpRequest, actor: Member, pk: int) -> HttpResponse:
     )
 
 
-def scored_or_404(actor: Member, pk: int) -> tuple[Leaderboard, Comparison]:
+def scored_or_404(actor: Member, pk: int) -> tuple[Leaderboard, ScoringResult]:
     leaderboard = get_object_or_404(leaderboards_of(actor.project), pk=pk)
     if not (leaderboard.comparison and leaderboard.comparison.columns):
         raise Http404
     return leaderboard, leaderboard.comparison
 
 
-def _chosen_column(request: HttpRequest, result: Comparison) -> str:
+def _chosen_column(request: HttpRequest, result: ScoringResult) -> str:
     column = request.GET.get("metric", "")
     return column if column in result.columns else result.leading_column
 

@@ -8,7 +8,7 @@ from django.utils import timezone
 from earmark.errors import InputError
 from earmark.progress import Progress
 from earmark.scoring.comparison import compare
-from earmark.scoring.results import Comparison, system_key
+from earmark.scoring.results import ScoringResult, system_key
 from evaluation.models import Leaderboard, Note, Score
 from evaluation.scoring.inputs import read_inputs
 from projects.models import Job
@@ -39,7 +39,7 @@ def score(job: Job, progress: Progress) -> dict[str, int | bool]:
     return {"leaderboard": job.arguments["leaderboard"], "superseded": not stored}
 
 
-def _store_scores(leaderboard: Leaderboard, result: Comparison) -> None:
+def _store_scores(leaderboard: Leaderboard, result: ScoringResult) -> None:
     systems = {system_key(system.name): system for system in leaderboard.systems}
     leaderboard.scores.all().delete()
     Score.objects.bulk_create(

@@ -8,8 +8,8 @@ from django.db import transaction
 from django.utils import timezone
 
 from earmark.errors import InputError
-from earmark.metrics.names import WORD_METRICS, default_metrics
-from earmark.metrics.options import Options
+from earmark.metrics.measure import Options
+from earmark.metrics.registry import WORD_METRICS, default_metrics
 from earmark.progress import Progress
 from earmark.scoring.against_people import RatedCaption, agreement_of_metrics
 from earmark.statistics import study as statistics

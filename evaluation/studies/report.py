@@ -12,14 +12,14 @@ from earmark import charts
 from earmark.files.rating_records import HUMAN
 from earmark.files.recordings import recordings_of
 from earmark.messages import phrase
-from earmark.metrics.names import LABELS, headline, is_lower_better
+from earmark.metrics.registry import LABELS, headline, is_lower_better
 from earmark.scoring.results import Reason
 from earmark.statistics.results import Result, Wording, from_json
 from earmark.statistics.results.metrics import metric_tables
 from earmark.statistics.stopping import describe
 from earmark.tables import Table
 from evaluation.models import Item, Study
-from evaluation.scoring.tables import system_name
+from evaluation.scoring.results import system_name
 from evaluation.studies.criteria import title_of
 from evaluation.studies.kinds import kind_of
 from evaluation.studies.methods import exclusions, methods

@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 
 import earmark
-from earmark.metrics.names import WORD_METRICS
+from earmark.metrics.registry import WORD_METRICS
 from tests.earmark.metrics.captions import LISTENS, REFERENCES
 from tests.ml.sounds import write_sound
 

@@ -5,7 +5,7 @@ import sys
 
 from django.core.files.uploadedfile import SimpleUploadedFile
 
-from earmark.spreadsheets import csv_text
+from earmark.tables import csv_text
 from evaluation.practice.answering import skip_practice
 from evaluation.scoring.uploads import upload_system
 from evaluation.studies.jobs import start_analysis

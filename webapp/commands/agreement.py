@@ -6,7 +6,7 @@ import click
 
 import earmark
 from earmark.files import ColumnChoice, parse_mapping, parse_where
-from earmark.metrics.names import METRICS, default_metrics
+from earmark.metrics.registry import METRICS, default_metrics
 from earmark.statistics.results import Result
 from earmark.text.tokens import SCORING_TOKENIZERS
 from webapp.terminal import (

@@ -13,7 +13,7 @@ from earmark.services.captioners.answers import TRIAL_CLIPS, Usage
 from earmark.services.captioners.base import BaseCaptioner
 from earmark.services.captioners.config import config_path, make_captioner, read_config
 from earmark.services.captioners.recordings import Part, caption_recordings
-from earmark.spreadsheets import DCASE_ENCODING, csv_text
+from earmark.tables import DCASE_ENCODING, csv_text
 from ml.captioner import TrainedCaptioner
 from ml.manifest import MANIFEST
 from webapp.terminal import json_option, print_json, print_note, progress_bar, warn

@@ -11,7 +11,7 @@ from annotation.importing.undoing import preview_undo
 from annotation.importing.work import import_paths
 from earmark.files import parse_where
 from earmark.files.choosing import ColumnChoice, parse_mapping
-from earmark.spreadsheets import ENCODING
+from earmark.tables import ENCODING
 from projects.errors import explain
 from projects.models import Member
 from webapp.commands.operating import operator_of, running_jobs

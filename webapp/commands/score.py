@@ -7,14 +7,14 @@ import click
 import earmark
 from earmark.files import parse_where
 from earmark.files.choosing import ColumnChoice, parse_mapping
-from earmark.metrics.judge_config import judge_notices
-from earmark.metrics.names import METRICS, PROTOCOLS, default_metrics, parse_metrics
-from earmark.metrics.options import PRESETS
+from earmark.metrics.judge import judge_notices
+from earmark.metrics.measure import PRESETS
+from earmark.metrics.registry import METRICS, default_metrics, parse_metrics
+from earmark.metrics.sentences import PROTOCOLS
 from earmark.scoring.findings import Findings
 from earmark.scoring.per_clip import systems_per_clip
 from earmark.scoring.support_table import commonest_table
-from earmark.spreadsheets import ENCODING, write_csv
-from earmark.tables import FORMATS, Table
+from earmark.tables import ENCODING, FORMATS, Table, write_csv
 from earmark.text.tokens import SCORING_TOKENIZERS
 from webapp.terminal import (
     cell_text,

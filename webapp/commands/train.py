@@ -11,7 +11,7 @@ from captioning.training.api import RunDetailSerializer
 from captioning.training.model_files import export_model
 from captioning.training.runs import resume_or_start_run, stopped_run
 from earmark.errors import InputError
-from earmark.metrics.names import label_of
+from earmark.metrics.registry import label_of
 from earmark.text.tokens import TOKENIZERS
 from ml.manifest import CARD, MANIFEST, WEIGHTS
 from ml.training.recipe import DEFAULT_EPOCHS, MODELS, PAPER_FEATURES, Recipe

@@ -17,7 +17,7 @@ from captioning.models import System, SystemCaption
 from captioning.snapshots.freezing import take_snapshot
 from captioning.systems import add_system
 from captioning.training.runs import start_run
-from earmark.metrics.names import WORD_METRICS
+from earmark.metrics.registry import WORD_METRICS
 from earmark.progress import Progress
 from earmark.runtime.installation import has_models
 from earmark.text.tokens import spaced_words

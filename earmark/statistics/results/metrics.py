@@ -6,7 +6,7 @@ from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any
 
 from earmark.messages import phrase
-from earmark.metrics.names import LABELS
+from earmark.metrics.registry import LABELS
 from earmark.statistics.results.wording import ENGLISH, Wording, estimate
 from earmark.tables import Cell, Table
 

@@ -7,7 +7,7 @@ import pytest
 from benchmarks import caption_pairs
 from benchmarks.semantic_agreement import is_ordered, print_agreement
 from benchmarks.support import added_clauses, rows
-from earmark.metrics.options import Options
+from earmark.metrics.measure import Options
 from earmark.text.embeddings import DEFAULT_MODEL
 from tests.earmark.metrics.test_support import model  # noqa: F401
 from tests.shared import shared

@@ -7,7 +7,7 @@ import pytest
 from click.testing import CliRunner
 
 import earmark
-from earmark.metrics.names import default_metrics
+from earmark.metrics.registry import default_metrics
 from tests.audio_service import LASTING, NEEDS_AUDIO, audio_service, error, judge_by_words  # noqa: F401
 from tests.factories import write_tone
 from webapp.cli import main

@@ -13,8 +13,8 @@ from pycocoevalcap.rouge.rouge import Rouge
 from pycocoevalcap.tokenizer.ptbtokenizer import PTBTokenizer
 
 import earmark
-from earmark.metrics import needs
-from earmark.metrics.options import Options
+from earmark.metrics import registry as needs
+from earmark.metrics.measure import Options
 from earmark.scoring.comparison import compare
 from earmark.scoring.results import HUMAN, system_key
 from earmark.text.ptb import ptb_tokens

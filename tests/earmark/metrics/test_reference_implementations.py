@@ -8,9 +8,9 @@ from pycocoevalcap.bleu.bleu import Bleu
 from pycocoevalcap.cider.cider import Cider
 from pycocoevalcap.rouge.rouge import Rouge
 
-from earmark.metrics.names import WORD_METRICS
+from earmark.metrics.registry import WORD_METRICS
 from earmark.metrics.sentences import Sentence
-from earmark.scoring.scorer import Scorer
+from earmark.scoring.suite import Scorer
 from tests.earmark.metrics.captions import real
 
 WEIGHTS = [[1 / order] * order for order in (1, 2, 3, 4)]

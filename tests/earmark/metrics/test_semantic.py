@@ -3,8 +3,8 @@ import transformers
 from safetensors.torch import load_file, save_file
 
 from earmark.errors import InputError
-from earmark.metrics.options import Options
-from earmark.scoring.captions import Item, score_captions
+from earmark.metrics.measure import Options
+from earmark.scoring.against_people import Item, score_captions
 from earmark.scoring.comparison import compare
 from earmark.text import fluency
 from earmark.text.embeddings import DEFAULT_MODEL, load

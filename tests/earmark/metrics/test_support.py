@@ -3,8 +3,7 @@ from types import SimpleNamespace
 import pytest
 
 from earmark.errors import InputError
-from earmark.metrics.measure import Context
-from earmark.metrics.options import Options
+from earmark.metrics.measure import Context, Options
 from earmark.metrics.sentences import Sentence
 from earmark.scoring.comparison import compare
 from earmark.scoring.results import system_key

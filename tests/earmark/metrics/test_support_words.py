@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from earmark.metrics.support_words import as_written, commonest, marked
+from earmark.metrics.support import as_written, commonest, marked
 
 
 @pytest.mark.parametrize(

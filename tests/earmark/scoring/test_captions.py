@@ -1,6 +1,6 @@
 import pytest
 
-from earmark.scoring.captions import Item, score_captions
+from earmark.scoring.against_people import Item, score_captions
 
 
 def test_word_order_matters_to_smoothed_bleu():

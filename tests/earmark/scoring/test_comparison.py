@@ -6,10 +6,10 @@ from statistics import fmean
 import pytest
 
 from earmark.errors import InputError
-from earmark.metrics.options import Options
+from earmark.metrics.measure import Options
 from earmark.metrics.sentences import Sentence
 from earmark.scoring.comparison import compare, shuffled_between_clips
-from earmark.scoring.table import scores_table
+from earmark.scoring.tables import scores_table
 from earmark.tables import as_latex
 from tests.earmark.metrics.captions import LISTENS, REFERENCES, real, sentences
 from tests.earmark.metrics.test_reference_implementations import assert_as_coco

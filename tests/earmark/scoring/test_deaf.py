@@ -1,7 +1,7 @@
 import pytest
 
-from earmark.scoring.deaf import choose_sentence
-from earmark.scoring.scorer import Scorer
+from earmark.scoring.controls import choose_sentence
+from earmark.scoring.suite import Scorer
 from tests.earmark.metrics.captions import real, sentences
 
 

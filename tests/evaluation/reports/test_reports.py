@@ -15,7 +15,7 @@ from django.urls import reverse
 from django.utils import translation
 
 from earmark.runtime.installation import VERSION
-from earmark.spreadsheets import csv_text
+from earmark.tables import csv_text
 from evaluation.reports.jobs import start_report
 from evaluation.scoring.leaderboards import score_snapshot
 from evaluation.scoring.uploads import upload_system

@@ -6,7 +6,7 @@ import io
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from captioning.snapshots.freezing import take_snapshot
-from earmark.metrics.names import WORD_METRICS
+from earmark.metrics.registry import WORD_METRICS
 from evaluation.scoring.leaderboards import score_snapshot
 from evaluation.scoring.uploads import upload_system
 from tests.earmark.metrics.captions import LISTENS, REFERENCES

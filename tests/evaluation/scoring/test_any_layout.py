@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from earmark.errors import InputError
-from earmark.metrics.options import Options
+from earmark.metrics.measure import Options
 from earmark.progress import no_progress
 from earmark.scoring.files import Sources, score_files
 

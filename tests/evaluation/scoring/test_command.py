@@ -4,7 +4,7 @@ import json
 import pytest
 from click.testing import CliRunner
 
-from earmark.spreadsheets import csv_text
+from earmark.tables import csv_text
 from tests.earmark.metrics.captions import REFERENCES as SOUNDS
 from tests.shared import shared
 from webapp.cli import main

@@ -1,6 +1,6 @@
 from dataclasses import replace
 
-from earmark.metrics.options import Options
+from earmark.metrics.measure import Options
 from earmark.metrics.sentences import Sentence
 from earmark.scoring.comparison import compare
 from earmark.scoring.findings import Findings

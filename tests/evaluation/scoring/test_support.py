@@ -8,7 +8,7 @@ from click.testing import CliRunner
 from django.urls import reverse
 
 from captioning.snapshots.freezing import take_snapshot
-from earmark.spreadsheets import csv_text
+from earmark.tables import csv_text
 from evaluation.reports.jobs import start_report
 from evaluation.scoring.leaderboards import score_snapshot
 from tests.earmark.metrics.test_support import STREET, model  # noqa: F401

@@ -14,7 +14,7 @@ from annotation.exporting.actions import captions_file, open_dataset
 from annotation.rating.flags import flag_clip
 from captioning.snapshots.freezing import take_snapshot
 from earmark.errors import InputError
-from earmark.metrics.options import Options
+from earmark.metrics.measure import Options
 from earmark.metrics.sentences import Sentence
 from earmark.scoring.comparison import compare
 from evaluation.reports.jobs import start_report

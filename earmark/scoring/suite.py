@@ -10,12 +10,18 @@ from typing import Any
 import numpy as np
 
 from earmark.errors import InputError
-from earmark.metrics.measure import Context, Floats, Measure
-from earmark.metrics.names import METRICS, Protocol
-from earmark.metrics.options import Options
-from earmark.metrics.protocols import Pair, leave_one_out, reference_sets
+from earmark.metrics.measure import Context, Floats, Measure, Options
+from earmark.metrics.registry import METRICS
 from earmark.metrics.semantic import Semantic
-from earmark.metrics.sentences import References, Sentence, resized
+from earmark.metrics.sentences import (
+    Pair,
+    Protocol,
+    References,
+    Sentence,
+    leave_one_out,
+    reference_sets,
+    resized,
+)
 
 MOST_TURNS = 10  # CIDEr-D's weights are computed for each turn, so further references share one.
 

@@ -6,10 +6,11 @@ from django.utils.translation import gettext as _
 
 from earmark import charts
 from earmark.charts import PALETTE, Interval
-from earmark.metrics.names import LABELS, METRICS, label_of
-from earmark.scoring import support_table, table
-from earmark.scoring.results import Comparison, Gap, Row
-from earmark.scoring.table import ranked_rows
+from earmark.metrics.registry import LABELS, METRICS, label_of
+from earmark.scoring import support_table
+from earmark.scoring import tables as table
+from earmark.scoring.results import Gap, Row, ScoringResult
+from earmark.scoring.tables import ranked_rows
 from earmark.tables import Cell, Estimate, Mean, PValue, Share, Table
 from evaluation.models import Leaderboard
 from projects.languages import language_name
@@ -18,7 +19,7 @@ COLOURS = {"system": PALETTE[0], "deaf": PALETTE[1], "human": PALETTE[2], "shuff
 _IDENTITY = ("protocol", "tokenizer", "clips", "references")
 
 
-def all_tables(leaderboard: Leaderboard, result: Comparison, **style: bool) -> list[Table]:
+def all_tables(leaderboard: Leaderboard, result: ScoringResult, **style: bool) -> list[Table]:
     """`style` is that of `scores_table`."""
     tables = [
         scores_table(result, **style),
@@ -30,11 +31,11 @@ def all_tables(leaderboard: Leaderboard, result: Comparison, **style: bool) -> l
     return [each for each in tables if each.rows]
 
 
-def scores_table(result: Comparison, *, percent: bool = False, intervals: bool = True) -> Table:
+def scores_table(result: ScoringResult, *, percent: bool = False, intervals: bool = True) -> Table:
     return table.scores_table(result, _, percent=percent, intervals=intervals)
 
 
-def commonest_table(result: Comparison) -> Table:
+def commonest_table(result: ScoringResult) -> Table:
     return support_table.commonest_table(result, _)
 
 
@@ -46,7 +47,7 @@ def system_name(name: str, taken: Iterable[str]) -> str:
     return table.system_name(name, taken, _)
 
 
-def interval_chart(result: Comparison, column: str, width: float = 7.5) -> str:
+def interval_chart(result: ScoringResult, column: str, width: float = 7.5) -> str:
     """One metric's scores and intervals as an SVG, with a row for each system and control."""
     rows = [
         Interval(
@@ -62,7 +63,7 @@ def interval_chart(result: Comparison, column: str, width: float = 7.5) -> str:
     return charts.intervals(rows, label_of(column), width)
 
 
-def tests_table(result: Comparison, column: str) -> Table:
+def tests_table(result: ScoringResult, column: str) -> Table:
     def conclusion(gap: Gap) -> str:
         if not gap.is_clear:
             return _("Could be chance")
@@ -96,7 +97,7 @@ def tests_table(result: Comparison, column: str) -> Table:
     )
 
 
-def repetition_table(result: Comparison) -> Table:
+def repetition_table(result: ScoringResult) -> Table:
     def cells(row: Row) -> list[Cell]:
         figures = row.repetition
         return [

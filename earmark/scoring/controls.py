@@ -11,9 +11,15 @@ from scipy.sparse import csr_array
 
 from earmark.metrics import bleu
 from earmark.metrics.measure import Floats
-from earmark.metrics.names import Protocol
-from earmark.metrics.protocols import FEWEST_REFERENCES, reference_sets
-from earmark.metrics.sentences import ORDERS, References, Sentence, numbered_grams
+from earmark.metrics.sentences import (
+    FEWEST_REFERENCES,
+    ORDERS,
+    Protocol,
+    References,
+    Sentence,
+    numbered_grams,
+    reference_sets,
+)
 
 MOST_CLIPS = 5000  # A larger training set is sampled, which bounds the time and the memory.
 FINALISTS = 80

@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from earmark.messages import phrase
-from earmark.metrics.names import LABELS, is_lower_better, label_of
+from earmark.metrics.registry import LABELS, is_lower_better, label_of
 from earmark.scoring.findings import common_clip_notes, unbeaten_controls, undefined_notes
-from earmark.scoring.results import DEAF, HUMAN, Comparison, Row, shuffled_key
+from earmark.scoring.results import DEAF, HUMAN, Row, ScoringResult, shuffled_key
 from earmark.tables import Cell, Estimate, Mean, Table
 
 Translate = Callable[[str], str]
@@ -20,7 +20,7 @@ _MARKS = {
 
 
 def scores_table(
-    result: Comparison,
+    result: ScoringResult,
     translate: Translate = str,
     *,
     percent: bool = False,
@@ -73,7 +73,7 @@ def scores_table(
     )
 
 
-def ranked_rows(result: Comparison) -> list[Row]:
+def ranked_rows(result: ScoringResult) -> list[Row]:
     """The human row, the systems from the best down, then the controls."""
     systems = result.systems
     keys = [HUMAN, *(row.key for row in systems), DEAF, *(shuffled_key(s.name) for s in systems)]
@@ -93,7 +93,7 @@ def system_name(name: str, taken: Iterable[str], translate: Translate = str) -> 
     return translate(phrase("%(name)s (a system)")) % {"name": name} if is_taken else name
 
 
-def _is_among_best(result: Comparison, row: Row, column: str) -> bool:
+def _is_among_best(result: ScoringResult, row: Row, column: str) -> bool:
     """Whether the row is the best of several systems, or not clearly worse than the best."""
     rivals = [system for system in result.systems if column in system.scores]
     if row.kind != "system" or len(rivals) < 2:
@@ -102,7 +102,7 @@ def _is_among_best(result: Comparison, row: Row, column: str) -> bool:
     return not result.beats(best.key, row.key, column)
 
 
-def _marks(result: Comparison, row: Row, column: str) -> str:
+def _marks(result: ScoringResult, row: Row, column: str) -> str:
     if row.kind != "system":
         return ""
     return (
@@ -113,7 +113,7 @@ def _marks(result: Comparison, row: Row, column: str) -> str:
 
 
 def _legend(
-    result: Comparison, estimates: list[Estimate], translate: Translate, percent: bool
+    result: ScoringResult, estimates: list[Estimate], translate: Translate, percent: bool
 ) -> Iterator[str]:
     yield translate(phrase("Clips: %(clips)s. Lengths are in tokens.")) % {
         "clips": f"{len(result.clips):,}"
@@ -135,14 +135,14 @@ def _legend(
     yield from common_clip_notes(result, translate)
 
 
-def _controls(result: Comparison, translate: Translate) -> Iterator[str]:
+def _controls(result: ScoringResult, translate: Translate) -> Iterator[str]:
     if result.row(DEAF):
         yield translate(phrase("The deaf baseline is a fixed sentence, chosen without any audio."))
     if any(row.kind == "shuffled" for row in result.rows):
         yield translate(phrase("A system's controls include its own captions, shuffled."))
 
 
-def _caveats(result: Comparison, translate: Translate) -> Iterator[str]:
+def _caveats(result: ScoringResult, translate: Translate) -> Iterator[str]:
     if deaf := result.row(DEAF):
         template = phrase("The deaf baseline says “%(sentence)s” for every clip.")
         if result.is_deaf_from_references:
