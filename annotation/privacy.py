@@ -19,8 +19,8 @@ from django.db import transaction
 from django.db.models import F, QuerySet
 
 from annotation.corpus import ClipRecord
+from annotation.models.assignments import recount_slots
 from annotation.models.exports import SharedFile
-from annotation.slots import recount_slots
 from earmark.errors import InputError
 from projects.compaction import request_compaction
 from projects.files import remove_folder

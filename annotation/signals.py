@@ -6,9 +6,9 @@ from django.db.models.signals import post_save
 from django.dispatch import receiver
 
 from annotation.models import Example, Participant, Question, RatingRules
+from annotation.models.assignments import recount_slots
 from annotation.questions import PAPER_QUESTIONS
 from annotation.rating.eligibility import require_consent
-from annotation.slots import recount_slots
 from projects.models import Clip, Member, Project, User
 from projects.signals import clip_requested, identity_erased
 

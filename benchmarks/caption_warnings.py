@@ -4,7 +4,7 @@ The hospital captions were written with the picture in view. Clotho's were writt
 alone, so every warning about the picture there is a false alarm.
 """
 
-from annotation.rating.word_checks import is_in_other_script, visual_words
+from annotation.rating.checks import is_in_other_script, visual_words
 from earmark.files import read_labels
 from earmark.text.tokens import words
 from tests.shared import SHARED

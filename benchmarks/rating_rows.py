@@ -6,9 +6,9 @@ from django.db import connection, transaction
 
 from annotation.drafts.actions import store_drafts
 from annotation.models import Rater
+from annotation.models.assignments import recount_slots
 from annotation.rating.assigning import next_assignment
 from annotation.rating.submitting import submit_annotation
-from annotation.slots import recount_slots
 from annotation.supervision.clip_changes import Change, change_clips
 from projects.accounts.tokens import issue_api_token
 from projects.models import Member, Role

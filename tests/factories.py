@@ -8,7 +8,7 @@ import numpy as np
 from django.test import Client
 
 from annotation.models import Caption
-from annotation.slots import recount_slots
+from annotation.models.assignments import recount_slots
 from earmark.text.tokens import spaced_words
 from projects.accounts.tokens import issue_api_token
 from projects.files import scratch_folder

@@ -21,7 +21,7 @@ from captioning.captioners.jobs import start_system
 from captioning.drafting.jobs import start_drafting
 from captioning.inference.jobs import caption_recording
 from captioning.training.runs import start_run
-from evaluation.practice.answering import skip_practice
+from evaluation.practice.actions import skip_practice
 from evaluation.recruiting.crowd import make_study_link
 from evaluation.reports.jobs import start_report
 from evaluation.scoring.leaderboards import leaderboards_of

@@ -18,7 +18,7 @@ from django.utils.translation import gettext as _
 from annotation.crowds.tasks import Work, task_of
 from annotation.models import CrowdLink, HeadphoneCheck, Participant
 from annotation.models.crowds import ParticipantQuerySet
-from annotation.rating.skipping import is_stopped
+from annotation.rating.eligibility import is_stopped
 from earmark.errors import InputError
 from projects.models import Member, Project, Role
 from projects.models.secrets import hash_secret, new_secret

@@ -14,7 +14,7 @@ from annotation.headphones.checking import (
     has_passed_headphones,
 )
 from annotation.models import HeadphoneCheck
-from annotation.models.headphones import TRIALS
+from annotation.models.raters import TRIALS
 from annotation.supervision.parameters import redirect_to_next
 from projects.access import for_admins, for_members
 from projects.models import Member, Role

@@ -16,8 +16,8 @@ from annotation.importing.captions import CaptionMerger
 from annotation.importing.changes import Change
 from annotation.importing.report import Outcome, Report
 from annotation.models import Import, ImportedClip
+from annotation.models.assignments import recount_slots
 from annotation.privacy import spread_privacy
-from annotation.slots import recount_slots
 from earmark.text.spelling import known_spelling
 from projects.bulk import insert_rows, update_rows
 from projects.models import Clip, Scene

@@ -13,8 +13,8 @@ from django.db.models import Exists, ForeignObjectRel, Model, OuterRef, Q, Query
 
 from annotation.importing.storing import MEDIA_FIELDS
 from annotation.models import Assignment, Caption, Import, ImportedClip, Revision, Translation
+from annotation.models.assignments import recount_slots
 from annotation.privacy import erase_copies
-from annotation.slots import recount_slots
 from annotation.supervision.assessments import assess_clips
 from earmark.errors import InputError
 from earmark.progress import Progress, no_progress

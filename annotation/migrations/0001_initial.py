@@ -5,7 +5,7 @@ import django.db.models.deletion
 import django.utils.timezone
 from django.db import migrations, models
 
-import annotation.models.searchable
+import annotation.models.captions
 
 
 class Migration(migrations.Migration):
@@ -30,7 +30,7 @@ class Migration(migrations.Migration):
                 ("words", models.TextField()),
                 ("given_tokens", models.JSONField(blank=True, null=True)),
                 ("answers", models.JSONField(blank=True, default=dict)),
-                ("searchable", annotation.models.searchable.SearchableField()),
+                ("searchable", annotation.models.captions.SearchableField()),
                 (
                     "origin",
                     models.CharField(

@@ -3,7 +3,7 @@
 import django.db.models.deletion
 from django.db import migrations, models
 
-import annotation.models.drafts
+import annotation.models.assignments
 
 
 class Migration(migrations.Migration):
@@ -24,7 +24,7 @@ class Migration(migrations.Migration):
                 ),
                 ("text", models.TextField()),
                 ("drafted_by", models.CharField(max_length=200)),
-                ("offset", models.FloatField(default=annotation.models.drafts.random_offset)),
+                ("offset", models.FloatField(default=annotation.models.assignments.random_offset)),
             ],
             options={
                 "verbose_name": "draft",

@@ -1,7 +1,7 @@
 import django.db.models.deletion
 from django.db import migrations, models
 
-import annotation.models.headphones
+import annotation.models.raters
 
 
 class Migration(migrations.Migration):
@@ -64,7 +64,7 @@ class Migration(migrations.Migration):
                         auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
                     ),
                 ),
-                ("trials", models.JSONField(default=annotation.models.headphones.new_trials)),
+                ("trials", models.JSONField(default=annotation.models.raters.new_trials)),
                 ("answers", models.JSONField(default=list)),
                 (
                     "state",

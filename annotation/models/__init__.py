@@ -1,14 +1,11 @@
-from annotation.models.assignments import Annotation, Assignment, Flag
+from annotation.models.assignments import Annotation, Assignment, Draft, Flag
 from annotation.models.captions import Caption, Revision
 from annotation.models.crowds import CrowdLink, Participant
-from annotation.models.drafts import Draft
 from annotation.models.exports import Export
-from annotation.models.headphones import HeadphoneCheck
 from annotation.models.imports import Import, ImportedClip, Upload
-from annotation.models.questions import Question, QuestionSet
-from annotation.models.raters import Rater
+from annotation.models.raters import HeadphoneCheck, Rater
 from annotation.models.reviews import Assessment, RaterWord, Review
-from annotation.models.rules import Example, RatingRules
+from annotation.models.rules import Example, Question, QuestionSet, RatingRules
 from annotation.models.tags import TagMerge, TagSuggestion
 from annotation.models.translations import TranslatedSentence, Translation
 

@@ -1,12 +1,14 @@
-from typing import Self
+import random
+from typing import Any, Self
 
-from django.db import models
-from django.db.models import Q
+from django.db import connection, models, transaction
+from django.db.models import Case, Count, OuterRef, Q, QuerySet, Subquery, Value, When
+from django.db.models.functions import Coalesce, Greatest
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from annotation.models.captions import Caption
-from projects.models import Clip, Member
+from projects.models import Clip, Member, Project
 from projects.models.slots import SlotHolder
 
 
@@ -120,3 +122,77 @@ class Flag(models.Model):
     note = models.TextField(blank=True)
     created_at = models.DateTimeField(auto_now_add=True)
     resolved_at = models.DateTimeField(null=True)
+
+
+def random_offset() -> float:
+    return random.random()
+
+
+class Draft(models.Model):
+    """A machine's sentence about a clip, for raters to correct. It is no caption."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="drafts")
+    clip = models.OneToOneField(Clip, models.CASCADE, related_name="draft")
+    text = models.TextField()
+    drafted_by = models.CharField(max_length=200)  # The name of a captioner or of a file.
+    offset = models.FloatField(default=random_offset)  # It decides which slots are blind.
+
+    class Meta:
+        verbose_name = _("draft")
+        verbose_name_plural = _("drafts")
+
+    def is_blind(self, slot: int, share: float) -> bool:
+        """Whether the rater in `slot` works without this draft.
+
+        This is systematic sampling: any slot is blind with the probability `share`, and at one in
+        three, exactly one of three slots is.
+        """
+        return (self.offset + slot * share) % 1 < share
+
+
+@transaction.atomic(savepoint=False)
+def recount_slots(project: Project, clips: QuerySet[Clip]) -> None:
+    """Recomputes `open_slots`. Call after anything that changes how many raters `clips` need."""
+    # An UPDATE that had to wait for a row would count assignments as they were before the wait.
+    if connection.features.has_select_for_update:
+        same = Clip.objects.filter(pk__in=clips.values("pk"))
+        list(same.select_for_update(no_key=True).order_by("pk").values_list("pk"))
+    wanted: Any = Value(project.raters_per_clip) - _count(Assignment.objects.exclude(slot=None))
+    if project.rules.count_imported:
+        imported = Caption.objects.filter(
+            origin=Caption.Origin.IMPORTED, language=project.language, state__in=Caption.COUNTED
+        )
+        wanted -= _count(imported)
+    is_offered = Q(state=Clip.State.ACTIVE) & ~Q(audio="")
+    clips.update(open_slots=Case(When(is_offered, then=Greatest(wanted, 0)), default=0))
+
+
+def lock_clip(clip_id: int) -> None:
+    """Locks the clip's row until the transaction ends. Read its assignments only after this."""
+    if connection.features.has_select_for_update:
+        Clip.objects.filter(pk=clip_id).select_for_update(no_key=True).values("pk").first()
+
+
+@transaction.atomic(savepoint=False)
+def retake_slot(assignment: Assignment, *, even_if_full: bool = False) -> bool:
+    """Makes the assignment one of its clip's raters again, and says whether it now is."""
+    lock_clip(assignment.clip_id)
+    assignment.refresh_from_db(fields=["slot"])
+    if assignment.slot is None and not assignment.is_practice:
+        assignment.take_slot(even_if_full=even_if_full)
+        assignment.save(update_fields=["slot"])
+    return assignment.slot is not None
+
+
+@transaction.atomic(savepoint=False)
+def release_slot(assignment: Assignment) -> None:
+    """Offers the assignment's place to another rater."""
+    lock_clip(assignment.clip_id)
+    assignment.slot = None
+    assignment.save(update_fields=["slot"])
+    recount_slots(assignment.member.project, Clip.objects.filter(pk=assignment.clip_id))
+
+
+def _count(rows: QuerySet[Any]) -> Coalesce:
+    counted = rows.filter(clip=OuterRef("pk")).values("clip").annotate(n=Count("*")).values("n")
+    return Coalesce(Subquery(counted), 0)

@@ -1,6 +1,10 @@
+import secrets
+from typing import Self
+
 from django.db import models
 from django.utils.translation import gettext_lazy as _
 
+from annotation.headphones.huggins import INTERVALS
 from projects.models import Member
 
 
@@ -24,3 +28,42 @@ class Rater(models.Model):
     # For skipping or flagging most of their clips, as a rater or as an evaluator.
     is_stopped = models.BooleanField(default=False)
     resumed_at = models.DateTimeField(null=True)  # When an admin last let them go on.
+
+
+TRIALS = 6
+
+
+def new_trials() -> list[dict[str, int]]:
+    return [
+        {"seed": secrets.randbits(48), "target": 1 + secrets.randbelow(INTERVALS)}
+        for _trial in range(TRIALS)
+    ]
+
+
+class HeadphoneCheckQuerySet(models.QuerySet["HeadphoneCheck"]):
+    def finished(self) -> Self:
+        """Those that were passed or failed, latest first."""
+        over = self.exclude(state=HeadphoneCheck.State.STARTED)
+        return over.select_related("member__user").order_by("-updated_at", "-id")
+
+
+class HeadphoneCheck(models.Model):
+    """A member's one try at the headphone check."""
+
+    class State(models.TextChoices):
+        STARTED = "started", _("Started")
+        PASSED = "passed", _("Passed")
+        FAILED = "failed", _("Not passed")
+
+    member = models.OneToOneField(Member, models.CASCADE, related_name="headphone_check")
+    trials = models.JSONField(default=new_trials)  # Never sent to a browser.
+    answers = models.JSONField(default=list)  # The intervals chosen so far.
+    state = models.CharField(max_length=16, choices=State, default=State.STARTED)
+    updated_at = models.DateTimeField(auto_now=True)
+
+    objects = HeadphoneCheckQuerySet.as_manager()
+
+    @property
+    def right_answers(self) -> int:
+        pairs = zip(self.trials, self.answers, strict=False)
+        return sum(trial["target"] == answer for trial, answer in pairs)

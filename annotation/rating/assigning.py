@@ -11,9 +11,8 @@ from annotation.crowds.participants import keep_place
 from annotation.drafts.conditions import set_condition
 from annotation.headphones.checking import require_headphones
 from annotation.models import Assignment, Rater
-from annotation.rating.eligibility import must_practise, rater_of, require_consent
-from annotation.rating.skipping import record_skip
-from annotation.slots import lock_clip, release_slot
+from annotation.models.assignments import lock_clip, release_slot
+from annotation.rating.eligibility import must_practise, rater_of, record_skip, require_consent
 from projects.models import Clip, Member, Role
 from projects.models.clips import ClipQuerySet
 from projects.models.slots import lease_end

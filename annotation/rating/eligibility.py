@@ -1,12 +1,18 @@
 """What a member must do before rating: consent, and pass the practice round."""
 
+from typing import Any
+
+from django.db import transaction
+from django.db.models import Count, Q, QuerySet
 from django.urls import reverse
 from django.utils import timezone
 from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy, gettext_noop
 
 from annotation.models import Rater
+from projects.audit import audit
 from projects.errors import StepRequiredError
-from projects.models import Member, Role
+from projects.models import Clip, Member, Project, Role
 
 
 def rater_of(member: Member) -> Rater:
@@ -48,3 +54,48 @@ def must_practise(rater: Rater) -> bool:
 
 def has_failed(rater: Rater) -> bool:
     return rater.qualification == Rater.Qualification.FAILED and must_practise(rater)
+
+
+STOP_AT = 10  # Clips skipped or flagged, if they also outnumber those that were answered.
+STOPPED = gettext_lazy(
+    "You have skipped or flagged most of your clips, so you get no more until an admin has looked."
+)
+
+
+def record_skip(member: Member, work: QuerySet[Any], *, clip_field: str = "clip") -> None:
+    """Applies the rule after a skip or a flag. `work` is the member's assignments, or sheets.
+
+    Clips that are silent, or that an admin has excluded since, are not held against them.
+    """
+    if member.is_admin:
+        return
+    rater = rater_of(member)
+    if rater.resumed_at:
+        work = work.filter(created_at__gte=rater.resumed_at)
+    is_faulty = Q(**{f"{clip_field}__is_silent": True}) | Q(
+        **{f"{clip_field}__state": Clip.State.EXCLUDED}
+    )
+    is_skipped = Q(state="skipped") | Q(**{f"{clip_field}__in": member.flags.values("clip")})
+    counts = work.exclude(is_faulty).aggregate(
+        skipped=Count("pk", is_skipped), answered=Count("pk", Q(state="submitted") & ~is_skipped)
+    )
+    if counts["skipped"] >= STOP_AT and counts["skipped"] > counts["answered"]:
+        Rater.objects.filter(pk=rater.pk).update(is_stopped=True)
+
+
+def is_stopped(member: Member) -> bool:
+    return Rater.objects.filter(member=member, is_stopped=True).exists()
+
+
+def stopped_members(project: Project) -> QuerySet[Member]:
+    stopped = project.members.filter(rater__is_stopped=True, is_active=True)
+    return stopped.select_related("user").order_by("id")
+
+
+@transaction.atomic
+def resume(*, actor: Member, member: Member) -> None:
+    """Lets someone who was stopped have work again. Their skips are counted afresh."""
+    actor.require(Role.ADMIN)
+    stopped = Rater.objects.filter(member=member, member__project=actor.project, is_stopped=True)
+    if stopped.update(is_stopped=False, resumed_at=timezone.now()):
+        audit(actor, gettext_noop("Let someone go on after many skips"), member)

@@ -3,9 +3,9 @@ from django.db import transaction
 from django.utils import timezone
 
 from annotation.models import Flag
+from annotation.models.assignments import lock_clip
 from annotation.privacy import make_private
 from annotation.rating.assigning import skip_assignment
-from annotation.slots import lock_clip
 from projects.models import Clip, Member, Project, Role
 
 

@@ -11,8 +11,7 @@ from django.utils.translation import gettext as _
 from annotation.crowds.participants import Ending, ending_of
 from annotation.models import Assignment, Caption, QuestionSet, Rater
 from annotation.questions import questions_to_ask
-from annotation.rating.eligibility import has_failed, must_practise, rater_of
-from annotation.rating.skipping import STOPPED
+from annotation.rating.eligibility import STOPPED, has_failed, must_practise, rater_of
 from projects.models import Clip, Member, Role
 
 COUNT_UP_TO = 10_000  # Clips left. This is asked after every submit, in a project of any size.

@@ -10,10 +10,10 @@ from django.utils.translation import gettext as _
 
 from annotation.drafts.edits import Edits, measure_edits
 from annotation.models import Annotation, Assignment, Caption, QuestionSet
+from annotation.models.assignments import lock_clip, release_slot
 from annotation.questions import current_questions, questions_to_ask
 from annotation.rating import checks
 from annotation.rating.eligibility import has_failed, rater_of, require_consent
-from annotation.slots import lock_clip, release_slot
 from annotation.supervision.assessments import assess_submission
 from earmark.errors import InputError
 from earmark.text.tokens import spaced_words

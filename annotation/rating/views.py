@@ -1,19 +1,62 @@
+from collections.abc import Iterable
 from functools import partial
+from typing import Any
 
+from django.forms import model_to_dict
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import render
+from django.shortcuts import redirect, render
 from django.urls import reverse
-from django.utils.translation import gettext
+from django.utils.cache import get_conditional_response
+from django.utils.http import quote_etag
+from django.utils.translation import get_language, gettext
 from django.views.decorators.cache import never_cache
 
 from annotation.crowds.participants import record_refusal
+from annotation.models import Example, Flag
 from annotation.rating import checks
 from annotation.rating.eligibility import give_consent, needs_consent
 from annotation.rating.progress import earlier_answers
-from annotation.rating.shell import render_shell
 from annotation.supervision.parameters import redirect_to_next
-from projects.access import for_members
-from projects.models import Member, Role
+from projects.access import for_members, remember_participant
+from projects.models import Member, Project, Role
+from projects.versions import digest_of
+
+
+def render_shell(
+    request: HttpRequest, actor: Member, template: str, *, prefix: str = "", **context: Any
+) -> HttpResponse:
+    """Renders `template`, which extends rating/shell.html. `prefix` is for its storage key.
+
+    An open page asks again with each clip, and gets 304 while its rules and language are current.
+    """
+    if needs_consent(actor):
+        query = {"next": request.path}
+        return redirect(reverse("rating:consent", args=[actor.project.slug], query=query))
+    context = shell_context(actor, prefix) | context
+    context["etag"] = etag = _etag(actor.project, context["examples"])
+    if unchanged := get_conditional_response(request, etag):
+        return unchanged
+    response = render(request, template, context)
+    if context["is_participant"]:
+        remember_participant(response, actor.project)
+    return response
+
+
+def shell_context(actor: Member, prefix: str) -> dict[str, Any]:
+    return {
+        "examples": Example.shown_in(actor.project),
+        "is_participant": actor.participations.exists(),
+        "reasons": Flag.Reason.choices,
+        # Ids alone would repeat when another installation is served at the same address.
+        "storage_key": f"{prefix}{actor.pk}-{actor.created_at.timestamp():.0f}",
+    }
+
+
+def _etag(project: Project, examples: Iterable[Example]) -> str:
+    shown = [(example.clip_id, example.text) for example in examples]
+    return quote_etag(
+        digest_of([get_language(), project.language, model_to_dict(project.rules), shown])
+    )
 
 
 @never_cache

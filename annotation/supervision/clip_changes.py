@@ -8,8 +8,8 @@ from django.utils.translation import gettext_lazy as _
 from django.utils.translation import gettext_noop
 
 from annotation.models import Caption, Example
+from annotation.models.assignments import recount_slots
 from annotation.privacy import erase_copies
-from annotation.slots import recount_slots
 from annotation.supervision.assessments import recount_vocabularies
 from earmark.errors import InputError
 from earmark.progress import batched

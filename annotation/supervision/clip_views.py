@@ -12,7 +12,7 @@ from django.views.decorators.http import require_POST
 from rest_framework import serializers
 
 from annotation.models import Caption, Flag
-from annotation.models.searchable import folded
+from annotation.models.captions import folded
 from annotation.supervision.clip_changes import Change, change_clips, prepare_deletion
 from annotation.supervision.parameters import (
     IdField,

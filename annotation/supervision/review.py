@@ -19,9 +19,9 @@ from annotation.models import (
     Review,
     Revision,
 )
+from annotation.models.assignments import lock_clip, recount_slots, release_slot, retake_slot
 from annotation.privacy import make_private, make_public
 from annotation.questions import question_labels
-from annotation.slots import lock_clip, recount_slots, release_slot, retake_slot
 from annotation.supervision.assessments import DISSIMILAR, PRIORITY_OF_FLAG, assess
 from annotation.supervision.search import open_flags
 from earmark.errors import InputError

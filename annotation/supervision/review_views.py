@@ -14,7 +14,7 @@ from rest_framework import serializers
 
 from annotation.models import Caption, Review
 from annotation.questions import question_labels
-from annotation.rating.skipping import resume, stopped_members
+from annotation.rating.eligibility import resume, stopped_members
 from annotation.supervision.api import DecisionSerializer, QueueFilter, RulingSerializer
 from annotation.supervision.parameters import (
     IdField,

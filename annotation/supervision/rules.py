@@ -5,8 +5,8 @@ from django.db import transaction
 from django.utils.translation import gettext_noop
 
 from annotation.models import Example, RatingRules
+from annotation.models.assignments import recount_slots
 from annotation.questions import clean_texts
-from annotation.slots import recount_slots
 from earmark.errors import InputError
 from projects.audit import audit
 from projects.models import Member, Role

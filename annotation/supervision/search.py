@@ -13,7 +13,7 @@ from django.utils.translation import gettext_lazy as _
 from rest_framework import serializers
 
 from annotation.models import Caption, Flag
-from annotation.models.searchable import folded
+from annotation.models.captions import folded
 from annotation.supervision.parameters import IdField
 from earmark.errors import InputError
 from projects.models import Clip, Project

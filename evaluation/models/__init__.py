@@ -1,8 +1,16 @@
 from evaluation.models.practice import PracticeAnswer, PracticeSheet
-from evaluation.models.recruiting import StudyLink
 from evaluation.models.reports import Report
 from evaluation.models.scores import Leaderboard, Note, Score, UploadedScores
-from evaluation.models.studies import Item, Rating, Sheet, Study, StudyClip, StudyEvent, StudySystem
+from evaluation.models.studies import (
+    Item,
+    Rating,
+    Sheet,
+    Study,
+    StudyClip,
+    StudyEvent,
+    StudyLink,
+    StudySystem,
+)
 
 __all__ = [
     "Item", "Leaderboard", "Note", "PracticeAnswer", "PracticeSheet", "Rating", "Report", "Score",

@@ -8,6 +8,7 @@ from django.db.models import Q
 from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 
+from annotation.models import CrowdLink
 from captioning.models import Snapshot, System
 from projects.models import Clip, Job, Member, Project
 from projects.models.slots import SlotHolder
@@ -175,7 +176,7 @@ class Item(models.Model):
 class Sheet(SlotHolder):
     """One clip's captions, as one evaluator sees them. It counts only with a `slot`."""
 
-    class Kind(models.TextChoices):
+    class Purpose(models.TextChoices):
         ORDINARY = "ordinary"
         REPEAT = "repeat"  # A hidden check: an earlier sheet in a new order.
         DECOY = "decoy"  # A hidden check: the same, with one caption from another clip.
@@ -190,7 +191,7 @@ class Sheet(SlotHolder):
 
     study_clip = models.ForeignKey(StudyClip, models.CASCADE, related_name="sheets")
     evaluator = models.ForeignKey(Member, models.RESTRICT, related_name="sheets")
-    kind = models.CharField(max_length=16, choices=Kind, default=Kind.ORDINARY)
+    kind = models.CharField(max_length=16, choices=Purpose, default=Purpose.ORDINARY)
     state = models.CharField(max_length=16, choices=State, default=State.OPEN)
     order = models.JSONField()  # From the top: [opaque id, item id].
     pair = models.CharField(max_length=8, blank=True)  # Its two systems' numbers, such as "2-0".
@@ -252,3 +253,10 @@ class Rating(models.Model):
     @property
     def value(self) -> Any:
         return self.details if self.score is None else self.score
+
+
+class StudyLink(models.Model):
+    """Makes a crowd link lead to a study. The link outlives it, with the list of whom to pay."""
+
+    link = models.OneToOneField(CrowdLink, models.CASCADE, related_name="study_link")
+    study = models.ForeignKey(Study, models.CASCADE, related_name="study_links")

@@ -13,18 +13,16 @@ from annotation.rating.eligibility import require_consent
 from annotation.rating.flags import flag_clip
 from annotation.supervision.parameters import IdField
 from evaluation.models import PracticeSheet
-from evaluation.practice.answering import (
-    answer_practice,
-    feedback_on,
-    practice_left,
-    shown_texts,
-    skip_practice,
-)
-from evaluation.practice.editing import (
+from evaluation.practice.actions import (
     MAX_EXPLANATION,
     add_practice_sheet,
+    answer_practice,
     explain_practice_sheet,
+    feedback_on,
+    practice_left,
     set_expected_answer,
+    shown_texts,
+    skip_practice,
 )
 from evaluation.recruiting.batches import open_studies_for
 from evaluation.studies.api import InStudyView

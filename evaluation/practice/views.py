@@ -1,21 +1,76 @@
+from typing import Any
+
+from django import forms
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
-from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy as _
 from django.views.decorators.cache import never_cache
 
-from annotation.rating.shell import render_shell, shell_context
-from evaluation.models import PracticeSheet
-from evaluation.practice.answering import agrees, feedback_on
-from evaluation.practice.editing import add_practice_sheet, explain_practice_sheet
-from evaluation.practice.forms import ClipForm, ExplanationForm, PracticeSheetForm
+from annotation.rating.views import render_shell, shell_context
+from annotation.supervision.forms import TextsField
+from evaluation.models import PracticeSheet, Study
+from evaluation.practice.actions import (
+    MAX_EXPLANATION,
+    add_practice_sheet,
+    agrees,
+    explain_practice_sheet,
+    feedback_on,
+    references_of,
+    usable_clips,
+)
+from evaluation.studies.kinds import kind_of
 from evaluation.studies.views import judge_context
 from projects.access import for_admins, for_members
 from projects.deletion import confirm_deletion
 from projects.errors import errors_shown_on
-from projects.models import Member, Role
+from projects.models import Clip, Member, Role
 from projects.versions import require_current
+
+SUGGESTED_CAPTIONS = 3
+
+
+class ExplanationForm(forms.Form):
+    explanation = TextsField(
+        label=_("Explanation"),
+        rows=3,
+        max_length=MAX_EXPLANATION,
+        help_text=_("Evaluators read this after they have answered, beside your answer."),
+    )
+
+
+class PracticeSheetForm(ExplanationForm):
+    captions = forms.CharField(
+        label=_("Captions"),
+        widget=forms.Textarea({"rows": 4}),
+        help_text=_("One on each line. Include the kinds of mistake that evaluators should catch."),
+    )
+    field_order = ["captions", "explanation"]
+
+    def __init__(self, study: Study, clip: Clip, data: Any) -> None:
+        count = kind_of(study).sheet_size(study) or SUGGESTED_CAPTIONS
+        lines = (" ".join(caption.text.split()) for caption in references_of(study, clip)[:count])
+        super().__init__(data, initial={"captions": "\n".join(lines)})
+
+    def clean_captions(self) -> list[str]:
+        return self.cleaned_data["captions"].splitlines()
+
+
+class ClipForm(forms.Form):
+    name = forms.CharField(label=_("A clip's name, or a part of it"), required=False)
+    id = forms.IntegerField(required=False, widget=forms.HiddenInput)  # Of the one that was found.
+
+    def clip(self, study: Study) -> Clip | None:
+        """The clip that was asked for or, if none was, any that is not in use for practice yet."""
+        if not self.is_valid():
+            return None
+        clips = usable_clips(study)
+        if pk := self.cleaned_data["id"]:
+            return clips.filter(pk=pk).first()
+        if name := self.cleaned_data["name"]:
+            return clips.filter(name=name).first() or clips.filter(name__icontains=name).first()
+        return clips.exclude(practice_sheets__study=study).order_by("?").first()
 
 
 def _sheet_or_404(actor: Member, pk: int) -> PracticeSheet:

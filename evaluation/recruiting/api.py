@@ -8,7 +8,7 @@ from rest_framework.response import Response
 from annotation.crowds.api import CrowdLinks
 from annotation.crowds.participants import Ending, ending_of
 from annotation.models import CrowdLink
-from annotation.rating.skipping import STOPPED, is_stopped
+from annotation.rating.eligibility import STOPPED, is_stopped
 from evaluation.recruiting.crowd import links_to, make_study_link
 from evaluation.studies.api import InStudyView
 from projects.api import ProjectAPIView

@@ -11,7 +11,7 @@ from annotation.headphones.checking import (
     require_headphones,
 )
 from evaluation.models import Study
-from evaluation.practice.answering import practice_left
+from evaluation.practice.actions import practice_left
 from evaluation.recruiting.batches import open_studies_for
 from evaluation.studies.progress import abandoned_sheets, clips_left
 from projects.errors import StepRequiredError

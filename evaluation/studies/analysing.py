@@ -95,7 +95,7 @@ def _analysis(records: Records, result: Result) -> dict[str, Any]:
 
 def _sheet_counts(records: Records) -> dict[str, int]:
     study = records.study
-    ordinary = sum(sheet.kind == Sheet.Kind.ORDINARY for sheet in records.sheets)
+    ordinary = sum(sheet.kind == Sheet.Purpose.ORDINARY for sheet in records.sheets)
     return {
         "counted": len(records.counted),
         "surplus": ordinary - len(records.counted),

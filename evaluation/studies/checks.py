@@ -2,8 +2,12 @@
 
 import random
 from collections.abc import Sequence
+from dataclasses import dataclass, field
+from statistics import median
+from typing import Any
 
 from earmark.files.rating_records import HUMAN
+from earmark.messages import phrase
 from evaluation.models import Item, Sheet, Study, StudyClip
 from projects.models import Member
 
@@ -25,7 +29,7 @@ class CheckSchedule:
         return self._study.check_decoys and self._is_due("decoy", given, first=1)
 
     def wants_repeat(self, *, last_chance: bool = False) -> bool:
-        given = sum(kind == Sheet.Kind.REPEAT for kind, _ in self._earlier)
+        given = sum(kind == Sheet.Purpose.REPEAT for kind, _ in self._earlier)
         is_due = not given if last_chance else self._is_due("repeat", given, first=6)
         return self._study.check_repeats and is_due
 
@@ -60,3 +64,47 @@ def _bigrams(text: str) -> set[str]:
     """Character bigrams, which work for Chinese and English alike and need no dictionary."""
     text = text.casefold()
     return {text[start : start + 2] for start in range(len(text) - 1)}
+
+
+# A careful person slips now and then, and another clip's caption may happen to fit.
+TOLERATED_SHARE = 1 / 3
+FASTEST_PLAYBACK = 2
+SECONDS_PER_CAPTION = 0.5
+
+MARKS = {
+    "decoy": phrase("Missed decoys"),
+    "repeat": phrase("Inconsistent"),
+    "rushed": phrase("Rushed"),
+}
+
+
+@dataclass
+class CheckResults:
+    """One evaluator's times, and the outcomes of each kind of check."""
+
+    seconds: list[float] = field(default_factory=list)
+    passed: dict[str, list[bool]] = field(default_factory=lambda: {mark: [] for mark in MARKS})
+
+    def add_sheet(self, seconds: float, clip_seconds: float, captions: int) -> None:
+        self.seconds.append(seconds)
+        needed = max(clip_seconds / FASTEST_PLAYBACK, captions * SECONDS_PER_CAPTION)
+        self.passed["rushed"].append(seconds >= needed)
+
+    @property
+    def marks(self) -> list[str]:
+        return [
+            mark
+            for mark, outcomes in self.passed.items()
+            if outcomes.count(False) > TOLERATED_SHARE * len(outcomes)
+        ]
+
+    def as_json(self) -> dict[str, Any]:
+        return {
+            "sheets": len(self.seconds),
+            "median_seconds": median(self.seconds),
+            "checks": {
+                mark: {"failed": outcomes.count(False), "of": len(outcomes)}
+                for mark, outcomes in self.passed.items()
+            },
+            "marks": self.marks,
+        }

@@ -15,9 +15,8 @@ from annotation.models import Flag
 from evaluation.models import Sheet, Study
 from evaluation.studies.kinds import KINDS, kind_of
 from evaluation.studies.progress import workload
-from evaluation.studies.sheets import next_sheet
+from evaluation.studies.sheets import next_sheet, skip_sheet, submit_sheet
 from evaluation.studies.shown_text import shown_texts
-from evaluation.studies.submitting import skip_sheet, submit_sheet
 from projects.api import ProjectAPIView
 from projects.languages import localized
 from projects.media.api import PlaybackSerializer, playback

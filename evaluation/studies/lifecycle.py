@@ -127,7 +127,7 @@ def reopen_study(*, actor: Member, study: Study) -> None:
     study.closed_at = None
     study.save(update_fields=["closed_at"])
     late = Sheet.objects.filter(
-        study_clip__study=study, kind=Sheet.Kind.ORDINARY, state=Sheet.State.SUBMITTED, slot=None
+        study_clip__study=study, kind=Sheet.Purpose.ORDINARY, state=Sheet.State.SUBMITTED, slot=None
     )
     for sheet in late.select_related("study_clip").order_by("submitted_at"):
         sheet.take_slot()

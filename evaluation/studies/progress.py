@@ -116,7 +116,7 @@ def clips_for(evaluator: Member) -> QuerySet[StudyClip]:
 
 def clips_left(evaluator: Member) -> QuerySet[StudyClip]:
     """Those of `clips_for` that have a free slot and that the evaluator has not had yet."""
-    seen = evaluator.sheets.filter(kind=Sheet.Kind.ORDINARY).exclude(state=Sheet.State.EXPIRED)
+    seen = evaluator.sheets.filter(kind=Sheet.Purpose.ORDINARY).exclude(state=Sheet.State.EXPIRED)
     unfilled = clips_for(evaluator).filter(study__closed_at=None, open_slots__gt=0)
     return unfilled.exclude(pk__in=seen.values("study_clip"))
 

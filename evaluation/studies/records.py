@@ -8,10 +8,10 @@ from typing import Any
 from django.http import FileResponse
 
 from evaluation.models import Item, Rating, Sheet, Study
+from evaluation.studies.checks import CheckResults
 from evaluation.studies.kinds import kind_of
 from evaluation.studies.kinds.base import Answer, Rated
 from evaluation.studies.progress import clips_in_use
-from evaluation.studies.screening import CheckResults
 from evaluation.studies.stopping import stage_of
 from projects.downloads import csv_download
 from projects.models import Clip
@@ -102,10 +102,10 @@ class Records:
                 continue  # Nothing that came after the end changes the result.
             evaluator, own = checks[sheet.evaluator__pseudonym], self._own_values(sheet)
             first = firsts.setdefault((sheet.evaluator__pseudonym, sheet.study_clip), sheet)
-            if sheet.kind == Sheet.Kind.ORDINARY:  # A repeated clip may well take less time.
+            if sheet.kind == Sheet.Purpose.ORDINARY:  # A repeated clip may well take less time.
                 duration = self.clips[sheet.study_clip].clip.duration or 0
                 evaluator.add_sheet(sheet.seconds or 0, duration, len(sheet.order))
-            if sheet.kind == Sheet.Kind.REPEAT:
+            if sheet.kind == Sheet.Purpose.REPEAT:
                 evaluator.passed["repeat"].append(kind.agrees(study, self._values[first.pk], own))
             for item, value in self._values[sheet.pk].items():
                 if item not in own:

@@ -2,24 +2,32 @@
 
 import random
 import secrets
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
 
+from django.core.exceptions import PermissionDenied
 from django.db import transaction
+from django.utils import timezone
 
 from annotation.crowds.participants import keep_place, record_activity
 from annotation.headphones.checking import require_headphones
 from annotation.models import Participant
-from annotation.rating.eligibility import require_consent
-from annotation.rating.skipping import is_stopped
-from evaluation.models import Item, Sheet, Study, StudyClip
+from annotation.rating.eligibility import is_stopped, record_skip, require_consent
+from annotation.rating.flags import flag_clip
+from earmark.errors import InputError
+from evaluation.models import Item, Rating, Sheet, Study, StudyClip
 from evaluation.recruiting.batches import Batch, batch_of
 from evaluation.recruiting.eligibility import studies_ready_for
 from evaluation.studies.checks import CheckSchedule, beside_decoy, pick_decoy
+from evaluation.studies.jobs import start_analysis
 from evaluation.studies.kinds import kind_of
 from evaluation.studies.ordering import another_order
-from evaluation.studies.progress import abandoned_sheets, clips_for, clips_left
+from evaluation.studies.progress import abandoned_sheets, clips_for, clips_left, is_complete
+from evaluation.studies.shown_text import shown_texts
+from evaluation.studies.stopping import is_look_due, was_stopped
 from projects.models import Member, Role
 from projects.models.slots import lease_end
+from projects.versions import ConflictError, is_outdated
 
 
 @transaction.atomic
@@ -57,14 +65,14 @@ def _first_new_sheet(evaluator: Member, batch: Batch | None) -> Sheet | None:
 def _new_sheet(evaluator: Member, study: Study, *, is_last: bool) -> Sheet | None:
     schedule = CheckSchedule(study, evaluator)
     wants_repeat = schedule.wants_repeat() or (is_last and schedule.wants_repeat(last_chance=True))
-    if wants_repeat and (sheet := _check_sheet(evaluator, study, Sheet.Kind.REPEAT)):
+    if wants_repeat and (sheet := _check_sheet(evaluator, study, Sheet.Purpose.REPEAT)):
         return sheet
-    if schedule.wants_decoy() and (sheet := _check_sheet(evaluator, study, Sheet.Kind.DECOY)):
+    if schedule.wants_decoy() and (sheet := _check_sheet(evaluator, study, Sheet.Purpose.DECOY)):
         return sheet
     if sheet := _ordinary_sheet(evaluator, study):
         return sheet
     if schedule.wants_repeat(last_chance=True):
-        return _check_sheet(evaluator, study, Sheet.Kind.REPEAT)
+        return _check_sheet(evaluator, study, Sheet.Purpose.REPEAT)
     return None
 
 
@@ -73,7 +81,7 @@ def _ordinary_sheet(evaluator: Member, study: Study) -> Sheet | None:
     left = clips_left(evaluator).filter(study=study).order_by("-open_slots", "?")
     # Overdue sheets expire only when someone runs out of clips, so a break rarely loses one.
     while clip := left.first() or (left.first() if _expire_abandoned(study) else None):
-        key = {"study_clip": clip, "evaluator": evaluator, "kind": Sheet.Kind.ORDINARY}
+        key = {"study_clip": clip, "evaluator": evaluator, "kind": Sheet.Purpose.ORDINARY}
         sheet = Sheet.objects.filter(**key).first() or Sheet(**key)
         if not sheet.take_slot():
             continue
@@ -83,12 +91,12 @@ def _ordinary_sheet(evaluator: Member, study: Study) -> Sheet | None:
     return None
 
 
-def _check_sheet(evaluator: Member, study: Study, kind: Sheet.Kind) -> Sheet | None:
+def _check_sheet(evaluator: Member, study: Study, kind: Sheet.Purpose) -> Sheet | None:
     """A hidden check on one of the evaluator's earlier clips. It counts for no system.
 
     It has as many captions as the earlier sheet, so a decoy takes the place of one.
     """
-    checked = evaluator.sheets.exclude(kind=Sheet.Kind.ORDINARY).values("study_clip")
+    checked = evaluator.sheets.exclude(kind=Sheet.Purpose.ORDINARY).values("study_clip")
     earlier = evaluator.sheets.filter(
         state=Sheet.State.SUBMITTED, study_clip__in=clips_for(evaluator).filter(study=study)
     ).exclude(study_clip__in=checked)
@@ -100,7 +108,7 @@ def _check_sheet(evaluator: Member, study: Study, kind: Sheet.Kind) -> Sheet | N
     clip = study.clips.get(pk=clip_id)
     own = clip.items.in_bulk()
     shown = [own[pk] for _, pk in order if pk in own]
-    if kind == Sheet.Kind.REPEAT:
+    if kind == Sheet.Purpose.REPEAT:
         items = another_order(shown)
     elif decoy := _decoy(evaluator, clip, list(own.values())):
         items = [decoy, *beside_decoy(list(own.values()), len(shown) - 1)]
@@ -129,3 +137,95 @@ def _expire_abandoned(study: Study) -> bool:
     for sheet in (sheets := list(abandoned_sheets(study).order_by("id"))):
         sheet.release(Sheet.State.EXPIRED)
     return bool(sheets)
+
+
+@transaction.atomic
+def submit_sheet(
+    *,
+    actor: Member,
+    sheet: Sheet,
+    scores: Mapping[str, Any],
+    seconds: float | None = None,
+    version: int | None = None,
+) -> bool:
+    """Stores `scores`, by opaque id, and returns whether they are the sheet's first.
+
+    The study's kind decides what a caption's score is. Other scores later are a correction.
+    A sheet that comes after its slot went to someone else is kept as surplus, outside the results;
+    after the study has closed, until it is reopened. `version` is the sheet's as the page showed.
+    """
+    _lock(actor, sheet)
+    study = sheet.study
+    scores = kind_of(study).clean(study, shown_texts(sheet), scores)
+    if sheet.state == Sheet.State.SUBMITTED:
+        _correct(sheet, scores, version)
+        return False
+    if study.closed_at:  # It may have been handed out while the study was closing.
+        sheet.release(Sheet.State.EXPIRED)
+        sheet.slot = None
+    elif sheet.slot is None and sheet.kind == Sheet.Purpose.ORDINARY:
+        sheet.take_slot()
+    sheet.state, sheet.submitted_at = Sheet.State.SUBMITTED, timezone.now()
+    elapsed = (sheet.submitted_at - sheet.created_at).total_seconds()
+    sheet.seconds = elapsed if seconds is None else seconds
+    sheet.save()
+    _store(sheet, scores)
+    _analyse_if_due(study)
+    return True
+
+
+def _analyse_if_due(study: Study) -> None:
+    """Starts the analysis after the last sheet, and at each planned look before that.
+
+    Evaluators are at work when a study stops by itself, so it has late sheets to report.
+    """
+    if is_complete(study) or was_stopped(study):
+        start_analysis(actor=Member.operator(study.project), study=study)
+    elif is_look_due(study):
+        start_analysis(actor=Member.operator(study.project), study=study, with_metrics=False)
+
+
+@transaction.atomic
+def skip_sheet(*, actor: Member, sheet: Sheet, flag: str = "", note: str = "") -> None:
+    """Leaves the clip to someone else. `flag` is a reason to tell the admins about it."""
+    _lock(actor, sheet)
+    sheet.release(Sheet.State.SKIPPED)
+    if flag:
+        flag_clip(actor=actor, clip=sheet.study_clip.clip, reason=flag, note=note)
+    record_skip(actor, actor.sheets.all(), clip_field="study_clip__clip")
+
+
+def _lock(actor: Member, sheet: Sheet) -> None:
+    """Checks that the sheet is the actor's, locks it and its study, and reloads their state."""
+    actor.require(Role.EVALUATOR)
+    if sheet.evaluator_id != actor.pk:
+        raise PermissionDenied
+    actor.lock()
+    sheet.study.lock()
+    # Someone else may be expiring it just now; reading for update waits for that.
+    current = Sheet.objects.select_for_update()
+    sheet.refresh_from_db(
+        fields=["state", "slot", "replaced_scores", "submitted_at"], from_queryset=current
+    )
+
+
+def _correct(sheet: Sheet, scores: Mapping[str, Any], version: int | None) -> None:
+    by_item = {rating.item_id: rating.value for rating in sheet.ratings.all()}
+    stored = {key: by_item[item] for key, item in sheet.order}
+    if stored == scores:
+        return
+    if sheet.study.closed_at:
+        raise InputError("This study has closed, so its scores can no longer be corrected.")
+    if is_outdated(version, sheet.version):
+        raise ConflictError(
+            "This sheet was given other scores while your page was open.", version=sheet.version
+        )
+    sheet.replaced_scores.append(stored)
+    sheet.submitted_at = timezone.now()
+    sheet.save(update_fields=["replaced_scores", "submitted_at"])
+    sheet.ratings.all().delete()
+    _store(sheet, scores)
+
+
+def _store(sheet: Sheet, scores: Mapping[str, Any]) -> None:
+    Rating.objects.bulk_create(Rating.of(sheet, item, scores[key]) for key, item in sheet.order)

@@ -6,7 +6,7 @@ from typing import Any
 from django.utils.translation import gettext as _
 
 from earmark.tables import Table
-from evaluation.studies.screening import MARKS
+from evaluation.studies.checks import MARKS
 
 
 class Failures(float):

@@ -15,7 +15,7 @@ from django.views.decorators.http import require_POST
 
 from annotation.crowds.participants import record_dropouts
 from annotation.models import Example, Participant
-from annotation.rating.shell import render_shell
+from annotation.rating.views import render_shell
 from evaluation.studies.criteria_forms import CriteriaForms
 from evaluation.studies.forms import StudyForm, presets_for
 from evaluation.studies.jobs import start_analysis

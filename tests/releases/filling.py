@@ -6,7 +6,7 @@ import sys
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from earmark.tables import csv_text
-from evaluation.practice.answering import skip_practice
+from evaluation.practice.actions import skip_practice
 from evaluation.scoring.uploads import upload_system
 from evaluation.studies.jobs import start_analysis
 from ml.networks.attention import AttentionNetwork

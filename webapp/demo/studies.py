@@ -11,9 +11,8 @@ from evaluation.studies.jobs import start_analysis
 from evaluation.studies.kinds import KINDS
 from evaluation.studies.kinds.pairs import BETTER, EQUAL, WORSE
 from evaluation.studies.lifecycle import open_study
-from evaluation.studies.sheets import next_sheet
+from evaluation.studies.sheets import next_sheet, submit_sheet
 from evaluation.studies.shown_text import shown_texts, split_into_words
-from evaluation.studies.submitting import submit_sheet
 from projects.models import Member
 from webapp.demo.scenes import SOUNDS, Scene
 

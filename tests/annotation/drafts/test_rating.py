@@ -8,8 +8,8 @@ from annotation.drafts import conditions
 from annotation.drafts.actions import delete_drafts
 from annotation.drafts.effects import effects_of_drafts
 from annotation.models import Assignment, Caption, Draft
+from annotation.models.assignments import retake_slot
 from annotation.rating.assigning import next_assignment
-from annotation.slots import retake_slot
 from annotation.sources import read_corpus
 from annotation.supervision.review import decide, possible_decisions
 from annotation.supervision.rules import change_rules

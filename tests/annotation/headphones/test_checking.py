@@ -3,7 +3,7 @@ import pytest
 from annotation.crowds.links import change_crowd_link
 from annotation.crowds.participants import record_refusal
 from annotation.models import HeadphoneCheck
-from annotation.models.headphones import new_trials
+from annotation.models.raters import new_trials
 from projects.models import Role
 from tests.annotation.crowds.arriving import ASSIGNMENTS, arrive, make_link, payment_rows, work
 from tests.annotation.headphones.answering import CHECK, take_check

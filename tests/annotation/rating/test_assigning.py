@@ -2,9 +2,9 @@ import pytest
 from django.core.exceptions import PermissionDenied
 
 from annotation.models import Assignment, Caption
+from annotation.models.assignments import recount_slots, release_slot, retake_slot
 from annotation.rating.assigning import assignment_ahead, next_assignment, skip_assignment
 from annotation.rating.flags import flag_clip
-from annotation.slots import recount_slots, release_slot, retake_slot
 from projects.models import Clip
 from tests.annotation.rating.working import (
     let_time_pass,

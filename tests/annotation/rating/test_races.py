@@ -10,8 +10,8 @@ import pytest
 from django.db import connection
 
 from annotation.models import Assignment, Caption, Revision
+from annotation.models.assignments import recount_slots
 from annotation.rating.assigning import assignment_ahead, next_assignment, skip_assignment
-from annotation.slots import recount_slots
 from projects.models import Member
 from tests.annotation.rating.working import (
     let_time_pass,

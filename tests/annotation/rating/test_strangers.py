@@ -4,9 +4,8 @@ import pytest
 
 from annotation.models import Example
 from annotation.rating.assigning import next_assignment, skip_assignment
-from annotation.rating.eligibility import give_consent
+from annotation.rating.eligibility import STOP_AT, give_consent
 from annotation.rating.flags import flag_clip
-from annotation.rating.skipping import STOP_AT
 from evaluation.studies.lifecycle import close_study
 from evaluation.studies.sheets import next_sheet
 from projects.models import Clip

@@ -3,8 +3,8 @@ from django.core.exceptions import PermissionDenied
 
 from annotation.models import Annotation, Caption, Rater, Revision
 from annotation.rating.assigning import next_assignment
+from annotation.rating.checks import is_in_other_script, visual_words
 from annotation.rating.submitting import submit_annotation
-from annotation.rating.word_checks import is_in_other_script, visual_words
 from earmark.errors import InputError
 from tests.annotation.rating.working import (
     ANSWERS,

@@ -3,9 +3,9 @@
 from datetime import timedelta
 
 from annotation.models import Assignment
+from annotation.models.assignments import recount_slots
 from annotation.rating.assigning import next_assignment
 from annotation.rating.submitting import submit_annotation
-from annotation.slots import recount_slots
 from projects.models import Clip, Role
 from tests.factories import make_member
 

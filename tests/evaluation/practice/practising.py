@@ -1,6 +1,6 @@
 """Practice sheets for a study of any kind. All text here is generated."""
 
-from evaluation.practice.editing import add_practice_sheet, set_expected_answer
+from evaluation.practice.actions import add_practice_sheet, set_expected_answer
 from tests.factories import make_clip
 
 CAPTIONS = ["A tone hums.", "A large dog barks."]

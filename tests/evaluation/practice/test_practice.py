@@ -3,7 +3,7 @@ import pytest
 from annotation.privacy import make_private
 from earmark.errors import InputError
 from evaluation.models import PracticeAnswer, Rating, Sheet
-from evaluation.practice.editing import add_practice_sheet, set_expected_answer
+from evaluation.practice.actions import add_practice_sheet, set_expected_answer
 from evaluation.studies.criteria import SCALE_PRESETS
 from evaluation.studies.lifecycle import close_study, reopen_study
 from evaluation.studies.progress import tally

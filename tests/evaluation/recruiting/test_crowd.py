@@ -4,9 +4,9 @@ import pytest
 from django.utils import timezone
 
 from annotation.models import CrowdLink, Participant, Rater
-from annotation.rating.skipping import STOP_AT
+from annotation.rating.eligibility import STOP_AT
 from evaluation.models import Sheet
-from evaluation.practice.answering import answer_practice
+from evaluation.practice.actions import answer_practice
 from evaluation.recruiting.crowd import make_study_link
 from evaluation.recruiting.methods import recruitment_methods
 from evaluation.studies.lifecycle import close_study

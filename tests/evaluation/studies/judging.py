@@ -7,8 +7,7 @@ from captioning.snapshots.freezing import take_snapshot
 from evaluation.models import Item, Study
 from evaluation.studies.criteria import SCALE_PRESETS, scores_of
 from evaluation.studies.lifecycle import open_study
-from evaluation.studies.sheets import next_sheet
-from evaluation.studies.submitting import submit_sheet
+from evaluation.studies.sheets import next_sheet, submit_sheet
 from projects.files import scratch_folder
 from projects.media.recordings import store_recording
 from projects.models import Role

@@ -17,7 +17,7 @@ CHECKS = {"check_decoys": True, "check_repeats": True}
 
 def changes_their_mind(sheet, item):
     score = careful(sheet, item)
-    return (score + 1) % 4 + 1 if sheet.kind == Sheet.Kind.REPEAT else score
+    return (score + 1) % 4 + 1 if sheet.kind == Sheet.Purpose.REPEAT else score
 
 
 def test_checks_come_about_once_in_ten_sheets_and_never_count(admin, evaluator):
@@ -25,7 +25,7 @@ def test_checks_come_about_once_in_ten_sheets_and_never_count(admin, evaluator):
     sheets = work_through(evaluator)
     rows = list(Records(study).rows())
     assert sum(sheet.has_decoy for sheet in sheets) in (3, 4)
-    assert sum(sheet.kind == Sheet.Kind.REPEAT for sheet in sheets) == 3
+    assert sum(sheet.kind == Sheet.Purpose.REPEAT for sheet in sheets) == 3
     assert len(rows) == len({row["item"] for row in rows}) == 28 * 4
 
 

@@ -12,8 +12,7 @@ from evaluation.studies.criteria import SCALE_PRESETS
 from evaluation.studies.jobs import start_analysis
 from evaluation.studies.records import Records
 from evaluation.studies.report import study_section
-from evaluation.studies.sheets import next_sheet
-from evaluation.studies.submitting import submit_sheet
+from evaluation.studies.sheets import next_sheet, submit_sheet
 from projects.models import Clip, Project
 from tests.evaluation.studies.judging import (
     DESIGNS,

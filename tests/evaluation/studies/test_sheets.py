@@ -14,8 +14,7 @@ from evaluation.models import Rating, Sheet
 from evaluation.studies.lifecycle import close_study
 from evaluation.studies.progress import evaluators_short, tally, visible_clips
 from evaluation.studies.records import Records
-from evaluation.studies.sheets import next_sheet
-from evaluation.studies.submitting import skip_sheet, submit_sheet
+from evaluation.studies.sheets import next_sheet, skip_sheet, submit_sheet
 from projects.models import Member
 from tests.evaluation.studies.judging import (
     items_of,
