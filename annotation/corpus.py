@@ -4,17 +4,47 @@ The current data and a snapshot both read as a `Corpus`, so statistics, exports,
 scoring are written once for the two.
 """
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+import marshal
+import tempfile
+import weakref
+from array import array
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from itertools import chain, islice
 from operator import attrgetter
-from typing import Any
+from typing import Any, TypeVar
 
-from annotation.spooling import Spool
 from earmark.text.tokens import Tokenizer, tokenize
 
 CLIPS_IN_MEMORY = 10_000
+Item = TypeVar("Item")
+
+
+class Spool(Sequence[Item]):
+    """Stores `rows` of plain values on disk. `load` builds an item from its row on each read."""
+
+    def __init__(self, rows: Iterable[Any], load: Callable[[Any], Item]) -> None:
+        self._load = load
+        self._file = tempfile.TemporaryFile()  # noqa: SIM115  (It is closed with the spool.)
+        weakref.finalize(self, self._file.close)
+        self._starts = array("Q", [0])
+        for row in rows:
+            self._starts.append(self._starts[-1] + self._file.write(marshal.dumps(row)))
+
+    def __len__(self) -> int:
+        return len(self._starts) - 1
+
+    def __iter__(self) -> Iterator[Item]:
+        return map(self._read, range(len(self)))
+
+    def __getitem__(self, index: Any) -> Any:
+        chosen = range(len(self))[index]
+        return list(map(self._read, chosen)) if isinstance(chosen, range) else self._read(chosen)
+
+    def _read(self, index: int) -> Item:
+        self._file.seek(start := self._starts[index])
+        return self._load(marshal.loads(self._file.read(self._starts[index + 1] - start)))
 
 
 @dataclass(frozen=True, slots=True)

@@ -24,7 +24,7 @@ SYSTEMS = {"careful": 300, "hasty": 8, "random": 1}  # How many training caption
 
 
 def fill_project(clips):
-    from annotation.importing.work import import_paths
+    from annotation.importing.pipeline import import_paths
     from captioning.snapshots.freezing import take_snapshot
     from evaluation.scoring.leaderboards import score_snapshot
     from projects.files import scratch_folder

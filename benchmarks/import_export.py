@@ -18,7 +18,7 @@ from pathlib import Path
 
 import numpy as np
 
-from annotation.formats.writers import AUDIOFOLDER, LAYOUTS
+from annotation.exporting.layouts import AUDIOFOLDER, LAYOUTS
 from tests.shared import SHARED
 from tests.sites import Site
 

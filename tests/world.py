@@ -9,7 +9,7 @@ from annotation.dataset.merges import merge_tags
 from annotation.exporting.actions import start_export
 from annotation.headphones.checking import answer_trial
 from annotation.importing.actions import create_import
-from annotation.importing.work import import_paths
+from annotation.importing.pipeline import import_paths
 from annotation.models import CrowdLink
 from annotation.rating.assigning import next_assignment
 from annotation.rating.flags import flag_clip

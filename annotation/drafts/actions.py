@@ -14,8 +14,8 @@ from annotation.supervision.rules import change_rules
 from earmark.errors import InputError
 from earmark.files import LabelFile
 from earmark.files.candidates import match_candidates
-from earmark.files.parts import Part
-from earmark.files.rows import MAX_DRAFTER_LENGTH
+from earmark.files.clip_names import Part
+from earmark.files.label_rows import MAX_DRAFTER_LENGTH
 from earmark.messages import Message
 from earmark.progress import batched
 from earmark.text.spelling import known_spelling

@@ -7,7 +7,7 @@ from rest_framework import generics, serializers
 from rest_framework.request import Request
 
 from annotation.exporting import actions
-from annotation.formats.writers import AUDIOFOLDER, LAYOUTS
+from annotation.exporting.layouts import AUDIOFOLDER, LAYOUTS
 from annotation.models import Export
 from annotation.privacy import check_not_withdrawn
 from projects.api import ProjectAPIView, returns_file

@@ -8,7 +8,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.translation import gettext_lazy as _
 
 from annotation.exporting import actions
-from annotation.formats.writers import LAYOUTS
+from annotation.exporting.layouts import LAYOUTS
 from annotation.privacy import check_not_withdrawn
 from annotation.sources import snapshots_of
 from projects.access import for_admins

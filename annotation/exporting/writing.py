@@ -11,10 +11,15 @@ from typing import IO
 from django.utils import timezone, translation
 
 from annotation.corpus import Corpus
-from annotation.formats import audiofolder
-from annotation.formats.bundles import Create, split_files, write_bundle
-from annotation.formats.card import About, dataset_card
-from annotation.formats.writers import AUDIOFOLDER, LAYOUTS
+from annotation.exporting.bundles import (
+    Create,
+    split_files,
+    split_paths,
+    unusual_splits_warning,
+    write_bundle,
+)
+from annotation.exporting.card import About, dataset_card
+from annotation.exporting.layouts import AUDIOFOLDER, LAYOUTS
 from annotation.models import Caption, Export
 from annotation.privacy import without_private_text
 from annotation.questions import question_labels
@@ -88,7 +93,7 @@ class Dataset:
                 )
             )
         if self.export.layout == AUDIOFOLDER and not as_one_file:
-            found.append(audiofolder.warn(self.corpus, self.export.with_audio))
+            found.append(unusual_splits_warning(self.corpus, self.export.with_audio))
         if not self.layout.has_drafts and self.corpus.has_drafts:
             found.append(
                 Message(
@@ -122,8 +127,8 @@ class Dataset:
         file.seek(0)
         return file
 
-    def card(self, corpus: Corpus, split_paths: Mapping[str, str] | None = None) -> str:
-        """`split_paths` is for an AudioFolder, and has the files of each split."""
+    def card(self, corpus: Corpus, splits: Mapping[str, str] | None = None) -> str:
+        """`splits` is for an AudioFolder, and has the files of each split."""
         number = self.export.snapshot
         with translation.override("en"):  # The card is in English.
             questions = question_labels(self.project)
@@ -134,7 +139,7 @@ class Dataset:
             version=f"snapshot {number}" if number else f"the data of {timezone.localdate()}",
             snapshot_digest=find_snapshot(self.project, number).digest if number else "",
             terms=self.project.terms,
-            split_paths=split_paths or {},
+            split_paths=splits or {},
         )
         return dataset_card(
             corpus, about, layout=self.layout.title, with_audio=self.export.with_audio
@@ -161,7 +166,7 @@ class Dataset:
 
     def _write(self, create: Create, progress: Progress) -> None:
         is_for_hub = self.export.layout == AUDIOFOLDER
-        paths = audiofolder.split_paths(self.corpus, self.export.with_audio) if is_for_hub else {}
+        paths = split_paths(self.corpus, self.export.with_audio) if is_for_hub else {}
         write_bundle(
             self.corpus,
             self.export.layout,

@@ -13,7 +13,7 @@ from annotation.importing.undoing import check_undoable
 from annotation.models import Import
 from earmark.errors import InputError
 from earmark.files.grids import UNSTORABLE
-from earmark.files.tables import check_encoding
+from earmark.files.opening import check_encoding
 from earmark.files.values import usual_code
 from projects.deletion import delete
 from projects.files import store

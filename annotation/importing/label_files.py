@@ -1,31 +1,33 @@
 """Reads an import's label files, and notes how each was read."""
 
 import posixpath
-from collections.abc import Iterable, Sequence
+import re
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
+from pathlib import PurePosixPath
 from typing import Any
 
+from django.conf.locale import LANG_INFO
 from django.utils.translation import gettext as _
 
-from annotation.importing.catalogue import Catalogue, path_tails
-from annotation.importing.hints import language_hint, split_hints
 from annotation.importing.report import Outcome, Place, Report
-from annotation.importing.sources import Source
+from annotation.importing.sources import Source, path_tails
 from annotation.models import Caption, Import
 from earmark.audio.sounds import has_media_suffix
 from earmark.errors import InputError
 from earmark.files import ColumnPreview, LabelFile, Question
-from earmark.files.choosing import unknown_heading
+from earmark.files.choosing import listed, unknown_heading
+from earmark.files.clip_names import stem_of, without_suffix
 from earmark.files.grids import places_of
-from earmark.files.headings import is_caption
-from earmark.files.names import stem_of, without_suffix
-from earmark.files.questions import listed
-from earmark.files.reading import read_for_import, sidecar_stem
+from earmark.files.headings import LANGUAGE_NAMES, is_caption
+from earmark.files.labels import read_for_import, sidecar_stem
+from earmark.files.values import COMMON_SPLITS
 from earmark.progress import Progress
 from earmark.text.tokens import is_han
 from projects.errors import explain
 from projects.languages import language_name
 
+_EXPORTED = re.compile(r"(?:clotho_captions|references)_.+_(([a-z]{2,3})(?:-[a-z0-9]{2,8})?)")
 _Read = tuple[LabelFile, dict[str, Any]]  # A file, with what the page shows of it.
 
 
@@ -42,12 +44,12 @@ def read_tables(
     batch: Import,
     sources: Sequence[Source],
     arriving: Sequence[str],
-    catalogue: Catalogue,
+    stored: Collection[str],
     report: Report,
     progress: Progress,
 ) -> list[LabelTable]:
-    """Reads the label files. `arriving` are the paths of the recordings that come with them."""
-    reader = _Reader(batch, arriving, catalogue, report)
+    """`arriving` are the paths of this import's recordings, and `stored` the project's clips."""
+    reader = _Reader(batch, arriving, stored, report)
     files = []
     for done, source in enumerate(sources, start=1):
         files += reader.read(source)
@@ -74,17 +76,17 @@ def read_tables(
 
 class _Reader:
     def __init__(
-        self, batch: Import, arriving: Sequence[str], catalogue: Catalogue, report: Report
+        self, batch: Import, arriving: Sequence[str], stored: Collection[str], report: Report
     ) -> None:
         self.batch, self.report, project = batch, report, batch.project
         self.questions = {q.key: [*q.prompt.values()] for q in project.questions.all()}
-        self.real_names = {*catalogue.hashes, *(n for path in arriving for n in path_tails(path))}
+        self.real_names = {*stored, *(n for path in arriving for n in path_tails(path))}
         self.languages = {
             project.language,
             *project.captions.values_list("language", flat=True).distinct(),
         }
         # By their names without a suffix, and with it as in `kettle.wav.txt`.
-        self.stored = _by_stem(name for name in catalogue.hashes if has_media_suffix(name))
+        self.stored = _by_stem(name for name in stored if has_media_suffix(name))
         self.arriving = _by_stem(arriving)
         self.sidecar_headers: set[tuple[str, ...]] = set()
 
@@ -203,3 +205,38 @@ def _check_script(table: LabelTable, report: Report) -> None:
             "If that is wrong, name their language."
         ) % {"name": table.file.name, "language": language_name(table.language)}
         report.add(Outcome.WARNING, Place(table.file.name), detail=detail)
+
+
+def language_hint(file: LabelFile) -> str:
+    """The language at the end of a name such as `captions_en.csv`, or empty."""
+    if file.layout == "sidecar":  # Its name is its recording's.
+        return ""
+    exported = _EXPORTED.fullmatch(_stem(file))
+    if exported and exported[2] in LANG_INFO:
+        return LANGUAGE_NAMES.get(exported[1], exported[1])
+    return LANGUAGE_NAMES.get(_words(file)[-1], "")
+
+
+def split_hints(files: Sequence[LabelFile]) -> dict[str, str]:
+    """Each file's split, from its name. A lone `test.csv` has none; beside `train.csv` it has."""
+    hints = {file.name: _split_hint(file) for file in files if "split" not in file.roles}
+    several = len(set(hints.values()) - {""}) > 1
+    return {
+        file.name: hints[file.name]
+        for file in files
+        if file.name in hints and (several or file.layout in ("paper", "audiofolder"))
+    }
+
+
+def _split_hint(file: LabelFile) -> str:
+    named = {word for word in _words(file) if word in COMMON_SPLITS and file.layout != "sidecar"}
+    folder = PurePosixPath(file.name).parent.name.lower()
+    return named.pop() if len(named) == 1 else folder if folder in COMMON_SPLITS else ""
+
+
+def _words(file: LabelFile) -> list[str]:
+    return re.split(r"[\W_]+", _stem(file).lower())
+
+
+def _stem(file: LabelFile) -> str:
+    return PurePosixPath(file.name.removesuffix(".gz")).stem

@@ -17,7 +17,7 @@ from captioning.captioners.choices import choose
 from captioning.drafting.jobs import start_drafting
 from captioning.uploads import read_uploaded_captions
 from earmark.files.choosing import parse_mapping
-from earmark.files.rows import MAX_DRAFTER_LENGTH
+from earmark.files.label_rows import MAX_DRAFTER_LENGTH
 from projects.api import ProjectAPIView
 from projects.errors import explain
 from projects.jobs.api import JobSerializer

@@ -8,7 +8,7 @@ from annotation.models import RatingRules
 from captioning.captioners.forms import CaptionerForm
 from captioning.uploads import CaptionsUploadForm
 from earmark.errors import InputError
-from earmark.files.rows import MAX_DRAFTER_LENGTH
+from earmark.files.label_rows import MAX_DRAFTER_LENGTH
 from earmark.text.shares import parse_share, share_text
 from projects.errors import explain
 from projects.models import Project

@@ -5,7 +5,18 @@
 3. What is left in doubt is raised as one `Question`.
 """
 
-from earmark.files.choosing import ColumnChoice, Record, parse_mapping, read_table
+from earmark.files.choosing import (
+    ColumnChoice,
+    ColumnPreview,
+    Doubt,
+    Question,
+    Record,
+    Where,
+    parse_mapping,
+    parse_where,
+    read_table,
+)
+from earmark.files.clip_names import NameIndex
 from earmark.files.headings import (
     ANSWER,
     CANDIDATE_ROLES,
@@ -14,11 +25,9 @@ from earmark.files.headings import (
     PAPER_QUESTIONS,
     ROLES,
 )
-from earmark.files.names import NameIndex
-from earmark.files.questions import ColumnPreview, Doubt, Question, Where, parse_where
-from earmark.files.reading import read_labels
-from earmark.files.rows import ClipFacts, Label, LabelFile
-from earmark.files.tables import LABEL_SUFFIXES
+from earmark.files.label_rows import ClipFacts, Label, LabelFile
+from earmark.files.labels import read_labels
+from earmark.files.opening import LABEL_SUFFIXES
 
 __all__ = [
     "ANSWER",

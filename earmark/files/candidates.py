@@ -4,12 +4,11 @@ from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 
 from earmark.errors import InputError
+from earmark.files.choosing import Doubt, Question, listed
+from earmark.files.clip_names import NameIndex, Part, PartIndex
 from earmark.files.grids import fold
 from earmark.files.headings import CANDIDATE_ROLES, CAPTION, PREDICTED
-from earmark.files.names import NameIndex
-from earmark.files.parts import Part, PartIndex
-from earmark.files.questions import Doubt, Question, listed
-from earmark.files.rows import Label, LabelFile
+from earmark.files.label_rows import Label, LabelFile
 from earmark.messages import Message
 from earmark.text.tokens import tokenize
 

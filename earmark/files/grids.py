@@ -11,7 +11,7 @@ import regex
 
 from earmark.audio.sounds import has_media_suffix
 from earmark.errors import InputError
-from earmark.files.names import plain_name, stem_of
+from earmark.files.clip_names import plain_name, stem_of
 from earmark.messages import Message
 from earmark.text.tokens import UNSPACED_SCRIPTS
 

@@ -9,10 +9,10 @@ from typing import Any
 from urllib.parse import unquote
 
 from earmark.errors import InputError
+from earmark.files.clip_names import plain_name
 from earmark.files.documents import Records, grid_of
 from earmark.files.grids import Grid, Problem, Row, fold, left_out, places_of, text_at
 from earmark.files.headings import PREDICTED
-from earmark.files.names import plain_name
 from earmark.files.values import is_time, seconds
 from earmark.messages import Message, phrase
 

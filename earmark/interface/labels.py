@@ -4,7 +4,7 @@ import warnings
 from collections.abc import Iterator, Mapping
 
 from earmark.files import Label, LabelFile, Where
-from earmark.files.reading import Source, read_source
+from earmark.files.labels import Source, read_source
 from earmark.messages import Message
 from earmark.tables import Table, as_html
 

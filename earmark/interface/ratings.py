@@ -3,8 +3,8 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 
 from earmark.files import ColumnChoice, Where
-from earmark.files.ratings_file import read_ratings
-from earmark.files.reading import Source, as_file, is_path, read_source
+from earmark.files.labels import Source, as_file, is_path, read_source
+from earmark.files.ratings import read_ratings
 from earmark.interface.labels import unwrapped, warn
 from earmark.messages import Message
 from earmark.metrics.measure import chosen_options

@@ -8,7 +8,7 @@ import numpy as np
 
 from earmark.errors import InputError
 from earmark.files.candidates import match_candidates
-from earmark.files.reading import Source, is_table, read_source, texts_of
+from earmark.files.labels import Source, is_table, read_source, texts_of
 from earmark.interface.labels import unwrapped, warn
 from earmark.metrics.measure import chosen_options
 from earmark.metrics.registry import label_of

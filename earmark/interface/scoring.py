@@ -9,7 +9,7 @@ from typing import Any
 from earmark.errors import InputError
 from earmark.files import Where
 from earmark.files.choosing import ColumnChoice
-from earmark.files.reading import Source, is_path, is_table
+from earmark.files.labels import Source, is_path, is_table
 from earmark.interface.labels import Labels, unwrapped, warn
 from earmark.messages import Message
 from earmark.metrics.measure import chosen_options

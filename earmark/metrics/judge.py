@@ -18,7 +18,7 @@ from typing import Any, NamedTuple, Self
 
 from earmark.audio.sounds import Sound, recordings_in
 from earmark.errors import InputError
-from earmark.files.names import NameIndex
+from earmark.files.clip_names import NameIndex
 from earmark.messages import Message
 from earmark.metrics.measure import Context, PartialMeasure
 from earmark.metrics.sentences import Pair, reference_sets

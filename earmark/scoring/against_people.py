@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 
 from earmark.errors import InputError
 from earmark.files import LabelFile
-from earmark.files.names import NameIndex
-from earmark.files.ratings_file import RatingsFile
+from earmark.files.clip_names import NameIndex
+from earmark.files.ratings import RatingsFile
 from earmark.messages import Message
 from earmark.metrics.measure import Options
 from earmark.metrics.registry import is_lower_better

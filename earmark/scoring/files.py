@@ -8,7 +8,7 @@ from pathlib import Path
 from earmark.files import Label, LabelFile, Where
 from earmark.files.candidates import Candidates, check_not_references, match_candidates
 from earmark.files.choosing import ColumnChoice
-from earmark.files.reading import Source, check_headings, read_source
+from earmark.files.labels import Source, check_headings, read_source
 from earmark.files.values import usual_code
 from earmark.messages import Message
 from earmark.metrics.measure import Options

@@ -16,7 +16,7 @@ from earmark.errors import InputError
 from earmark.files import Where
 from earmark.files.candidates import check_not_references, match_candidates
 from earmark.files.choosing import ColumnChoice, parse_mapping
-from earmark.files.parts import Part
+from earmark.files.clip_names import Part
 from earmark.messages import Message
 from earmark.tables import DCASE_ENCODING
 from evaluation.models import UploadedScores

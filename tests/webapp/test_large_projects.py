@@ -5,11 +5,11 @@ from datetime import timedelta
 import pytest
 
 from annotation import corpus, sources
+from annotation.corpus import Spool
 from annotation.dataset import overview
 from annotation.dataset.selection import select
+from annotation.exporting import bundles, layouts
 from annotation.exporting.actions import captions_file, open_dataset
-from annotation.formats import bundles, writers
-from annotation.spooling import Spool
 from annotation.supervision.clip_changes import change_clips
 from captioning.models import Snapshot, SnapshotClip
 from captioning.snapshots import freezing
@@ -36,7 +36,7 @@ def as_if_large(monkeypatch):
         monkeypatch.setattr(corpus, "CLIPS_IN_MEMORY", 2)
         monkeypatch.setattr(sources, "BATCH", 3)
         monkeypatch.setattr(freezing, "BATCH", 4)
-        monkeypatch.setattr(writers, "_ROWS_AT_ONCE", 5)
+        monkeypatch.setattr(layouts, "_ROWS_AT_ONCE", 5)
         monkeypatch.setattr(overview, "MOST_ROWS_WITHOUT_A_JOB", 5)
 
     return lower
@@ -46,7 +46,7 @@ def test_batches_and_temporary_files_change_no_result(admin, clips, as_if_large)
     def results():
         snapshot = take_snapshot(actor=admin)
         dataset = open_dataset(actor=admin, layout="csv", snapshot=1)
-        files = [captions_file(actor=admin, layout=key) for key in writers.LAYOUTS if key != "xlsx"]
+        files = [captions_file(actor=admin, layout=key) for key in layouts.LAYOUTS if key != "xlsx"]
         figures = select(admin.project).compute().as_json()
         found = snapshot.digest, snapshot.splits, dataset.card(dataset.corpus), files, figures
         snapshot.delete()

@@ -7,8 +7,8 @@ import click
 
 from annotation.corpus import Corpus
 from annotation.exporting.actions import open_dataset
+from annotation.exporting.layouts import AUDIOFOLDER, LAYOUTS
 from annotation.exporting.writing import Dataset
-from annotation.formats.writers import AUDIOFOLDER, LAYOUTS
 from webapp.commands.operating import operator_of
 from webapp.terminal import json_option, print_json, progress_bar, warn
 

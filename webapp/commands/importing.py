@@ -6,9 +6,9 @@ import click
 from django.core.exceptions import ValidationError
 
 from annotation.importing.actions import undo_import
+from annotation.importing.pipeline import import_paths
 from annotation.importing.report import WARNINGS, Outcome, Report
 from annotation.importing.undoing import preview_undo
-from annotation.importing.work import import_paths
 from earmark.files import parse_where
 from earmark.files.choosing import ColumnChoice, parse_mapping
 from earmark.tables import ENCODING

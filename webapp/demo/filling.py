@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 from django.db import transaction
 
-from annotation.importing.work import import_paths
+from annotation.importing.pipeline import import_paths
 from annotation.models import Caption, Flag
 from annotation.rating.assigning import next_assignment
 from annotation.rating.flags import flag_clip

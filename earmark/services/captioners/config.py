@@ -9,7 +9,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from earmark.errors import InputError
-from earmark.files.tables import detect_encoding
+from earmark.files.opening import detect_encoding
 from earmark.runtime.folders import data_folder
 from earmark.services.captioners.base import BaseCaptioner
 from earmark.services.captioners.command import CommandCaptioner, CommandConfig

@@ -5,7 +5,7 @@ import json
 import pytest
 from click.testing import CliRunner
 
-from annotation.importing.work import import_paths
+from annotation.importing.pipeline import import_paths
 from projects.models import Member
 from tests.factories import make_project
 from tests.shared import shared

@@ -3,15 +3,15 @@
 import pytest
 
 from annotation.corpus import CaptionRecord, ClipRecord, Corpus
+from annotation.exporting.layouts import LAYOUTS
 from annotation.exporting.writing import Dataset
-from annotation.formats.writers import LAYOUTS
 from annotation.importing.actions import undo_import
-from annotation.importing.work import import_paths
+from annotation.importing.pipeline import import_paths
 from annotation.models import Export
 from annotation.translation.pairs import correct_translation
 from captioning.snapshots.freezing import take_snapshot
 from earmark.files import read_labels
-from tests.annotation.formats.test_round_trip import written
+from tests.annotation.exporting.test_round_trip import written
 from tests.factories import make_caption, make_clip
 
 DRAFTED = {"draft": '=A cat, "far" away.', "drafted_by": "qwen"}

@@ -12,7 +12,7 @@ from django.core.files.storage import default_storage
 from pycocotools.coco import COCO
 
 from annotation.exporting.actions import captions_file, open_dataset, start_export
-from annotation.formats.writers import LAYOUTS
+from annotation.exporting.layouts import LAYOUTS
 from annotation.models import Caption
 from annotation.privacy import make_public
 from annotation.rating.flags import flag_clip

@@ -2,7 +2,7 @@
 
 import zlib
 
-from annotation.importing.work import import_paths
+from annotation.importing.pipeline import import_paths
 from tests.factories import write_tone
 
 

@@ -4,7 +4,7 @@ import pytest
 
 from earmark.files import Question, read_labels
 from earmark.files.candidates import match_candidates
-from earmark.files.reading import read_for_import
+from earmark.files.labels import read_for_import
 from tests.shared import shared
 
 

@@ -7,7 +7,7 @@ from collections import Counter
 import pytest
 
 from earmark.files import Question, read_labels
-from earmark.files.ratings_file import read_ratings
+from earmark.files.ratings import read_ratings
 
 NAMES = ["file_name", "Input.audio_url", "stimulus", "take", "id", "clip"]
 CAPTIONS = ["caption", "Answer.caption", "heard", "voice_prompt", "description", "Q"]

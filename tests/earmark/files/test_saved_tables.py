@@ -11,7 +11,7 @@ import pytest
 import xlsxwriter
 
 from earmark.errors import InputError
-from earmark.files import grids, read_labels, read_table, tables
+from earmark.files import grids, opening, read_labels, read_table
 
 HEADER = ["file_name", "caption", "split"]
 ROWS = [
@@ -204,7 +204,7 @@ def test_limits(tmp_path, monkeypatch):
     for way in ("clean", "excel", "json", "json lines"):
         with pytest.raises(InputError, match="more than 3 rows"):
             read(tmp_path, SAVED[way])
-    monkeypatch.setattr(tables, "MAX_TABLE_BYTES", 10)
+    monkeypatch.setattr(opening, "MAX_TABLE_BYTES", 10)
     with pytest.raises(InputError, match="larger than"):
         read(tmp_path, delimited())
 

@@ -6,7 +6,7 @@ from click.testing import CliRunner
 
 from earmark.errors import InputError
 from earmark.files import Question
-from earmark.files.ratings_file import read_ratings
+from earmark.files.ratings import read_ratings
 from webapp.cli import main
 from webapp.commands.agreement import command
 

@@ -7,7 +7,7 @@ from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 from annotation.corpus import CaptionRecord, ClipRecord, Corpus
-from annotation.formats.writers import LAYOUTS
+from annotation.exporting.layouts import LAYOUTS
 from earmark.files import read_labels
 from earmark.files.grids import tidy
 

@@ -14,6 +14,7 @@ import charset_normalizer
 
 from earmark.audio.sounds import has_media_suffix
 from earmark.errors import InputError
+from earmark.files.clip_names import plain_name
 from earmark.files.documents import grid_of, parse_json, parse_yaml, top_records
 from earmark.files.grids import (
     Grid,
@@ -30,7 +31,6 @@ from earmark.files.grids import (
 )
 from earmark.files.headings import names_captions
 from earmark.files.layouts import known_document, with_layout
-from earmark.files.names import plain_name
 from earmark.files.spreadsheets import read_delimited, read_workbook
 from earmark.messages import Message, phrase
 from earmark.runtime.installation import install_command

@@ -17,20 +17,22 @@ from earmark.files.choosing import (
     SUSPECT_ROWS,
     Chooser,
     ColumnChoice,
+    Doubt,
     Record,
     Table,
+    Where,
     headings_of,
     in_series,
+    listed,
     one_clip_warning,
     role_among,
 )
 from earmark.files.grids import Column, Grid, words_in
 from earmark.files.headings import RATING_ROLES, SCORE, Aliases, is_bookkeeping
-from earmark.files.questions import Doubt, Where, listed
+from earmark.files.opening import open_grid
 from earmark.files.rating_cells import Captions, RowReader, folded, listed_answers, parse_score
 from earmark.files.rating_cells import Spellings as Spellings
 from earmark.files.rating_records import Kind, Marking, Rating, Stage, Vote
-from earmark.files.tables import open_grid
 from earmark.messages import Message
 
 LONGEST_NAME = 10_000

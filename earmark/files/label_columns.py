@@ -4,7 +4,16 @@ import re
 from collections.abc import Mapping, Sequence
 from itertools import compress, pairwise
 
-from earmark.files.choosing import Chooser, headings_of, in_series, preferring, role_among
+from earmark.files.choosing import (
+    Chooser,
+    Doubt,
+    Where,
+    headings_of,
+    in_series,
+    listed,
+    preferring,
+    role_among,
+)
 from earmark.files.grids import Column, Grid, fold, note_in, words_in
 from earmark.files.headings import (
     ANSWER,
@@ -21,7 +30,6 @@ from earmark.files.headings import (
     is_bookkeeping,
     is_caption,
 )
-from earmark.files.questions import Doubt, Where, listed
 from earmark.files.values import is_time, seconds
 from earmark.messages import Message
 

@@ -12,8 +12,13 @@ from pathlib import Path, PurePosixPath
 from typing import Any, TypeAlias
 
 from earmark.errors import InputError
-from earmark.files.choosing import SUSPECT_ROWS, ColumnChoice, one_clip_warning, unknown_heading
-from earmark.files.columns import LabelChooser
+from earmark.files.choosing import (
+    SUSPECT_ROWS,
+    ColumnChoice,
+    Where,
+    one_clip_warning,
+    unknown_heading,
+)
 from earmark.files.documents import TURN
 from earmark.files.grids import Cell, Column, Grid, Problem, Row, check_width, places_of, text_at
 from earmark.files.headings import (
@@ -28,9 +33,9 @@ from earmark.files.headings import (
     Meaning,
     is_caption,
 )
-from earmark.files.questions import Where
-from earmark.files.rows import ClipFacts, Label, LabelFile, RowReader
-from earmark.files.tables import SUBTITLE_SUFFIXES, open_grid, read_text
+from earmark.files.label_columns import LabelChooser
+from earmark.files.label_rows import ClipFacts, Label, LabelFile, RowReader
+from earmark.files.opening import SUBTITLE_SUFFIXES, open_grid, read_text
 from earmark.messages import Message
 
 # A path; captions by clip; captions in the clips' order; rows as dicts; or a pandas data frame.

@@ -1,1 +1,0 @@
-"""Writes label files and dataset bundles. `earmark.files` reads them."""
