@@ -15,9 +15,9 @@ import torch
 from benchmarks.scene_data import make_scenes
 from earmark.audio.sounds import Sound
 from earmark.runtime.hardware import best_device
-from ml.features.pretrained import extractor_named
+from ml.features.encoders import extractor_named
 from ml.model import NETWORKS, Captioner, load_model
-from ml.networks.vocabulary import END, Vocabulary
+from ml.networks.base import END, Vocabulary
 from ml.training.recipe import DEFAULT_ENCODER, PAPER_FEATURES, model_for_features
 
 

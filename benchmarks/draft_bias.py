@@ -20,7 +20,7 @@ from webapp.site import load_settings
 @click.option("--campaigns", default=200)
 def main(sizes, campaigns):
     load_settings()
-    from annotation.drafts.effects import compare_conditions
+    from annotation.drafts import compare_conditions
     from tests.simulated_raters import observations
 
     file = read_labels(SHARED / "data/clotho/clotho_captions_evaluation.csv")

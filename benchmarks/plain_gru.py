@@ -8,8 +8,8 @@ from torch import Tensor
 from torch.nn.functional import cross_entropy
 from torch.nn.utils.rnn import pad_sequence
 
+from ml.networks.base import PADDING
 from ml.networks.gru import GruNetwork
-from ml.networks.vocabulary import PADDING
 from ml.training.trainer import Trainer
 
 

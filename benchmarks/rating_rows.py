@@ -4,12 +4,12 @@ from pathlib import Path
 
 from django.db import connection, transaction
 
-from annotation.drafts.actions import store_drafts
 from annotation.models import Rater
 from annotation.models.assignments import recount_slots
 from annotation.rating.assigning import next_assignment
 from annotation.rating.submitting import submit_annotation
 from annotation.supervision.clip_changes import Change, change_clips
+from captioning.drafts.actions import store_drafts
 from projects.accounts.tokens import issue_api_token
 from projects.models import Member, Role
 from tests.factories import client_of, make_clip, make_member, make_project

@@ -11,7 +11,7 @@ import re
 
 from earmark.text.tokens import words
 from ml.features.cache import FeatureCache, Sound
-from ml.features.pretrained import extractor_named
+from ml.features.encoders import extractor_named
 from ml.training.examples import Example
 from ml.training.recipe import Recipe
 from ml.training.trainer import Trainer

@@ -14,7 +14,7 @@ from pathlib import Path
 
 from benchmarks.scene_data import captions_of, make_scenes
 from ml.features.cache import FeatureCache, Sound
-from ml.features.pretrained import extractor_named
+from ml.features.encoders import extractor_named
 from ml.training.examples import Example
 from ml.training.recipe import MODELS, Recipe
 from ml.training.trainer import Trainer

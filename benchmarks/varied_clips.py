@@ -14,10 +14,8 @@ import numpy as np
 import soundfile
 
 from earmark.audio.sounds import Sound
+from ml.features.embeddings import SPECTROGRAM, embed, farthest_first
 from ml.training.recipe import DEFAULT_ENCODER
-from ml.varied import SPECTROGRAM
-from ml.varied.covering import farthest_first
-from ml.varied.embeddings import embed
 from tests.lopsided import lopsided
 from tests.shared import SHARED
 

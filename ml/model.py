@@ -17,9 +17,8 @@ from earmark.progress import Progress, no_progress
 from earmark.runtime.hardware import best_device
 from earmark.runtime.installation import VERSION
 from ml.features.cache import FeatureCache
-from ml.features.encoders import Encoder
+from ml.features.encoders import Encoder, describe_encoder, rebuild_encoder
 from ml.features.extractor import Extractor
-from ml.features.pretrained import describe_encoder, rebuild_encoder
 from ml.features.spectrograms import SPECTROGRAMS
 from ml.manifest import (
     CARD,
@@ -33,9 +32,8 @@ from ml.manifest import (
     read_manifest,
 )
 from ml.networks.attention import AttentionNetwork
-from ml.networks.base import Network
+from ml.networks.base import Network, Vocabulary
 from ml.networks.gru import GruNetwork
-from ml.networks.vocabulary import Vocabulary
 
 NETWORKS: dict[str, type[Network]] = {"gru": GruNetwork, "attention": AttentionNetwork}
 

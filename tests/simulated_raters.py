@@ -1,7 +1,6 @@
 """Generated captions of raters who copy a share of each draft, and of raters who ignore it."""
 
-from annotation.drafts.edits import measure_edits
-from annotation.drafts.effects import Observation
+from annotation.drafts import Observation, measure_edits
 from annotation.models import Draft
 from earmark.text.tokens import spaced_words, words
 

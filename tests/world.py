@@ -18,9 +18,9 @@ from annotation.supervision.review import decide
 from annotation.translation.pairs import correct_translation
 from captioning.captioners.choices import choose
 from captioning.captioners.jobs import start_system
-from captioning.drafting.jobs import start_drafting
+from captioning.drafts.jobs import start_drafting
 from captioning.inference.jobs import caption_recording
-from captioning.training.runs import start_run
+from captioning.training.jobs import start_run
 from evaluation.practice.actions import skip_practice
 from evaluation.recruiting.crowd import make_study_link
 from evaluation.reports.jobs import start_report

@@ -12,7 +12,7 @@ FEATURES = (
     "captioning.snapshots",
     "captioning.training",
     "captioning.captioners",
-    "captioning.drafting",
+    "captioning.drafts",
     "captioning.varied",
     "captioning.inference",
     "evaluation.scoring",

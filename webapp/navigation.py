@@ -17,7 +17,7 @@ SECTIONS = [
         [
             (_("Progress"), "supervision:dashboard"),
             (_("Review"), "supervision:review"),
-            (_("Drafts"), "drafting:drafts"),
+            (_("Drafts"), "drafts:drafts"),
             (_("Which clips first"), "varied:first"),
             (_("Questions"), "supervision:questions"),
             (_("Rules and guidelines"), "supervision:rules"),

@@ -8,7 +8,7 @@ from django.db.models import Exists, OuterRef, QuerySet
 from django.utils import timezone
 
 from annotation.crowds.participants import keep_place
-from annotation.drafts.conditions import set_condition
+from annotation.drafts import set_condition
 from annotation.headphones.checking import require_headphones
 from annotation.models import Assignment, Rater
 from annotation.models.assignments import lock_clip, release_slot

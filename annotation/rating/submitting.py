@@ -8,7 +8,7 @@ from django.db import transaction
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from annotation.drafts.edits import Edits, measure_edits
+from annotation.drafts import Edits, measure_edits
 from annotation.models import Annotation, Assignment, Caption, QuestionSet
 from annotation.models.assignments import lock_clip, release_slot
 from annotation.questions import current_questions, questions_to_ask

@@ -9,7 +9,7 @@ from rest_framework import generics, serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from annotation.drafts.actions import RULES as DRAFT_RULES
+from annotation.drafts import RULES as DRAFT_RULES
 from annotation.models import Assessment, Caption, Flag, Question, RatingRules, Review, Revision
 from annotation.questions import (
     MAX_QUESTIONS,

@@ -11,7 +11,7 @@ from typing import Any
 
 from django.db.models import Count, Q, QuerySet, Sum
 
-from annotation.drafts.effects import Decoys, decoys_by_rater
+from annotation.drafts import Decoys, decoys_by_rater
 from annotation.models import Assessment, Assignment, Caption, RaterWord
 from annotation.supervision.assessments import is_dissimilar
 from projects.models import Clip, Member, Project

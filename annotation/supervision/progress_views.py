@@ -10,8 +10,7 @@ from django.utils.translation import gettext_noop
 from rest_framework import serializers
 
 from annotation.crowds.participants import record_dropouts
-from annotation.drafts.effects import effects_of_drafts
-from annotation.drafts.summary import effects_table, verdict
+from annotation.drafts import effects_of_drafts, effects_table, verdict
 from annotation.models import Caption, Participant
 from annotation.supervision import progress
 from annotation.supervision.parameters import parsed

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from captioning.models import Run
+from captioning.training.jobs import leave_a_core_free
 from captioning.training.model_files import copy_model
 from earmark.errors import InputError
 from earmark.services.captioners.answers import digest
@@ -99,8 +100,6 @@ def _trained(run: Run) -> BaseCaptioner:
 
 @contextmanager
 def _model_folder(run: Run) -> Iterator[Path]:
-    from captioning.training.cores import leave_a_core_free  # It imports torch.
-
     leave_a_core_free()
     with scratch_folder() as folder:
         copy_model(run, folder)

@@ -15,8 +15,7 @@ from annotation.corpus import CaptionRecord, ClipRecord, Corpus
 from annotation.dataset.merges import merge_table
 from annotation.dataset.tags import Merges
 from annotation.sources import generated_captions, stream_clips
-from captioning.models import Snapshot, SnapshotClip
-from captioning.models.snapshots import UNFINISHED
+from captioning.models import UNFINISHED, Snapshot, SnapshotClip
 from earmark.errors import InputError
 from earmark.progress import Progress, batched, no_progress
 from earmark.splits import Item, assign_splits, count_leaks

@@ -10,8 +10,8 @@ from rest_framework.response import Response
 from annotation.sources import find_snapshot
 from captioning.models import Run, RunEpoch
 from captioning.systems import scores_of
+from captioning.training.jobs import delete_run, pop_recipe, start_experiment, start_run
 from captioning.training.model_files import model_download, upload_model
-from captioning.training.runs import delete_run, pop_recipe, start_experiment, start_run
 from earmark.text.tokens import TOKENIZERS
 from ml.training.recipe import MAX_EPOCHS, MAX_SEED, MODELS
 from projects.api import ProjectAPIView, returns_file

@@ -14,8 +14,7 @@ from django.http import FileResponse
 
 from captioning.models import Run
 from captioning.systems import SystemScores, scores_of
-from captioning.training.jobs import UPLOAD
-from captioning.training.runs import default_splits, start_job
+from captioning.training.jobs import UPLOAD, default_splits, start_job
 from earmark.errors import InputError
 from earmark.files.terms import Terms
 from earmark.metrics.registry import label_of

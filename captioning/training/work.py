@@ -1,5 +1,6 @@
 """The training and upload jobs. After a crash, they resume from what is in storage."""
 
+import functools
 from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
@@ -9,20 +10,21 @@ from django.db import transaction
 
 from annotation.corpus import ClipRecord
 from captioning.models import Run, Snapshot, System, SystemCaption
+from captioning.snapshots.freezing import take_snapshot
 from captioning.systems import add_system
-from captioning.training.cores import leave_a_core_free
+from captioning.training.jobs import leave_a_core_free, trainable_languages
 from captioning.training.model_files import copy_model, store_model
-from captioning.training.runs import trainable_languages
-from captioning.training.training_data import ensure_snapshot, examples_for, sound_of, usable_clips
+from earmark.audio.sounds import Sound
 from earmark.errors import InputError
 from earmark.progress import Progress
 from earmark.runtime.hardware import device_name
 from earmark.text.tokens import join_words
 from ml.features.cache import FeatureCache
-from ml.features.pretrained import extractor_named
+from ml.features.encoders import extractor_named
 from ml.manifest import Provenance, read_manifest
 from ml.model import Captioner, load_model, save_model
 from ml.training.checkpoints import restore_checkpoint, save_checkpoint
+from ml.training.examples import Example
 from ml.training.trainer import Trainer
 from projects.files import local_copy, scratch_folder, store
 from projects.models import Job, Member
@@ -149,3 +151,41 @@ def _make_system(
         ]
         run.system = add_system(actor=actor, system=system, captions=captions)
         run.save(update_fields=["system"])
+
+
+def ensure_snapshot(actor: Member, run: Run) -> Snapshot:
+    """The run's snapshot, taken now if it has none. Runs of one experiment share theirs."""
+    if run.snapshot is None:
+        peers = {"experiment": run.experiment} if run.experiment else {"pk": run.pk}
+        snapshot = take_snapshot(actor=actor, for_captions_only=True)
+        run.project.runs.filter(snapshot=None, **peers).update(snapshot=snapshot)
+        run.refresh_from_db(fields=["snapshot"])
+    assert run.snapshot
+    return run.snapshot
+
+
+def usable_clips(snapshot: Snapshot, split: str, language: str) -> list[ClipRecord]:
+    """The split's clips with audio and captions, sorted by name for reproducible training."""
+    clips = snapshot.corpus(split).where(language=language).clips
+    return sorted((clip for clip in clips if clip.media and clip.captions), key=lambda c: c.name)
+
+
+def examples_for(run: Run, snapshot: Snapshot) -> list[Example]:
+    examples = []
+    for clip in usable_clips(snapshot, run.train_split, run.language):
+        captions = [caption.tokens(run.tokenizer) for caption in clip.captions]  # type: ignore[arg-type]
+        if any(captions):
+            examples.append(Example(sound_of(clip), list(filter(None, captions)), clip.source))
+    if not examples:
+        raise InputError(
+            "No clip in the split “%(split)s” has both audio and a caption in %(language)s. "
+            "The snapshot's splits are: %(splits)s.",
+            split=run.train_split,
+            language=run.language,
+            splits=", ".join(sorted(snapshot.splits)),
+        )
+    return examples
+
+
+def sound_of(clip: ClipRecord) -> Sound:
+    return Sound(clip.name, clip.content_hash, functools.partial(local_copy, clip.media))

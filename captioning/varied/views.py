@@ -7,7 +7,7 @@ from django.utils.translation import gettext_lazy as _
 
 from annotation.supervision.progress import coverage_of_first
 from captioning.varied.jobs import CHOOSE, MAX_COUNT, choose_varied_clips, offered_embeddings
-from ml.varied import SPECTROGRAM
+from ml.features.embeddings import SPECTROGRAM
 from projects.access import for_admins
 from projects.models import Member
 

@@ -8,9 +8,8 @@ from torch import Tensor, nn
 from torch.nn.functional import adaptive_avg_pool1d, dropout, pad
 from torch.nn.utils.rnn import pad_sequence
 
-from ml.networks.base import Batch, Network
+from ml.networks.base import END, PADDING, Batch, Network
 from ml.networks.beam import beam_search
-from ml.networks.vocabulary import END, PADDING
 
 FEATURE_DROPOUT = 0.3
 MAX_STEPS = 120  # Longer recordings are averaged down to this, which bounds a batch's memory.

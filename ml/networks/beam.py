@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 import torch
 from torch import Tensor
 
-from ml.networks.vocabulary import END, MAX_WORDS, PADDING
+from ml.networks.base import END, MAX_WORDS, PADDING
 
 WIDTH = 3
 

@@ -8,9 +8,8 @@ from torch import Tensor, nn
 from torch.nn.functional import batch_norm
 from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
 
-from ml.networks.base import Batch, Network
+from ml.networks.base import END, MAX_WORDS, PADDING, Batch, Network
 from ml.networks.recurrence import mean_output
-from ml.networks.vocabulary import END, MAX_WORDS, PADDING
 
 
 class GruNetwork(Network):

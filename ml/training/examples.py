@@ -11,8 +11,7 @@ from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
 from earmark.audio.sounds import Sound
-from ml.networks.base import Batch
-from ml.networks.vocabulary import PADDING, Vocabulary
+from ml.networks.base import PADDING, Batch, Vocabulary
 
 MAX_CAPTION_WORDS = 200  # Longer captions are truncated, which bounds a batch's memory.
 

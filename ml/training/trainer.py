@@ -14,8 +14,7 @@ from earmark.progress import Progress, no_progress
 from earmark.runtime.hardware import best_device, trains_in_bfloat16
 from ml.features.cache import FeatureCache
 from ml.model import NETWORKS, Captioner
-from ml.networks.base import Batch
-from ml.networks.vocabulary import Vocabulary
+from ml.networks.base import Batch, Vocabulary
 from ml.training.examples import Example, collate, hold_out, make_batches, one_per_caption
 from ml.training.recipe import Recipe
 from ml.training.regimes import Epoch, regime_of

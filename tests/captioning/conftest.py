@@ -1,6 +1,6 @@
 import pytest
 
-from captioning.training.runs import start_run
+from captioning.training.jobs import start_run
 from ml.training.recipe import Recipe
 from tests.factories import make_clip
 from tests.ml import sounds

@@ -6,7 +6,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from annotation.rating.assigning import next_assignment
 from annotation.supervision.clip_changes import change_clips
 from captioning.captioners.choices import choose
-from captioning.drafting.jobs import start_drafting
+from captioning.drafts.jobs import start_drafting
 from earmark.errors import InputError
 from earmark.text.shares import parse_share, share_text
 from projects.models import Clip

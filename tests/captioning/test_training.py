@@ -2,7 +2,7 @@ import pytest
 from django.core.files.storage import default_storage
 
 from captioning.snapshots.freezing import take_snapshot
-from captioning.training.runs import resume_or_start_run, start_run, stopped_run
+from captioning.training.jobs import resume_or_start_run, start_run, stopped_run
 from earmark.errors import InputError
 from ml.training.recipe import Recipe
 from projects.files import stored_names

@@ -2,13 +2,10 @@ import numpy as np
 import pytest
 import soundfile
 
-from captioning.varied.jobs import choose_varied_clips
-from captioning.varied.work import choose
+from captioning.varied.jobs import choose, choose_varied_clips
 from earmark.audio.sounds import Sound
 from earmark.progress import no_progress
-from ml.varied import SPECTROGRAM
-from ml.varied.covering import farthest_first
-from ml.varied.embeddings import embed
+from ml.features.embeddings import SPECTROGRAM, embed, farthest_first
 from tests.factories import api_of, client_of, make_caption, make_clip
 from tests.lopsided import lopsided
 from tests.ml import sounds

@@ -11,7 +11,7 @@ from earmark.files.cues import Cue
 from earmark.files.terms import Terms
 from earmark.runtime.installation import VERSION
 from ml.features.cache import FeatureCache
-from ml.features.pretrained import fetch_encoder
+from ml.features.encoders import fetch_encoder
 from ml.manifest import CardScore, Provenance, model_card
 from ml.model import load_model, save_model
 from ml.training.recipe import Recipe

@@ -12,8 +12,7 @@ from annotation.supervision.clip_changes import prepare_deletion
 from captioning.captioners.clips import ProjectCache
 from earmark.audio.sounds import Sound
 from earmark.services.captioners.answers import Answer, digest
-from ml.varied import SPECTROGRAM
-from ml.varied.embeddings import embed
+from ml.features.embeddings import SPECTROGRAM, embed
 from projects import compaction, write_lock
 from projects.deletion import delete
 from projects.files import job_scratch_folder, local_copy

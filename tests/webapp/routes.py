@@ -97,9 +97,9 @@ def known_routes(world):
             api:run api:run-model"""),
         (ADMIN, {}, "captioners:list api:captioners api:captioner-trials api:captioner-systems"),
         (ADMIN, pk(world.captioner_system), "captioners:system captioners:retry"),
-        (ADMIN, {}, """drafting:drafts drafting:delete api:drafts api:draft-file api:draft-effects
+        (ADMIN, {}, """drafts:drafts drafts:delete api:drafts api:draft-file api:draft-effects
             varied:first api:varied-clips"""),
-        (ADMIN, pk(world.drafting), "drafting:retry"),
+        (ADMIN, pk(world.drafting), "drafts:retry"),
         (ADMIN, pk(world.captioned), """inference:result inference:audio inference:delete
             api:hearing"""),
         (ADMIN, pk(world.captioned, suffix="vtt"), "api:hearing-file"),

@@ -4,11 +4,11 @@ import pytest
 from django.contrib.sessions.models import Session
 from playwright.sync_api import expect
 
-from annotation.drafts.actions import delete_drafts
 from annotation.models import Assignment, Rater
 from annotation.questions import add_question
 from annotation.supervision.qualification import qualify
 from annotation.supervision.review import decide
+from captioning.drafts.actions import delete_drafts
 from evaluation.models import Sheet
 from projects.models import Clip
 from tests.annotation.drafts.drafting import draft_clips

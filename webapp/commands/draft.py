@@ -3,10 +3,10 @@ from typing import Any
 
 import click
 
-from annotation.drafts.actions import clips_to_draft, draft_from_file
 from annotation.supervision.rules import change_rules
 from captioning.captioners.choices import choose
-from captioning.drafting.jobs import start_drafting
+from captioning.drafts.actions import clips_to_draft, draft_from_file
+from captioning.drafts.jobs import start_drafting
 from earmark.errors import InputError
 from earmark.files import read_labels
 from earmark.files.choosing import parse_mapping

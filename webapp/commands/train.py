@@ -8,8 +8,8 @@ from annotation.sources import find_snapshot
 from captioning.models import Run, Snapshot
 from captioning.systems import scores_of
 from captioning.training.api import RunDetailSerializer
+from captioning.training.jobs import resume_or_start_run, stopped_run
 from captioning.training.model_files import export_model
-from captioning.training.runs import resume_or_start_run, stopped_run
 from earmark.errors import InputError
 from earmark.metrics.registry import label_of
 from earmark.text.tokens import TOKENIZERS

@@ -16,7 +16,7 @@ from annotation.rating.submitting import submit_annotation
 from captioning.models import System, SystemCaption
 from captioning.snapshots.freezing import take_snapshot
 from captioning.systems import add_system
-from captioning.training.runs import start_run
+from captioning.training.jobs import start_run
 from earmark.metrics.registry import WORD_METRICS
 from earmark.progress import Progress
 from earmark.runtime.installation import has_models

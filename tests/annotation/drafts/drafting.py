@@ -1,7 +1,7 @@
 """Clips with generated drafts."""
 
-from annotation.drafts.actions import store_drafts
 from annotation.supervision.rules import change_rules
+from captioning.drafts.actions import store_drafts
 from tests.annotation.rating.working import offer_clips
 
 DRAFTS = [

@@ -7,13 +7,14 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from scipy import stats
 
-from annotation.drafts.effects import (
+from annotation.drafts import (
     compare_conditions,
     decoys_by_rater,
     effects_of_drafts,
+    effects_table,
     expected_vocabulary,
+    verdict,
 )
-from annotation.drafts.summary import effects_table, verdict
 from annotation.rating.assigning import next_assignment
 from earmark.statistics.jackknife import jackknife
 from tests.annotation.drafts.drafting import draft_clips

@@ -4,15 +4,15 @@ from importlib import import_module
 import pytest
 from django.apps import apps
 
-from annotation.drafts import conditions
-from annotation.drafts.actions import delete_drafts
-from annotation.drafts.effects import effects_of_drafts
+from annotation import drafts
+from annotation.drafts import effects_of_drafts, set_condition
 from annotation.models import Assignment, Caption, Draft
 from annotation.models.assignments import retake_slot
 from annotation.rating.assigning import next_assignment
 from annotation.sources import read_corpus
 from annotation.supervision.review import decide, possible_decisions
 from annotation.supervision.rules import change_rules
+from captioning.drafts.actions import delete_drafts
 from captioning.snapshots.freezing import take_snapshot
 from earmark.errors import InputError
 from projects.models import Clip
@@ -157,7 +157,7 @@ def test_edits_are_counted_in_chinese_words(admin, rater):
 @pytest.fixture
 def decoy(project, admin, rater, monkeypatch):
     """An open assignment for the second clip, with the first one's draft."""
-    monkeypatch.setattr(conditions, "DECOY_SHARE", 1)
+    monkeypatch.setattr(drafts, "DECOY_SHARE", 1)
     want_raters(project, 1)
     draft_clips(admin, 2, blind_share=0, use_decoys=True)
     rate(rater)
@@ -224,7 +224,7 @@ def test_deleted_drafts_reach_no_one_who_holds_their_clips(project, admin, rater
 
 @pytest.mark.parametrize("hindrance", ["alike", "private", "blind"])
 def test_some_drafts_make_no_decoy(project, admin, rater, monkeypatch, hindrance):
-    monkeypatch.setattr(conditions, "DECOY_SHARE", 1)
+    monkeypatch.setattr(drafts, "DECOY_SHARE", 1)
     texts = [DRAFTS[0], "Dogs are barking." if hindrance == "alike" else DRAFTS[1]]
     first, _ = draft_clips(admin, 2, texts, blind_share=int(hindrance == "blind"), use_decoys=True)
     rate(rater)
@@ -238,5 +238,5 @@ def test_some_drafts_make_no_decoy(project, admin, rater, monkeypatch, hindrance
 def test_one_draft_in_twenty_is_a_decoy_if_asked(admin, rater, use_decoys, expected):
     _, clip = draft_clips(admin, 2, blind_share=0, use_decoys=use_decoys)
     rate(rater)
-    drawn = [conditions.set_condition(Assignment(clip=clip, slot=0), rater) for _ in range(400)]
+    drawn = [set_condition(Assignment(clip=clip, slot=0), rater) for _ in range(400)]
     assert [each["condition"] for each in drawn].count("decoy") in expected

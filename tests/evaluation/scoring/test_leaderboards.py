@@ -5,7 +5,7 @@ from annotation.privacy import make_private
 from captioning.captioners.clips import _why_withheld
 from captioning.snapshots.freezing import take_snapshot
 from captioning.systems import scores_of
-from captioning.training.runs import start_experiment
+from captioning.training.jobs import start_experiment
 from earmark.errors import InputError
 from earmark.services.captioners.answers import error_as_json
 from evaluation.models import Leaderboard

@@ -5,7 +5,7 @@ import transformers
 from safetensors.torch import load_file, save_file
 
 from earmark.errors import InputError
-from ml.features.pretrained import describe_encoder, fetch_encoder, rebuild_encoder
+from ml.features.encoders import describe_encoder, fetch_encoder, rebuild_encoder
 from tests.ml.sounds import samples, tiny_encoder
 
 

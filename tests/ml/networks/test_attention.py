@@ -1,8 +1,7 @@
 import torch
 
 from ml.networks.attention import AttentionNetwork
-from ml.networks.base import Batch
-from ml.networks.vocabulary import END
+from ml.networks.base import END, Batch
 
 
 def logits(clips, *captions):

@@ -1,8 +1,8 @@
 import pytest
 import torch
 
+from ml.networks.base import END, FIRST_WORD
 from ml.networks.beam import MAX_WORDS, beam_search
-from ml.networks.vocabulary import END, FIRST_WORD
 
 
 def by_last_word(table):

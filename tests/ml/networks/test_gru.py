@@ -3,9 +3,8 @@ import torch
 from torch.nn.functional import cross_entropy
 
 from benchmarks.plain_gru import plain_loss
-from ml.networks.base import Batch, Standardiser
+from ml.networks.base import END, Batch, Standardiser
 from ml.networks.gru import GruNetwork
-from ml.networks.vocabulary import END
 
 
 def a_batch(lengths=(9, 70, 1, 33)):

@@ -1,7 +1,7 @@
 import torch
 
 from ml.features.cache import Sound
-from ml.networks.vocabulary import Vocabulary
+from ml.networks.base import Vocabulary
 from ml.training.examples import Example, collate, hold_out, make_batches
 
 

@@ -5,9 +5,8 @@ import pytest
 import torch
 
 from benchmarks.plain_gru import plain_loss
-from ml.networks.base import Batch
+from ml.networks.base import END, Batch
 from ml.networks.gru import GruNetwork
-from ml.networks.vocabulary import END
 from ml.training.steps import split_batch, steps_with_cached_encodings
 
 

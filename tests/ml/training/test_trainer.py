@@ -6,7 +6,7 @@ import torch
 
 from earmark.errors import InputError
 from ml.features.cache import FeatureCache
-from ml.features.pretrained import extractor_named
+from ml.features.encoders import extractor_named
 from ml.training.checkpoints import restore_checkpoint, save_checkpoint
 from ml.training.recipe import Recipe
 from ml.training.regimes import AttentionRegime, Epoch, PaperRegime, regime_of

@@ -24,7 +24,6 @@ from projects.models import Clip, Member, Project, Role
 from projects.write_lock import let_others_write
 
 BATCH = 500
-RULES = ("show_drafts", "blind_share", "use_decoys", "ask_questions")
 
 
 @dataclass
@@ -88,7 +87,7 @@ def draft_from_file(
 ) -> Drafted:
     """Stores the file's captions as drafts by `name`, which defaults to the file's own.
 
-    Any of `RULES` that are given change before the first draft is stored.
+    Any rules about drafts that are given change before the first draft is stored.
     """
     actor.require(Role.ADMIN)
     project = actor.project

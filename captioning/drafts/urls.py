@@ -1,6 +1,6 @@
 from django.urls import path
 
-from captioning.drafting import api, views
+from captioning.drafts import api, views
 
 pages = [
     path("drafts/", views.drafts, name="drafts"),

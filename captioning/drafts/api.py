@@ -8,13 +8,12 @@ from rest_framework.parsers import MultiPartParser
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from annotation.drafts.actions import delete_drafts, draft_from_file
-from annotation.drafts.effects import effects_of_drafts
-from annotation.drafts.summary import verdict
+from annotation.drafts import effects_of_drafts, verdict
 from annotation.models import Draft
 from captioning.captioners.api import ChoiceSerializer
 from captioning.captioners.choices import choose
-from captioning.drafting.jobs import start_drafting
+from captioning.drafts.actions import delete_drafts, draft_from_file
+from captioning.drafts.jobs import start_drafting
 from captioning.uploads import read_uploaded_captions
 from earmark.files.choosing import parse_mapping
 from earmark.files.label_rows import MAX_DRAFTER_LENGTH

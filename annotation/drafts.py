@@ -1,19 +1,92 @@
-"""What drafts did: captions written from a draft against blind ones, with 95% intervals."""
+"""Which draft a rater gets, how much of it they change, and what drafts did to the captions.
 
+A draft is a machine's sentence for a rater to correct. `captioning.drafts` makes and stores them.
+"""
+
+import random
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
 from django.db.models import Count, Q
+from django.utils.translation import gettext as _
 
-from annotation.models import Annotation, Assignment
+from annotation.models import Annotation, Assignment, Draft
+from annotation.supervision.assessments import USUAL_SIMILARITY, content_words, similarity
+from earmark.metrics.rouge import common_length
 from earmark.statistics.jackknife import jackknife
-from earmark.tables import Estimate
-from projects.models import Project
+from earmark.tables import Cell, Estimate, Table
+from earmark.text.tokens import words
+from projects.models import Member, Project
 
 Condition = Assignment.Condition
+
+RULES = ("show_drafts", "blind_share", "use_decoys", "ask_questions")
+
+DECOY_SHARE = 1 / 20
+DECOYS_FROM = 200  # The rater's latest drafts.
+DECOYS_TRIED = 20
+
+
+def set_condition(assignment: Assignment, member: Member) -> dict[str, str]:
+    """Sets the assignment's draft fields without saving them, and returns those that it set.
+
+    An assignment keeps its first condition, so that a rater who has seen a draft is never blind.
+    One that is only held ahead gets none yet, since the drafts may change before its turn.
+    """
+    rules, is_open = member.project.rules, assignment.state == Assignment.State.OPEN
+    if not (rules.show_drafts and is_open) or assignment.condition or assignment.slot is None:
+        return {}
+    try:
+        draft = Draft.objects.get(clip=assignment.clip_id)
+    except Draft.DoesNotExist:
+        return {}
+    condition, text, drafted_by = Condition.DRAFTED, draft.text, draft.drafted_by
+    if draft.is_blind(assignment.slot, rules.blind_share):
+        condition = Condition.BLIND
+    elif rules.use_decoys and random.random() < DECOY_SHARE and (decoy := _decoy(member, draft)):
+        condition, (text, drafted_by) = Condition.DECOY, decoy
+    assignment.condition, assignment.draft, assignment.drafted_by = condition, text, drafted_by
+    return {"condition": condition, "draft": text, "drafted_by": drafted_by}
+
+
+def _decoy(member: Member, draft: Draft) -> tuple[str, str] | None:
+    """The text and captioner of a draft that is about other sounds than `draft`.
+
+    It is one that the rater has had before. Any other might be of a clip that they do blind.
+    """
+    shown = member.assignments.audible().filter(condition=Condition.DRAFTED).order_by("-id")
+    earlier = list(shown.values_list("draft", "drafted_by")[:DECOYS_FROM])
+    own = content_words(words(draft.text))
+    for text, drafted_by in random.sample(earlier, min(DECOYS_TRIED, len(earlier))):
+        is_unlike = (similarity(own, [content_words(words(text))]) or 0) < USUAL_SIMILARITY
+        if is_unlike and text != draft.text:
+            return text, drafted_by
+    return None
+
+
+class Edits(NamedTuple):
+    """The fields of `Annotation` with these names. All are None without a draft."""
+
+    kept_words: int | None = None  # The longest common subsequence.
+    edited_share: float | None = None  # The words not kept, of the longer of the two sentences.
+    draft_similarity: float | None = None
+
+
+def measure_edits(draft: str, spaced_words: str) -> Edits:
+    """Ignores letter case and punctuation."""
+    before, after = words(draft), spaced_words.split()
+    if not before:
+        return Edits()
+    kept = common_length(before, after)
+    return Edits(
+        kept_words=kept,
+        edited_share=1 - kept / max(len(before), len(after)),
+        draft_similarity=similarity(content_words(after), [content_words(before)]),
+    )
+
 
 LATEST = 5000  # Assignments, so that the page takes no longer as the project grows.
 FEWEST_CLIPS = 10  # In each condition.
@@ -174,3 +247,76 @@ def _within(estimate: Estimate, most: float) -> Estimate:
     if estimate.interval is None:
         return estimate
     return replace(estimate, interval=[min(max(end, 0), most) for end in estimate.interval])
+
+
+@dataclass(frozen=True)
+class _Formatted(Estimate):
+    style: str = ".2f"
+
+    def __str__(self) -> str:
+        return format(self.value, self.style)
+
+    @property
+    def range(self) -> str:
+        ends = (format(end, self.style) for end in self.interval or ())
+        return f"[{', '.join(ends)}]" if self.interval else ""
+
+
+def verdict(effects: Effects) -> str:
+    if effects.similarity.difference is None:
+        return _(
+            "To tell what drafts do, %(fewest)s clips must be rated with a draft and %(fewest)s "
+            "blind."
+        ) % {"fewest": FEWEST_CLIPS}
+    return " ".join(_findings(effects))
+
+
+def effects_table(effects: Effects) -> Table:
+    sample = _("Different words per %(count)s words") % {"count": f"{effects.vocabulary_sample:,}"}
+    rows: list[list[Cell]] = [
+        [_("Annotations"), effects.drafted, effects.blind, None],
+        [_("Seconds per clip"), *_cells(effects.seconds, ".1f")],
+        [_("The same as the draft"), *_cells(effects.unchanged_share, ".0%")],
+        [_("Words that differ from the draft"), *_cells(effects.edited_share, ".0%")],
+        [_("Similarity to the draft"), *_cells(effects.similarity, ".2f")],
+        [
+            sample if effects.vocabulary_sample else _("Vocabulary"),
+            *_cells(effects.vocabulary, ".0f"),
+        ],
+    ]
+    note = _(
+        "Means with 95%% intervals, over the latest %(latest)s annotations at most. Blind "
+        "captions are compared with the draft that their writers did not see."
+    )
+    header = [_("Figure"), _("With a draft"), _("Blind"), _("Difference")]
+    return Table("drafts", _("What drafts did"), header, rows, note % {"latest": f"{LATEST:,}"})
+
+
+def _findings(effects: Effects) -> Iterator[str]:
+    yield {
+        1: _(
+            "Captions written from a draft lie nearer to it than blind ones do, so they are biased "
+            "towards its captioner."
+        ),
+        0: _(
+            "There is no sign that captions written from a draft lie nearer to it than blind ones."
+        ),
+        -1: _("Captions written from a draft lie farther from it than blind ones do."),
+    }[effects.similarity.sign]
+    assert effects.seconds.difference
+    yield {
+        1: _("A draft costs %(seconds).1f s per clip."),
+        0: _("Drafts make no clear difference to the time per clip."),
+        -1: _("A draft saves %(seconds).1f s per clip."),
+    }[effects.seconds.sign] % {"seconds": abs(effects.seconds.difference.value)}
+    if effects.vocabulary.sign < 0:
+        yield _("The vocabulary is smaller with drafts.")
+
+
+def _cells(contrast: Contrast, style: str) -> list[Cell]:
+    styles = [style, style, f"+z{style}"]
+    estimates = [contrast.drafted, contrast.blind, contrast.difference]
+    return [
+        estimate and _Formatted(estimate.value, estimate.interval, style=own)
+        for estimate, own in zip(estimates, styles, strict=True)
+    ]

@@ -1,24 +1,115 @@
 from typing import Any
 
+from django import forms
 from django.contrib import messages
 from django.db.models import Count
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
-from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy as _
 from django.views.decorators.http import require_POST
 
-from annotation.drafts.actions import clips_to_draft, delete_drafts, draft_from_file
+from annotation.drafts import RULES
+from annotation.models import RatingRules
 from annotation.supervision.rules import change_rules
 from captioning.captioners.choices import Choice
+from captioning.captioners.forms import CaptionerForm
 from captioning.captioners.jobs import jobs_to_show, start_trial, trial_of
-from captioning.drafting.forms import DraftByCaptionerForm, DraftFileForm, DraftRulesForm, scope_of
-from captioning.drafting.jobs import DRAFT, start_drafting
-from captioning.uploads import read_uploaded_captions
+from captioning.drafts.actions import clips_to_draft, delete_drafts, draft_from_file
+from captioning.drafts.jobs import DRAFT, start_drafting
+from captioning.uploads import CaptionsUploadForm, read_uploaded_captions
+from earmark.errors import InputError
+from earmark.files.label_rows import MAX_DRAFTER_LENGTH
+from earmark.text.shares import parse_share, share_text
 from projects.access import for_admins
 from projects.deletion import confirm_deletion
 from projects.errors import errors_shown_on, explain
-from projects.models import Job, Member
+from projects.models import Job, Member, Project
 from projects.versions import require_current
+
+
+def _scope_fields(project: Project) -> dict[str, forms.Field]:
+    """The arguments of `clips_to_draft` that this project gives a choice of."""
+    fields: dict[str, forms.Field] = {}
+    if splits := project.split_names:
+        fields["splits"] = forms.MultipleChoiceField(
+            label=_("Splits"),
+            help_text=_("Tick none to take all of them."),
+            choices=[(split, split) for split in splits],
+            widget=forms.CheckboxSelectMultiple,
+            required=False,
+        )
+    if project.rules.has_first_clips:
+        fields["only_first"] = forms.BooleanField(
+            label=_("Only the clips that are put first"), initial=True, required=False
+        )
+    return fields
+
+
+def scope_of(form: forms.Form) -> dict[str, Any]:
+    return {
+        key: value for key, value in form.cleaned_data.items() if key in ("splits", "only_first")
+    }
+
+
+class DraftByCaptionerForm(CaptionerForm):
+    def __init__(self, project: Project, *args: Any, **kwargs: Any) -> None:
+        super().__init__(project, *args, **kwargs)
+        self.fields |= _scope_fields(project)
+
+
+class DraftFileForm(CaptionsUploadForm):
+    file = forms.FileField(
+        label=_("File"),
+        help_text=_("A table with the columns file_name and caption, or any other label file."),
+    )
+    name = forms.CharField(
+        label=_("Drafted by"),
+        help_text=_("The captioner that wrote them. By default, the file's name."),
+        max_length=MAX_DRAFTER_LENGTH,
+        required=False,
+    )
+
+    def __init__(self, project: Project, data: Any = None, files: Any = None) -> None:
+        super().__init__(data, files, auto_id="upload_%s", folder=project.folder)
+        self.fields |= _scope_fields(project)
+
+
+class ShareField(forms.CharField):
+    def prepare_value(self, value: Any) -> Any:
+        return share_text(value) if isinstance(value, float) else value
+
+    def to_python(self, value: Any) -> Any:
+        try:
+            return parse_share(value or "")
+        except InputError as error:
+            raise forms.ValidationError(explain(error)) from error
+
+
+class DraftRulesForm(forms.ModelForm):
+    blind_share = ShareField(
+        label=_("Share of slots that stay blind"),
+        help_text=_(
+            "Such as 1/3 or 25%. These raters never get the draft, so that you can tell what "
+            "drafts do, and score their captioner fairly."
+        ),
+    )
+
+    class Meta:
+        model = RatingRules
+        fields = RULES
+        help_texts = {
+            "use_decoys": _(
+                "A rater who submits such a decoy unchanged is marked. No caption that began as "
+                "one is kept."
+            ),
+            "ask_questions": _("This applies to all clips, with a draft or without."),
+        }
+
+    def __init__(self, project: Project, data: Any = None, files: Any = None) -> None:
+        super().__init__(data, files, instance=project.rules)
+        if not project.drafts.exists():
+            del self.fields["show_drafts"]
+
 
 WARNINGS_SHOWN = 5
 
@@ -50,7 +141,7 @@ def drafts(request: HttpRequest, actor: Member) -> HttpResponse:
         .annotate(count=Count("*"))
         .order_by("-count"),
     }
-    return render(request, "drafting/drafts.html", context)
+    return render(request, "drafts/drafts.html", context)
 
 
 @for_admins
@@ -60,7 +151,7 @@ def delete(request: HttpRequest, actor: Member) -> HttpResponse:
         actor,
         actor.project.drafts.all(),
         name=_("all drafts"),
-        then="drafting:drafts",
+        then="drafts:drafts",
         action=lambda: delete_drafts(actor=actor),
     )
 

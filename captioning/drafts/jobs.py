@@ -6,10 +6,10 @@ from django.db import transaction
 from django.urls import reverse
 from django.utils.translation import gettext_noop
 
-from annotation.drafts.actions import clips_to_draft, store_drafts
 from captioning.captioners.choices import Choice, require_unchanged, settings_of
 from captioning.captioners.clips import caption_clips
 from captioning.captioners.jobs import refuse_duplicate
+from captioning.drafts.actions import clips_to_draft, store_drafts
 from earmark.progress import Progress, batched
 from projects.errors import explain
 from projects.jobs.kinds import JobKind
@@ -18,7 +18,7 @@ from projects.models import Job, Member, Queue, Role
 STORED_AT_ONCE = 25  # So few that raters can begin while a slow captioner goes on.
 FAILURES_KEPT = 100
 
-DRAFT = JobKind("draft", gettext_noop("Drafting"), "captioning.drafting.jobs.draft", Queue.LONG)
+DRAFT = JobKind("draft", gettext_noop("Drafting"), "captioning.drafts.jobs.draft", Queue.LONG)
 
 
 @transaction.atomic
@@ -45,7 +45,7 @@ def start_drafting(
     return DRAFT.start(
         actor,
         subject=captioner.name,
-        page=reverse("drafting:drafts", args=[actor.project.slug]),
+        page=reverse("drafts:drafts", args=[actor.project.slug]),
         retry_failed=retry_failed,
         completes=completes and completes.pk,
         **work,

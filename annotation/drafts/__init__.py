@@ -1,1 +1,0 @@
-"""Drafts: a machine's sentences that raters correct. `captioning.drafting` has the pages."""
