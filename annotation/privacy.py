@@ -22,9 +22,9 @@ from annotation.corpus import ClipRecord
 from annotation.models.assignments import recount_slots
 from annotation.models.exports import SharedFile
 from earmark.errors import InputError
-from projects.compaction import request_compaction
 from projects.files import remove_folder
 from projects.models import Clip, Project
+from projects.sqlite import request_compaction
 
 PRIVATE = Clip.State.PRIVATE
 

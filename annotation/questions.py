@@ -8,9 +8,8 @@ from django.utils.translation import gettext_noop
 
 from annotation.models import Question, QuestionSet
 from earmark.errors import InputError
-from projects.audit import audit
 from projects.languages import localized
-from projects.models import Member, Project, Role
+from projects.models import Member, Project, Role, audit
 from projects.versions import digest_of
 
 PAPER_QUESTIONS = {

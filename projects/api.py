@@ -1,24 +1,79 @@
-"""The base of every API view inside a project."""
+"""What every view of the HTTP API builds on: tokens, parsing, paging, roles and errors."""
 
 from typing import Any
 
 from django.db.models import QuerySet
 from django.http import Http404
 from django.utils.translation import gettext as _
+from drf_spectacular.extensions import OpenApiAuthenticationExtension
 from drf_spectacular.utils import extend_schema
+from rest_framework import authentication, exceptions, pagination, parsers, serializers
 from rest_framework.generics import GenericAPIView
 from rest_framework.request import Request
 from rest_framework.response import Response
-from rest_framework.serializers import Serializer
 from rest_framework.views import exception_handler
 
 from projects.access import member_or_404, signed_in_user
+from projects.accounts.tokens import find_token
 from projects.errors import StepRequiredError, refusal_for
-from projects.models import Member, Role
+from projects.languages import validate_language
+from projects.models import Member, Role, Token, User
 from projects.versions import ConflictError
 
 
-class ProjectAPIView(GenericAPIView):
+class BearerAuthentication(authentication.TokenAuthentication):
+    keyword = "Bearer"
+
+    def authenticate_credentials(self, key: str) -> tuple[User, Token]:
+        token = find_token(Token.Purpose.API, key)
+        if token is None or token.user is None:
+            raise exceptions.AuthenticationFailed(_("This token is unknown or was revoked."))
+        return token.user, token
+
+
+class BearerScheme(OpenApiAuthenticationExtension):
+    target_class = BearerAuthentication
+    name = "bearerAuth"
+    priority = 1
+
+    def get_security_definition(self, auto_schema: Any) -> dict[str, str]:
+        return {"type": "http", "scheme": "bearer"}
+
+
+class JSONParser(parsers.JSONParser):
+    def parse(self, *args: Any, **kwargs: Any) -> Any:
+        try:
+            return super().parse(*args, **kwargs)
+        except RecursionError as error:
+            raise exceptions.ParseError(_("This JSON is nested too deeply.")) from error
+
+
+class Pages(pagination.PageNumberPagination):
+    page_size = 100
+    page_size_query_param = "page_size"
+    max_page_size = 1000
+
+
+class TextsField(serializers.DictField):
+    """One text by language: `{"en": ..., "zh": ...}`."""
+
+    def __init__(self, *, max_length: int, **options: Any) -> None:
+        child = serializers.CharField(allow_blank=True, max_length=max_length)
+        super().__init__(child=child, validators=[_validate_languages], **options)
+
+
+def _validate_languages(texts: dict[str, str]) -> None:
+    for language in texts:
+        validate_language(language)
+
+
+class APIView(GenericAPIView):
+    authentication_classes = [BearerAuthentication, authentication.SessionAuthentication]
+    parser_classes = [JSONParser, parsers.FormParser, parsers.MultiPartParser]
+    pagination_class: type[pagination.BasePagination] | None = Pages
+
+
+class ProjectAPIView(APIView):
     """Admits members with one of `roles`. Put it first among the bases of a generic view."""
 
     roles: tuple[Role, ...] = (Role.ADMIN,)
@@ -38,7 +93,9 @@ class ProjectAPIView(GenericAPIView):
         """The rows of `queryset` that belong to the project."""
         return super().get_queryset().filter(**{self.project_field: self.actor.project})
 
-    def validated(self, shape: type[Serializer] | None = None, data: Any = None) -> dict[str, Any]:
+    def validated(
+        self, shape: type[serializers.Serializer] | None = None, data: Any = None
+    ) -> dict[str, Any]:
         """Validates `data` with `shape`: by default, the body with the view's serializer."""
         data = self.request.data if data is None else data
         serializer = (shape or self.get_serializer)(data=data)

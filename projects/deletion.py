@@ -16,11 +16,10 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop
 
 from earmark.errors import InputError
-from projects.audit import audit
-from projects.compaction import compact
 from projects.files import job_scratch_folder, remove_folder
-from projects.media.folders import remove_unused_features, remove_unused_media
-from projects.models import Clip, Member, Project, Role
+from projects.media.names import remove_unused_features, remove_unused_media
+from projects.models import Clip, Member, Project, Role, audit
+from projects.sqlite import compact
 
 Target = Model | QuerySet[Any]
 

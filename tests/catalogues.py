@@ -14,7 +14,7 @@ from webapp.data_files import CATALOGUES
 ROOT = Path(__file__).parents[1]
 PACKAGES = ("annotation", "captioning", "evaluation", "earmark", "ml", "projects", "webapp")
 # Only a terminal shows these, and commands speak English.
-ENGLISH_ONLY = {"backups", "commands", "migrations", "schema.py", "site.py"}
+ENGLISH_ONLY = {"backups", "commands", "migrations", "site.py"}
 KEYWORDS = DEFAULT_KEYWORDS | {
     **dict.fromkeys(
         [

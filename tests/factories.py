@@ -13,10 +13,10 @@ from earmark.text.tokens import spaced_words
 from projects.accounts.tokens import issue_api_token
 from projects.files import scratch_folder
 from projects.jobs.attempts import JobAttempt
-from projects.lifecycle import create_project
 from projects.media.recordings import store_recording
 from projects.models import Job, Project
 from projects.people.members import create_user, enrol
+from projects.setup.actions import create_project
 
 _numbers = itertools.count(1)
 

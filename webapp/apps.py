@@ -1,10 +1,33 @@
+"""Lists the parts of the product, and loads their signal receivers and job kinds."""
+
 from importlib import import_module
 from importlib.util import find_spec
 
 from django.apps import AppConfig
 from django.utils.module_loading import autodiscover_modules
 
-from webapp.features import FEATURES
+# Each has `urls.py`, and `jobs.py` if it has slow work.
+FEATURES = (
+    "annotation.importing",
+    "annotation.rating",
+    "annotation.supervision",
+    "annotation.crowds",
+    "annotation.headphones",
+    "annotation.dataset",
+    "annotation.translation",
+    "annotation.exporting",
+    "captioning.snapshots",
+    "captioning.training",
+    "captioning.captioners",
+    "captioning.drafts",
+    "captioning.varied",
+    "captioning.inference",
+    "evaluation.scoring",
+    "evaluation.studies",
+    "evaluation.recruiting",
+    "evaluation.practice",
+    "evaluation.reports",
+)
 
 
 class WebappConfig(AppConfig):

@@ -1,16 +1,40 @@
+"""The Celery app. Without Redis, its messages are files in the data folder."""
+
 import os
 import socket
 import ssl
 import threading
+import time
+import uuid
+from pathlib import Path
 from typing import Any
 
 from celery import Celery, signals
 from django.conf import settings
+from kombu.transport import filesystem
+from kombu.utils.json import dumps
 
 from earmark.runtime.folders import cache_folder
-from projects.jobs.sweeping import keep_sweeping
-from projects.jobs.tasks import run_job, stopping
+from projects.jobs.worker import keep_sweeping, run_job, stopping
 from projects.models import Worker
+
+
+class Channel(filesystem.Channel):
+    # For broadcasts kombu keeps routing tables in files, and one that a full disk left empty would
+    # stop every worker for good. Jobs go straight to their queue, and need none.
+    supports_fanout = False
+
+    def _put(self, queue: str, payload: Any, **kwargs: Any) -> None:  # type: ignore[override]
+        """Renames each message into place: kombu's own writer lets readers take half of one."""
+        path = Path(self.data_folder_out, f"{time.time_ns()}_{uuid.uuid4()}.{queue}.msg")
+        partial = path.with_suffix(".partial")
+        partial.write_text(dumps(payload), encoding="utf-8")
+        partial.replace(path)
+
+
+class Transport(filesystem.Transport):
+    Channel = Channel
+
 
 app = Celery("earmark", fixups=[])
 app.set_default()
@@ -37,7 +61,7 @@ if settings.REDIS_URL:
 else:
     _messages = str(cache_folder("broker"))
     app.conf.broker_url = "filesystem://localhost"
-    app.conf.broker_transport = "webapp.broker:Transport"
+    app.conf.broker_transport = "webapp.celery:Transport"
     app.conf.broker_transport_options = {
         "data_folder_in": _messages,
         "data_folder_out": _messages,

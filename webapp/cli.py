@@ -8,37 +8,36 @@ from typing import Any, NamedTuple
 import click
 
 from earmark.errors import InputError
-from earmark.runtime.installation import explain_missing
-from projects.processes import collect_garbage_seldom
-from webapp import VERSION
+from earmark.runtime.installation import VERSION, explain_missing
+from earmark.runtime.processes import collect_garbage_seldom
 
 
 class Entry(NamedTuple):
-    module: str
+    place: str  # The module in `webapp.commands` and, unless it is `command`, the function.
     summary: str
     needs_site: bool = True
 
 
 COMMANDS = {
-    "serve": Entry("serve", "Run the web server and its workers."),
-    "worker": Entry("worker", "Run a worker for a deployed site."),
-    "demo": Entry("demo", "Fill a project with generated data."),
-    "admin": Entry("admin", "Print a link that creates a site admin, or signs one in."),
-    "project": Entry("project", "Create a project."),
-    "member": Entry("member", "Add someone to a project, or erase who they are."),
+    "serve": Entry("serving.serve", "Run the web server and its workers."),
+    "worker": Entry("serving.worker", "Run a worker for a deployed site."),
+    "demo": Entry("project.demo", "Fill a project with generated data."),
+    "admin": Entry("people.admin", "Print a link that creates a site admin, or signs one in."),
+    "project": Entry("project.project_group", "Create a project."),
+    "member": Entry("people.member_group", "Add someone to a project, or erase who they are."),
     "import": Entry("importing", "Add recordings, folders, zips and label files."),
     "draft": Entry("draft", "Draft captions for raters to correct."),
-    "stats": Entry("stats", "Describe a project's captions."),
+    "stats": Entry("dataset.stats", "Describe a project's captions."),
     "translate": Entry("translate", "Translate captions and answers."),
-    "snapshot": Entry("snapshot", "Freeze and split the current data."),
+    "snapshot": Entry("dataset.freeze", "Freeze and split the current data."),
     "export": Entry("export", "Write a project's data to a file."),
     "train": Entry("train", "Train a captioning model."),
     "caption": Entry("caption", "Caption recordings with any captioner.", needs_site=False),
     "system": Entry("system", "Have a captioner caption a split, and score it."),
     "score": Entry("score", "Score captions against references.", needs_site=False),
     "agreement": Entry("agreement", "Analyse evaluators' ratings.", needs_site=False),
-    "backup": Entry("backup", "Write the whole site to one archive."),
-    "restore": Entry("restore", "Bring a site back from an archive."),
+    "backup": Entry("backups.backup", "Write the whole site to one archive."),
+    "restore": Entry("backups.restore", "Bring a site back from an archive."),
 }
 
 
@@ -59,7 +58,8 @@ class LazyCommands(click.Group):
                 site.load_settings()
             else:
                 site.open_site()
-        return import_module(f"webapp.commands.{entry.module}").command
+        module, _, function = entry.place.partition(".")
+        return getattr(import_module(f"webapp.commands.{module}"), function or "command")
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         with formatter.section("Commands"):

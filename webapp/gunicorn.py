@@ -17,7 +17,7 @@ control_socket_disable = True
 
 def on_starting(server: object) -> None:
     open_site()
-    import_string("webapp.start_message.print_start_message")()
+    import_string("webapp.commands.serving.print_start_message")()
     # Loaded before the workers fork, or each thread of each would load them for its first request.
     import_string("webapp.urls.urlpatterns")
     storages["default"]

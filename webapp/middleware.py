@@ -16,8 +16,8 @@ from projects.access import DeactivatedError
 from projects.accounts.throttle import WINDOW, TooManyAttemptsError
 from projects.errors import Refusal, explain, refusal_for
 from projects.logs import log_context
+from projects.sqlite import announce_write
 from projects.versions import ConflictError
-from projects.write_lock import announce_write
 
 logger = logging.getLogger(__name__)
 

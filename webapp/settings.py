@@ -87,12 +87,12 @@ TEMPLATES = [
             "builtins": [
                 "django.templatetags.i18n",
                 "django.templatetags.static",
-                "projects.templatetags.display",
+                "webapp.rendering",
             ],
         },
     }
 ]
-FORM_RENDERER = "webapp.forms.Renderer"
+FORM_RENDERER = "webapp.rendering.Renderer"
 
 DATABASES: dict[str, dict[str, Any]]
 if env.str("DATABASE_URL", ""):
@@ -113,7 +113,7 @@ QUEUE_PREFIX = env.str("EARMARK_QUEUE_PREFIX", "earmark:")  # For sites that sha
 
 MEDIA_ROOT = HOME / "media"
 STORAGES: dict[str, dict[str, Any]] = {
-    "default": {"BACKEND": "projects.storage.WholeFileStorage"},
+    "default": {"BACKEND": "projects.files.WholeFileStorage"},
     "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
 }
 if env.str("EARMARK_S3_BUCKET", ""):
@@ -160,18 +160,9 @@ LOCALE_PATHS = [compiled_catalogues()]
 TIME_ZONE = env.str("EARMARK_TIME_ZONE", "UTC")
 
 REST_FRAMEWORK = {
-    "DEFAULT_AUTHENTICATION_CLASSES": [
-        "projects.rest.BearerAuthentication",
-        "rest_framework.authentication.SessionAuthentication",
-    ],
+    "DEFAULT_AUTHENTICATION_CLASSES": [],  # projects.api.APIView has them.
     "DEFAULT_PERMISSION_CLASSES": ["rest_framework.permissions.IsAuthenticated"],
-    "DEFAULT_PARSER_CLASSES": [
-        "projects.rest.JSONParser",
-        "rest_framework.parsers.FormParser",
-        "rest_framework.parsers.MultiPartParser",
-    ],
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
-    "DEFAULT_PAGINATION_CLASS": "projects.rest.Pages",
     "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
     "EXCEPTION_HANDLER": "projects.api.answer_error",
     "URL_FORMAT_OVERRIDE": None,

@@ -10,8 +10,8 @@ from filelock import FileLock
 
 from earmark.runtime.folders import cache_folder
 from webapp.backups.swapping import is_swap_pending, swap
+from webapp.backups.tables import applied_migrations, known_migrations, refuse_newer
 from webapp.backups.writing import write_safety_copy
-from webapp.schema import applied_migrations, known_migrations, refuse_newer
 
 _LOCK_NUMBER = 0xEA12  # Any number that nothing else in the database locks.
 

@@ -7,20 +7,19 @@ from django.views.i18n import set_language
 from drf_spectacular.views import SpectacularJSONAPIView
 
 from annotation.crowds import urls as crowds
-from projects import urls as projects
 from projects.accounts import urls as accounts
 from projects.jobs import urls as jobs
 from projects.media import urls as media
 from projects.people import urls as people
+from projects.setup import urls as projects
 from webapp import views
-from webapp.features import FEATURES
-from webapp.overview import overview
+from webapp.apps import FEATURES
 
 features = {name.rpartition(".")[2]: import_module(f"{name}.urls") for name in FEATURES}
 features |= {"jobs": jobs, "people": people}
 
 project_pages: list[Any] = [
-    path("", overview, name="overview"),
+    path("", views.overview, name="overview"),
     *projects.pages,
     *(path("", include((urls.pages, name))) for name, urls in features.items()),
 ]

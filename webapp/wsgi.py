@@ -6,7 +6,7 @@ from django.conf import settings
 from django.core.wsgi import get_wsgi_application
 from django.db import connection
 
-from projects.processes import collect_garbage_seldom
+from earmark.runtime.processes import collect_garbage_seldom
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "webapp.settings")
 _django = get_wsgi_application()

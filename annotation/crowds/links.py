@@ -11,8 +11,7 @@ from annotation.crowds.participants import entry_path, record_dropouts
 from annotation.crowds.tasks import task_of
 from annotation.models import CrowdLink, Participant
 from earmark.errors import InputError
-from projects.audit import audit
-from projects.models import Member, Role
+from projects.models import Member, Role, audit
 from projects.models.secrets import hash_secret, new_secret
 
 MAX_BATCH = 1000

@@ -31,13 +31,10 @@ from annotation.models import CrowdLink
 from earmark.errors import InputError
 from projects.access import for_admins, for_secret_link, remember_participant
 from projects.accounts.throttle import NEW_ACCOUNTS, client_address
-from projects.audit import audit
 from projects.downloads import csv_download
 from projects.errors import errors_shown_on
-from projects.links import link_for_others
-from projects.models import Member
-from projects.paging import page_of
-from projects.shown_once import new_secret_for, redirect_to_secret
+from projects.models import Member, audit
+from projects.pages import link_for_others, new_secret_for, page_of, redirect_to_secret
 from projects.versions import require_current
 
 PROLIFIC_ID = r"^[A-Za-z0-9_-]{1,64}\Z"

@@ -25,7 +25,7 @@ from projects.access import for_admins
 from projects.downloads import csv_download
 from projects.errors import errors_shown_on, explain
 from projects.models import Member, Project
-from projects.paging import page_of
+from projects.pages import page_of
 
 GROUPS_SHOWN = 8
 

@@ -16,9 +16,8 @@ from earmark.errors import InputError
 from earmark.files.choosing import Table, read_table
 from earmark.messages import Message
 from earmark.text.tags import MAX_LENGTH, read_tag
-from projects.audit import audit
 from projects.languages import validate_language
-from projects.models import Member, Project, Role
+from projects.models import Member, Project, Role, audit
 
 COLUMNS = ("language", "question", "tag", "into")
 MAX_ROWS = 20_000

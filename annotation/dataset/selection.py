@@ -15,8 +15,8 @@ from annotation.dataset.tags import Merges, Tagger
 from annotation.sources import find_snapshot, read_corpus, snapshots_of, stream_clips
 from earmark.errors import InputError
 from earmark.progress import Progress, no_progress
-from earmark.text.spelling import known_spelling
 from earmark.text.tokens import Tokenizer
+from earmark.text.typed import known_spelling
 from projects.models import Project
 
 

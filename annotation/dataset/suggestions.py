@@ -13,8 +13,7 @@ from earmark.errors import InputError
 from earmark.progress import Progress
 from earmark.text.embeddings import embed
 from earmark.text.tags import read_tag
-from projects.audit import audit
-from projects.models import Job, Member, Project, Role
+from projects.models import Job, Member, Project, Role, audit
 
 
 def open_suggestions(project: Project) -> QuerySet[TagSuggestion]:

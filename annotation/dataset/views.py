@@ -18,7 +18,7 @@ from annotation.dataset.tags import clips_tagged
 from projects.access import for_admins
 from projects.downloads import csv_download, download
 from projects.models import Member
-from projects.paging import page_of
+from projects.pages import page_of
 
 
 @for_admins

@@ -10,10 +10,9 @@ from annotation.exporting.jobs import EXPORT
 from annotation.exporting.writing import Dataset
 from annotation.models import Export
 from annotation.sources import find_snapshot
-from projects.audit import audit
 from projects.deletion import delete
 from projects.jobs.kinds import cancel_job
-from projects.models import Member, Role
+from projects.models import Member, Role, audit
 
 CHOICES = ("layout", "snapshot", "language", "split", "scene")
 

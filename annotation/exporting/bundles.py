@@ -23,7 +23,7 @@ from annotation.exporting.layouts import (
 from earmark.audio.sounds import has_media_suffix
 from earmark.messages import Message
 from earmark.progress import Progress, no_progress
-from projects.media.suffixes import PLAIN_AUDIO
+from projects.media.names import PLAIN_AUDIO
 
 Create = Callable[[str], AbstractContextManager[IO[bytes]]]  # Opens a new file by relative name.
 Fetch = Callable[[ClipRecord], AbstractContextManager[Path]]  # A clip's original, on this disk.

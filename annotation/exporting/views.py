@@ -17,7 +17,7 @@ from projects.downloads import download, stored_download
 from projects.errors import errors_shown_on, explain
 from projects.languages import language_name
 from projects.models import Member, Project
-from projects.paging import page_of
+from projects.pages import page_of
 
 
 class ExportForm(forms.Form):

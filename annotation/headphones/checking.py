@@ -10,9 +10,8 @@ from annotation.headphones.huggins import INTERVALS
 from annotation.models import HeadphoneCheck
 from annotation.rating.eligibility import require_consent
 from earmark.errors import InputError
-from projects.audit import audit
 from projects.errors import StepRequiredError
-from projects.models import Member, Role
+from projects.models import Member, Role, audit
 
 State = HeadphoneCheck.State
 

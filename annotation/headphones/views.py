@@ -18,7 +18,7 @@ from annotation.models.raters import TRIALS
 from annotation.supervision.parameters import redirect_to_next
 from projects.access import for_admins, for_members
 from projects.models import Member, Role
-from projects.paging import page_of
+from projects.pages import page_of
 
 
 @never_cache

@@ -25,11 +25,10 @@ from annotation.supervision.assessments import assess_clips
 from earmark.errors import InputError
 from earmark.progress import Progress, no_progress
 from earmark.tables import ENCODING
-from projects.audit import audit
 from projects.files import local_copy, remove_folder, store
-from projects.media.folders import remove_unused_media
-from projects.models import Job, Member
-from projects.write_lock import let_others_write
+from projects.media.names import remove_unused_media
+from projects.models import Job, Member, audit
+from projects.sqlite import let_others_write
 
 # Small enough that a rater who saves meanwhile waits a fraction of a second at most.
 RECORDINGS_AT_ONCE = 25

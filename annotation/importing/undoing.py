@@ -18,9 +18,9 @@ from annotation.privacy import erase_copies
 from annotation.supervision.assessments import assess_clips
 from earmark.errors import InputError
 from earmark.progress import Progress, no_progress
-from projects.media.folders import remove_unused_media
+from projects.media.names import remove_unused_media
 from projects.models import Clip
-from projects.write_lock import let_others_write
+from projects.sqlite import let_others_write
 
 AT_ONCE = 250
 COUNTS = (

@@ -24,7 +24,7 @@ from projects.downloads import stored_download
 from projects.errors import errors_shown_on
 from projects.languages import language_choices, localized
 from projects.models import Job, Member
-from projects.paging import page_of
+from projects.pages import page_of
 
 TABLES_SHOWN = 12  # A browser may send a thousand fields.
 

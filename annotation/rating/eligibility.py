@@ -10,9 +10,8 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy, gettext_noop
 
 from annotation.models import Rater
-from projects.audit import audit
 from projects.errors import StepRequiredError
-from projects.models import Clip, Member, Project, Role
+from projects.models import Clip, Member, Project, Role, audit
 
 
 def rater_of(member: Member) -> Rater:

@@ -31,9 +31,8 @@ from annotation.supervision.search import (
     open_flags,
 )
 from earmark.errors import InputError
-from projects.api import ProjectAPIView
+from projects.api import ProjectAPIView, TextsField
 from projects.models import Clip
-from projects.rest import TextsField
 
 
 class ClipSerializer(serializers.ModelSerializer):

@@ -19,7 +19,7 @@ from annotation.models import Assessment, Assignment, Caption, RaterWord
 from earmark.progress import batched
 from earmark.text.tokens import is_han, spaced_words
 from projects.models import Clip, Member, Project
-from projects.write_lock import let_others_write
+from projects.sqlite import let_others_write
 
 # Words that nearly every caption has, and that would make any two of them look alike.
 _FILLERS = """

@@ -13,10 +13,9 @@ from annotation.privacy import erase_copies
 from annotation.supervision.assessments import recount_vocabularies
 from earmark.errors import InputError
 from earmark.progress import batched
-from earmark.text.spelling import known_spelling
-from projects.audit import audit
+from earmark.text.typed import known_spelling
 from projects.deletion import delete
-from projects.models import Clip, Member, Project, Role
+from projects.models import Clip, Member, Project, Role, audit
 
 BATCH = 2000
 MAX_EXAMPLES = 20  # Raters are meant to listen to them all.

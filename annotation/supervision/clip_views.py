@@ -28,7 +28,7 @@ from projects.access import for_admins
 from projects.deletion import confirm_deletion
 from projects.media.api import playback
 from projects.models import Clip, Member, Project
-from projects.paging import page_of
+from projects.pages import page_of
 
 CLIPS_SHOWN = 25
 CAPTIONS_SHOWN = 3

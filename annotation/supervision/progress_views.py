@@ -25,10 +25,9 @@ from annotation.supervision.progress import (
 from annotation.supervision.search import open_flags
 from earmark.errors import InputError
 from projects.access import for_admins
-from projects.audit import audit
 from projects.downloads import csv_download
-from projects.models import Member, Role
-from projects.paging import page_of
+from projects.models import Member, Role, audit
+from projects.pages import page_of
 
 FIGURES = {
     "median_seconds": 1, "mean_words": 2, "vocabulary": 0, "likeness": 4, "hasty_share": 4,

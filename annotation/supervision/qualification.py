@@ -15,9 +15,8 @@ from annotation.supervision.review import entries, with_others_of_clip
 from annotation.supervision.rules import change_rules
 from earmark.errors import InputError
 from projects.access import for_admins
-from projects.audit import audit
-from projects.models import Member, Role
-from projects.paging import page_of
+from projects.models import Member, Role, audit
+from projects.pages import page_of
 
 Qualification = Rater.Qualification
 

@@ -26,8 +26,7 @@ from annotation.supervision.assessments import DISSIMILAR, PRIORITY_OF_FLAG, ass
 from annotation.supervision.search import open_flags
 from earmark.errors import InputError
 from earmark.text.tokens import words
-from projects.audit import audit
-from projects.models import Clip, Member, Project, Role
+from projects.models import Clip, Member, Project, Role, audit
 from projects.versions import ConflictError, is_outdated
 
 Decision, State = Review.Decision, Caption.State

@@ -36,7 +36,7 @@ from earmark.errors import InputError
 from projects.access import for_admins
 from projects.errors import errors_shown_on
 from projects.models import Clip, Member, Project
-from projects.paging import page_of
+from projects.pages import page_of
 
 _ANSWER = "answer-"
 

@@ -8,8 +8,7 @@ from annotation.models import Example, RatingRules
 from annotation.models.assignments import recount_slots
 from annotation.questions import clean_texts
 from earmark.errors import InputError
-from projects.audit import audit
-from projects.models import Member, Role
+from projects.models import Member, Role, audit
 
 CHECKS = [
     "require_listening", "require_headphones", "min_words", "max_words", "warn_language",

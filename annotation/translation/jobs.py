@@ -23,7 +23,7 @@ from earmark.services.translation.translator import Language
 from projects.jobs.kinds import JobKind
 from projects.languages import language_name, validate_language
 from projects.models import Job, Member, Project, Queue, Role
-from projects.write_lock import let_others_write
+from projects.sqlite import let_others_write
 
 
 @dataclass(frozen=True)

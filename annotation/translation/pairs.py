@@ -12,9 +12,8 @@ from django.utils.translation import gettext_noop
 from annotation.models import Caption, Translation
 from earmark.errors import InputError
 from earmark.text.tokens import spaced_words
-from projects.audit import audit
 from projects.languages import validate_language
-from projects.models import Clip, Member, Project, Role
+from projects.models import Clip, Member, Project, Role, audit
 
 
 class State(TextChoices):

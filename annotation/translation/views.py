@@ -26,7 +26,7 @@ from projects.deletion import confirm_deletion
 from projects.errors import errors_shown_on
 from projects.languages import language_choices, language_name
 from projects.models import Job, Member, Project
-from projects.paging import page_of
+from projects.pages import page_of
 from projects.versions import require_current
 
 

@@ -17,7 +17,7 @@ from captioning.systems import scores_of
 from projects.access import for_admins
 from projects.errors import errors_shown_on
 from projects.models import Job, Member
-from projects.paging import page_of
+from projects.pages import page_of
 
 
 @for_admins

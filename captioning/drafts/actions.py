@@ -18,10 +18,9 @@ from earmark.files.clip_names import Part
 from earmark.files.label_rows import MAX_DRAFTER_LENGTH
 from earmark.messages import Message
 from earmark.progress import batched
-from earmark.text.spelling import known_spelling
-from projects.audit import audit
-from projects.models import Clip, Member, Project, Role
-from projects.write_lock import let_others_write
+from earmark.text.typed import known_spelling
+from projects.models import Clip, Member, Project, Role, audit
+from projects.sqlite import let_others_write
 
 BATCH = 500
 

@@ -13,7 +13,7 @@ from projects.deletion import confirm_deletion
 from projects.downloads import seekable
 from projects.errors import errors_shown_on
 from projects.models import Member
-from projects.paging import page_of
+from projects.pages import page_of
 
 
 class RecordingForm(CaptionerForm):

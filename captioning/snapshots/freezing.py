@@ -19,11 +19,10 @@ from captioning.models import UNFINISHED, Snapshot, SnapshotClip
 from earmark.errors import InputError
 from earmark.progress import Progress, batched, no_progress
 from earmark.splits import Item, assign_splits, count_leaks
-from earmark.text.spelling import known_spelling
-from projects.audit import audit
+from earmark.text.typed import known_spelling
 from projects.bulk import insert_rows
-from projects.models import Clip, Member, Project, Role
-from projects.write_lock import let_others_write
+from projects.models import Clip, Member, Project, Role, audit
+from projects.sqlite import let_others_write
 
 BATCH = 2000
 ABANDONED_AFTER = timedelta(minutes=2)

@@ -1,6 +1,50 @@
+"""Child processes that run this same code, and do not outlive their parent."""
+
+import gc
+import os
+import subprocess
+import sys
+import threading
+from collections.abc import Callable
 from contextlib import suppress
+from pathlib import Path
 
 import psutil
+
+
+def start_child(module: str, *arguments: object, **environment: str) -> subprocess.Popen[bytes]:
+    """Runs `python -m module`. Leaving a `with` block on the result tells the child to end."""
+    root = str(Path(__file__).parents[2])
+    search_path = os.pathsep.join(filter(None, [root, os.environ.get("PYTHONPATH")]))
+    return subprocess.Popen(
+        # Without -P, a folder named `ml` in the working directory would be imported.
+        [sys.executable, "-P", "-m", module, *map(str, arguments)],
+        env=os.environ | environment | {"PYTHONPATH": search_path},
+        stdin=subprocess.PIPE,
+        start_new_session=True,  # Ctrl-C is for the parent, which stops its children in order.
+    )
+
+
+def when_parent_ends(react: Callable[[], object]) -> None:
+    """Calls `react` in a thread once the parent ends, even by kill -9: that closes stdin."""
+    # On Windows, loading numpy inspects standard input, and hangs while a thread reads from it.
+    pipe = os.dup(sys.stdin.fileno())
+    with Path(os.devnull).open("rb") as empty:
+        os.dup2(empty.fileno(), sys.stdin.fileno())
+
+    def watch() -> None:
+        os.read(pipe, 1)
+        react()
+
+    threading.Thread(target=watch, daemon=True).start()
+
+
+def collect_garbage_seldom() -> None:
+    """Raises the collector's threshold, for processes that make many small objects.
+
+    Not higher than this: only the collector frees the buffers of a decoded recording.
+    """
+    gc.set_threshold(5_000)
 
 
 def kill_descendants(process_id: int) -> None:

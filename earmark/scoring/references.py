@@ -10,8 +10,8 @@ from earmark.files.values import usual_code
 from earmark.messages import Message
 from earmark.metrics.sentences import Sentence
 from earmark.splits import training_split
-from earmark.text.spelling import known_spelling
 from earmark.text.tokens import tokenize
+from earmark.text.typed import known_spelling
 
 Warn = Callable[[Message], object]
 

@@ -16,9 +16,8 @@ from evaluation.models import PracticeAnswer, PracticeSheet, Sheet, Study, Study
 from evaluation.studies.kinds import kind_of
 from evaluation.studies.lifecycle import sounds_heard
 from evaluation.studies.shown_text import shown_text
-from projects.audit import audit
 from projects.languages import localized
-from projects.models import Clip, Member, Role
+from projects.models import Clip, Member, Role, audit
 from projects.models.clips import ClipQuerySet
 from projects.versions import ConflictError, is_outdated
 

@@ -31,11 +31,10 @@ from evaluation.studies.evaluator_api import (
     SheetSkipSerializer,
     sheet_content,
 )
-from projects.api import ProjectAPIView
+from projects.api import ProjectAPIView, TextsField
 from projects.deletion import delete
 from projects.media.api import playback
 from projects.models import Role
-from projects.rest import TextsField
 
 
 class PracticeSheetSerializer(serializers.ModelSerializer):

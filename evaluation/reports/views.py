@@ -12,7 +12,7 @@ from evaluation.scoring.leaderboards import leaderboards_of
 from projects.access import for_admins
 from projects.deletion import confirm_deletion
 from projects.models import Member, Project
-from projects.paging import page_of
+from projects.pages import page_of
 
 
 class ReportForm(forms.Form):

@@ -22,9 +22,8 @@ from earmark.tables import DCASE_ENCODING
 from evaluation.models import UploadedScores
 from evaluation.scoring.inputs import uploaded_scores
 from evaluation.scoring.leaderboards import checked_language, checked_split
-from projects.audit import audit
 from projects.downloads import csv_download
-from projects.models import Member, Role
+from projects.models import Member, Role, audit
 
 
 def upload_system(

@@ -27,7 +27,7 @@ from projects.deletion import confirm_deletion
 from projects.downloads import table_download
 from projects.errors import errors_shown_on, explain
 from projects.models import Member
-from projects.paging import page_of
+from projects.pages import page_of
 
 SETTINGS = (
     "language", "split", "train_split", "protocol", "tokenizer", "metrics", "clips", "references",

@@ -21,9 +21,8 @@ from evaluation.studies.progress import tally
 from evaluation.studies.records import ratings_csv
 from evaluation.studies.report import current_analysis
 from evaluation.studies.stopping import departures, is_provisional, was_stopped
-from projects.api import ProjectAPIView, returns_file
+from projects.api import ProjectAPIView, TextsField, returns_file
 from projects.jobs.api import JobSerializer
-from projects.rest import TextsField
 
 
 class TallySerializer(serializers.Serializer):

@@ -24,8 +24,7 @@ from evaluation.studies.kinds import KINDS, kind_of
 from evaluation.studies.progress import analysis_is_stale, clips_in_use, counted_sheets, is_complete
 from evaluation.studies.shown_text import shared_marks
 from evaluation.studies.stopping import record
-from projects.audit import audit
-from projects.models import Member, Role
+from projects.models import Member, Role, audit
 
 MAX_SYSTEMS = 50
 MAX_SOUNDS = 9  # Each has a digit key.

@@ -29,8 +29,8 @@ from projects.access import for_admins, for_members
 from projects.deletion import confirm_deletion
 from projects.downloads import table_download
 from projects.errors import errors_shown_on
-from projects.links import link_for_others
 from projects.models import Job, Member, Role
+from projects.pages import link_for_others
 from projects.versions import require_current
 
 

@@ -18,8 +18,8 @@ from projects.accounts.throttle import WRONG_PASSWORDS, WRONG_SECRETS, client_ad
 from projects.accounts.tokens import consume_token, find_token, issue_api_token
 from projects.errors import errors_shown_on
 from projects.models import Project, Role, Token
+from projects.pages import new_secret_for, redirect_to_secret
 from projects.people.members import create_user, enrol
-from projects.shown_once import new_secret_for, redirect_to_secret
 
 
 class SignIn(auth_views.LoginView):

@@ -13,7 +13,7 @@ from django.utils.translation import gettext as _
 
 from earmark.progress import Progress, no_progress
 from projects.errors import refusal_for
-from projects.jobs.kinds import KINDS
+from projects.jobs.kinds import JOB_KINDS
 from projects.logs import log_context
 from projects.models import Job
 from projects.models.jobs import SILENCE_LIMIT
@@ -68,7 +68,9 @@ class JobAttempt:
         with translation.override(job.language), log_context(f"job={job.pk}"):
             logger.info("Starting %s, attempt %s", job.kind, self.number)
             try:
-                result = import_string(KINDS[job.kind].work)(job, _ProgressWriter(self, watcher))
+                result = import_string(JOB_KINDS[job.kind].work)(
+                    job, _ProgressWriter(self, watcher)
+                )
             except JobStopped:
                 logger.info("Stopped")
             except Exception as error:

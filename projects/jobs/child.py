@@ -6,8 +6,7 @@ import sys
 import django
 from django.utils.module_loading import import_string
 
-from earmark.runtime.processes import kill_descendants
-from projects.processes import collect_garbage_seldom, when_parent_ends
+from earmark.runtime.processes import collect_garbage_seldom, kill_descendants, when_parent_ends
 
 
 def _exit_with_children() -> None:

@@ -1,7 +1,7 @@
 """Declaring, starting, cancelling and resuming jobs."""
 
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import Any
@@ -15,12 +15,11 @@ from django.utils.translation import get_language, gettext_noop
 from kombu.exceptions import OperationalError
 
 from earmark.errors import InputError
-from projects.audit import audit
-from projects.models import Job, Member, Queue, Role
+from projects.models import Job, Member, Queue, Role, audit
 
 logger = logging.getLogger(__name__)
 
-KINDS: dict[str, "JobKind"] = {}
+JOB_KINDS: dict[str, "JobKind"] = {}
 
 
 @dataclass(frozen=True)
@@ -35,13 +34,17 @@ class JobKind:
     title: str
     work: str
     queue: Queue = Queue.SHORT
+    # For work that may be paid for: two jobs that agree in these arguments never run at once.
+    unique_by: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
-        KINDS[self.name] = self
+        JOB_KINDS[self.name] = self
 
+    @transaction.atomic
     def start(self, actor: Member, *, subject: str = "", page: str = "", **arguments: Any) -> Job:
         """Queues the job once the transaction commits. `page` is where its result will show."""
         actor.require(Role.ADMIN)
+        self.refuse_duplicate(actor, arguments)
         job = Job.objects.create(
             project=actor.project,
             created_by=actor.stored,
@@ -57,6 +60,21 @@ class JobKind:
         _deliver_on_commit(job)
         return job
 
+    def refuse_duplicate(self, actor: Member, arguments: Mapping[str, Any]) -> None:
+        """Raises if an unfinished job does the same work. Call it inside a transaction."""
+        if not self.unique_by:
+            return
+        actor.project.lock()
+        for job in actor.project.jobs.filter(kind=self.name, state__in=Job.UNFINISHED):
+            if all(job.arguments.get(name) == arguments.get(name) for name in self.unique_by):
+                if actor.stored or job.created_by:
+                    raise InputError(
+                        "The same work is already under way: %(job)s, %(subject)s.",
+                        job=str(job),
+                        subject=job.subject,
+                    )
+                cancel_job(actor=actor, job=job)  # A killed command leaves its job as running.
+
 
 def cancel_job(*, actor: Member, job: Job) -> None:
     actor.require(Role.ADMIN)
@@ -66,8 +84,11 @@ def cancel_job(*, actor: Member, job: Job) -> None:
     job.refresh_from_db()
 
 
+@transaction.atomic
 def resume_job(*, actor: Member, job: Job) -> None:
     actor.require(Role.ADMIN)
+    if job.is_finished:
+        JOB_KINDS[job.kind].refuse_duplicate(actor, job.arguments)
     stopped = Job.objects.filter(pk=job.pk, state__in=[Job.State.CANCELLED, Job.State.FAILED])
     if not stopped.update(
         state=Job.State.QUEUED, error="", interruptions=0, finished_at=None, heard_at=timezone.now()

@@ -5,7 +5,7 @@ from django.views.decorators.http import require_POST
 from projects.access import for_admins
 from projects.jobs.kinds import cancel_job, resume_job
 from projects.models import Member
-from projects.paging import page_of
+from projects.pages import page_of
 
 
 @for_admins

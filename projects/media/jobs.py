@@ -6,5 +6,5 @@ from projects.jobs.kinds import JobKind
 SEEK_TABLES = JobKind(
     "seek_tables",
     gettext_noop("Adding seek tables to older clips"),
-    "projects.media.seek_table.add_missing_seek_tables",
+    "projects.media.sound.add_missing_seek_tables",
 )

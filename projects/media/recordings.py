@@ -17,10 +17,9 @@ from earmark.audio.decoding import Samples, chunks, decode, open_media, sound_de
 from earmark.audio.loudness import Loudness, measure
 from earmark.errors import InputError
 from projects.files import scratch_folder, store
-from projects.media.folders import media_folder
+from projects.media.names import media_folder, stored_suffix
 from projects.media.picture import Footage, picture_track, write_video
 from projects.media.sound import playable_format, write_sound
-from projects.media.suffixes import stored_suffix
 from projects.models import Project
 
 WAVEFORM_POINTS = 400

@@ -105,3 +105,11 @@ class Worker(models.Model):
     @classmethod
     def alive(cls) -> "models.QuerySet[Worker]":
         return cls.objects.filter(heard_at__gt=timezone.now() - SILENCE_LIMIT)
+
+
+class Backup(models.Model):
+    """A note that `earmark backup` finished, for the status page."""
+
+    name = models.TextField()
+    size = models.BigIntegerField()
+    made_at = models.DateTimeField(auto_now_add=True)

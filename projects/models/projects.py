@@ -7,7 +7,7 @@ from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 
 from earmark.files.terms import LICENCES, Terms
-from earmark.text.spelling import known_spelling
+from earmark.text.typed import known_spelling
 from projects.languages import validate_language
 from projects.models.users import User
 
@@ -118,3 +118,28 @@ class Member(models.Model):
         """Refuses unless the member is active and holds one of `roles`."""
         if not self.is_active or not set(roles) & set(self.roles):
             raise PermissionDenied(_("Your role in this project does not allow this."))
+
+
+class AuditEntry(models.Model):
+    """Something an admin did. It outlives its project, and names people only by reference."""
+
+    project = models.ForeignKey(Project, models.SET_NULL, null=True, related_name="audit_entries")
+    user = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")  # None: a command.
+    action = models.CharField(max_length=200)  # English, translated when shown.
+    subject = models.TextField(blank=True)
+    made_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        verbose_name = _("audit entry")
+        verbose_name_plural = _("audit entries")
+        ordering = ["-id"]
+
+
+def audit(actor: Member, action: str, subject: object = "") -> None:
+    """Records what an admin did. Members appear by pseudonym, so erasing one leaves no trace."""
+    AuditEntry.objects.create(
+        project=actor.project,
+        user=actor.user if actor.pk else None,
+        action=action,
+        subject=subject.pseudonym if isinstance(subject, Member) else str(subject),
+    )

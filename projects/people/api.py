@@ -6,10 +6,9 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from projects.api import ProjectAPIView
-from projects.links import link_for_others
 from projects.models import Member, Role
-from projects.people.forms import MAX_DAYS, MAX_USES
-from projects.people.invitations import invite
+from projects.pages import link_for_others
+from projects.people.invitations import MAX_DAYS, MAX_USES, invite
 
 
 class MemberSerializer(serializers.ModelSerializer):

@@ -7,10 +7,11 @@ from django.utils import timezone
 from django.utils.translation import gettext_noop
 
 from earmark.errors import InputError
-from projects.audit import audit
-from projects.models import Invitation, Member, Role, User
+from projects.models import Invitation, Member, Role, User, audit
 from projects.models.secrets import hash_secret, new_secret
 from projects.people.members import enrol
+
+MAX_DAYS, MAX_USES = 365, 10_000
 
 
 def invite(*, actor: Member, role: str, days: int, max_uses: int) -> str:

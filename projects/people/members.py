@@ -5,11 +5,10 @@ from django.utils.translation import gettext_noop
 
 from earmark.errors import InputError
 from projects.accounts.tokens import end_sessions, issue_sign_in_link
-from projects.audit import audit
-from projects.compaction import compact
-from projects.models import Member, Project, Role, User
+from projects.models import Member, Project, Role, User, audit
 from projects.models.secrets import new_secret
 from projects.signals import identity_erased
+from projects.sqlite import compact
 
 ERASED = gettext_noop("Erased a person's identity")
 

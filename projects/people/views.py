@@ -1,8 +1,9 @@
+from django import forms
 from django.contrib import auth, messages
 from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
-from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy as _
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
@@ -10,13 +11,30 @@ from projects.access import for_admins, for_secret_link, signed_in_user
 from projects.accounts.forms import GuestForm
 from projects.accounts.throttle import NEW_ACCOUNTS, client_address
 from projects.errors import errors_shown_on
-from projects.links import link_for_others
-from projects.models import Invitation, Member
-from projects.paging import page_of
+from projects.models import Invitation, Member, Role
+from projects.pages import link_for_others, new_secret_for, page_of, redirect_to_secret
 from projects.people import invitations, members
-from projects.people.forms import InvitationForm, MemberForm
-from projects.shown_once import new_secret_for, redirect_to_secret
+from projects.people.invitations import MAX_DAYS, MAX_USES
 from projects.versions import require_current
+
+
+class InvitationForm(forms.Form):
+    role = forms.ChoiceField(label=_("Role"), choices=Role.choices, initial=Role.RATER)
+    days = forms.IntegerField(label=_("Days valid"), min_value=1, max_value=MAX_DAYS, initial=14)
+    max_uses = forms.IntegerField(
+        label=_("Number of uses"), min_value=1, max_value=MAX_USES, initial=10
+    )
+
+
+class MemberForm(forms.Form):
+    roles = forms.MultipleChoiceField(
+        label=_("Roles"), choices=Role.choices, widget=forms.CheckboxSelectMultiple
+    )
+    active = forms.BooleanField(
+        label=_("Active"),
+        help_text=_("Someone who is not active cannot open the project. Their work stays."),
+        required=False,
+    )
 
 
 @never_cache

@@ -4,7 +4,7 @@ import shutil
 import pytest
 
 from projects.bucket import BucketStorage
-from projects.storage import WholeFileStorage
+from projects.files import WholeFileStorage
 from tests.services import s3
 
 

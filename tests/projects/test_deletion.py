@@ -13,7 +13,7 @@ from captioning.captioners.clips import ProjectCache
 from earmark.audio.sounds import Sound
 from earmark.services.captioners.answers import Answer, digest
 from ml.features.embeddings import SPECTROGRAM, embed
-from projects import compaction, write_lock
+from projects import sqlite
 from projects.deletion import delete
 from projects.files import job_scratch_folder, local_copy
 from projects.models import Member, Project
@@ -93,14 +93,14 @@ def database_holds(text):
 @on_sqlite
 @pytest.mark.django_db(transaction=True)
 def test_an_erased_name_leaves_the_database_once_no_one_reads_it(admin, monkeypatch):
-    monkeypatch.setattr(compaction, "READER_WAIT_MS", 0)
-    monkeypatch.setattr(write_lock, "IN_USE_SECONDS", 0)
+    monkeypatch.setattr(sqlite, "READER_WAIT_MS", 0)
+    monkeypatch.setattr(sqlite, "IN_USE_SECONDS", 0)
     member = make_member(admin.project, "rater", name="Ermintrude")
     with closing(sqlite3.connect(connection.settings_dict["NAME"])) as backup:
         backup.execute("BEGIN").execute("SELECT count(*) FROM projects_user").fetchall()
         erase_identity(actor=admin, member=member)
     assert database_holds("Ermintrude")
-    compaction.compact_if_requested()
+    sqlite.compact_if_requested()
     assert not database_holds("Ermintrude")
 
 
@@ -108,10 +108,10 @@ def test_an_erased_name_leaves_the_database_once_no_one_reads_it(admin, monkeypa
 @pytest.mark.django_db(transaction=True)
 def test_a_deleted_clips_text_leaves_the_database_once_the_site_is_idle(admin, monkeypatch):
     make_clip(admin.project, captions=["Florence speaks"])
-    write_lock.announce_write()
+    sqlite.announce_write()
     prepare_deletion(actor=admin, clips=admin.project.clips.all(), name="1 clip")()
-    compaction.compact_if_requested()
+    sqlite.compact_if_requested()
     assert database_holds("Florence")
-    monkeypatch.setattr(write_lock, "IN_USE_SECONDS", 0)
-    compaction.compact_if_requested()
+    monkeypatch.setattr(sqlite, "IN_USE_SECONDS", 0)
+    sqlite.compact_if_requested()
     assert not database_holds("Florence")

@@ -7,7 +7,7 @@ from django.utils import timezone, translation
 from earmark.errors import InputError
 from projects.jobs.attempts import MAX_INTERRUPTIONS, JobAttempt
 from projects.jobs.kinds import JobKind, cancel_job, resume_job
-from projects.jobs.sweeping import sweep
+from projects.jobs.worker import sweep
 from projects.models import Job, Worker
 from tests.factories import client_of
 

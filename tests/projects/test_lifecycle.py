@@ -5,9 +5,9 @@ from captioning.snapshots.freezing import take_snapshot
 from earmark.errors import InputError
 from projects.deletion import delete
 from projects.files import stored_names
-from projects.lifecycle import change_project
 from projects.models import AuditEntry, Clip, Project, Role
 from projects.people.members import create_user
+from projects.setup.actions import change_project
 from tests.factories import api_of, client_of, make_caption, make_clip, write_tone
 
 FORM = {"name": "病房", "language": "zh", "scenes": "病房，走廊, hall", "raters_per_clip": 2}

@@ -13,7 +13,7 @@ from projects.models import AuditEntry, Invitation, Role, User
 from projects.people.invitations import invite
 from projects.people.members import change_member, enrol, erase_identity, new_sign_in_link
 from tests.factories import api_of, client_of, make_caption, make_clip
-from webapp.commands.member import command as member_command
+from webapp.commands.people import member_group
 
 
 def test_an_invitation_admits_as_many_as_it_says(admin):
@@ -99,9 +99,9 @@ def test_erasing_keeps_the_work_under_a_pseudonym(admin, rater):
 def test_someone_whose_project_is_gone_is_erased_by_the_command(admin, rater):
     name = rater.user.name
     delete(admin, admin.project, name="ward")
-    assert CliRunner().invoke(member_command, ["erase", name], input="n").exit_code == 1
+    assert CliRunner().invoke(member_group, ["erase", name], input="n").exit_code == 1
     assert User.objects.filter(name=name).exists()
-    assert CliRunner().invoke(member_command, ["erase", name, "--yes"]).exit_code == 0
+    assert CliRunner().invoke(member_group, ["erase", name, "--yes"]).exit_code == 0
     assert not User.objects.filter(name=name).exists()
 
 

@@ -11,9 +11,9 @@ from zipfile import ZIP_DEFLATED, ZipFile
 import httpx
 
 import earmark
+from earmark.runtime.installation import VERSION
 from tests.ml import sounds
 from tests.sites import Site, kill_tree
-from webapp import VERSION
 
 RELEASES = Path(__file__).parent
 LISTS = (

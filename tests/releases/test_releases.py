@@ -9,8 +9,8 @@ from zipfile import ZipFile
 import pytest
 from django.core.management import call_command
 
+from earmark.runtime.installation import VERSION
 from tests.releases.making import LISTS, api_of, captions_by, exported_rows
-from webapp import VERSION
 
 RELEASES = sorted(path.parent for path in Path(__file__).parent.glob("*/expected.json"))
 every_release = pytest.mark.parametrize("release", RELEASES, ids=lambda folder: folder.name)

@@ -16,7 +16,7 @@ from captioning.snapshots import freezing
 from captioning.snapshots.freezing import take_snapshot
 from earmark.progress import no_progress
 from projects.jobs.attempts import JobStopped
-from projects.jobs.sweeping import sweep
+from projects.jobs.worker import sweep
 from tests.factories import client_of, make_caption, make_clip
 
 PAGE = "/p/ward/dataset/"

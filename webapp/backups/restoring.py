@@ -14,9 +14,14 @@ from earmark.progress import Progress, no_progress
 from projects.files import remove_folder, store
 from projects.models import Project, User, Worker
 from webapp.backups.swapping import STAGING, record_swap
-from webapp.backups.tables import backed_up_models, load_table
+from webapp.backups.tables import (
+    backed_up_models,
+    load_table,
+    migrate_back_to,
+    models_as_of,
+    refuse_newer,
+)
 from webapp.backups.writing import FILES, FORMAT, MANIFEST, table_entry, write_safety_copy
-from webapp.schema import migrate_back_to, models_as_of, refuse_newer
 from webapp.upgrades import upgrade
 
 

@@ -1,21 +1,57 @@
-"""Tables as JSON Lines: a line of column names, then a line per row."""
+"""Tables as JSON Lines (column names, then a line per row), in the schema of any release."""
 
 import base64
 import datetime
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import IO, Any
 
 from django.apps.registry import Apps
 from django.db import connection, transaction
+from django.db.migrations.executor import MigrationExecutor
+from django.db.migrations.loader import MigrationLoader
+from django.db.migrations.recorder import MigrationRecorder
 from django.db.models import Model
 
+from earmark.errors import InputError
 from earmark.progress import batched
 
+Migration = tuple[str, str]
 BATCH = 2000
 # Made afresh by every migration, or true only of the machine that was running.
 _EXCLUDED = ("auth.", "contenttypes.", "projects.worker")
+
+
+def applied_migrations() -> set[Migration]:
+    return set(MigrationRecorder(connection).applied_migrations())
+
+
+def known_migrations() -> set[Migration]:
+    return set(MigrationLoader(None).graph.nodes)
+
+
+def refuse_newer(migrations: Iterable[Migration], holder: object) -> None:
+    """Raises if a migration is unknown to this release. `holder` names the database or backup."""
+    if unknown := sorted(set(migrations) - known_migrations()):
+        raise InputError(
+            "%(holder)s comes from a newer release of Earmark (it has had %(migration)s). "
+            "Upgrade Earmark to open it; nothing was changed.",
+            holder=holder,
+            migration=".".join(unknown[0]),
+        )
+
+
+def models_as_of(migrations: Iterable[Migration]) -> Apps:
+    """The models as they were then, whatever the code looks like now."""
+    return MigrationLoader(None).project_state(sorted(migrations)).apps
+
+
+def migrate_back_to(migrations: Iterable[Migration]) -> None:
+    last = dict(sorted(migrations))
+    apps = {app for app, _ in applied_migrations()}
+    for app in sorted(apps):
+        MigrationExecutor(connection).migrate([(app, last.get(app))])
 
 
 def backed_up_models(apps: Apps) -> list[type[Model]]:

@@ -10,10 +10,15 @@ from django.utils import timezone
 
 from earmark.errors import InputError
 from earmark.progress import Progress, no_progress
+from earmark.runtime.installation import VERSION
 from projects.files import stored_names
-from webapp import VERSION
-from webapp.backups.tables import backed_up_models, consistent_read, dump_table
-from webapp.schema import applied_migrations, models_as_of
+from webapp.backups.tables import (
+    applied_migrations,
+    backed_up_models,
+    consistent_read,
+    dump_table,
+    models_as_of,
+)
 
 FORMAT = 1
 MANIFEST = "manifest.json"

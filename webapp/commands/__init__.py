@@ -1,1 +1,1 @@
-"""One module per subcommand, each with a click command named `command`."""
+"""The subcommands, by subject. `webapp/cli.py` lists them."""

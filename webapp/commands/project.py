@@ -1,19 +1,23 @@
+"""`earmark project` and `earmark demo`."""
+
 import click
+from django.utils import translation
 
 from annotation.models import RatingRules
 from earmark.files.terms import LICENCES
 from earmark.files.values import usual_code
-from projects.lifecycle import create_project
 from projects.models import Project
+from projects.setup.actions import create_project
 from webapp.commands.operating import running_jobs
+from webapp.demo.jobs import start_demo
 
 
-@click.group()
-def command() -> None:
+@click.group("project")
+def project_group() -> None:
     """Create a project."""
 
 
-@command.command()
+@project_group.command()
 @click.argument("slug")
 @click.option("--language", required=True, help="The captions' language, such as zh or en.")
 @click.option("--name", help="The title that pages show; the slug by default.")
@@ -42,3 +46,13 @@ def create(
         create_project(creator=None, project=project, scenes=scenes)
     RatingRules.objects.filter(project=project).update(require_listening=require_listening)
     click.echo(f"Created {slug}.")
+
+
+@click.command()
+@click.option("--language", type=click.Choice(["en", "zh"]), default="en", show_default=True)
+def demo(language: str) -> None:
+    """Fill a new project with generated clips, captions and ratings. Nothing is downloaded."""
+    with running_jobs(), translation.override("zh-hans" if language == "zh" else "en"):
+        project = start_demo(None)
+    click.echo(f"Filled the project {project.slug}. All of its data is generated.")
+    click.echo("`earmark serve` shows it.")

@@ -2,11 +2,10 @@ from django.db import transaction
 from django.utils.translation import get_language, gettext_noop
 from django.utils.translation import gettext as _
 
-from projects.forms import free_slug
 from projects.jobs.kinds import JobKind
-from projects.lifecycle import create_project
 from projects.models import Project, Role, User
 from projects.people.members import enrol
+from projects.setup.actions import create_project, free_slug
 
 DEMO = JobKind("demo", gettext_noop("Filling the demo"), "webapp.demo.filling.fill")
 

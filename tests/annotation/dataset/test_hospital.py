@@ -9,7 +9,7 @@ from annotation.importing.pipeline import import_paths
 from projects.models import Member
 from tests.factories import make_project
 from tests.shared import shared
-from webapp.commands import stats
+from webapp.commands.dataset import stats
 
 
 @pytest.fixture
@@ -18,7 +18,7 @@ def hospital(project):
 
 
 def figures(*options):
-    return json.loads(CliRunner().invoke(stats.command, ["hospital", *options, "--json"]).stdout)
+    return json.loads(CliRunner().invoke(stats, ["hospital", *options, "--json"]).stdout)
 
 
 @pytest.mark.slow

@@ -9,7 +9,7 @@ from click.testing import CliRunner
 from annotation.dataset.selection import select
 from captioning.snapshots.freezing import take_snapshot
 from tests.factories import api_of, client_of, make_caption, make_clip
-from webapp.commands import stats
+from webapp.commands.dataset import stats
 
 PAGE, API = "/p/ward/dataset/", "/api/v1/projects/ward/"
 
@@ -100,6 +100,6 @@ def test_a_filter_that_fits_nothing_is_explained(answered, admin, query, cause):
 
 
 def test_the_command_prints_tables(answered):
-    output = CliRunner().invoke(stats.command, ["ward"]).stdout
+    output = CliRunner().invoke(stats, ["ward"]).stdout
     assert re.search(r"train +4 +0.6667 +4 +3.0", output)
     assert re.search(r"car +2 +22.22%", output)

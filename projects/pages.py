@@ -1,25 +1,42 @@
-"""Shows a new link or token after a redirect, so that reloading the page makes no second one.
-
-The secret waits in a signed cookie for a few minutes, since the database keeps only its hash.
-"""
+"""What many pages share: paging, links for other people, and secrets that are shown once."""
 
 import zlib
+from typing import Any
+from urllib.parse import urlsplit
 
+from django.conf import settings
+from django.core.paginator import Page, Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.utils.crypto import get_random_string
 
-SECONDS = 300
+SECRET_SECONDS = 300
+
+
+def page_of(request: HttpRequest, rows: Any, size: int = 50) -> Page[Any]:
+    """The page that the query string asks for; pager.html shows the way to the others."""
+    return Paginator(rows, size).get_page(request.GET.get("page"))
+
+
+def link_for_others(request: HttpRequest, path: str) -> str:
+    """The absolute URL of `path`, with the public origin in place of a loopback address."""
+    link = request.build_absolute_uri(path)
+    is_local = urlsplit(link).hostname in ("localhost", "127.0.0.1", "::1")
+    return settings.PUBLIC_ORIGIN + path if is_local and settings.PUBLIC_ORIGIN else link
 
 
 def redirect_to_secret(request: HttpRequest, secret: str) -> HttpResponse:
+    """Shows a new link or token after a redirect, so that reloading makes no second one.
+
+    The secret waits in a signed cookie for a few minutes, since the database keeps only its hash.
+    """
     nonce = get_random_string(8)  # So that an older tab never shows a newer secret as its own.
     response = redirect(f"{request.path}?new={nonce}")
     response.set_signed_cookie(
         _cookie_name(request),
         secret,
         salt=_salt(request, nonce),
-        max_age=SECONDS,
+        max_age=SECRET_SECONDS,
         path=request.path,
         secure=request.is_secure(),
         httponly=True,
@@ -33,7 +50,7 @@ def new_secret_for(request: HttpRequest) -> str:
     if request.method != "GET" or "new" not in request.GET:
         return ""
     salt = _salt(request, request.GET["new"])
-    return request.get_signed_cookie(_cookie_name(request), "", salt, SECONDS) or ""
+    return request.get_signed_cookie(_cookie_name(request), "", salt, SECRET_SECONDS) or ""
 
 
 def _cookie_name(request: HttpRequest) -> str:

@@ -2,15 +2,16 @@
 
 from collections.abc import Collection
 from difflib import SequenceMatcher
+from itertools import count
 
 from django.db import transaction
+from django.utils.text import slugify
 from django.utils.translation import gettext_noop
 
 from earmark.errors import InputError
-from earmark.text.spelling import known_spelling
+from earmark.text.typed import known_spelling
 from projects.access import require_site_admin
-from projects.audit import audit
-from projects.models import Member, Project, Role, User
+from projects.models import Member, Project, Role, User, audit
 from projects.people.members import enrol
 
 
@@ -52,6 +53,12 @@ def join_as_admin(*, user: User, project: Project) -> None:
     member.is_active = True
     member.save()
     audit(member, gettext_noop("Joined as the site's admin"))
+
+
+def free_slug(name: str) -> str:
+    stem = slugify(name)[:40] or "project"
+    slugs = (stem if number == 1 else f"{stem}-{number}" for number in count(1))
+    return next(slug for slug in slugs if not Project.objects.filter(slug=slug).exists())
 
 
 def _rename_scenes(project: Project, names: list[str]) -> None:

@@ -6,10 +6,10 @@ from django.db.models import QuerySet
 from rest_framework import generics, serializers
 
 from projects.access import signed_in_user
-from projects.api import ProjectAPIView
-from projects.forms import ProjectForm
-from projects.lifecycle import create_project
+from projects.api import APIView, ProjectAPIView
 from projects.models import Project, Role
+from projects.setup.actions import create_project
+from projects.setup.views import ProjectForm
 
 
 class ProjectSerializer(serializers.ModelSerializer):
@@ -23,7 +23,7 @@ class ProjectSerializer(serializers.ModelSerializer):
         read_only_fields = ["is_generated"]
 
 
-class Projects(generics.ListCreateAPIView):
+class Projects(APIView, generics.ListCreateAPIView):
     """The projects that you are a member of. Only a site admin can create one."""
 
     queryset = Project.objects.none()

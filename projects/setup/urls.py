@@ -1,7 +1,7 @@
 from django.urls import path
 
-from projects import views
-from projects.endpoints import ProjectDetail, Projects
+from projects.setup import views
+from projects.setup.api import ProjectDetail, Projects
 
 public = [
     path("new/", views.new_project, name="new-project"),

@@ -1,12 +1,20 @@
-"""Shares from 0 to 1, as people type them."""
+"""Names and shares, as people type them."""
 
 import re
 import unicodedata
+from collections.abc import Collection
 from fractions import Fraction
 
 from earmark.errors import InputError
 
 _SHARE = re.compile(r"(\d+/0*[1-9]\d*|\d+\.?\d*|\.\d+)(%?)")
+
+
+def known_spelling(name: str, known: Collection[str]) -> str:
+    """`name` as it is spelled among `known`, whatever its letter case; as it is if it is new."""
+    if name in known:
+        return name
+    return next((other for other in known if other.casefold() == name.casefold()), name)
 
 
 def parse_share(text: str) -> float:

@@ -1,23 +1,37 @@
+"""`earmark admin` and `earmark member`."""
+
 import click
 from django.db import transaction
 from django.utils.translation import gettext_noop
 
 from earmark.errors import InputError
-from projects.accounts.tokens import issue_api_token, issue_sign_in_link
-from projects.audit import audit
-from projects.models import Role, User
+from projects.accounts.tokens import issue_api_token, issue_set_up_link, issue_sign_in_link
+from projects.models import Role, User, audit
 from projects.people.members import ERASED, create_user, enrol, erase_user
 from webapp.commands.operating import operator_of, running_jobs
 from webapp.site import full_address
 from webapp.terminal import json_option, print_json, warn
 
 
-@click.group()
-def command() -> None:
+@click.command()
+@click.argument("name", required=False)
+def admin(name: str | None) -> None:
+    """Print a link that creates a site admin or, given a NAME, signs that site admin in."""
+    if name is None:
+        click.echo(full_address(issue_set_up_link()))
+        return
+    user = User.objects.named(name).filter(is_site_admin=True).first()
+    if user is None:
+        raise InputError("No site admin is named %(name)s.", name=name)
+    click.echo(full_address(issue_sign_in_link(user)))
+
+
+@click.group("member")
+def member_group() -> None:
     """Add someone to a project, or erase who they are."""
 
 
-@command.command()
+@member_group.command()
 @click.argument("slug")
 @click.argument("name")
 @click.option("--role", "roles", type=click.Choice(Role.values), multiple=True, required=True)
@@ -40,7 +54,7 @@ def add(slug: str, name: str, roles: tuple[str, ...], as_json: bool) -> None:
         click.echo(f"Sign-in link (works once, for a week): {link}\nAPI token: {token}")
 
 
-@command.command()
+@member_group.command()
 @click.argument("name")
 @click.confirmation_option(prompt="Their name, password and tokens go for good. Erase them?")
 def erase(name: str) -> None:

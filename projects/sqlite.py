@@ -1,22 +1,50 @@
-"""Removes deleted text from SQLite's files.
+"""What SQLite needs and PostgreSQL does not: sharing its write lock, and erasing deleted text.
+
+SQLite keeps no queue for its one write lock: whoever waits has to find it free, and looks every
+0.1 s. So long work writes in short transactions, and pauses between them while the site is in use.
 
 `secure_delete` overwrites a deleted row, but older copies of it stay in the write-ahead log and in
-the unused parts of pages. Only rewriting the database removes them all. PostgreSQL is left to its
-own vacuum.
+the unused parts of pages. Only rewriting the database removes them all.
 """
 
 import logging
+import time
+from contextlib import suppress
 from pathlib import Path
 
 from django.db import OperationalError, connection
 
 from earmark.runtime.folders import cache_folder
 from projects.models import Job
-from projects.write_lock import is_site_in_use
 
+PAUSE_SECONDS = 0.11
+IN_USE_SECONDS = 30
 logger = logging.getLogger(__name__)
-
 READER_WAIT_MS = 2000  # Writers wait meanwhile, and a backup may go on reading for hours.
+
+
+def announce_write() -> None:
+    """Records that a request is about to write, so that long work pauses for requests."""
+    if connection.vendor == "sqlite":
+        with suppress(OSError):  # If the disk is full, the write itself will say so.
+            _last_request().touch()
+
+
+def let_others_write() -> None:
+    """Sleeps briefly if a request has written lately. Call between transactions of long work."""
+    if is_site_in_use():
+        time.sleep(PAUSE_SECONDS)
+
+
+def is_site_in_use() -> bool:
+    """Whether a request has written lately."""
+    with suppress(FileNotFoundError):
+        return time.time() - _last_request().stat().st_mtime < IN_USE_SECONDS
+    return False
+
+
+def _last_request() -> Path:
+    return cache_folder("locks") / "last-request"
 
 
 def compact() -> None:

@@ -1,3 +1,5 @@
+"""`earmark stats` and `earmark snapshot`."""
+
 from collections.abc import Mapping
 from typing import Any
 
@@ -6,9 +8,12 @@ import click
 from annotation.dataset.overview import TOP_TAGS
 from annotation.dataset.selection import select
 from annotation.dataset.statistics import Description, Summary
+from annotation.sources import generated_captions
+from captioning.snapshots.api import SnapshotSerializer
+from captioning.snapshots.freezing import take_snapshot
 from earmark.text.tokens import TOKENIZERS
 from webapp.commands.operating import operator_of
-from webapp.terminal import json_option, print_json, print_table
+from webapp.terminal import json_option, print_json, print_table, warn
 
 COLUMNS = {
     "clips": "Clips",
@@ -30,7 +35,7 @@ COLUMNS = {
 @click.option("--scene", default="", help="Only this scene.")
 @click.option("--split", default="", help="Only this split.")
 @json_option
-def command(slug: str, as_json: bool, **filters: Any) -> None:
+def stats(slug: str, as_json: bool, **filters: Any) -> None:
     """Describe a project's captions: sizes, lengths, words and tags."""
     description = select(operator_of(slug).project, **filters).compute()
     if as_json:
@@ -59,3 +64,23 @@ def _print(description: Description) -> None:
 def _print_summaries(kind: str, summaries: Mapping[str, Summary]) -> None:
     rows = ([name, *map(summary.as_json().get, COLUMNS)] for name, summary in summaries.items())
     print_table([kind, *COLUMNS.values()], rows)
+
+
+@click.command("snapshot")
+@click.argument("slug")
+@click.option("--scene", "scenes", multiple=True, help="Only this scene; may be repeated.")
+@click.option("--with-generated", is_flag=True, help="Let a machine's captions be references.")
+@json_option
+def freeze(slug: str, scenes: tuple[str, ...], with_generated: bool, as_json: bool) -> None:
+    """Freeze the captioned clips, and split those that have no split yet."""
+    actor = operator_of(slug)
+    snapshot = take_snapshot(actor=actor, scenes=scenes, with_generated=with_generated)
+    if not snapshot.generated_captions and (count := generated_captions(actor.project).count()):
+        warn(f"Captions left out because a machine wrote them: {count:,}.")
+    if snapshot.leaking_clips:
+        warn(f"{snapshot.leaking_clips} clips share a recording with a clip in another split.")
+    if as_json:
+        print_json(SnapshotSerializer(snapshot).data)
+    else:
+        click.echo(f"{snapshot}, digest {snapshot.digest}")
+        print_table(["Split", "Clips"], sorted(snapshot.splits.items()))

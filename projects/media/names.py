@@ -1,11 +1,16 @@
-"""The storage folder of a recording. Duplicates share one, which is removed with the last."""
+"""Where a recording is stored. Duplicates share a folder, which is removed with the last."""
 
+import re
 from collections.abc import Iterable
+from pathlib import Path
 
 from earmark.progress import batched
 from earmark.runtime.folders import remove_cached_features
 from projects.files import remove_folder
 from projects.models import Clip, Project
+
+# What libsndfile reads, and so every audio tool. Exports copy such originals as they are.
+PLAIN_AUDIO = frozenset([".wav", ".flac", ".ogg", ".opus", ".mp3", ".aif", ".aiff"])
 
 
 def media_folder(project: Project, content_hash: str) -> str:
@@ -31,3 +36,9 @@ def _unused(hashes: Iterable[str], projects: list[Project]) -> set[str]:
         clips = Clip.objects.filter(project__in=projects, content_hash__in=batch)
         unused.difference_update(clips.values_list("content_hash", flat=True))
     return unused
+
+
+def stored_suffix(name: str, *, is_film: bool) -> str:
+    """The file's own suffix, or `.video` if a video (an .ogg, say) would pass for audio."""
+    suffix = re.sub(r"[^.a-z0-9]", "", Path(name).suffix.lower())[:8].rstrip(".")
+    return ".video" if is_film and suffix in PLAIN_AUDIO else suffix

@@ -1,9 +1,10 @@
-"""Filters that every template has."""
+"""How forms are rendered, and the filters that every template has."""
 
 import base64
 from collections.abc import Mapping
 
 from django import template
+from django.forms.renderers import TemplatesSetting
 from django.utils.html import format_html
 from django.utils.safestring import SafeString
 from django.utils.translation import gettext as _
@@ -12,6 +13,15 @@ from projects.errors import explain
 from projects.languages import language_name, localized
 
 register = template.Library()
+
+
+class Renderer(TemplatesSetting):
+    """Makes a bare `{{ form }}` look like the rest of the site."""
+
+    form_template_name = "forms/form.html"
+    field_template_name = "forms/field.html"
+
+
 register.filter(explain)
 register.filter(language_name)
 register.filter(localized)

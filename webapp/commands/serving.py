@@ -1,22 +1,37 @@
+"""`earmark serve`, with the workers that it starts and restarts, and `earmark worker`."""
+
+import logging
+import os
 import signal
 import socket
 import sys
-from contextlib import ExitStack
+import threading
+import warnings
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from importlib import import_module
 
 import click
 import psutil
 import waitress
+from celery.exceptions import SecurityWarning
 from django.conf import settings
+from django.db import connection
+from django.urls import reverse
 
 from earmark.errors import InputError
-from webapp.embedded import embedded_workers
-from webapp.site import remember_address
-from webapp.start_message import print_start_message
+from earmark.runtime.processes import start_child, when_parent_ends
+from projects.accounts.tokens import issue_set_up_link
+from projects.models import Queue, User
+from webapp.celery import app
+from webapp.site import full_address, remember_address
 
 EVERY_INTERFACE = "0.0.0.0"
 CONNECTIONS = 900
 OTHER_FILES = 100  # The database, templates and workers' pipes.
+logger = logging.getLogger(__name__)
+# Two workers, so that a training run never holds up an import.
+JOBS_AT_ONCE = {Queue.SHORT: 3, Queue.LONG: 1}
 
 
 @click.command()
@@ -24,7 +39,7 @@ OTHER_FILES = 100  # The database, templates and workers' pipes.
 @click.option("--port", type=click.IntRange(0, 65535), default=8000, show_default=True)
 @click.option("--share", is_flag=True, help="Let others on this network in, and print the address.")
 @click.option("--workers/--no-workers", default=True, help="Leave jobs to `earmark worker`.")
-def command(host: str, port: int, share: bool, workers: bool) -> None:
+def serve(host: str, port: int, share: bool, workers: bool) -> None:
     """Run the web server and its workers until Ctrl-C."""
     host = EVERY_INTERFACE if share else host
     known_as, *others = _network_addresses() if host == EVERY_INTERFACE else [host]
@@ -97,3 +112,63 @@ def _network_addresses() -> list[str]:
         if not entry.address.startswith(("127.", "169.254."))
     ]
     return sorted(addresses, key=lambda address: address.startswith("172.")) or ["127.0.0.1"]
+
+
+@click.command()
+@click.option(
+    "--queue",
+    "queues",
+    type=click.Choice(Queue.values),
+    multiple=True,
+    default=Queue.values,
+    help="Take only these jobs: long is training, short is the rest. Both by default.",
+)
+@click.option("--jobs", type=click.IntRange(1), default=2, help="How many jobs to run at once.")
+@click.option("--with-parent", is_flag=True, hidden=True)
+def worker(queues: tuple[str, ...], jobs: int, with_parent: bool) -> None:
+    """Run a Celery worker. Stopping it hands its jobs back, to be resumed by the next."""
+    # Celery's warning to anyone who can sudo is about pickles, which are never accepted here.
+    warnings.simplefilter("ignore", SecurityWarning)
+    if with_parent:
+        when_parent_ends(lambda: os.kill(os.getpid(), signal.SIGTERM))
+    app.Worker(
+        queues=list(queues),
+        concurrency=jobs,
+        pool_cls="threads",
+        quiet=True,
+        without_gossip=True,
+        without_mingle=True,
+        without_heartbeat=True,
+    ).start()
+
+
+@contextmanager
+def embedded_workers() -> Iterator[None]:
+    stop = threading.Event()
+    supervisors = [threading.Thread(target=_keep_alive, args=(queue, stop)) for queue in Queue]
+    for supervisor in supervisors:
+        supervisor.start()
+    try:
+        yield
+    finally:
+        stop.set()
+        for supervisor in supervisors:
+            supervisor.join()
+
+
+def _keep_alive(queue: Queue, stop: threading.Event) -> None:
+    options = ["--with-parent", "--queue", queue.value, "--jobs", JOBS_AT_ONCE[queue]]
+    while not stop.wait(1):  # The wait lets the first pages have the processor.
+        with start_child("webapp", "worker", *options) as child:
+            while child.poll() is None and not stop.wait(0.5):
+                pass
+        if not stop.is_set():
+            logger.warning("The %s worker ended with %s; restarting it", queue, child.returncode)
+
+
+def print_start_message() -> None:
+    """Prints the site's address and, until there is an admin, the link that creates one."""
+    click.echo(f"Earmark is at {full_address(reverse('home'))}")
+    if not User.objects.filter(is_site_admin=True).exists():
+        click.echo(f"Create the admin with this one-time link: {full_address(issue_set_up_link())}")
+    connection.close()  # Server processes that are forked from this one must not share it.

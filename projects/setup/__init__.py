@@ -1,0 +1,1 @@
+"""Creating a project, changing its settings and deleting it."""
