@@ -1,3 +1,5 @@
+"""Clips as they are handed to raters, their drafts, and what comes back."""
+
 import random
 from typing import Any, Self
 
@@ -9,19 +11,13 @@ from django.utils.translation import gettext_lazy as _
 
 from annotation.models.captions import Caption
 from projects.models import Clip, Member, Project
-from projects.models.slots import SlotHolder
+from projects.models.slots import SlotHolder, SlotHolderQuerySet
 
 
-class AssignmentQuerySet(models.QuerySet["Assignment"]):
-    def held(self) -> Self:
-        return self.filter(state__in=Assignment.HELD)
-
+class AssignmentQuerySet(SlotHolderQuerySet["Assignment"]):
     def done(self) -> Self:
         """Those that were submitted, without practice."""
         return self.filter(state=Assignment.State.SUBMITTED, is_practice=False)
-
-    def not_expired(self) -> Self:
-        return self.exclude(state=Assignment.State.EXPIRED)
 
     def audible(self) -> Self:
         return self.exclude(clip__state=Clip.State.PRIVATE)
@@ -47,7 +43,7 @@ class Assignment(SlotHolder):
         UNSEEN = "unseen", _("Draft not seen")
 
     HELD = (State.AHEAD, State.OPEN)
-    clip_field = "clip"
+    clip_field = clip_path = "clip"
 
     clip = models.ForeignKey(Clip, models.CASCADE, related_name="assignments")
     member = models.ForeignKey(Member, models.RESTRICT, related_name="assignments")
@@ -55,7 +51,6 @@ class Assignment(SlotHolder):
     is_practice = models.BooleanField(default=False)
     created_at = models.DateTimeField(auto_now_add=True)
     opened_at = models.DateTimeField(default=timezone.now)
-    expires_at = models.DateTimeField()
     # All three are empty on a clip without a draft. A blind assignment has the draft too, to
     # compare its caption with, so give a rater only `shown_draft`.
     condition = models.CharField(max_length=16, choices=Condition, blank=True)
@@ -84,6 +79,14 @@ class Assignment(SlotHolder):
     @property
     def is_decoy(self) -> bool:
         return self.condition == self.Condition.DECOY
+
+    @property
+    def needs_slot(self) -> bool:
+        return not self.is_practice
+
+    def _count_freed_slot(self) -> None:
+        # The clip may have been over its number, or withdrawn.
+        recount_slots(self.member.project, self._clip_row())
 
 
 class Annotation(models.Model):
@@ -165,32 +168,6 @@ def recount_slots(project: Project, clips: QuerySet[Clip]) -> None:
         wanted -= _count(imported)
     is_offered = Q(state=Clip.State.ACTIVE) & ~Q(audio="")
     clips.update(open_slots=Case(When(is_offered, then=Greatest(wanted, 0)), default=0))
-
-
-def lock_clip(clip_id: int) -> None:
-    """Locks the clip's row until the transaction ends. Read its assignments only after this."""
-    if connection.features.has_select_for_update:
-        Clip.objects.filter(pk=clip_id).select_for_update(no_key=True).values("pk").first()
-
-
-@transaction.atomic(savepoint=False)
-def retake_slot(assignment: Assignment, *, even_if_full: bool = False) -> bool:
-    """Makes the assignment one of its clip's raters again, and says whether it now is."""
-    lock_clip(assignment.clip_id)
-    assignment.refresh_from_db(fields=["slot"])
-    if assignment.slot is None and not assignment.is_practice:
-        assignment.take_slot(even_if_full=even_if_full)
-        assignment.save(update_fields=["slot"])
-    return assignment.slot is not None
-
-
-@transaction.atomic(savepoint=False)
-def release_slot(assignment: Assignment) -> None:
-    """Offers the assignment's place to another rater."""
-    lock_clip(assignment.clip_id)
-    assignment.slot = None
-    assignment.save(update_fields=["slot"])
-    recount_slots(assignment.member.project, Clip.objects.filter(pk=assignment.clip_id))
 
 
 def _count(rows: QuerySet[Any]) -> Coalesce:

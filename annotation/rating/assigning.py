@@ -4,18 +4,17 @@ Each transaction here locks one rater and then one clip at most, so none can dea
 """
 
 from django.db import transaction
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import Exists, OuterRef
 from django.utils import timezone
 
 from annotation.crowds.participants import keep_place
 from annotation.drafts import set_condition
 from annotation.headphones.checking import require_headphones
 from annotation.models import Assignment, Rater
-from annotation.models.assignments import lock_clip, release_slot
 from annotation.rating.eligibility import must_practise, rater_of, record_skip, require_consent
 from projects.models import Clip, Member, Role
 from projects.models.clips import ClipQuerySet
-from projects.models.slots import lease_end
+from projects.models.slots import lease_end, lock_clip
 
 State = Assignment.State
 Qualification = Rater.Qualification
@@ -52,8 +51,7 @@ def assignment_ahead(*, actor: Member) -> Assignment | None:
 def skip_assignment(*, actor: Member, assignment: Assignment) -> None:
     """Frees the slot for someone else. This rater is not offered the clip again."""
     actor.require(Role.RATER)
-    unfinished = actor.assignments.exclude(state=State.SUBMITTED)
-    _release(unfinished.filter(pk=assignment.pk), State.SKIPPED)
+    actor.assignments.filter(pk=assignment.pk).release(State.SKIPPED)
     record_skip(actor, actor.assignments.all())
 
 
@@ -78,8 +76,7 @@ def _reserve(actor: Member, state: str) -> Assignment | None:
     if actor.project.rules.require_headphones:
         require_headphones(actor)
     if state == State.OPEN:
-        overdue = Assignment.objects.held().filter(expires_at__lt=timezone.now())
-        _release(overdue.exclude(member=actor), State.EXPIRED)
+        Assignment.objects.overdue().exclude(member=actor).release(State.EXPIRED)
     while True:
         try:
             return _try_to_reserve(actor, state)
@@ -103,7 +100,7 @@ def _try_to_reserve(actor: Member, state: str) -> Assignment | None:
         assignment.clip = clip
         if _may_keep(rater, assignment):
             return _renew(assignment, actor, state)
-    _release(actor.assignments.filter(pk=assignment.pk, state=assignment.state), State.EXPIRED)
+    actor.assignments.filter(pk=assignment.pk, state=assignment.state).release(State.EXPIRED)
     raise _TryAgainError
 
 
@@ -200,13 +197,5 @@ def _release_one_held_ahead(actor: Member) -> bool:
     waiting = Assignment.objects.filter(state=State.AHEAD, slot__isnull=False)
     found = waiting.filter(Exists(_unseen_clips(actor).filter(pk=OuterRef("clip")))).first()
     if found:
-        _release(waiting.filter(pk=found.pk), State.EXPIRED)
+        waiting.filter(pk=found.pk).release(State.EXPIRED)
     return found is not None
-
-
-def _release(assignments: QuerySet[Assignment], state: str) -> None:
-    for assignment in assignments:
-        with transaction.atomic():
-            lock_clip(assignment.clip_id)
-            if assignments.filter(pk=assignment.pk).update(state=state):
-                release_slot(assignment)

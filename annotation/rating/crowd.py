@@ -1,6 +1,5 @@
 """Rating as the task of a crowd link."""
 
-from django.utils import timezone
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
@@ -32,10 +31,8 @@ class RatingTask(CrowdTask):
 
     def has_work(self) -> bool:
         clips = self.link.project.clips
-        overdue = Assignment.objects.held().filter(expires_at__lt=timezone.now())
-        return (
-            clips.with_open_slot().exists() or overdue.filter(clip__in=clips.offerable()).exists()
-        )
+        overdue = Assignment.objects.overdue().filter(clip__in=clips.offerable())
+        return clips.with_open_slot().exists() or overdue.exists()
 
     def work_of(self, participation: Participant) -> Work:
         assignments = participation.member.assignments
@@ -47,7 +44,7 @@ class RatingTask(CrowdTask):
         return Work(done.count(), flagged, skipped.count() - flagged)
 
     def release_work(self, member: Member) -> None:
-        member.assignments.held().update(expires_at=timezone.now())
+        member.assignments.end_leases()
 
     def begin(self, member: Member) -> None:
         quota = member.assignments.done().count() + self.link.batch_size

@@ -1,4 +1,4 @@
-"""What a member must do before rating: consent, and pass the practice round."""
+"""Who may be given work: consent, the practice round, and the stop after many skips."""
 
 from typing import Any
 
@@ -12,6 +12,12 @@ from django.utils.translation import gettext_lazy, gettext_noop
 from annotation.models import Rater
 from projects.errors import StepRequiredError
 from projects.models import Clip, Member, Project, Role, audit
+from projects.models.slots import SlotHolderQuerySet
+
+STOP_AT = 10  # Clips skipped or flagged, if they also outnumber those that were answered.
+STOPPED = gettext_lazy(
+    "You have skipped or flagged most of your clips, so you get no more until an admin has looked."
+)
 
 
 def rater_of(member: Member) -> Rater:
@@ -55,15 +61,10 @@ def has_failed(rater: Rater) -> bool:
     return rater.qualification == Rater.Qualification.FAILED and must_practise(rater)
 
 
-STOP_AT = 10  # Clips skipped or flagged, if they also outnumber those that were answered.
-STOPPED = gettext_lazy(
-    "You have skipped or flagged most of your clips, so you get no more until an admin has looked."
-)
+def record_skip(member: Member, work: SlotHolderQuerySet[Any]) -> None:
+    """Stops a member who mostly skips or flags `work`, which is their assignments or sheets.
 
-
-def record_skip(member: Member, work: QuerySet[Any], *, clip_field: str = "clip") -> None:
-    """Applies the rule after a skip or a flag. `work` is the member's assignments, or sheets.
-
+    Otherwise anyone with a link could hear a project's every clip, or flag them all as private.
     Clips that are silent, or that an admin has excluded since, are not held against them.
     """
     if member.is_admin:
@@ -71,12 +72,12 @@ def record_skip(member: Member, work: QuerySet[Any], *, clip_field: str = "clip"
     rater = rater_of(member)
     if rater.resumed_at:
         work = work.filter(created_at__gte=rater.resumed_at)
-    is_faulty = Q(**{f"{clip_field}__is_silent": True}) | Q(
-        **{f"{clip_field}__state": Clip.State.EXCLUDED}
-    )
-    is_skipped = Q(state="skipped") | Q(**{f"{clip_field}__in": member.flags.values("clip")})
+    clip, states = work.model.clip_path, work.model.State
+    is_faulty = Q((f"{clip}__is_silent", True)) | Q((f"{clip}__state", Clip.State.EXCLUDED))
+    is_skipped = Q(state=states.SKIPPED) | Q((f"{clip}__in", member.flags.values("clip")))
     counts = work.exclude(is_faulty).aggregate(
-        skipped=Count("pk", is_skipped), answered=Count("pk", Q(state="submitted") & ~is_skipped)
+        skipped=Count("pk", is_skipped),
+        answered=Count("pk", Q(state=states.SUBMITTED) & ~is_skipped),
     )
     if counts["skipped"] >= STOP_AT and counts["skipped"] > counts["answered"]:
         Rater.objects.filter(pk=rater.pk).update(is_stopped=True)

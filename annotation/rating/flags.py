@@ -1,12 +1,14 @@
+"""A rater's or an evaluator's report that a clip is silent, broken or private."""
+
 from django.core.exceptions import PermissionDenied
 from django.db import transaction
 from django.utils import timezone
 
 from annotation.models import Flag
-from annotation.models.assignments import lock_clip
 from annotation.privacy import make_private
 from annotation.rating.assigning import skip_assignment
 from projects.models import Clip, Member, Project, Role
+from projects.models.slots import lock_clip
 
 
 @transaction.atomic

@@ -10,7 +10,6 @@ from django.utils.translation import gettext as _
 
 from annotation.drafts import Edits, measure_edits
 from annotation.models import Annotation, Assignment, Caption, QuestionSet
-from annotation.models.assignments import lock_clip, release_slot
 from annotation.questions import current_questions, questions_to_ask
 from annotation.rating import checks
 from annotation.rating.eligibility import has_failed, rater_of, require_consent
@@ -78,7 +77,7 @@ def submit_annotation(
     edits = measure_edits(assignment.draft, written.words)
 
     with transaction.atomic():
-        lock_clip(assignment.clip_id)
+        assignment.lock_clip()
         row = Assignment.objects.filter(pk=assignment.pk)
         if (stored := row.values_list("state", "slot", "condition").first()) is None:
             raise InputError("This clip has been deleted.")
@@ -131,9 +130,9 @@ def _store(
     assignment: Assignment, caption: Caption, warnings: list[str], edits: Edits, seconds: float
 ) -> Annotation:
     if assignment.is_decoy:
-        release_slot(assignment)
-    elif assignment.slot is None and not assignment.is_practice:  # It was skipped, or ran out.
-        assignment.take_slot()
+        assignment.release_slot()
+    else:
+        assignment.take_slot()  # It has none if it was skipped, or its lease ran out.
     if assignment.shown_draft:
         caption.draft, caption.drafted_by = assignment.draft, assignment.drafted_by
     caption.state = _state_for(assignment, edits)

@@ -19,7 +19,7 @@ from annotation.models import (
     Review,
     Revision,
 )
-from annotation.models.assignments import lock_clip, recount_slots, release_slot, retake_slot
+from annotation.models.assignments import recount_slots
 from annotation.privacy import make_private, make_public
 from annotation.questions import question_labels
 from annotation.supervision.assessments import DISSIMILAR, PRIORITY_OF_FLAG, assess
@@ -27,6 +27,7 @@ from annotation.supervision.search import open_flags
 from earmark.errors import InputError
 from earmark.text.tokens import words
 from projects.models import Clip, Member, Project, Role, audit
+from projects.models.slots import lock_clip
 from projects.versions import ConflictError, is_outdated
 
 Decision, State = Review.Decision, Caption.State
@@ -153,9 +154,9 @@ def _update_slot(actor: Member, caption: Caption) -> None:
     if assignment is None:  # Imported captions may count as raters.
         recount_slots(actor.project, actor.project.clips.filter(pk=caption.clip_id))
     elif caption.state == State.REJECTED:
-        release_slot(assignment)
+        assignment.release_slot()
     else:
-        retake_slot(assignment, even_if_full=True)
+        assignment.retake_slot(even_if_full=True)
 
 
 class Ruling(models.TextChoices):

@@ -1,6 +1,6 @@
 import secrets
 from collections.abc import Mapping, Sequence
-from typing import Any, TypedDict
+from typing import Any, Self, TypedDict
 
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
@@ -11,7 +11,7 @@ from django.utils.translation import gettext_lazy as _
 from annotation.models import CrowdLink
 from captioning.models import Snapshot, System
 from projects.models import Clip, Job, Member, Project
-from projects.models.slots import SlotHolder
+from projects.models.slots import SlotHolder, SlotHolderQuerySet
 
 Texts = Mapping[str, str]  # By language.
 
@@ -91,7 +91,7 @@ class Study(models.Model):
 
     @property
     def question(self) -> Texts:
-        """That of the first criterion, like `scale` and `top_score`."""
+        """The first criterion's question."""
         return self._first_criterion()["question"]
 
     @question.setter
@@ -100,6 +100,7 @@ class Study(models.Model):
 
     @property
     def scale(self) -> Sequence[Texts]:
+        """The first criterion's labels, from its lowest score up."""
         return self._first_criterion()["labels"]
 
     @scale.setter
@@ -173,6 +174,11 @@ class Item(models.Model):
         ordering = ["id"]
 
 
+class SheetQuerySet(SlotHolderQuerySet["Sheet"]):
+    def submitted(self) -> Self:
+        return self.filter(state=Sheet.State.SUBMITTED)
+
+
 class Sheet(SlotHolder):
     """One clip's captions, as one evaluator sees them. It counts only with a `slot`."""
 
@@ -187,7 +193,8 @@ class Sheet(SlotHolder):
         SKIPPED = "skipped"
         EXPIRED = "expired"
 
-    clip_field = "study_clip"
+    HELD = (State.OPEN,)
+    clip_field, clip_path = "study_clip", "study_clip__clip"
 
     study_clip = models.ForeignKey(StudyClip, models.CASCADE, related_name="sheets")
     evaluator = models.ForeignKey(Member, models.RESTRICT, related_name="sheets")
@@ -199,8 +206,9 @@ class Sheet(SlotHolder):
     replaced_scores = models.JSONField(default=list)  # What corrections replaced, by opaque id.
     seconds = models.FloatField(null=True)
     created_at = models.DateTimeField(auto_now_add=True)
-    expires_at = models.DateTimeField()
     submitted_at = models.DateTimeField(null=True)
+
+    objects = SheetQuerySet.as_manager()
 
     class Meta:
         constraints = [
@@ -219,17 +227,13 @@ class Sheet(SlotHolder):
         return self.study_clip.study
 
     @property
+    def needs_slot(self) -> bool:
+        return self.kind == self.Purpose.ORDINARY
+
+    @property
     def version(self) -> int:
         """How many times scores were stored for it."""
         return (self.state == self.State.SUBMITTED) + len(self.replaced_scores)
-
-    def release(self, state: "Sheet.State") -> None:
-        """Ends a sheet that was not submitted. Its slot goes to someone else."""
-        row = Sheet.objects.filter(pk=self.pk, state__in=[Sheet.State.OPEN, Sheet.State.EXPIRED])
-        if row.exclude(slot=None).update(slot=None):
-            clip = StudyClip.objects.filter(pk=self.study_clip_id)
-            clip.update(open_slots=models.F("open_slots") + 1)
-        row.update(state=state)
 
 
 class Rating(models.Model):

@@ -4,7 +4,6 @@ from functools import cached_property
 
 from django.db import transaction
 from django.db.models import QuerySet
-from django.utils import timezone
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
@@ -60,11 +59,10 @@ class StudyTask(CrowdTask):
         return Work(batch.submitted().count(), flagged, skipped.count() - flagged)
 
     def release_work(self, member: Member) -> None:
-        member.sheets.filter(state=Sheet.State.OPEN).update(expires_at=timezone.now())
+        member.sheets.end_leases()
 
     def begin(self, member: Member) -> None:
-        for sheet in member.sheets.filter(state=Sheet.State.OPEN):  # From an abandoned batch.
-            sheet.release(Sheet.State.EXPIRED)
+        member.sheets.held().release(Sheet.State.EXPIRED)  # Those of an abandoned batch.
 
 
 @transaction.atomic

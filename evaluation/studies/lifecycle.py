@@ -5,7 +5,6 @@ from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
 
 from django.db import transaction
-from django.db.models import F
 from django.utils import timezone
 from django.utils.translation import gettext_noop
 
@@ -97,10 +96,9 @@ def stop_study(study: Study, analysed: Collection[int]) -> None:
         return
     _close(study)
     counted = Sheet.objects.filter(study_clip__in=clips_in_use(study)).exclude(slot=None)
-    for pk, clip in counted.values_list("pk", "study_clip"):
-        if pk not in analysed:
-            Sheet.objects.filter(pk=pk).update(slot=None)
-            study.clips.filter(pk=clip).update(open_slots=F("open_slots") + 1)
+    for sheet in counted.only("study_clip"):
+        if sheet.pk not in analysed:
+            sheet.release_slot()
     record(study, StudyEvent.Type.STOPPED)
     operator = Member.operator(study.project)
     audit(operator, gettext_noop("Stopped a study by its rule"), study)
@@ -108,9 +106,7 @@ def stop_study(study: Study, analysed: Collection[int]) -> None:
 
 
 def _close(study: Study) -> None:
-    held = Sheet.objects.filter(study_clip__study=study, state=Sheet.State.OPEN)
-    for sheet in held.order_by("id"):
-        sheet.release(Sheet.State.EXPIRED)
+    Sheet.objects.filter(study_clip__study=study).held().release(Sheet.State.EXPIRED)
     study.closed_at = timezone.now()
     study.save(update_fields=["closed_at"])
 
@@ -125,12 +121,9 @@ def reopen_study(*, actor: Member, study: Study) -> None:
     record(study, StudyEvent.Type.REOPENED)
     study.closed_at = None
     study.save(update_fields=["closed_at"])
-    late = Sheet.objects.filter(
-        study_clip__study=study, kind=Sheet.Purpose.ORDINARY, state=Sheet.State.SUBMITTED, slot=None
-    )
-    for sheet in late.select_related("study_clip").order_by("submitted_at"):
-        sheet.take_slot()
-        sheet.save(update_fields=["slot"])
+    late = Sheet.objects.submitted().filter(study_clip__study=study, slot=None)
+    for sheet in late.order_by("submitted_at"):
+        sheet.retake_slot()
     # Under a stopping rule, an analysis that was final is one no longer.
     if (analysis_is_stale(study) and is_complete(study)) or (study.stops_early and study.analysis):
         start_analysis(actor=actor, study=study)

@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 from django.db.models import Avg, Count, Exists, OuterRef, Q, QuerySet
 from django.db.models.functions import Coalesce
-from django.utils import timezone
 
 from annotation.models import Caption, Flag, Revision
 from evaluation.models import Sheet, Study, StudyClip
+from evaluation.models.studies import SheetQuerySet
 from evaluation.recruiting.batches import batch_of
 from projects.models import Clip, Member, Role
 
@@ -43,10 +43,9 @@ def counted_sheets(study: Study) -> QuerySet[Sheet]:
     return sheets_in_use(study).filter(state=Sheet.State.SUBMITTED).exclude(slot=None)
 
 
-def abandoned_sheets(study: Study) -> QuerySet[Sheet]:
+def abandoned_sheets(study: Study) -> SheetQuerySet:
     """Overdue sheets that still hold a slot."""
-    held = Sheet.objects.filter(study_clip__study=study, state=Sheet.State.OPEN).exclude(slot=None)
-    return held.filter(expires_at__lt=timezone.now())
+    return Sheet.objects.overdue().filter(study_clip__study=study).exclude(slot=None)
 
 
 def tally(study: Study) -> Tally:

@@ -1,4 +1,4 @@
-"""Assigns sheets to evaluators, with their captions in a balanced order."""
+"""Hands sheets to evaluators, and stores, corrects or skips them."""
 
 import random
 import secrets
@@ -41,9 +41,9 @@ def next_sheet(*, actor: Member, after: int | None = None) -> Sheet | None:
     if batch and batch.participation.outcome == Participant.Outcome.SCREENED_OUT:
         require_headphones(actor)  # Its page tells them why.
     may_work = has_place and not is_stopped(actor)
-    held = actor.sheets.filter(state=Sheet.State.OPEN)
-    for withdrawn in held.exclude(study_clip__in=clips_for(actor)) if may_work else held.all():
-        withdrawn.release(Sheet.State.EXPIRED)
+    held = actor.sheets.held()
+    withdrawn = held.exclude(study_clip__in=clips_for(actor)) if may_work else held
+    withdrawn.release(Sheet.State.EXPIRED)
     if sheet := next((sheet for sheet in held.order_by("id") if sheet.pk != after), None):
         held.update(expires_at=lease_end())
     elif may_work:
@@ -80,7 +80,9 @@ def _ordinary_sheet(evaluator: Member, study: Study) -> Sheet | None:
     # The least judged first, so that a study that stops early still covers its clips evenly.
     left = clips_left(evaluator).filter(study=study).order_by("-open_slots", "?")
     # Overdue sheets expire only when someone runs out of clips, so a break rarely loses one.
-    while clip := left.first() or (left.first() if _expire_abandoned(study) else None):
+    while (clip := left.first()) or abandoned_sheets(study).release(Sheet.State.EXPIRED):
+        if clip is None:
+            continue
         key = {"study_clip": clip, "evaluator": evaluator, "kind": Sheet.Purpose.ORDINARY}
         sheet = Sheet.objects.filter(**key).first() or Sheet(**key)
         if not sheet.take_slot():
@@ -132,13 +134,6 @@ def _open(sheet: Sheet, items: Sequence[Item] = ()) -> Sheet:
     return sheet
 
 
-def _expire_abandoned(study: Study) -> bool:
-    """Frees the slots of overdue sheets, and returns whether there were any."""
-    for sheet in (sheets := list(abandoned_sheets(study).order_by("id"))):
-        sheet.release(Sheet.State.EXPIRED)
-    return bool(sheets)
-
-
 @transaction.atomic
 def submit_sheet(
     *,
@@ -161,9 +156,8 @@ def submit_sheet(
         _correct(sheet, scores, version)
         return False
     if study.closed_at:  # It may have been handed out while the study was closing.
-        sheet.release(Sheet.State.EXPIRED)
-        sheet.slot = None
-    elif sheet.slot is None and sheet.kind == Sheet.Purpose.ORDINARY:
+        sheet.release_slot()
+    else:
         sheet.take_slot()
     sheet.state, sheet.submitted_at = Sheet.State.SUBMITTED, timezone.now()
     elapsed = (sheet.submitted_at - sheet.created_at).total_seconds()
@@ -189,24 +183,21 @@ def _analyse_if_due(study: Study) -> None:
 def skip_sheet(*, actor: Member, sheet: Sheet, flag: str = "", note: str = "") -> None:
     """Leaves the clip to someone else. `flag` is a reason to tell the admins about it."""
     _lock(actor, sheet)
-    sheet.release(Sheet.State.SKIPPED)
+    actor.sheets.filter(pk=sheet.pk).release(Sheet.State.SKIPPED)
     if flag:
         flag_clip(actor=actor, clip=sheet.study_clip.clip, reason=flag, note=note)
-    record_skip(actor, actor.sheets.all(), clip_field="study_clip__clip")
+    record_skip(actor, actor.sheets.all())
 
 
 def _lock(actor: Member, sheet: Sheet) -> None:
-    """Checks that the sheet is the actor's, locks it and its study, and reloads their state."""
+    """Checks that the sheet is the actor's, locks its study and clip, and reloads their state."""
     actor.require(Role.EVALUATOR)
     if sheet.evaluator_id != actor.pk:
         raise PermissionDenied
     actor.lock()
     sheet.study.lock()
-    # Someone else may be expiring it just now; reading for update waits for that.
-    current = Sheet.objects.select_for_update()
-    sheet.refresh_from_db(
-        fields=["state", "slot", "replaced_scores", "submitted_at"], from_queryset=current
-    )
+    sheet.lock_clip()
+    sheet.refresh_from_db(fields=["state", "slot", "replaced_scores", "submitted_at"])
 
 
 def _correct(sheet: Sheet, scores: Mapping[str, Any], version: int | None) -> None:

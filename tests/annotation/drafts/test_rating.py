@@ -7,7 +7,6 @@ from django.apps import apps
 from annotation import drafts
 from annotation.drafts import effects_of_drafts, set_condition
 from annotation.models import Assignment, Caption, Draft
-from annotation.models.assignments import retake_slot
 from annotation.rating.assigning import next_assignment
 from annotation.sources import read_corpus
 from annotation.supervision.review import decide, possible_decisions
@@ -196,7 +195,7 @@ def test_an_edited_decoy_stays_outside_the_dataset(project, admin, decoy):
 def test_the_upgrade_sets_stored_decoys_aside(project, admin, decoy):
     caption = submit(decoy, "A cat barks twice in a yard.").caption
     project.captions.update(state=Caption.State.ACCEPTED)
-    retake_slot(decoy)
+    decoy.retake_slot()
     import_module("annotation.migrations.0009_decoys_and_skips").set_decoys_aside(apps, None)
     assert list(project.captions.filter(state=Caption.State.DECOY)) == [caption]
     assert open_slots(project) == [0, 1]

@@ -2,7 +2,7 @@ import pytest
 from django.core.exceptions import PermissionDenied
 
 from annotation.models import Assignment, Caption
-from annotation.models.assignments import recount_slots, release_slot, retake_slot
+from annotation.models.assignments import recount_slots
 from annotation.rating.assigning import assignment_ahead, next_assignment, skip_assignment
 from annotation.rating.flags import flag_clip
 from projects.models import Clip
@@ -105,11 +105,11 @@ def test_the_search_wraps_around_to_a_slot_freed_behind_it(project, pair):
     clips = offer_clips(project, 2)
     rejected = rate(pair[0]).assignment
     rate(pair[1])
-    release_slot(rejected)
+    rejected.release_slot()
     assert next_assignment(actor=pair[0]) is None
     assert next_assignment(actor=pair[1]).clip == clips[0]
-    assert not retake_slot(rejected)
-    assert retake_slot(rejected, even_if_full=True)
+    assert not rejected.retake_slot()
+    assert rejected.retake_slot(even_if_full=True)
     assert open_slots(project) == [0, 0]
 
 
