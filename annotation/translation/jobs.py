@@ -84,22 +84,21 @@ def plan_translation(
 
 
 TRANSLATE = JobKind(
-    "translate", gettext_noop("Translation"), "annotation.translation.jobs.translate", Queue.LONG
+    "translate",
+    gettext_noop("Translation"),
+    "annotation.translation.jobs.translate",
+    Queue.LONG,
+    unique_by=("target",),
 )
 
 
-@transaction.atomic
 def start_translation(
     *, actor: Member, service: Service, source: str, target: str, replace: bool = False
 ) -> Job:
     """With `replace`, other services' translations are redone, but never a person's."""
     actor.require(Role.ADMIN)
     project = actor.project
-    project.lock()
     check_direction(project, source, target)
-    unfinished = project.jobs.filter(kind=TRANSLATE.name, state__in=Job.UNFINISHED)
-    if unfinished.filter(arguments__target=target).exists():
-        raise already_under_way(target)
     return TRANSLATE.start(
         actor,
         subject=f"{source} → {target} · {service.label}",
@@ -112,23 +111,12 @@ def start_translation(
     )
 
 
-def already_under_way(target: str) -> InputError:
-    return InputError(
-        "A translation into %(language)s is already under way.", language=language_name(target)
-    )
-
-
 BATCH = 300
 
 
 def translate(job: Job, progress: Progress) -> dict[str, int]:
     source, target, model = (job.arguments[key] for key in ("source", "target", "model"))
     service = local_service(model) if model else find_service(job.arguments["service"])
-    # An old job can be resumed while a newer one runs, and both would pay for the same sentences.
-    running = job.project.jobs.filter(kind=TRANSLATE.name, state=Job.State.RUNNING)
-    if running.filter(arguments__target=target, started_at__lt=job.started_at).exists():
-        raise already_under_way(target)
-
     progress("Finding what to translate", 0, 0)
     replace = job.arguments.get("replace", False)
     plan = plan_translation(job.project, service, source, target, replace=replace)

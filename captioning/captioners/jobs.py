@@ -19,7 +19,7 @@ from earmark.errors import InputError
 from earmark.progress import Progress
 from earmark.services.captioners.answers import TRIAL_CLIPS, Usage, error_as_json
 from projects.errors import explain
-from projects.jobs.kinds import JobKind, cancel_job
+from projects.jobs.kinds import JobKind
 from projects.models import Clip, Job, Member, Project, Queue, Role
 
 RECENT_JOBS = 20
@@ -28,28 +28,15 @@ TRIAL = JobKind(
     "captioner_trial",
     gettext_noop("Trial of a captioner"),
     "captioning.captioners.jobs.run_trial",
+    unique_by=("choice", "clips"),
 )
 CAPTION_SPLIT = JobKind(
     "caption_split",
     gettext_noop("Captioning a split"),
     "captioning.captioners.jobs.caption_split",
     Queue.LONG,
+    unique_by=("choice", "snapshot", "split"),
 )
-
-
-def refuse_duplicate(actor: Member, kind: JobKind, work: Mapping[str, Any]) -> None:
-    """Raises if an unfinished job has these arguments, since both would pay for the same clips.
-
-    Call it in the transaction that starts the job.
-    """
-    actor.project.lock()
-    for job in actor.project.jobs.filter(kind=kind.name, state__in=Job.UNFINISHED):
-        if work.items() <= job.arguments.items():
-            if actor.stored or job.created_by:
-                raise InputError(
-                    "This captioner is already captioning these clips with this prompt."
-                )
-            cancel_job(actor=actor, job=job)  # A killed command leaves its job marked as running.
 
 
 def jobs_to_show(project: Project, kind: JobKind) -> list[Job]:
@@ -57,7 +44,7 @@ def jobs_to_show(project: Project, kind: JobKind) -> list[Job]:
     shown = []
     later: list[object] = []
     for job in project.jobs.filter(kind=kind.name)[:RECENT_JOBS]:
-        work = [job.arguments.get(name) for name in ("choice", "snapshot", "split", "clips")]
+        work = [job.arguments.get(name) for name in kind.unique_by]
         is_unresolved = job.state == Job.State.FAILED and work not in later
         if not later or not job.is_finished or is_unresolved:
             shown.append(job)
@@ -71,7 +58,6 @@ def clips_of(snapshot: Snapshot, split: str) -> QuerySet[Clip]:
     return Clip.objects.filter(pk__in=entries.values("clip"))
 
 
-@transaction.atomic
 def start_system(
     *,
     actor: Member,
@@ -93,8 +79,6 @@ def start_system(
         raise InputError("No clip of %(split)s has a recording.", split=split)
     if completes:
         require_unchanged(choice.open(project), completes.details)
-    work = {"choice": asdict(choice), "snapshot": snapshot.number, "split": split}
-    refuse_duplicate(actor, CAPTION_SPLIT, work)
     run = find_run(project, choice.captioner)
     name = name.strip()[:200] or (run.name if run else choice.captioner)
     return CAPTION_SPLIT.start(
@@ -104,7 +88,9 @@ def start_system(
         name=name,
         retry_failed=retry_failed,
         completes=completes and completes.pk,
-        **work,
+        choice=asdict(choice),
+        snapshot=snapshot.number,
+        split=split,
     )
 
 

@@ -2,13 +2,11 @@ from collections.abc import Collection
 from dataclasses import asdict
 from typing import Any
 
-from django.db import transaction
 from django.urls import reverse
 from django.utils.translation import gettext_noop
 
 from captioning.captioners.choices import Choice, require_unchanged, settings_of
 from captioning.captioners.clips import caption_clips
-from captioning.captioners.jobs import refuse_duplicate
 from captioning.drafts.actions import clips_to_draft, store_drafts
 from earmark.progress import Progress, batched
 from projects.errors import explain
@@ -18,10 +16,15 @@ from projects.models import Job, Member, Queue, Role
 STORED_AT_ONCE = 25  # So few that raters can begin while a slow captioner goes on.
 FAILURES_KEPT = 100
 
-DRAFT = JobKind("draft", gettext_noop("Drafting"), "captioning.drafts.jobs.draft", Queue.LONG)
+DRAFT = JobKind(
+    "draft",
+    gettext_noop("Drafting"),
+    "captioning.drafts.jobs.draft",
+    Queue.LONG,
+    unique_by=("choice", "clips"),
+)
 
 
-@transaction.atomic
 def start_drafting(
     *,
     actor: Member,
@@ -40,15 +43,14 @@ def start_drafting(
     captioner = choice.open(actor.project)
     if completes:
         require_unchanged(captioner, completes.result.get("settings", {}))
-    work = {"choice": asdict(choice), "clips": {"splits": sorted(splits), "only_first": only_first}}
-    refuse_duplicate(actor, DRAFT, work)
     return DRAFT.start(
         actor,
         subject=captioner.name,
         page=reverse("drafts:drafts", args=[actor.project.slug]),
         retry_failed=retry_failed,
         completes=completes and completes.pk,
-        **work,
+        choice=asdict(choice),
+        clips={"splits": sorted(splits), "only_first": only_first},
     )
 
 

@@ -178,7 +178,7 @@ def test_a_run_that_stopped_resumes_on_a_worker_with_another_disk(
     no_credit = error(429, "insufficient_quota", "You exceeded your current quota.")
     service.caption = lambda request: "A tone." if request.hertz < 600 else no_credit
     job = start(admin, snapshot)
-    with pytest.raises(InputError, match="already captioning"):
+    with pytest.raises(InputError, match="already under way"):
         start(admin, snapshot)
     assert "out of credit" in run_jobs(may_fail=True)[0].error
     for path in AnswerCache().folder.rglob("*.json"):
@@ -192,6 +192,16 @@ def test_a_run_that_stopped_resumes_on_a_worker_with_another_disk(
     Job.objects.filter(pk=job.pk).update(state="queued")  # As after a crash at the very end.
     run_jobs()
     assert admin.project.systems.count() == 1
+
+
+def test_a_stopped_job_is_not_resumed_beside_its_replacement(admin, snapshot, service):
+    old = start(admin, snapshot)
+    cancel_job(actor=admin, job=old)
+    new = start(admin, snapshot)
+    with pytest.raises(InputError, match="already under way"):
+        resume_job(actor=admin, job=old)
+    states = dict(admin.project.jobs.values_list("pk", "state"))
+    assert states == {old.pk: "cancelled", new.pk: "queued"}
 
 
 def test_no_system_is_made_of_no_captions(admin, snapshot, service, run_jobs):

@@ -76,7 +76,7 @@ def test_a_refused_clip_is_listed_and_can_be_asked_again(project, admin, clips, 
     service.caption = lambda request: LASTING["empty"] if request.hertz == 400 else "A beep."
     service.configure(service.config, keep_answers=None)
     job = start_drafting(actor=admin, choice=choose(project, "listener"))
-    with pytest.raises(InputError, match="already captioning"):
+    with pytest.raises(InputError, match="already under way"):
         start_drafting(actor=admin, choice=choose(project, "listener"))
     run_jobs()
     assert sorted(drafts(project)) == ["300.wav", "500.wav"]

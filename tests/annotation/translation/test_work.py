@@ -12,7 +12,7 @@ from earmark.errors import InputError
 from earmark.services.translation.services import find_service
 from projects.jobs.attempts import JobAttempt
 from projects.jobs.kinds import cancel_job, resume_job
-from projects.models import Clip, Job
+from projects.models import Clip
 from tests.earmark.services.translation.stand_ins import openai_error
 from tests.factories import make_caption, make_clip
 from webapp.commands.translate import command
@@ -108,9 +108,9 @@ def test_two_jobs_never_work_on_one_language(captions, admin, openai, run_jobs):
         start()
     cancel_job(actor=admin, job=old)
     JobAttempt.claim(start().pk)
-    resume_job(actor=admin, job=old)
-    [job] = run_jobs(may_fail=True)
-    assert (job.state, openai.requests) == (Job.State.FAILED, [])
+    with pytest.raises(InputError, match="already under way"):
+        resume_job(actor=admin, job=old)
+    assert (run_jobs(), openai.requests) == ([], [])
 
 
 def test_a_dry_run_counts_and_sends_nothing(captions, openai):
