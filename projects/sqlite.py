@@ -17,9 +17,10 @@ from django.db import OperationalError, connection
 from earmark.runtime.folders import cache_folder
 from projects.models import Job
 
+logger = logging.getLogger(__name__)
+
 PAUSE_SECONDS = 0.11
 IN_USE_SECONDS = 30
-logger = logging.getLogger(__name__)
 READER_WAIT_MS = 2000  # Writers wait meanwhile, and a backup may go on reading for hours.
 
 
@@ -27,7 +28,7 @@ def announce_write() -> None:
     """Records that a request is about to write, so that long work pauses for requests."""
     if connection.vendor == "sqlite":
         with suppress(OSError):  # If the disk is full, the write itself will say so.
-            _last_request().touch()
+            _marker("last-request").touch()
 
 
 def let_others_write() -> None:
@@ -39,19 +40,15 @@ def let_others_write() -> None:
 def is_site_in_use() -> bool:
     """Whether a request has written lately."""
     with suppress(FileNotFoundError):
-        return time.time() - _last_request().stat().st_mtime < IN_USE_SECONDS
+        return time.time() - _marker("last-request").stat().st_mtime < IN_USE_SECONDS
     return False
 
 
-def _last_request() -> Path:
-    return cache_folder("locks") / "last-request"
-
-
 def compact() -> None:
-    """Rewrites the database, while writers wait. If a reader is in the way, that happens later."""
+    """Rewrites the database, while writers wait. If others are in the way, that happens later."""
     if connection.vendor != "sqlite":
         return
-    _request_file().unlink(missing_ok=True)
+    _marker("compaction-requested").unlink(missing_ok=True)
     try:
         if _empty_log():
             connection.cursor().execute("VACUUM")
@@ -60,17 +57,19 @@ def compact() -> None:
         request_compaction()
     except OperationalError as error:  # It needs twice the database's size on the disk.
         logger.warning("Deleted text may remain in the database's files: %s", error)
+        if "locked" in str(error):
+            request_compaction()
 
 
 def request_compaction() -> None:
     """Has a worker compact the database once nothing else needs it."""
     if connection.vendor == "sqlite":
-        _request_file().touch()
+        _marker("compaction-requested").touch()
 
 
 def compact_if_requested() -> None:
     running = Job.objects.filter(state=Job.State.RUNNING)
-    if _request_file().exists() and not is_site_in_use() and not running.exists():
+    if _marker("compaction-requested").exists() and not is_site_in_use() and not running.exists():
         compact()
 
 
@@ -85,5 +84,6 @@ def _empty_log() -> bool:
     return not is_blocked
 
 
-def _request_file() -> Path:
-    return cache_folder("locks") / "compaction-requested"
+def _marker(name: str) -> Path:
+    """An empty file through which this machine's processes tell each other of an event."""
+    return cache_folder("locks") / name

@@ -78,7 +78,7 @@ def keep_djangos_logging(**kwargs: Any) -> None:
 
 @signals.worker_ready.connect
 def start_sweeping(**kwargs: Any) -> None:
-    arguments = (WORKER_NAME, list(app.amqp.queues.consume_from), stopping)
+    arguments = (WORKER_NAME, list(app.amqp.queues.consume_from))
     threading.Thread(target=keep_sweeping, args=arguments, daemon=True).start()
 
 

@@ -1,7 +1,6 @@
 """The navigation of the admin's pages, in the order of the work."""
 
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from django.http import HttpRequest
 from django.urls import reverse
@@ -63,8 +62,7 @@ SECTIONS = [
 ]
 
 
-@dataclass
-class Link:
+class Link(NamedTuple):
     label: object
     url: str
     is_current: bool

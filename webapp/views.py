@@ -1,14 +1,13 @@
 """The site's home and status pages, and each project's front page."""
 
 import shutil
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from django.conf import settings
 from django.contrib.auth.decorators import login_required
 from django.db import connection
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
-from django.urls import reverse
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
@@ -73,13 +72,12 @@ def demo(request: HttpRequest) -> HttpResponse:
     return redirect(start_demo(signed_in_user(request)))
 
 
-@dataclass(frozen=True)
-class Step:
+class Step(NamedTuple):
     title: str
     advice: str
-    url: str
-    count: int
+    route: str
     counted: str
+    number: int
 
 
 @for_members(*Role)
@@ -88,7 +86,7 @@ def overview(request: HttpRequest, actor: Member) -> HttpResponse:
         return render(request, "overview.html")
     steps = _steps(actor.project)
     # Steps may be skipped: someone who imports labels needs no raters.
-    reached = max((place for place, step in enumerate(steps, 1) if step.count), default=0)
+    reached = max((place for place, step in enumerate(steps, 1) if step.number), default=0)
     context = {
         "steps": steps,
         "next_step": steps[reached] if reached < len(steps) else None,
@@ -98,50 +96,47 @@ def overview(request: HttpRequest, actor: Member) -> HttpResponse:
 
 
 def _steps(project: Project) -> list[Step]:
-    def url(route: str) -> str:
-        return reverse(route, args=[project.slug])
-
     return [
         Step(
             _("Add recordings"),
             _("Audio or video, as files, a folder or a zip, with any labels that you have."),
-            url("importing:list"),
-            project.clips.count(),
+            "importing:list",
             _("Clips"),
+            project.clips.count(),
         ),
         Step(
             _("Collect captions"),
             _("Invite raters by link, or rate some clips yourself."),
-            url("people:list"),
-            project.captions.filter(state__in=Caption.COUNTED).count(),
+            "people:list",
             _("Captions"),
+            project.captions.filter(state__in=Caption.COUNTED).count(),
         ),
         Step(
             _("Freeze a dataset"),
             _("A snapshot fixes the text, and splits the clips into train and dev."),
-            url("snapshots:list"),
-            project.snapshots.count(),
+            "snapshots:list",
             _("Snapshots"),
+            project.snapshots.count(),
         ),
         Step(
             _("Train a model"),
             _("It is scored beside people, and beside a baseline that cannot hear."),
-            url("training:list"),
-            project.systems.count(),
+            "training:list",
             _("Systems"),
+            project.systems.count(),
         ),
         Step(
             _("Ask listeners"),
             _("Evaluators score captions from 1 to 4, without knowing who wrote them."),
-            url("studies:list"),
-            project.studies.count(),
+            "studies:list",
             _("Studies"),
+            project.studies.count(),
         ),
         Step(
             _("Write it up"),
             _("One file with the verdict, the tables and the methods."),
-            url("reports:list"),
-            project.reports.count(),
+            "reports:list",
             _("Reports"),
+            project.reports.count(),
         ),
     ]

@@ -17,6 +17,7 @@ from annotation.importing.sources import USUAL_CUT, Source
 from annotation.importing.storing import Change, ChangeWriter
 from annotation.models import Import
 from earmark.audio.decoding import header_duration, open_media, sound_track
+from earmark.audio.sounds import content_hash
 from earmark.errors import InputError
 from earmark.files import NameIndex
 from earmark.files.clip_names import SAME_LENGTH, Excerpt, Part, piece_name, without_suffix
@@ -24,7 +25,6 @@ from earmark.progress import Progress
 from projects.files import local_copy
 from projects.media.recordings import (
     SHORTEST_PIECE,
-    content_hash,
     stated_duration,
     store_parts,
     store_pieces,

@@ -10,12 +10,13 @@ from captioning.captioners.clips import ProjectCache
 from captioning.inference.jobs import recordings_of
 from captioning.models import CaptionedRecording
 from earmark.audio.decoding import decode, open_media, sound_delay
+from earmark.audio.sounds import content_hash
 from earmark.errors import InputError
 from earmark.progress import Progress
 from earmark.services.captioners.answers import error_as_json
 from earmark.services.captioners.recordings import Part, caption_recordings
 from projects.files import local_copy, scratch_folder, store
-from projects.media.recordings import content_hash, stated_duration
+from projects.media.recordings import stated_duration
 from projects.media.sound import playable_format, write_sound
 from projects.models import Clip, Job
 

@@ -16,6 +16,11 @@ def has_media_suffix(name: str) -> bool:
     return "." in name and name.rpartition(".")[2].strip().lower() in MEDIA_SUFFIXES
 
 
+def content_hash(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
 @dataclass(frozen=True, slots=True)
 class Sound:
     name: str
@@ -25,9 +30,7 @@ class Sound:
 
     @classmethod
     def from_file(cls, path: Path, name: str = "") -> "Sound":
-        with path.open("rb") as file:
-            digest = hashlib.file_digest(file, "sha256")
-        return cls(name or path.name, digest.hexdigest(), lambda: nullcontext(path))
+        return cls(name or path.name, content_hash(path), lambda: nullcontext(path))
 
 
 def recordings_in(path: Path) -> Iterator[tuple[Path, str]]:

@@ -1,3 +1,4 @@
+from collections.abc import Callable
 from typing import Any
 
 from drf_spectacular.utils import extend_schema
@@ -6,7 +7,6 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from projects.api import ProjectAPIView
-from projects.jobs.kinds import cancel_job, resume_job
 from projects.models import Job
 
 
@@ -34,17 +34,10 @@ class JobDetail(JobView, generics.RetrieveAPIView):
     """Poll this until `state` is `done`, `failed` or `cancelled`."""
 
 
-class JobCancel(JobView):
+class JobAction(JobView):
     @extend_schema(request=None)
-    def post(self, request: Request, **kwargs: Any) -> Response:
+    def post(self, request: Request, action: Callable, **kwargs: Any) -> Response:
+        """Cancels an unfinished job, or resumes one that failed or was cancelled."""
         job = self.get_object()
-        cancel_job(actor=self.actor, job=job)
-        return Response(JobSerializer(job).data)
-
-
-class JobResume(JobView):
-    @extend_schema(request=None)
-    def post(self, request: Request, **kwargs: Any) -> Response:
-        job = self.get_object()
-        resume_job(actor=self.actor, job=job)
+        action(actor=self.actor, job=job)
         return Response(JobSerializer(job).data)

@@ -1,9 +1,10 @@
+from collections.abc import Callable
+
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
 from projects.access import for_admins
-from projects.jobs.kinds import cancel_job, resume_job
 from projects.models import Member
 from projects.pages import page_of
 
@@ -15,28 +16,13 @@ def job_list(request: HttpRequest, actor: Member) -> HttpResponse:
 
 
 @for_admins
-def job_detail(request: HttpRequest, actor: Member, pk: int) -> HttpResponse:
-    job = get_object_or_404(actor.project.jobs, pk=pk)
-    return render(request, "jobs/detail.html", {"job": job})
-
-
-@for_admins
-def job_panel(request: HttpRequest, actor: Member, pk: int) -> HttpResponse:
-    job = get_object_or_404(actor.project.jobs, pk=pk)
-    return render(request, "jobs/panel.html", {"job": job})
+def job_detail(request: HttpRequest, actor: Member, pk: int, template: str) -> HttpResponse:
+    return render(request, template, {"job": get_object_or_404(actor.project.jobs, pk=pk)})
 
 
 @for_admins
 @require_POST
-def job_cancel(request: HttpRequest, actor: Member, pk: int) -> HttpResponse:
+def job_action(request: HttpRequest, actor: Member, pk: int, action: Callable) -> HttpResponse:
     job = get_object_or_404(actor.project.jobs, pk=pk)
-    cancel_job(actor=actor, job=job)
-    return redirect(job)
-
-
-@for_admins
-@require_POST
-def job_resume(request: HttpRequest, actor: Member, pk: int) -> HttpResponse:
-    job = get_object_or_404(actor.project.jobs, pk=pk)
-    resume_job(actor=actor, job=job)
+    action(actor=actor, job=job)
     return redirect(job)

@@ -19,12 +19,14 @@ from projects.models.jobs import SILENCE_LIMIT
 from projects.signals import sweeping
 from projects.sqlite import compact_if_requested
 
-stopping = threading.Event()  # Set when this worker is asked to stop.
 logger = logging.getLogger(__name__)
+
 SWEEP_SECONDS = 5
+stopping = threading.Event()  # Set when this worker is asked to stop.
 
 
 def run_job(job_id: int) -> None:
+    """The one Celery task. The work happens in a child process, as a thread cannot be stopped."""
     try:
         if not stopping.is_set() and (attempt := JobAttempt.claim(job_id)):
             _supervise(attempt)
@@ -59,9 +61,10 @@ def _is_running(child: subprocess.Popen[bytes]) -> bool:
     return False
 
 
-def keep_sweeping(name: str, queues: Iterable[str], stop: threading.Event) -> None:
+def keep_sweeping(name: str, queues: Iterable[str]) -> None:
+    """The worker's background loop, which also writes its heartbeat."""
     last_seen = None
-    while not stop.is_set():
+    while not stopping.is_set():
         try:
             for queue in queues:
                 Worker.objects.update_or_create(
@@ -74,7 +77,7 @@ def keep_sweeping(name: str, queues: Iterable[str], stop: threading.Event) -> No
         except DatabaseError as error:
             logger.warning("Could not sweep: %s", error)
             connection.close()
-        stop.wait(SWEEP_SECONDS)
+        stopping.wait(SWEEP_SECONDS)
 
 
 def sweep() -> None:

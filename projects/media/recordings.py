@@ -4,7 +4,6 @@ Files are named by their content, so storing one twice changes nothing. Nothing 
 database, so recordings can be stored from several threads.
 """
 
-import hashlib
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain, islice
@@ -15,6 +14,7 @@ import numpy as np
 
 from earmark.audio.decoding import Samples, chunks, decode, open_media, sound_delay
 from earmark.audio.loudness import Loudness, measure
+from earmark.audio.sounds import content_hash
 from earmark.errors import InputError
 from projects.files import scratch_folder, store
 from projects.media.names import media_folder, stored_suffix
@@ -44,11 +44,6 @@ def stated_duration(path: Path, name: str = "") -> float | None:
     """The seconds that the file's header gives, without decoding it. Some formats give none."""
     with open_media(path, name) as container:
         return container.duration / av.time_base if container.duration else None
-
-
-def content_hash(path: Path) -> str:
-    with path.open("rb") as stream:
-        return hashlib.file_digest(stream, "sha256").hexdigest()
 
 
 def store_recording(project: Project, path: Path, name: str = "") -> Recording:

@@ -8,7 +8,7 @@ import sys
 import threading
 import warnings
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager, nullcontext
 from importlib import import_module
 
 import click
@@ -26,10 +26,11 @@ from projects.models import Queue, User
 from webapp.celery import app
 from webapp.site import full_address, remember_address
 
+logger = logging.getLogger(__name__)
+
 EVERY_INTERFACE = "0.0.0.0"
 CONNECTIONS = 900
 OTHER_FILES = 100  # The database, templates and workers' pipes.
-logger = logging.getLogger(__name__)
 # Two workers, so that a training run never holds up an import.
 JOBS_AT_ONCE = {Queue.SHORT: 3, Queue.LONG: 1}
 
@@ -46,12 +47,8 @@ def serve(host: str, port: int, share: bool, workers: bool) -> None:
     family = socket.AF_INET
     if ":" in host:
         family, known_as = socket.AF_INET6, f"[{host}]"
-    settings.ALLOWED_HOSTS += [
-        known_as,
-        *others,
-        socket.gethostname(),
-        f"{socket.gethostname()}.local",
-    ]
+    machine = socket.gethostname()
+    settings.ALLOWED_HOSTS += [known_as, *others, machine, f"{machine}.local"]
     try:
         listener = socket.create_server((host, port), family=family, backlog=1024)
     except OSError as error:
@@ -81,9 +78,7 @@ def serve(host: str, port: int, share: bool, workers: bool) -> None:
         for other in others:
             click.echo(f"On this machine's other network it is http://{other}:{port}/")
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())
-    with ExitStack() as stack:
-        if workers:
-            stack.enter_context(embedded_workers())
+    with embedded_workers() if workers else nullcontext():
         server.run()
 
 
