@@ -16,7 +16,7 @@ from django.utils.translation import gettext as _
 from annotation.models import Annotation, Assignment, Draft
 from annotation.supervision.assessments import USUAL_SIMILARITY, content_words, similarity
 from earmark.metrics.rouge import common_length
-from earmark.statistics.jackknife import jackknife
+from earmark.statistics.significance import jackknife
 from earmark.tables import Cell, Estimate, Table
 from earmark.text.tokens import words
 from projects.models import Member, Project

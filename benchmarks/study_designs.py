@@ -11,14 +11,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from earmark.files.rating_records import Kind
-from earmark.statistics.analysis import score_criterion
-from earmark.statistics.bradley_terry import BradleyTerry, VoteColumns
+from earmark.statistics.clustered import Columns
 from earmark.statistics.comparing import correct
 from earmark.statistics.errors import count_errors
-from earmark.statistics.pairs import add_win_rates, rank
-from earmark.statistics.ratings import Columns
-from earmark.statistics.results import ErrorsResult, PairsResult, Result, ScaleResult
+from earmark.statistics.pairs import BradleyTerry, VoteColumns, add_win_rates, rank
+from earmark.statistics.results.base import Result
+from earmark.statistics.results.errors import ErrorsResult
+from earmark.statistics.results.pairs import PairsResult
+from earmark.statistics.results.scale import ScaleResult
+from earmark.statistics.scale import score_criterion
 from earmark.tables import markdown_table
 
 # Standard deviations of the effects on a listener's opinion of a caption.
@@ -31,7 +32,7 @@ RATE = 1.0  # Errors per caption.
 class Design:
     """Two systems, A and B. Each sheet has one clip and one listener."""
 
-    kind: Kind = "scale"
+    kind: str = "scale"
     clips: int = 100
     listeners: int = 12
     per_clip: int = 3
@@ -102,7 +103,7 @@ def _variance(design: Design) -> float:
     return sum(each**2 for each in deviations)
 
 
-def analyse(kind: Kind, sheets: Sheets) -> Result:
+def analyse(kind: str, sheets: Sheets) -> Result:
     clip, recording, listener, answers, is_rated = sheets
     counts: dict[str, Any] = dict.fromkeys(["clips", "evaluators", "ratings", "missing"], 0)
     if kind == "pairs":
@@ -156,7 +157,7 @@ def measure(design: Design, studies: int, seed: int = 0) -> Rates:
     return Rates(fmean(found), fmean(own), *covered)
 
 
-FIGURES: dict[Kind, Callable[[Any], tuple[float, list[float]]]] = {
+FIGURES: dict[str, Callable[[Any], tuple[float, list[float]]]] = {
     "scale": lambda result: (MIDDLE, result.systems["A"].ci95),
     "pairs": lambda result: (0.5, result.comparisons[0].win_rate_ci95),
     "errors": lambda result: (RATE, result.criteria[0].systems["A"].per_caption_ci95),

@@ -12,7 +12,8 @@ from benchmarks.simulators.generated_studies import (
     run_studies,
 )
 from benchmarks.simulators.scale_studies import Design, Effects
-from earmark.statistics.planner import Plan, goal_for, power
+from earmark.statistics.kinds import goal_for
+from earmark.statistics.planner import Plan, power
 from earmark.tables import markdown_table
 
 PAPER, CROWD, LARGE = Design(), Design(200, 30, 3), Design(400, 30, 4)

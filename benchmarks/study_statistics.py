@@ -6,7 +6,7 @@ from dataclasses import astuple
 import numpy as np
 
 from benchmarks.simulators.scale_studies import Design, Effects, measure, simulate
-from earmark.statistics.clustered import clustered_difference
+from earmark.statistics.clustered import fit_means
 from earmark.statistics.planner import Goal, Plan, Spread, power
 
 TWO = dict.fromkeys(["human", "a"], 0.3)
@@ -45,7 +45,7 @@ def error_rates(studies: int) -> None:
 def planned_power(studies: int) -> None:
     qualities = {"a": 0.2, "b": 0.0}
     pilot = simulate(Design(2000, 100, 20), USUAL, qualities, np.random.default_rng(0))
-    spread = clustered_difference(*pilot.values()).spread
+    spread = fit_means([*pilot.values()]).difference(0, 1).spread
     assert isinstance(spread, Spread)
     goal = Goal(USUAL.true_mean(0.2) - USUAL.true_mean(0.0), spread=spread)
     print(
@@ -53,8 +53,9 @@ def planned_power(studies: int) -> None:
         " | Found |\n|---|---|---|---|---|"
     )
     for plan in PLANS:
-        found = measure(Design(*astuple(plan)), USUAL, qualities, studies).found_by_headline
-        size = " | ".join(map(str, astuple(plan)))
+        sizes = plan.clips, plan.evaluators, plan.evaluators_per_clip
+        found = measure(Design(*sizes), USUAL, qualities, studies).found_by_headline
+        size = " | ".join(map(str, sizes))
         print(f"| {size} | {power(plan, goal):.0%} | {found:.0%} |", flush=True)
 
 

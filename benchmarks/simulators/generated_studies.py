@@ -15,17 +15,19 @@ import numpy as np
 from scipy.special import expit
 
 from benchmarks.simulators.scale_studies import Design, Effects, draw_sheets, rate_sheets
+from earmark.files.rating_records import Stage
 from earmark.statistics import pairs
-from earmark.statistics.adaptive import pair_weights
-from earmark.statistics.analysis import score_criterion
-from earmark.statistics.bradley_terry import BradleyTerry, VoteColumns
+from earmark.statistics.clustered import Columns
 from earmark.statistics.comparing import correct
 from earmark.statistics.errors import count_errors
-from earmark.statistics.ratings import Columns
-from earmark.statistics.results import ErrorsResult, PairsResult, Result, ScaleResult
-from earmark.statistics.results.errors import ERRORS
-from earmark.statistics.results.wording import Interval
-from earmark.statistics.stopping import Stage, looks
+from earmark.statistics.pairs import BradleyTerry, VoteColumns
+from earmark.statistics.results.base import Result
+from earmark.statistics.results.errors import ERRORS, ErrorsResult
+from earmark.statistics.results.figures import Interval
+from earmark.statistics.results.pairs import PairsResult
+from earmark.statistics.results.scale import ScaleResult
+from earmark.statistics.scale import score_criterion
+from earmark.statistics.significance import looks
 
 Analyser = Callable[[int, Stage], Any]  # The result after so many sheets. Counts must rise.
 Check = tuple[str, Interval, float]  # What is estimated, its interval and its true value.
@@ -95,7 +97,11 @@ def _sheets_in_order(design: Design, random: np.random.Generator) -> tuple[np.nd
 
 def _rows(columns: Columns, rows: np.ndarray | slice) -> Columns:
     return Columns(
-        columns.clip[rows], columns.item[rows], columns.evaluator[rows], columns.score[rows]
+        columns.clip[rows],
+        columns.item[rows],
+        columns.evaluator[rows],
+        columns.score[rows],
+        columns.recording[rows],
     )
 
 
@@ -189,7 +195,7 @@ class ErrorsPopulation:
         for name, rate in self.rates.items():
             own = effect(self.effects.caption, clip) * effect(self.effects.taste, evaluator)
             found = random.poisson(rate * words[name] / 10 * shared * own)
-            counts[name] = Columns(clip, clip, evaluator, found.astype(float))
+            counts[name] = Columns(clip, clip, evaluator, found.astype(float), clip)
         return counts
 
 
@@ -233,7 +239,7 @@ class PairsPopulation:
                 ranking = pairs.rank(model, stage)
                 if self.adaptive:
                     named = [(names[a], names[b]) for a, b in candidates]
-                    weights = np.array(pair_weights(named, ranking))
+                    weights = np.array(ranking.draw_weights(named))
             if self.hold_length:
                 lengths = [words[clip[:done], side, None] * [1, 5] for side in shown[:done].T]
                 ranking = pairs.rank(model, stage, pairs.length_terms(*lengths))

@@ -8,10 +8,10 @@ from statistics import NormalDist
 import numpy as np
 
 from earmark.files.rating_records import HUMAN
-from earmark.statistics.analysis import compare_all
-from earmark.statistics.clustered import clustered_mean
-from earmark.statistics.planner import SIGNIFICANCE
-from earmark.statistics.ratings import Columns
+from earmark.statistics.clustered import Columns, fit_means
+from earmark.statistics.comparing import correct
+from earmark.statistics.scale import compare_scores
+from earmark.statistics.significance import SIGNIFICANCE
 
 THRESHOLDS = (-0.9, 0.0, 0.9)  # Where a latent score becomes a 2, a 3 and a 4.
 
@@ -75,7 +75,8 @@ def rate_sheets(
         )
         given = random.random(len(sheet)) >= design.missing
         score = 1.0 + np.searchsorted(THRESHOLDS, latent[given])
-        ratings[system] = Columns(clip[sheet][given], item[given], evaluator[sheet][given], score)
+        clips = clip[sheet][given]
+        ratings[system] = Columns(clips, item[given], evaluator[sheet][given], score, clips)
     return ratings
 
 
@@ -104,13 +105,13 @@ def measure(
     t_test, headline, means, differences = [], [], [], []
     for _ in range(studies):
         ratings = simulate(design, effects, qualities, random)
-        pairs = compare_all(ratings)
-        t_test.append(any(pair["p_t_test"] < SIGNIFICANCE for pair in pairs))
-        headline.append(any(pair["significant"] for pair in pairs))
-        for system, own in ratings.items():
-            means.append(_covers(clustered_mean(own).ci95, truth[system]))
-        for pair in pairs:
-            differences.append(_covers(pair["ci95"], truth[pair["a"]] - truth[pair["b"]]))
+        fit = fit_means(list(ratings.values()))
+        correct(pairs := compare_scores(ratings, fit, "fixed"), "fixed")
+        t_test.append(any(pair.p_t_test < SIGNIFICANCE for pair in pairs))
+        headline.append(any(pair.significant for pair in pairs))
+        for index, system in enumerate(ratings):
+            means.append(_covers(fit.coefficient(index).interval(SIGNIFICANCE), truth[system]))
+        differences += [_covers(pair.ci95, truth[pair.a] - truth[pair.b]) for pair in pairs]
     return Rates(*(float(np.mean(found)) for found in (t_test, headline, means, differences)))
 
 

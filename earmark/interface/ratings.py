@@ -10,8 +10,8 @@ from earmark.messages import Message
 from earmark.metrics.measure import chosen_options
 from earmark.progress import Progress, no_progress
 from earmark.scoring.against_people import agreement_from_files
-from earmark.statistics.results import Result
-from earmark.statistics.study import analyse_study
+from earmark.statistics.kinds import analyse_study
+from earmark.statistics.results.base import Result
 from earmark.text.tokens import Tokenizer
 
 

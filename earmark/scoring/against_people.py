@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from earmark.errors import InputError
 from earmark.files import LabelFile
 from earmark.files.clip_names import NameIndex
+from earmark.files.rating_records import HUMAN, Records, Vote
 from earmark.files.ratings import RatingsFile
 from earmark.messages import Message
 from earmark.metrics.measure import Options
@@ -18,8 +19,7 @@ from earmark.progress import Progress, no_progress
 from earmark.scoring.preparing import prepare
 from earmark.scoring.references import Warn, select_captions, without_generated
 from earmark.scoring.results import Reason
-from earmark.statistics.correlation import metric_agreement
-from earmark.statistics.ratings import HUMAN, Records, Vote
+from earmark.statistics.kinds import metric_agreement
 
 
 @dataclass(frozen=True)

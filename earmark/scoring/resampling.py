@@ -12,7 +12,7 @@ from scipy.special import stdtr, stdtrit
 
 from earmark.metrics.measure import Floats
 from earmark.scoring.results import FEW_RECORDINGS, PERMUTATIONS, RESAMPLES, TIE, Gap
-from earmark.statistics.corrections import holm
+from earmark.statistics.significance import holm
 
 ROUNDS_AT_ONCE = 250  # Bounds the memory for the weights.
 

@@ -1,37 +1,92 @@
-"""Estimates with standard errors that are clustered by recording and by evaluator."""
+"""Answers as arrays, and estimates from them with errors clustered by recording and evaluator."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from copy import copy
 from dataclasses import dataclass, fields
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from scipy import special
 
+from earmark.files.rating_records import Marking, Rating, Records, Vote
+from earmark.files.recordings import recordings_of
 from earmark.messages import phrase
 from earmark.statistics.planner import Spread
-from earmark.statistics.ratings import Columns
-from earmark.statistics.stopping import SIGNIFICANCE
-from earmark.statistics.undefined import UndefinedError
+from earmark.statistics.results.figures import UndefinedError
 
 ROUNDING_ERROR = 1e-10
 NEGLIGIBLE_WEIGHT = 1e-6
 
 
 @dataclass(frozen=True, slots=True)
-class Estimate:
+class Columns:
+    """The ratings that have a score, as one array per field, with names replaced by numbers."""
+
+    clip: np.ndarray
+    item: np.ndarray
+    evaluator: np.ndarray
+    score: np.ndarray
+    recording: np.ndarray
+
+    @classmethod
+    def by_system(cls, ratings: Sequence[Rating]) -> dict[str, "Columns"]:
+        """A clip or an evaluator has the same number in every system's columns."""
+        given = [rating for rating in ratings if rating.score is not None]
+        recording = recording_column(given, ratings)
+        clip = numbered([rating.clip for rating in given])
+        item = numbered([(rating.clip, rating.item) for rating in given])
+        evaluator = numbered([rating.evaluator for rating in given])
+        score = np.array([rating.score for rating in given], dtype=float)
+        rows: dict[str, list[int]] = {}
+        for row, rating in enumerate(given):
+            rows.setdefault(rating.system, []).append(row)
+        return {
+            system: cls(clip[own], item[own], evaluator[own], score[own], recording[own])
+            for system, own in rows.items()
+        }
+
+
+def count_answers(records: Records) -> dict[str, Any]:
+    """The counts that every result starts with."""
+    given = [record for record in records if not record.is_missing]
+    return {
+        "clips": len({record.clip for record in given}),
+        "recordings": len(np.unique(recording_column(given, records))),
+        "evaluators": len({record.evaluator for record in given} - {""}),
+        "ratings": len(given),
+        "missing": len(records) - len(given),
+    }
+
+
+def recordings_in(records: Records) -> dict[str, int]:
+    """The number of each clip's recording."""
+    return recordings_of(dict.fromkeys((record.clip, record.source) for record in records))
+
+
+def recording_column(given: Iterable[Rating | Vote | Marking], records: Records) -> np.ndarray:
+    """The recording of each `given` record. All `records` decide what a source names."""
+    recordings = recordings_in(records)
+    return numbered([recordings[record.clip] for record in given])
+
+
+def numbered(names: Sequence[Hashable]) -> np.ndarray:
+    """An integer code for each name, in the order of first appearance."""
+    numbers: dict[Hashable, int] = {}
+    return np.array([numbers.setdefault(name, len(numbers)) for name in names], dtype=np.int64)
+
+
+@dataclass(frozen=True, slots=True)
+class ClusteredEstimate:
+    """A value with its standard error, on a t distribution."""
+
     value: float
     standard_error: float
     degrees_of_freedom: float
     spread: Spread | None
-    # The effective numbers behind it. That of recordings is infinite unless clips share them.
+    # Effective numbers of clusters. Recordings are no limit, so infinite, unless clips share them.
     evaluators: float = math.inf
     recordings: float = math.inf
-
-    @property
-    def ci95(self) -> list[float]:
-        return self.interval(SIGNIFICANCE)
 
     def interval(self, level: float) -> list[float]:
         margin = self.margin(level)
@@ -50,14 +105,14 @@ class Estimate:
         return float(2 * special.stdtr(self.degrees_of_freedom, -abs(self.t)))
 
 
-class LogEstimate(Estimate):
+class LogEstimate(ClusteredEstimate):
     """The logarithm of odds or of a rate, with Wilson's score interval in its inverse sinh form.
 
     The usual interval grows so fast near 0% and 100% that 99 wins in 100 prove less than 80.
     """
 
     @classmethod
-    def of(cls, plain: Estimate) -> "LogEstimate":
+    def of(cls, plain: ClusteredEstimate) -> "LogEstimate":
         return cls(*(getattr(plain, each.name) for each in fields(plain)))
 
     def margin(self, level: float) -> float:
@@ -141,15 +196,15 @@ class Fit:
             self._both = with_evaluator(terms.recording)
 
     def for_these_listeners(self) -> Self:
-        """The fit with errors clustered by clip alone: of these evaluators and recordings only."""
+        """The fit with errors clustered by clip alone, for these evaluators and recordings."""
         fit = copy(self)
         fit._is_general = False
         return fit
 
-    def coefficient(self, index: int) -> Estimate:
+    def coefficient(self, index: int) -> ClusteredEstimate:
         return self.combination(self.unit(index), [index])
 
-    def difference(self, a: int, b: int) -> Estimate:
+    def difference(self, a: int, b: int) -> ClusteredEstimate:
         return self.combination(self.unit(a) - self.unit(b), [a, b])
 
     def unit(self, index: int) -> np.ndarray:
@@ -158,7 +213,7 @@ class Fit:
     def recordings(self, index: int) -> int:
         return int(self._recording.clusters[index])
 
-    def combination(self, weights: np.ndarray, involved: Sequence[int]) -> Estimate:
+    def combination(self, weights: np.ndarray, involved: Sequence[int]) -> ClusteredEstimate:
         """A weighted sum. The `involved` coefficients' clusters set the degrees of freedom."""
         self._require_clusters(involved)
         value, clip = float(weights @ self.values), self._clip.of(weights, involved)
@@ -182,7 +237,7 @@ class Fit:
             )
         if self._recording is self._clip:
             recordings = math.inf
-        return Estimate(
+        return ClusteredEstimate(
             value, variance**0.5, max(1.0, clusters - 1), spread, evaluators, recordings
         )
 
@@ -211,21 +266,12 @@ def fit_means(
     terms = Terms(
         system,
         np.concatenate([own.clip for own in systems]),
-        np.concatenate([own.clip if own.recording is None else own.recording for own in systems]),
+        np.concatenate([own.recording for own in systems]),
         np.concatenate([own.evaluator for own in systems]),
         weight * (score - means[system] * size),
         weight,
     )
     return Fit(means, terms, bread=np.diag(1 / totals))
-
-
-def clustered_mean(ratings: Columns) -> Estimate:
-    return fit_means([ratings]).coefficient(0)
-
-
-def clustered_difference(a: Columns, b: Columns) -> Estimate:
-    """The mean of `a` minus the mean of `b`."""
-    return fit_means([a, b]).difference(0, 1)
 
 
 def _spread(clip: _Clustering, evaluator: _Clustering, sheet: _Clustering) -> Spread | None:

@@ -1,4 +1,4 @@
-"""Tests of differences between systems, and their correction, for every kind of study."""
+"""Tests of differences between systems, within shared clips and evaluators where possible."""
 
 import math
 from bisect import bisect_left
@@ -8,27 +8,38 @@ from itertools import combinations
 from operator import methodcaller
 from typing import Any
 
+import numpy as np
+from scipy import sparse
+from scipy.sparse.linalg import lsqr
+
 from earmark.errors import InputError
+from earmark.files.rating_records import Stage
 from earmark.messages import phrase
-from earmark.statistics.clustered import Estimate, Fit, fit_means
-from earmark.statistics.corrections import holm
-from earmark.statistics.overlap import overlap_of
-from earmark.statistics.ratings import Columns
-from earmark.statistics.results.base import Comparison, TheseListeners
-from earmark.statistics.stopping import LEVELS, SIGNIFICANCE, Stage
-from earmark.statistics.undefined import UndefinedError, null_if_undefined
+from earmark.statistics.clustered import (
+    NEGLIGIBLE_WEIGHT,
+    ClusteredEstimate,
+    Columns,
+    Fit,
+    fit_means,
+)
+from earmark.statistics.results.contrasts import Contrast, Overlap, TheseListeners
+from earmark.statistics.results.figures import UndefinedError, null_if_undefined
+from earmark.statistics.significance import LEVELS, SIGNIFICANCE, holm
 
 MAX_SYSTEMS = 100  # Every pair is compared.
 MOST_NEEDED = 1_000  # No larger number of evaluators or recordings is suggested.
+# Systems are compared within evaluators or clips if they share this many, or most of one system's.
+# With fewer, that would throw away nearly all ratings.
+ENOUGH = {"evaluator": 5, "clip": 10}
 
 
 def compare_means(
     systems: Mapping[str, Columns], means: Fit, stopping: Stage
 ) -> Iterator[dict[str, Any]]:
-    """The fields of a `Comparison` for each pair. `means` is the fit of the systems' means."""
+    """The fields of a `Contrast` for each pair. `means` is the fit of the systems' means."""
     pairs = list(combinations(enumerate(systems), 2))
     for (i, a), (j, b) in pairs:
-        overlap, weights = overlap_of(systems[a], systems[b])
+        overlap, weights = _overlap_of(systems[a], systems[b])
         fit = means
         if weights:
             fit, i, j = fit_means([systems[a], systems[b]], weights=weights), 0, 1
@@ -38,9 +49,9 @@ def compare_means(
 
 
 def tested(
-    estimator: Callable[[Fit], Estimate], fit: Fit, stopping: Stage, pairs: int
+    estimator: Callable[[Fit], ClusteredEstimate], fit: Fit, stopping: Stage, pairs: int
 ) -> dict[str, Any]:
-    """The fields of a `Comparison` that come from the tests, before `correct`."""
+    """The fields of a `Contrast` that come from the tests, before `correct`."""
     fields: dict[str, Any] = {}
     level, general = LEVELS[stopping], None
     headline = ["p_clustered", "p_clustered_uncorrected", "significant", "ci95"]
@@ -65,7 +76,7 @@ def tested(
     return fields
 
 
-def correct(comparisons: Iterable[Comparison], stopping: Stage) -> None:
+def correct(comparisons: Iterable[Contrast], stopping: Stage) -> None:
     """Sets the p-values: Holm's correction over all these, and the stopping rule's for looks."""
 
     def corrected(p: list[float]) -> list[float]:
@@ -90,7 +101,9 @@ def check_size(systems: int) -> None:
         )
 
 
-def _more_needed(own: Estimate, general: Estimate | None, level: float) -> dict[str, int]:
+def _more_needed(
+    own: ClusteredEstimate, general: ClusteredEstimate | None, level: float
+) -> dict[str, int]:
     """How many more evaluators and recordings like these would make `own` a general result.
 
     The variance that the general test has beyond that of `own` shrinks with their number, and its
@@ -112,3 +125,44 @@ def _more_needed(own: Estimate, general: Estimate | None, level: float) -> dict[
         "more_evaluators": round(max(0, needed - own.evaluators)),
         "more_recordings": round(max(0, needed - own.recordings)),
     }
+
+
+def _overlap_of(a: Columns, b: Columns) -> tuple[Overlap, list[np.ndarray] | None]:
+    """What the systems share, and a weight for each rating; None if plain means will do.
+
+    The difference of the weighted means is that of a regression with a fixed effect for each clip
+    and each evaluator.
+    """
+    shared, usable = {}, {}
+    for name, enough in ENOUGH.items():
+        of_a, of_b = np.unique(getattr(a, name)), np.unique(getattr(b, name))
+        shared[name] = len(np.intersect1d(of_a, of_b, assume_unique=True))
+        if shared[name] >= enough or 2 * shared[name] > min(len(of_a), len(of_b)):
+            usable[name] = np.r_[getattr(a, name), getattr(b, name)]
+    overlap = Overlap(clips=shared["clip"], evaluators=shared["evaluator"])
+    is_a = np.repeat([1.0, 0.0], [len(a.score), len(b.score)])
+    centred = is_a - is_a.mean()
+    for names in [*combinations(usable, 2), *combinations(usable, 1)]:
+        weights = _unexplained(centred, [usable[name] for name in names])
+        if not weights.any():  # Clip and evaluator together give the system away.
+            continue
+        overlap.within = sorted(names)
+        if np.allclose(weights, centred):
+            break
+        own = [weights[: len(a.score)], -weights[len(a.score) :]]
+        overlap.means = [float(w @ x.score / w.sum()) for w, x in zip(own, (a, b), strict=True)]
+        return overlap, own
+    return overlap, None
+
+
+def _unexplained(values: np.ndarray, factors: list[np.ndarray]) -> np.ndarray:
+    """The residuals of `values` after fitting an effect for each level of each factor."""
+    if all(abs(np.bincount(levels, values)).max() < NEGLIGIBLE_WEIGHT for levels in factors):
+        return values
+    rows = np.arange(len(values))
+    # Columns of unit length make the solver converge in a few steps.
+    design = sparse.hstack(
+        [sparse.csr_array((np.bincount(each)[each] ** -0.5, (rows, each))) for each in factors]
+    )
+    residuals = values - design @ lsqr(design, values, atol=1e-12, btol=1e-12)[0]
+    return np.where(abs(residuals) < NEGLIGIBLE_WEIGHT, 0, residuals)

@@ -6,16 +6,22 @@ from typing import Any
 
 import numpy as np
 
-from earmark.files.rating_records import HUMAN, Marking, Rating
+from earmark.files.rating_records import HUMAN, Marking, Rating, Stage
 from earmark.messages import phrase
 from earmark.statistics import agreement
-from earmark.statistics.clustered import Fit, LogEstimate, fit_means
+from earmark.statistics.clustered import (
+    Columns,
+    Fit,
+    LogEstimate,
+    count_answers,
+    fit_means,
+    numbered,
+)
 from earmark.statistics.comparing import check_size, compare_means, correct
-from earmark.statistics.ratings import Columns, count_answers, numbered
-from earmark.statistics.results.base import Comparison
+from earmark.statistics.results.contrasts import Contrast
 from earmark.statistics.results.errors import ERRORS, ErrorCounts, ErrorsResult, SystemErrors
-from earmark.statistics.stopping import LEVELS, Stage
-from earmark.statistics.undefined import UndefinedError, null_if_undefined
+from earmark.statistics.results.figures import UndefinedError, null_if_undefined
+from earmark.statistics.significance import LEVELS
 
 
 def analyse_errors(markings: Sequence[Marking], stopping: Stage = "fixed") -> ErrorsResult:
@@ -28,10 +34,17 @@ def analyse_errors(markings: Sequence[Marking], stopping: Stage = "fixed") -> Er
     return ErrorsResult(**count_answers(markings), stopping=stopping, criteria=criteria)
 
 
-def as_ratings(marking: Marking, errors: Sequence[str] = tuple(ERRORS)) -> list[Rating]:
-    """A rating for each kind of error, with the count as its score."""
+def correlate_errors(markings: Sequence[Marking], values: Mapping[str, float]) -> dict[str, Any]:
+    """The counts of errors are negated, so that a good metric has a positive correlation."""
+    ratings = [_as_rating(marking, error, sign=-1) for marking in markings for error in ERRORS]
+    return agreement.correlate_ratings(ratings, values)
+
+
+def _as_rating(marking: Marking, error: str, sign: int = 1) -> Rating:
+    """A rating whose score is the count of this kind of error."""
     where = marking.clip, marking.system, marking.item, marking.evaluator
-    return [Rating(*where, getattr(marking, error), error, marking.source) for error in errors]
+    count = getattr(marking, error)
+    return Rating(*where, count and sign * count, error, marking.source)
 
 
 def count_errors(
@@ -56,15 +69,15 @@ def count_errors(
         with null_if_undefined(fields, "per_100_words", "per_100_words_ci95"):
             _add_rate_per_word(fields, columns[name], words[name], level)
         with null_if_undefined(fields, "krippendorff_alpha"):
-            fields["krippendorff_alpha"] = agreement.interval_alpha(columns[name])
+            fields["krippendorff_alpha"] = agreement.interval_alpha(columns[name].item, counts)
         systems[name] = SystemErrors(**fields)
     ordered = {name: columns[name] for name in order}
-    comparisons = [Comparison(**fields) for fields in compare_means(ordered, fit, stopping)]
+    comparisons = [Contrast(**fields) for fields in compare_means(ordered, fit, stopping)]
     return ErrorCounts(criterion=error, systems=systems, comparisons=comparisons)
 
 
 def _criterion(error: str, markings: Sequence[Marking], stopping: Stage) -> ErrorCounts:
-    columns = Columns.by_system(as_ratings(marking, [error])[0] for marking in markings)
+    columns = Columns.by_system([_as_rating(marking, error) for marking in markings])
     check_size(len(columns))
     by_system: dict[str, list[Marking]] = {name: [] for name in columns}
     for marking in markings:
@@ -114,4 +127,4 @@ def _word_alpha(markings: Sequence[Marking]) -> float:
     for start, marking in zip(starts.tolist(), markings, strict=True):
         for marked in marking.marked or ():
             is_marked[start + marked] = 1
-    return agreement.alpha_of_values(item * lengths.max() + position, is_marked)
+    return agreement.interval_alpha(item * lengths.max() + position, is_marked)

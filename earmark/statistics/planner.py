@@ -2,13 +2,9 @@
 
 import math
 from bisect import bisect_left
-from dataclasses import dataclass, replace
-from functools import cache
+from dataclasses import dataclass
 
-import numpy as np
-
-from earmark.files.rating_records import Kind
-from earmark.statistics.stopping import LEVELS, SIGNIFICANCE
+from earmark.statistics.significance import SIGNIFICANCE, critical_t, t_tails
 
 MAX_CLIPS = 10_000
 # An assumption: of the variance between clips, the share that is common to a recording's clips.
@@ -24,41 +20,13 @@ class Spread:
     sheet: float  # What is left when one evaluator scores one clip.
 
 
-# Assumptions, to be replaced by a pilot study's own figures.
-ASSUMED_SPREAD = Spread(clip=0.7, evaluator=0.1, sheet=1.0)  # On a scale of 1 to 4.
-ASSUMED_SPREADS: dict[Kind, Spread] = {
-    "scale": ASSUMED_SPREAD,
-    "pairs": Spread(clip=0.25, evaluator=0.04, sheet=0.4),
-    "errors": Spread(clip=0.7, evaluator=0.1, sheet=1.0),
-}
-
-
 @dataclass(frozen=True, slots=True)
 class Goal:
     difference: float  # Points, errors per caption, or a win rate's distance from one half.
+    spread: Spread
     power: float = 0.8
     comparisons: int = 1
-    spread: Spread = ASSUMED_SPREAD
     level: float = SIGNIFICANCE
-
-
-def goal_for(
-    kind: Kind,
-    difference: float,
-    power: float,
-    systems: int,
-    criteria: int = 1,
-    spread: Spread | None = None,
-    stopping: bool = False,
-) -> Goal:
-    """The goal of a study of this kind. `systems` counts the references as one."""
-    spread = spread or ASSUMED_SPREADS[kind]
-    if kind == "pairs":
-        # A sheet holds one of the pairs, so the same sheets say less about each difference.
-        thinning = math.sqrt(systems - 1)
-        spread = replace(spread, clip=spread.clip * thinning, sheet=spread.sheet * thinning)
-    comparisons = math.comb(systems, 2) * {"scale": criteria, "pairs": 1, "errors": 2}[kind]
-    return Goal(difference, power, comparisons, spread, LEVELS["final" if stopping else "fixed"])
 
 
 @dataclass(frozen=True, slots=True)
@@ -109,27 +77,3 @@ def power(plan: Plan, goal: Goal) -> float:
     level = goal.level / goal.comparisons
     critical = critical_t(level, min(recordings, plan.evaluators) - 1)
     return t_tails(critical, max(1.0, effective_df), shift=goal.difference / variance**0.5)
-
-
-@cache
-def critical_t(level: float, degrees_of_freedom: int) -> float:
-    """The two-sided critical value of Student's t, by bisection."""
-    low, high = 1.0, 1e6
-    while high / low > 1 + 1e-6:
-        middle = math.sqrt(low * high)
-        too_low = t_tails(middle, degrees_of_freedom) > level
-        low, high = (middle, high) if too_low else (low, middle)
-    return high
-
-
-def t_tails(critical: float, degrees_of_freedom: float, shift: float = 0.0) -> float:
-    """P(|T| > critical) for a noncentral t, by integrating over the estimated standard error."""
-    width = degrees_of_freedom**-0.5
-    log_error = np.linspace(-20 * width, 5 * width, 300)
-    error = np.exp(log_error)
-    weights = np.exp(degrees_of_freedom * (log_error - (error**2 - 1) / 2))
-    tails = [
-        (math.erfc((bound - shift) / math.sqrt(2)) + math.erfc((bound + shift) / math.sqrt(2))) / 2
-        for bound in (critical * error).tolist()
-    ]
-    return float(np.average(tails, weights=weights))

@@ -12,20 +12,18 @@ from earmark.metrics.measure import Options
 from earmark.metrics.registry import WORD_METRICS, default_metrics
 from earmark.progress import Progress
 from earmark.scoring.against_people import RatedCaption, agreement_of_metrics
-from earmark.statistics import study as statistics
-from earmark.statistics.adaptive import changes_draws
-from earmark.statistics.results import PairsResult, Result
+from earmark.statistics.kinds import analyse_study
+from earmark.statistics.results.base import Result
 from evaluation.models import Sheet, Study, StudyEvent
 from evaluation.studies.lifecycle import stop_study
-from evaluation.studies.progress import sheets_in_use
-from evaluation.studies.records import Records
-from evaluation.studies.stopping import first_adapted, is_look_due, record
+from evaluation.studies.progress import first_adapted, is_look_due, record_event, sheets_in_use
+from evaluation.studies.records import Submissions
 from projects.models import Job
 
 FORMAT = 2
 
 
-def analyse_study(job: Job, progress: Progress) -> dict[str, int]:
+def run_analysis(job: Job, progress: Progress) -> dict[str, int]:
     study = job.project.studies.filter(pk=job.arguments["study"]).first()
     if study is None:
         raise InputError("The study has been deleted.")
@@ -42,86 +40,90 @@ def update_analysis(study: Study, progress: Progress, *, with_metrics: bool = Tr
     progress("Comparing the systems", 0, 0)
     read_at = timezone.now()
     newest = Study.objects.filter(pk=study.pk).exclude(analysed_at__gt=read_at)
-    records, adapted = Records(study), first_adapted(study)
+    submissions, adapted = Submissions(study), first_adapted(study)
     study.analysis, study.analysed_at = None, read_at
-    if not records.counted:
+    if not submissions.counted:
         newest.update(analysis=None, analysed_at=read_at)
         return
-    ratings = records.for_statistics()
-    result = statistics.analyse_study(
+    ratings = submissions.for_statistics()
+    result = analyse_study(
         ratings,
-        scales=records.kind.scales(study),
-        stopping=records.stage,
-        marked={name for name, checks in records.checks.items() if checks.marks},
+        scales=submissions.kind.scales(study),
+        stopping=submissions.stage,
+        marked={name for name, checks in submissions.checks.items() if checks.marks},
         generated=study.project.is_generated,
     )
-    _take_look(records, result)
-    if adapted is None and isinstance(result, PairsResult) and changes_draws(result.overall):
-        adapted = len(records.counted)
-    study.analysis = _analysis(records, result) | {"first_adapted": adapted}
+    _take_look(submissions, result)
+    if adapted is None and submissions.kind.changes_draws(result):
+        adapted = len(submissions.counted)
+    study.analysis = _analysis(submissions, result) | {"first_adapted": adapted}
     # Stored first, since the metrics may have to download a model, and may fail.
     newest.update(analysis=study.analysis, analysed_at=read_at)
     if with_metrics:
         progress("Comparing metrics with people", 0, 0)
-        study.analysis["metrics"] = correlate_metrics(records, ratings, progress)
+        study.analysis["metrics"] = correlate_metrics(submissions, ratings, progress)
         newest.update(analysis=study.analysis)
 
 
 @transaction.atomic
-def _take_look(records: Records, result: Result) -> None:
+def _take_look(submissions: Submissions, result: Result) -> None:
     """Notes the analysis and, at a planned look, applies the stopping rule."""
-    study, done = records.study, len(records.counted)
+    study, done = submissions.study, len(submissions.counted)
     study.lock()
     is_look = is_look_due(study, done)
-    record(study, StudyEvent.Type.LOOK if is_look else StudyEvent.Type.ANALYSED, done)
+    record_event(study, StudyEvent.Type.LOOK if is_look else StudyEvent.Type.ANALYSED, done)
     if is_look and result.stopping == "interim" and result.is_decided:
-        stop_study(study, {sheet.pk for sheet in records.counted})
+        stop_study(study, {sheet.pk for sheet in submissions.counted})
 
 
-def _analysis(records: Records, result: Result) -> dict[str, Any]:
-    study, figures = records.study, result.as_json()
+def _analysis(submissions: Submissions, result: Result) -> dict[str, Any]:
+    study, figures = submissions.study, result.as_json()
     return {
         "format": FORMAT,
         "generated": study.project.is_generated,
-        "sheets": _sheet_counts(records),
-        "withheld": sorted(study.clips.exclude(pk__in=records.clips).values_list("pk", flat=True)),
-        "evaluators": {name: checks.as_json() for name, checks in records.checks.items()},
+        "sheets": _sheet_counts(submissions),
+        "withheld": sorted(
+            study.clips.exclude(pk__in=submissions.clips).values_list("pk", flat=True)
+        ),
+        "evaluators": {name: checks.as_json() for name, checks in submissions.checks.items()},
         "trusted": figures.pop("trusted", None),
         "all": figures,
-        "examples": records.kind.examples(study, records.answers()),
+        "examples": submissions.kind.examples(study, submissions.answers()),
         "metrics": None,
     }
 
 
-def _sheet_counts(records: Records) -> dict[str, int]:
-    study = records.study
-    ordinary = sum(sheet.kind == Sheet.Purpose.ORDINARY for sheet in records.sheets)
+def _sheet_counts(submissions: Submissions) -> dict[str, int]:
+    study = submissions.study
+    ordinary = sum(sheet.kind == Sheet.Purpose.ORDINARY for sheet in submissions.sheets)
     return {
-        "counted": len(records.counted),
-        "surplus": ordinary - len(records.counted),
+        "counted": len(submissions.counted),
+        "surplus": ordinary - len(submissions.counted),
         "skipped": sheets_in_use(study).filter(state=Sheet.State.SKIPPED).count(),
-        "withheld_clips": study.clips.count() - len(records.clips),
+        "withheld_clips": study.clips.count() - len(submissions.clips),
     }
 
 
-def correlate_metrics(records: Records, ratings: list[Any], progress: Progress) -> dict[str, Any]:
+def correlate_metrics(
+    submissions: Submissions, ratings: list[Any], progress: Progress
+) -> dict[str, Any]:
     """Scores the rated captions with each metric, and compares that with what people said.
 
     Marked evaluators count too: leaving them out would leave some captions without a rating.
     """
     rated: set[int] = set()
     given = defaultdict(list)
-    for answer in records.answers():
+    for answer in submissions.answers():
         rated.update(each.item.pk for each in answer.captions)
-        for item, score in records.kind.caption_scores(records.study, answer):
+        for item, score in submissions.kind.caption_scores(submissions.study, answer):
             given[item.pk].append(score)
-    items = {str(pk): records.items[pk] for pk in sorted(rated)}
+    items = {str(pk): submissions.items[pk] for pk in sorted(rated)}
     captions = {
         key: RatedCaption(item.study_clip_id, item.system, item.text) for key, item in items.items()
     }
-    references = {pk: clip.references for pk, clip in records.clips.items()}
+    references = {pk: clip.references for pk, clip in submissions.clips.items()}
     # A demo has to work without a download.
-    metrics = WORD_METRICS if records.study.project.is_generated else default_metrics()
+    metrics = WORD_METRICS if submissions.study.project.is_generated else default_metrics()
     found = agreement_of_metrics(ratings, captions, references, Options(metrics=metrics), progress)
     points: dict[str, dict[str, Any]] = {}
     for column, values in found.values.items():

@@ -13,14 +13,14 @@ from rest_framework.response import Response
 
 from earmark.errors import InputError
 from evaluation.models import Study
-from evaluation.studies.criteria import MAX_CRITERIA, MAX_TEXT, SCALE_PRESETS
 from evaluation.studies.jobs import start_analysis
 from evaluation.studies.kinds import KINDS
+from evaluation.studies.kinds.base import MAX_CRITERIA, MAX_TEXT
+from evaluation.studies.kinds.scale import SCALE_PRESETS
 from evaluation.studies.lifecycle import close_study, open_study, reopen_study
-from evaluation.studies.progress import tally
+from evaluation.studies.progress import departures, is_provisional, tally, was_stopped
 from evaluation.studies.records import ratings_csv
 from evaluation.studies.report import current_analysis
-from evaluation.studies.stopping import departures, is_provisional, was_stopped
 from projects.api import ProjectAPIView, TextsField, returns_file
 from projects.jobs.api import JobSerializer
 

@@ -10,7 +10,7 @@ from projects.jobs.kinds import JobKind
 from projects.models import Job, Member, Role
 
 ANALYSIS = JobKind(
-    "study", gettext_noop("Analysis of a study"), "evaluation.studies.analysing.analyse_study"
+    "study", gettext_noop("Analysis of a study"), "evaluation.studies.analysing.run_analysis"
 )
 
 

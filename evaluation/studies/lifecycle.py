@@ -16,13 +16,18 @@ from earmark.errors import InputError
 from earmark.files.rating_records import HUMAN
 from earmark.statistics.planner import MAX_CLIPS
 from evaluation.models import Item, PracticeSheet, Sheet, Study, StudyClip, StudyEvent
-from evaluation.models.studies import Criterion, Texts
-from evaluation.studies.criteria import completed, scores_of
+from evaluation.models.studies import Criterion
 from evaluation.studies.jobs import start_analysis
 from evaluation.studies.kinds import KINDS, kind_of
-from evaluation.studies.progress import analysis_is_stale, clips_in_use, counted_sheets, is_complete
+from evaluation.studies.kinds.base import scores_of
+from evaluation.studies.progress import (
+    analysis_is_stale,
+    clips_in_use,
+    counted_sheets,
+    is_complete,
+    record_event,
+)
 from evaluation.studies.shown_text import shared_marks
-from evaluation.studies.stopping import record
 from projects.models import Member, Role, audit
 
 MAX_SYSTEMS = 50
@@ -52,7 +57,7 @@ def open_study(
     study.split, study.language = systems[0].split, systems[0].language
     if study.kind not in KINDS:
         raise InputError("The kinds of study are: %(kinds)s.", kinds=", ".join(KINDS))
-    study.criteria = completed(study.criteria, kind_of(study).default_criteria)
+    study.criteria = kind_of(study).completed(study.criteria)
     study.full_clean()
     kind_of(study).check(study, len(systems))
     if study.stops_early and len(systems) + bool(study.references_shown) < 2:
@@ -78,7 +83,7 @@ def close_study(*, actor: Member, study: Study) -> None:
     if study.closed_at:
         return
     _close(study)
-    record(study, StudyEvent.Type.CLOSED)
+    record_event(study, StudyEvent.Type.CLOSED)
     audit(actor, gettext_noop("Closed a study"), study)
     if counted_sheets(study).exists():
         start_analysis(actor=actor, study=study)
@@ -99,7 +104,7 @@ def stop_study(study: Study, analysed: Collection[int]) -> None:
     for sheet in counted.only("study_clip"):
         if sheet.pk not in analysed:
             sheet.release_slot()
-    record(study, StudyEvent.Type.STOPPED)
+    record_event(study, StudyEvent.Type.STOPPED)
     operator = Member.operator(study.project)
     audit(operator, gettext_noop("Stopped a study by its rule"), study)
     start_analysis(actor=operator, study=study)
@@ -118,7 +123,7 @@ def reopen_study(*, actor: Member, study: Study) -> None:
     study.lock()
     if not study.closed_at:
         return
-    record(study, StudyEvent.Type.REOPENED)
+    record_event(study, StudyEvent.Type.REOPENED)
     study.closed_at = None
     study.save(update_fields=["closed_at"])
     late = Sheet.objects.submitted().filter(study_clip__study=study, slot=None)
@@ -131,27 +136,16 @@ def reopen_study(*, actor: Member, study: Study) -> None:
 
 
 @transaction.atomic
-def reword_study(
-    *,
-    actor: Member,
-    study: Study,
-    question: Texts | None = None,
-    scale: Sequence[Texts] | None = None,
-    criteria: Sequence[Criterion] | None = None,
-) -> None:
-    """Changes the words of the `criteria`, or the `question` and the `scale` of the first one."""
+def reword_study(*, actor: Member, study: Study, criteria: list[Criterion]) -> None:
+    """Changes the words of the criteria."""
     actor.require(Role.ADMIN)
-    reworded = Study(kind=study.kind, criteria=list(criteria or study.criteria))
-    reworded.question = reworded.question if question is None else question
-    reworded.scale = reworded.scale if scale is None else scale
     before, after = (
-        [(each["key"], scores_of(each)) for each in version.criteria]
-        for version in (study, reworded)
+        [(each["key"], scores_of(each)) for each in own] for own in (study.criteria, criteria)
     )
     if before != after:
         raise InputError("The criteria and their scores cannot change once a study has opened.")
-    kind_of(study).check_criteria(reworded.criteria)
-    study.criteria = reworded.criteria
+    kind_of(study).check_criteria(criteria)
+    study.criteria = criteria
     study.save(update_fields=["criteria"])
     audit(actor, gettext_noop("Changed a study's wording"), study)
 

@@ -8,13 +8,19 @@ from django.utils.text import get_text_list
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
-from earmark.statistics.results import Result, Wording
+from earmark.statistics.results.base import Result
+from earmark.statistics.results.figures import Wording
 from evaluation.models import Study
 from evaluation.recruiting.methods import recruitment_methods
 from evaluation.studies.kinds import kind_of
-from evaluation.studies.progress import tally
+from evaluation.studies.progress import (
+    departures,
+    first_adapted,
+    is_provisional,
+    tally,
+    was_stopped,
+)
 from evaluation.studies.shown_text import blinding_methods
-from evaluation.studies.stopping import departures, first_adapted, is_provisional, was_stopped
 
 
 def methods(study: Study, result: Result, wording: Wording) -> str:
@@ -28,7 +34,7 @@ def methods(study: Study, result: Result, wording: Wording) -> str:
             *_checks(analysis["evaluators"]),
             *exclusions(analysis["sheets"]),
             result.methods(wording),
-            *_course(study, analysis["sheets"]["counted"]),
+            *_size_and_stopping(study, analysis["sheets"]["counted"]),
         ]
     )
 
@@ -139,7 +145,7 @@ def _checks(evaluators: Mapping[str, Any]) -> Iterator[str]:
         yield _("No evaluator was excluded.")
 
 
-def _course(study: Study, done: int) -> Iterator[str]:
+def _size_and_stopping(study: Study, done: int) -> Iterator[str]:
     planned = study.planned_sheets
     figures = {"done": f"{done:,}", "planned": f"{planned:,}"}
     if not study.stops_early:

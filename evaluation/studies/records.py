@@ -11,8 +11,7 @@ from evaluation.models import Item, Rating, Sheet, Study
 from evaluation.studies.checks import CheckResults
 from evaluation.studies.kinds import kind_of
 from evaluation.studies.kinds.base import Answer, Rated
-from evaluation.studies.progress import clips_in_use
-from evaluation.studies.stopping import stage_of
+from evaluation.studies.progress import clips_in_use, stage_of
 from projects.downloads import csv_download
 from projects.models import Clip
 
@@ -23,7 +22,9 @@ SHEET_FIELDS = (
 TEXT_COLUMNS = {"caption", "caption_a", "caption_b", "marked_text", "missing_sounds"}
 
 
-class Records:
+class Submissions:
+    """A study's submitted sheets, read in a few queries."""
+
     def __init__(self, study: Study) -> None:
         self.study, self.kind = study, kind_of(study)
         self.clips = {clip.pk: clip for clip in clips_in_use(study).select_related("clip")}
@@ -119,4 +120,4 @@ def ratings_csv(study: Study) -> FileResponse:
     """The file that `earmark agreement` reads."""
     name = f"{study.project.slug}-study-{study.pk}-ratings.csv"
     columns = kind_of(study).columns
-    return csv_download(name, columns, map(itemgetter(*columns), Records(study).rows()))
+    return csv_download(name, columns, map(itemgetter(*columns), Submissions(study).rows()))

@@ -11,21 +11,27 @@ from django.utils.translation import gettext as _
 from earmark import charts
 from earmark.files.rating_records import HUMAN
 from earmark.files.recordings import recordings_of
-from earmark.messages import phrase
+from earmark.messages import Message, phrase
 from earmark.metrics.registry import LABELS, headline, is_lower_better
-from earmark.scoring.results import Reason
-from earmark.statistics.results import Result, Wording, from_json
-from earmark.statistics.results.metrics import metric_tables
-from earmark.statistics.stopping import describe
+from earmark.statistics.kinds import from_json
+from earmark.statistics.results.base import Result
+from earmark.statistics.results.figures import Wording
+from earmark.statistics.significance import looks
 from earmark.tables import Table
 from evaluation.models import Item, Study
 from evaluation.scoring.results import system_name
-from evaluation.studies.criteria import title_of
+from evaluation.studies.checks import MARKS
 from evaluation.studies.kinds import kind_of
+from evaluation.studies.kinds.base import title_of
 from evaluation.studies.methods import exclusions, methods
-from evaluation.studies.progress import clips_in_use, tally, visible_clips
-from evaluation.studies.stopping import departures, is_provisional, was_stopped
-from evaluation.studies.tables import evaluators_table
+from evaluation.studies.progress import (
+    clips_in_use,
+    departures,
+    is_provisional,
+    tally,
+    visible_clips,
+    was_stopped,
+)
 from projects.versions import digest_of
 
 PLOTTED = ("semantic", "cider_d", "rouge_l", "bleu_4")
@@ -66,11 +72,11 @@ def wording_for(study: Study) -> Wording:
     return Wording(_, lambda name: system_name(name, people), criteria)
 
 
-def study_tables(study: Study, names: Mapping[str, str] | None = None) -> list[Table]:
-    """The analysis as tables. Evaluators go by their pseudonyms unless `names` has others."""
+def study_tables(study: Study) -> list[Table]:
+    """The analysis as tables. Evaluators go by their pseudonyms."""
     if not study.analysis:
         return []
-    groups = _table_groups(study, study.analysis, result_of(study), names or {})
+    groups = _table_groups(study, study.analysis, result_of(study), {})
     return [table for tables in groups.values() for table in tables]
 
 
@@ -95,7 +101,7 @@ def study_section(
         else verdict,
         "cautions": [
             *deleted,
-            *_course_cautions(study, result),
+            *_stopping_cautions(study, result),
             *result.cautions(wording),
             *exclusions(analysis["sheets"]),
         ],
@@ -119,11 +125,21 @@ def distance_from_decision(study: Study) -> dict[str, Any] | None:
     now = tally(study)
     if not study.stops_early or study.closed_at or now.done >= now.wanted:
         return None
-    result = result_of(study) if study.analysis else None
-    return {
-        "text": describe(result, now.done, study.planned_sheets, wording_for(study)),
-        "share": result.evidence if result else 0,
-    }
+    if ahead := [count for count in looks(study.planned_sheets) if count > now.done]:
+        text = _("The next look is at %(count)s of %(planned)s sheets.")
+    else:
+        text = _("No look is left before the end, at %(planned)s sheets.")
+    text %= {"count": f"{min(ahead, default=0):,}", "planned": f"{study.planned_sheets:,}"}
+    if not study.analysis:
+        return {"text": text, "share": 0}
+    result = result_of(study)
+    evidence = _("The evidence is at %(share)s of what the study needs to stop.")
+    sentences = [evidence % {"share": f"{result.evidence:.0%}"}, text]
+    if result.lacks_evaluators:
+        sentences.append(_("More evaluators will help more than more clips."))
+    if result.lacks_recordings:
+        sentences.append(_("More recordings will help more than more clips."))
+    return {"text": " ".join(sentences), "share": result.evidence}
 
 
 def _table_groups(
@@ -145,8 +161,8 @@ def _table_groups(
     groups = {
         "main": tables[:1],
         "tests": tables[1:],
-        "evaluators": [evaluators_table(analysis["evaluators"], names), *unmarked],
-        "metrics": metric_tables(result, columns, wording) if columns else [],
+        "evaluators": [_evaluators_table(analysis["evaluators"], names), *unmarked],
+        "metrics": replace(result, metrics=columns).metric_tables(wording),
     }
     if not is_provisional(study):
         return groups
@@ -158,7 +174,7 @@ def _table_groups(
     }
 
 
-def _course_cautions(study: Study, result: Result) -> Iterator[str]:
+def _stopping_cautions(study: Study, result: Result) -> Iterator[str]:
     if is_provisional(study) and not study.stops_early:
         yield _(
             "The study is not finished. Stopping because a result looks good makes a false "
@@ -197,7 +213,7 @@ def _plots(
 
 def _metric_notes(metrics: Mapping[str, Any]) -> Iterator[str]:
     for template, details in metrics["undefined"].values():
-        yield Reason(template, details).text(_)
+        yield Message(template, **details).text(_)
     if any(map(is_lower_better, metrics["columns"])):
         yield _("A metric on which lower is better has its sign reversed in this comparison.")
     if metrics["left_out"]:
@@ -247,3 +263,38 @@ def _disagreements(
         if rows:
             lists.append({"title": title, "rows": rows})
     return lists
+
+
+class Failures(float):
+    """The share of failed checks. It is shown as counts, since 1 / 1 says less than 30 / 30."""
+
+    counts: str
+
+    @classmethod
+    def among(cls, failed: int, of: int) -> "Failures | None":
+        if not of:
+            return None
+        share = cls(failed / of)
+        share.counts = f"{failed} / {of}"
+        return share
+
+    def __str__(self) -> str:
+        return self.counts
+
+
+def _evaluators_table(evaluators: Mapping[str, Any], names: Mapping[str, str]) -> Table:
+    return Table(
+        "study-evaluators",
+        _("Evaluators"),
+        [_("Evaluator"), _("Marked"), _("Sheets"), _("Median seconds"), *map(_, MARKS.values())],
+        [
+            [
+                names.get(name, name),
+                ", ".join(_(MARKS[mark]) for mark in each["marks"]),
+                *(each["sheets"], round(each["median_seconds"])),
+                *(Failures.among(**each["checks"][mark]) for mark in MARKS),
+            ]
+            for name, each in sorted(evaluators.items())
+        ],
+        _("An evaluator is marked for failing more than a third of the checks of one kind."),
+    )

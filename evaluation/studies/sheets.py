@@ -22,9 +22,15 @@ from evaluation.studies.checks import CheckSchedule, beside_decoy, pick_decoy
 from evaluation.studies.jobs import start_analysis
 from evaluation.studies.kinds import kind_of
 from evaluation.studies.ordering import another_order
-from evaluation.studies.progress import abandoned_sheets, clips_for, clips_left, is_complete
+from evaluation.studies.progress import (
+    abandoned_sheets,
+    clips_for,
+    clips_left,
+    is_complete,
+    is_look_due,
+    was_stopped,
+)
 from evaluation.studies.shown_text import shown_texts
-from evaluation.studies.stopping import is_look_due, was_stopped
 from projects.models import Member, Role
 from projects.models.slots import lease_end
 from projects.versions import ConflictError, is_outdated

@@ -1,12 +1,12 @@
 from django.urls import path
 
-from evaluation.studies import api, evaluator_api, planning, views
+from evaluation.studies import api, evaluator_api, views
 
 pages = [
     path("judge/", views.judge, name="judge"),
     path("studies/", views.study_list, name="list"),
     path("studies/new/", views.study_new, name="new"),
-    path("studies/planner/", planning.planner, name="planner"),
+    path("studies/planner/", views.planner, name="planner"),
     path("studies/<int:pk>/", views.study_detail, name="detail"),
     path("studies/<int:pk>/wording/", views.study_wording, name="wording"),
     path("studies/<int:pk>/analyse/", views.study_analyse, name="analyse"),

@@ -16,15 +16,19 @@ from django.views.decorators.http import require_POST
 from annotation.crowds.participants import record_dropouts
 from annotation.models import Example, Participant
 from annotation.rating.views import render_shell
-from evaluation.studies.criteria_forms import CriteriaForms
-from evaluation.studies.forms import StudyForm, presets_for
+from evaluation.studies.forms import CriteriaForms, PlanForm, StudyForm, presets_for
 from evaluation.studies.jobs import start_analysis
 from evaluation.studies.kinds import KINDS, kind_named, kind_of
 from evaluation.studies.lifecycle import close_study, open_study, reopen_study, reword_study
-from evaluation.studies.progress import analysis_is_stale, evaluators_short, tally, visible_clips
+from evaluation.studies.progress import (
+    analysis_is_stale,
+    evaluators_short,
+    tally,
+    visible_clips,
+    was_stopped,
+)
 from evaluation.studies.records import ratings_csv
 from evaluation.studies.report import distance_from_decision, study_section, study_tables
-from evaluation.studies.stopping import was_stopped
 from projects.access import for_admins, for_members
 from projects.deletion import confirm_deletion
 from projects.downloads import table_download
@@ -59,6 +63,15 @@ def study_new(request: HttpRequest, actor: Member) -> HttpResponse:
             return redirect(open_study(actor=actor, study=study, systems=systems, clips=clips))
     context = {"kinds": KINDS.values(), "kind": kind, "presets": presets, "preset": preset}
     return render(request, "studies/new.html", context | {"form": form, "wording": wording})
+
+
+@for_admins
+def planner(request: HttpRequest, actor: Member) -> HttpResponse:
+    kind = kind_named(request.GET.get("kind"))
+    form = PlanForm(actor.project, kind, request.GET.dict())
+    answer = form.answer() if form.is_valid() else {}
+    context = {"kinds": KINDS.values(), "kind": kind, "form": form}
+    return render(request, "studies/planner.html", context | answer)
 
 
 @for_admins

@@ -7,7 +7,7 @@ import click
 import earmark
 from earmark.files import ColumnChoice, parse_mapping, parse_where
 from earmark.metrics.registry import METRICS, default_metrics
-from earmark.statistics.results import Result
+from earmark.statistics.results.base import Result
 from earmark.text.tokens import SCORING_TOKENIZERS
 from webapp.terminal import (
     cell_text,
@@ -63,7 +63,6 @@ def command(
 
     References have the system "human". An item column keeps identical captions apart,
     and a source column names each clip's recording. The evaluator may be left out.
-    A source column names each clip's recording.
     The roles for --column are these columns' names.
     """
     if metrics and not options["references"]:

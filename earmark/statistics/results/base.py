@@ -1,4 +1,4 @@
-"""What the results of all kinds of study share."""
+"""What the results of all kinds of study share: counts, cautions, methods and JSON."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -6,211 +6,31 @@ from dataclasses import asdict, astuple, dataclass, field, is_dataclass, replace
 from functools import cache
 from html import escape
 from statistics import NormalDist, fmean
+from types import SimpleNamespace
 from typing import Any, ClassVar, Self
 
 from pydantic import TypeAdapter
 
-from earmark.files.rating_records import HUMAN, Kind
+from earmark.files.rating_records import Stage
 from earmark.messages import phrase
+from earmark.metrics.registry import LABELS
 from earmark.statistics.planner import Spread
-from earmark.statistics.results.metrics import metric_tables
-from earmark.statistics.results.wording import ENGLISH, Interval, Wording, optional, p_text
-from earmark.statistics.stopping import LEVELS, SIGNIFICANCE, Stage
+from earmark.statistics.results.contrasts import FEW, NO_GENERAL_CLAIM, Contrast, Standings
+from earmark.statistics.results.figures import (
+    ENGLISH,
+    Figures,
+    Wording,
+    estimate,
+)
+from earmark.statistics.significance import LEVELS, SIGNIFICANCE
 from earmark.tables import Cell, Estimate, PValue, Table, as_html, as_markdown
 
-FEW = 5  # With fewer evaluators or recordings, only a large difference can be shown.
-NO_GENERAL_CLAIM = phrase("That is not a claim about others.")
-
-
-@dataclass(kw_only=True)
-class Figures:
-    undefined: dict[str, Any] = field(default_factory=dict)  # Why a field is None, by its name.
-
-
-@dataclass(kw_only=True)
-class Overlap:
-    """The clips and evaluators that two systems share."""
-
-    clips: int
-    evaluators: int
-    within: list[str] = field(default_factory=list)  # `clip`, `evaluator`: what is held equal.
-    means: list[float] | None = None  # Of a and b with those held equal, if not the plain means.
-
-    def sentence(self, wording: Wording) -> str:
-        """What the difference rests on. Empty if the systems were rated alike."""
-        if len(self.within) == 2 and not self.means:
-            return ""
-        template = {
-            ("clip", "evaluator"): phrase(
-                "The two were rated unevenly, so these means are estimated within the clips and "
-                "the evaluators that they share (clips: %(clips)s, evaluators: %(evaluators)s)."
-            ),
-            ("clip",): phrase(
-                "The two are compared within the clips that they share (%(clips)s). They share too "
-                "few evaluators (%(evaluators)s) to rule out that one had more lenient ones."
-            ),
-            ("evaluator",): phrase(
-                "The two are compared within the evaluators that they share (%(evaluators)s). They "
-                "share too few clips (%(clips)s) to rule out that one had easier ones."
-            ),
-            (): phrase(
-                "The two share too few clips (%(clips)s) and evaluators (%(evaluators)s) to rule "
-                "out that one had easier clips or more lenient evaluators."
-            ),
-        }[tuple(self.within)]
-        return wording(template, clips=self.clips, evaluators=self.evaluators)
-
-
-@dataclass(kw_only=True)
-class TheseListeners:
-    """The test of a difference for the study's own evaluators and recordings, and no others."""
-
-    ci95: list[float]
-    p: float = 1.0  # Corrected like `p_clustered`.
-    p_uncorrected: float
-    # What a general claim would take if they answered alike. None if that is out of reach.
-    more_evaluators: int | None = None
-    more_recordings: int | None = None
-
-    def limit(self, wording: Wording) -> str:
-        """That this is no general claim, and what one would take."""
-        more = {
-            phrase("more evaluators: about %(count)s"): self.more_evaluators,
-            phrase("more recordings: about %(count)s"): self.more_recordings,
-        }
-        needs = [wording(template, count=count) for template, count in more.items() if count]
-        if not needs or self.p >= SIGNIFICANCE:
-            return wording(NO_GENERAL_CLAIM)
-        template = phrase(
-            "That is not a claim about others, which would take a larger study with similar "
-            "answers (%(needs)s)."
-        )
-        return wording(template, needs="; ".join(needs))
-
-
-@dataclass(kw_only=True)
-class Comparison(Figures):
-    a: str
-    b: str
-    difference: float  # a − b.
-    ci95: Interval
-    p_clustered: float | None = None  # Corrected for all comparisons, and for the looks.
-    p_clustered_uncorrected: float | None
-    significant: bool | None = None
-    standard_error: float | None
-    degrees_of_freedom: float | None
-    spread: Spread | None
-    overlap: Overlap | None = None  # None for votes, each of which has both systems.
-    these_listeners: TheseListeners | None = None
-    rests_on_marked: bool = False  # It would be significant, but not without marked evaluators.
-
-    @property
-    def ahead_and_behind(self) -> tuple[str, str]:
-        return (self.a, self.b) if self.difference >= 0 else (self.b, self.a)
-
-    def means(self, plain: Mapping[str, float]) -> Mapping[str, float]:
-        """The two means whose difference this is, by system."""
-        if self.overlap and self.overlap.means:
-            return dict(zip((self.a, self.b), self.overlap.means, strict=True))
-        return plain
-
-    def cells(self, wording: Wording) -> list[Cell]:
-        """The two systems, their difference, which is bold if it is clear, and its p-value."""
-        difference = Estimate(self.difference, self.ci95, best=bool(self.significant))
-        names = wording.label(self.a), wording.label(self.b)
-        return [*names, difference, optional(PValue, self.p_clustered)]
-
-    def sentence(self, wording: Wording, templates: Sequence[str], **details: object) -> str:
-        """Fills in the template for a clear, an unclear or an untested difference."""
-        clear, unclear, untested = templates
-        if self.p_clustered is None:
-            return wording(untested, reason=wording(self.undefined["p_clustered"]), **details)
-        template = clear if self.significant else unclear
-        if self.rests_on_marked:
-            template = phrase(
-                "With all evaluators, %(a)s came out ahead of %(b)s (%(p)s), but that does not "
-                "hold without the marked ones."
-            )
-        return wording(template, p=p_text(self.p_clustered), **details)
-
-
-class Standings(ABC):
-    """The order of the systems on one criterion, and the test of each pair."""
-
-    criterion: str
-    comparisons: Sequence[Comparison]
-    better: ClassVar[int] = 1  # The sign of a difference in favour of a.
-
-    @property
-    @abstractmethod
-    def order(self) -> list[str]:
-        """The systems' names. Apart from the references, the best comes first."""
-
-    @abstractmethod
-    def describe(self, pair: Any, wording: Wording) -> str:
-        """One comparison as a sentence."""
-
-    def lead(self, difference: float, interval: Sequence[float], wording: Wording) -> str:
-        """A difference in favour of the system that is ahead, with its interval."""
-        template = phrase("a lead of %(lead).2f, 95%% interval %(low).2f to %(high).2f")
-        return wording(template, lead=difference, low=interval[0], high=interval[1])
-
-    @property
-    def deciding(self) -> list[Comparison]:
-        """The comparisons of the best system: with the references first, then with its rivals."""
-        # By the differences, which unlike the plain means allow for who rated what.
-        leads = {name: 0.0 for name in self.order if name != HUMAN}
-        for pair in self.comparisons:
-            if HUMAN not in (pair.a, pair.b):
-                leads[pair.a] += self.better * pair.difference
-                leads[pair.b] -= self.better * pair.difference
-        best = max(leads, key=lambda name: round(leads[name], 9), default=None)
-        own = [pair for pair in self.comparisons if best in (pair.a, pair.b)]
-        return sorted(own, key=lambda pair: HUMAN not in (pair.a, pair.b))
-
-    def verdict(self, wording: Wording, scope: str) -> str:
-        """`scope` names the study's own listeners and recordings."""
-        with_people = [pair for pair in self.deciding if HUMAN in (pair.a, pair.b)]
-        with_rivals = self.deciding[len(with_people) :]
-        unbeaten = [pair for pair in with_rivals if not pair.significant]
-        sentences = []
-        for pair in with_people + (unbeaten or with_rivals)[:1]:
-            sentences.append(self.describe(pair, wording))
-            sentences.append(pair.overlap.sentence(wording) if pair.overlap else "")
-            sentences.append(self._for_these_listeners(pair, wording, scope))
-        return " ".join(filter(None, sentences))
-
-    def _for_these_listeners(self, pair: Comparison, wording: Wording, scope: str) -> str:
-        """The result for the study's own listeners, where it adds to the general one."""
-        if not (own := pair.these_listeners) or pair.significant or pair.rests_on_marked:
-            return ""
-        if own.p < SIGNIFICANCE:
-            template = phrase("For %(scope)s, %(a)s came out ahead of %(b)s (%(lead)s, %(p)s).")
-        elif round(pair.degrees_of_freedom or 0) < FEW - 1:
-            template = phrase(
-                "For %(scope)s, the difference between %(a)s and %(b)s may be chance (%(lead)s, "
-                "%(p)s)."
-            )
-        else:
-            return ""
-        a, b = map(wording.name, pair.ahead_and_behind[:: self.better])
-        interval = own.ci95 if pair.difference >= 0 else [-end for end in reversed(own.ci95)]
-        lead = self.lead(abs(pair.difference), interval, wording)
-        result = wording(template, scope=scope, a=a, b=b, lead=lead, p=p_text(own.p))
-        return f"{result} {own.limit(wording)}"
-
-    @staticmethod
-    def _own_interval(general: Interval, own: Interval, wording: Wording, scope: str) -> list[str]:
-        """For a study of one system, whose figure has no general interval."""
-        if general or not own:
-            return []
-        template = phrase("For %(scope)s, its 95%% interval is %(low).2f to %(high).2f.")
-        return [wording(template, scope=scope, low=own[0], high=own[1]), wording(NO_GENERAL_CLAIM)]
+TableCells = tuple[list[str], list[list[Cell]], str]  # A header, rows and a note.
 
 
 @dataclass(kw_only=True, repr=False)
 class Result(ABC):
-    kind: ClassVar[Kind]
+    kind: ClassVar[str]
     _missing_note: ClassVar[str] = phrase(
         "%(missing)s of the %(planned)s planned ratings are missing. Every rating that was "
         "given is used, and a caption needs two to count towards agreement."
@@ -282,7 +102,7 @@ class Result(ABC):
 
     @property
     def lacks_recordings(self) -> bool:
-        """Like `lacks_evaluators`."""
+        """Whether an unproven difference rests on so few recordings that they are the limit."""
         is_few = self.has_shared_recordings and (self.recordings or 0) < 2 * FEW
         return is_few and self._has_unproven_difference
 
@@ -292,8 +112,8 @@ class Result(ABC):
         return self.recordings is not None and self.recordings < self.clips
 
     @property
-    def all_comparisons(self) -> list[Comparison]:
-        """Those of every criterion."""
+    def all_comparisons(self) -> list[Contrast]:
+        """The comparisons on every criterion."""
         return [pair for each in self.standings for pair in each.comparisons]
 
     @property
@@ -310,11 +130,19 @@ class Result(ABC):
 
     def withdraw_claims_of_marked(self) -> None:
         """Leaves only those differences significant that are so without marked evaluators too."""
-        upheld = self.trusted._conclusions()
-        for each in self.standings:
-            for pair in each.comparisons:
-                if pair.significant and (each.criterion, *pair.ahead_and_behind) not in upheld:
-                    pair.significant, pair.rests_on_marked = False, True
+        upheld = {claim for claim, pair in self.trusted._claims() if pair.significant}
+        for claim, pair in self._claims():
+            if pair.significant and claim not in upheld:
+                pair.significant, pair.rests_on_marked = False, True
+
+    def withdraw_counts_of_evaluators(self) -> None:
+        """For ratings that name no evaluators, which the analysis takes to be one person's."""
+        for _, pair in self._claims():
+            if own := pair.these_listeners:
+                own.more_evaluators = own.more_recordings = None
+            if overlap := pair.overlap:
+                overlap.evaluators = 0
+                overlap.within = [each for each in overlap.within if each != "evaluator"]
 
     @property
     def spread(self) -> Spread | None:
@@ -339,7 +167,18 @@ class Result(ABC):
         return " ".join([*self._method(wording), *self._test_methods(wording)])
 
     def metric_tables(self, wording: Wording = ENGLISH) -> list[Table]:
-        return metric_tables(self, self.metrics, wording) if self.metrics else []
+        """How well each of `metrics` follows people, in a table for each criterion."""
+        by_criterion: dict[str, dict[str, Any]] = {}
+        for metric, found in self.metrics.items():
+            for each in found.get("criteria", [found]):
+                by_criterion.setdefault(each.get("criterion", ""), {})[metric] = each
+        wording, tables = self.labelled(wording), []
+        for number, (criterion, own) in enumerate(by_criterion.items(), start=1):
+            name = f"study-metrics-{number}" if number > 1 else "study-metrics"
+            title = wording.about(criterion, wording(phrase("Metrics against people")))
+            by_label = {wording(label): own[key] for key, label in LABELS.items() if key in own}
+            tables.append(Table(name, title, *self._metric_cells(by_label, wording)))
+        return tables
 
     def as_json(self) -> dict[str, Any]:
         data = {"kind": self.kind, **asdict(replace(self, trusted=None))}
@@ -366,8 +205,27 @@ class Result(ABC):
     def _nest(data: dict[str, Any]) -> dict[str, Any]:
         return data
 
+    def _metric_cells(self, metrics: Mapping[str, Any], wording: Wording) -> TableCells:
+        """The correlations of the metrics, which are given by label."""
+        header = [*wording.all(phrase("Metric"), phrase("Captions")), "Spearman ρ", "Pearson r"]
+        header += ["Kendall τ", *wording.all(phrase("ρ by system"), phrase("r by system"))]
+        rows: list[list[Cell]] = []
+        parts = []
+        for label, found in metrics.items():
+            captions, systems = (SimpleNamespace(**found[k]) for k in ("per_caption", "per_system"))
+            parts += [captions, systems]
+            row = [label, captions.count, estimate(captions.spearman, captions.spearman_ci95)]
+            rows.append(
+                [*row, captions.pearson, captions.kendall, systems.spearman, systems.pearson]
+            )
+        note = phrase(
+            "How each metric follows people's mean score of a caption, and of a system. "
+            "References are left out in turn, and count as one system."
+        )
+        return header, rows, wording.note(wording(note), parts, "spearman", "spearman_ci95")
+
     def _verdicts(self, wording: Wording) -> dict[str, str]:
-        """By criterion."""
+        """The verdict on each criterion."""
         scope = wording(
             phrase("this listener") if self.evaluators == 1 else phrase("these listeners")
         )
@@ -417,6 +275,8 @@ class Result(ABC):
                 "method; intervals are not corrected."
             )
             yield wording(template, count=tests or own_tests)
+        if tests and self.trusted:
+            yield wording(phrase("A difference had to hold without the marked evaluators too."))
         if self.stopping != "fixed":
             template = phrase(
                 "A Haybittle–Peto stopping rule was fixed in advance: a look after each tenth of "
@@ -429,7 +289,7 @@ class Result(ABC):
         """Each difference for the study's own listeners, and what it rests on."""
         wording = self.labelled(wording)
         header = wording.all(phrase("System"), phrase("Against"), phrase("Difference"), phrase("p"))
-        if self.kind != "pairs":
+        if any(pair.overlap for pair in self.all_comparisons):
             header += wording.all(phrase("Shared clips"), phrase("Shared evaluators"))
         rows: list[list[Cell]] = [
             [
@@ -490,12 +350,18 @@ class Result(ABC):
         change = phrase("Evaluators marked: %(count)s. Without them the conclusions change.")
         return f"{wording(change, count=count)} {trusted.verdict(wording)}"
 
-    def _conclusions(self) -> set[tuple[str, ...]]:
+    def _claims(self) -> Iterator[tuple[tuple[str, ...], Contrast]]:
+        """Each comparison, under what it would show: the criterion, who is ahead and behind."""
+        for each in self.standings:
+            for pair in each.comparisons:
+                yield (each.criterion, *pair.ahead_and_behind), pair
+
+    def _conclusions(self) -> set[tuple[object, ...]]:
+        """The differences that are shown, in general or only for these listeners."""
         return {
-            (each.criterion, *pair.ahead_and_behind)
-            for each in self.standings
-            for pair in each.comparisons
-            if pair.significant
+            (*claim, bool(pair.significant))
+            for claim, pair in self._claims()
+            if pair.significant or (pair.these_listeners and pair.these_listeners.p < SIGNIFICANCE)
         }
 
     def _intervals(self, wording: Wording) -> str:

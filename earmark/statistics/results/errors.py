@@ -1,12 +1,13 @@
 """The result of an Errors study."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
+from typing import Any
 
-from earmark.files.rating_records import HUMAN
 from earmark.messages import phrase
-from earmark.statistics.results.base import Comparison, Figures, Result, Standings
-from earmark.statistics.results.wording import ENGLISH, Interval, Wording, estimate
+from earmark.statistics.results.base import Result, TableCells
+from earmark.statistics.results.contrasts import Contrast, MeanStandings
+from earmark.statistics.results.figures import ENGLISH, Figures, Interval, Wording, estimate
 from earmark.tables import Cell, Share, Table
 
 ERRORS = {"hallucinations": phrase("Hallucinations"), "omissions": phrase("Omissions")}
@@ -41,31 +42,21 @@ class SystemErrors(Figures):
 
 
 @dataclass(kw_only=True)
-class ErrorCounts(Standings):
+class ErrorCounts(MeanStandings):
     better = -1
+    sentences = SENTENCES
+    only_system = phrase("Listeners found %(a_mean).2f per caption in %(a)s.")
 
     criterion: str  # A key of `ERRORS`.
     systems: dict[str, SystemErrors]
-    comparisons: list[Comparison]
+    comparisons: list[Contrast]
 
     @property
-    def order(self) -> list[str]:
-        return sorted(self.systems, key=lambda s: (s != HUMAN, self.systems[s].per_caption, s))
-
-    def verdict(self, wording: Wording, scope: str) -> str:
-        if self.comparisons:
-            return super().verdict(wording, scope)
-        ((name, system),) = self.systems.items()
-        template = phrase("Listeners found %(a_mean).2f per caption in %(a)s.")
-        found = wording(template, a=wording.name(name), a_mean=system.per_caption)
-        intervals = system.per_caption_ci95, system.these_listeners_ci95
-        return " ".join([found, *self._own_interval(*intervals, wording, scope)])
-
-    def describe(self, pair: Comparison, wording: Wording) -> str:
-        a, b = (pair.a, pair.b) if pair.difference <= 0 else (pair.b, pair.a)
-        mean = pair.means({name: self.systems[name].per_caption for name in (a, b)})
-        means = {"a_mean": mean[a], "b_mean": mean[b]}
-        return pair.sentence(wording, SENTENCES, a=wording.name(a), b=wording.name(b), **means)
+    def means(self) -> dict[str, tuple[float, Interval, Interval]]:
+        return {
+            name: (s.per_caption, s.per_caption_ci95, s.these_listeners_ci95)
+            for name, s in self.systems.items()
+        }
 
 
 @dataclass(kw_only=True, repr=False)
@@ -107,6 +98,11 @@ class ErrorsResult(Result):
         title = wording(phrase("Agreement between evaluators"))
         agreement = [Table("study-agreement", title, header, rows, note)] if rows else []
         return agreement + self._these_listeners_tables(wording)
+
+    def _metric_cells(self, metrics: Mapping[str, Any], wording: Wording) -> TableCells:
+        header, rows, note = super()._metric_cells(metrics, wording)
+        sign = wording(phrase("Fewer errors count as a higher score."))
+        return header, rows, f"{sign} {note}"
 
     @property
     def _systems(self) -> list[SystemErrors]:

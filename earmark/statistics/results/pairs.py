@@ -1,15 +1,27 @@
 """The result of a Pairs study."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from types import SimpleNamespace
 from typing import Any
 
 from earmark.messages import phrase
-from earmark.statistics.results.base import Comparison, Figures, Result, Standings
-from earmark.statistics.results.wording import ENGLISH, Interval, Wording, estimate, optional
-from earmark.statistics.stopping import SIGNIFICANCE
+from earmark.statistics.results.base import Result, TableCells
+from earmark.statistics.results.contrasts import Contrast, Standings
+from earmark.statistics.results.figures import (
+    ENGLISH,
+    Figures,
+    Interval,
+    Wording,
+    estimate,
+    optional,
+)
+from earmark.statistics.significance import SIGNIFICANCE
 from earmark.tables import Cell, Estimate, PValue, Share, Table
+
+SETTLED_P = 0.01
+SETTLED_WEIGHT = 0.1  # Not zero, so that a pair that looked settled by chance is corrected.
 
 SENTENCES = (
     phrase("Listeners clearly preferred %(a)s to %(b)s (%(votes)s, %(p)s)."),
@@ -33,7 +45,7 @@ class Strength(Figures):
 
 
 @dataclass(kw_only=True)
-class PairComparison(Comparison):
+class VoteContrast(Contrast):
     """The test is of the difference in strength. The other fields count the pair's own votes."""
 
     votes: int = 0
@@ -43,7 +55,7 @@ class PairComparison(Comparison):
 
 
 @dataclass(kw_only=True)
-class Sway(Figures):
+class Effect(Figures):
     """How often a caption with some property beats one that is otherwise equal."""
 
     win_rate: float | None = None
@@ -60,14 +72,23 @@ class Ranking(Standings):
     criterion = ""
 
     ranking: list[Strength] = field(default_factory=list)
-    comparisons: list[PairComparison] = field(default_factory=list)
+    comparisons: list[VoteContrast] = field(default_factory=list)
     side_adjusted: bool = False  # Whether the model has a term for being shown first.
 
     @property
     def order(self) -> list[str]:
         return [each.system for each in self.ranking]
 
-    def describe(self, pair: PairComparison, wording: Wording) -> str:
+    def draw_weights(self, pairs: Iterable[tuple[str, str]]) -> list[float]:
+        """Each pair's relative chance of getting the next sheet: less if its order is settled."""
+        settled = {
+            frozenset([pair.a, pair.b])
+            for pair in self.comparisons
+            if pair.p_clustered_uncorrected is not None and pair.p_clustered_uncorrected < SETTLED_P
+        }
+        return [SETTLED_WEIGHT if frozenset(pair) in settled else 1.0 for pair in pairs]
+
+    def describe(self, pair: VoteContrast, wording: Wording) -> str:
         if pair.win_rate is None:
             votes = wording(phrase("no direct votes"))
         else:
@@ -82,7 +103,7 @@ class Ranking(Standings):
         template = phrase("an estimated win rate of %(share)s, 95%% interval %(low)s to %(high)s")
         return wording(template, share=share, low=low, high=high)
 
-    def _own_votes_agree(self, pair: PairComparison) -> bool:
+    def _own_votes_agree(self, pair: VoteContrast) -> bool:
         """Whether the pair's own votes favour a: beyond chance, if the test draws on others too."""
         if len(self.comparisons) == 1:
             return (pair.win_rate or 0) > 0.5
@@ -96,8 +117,8 @@ class PairsResult(Result):
 
     overall: Ranking = field(default_factory=Ranking)
     length_adjusted: Ranking | None = None  # None if the captions' lengths never differ.
-    side: Sway = field(default_factory=Sway)  # Of being shown first.
-    length: Sway = field(default_factory=Sway)  # Of having more words.
+    side: Effect = field(default_factory=Effect)  # Of being shown first.
+    length: Effect = field(default_factory=Effect)  # Of having more words.
     sides_vary: bool = True  # Whether any two systems were shown in both orders.
 
     @property
@@ -109,7 +130,7 @@ class PairsResult(Result):
         return self.overall.ranking
 
     @property
-    def comparisons(self) -> list[PairComparison]:
+    def comparisons(self) -> list[VoteContrast]:
         return self.overall.comparisons
 
     def verdict(self, wording: Wording = ENGLISH) -> str:
@@ -125,7 +146,7 @@ class PairsResult(Result):
     def tables(self, wording: Wording = ENGLISH) -> list[Table]:
         if not self.ranking:
             return []
-        return [self._strengths(wording), self._win_rates(wording), self._sways(wording)]
+        return [self._strengths(wording), self._win_rates(wording), self._effects(wording)]
 
     def details(self, wording: Wording = ENGLISH) -> list[Table]:
         return self._equal_length_tables(wording) + self._these_listeners_tables(wording)
@@ -185,18 +206,33 @@ class PairsResult(Result):
         title = wording(phrase("Differences between systems"))
         return Table("study-comparisons", title, header, rows, note)
 
-    def _sways(self, wording: Wording) -> Table:
-        sways = {phrase("Shown first"): self.side, phrase("Longer"): self.length}
+    def _effects(self, wording: Wording) -> Table:
+        effects = {phrase("Shown first"): self.side, phrase("Longer"): self.length}
         header = wording.all(phrase("Caption"), phrase("Win rate"), phrase("p, clustered"))
         rows = [
             [wording(label), estimate(s.win_rate, s.ci95), optional(PValue, s.p_clustered)]
-            for label, s in sways.items()
+            for label, s in effects.items()
         ]
         note = wording(phrase("Between otherwise equal captions. 0.5 is no effect."))
-        note = wording.note(note, sways.values(), "ci95")
+        note = wording.note(note, effects.values(), "ci95")
         return Table(
             "study-side-and-length", wording(phrase("Side and length")), header, rows, note
         )
+
+    def _metric_cells(self, metrics: Mapping[str, Any], wording: Wording) -> TableCells:
+        header = wording.all(phrase("Metric"), phrase("Pairs of captions"), phrase("Accuracy"))
+        found = {label: SimpleNamespace(**each) for label, each in metrics.items()}
+        rows = [[label, m.count, estimate(m.accuracy, m.ci95)] for label, m in found.items()]
+        note = phrase(
+            "How often each metric prefers the caption that most listeners prefer. Guessing gives "
+            "0.5."
+        )
+        return header, rows, wording.note(wording(note), found.values(), "ci95")
+
+    def _claims(self) -> Iterator[tuple[tuple[str, ...], Contrast]]:
+        yield from super()._claims()
+        for pair in (self.length_adjusted or Ranking()).comparisons:
+            yield ("at equal length", *pair.ahead_and_behind), pair
 
     @property
     def _has_intervals(self) -> bool:
@@ -231,17 +267,17 @@ class PairsResult(Result):
         if any(pair.win_rate is None and pair.p_clustered is None for pair in self.comparisons):
             template = phrase("Some systems are linked by too few votes, or none, to be compared.")
             yield wording(template)
-        for sway, template in (
+        for effect, template in (
             (self.side, phrase("Side sways the votes: the first caption wins %(share)s.")),
             (self.length, phrase("Length sways the votes: the longer caption wins %(share)s.")),
         ):
-            if sway.is_clear:
-                yield wording(template, share=optional(Share, sway.win_rate))
+            if effect.is_clear:
+                yield wording(template, share=optional(Share, effect.win_rate))
         if lost := self._lost_at_equal_length():
             template = phrase("With length held equal, the lead of %(a)s over %(b)s is not clear.")
             yield wording(template, a=wording.name(lost[0].a), b=wording.name(lost[0].b))
 
-    def _lost_at_equal_length(self) -> list[Comparison]:
+    def _lost_at_equal_length(self) -> list[Contrast]:
         """The verdict's clear differences that length may explain."""
         if not self.length_adjusted:
             return []

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
-from earmark.files.rating_records import HUMAN
 from earmark.messages import phrase
-from earmark.statistics.results.base import Comparison, Figures, Result, Standings
-from earmark.statistics.results.wording import ENGLISH, Interval, Wording, optional
-from earmark.statistics.stopping import SIGNIFICANCE
+from earmark.statistics.results.base import Result
+from earmark.statistics.results.contrasts import Contrast, MeanStandings
+from earmark.statistics.results.figures import ENGLISH, Figures, Interval, Wording, optional
+from earmark.statistics.significance import SIGNIFICANCE
 from earmark.tables import Cell, Estimate, PValue, Share, Table
 
 SENTENCES = (
@@ -43,51 +43,33 @@ class SystemScores(Figures):
 
 
 @dataclass(kw_only=True)
-class ScoreComparison(Comparison):
+class ScoreContrast(Contrast):
     p_t_test: float | None
 
 
 @dataclass(kw_only=True)
-class CriterionScores(Standings):
+class CriterionScores(MeanStandings):
+    sentences = SENTENCES
+    only_system = phrase("Listeners gave %(a)s a mean score of %(a_mean).2f.")
+
     criterion: str = ""
     level: Literal["ordinal", "interval"] = "ordinal"  # Version 1.0 did not store it.
     scale: list[str]  # Every score or, on an interval scale, the lowest and the highest.
     systems: dict[str, SystemScores]
     unrated_systems: list[str]
-    comparisons: list[ScoreComparison]
+    comparisons: list[ScoreContrast]
 
     @property
-    def order(self) -> list[str]:
-        return sorted(
-            self.systems, key=lambda name: (name != HUMAN, -self.systems[name].mean, name)
-        )
+    def means(self) -> dict[str, tuple[float, Interval, Interval]]:
+        return {name: (s.mean, s.ci95, s.these_listeners_ci95) for name, s in self.systems.items()}
 
     @property
     def categories(self) -> list[str]:
         return self.scale if self.level == "ordinal" else []
 
-    def verdict(self, wording: Wording, scope: str) -> str:
-        if self.comparisons:
-            return super().verdict(wording, scope)
-        ((name, system),) = self.systems.items()
-        template = phrase("Listeners gave %(a)s a mean score of %(a_mean).2f.")
-        interval = self._own_interval(system.ci95, system.these_listeners_ci95, wording, scope)
-        return " ".join([wording(template, a=wording.name(name), a_mean=system.mean), *interval])
-
-    def describe(self, pair: ScoreComparison, wording: Wording) -> str:
-        a, b = pair.ahead_and_behind
-        mean = pair.means({name: self.systems[name].mean for name in (a, b)})
-        means = {"a_mean": mean[a], "b_mean": mean[b]}
-        return pair.sentence(wording, SENTENCES, a=wording.name(a), b=wording.name(b), **means)
-
     def means_table(self, wording: Wording, note: str) -> Table:
-        header = wording.all(
-            phrase("System"),
-            phrase("Mean"),
-            phrase("Captions"),
-            phrase("Ratings"),
-            phrase("Missing"),
-        )
+        header = wording.all(phrase("System"), phrase("Mean"), phrase("Captions"))
+        header += wording.all(phrase("Ratings"), phrase("Missing"))
         header += [wording(phrase("Scored %(score)s"), score=score) for score in self.categories]
         rows: list[list[Cell]] = []
         for name in self.order:
@@ -155,12 +137,12 @@ class ScaleResult(Result):
 
     @property
     def systems(self) -> dict[str, SystemScores]:
-        """Those of the first criterion."""
+        """The first criterion's systems."""
         return self.criteria[0].systems
 
     @property
-    def comparisons(self) -> list[ScoreComparison]:
-        """Those of the first criterion."""
+    def comparisons(self) -> list[ScoreContrast]:
+        """The first criterion's comparisons."""
         return self.criteria[0].comparisons
 
     def tables(self, wording: Wording = ENGLISH) -> list[Table]:

@@ -8,13 +8,42 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, ClassVar, NamedTuple
 
+from django.utils.text import slugify
+
 from earmark.errors import InputError
-from earmark.files import rating_records as ratings
-from earmark.statistics.results import Wording
+from earmark.statistics.results.figures import Wording
 from evaluation.models import Item, Sheet, Study
-from evaluation.models.studies import Criterion
-from evaluation.studies.criteria import MAX_SCORE, Preset, check_question
+from evaluation.models.studies import Criterion, Texts
 from evaluation.studies.ordering import balanced_order
+from projects.languages import localized
+
+MAX_CRITERIA = 5
+MAX_SCORE = 10
+MAX_TEXT = 300
+
+
+class Preset(NamedTuple):
+    title: str
+    criteria: list[Criterion]
+
+
+def both(english: str, chinese: str) -> Texts:
+    return {"en": english, "zh": chinese}
+
+
+def criterion(
+    name: Texts, question: Texts, labels: Sequence[Texts] = (), lowest: int = 1
+) -> Criterion:
+    key = slugify(name.get("en", ""))
+    return Criterion(key=key, name=name, question=question, lowest=lowest, labels=list(labels))
+
+
+def scores_of(criterion: Criterion) -> range:
+    return range(criterion["lowest"], criterion["lowest"] + len(criterion["labels"]))
+
+
+def title_of(criterion: Criterion) -> str:
+    return localized(criterion["name"]) or criterion["key"]
 
 
 class Rated(NamedTuple):
@@ -26,7 +55,7 @@ class Rated(NamedTuple):
 
     @property
     def columns(self) -> dict[str, Any]:
-        """Those that name the caption in an export."""
+        """The columns that name the caption in an export."""
         item = self.item
         names = {"system": item.system, "caption": item.text, "item": item.pk}
         return names | {"position": self.position}
@@ -51,8 +80,8 @@ class Figure(NamedTuple):
     description: str
 
 
-class Kind(ABC):
-    name: ClassVar[ratings.Kind]  # Also that of its script and of its template.
+class StudyKind(ABC):
+    name: ClassVar[str]  # Also that of its script and of its template.
     title: ClassVar[str]
     summary: ClassVar[str]
     presets: ClassVar[Mapping[str, Preset]]  # The first is the default.
@@ -70,12 +99,24 @@ class Kind(ABC):
 
     # Its sheet.
 
-    @property
-    def default_criteria(self) -> list[Criterion]:
-        return next(iter(self.presets.values())).criteria
+    def completed(self, criteria: Sequence[Criterion]) -> list[Criterion]:
+        """The criteria, each with a key. What a single one lacks comes from the first preset."""
+        defaults = next(iter(self.presets.values())).criteria
+        if not criteria:
+            return list(defaults)
+        if len(criteria) == 1:
+            question = criteria[0]["question"] or defaults[0]["question"]
+            labels = criteria[0]["labels"] or defaults[0]["labels"]
+            return [criteria[0] | {"question": question, "labels": labels}]
+        return [
+            each
+            | {"key": each["key"] or slugify(localized(each["name"]), True) or f"criterion-{n}"}
+            for n, each in enumerate(criteria, start=1)
+        ]
 
     def check_criteria(self, criteria: Sequence[Criterion]) -> None:
-        check_question(criteria)
+        if len(criteria) != 1 or criteria[0]["labels"] or not localized(criteria[0]["question"]):
+            raise InputError("This kind of study asks one question, and has no scale.")
 
     def check(self, study: Study, systems: int) -> None:
         """Refuses a design that cannot work."""
@@ -84,12 +125,16 @@ class Kind(ABC):
             raise InputError("Only a study with a scale can use each score once.")
 
     def arrange(self, study: Study, sheet: Sheet, items: Sequence[Item]) -> list[Item]:
-        """Those of the clip's captions that a new sheet shows, from the top."""
+        """The clip's captions that a new sheet shows, from the top."""
         position = sheet.study_clip.position
         return balanced_order(items, clip=position, slot=sheet.slot or 0, seed=study.seed)
 
     def is_adaptive(self, study: Study) -> bool:
         """Whether `arrange` reads the latest analysis, which then has to be kept up to date."""
+        return False
+
+    def changes_draws(self, result: Any) -> bool:
+        """Whether, by this result, `arrange` draws some captions less often than others."""
         return False
 
     def content(

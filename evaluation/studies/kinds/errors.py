@@ -4,7 +4,7 @@ A caption's value is `{"marked": [positions of words, from 0], "missing": [sound
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from itertools import groupby
 from statistics import fmean
 from typing import Any
@@ -15,11 +15,10 @@ from django.utils.translation import gettext_noop
 from earmark import charts
 from earmark.errors import InputError
 from earmark.files.rating_records import HUMAN, Marking
-from earmark.statistics.ratings import count_runs, positions_text
-from earmark.statistics.results import ErrorsResult, Wording
+from earmark.statistics.results.errors import ErrorsResult
+from earmark.statistics.results.figures import Wording
 from evaluation.models import Item, Study
-from evaluation.studies.criteria import Preset, both, criterion
-from evaluation.studies.kinds.base import Answer, Figure, Kind
+from evaluation.studies.kinds.base import Answer, Figure, Preset, StudyKind, both, criterion
 from evaluation.studies.shown_text import shown_text, split_into_words
 from projects.languages import localized
 
@@ -32,7 +31,7 @@ QUESTION = both(
 )
 
 
-class Errors(Kind):
+class Errors(StudyKind):
     name = "errors"
     title = gettext_noop("Errors")
     summary = gettext_noop("Mark the words that are wrong, and name the sounds that are missing.")
@@ -114,7 +113,7 @@ class Errors(Kind):
                 "words": marking.words,
                 "hallucinations": marking.hallucinations,
                 "omissions": marking.omissions,
-                "marked_words": positions_text(marked),
+                "marked_words": " ".join(str(position + 1) for position in sorted(marked)),
                 "marked_text": " ".join(words[position].strip() for position in marked),
                 "missing_sounds": "; ".join(rated.value["missing"]),
             }
@@ -158,6 +157,12 @@ class Errors(Kind):
             for system in sorted(worst, key=lambda name: (name == HUMAN, name))
             for item in worst[system][:EXAMPLES_PER_SYSTEM]
         ]
+
+
+def count_runs(marked: Collection[int]) -> int:
+    """The number of hallucinations among marked positions: adjacent words count as one."""
+    positions = set(marked)
+    return sum(position - 1 not in positions for position in positions)
 
 
 def _words(study: Study, item: Item) -> list[str]:

@@ -17,11 +17,10 @@ from django.utils.translation import gettext_noop
 from earmark import charts
 from earmark.errors import InputError
 from earmark.files.rating_records import Choice, Vote
-from earmark.statistics.adaptive import choose_pair
-from earmark.statistics.results import PairsResult, Wording
+from earmark.statistics.results.figures import Wording
+from earmark.statistics.results.pairs import PairsResult
 from evaluation.models import Item, Sheet, Study
-from evaluation.studies.criteria import Preset, both, criterion
-from evaluation.studies.kinds.base import Answer, Figure, Kind
+from evaluation.studies.kinds.base import Answer, Figure, Preset, StudyKind, both, criterion
 from projects.languages import localized
 
 BETTER, WORSE, EQUAL = "better", "worse", "equal"
@@ -30,7 +29,7 @@ CHOICES: dict[str, Choice] = {BETTER: "a", WORSE: "b", EQUAL: "equal"}  # By the
 QUESTION = both("Which caption describes the sound better?", "哪条描述更符合这段声音？")
 
 
-class Pairs(Kind):
+class Pairs(StudyKind):
     name = "pairs"
     title = gettext_noop("Pairs")
     summary = gettext_noop("Choose the better of two captions, with one key.")
@@ -65,7 +64,7 @@ class Pairs(Kind):
         pairs = [(b, a) if random.getrandbits(1) else (a, b) for a, b in combinations(systems, 2)]
         random.shuffle(pairs)
         if len(pairs) > 1 and (latest := _latest_result(study)):
-            pair = choose_pair(pairs, latest, random.Random())
+            pair = random.choices(pairs, latest.overall.draw_weights(pairs))[0]
         else:
             pair = min(pairs, key=lambda pair: given[key(pair)] + given[key(pair[::-1])])
         sides = min(pair, pair[::-1], key=lambda sides: given[key(sides)])
@@ -74,6 +73,10 @@ class Pairs(Kind):
 
     def is_adaptive(self, study: Study) -> bool:
         return study.systems.count() + bool(study.references_shown) > 2
+
+    def changes_draws(self, result: PairsResult) -> bool:
+        pairs = [(pair.a, pair.b) for pair in result.comparisons]
+        return len(set(result.overall.draw_weights(pairs))) > 1
 
     def clean(
         self, study: Study, texts: Mapping[str, str], scores: Mapping[str, Any]

@@ -16,7 +16,7 @@ from annotation.drafts import (
     verdict,
 )
 from annotation.rating.assigning import next_assignment
-from earmark.statistics.jackknife import jackknife
+from earmark.statistics.significance import jackknife
 from tests.annotation.drafts.drafting import draft_clips
 from tests.annotation.rating.working import make_raters, rate, submit
 from tests.factories import client_of

@@ -5,7 +5,7 @@ from statsmodels.stats.multitest import multipletests
 
 from benchmarks.score_intervals import DESIGNS, simulate
 from earmark.scoring.resampling import Resampling
-from earmark.statistics.corrections import holm
+from earmark.statistics.significance import holm
 
 
 def resample(recordings=(), **values):

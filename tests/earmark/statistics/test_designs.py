@@ -8,10 +8,8 @@ import numpy as np
 import pytest
 import statsmodels.api as sm
 
-from benchmarks.study_designs import Design, measure
 from earmark.files.rating_records import Marking, Rating, Vote
-from earmark.statistics.results import from_json
-from earmark.statistics.study import analyse_study
+from earmark.statistics.kinds import analyse_study, from_json
 
 
 def scored(cells, score, source=lambda clip: ""):
@@ -153,21 +151,3 @@ def test_a_claim_must_hold_without_marked_evaluators_also_in_a_stored_result():
     for each in (result, from_json(stored)):
         assert not each.is_decided and "clearly" not in each.verdict()
         assert "conclusions change" in each.cautions()[0]
-
-
-@pytest.mark.slow
-@pytest.mark.parametrize(
-    "design",
-    [
-        *(Design(kind, recordings=5) for kind in ("scale", "pairs", "errors")),
-        Design(easy_clips=True),
-        Design(one_caption=True, pool_gets_a=0.8),
-        Design("pairs", a_first=0.75, habit=0.28),
-        Design("pairs", careless=8),
-    ],
-    ids=["scale", "pairs", "errors", "easy clips", "lenient pool", "side habit", "careless"],
-)
-def test_false_differences_are_rare_and_intervals_cover(design):
-    rates = measure(design, studies=200)
-    assert rates.found <= 0.07
-    assert rates.figures_covered is None or rates.figures_covered >= 0.9

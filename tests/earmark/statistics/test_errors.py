@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 from earmark.files.rating_records import Marking
-from earmark.statistics.correlation import metric_agreement
 from earmark.statistics.errors import analyse_errors
-from earmark.statistics.ratings import count_runs
+from earmark.statistics.kinds import metric_agreement
+from evaluation.studies.kinds.errors import count_runs
 
 
 def generated(chances, clips=40, evaluators=6, seed=0):

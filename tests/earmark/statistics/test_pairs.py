@@ -10,8 +10,7 @@ import statsmodels.api as sm
 from statsmodels.stats.proportion import proportion_confint
 
 from earmark.files.rating_records import Vote
-from earmark.statistics.adaptive import choose_pair
-from earmark.statistics.correlation import metric_agreement
+from earmark.statistics.kinds import metric_agreement
 from earmark.statistics.pairs import analyse_pairs
 from tests.shared import shared
 
@@ -159,10 +158,7 @@ def test_chinese_captions_have_lengths():
 
 def test_votes_go_to_the_unsettled_pair():
     result = analyse_pairs(generated({"x": 0.0, "y": 0.0, "z": -3.0}, taste=0))
-    candidates, random = [("y", "x"), ("z", "x"), ("y", "z")], Random(0)
-    chosen = Counter(choose_pair(candidates, result, random) for _ in range(600))
-    assert chosen["y", "x"] > 450 and len(chosen) == 3
-    assert min(Counter(choose_pair(candidates, None, random) for _ in range(600)).values()) > 160
+    assert result.overall.draw_weights([("y", "x"), ("z", "x"), ("y", "z")]) == [1, 0.1, 0.1]
 
 
 def test_a_metric_is_judged_by_the_majority_of_each_pair():

@@ -1,20 +1,10 @@
 from dataclasses import replace
 
-import numpy as np
 import pytest
 from scipy import stats
 
-from benchmarks.simulators.scale_studies import Design, Effects, measure, simulate
-from earmark.statistics.clustered import clustered_difference
-from earmark.statistics.planner import (
-    Goal,
-    Plan,
-    Spread,
-    critical_t,
-    power,
-    smallest_plan,
-    t_tails,
-)
+from earmark.statistics.planner import Goal, Plan, Spread, power, smallest_plan
+from earmark.statistics.significance import critical_t, t_tails
 
 
 @pytest.mark.parametrize("degrees", [1, 2, 7, 499])
@@ -27,7 +17,7 @@ def test_the_t_distribution_is_scipys(level, degrees):
 
 
 def test_the_plan_is_the_smallest_that_reaches_the_goal():
-    goal = Goal(0.25)
+    goal = Goal(0.25, Spread(0.7, 0.1, 1.0))
     plan = smallest_plan(goal, evaluators=8, evaluators_per_clip=3)
     assert power(plan, goal) >= 0.8 > power(replace(plan, clips=plan.clips - 1), goal)
     assert smallest_plan(replace(goal, comparisons=6), 8, 3).clips > plan.clips
@@ -35,17 +25,6 @@ def test_the_plan_is_the_smallest_that_reaches_the_goal():
 
 def test_no_number_of_clips_makes_up_for_too_few_evaluators():
     assert smallest_plan(Goal(0.2, spread=Spread(0.7, 0.3, 1.0)), 3, 3) is None
-
-
-def test_a_plan_from_a_pilot_has_the_power_that_it_promises():
-    effects, qualities = Effects(), {"a": 0.3, "b": 0.0}
-    pilot = simulate(Design(600, 40, 10), effects, qualities, np.random.default_rng(0))
-    difference = effects.true_mean(0.3) - effects.true_mean(0.0)
-    plan = smallest_plan(
-        Goal(difference, spread=clustered_difference(*pilot.values()).spread), 8, 3
-    )
-    found = measure(Design(plan.clips, 8, 3), effects, qualities, studies=200).found_by_headline
-    assert found == pytest.approx(0.8, abs=0.08)
 
 
 def test_hours():

@@ -1,6 +1,7 @@
 import json
 import subprocess
 import sys
+from dataclasses import replace
 from random import Random
 
 import pytest
@@ -8,15 +9,12 @@ from statsmodels.stats.multitest import multipletests
 
 from earmark.errors import InputError
 from earmark.files.rating_records import Rating
-from earmark.statistics import stopping
-from earmark.statistics.analysis import analyse
-from earmark.statistics.correlation import metric_agreement
-from earmark.statistics.planner import goal_for, smallest_plan
-from earmark.statistics.results import Wording, from_json
-from earmark.statistics.results.metrics import metric_tables
-from earmark.statistics.study import analyse_study
+from earmark.statistics import significance
+from earmark.statistics.kinds import analyse_study, from_json, goal_for, metric_agreement
+from earmark.statistics.planner import smallest_plan
+from earmark.statistics.results.figures import Wording
 from earmark.tables import as_csv, as_latex
-from tests.earmark.statistics import test_analysis, test_errors, test_pairs
+from tests.earmark.statistics import test_errors, test_pairs, test_scale
 
 
 def scores(leads, clips=40, evaluators=8):
@@ -78,11 +76,11 @@ def test_the_first_few_answers_have_a_result_even_if_all_are_marked(records, cou
     ],
 )
 def test_the_verdict(qualities, words):
-    assert words in analyse_study(test_analysis.generated(qualities)).verdict()
+    assert words in analyse_study(test_scale.generated(qualities)).verdict()
 
 
 def test_a_result_stored_by_the_first_release_opens():
-    old = analyse(KINDS["scale"])
+    old = analyse_study(KINDS["scale"]).as_json()
     for key in ("kind", "stopping", "criterion"):
         del old[key]
     assert from_json(old) == analyse_study(KINDS["scale"])
@@ -118,16 +116,20 @@ def test_names_and_sentences_go_through_the_wording():
 def test_there_is_a_metrics_table_for_each_criterion():
     records = KINDS["criteria"]
     found = metric_agreement(records, {each.item: len(each.system) for each in records})
-    fluency, correctness = metric_tables(analyse_study(records), {"bleu_4": found})
+    fluency, correctness = replace(
+        analyse_study(records), metrics={"bleu_4": found}
+    ).metric_tables()
     assert abs(fluency.rows[0][2].value) < 0.3 < 0.7 < correctness.rows[0][2].value
     assert fluency.name != correctness.name and correctness.title.startswith("correctness")
 
 
 def test_the_levels_of_all_looks_add_up_to_five_percent():
-    looks = stopping.looks(2968)
+    looks = significance.looks(2968)
     assert (looks[0], len(looks)) == (297, 9)
-    assert len(looks) * stopping.LEVELS["interim"] + stopping.LEVELS["final"] == pytest.approx(0.05)
-    assert stopping.looks(100)[0] == 30 and stopping.looks(20) == []
+    assert len(looks) * significance.LEVELS["interim"] + significance.LEVELS[
+        "final"
+    ] == pytest.approx(0.05)
+    assert significance.looks(100)[0] == 30 and significance.looks(20) == []
 
 
 @each_kind
@@ -145,10 +147,6 @@ def test_a_study_is_decided_only_when_every_criterion_is():
         analyse_study(scores({"a": 1, "b": lead}), stopping="interim") for lead in (1, 0.25, 0)
     )
     assert clear.is_decided and far.evidence < near.evidence < 1
-    assert stopping.describe(near, 320, 1000, Wording()) == (
-        f"The evidence is at {near.evidence:.0%} of what the study needs to stop. "
-        "The next look is at 400 of 1,000 sheets."
-    )
 
 
 def test_more_criteria_more_systems_and_stopping_each_need_more_clips():
@@ -162,8 +160,7 @@ def test_more_criteria_more_systems_and_stopping_each_need_more_clips():
 
 
 def test_showing_results_and_choosing_pairs_import_no_scipy():
-    modules = "earmark.statistics.adaptive, earmark.statistics.results.metrics"
-    code = f"import sys, {modules}; print(*sys.modules)"
+    code = "import sys, earmark.statistics.kinds; print(*sys.modules)"
     loaded = subprocess.run(
         [sys.executable, "-c", code], capture_output=True, text=True, check=True
     )

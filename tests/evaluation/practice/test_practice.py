@@ -4,7 +4,7 @@ from annotation.privacy import make_private
 from earmark.errors import InputError
 from evaluation.models import PracticeAnswer, Rating, Sheet
 from evaluation.practice.actions import add_practice_sheet, set_expected_answer
-from evaluation.studies.criteria import SCALE_PRESETS
+from evaluation.studies.kinds.scale import SCALE_PRESETS
 from evaluation.studies.lifecycle import close_study, reopen_study
 from evaluation.studies.progress import tally
 from evaluation.studies.sheets import next_sheet

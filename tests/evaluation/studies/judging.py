@@ -5,7 +5,8 @@ from dataclasses import asdict
 from captioning.models import System, SystemCaption
 from captioning.snapshots.freezing import take_snapshot
 from evaluation.models import Item, Study
-from evaluation.studies.criteria import SCALE_PRESETS, scores_of
+from evaluation.studies.kinds.base import scores_of
+from evaluation.studies.kinds.scale import SCALE_PRESETS
 from evaluation.studies.lifecycle import open_study
 from evaluation.studies.sheets import next_sheet, submit_sheet
 from projects.files import scratch_folder

@@ -2,7 +2,7 @@ import pytest
 
 from evaluation.models import Sheet, Study
 from evaluation.studies.kinds import KINDS
-from evaluation.studies.records import Records
+from evaluation.studies.records import Submissions
 from tests.evaluation.studies.judging import (
     careful,
     items_of,
@@ -23,7 +23,7 @@ def changes_their_mind(sheet, item):
 def test_checks_come_about_once_in_ten_sheets_and_never_count(admin, evaluator):
     study = make_study(admin, make_systems(admin, clips=28), **CHECKS)
     sheets = work_through(evaluator)
-    rows = list(Records(study).rows())
+    rows = list(Submissions(study).rows())
     assert sum(sheet.has_decoy for sheet in sheets) in (3, 4)
     assert sum(sheet.kind == Sheet.Purpose.REPEAT for sheet in sheets) == 3
     assert len(rows) == len({row["item"] for row in rows}) == 28 * 4
@@ -35,7 +35,7 @@ def test_a_decoy_takes_the_place_of_a_caption(admin, evaluator, systems, design)
     sheets = work_through(evaluator)
     assert any(sheet.has_decoy for sheet in sheets)
     assert len({len(sheet.order) for sheet in sheets}) == 1
-    assert Records(study).checks[evaluator.pseudonym].marks == []
+    assert Submissions(study).checks[evaluator.pseudonym].marks == []
 
 
 def test_those_who_fail_or_rush_are_marked(admin, systems):
@@ -45,7 +45,7 @@ def test_those_who_fail_or_rush_are_marked(admin, systems):
     work_through(fooled, lambda sheet, item: 4)
     work_through(fickle, changes_their_mind)
     work_through(hasty, seconds=1)
-    checks = Records(study).checks
+    checks = Submissions(study).checks
     marks = [checks[each.pseudonym].marks for each in (good, fooled, fickle, hasty)]
     assert marks == [[], ["decoy"], ["repeat"], ["rushed"]]
 
@@ -59,7 +59,7 @@ def test_with_each_score_once_a_decoy_has_a_sheet_of_its_own(admin, evaluator, s
 
     (with_decoy,) = [sheet for sheet in work_through(evaluator, rank) if sheet.has_decoy]
     assert (len(with_decoy.order), with_decoy.slot) == (4, None)
-    assert len(list(Records(study).rows())) == 6 * 4
+    assert len(list(Submissions(study).rows())) == 6 * 4
 
 
 @pytest.mark.parametrize(

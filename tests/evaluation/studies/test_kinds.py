@@ -8,9 +8,9 @@ from click.testing import CliRunner
 
 from earmark.errors import InputError
 from evaluation.models import Sheet
-from evaluation.studies.criteria import SCALE_PRESETS
 from evaluation.studies.jobs import start_analysis
-from evaluation.studies.records import Records
+from evaluation.studies.kinds.scale import SCALE_PRESETS
+from evaluation.studies.records import Submissions
 from evaluation.studies.report import study_section
 from evaluation.studies.sheets import next_sheet, submit_sheet
 from projects.models import Clip, Project
@@ -166,7 +166,7 @@ def test_errors_offer_what_raters_heard_and_list_the_marked_captions(admin, eval
     )
     value = {"marked": [2, 1], "missing": ["脚步声", "<b>Rain", " <b>rain "]}
     api.put(sheet["ratings_url"], {"scores": {caption["id"]: value}}, "application/json")
-    (row,) = Records(study).rows()
+    (row,) = Submissions(study).rows()
     assert (row["hallucinations"], row["omissions"], row["marked_text"]) == (1, 2, "dog barks")
 
     start_analysis(actor=admin, study=study)

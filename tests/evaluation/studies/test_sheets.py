@@ -13,7 +13,7 @@ from earmark.errors import InputError
 from evaluation.models import Rating, Sheet
 from evaluation.studies.lifecycle import close_study
 from evaluation.studies.progress import evaluators_short, tally, visible_clips
-from evaluation.studies.records import Records
+from evaluation.studies.records import Submissions
 from evaluation.studies.sheets import next_sheet, skip_sheet, submit_sheet
 from projects.models import Member
 from tests.evaluation.studies.judging import (
@@ -83,7 +83,7 @@ def test_identical_captions_keep_their_own_ratings(admin, evaluator, systems):
     submit_sheet(
         actor=evaluator, sheet=sheet, scores={key: n for n, (key, _) in enumerate(sheet.order, 1)}
     )
-    rows = list(Records(study).rows())
+    rows = list(Submissions(study).rows())
     assert [row["score"] for row in rows] == [row["position"] for row in rows]
     assert len({row["item"] for row in rows}) == 4
 
@@ -140,7 +140,7 @@ def test_an_abandoned_clip_goes_to_someone_else_and_the_late_sheet_is_surplus(ad
     work_through(quick)
     submit(late)
     assert late.ratings.count() == 4
-    assert {row["evaluator"] for row in Records(study).rows()} == {quick.pseudonym}
+    assert {row["evaluator"] for row in Submissions(study).rows()} == {quick.pseudonym}
 
 
 @pytest.mark.parametrize(("ruling", "rows"), [("dismiss", 8), ("withhold", 0)])
@@ -160,7 +160,7 @@ def test_a_flag_hides_a_clip_but_only_an_admin_takes_it_out_of_the_results(
 
     rule_on(actor=admin, clip=clip, ruling=ruling, was_private=True)
     work_through(holding)
-    assert (len(list(Records(study).rows())), study.planned_sheets) == (rows, 3)
+    assert (len(list(Submissions(study).rows())), study.planned_sheets) == (rows, 3)
 
 
 def test_a_clip_with_a_flagged_clips_sound_also_waits_for_the_admin(admin, rater, systems):

@@ -2,12 +2,12 @@ import random
 
 import pytest
 
-from earmark.statistics import study as statistics
 from evaluation.models import Sheet
+from evaluation.studies import analysing
 from evaluation.studies.jobs import start_analysis
 from evaluation.studies.lifecycle import close_study, reopen_study
 from evaluation.studies.progress import analysis_is_stale, tally
-from evaluation.studies.records import Records
+from evaluation.studies.records import Submissions
 from evaluation.studies.report import study_section
 from evaluation.studies.sheets import next_sheet
 from projects.models import Project
@@ -46,21 +46,21 @@ def test_a_clear_difference_stops_the_study_on_the_sheets_of_that_look(
     page = client.get(url).text
     assert "evidence is at 100%" in page and "next look is at 30 of 300" in page
 
-    def analyse_while_a_sheet_arrives(*args, analyse=statistics.analyse_study, **options):
+    def analyse_while_a_sheet_arrives(*args, analyse=analysing.analyse_study, **options):
         monkeypatch.undo()
         one_sheet_each(panel[:1], 2, rng)
         return analyse(*args, **options)
 
     one_sheet_each(panel, 2, rng)
     held = next_sheet(actor=panel[1])
-    monkeypatch.setattr(statistics, "analyse_study", analyse_while_a_sheet_arrives)
+    monkeypatch.setattr(analysing, "analyse_study", analyse_while_a_sheet_arrives)
     run_jobs()
     section = section_of(study)
     assert section["verdict"].startswith("Listeners scored the human references clearly above")
     assert "The rule stopped the study at 30 of 300 sheets." in section["methods"]
     assert "Haybittle" in section["methods"] and "closed early" not in section["methods"]
     assert section["groups"]["metrics"] and "stopped by itself" in client.get(url).text
-    assert (tally(study).done, Records(study).stage) == (30, "interim")
+    assert (tally(study).done, Submissions(study).stage) == (30, "interim")
     assert not analysis_is_stale(study) and next_sheet(actor=panel[1]) is None
     assert Sheet.objects.get(pk=held.pk).state == Sheet.State.EXPIRED
 

@@ -9,7 +9,7 @@ import earmark
 from earmark.progress import no_progress
 from evaluation.models import Study
 from evaluation.studies.analysing import update_analysis
-from evaluation.studies.records import Records
+from evaluation.studies.records import Submissions
 from evaluation.studies.report import current_analysis, study_section
 from evaluation.studies.sheets import next_sheet
 from projects.models import Clip
@@ -100,7 +100,7 @@ def test_marked_evaluators_do_not_stop_a_study(admin):
 
 
 def test_a_private_clips_ratings_are_exported_without_text(admin):
-    records = Records(finished(admin, 6))
+    records = Submissions(finished(admin, 6))
     private = next(iter(records.clips.values())).clip
     private.state = Clip.State.PRIVATE
     assert {bool(row["caption"]) for row in records.rows() if row["clip"] == private.name} == {

@@ -6,8 +6,6 @@ import pytest
 @pytest.fixture(autouse=True)
 def quick_garbage_collection():
     """statsmodels collects all garbage at each Holm correction, and simulations make thousands."""
-    import earmark.statistics.study  # noqa: F401
-
     gc.freeze()
     yield
     gc.unfreeze()

@@ -2,46 +2,38 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict
 from typing import Any
 
 import numpy as np
 from statsmodels.stats.weightstats import ttest_ind
 
 from earmark.errors import InputError
-from earmark.files.rating_records import HUMAN, Rating
+from earmark.files.rating_records import HUMAN, Rating, Stage
 from earmark.messages import phrase
 from earmark.statistics import agreement
-from earmark.statistics.clustered import Fit, fit_means
-from earmark.statistics.comparing import MAX_SYSTEMS as MAX_SYSTEMS
+from earmark.statistics.clustered import Columns, Fit, count_answers, fit_means
 from earmark.statistics.comparing import check_size, compare_means, correct
-from earmark.statistics.ratings import Columns, count_answers
+from earmark.statistics.results.figures import UndefinedError, null_if_undefined
 from earmark.statistics.results.scale import (
     CriterionScores,
     ScaleResult,
-    ScoreComparison,
+    ScoreContrast,
     SystemScores,
 )
-from earmark.statistics.stopping import LEVELS, Stage
-from earmark.statistics.undefined import UndefinedError, null_if_undefined
+from earmark.statistics.significance import LEVELS
 
 MAX_SCORES = 21  # Enough for 0 to 10 in half points; kappa means nothing on a slider.
 MAX_CRITERIA = 20
 
-Scales = Mapping[str, Sequence[float]]  # The possible scores, by criterion.
-
-
-def analyse(ratings: Sequence[Rating], scale: Sequence[float] = ()) -> dict[str, Any]:
-    """`analyse_scale` as JSON-ready values, with one `scale` for all criteria."""
-    return analyse_scale(ratings, {rating.criterion: scale for rating in ratings}).as_json()
-
 
 def analyse_scale(
-    ratings: Sequence[Rating], scales: Scales | None = None, stopping: Stage = "fixed"
+    ratings: Sequence[Rating],
+    scales: Mapping[str, Sequence[float]] | None = None,
+    stopping: Stage = "fixed",
 ) -> ScaleResult:
     """Each system's mean and agreement, and a test of each pair, corrected over all criteria.
 
-    Where `scales` does not give a criterion's scores, they are those that occur.
+    Where `scales` does not give a criterion's possible scores, they are those that occur.
     """
     scales = scales or {}
     by_criterion: dict[str, list[Rating]] = {criterion: [] for criterion in scales}
@@ -60,13 +52,6 @@ def analyse_scale(
     ]
     correct([pair for each in criteria for pair in each.comparisons], stopping)
     return ScaleResult(**count_answers(ratings), stopping=stopping, criteria=criteria)
-
-
-def compare_all(systems: Mapping[str, Columns]) -> list[dict[str, Any]]:
-    """Tests every pair of systems. `p_clustered` is Holm-corrected over the pairs tested."""
-    pairs = _compare(systems, fit_means(list(systems.values())), "fixed") if systems else []
-    correct(pairs, "fixed")
-    return [asdict(pair) for pair in pairs]
 
 
 def _criterion(
@@ -113,16 +98,19 @@ def score_criterion(
             result.systems[name] = SystemScores(**_with_interval_agreement(fields, own))
         else:
             result.systems[name] = SystemScores(**_with_ordinal_agreement(fields, own, scale))
-    result.comparisons = _compare(columns, fit, stopping)
+    result.comparisons = compare_scores(columns, fit, stopping)
     return result
 
 
-def _compare(systems: Mapping[str, Columns], fit: Fit, stopping: Stage) -> list[ScoreComparison]:
+def compare_scores(
+    systems: Mapping[str, Columns], fit: Fit, stopping: Stage
+) -> list[ScoreContrast]:
+    """The clustered test and the t-test of each pair. `fit` is that of the systems' means."""
     pairs = []
     for fields in compare_means(systems, fit, stopping):
         with null_if_undefined(fields, "p_t_test"):
             fields["p_t_test"] = _t_test(systems[fields["a"]].score, systems[fields["b"]].score)
-        pairs.append(ScoreComparison(**fields))
+        pairs.append(ScoreContrast(**fields))
     return pairs
 
 
@@ -147,7 +135,7 @@ def _with_interval_agreement(result: dict[str, Any], ratings: Columns) -> dict[s
     with null_if_undefined(result, "raw_agreement", "fleiss_kappa"):
         raise UndefinedError(phrase("On so fine a scale, equal scores are mostly chance."))
     with null_if_undefined(result, "krippendorff_alpha"):
-        result["krippendorff_alpha"] = agreement.interval_alpha(ratings)
+        result["krippendorff_alpha"] = agreement.interval_alpha(ratings.item, ratings.score)
     return result | {"distribution": {}, "kappa_by_score": {}}
 
 

@@ -10,7 +10,11 @@ from statsmodels.stats.weightstats import ttest_ind
 
 from benchmarks.simulators.scale_studies import Design, Effects, simulate
 from earmark.files.rating_records import Rating
-from earmark.statistics.analysis import analyse
+from earmark.statistics.kinds import analyse_study
+
+
+def analyse(ratings, scale=()):
+    return analyse_study(ratings, scales={"": scale}).as_json()
 
 
 def generated(qualities, design=None):

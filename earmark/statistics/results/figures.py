@@ -1,15 +1,35 @@
-"""Turns a result's names, sentences and figures into what a reader sees."""
+"""A result's figures, each a number or null with a reason, and their wording for a reader."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
 from earmark.files.rating_records import HUMAN
 from earmark.messages import phrase
-from earmark.statistics.undefined import reasons_in
 from earmark.tables import Cell, Estimate
 
 Interval = list[float] | None
+
+
+@dataclass(kw_only=True)
+class Figures:
+    undefined: dict[str, Any] = field(default_factory=dict)  # Why a field is None, by its name.
+
+
+class UndefinedError(Exception):
+    """A statistic cannot be computed. The one argument is the reason, marked with `phrase`."""
+
+
+@contextmanager
+def null_if_undefined(result: dict[str, Any], *keys: str) -> Iterator[None]:
+    """On `UndefinedError`, sets `keys` to None and puts the reason in `result["undefined"]`."""
+    reasons = result.setdefault("undefined", {})
+    try:
+        yield
+    except UndefinedError as error:
+        result.update(dict.fromkeys(keys))
+        reasons.update(dict.fromkeys(keys, str(error)))
 
 
 @dataclass(frozen=True)
@@ -43,7 +63,10 @@ class Wording:
 
     def note(self, text: str, parts: Iterable[Any], *keys: str) -> str:
         """`text`, then why any of the `keys` of a table's `parts` is undefined."""
-        if reasons := reasons_in(map(vars, parts), *keys):
+        found: list[str] = []
+        for reason in (part.undefined.get(key) for part in parts for key in keys):
+            found += reason.values() if isinstance(reason, dict) else [reason]
+        if reasons := [reason for reason in dict.fromkeys(found) if reason]:
             return " ".join([text, *self.all(phrase("Why figures are missing:"), *reasons)])
         return text
 
