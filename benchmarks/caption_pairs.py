@@ -10,7 +10,7 @@ from typing import Any
 from earmark.audio.sounds import Sound
 from earmark.files import read_labels
 from earmark.metrics.judge import sounds_in
-from earmark.scoring.against_people import Item
+from earmark.scoring.against_people import CaptionToScore
 from earmark.text.tokens import join_words, words
 from tests.shared import SHARED
 
@@ -29,8 +29,8 @@ DEAF_SENTENCES = {  # As `earmark score` chooses them on the hospital training s
 class Pair:
     clip: int
     groups: Sequence[str]  # The columns of results that it counts in.
-    better: Item
-    worse: Item
+    better: CaptionToScore
+    worse: CaptionToScore
 
 
 def captions_by_clip(data: str) -> list[list[str]]:
@@ -46,7 +46,7 @@ def clotho_eval_pairs(most: int | None = None) -> Iterator[Pair]:
     for number, kind, (first, second, *_, votes), references in _judged("clotho_eval", most):
         withheld = {"HC": (first, second), "MM": (None, None)}.get(kind[:2], (first, first))
         items = [
-            Item(number, caption, [each for each in references if each != out])
+            CaptionToScore(number, caption, [each for each in references if each != out])
             for caption, out in zip((first, second), withheld, strict=True)
         ]
         yield from _voted(number, ["All", HALVES[number % 2], kind[:2]], items, votes)
@@ -58,7 +58,7 @@ def brace_pairs(most: int | None = None) -> Iterator[Pair]:
         others = [each for each in references if each not in captions]
         is_by_rule = one.endswith("_broken") != other.endswith("_broken")
         groups = ["Intact and broken"] if is_by_rule else ["Judged", kind.partition("_")[0]]
-        items = [Item(number, caption, others) for caption in captions]
+        items = [CaptionToScore(number, caption, others) for caption in captions]
         yield from _voted(number, ["All", *groups], items, votes)
 
 
@@ -71,7 +71,7 @@ def brace_audio(folder: Path) -> Callable[[int], Sound | None]:
 
 def hallucination_pairs(most: int | None = None) -> Iterator[Pair]:
     for number, _, (*captions, source, _, own), _ in _judged("brace_hallucinations", most):
-        items = [Item(number, caption, own["references"]) for caption in captions]
+        items = [CaptionToScore(number, caption, own["references"]) for caption in captions]
         votes = [1 if source == "human" else -1]
         yield from _voted(number, ["All", HALVES[number % 2]], items, votes)
 
@@ -89,7 +89,12 @@ def damaged_pairs(most: int | None = None) -> Iterator[Pair]:
             "Ending looped": join_words(cut + cut[-3:] * 2),
         }
         for group, text in worse.items():
-            yield Pair(number, [group], Item(number, caption, others), Item(number, text, others))
+            yield Pair(
+                number,
+                [group],
+                CaptionToScore(number, caption, others),
+                CaptionToScore(number, text, others),
+            )
 
 
 def _judged(name: str, most: int | None) -> Iterator[tuple[int, str, list[Any], list[str]]]:
@@ -101,6 +106,8 @@ def _judged(name: str, most: int | None) -> Iterator[tuple[int, str, list[Any], 
                 yield number, kind, pair, clip.get("references", [])
 
 
-def _voted(number: int, groups: list[str], items: list[Item], votes: list[int]) -> Iterator[Pair]:
+def _voted(
+    number: int, groups: list[str], items: list[CaptionToScore], votes: list[int]
+) -> Iterator[Pair]:
     if sum(votes):
         yield Pair(number, groups, *(items if sum(votes) > 0 else items[::-1]))

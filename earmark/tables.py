@@ -1,4 +1,4 @@
-"""A table of results, for pages, notebooks, CSV, LaTeX and Markdown."""
+"""Tables of results for pages, notebooks, CSV, LaTeX and Markdown, and the one CSV writer."""
 
 import csv
 import html
@@ -298,7 +298,10 @@ _FORMULA = re.compile(r"'*(?:\s*[=+\-@]|[\t\r])")
 
 
 def write_csv(stream: TextIO, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    """Writes to a stream, which must be opened with `encoding=ENCODING, newline=""`."""
+    """Writes CSV, with text escaped so that spreadsheet programs do not run it as a formula.
+
+    The stream must be opened with `encoding=ENCODING, newline=""`.
+    """
     writer = csv.writer(stream)
     writer.writerow(map(escape_cell, header))
     writer.writerows(

@@ -4,19 +4,21 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
-
 from earmark.errors import InputError
 from earmark.files.candidates import match_candidates
 from earmark.files.labels import Source, is_table, read_source, texts_of
 from earmark.interface.labels import unwrapped, warn
 from earmark.metrics.measure import chosen_options
 from earmark.metrics.registry import label_of
-from earmark.metrics.sentences import Protocol, Sentence, reference_sets
-from earmark.progress import no_progress
-from earmark.scoring.comparison import usable_references
-from earmark.scoring.preparing import prepare
-from earmark.scoring.references import select_captions, without_generated
+from earmark.metrics.sentences import Protocol, Sentence
+from earmark.scoring.references import (
+    as_references,
+    language_of,
+    select_captions,
+    tokenized,
+    usable_references,
+)
+from earmark.scoring.suite import MetricSuite
 from earmark.tables import Table, as_html
 from earmark.text.tokens import Tokenizer
 
@@ -56,27 +58,29 @@ class Scorer:
         split: str = "",
         language: str = "",
     ) -> None:
-        file = read_source(unwrapped(references), "references")
-        for _, problem in file.problems:
-            warn(problem)
-        labels = select_captions(without_generated(file, warn), split, language)
-        known = {label.language for own in labels.values() for label in own} - {""}
-        self._options = chosen_options(
-            preset, protocol, tokenizer, metrics, model=model, settings=settings or {},
-            language=min(known, default=language),
-        ).fitted_to(label.caption for own in labels.values() for label in own)  # fmt: skip
-        sentences = {
-            clip: [self._sentence(label.caption, label.tokens) for label in own]
-            for clip, own in labels.items()
-        }
-        counts = (sum(bool(each.tokens) for each in own) for own in sentences.values())
-        self._options = self._options.fitted_to_counts(counts, warn)
+        file = as_references(read_source(unwrapped(references), "references"), warn)
+        labels = select_captions(file, split, language)
+        language = language_of(file, language)
+        options = chosen_options(
+            preset,
+            protocol,
+            tokenizer,
+            metrics,
+            model=model,
+            settings=settings or {},
+            language=language,
+        )
+        options = options.with_usable_tokenizer(
+            each.caption for own in labels.values() for each in own
+        )
+        sentences = tokenized(labels, options.tokenizer)
+        options = options.with_usable_protocol(sentences.values(), warn)
         self.clips = list(labels)
-        self._references = usable_references(sentences, self._options)
-        self._prepared = prepare([*self._references.values()], [], self._options, no_progress)
+        self._references = usable_references(sentences, options.protocol)
+        self._suite = MetricSuite([*self._references.values()], options)
         if left_out := len(self.clips) - len(self._references):
             warn(f"Clips left out for having too few references: {left_out:,}.")
-        for column, reason in self._prepared.undefined.items():
+        for column, reason in self._suite.undefined.items():
             warn(f"{label_of(column)} cannot be computed. {reason.text()}")
 
     def __call__(self, candidates: Source, clips: Sequence[object] | None = None) -> BatchScores:
@@ -85,28 +89,17 @@ class Scorer:
         A list of captions goes with `clips`, by default all. A clip may be named several times.
         """
         names, hypotheses = self._read(unwrapped(candidates), clips)
-        scorer = self._prepared.scorer
+        suite, references = self._suite, self._references
         pairs = [
-            [(own, each) for each in reference_sets(self._references[clip], scorer.protocol)]
-            if clip in self._references
-            else []
+            suite.pairs_of(own, references[clip]) if clip in references else []
             for clip, own in zip(names, hypotheses, strict=True)
         ]
         if not any(pairs):
             raise InputError("None of these clips has enough references.")
-        stats = scorer.pairs(pairs, names)
-        totals = scorer.to_scores(stats.sum(axis=0))
-        scores = {
-            c: v.item() for c, v in zip(scorer.columns, totals, strict=True) if not np.isnan(v)
-        }
-        undefined = {column: why.text() for column, why in self._prepared.undefined.items()}
-        return BatchScores(
-            dict.fromkeys([*scorer.columns, *undefined]) | scores,
-            scorer.per_clip(stats),
-            names,
-            self._prepared.signature,
-            undefined,
-        )
+        stats = suite.pairs(pairs, names)
+        undefined = {column: why.text() for column, why in suite.undefined.items()}
+        scores = dict.fromkeys([*suite.columns, *undefined]) | suite.overall(stats)
+        return BatchScores(scores, suite.per_clip(stats), names, suite.signature, undefined)
 
     def _read(
         self, candidates: Any, clips: Sequence[object] | None
@@ -137,4 +130,4 @@ class Scorer:
         return names, [self._sentence("".join(own)) for own in texts]
 
     def _sentence(self, text: str, tokens: Sequence[str] | None = None) -> Sentence:
-        return Sentence.of(text, self._options.tokenizer, tokens)
+        return Sentence.of(text, self._suite.options.tokenizer, tokens)

@@ -2,22 +2,33 @@
 
 import os
 from collections.abc import Callable, Container, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from earmark.errors import InputError
-from earmark.files import Where
+from earmark.files import LabelFile, Where
+from earmark.files.candidates import Candidates, check_not_references, match_candidates
 from earmark.files.choosing import ColumnChoice
-from earmark.files.labels import Source, is_path, is_table
+from earmark.files.labels import Source, check_headings, is_path, is_table, read_source
 from earmark.interface.labels import Labels, unwrapped, warn
 from earmark.messages import Message
 from earmark.metrics.measure import chosen_options
-from earmark.metrics.sentences import Protocol
+from earmark.metrics.registry import LABELS
+from earmark.metrics.sentences import Protocol, Sentence
 from earmark.progress import Progress, no_progress
-from earmark.scoring import files, json_output
+from earmark.scoring.comparison import compare
 from earmark.scoring.findings import Findings
-from earmark.scoring.results import DEAF, Row, ScoringResult, system_key
+from earmark.scoring.references import (
+    Warn,
+    as_references,
+    language_of,
+    select_captions,
+    tokenized,
+    training_captions,
+    without_drafted,
+)
+from earmark.scoring.results import DEAF, HUMAN, Row, ScoringResult, shuffled_key, system_key
 from earmark.scoring.tables import scores_table
 from earmark.tables import Table, as_html, as_markdown, write_table
 from earmark.text.tokens import Tokenizer
@@ -92,7 +103,54 @@ class Scores:
         write_table(self.table(percent=percent, intervals=intervals), Path(path))
 
     def as_json(self) -> dict[str, Any]:
-        return json_output.as_json(self.comparison)
+        """What `earmark score --json` prints. `undefined` says why a score is null.
+
+        The first system's rows are `candidates` and `shuffled`. Any other's go by their `Row.key`.
+        """
+        result = self.comparison
+        systems = [row for row in result.rows if row.kind == "system"]
+        named = {HUMAN: "human", DEAF: "deaf"}
+        for first in systems[:1]:
+            named |= {first.key: "candidates", shuffled_key(first.name): "shuffled"}
+        keys = {row.key: named.get(row.key, row.key) for row in result.rows}
+        scores: dict[str, Any] = {
+            named[row.key]: result.scores_of(row) for row in result.rows if row.key in named
+        }
+        undefined = self.undefined
+        if deaf := result.row(DEAF):
+            scores["deaf"] = {"caption": deaf.name, **scores["deaf"]}
+        if (LABELS.keys() & result.columns) - result.human.scores.keys():
+            undefined["human"] = "Too few clips have a second reference to score one against."
+        return {
+            "clips": len(result.clips),
+            "recordings": result.recordings,
+            "column_clips": result.column_clips,
+            "verdict": Findings(result).verdict().text,
+            "left_out": result.left_out,
+            "empty": sum(system.repetition.empty for system in result.systems),
+            "copies": sum(system.copies for system in result.systems),
+            "signature": result.signature,
+            **scores,
+            "systems": self.systems,
+            "deaf_captions": result.deaf_sentences,
+            "signatures": result.signatures,
+            "undefined": undefined,
+            "ci95": {keys[row.key]: row.intervals for row in result.rows},
+            "repetition": {keys[row.key]: asdict(row.repetition) for row in result.rows},
+            "commonest": {row.name: row.commonest for row in systems if row.commonest},
+            "comparisons": [
+                {
+                    "a": keys[gap.first],
+                    "b": keys[gap.second],
+                    "metric": gap.column,
+                    "difference": gap.difference,
+                    "ci95": gap.interval,
+                    "p": gap.p,
+                }
+                for gap in result.gaps
+                if gap.column in result.columns
+            ],
+        }
 
     def __repr__(self) -> str:
         return f"{self.findings[0]}\n\n{as_markdown(self.table())}"
@@ -135,23 +193,87 @@ def score(
     The metrics are BLEU, ROUGE-L and CIDEr-D unless others are named. The other arguments are the
     command's options. Raises `InputError` for bad input.
     """
+    by_system = {name: unwrapped(own) for name, own in _by_system(candidates, references).items()}
+    references = unwrapped(references)
+    has_both = any(_is_same(each, references) for each in by_system.values())
     options = chosen_options(
         preset, protocol, tokenizer, metrics, model=model, settings=settings or {}
     )
-    sources = files.Sources(
-        unwrapped(references),
-        systems={name: unwrapped(own) for name, own in _by_system(candidates, references).items()},
-        train=None if train is None else unwrapped(train),
-        split=split,
-        train_split=train_split,
-        language=language,
-        encoding=encoding,
-        columns=columns or {},
-        where=where or {},
-        with_generated=with_generated,
-        with_drafted=with_drafted,
+    files: list[LabelFile] = []
+
+    def read(source: Source, name: str, clips: Iterable[str] | None = None) -> LabelFile:
+        """Reads a system's captions for `clips`, or without them references."""
+        file = read_source(
+            source,
+            name,
+            clips=clips,
+            encoding=encoding,
+            candidates=clips is not None,
+            mapping=columns or {},
+            where=where or {},
+            strict=False,
+            by_row=has_both and _is_same(source, references),
+        )
+        on_columns(file.columns)
+        files.append(file)
+        return as_references(file, on_warning, with_generated) if clips is None else file
+
+    file = read(references, "references")
+    system_files = {name: read(source, name, file.clips) for name, source in by_system.items()}
+    train_file = None if train is None else read(unwrapped(train), "train")
+    check_headings([*(columns or ()), *(where or ())], files)
+
+    found = {name: _match(own, file, on_warning) for name, own in _systems_in(system_files).items()}
+    systems = {name: _sentences(own, options.tokenizer) for name, own in found.items()}
+    covered = {file.clips[clip].split for own in found.values() for clip in own.captions}
+    chosen = select_captions(file, split or (covered.pop() if len(covered) == 1 else ""), language)
+    truth = tokenized(without_drafted(chosen, systems, with_drafted, on_warning), options.tokenizer)
+    training = {}
+    if train_file:
+        training = training_captions(train_file, train_split, language, truth, on_warning)
+    options = replace(options, language=language_of(file, language))
+    result = compare(
+        truth,
+        systems,
+        [*tokenized(training, options.tokenizer).values()],
+        options.with_usable_protocol(truth.values(), on_warning),
+        progress,
+        given={name: own.scores for name, own in found.items()},
+        sources={name: clip.source for name, clip in file.clips.items()},
     )
-    return Scores(files.score_files(sources, options, on_warning, progress, on_columns))
+    return Scores(result)
+
+
+def _is_same(first: Source, second: Source) -> bool:
+    if isinstance(first, str | os.PathLike) and isinstance(second, str | os.PathLike):
+        return Path(first) == Path(second)
+    return first is second
+
+
+def _match(system: LabelFile, references: LabelFile, warn: Warn) -> Candidates:
+    parts = {name: clip.part for name, clip in references.clips.items()}
+    found = match_candidates(system, references.clips, parts, references.ids)
+    texts = {clip: [each.caption for each in own] for clip, own in references.by_clip().items()}
+    check_not_references(system, found, texts)
+    for warning in found.warnings:
+        warn(warning)
+    return found
+
+
+def _systems_in(files: Mapping[str, LabelFile]) -> dict[str, LabelFile]:
+    """A file's systems go by their own names, and beside other files also by its name."""
+    return {
+        f"{name}: {system}" if file.systems and len(files) > 1 else system: own
+        for name, file in files.items()
+        for system, own in (file.systems or {name: file}).items()
+    }
+
+
+def _sentences(system: Candidates, tokenizer: Tokenizer) -> dict[str, Sentence]:
+    labels = {clip: label for clip, label in system.captions.items() if label}
+    return {
+        clip: Sentence.of(each.caption, tokenizer, each.tokens) for clip, each in labels.items()
+    }
 
 
 def _by_system(candidates: Any, references: Source) -> Mapping[str, Source]:

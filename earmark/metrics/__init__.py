@@ -1,1 +1,1 @@
-"""Automatic caption metrics, with baselines, confidence intervals and paired tests."""
+"""Automatic caption metrics: a module for each, and `registry` lists them all."""

@@ -2,14 +2,13 @@
 
 from collections.abc import Hashable, Sequence
 from functools import reduce
-from typing import Self
 
 import numpy as np
 from scipy.sparse import csr_array
 
 from earmark.metrics.measure import Context, Floats, Measure
 from earmark.metrics.ngrams import NgramIndex, PairBatch, pair_batches
-from earmark.metrics.sentences import ORDERS, Pair, References, Sentence
+from earmark.metrics.sentences import ORDERS, Pair
 
 # The last axis of an array of counts.
 MATCHED, TOTAL, LENGTH, REFERENCE_LENGTH = slice(0, 4), slice(4, 8), slice(4, 5), slice(8, 9)
@@ -20,13 +19,9 @@ TINY, SMALL = 1e-15, 1e-9  # The COCO caption tools add these, and their scores 
 
 
 class Bleu(Measure):
-    def __init__(self, is_pooled: bool) -> None:
-        self._is_pooled = is_pooled
-        self.width = WIDTH if is_pooled else len(ORDERS)
-
-    @classmethod
-    def create(cls, context: Context) -> Self:
-        return cls(is_pooled=context.options.protocol == "coco")
+    def __init__(self, context: Context) -> None:
+        self._is_pooled = context.options.protocol == "coco"
+        self.width = WIDTH if self._is_pooled else len(ORDERS)
 
     def stats(self, pairs: Sequence[Pair], clips: Sequence[Hashable]) -> Floats:
         counts = np.vstack([*map(_counts, pair_batches(pairs))])
@@ -36,12 +31,8 @@ class Bleu(Measure):
         return pooled(sums) if self._is_pooled else sums / count
 
 
-def count(hypothesis: Sentence, references: References) -> list[int]:
-    """Clipped matches and total n-grams for n = 1 to 4, then the closest reference length."""
-    return _counts(PairBatch([(hypothesis, references)]))[0].astype(int).tolist()
-
-
 def _counts(batch: PairBatch) -> Floats:
+    """Clipped matches and total n-grams for n = 1 to 4, then the closest reference length."""
     matched, totals = [], []
     for counts in NgramIndex().counts(batch.sentences):
         own = counts[batch.hypotheses]

@@ -1,21 +1,20 @@
 """CIDEr-D: the cosine similarity of TF-IDF weighted n-grams, with a length penalty."""
 
-from collections.abc import Hashable, Iterable, Sequence
-from typing import Self
+from collections.abc import Hashable, Sequence
 
 import numpy as np
 from scipy.sparse import csr_array
 
 from earmark.metrics.measure import Context, Floats, Measure
 from earmark.metrics.ngrams import NgramIndex, PairBatch, pair_batches
-from earmark.metrics.sentences import ORDERS, Pair, References, Sentence
+from earmark.metrics.sentences import ORDERS, Pair
 
 SIGMA = 6.0  # Of the Gaussian penalty on the difference in length, in tokens.
 
 
 class Cider(Measure):
-    def __init__(self, clips: Sequence[Iterable[Sentence]]) -> None:
-        """`clips` holds each clip's references, from which the IDF weights are computed."""
+    def __init__(self, context: Context) -> None:
+        clips = context.references
         numbered = [(number, each.tokens) for number, clip in enumerate(clips) for each in clip]
         owners, sentences = zip(*numbered, strict=True)
         clip_has_sentence = csr_array((np.ones(len(owners)), (owners, np.arange(len(owners)))))
@@ -25,16 +24,6 @@ class Cider(Measure):
             np.log(len(clips)) - np.log((clip_has_sentence @ counts > 0).sum(axis=0).clip(min=1))
             for counts in self._index.counts(sentences)
         ]
-
-    @classmethod
-    def create(cls, context: Context) -> Self:
-        return cls(context.references)
-
-    def for_references(self, references: Sequence[References]) -> Measure:
-        return Cider(references)
-
-    def __call__(self, hypothesis: Sentence, references: References) -> float:
-        return self._scores(PairBatch([(hypothesis, references)])).item()
 
     def stats(self, pairs: Sequence[Pair], clips: Sequence[Hashable]) -> Floats:
         return np.concatenate([*map(self._scores, pair_batches(pairs))])[:, None]

@@ -1,19 +1,20 @@
 """FENSE and SPIDEr-FL, with aac-metrics' models. Like DCASE, they are given the tokenized text."""
 
+import functools
 from collections.abc import Hashable, Sequence
 from importlib import import_module
 from importlib.metadata import version
-from typing import Any, Self
+from typing import Any
 
 from earmark.errors import InputError
 from earmark.metrics.measure import Context, Floats, Measure
-from earmark.metrics.sentences import Pair, References, Sentence
+from earmark.metrics.sentences import Pair, Sentence
 
 PENALTY = 0.9  # The share of SPIDEr that a caption with a fluency error loses.
 
 
 class Fense(Measure):
-    def __init__(self) -> None:
+    def __init__(self, context: Context) -> None:
         self._fense = _load("FENSE")
         self.details = [f"aac-metrics:{version('aac-metrics')}"]
 
@@ -26,16 +27,9 @@ class Fense(Measure):
 class SpiderFl(Measure):
     """SPIDEr, with a penalty where FENSE's detector finds a fluency error."""
 
-    def __init__(self, spider: Measure, detector: Any) -> None:
-        self._spider, self._detector = spider, detector
-        self.details = [*spider.details, f"aac-metrics:{version('aac-metrics')}"]
-
-    @classmethod
-    def create(cls, context: Context) -> Self:
-        return cls(context.measure("spider"), _load("FER"))
-
-    def for_references(self, references: Sequence[References]) -> Measure:
-        return SpiderFl(self._spider.for_references(references), self._detector)
+    def __init__(self, context: Context) -> None:
+        self._spider, self._detector = context.measure("spider"), _load("FER")
+        self.details = [*self._spider.details, f"aac-metrics:{version('aac-metrics')}"]
 
     def stats(self, pairs: Sequence[Pair], clips: Sequence[Hashable]) -> Floats:
         spider = self._spider.stats(pairs, clips)
@@ -43,6 +37,7 @@ class SpiderFl(Measure):
         return spider * (1 - PENALTY * _column(by_pair["fer"]))
 
 
+@functools.cache  # People's row makes a new SPIDEr-FL for each reference that it leaves out.
 def _load(name: str) -> Any:
     from earmark.runtime.hardware import best_device  # It imports torch.
 

@@ -14,7 +14,7 @@ from collections.abc import Callable, Collection, Hashable, Iterator, Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple
 
 from earmark.audio.sounds import Sound, recordings_in
 from earmark.errors import InputError
@@ -138,10 +138,6 @@ class Judge(PartialMeasure):
         self.protocol = context.options.protocol
         self.reasons: dict[Hashable, str] = {}
         self.has_scored = False
-
-    @classmethod
-    def create(cls, context: Context) -> Self:
-        return cls(context)
 
     def scores(self, pairs: Sequence[Pair], clips: Sequence[Hashable]) -> list[float | None]:
         sendable = set(filter(self._is_sendable, set(clips)))

@@ -1,9 +1,9 @@
-"""What computes a metric, and what it is made from."""
+"""`Measure`, the base of what computes each metric, and the options that it is given."""
 
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pkgutil import resolve_name
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -35,17 +35,18 @@ class Options:
     settings: Mapping[str, Any] = field(default_factory=dict, hash=False)  # By a metric's name.
     may_change_protocol: bool = False  # True if the user chose none.
 
-    def fitted_to(self, references: Iterable[str]) -> "Options":
+    def with_usable_tokenizer(self, references: Iterable[str]) -> "Options":
         """These options, with a tokenizer that can cut the references' script into tokens."""
         texts = list(references) if self.tokenizer in ("word", "ptb") else []
         if is_unspaced(texts):
             return replace(self, tokenizer="char")
         return replace(self, tokenizer="word") if is_chinese(texts) else self
 
-    def fitted_to_counts(
-        self, counts: Iterable[int], warn: Callable[[Message], object]
+    def with_usable_protocol(
+        self, references: Iterable[References], warn: Callable[[Message], object]
     ) -> "Options":
         """These options, with `coco` if no clip has two references and no protocol was chosen."""
+        counts = (sum(bool(each.tokens) for each in clip) for clip in references)
         if not self.may_change_protocol or max(counts, default=0) != 1:
             return self
         warn(
@@ -87,7 +88,7 @@ Floats = NDArray[np.float64]
 
 @dataclass
 class Context:
-    """One run of scoring."""
+    """What the measures of one run are made from."""
 
     references: Sequence[References]  # Of each clip.
     options: Options
@@ -98,8 +99,14 @@ class Context:
     def measure(self, metric: str) -> "Measure":
         """The metric's measure, made once, so that metrics that build on it share its work."""
         if metric not in self.measures:
-            self.measures[metric] = resolve_name(REGISTRY[metric].measure).create(self)
+            kind = resolve_name(f"{__package__}.{REGISTRY[metric].measure}")
+            self.measures[metric] = kind(self)
         return self.measures[metric]
+
+    def with_references(self, references: Sequence[References]) -> "Context":
+        """A context for other references. It shares the measures that do not depend on them."""
+        shared = {name: own for name, own in self.measures.items() if not REGISTRY[name].uses_idf}
+        return replace(self, references=references, measures=shared)
 
 
 class Measure:
@@ -111,9 +118,8 @@ class Measure:
     width = 1  # The number of stats. By default they are the scores of its columns.
     details: Sequence[str] = ()  # Its parts of the signature, such as `model:NAME`.
 
-    @classmethod
-    def create(cls, context: Context) -> Self:
-        return cls()
+    def __init__(self, context: Context) -> None:
+        """Does the work that all of the run's captions share, such as loading a model."""
 
     def stats(self, pairs: Sequence[Pair], clips: Sequence[Hashable]) -> Floats:
         """A row for each (hypothesis, references) pair. `clips` names each pair's clip."""
@@ -126,10 +132,6 @@ class Measure:
     def notes(self, pairs: Sequence[Pair], clips: Sequence[Hashable]) -> dict[str, list[Any]]:
         """What explains each pair's score, such as a list of words: JSON values, by name."""
         return {}
-
-    def for_references(self, references: Sequence[References]) -> "Measure":
-        """This measure for another corpus of references, if its scores depend on the corpus."""
-        return self
 
 
 class PartialMeasure(Measure):
@@ -148,7 +150,7 @@ class PartialMeasure(Measure):
 
 
 def partial_stats(scores: Sequence[float | None]) -> Floats:
-    """For each score, itself and 1, or two zeros if it is missing."""
+    """Returns (sum, count) for each clip, so that missing scores drop out of the mean."""
     return np.array([(0, 0) if score is None else (score, 1) for score in scores], float)
 
 

@@ -7,7 +7,6 @@ score is not a mean of the clips' and has to be resampled.
 import subprocess
 import weakref
 from collections.abc import Hashable, Sequence
-from typing import Self
 
 import numpy as np
 
@@ -15,7 +14,6 @@ from earmark.errors import InputError
 from earmark.metrics.measure import Context, Floats, Measure
 from earmark.metrics.registry import coco_file
 from earmark.metrics.sentences import Pair, Sentence
-from earmark.progress import Progress
 
 # The program's parameters for English.
 ALPHA, BETA, GAMMA, DELTA = 0.85, 0.2, 0.6, 0.75
@@ -29,9 +27,9 @@ CHUNKS, WIDTH = 20, 23
 class Meteor(Measure):
     details = ("meteor:1.5",)
 
-    def __init__(self, is_pooled: bool, progress: Progress) -> None:
-        self._is_pooled, self._progress = is_pooled, progress
-        self.width = WIDTH if is_pooled else 1
+    def __init__(self, context: Context) -> None:
+        self._is_pooled, self._progress = context.options.protocol == "coco", context.progress
+        self.width = WIDTH if self._is_pooled else 1
         options = ["-Xmx2G", "-Dfile.encoding=UTF-8", "-jar", coco_file("meteor/meteor-1.5.jar")]
         self._process = subprocess.Popen(
             ["java", *map(str, options), "-", "-", "-stdio", "-l", "en", "-norm"],
@@ -42,10 +40,6 @@ class Meteor(Measure):
             errors="replace",
         )
         weakref.finalize(self, _stop, self._process)
-
-    @classmethod
-    def create(cls, context: Context) -> Self:
-        return cls(context.options.protocol == "coco", context.progress)
 
     def stats(self, pairs: Sequence[Pair], clips: Sequence[Hashable]) -> Floats:
         counts = np.empty((len(pairs), WIDTH))

@@ -1,6 +1,6 @@
-"""Every metric, with its columns, its languages and what it  Imports nothing heavy.
+"""Every metric, with its columns, its languages and what it needs. Imports nothing heavy.
 
-To add one, write a `Measure` and list it in `REGISTRY`.
+To add one, write a module with a `Measure`, and list it in `REGISTRY`.
 """
 
 import os
@@ -11,36 +11,69 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from earmark.errors import InputError
-from earmark.metrics.sentences import References
+from earmark.metrics.sentences import ORDERS, References
 from earmark.runtime.installation import install_command, python_command
+from earmark.text.tokens import is_latin
 
-Need = Callable[[Sequence[References]], None]  # It is given each clip's references.
-
-
-def two_clips(references: Sequence[References]) -> None:
-    if len({frozenset(each.tokens for each in clip) for clip in references}) < 2:
-        raise InputError(
-            "CIDEr-D weighs words by how few clips have them, so it needs at least two clips "
-            "with different references."
-        )
+ENGLISH = ("en",)
+VERSION = 2  # Part of every signature. Raise it with any change that moves a score.
 
 
-def coco_tools(references: Sequence[References]) -> None:
+@dataclass(frozen=True)
+class Metric:
+    name: str
+    label: str
+    measure: str  # Its `Measure`, as `module:class` in this package. Imported when it is used.
+    parts: Mapping[str, str] | None = None  # Its columns and their labels, if it has several.
+    languages: Sequence[str] = ()  # None listed means any.
+    needs: Sequence[Callable[[], None]] = ()  # Each raises an error that says what to install.
+    is_default: bool = False
+    reads_tokens: bool = True  # If so, its signature names the tokenizer.
+    uses_idf: bool = False  # If so, a clip's score depends on the other clips' references.
+    lower_is_better: Sequence[str] = ()  # Of its columns.
+    highest: float = 1  # The top of its scale, which starts at 0.
+
+    @property
+    def columns(self) -> Mapping[str, str]:
+        return self.parts or {self.name: self.label}
+
+    def check(self, references: Sequence[References], language: str) -> None:
+        """Raises an `InputError` that says why, if it cannot score against these clips' references.
+
+        Where the language is not known, captions in Latin letters are taken to be English.
+        """
+        if self.languages:
+            texts = [each.text for clip in references for each in clip]
+            if (language or "en" * is_latin(texts)).partition("-")[0] not in self.languages:
+                raise InputError(
+                    "It is defined only for captions in: %(languages)s.",
+                    languages=", ".join(self.languages),
+                )
+        if self.uses_idf and len({frozenset(e.tokens for e in clip) for clip in references}) < 2:
+            raise InputError(
+                "CIDEr-D weighs words by how few clips have them, so it needs at least two clips "
+                "with different references."
+            )
+        for need in self.needs:
+            need()
+
+
+def _coco_tools() -> None:
     _require_extra("pycocoevalcap", "metrics")
 
 
-def aac_metrics(references: Sequence[References]) -> None:
+def _aac_metrics() -> None:
     _require_extra("aac_metrics", "fense")
 
 
-def java(references: Sequence[References]) -> None:
+def _java() -> None:
     if not shutil.which("java"):
         raise InputError(
             "Java is not on the PATH. Install version 11, as with “conda install openjdk=11”."
         )
 
 
-def corenlp(references: Sequence[References]) -> None:
+def _corenlp() -> None:
     if not coco_file("spice/lib/stanford-corenlp-3.6.0-models.jar").exists():
         raise InputError(
             "Stanford CoreNLP has not been downloaded. Run “%(command)s”.",
@@ -64,94 +97,50 @@ def _require_extra(module: str, extra: str) -> None:
         )
 
 
-ENGLISH = ("en",)
-
-
-@dataclass(frozen=True)
-class Metric:
-    name: str
-    label: str
-    measure: str  # Its `Measure`, as `module:class`, which is imported only when it is used.
-    parts: Mapping[str, str] | None = None  # Its columns and their labels, if it has several.
-    languages: Sequence[str] = ()  # None listed means any.
-    needs: Sequence[Need] = ()
-    is_default: bool = False
-    reads_tokens: bool = True  # If so, its signature names the tokenizer.
-    lower_is_better: Sequence[str] = ()  # Of its columns.
-    highest: float = 1  # The top of its scale, which starts at 0.
-
-    @property
-    def columns(self) -> Mapping[str, str]:
-        return self.parts or {self.name: self.label}
-
-
-_SPICE = (coco_tools, java, corenlp)
+_SPICE = (_coco_tools, _java, _corenlp)
 _METRICS = (
     Metric(
         "bleu",
         "BLEU",
-        "earmark.metrics.bleu:Bleu",
-        parts={f"bleu_{order}": f"BLEU-{order}" for order in (1, 2, 3, 4)},
+        "bleu:Bleu",
+        parts={f"bleu_{order}": f"BLEU-{order}" for order in ORDERS},
         is_default=True,
     ),
-    Metric("rouge_l", "ROUGE-L", "earmark.metrics.rouge:Rouge", is_default=True),
-    Metric(
-        "cider_d",
-        "CIDEr-D",
-        "earmark.metrics.cider:Cider",
-        needs=[two_clips],
-        is_default=True,
-        highest=10,
-    ),
-    Metric(
-        "meteor",
-        "METEOR",
-        "earmark.metrics.meteor:Meteor",
-        languages=ENGLISH,
-        needs=[coco_tools, java],
-    ),
-    Metric("spice", "SPICE", "earmark.metrics.spice:Spice", languages=ENGLISH, needs=_SPICE),
+    Metric("rouge_l", "ROUGE-L", "rouge:Rouge", is_default=True),
+    Metric("cider_d", "CIDEr-D", "cider:Cider", is_default=True, uses_idf=True, highest=10),
+    Metric("meteor", "METEOR", "meteor:Meteor", languages=ENGLISH, needs=[_coco_tools, _java]),
+    Metric("spice", "SPICE", "spice:Spice", languages=ENGLISH, needs=_SPICE),
     Metric(
         "spider",
         "SPIDEr",
-        "earmark.metrics.spice:Spider",
+        "spice:Spider",
         languages=ENGLISH,
-        needs=[two_clips, *_SPICE],
+        needs=_SPICE,
+        uses_idf=True,
         highest=5.5,
     ),
     Metric(
         "spider_fl",
         "SPIDEr-FL",
-        "earmark.metrics.fense:SpiderFl",
+        "fense:SpiderFl",
         languages=ENGLISH,
-        needs=[two_clips, aac_metrics, *_SPICE],
+        needs=[_aac_metrics, *_SPICE],
+        uses_idf=True,
         highest=5.5,
     ),
-    Metric(
-        "fense",
-        "FENSE",
-        "earmark.metrics.fense:Fense",
-        languages=ENGLISH,
-        needs=[aac_metrics],
-    ),
-    Metric(
-        "semantic",
-        "Semantic",
-        "earmark.metrics.semantic:Semantic",
-        is_default=True,
-        reads_tokens=False,
-    ),
+    Metric("fense", "FENSE", "fense:Fense", languages=ENGLISH, needs=[_aac_metrics]),
+    Metric("semantic", "Semantic", "semantic:Semantic", is_default=True, reads_tokens=False),
     Metric(
         "support",
         "Support",
-        "earmark.metrics.support:Support",
+        "support:Support",
         parts={"support": "Support", "omissions": "Omissions"},
         is_default=True,
         reads_tokens=False,
         lower_is_better=["omissions"],
     ),
-    Metric("judge", "Judge", "earmark.metrics.judge:Judge", reads_tokens=False),
-    Metric("judge_audio", "Judge (audio)", "earmark.metrics.judge:AudioJudge", reads_tokens=False),
+    Metric("judge", "Judge", "judge:Judge", reads_tokens=False),
+    Metric("judge_audio", "Judge (audio)", "judge:AudioJudge", reads_tokens=False),
 )
 REGISTRY = {metric.name: metric for metric in _METRICS}
 
@@ -171,9 +160,6 @@ HIGHEST = {column: metric.highest for metric in REGISTRY.values() for column in 
 CROSS_CHECK = "cider_d"
 LOWER_MARK = "↓"  # Ends the label of a column in which lower is better.
 _LOWER = {column for metric in REGISTRY.values() for column in metric.lower_is_better}
-
-# Raise it with any change that moves a score: it is part of every signature.
-VERSION = 2
 
 
 def parse_metrics(text: str) -> list[str]:

@@ -4,11 +4,10 @@ A score depends on the hypothesis, its references and the model, and on nothing 
 """
 
 import math
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from itertools import chain
 from statistics import fmean
-from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -35,19 +34,12 @@ class _Features:
 
 
 class Semantic(Measure):
-    def __init__(
-        self, sentences: Iterable[Sentence], model: str = "", progress: Progress = no_progress
-    ) -> None:
-        """Embeds `sentences`. `stats` embeds any others, but the other methods know only these."""
-        self._model = model or configured_model()
-        self.model_name = public_name(self._model)
-        self.details = [f"model:{self.model_name}"]
-        self._features = self._features_of({sentence.text for sentence in sentences}, progress)
-
-    @classmethod
-    def create(cls, context: Context) -> Self:
-        sentences = chain(context.hypotheses, *context.references)
-        return cls(sentences, context.options.model, context.progress)
+    def __init__(self, context: Context) -> None:
+        """Embeds the context's captions. Only `stats` can score any others."""
+        self._model = context.options.model or configured_model()
+        self.details = [f"model:{public_name(self._model)}"]
+        texts = {each.text for each in chain(context.hypotheses, *context.references)}
+        self._features = self._features_of(texts, context.progress)
 
     @property
     def vectors(self) -> dict[str, NDArray[np.float32]]:

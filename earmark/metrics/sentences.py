@@ -1,17 +1,16 @@
-"""A tokenized caption with its n-grams."""
+"""Tokenized captions, and which references each protocol scores a caption against."""
 
-from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
-from itertools import chain
 from typing import Literal, TypeVar, get_args
 
 from earmark.text.tokens import Tokenizer, tokenize
 
-ORDERS = (1, 2, 3, 4)
-Gram = tuple[str, ...]
-Occurrence = tuple[Gram, int]
+Protocol = Literal["paper", "coco"]
+PROTOCOLS: tuple[Protocol, ...] = get_args(Protocol)
+FEWEST_REFERENCES: dict[Protocol, int] = {"paper": 2, "coco": 1}
+MOST_REFERENCES = 100  # Leaving each one out takes quadratic time.
+ORDERS = (1, 2, 3, 4)  # The lengths of the n-grams that BLEU and CIDEr-D count.
 
 
 @dataclass(frozen=True)
@@ -25,43 +24,15 @@ class Sentence:
     ) -> "Sentence":
         return cls(text, tuple(tokenize(text, tokenizer, given)))
 
-    @cached_property
-    def grams(self) -> list[Counter[Gram]]:
-        """How often each n-gram occurs, for n from 1 to 4."""
-        return [Counter(_ngrams(self.tokens, order)) for order in ORDERS]
-
-    @cached_property
-    def occurrences(self) -> frozenset[Occurrence]:
-        return frozenset(numbered_grams(self.tokens))
+    def resized(self, length: int) -> "Sentence":
+        """This sentence, cut to `length` tokens or padded with tokens that match no other."""
+        padding = (f"<padding {place}>" for place in range(len(self.tokens), length))
+        return Sentence(self.text, (*self.tokens[:length], *padding))
 
 
-def resized(sentence: Sentence, length: int) -> Sentence:
-    """The sentence, cut to `length` tokens or padded with tokens that match no other."""
-    padding = (f"<padding {place}>" for place in range(len(sentence.tokens), length))
-    return Sentence(sentence.text, (*sentence.tokens[:length], *padding))
-
-
-def numbered_grams(tokens: Sequence[str]) -> list[Occurrence]:
-    """Each n-gram, numbered by its repeats, so that intersecting two sets clips the counts."""
-    counts = Counter(chain.from_iterable(_ngrams(tokens, order) for order in ORDERS))
-    return [(gram, nth) for gram, times in counts.items() for nth in range(times)]
-
-
-def _ngrams(tokens: Sequence[str], order: int) -> Iterator[Gram]:
-    return zip(*[tokens[start:] for start in range(order)], strict=False)
-
-
-EMPTY = Sentence("", ())
 References = Sequence[Sentence]
-
-
-Text = TypeVar("Text")
-Protocol = Literal["paper", "coco"]
-PROTOCOLS: tuple[Protocol, ...] = get_args(Protocol)
 Pair = tuple[Sentence, References]  # A hypothesis and its references.
-
-FEWEST_REFERENCES: dict[Protocol, int] = {"paper": 2, "coco": 1}
-MOST_REFERENCES = 100  # Leaving each one out takes quadratic time.
+Text = TypeVar("Text")
 
 
 def reference_sets(references: References, protocol: Protocol) -> Sequence[References]:

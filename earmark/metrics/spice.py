@@ -5,14 +5,13 @@ import subprocess
 import tempfile
 from collections.abc import Hashable, Sequence
 from pathlib import Path
-from typing import Self
 
 import numpy as np
 
 from earmark.metrics.measure import Context, Floats, Measure
 from earmark.metrics.meteor import java_error
 from earmark.metrics.registry import coco_file
-from earmark.metrics.sentences import Pair, References
+from earmark.metrics.sentences import Pair
 
 Texts = tuple[str, ...]  # A hypothesis, and then its references.
 
@@ -20,7 +19,7 @@ Texts = tuple[str, ...]  # A hypothesis, and then its references.
 class Spice(Measure):
     details = ("spice:1.0",)
 
-    def __init__(self) -> None:
+    def __init__(self, context: Context) -> None:
         self._latest: dict[Texts, float] = {}  # SPIDEr and SPIDEr-FL ask for the same pairs.
 
     def stats(self, pairs: Sequence[Pair], clips: Sequence[Hashable]) -> Floats:
@@ -36,15 +35,8 @@ class Spider(Measure):
 
     details = Spice.details
 
-    def __init__(self, cider: Measure, spice: Measure) -> None:
-        self._cider, self._spice = cider, spice
-
-    @classmethod
-    def create(cls, context: Context) -> Self:
-        return cls(context.measure("cider_d"), context.measure("spice"))
-
-    def for_references(self, references: Sequence[References]) -> Measure:
-        return Spider(self._cider.for_references(references), self._spice)
+    def __init__(self, context: Context) -> None:
+        self._cider, self._spice = context.measure("cider_d"), context.measure("spice")
 
     def stats(self, pairs: Sequence[Pair], clips: Sequence[Hashable]) -> Floats:
         return (self._cider.stats(pairs, clips) + self._spice.stats(pairs, clips)) / 2

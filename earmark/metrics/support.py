@@ -1,24 +1,27 @@
 """The `support` metric: how much of a caption its references bear out, and what it omits.
 
 Both compare content words with another text: `support` the caption's with the references, and
-`omissions` the references' with the caption. See docs/support.md.
+`omissions` the references' with the caption. The words that it names can be marked in a caption,
+and counted in a table. See docs/support.md.
 """
 
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain, compress, islice
-from typing import Any, NamedTuple, Self, TypedDict, cast
+from typing import Any, NamedTuple, TypedDict, cast
 
 import numpy as np
 import regex
 from numpy.typing import NDArray
 
+from earmark.messages import phrase
 from earmark.metrics.measure import Context, Floats, Measure
 from earmark.metrics.semantic import Semantic
 from earmark.metrics.sentences import Pair
 from earmark.progress import Progress, no_progress
+from earmark.tables import Table
 from earmark.text import fluency
 from earmark.text.embeddings import embed
 from earmark.text.tokens import is_han, join_words, words
@@ -32,6 +35,10 @@ MIN_DOUBT = 0.24  # A word is named if its weight × (1 − its match) is above 
 
 SYNONYM = 0.7  # Two references agree on a word if they have words with this cosine.
 
+UNSUPPORTED, OMITTED = "unsupported", "omitted"  # The names of its notes.
+COMMONEST = 10  # How many words the table lists for each system.
+
+_LETTER = regex.compile(r"[\p{Alphabetic}\p{Nd}\p{Han}]")
 _SENTENCE_END = regex.compile(r"(?<=[.!?])\s+|(?<=[。！？])")
 
 
@@ -53,18 +60,12 @@ class _Caption:
 class Support(Measure):
     width = 2
 
-    def __init__(self, model: str, details: Sequence[str]) -> None:
-        self._model, self.details = model, details
-        self._captions: dict[str, _Caption] = {}
-        self._word_vectors: dict[str, Vector] = {}
-
-    @classmethod
-    def create(cls, context: Context) -> Self:
+    def __init__(self, context: Context) -> None:
         semantic = cast(Semantic, context.measure("semantic"))  # It has embedded every caption.
-        support = cls(context.options.model, semantic.details)
+        self._model, self.details = context.options.model, semantic.details
+        self._word_vectors: dict[str, Vector] = {}
         texts = {each.text for each in chain(context.hypotheses, *context.references)}
-        support._captions = support._read(texts, semantic.vectors, context.progress)
-        return support
+        self._captions = self._read(texts, semantic.vectors, context.progress)
 
     def stats(self, pairs: Sequence[Pair], clips: Sequence[Hashable]) -> Floats:
         return np.array([(_support(*each), _omissions(*each)) for each in self._captioned(pairs)])
@@ -186,12 +187,6 @@ def _weights(own: Sequence[_Word]) -> Floats:
     return np.array([word.weight for word in own])
 
 
-UNSUPPORTED, OMITTED = "unsupported", "omitted"  # The names of its notes.
-COMMONEST = 10
-
-_LETTER = regex.compile(r"[\p{Alphabetic}\p{Nd}\p{Han}]")
-
-
 class WordCount(TypedDict):
     word: str
     clips: int
@@ -223,6 +218,33 @@ def marked(text: str, named: Iterable[str]) -> list[Piece]:
 def commonest(notes: Mapping[str, Sequence[Sequence[str]]]) -> dict[str, list[WordCount]]:
     """For each of its notes that a system has, the words that are named for the most clips."""
     return {name: _most_named(notes[name]) for name in (UNSUPPORTED, OMITTED) if name in notes}
+
+
+def words_table(
+    systems: Mapping[str, Mapping[str, Sequence[WordCount]]], translate: Callable[[str], str]
+) -> Table:
+    """The table of each system's `commonest` words."""
+    return Table(
+        "inventions-and-omissions",
+        translate(phrase("Commonest inventions and omissions")),
+        [
+            translate(phrase("System")),
+            translate(phrase("Not in the references")),
+            translate(phrase("Omitted")),
+        ],
+        [[name, _listed(own[UNSUPPORTED]), _listed(own[OMITTED])] for name, own in systems.items()],
+        translate(
+            phrase(
+                "In brackets, the number of clips. Support knows the references, not the audio: a "
+                "sound that no reference mentions may still be there. It favours saying little, "
+                "so read it beside Omissions."
+            )
+        ),
+    )
+
+
+def _listed(counts: Sequence[WordCount]) -> str:
+    return ", ".join(f"{each['word']} ({each['clips']})" for each in counts)
 
 
 def _most_named(by_clip: Iterable[Sequence[str]]) -> list[WordCount]:

@@ -16,14 +16,14 @@ from earmark.metrics.measure import Options
 from earmark.metrics.registry import is_lower_better
 from earmark.metrics.sentences import Sentence, leave_one_out
 from earmark.progress import Progress, no_progress
-from earmark.scoring.preparing import prepare
-from earmark.scoring.references import Warn, select_captions, without_generated
+from earmark.scoring.references import Warn, as_references, select_captions
 from earmark.scoring.results import Reason
+from earmark.scoring.suite import MetricSuite
 from earmark.statistics.kinds import metric_agreement
 
 
 @dataclass(frozen=True)
-class Item:
+class CaptionToScore:
     clip: Hashable  # CIDEr-D weighs a word by how many clips' references have it.
     caption: str
     references: Sequence[str]
@@ -37,12 +37,12 @@ class CaptionScores:
 
 
 def score_captions(
-    items: Sequence[Item],
+    items: Sequence[CaptionToScore],
     options: Options = Options(),  # noqa: B008 (frozen)
     progress: Progress = no_progress,
 ) -> CaptionScores:
     """Scores each item against all its references. The protocol only selects BLEU's smoothing."""
-    options = options.fitted_to(text for item in items for text in item.references)
+    options = options.with_usable_tokenizer(text for item in items for text in item.references)
     texts = {text for item in items for text in [item.caption, *item.references]}
     sentences = {text: Sentence.of(text, options.tokenizer) for text in texts}
     pairs = []
@@ -53,10 +53,9 @@ def score_captions(
         by_clip[item.clip].update(references)
 
     clips = [list(references) for references in by_clip.values() if references]
-    prepared = prepare(clips, sentences.values(), options, progress)
-    stats = prepared.scorer.pairs(pairs, [item.clip for item in items])
-    values = prepared.scorer.per_clip(stats)
-    return CaptionScores(values, prepared.signatures, prepared.undefined)
+    suite = MetricSuite(clips, options, sentences.values(), progress)
+    values = suite.per_clip(suite.pairs(pairs, [item.clip for item in items]))
+    return CaptionScores(values, suite.signatures, suite.undefined)
 
 
 class RatedCaption(NamedTuple):
@@ -82,7 +81,7 @@ def agreement_of_metrics(
 ) -> MetricAgreements:
     """`captions` are by the records' items, and `references` by the captions' clips."""
     scored = [
-        (key, Item(caption.clip, caption.text, others))
+        (key, CaptionToScore(caption.clip, caption.text, others))
         for key, caption in captions.items()
         for others in _reference_sets(caption, references.get(caption.clip, []))
     ]
@@ -127,9 +126,7 @@ def agreement_from_files(
             **names,
             flag="--column HEADING=caption" + "_a" * isinstance(ratings.ratings[0], Vote),
         )
-    for _, problem in labels.problems:
-        warn(problem)
-    by_clip = select_captions(without_generated(labels, warn), "", language)
+    by_clip = select_captions(as_references(labels, warn), "", language)
     matches = NameIndex(by_clip).match({clip for clip, _, _ in ratings.captions})
     references = {
         clip: [label.caption for label in by_clip[found[0]]]

@@ -1,54 +1,57 @@
 """Scores systems, the human references, the deaf baseline and shuffle controls, and tests them."""
 
-from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import chain, combinations, compress
 from statistics import fmean
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from earmark.errors import InputError
 from earmark.files.recordings import recordings_of
-from earmark.metrics import registry as needs
-from earmark.metrics.measure import Floats, Options
-from earmark.metrics.registry import CROSS_CHECK, HIGHEST, REGISTRY, WORD_METRICS, headline
-from earmark.metrics.sentences import (
-    EMPTY,
-    FEWEST_REFERENCES,
-    MOST_REFERENCES,
-    References,
-    Sentence,
-    resized,
+from earmark.metrics.measure import Floats, Options, PartialMeasure, partial_means, partial_stats
+from earmark.metrics.registry import (
+    CROSS_CHECK,
+    HIGHEST,
+    LABELS,
+    METRICS,
+    REGISTRY,
+    headline,
 )
+from earmark.metrics.semantic import Semantic
+from earmark.metrics.sentences import References, Sentence
 from earmark.metrics.support import commonest
 from earmark.progress import Progress, no_progress
-from earmark.scoring import controls as deaf
-from earmark.scoring import deaf_by_meaning
-from earmark.scoring.partial import AllColumns, ScoresByClip
-from earmark.scoring.preparing import prepare
+from earmark.scoring import controls
+from earmark.scoring.references import usable_references, without_empty
 from earmark.scoring.resampling import Resampling, paired_tests
 from earmark.scoring.results import (
     DEAF,
     HUMAN,
     Gap,
-    Kind,
     Repetition,
     Row,
+    RowKind,
     ScoringResult,
     is_far_in_length,
     shuffled_key,
     system_key,
 )
-from earmark.scoring.suite import Scorer
+from earmark.scoring.suite import MetricSuite, by_column
 from earmark.text.tokens import is_chinese, is_latin
 
-_NEED_TWO_CLIPS = {name for name, metric in REGISTRY.items() if needs.two_clips in metric.needs}
+ScoresByClip = Mapping[str, Mapping[str, float]]  # By clip, and then by the column's heading.
+PerClip = dict[str, dict[str, list[float | None]]]  # By two names, then in the order of the clips.
+
+
+_WITH_IDF = {column for each in REGISTRY.values() if each.uses_idf for column in each.columns}
 
 
 class _Entry(NamedTuple):
-    kind: Kind
+    kind: RowKind
     name: str
     captions: Sequence[Sentence]
 
@@ -68,7 +71,9 @@ def compare(
     deaf baseline is chosen from `train` or, without it, from the other clips' references. `given`
     has other tools' scores, by system, and `sources` names each clip's recording.
     """
-    fitted = options.fitted_to(each.text for clip in references.values() for each in clip)
+    fitted = options.with_usable_tokenizer(
+        each.text for clip in references.values() for each in clip
+    )
     if fitted != options:
 
         def again(sentences: Iterable[Sentence]) -> list[Sentence]:
@@ -80,79 +85,65 @@ def compare(
         }
         train = [*map(again, train)]
         return compare(references, systems, train, fitted, progress, given, sources)
-    usable = usable_references(references, options)
+    usable = usable_references(references, options.protocol)
     clips, clip_references = list(usable), list(usable.values())
     found = [*recordings_of((clip, (sources or {}).get(clip, "")) for clip in clips).values()]
     # Pieces of a single recording can only be compared with each other.
     recordings = found if max(found) else list(range(len(clips)))
-    train = [non_empty for each in train if (non_empty := _non_empty(each))]
+    train = [non_empty for each in train if (non_empty := without_empty(each))]
 
-    def deaf_captions(choose: Callable[[Sequence[References]], Sentence]) -> list[Sentence]:
-        if train:
-            return [choose(train)] * len(clips)
-        return deaf.from_other_recordings(clip_references, recordings, choose)
-
+    deaf = partial(
+        controls.deaf_captions, train=train, references=clip_references, recordings=recordings
+    )
     entries = _entries(clips, systems)
     if train or len(clips) > 1:
         progress("Choosing the deaf baseline", 0, 1)
-        captions = deaf_captions(lambda pool: deaf.choose_sentence(pool, options.protocol))
+        captions = deaf(partial(controls.best_by_bleu, protocol=options.protocol))
         entries[DEAF] = _Entry("deaf", _commonest_text(captions), captions)
         progress("Choosing the deaf baseline", 1, 1)
 
-    hypotheses = chain(*deaf_by_meaning.sample(train), *(e.captions for e in entries.values()))
-    prepared = prepare(clip_references, hypotheses, options, progress, clips)
-    scorer = prepared.scorer
-    stats, notes = {HUMAN: scorer.human()}, {}
+    hypotheses = chain(*controls.sample_to_embed(train), *(e.captions for e in entries.values()))
+    suite = MetricSuite(clip_references, options, hypotheses, progress, clips)
+    stats, notes = {HUMAN: suite.human()}, {}
     for done, (key, entry) in enumerate(entries.items(), 1):
-        stats[key] = scorer.system(entry.captions)
+        stats[key] = suite.system(entry.captions)
         if entry.kind == "system":
-            notes[key] = scorer.notes(entry.captions)
+            notes[key] = suite.notes(entry.captions)
         progress("Computing the scores", done, len(entries))
-    deaf_sentences = dict.fromkeys(scorer.columns, entries[DEAF].name) if DEAF in entries else {}
-    if DEAF in entries and (semantic := scorer.semantic):
-        captions = deaf_captions(lambda pool: deaf_by_meaning.choose_sentence(pool, semantic))
-        own = _only(scorer, ["semantic"]).system(captions)
-        stats[DEAF][:, scorer.slices["semantic"]] = own[:, :-1]
+    deaf_sentences = dict.fromkeys(suite.columns, entries[DEAF].name) if DEAF in entries else {}
+    if DEAF in entries and isinstance(semantic := suite.measures.get("semantic"), Semantic):
+        captions = deaf(partial(controls.best_by_meaning, semantic=semantic))
+        own = suite.only(["semantic"]).system(captions)
+        stats[DEAF][:, suite.place_of("semantic")] = own[:, :-1]
         deaf_sentences["semantic"] = _commonest_text(captions)
 
     system_keys = [*map(system_key, systems)]
-    all_columns = AllColumns(scorer, stats, given or {}, system_keys)
+    all_columns = _AllColumns(suite, stats, given or {}, system_keys)
     columns, resampling = all_columns.names, all_columns.resampling(recordings)
     every_reference = [each for clip in clip_references for each in clip]
 
     def row(key: str, entry: _Entry) -> Row:
         count = round(stats[key][:, -1].sum())
-        scores = _defined(columns, resampling.score(key)) if count else {}
+        scores = by_column(columns, resampling.score(key)) if count else {}
         if count == 1:  # Under `coco`, the human row can have fewer clips than the others.
-            scores = {name: score for name, score in scores.items() if name not in _NEED_TWO_CLIPS}
-        intervals = _within_scale(_defined(columns, resampling.interval(key))) if count > 1 else {}
-        figures = repetition(entry.captions, () if key == HUMAN else every_reference)
-        return Row(key, entry.kind, entry.name, count, scores, intervals, figures)
+            scores = {column: own for column, own in scores.items() if column not in _WITH_IDF}
+        intervals = _within_scale(by_column(columns, resampling.interval(key))) if count > 1 else {}
+        figures = _repetition(entry.captions, () if key == HUMAN else every_reference)
+        plain = Row(key, entry.kind, entry.name, count, scores, intervals, figures)
+        return _with_checks(plain, entry.captions, suite, notes[key]) if key in notes else plain
 
-    rows = [row(HUMAN, _Entry("human", "", every_reference))]
-    for key, entry in entries.items():
-        rows.append(row(key, entry))
-        if entry.kind == "system":
-            is_far = is_far_in_length(rows[-1].repetition.length, rows[0].repetition.length)
-            rows[-1] = replace(
-                rows[-1],
-                copies=_copies(entry.captions, clip_references),
-                length_control=_length_control(scorer, entry.captions) if is_far else {},
-                shortened=_shortened(scorer, entry.captions) if is_far else {},
-                commonest=commonest(notes[key]),
-                is_in_other_script=_differ_in_script(entry.captions, every_reference),
-            )
+    rows = [row(*each) for each in {HUMAN: _Entry("human", "", every_reference), **entries}.items()]
     gaps = []
     if len(clips) > 1:
         gaps = paired_tests(resampling, columns, system_keys, _with_baselines(systems, options))
-        gaps += _cross_checks(scorer, {k: entries[k].captions for k in system_keys}, recordings)
+        gaps += _cross_checks(suite, {k: entries[k].captions for k in system_keys}, recordings)
     return ScoringResult(
         protocol=options.protocol,
         tokenizer=options.tokenizer,
-        signature=prepared.signature,
-        signatures=prepared.signatures | all_columns.given_signatures,
+        signature=suite.signature,
+        signatures=suite.signatures | all_columns.given_signatures,
         columns=columns,
-        undefined=prepared.undefined,
+        undefined=suite.undefined,
         clips=clips,
         left_out=len(references) - len(clips),
         references=len(every_reference),
@@ -169,16 +160,102 @@ def compare(
     )
 
 
+class _AllColumns:
+    """The suite's columns and, after them, those that came with the systems' captions.
+
+    Where scores may be missing, a column counts only the clips on which every system that has the
+    column has a score, since means over different clips cannot be compared.
+    """
+
+    def __init__(
+        self,
+        suite: MetricSuite,
+        stats: Mapping[str, Floats],
+        given: Mapping[str, ScoresByClip],
+        systems: Sequence[str],
+    ) -> None:
+        """`stats` are by row, `given` by a system's name, and `systems` are keys of rows."""
+        self._suite, self._stats = suite, stats
+        from_files = _given_columns(given, suite.clips)
+        self._given = sorted(from_files)
+        self.names = [*suite.columns, *self._given]
+        self.given_signatures = {column: f"{column}|source:file" for column in self._given}
+        nothing: list[float | None] = [None] * len(suite.clips)
+        self.per_clip: PerClip = {
+            key: suite.per_clip(own) | {c: from_files[c].get(key, nothing) for c in self._given}
+            for key, own in stats.items()
+        }
+        self._judged = {
+            METRICS[name][0]: suite.place_of(name)
+            for name in suite.metrics
+            if isinstance(suite.measures[name], PartialMeasure)
+        }
+        self._common = {
+            column: _common_clips([self.per_clip[key][column] for key in systems or stats])
+            for column in [*self._judged, *self._given]
+        }
+
+    @property
+    def clip_counts(self) -> dict[str, int]:
+        """For each column that counts only some of the clips, their number."""
+        return {column: int(own.sum()) for column, own in self._common.items() if not own.all()}
+
+    def resampling(self, recordings: Sequence[int]) -> Resampling:
+        suite, width = self._suite, next(iter(self._stats.values())).shape[1]
+
+        def to_scores(sums: Floats) -> Floats:
+            parts = [suite.to_scores(sums[..., :width]), partial_means(sums[..., width:])]
+            return np.concatenate(parts, axis=-1)
+
+        counted = np.ones((len(suite.clips), len(self.names)), bool)
+        for column, common in self._common.items():
+            counted[:, self.names.index(column)] = common
+        stats = {key: self._on_common_clips(key) for key in self._stats}
+        return Resampling(stats, to_scores, recordings, counted)
+
+    def _on_common_clips(self, key: str) -> Floats:
+        def stats_of(column: str) -> Floats:
+            return partial_stats(self.per_clip[key][column]) * self._common[column][:, None]
+
+        stats = np.hstack([self._stats[key], *map(stats_of, self._given)])
+        for column, place in self._judged.items():
+            stats[:, place] = stats_of(column)
+        return stats
+
+
+def _common_clips(rows: Sequence[Sequence[float | None]]) -> NDArray[np.bool_]:
+    """Whether each clip has a score in all rows. A row without any score does not count."""
+    has_score = ~np.isnan(np.array(rows, float))
+    return has_score[has_score.any(axis=1)].all(axis=0) & has_score.any(axis=0)
+
+
+def _given_columns(systems: Mapping[str, ScoresByClip], clips: Sequence[object]) -> PerClip:
+    """The scores in the order of `clips`, by column and row."""
+    values: PerClip = defaultdict(dict)
+    for name, by_clip in systems.items():
+        scores = [by_clip.get(str(clip), {}) for clip in clips]
+        for heading in {heading for own in scores for heading in own}:
+            values[_column(heading)][system_key(name)] = [own.get(heading) for own in scores]
+    return values
+
+
+def _column(heading: str) -> str:
+    """The heading, marked if it could be taken for one of Earmark's own columns."""
+    is_taken = heading.casefold() in map(str.casefold, [*LABELS, *LABELS.values(), "caption"])
+    return f"{heading} (given)" if is_taken else heading
+
+
 def _entries(
     clips: Sequence[str], systems: Mapping[str, Mapping[str, Sentence]]
 ) -> dict[str, _Entry]:
     """The systems and their shuffle controls, by the key of their rows."""
     entries = {}
     for name, by_clip in systems.items():
-        captions = [by_clip.get(clip, EMPTY) for clip in clips]
+        captions = [by_clip.get(clip, Sentence("", ())) for clip in clips]
         entries[system_key(name)] = _Entry("system", name, captions)
         if len(clips) > 1:
-            entries[shuffled_key(name)] = _Entry("shuffled", name, shuffled_between_clips(captions))
+            shuffled = controls.shuffled_between_clips(captions)
+            entries[shuffled_key(name)] = _Entry("shuffled", name, shuffled)
     return entries
 
 
@@ -196,34 +273,31 @@ def _with_baselines(systems: Iterable[str], options: Options) -> Iterator[tuple[
 
 
 def _cross_checks(
-    scorer: Scorer, systems: Mapping[str, Sequence[Sentence]], recordings: Sequence[int]
+    suite: MetricSuite, systems: Mapping[str, Sequence[Sentence]], recordings: Sequence[int]
 ) -> list[Gap]:
     """Tests between systems on CIDEr-D, which the verdict needs even if it was not asked for."""
-    if len(systems) < 2 or CROSS_CHECK in scorer.columns or not headline(scorer.columns):
+    if len(systems) < 2 or CROSS_CHECK in suite.options.metrics or not headline(suite.columns):
         return []
-    cider = Scorer(scorer.references, scorer.protocol, [CROSS_CHECK])
+    cider = MetricSuite(suite.references, replace(suite.options, metrics=[CROSS_CHECK]))
     stats = {key: cider.system(captions) for key, captions in systems.items()}
     return paired_tests(Resampling(stats, cider.to_scores, recordings), cider.columns, [*systems])
 
 
-def _only(scorer: Scorer, metrics: Iterable[str]) -> Scorer:
-    kept = set(metrics) & set(scorer.metrics)
-    return Scorer(scorer.references, scorer.protocol, kept, context=scorer.context)
-
-
-def _length_control(scorer: Scorer, captions: Sequence[Sentence]) -> dict[str, float]:
-    """People's n-gram scores, with each of their captions cut or padded to the system's length."""
-    own = _only(scorer, WORD_METRICS)
-    stats = own.human([len(caption.tokens) for caption in captions])
-    return _defined(own.columns, own.to_scores(stats.sum(axis=0))) if stats[:, -1].any() else {}
-
-
-def _shortened(scorer: Scorer, captions: Sequence[Sentence]) -> dict[str, float]:
-    """A system's n-gram scores, with each caption cut to the mean length of its references."""
-    own = _only(scorer, WORD_METRICS)
-    lengths = (round(fmean(len(each.tokens) for each in clip)) for clip in scorer.references)
-    cut = [resized(c, min(n, len(c.tokens))) for c, n in zip(captions, lengths, strict=True)]
-    return _defined(own.columns, own.to_scores(own.system(cut).sum(axis=0)))
+def _with_checks(
+    row: Row, captions: Sequence[Sentence], suite: MetricSuite, notes: Mapping[str, list[Any]]
+) -> Row:
+    """A system's row, with what could explain its scores: copying, length or another language."""
+    references = [each for clip in suite.references for each in clip]
+    is_far = is_far_in_length(row.repetition.length, fmean(len(e.tokens) for e in references))
+    clips = zip(captions, suite.references, strict=True)
+    return replace(
+        row,
+        copies=sum(any(caption.tokens == each.tokens for each in own) for caption, own in clips),
+        length_control=controls.people_at_length_of(captions, suite) if is_far else {},
+        shortened=controls.cut_to_peoples_length(captions, suite) if is_far else {},
+        commonest=commonest(notes),
+        is_in_other_script=_differ_in_script(captions, references),
+    )
 
 
 def _differ_in_script(captions: Sequence[Sentence], references: Sequence[Sentence]) -> bool:
@@ -239,20 +313,7 @@ def _within_scale(intervals: Mapping[str, list[float]]) -> dict[str, list[float]
     }
 
 
-def _defined(columns: Sequence[str], values: Floats) -> dict[str, Any]:
-    pairs = zip(columns, values, strict=True)
-    return {column: value.tolist() for column, value in pairs if not np.isnan(value).any()}
-
-
-def shuffled_between_clips(captions: Sequence[Sentence]) -> list[Sentence]:
-    """The same captions in one seeded random cycle, so that none stays with its own clip."""
-    cycle = np.random.default_rng(0).permutation(len(captions))
-    source = np.empty_like(cycle)
-    source[cycle] = np.roll(cycle, 1)
-    return [captions[index] for index in source]
-
-
-def repetition(captions: Sequence[Sentence], references: Sequence[Sentence] = ()) -> Repetition:
+def _repetition(captions: Sequence[Sentence], references: Sequence[Sentence]) -> Repetition:
     """Diversity statistics of `captions`, and the overlap of their top words with `references`."""
     own, theirs = _ranked_words(captions), _ranked_words(references)
 
@@ -273,35 +334,3 @@ def repetition(captions: Sequence[Sentence], references: Sequence[Sentence] = ()
 def _ranked_words(sentences: Sequence[Sentence]) -> list[str]:
     counts = Counter(token for sentence in sentences for token in sentence.tokens)
     return sorted(counts, key=lambda word: (-counts[word], word))
-
-
-def _copies(captions: Sequence[Sentence], references: Sequence[References]) -> int:
-    """How many captions equal one of their clip's references."""
-    pairs = zip(captions, references, strict=True)
-    return sum(any(caption.tokens == each.tokens for each in own) for caption, own in pairs)
-
-
-def _non_empty(references: References) -> list[Sentence]:
-    if len(references) > MOST_REFERENCES:
-        raise InputError(
-            "A clip has %(count)s captions, and at most %(limit)s can serve as its references.",
-            count=len(references),
-            limit=MOST_REFERENCES,
-        )
-    return [reference for reference in references if reference.tokens]
-
-
-def usable_references(
-    references: Mapping[str, References], options: Options
-) -> dict[str, References]:
-    """The clips with enough references, sorted so that the input's order cannot affect results."""
-    non_empty = {clip: _non_empty(references[clip]) for clip in sorted(references)}
-    if not any(non_empty.values()):
-        raise InputError("There are no reference captions to score against.")
-    fewest = FEWEST_REFERENCES[options.protocol]
-    if not any(len(each) >= fewest for each in non_empty.values()):
-        raise InputError(
-            "No clip has two reference captions, and the paper's protocol leaves one out in turn. "
-            "The coco protocol works with one."
-        )
-    return {clip: each for clip, each in non_empty.items() if len(each) >= fewest}

@@ -1,9 +1,14 @@
-"""The deaf baseline: the caption with the best BLEU-4 when it is given to every clip."""
+"""What a system is compared with, to see whether it listens and whether length explains its score.
+
+The deaf baseline gives every clip one fixed sentence, the shuffle control gives a system's captions
+to the wrong clips, and the length controls make its captions and people's equally long.
+"""
 
 import random
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from itertools import islice
+from statistics import fmean
 from typing import TypeVar
 
 import numpy as np
@@ -11,24 +16,71 @@ from scipy.sparse import csr_array
 
 from earmark.metrics import bleu
 from earmark.metrics.measure import Floats
+from earmark.metrics.registry import WORD_METRICS
+from earmark.metrics.semantic import Semantic
 from earmark.metrics.sentences import (
     FEWEST_REFERENCES,
     ORDERS,
     Protocol,
     References,
     Sentence,
-    numbered_grams,
     reference_sets,
 )
+from earmark.scoring.suite import MetricSuite
 
 MOST_CLIPS = 5000  # A larger training set is sampled, which bounds the time and the memory.
 FINALISTS = 80
 FINALISTS_OF_ONE_LENGTH = 5
+# Each round of `best_by_meaning` scores the sentences on this many clips, and keeps so many.
+ROUNDS = ((25, 80), (100, 10), (250, 1))
 
-Item = TypeVar("Item", bound=Hashable)
+Member = TypeVar("Member", bound=Hashable)
 
 
-def choose_sentence(clips: Sequence[References], protocol: Protocol) -> Sentence:
+def shuffled_between_clips(captions: Sequence[Sentence]) -> list[Sentence]:
+    """The same captions in one seeded random cycle, so that none stays with its own clip."""
+    cycle = np.random.default_rng(0).permutation(len(captions))
+    source = np.empty_like(cycle)
+    source[cycle] = np.roll(cycle, 1)
+    return [captions[index] for index in source]
+
+
+def people_at_length_of(captions: Sequence[Sentence], suite: MetricSuite) -> dict[str, float]:
+    """People's n-gram scores, with each of their captions cut or padded to the system's length."""
+    suite = suite.only(WORD_METRICS)
+    stats = suite.human([len(caption.tokens) for caption in captions])
+    return suite.overall(stats) if stats[:, -1].any() else {}
+
+
+def cut_to_peoples_length(captions: Sequence[Sentence], suite: MetricSuite) -> dict[str, float]:
+    """A system's n-gram scores, with each caption cut to the mean length of its references."""
+    suite = suite.only(WORD_METRICS)
+    lengths = (round(fmean(len(each.tokens) for each in clip)) for clip in suite.references)
+    cut = [c.resized(min(n, len(c.tokens))) for c, n in zip(captions, lengths, strict=True)]
+    return suite.overall(suite.system(cut))
+
+
+def deaf_captions(
+    choose: Callable[[Sequence[References]], Sentence],
+    train: Sequence[References],
+    references: Sequence[References],
+    recordings: Sequence[int],
+) -> list[Sentence]:
+    """For each clip, the sentence that `choose` picks from `train` or else from the references.
+
+    The recording that a reference was taken from would be scored against that very sentence, so
+    its clips get the best sentence of the other recordings.
+    """
+    if train:
+        return [choose(train)] * len(references)
+    best = choose(references)
+    owned = list(zip(recordings, references, strict=True))
+    origin = next(recording for recording, own in owned if best in own)
+    substitute = choose([own for recording, own in owned if recording != origin])
+    return [substitute if recording == origin else best for recording in recordings]
+
+
+def best_by_bleu(clips: Sequence[References], protocol: Protocol) -> Sentence:
     """The caption in `clips` with the best BLEU-4 against all of them."""
     if len(clips) > MOST_CLIPS:
         clips = random.Random(0).sample(clips, MOST_CLIPS)
@@ -50,21 +102,23 @@ def choose_sentence(clips: Sequence[References], protocol: Protocol) -> Sentence
     return bleu_counts.sentences[best]
 
 
-def from_other_recordings(
-    clips: Sequence[References],
-    recordings: Sequence[int],
-    choose: Callable[[Sequence[References]], Sentence],
-) -> list[Sentence]:
-    """A caption for each clip, which `choose` picks from the references of these same clips.
+def best_by_meaning(clips: Sequence[References], semantic: Semantic) -> Sentence:
+    """The caption with the best mean `semantic` score, since BLEU's would be too easy to beat."""
+    clips = sample_to_embed(clips)
+    sentences = list(dict.fromkeys(each for references in clips for each in references))
+    for clip_count, kept in ROUNDS:
+        means = {
+            sentence: fmean(semantic(sentence, references) for references in clips[:clip_count])
+            for sentence in sentences
+        }
+        sentences = sorted(sentences, key=means.__getitem__, reverse=True)[:kept]
+    return sentences[0]
 
-    The recording that it was taken from would be scored against that very sentence, so its clips
-    get the best sentence of the other recordings.
-    """
-    best = choose(clips)
-    owned = list(zip(recordings, clips, strict=True))
-    origin = next(recording for recording, references in owned if best in references)
-    substitute = choose([references for recording, references in owned if recording != origin])
-    return [substitute if recording == origin else best for recording in recordings]
+
+def sample_to_embed(clips: Sequence[References]) -> list[References]:
+    """The few clips that `best_by_meaning` looks at, since all their captions are embedded."""
+    shortened = [references[:5] for references in clips]
+    return random.Random(0).sample(shortened, min(len(clips), ROUNDS[-1][0]))
 
 
 def _shortlist(mean_counts: Floats) -> Iterator[int]:
@@ -83,11 +137,11 @@ def _shortlist(mean_counts: Floats) -> Iterator[int]:
 
 
 class _BleuCounts:
-    """A vectorised `bleu.count`, for any sentence against all reference sets at once."""
+    """BLEU's counts of any sentence against all reference sets at once."""
 
     def __init__(self, sets: Sequence[References]) -> None:
         self._members, self.sentences = _incidence(sets)
-        self._grams, grams = _incidence(numbered_grams(each.tokens) for each in self.sentences)
+        self._grams, grams = _incidence(_numbered_grams(each.tokens) for each in self.sentences)
         self._orders = np.eye(len(ORDERS))[[len(gram) - 1 for gram, _ in grams]]
         self._sets_with_gram = (self._members @ self._grams).astype(bool).T.tocsr()
         self._totals = self._grams @ self._orders
@@ -114,9 +168,15 @@ class _BleuCounts:
         return np.minimum.reduceat(ranks, self._members.indptr[:-1]) % scale
 
 
-def _incidence(groups: Iterable[Iterable[Item]]) -> tuple[csr_array, list[Item]]:
+def _numbered_grams(tokens: tuple[str, ...]) -> list[tuple[tuple[str, ...], int]]:
+    """Each n-gram, numbered by its repeats, so that intersecting two sets clips the counts."""
+    counts = Counter(tokens[at : at + n] for n in ORDERS for at in range(len(tokens) - n + 1))
+    return [(gram, nth) for gram, times in counts.items() for nth in range(times)]
+
+
+def _incidence(groups: Iterable[Iterable[Member]]) -> tuple[csr_array, list[Member]]:
     """A matrix of which group holds which item, and the items in the order of its columns."""
-    numbers: dict[Item, int] = {}
+    numbers: dict[Member, int] = {}
     columns: list[int] = []
     starts = [0]
     for group in groups:

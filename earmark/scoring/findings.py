@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, Literal, NamedTuple
 
+from earmark.files.candidates import is_mostly_copied
 from earmark.messages import phrase
 from earmark.metrics.registry import CROSS_CHECK, LABELS, is_lower_better, label_of
 from earmark.scoring.results import (
@@ -14,7 +15,6 @@ from earmark.scoring.results import (
     Row,
     ScoringResult,
     is_far_in_length,
-    is_mostly_copied,
     shuffled_key,
 )
 

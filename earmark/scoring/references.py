@@ -1,4 +1,4 @@
-"""Chooses which of a label file's captions are references."""
+"""Chooses which captions serve as references."""
 
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Mapping
@@ -8,15 +8,26 @@ from earmark.errors import InputError
 from earmark.files import Label, LabelFile
 from earmark.files.values import usual_code
 from earmark.messages import Message
-from earmark.metrics.sentences import Sentence
+from earmark.metrics.sentences import (
+    FEWEST_REFERENCES,
+    MOST_REFERENCES,
+    Protocol,
+    References,
+    Sentence,
+)
 from earmark.splits import training_split
-from earmark.text.tokens import tokenize
+from earmark.text.tokens import Tokenizer, tokenize
 from earmark.text.typed import known_spelling
 
 Warn = Callable[[Message], object]
 
 
-def without_generated(file: LabelFile, warn: Warn) -> LabelFile:
+def as_references(file: LabelFile, warn: Warn, with_generated: bool = False) -> LabelFile:
+    """Warns of the rows that were skipped, and leaves out the captions that a machine wrote."""
+    for _, skipped in file.problems:
+        warn(skipped)
+    if with_generated:
+        return file
     labels = [label for label in file.labels if label.origin != "generated"]
     if count := len(file.labels) - len(labels):
         problem = InputError(
@@ -67,52 +78,6 @@ def without_drafted(
     return kept
 
 
-def select_captions(file: LabelFile, split: str, language: str) -> dict[str, list[Label]]:
-    """The clips of one split with their captions in one language, if the file names those."""
-    splits = _splits_of(file)
-    language = usual_code(language)
-    if split and (split := known_spelling(split, splits)) not in splits:
-        raise InputError(
-            "%(name)s has no split %(split)s. Its splits: %(splits)s.",
-            name=file.name,
-            split=split,
-            splits=", ".join(splits) or "–",
-        )
-    languages = languages_of(file)
-    if language not in languages and len(languages) > (0 if language else 1):
-        raise InputError(
-            "%(name)s has captions in %(languages)s. Choose one of them with --language.",
-            name=file.name,
-            languages=", ".join(languages),
-        )
-    if not file.labels:
-        raise InputError("%(name)s has no captions.", name=file.name)
-    return {
-        clip: [label for label in labels if not language or label.language in ("", language)]
-        for clip, labels in file.by_clip().items()
-        if split in ("", file.clips[clip].split)
-    }
-
-
-def training_split_of(file: LabelFile) -> str:
-    splits = _splits_of(file)
-    if len(splits) > 1 and not training_split(splits):
-        raise InputError(
-            "%(name)s has the splits %(splits)s. Choose one of them with --train-split.",
-            name=file.name,
-            splits=", ".join(splits),
-        )
-    return training_split(splits)
-
-
-def languages_of(file: LabelFile) -> list[str]:
-    return sorted({label.language for label in file.labels} - {""})
-
-
-def _splits_of(file: LabelFile) -> list[str]:
-    return sorted({clip.split for clip in file.clips.values()} - {""})
-
-
 def count_drafted(
     drafts: Iterable[tuple[str, str, str]], names: Collection[str], captions: Mapping[str, str]
 ) -> int:
@@ -135,3 +100,101 @@ def count_drafted(
         for name, total in totals.items()
         if name.casefold() in known or 2 * same[name] > total
     )
+
+
+def select_captions(file: LabelFile, split: str, language: str) -> dict[str, list[Label]]:
+    """The clips of one split with their captions in one language, if the file names those."""
+    splits = _splits_of(file)
+    language = usual_code(language)
+    if split and (split := known_spelling(split, splits)) not in splits:
+        raise InputError(
+            "%(name)s has no split %(split)s. Its splits: %(splits)s.",
+            name=file.name,
+            split=split,
+            splits=", ".join(splits) or "–",
+        )
+    languages = _languages_of(file)
+    if language not in languages and len(languages) > (0 if language else 1):
+        raise InputError(
+            "%(name)s has captions in %(languages)s. Choose one of them with --language.",
+            name=file.name,
+            languages=", ".join(languages),
+        )
+    if not file.labels:
+        raise InputError("%(name)s has no captions.", name=file.name)
+    return {
+        clip: [label for label in labels if not language or label.language in ("", language)]
+        for clip, labels in file.by_clip().items()
+        if split in ("", file.clips[clip].split)
+    }
+
+
+def tokenized(clips: Mapping[str, list[Label]], tokenizer: Tokenizer) -> dict[str, list[Sentence]]:
+    return {
+        clip: [Sentence.of(label.caption, tokenizer, label.tokens) for label in labels]
+        for clip, labels in clips.items()
+    }
+
+
+def usable_references(
+    references: Mapping[str, References], protocol: Protocol
+) -> dict[str, References]:
+    """The clips with enough references, sorted so that the input's order cannot affect results."""
+    non_empty = {clip: without_empty(references[clip]) for clip in sorted(references)}
+    if not any(non_empty.values()):
+        raise InputError("There are no reference captions to score against.")
+    fewest = FEWEST_REFERENCES[protocol]
+    if not any(len(each) >= fewest for each in non_empty.values()):
+        raise InputError(
+            "No clip has two reference captions, and the paper's protocol leaves one out in turn. "
+            "The coco protocol works with one."
+        )
+    return {clip: each for clip, each in non_empty.items() if len(each) >= fewest}
+
+
+def without_empty(references: References) -> list[Sentence]:
+    if len(references) > MOST_REFERENCES:
+        raise InputError(
+            "A clip has %(count)s captions, and at most %(limit)s can serve as its references.",
+            count=len(references),
+            limit=MOST_REFERENCES,
+        )
+    return [reference for reference in references if reference.tokens]
+
+
+def training_captions(
+    file: LabelFile, split: str, language: str, scored: Iterable[str], warn: Warn
+) -> dict[str, list[Label]]:
+    """The captions to choose the deaf baseline from. Warns if they have `scored` clips."""
+    splits = _splits_of(file)
+    split = split or training_split(splits)
+    if len(splits) > 1 and not split:
+        raise InputError(
+            "%(name)s has the splits %(splits)s. Choose one of them with --train-split.",
+            name=file.name,
+            splits=", ".join(splits),
+        )
+    chosen = select_captions(file, split, language)
+    if seen := len(chosen.keys() & scored):
+        warn(
+            Message(
+                "%(name)s names %(count)s of the scored clips, which may flatter the deaf "
+                "baseline.",
+                name=file.name,
+                count=seen,
+            )
+        )
+    return chosen
+
+
+def language_of(file: LabelFile, chosen: str) -> str:
+    """The code of the chosen language or else of the file's; empty if neither is known."""
+    return usual_code(chosen) or min(_languages_of(file), default="")
+
+
+def _languages_of(file: LabelFile) -> list[str]:
+    return sorted({label.language for label in file.labels} - {""})
+
+
+def _splits_of(file: LabelFile) -> list[str]:
+    return sorted({clip.split for clip in file.clips.values()} - {""})

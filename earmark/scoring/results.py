@@ -4,11 +4,11 @@ from collections.abc import Callable
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any, Literal, NamedTuple
 
-from earmark.errors import InputError
+from earmark.messages import Message
 from earmark.metrics.registry import VERSION, headline, is_lower_better
 from earmark.metrics.support import WordCount
 
-Kind = Literal["human", "system", "deaf", "shuffled"]
+RowKind = Literal["human", "system", "deaf", "shuffled"]
 HUMAN, DEAF = "human", "deaf"
 SIGNIFICANCE = 0.05
 RESAMPLES = 2000
@@ -27,26 +27,22 @@ def shuffled_key(name: str) -> str:
     return f"shuffled:{name}"
 
 
-def is_mostly_copied(copies: int, captions: int) -> bool:
-    return copies > max(1, captions / 2)
-
-
 def is_far_in_length(length: float, reference_length: float) -> bool:
     return length > 0 and not 1 / LENGTH_RATIO < length / reference_length < LENGTH_RATIO
 
 
 class Reason(NamedTuple):
-    """Why a figure is undefined. The template and its values are kept apart for translation."""
+    """Why a figure is undefined: a `Message` in the form in which it is stored as JSON."""
 
     template: str
     details: dict[str, Any]
 
     @classmethod
-    def of(cls, error: InputError) -> "Reason":
-        return cls(error.template, error.details)
+    def of(cls, message: Message) -> "Reason":
+        return cls(message.template, message.details)
 
     def text(self, translate: Callable[[str], str] = str) -> str:
-        return translate(self.template) % self.details
+        return Message(self.template, **self.details).text(translate)
 
 
 @dataclass(frozen=True)
@@ -70,7 +66,7 @@ class Row:
     """The scores of one system, of the human references, or of a control."""
 
     key: str
-    kind: Kind
+    kind: RowKind
     name: str  # The system's, also for its shuffle control; for the deaf row, BLEU's sentence.
     clips: int
     scores: dict[str, float]  # Without the columns in which it has none.

@@ -1,10 +1,11 @@
-"""The one table of a comparison: systems, people and controls, with intervals and marks."""
+"""The tables of a `ScoringResult`: systems beside people and controls, and each clip's scores."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from earmark.messages import phrase
 from earmark.metrics.registry import LABELS, is_lower_better, label_of
+from earmark.metrics.support import words_table
 from earmark.scoring.findings import common_clip_notes, unbeaten_controls, undefined_notes
 from earmark.scoring.results import DEAF, HUMAN, Row, ScoringResult, shuffled_key
 from earmark.tables import Cell, Estimate, Mean, Table
@@ -71,6 +72,37 @@ def scores_table(
         table(rows, [*result.columns, *result.undefined], _caveats(result, translate)),
         for_paper=table(kept, filled, _controls(result, translate)),
     )
+
+
+def commonest_table(result: ScoringResult, translate: Translate = str) -> Table:
+    """Each system's inventions and omissions. It has no rows unless `support` was computed."""
+    systems = {row_name(row, translate): row.commonest for row in result.systems if row.commonest}
+    return words_table(systems, translate)
+
+
+def systems_per_clip(result: ScoringResult) -> tuple[list[str], Iterator[list[object]]]:
+    """The header and rows for the systems or, without any, for people.
+
+    With several systems, a `system` column names each row's. A note that is a list is joined by |.
+    """
+    rows = [row for row in result.rows if row.kind == "system"] or [result.human]
+    notes = list(result.notes.get(rows[0].key, {}))
+    is_named = len(rows) > 1
+
+    def cells() -> Iterator[list[object]]:
+        for row in rows:
+            scores = [result.per_clip[row.key][column] for column in result.columns]
+            texts = [map(note_cell, result.notes[row.key][name]) for name in notes]
+            blanks = [[None] * len(result.clips) for _ in result.undefined]
+            for clip, *values in zip(result.clips, *scores, *blanks, *texts, strict=True):
+                yield [clip, *[row.name] * is_named, *values]
+
+    header = ["file_name", *["system"] * is_named, *result.columns, *result.undefined, *notes]
+    return header, cells()
+
+
+def note_cell(note: object) -> object:
+    return "|".join(map(str, note)) if isinstance(note, list) else note
 
 
 def ranked_rows(result: ScoringResult) -> list[Row]:

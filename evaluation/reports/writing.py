@@ -8,16 +8,18 @@ from django.contrib.staticfiles import finders
 from django.template.loader import render_to_string
 from django.utils import timezone
 from django.utils.translation import get_language
+from django.utils.translation import gettext as _
 
 from earmark.errors import InputError
 from earmark.metrics.registry import label_of
 from earmark.progress import Progress
 from earmark.runtime.installation import VERSION
+from earmark.scoring.tables import commonest_table, scores_table
 from evaluation.models import Leaderboard, Study
 from evaluation.reports.archive import write_archive
 from evaluation.reports.methods import methods
 from evaluation.reports.withholding import PublicScores
-from evaluation.scoring import results as tables
+from evaluation.scoring import results
 from evaluation.scoring.clips import Order, ScoredClip, ScoredClips
 from evaluation.scoring.scope import LeaderboardFindings
 from evaluation.studies.analysing import update_analysis
@@ -40,7 +42,7 @@ def write(job: Job, progress: Progress) -> dict[str, int]:
 
     progress("Writing the report", 0, 0)
     studies = _studies(leaderboard, progress)
-    sections = [section for _, section, _ in studies if section]
+    sections = [section for study, section, is_stale in studies if section]
     splits = {leaderboard.split, leaderboard.train_split} - {""}
     clips = (clip for split in splits for clip in leaderboard.snapshot.stream_clips(split))
     quoted = [clip.id for clip in clips if not clip.is_private]
@@ -93,12 +95,12 @@ def _context(scores: PublicScores) -> dict[str, Any]:
         "verdict": findings.verdict().text,
         "findings": findings,
         "notices": list(scores.notices()),
-        "scores": tables.scores_table(result),
-        "charts": [tables.interval_chart(result, column, width=4.8) for column in columns],
+        "scores": scores_table(result, _),
+        "charts": [results.interval_chart(result, column, width=4.8) for column in columns],
         "other_tables": [
-            tables.commonest_table(result),
-            tables.languages_table(leaderboard),
-            tables.repetition_table(result),
+            commonest_table(result, _),
+            results.languages_table(leaderboard),
+            results.repetition_table(result),
         ],
         "metric": label_of(result.leading_column),
         "examples": _examples(scores),

@@ -14,8 +14,8 @@ from django.utils.translation import gettext_lazy as _
 from annotation.privacy import private_names
 from captioning.models import SystemCaption
 from earmark.metrics.support import OMITTED, UNSUPPORTED, Piece, marked
-from earmark.scoring.per_clip import note_cell
 from earmark.scoring.results import HUMAN, ScoringResult, system_key
+from earmark.scoring.tables import note_cell
 from evaluation.models import Leaderboard
 from projects.downloads import csv_download
 from projects.models import Clip

@@ -12,9 +12,10 @@ from captioning.captioners.clips import judge_settings
 from captioning.models import System, SystemCaption
 from earmark.metrics.measure import Options
 from earmark.metrics.sentences import Protocol, Sentence
-from earmark.scoring.partial import ScoresByClip
+from earmark.scoring.comparison import ScoresByClip
 from earmark.text.tokens import Tokenizer
-from evaluation.models import Leaderboard, UploadedScores
+from evaluation.models import Leaderboard
+from evaluation.scoring.uploads import uploaded_scores
 
 
 @dataclass(frozen=True)
@@ -91,10 +92,3 @@ def _withheld_from_systems(leaderboard: Leaderboard) -> set[str]:
         skipped = audible.exclude(clip__in=system.captions.values("clip"))
         names.update(skipped.values_list("clip__name", flat=True))
     return names
-
-
-def uploaded_scores(system: System) -> ScoresByClip:
-    """The scores that came in the system's file, by the clips' names."""
-    uploaded = UploadedScores.objects.filter(system=system).first()
-    clips = system.captions.values_list("clip", "clip__name") if uploaded else ()
-    return {name: uploaded.by_clip.get(str(pk), {}) for pk, name in clips if uploaded}

@@ -1,16 +1,12 @@
 """A leaderboard's tables and chart, the same on its page, in its report and in downloads."""
 
-from collections.abc import Iterable
-
 from django.utils.translation import gettext as _
 
 from earmark import charts
 from earmark.charts import PALETTE, Interval
 from earmark.metrics.registry import LABELS, METRICS, label_of
-from earmark.scoring import support_table
-from earmark.scoring import tables as table
 from earmark.scoring.results import Gap, Row, ScoringResult
-from earmark.scoring.tables import ranked_rows
+from earmark.scoring.tables import commonest_table, ranked_rows, row_name, scores_table
 from earmark.tables import Cell, Estimate, Mean, PValue, Share, Table
 from evaluation.models import Leaderboard
 from projects.languages import language_name
@@ -22,36 +18,20 @@ _IDENTITY = ("protocol", "tokenizer", "clips", "references")
 def all_tables(leaderboard: Leaderboard, result: ScoringResult, **style: bool) -> list[Table]:
     """`style` is that of `scores_table`."""
     tables = [
-        scores_table(result, **style),
+        scores_table(result, _, **style),
         *(tests_table(result, column) for column in result.columns),
-        commonest_table(result),
+        commonest_table(result, _),
         repetition_table(result),
         languages_table(leaderboard),
     ]
     return [each for each in tables if each.rows]
 
 
-def scores_table(result: ScoringResult, *, percent: bool = False, intervals: bool = True) -> Table:
-    return table.scores_table(result, _, percent=percent, intervals=intervals)
-
-
-def commonest_table(result: ScoringResult) -> Table:
-    return support_table.commonest_table(result, _)
-
-
-def row_name(row: Row) -> str:
-    return table.row_name(row, _)
-
-
-def system_name(name: str, taken: Iterable[str]) -> str:
-    return table.system_name(name, taken, _)
-
-
 def interval_chart(result: ScoringResult, column: str, width: float = 7.5) -> str:
     """One metric's scores and intervals as an SVG, with a row for each system and control."""
     rows = [
         Interval(
-            row_name(row),
+            row_name(row, _),
             row.scores[column],
             row.intervals.get(column),
             COLOURS[row.kind],
@@ -83,8 +63,8 @@ def tests_table(result: ScoringResult, column: str) -> Table:
         [_("System"), _("Compared with"), _("Difference"), "p", _("Conclusion")],
         [
             [
-                row_name(first),
-                row_name(second),
+                row_name(first, _),
+                row_name(second, _),
                 Estimate(gap.difference, gap.interval),
                 PValue(gap.p),
                 conclusion(gap),
@@ -101,7 +81,7 @@ def repetition_table(result: ScoringResult) -> Table:
     def cells(row: Row) -> list[Cell]:
         figures = row.repetition
         return [
-            row_name(row),
+            row_name(row, _),
             figures.sentences - figures.empty,
             figures.distinct_sentences,
             figures.distinct_words,
@@ -145,7 +125,7 @@ def languages_table(leaderboard: Leaderboard) -> Table:
         _("BLEU in each language"),
         [_("Language"), _("System"), *(LABELS[column] for column in METRICS["bleu"])],
         [
-            [language, row_name(row), *map(row.scores.get, METRICS["bleu"])]
+            [language, row_name(row, _), *map(row.scores.get, METRICS["bleu"])]
             for language, result in results.items()
             for row in ranked_rows(result)
             if len(results) > 1 and row.kind != "shuffled"

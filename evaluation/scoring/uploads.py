@@ -20,7 +20,6 @@ from earmark.files.clip_names import Part
 from earmark.messages import Message
 from earmark.tables import DCASE_ENCODING
 from evaluation.models import UploadedScores
-from evaluation.scoring.inputs import uploaded_scores
 from evaluation.scoring.leaderboards import checked_language, checked_split
 from projects.downloads import csv_download
 from projects.models import Member, Role, audit
@@ -106,3 +105,10 @@ def captions_download(system: System) -> FileResponse:
         ),
         DCASE_ENCODING,
     )
+
+
+def uploaded_scores(system: System) -> dict[str, dict[str, float]]:
+    """The scores that came in the system's file, by the clips' names."""
+    uploaded = UploadedScores.objects.filter(system=system).first()
+    clips = system.captions.values_list("clip", "clip__name") if uploaded else ()
+    return {name: uploaded.by_clip.get(str(pk), {}) for pk, name in clips if uploaded}

@@ -8,9 +8,10 @@ from django.utils.translation import gettext as _
 
 from earmark.metrics.registry import default_metrics, label_of
 from earmark.scoring.results import ScoringResult
+from earmark.scoring.tables import commonest_table, scores_table
 from earmark.splits import training_split
 from evaluation.models import Leaderboard
-from evaluation.scoring import results as tables
+from evaluation.scoring import results
 from evaluation.scoring.clips import Order, ScoredClips, per_clip_download
 from evaluation.scoring.forms import ClipOrderForm, SettingsForm, UploadForm
 from evaluation.scoring.leaderboards import (
@@ -62,12 +63,12 @@ def detail(request: HttpRequest, actor: Member, pk: int) -> HttpResponse:
             "column": column,
             "labels": {each: label_of(each) for each in result.columns},
             "style": _table_style(request),
-            "scores": tables.scores_table(result, **_table_style(request)),
-            "tests": tables.tests_table(result, column),
-            "commonest": tables.commonest_table(result),
-            "repetition": tables.repetition_table(result),
-            "languages": tables.languages_table(leaderboard),
-            "chart": tables.interval_chart(result, column),
+            "scores": scores_table(result, _, **_table_style(request)),
+            "tests": results.tests_table(result, column),
+            "commonest": commonest_table(result, _),
+            "repetition": results.repetition_table(result),
+            "languages": results.languages_table(leaderboard),
+            "chart": results.interval_chart(result, column),
         }
     return render(request, "scoring/leaderboard.html", context)
 
@@ -122,7 +123,7 @@ def table_file(
     request: HttpRequest, actor: Member, pk: int, name: str, suffix: str
 ) -> HttpResponseBase:
     leaderboard, result = scored_or_404(actor, pk)
-    every = tables.all_tables(leaderboard, result, **_table_style(request))
+    every = results.all_tables(leaderboard, result, **_table_style(request))
     return table_download(every, name, suffix)
 
 

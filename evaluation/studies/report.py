@@ -13,13 +13,13 @@ from earmark.files.rating_records import HUMAN
 from earmark.files.recordings import recordings_of
 from earmark.messages import Message, phrase
 from earmark.metrics.registry import LABELS, headline, is_lower_better
+from earmark.scoring.tables import system_name
 from earmark.statistics.kinds import from_json
 from earmark.statistics.results.base import Result
 from earmark.statistics.results.figures import Wording
 from earmark.statistics.significance import looks
 from earmark.tables import Table
 from evaluation.models import Item, Study
-from evaluation.scoring.results import system_name
 from evaluation.studies.checks import MARKS
 from evaluation.studies.kinds import kind_of
 from evaluation.studies.kinds.base import title_of
@@ -69,7 +69,7 @@ def ignores_recordings(study: Study) -> bool:
 def wording_for(study: Study) -> Wording:
     people = [_("Human references"), _("the human references")]
     criteria = {each["key"]: title_of(each) for each in study.criteria}
-    return Wording(_, lambda name: system_name(name, people), criteria)
+    return Wording(_, lambda name: system_name(name, people, _), criteria)
 
 
 def study_tables(study: Study) -> list[Table]:

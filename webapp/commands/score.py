@@ -12,8 +12,7 @@ from earmark.metrics.measure import PRESETS
 from earmark.metrics.registry import METRICS, default_metrics, parse_metrics
 from earmark.metrics.sentences import PROTOCOLS
 from earmark.scoring.findings import Findings
-from earmark.scoring.per_clip import systems_per_clip
-from earmark.scoring.support_table import commonest_table
+from earmark.scoring.tables import commonest_table, systems_per_clip
 from earmark.tables import ENCODING, FORMATS, Table, write_csv
 from earmark.text.tokens import SCORING_TOKENIZERS
 from webapp.terminal import (

@@ -13,7 +13,7 @@ from pycocoevalcap.rouge.rouge import Rouge
 from pycocoevalcap.tokenizer.ptbtokenizer import PTBTokenizer
 
 import earmark
-from earmark.metrics import registry as needs
+from earmark.metrics import registry
 from earmark.metrics.measure import Options
 from earmark.scoring.comparison import compare
 from earmark.scoring.results import HUMAN, system_key
@@ -93,7 +93,7 @@ def java(tmp_path, monkeypatch):
         (tmp_path / "java").write_text(f"#!{sys.executable}\n{source}")
         (tmp_path / "java").chmod(0o755)
         monkeypatch.setenv("PATH", f"{tmp_path}{os.pathsep}{os.environ['PATH']}")
-        monkeypatch.setattr(needs, "coco_file", lambda name: tmp_path)
+        monkeypatch.setattr(registry, "coco_file", lambda name: tmp_path)
 
     return install
 

@@ -1,16 +1,16 @@
 """Each metric against nltk or the COCO caption tools, on the same tokens."""
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 from nltk.translate.bleu_score import SmoothingFunction, sentence_bleu
 from pycocoevalcap.bleu.bleu import Bleu
 from pycocoevalcap.cider.cider import Cider
 from pycocoevalcap.rouge.rouge import Rouge
 
-from earmark.metrics.registry import WORD_METRICS
+from earmark.metrics.measure import Options
 from earmark.metrics.sentences import Sentence
-from earmark.scoring.suite import Scorer
+from earmark.scoring.suite import MetricSuite
 from tests.earmark.metrics.captions import real
 
 WEIGHTS = [[1 / order] * order for order in (1, 2, 3, 4)]
@@ -22,21 +22,21 @@ def texts(shortest):
 
 
 def assert_as_coco(captions, references):
-    scorer = Scorer(references, "coco", WORD_METRICS)
-    stats = scorer.system(captions)
+    suite = MetricSuite(references, Options("coco"))
+    stats = suite.system(captions)
     truth = {n: [" ".join(each.tokens) for each in clip] for n, clip in enumerate(references)}
     guess = {n: [" ".join(caption.tokens)] for n, caption in enumerate(captions)}
     bleu, bleu_by_clip = Bleu(4).compute_score(truth, guess, verbose=0)
     rouge, rouge_by_clip = Rouge().compute_score(truth, guess)
     cider, cider_by_clip = Cider().compute_score(truth, guess)
 
-    overall = scorer.to_scores(stats.sum(axis=0))
+    overall = suite.to_scores(stats.sum(axis=0))
     assert overall == pytest.approx([*bleu, rouge, cider], abs=1e-6)
     for ours, theirs in zip(
-        scorer.to_scores(stats).T, [*bleu_by_clip, rouge_by_clip, cider_by_clip], strict=True
+        suite.to_scores(stats).T, [*bleu_by_clip, rouge_by_clip, cider_by_clip], strict=True
     ):
         assert ours == pytest.approx(theirs, abs=1e-6)
-    return dict(zip(scorer.columns, overall, strict=True))
+    return dict(zip(suite.columns, overall, strict=True))
 
 
 def test_clotho_first_caption_against_the_other_four():
@@ -50,14 +50,17 @@ def test_clotho_first_caption_against_the_other_four():
 @settings(max_examples=60, derandomize=True, deadline=None)
 @given(st.lists(st.tuples(texts(0), st.lists(texts(1), min_size=1, max_size=4)), min_size=2))
 def test_short_empty_and_repetitive_captions_score_as_in_the_coco_tools(clips):
+    assume(len({frozenset(references) for _, references in clips}) > 1)  # Or CIDEr-D is undefined.
     assert_as_coco(*zip(*clips, strict=True))
 
 
 @settings(max_examples=150, derandomize=True, deadline=None)
 @given(texts(0), st.lists(texts(1), min_size=1, max_size=4))
 def test_the_papers_bleu_is_nltks_with_smoothing_method_1(caption, references):
-    scorer = Scorer([references], "paper", ["bleu"])
+    suite = MetricSuite([references], Options(metrics=["bleu"]))
     expected = sentence_bleu(
         [each.tokens for each in references], caption.tokens, WEIGHTS, SmoothingFunction().method1
     )
-    assert scorer.to_scores(scorer.pairs([[(caption, references)]]))[0] == pytest.approx(expected)
+    assert suite.to_scores(suite.pairs([[(caption, references)]], [0]))[0] == pytest.approx(
+        expected
+    )

@@ -4,7 +4,7 @@ from safetensors.torch import load_file, save_file
 
 from earmark.errors import InputError
 from earmark.metrics.measure import Options
-from earmark.scoring.against_people import Item, score_captions
+from earmark.scoring.against_people import CaptionToScore, score_captions
 from earmark.scoring.comparison import compare
 from earmark.text import fluency
 from earmark.text.embeddings import DEFAULT_MODEL, load
@@ -24,7 +24,7 @@ def semantic():
         pytest.skip(str(error))
 
     def score(references, *captions):
-        items = [Item(1, caption, references) for caption in captions]
+        items = [CaptionToScore(1, caption, references) for caption in captions]
         options = Options(metrics=["semantic"], model=DEFAULT_MODEL)
         return score_captions(items, options).values["semantic"]
 
@@ -61,7 +61,7 @@ def test_a_score_does_not_depend_on_what_else_is_scored(semantic):
 
 def test_without_its_model_the_other_metrics_still_work(tmp_path):
     options = Options(metrics=["rouge_l", "semantic"], model=str(tmp_path))
-    scored = score_captions([Item(1, "a dog", ["a dog"])], options)
+    scored = score_captions([CaptionToScore(1, "a dog", ["a dog"])], options)
     assert scored.values == {"rouge_l": [1]}
     reason = scored.undefined["semantic"].text()
     assert tmp_path.name in reason

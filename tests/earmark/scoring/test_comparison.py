@@ -8,7 +8,8 @@ import pytest
 from earmark.errors import InputError
 from earmark.metrics.measure import Options
 from earmark.metrics.sentences import Sentence
-from earmark.scoring.comparison import compare, shuffled_between_clips
+from earmark.scoring.comparison import compare
+from earmark.scoring.controls import shuffled_between_clips
 from earmark.scoring.tables import scores_table
 from earmark.tables import as_latex
 from tests.earmark.metrics.captions import LISTENS, REFERENCES, real, sentences

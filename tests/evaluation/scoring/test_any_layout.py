@@ -9,10 +9,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+import earmark
 from earmark.errors import InputError
-from earmark.metrics.measure import Options
-from earmark.progress import no_progress
-from earmark.scoring.files import Sources, score_files
 
 REFERENCES = {
     "café": ["rain drums on a tin roof", "heavy rain falls, then stops", "drops hit a roof"],
@@ -94,8 +92,8 @@ def saved(draw, pairs, headings, beside):
 def scores(folder, references, candidates):
     (folder / "references").write_bytes(references)
     (folder / "candidates").write_bytes(candidates)
-    sources = Sources(folder / "references", folder / "candidates")
-    result = score_files(sources, Options("coco"), lambda warning: None, no_progress)
+    files = folder / "candidates", folder / "references"
+    result = earmark.score(*files, protocol="coco", on_warning=lambda warning: None).comparison
     return len(result.clips), result.systems[0].scores, result.human.scores
 
 
