@@ -1,6 +1,6 @@
 """Error rates in everyday designs: cut recordings, uneven ratings, side habits and small labs.
 
-All ratings are generated. The generator shares no code with `benchmarks.simulators.scale_studies`.
+All ratings are generated. The generator shares no code with `benchmarks.simulators`.
 """
 
 import argparse
@@ -169,13 +169,15 @@ EQUAL_SYSTEMS = {
         for count in (5, 10, 25)
     },
     "10 recordings, the largest 10 times the smallest": [Design(recordings=10, growth=1.29)],
-    "A rated only on easy clips": [Design(easy_clips=True)],
+    "5 recordings, the largest 10 times the smallest": [Design(recordings=5, growth=1.78)],
+    "A rated only on easy clips": [Design(kind, easy_clips=True) for kind in ("scale", "errors")],
     "A lenient pool gets A four times in five": [Design(one_caption=True, pool_gets_a=0.8)],
     "The same, with easy clips and 10 recordings": [
         Design(one_caption=True, pool_gets_a=0.8, easy_clips=True, recordings=10, per_clip=6)
     ],
     "Each listener hears other clips of each system": [Design(one_caption=True, taste=0.3)],
     "A first three times in four, and a 60% habit": [Design("pairs", a_first=0.75, habit=0.28)],
+    "A first 55% of the time, and an 80% habit": [Design("pairs", a_first=0.55, habit=0.92)],
     "8 of 12 listeners careless and marked": [Design("pairs", careless=8)],
 }
 SMALL_LABS = [

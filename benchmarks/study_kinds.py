@@ -1,6 +1,7 @@
 """Error rates of each kind of study, with stopping and adaptive pairs, in generated studies."""
 
 import argparse
+import gc
 from dataclasses import replace
 
 import numpy as np
@@ -137,6 +138,7 @@ if __name__ == "__main__":
     parser.add_argument("--only", choices=[*CASES, *OTHERS], help="one of the tables")
     parser.add_argument("--studies", type=int, default=1000, help="studies for each figure")
     options = parser.parse_args()
+    gc.freeze()  # statsmodels collects all garbage at each Holm correction.
     for part in [options.only] if options.only else [*CASES, *OTHERS]:
         OTHERS[part](options.studies) if part in OTHERS else error_rates(part, options.studies)
         print(flush=True)

@@ -1,6 +1,7 @@
 """False differences, interval coverage and the planner's power, in generated studies."""
 
 import argparse
+import gc
 from dataclasses import astuple
 
 import numpy as np
@@ -63,5 +64,6 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--studies", type=int, default=2000, help="studies for each row")
     count = parser.parse_args().studies
+    gc.freeze()  # statsmodels collects all garbage at each Holm correction.
     error_rates(count)
     planned_power(count // 2)
