@@ -78,7 +78,7 @@ def plain_bleu(leaderboard):
 
 
 def measure(site, clips):
-    from evaluation.reports.jobs import start_report
+    from evaluation.reports.actions import start_report
     from evaluation.scoring.leaderboards import score_snapshot
     from evaluation.studies.jobs import start_analysis
     from projects.jobs.inline import jobs_run_here

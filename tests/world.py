@@ -23,7 +23,7 @@ from captioning.inference.jobs import caption_recording
 from captioning.training.jobs import start_run
 from evaluation.practice.actions import skip_practice
 from evaluation.recruiting.crowd import make_study_link
-from evaluation.reports.jobs import start_report
+from evaluation.reports.actions import start_report
 from evaluation.scoring.leaderboards import leaderboards_of
 from evaluation.studies.jobs import start_analysis
 from evaluation.studies.sheets import next_sheet

@@ -8,8 +8,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from evaluation.models import Report
-from evaluation.reports.files import report_download, tables_download
-from evaluation.reports.jobs import start_report
+from evaluation.reports.actions import report_download, start_report, tables_download
 from evaluation.scoring.leaderboards import leaderboards_of
 from projects.api import ProjectAPIView, returns_file
 from projects.jobs.api import JobSerializer

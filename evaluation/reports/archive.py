@@ -14,10 +14,10 @@ from earmark.runtime.installation import VERSION
 from earmark.tables import FORMATS, Table
 from earmark.text.embeddings import configured_model, public_name
 from evaluation.models import Study
-from evaluation.reports.withholding import PublicScores
 from evaluation.scoring.clips import per_clip_download
-from evaluation.scoring.inputs import Inputs
 from evaluation.scoring.results import all_tables
+from evaluation.scoring.withholding import PublicScores
+from evaluation.scoring.work import Inputs
 from evaluation.studies.progress import analysis_is_stale, visible_clips
 from evaluation.studies.records import ratings_csv
 

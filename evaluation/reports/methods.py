@@ -11,7 +11,7 @@ from earmark.metrics.registry import METRICS, REGISTRY, label_of
 from earmark.scoring.findings import common_clip_notes
 from earmark.scoring.results import DEAF, PERMUTATIONS, RESAMPLES, ScoringResult
 from evaluation.models import Leaderboard
-from evaluation.scoring.scope import draft_findings, system_findings
+from evaluation.scoring.results import draft_findings, system_findings
 from projects.languages import language_name
 
 

@@ -6,8 +6,7 @@ from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.translation import gettext_lazy as _
 
-from evaluation.reports.files import report_download, tables_download
-from evaluation.reports.jobs import start_report
+from evaluation.reports.actions import report_download, start_report, tables_download
 from evaluation.scoring.leaderboards import leaderboards_of
 from projects.access import for_admins
 from projects.deletion import confirm_deletion

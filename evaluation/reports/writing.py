@@ -18,10 +18,10 @@ from earmark.scoring.tables import commonest_table, scores_table
 from evaluation.models import Leaderboard, Study
 from evaluation.reports.archive import write_archive
 from evaluation.reports.methods import methods
-from evaluation.reports.withholding import PublicScores
 from evaluation.scoring import results
 from evaluation.scoring.clips import Order, ScoredClip, ScoredClips
-from evaluation.scoring.scope import LeaderboardFindings
+from evaluation.scoring.results import LeaderboardFindings
+from evaluation.scoring.withholding import PublicScores
 from evaluation.studies.analysing import update_analysis
 from evaluation.studies.progress import analysis_is_stale, clips_have_changed
 from evaluation.studies.report import study_section

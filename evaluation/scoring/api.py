@@ -15,7 +15,7 @@ from earmark.files.choosing import ColumnChoice
 from earmark.metrics.registry import METRICS
 from evaluation.models import Leaderboard, Score
 from evaluation.scoring.leaderboards import leaderboards_of, leaderboards_with, score_snapshot
-from evaluation.scoring.scope import LeaderboardFindings
+from evaluation.scoring.results import LeaderboardFindings
 from evaluation.scoring.uploads import upload_system
 from projects.api import ProjectAPIView
 from projects.errors import explain

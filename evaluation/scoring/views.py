@@ -21,7 +21,7 @@ from evaluation.scoring.leaderboards import (
     remove_system,
     score_snapshot,
 )
-from evaluation.scoring.scope import LeaderboardFindings
+from evaluation.scoring.results import LeaderboardFindings
 from evaluation.scoring.uploads import captions_download, upload_system
 from projects.access import for_admins
 from projects.deletion import confirm_deletion

@@ -1,17 +1,103 @@
 """The scoring job."""
 
-from dataclasses import replace
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import cast
 
 from django.db import transaction
+from django.db.models import Q
 from django.utils import timezone
 
+from annotation.corpus import ClipRecord
+from annotation.privacy import private_names
+from captioning.captioners.clips import judge_settings
+from captioning.models import System, SystemCaption
 from earmark.errors import InputError
+from earmark.metrics.measure import Options
+from earmark.metrics.sentences import Protocol, Sentence
 from earmark.progress import Progress
-from earmark.scoring.comparison import compare
+from earmark.scoring.comparison import ScoresByClip, compare
 from earmark.scoring.results import ScoringResult, system_key
+from earmark.text.tokens import Tokenizer
 from evaluation.models import Leaderboard, Note, Score
-from evaluation.scoring.inputs import read_inputs
+from evaluation.scoring.uploads import uploaded_scores
 from projects.models import Job
+
+
+@dataclass(frozen=True)
+class Inputs:
+    references: dict[str, list[Sentence]]  # By clip, like `train` and each system.
+    train: dict[str, list[Sentence]]
+    systems: dict[str, dict[str, Sentence]]
+    given: dict[str, ScoresByClip]
+    options: Options
+    sources: dict[str, str]  # Each clip's recording, if it is known.
+    withheld: int  # How many of the split's clips are left out as private.
+
+
+def read_inputs(leaderboard: Leaderboard) -> Inputs:
+    tokenizer = cast(Tokenizer, leaderboard.tokenizer)
+    systems = list(leaderboard.systems)
+    private = private_names(leaderboard.snapshot.project)
+    withheld = private | _withheld_from_systems(leaderboard)
+    references, sources, left_out = {}, {}, 0
+
+    def sentences(clip: ClipRecord) -> list[Sentence]:
+        own = leaderboard.references_among(clip.captions)
+        return [Sentence(each.text, tuple(each.tokens(tokenizer))) for each in own]
+
+    def captions(system: System) -> dict[str, Sentence]:
+        rows = system.captions.values_list("clip__name", "text", "tokens")
+        return {
+            clip: Sentence.of(text, tokenizer, tokens)
+            for clip, text, tokens in rows
+            if clip not in withheld
+        }
+
+    for clip in _clips_of(leaderboard):
+        if clip.name in withheld:
+            left_out += bool(leaderboard.references_among(clip.captions))
+        else:
+            references[clip.name], sources[clip.name] = sentences(clip), clip.source
+    train = leaderboard.snapshot.stream_clips(split) if (split := leaderboard.train_split) else ()
+    protocol = cast(Protocol, leaderboard.protocol)
+    return Inputs(
+        references,
+        {clip.name: sentences(clip) for clip in train if clip.name not in private},
+        {system.name: captions(system) for system in systems},
+        {system.name: uploaded_scores(system) for system in systems},
+        Options(
+            protocol,
+            tokenizer,
+            leaderboard.metrics,
+            language=leaderboard.language,
+            settings=judge_settings(leaderboard.snapshot.project),
+        ),
+        sources,
+        left_out,
+    )
+
+
+def _clips_of(leaderboard: Leaderboard) -> Iterator[ClipRecord]:
+    takes_all = leaderboard.clips == Leaderboard.Clips.ALL
+    clips = leaderboard.snapshot.stream_clips(leaderboard.split)
+    return (clip for clip in clips if takes_all or clip.content_hash)
+
+
+def _withheld_from_systems(leaderboard: Leaderboard) -> set[str]:
+    """The clips that were private when one of the systems was made, and so were not given to it."""
+    failed = SystemCaption.objects.filter(system__in=leaderboard.systems, error__isnull=False)
+    names = {
+        name
+        for name, error in failed.values_list("clip__name", "error")
+        if error and error[0].startswith("It is private")  # The stored message's template.
+    }
+    # A model that ran here has a row for every clip that it was given.
+    audible = leaderboard.snapshot.clips.filter(split=leaderboard.split, has_media=True)
+    for system in leaderboard.systems.filter(Q(origin=System.Origin.TRAINED) | ~Q(run=None)):
+        skipped = audible.exclude(clip__in=system.captions.values("clip"))
+        names.update(skipped.values_list("clip__name", flat=True))
+    return names
 
 
 def score(job: Job, progress: Progress) -> dict[str, int | bool]:

@@ -21,7 +21,7 @@ from earmark.metrics.registry import WORD_METRICS
 from earmark.progress import Progress
 from earmark.runtime.installation import has_models
 from earmark.text.tokens import spaced_words
-from evaluation.reports.jobs import start_report
+from evaluation.reports.actions import start_report
 from evaluation.scoring.leaderboards import leaderboards_of, score_snapshot
 from ml.training.recipe import Recipe
 from projects.files import scratch_folder

@@ -16,7 +16,7 @@ from django.utils import translation
 
 from earmark.runtime.installation import VERSION
 from earmark.tables import csv_text
-from evaluation.reports.jobs import start_report
+from evaluation.reports.actions import start_report
 from evaluation.scoring.leaderboards import score_snapshot
 from evaluation.scoring.uploads import upload_system
 from projects.models import Clip

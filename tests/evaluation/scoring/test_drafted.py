@@ -9,7 +9,7 @@ from annotation.models import Export
 from captioning.snapshots.freezing import take_snapshot
 from earmark.errors import InputError
 from earmark.scoring.references import count_drafted
-from evaluation.reports.jobs import start_report
+from evaluation.reports.actions import start_report
 from evaluation.scoring.leaderboards import leaderboards_of, remove_system, score_snapshot
 from tests.evaluation.scoring.boards import add
 from tests.evaluation.studies.judging import make_study

@@ -4,7 +4,7 @@ from django.urls import reverse
 from playwright.sync_api import expect
 
 from earmark.tables import csv_text
-from evaluation.reports.jobs import start_report
+from evaluation.reports.actions import start_report
 from evaluation.scoring.uploads import upload_system
 from tests.evaluation.scoring.boards import EARS, captions_file, make_leaderboard
 

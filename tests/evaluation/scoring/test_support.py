@@ -9,7 +9,7 @@ from django.urls import reverse
 
 from captioning.snapshots.freezing import take_snapshot
 from earmark.tables import csv_text
-from evaluation.reports.jobs import start_report
+from evaluation.reports.actions import start_report
 from evaluation.scoring.leaderboards import score_snapshot
 from tests.earmark.metrics.test_support import STREET, model  # noqa: F401
 from tests.evaluation.scoring.boards import add, body, rows_of

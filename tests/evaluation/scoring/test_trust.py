@@ -17,7 +17,7 @@ from earmark.errors import InputError
 from earmark.metrics.measure import Options
 from earmark.metrics.sentences import Sentence
 from earmark.scoring.comparison import compare
-from evaluation.reports.jobs import start_report
+from evaluation.reports.actions import start_report
 from evaluation.scoring.leaderboards import leaderboards_of, remove_system, score_snapshot
 from evaluation.scoring.uploads import captions_download
 from evaluation.studies.jobs import start_analysis

@@ -1,13 +1,30 @@
-"""Downloads of a written report's files."""
-
 from django.core.files.storage import default_storage
+from django.db import transaction
 from django.http import FileResponse
 from django.shortcuts import get_object_or_404
+from django.urls import reverse
+from django.utils.translation import gettext_noop
 
 from annotation.privacy import check_not_withdrawn
-from evaluation.models import Report
+from evaluation.models import Leaderboard, Report
 from projects.downloads import stored_download
-from projects.models import Member
+from projects.jobs.kinds import JobKind
+from projects.models import Member, Role
+
+REPORT = JobKind("report", gettext_noop("Report"), "evaluation.reports.writing.write")
+
+
+@transaction.atomic
+def start_report(*, actor: Member, leaderboard: Leaderboard) -> Report:
+    """Creates a report and queues the job that writes it, in the active language."""
+    actor.require(Role.ADMIN)
+    project = actor.project
+    report = project.reports.create(leaderboard=leaderboard, title=str(leaderboard))
+    page = reverse("reports:list", args=[project.slug])
+    report.job = REPORT.start(actor, subject=report.title, page=page, report=report.pk)
+    report.save()
+    return report
+
 
 # A report holds its own styles and pictures, which the site's policy would refuse, and no script.
 POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:; frame-ancestors 'none'"

@@ -11,7 +11,7 @@ from earmark.scoring.findings import Finding
 from earmark.scoring.results import Row, ScoringResult
 from earmark.text.tokens import words
 from evaluation.models import Leaderboard
-from evaluation.scoring.inputs import Inputs, read_inputs
+from evaluation.scoring.work import Inputs, read_inputs
 
 WITHHELD = "…"
 
