@@ -1,4 +1,4 @@
-"""Pairs of a better and a worse caption, from the shared data (see docs/metric-agreement.md)."""
+"""Pairs of a better and a worse caption, from the shared data (see docs/validation/metrics.md)."""
 
 import json
 import random

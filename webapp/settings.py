@@ -1,4 +1,4 @@
-"""Everything that differs between sites comes from the environment: see docs/deployment.md."""
+"""What differs between sites comes from the environment: see docs/reference/settings.md."""
 
 from typing import Any
 from urllib.parse import urlsplit

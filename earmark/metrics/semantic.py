@@ -19,7 +19,7 @@ from earmark.text import fluency
 from earmark.text.embeddings import configured_model, embed, public_name
 from earmark.text.tokens import join_words, words
 
-# Round values, chosen on half the clips of Clotho-Eval (see docs/metrics.md).
+# Round values, chosen on half the clips of Clotho-Eval (see docs/reference/metrics.md).
 BROKEN_COST = 0.5
 REPETITION_COST = 0.5
 LENGTH_COST = 0.25

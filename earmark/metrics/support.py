@@ -2,7 +2,7 @@
 
 Both compare content words with another text: `support` the caption's with the references, and
 `omissions` the references' with the caption. The words that it names can be marked in a caption,
-and counted in a table. See docs/support.md.
+and counted in a table. See docs/reference/metrics.md.
 """
 
 import unicodedata
