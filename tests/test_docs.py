@@ -5,7 +5,16 @@ from pathlib import Path
 
 ROOT = Path(__file__).parents[1]
 PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md")]
-PACKAGES = "webapp evaluation captioning annotation projects ml earmark benchmarks".split()
+PACKAGES = [
+    "webapp",
+    "evaluation",
+    "captioning",
+    "annotation",
+    "projects",
+    "ml",
+    "earmark",
+    "benchmarks",
+]
 
 
 def prose(page):
