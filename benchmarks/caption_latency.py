@@ -16,19 +16,21 @@ from benchmarks.scene_data import make_scenes
 from earmark.audio.sounds import Sound
 from earmark.runtime.hardware import best_device
 from ml.features.encoders import extractor_named
-from ml.model import NETWORKS, Captioner, load_model
+from ml.model import NETWORKS, TrainedModel, load_model
 from ml.networks.base import END, Vocabulary
 from ml.training.recipe import DEFAULT_ENCODER, PAPER_FEATURES, model_for_features
 
 
-def untrained(features: str, sample: Path) -> Captioner:
+def untrained(features: str, sample: Path) -> TrainedModel:
     model, extractor = model_for_features(features), extractor_named(features)
     vocabulary = Vocabulary(f"w{number}" for number in range(5000))
-    network = NETWORKS[model](features=extractor.of_file(sample)[0].shape[1], words=len(vocabulary))
+    network = NETWORKS[model](
+        features=extractor.of_sound(Sound.from_file(sample)).shape[1], words=len(vocabulary)
+    )
     *_, output_bias = network.parameters()
     with torch.no_grad():
         output_bias[END] = -100
-    return Captioner(model, network.to(best_device()), vocabulary, extractor)
+    return TrainedModel(model, network.to(best_device()), vocabulary, extractor)
 
 
 def main() -> None:
@@ -40,19 +42,17 @@ def main() -> None:
     print("| Model | Mean words | Median (s) | Slowest (s) |\n| --- | --- | --- | --- |")
     with tempfile.TemporaryDirectory() as folder:
         files = sorted((make_scenes(Path(folder), options.clips) / "audio").iterdir())
-        captioners = {
-            name: untrained(name, files[0]) for name in (DEFAULT_ENCODER, *PAPER_FEATURES)
-        }
-        captioners |= {path.name: load_model(path) for path in options.models}
-        for name, captioner in captioners.items():
+        models = {name: untrained(name, files[0]) for name in (DEFAULT_ENCODER, *PAPER_FEATURES)}
+        models |= {path.name: load_model(path) for path in options.models}
+        for name, model in models.items():
             times, lengths = [], []
             for file in files:
                 started = time.perf_counter()
-                (caption,) = captioner.caption_all([Sound.from_file(file)], use_cache=False)
+                (caption,) = model.generate([model.extractor.of_sound(Sound.from_file(file))])
                 times.append(time.perf_counter() - started)
                 lengths.append(len(caption))
             figures = f"{statistics.mean(lengths):.0f} | {statistics.median(times):.2f}"
-            print(f"| {captioner.model}, {name} | {figures} | {max(times):.2f} |")
+            print(f"| {model.kind}, {name} | {figures} | {max(times):.2f} |")
 
 
 if __name__ == "__main__":

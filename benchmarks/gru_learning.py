@@ -39,7 +39,7 @@ class ThinnedLogMel(LogMel):
 
 
 def share_named(trainer: Trainer, dev: list[Sound], scenes: Path) -> float:
-    tokens = trainer.captioner(latest=True).caption_all(dev)
+    tokens = trainer.model(latest=True).generate(map(trainer.cache.read, dev))
     with tempfile.NamedTemporaryFile("w", newline="", suffix=".csv") as file:
         rows = [(sound.name, " ".join(words)) for sound, words in zip(dev, tokens, strict=True)]
         csv.writer(file).writerows([("file_name", "caption_predicted"), *rows])

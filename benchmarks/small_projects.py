@@ -61,7 +61,7 @@ def main() -> None:
         trainer = Trainer(recipe, examples[:clips], cache)
         while not trainer.finished:
             trainer.train_epoch()
-        generated = trainer.captioner().caption_all([sound for _, sound in test])
+        generated = trainer.model().generate(cache.read(sound) for _, sound in test)
         right = sum(
             named(caption) == {kind} for caption, (kind, _) in zip(generated, test, strict=True)
         )

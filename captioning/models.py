@@ -14,7 +14,7 @@ from annotation.corpus import CaptionRecord, ClipRecord, Corpus
 from annotation.sources import CLIP_COLUMNS, clip_record, rows_in_batches
 from earmark.errors import InputError
 from earmark.files.cues import Cue
-from earmark.services.captioners.answers import error_from_json
+from earmark.services.captioners.answers import Answer, error_as_json, error_from_json
 from ml.training.recipe import Recipe
 from projects.models import Clip, Job, Project
 
@@ -147,6 +147,11 @@ class SystemCaption(models.Model):
     class Meta:
         constraints = [models.UniqueConstraint(fields=["system", "clip"], name="captioned_once")]
 
+    @classmethod
+    def of(cls, clip_id: int, answer: Answer) -> "SystemCaption":
+        error = answer.error and error_as_json(answer.error)
+        return cls(clip_id=clip_id, text=answer.text, tokens=answer.words, error=error)
+
     @property
     def reason(self) -> InputError | None:
         return error_from_json(self.error)
@@ -265,11 +270,6 @@ class CaptionedRecording(models.Model):
         verbose_name = _("captioned recording")
         verbose_name_plural = _("captioned recordings")
         ordering = ["-id"]
-
-    def save(self, *args: Any, **kwargs: Any) -> None:
-        if self.run:
-            self.project_id = self.run.project_id
-        super().save(*args, **kwargs)
 
     def get_absolute_url(self) -> str:
         return reverse("inference:result", args=[self.project.slug, self.pk])

@@ -1,12 +1,14 @@
-"""Stores systems. `evaluation` scores them, through signals, since it is a layer above."""
+"""Stores and describes systems. `evaluation`, a layer above, scores them through signals."""
 
-from collections.abc import Iterable, Mapping, Sequence
+import json
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import count
 from typing import Any
 
 from django.db import transaction
 from django.dispatch import Signal
+from django.utils.translation import gettext as _
 
 from captioning.models import Snapshot, System, SystemCaption
 from earmark.errors import InputError
@@ -103,3 +105,31 @@ def _count_drafted(system: System, name: str, captions: Sequence[SystemCaption])
     )
     texts = {str(caption.clip_id): caption.text for caption in captions}
     return count_drafted(drafts, [name, system.captioner], texts)
+
+
+def system_methods(system: System) -> Iterator[str]:
+    """The sentences of a report's methods that say how a captioner made the system, if one did."""
+    if not system.details:
+        return
+    details, usage = system.details, system.details["usage"]
+    dates = usage["dates"] or [system.created_at.date().isoformat()]
+    yield _("The system “%(name)s” is the captioner %(captioner)s, run on %(date)s.") % {
+        "name": system.name,
+        "captioner": details["captioner"],
+        "date": " – ".join(sorted({dates[0], dates[-1]})),
+    }
+    if details["model"]:
+        yield _("Its model was %(model)s.") % details
+    if others := [model for model in usage["models"] if model != details["model"]]:
+        yield _("The service reported the model as %(models)s.") % {"models": ", ".join(others)}
+    if details["prompt"]:
+        yield _("Its prompt was “%(prompt)s”.") % details
+    if details["settings"]:
+        settings = sorted(details["settings"].items())
+        listed = ", ".join(f"{k} = {json.dumps(v, ensure_ascii=False)}" for k, v in settings)
+        yield _("Its settings were %(settings)s.") % {"settings": listed}
+    if removed := usage.get("removed"):
+        kinds = ", ".join(f"{_(wrapping)} ({count:,})" for wrapping, count in removed.items())
+        yield _("These were removed from its answers: %(kinds)s.") % {"kinds": kinds}
+    if usage["failed"]:
+        yield _("It gave no caption for %(failed)s of %(clips)s clips, which score 0.") % usage

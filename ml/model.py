@@ -1,7 +1,7 @@
 """A trained model, and its self-contained folder of JSON and safetensors, without pickles."""
 
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
@@ -12,11 +12,8 @@ from safetensors import SafetensorError
 from safetensors.torch import load_file, save_file
 from torch import Tensor
 
-from earmark.audio.sounds import Sound
-from earmark.progress import Progress, no_progress
 from earmark.runtime.hardware import best_device
 from earmark.runtime.installation import VERSION
-from ml.features.cache import FeatureCache
 from ml.features.encoders import Encoder, describe_encoder, rebuild_encoder
 from ml.features.extractor import Extractor
 from ml.features.spectrograms import SPECTROGRAMS
@@ -37,6 +34,7 @@ from ml.networks.gru import GruNetwork
 
 NETWORKS: dict[str, type[Network]] = {"gru": GruNetwork, "attention": AttentionNetwork}
 
+CLIPS_AT_ONCE = 32
 FRAMES_AT_ONCE = 16_000
 
 # What torch and safetensors raise for files that are damaged or do not match.
@@ -46,55 +44,33 @@ LOAD_ERRORS = (
 
 
 @dataclass(frozen=True)
-class Captioner:
-    model: str
+class TrainedModel:
+    kind: str  # A key of `NETWORKS`.
     network: Network
     vocabulary: Vocabulary
     extractor: Extractor
 
     @torch.no_grad()
-    def generate(self, clips: Sequence[Tensor]) -> list[list[str]]:
-        """Each clip's caption as a list of words, from its features."""
+    def generate(self, clips: Iterable[Tensor]) -> list[list[str]]:
+        """Each clip's caption as a list of words, from its features, which are read as needed."""
         self.network.eval()
-        return [self.vocabulary.decode(words) for words in self.network.generate(clips)]
-
-    def caption_all(
-        self, sounds: Sequence[Sound], progress: Progress = no_progress, *, use_cache: bool = True
-    ) -> list[list[str]]:
-        """Each sound's caption as a list of words. `use_cache` keeps the features on disk."""
-        features: Callable[[Sound], Tensor] = self._extract
-        if use_cache:
-            cache = FeatureCache(self.extractor)
-            cache.fill(sounds, progress)
-            features = cache.read
-        captions: list[list[str]] = []
-        batch: list[Tensor] = []
-        for done, sound in enumerate(sounds, 1):
-            batch.append(features(sound))
-            if len(batch) == 32 or sum(map(len, batch)) > FRAMES_AT_ONCE or done == len(sounds):
-                captions += self.generate(batch)
-                batch = []
-                progress("Captioning", done, len(sounds))
-        return captions
-
-    def _extract(self, sound: Sound) -> Tensor:
-        with sound.fetch() as path:
-            return self.extractor.of_file(path, sound.name)[0]
+        captions = (words for batch in _batches(clips) for words in self.network.generate(batch))
+        return list(map(self.vocabulary.decode, captions))
 
 
-def save_model(captioner: Captioner, provenance: Provenance, folder: Path) -> None:
+def save_model(model: TrainedModel, provenance: Provenance, folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
-    extractor = captioner.extractor
+    extractor = model.extractor
     manifest = {
         "format": FORMAT,
         "version": VERSION,
-        "model": captioner.model,
-        "dimensions": captioner.network.dimensions,
+        "model": model.kind,
+        "dimensions": model.network.dimensions,
         "provenance": asdict(provenance),
         "features": {"name": provenance.features},
-        "vocabulary": captioner.vocabulary.words,
+        "vocabulary": model.vocabulary.words,
     }
-    _save_weights(captioner.network, folder / WEIGHTS)
+    _save_weights(model.network, folder / WEIGHTS)
     if isinstance(extractor, Encoder):
         manifest["features"] = {"name": provenance.features, **describe_encoder(extractor)}
         _save_weights(extractor.network, folder / ENCODER)
@@ -102,7 +78,7 @@ def save_model(captioner: Captioner, provenance: Provenance, folder: Path) -> No
     (folder / CARD).write_text(model_card(provenance), "utf-8")
 
 
-def load_model(folder: Path) -> Captioner:
+def load_model(folder: Path) -> TrainedModel:
     manifest, _ = read_manifest(folder)
     try:
         vocabulary = Vocabulary(manifest["vocabulary"])
@@ -113,11 +89,22 @@ def load_model(folder: Path) -> Captioner:
             )
         network.load_state_dict(load_file(folder / WEIGHTS), assign=True)
         extractor = _extractor(manifest["features"], folder)
-        captioner = Captioner(manifest["model"], network.to(best_device()), vocabulary, extractor)
-        captioner.generate([extractor.of_samples(np.zeros(1, np.float32))])  # Checks the shapes.
+        model = TrainedModel(manifest["model"], network.to(best_device()), vocabulary, extractor)
+        model.generate([extractor.of_samples(np.zeros(1, np.float32))])  # Checks the shapes.
     except LOAD_ERRORS as error:
         raise damaged(error) from error
-    return captioner
+    return model
+
+
+def _batches(clips: Iterable[Tensor]) -> Iterator[list[Tensor]]:
+    batch: list[Tensor] = []
+    for frames in clips:
+        batch.append(frames)
+        if len(batch) == CLIPS_AT_ONCE or sum(map(len, batch)) > FRAMES_AT_ONCE:
+            yield batch
+            batch = []
+    if batch:
+        yield batch
 
 
 def _extractor(features: dict[str, Any], folder: Path) -> Extractor:

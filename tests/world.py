@@ -95,7 +95,9 @@ def _train(world):
     with scratch_folder() as folder:
         sound = sounds.write_sound(folder / "new.wav", "hum").read_bytes()
     recording = SimpleUploadedFile("new.wav", sound)
-    world.captioned = caption_recording(actor=world.admin, run=world.run, recording=recording)
+    world.captioned = caption_recording(
+        actor=world.admin, captioner=world.run.captioner_key, recording=recording
+    )
     choice = choose(world.project, world.run.captioner_key)
     job = start_system(actor=world.admin, choice=choice, snapshot=world.run.snapshot)
     run_waiting_jobs()

@@ -1,21 +1,17 @@
 """The captioners that a project's admin may choose from: the server's, and the project's models."""
 
 import functools
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 from captioning.models import Run
-from captioning.training.jobs import leave_a_core_free
-from captioning.training.model_files import copy_model
+from captioning.training.model_files import load_stored_model
 from earmark.errors import InputError
 from earmark.services.captioners.answers import digest
 from earmark.services.captioners.base import BaseCaptioner
 from earmark.services.captioners.config import find_config, make_captioner, read_config
 from ml.captioner import TrainedCaptioner
-from projects.files import scratch_folder
 from projects.languages import language_name, validate_language
 from projects.models import Project
 
@@ -95,12 +91,4 @@ def find_run(project: Project, key: str) -> Run | None:
 
 
 def _trained(run: Run) -> BaseCaptioner:
-    return TrainedCaptioner(f"{run} · {run.name}", functools.partial(_model_folder, run))
-
-
-@contextmanager
-def _model_folder(run: Run) -> Iterator[Path]:
-    leave_a_core_free()
-    with scratch_folder() as folder:
-        copy_model(run, folder)
-        yield folder
+    return TrainedCaptioner(f"{run} · {run.name}", functools.partial(load_stored_model, run))

@@ -6,6 +6,7 @@ from contextlib import closing
 
 from django.db.models import QuerySet
 
+from annotation.models import Draft
 from captioning.captioners.choices import Choice
 from captioning.models import StoredAnswer, SystemCaption
 from earmark.audio.sounds import Sound
@@ -96,12 +97,15 @@ def caption_clips(
     progress("Captioning", len(ids), len(ids))
 
 
-def require_same_model(captioner: BaseCaptioner, captions: QuerySet[SystemCaption]) -> None:
+def require_same_model(
+    captioner: BaseCaptioner, captions: QuerySet[SystemCaption] | QuerySet[Draft]
+) -> None:
     """Raises if a command or one's own server no longer gives these captions of its own."""
     if captioner.keeps_answers:
         return
-    checked = captions.select_related("clip").order_by("pk")[:CHECKED_CLIPS]
-    if checked and not captioner.still_gives({_sound_of(each.clip): each.text for each in checked}):
+    sendable = captions.exclude(clip__state=Clip.State.PRIVATE).select_related("clip")
+    texts = {_sound_of(each.clip): each.text for each in sendable.order_by("pk")[:CHECKED_CLIPS]}
+    if texts and not captioner.still_gives(texts):
         raise InputError(
             "%(name)s now gives other captions for the same clips, so its model may have changed. "
             "Start anew for all clips.",

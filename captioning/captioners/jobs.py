@@ -17,7 +17,7 @@ from captioning.models import Snapshot, System, SystemCaption
 from captioning.systems import add_system, checked_language, checked_split, default_split
 from earmark.errors import InputError
 from earmark.progress import Progress
-from earmark.services.captioners.answers import TRIAL_CLIPS, Usage, error_as_json
+from earmark.services.captioners.answers import TRIAL_CLIPS, Usage
 from projects.errors import explain
 from projects.jobs.kinds import JobKind
 from projects.models import Clip, Job, Member, Project, Queue, Role
@@ -123,17 +123,14 @@ def _caption(job: Job, progress: Progress) -> tuple[System, list[SystemCaption]]
         project, choice, clips, progress, job.arguments["retry_failed"]
     ):
         usage.add(answer)
-        error = answer.error and error_as_json(answer.error)
-        captions.append(
-            SystemCaption(clip_id=clip.pk, text=answer.text, tokens=answer.words, error=error)
-        )
+        captions.append(SystemCaption.of(clip.pk, answer))
     if captions and usage.failed == usage.clips:
         raise InputError("No clip got a caption. %(cause)s", cause=captions[0].reason)
     run = find_run(project, choice.captioner)
     system = System(
         snapshot=snapshot,
         name=job.arguments["name"],
-        origin=details["kind"],
+        origin=captioner.kind,
         language=choice.language,
         split=split,
         train_split=run.train_split if run and run.train_split in snapshot.splits else "",

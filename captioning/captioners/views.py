@@ -12,8 +12,7 @@ from captioning.captioners.jobs import (
     start_trial,
     trial_of,
 )
-from captioning.captioners.methods import system_methods
-from captioning.systems import scores_of
+from captioning.systems import scores_of, system_methods
 from projects.access import for_admins
 from projects.errors import errors_shown_on
 from projects.models import Job, Member
@@ -44,7 +43,7 @@ def system_detail(request: HttpRequest, actor: Member, pk: int) -> HttpResponse:
     captions = system.captions.select_related("clip").defer("clip__peaks").order_by("text", "pk")
     context = {
         "system": system,
-        "methods": " ".join(system_methods([system])),
+        "methods": " ".join(system_methods(system)),
         "scores": scores_of(system),
         "page": page_of(request, captions),
     }

@@ -6,7 +6,7 @@ from django.urls import reverse
 from django.utils.translation import gettext_noop
 
 from captioning.captioners.choices import Choice, require_unchanged, settings_of
-from captioning.captioners.clips import caption_clips
+from captioning.captioners.clips import caption_clips, require_same_model
 from captioning.drafts.actions import clips_to_draft, store_drafts
 from earmark.progress import Progress, batched
 from projects.errors import explain
@@ -62,7 +62,10 @@ def draft(job: Job, progress: Progress) -> dict[str, Any]:
     if earlier := job.project.jobs.filter(pk=job.arguments.get("completes")).first():
         require_unchanged(captioner, earlier.result.get("settings", {}))
         # Jobs of release 1.1.0 did not record which clips failed.
-        clips = clips.filter(pk__in=earlier.result.get("missing", clips.filter(draft=None)))
+        missing = earlier.result.get("missing", clips.filter(draft=None))
+        done = clips.exclude(pk__in=missing).filter(draft__drafted_by=choice.captioner)
+        require_same_model(captioner, job.project.drafts.filter(clip__in=done))
+        clips = clips.filter(pk__in=missing)
     answers = caption_clips(job.project, choice, clips, progress, job.arguments["retry_failed"])
     drafted, failures = 0, []
     for batch in batched(answers, STORED_AT_ONCE):

@@ -8,9 +8,9 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from captioning.captioners.api import ChoiceSerializer
-from captioning.captioners.choices import find_run
 from captioning.inference.jobs import caption_recording, captions_file, delete_recording
 from captioning.models import CaptionedRecording, Run
+from earmark.errors import InputError
 from earmark.files.cues import MAX_WINDOW, MIN_WINDOW, SUBTITLES
 from projects.api import ProjectAPIView, returns_file
 from projects.errors import explain
@@ -63,8 +63,9 @@ class Recordings(RecordingView, generics.ListAPIView):
     def post(self, request: Request, **kwargs: Any) -> Response:
         """Starts captioning a recording: whole, or every `window` seconds."""
         given = self.validated(NewRecordingSerializer)
-        if "run" in given:
-            given["run"] = find_run(self.actor.project, Run(pk=given["run"]).captioner_key)
+        if ("run" in given) == bool(given["captioner"]):
+            raise InputError("Give either a run or a captioner.")
+        given["captioner"] = given["captioner"] or Run(pk=given.pop("run")).captioner_key
         captioned = caption_recording(actor=self.actor, **given)
         return Response(CaptionedRecordingSerializer(captioned).data, status=202)
 

@@ -9,8 +9,7 @@ from django.http import FileResponse, Http404
 from django.utils.translation import gettext_noop
 
 from captioning.captioners.choices import choose, find_run
-from captioning.models import CaptionedRecording, Run
-from earmark.errors import InputError
+from captioning.models import CaptionedRecording
 from earmark.files.cues import SUBTITLES, WINDOW_COLUMNS, check_window, window_row
 from earmark.tables import DCASE_ENCODING
 from projects.deletion import delete
@@ -29,25 +28,16 @@ def recordings_of(project: Project) -> QuerySet[CaptionedRecording]:
 def caption_recording(
     *,
     actor: Member,
-    run: Run | None = None,
-    captioner: str = "",
+    captioner: str,
     prompt: str = "",
     recording: UploadedFile,
     window: float | None = None,
 ) -> CaptionedRecording:
-    """Stores the recording, and starts a job that captions it whole or every `window` seconds.
-
-    Give either a `run`, or the key of any `captioner`.
-    """
-    from earmark.audio.decoding import (
-        open_media,  # FFmpeg takes 17 MB, which an idle server should not hold.
-    )
+    """Stores the recording, and starts a job that captions it whole or every `window` seconds."""
+    from earmark.audio.decoding import open_media  # An idle server should not hold FFmpeg.
 
     actor.require(Role.ADMIN)
     project = actor.project
-    if bool(run) == bool(captioner):
-        raise InputError("Give either a run or a captioner.")
-    captioner = run.captioner_key if run else captioner
     run = find_run(project, captioner)
     choice = choose(project, captioner, run.language if run else "", prompt)
     if window is not None:

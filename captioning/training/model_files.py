@@ -5,7 +5,7 @@ import tempfile
 import zipfile
 import zlib
 from pathlib import Path, PurePosixPath
-from typing import IO
+from typing import IO, TYPE_CHECKING
 
 from django.core.exceptions import ValidationError
 from django.core.files.storage import default_storage
@@ -14,7 +14,7 @@ from django.http import FileResponse
 
 from captioning.models import Run
 from captioning.systems import SystemScores, scores_of
-from captioning.training.jobs import UPLOAD, default_splits, start_job
+from captioning.training.jobs import UPLOAD, default_splits, leave_a_core_free, start_job
 from earmark.errors import InputError
 from earmark.files.terms import Terms
 from earmark.metrics.registry import label_of
@@ -35,6 +35,9 @@ from projects.files import remove_folder, scratch_folder, store
 from projects.languages import validate_language
 from projects.models import Member, Role
 
+if TYPE_CHECKING:
+    from ml.model import TrainedModel
+
 MEGABYTE = 2**20
 MAX_MEGABYTES = {MANIFEST: 16, CARD: 1, WEIGHTS: 1024, ENCODER: 2048}
 
@@ -51,6 +54,15 @@ def copy_model(run: Run, folder: Path) -> None:
         if default_storage.exists(stored):
             with default_storage.open(stored) as file, (folder / name).open("wb") as copy:
                 shutil.copyfileobj(file, copy)
+
+
+def load_stored_model(run: Run) -> "TrainedModel":
+    from ml.model import load_model  # Keeps torch out of the web process.
+
+    leave_a_core_free()
+    with scratch_folder() as folder:
+        copy_model(run, folder)
+        return load_model(folder)
 
 
 def export_model(run: Run, folder: Path) -> None:

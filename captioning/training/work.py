@@ -3,7 +3,6 @@
 import functools
 from collections.abc import Sequence
 from dataclasses import asdict
-from pathlib import Path
 
 from django.core.files.storage import default_storage
 from django.db import transaction
@@ -13,16 +12,17 @@ from captioning.models import Run, Snapshot, System, SystemCaption
 from captioning.snapshots.freezing import take_snapshot
 from captioning.systems import add_system
 from captioning.training.jobs import leave_a_core_free, trainable_languages
-from captioning.training.model_files import copy_model, store_model
+from captioning.training.model_files import copy_model, load_stored_model, store_model
 from earmark.audio.sounds import Sound
 from earmark.errors import InputError
 from earmark.progress import Progress
 from earmark.runtime.hardware import device_name
 from earmark.text.tokens import join_words
+from ml.captioner import TrainedCaptioner
 from ml.features.cache import FeatureCache
 from ml.features.encoders import extractor_named
 from ml.manifest import Provenance, read_manifest
-from ml.model import Captioner, load_model, save_model
+from ml.model import TrainedModel, load_model, save_model
 from ml.training.checkpoints import restore_checkpoint, save_checkpoint
 from ml.training.examples import Example
 from ml.training.trainer import Trainer
@@ -39,18 +39,17 @@ def train(job: Job, progress: Progress) -> dict[str, int | None]:
     snapshot = ensure_snapshot(job.actor, run)
     dev = usable_clips(snapshot, run.dev_split, run.language)
     checkpoint = f"{run.folder}/checkpoint.safetensors"
-    with scratch_folder() as scratch:
-        if run.has_model:
-            copy_model(run, scratch)
-            captioner = load_model(scratch)
-        else:
-            trainer = _run_epochs(run, snapshot, dev, checkpoint, progress)
-            captioner = trainer.captioner()
-            save_model(captioner, _provenance(run, snapshot, trainer), scratch)
+    if run.has_model:
+        model = load_stored_model(run)
+    else:
+        trainer = _run_epochs(run, snapshot, dev, checkpoint, progress)
+        model, provenance = trainer.model(), _provenance(run, snapshot, trainer)
+        with scratch_folder() as scratch:
+            save_model(model, provenance, scratch)
             store_model(run, scratch)
-            _mark_usable(run, scratch)
-        default_storage.delete(checkpoint)
-        _make_system(job.actor, run, captioner, dev, progress)
+        _mark_usable(run, provenance)
+    default_storage.delete(checkpoint)
+    _make_system(job.actor, run, model, dev, progress)
     return {"run": run.pk, "system": run.system_id}
 
 
@@ -61,11 +60,11 @@ def check_upload(job: Job, progress: Progress) -> dict[str, int | None]:
     progress("Loading the model", 0, 0)
     with scratch_folder() as scratch:
         copy_model(run, scratch)
-        captioner = load_model(scratch)
-        _mark_usable(run, scratch)
+        model = load_model(scratch)
+        _mark_usable(run, read_manifest(scratch)[1])
         if run.language in trainable_languages(run.project):
             dev = usable_clips(ensure_snapshot(job.actor, run), run.dev_split, run.language)
-            _make_system(job.actor, run, captioner, dev, progress)
+            _make_system(job.actor, run, model, dev, progress)
     return {"run": run.pk, "system": run.system_id}
 
 
@@ -90,7 +89,7 @@ def _run_epochs(
                 raise
     while not trainer.finished:
         epoch = asdict(trainer.train_epoch(progress))
-        generated = trainer.captioner(latest=True).caption_all([sound_of(clip) for clip in shown])
+        generated = trainer.model(latest=True).generate(cache.read(sound_of(c)) for c in shown)
         # Saved before the checkpoint, so that a crash can repeat a row but never lose one.
         epoch["captions"] = [join_words(words) for words in generated]
         run.history.update_or_create(number=epoch["number"], defaults=epoch)
@@ -122,17 +121,21 @@ def _provenance(run: Run, snapshot: Snapshot, trainer: Trainer) -> Provenance:
     )
 
 
-def _mark_usable(run: Run, folder: Path) -> None:
-    run.provenance = asdict(read_manifest(folder)[1])
+def _mark_usable(run: Run, provenance: Provenance) -> None:
+    run.provenance = asdict(provenance)
     run.save(update_fields=["provenance"])
 
 
 def _make_system(
-    actor: Member, run: Run, captioner: Captioner, dev: Sequence[ClipRecord], progress: Progress
+    actor: Member, run: Run, model: TrainedModel, dev: Sequence[ClipRecord], progress: Progress
 ) -> None:
     if run.system_id or not dev:
         return
-    generated = captioner.caption_all([sound_of(clip) for clip in dev], progress)
+    captioner = TrainedCaptioner(run.name, lambda: model, FeatureCache(model.extractor))
+    clips, captions = {sound_of(clip): clip.id for clip in dev}, []
+    for sound, answer in captioner.ask(clips):
+        captions.append(SystemCaption.of(clips[sound], answer))
+        progress("Captioning", len(captions), len(clips))
     with transaction.atomic():
         if Run.objects.select_for_update().get(pk=run.pk).system_id:
             return  # An earlier attempt, presumed dead, got here first.
@@ -145,10 +148,6 @@ def _make_system(
             train_split=run.train_split,
         )
         system.run = run  # Scoring, which starts at once, asks how it was trained.
-        captions = [
-            SystemCaption(clip_id=clip.id, text=join_words(words), tokens=words)
-            for clip, words in zip(dev, generated, strict=True)
-        ]
         run.system = add_system(actor=actor, system=system, captions=captions)
         run.save(update_fields=["system"])
 

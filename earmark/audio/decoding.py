@@ -1,10 +1,12 @@
-"""Decodes the sound of any audio or video file."""
+"""Decodes the sound of any audio or video file, and writes it as plain WAV."""
 
 import math
-from collections.abc import Iterator
+import wave
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from itertools import groupby
 from pathlib import Path
+from typing import IO
 
 import av
 import numpy as np
@@ -25,6 +27,7 @@ CONTAINERS = (
 # By default FFmpeg searches a WAV file's samples for every other format, which takes longer than
 # decoding them, and then returns them a tenth of a second at a time.
 _WAV_OPTIONS = {"max_probe_packets": "1", "max_size": "65536"}
+MAX_RATE = 48_000
 CANCELLATION_RATIO = 0.1  # Channels are in opposite phase below this power(L+R) / power(L-R).
 
 
@@ -62,6 +65,21 @@ def sound_track(container: InputContainer) -> AudioStream:
     """The track that a player would choose: the default one, or else the first."""
     tracks = container.streams.audio
     return next((track for track in tracks if track.disposition & Disposition.default), tracks[0])
+
+
+def rate_of(path: Path, name: str = "") -> int:
+    """The file's sample rate, but no more than `MAX_RATE`."""
+    with open_media(path, name) as container:
+        codec = sound_track(container).codec_context
+        return min((codec and codec.sample_rate) or MAX_RATE, MAX_RATE)
+
+
+def write_wav(file: IO[bytes], blocks: Iterable[Samples], rate: int) -> None:
+    """Writes mono samples as 16-bit PCM, which every service and audio library reads."""
+    with wave.open(file, "wb") as wav:
+        wav.setparams((1, 2, rate, 0, "NONE", ""))
+        for block in blocks:
+            wav.writeframes(np.clip(np.rint(block * 32768), -32768, 32767).astype("<i2").tobytes())
 
 
 def sound_delay(container: InputContainer) -> float:

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterable
-from contextlib import nullcontext
 from dataclasses import asdict
 from importlib.util import find_spec
 from pathlib import Path
@@ -25,9 +24,8 @@ class Model:
 
         self.folder = Path(folder).expanduser()
         _, self.provenance = read_manifest(self.folder)
-        self._captioner = TrainedCaptioner(self.folder.name, lambda: nullcontext(self.folder))
         try:
-            self._captioner.load(self.folder)
+            self._captioner = TrainedCaptioner.from_folder(self.folder)
         except ModuleNotFoundError as error:
             raise explain_missing(error) or error from None
 

@@ -1,12 +1,13 @@
 """The report's methods paragraph, ready to paste into a paper."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain
 
 from django.utils.translation import gettext as _
 
-from captioning.captioners.methods import judge_methods, system_methods
 from captioning.models import System
+from captioning.systems import system_methods
+from earmark.metrics.judge import INSTRUCTIONS, judges
 from earmark.metrics.registry import METRICS, REGISTRY, label_of
 from earmark.scoring.findings import common_clip_notes
 from earmark.scoring.results import DEAF, PERMUTATIONS, RESAMPLES, ScoringResult
@@ -19,7 +20,7 @@ def methods(leaderboard: Leaderboard, result: ScoringResult) -> str:
     systems = leaderboard.systems.filter(name__in=[row.name for row in result.systems])
     parts = [
         _data(leaderboard, result),
-        system_methods(systems),
+        *map(system_methods, systems),
         _trained_models(systems),
         (finding.text for finding in system_findings(leaderboard, result)),
         _metrics(result),
@@ -77,6 +78,18 @@ def _data(leaderboard: Leaderboard, result: ScoringResult) -> Iterator[str]:
         ) % {"clips": f"{snapshot.leaking_clips:,}"}
 
 
+def _judges(signatures: Mapping[str, str]) -> Iterator[str]:
+    """`signatures` are by column. The prompt is quoted unless it has been changed since."""
+    for metric in (each for each in INSTRUCTIONS if each in signatures):
+        yield _(
+            "%(metric)s is a language model's rating from 0 to 100, divided by 100, in the manner "
+            "of CLAIR-A (%(signature)s)."
+        ) % {"metric": label_of(metric), "signature": signatures[metric]}
+        for _metric, judge in judges([metric]):
+            if "|".join(judge.signature) in signatures[metric]:
+                yield _("Its prompt was “%(prompt)s”.") % {"prompt": judge.prompt}
+
+
 def _metrics(result: ScoringResult) -> Iterator[str]:
     tokenization = {
         "word": _("Text was lower-cased, stripped of punctuation and cut into words."),
@@ -107,7 +120,7 @@ def _metrics(result: ScoringResult) -> Iterator[str]:
             "and embeddings, and omissions is how far the caption fails to match theirs. Neither "
             "uses the audio."
         )
-    yield from judge_methods(result.signatures)
+    yield from _judges(result.signatures)
     yield from common_clip_notes(result, _)
 
 

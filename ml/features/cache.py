@@ -17,9 +17,7 @@ from earmark.runtime.folders import cache_folder
 from earmark.runtime.hardware import one_thread_each
 from ml.features.extractor import Extractor
 
-DECODING = (
-    2  # Raise it with any change to the samples that `earmark.audio.decoding` returns for a file.
-)
+DECODING = 2  # Raise it with any change to the samples that are decoded from a file.
 
 
 class FeatureCache:
@@ -50,8 +48,7 @@ class FeatureCache:
         return torch.from_numpy(frames)
 
     def _store(self, sound: Sound) -> Path:
-        with sound.fetch() as source:
-            frames, _ = self.extractor.of_file(source, sound.name)
+        frames = self.extractor.of_sound(sound)
         path = self._path(sound)
         path.parent.mkdir(parents=True, exist_ok=True)
         partial = path.with_name(f"{uuid.uuid4().hex}.npy")

@@ -23,25 +23,24 @@ _VERSION = 1  # Raise it with any change to the vectors.
 
 def embed(sounds: Sequence[Sound], source: str, progress: Progress = no_progress) -> np.ndarray:
     """A row for each sound. `source` is `SPECTROGRAM`, or an encoder's name or folder."""
-    of_file, settings = (_spectrogram_of, source) if source == SPECTROGRAM else _encoder(source)
+    vector_of, settings = (_spectrogram_of, source) if source == SPECTROGRAM else _encoder(source)
     key = hashlib.sha256(json.dumps([_VERSION, settings], sort_keys=True).encode()).hexdigest()
     folder = cache_folder(f"embeddings/{key[:16]}")
     vectors = []
     for done, sound in enumerate(sounds):
         progress("Computing features", done, len(sounds))
-        vectors.append(_cached(folder / f"{sound.content_hash}.npy", sound, of_file))
+        vectors.append(_cached(folder / f"{sound.content_hash}.npy", sound, vector_of))
     points = np.stack(vectors)
     if source == SPECTROGRAM:  # Its statistics differ in scale.
         points /= points.std(axis=0) + 1e-2
     return points
 
 
-def _cached(path: Path, sound: Sound, of_file: Callable[[Path, str], np.ndarray]) -> np.ndarray:
+def _cached(path: Path, sound: Sound, vector_of: Callable[[Sound], np.ndarray]) -> np.ndarray:
     try:
         return np.load(path)
     except (FileNotFoundError, EOFError, ValueError):
-        with sound.fetch() as file:
-            vector = of_file(file, sound.name).astype(np.float32)
+        vector = vector_of(sound).astype(np.float32)
     partial = path.with_name(f"{uuid.uuid4().hex}.npy")
     np.save(partial, vector)
     partial.replace(path)
@@ -49,23 +48,25 @@ def _cached(path: Path, sound: Sound, of_file: Callable[[Path, str], np.ndarray]
 
 
 @functools.cache
-def _encoder(source: str) -> tuple[Callable[[Path, str], np.ndarray], object]:
+def _encoder(source: str) -> tuple[Callable[[Sound], np.ndarray], object]:
     from ml.features.encoders import fetch_encoder  # The light install has no torch.
 
     encoder = fetch_encoder(source)
 
-    def mean_state(path: Path, name: str) -> np.ndarray:
-        means, _deviations, _maxima = encoder.of_file(path, name)[0].float().chunk(3, dim=1)
+    def mean_state(sound: Sound) -> np.ndarray:
+        means, _deviations, _maxima = encoder.of_sound(sound).float().chunk(3, dim=1)
         return means.mean(0).numpy()
 
     return mean_state, encoder.settings
 
 
-def _spectrogram_of(path: Path, name: str) -> np.ndarray:
+def _spectrogram_of(sound: Sound) -> np.ndarray:
     """Each mel band's mean, deviation, maximum and mean change, whatever the loudness."""
     from earmark.audio.decoding import read_windows  # Keeps FFmpeg out of the web process.
 
-    power = np.concatenate(list(map(_mel_power, read_windows(path, _RATE, _WINDOW_SECONDS, name))))
+    with sound.fetch() as path:
+        windows = read_windows(path, _RATE, _WINDOW_SECONDS, sound.name)
+        power = np.concatenate(list(map(_mel_power, windows)))
     levels = np.log(power / (power.max() or 1) + _FLOOR)
     changes = np.abs(np.diff(levels, axis=0))
     return np.concatenate([levels.mean(0), levels.std(0), levels.max(0), changes.mean(0)])

@@ -2,13 +2,13 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
-from pathlib import Path
 from typing import Any
 
 import torch
 from torch import Tensor
 
 from earmark.audio.decoding import Samples, read_windows
+from earmark.audio.sounds import Sound
 
 
 class Extractor(ABC):
@@ -28,22 +28,20 @@ class Extractor(ABC):
     def extract(self, samples: Samples) -> Tensor:
         """The frames of at most one window; at least one frame, however short the sound."""
 
-    def of_file(self, path: Path, name: str = "") -> tuple[Tensor, float]:
-        """The features of a file, and its duration in seconds."""
-        return self._extract_windows(read_windows(path, self.rate, self.window, name))
+    def of_sound(self, sound: Sound) -> Tensor:
+        with sound.fetch() as path:
+            return self._extract_windows(read_windows(path, self.rate, self.window, sound.name))
 
     def of_samples(self, samples: Samples) -> Tensor:
         length = round(self.window * self.rate)
         windows = (samples[at : at + length] for at in range(0, len(samples), length))
-        return self._extract_windows(windows)[0]
+        return self._extract_windows(windows)
 
     @torch.no_grad()
-    def _extract_windows(self, windows: Iterable[Samples]) -> tuple[Tensor, float]:
+    def _extract_windows(self, windows: Iterable[Samples]) -> Tensor:
         parts: list[Tensor] = []
-        samples = 0
         for window in windows:
-            samples += len(window)
             # A last few samples past a window's end would get a whole frame of padding.
             if not parts or len(window) >= self.rate // 10:
                 parts.append(self.extract(window))
-        return torch.cat(parts), samples / self.rate
+        return torch.cat(parts)

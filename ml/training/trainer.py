@@ -13,7 +13,7 @@ from earmark.errors import InputError
 from earmark.progress import Progress, no_progress
 from earmark.runtime.hardware import best_device, trains_in_bfloat16
 from ml.features.cache import FeatureCache
-from ml.model import NETWORKS, Captioner
+from ml.model import NETWORKS, TrainedModel
 from ml.networks.base import Batch, Vocabulary
 from ml.training.examples import Example, collate, hold_out, make_batches, one_per_caption
 from ml.training.recipe import Recipe
@@ -63,10 +63,10 @@ class Trainer:
     def best_epoch(self) -> Epoch:
         return self.regime.best(self.history)
 
-    def captioner(self, *, latest: bool = False) -> Captioner:
-        """A captioner with the best epoch's weights, or with the `latest`."""
+    def model(self, *, latest: bool = False) -> TrainedModel:
+        """The model with the best epoch's weights, or with the `latest`."""
         network = self.network if latest else self.best_network
-        return Captioner(self.recipe.model, network, self.vocabulary, self.cache.extractor)
+        return TrainedModel(self.recipe.model, network, self.vocabulary, self.cache.extractor)
 
     def train_epoch(self, progress: Progress = no_progress) -> Epoch:
         started, done = time.monotonic(), len(self.history)

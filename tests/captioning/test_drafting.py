@@ -86,6 +86,9 @@ def test_a_refused_clip_is_listed_and_can_be_asked_again(project, admin, clips, 
     assert "have changed" in client_of(admin).post(f"{PAGE}retry/{job.pk}/", follow=True).text
     service.configure(service.config, keep_answers=None)
     client_of(admin).post(f"{PAGE}retry/{job.pk}/")
+    assert "its model may have changed" in run_jobs(may_fail=True)[0].error
+    service.caption = lambda request: "A late beep." if request.hertz == 400 else "A beep."
+    client_of(admin).post(f"{PAGE}retry/{job.pk}/")
     run_jobs()
     assert drafts(project) == {
         "300.wav": "A beep.",

@@ -34,7 +34,7 @@ def saved(tmp_path_factory):
     trainer = Trainer(Recipe.of(features=encoder, epochs=10), examples, cache)
     while not trainer.finished:
         trainer.train_epoch()
-    save_model(trainer.captioner(), PROVENANCE, folder / "model")
+    save_model(trainer.model(), PROVENANCE, folder / "model")
     shutil.rmtree(encoder)
     return folder / "model"
 

@@ -1,6 +1,5 @@
 from collections import Counter
 from collections.abc import Sequence
-from contextlib import nullcontext
 from pathlib import Path
 
 import click
@@ -97,7 +96,7 @@ def _find_captioner(name: str, language: str, prompt: str) -> BaseCaptioner:
     if name in configs:
         return make_captioner(configs[name], language, prompt)
     if folder.is_dir():
-        return TrainedCaptioner(name, lambda: nullcontext(folder))
+        return TrainedCaptioner.from_folder(folder)
     raise click.UsageError(
         f"{name} is neither a model's folder nor a captioner in {config_path()}, which has: "
         f"{', '.join(configs) or 'none'}."

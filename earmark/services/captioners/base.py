@@ -12,7 +12,7 @@ from pydantic import BaseModel, Field
 
 from earmark.audio.sounds import Sound
 from earmark.errors import InputError
-from earmark.messages import Message
+from earmark.messages import Message, phrase
 from earmark.services.captioners.answers import Answer, AnswerCache, Answers, digest, with_cache
 from earmark.text.replies import clean_reply
 
@@ -37,18 +37,27 @@ class CaptionerConfig(BaseModel, strict=True, frozen=True, extra="forbid", defer
 
 
 class BaseCaptioner(ABC):
+    kind: str
     name: str
+    model = ""  # Its name, for reports.
     host = ""  # Where the audio is sent; empty if it stays on this machine.
     prompt = ""  # Only a service has one.
     parallel = 1
     keeps_answers = False  # Whether later runs use its answers. See `caption`.
 
-    @abstractmethod
     def details(self) -> dict[str, Any]:
-        """Its `kind`, `captioner`, `model`, `prompt` and `settings`, to store with its captions.
+        """What is stored with its captions, and so holds no address, command or key."""
+        return {
+            "kind": self.kind,
+            "captioner": self.name,
+            "model": self.model,
+            "prompt": self.prompt,
+            "settings": self.settings(),
+        }
 
-        They hold no address, command or key.
-        """
+    def settings(self) -> dict[str, Any]:
+        """What else a report should state about it."""
+        return {}
 
     @abstractmethod
     def fingerprint(self) -> object:
@@ -124,9 +133,10 @@ def as_caption(answer: Answer) -> Answer:
     if answer.error or answer.removed is not None:
         return answer
     cleaned = clean_reply(answer.text)
-    answer, text = replace(answer, removed=list(cleaned.removed)), " ".join(cleaned.text.split())
+    text, removed = " ".join(cleaned.text.split()), list(cleaned.removed)
     if quoted := _QUOTED.fullmatch(text):
-        text = quoted[1].strip()
+        text, removed = quoted[1].strip(), [*removed, phrase("quotation marks")]
+    answer = replace(answer, removed=removed)
     if not text:
         error = InputError("The answer is empty.")
     elif _UNREADABLE.search(text) or not any(map(str.isalnum, text)):

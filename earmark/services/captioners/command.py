@@ -43,20 +43,16 @@ class CommandConfig(CaptionerConfig, frozen=True):
 
 
 class CommandCaptioner(BaseCaptioner):
+    kind = "command"
+
     def __init__(self, config: CommandConfig, folder: Path, secrets: Collection[str]) -> None:
         """The program runs in `folder`, without the environment variables named in `secrets`."""
         self.config, self.name, self.folder, self.secrets = config, config.name, folder, secrets
-        self.keeps_answers = bool(config.keep_answers)
+        self.model, self.keeps_answers = config.model, bool(config.keep_answers)
 
-    def details(self) -> dict[str, Any]:
+    def settings(self) -> dict[str, Any]:
         scripts = self._script_digests()
-        return {
-            "kind": "command",
-            "captioner": self.name,
-            "model": self.config.model,
-            "prompt": "",
-            "settings": {"script_sha256": " ".join(s[:16] for s in scripts)} if scripts else {},
-        }
+        return {"script_sha256": " ".join(s[:16] for s in scripts)} if scripts else {}
 
     def fingerprint(self) -> object:
         return [self.config.command, self.config.model, self._script_digests()]
@@ -232,10 +228,7 @@ class _Program:
 @contextmanager
 def _plain_file(sound: Sound) -> Iterator[Path]:
     """The sound's own file, or a WAV copy if it is a video or in a less common format."""
-    from earmark.audio.decoding import (
-        read_windows,  # Pages make captioners too, and should not load FFmpeg.
-    )
-    from earmark.services.captioners.recordings import rate_of, write_wav
+    from earmark.audio.decoding import rate_of, read_windows, write_wav  # Pages load no FFmpeg.
 
     with sound.fetch() as path:
         if path.suffix.lower() in PLAIN_SUFFIXES:

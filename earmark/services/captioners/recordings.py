@@ -1,26 +1,22 @@
-"""Captions recordings, whole or window by window, and writes the WAV that captioners are given."""
+"""Captions recordings, whole or window by window."""
 
 import math
 import tempfile
 import uuid
-import wave
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import closing, suppress
 from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
-from typing import IO, NamedTuple
-
-import numpy as np
 
 from earmark.audio.decoding import (
-    Samples,
     decoded_span,
     header_duration,
     open_media,
+    rate_of,
     read_windows,
     sound_delay,
-    sound_track,
+    write_wav,
 )
 from earmark.audio.sounds import Sound
 from earmark.errors import InputError
@@ -30,7 +26,6 @@ from earmark.services.captioners.answers import Answer, AnswerCache
 from earmark.services.captioners.base import USUAL_SECONDS, BaseCaptioner
 
 SHORTEST_CUE = 0.5  # Seconds. Less than this at a recording's end is added to the cue before.
-MAX_RATE = 48_000
 
 
 @dataclass
@@ -110,51 +105,24 @@ def _long_parts(
 
 
 def _parts(path: Path, name: str, window: float | None, scratch: Path) -> Iterator[Part]:
+    """The recording or its windows, with their times on a player's time line."""
     if window is None:
         yield Part(name, *decoded_span(path, name), path)
         return
+    check_window(window)
     rate = rate_of(path, name)
-    for start, end, samples in timed_windows(path, rate, window, name):
-        piece = scratch / f"{uuid.uuid4().hex}.wav"
-        with piece.open("wb") as file:
-            write_wav(file, [samples], rate)
-        yield Part(name, start, end, piece)
-
-
-class Window(NamedTuple):
-    start: float
-    end: float
-    samples: Samples
-
-
-def timed_windows(path: Path, rate: int, seconds: float, name: str = "") -> Iterator[Window]:
-    """Mono windows, with their times on a player's time line."""
-    check_window(seconds)
     with open_media(path, name) as container:
-        delay = sound_delay(container)
+        start = sound_delay(container)
     last = None
-    for samples in read_windows(path, rate, seconds, name):
-        start = last.end if last else delay
+    for samples in read_windows(path, rate, window, name):
         end = start + len(samples) / rate
         if last and end - start < SHORTEST_CUE:
-            last = last._replace(end=end)
+            last.end = end
             continue
         if last:
             yield last
-        last = Window(start, end, samples)
+        last, start = Part(name, start, end, scratch / f"{uuid.uuid4().hex}.wav"), end
+        with last.path.open("wb") as file:
+            write_wav(file, [samples], rate)
     if last:
         yield last
-
-
-def rate_of(path: Path, name: str = "") -> int:
-    with open_media(path, name) as container:
-        codec = sound_track(container).codec_context
-        return min((codec and codec.sample_rate) or MAX_RATE, MAX_RATE)
-
-
-def write_wav(file: IO[bytes], blocks: Iterable[Samples], rate: int) -> None:
-    """Writes mono samples as 16-bit PCM, which every service and audio library reads."""
-    with wave.open(file, "wb") as wav:
-        wav.setparams((1, 2, rate, 0, "NONE", ""))
-        for block in blocks:
-            wav.writeframes(np.clip(np.rint(block * 32768), -32768, 32767).astype("<i2").tobytes())

@@ -150,25 +150,21 @@ class ServiceConfig(CaptionerConfig, frozen=True):
 
 
 class ServiceCaptioner(BaseCaptioner):
+    kind = "service"
+
     def __init__(self, config: ServiceConfig, prompt: str) -> None:
-        self.config, self.prompt = config, prompt
+        self.config, self.model, self.prompt = config, config.model, prompt
         self.name, self.host, self.parallel = config.name, config.remote_host, config.parallel
         self.keeps_answers = config.keeps_answers
 
-    def details(self) -> dict[str, Any]:
-        return {
-            "kind": "service",
-            "captioner": self.name,
-            "model": self.config.model,
-            "prompt": self.prompt,
-            "settings": {"sample_rate": self.config.sample_rate, **self.config.parameters},
-        }
+    def settings(self) -> dict[str, Any]:
+        return {"sample_rate": self.config.sample_rate, **self.config.parameters}
 
     def fingerprint(self) -> object:
         return [self.config.fingerprint(), self.prompt]
 
     def check_lengths(self, clips: Iterable[tuple[str, float]]) -> None:
-        if self.config.max_seconds is None:
+        if self.config.max_seconds is None:  # Otherwise the recordings need not be measured.
             for name, seconds in clips:
                 self.config.check_length(name, seconds)
 
@@ -201,10 +197,7 @@ def ask_service(
 
 def audio_content(service: ServiceConfig, sound: Sound, text: str) -> list[dict[str, Any]]:
     """A message's content: the sound, and then the text if there is one."""
-    from earmark.audio.decoding import (
-        read_windows,  # Pages make captioners too, and should not load FFmpeg.
-    )
-    from earmark.services.captioners.recordings import write_wav
+    from earmark.audio.decoding import read_windows, write_wav  # Pages must not load FFmpeg.
 
     rate, limit = service.sample_rate, service.max_seconds or USUAL_SECONDS + 1
     with sound.fetch() as path:

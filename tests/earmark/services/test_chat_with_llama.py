@@ -40,6 +40,15 @@ def test_a_reply_comes_with_its_tokens_and_model(url, stream):
     assert reply.model.endswith("smollm2.gguf") and not reply.error
 
 
+def test_a_reply_is_not_sampled(url):
+    story = [{"role": "user", "content": "Invent a story."}]
+
+    def replies(**parameters):
+        return {client(url, max_tokens=12, **parameters).complete(story).text for _ in range(3)}
+
+    assert len(replies()) == 1 < len(replies(temperature=2, seed=-1))
+
+
 @streamed_or_not
 def test_a_reply_that_hits_the_limit_is_marked(url, stream):
     assert "cut off" in str(client(url, stream=stream, max_tokens=2).complete(QUESTION).error)

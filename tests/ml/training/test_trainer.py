@@ -37,9 +37,11 @@ def finish(trainer):
 
 
 def test_learns_to_tell_unseen_sounds_apart(recipe, examples, tmp_path):
-    captioner = finish(trainer_for(recipe, examples)).captioner()
+    model = finish(trainer_for(recipe, examples)).model()
     unheard = [example.sound for example in sounds.examples(tmp_path, 3, first_seed=100)]
-    assert captioner.caption_all(unheard) == [text.split() for text in sounds.CAPTIONS.values()]
+    assert model.generate(map(model.extractor.of_sound, unheard)) == [
+        text.split() for text in sounds.CAPTIONS.values()
+    ]
 
 
 def test_a_resumed_run_ends_exactly_as_an_unbroken_one(recipe, examples, tmp_path):
