@@ -104,7 +104,7 @@ def require_same_model(
     if captioner.keeps_answers:
         return
     sendable = captions.exclude(clip__state=Clip.State.PRIVATE).select_related("clip")
-    texts = {_sound_of(each.clip): each.text for each in sendable.order_by("pk")[:CHECKED_CLIPS]}
+    texts = {_sound_of(each.clip): each.text for each in sendable.order_by("clip")[:CHECKED_CLIPS]}
     if texts and not captioner.still_gives(texts):
         raise InputError(
             "%(name)s now gives other captions for the same clips, so its model may have changed. "
