@@ -1,5 +1,6 @@
 """What differs between sites comes from the environment: see docs/reference/settings.md."""
 
+from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -169,6 +170,7 @@ REST_FRAMEWORK = {
 }
 SPECTACULAR_SETTINGS = {
     "TITLE": "Earmark",
+    "DESCRIPTION": Path(__file__).with_name("api_introduction.md").read_text("utf-8"),
     "VERSION": "1",
     "SERVERS": [{"url": FORCE_SCRIPT_NAME or "/"}],
     "SCHEMA_PATH_PREFIX": "/api/v1/projects/{slug}",

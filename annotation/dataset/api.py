@@ -134,6 +134,8 @@ class MergeView(ProjectAPIView):
 
 
 class Merges(MergeView, generics.ListAPIView):
+    """The merge table."""
+
     @extend_schema(request=MergingSerializer, responses={204: None})
     def post(self, request: Request, **kwargs: Any) -> Response:
         """Counts `tags` as `into` from now on. This is also how a suggestion is accepted."""
@@ -158,6 +160,8 @@ class SuggestionView(ProjectAPIView):
 
 
 class Suggestions(SuggestionView, generics.ListAPIView):
+    """The merges that the latest search for similar tags proposed."""
+
     @extend_schema(request=SuggestingSerializer, responses={202: JobSerializer})
     def post(self, request: Request, **kwargs: Any) -> Response:
         """Starts a job that looks for tags that mean the same."""

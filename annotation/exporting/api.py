@@ -46,11 +46,15 @@ class Exports(ExportView, generics.ListCreateAPIView):
 
 
 class ExportDetail(ExportView, generics.RetrieveDestroyAPIView):
+    """One export. It is ready once `size` is set."""
+
     def perform_destroy(self, instance: Export) -> None:
         actions.delete_export(actor=self.actor, export=instance)
 
 
 class ExportDownload(ExportView):
+    """The export's zip."""
+
     @returns_file("application/zip")
     def get(self, request: Request, **kwargs: Any) -> HttpResponseBase:
         export = self.get_object()

@@ -254,6 +254,8 @@ class AssignmentDetail(RaterView, generics.RetrieveAPIView):
 
 
 class AssignmentAnnotation(RaterView):
+    """The rater's annotation for one assignment."""
+
     serializer_class = SubmissionSerializer
 
     @extend_schema(responses=SubmittedSerializer)

@@ -57,6 +57,8 @@ class RecordingView(ProjectAPIView):
 
 
 class Recordings(RecordingView, generics.ListAPIView):
+    """The recordings that were uploaded to be captioned. They never join the dataset."""
+
     parser_classes = [MultiPartParser]
 
     @extend_schema(request=NewRecordingSerializer, responses={202: CaptionedRecordingSerializer})
@@ -71,6 +73,8 @@ class Recordings(RecordingView, generics.ListAPIView):
 
 
 class RecordingDetail(RecordingView, generics.RetrieveDestroyAPIView):
+    """One recording, with its `captions` and `failures` once its `job` is done."""
+
     def perform_destroy(self, instance: CaptionedRecording) -> None:
         delete_recording(actor=self.actor, captioned=instance)
 

@@ -27,6 +27,8 @@ class SnapshotSerializer(serializers.ModelSerializer):
 
 
 class Snapshots(ProjectAPIView, generics.ListAPIView):
+    """The project's snapshots."""
+
     queryset = Snapshot.objects.all()
     serializer_class = SnapshotSerializer
 

@@ -78,6 +78,8 @@ class RunView(ProjectAPIView):
 
 
 class Runs(RunView, generics.ListAPIView):
+    """The project's training runs and uploaded models."""
+
     serializer_class = RunSerializer
 
     @extend_schema(request=NewRunSerializer, responses={202: RunSerializer})
@@ -92,6 +94,8 @@ class Runs(RunView, generics.ListAPIView):
 
 
 class RunDetail(RunView, generics.RetrieveDestroyAPIView):
+    """One run, with each epoch's loss and its scores. Deleting it keeps its system."""
+
     serializer_class = RunDetailSerializer
 
     def perform_destroy(self, instance: Run) -> None:

@@ -24,6 +24,8 @@ class ReportSerializer(serializers.ModelSerializer):
 
 
 class Reports(ProjectAPIView, generics.ListAPIView):
+    """The project's reports."""
+
     queryset = Report.objects.defer("clip_ids")
     serializer_class = ReportSerializer
 

@@ -123,6 +123,8 @@ class LeaderboardView(ProjectAPIView):
 
 
 class Leaderboards(LeaderboardView, SnapshotPartView, generics.ListAPIView):
+    """The project's leaderboards."""
+
     serializer_class = LeaderboardSerializer
 
     @extend_schema(request=ScoringSerializer, responses={202: JobSerializer})
@@ -133,6 +135,8 @@ class Leaderboards(LeaderboardView, SnapshotPartView, generics.ListAPIView):
 
 
 class LeaderboardResult(LeaderboardView, generics.RetrieveAPIView):
+    """One leaderboard, with its verdict, warnings, scores, intervals and tests."""
+
     serializer_class = LeaderboardResultSerializer
 
 
@@ -148,6 +152,8 @@ class Scores(ProjectAPIView, generics.ListAPIView):
 
 
 class Systems(SnapshotPartView, generics.ListAPIView):
+    """The project's systems, each with its `captioner` and `details`."""
+
     queryset = System.objects.select_related("snapshot", "run")
     serializer_class = SystemSerializer
     parser_classes = [MultiPartParser]
@@ -168,6 +174,8 @@ class Systems(SnapshotPartView, generics.ListAPIView):
 
 
 class SystemCaptions(ProjectAPIView, generics.ListAPIView):
+    """A system's `text` for each clip, or its `failure`."""
+
     queryset = SystemCaption.objects.none()
     serializer_class = SystemCaptionSerializer
 

@@ -84,6 +84,8 @@ class StudySerializer(serializers.ModelSerializer):
 
 
 class Studies(ProjectAPIView, generics.ListAPIView):
+    """The project's studies."""
+
     queryset = Study.objects.defer("analysis").select_related("snapshot")
     serializer_class = StudySerializer
 
@@ -121,6 +123,8 @@ class StudyClosing(StudyView):
 
 
 class StudyReopening(StudyView):
+    """Hands out sheets again. The methods paragraph will say so."""
+
     @extend_schema(request=None)
     def post(self, request: Request, **kwargs: Any) -> Response:
         reopen_study(actor=self.actor, study=(study := self.get_object()))
@@ -130,7 +134,12 @@ class StudyReopening(StudyView):
 class StudyAnalysis(StudyView):
     @extend_schema(responses=OpenApiTypes.OBJECT)
     def get(self, request: Request, **kwargs: Any) -> Response:
-        """The latest analysis; 404 before the first. `all` has the keys of `earmark agreement`."""
+        """The latest analysis; 404 before the first.
+
+        `all` has the keys of `earmark agreement --json`, and `trusted` the same without marked
+        evaluators. `provisional` says that more sheets may come, and `departures` has sentences
+        on an early close or a reopening.
+        """
         if not (study := self.get_object()).analysis:
             raise NotFound
         course = {"provisional": is_provisional(study), "departures": list(departures(study))}
@@ -138,11 +147,14 @@ class StudyAnalysis(StudyView):
 
     @extend_schema(request=None, responses={202: JobSerializer})
     def post(self, request: Request, **kwargs: Any) -> Response:
+        """Starts the job that analyses the study."""
         job = start_analysis(actor=self.actor, study=self.get_object())
         return Response(JobSerializer(job).data, status=202)
 
 
 class StudyRatings(StudyView):
+    """The ratings that count, as the CSV file that `earmark agreement` reads."""
+
     @returns_file("text/csv")
     def get(self, request: Request, **kwargs: Any) -> HttpResponseBase:
         return ratings_csv(self.get_object())

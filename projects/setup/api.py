@@ -43,6 +43,8 @@ class Projects(APIView, generics.ListCreateAPIView):
 
 
 class ProjectDetail(ProjectAPIView, generics.RetrieveAPIView):
+    """The project's settings."""
+
     roles = tuple(Role)
     serializer_class = ProjectSerializer
 
