@@ -65,7 +65,14 @@ def _first_part(text: str) -> str:
 @click.option("--clips", default=371, help="From each file.")
 def main(clips: int) -> None:
     rows = [
-        [file, a.trick, f"{a.difference:+.3f}", a.best or "–", f"{b.difference:+.3f}", b.best or "–"]
+        [
+            file,
+            a.trick,
+            f"{a.difference:+.3f}",
+            a.best or "–",
+            f"{b.difference:+.3f}",
+            b.best or "–",
+        ]
         for file in DATA
         for a, b in zip(outcomes(file, COMMAND, clips), outcomes(file, PYTHON, clips), strict=True)
     ]

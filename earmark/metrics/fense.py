@@ -9,6 +9,7 @@ from typing import Any
 from earmark.errors import InputError
 from earmark.metrics.measure import Context, Floats, Measure
 from earmark.metrics.sentences import Pair, Sentence
+from earmark.runtime.installation import python_command
 
 PENALTY = 0.9  # The share of SPIDEr that a caption with a fluency error loses.
 
@@ -46,9 +47,9 @@ def _load(name: str) -> Any:
         return getattr(import_module("aac_metrics"), name)(device=device)
     except (OSError, RuntimeError, ImportError) as error:
         raise InputError(
-            "FENSE's models could not be loaded (%(cause)s). With a connection, run "
-            "“aac-metrics-download”.",
+            "FENSE's models could not be loaded (%(cause)s). With a connection, run “%(command)s”.",
             cause=str(error)[:200],
+            command=python_command("-m", "aac_metrics.download"),
         ) from error
 
 

@@ -1,3 +1,5 @@
+"""Starts a report, and downloads its files."""
+
 from django.core.files.storage import default_storage
 from django.db import transaction
 from django.http import FileResponse
@@ -14,6 +16,10 @@ from projects.models import Member, Role
 REPORT = JobKind("report", gettext_noop("Report"), "evaluation.reports.writing.write")
 
 
+# A report holds its own styles and pictures, which the site's policy would refuse, and no script.
+POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:; frame-ancestors 'none'"
+
+
 @transaction.atomic
 def start_report(*, actor: Member, leaderboard: Leaderboard) -> Report:
     """Creates a report and queues the job that writes it, in the active language."""
@@ -24,10 +30,6 @@ def start_report(*, actor: Member, leaderboard: Leaderboard) -> Report:
     report.job = REPORT.start(actor, subject=report.title, page=page, report=report.pk)
     report.save()
     return report
-
-
-# A report holds its own styles and pictures, which the site's policy would refuse, and no script.
-POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:; frame-ancestors 'none'"
 
 
 def report_download(actor: Member, pk: int, *, as_attachment: bool) -> FileResponse:

@@ -11,16 +11,18 @@ from itertools import product
 from earmark.metrics.registry import METRICS
 from earmark.metrics.sentences import Sentence
 from earmark.runtime.installation import VERSION
+from earmark.scoring.results import ScoringResult
 from earmark.tables import FORMATS, Table
 from earmark.text.embeddings import configured_model, public_name
-from evaluation.models import Study
+from evaluation.models import Leaderboard, Study
 from evaluation.scoring.clips import per_clip_download
 from evaluation.scoring.results import all_tables
-from evaluation.scoring.withholding import PublicScores
-from evaluation.scoring.work import Inputs
+from evaluation.scoring.withholding import recomputing_notices
+from evaluation.scoring.work import Inputs, read_inputs
 from evaluation.studies.progress import analysis_is_stale, visible_clips
 from evaluation.studies.records import ratings_csv
 
+StudyTables = Mapping[Study, Sequence[Table]]
 Files = Iterator[tuple[str, str | bytes]]
 
 README = f"""\
@@ -41,20 +43,23 @@ so a study's agreement with metrics is recomputed without such clips.
 """
 
 
-def write_archive(scores: PublicScores, studies: Mapping[Study, Sequence[Table]]) -> io.BytesIO:
+def write_archive(
+    leaderboard: Leaderboard, result: ScoringResult, studies: StudyTables
+) -> io.BytesIO:
     content = io.BytesIO()
     with zipfile.ZipFile(content, "w", zipfile.ZIP_DEFLATED) as archive:
-        for name, data in _files(scores, studies):
+        for name, data in _files(leaderboard, result, studies):
             archive.writestr(name, data)
     content.seek(0)
     return content
 
 
-def _files(scores: PublicScores, studies: Mapping[Study, Sequence[Table]]) -> Files:
-    leaderboard, result, inputs = scores.leaderboard, scores.result, scores.inputs
+def _files(leaderboard: Leaderboard, result: ScoringResult, studies: StudyTables) -> Files:
+    inputs = read_inputs(leaderboard)  # These never have a private clip.
     system_files = _system_files(inputs.systems)
     commands = [_score_command(inputs, system_files.values())] if inputs.references else []
-    yield "README.md", "\n".join([README, *(f"{each.text}\n" for each in scores.notices())])
+    notices = (f"{each}\n" for each in recomputing_notices(leaderboard, result))
+    yield "README.md", "\n".join([README, *notices])
     yield "VERSION", f"{VERSION}\n"
     yield from _table_files("", all_tables(leaderboard, result))
     yield from _caption_files(inputs, system_files)

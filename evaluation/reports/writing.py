@@ -10,18 +10,19 @@ from django.utils import timezone
 from django.utils.translation import get_language
 from django.utils.translation import gettext as _
 
+from annotation.privacy import private_names
 from earmark.errors import InputError
 from earmark.metrics.registry import label_of
 from earmark.progress import Progress
 from earmark.runtime.installation import VERSION
+from earmark.scoring.results import ScoringResult
 from earmark.scoring.tables import commonest_table, scores_table
 from evaluation.models import Leaderboard, Study
 from evaluation.reports.archive import write_archive
 from evaluation.reports.methods import methods
 from evaluation.scoring import results
 from evaluation.scoring.clips import Order, ScoredClip, ScoredClips
-from evaluation.scoring.results import LeaderboardFindings
-from evaluation.scoring.withholding import PublicScores
+from evaluation.scoring.withholding import public_result, recomputing_notices
 from evaluation.studies.analysing import update_analysis
 from evaluation.studies.progress import analysis_is_stale, clips_have_changed
 from evaluation.studies.report import study_section
@@ -46,18 +47,18 @@ def write(job: Job, progress: Progress) -> dict[str, int]:
     splits = {leaderboard.split, leaderboard.train_split} - {""}
     clips = (clip for split in splits for clip in leaderboard.snapshot.stream_clips(split))
     quoted = [clip.id for clip in clips if not clip.is_private]
-    scores = PublicScores(leaderboard, result)
+    result = public_result(leaderboard, result)
     context = {
         "report": report,
         "project": job.project,
         "studies": studies,
         "listeners": next((s["verdict"] for s in sections if not s["has_deleted_systems"]), ""),
-        **_context(scores),
+        **_context(leaderboard, result),
     }
     page = render_to_string("reports/report.html", context)
     store(report.page_file, io.BytesIO(page.encode()))
     study_tables = {section["study"]: section["tables"] for section in sections}
-    store(report.tables_file, write_archive(scores, study_tables))
+    store(report.tables_file, write_archive(leaderboard, result, study_tables))
     job.project.reports.filter(pk=report.pk).update(
         verdict=context["listeners"] or context["verdict"],
         written_at=timezone.now(),
@@ -78,9 +79,8 @@ def _studies(
     return [(study, study_section(study), analysis_is_stale(study)) for study in studies]
 
 
-def _context(scores: PublicScores) -> dict[str, Any]:
-    leaderboard, result = scores.leaderboard, scores.result
-    findings = LeaderboardFindings(leaderboard, result)
+def _context(leaderboard: Leaderboard, result: ScoringResult) -> dict[str, Any]:
+    findings = results.LeaderboardFindings(leaderboard, result)
     # BLEU-4 is what most papers print, so it is shown even where another metric leads.
     columns = [
         each for each in dict.fromkeys([result.leading_column, "bleu_4"]) if each in result.columns
@@ -94,7 +94,7 @@ def _context(scores: PublicScores) -> dict[str, Any]:
         "version": VERSION,
         "verdict": findings.verdict().text,
         "findings": findings,
-        "notices": list(scores.notices()),
+        "notices": list(recomputing_notices(leaderboard, result)),
         "scores": scores_table(result, _),
         "charts": [results.interval_chart(result, column, width=4.8) for column in columns],
         "other_tables": [
@@ -103,16 +103,16 @@ def _context(scores: PublicScores) -> dict[str, Any]:
             results.repetition_table(result),
         ],
         "metric": label_of(result.leading_column),
-        "examples": _examples(scores),
+        "examples": _examples(leaderboard, result),
         "methods": methods(leaderboard, result),
         "signatures": [result.signatures[column] for column in result.columns],
     }
 
 
-def _examples(scores: PublicScores) -> list[ScoredClip]:
+def _examples(leaderboard: Leaderboard, result: ScoringResult) -> list[ScoredClip]:
     """The leading system's clips at even steps from its best to its worst."""
-    result, private = scores.result, scores.private
-    scored = ScoredClips(scores.leaderboard, result, result.leading_column)
+    private = private_names(leaderboard.snapshot.project)
+    scored = ScoredClips(leaderboard, result, result.leading_column)
     ranked = scored.sorted_indices(Order.BEST, *scored.systems[:1])
     ranked = [index for index in ranked if scored.systems and result.clips[index] not in private]
     steps = sorted({(len(ranked) - 1) * quarter // 4 for quarter in range(5)}) if ranked else []

@@ -85,7 +85,7 @@ class SettingsForm(SnapshotPartForm):
         self.fields["split"] = forms.ChoiceField(label=_("Split to score"), choices=self.splits)
         self.fields["train_split"] = forms.ChoiceField(
             label=_("Split to choose the deaf baseline on"),
-            choices=[*self.splits, ("", _("No deaf baseline"))],
+            choices=[*self.splits, ("", _("The split to score: other clips' references"))],
             required=False,
         )
         if not self.has_drafts:

@@ -66,7 +66,7 @@ def score_snapshot(
     split = checked_split(snapshot, split or default_split(snapshot))
     language = checked_language(snapshot, language)
     siblings = snapshot.leaderboards.filter(language=language, split=split)
-    latest = siblings.order_by(F("job_id").desc(nulls_last=True)).first() or _with_defaults(
+    latest = siblings.order_by(F("job_id").desc(nulls_last=True)).first() or default_leaderboard(
         snapshot, language, split
     )
     identity = {
@@ -125,7 +125,7 @@ def _score_with_others(actor: Member, system: System) -> Leaderboard:
         for leaderboard in leaderboards:
             _start(actor, leaderboard)
         return leaderboards[0]
-    leaderboard = _with_defaults(system.snapshot, system.language, system.split, references)
+    leaderboard = default_leaderboard(system.snapshot, system.language, system.split, references)
     if system.train_split not in ("", system.split):
         leaderboard.train_split = system.train_split
     # If the first system skipped all clips without audio, the leaderboard leaves them out.
@@ -147,7 +147,7 @@ def _has_undrafted(system: System) -> bool:
     return any(not each.drafted_by for clip in clips for each in clip.captions_in(system.language))
 
 
-def _with_defaults(
+def default_leaderboard(
     snapshot: Snapshot, language: str, split: str, references: str = References.ALL
 ) -> Leaderboard:
     """An unsaved leaderboard with default settings: `coco` if no clip has two references.

@@ -1,4 +1,4 @@
-"""A leaderboard's tables and chart, the same on its page, in its report and in downloads."""
+"""A leaderboard's findings, tables and chart, for its page, its reports and its downloads."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -14,6 +14,9 @@ from earmark.scoring.tables import commonest_table, ranked_rows, row_name, score
 from earmark.tables import Cell, Estimate, Mean, PValue, Share, Table
 from evaluation.models import Leaderboard
 from projects.languages import language_name
+
+COLOURS = {"system": PALETTE[0], "deaf": PALETTE[1], "human": PALETTE[2], "shuffled": PALETTE[5]}
+_IDENTITY = ("protocol", "tokenizer", "clips", "references")
 
 
 class LeaderboardFindings(Findings):
@@ -100,10 +103,6 @@ def draft_findings(leaderboard: Leaderboard) -> Iterator[Finding]:
         yield Finding(
             "warning", text % {"system": system, "count": f"{system.drafted_references:,}"}
         )
-
-
-COLOURS = {"system": PALETTE[0], "deaf": PALETTE[1], "human": PALETTE[2], "shuffled": PALETTE[5]}
-_IDENTITY = ("protocol", "tokenizer", "clips", "references")
 
 
 def all_tables(leaderboard: Leaderboard, result: ScoringResult, **style: bool) -> list[Table]:

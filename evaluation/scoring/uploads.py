@@ -9,6 +9,7 @@ from django.db import transaction
 from django.http import FileResponse
 from django.utils.translation import gettext_noop
 
+from annotation.privacy import private_names
 from captioning.models import Snapshot, System, SystemCaption
 from captioning.systems import add_system
 from captioning.uploads import read_uploaded_captions
@@ -89,7 +90,9 @@ def upload_system(
 
 def captions_download(system: System) -> FileResponse:
     """The captions as CSV in DCASE's layout, with any tokens and scores that they came with."""
-    rows = list(system.captions.order_by("clip_id").values_list("clip__name", "text", "tokens"))
+    private = private_names(system.project)
+    stored = system.captions.order_by("clip_id").values_list("clip__name", "text", "tokens")
+    rows = [(row[0], "", None) if row[0] in private else row for row in stored]
     width = 3 if any(tokens for *_, tokens in rows) else 2
     scores = uploaded_scores(system)
     headings = sorted({heading for own in scores.values() for heading in own})

@@ -6,23 +6,24 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.utils.translation import gettext as _
 
-from earmark.metrics.registry import default_metrics, label_of
+from annotation.privacy import private_names
+from earmark.metrics.registry import label_of
 from earmark.scoring.results import ScoringResult
 from earmark.scoring.tables import commonest_table, scores_table
-from earmark.splits import training_split
 from evaluation.models import Leaderboard
 from evaluation.scoring import results
 from evaluation.scoring.clips import Order, ScoredClips, per_clip_download
 from evaluation.scoring.forms import ClipOrderForm, SettingsForm, UploadForm
 from evaluation.scoring.leaderboards import (
+    default_leaderboard,
     default_split,
     leaderboards_of,
     leaderboards_with,
     remove_system,
     score_snapshot,
 )
-from evaluation.scoring.results import LeaderboardFindings
 from evaluation.scoring.uploads import captions_download, upload_system
+from evaluation.scoring.withholding import public_result
 from projects.access import for_admins
 from projects.deletion import confirm_deletion
 from projects.downloads import table_download
@@ -31,7 +32,8 @@ from projects.models import Member
 from projects.pages import page_of
 
 SETTINGS = (
-    "language", "split", "train_split", "protocol", "tokenizer", "metrics", "clips", "references",
+    "snapshot", "language", "split", "train_split", "protocol", "tokenizer", "metrics", "clips",
+    "references",
 )  # fmt: skip
 WARNINGS_SHOWN = 5
 
@@ -54,10 +56,11 @@ def detail(request: HttpRequest, actor: Member, pk: int) -> HttpResponse:
     context: dict[str, object] = {
         "leaderboard": leaderboard,
         "leaderboards": leaderboards_of(actor.project).defer("result"),
+        "private_clips": len(private_names(actor.project)),
         "job": leaderboard.job if leaderboard.job and leaderboard.job.state != "done" else None,
     }
     if result := leaderboard.comparison:
-        context["findings"] = LeaderboardFindings(leaderboard, result)
+        context["findings"] = results.LeaderboardFindings(leaderboard, result)
     if result and (column := _chosen_column(request, result)):
         context |= {
             "column": column,
@@ -77,16 +80,11 @@ def detail(request: HttpRequest, actor: Member, pk: int) -> HttpResponse:
 def settings(request: HttpRequest, actor: Member, pk: int | None = None) -> HttpResponse:
     if pk is not None:
         leaderboard = get_object_or_404(leaderboards_of(actor.project), pk=pk)
-        initial = {name: getattr(leaderboard, name) for name in ("snapshot", *SETTINGS)}
     elif snapshot := actor.project.snapshots.first():
-        split = default_split(snapshot)
-        initial = {
-            "split": split,
-            "train_split": training_split(snapshot.splits.keys() - {split}),
-            "metrics": default_metrics(),
-        }
+        leaderboard = default_leaderboard(snapshot, actor.project.language, default_split(snapshot))
     else:
         return redirect("scoring:leaderboard", actor.project.slug)
+    initial = {name: getattr(leaderboard, name) for name in SETTINGS}
     form = SettingsForm(actor.project, request.POST or None, initial=initial)
     if form.is_valid():
         with errors_shown_on(form):
@@ -123,7 +121,9 @@ def table_file(
     request: HttpRequest, actor: Member, pk: int, name: str, suffix: str
 ) -> HttpResponseBase:
     leaderboard, result = scored_or_404(actor, pk)
-    every = results.all_tables(leaderboard, result, **_table_style(request))
+    every = results.all_tables(
+        leaderboard, public_result(leaderboard, result), **_table_style(request)
+    )
     return table_download(every, name, suffix)
 
 

@@ -1,4 +1,4 @@
-"""The scoring job."""
+"""The scoring job, and all that it reads."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace

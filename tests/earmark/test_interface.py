@@ -92,10 +92,11 @@ def run_in(folder, source):
     return subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True)
 
 
+@pytest.mark.slow
 def test_it_works_beside_modules_named_like_the_apps_and_imports_nothing_heavy(tmp_path):
     (tmp_path / "evaluation.py").write_text("OWN = True")
     (tmp_path / "captioning").mkdir()
-    for name in ("__init__", "standings"):  # Earmark once had the second.
+    for name in ("__init__", "standings"):
         (tmp_path / "captioning" / f"{name}.py").write_text("OWN = True")
     done = run_in(
         tmp_path,
@@ -108,6 +109,25 @@ def test_it_works_beside_modules_named_like_the_apps_and_imports_nothing_heavy(t
         "import evaluation, captioning.standings\n"
         "assert evaluation.OWN and captioning.standings.OWN\n",
     )
+    assert done.returncode == 0, done.stderr
+
+
+@pytest.mark.slow
+def test_all_but_load_model_works_beside_another_ml(tmp_path):
+    (tmp_path / "ml.py").write_text("OWN = True")
+    (tmp_path / "r.csv").write_text("file_name,caption\na,a dog\na,dogs\nb,rain\nb,a rain\n")
+    done = run_in(
+        tmp_path,
+        "import ml, earmark\n"
+        "labels, mine = earmark.read_labels('r.csv'), {'a': 'a dog', 'b': 'rain'}\n"
+        "scores = earmark.score(mine, labels, metrics=['semantic', 'support']).scores\n"
+        "again = earmark.Scorer(labels, metrics=['semantic'])(mine).scores\n"
+        "assert abs(scores['semantic'] - again['semantic']) < 1e-5 < scores['support']\n"
+        "rows = [dict(clip=c, system='s', evaluator=e, score=3) for c in 'ab' for e in 'xy']\n"
+        "assert earmark.agreement(rows).systems['s'].mean == 3 and ml.OWN\n",
+    )
+    if "could not be loaded" in done.stderr:
+        pytest.skip("needs the sentence model")
     assert done.returncode == 0, done.stderr
 
 

@@ -5,6 +5,7 @@ from statistics import fmean
 
 import pytest
 
+from benchmarks.best_system import outcomes
 from earmark.errors import InputError
 from earmark.metrics.measure import Options
 from earmark.metrics.sentences import Sentence
@@ -179,3 +180,11 @@ def test_the_latex_table_fits_two_columns_of_a4(tmp_path, metrics):
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, errors="replace")
     assert done.returncode == 0, done.stdout
     assert "Overfull" not in done.stdout and "too large" not in done.stdout
+
+
+@pytest.mark.slow
+@pytest.mark.filterwarnings("ignore::UserWarning")
+@pytest.mark.parametrize("file", ["hospital/dev_cn.json", "clotho/clotho_captions_evaluation.csv"])
+def test_no_trick_is_called_best_over_a_held_out_person(file):
+    best = {each.best for each in outcomes(file, ["rouge_l"], clips=150)}
+    assert best - {None} == {"person"}

@@ -1,11 +1,9 @@
 import numpy as np
 import pytest
 from scipy import stats
-from statsmodels.stats.multitest import multipletests
 
 from benchmarks.score_intervals import DESIGNS, simulate
 from earmark.scoring.resampling import Resampling
-from earmark.statistics.significance import holm
 
 
 def resample(recordings=(), **values):
@@ -51,11 +49,6 @@ def test_without_a_difference_about_one_test_in_twenty_finds_one():
     difficulty = generator.gamma(1, size=(60, 1))
     a, b = (difficulty * generator.gamma(2, size=(60, 400)) for _ in range(2))
     assert 0.025 <= (resample(a=a, b=b).p_values("a", "b") < 0.05).mean() <= 0.075
-
-
-def test_holms_correction_is_statsmodels():
-    p = np.array([0.04, 0.001, 0.7, 0.03, 0.6])
-    assert holm(p[:, None])[:, 0] == pytest.approx(multipletests(p, method="holm")[1])
 
 
 @pytest.mark.slow

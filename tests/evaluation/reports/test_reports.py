@@ -108,6 +108,7 @@ def test_deleting_a_report_removes_its_files(
     assert not default_storage.exists(report.page_file)
 
 
+@pytest.mark.slow
 def test_the_studys_verdict_comes_first_and_omitted_ratings_are_reported(admin, run_jobs):
     systems = make_systems(admin, clips=4)
     leaderboard = score_snapshot(actor=admin, snapshot=systems[0].snapshot, metrics=["bleu"])

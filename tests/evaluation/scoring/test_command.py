@@ -72,7 +72,7 @@ def test_people_get_a_table_and_a_verdict(score):
         ("labels.csv --table out.csv --per-clip out.csv", "overwrite"),
         ("labels.csv --candidates mine.csv --candidates ./mine.csv", "given twice"),
         ("labels.csv --split test", "Its splits: dev, train"),
-        ("labels.csv --candidates labels.csv", "row 3 gives a.wav a second caption"),
+        ("labels.csv --candidates labels.csv", "Row 3 gives a.wav a second caption"),
         ("mine.csv --candidates missing.csv", "does not exist"),
         ("labels.csv --per-clip labels.csv", "overwrite an input"),
         ("two.csv", "has captions in en, zh"),
@@ -162,3 +162,23 @@ def test_single_references_are_scored_by_coco_and_a_source_groups_the_clips(scor
     assert "protocol:coco" in result["signature"] and "the coco protocol is used" in done.stderr
     assert (result["clips"], result["recordings"]) == (18, 6)
     assert "coco protocol works with one" in score("one.csv --protocol paper").stderr
+
+
+def test_one_file_may_hold_several_systems_and_where_chooses_rows(score, tmp_path):
+    captions = {"good": ["a dog barks", "a bell rings"], "bad": ["rain", "wind"]}
+    rows = [
+        (name, *row)
+        for name, own in captions.items()
+        for row in zip(["a.wav", "b.wav"], own, strict=True)
+    ]
+    (tmp_path / "all.csv").write_text(csv_text(["system", "file_name", "caption_predicted"], rows))
+
+    def systems(more=""):
+        return json.loads(score(f"labels.csv --candidates all.csv --json {more}").stdout)["systems"]
+
+    both = systems()
+    assert (both["good"]["bleu_1"] > 0.5, both["bad"]["bleu_1"]) == (True, 0)
+    assert list(systems("--where system=bad").values()) == [both["bad"]]
+    assert list(systems("--candidates mine.csv")) == ["all: good", "all: bad", "mine"]
+    assert json.loads(score("labels.csv --where split=train --json").stdout)["clips"] == 1
+    assert "no typo column" in score("labels.csv --where typo=1").stderr

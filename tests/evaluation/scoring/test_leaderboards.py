@@ -12,7 +12,7 @@ from evaluation.models import Leaderboard
 from evaluation.reports.methods import methods
 from evaluation.scoring.leaderboards import leaderboards_of, score_snapshot
 from projects.models import Clip
-from tests.evaluation.scoring.boards import EARS, PARROT, add, make_leaderboard, rows_of
+from tests.evaluation.scoring.boards import EARS, PARROT, add, body, make_leaderboard, rows_of
 from tests.factories import api_of, client_of, make_clip
 
 
@@ -88,6 +88,8 @@ def test_clips_with_one_reference_each_get_the_protocol_that_can_score_them(admi
         "test",
         "",
     )
+    form = client_of(admin).get(reverse("scoring:new", args=["ward"])).context["form"]
+    assert form["protocol"].value() == "coco"
 
 
 def test_deleting_a_system_takes_it_off_the_leaderboard(admin, leaderboard, run_jobs):
@@ -157,6 +159,22 @@ def test_a_clip_that_was_withheld_from_one_system_counts_for_none(admin, run_job
     result = scored(leaderboard, run_jobs)
     assert (len(result.clips), result.withheld) == (16, 2)
     assert result.row("system:late").scores == result.row("system:early").scores
+
+
+def test_no_download_quotes_a_clip_that_turned_private_after_scoring(admin, run_jobs):
+    leaderboard = make_leaderboard(admin)
+    system = add(admin, "ears", EARS | {"rain falls nearby.wav": "Ann Lee is called"})
+    assert scored(leaderboard, run_jobs).row("deaf").name == "a dog barks"
+    for clip in admin.project.clips.filter(name__in=["t.wav", "rain falls nearby.wav"]):
+        make_private(clip)
+
+    client, page = client_of(admin), leaderboard.get_absolute_url()
+    captions = reverse("scoring:system-captions", args=["ward", system.pk])
+    urls = [f"{page}tables/scores.md", f"{page}clips.csv", captions]
+    files = "".join(body(client.get(url)).decode() for url in urls)
+    assert "one dog barks outside" in files
+    assert "a dog barks" not in files and "Ann Lee" not in files
+    assert "no download has: 2" in client.get(page).text
 
 
 def test_the_page_counts_recordings_and_warns_of_an_uploaded_model(admin, run_jobs):

@@ -58,10 +58,6 @@ def test_many_systems_and_metrics_fit_a_laptop_and_a_report_fits_a_phone(admin, 
     def overflow(url, width, selector="html"):
         page.set_viewport_size({"width": width, "height": 900})
         page.goto(url)
-        page.screenshot(
-            path=f"/tmp/scores_t/s{width}{selector[1:3]}.png",
-            full_page=width < 500 and selector == "html",
-        )  # SHOT
         return page.locator(selector).evaluate("each => each.scrollWidth - each.clientWidth")
 
     url = leaderboard.get_absolute_url()

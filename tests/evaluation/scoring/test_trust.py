@@ -58,7 +58,7 @@ def test_copies_of_the_references_are_called_out_before_any_number(score):
 
 def test_copies_beside_another_column_are_refused(score):
     files = table(caption=REFERENCES), table(caption=FIRSTS, mine=PREDICTIONS)
-    assert "--column mine=caption_predicted" in score(*files).stderr
+    assert "could be caption_predicted: caption, mine" in score(*files).stderr
     mended = score(*files, "--column", "mine=caption_predicted", "--json")
     assert json.loads(mended.stdout)["columns"][1]["left"] == ["caption"]
     assert "c: columns read: id → file_name, mine → caption" in mended.stderr

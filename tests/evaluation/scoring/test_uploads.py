@@ -44,7 +44,7 @@ def test_names_are_matched_loosely_and_what_is_left_out_is_said(admin):
     ("content", "cause"),
     [
         ("file_name,caption\nnobody.wav,a ghost", "such as nobody.wav"),
-        ("file_name,caption\nt.wav,one\nt.wav,two", "row 3 gives t.wav a second caption"),
+        ("file_name,caption\nt.wav,one\nt.wav,two", "Row 3 gives t.wav a second caption"),
         ("file_name,score\nt.wav,1", "caption"),
         ("file_name,caption\n" + "t.wav,one\n" * 100_001, "larger than the 1 MB"),
     ],
