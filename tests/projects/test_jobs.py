@@ -8,10 +8,11 @@ from earmark.errors import InputError
 from projects.jobs.attempts import MAX_INTERRUPTIONS, JobAttempt
 from projects.jobs.kinds import JobKind, cancel_job, resume_job
 from projects.jobs.worker import sweep
-from projects.models import Job, Worker
+from projects.models import Job, Member, Worker
 from tests.factories import client_of
 
 COUNTING = JobKind("counting", "Counting", f"{__name__}.count")
+PAID = JobKind("paid", "Paid", f"{__name__}.count", unique_by=("step",))
 
 
 def count(job, progress):
@@ -90,3 +91,29 @@ def test_the_page_says_when_no_worker_runs(admin, silence, warns):
     Worker.objects.create(name="worker", queue="short", heard_at=heard_at)
     page = client_of(admin).get(COUNTING.start(admin).get_absolute_url())
     assert ("No worker is running" in page.text) == warns
+
+
+def test_paid_work_runs_once_at_a_time_also_if_an_old_job_is_resumed(admin):
+    old = PAID.start(admin, step=1)
+    PAID.start(admin, step=2)
+    with pytest.raises(InputError, match="already under way"):
+        PAID.start(admin, step=1, refuse=False)
+    cancel_job(actor=admin, job=old)
+    PAID.start(admin, step=1)
+    with pytest.raises(InputError, match="already under way"):
+        resume_job(actor=admin, job=old)
+
+
+def test_a_command_takes_over_the_paid_work_of_one_that_was_killed(project):
+    killed, again = (PAID.start(Member.operator(project), step=1) for _ in range(2))
+    assert list(Job.objects.values_list("pk", "state")) == [
+        (again.pk, "queued"),
+        (killed.pk, "cancelled"),
+    ]
+
+
+def test_the_pages_buttons_cancel_and_resume(admin):
+    job, client = COUNTING.start(admin), client_of(admin)
+    for action, state in (("cancel", "cancelled"), ("resume", "queued")):
+        client.post(f"/p/ward/jobs/{job.pk}/{action}/")
+        assert Job.objects.get().state == state
