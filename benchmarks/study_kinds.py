@@ -14,7 +14,7 @@ from benchmarks.simulators.generated_studies import (
 )
 from benchmarks.simulators.scale_studies import Design, Effects
 from earmark.statistics.kinds import goal_for
-from earmark.statistics.planner import Plan, power
+from earmark.statistics.significance import Plan, power
 from earmark.tables import markdown_table
 
 PAPER, CROWD, LARGE = Design(), Design(200, 30, 3), Design(400, 30, 4)

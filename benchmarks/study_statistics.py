@@ -8,7 +8,7 @@ import numpy as np
 
 from benchmarks.simulators.scale_studies import Design, Effects, measure, simulate
 from earmark.statistics.clustered import fit_means
-from earmark.statistics.planner import Goal, Plan, Spread, power
+from earmark.statistics.significance import Goal, Plan, Spread, power
 
 TWO = dict.fromkeys(["human", "a"], 0.3)
 FIVE = dict.fromkeys(["human", "a", "b", "c", "d"], 0.3)

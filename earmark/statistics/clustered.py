@@ -12,8 +12,8 @@ from scipy import special
 from earmark.files.rating_records import Marking, Rating, Records, Vote
 from earmark.files.recordings import recordings_of
 from earmark.messages import phrase
-from earmark.statistics.planner import Spread
 from earmark.statistics.results.figures import UndefinedError
+from earmark.statistics.significance import Spread
 
 ROUNDING_ERROR = 1e-10
 NEGLIGIBLE_WEIGHT = 1e-6

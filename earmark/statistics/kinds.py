@@ -10,12 +10,11 @@ from pkgutil import resolve_name
 from typing import Any, NamedTuple
 
 from earmark.files.rating_records import Marking, Rating, Records, Stage, Vote
-from earmark.statistics.planner import Goal, Spread
 from earmark.statistics.results.base import Result
 from earmark.statistics.results.errors import ERRORS, ErrorsResult
 from earmark.statistics.results.pairs import PairsResult
 from earmark.statistics.results.scale import ScaleResult
-from earmark.statistics.significance import LEVELS
+from earmark.statistics.significance import LEVELS, Goal, Spread
 
 
 class Analysis(NamedTuple):

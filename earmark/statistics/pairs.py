@@ -32,10 +32,9 @@ from earmark.statistics.clustered import (
     recording_column,
 )
 from earmark.statistics.comparing import check_size, correct, tested
-from earmark.statistics.planner import Spread
 from earmark.statistics.results.figures import UndefinedError, null_if_undefined
 from earmark.statistics.results.pairs import Effect, PairsResult, Ranking, Strength, VoteContrast
-from earmark.statistics.significance import LEVELS, SIGNIFICANCE
+from earmark.statistics.significance import LEVELS, SIGNIFICANCE, Spread
 from earmark.text.tokens import UNSPACED_SCRIPTS
 
 # A normal prior with a standard deviation of 5. It keeps a model with covariates finite where one

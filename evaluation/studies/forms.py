@@ -17,7 +17,7 @@ from captioning.models import System
 from earmark.errors import InputError
 from earmark.files.recordings import recordings_of
 from earmark.statistics.kinds import ANALYSES, from_json, goal_for
-from earmark.statistics.planner import Spread, smallest_plan
+from earmark.statistics.significance import Spread, smallest_plan
 from evaluation.models import Study
 from evaluation.models.studies import Criterion, Texts
 from evaluation.studies.kinds.base import (

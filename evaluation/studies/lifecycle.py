@@ -14,7 +14,7 @@ from annotation.models import Caption
 from captioning.models import System, SystemCaption
 from earmark.errors import InputError
 from earmark.files.rating_records import HUMAN
-from earmark.statistics.planner import MAX_CLIPS
+from earmark.statistics.significance import MAX_CLIPS
 from evaluation.models import Item, PracticeSheet, Sheet, Study, StudyClip, StudyEvent
 from evaluation.models.studies import Criterion
 from evaluation.studies.jobs import start_analysis

@@ -12,9 +12,8 @@ from typing import Any, ClassVar, Self
 from pydantic import TypeAdapter
 
 from earmark.files.rating_records import Stage
-from earmark.messages import phrase
+from earmark.messages import Message, phrase
 from earmark.metrics.registry import LABELS
-from earmark.statistics.planner import Spread
 from earmark.statistics.results.contrasts import FEW, NO_GENERAL_CLAIM, Contrast, Standings
 from earmark.statistics.results.figures import (
     ENGLISH,
@@ -22,7 +21,7 @@ from earmark.statistics.results.figures import (
     Wording,
     estimate,
 )
-from earmark.statistics.significance import LEVELS, SIGNIFICANCE
+from earmark.statistics.significance import LEVELS, SIGNIFICANCE, Spread
 from earmark.tables import Cell, Estimate, PValue, Table, as_html, as_markdown
 
 TableCells = tuple[list[str], list[list[Cell]], str]  # A header, rows and a note.
@@ -61,7 +60,7 @@ class Result(ABC):
         """Further tables, which a page folds away."""
 
     @abstractmethod
-    def _method(self, wording: Wording) -> Iterable[str]:
+    def _method(self) -> Iterable[Message]:
         """Sentences on what was estimated, before those on the tests."""
 
     @property
@@ -73,7 +72,7 @@ class Result(ABC):
         """`wording`, with labels for the criteria that this kind always has."""
         return wording
 
-    def _cautions(self, wording: Wording) -> Iterable[str]:
+    def _cautions(self, wording: Wording) -> Iterable[Message]:
         return ()
 
     @property
@@ -160,11 +159,12 @@ class Result(ABC):
 
     def cautions(self, wording: Wording = ENGLISH) -> list[str]:
         """What a reader should know before quoting the verdict."""
-        return list(self._all_cautions(wording))
+        return [each.text(wording.translate) for each in self._all_cautions(wording)]
 
     def methods(self, wording: Wording = ENGLISH) -> str:
         """The statistics and the stopping rule, for the methods section of a paper."""
-        return " ".join([*self._method(wording), *self._test_methods(wording)])
+        sentences = *self._method(), *self._test_methods()
+        return " ".join(each.text(wording.translate) for each in sentences)
 
     def metric_tables(self, wording: Wording = ENGLISH) -> list[Table]:
         """How well each of `metrics` follows people, in a table for each criterion."""
@@ -240,50 +240,47 @@ class Result(ABC):
             each.criterion: each.verdict(wording, scope) for each in self.standings if each.order
         }
 
-    def _test_methods(self, wording: Wording) -> Iterator[str]:
+    def _test_methods(self) -> Iterator[Message]:
         """Sentences on those intervals and tests that were computed."""
         pairs = self.all_comparisons
         if any(pair.overlap and pair.overlap.means for pair in pairs):
-            template = phrase(
+            yield Message(
                 "Where two systems were rated unevenly, their difference was estimated with fixed "
                 "effects for the clips or evaluators that they shared."
             )
-            yield wording(template)
         tests = sum(pair.p_clustered is not None for pair in pairs)
         own_tests = sum(pair.these_listeners is not None for pair in pairs)
-        if tests or self._has_intervals:
-            template = phrase(
+        if (tests or self._has_intervals) and self.has_shared_recordings:
+            yield Message(
+                "Standard errors are clustered by recording, of which there were %(count)s, and by "
+                "evaluator, on a t distribution.",
+                count=self.recordings,
+            )
+        elif tests or self._has_intervals:
+            yield Message(
                 "Standard errors are clustered by clip and by evaluator, on a t distribution."
             )
-            if self.has_shared_recordings:
-                template = phrase(
-                    "Standard errors are clustered by recording, of which there were %(count)s, "
-                    "and by evaluator, on a t distribution."
-                )
-            yield wording(template, count=self.recordings)
         if own_tests:
-            template = phrase(
+            yield Message(
                 "Results for the study's own listeners are clustered by clip alone, and make no "
                 "claim about others."
             )
-            yield wording(template)
         if max(tests, own_tests) == 1:
-            yield wording(phrase("The p-value is two-tailed."))
+            yield Message("The p-value is two-tailed.")
         elif tests or own_tests:
-            template = phrase(
+            yield Message(
                 "P-values are two-tailed, and corrected over all %(count)s comparisons by Holm's "
-                "method; intervals are not corrected."
+                "method; intervals are not corrected.",
+                count=tests or own_tests,
             )
-            yield wording(template, count=tests or own_tests)
         if tests and self.trusted:
-            yield wording(phrase("A difference had to hold without the marked evaluators too."))
+            yield Message("A difference had to hold without the marked evaluators too.")
         if self.stopping != "fixed":
-            template = phrase(
+            yield Message(
                 "A Haybittle–Peto stopping rule was fixed in advance: a look after each tenth of "
                 "the planned sheets, from 30 sheets on, at a level of 0.001, and a final analysis "
                 "at 0.041. P-values and intervals are adjusted for it."
             )
-            yield wording(template)
 
     def _these_listeners_tables(self, wording: Wording) -> list[Table]:
         """Each difference for the study's own listeners, and what it rests on."""
@@ -307,48 +304,46 @@ class Result(ABC):
         note = f"{self._intervals(wording)} {wording(NO_GENERAL_CLAIM)}"
         return [Table("study-these-listeners", title, header, rows, note)] if rows else []
 
-    def _all_cautions(self, wording: Wording) -> Iterator[str]:
+    def _all_cautions(self, wording: Wording) -> Iterator[Message]:
         if self.generated:
-            yield wording(phrase("These ratings are generated. No person gave them."))
+            yield Message("These ratings are generated. No person gave them.")
         if self.trusted:
             yield self._without_marked(self.trusted, wording)
         if self.ratings and not self.evaluators:
-            template = phrase(
+            yield Message(
                 "The ratings do not say who gave them, so nothing can be claimed about other "
                 "listeners. Add an evaluator column for that."
             )
-            yield wording(template)
         if self.has_shared_recordings:
-            template = phrase(
+            yield Message(
                 "Recordings found: %(recordings)s, for %(clips)s clips. Clips of one recording "
-                "are alike, and the intervals and tests allow for that."
+                "are alike, and the intervals and tests allow for that.",
+                recordings=self.recordings,
+                clips=self.clips,
             )
-            yield wording(template, recordings=self.recordings, clips=self.clips)
         if self.lacks_recordings:
-            yield wording(phrase("More recordings will help more than more clips."))
+            yield Message("More recordings will help more than more clips.")
         yield from self._cautions(wording)
         if self.lacks_evaluators:
-            template = phrase(
+            yield Message(
                 "With so few evaluators only a large difference can show. More evaluators will "
                 "help more than more clips."
             )
-            yield wording(template)
         if self.missing and self.stopping != "interim":
             planned = self.missing + self.ratings
-            yield wording(self._missing_note, missing=self.missing, planned=planned)
+            yield Message(self._missing_note, missing=self.missing, planned=planned)
 
-    def _without_marked(self, trusted: "Result", wording: Wording) -> str:
+    def _without_marked(self, trusted: "Result", wording: Wording) -> Message:
         if not trusted.ratings:
-            return wording(phrase("Every evaluator is marked for rushing or for failing checks."))
-        count = self.evaluators - trusted.evaluators
+            return Message("Every evaluator is marked for rushing or for failing checks.")
         is_withdrawn = any(pair.rests_on_marked for pair in self.all_comparisons)
-        if not is_withdrawn and trusted._conclusions() == self._conclusions():
-            same = phrase(
-                "Evaluators marked: %(count)s. Without them the conclusions are the same."
-            )
-            return wording(same, count=count)
-        change = phrase("Evaluators marked: %(count)s. Without them the conclusions change.")
-        return f"{wording(change, count=count)} {trusted.verdict(wording)}"
+        template = (
+            phrase("Evaluators marked: %(count)s. Without them the conclusions change. %(verdict)s")
+            if is_withdrawn or trusted._conclusions() != self._conclusions()
+            else phrase("Evaluators marked: %(count)s. Without them the conclusions are the same.")
+        )
+        count = self.evaluators - trusted.evaluators
+        return Message(template, count=count, verdict=trusted.verdict(wording))
 
     def _claims(self) -> Iterator[tuple[tuple[str, ...], Contrast]]:
         """Each comparison, under what it would show: the criterion, who is ahead and behind."""

@@ -7,9 +7,8 @@ from typing import Any, ClassVar
 
 from earmark.files.rating_records import HUMAN
 from earmark.messages import phrase
-from earmark.statistics.planner import Spread
 from earmark.statistics.results.figures import Figures, Interval, Wording, optional, p_text
-from earmark.statistics.significance import SIGNIFICANCE
+from earmark.statistics.significance import SIGNIFICANCE, Spread
 from earmark.tables import Cell, Estimate, PValue
 
 FEW = 5  # With fewer evaluators or recordings, only a large difference can be shown.

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
-from earmark.messages import phrase
+from earmark.messages import Message, phrase
 from earmark.statistics.results.base import Result, TableCells
 from earmark.statistics.results.contrasts import Contrast, MeanStandings
 from earmark.statistics.results.figures import ENGLISH, Figures, Interval, Wording, estimate
@@ -145,8 +145,8 @@ class ErrorsResult(Result):
     def _has_intervals(self) -> bool:
         return any(system.per_caption_ci95 for system in self._systems)
 
-    def _method(self, wording: Wording) -> Iterator[str]:
+    def _method(self) -> Iterator[Message]:
         if self.all_comparisons:
-            yield wording(phrase("Systems were compared by errors per caption."))
+            yield Message("Systems were compared by errors per caption.")
         if self._has_intervals:
-            yield wording(phrase("Rates have score intervals."))
+            yield Message("Rates have score intervals.")

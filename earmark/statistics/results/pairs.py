@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from types import SimpleNamespace
 from typing import Any
 
-from earmark.messages import phrase
+from earmark.messages import Message, phrase
 from earmark.statistics.results.base import Result, TableCells
 from earmark.statistics.results.contrasts import Contrast, Standings
 from earmark.statistics.results.figures import (
@@ -238,24 +238,22 @@ class PairsResult(Result):
     def _has_intervals(self) -> bool:
         return any(each.ci95 for each in self.ranking)
 
-    def _method(self, wording: Wording) -> Iterator[str]:
+    def _method(self) -> Iterator[Message]:
         if self.ranking:
-            template = phrase(
+            yield Message(
                 "Systems were ranked by a Bradley–Terry model, with a vote for equal as half a win."
             )
-            yield wording(template)
         if self.overall.side_adjusted:
-            yield wording(phrase("As the sides were uneven, it had a term for being shown first."))
+            yield Message("As the sides were uneven, it had a term for being shown first.")
         if self.length_adjusted:
-            yield wording(phrase("A second model had the captions' lengths as covariates."))
+            yield Message("A second model had the captions' lengths as covariates.")
 
-    def _cautions(self, wording: Wording) -> Iterator[str]:
+    def _cautions(self, wording: Wording) -> Iterator[Message]:
         if self.overall.side_adjusted:
-            template = phrase(
+            yield Message(
                 "Some systems were shown first more often than others. Strengths and tests allow "
                 "for that; win rates are plain counts."
             )
-            yield wording(template)
         for each in self.ranking:
             if each.never_beats:
                 template = phrase(
@@ -263,19 +261,18 @@ class PairsResult(Result):
                     "larger. Half a vote was added to each side to keep it finite."
                 )
                 others = ", ".join(map(wording.name, each.never_beats))
-                yield wording(template, system=wording.name(each.system), others=others)
+                yield Message(template, system=wording.name(each.system), others=others)
         if any(pair.win_rate is None and pair.p_clustered is None for pair in self.comparisons):
-            template = phrase("Some systems are linked by too few votes, or none, to be compared.")
-            yield wording(template)
+            yield Message("Some systems are linked by too few votes, or none, to be compared.")
         for effect, template in (
             (self.side, phrase("Side sways the votes: the first caption wins %(share)s.")),
             (self.length, phrase("Length sways the votes: the longer caption wins %(share)s.")),
         ):
             if effect.is_clear:
-                yield wording(template, share=optional(Share, effect.win_rate))
+                yield Message(template, share=optional(Share, effect.win_rate))
         if lost := self._lost_at_equal_length():
             template = phrase("With length held equal, the lead of %(a)s over %(b)s is not clear.")
-            yield wording(template, a=wording.name(lost[0].a), b=wording.name(lost[0].b))
+            yield Message(template, a=wording.name(lost[0].a), b=wording.name(lost[0].b))
 
     def _lost_at_equal_length(self) -> list[Contrast]:
         """The verdict's clear differences that length may explain."""

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
-from earmark.messages import phrase
+from earmark.messages import Message, phrase
 from earmark.statistics.results.base import Result
 from earmark.statistics.results.contrasts import Contrast, MeanStandings
 from earmark.statistics.results.figures import ENGLISH, Figures, Interval, Wording, optional
@@ -182,23 +182,22 @@ class ScaleResult(Result):
     def _has_intervals(self) -> bool:
         return any(system.ci95 for each in self.criteria for system in each.systems.values())
 
-    def _method(self, wording: Wording) -> Iterator[str]:
+    def _method(self) -> Iterator[Message]:
         if self.all_comparisons:
-            yield wording(phrase("Systems were compared by their mean scores."))
+            yield Message("Systems were compared by their mean scores.")
 
-    def _cautions(self, wording: Wording) -> Iterator[str]:
+    def _cautions(self, wording: Wording) -> Iterator[Message]:
         if self.stopping != "interim" and any(
             pair.p_t_test < SIGNIFICANCE <= pair.p_clustered
             for each in self.criteria
             for pair in each.comparisons
             if pair.p_t_test is not None and pair.p_clustered is not None
         ):
-            template = phrase(
+            yield Message(
                 "The t-test finds a difference that the clustered test does not. Trust the "
                 "clustered test: the t-test takes ratings of one clip, or by one person, as "
                 "independent."
             )
-            yield wording(template)
 
     @staticmethod
     def _flatten(data: dict[str, Any]) -> dict[str, Any]:

@@ -5,11 +5,13 @@ form the values have.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, ClassVar, NamedTuple
 
 from django.utils.text import slugify
+from django.utils.translation import gettext as _
 
+from earmark import charts
 from earmark.errors import InputError
 from earmark.statistics.results.figures import Wording
 from evaluation.models import Item, Sheet, Study
@@ -78,6 +80,14 @@ class Answer(NamedTuple):
 class Figure(NamedTuple):
     svg: str
     description: str
+
+
+def intervals_figure(
+    rows: Iterable[tuple[Any, ...]], label: str, limits: tuple[float | None, float | None]
+) -> Figure:
+    """A chart of `rows`, each of which starts with a system's label, a figure and its interval."""
+    svg = charts.intervals([charts.Interval(*row[:3]) for row in rows], label, 4.8, limits)
+    return Figure(svg, _("Each system's figure with its 95% interval, as in the table."))
 
 
 class StudyKind(ABC):

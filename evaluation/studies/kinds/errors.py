@@ -12,13 +12,20 @@ from typing import Any
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop
 
-from earmark import charts
 from earmark.errors import InputError
 from earmark.files.rating_records import HUMAN, Marking
 from earmark.statistics.results.errors import ErrorsResult
 from earmark.statistics.results.figures import Wording
 from evaluation.models import Item, Study
-from evaluation.studies.kinds.base import Answer, Figure, Preset, StudyKind, both, criterion
+from evaluation.studies.kinds.base import (
+    Answer,
+    Figure,
+    Preset,
+    StudyKind,
+    both,
+    criterion,
+    intervals_figure,
+)
 from evaluation.studies.shown_text import shown_text, split_into_words
 from projects.languages import localized
 
@@ -126,17 +133,11 @@ class Errors(StudyKind):
         ) % {"question": localized(study.question)}
 
     def figures(self, study: Study, result: ErrorsResult, wording: Wording) -> list[Figure]:
-        description = _("Each system's figure with its 95% interval, as in the table.")
-        figures = []
+        errors, figures = result.labelled(wording).criteria, []
         for each in result.criteria:
-            systems = {wording.label(name): each.systems[name] for name in each.order}
-            rows = [
-                charts.Interval(name, s.per_caption, s.per_caption_ci95)
-                for name, s in systems.items()
-            ]
-            errors = result.labelled(wording).criteria[each.criterion]
-            label = _("%(errors)s per caption") % {"errors": errors}
-            figures.append(Figure(charts.intervals(rows, label, width=4.8), description))
+            rows = [(wording.label(name), *each.means[name]) for name in each.order]
+            label = _("%(errors)s per caption") % {"errors": errors[each.criterion]}
+            figures.append(intervals_figure(rows, label, (0, None)))
         return figures
 
     def examples(self, study: Study, answers: Iterator[Answer]) -> list[dict[str, Any]]:

@@ -14,13 +14,20 @@ from django.db.models import Count
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop
 
-from earmark import charts
 from earmark.errors import InputError
 from earmark.files.rating_records import Choice, Vote
 from earmark.statistics.results.figures import Wording
 from earmark.statistics.results.pairs import PairsResult
 from evaluation.models import Item, Sheet, Study
-from evaluation.studies.kinds.base import Answer, Figure, Preset, StudyKind, both, criterion
+from evaluation.studies.kinds.base import (
+    Answer,
+    Figure,
+    Preset,
+    StudyKind,
+    both,
+    criterion,
+    intervals_figure,
+)
 from projects.languages import localized
 
 BETTER, WORSE, EQUAL = "better", "worse", "equal"
@@ -118,21 +125,16 @@ class Pairs(StudyKind):
     def design(self, study: Study) -> str:
         return _(
             "Asked “%(question)s”, evaluators chose one of two systems' captions or called them "
-            "equal. Each system of a pair was shown first equally often."
+            "equal. The systems of a pair took turns to be shown first."
         ) % {"question": localized(study.question)}
 
     def figures(self, study: Study, result: PairsResult, wording: Wording) -> list[Figure]:
         rankings = {_("Strength"): result.overall, _("At equal length"): result.length_adjusted}
-        description = _("Each system's figure with its 95% interval, as in the table.")
         figures = []
         for label, ranking in rankings.items():
             if ranking and ranking.ranking:
-                rows = [
-                    charts.Interval(wording.label(each.system), each.strength, each.ci95)
-                    for each in ranking.ranking
-                ]
-                svg = charts.intervals(rows, label, width=4.8, limits=(None, None))
-                figures.append(Figure(svg, description))
+                rows = [(wording.label(s.system), s.strength, s.ci95) for s in ranking.ranking]
+                figures.append(intervals_figure(rows, label, (None, None)))
         return figures
 
 

@@ -26,6 +26,7 @@ from evaluation.studies.kinds.base import (
     StudyKind,
     both,
     criterion,
+    intervals_figure,
     scores_of,
     title_of,
 )
@@ -221,26 +222,17 @@ class Scale(StudyKind):
     def figures(self, study: Study, result: ScaleResult, wording: Wording) -> list[Figure]:
         figures = []
         for each, scale in zip(result.criteria, _ranges(study), strict=True):
-            systems = {wording.label(name): each.systems[name] for name in each.order}
-            means = [charts.Interval(name, s.mean, s.ci95) for name, s in systems.items()]
+            rows = [(wording.label(name), *each.means[name]) for name in each.order]
             label = wording.about(each.criterion, _("Mean score"))
-            figures.append(
-                Figure(
-                    charts.intervals(means, label, width=4.8, limits=(scale[0], scale[-1])),
-                    _(
-                        "Each system's mean score with its 95% interval. The table has the same "
-                        "figures."
-                    ),
-                )
-            )
+            figures.append(intervals_figure(rows, label, (scale[0], scale[-1])))
         if len(figures) == 1:
-            counts = {name: [s.distribution[n] for n in each.scale] for name, s in systems.items()}
-            figures.append(
-                Figure(
-                    charts.stacked_shares(counts, each.scale, _("Share of ratings (%)")),
-                    _("The share of each score, by system. The table has the same figures."),
-                )
-            )
+            counts = {
+                wording.label(name): [each.systems[name].distribution[n] for n in each.scale]
+                for name in each.order
+            }
+            svg = charts.stacked_shares(counts, each.scale, _("Share of ratings (%)"))
+            description = _("The share of each score, by system. The table has the same figures.")
+            figures.append(Figure(svg, description))
         return figures
 
     def caption_scores(self, study: Study, answer: Answer) -> Iterator[tuple[Item, float]]:

@@ -3,7 +3,7 @@ import pytest
 
 from benchmarks.simulators.scale_studies import Design, Effects, measure, simulate
 from earmark.statistics.clustered import fit_means
-from earmark.statistics.planner import Goal, smallest_plan
+from earmark.statistics.significance import Goal, smallest_plan
 
 EQUAL = {"human": 0.3, "gru": 0.3}
 

@@ -1,7 +1,7 @@
 """Everyday designs: cut recordings, uneven ratings, side habits, small labs and careless work."""
 
 from dataclasses import replace
-from itertools import product
+from itertools import permutations, product
 from random import Random
 
 import numpy as np
@@ -52,6 +52,37 @@ def test_an_even_study_has_statsmodels_test_by_clip_or_recording_and_by_evaluato
     assert result.recordings == {"clip": 40, "source": 8}[cluster]
     assert result.comparisons[0].ci95 == pytest.approx(fit.conf_int()[1], abs=2e-3)
     assert result.comparisons[0].overlap.means is None
+
+
+def test_an_even_study_of_independent_clips_has_the_figures_of_release_1_1():
+    draw, qualities = Random(1), {"human": 0.8, "a": 0.2, "b": 0}
+    sheets = list(product(range(60), range(6)))
+    scores = [
+        Rating(f"c{c}", s, f"{c}{s}{k}", f"e{e}", min(4, max(1, round(draw.gauss(mean, 0.8)))))
+        for c, e in sheets
+        for s, quality in qualities.items()
+        for mean in [2 + quality + c % 3 / 3]
+        for k in range(3 if s == "human" else 1)
+    ]
+    errors = [
+        Marking(f"c{c}", s, "", f"e{e}", 9, draw.randint(0, 2 + (s == "b")), draw.randint(0, 2))
+        for c, e in sheets
+        for s in qualities
+    ]
+    votes = [
+        Vote(f"c{c}", f"e{e}", a, b, *captions, "a" if draw.gauss(lead, 1) > 0 else "b")
+        for c, e in sheets
+        for a, b in [list(permutations(qualities, 2))[(c + e) % 6]]
+        for lead in [qualities[a] - qualities[b]]
+        for captions in [["w " * draw.randint(3, 9) for _ in "ab"]]
+    ]
+    for records, index, figures in [
+        (scores, 0, [0.3692100, 0.7548641, 0.0013387]),
+        (errors, 1, [-0.7327183, -0.3561706, 0.0041663]),
+        (votes, 0, [0.4628245, 1.4850270, 0.0079390]),
+    ]:
+        pair = analyse_study(records).all_comparisons[index]
+        assert [*pair.ci95, pair.p_clustered] == pytest.approx(figures, abs=1e-7)
 
 
 def test_a_system_rated_only_on_easy_clips_is_compared_on_those():
@@ -137,6 +168,15 @@ def test_one_recording_and_ratings_without_evaluators_get_their_own_result_too()
     assert "this recording, its 95% interval is" in alone.verdict()
 
 
+def test_ratings_without_evaluators_claim_nothing_about_their_number_or_overlap():
+    cells = [(c, e, "AB"[c % 2]) for c, e in product(range(40), range(3))]
+    ratings = [replace(r, evaluator="") for r in scored(cells, lambda c, e, s: 3 + (s == "A"))]
+    result = analyse_study(ratings)
+    assert "share too few clips (0) and evaluators (0)" in result.verdict()
+    assert result.verdict().endswith("That is not a claim about others.")
+    assert "two evaluators" in result.comparisons[0].undefined["significant"]
+
+
 def test_a_listener_whose_scores_never_vary_still_gets_a_result():
     ratings = [Rating(str(c), s, "", "ann", 2 + 2 * (s == "A")) for c in range(20) for s in "AB"]
     assert "For this listener, A came out ahead of B" in analyse_study(ratings).verdict()
@@ -151,3 +191,18 @@ def test_a_claim_must_hold_without_marked_evaluators_also_in_a_stored_result():
     for each in (result, from_json(stored)):
         assert not each.is_decided and "clearly" not in each.verdict()
         assert "conclusions change" in each.cautions()[0]
+
+
+def test_a_difference_at_equal_length_must_hold_without_marked_evaluators_too():
+    votes = voted("A", "B", 95, 400, evaluators=9)
+    votes = [replace(vote, caption_a="word " * (n % 3)) for n, vote in enumerate(votes)]
+    assert analyse_study(votes).length_adjusted.comparisons[0].significant
+    result = analyse_study(votes, marked={f"e{n}" for n in range(8)})
+    assert result.length_adjusted.comparisons[0].rests_on_marked
+    assert "had to hold without the marked evaluators" in result.methods()
+
+
+def test_a_small_labs_result_that_rests_on_a_marked_listener_is_said_to():
+    ratings = scored(product(range(60), range(2), "AB"), lambda c, e, s: 3 + 2 * e * (s == "A"))
+    result = analyse_study(ratings, marked={"e1"})
+    assert "A came out ahead" in result.verdict() and "conclusions change" in result.cautions()[0]

@@ -11,8 +11,8 @@ from earmark.errors import InputError
 from earmark.files.rating_records import Rating
 from earmark.statistics import significance
 from earmark.statistics.kinds import analyse_study, from_json, goal_for, metric_agreement
-from earmark.statistics.planner import smallest_plan
 from earmark.statistics.results.figures import Wording
+from earmark.statistics.significance import smallest_plan
 from earmark.tables import as_csv, as_latex
 from tests.earmark.statistics import test_errors, test_pairs, test_scale
 
@@ -159,6 +159,7 @@ def test_more_criteria_more_systems_and_stopping_each_need_more_clips():
     assert clips("pairs", 0.1, systems=4) > 3 * clips("pairs", 0.1)
 
 
+@pytest.mark.slow
 def test_showing_results_and_choosing_pairs_import_no_scipy():
     code = "import sys, earmark.statistics.kinds; print(*sys.modules)"
     loaded = subprocess.run(

@@ -87,7 +87,7 @@ def test_an_unfinished_demo_counts_what_is_missing_and_says_that_it_is_generated
     run_jobs()
     page = client.get(study.get_absolute_url()).text
     assert "48 of the 72 planned ratings are missing" in page
-    assert "cannot be tested. It needs ratings from at least two evaluators." in page
+    assert "cannot be tested. It needs ratings from at least two evaluators" in page
     assert "These ratings are generated" in page
     ratings = client.get(f"{study.get_absolute_url()}ratings.csv").getvalue().decode()
     assert {row["generated"] for row in csv.DictReader(io.StringIO(ratings))} == {"True"}

@@ -3,8 +3,15 @@ from dataclasses import replace
 import pytest
 from scipy import stats
 
-from earmark.statistics.planner import Goal, Plan, Spread, power, smallest_plan
-from earmark.statistics.significance import critical_t, t_tails
+from earmark.statistics.significance import (
+    Goal,
+    Plan,
+    Spread,
+    critical_t,
+    power,
+    smallest_plan,
+    t_tails,
+)
 
 
 @pytest.mark.parametrize("degrees", [1, 2, 7, 499])
