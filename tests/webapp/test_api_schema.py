@@ -27,6 +27,7 @@ def test_the_schema_is_valid_and_complete(tmp_path):
 
 
 @pytest.mark.browser
+@pytest.mark.slow
 def test_the_reference_works_offline(admin, page_of):
     page, asked = page_of(admin), []
     page.on("request", lambda request: asked.append(request.url))

@@ -14,7 +14,7 @@ from tests.evaluation.studies.test_judge_page import stored_scores
 from tests.factories import client_of, make_clip
 from tests.sites import free_port
 
-pytestmark = pytest.mark.browser
+pytestmark = [pytest.mark.browser, pytest.mark.slow]
 
 
 @pytest.fixture(scope="module")

@@ -19,7 +19,7 @@ from tests.evaluation.studies.judging import make_study, make_systems
 from tests.evaluation.studies.test_judge_page import arrive, press, stored_scores
 from tests.factories import client_of, make_clip, make_member
 
-pytestmark = pytest.mark.browser
+pytestmark = [pytest.mark.browser, pytest.mark.slow]
 
 PHONE = {"viewport": {"width": 360, "height": 560}, "is_mobile": True}
 

@@ -135,6 +135,7 @@ def test_a_full_disk_refuses_in_words_and_loses_nothing(small_disk, tmp_path):
 
 
 @pytest.mark.skipif("DATABASE_URL" in os.environ, reason="that database is on another disk")
+@pytest.mark.slow
 def test_a_command_whose_write_fails_says_so_in_a_line(site, tmp_path):
     site.run("project", "create", "ward", "--language", "en")
     labels = tmp_path / "labels.csv"

@@ -80,6 +80,7 @@ def test_a_site_moves_under_a_prefix(site, tmp_path):
         assert browser.get(offered["clip"]["audio_url"]).content.startswith(b"fLaC")
 
 
+@pytest.mark.slow
 def test_the_first_start_prints_a_link_and_listens_on_loopback_only(site):
     server = site.serve("--no-workers")
     link = re.search(r"one-time link: (\S+)", site.log.read_text())[1]
