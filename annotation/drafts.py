@@ -14,7 +14,8 @@ from django.db.models import Count, Q
 from django.utils.translation import gettext as _
 
 from annotation.models import Annotation, Assignment, Draft
-from annotation.supervision.assessments import USUAL_SIMILARITY, content_words, similarity
+from annotation.rating.checks import pick_decoy
+from annotation.supervision.assessments import content_words, similarity
 from earmark.metrics.rouge import common_length
 from earmark.statistics.significance import jackknife
 from earmark.tables import Cell, Estimate, Table
@@ -59,12 +60,9 @@ def _decoy(member: Member, draft: Draft) -> tuple[str, str] | None:
     """
     shown = member.assignments.audible().filter(condition=Condition.DRAFTED).order_by("-id")
     earlier = list(shown.values_list("draft", "drafted_by")[:DECOYS_FROM])
-    own = content_words(words(draft.text))
-    for text, drafted_by in random.sample(earlier, min(DECOYS_TRIED, len(earlier))):
-        is_unlike = (similarity(own, [content_words(words(text))]) or 0) < USUAL_SIMILARITY
-        if is_unlike and text != draft.text:
-            return text, drafted_by
-    return None
+    drafters = dict(random.sample(earlier, min(DECOYS_TRIED, len(earlier))))
+    text = pick_decoy(drafters, [draft.text])
+    return (text, drafters[text]) if text else None
 
 
 class Edits(NamedTuple):

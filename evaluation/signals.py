@@ -7,7 +7,7 @@ from django.dispatch import receiver
 from captioning.models import System
 from captioning.systems import SystemScores, scores_wanted, system_ready
 from earmark.scoring.results import DEAF, system_key
-from evaluation.recruiting.batches import batch_of
+from evaluation.recruiting.batches import open_studies_for
 from evaluation.scoring.leaderboards import leaderboards_with, score_system
 from projects.models import Clip, Job, Member
 from projects.signals import clip_requested
@@ -44,6 +44,4 @@ def is_on_own_sheet(member: Member, clip: Clip, **kwargs: Any) -> bool:
         return False
     if member.sheets.filter(study_clip__clip=clip).exists():
         return True
-    batch = batch_of(member)
-    studies = batch.studies if batch else member.project.studies.all()
-    return clip.practice_sheets.offered().filter(study__in=studies.filter(closed_at=None)).exists()
+    return clip.practice_sheets.offered().filter(study__in=open_studies_for(member)).exists()

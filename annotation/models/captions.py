@@ -1,3 +1,5 @@
+"""Captions, their earlier wordings, and the form in which they are searched."""
+
 import hashlib
 import json
 import unicodedata
@@ -22,7 +24,11 @@ def searchable_text(text: str, answers: Mapping[str, str]) -> str:
 
 
 class SearchableField(models.TextField):
-    """Fills itself from its row's `text` and `answers`, in `bulk_create` as in `save`."""
+    """Its row's `text` and `answers` in the one form that every database searches alike.
+
+    SQLite keeps JSON with non-ASCII characters escaped, and knows the case of ASCII letters only.
+    The field fills itself, in `bulk_create` as in `save`.
+    """
 
     def pre_save(self, model_instance: Any, add: bool) -> str:
         value = searchable_text(model_instance.text, model_instance.answers)

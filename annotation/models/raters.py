@@ -1,3 +1,5 @@
+"""What a rater or an evaluator has done to be given work: consent, practice and headphones."""
+
 import secrets
 from typing import Self
 
@@ -7,9 +9,11 @@ from django.utils.translation import gettext_lazy as _
 from annotation.headphones.huggins import INTERVALS
 from projects.models import Member
 
+TRIALS = 6  # Of a headphone check.
+
 
 class Rater(models.Model):
-    """A member's consent, qualification and limits. The row is made on their first visit."""
+    """A rater's or an evaluator's consent, qualification and limits, from their first visit on."""
 
     class Qualification(models.TextChoices):
         PRACTISING = "practising", _("Practising")
@@ -28,9 +32,6 @@ class Rater(models.Model):
     # For skipping or flagging most of their clips, as a rater or as an evaluator.
     is_stopped = models.BooleanField(default=False)
     resumed_at = models.DateTimeField(null=True)  # When an admin last let them go on.
-
-
-TRIALS = 6
 
 
 def new_trials() -> list[dict[str, int]]:

@@ -1,3 +1,5 @@
+"""What raters are asked and told: a project's rules, examples and questions."""
+
 from django.db import models
 from django.utils.translation import gettext_lazy as _
 

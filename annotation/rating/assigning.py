@@ -11,7 +11,7 @@ from annotation.crowds.participants import keep_place
 from annotation.drafts import set_condition
 from annotation.headphones.checking import require_headphones
 from annotation.models import Assignment, Rater
-from annotation.rating.eligibility import must_practise, rater_of, record_skip, require_consent
+from annotation.rating.eligibility import clip_state_for, rater_of, record_skip, require_consent
 from projects.models import Clip, Member, Role
 from projects.models.clips import ClipQuerySet
 from projects.models.slots import lease_end, lock_clip
@@ -92,13 +92,17 @@ def _try_to_reserve(actor: Member, state: str) -> Assignment | None:
             return None
         held = {assignment.state: assignment for assignment in actor.assignments.held()}
         assignment = held.get(state) or held.get(State.AHEAD)
+        wanted = clip_state_for(rater)
+        if assignment is None and wanted == Clip.State.PRACTICE:
+            return _assign_practice(rater, state)
         if assignment is None:
-            return _assign_next(rater, state, already_held=len(held))
+            return _assign_next(rater, state, already_held=len(held)) if wanted else None
         clip = Clip.objects.select_for_update(no_key=True).filter(pk=assignment.clip_id).first()
         if clip is None:
             raise _TryAgainError
         assignment.clip = clip
-        if _may_keep(rater, assignment):
+        # The clip may have been withdrawn since, or the rater have passed, failed or been stopped.
+        if clip.state == wanted and assignment.is_practice == (wanted == Clip.State.PRACTICE):
             return _renew(assignment, actor, state)
     actor.assignments.filter(pk=assignment.pk, state=assignment.state).release(State.EXPIRED)
     raise _TryAgainError
@@ -107,18 +111,6 @@ def _try_to_reserve(actor: Member, state: str) -> Assignment | None:
 def _lacks_place(rater: Rater) -> bool:
     """Whether they came through a crowd link, and neither hold nor can get one of its places."""
     return rater.quota is not None and not keep_place(rater.member, Role.RATER)
-
-
-def _may_keep(rater: Rater, assignment: Assignment) -> bool:
-    """False if the clip was withdrawn, or the rater passed, failed or was stopped, meanwhile."""
-    if rater.is_stopped:
-        return False
-    if must_practise(rater):
-        is_failed = rater.qualification == Qualification.FAILED
-        wanted = None if is_failed else Clip.State.PRACTICE
-    else:
-        wanted = Clip.State.ACTIVE
-    return assignment.clip.state == wanted and assignment.is_practice == must_practise(rater)
 
 
 def _renew(assignment: Assignment, member: Member, state: str) -> Assignment:
@@ -135,10 +127,6 @@ def _renew(assignment: Assignment, member: Member, state: str) -> Assignment:
 
 
 def _assign_next(rater: Rater, state: str, *, already_held: int) -> Assignment | None:
-    if rater.is_stopped:
-        return None
-    if must_practise(rater):
-        return _assign_practice(rater, state)
     if not _is_under_quota(rater, already_held) or (clip := find_open_clip(rater)) is None:
         return None
     if not clip.is_first:
@@ -148,8 +136,6 @@ def _assign_next(rater: Rater, state: str, *, already_held: int) -> Assignment |
 
 
 def _assign_practice(rater: Rater, state: str) -> Assignment | None:
-    if rater.qualification == Qualification.FAILED:
-        return None
     clip = _unseen_clips(rater.member).for_practice().first()
     if state == State.OPEN:
         rater.qualification = Qualification.PRACTISING if clip else Qualification.WAITING
@@ -187,12 +173,8 @@ def _unseen_clips(member: Member) -> ClipQuerySet:
 def _release_one_held_ahead(actor: Member) -> bool:
     """Frees a clip that another rater has only preloaded, if this one could take it."""
     rater = rater_of(actor)
-    if (
-        rater.is_stopped
-        or must_practise(rater)
-        or not _is_under_quota(rater)
-        or _lacks_place(rater)
-    ):
+    may_rate = clip_state_for(rater) == Clip.State.ACTIVE and _is_under_quota(rater)
+    if not may_rate or _lacks_place(rater):
         return False
     waiting = Assignment.objects.filter(state=State.AHEAD, slot__isnull=False)
     found = waiting.filter(Exists(_unseen_clips(actor).filter(pk=OuterRef("clip")))).first()

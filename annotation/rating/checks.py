@@ -1,12 +1,16 @@
-"""The checks at submit. Length and listening refuse; the others only warn."""
+"""The checks on a rater's work, and the choice of a decoy for raters and evaluators.
 
-from collections.abc import Mapping
+At submit, length and listening refuse; the other checks only warn.
+"""
+
+from collections.abc import Iterable, Mapping
 
 import regex
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from annotation.models import Annotation, Assignment
+from annotation.supervision.assessments import USUAL_SIMILARITY, content_words, similarity
 from earmark.errors import InputError
 from projects.languages import language_name
 from projects.models import Member, Project
@@ -16,6 +20,42 @@ MAX_ANSWER_CHARACTERS = 1_000
 FASTEST_PLAYBACK = 2  # The player's top speed.
 # A caption "keeps repeating" when it stands this often among the rater's latest ones already.
 REPEATS, LATEST = 2, 20
+
+_LANGUAGES_BY_SCRIPT = {
+    r"\p{Latin}": "ca cs da de en es et fi fr hr hu id it lt lv ms nb nl pl pt ro sk sl sv tr vi",
+    r"\p{Han}": "zh yue",
+    r"[\p{Han}\p{Hiragana}\p{Katakana}]": "ja",
+    r"\p{Hangul}": "ko",
+    r"\p{Cyrillic}": "be bg kk ky mk mn ru tg uk",
+    r"\p{Arabic}": "ar fa ug ur",
+    r"\p{Devanagari}": "hi mr ne",
+    r"\p{Greek}": "el",
+    r"\p{Hebrew}": "he",
+    r"\p{Thai}": "th",
+}
+_SCRIPTS = {
+    language: regex.compile(script)
+    for script, languages in _LANGUAGES_BY_SCRIPT.items()
+    for language in languages.split()
+}
+_LETTER = regex.compile(r"\p{L}")
+_WORD_OR_HAN = regex.compile(r"\p{Han}|[^\W\p{Han}]+")  # Spares loading a dictionary under a lock.
+
+_VISUAL = regex.compile(
+    r"""
+    \b(?:
+        (?:red|orange|yellow|green|blue|purple|pink|brown|black|white|gr[ae]y)
+            (?![\s-]+(?:noise|static|sound|water|bird|jay|whale))
+      | wear(?:s|ing) | dressed | blonde? | smil(?:es?|ing) | nod(?:s|ding)
+      | visible | (?:can|could)\s+(?:be\s+seen|see) | (?:is|are)\s+(?:seen|shown)
+      | look(?:s|ing)\s+at | close-up | subtitles?
+      | in\s+the\s+(?:picture|image|video|frame|footage) | on[\s-](?:the\s)?screen
+    )\b
+    | [红橙黄绿蓝紫粉棕黑白灰]色 | 白大褂 | 穿着 | 身穿 | 戴着 | 微笑 | 点头 | 表情
+    | 画面 | 镜头 | 字幕 | 屏幕上 | 视频[中里] | 图[中里] | 看[到见着]
+    """,
+    regex.VERBOSE | regex.IGNORECASE,
+)
 
 
 def check_listening(project: Project, assignment: Assignment, heard: bool | None) -> None:
@@ -89,42 +129,6 @@ def _keeps_repeating(assignment: Assignment, words: str) -> bool:
     return list(others.values_list("words", flat=True)[:LATEST]).count(words) >= REPEATS
 
 
-_LANGUAGES_BY_SCRIPT = {
-    r"\p{Latin}": "ca cs da de en es et fi fr hr hu id it lt lv ms nb nl pl pt ro sk sl sv tr vi",
-    r"\p{Han}": "zh yue",
-    r"[\p{Han}\p{Hiragana}\p{Katakana}]": "ja",
-    r"\p{Hangul}": "ko",
-    r"\p{Cyrillic}": "be bg kk ky mk mn ru tg uk",
-    r"\p{Arabic}": "ar fa ug ur",
-    r"\p{Devanagari}": "hi mr ne",
-    r"\p{Greek}": "el",
-    r"\p{Hebrew}": "he",
-    r"\p{Thai}": "th",
-}
-_SCRIPTS = {
-    language: regex.compile(script)
-    for script, languages in _LANGUAGES_BY_SCRIPT.items()
-    for language in languages.split()
-}
-_LETTER = regex.compile(r"\p{L}")
-
-_VISUAL = regex.compile(
-    r"""
-    \b(?:
-        (?:red|orange|yellow|green|blue|purple|pink|brown|black|white|gr[ae]y)
-            (?![\s-]+(?:noise|static|sound|water|bird|jay|whale))
-      | wear(?:s|ing) | dressed | blonde? | smil(?:es?|ing) | nod(?:s|ding)
-      | visible | (?:can|could)\s+(?:be\s+seen|see) | (?:is|are)\s+(?:seen|shown)
-      | look(?:s|ing)\s+at | close-up | subtitles?
-      | in\s+the\s+(?:picture|image|video|frame|footage) | on[\s-](?:the\s)?screen
-    )\b
-    | [红橙黄绿蓝紫粉棕黑白灰]色 | 白大褂 | 穿着 | 身穿 | 戴着 | 微笑 | 点头 | 表情
-    | 画面 | 镜头 | 字幕 | 屏幕上 | 视频[中里] | 图[中里] | 看[到见着]
-    """,
-    regex.VERBOSE | regex.IGNORECASE,
-)
-
-
 def is_in_other_script(words: str, language: str) -> bool:
     """Whether most of the spaced `words` are in a script that `language` is not written in."""
     script = _SCRIPTS.get(language.partition("-")[0])
@@ -137,3 +141,19 @@ def is_in_other_script(words: str, language: str) -> bool:
 def visual_words(text: str) -> list[str]:
     """English and Chinese expressions for what can only be seen."""
     return list(dict.fromkeys(_VISUAL.findall(text)))
+
+
+def pick_decoy(candidates: Iterable[str], captions: Iterable[str]) -> str | None:
+    """The candidate least like a clip's own `captions`, or None if even that might fit the clip."""
+
+    def about(text: str) -> frozenset[str]:
+        return content_words(_WORD_OR_HAN.findall(text.casefold()))
+
+    own = [about(text) for text in captions]
+    likeness = {
+        text: max((similarity(words, [each]) or 0 for each in own), default=0)
+        for text in candidates
+        if (words := about(text))
+    }
+    unlike = (text for text, value in likeness.items() if value < USUAL_SIMILARITY)
+    return min(unlike, key=likeness.__getitem__, default=None)

@@ -18,6 +18,7 @@ STOP_AT = 10  # Clips skipped or flagged, if they also outnumber those that were
 STOPPED = gettext_lazy(
     "You have skipped or flagged most of your clips, so you get no more until an admin has looked."
 )
+FAILED = gettext_lazy("Thank you for trying. You did not pass this project's practice round.")
 
 
 def rater_of(member: Member) -> Rater:
@@ -59,6 +60,13 @@ def must_practise(rater: Rater) -> bool:
 
 def has_failed(rater: Rater) -> bool:
     return rater.qualification == Rater.Qualification.FAILED and must_practise(rater)
+
+
+def clip_state_for(rater: Rater) -> Clip.State | None:
+    """The state of the clips that the rater may be given now. None if they may have none."""
+    if rater.is_stopped or has_failed(rater):
+        return None
+    return Clip.State.PRACTICE if must_practise(rater) else Clip.State.ACTIVE
 
 
 def record_skip(member: Member, work: SlotHolderQuerySet[Any]) -> None:

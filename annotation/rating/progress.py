@@ -11,7 +11,7 @@ from django.utils.translation import gettext as _
 from annotation.crowds.participants import Ending, ending_of
 from annotation.models import Assignment, Caption, QuestionSet, Rater
 from annotation.questions import questions_to_ask
-from annotation.rating.eligibility import STOPPED, has_failed, must_practise, rater_of
+from annotation.rating.eligibility import FAILED, STOPPED, has_failed, must_practise, rater_of
 from projects.models import Clip, Member, Role
 
 COUNT_UP_TO = 10_000  # Clips left. This is asked after every submit, in a project of any size.
@@ -125,5 +125,5 @@ def _closing(rater: Rater, done: int, left: int) -> str:
             return _("Thank you. Every clip has been given to enough raters already.")
         return _("No clips are waiting for you yet. Come back when the admin has added some.")
     if rater.qualification == Rater.Qualification.FAILED:
-        return _("Thank you for trying. You did not pass this project's practice round.")
+        return str(FAILED)
     return _("An admin will look at your practice round. Once you have passed, carry on here.")

@@ -6,13 +6,12 @@ from typing import NamedTuple
 from django.core.exceptions import PermissionDenied
 from django.db import transaction
 from django.utils import timezone
-from django.utils.translation import gettext as _
 
 from annotation.drafts import Edits, measure_edits
 from annotation.models import Annotation, Assignment, Caption, QuestionSet
 from annotation.questions import current_questions, questions_to_ask
 from annotation.rating import checks
-from annotation.rating.eligibility import has_failed, rater_of, require_consent
+from annotation.rating.eligibility import FAILED, has_failed, rater_of, require_consent
 from annotation.supervision.assessments import assess_submission
 from earmark.errors import InputError
 from earmark.text.tokens import spaced_words
@@ -55,9 +54,7 @@ def submit_annotation(
     require_consent(actor)
     project, assignment.member = actor.project, actor
     if project.rules.require_qualification and has_failed(rater_of(actor)):
-        raise PermissionDenied(
-            _("Thank you for trying. You did not pass this project's practice round.")
-        )
+        raise PermissionDenied(str(FAILED))
 
     # All that needs no lock comes first, since SQLite makes every other writer wait for it.
     checks.check_size(caption, answers)

@@ -1,3 +1,5 @@
+"""The rater's page, the consent page, and the shell that evaluators' pages share."""
+
 from collections.abc import Iterable
 from functools import partial
 from typing import Any

@@ -151,6 +151,13 @@ class StudyEvent(models.Model):
         ordering = ["id"]
 
 
+class StudyLink(models.Model):
+    """Makes a crowd link lead to a study. The link outlives it, with the list of whom to pay."""
+
+    link = models.OneToOneField(CrowdLink, models.CASCADE, related_name="study_link")
+    study = models.ForeignKey(Study, models.CASCADE, related_name="study_links")
+
+
 class StudyClip(models.Model):
     study = models.ForeignKey(Study, models.CASCADE, related_name="clips")
     clip = models.ForeignKey(Clip, models.RESTRICT, related_name="study_entries")
@@ -257,10 +264,3 @@ class Rating(models.Model):
     @property
     def value(self) -> Any:
         return self.details if self.score is None else self.score
-
-
-class StudyLink(models.Model):
-    """Makes a crowd link lead to a study. The link outlives it, with the list of whom to pay."""
-
-    link = models.OneToOneField(CrowdLink, models.CASCADE, related_name="study_link")
-    study = models.ForeignKey(Study, models.CASCADE, related_name="study_links")

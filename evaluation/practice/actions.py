@@ -1,4 +1,4 @@
-"""An evaluator's practice: which sheets are left, and the feedback on an answer."""
+"""An evaluator's practice with its feedback, and the admin's making of its sheets."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -11,8 +11,9 @@ from django.utils.translation import gettext_noop
 from annotation.models import Caption
 from annotation.questions import clean_texts
 from annotation.rating.eligibility import require_consent
+from annotation.rating.flags import flag_clip
 from earmark.errors import InputError
-from evaluation.models import PracticeAnswer, PracticeSheet, Sheet, Study, StudyClip
+from evaluation.models import PracticeAnswer, PracticeSheet, Study, StudyClip
 from evaluation.studies.kinds import kind_of
 from evaluation.studies.lifecycle import sounds_heard
 from evaluation.studies.shown_text import shown_text
@@ -20,6 +21,11 @@ from projects.languages import localized
 from projects.models import Clip, Member, Role, audit
 from projects.models.clips import ClipQuerySet
 from projects.versions import ConflictError, is_outdated
+
+MAX_SHEETS = 20
+MAX_CAPTIONS = 10
+MAX_CAPTION = 1000  # Characters, like the next.
+MAX_EXPLANATION = 4000
 
 
 @dataclass(frozen=True)
@@ -38,7 +44,7 @@ class Feedback:
 
 def practice_left(evaluator: Member, study: Study) -> QuerySet[PracticeSheet]:
     """Those that they have not had. Sheets that are added later do not interrupt their work."""
-    submitted = evaluator.sheets.filter(study_clip__study=study, state=Sheet.State.SUBMITTED)
+    submitted = evaluator.sheets.submitted().filter(study_clip__study=study)
     offered = study.practice_sheets.offered()
     return offered.filter(~Exists(submitted)).exclude(answers__evaluator=evaluator)
 
@@ -52,9 +58,12 @@ def answer_practice(*, actor: Member, sheet: PracticeSheet, scores: Mapping[str,
     return feedback_on(sheet, answer.scores or scores)
 
 
-def skip_practice(*, actor: Member, sheet: PracticeSheet) -> None:
+@transaction.atomic
+def skip_practice(*, actor: Member, sheet: PracticeSheet, flag: str = "", note: str = "") -> None:
     actor.require(Role.EVALUATOR)
     PracticeAnswer.objects.get_or_create(sheet=sheet, evaluator=actor)
+    if flag:
+        flag_clip(actor=actor, clip=sheet.clip, reason=flag, note=note)
 
 
 def feedback_on(sheet: PracticeSheet, scores: Mapping[str, Any]) -> Feedback:
@@ -82,12 +91,6 @@ def shown_texts(sheet: PracticeSheet) -> dict[str, str]:
     }
 
 
-MAX_SHEETS = 20
-MAX_CAPTIONS = 10
-MAX_CAPTION = 1000  # Characters, like the next.
-MAX_EXPLANATION = 4000
-
-
 def usable_clips(study: Study) -> ClipQuerySet:
     """Those that evaluators may hear, and whose sound is not in this or any open study."""
     audible = study.project.clips.with_audio().exclude(state=Clip.State.PRIVATE)
@@ -98,7 +101,7 @@ def usable_clips(study: Study) -> ClipQuerySet:
 
 def references_of(study: Study, clip: Clip) -> QuerySet[Caption]:
     captions = clip.captions.filter(language=study.language).order_by("id")
-    return captions.exclude(state=Caption.State.REJECTED)
+    return captions.exclude(state__in=Caption.DISCARDED)
 
 
 @transaction.atomic

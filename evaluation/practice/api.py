@@ -1,6 +1,5 @@
 from typing import Any
 
-from django.db import transaction
 from django.db.models import QuerySet
 from django.shortcuts import get_object_or_404
 from django.urls import reverse
@@ -10,7 +9,6 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from annotation.rating.eligibility import require_consent
-from annotation.rating.flags import flag_clip
 from annotation.supervision.parameters import IdField
 from evaluation.models import PracticeSheet
 from evaluation.practice.actions import (
@@ -33,7 +31,6 @@ from evaluation.studies.evaluator_api import (
 )
 from projects.api import ProjectAPIView, TextsField
 from projects.deletion import delete
-from projects.media.api import playback
 from projects.models import Role
 
 
@@ -92,12 +89,8 @@ class PracticeView(ProjectAPIView):
         return reverse(route, args=[self.actor.project.slug, sheet.pk])
 
     def content(self, sheet: PracticeSheet, ratings_route: str) -> dict[str, Any]:
-        return {
-            "id": sheet.pk,
-            "clip": playback(self.request, self.actor, sheet.clip),
-            **sheet_content(sheet.study, shown_texts(sheet), sheet.sounds),
-            "ratings_url": self.url(ratings_route, sheet),
-        }
+        content = sheet_content(self, sheet.study, sheet.clip, shown_texts(sheet), sheet.sounds)
+        return {"id": sheet.pk, **content, "ratings_url": self.url(ratings_route, sheet)}
 
 
 class PracticeSheets(InStudyView, PracticeView, generics.ListCreateAPIView):
@@ -187,9 +180,5 @@ class PracticeSkip(PractisingView):
     @extend_schema(responses={204: None})
     def post(self, request: Request, **kwargs: Any) -> Response:
         """Leaves the sheet out. `flag` tells the admins what is wrong with its clip."""
-        sheet, body = self.get_object(), self.validated()
-        with transaction.atomic():
-            skip_practice(actor=self.actor, sheet=sheet)
-            if "flag" in body:
-                flag_clip(actor=self.actor, clip=sheet.clip, reason=body["flag"], note=body["note"])
+        skip_practice(actor=self.actor, sheet=self.get_object(), **self.validated())
         return Response(status=204)

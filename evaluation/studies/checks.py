@@ -1,4 +1,7 @@
-"""Hidden attention checks: when an evaluator gets one, and which decoy caption it shows."""
+"""Hidden attention checks: when an evaluator gets one, what it shows, and who is marked for it.
+
+Marking an evaluator never removes a rating.
+"""
 
 import random
 from collections.abc import Sequence
@@ -6,13 +9,25 @@ from dataclasses import dataclass, field
 from statistics import median
 from typing import Any
 
+from django.db.models import QuerySet
+
+from annotation.rating.checks import FASTEST_PLAYBACK, pick_decoy
 from earmark.files.rating_records import HUMAN
 from earmark.messages import phrase
 from evaluation.models import Item, Sheet, Study, StudyClip
 from projects.models import Member
 
 SHEETS_PER_CHECK = 10
-DECOY_CANDIDATES = 30
+DECOY_CANDIDATES = 30  # Clips.
+# A careful person slips now and then, and another clip's caption may happen to fit.
+TOLERATED_SHARE = 1 / 3
+SECONDS_PER_CAPTION = 0.5
+
+MARKS = {
+    "decoy": phrase("Missed decoys"),
+    "repeat": phrase("Inconsistent"),
+    "rushed": phrase("Rushed"),
+}
 
 
 class CheckSchedule:
@@ -38,44 +53,27 @@ class CheckSchedule:
         return len(self._earlier) >= first + given * SHEETS_PER_CHECK + delay
 
 
-def pick_decoy(clip: StudyClip, own: Sequence[Item], allowed: Sequence[int]) -> Item | None:
-    """Of some captions from the `allowed` clips, the one least like this clip's own."""
-    others = [pk for pk in allowed if pk != clip.pk]
+def repeat_items(shown: Sequence[Item]) -> list[Item]:
+    """The captions at random, but not as they were. So two of them change sides."""
+    shuffled = random.sample(shown, len(shown))
+    return shuffled[::-1] if shuffled == list(shown) else shuffled
+
+
+def decoy_items(clip: StudyClip, count: int, allowed: QuerySet[StudyClip]) -> list[Item]:
+    """`count` captions, of which one is from another `allowed` clip. Empty if none is fit for that.
+
+    References make the better check, as the decoy and beside it: only the sound tells them apart.
+    """
+    others = list(allowed.exclude(pk=clip.pk).values_list("pk", flat=True))
     sample = random.sample(others, min(len(others), DECOY_CANDIDATES))
-    candidates = list(Item.objects.filter(study_clip__in=sample).exclude(text=""))
-    known = _bigrams(" ".join([*clip.references, *(item.text for item in own)]))
-
-    def similarity(item: Item) -> tuple[bool, float]:
-        pairs = _bigrams(item.text)
-        # A reference makes the better check: nothing but the sound tells that it is wrong.
-        return item.system != HUMAN, len(pairs & known) / max(1, len(pairs))
-
-    return min(candidates, key=similarity, default=None)
-
-
-def beside_decoy(own: Sequence[Item], count: int) -> list[Item]:
-    """`count` of a clip's captions at random, with a reference among them if it has one."""
-    shuffled = random.sample(own, len(own))
-    reference = next((item for item in shuffled if item.system == HUMAN), None)
-    return sorted(shuffled, key=lambda item: item != reference)[:count]
-
-
-def _bigrams(text: str) -> set[str]:
-    """Character bigrams, which work for Chinese and English alike and need no dictionary."""
-    text = text.casefold()
-    return {text[start : start + 2] for start in range(len(text) - 1)}
-
-
-# A careful person slips now and then, and another clip's caption may happen to fit.
-TOLERATED_SHARE = 1 / 3
-FASTEST_PLAYBACK = 2
-SECONDS_PER_CAPTION = 0.5
-
-MARKS = {
-    "decoy": phrase("Missed decoys"),
-    "repeat": phrase("Inconsistent"),
-    "rushed": phrase("Rushed"),
-}
+    candidates, own = Item.objects.filter(study_clip__in=sample), list(clip.items.order_by("?"))
+    for items in (candidates.filter(system=HUMAN), candidates):
+        by_text = {item.text: item for item in items.order_by("?")}
+        if text := pick_decoy(by_text, [*clip.references, *(item.text for item in own)]):
+            reference = next((item for item in own if item.system == HUMAN), None)
+            own.sort(key=lambda item: item != reference)
+            return random.sample([by_text[text], *own[: count - 1]], count)
+    return []
 
 
 @dataclass

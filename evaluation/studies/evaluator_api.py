@@ -20,7 +20,7 @@ from evaluation.studies.shown_text import shown_texts
 from projects.api import ProjectAPIView
 from projects.languages import localized
 from projects.media.api import PlaybackSerializer, playback
-from projects.models import Role
+from projects.models import Clip, Role
 
 
 class NextSheetSerializer(serializers.Serializer):
@@ -94,8 +94,10 @@ class SheetSkipSerializer(serializers.Serializer):
     note = serializers.CharField(max_length=1000, allow_blank=True, default="")
 
 
-def sheet_content(study: Study, texts: Mapping[str, str], sounds: Sequence[str]) -> dict[str, Any]:
-    """What a form needs to show `texts`, the captions by id, in the reader's language."""
+def sheet_content(
+    view: ProjectAPIView, study: Study, clip: Clip, texts: Mapping[str, str], sounds: Sequence[str]
+) -> dict[str, Any]:
+    """What a page needs to show a sheet or a practice sheet. `texts` are its captions by id."""
     criteria = [
         {
             "key": each["key"],
@@ -107,6 +109,7 @@ def sheet_content(study: Study, texts: Mapping[str, str], sounds: Sequence[str])
         for each in study.criteria
     ]
     return {
+        "clip": playback(view.request, view.actor, clip),
         "kind": study.kind,
         "language": study.language,
         "criteria": criteria,
@@ -134,12 +137,11 @@ class Sheets(EvaluatorView):
         sheet = next_sheet(actor=self.actor, after=self.validated().get("after"))
         if sheet is None:
             return Response(status=204)
-        route = [self.actor.project.slug, sheet.pk]
+        route, entry = [self.actor.project.slug, sheet.pk], sheet.study_clip
         return Response(
             {
                 "id": sheet.pk,
-                "clip": playback(request, self.actor, sheet.study_clip.clip),
-                **sheet_content(sheet.study, shown_texts(sheet), sheet.study_clip.sounds),
+                **sheet_content(self, sheet.study, entry.clip, shown_texts(sheet), entry.sounds),
                 "ratings_url": reverse("api:sheet-ratings", args=route),
                 "skip_url": reverse("api:sheet-skip", args=route),
                 "workload": workload(self.actor),
@@ -155,14 +157,8 @@ class SheetRatings(EvaluatorView):
         """Scores every caption. The same again stores nothing new; other scores correct them."""
         sheet, body = self.sheet(), self.validated()
         elapsed = (timezone.now() - sheet.created_at).total_seconds()
-        seconds = min(elapsed, body.get("seconds", elapsed))
-        is_new = submit_sheet(
-            actor=self.actor,
-            sheet=sheet,
-            scores=body["scores"],
-            seconds=seconds,
-            version=body.get("version"),
-        )
+        body["seconds"] = min(elapsed, body.get("seconds", elapsed))
+        is_new = submit_sheet(actor=self.actor, sheet=sheet, **body)
         closed_at = sheet.study.closed_at
         is_closed = bool(closed_at and sheet.submitted_at and sheet.submitted_at > closed_at)
         stored = {"version": sheet.version, "is_closed": is_closed}

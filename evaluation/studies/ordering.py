@@ -22,9 +22,3 @@ def balanced_order(captions: Sequence[T], *, clip: int, slot: int, seed: int) ->
     if count % 2 and slot // count % 2:
         steps.reverse()  # An odd square needs its mirror image for that.
     return [shuffled[(row + step) % count] for step in steps]
-
-
-def another_order(captions: Sequence[T]) -> list[T]:
-    """The captions at random, but not as they were. So two of them change sides."""
-    shuffled = random.sample(captions, len(captions))
-    return shuffled[::-1] if shuffled == list(captions) else shuffled

@@ -15,13 +15,12 @@ from annotation.models import Participant
 from annotation.rating.eligibility import is_stopped, record_skip, require_consent
 from annotation.rating.flags import flag_clip
 from earmark.errors import InputError
-from evaluation.models import Item, Rating, Sheet, Study, StudyClip
+from evaluation.models import Item, Rating, Sheet, Study
 from evaluation.recruiting.batches import Batch, batch_of
 from evaluation.recruiting.eligibility import studies_ready_for
-from evaluation.studies.checks import CheckSchedule, beside_decoy, pick_decoy
+from evaluation.studies.checks import CheckSchedule, decoy_items, repeat_items
 from evaluation.studies.jobs import start_analysis
 from evaluation.studies.kinds import kind_of
-from evaluation.studies.ordering import another_order
 from evaluation.studies.progress import (
     abandoned_sheets,
     clips_for,
@@ -99,15 +98,14 @@ def _ordinary_sheet(evaluator: Member, study: Study) -> Sheet | None:
     return None
 
 
-def _check_sheet(evaluator: Member, study: Study, kind: Sheet.Purpose) -> Sheet | None:
+def _check_sheet(evaluator: Member, study: Study, purpose: Sheet.Purpose) -> Sheet | None:
     """A hidden check on one of the evaluator's earlier clips. It counts for no system.
 
     It has as many captions as the earlier sheet, so a decoy takes the place of one.
     """
+    allowed = clips_for(evaluator).filter(study=study)
     checked = evaluator.sheets.exclude(kind=Sheet.Purpose.ORDINARY).values("study_clip")
-    earlier = evaluator.sheets.filter(
-        state=Sheet.State.SUBMITTED, study_clip__in=clips_for(evaluator).filter(study=study)
-    ).exclude(study_clip__in=checked)
+    earlier = evaluator.sheets.submitted().filter(study_clip__in=allowed.exclude(pk__in=checked))
     # From the older half, which is less well remembered.
     choices = list(earlier.order_by("submitted_at").values_list("study_clip", "order"))
     if not choices:
@@ -116,25 +114,15 @@ def _check_sheet(evaluator: Member, study: Study, kind: Sheet.Purpose) -> Sheet 
     clip = study.clips.get(pk=clip_id)
     own = clip.items.in_bulk()
     shown = [own[pk] for _, pk in order if pk in own]
-    if kind == Sheet.Purpose.REPEAT:
-        items = another_order(shown)
-    elif decoy := _decoy(evaluator, clip, list(own.values())):
-        items = [decoy, *beside_decoy(list(own.values()), len(shown) - 1)]
-        random.shuffle(items)
-    else:
-        return None
-    return _open(Sheet(study_clip=clip, evaluator=evaluator, kind=kind), items)
-
-
-def _decoy(evaluator: Member, clip: StudyClip, own: Sequence[Item]) -> Item | None:
-    allowed = clips_for(evaluator).filter(study=clip.study_id).values_list("pk", flat=True)
-    return pick_decoy(clip, own, list(allowed))
+    is_repeat = purpose == Sheet.Purpose.REPEAT
+    items = repeat_items(shown) if is_repeat else decoy_items(clip, len(shown), allowed)
+    sheet = Sheet(study_clip=clip, evaluator=evaluator, kind=purpose, has_decoy=not is_repeat)
+    return _open(sheet, items) if items else None
 
 
 def _open(sheet: Sheet, items: Sequence[Item] = ()) -> Sheet:
     if items:
         sheet.order = [[secrets.token_hex(6), item.pk] for item in items]
-        sheet.has_decoy = any(item.study_clip_id != sheet.study_clip_id for item in items)
     sheet.state, sheet.expires_at = Sheet.State.OPEN, lease_end()
     sheet.save()
     return sheet

@@ -10,6 +10,7 @@ from annotation.supervision.qualification import qualify
 from annotation.supervision.review import decide
 from captioning.drafts.actions import delete_drafts
 from evaluation.models import Sheet
+from evaluation.studies.lifecycle import reword_study
 from projects.models import Clip
 from tests.annotation.drafts.drafting import draft_clips
 from tests.annotation.rating.pages import open_rating, pause, wait_for_clip, write
@@ -76,6 +77,20 @@ def test_a_second_tab_does_not_replace_unsent_typing(page_of, project, rater):
     assert project.captions.get().text == "A dog barks."
 
 
+def test_a_skip_in_a_second_tab_keeps_what_the_first_could_not_send(page_of, project, rater):
+    first = open_rating(page_of, rater)
+    second = second_tab(first)
+    expect(second.locator("#answer-sounds")).to_be_focused()
+    write(first, "A dog barks.")
+    submit_offline(first, "**/annotation/")
+    first.close()
+    second.keyboard.press("Alt+n")
+    expect(second.locator("#caption")).to_have_value("A dog barks.")
+    second.get_by_role("button", name="Submit").click()
+    wait_for_clip(second, project.clips.order_by("id")[1])
+    assert project.captions.values_list("text", "state").get() == ("A dog barks.", "unreviewed")
+
+
 @pytest.mark.parametrize("is_practice", [False, True])
 def test_a_second_tab_does_not_replace_unsent_scores(page_of, admin, evaluator, is_practice):
     study = make_study(admin, make_systems(admin, clips=3), references_shown=1)
@@ -109,6 +124,16 @@ def test_rules_guidelines_and_drafts_come_with_each_clip(page_of, project, admin
     page.keyboard.type("A hum.\n")
     expect(page.locator("#error")).to_contain_text("Listen to the whole clip first")
     expect(page.locator("#caption-hint")).to_contain_text("6 to 20 words")
+
+
+def test_a_studys_new_wording_comes_with_the_next_sheet(page_of, admin, evaluator):
+    study = make_study(admin, make_systems(admin, clips=3), kind="pairs")
+    page = page_of(evaluator)
+    with page.expect_response(lambda response: "after" in (response.request.post_data or "")):
+        page.goto(JUDGE)
+    reword_study(actor=admin, study=study, question={"en": "Which would you keep?"})
+    page.keyboard.press("a")
+    expect(page.locator("#question")).to_have_text("Which would you keep?")
 
 
 def test_a_draft_that_never_appeared_is_not_recorded(page_of, project, admin, rater):

@@ -151,5 +151,6 @@ export class AssignmentQueue extends Queue {
 function isUnfinished({ state, annotation }, work) {
   if (annotation?.state === "returned") return true;
   if (!work || ![work.caption, ...Object.values(work.answers)].some(Boolean)) return false;
-  return annotation ? annotation.can_correct && !sameText(work, annotation) : ["open", "ahead", "expired"].includes(state);
+  if (annotation) return annotation.can_correct && !sameText(work, annotation);
+  return state !== "skipped" || Boolean(work.url); // Another tab's skip does not undo a submit that is still to be sent.
 }

@@ -58,6 +58,9 @@ export class StudyQueue extends SheetQueue {
 
   async fetchOpenAndAhead() {
     const open = await this.fetchOpen();
+    // The sheet on the page was loaded ahead, and the study may have been reworded since.
+    const isReworded = open && open.id === this.shown?.id && JSON.stringify(open.criteria) !== JSON.stringify(this.shown.criteria);
+    if (isReworded) this.form.show(Object.assign(this.shown, open), this.form.read());
     return { open, ahead: open && (await request("POST", this.url, { after: open.id }).catch(unlessServerError)) };
   }
 

@@ -9,7 +9,7 @@ from tests.annotation.rating.pages import open_rating, wait_for_clip, write
 from tests.annotation.rating.working import ANSWERS, let_time_pass, rate, set_rules, want_raters
 from tests.factories import client_of, make_clip, make_member
 
-pytestmark = pytest.mark.browser
+pytestmark = [pytest.mark.browser, pytest.mark.slow]
 
 
 @pytest.fixture

@@ -9,7 +9,7 @@ from tests.factories import make_clip, write_tone
 from tests.shared import shared
 from tests.sites import wait_until
 
-pytestmark = pytest.mark.browser
+pytestmark = [pytest.mark.browser, pytest.mark.slow]
 
 
 def open_paused(page_of, rater):

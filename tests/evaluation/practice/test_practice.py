@@ -171,3 +171,11 @@ def test_a_closed_study_offers_no_practice(admin, evaluator, study):
     close_study(actor=admin, study=study)
     assert next_practice(api, study).status_code == 204
     assert api.post(sheet["skip_url"], {"flag": "private"}, JSON).status_code == 404
+
+
+def test_a_caption_that_began_as_a_decoy_is_not_suggested(admin, study):
+    clip = make_clip(admin.project, captions=["A tone hums.", "A dog barks twice."])
+    clip.captions.filter(text__contains="dog").update(state="decoy")
+    page = client_of(admin).get(f"/p/ward/studies/{study.pk}/practice/new/?id={clip.pk}").text
+    assert "A tone hums." in page
+    assert "barks twice" not in page

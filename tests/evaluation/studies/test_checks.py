@@ -1,5 +1,6 @@
 import pytest
 
+from annotation.rating.checks import pick_decoy
 from evaluation.models import Sheet, Study
 from evaluation.studies.kinds import KINDS
 from evaluation.studies.records import Submissions
@@ -36,6 +37,22 @@ def test_a_decoy_takes_the_place_of_a_caption(admin, evaluator, systems, design)
     assert any(sheet.has_decoy for sheet in sheets)
     assert len({len(sheet.order) for sheet in sheets}) == 1
     assert Submissions(study).checks[evaluator.pseudonym].marks == []
+
+
+@pytest.mark.parametrize(
+    ("candidates", "own", "decoy"),
+    [
+        (
+            ["A dog is barking.", "A bell rings for a dog.", "Rain falls."],
+            "A dog barks.",
+            "Rain falls.",
+        ),
+        (["A dog is barking.", "", "There is a sound."], "A dog barks.", None),
+        (["有狗在叫。", "下雨了。"], "狗叫声。", "下雨了。"),
+    ],
+)
+def test_a_decoy_says_something_that_does_not_fit_the_clip(candidates, own, decoy):
+    assert pick_decoy(candidates, [own]) == decoy
 
 
 def test_those_who_fail_or_rush_are_marked(admin, systems):

@@ -11,7 +11,7 @@ from tests.accessibility import serious_faults
 from tests.evaluation.studies.judging import make_study
 from tests.factories import client_of
 
-pytestmark = pytest.mark.browser
+pytestmark = [pytest.mark.browser, pytest.mark.slow]
 
 JUDGE = "/p/ward/judge/"
 

@@ -1,6 +1,7 @@
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
+from functools import partial
 from threading import Event
 
 import pytest
@@ -16,6 +17,7 @@ from evaluation.studies.progress import evaluators_short, tally, visible_clips
 from evaluation.studies.records import Submissions
 from evaluation.studies.sheets import next_sheet, skip_sheet, submit_sheet
 from projects.models import Member
+from tests.annotation.rating.test_races import together
 from tests.evaluation.studies.judging import (
     items_of,
     make_evaluators,
@@ -187,22 +189,22 @@ def test_of_thirty_submits_that_race_a_close_only_the_earlier_count(admin, syste
     study = make_study(admin, systems, evaluators_per_clip=6)
     sheets = [next_sheet(actor=each) for each in make_evaluators(admin.project, 30)]
     assert not any(sheet.study.closed_at for sheet in sheets)
-    first_is_in = Event()
+    first_is_in, is_closed = Event(), Event()
+
+    def close():
+        first_is_in.wait(30)
+        close_study(actor=admin, study=study)
+        is_closed.set()
 
     def race(sheet):
-        try:
-            if sheet:
-                submit(sheet)
-                first_is_in.set()
-            else:
-                first_is_in.wait()
-                close_study(actor=admin, study=study)
-        finally:
-            connection.close()
+        if sheet == sheets[-1]:  # So that there is a late one, whatever the order of the others.
+            is_closed.wait(30)
+        submit(sheet)
+        first_is_in.set()
 
-    with ThreadPoolExecutor(8) as pool:
-        list(pool.map(race, [None, *sheets]))
+    together([close, *(partial(race, sheet) for sheet in sheets)])
     in_time = Sheet.objects.filter(submitted_at__lt=study.closed_at).count()
+    assert 0 < in_time < 30
     assert tally(study).done == study.events.get(type="closed").sheets == in_time
     assert Rating.objects.count() == 30 * 4
     assert sum(clip.open_slots for clip in study.clips.all()) == 36 - in_time
