@@ -14,10 +14,13 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 import click
+import numpy as np
+import soundfile
 
 from benchmarks.next_clip import api_client, rate_one
-from tests.factories import write_tone
 from tests.sites import Site, wait_until
+
+RATE = 16_000
 
 
 @contextmanager
@@ -38,7 +41,9 @@ def write_dataset(folder, clips):
     with zipfile.ZipFile(path := folder / "dataset.zip", "w") as archive:
         archive.writestr("captions.csv", "\n".join(["file_name,caption", *rows]))
         for number in range(clips):
-            archive.write(write_tone(folder / "tone.wav", 10, 200 + number), f"{number}.wav")
+            tone = 0.3 * np.sin(2 * np.pi * (200 + number) * np.arange(10 * RATE) / RATE)
+            soundfile.write(folder / "tone.wav", tone, RATE)
+            archive.write(folder / "tone.wav", f"{number}.wav")
     return path
 
 

@@ -1,5 +1,6 @@
 """What every view of the HTTP API builds on: tokens, parsing, paging, roles and errors."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from django.db.models import QuerySet
@@ -69,7 +70,7 @@ def _validate_languages(texts: dict[str, str]) -> None:
 
 class APIView(GenericAPIView):
     authentication_classes = [BearerAuthentication, authentication.SessionAuthentication]
-    parser_classes = [JSONParser, parsers.FormParser, parsers.MultiPartParser]
+    parser_classes: Sequence[Any] = [JSONParser, parsers.FormParser, parsers.MultiPartParser]
     pagination_class: type[pagination.BasePagination] | None = Pages
 
 

@@ -24,6 +24,8 @@ KEYWORDS = DEFAULT_KEYWORDS | {
             "Message",
             "ConflictError",
             "RefusedError",
+            "FilteredError",
+            "UnknownLimitError",
             "GarbledError",
             "ServerError",
             "progress",

@@ -66,8 +66,8 @@ def read_tables(
         shown |= {"layout": file.layout, "language": language, "split": table.split}
         for warning in file.warnings:
             report.add(Outcome.WARNING, Place(file.name), detail=warning)
-        for row, error in file.problems:
-            report.add(Outcome.SKIPPED, Place(file.name, row), detail=error)
+        for row, problem in file.problems:
+            report.add(Outcome.SKIPPED, Place(file.name, row), detail=problem)
         _check_script(table, report)
         _check_origin(table, report)
         tables.append(table)
