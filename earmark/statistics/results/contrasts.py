@@ -161,13 +161,14 @@ class Standings(ABC):
         for pair in with_people + (unbeaten or with_rivals)[:1]:
             sentences.append(self.describe(pair, wording))
             sentences.append(pair.overlap.sentence(wording) if pair.overlap else "")
-            sentences.append(self._for_these_listeners(pair, wording, scope))
-        return " ".join(filter(None, sentences))
+            sentences += self._for_these_listeners(pair, wording, scope)
+        # A limit that holds for both comparisons is said once, after the second.
+        return " ".join(reversed(dict.fromkeys(filter(None, reversed(sentences)))))
 
-    def _for_these_listeners(self, pair: Contrast, wording: Wording, scope: str) -> str:
-        """The result for the study's own listeners, where it adds to the general one."""
+    def _for_these_listeners(self, pair: Contrast, wording: Wording, scope: str) -> list[str]:
+        """The result for the study's own listeners and its limit, if it adds to the general one."""
         if not (own := pair.these_listeners) or pair.significant or pair.rests_on_marked:
-            return ""
+            return []
         if own.p < SIGNIFICANCE:
             template = phrase("For %(scope)s, %(a)s came out ahead of %(b)s (%(lead)s, %(p)s).")
         elif round(pair.degrees_of_freedom or 0) < FEW - 1:
@@ -176,12 +177,12 @@ class Standings(ABC):
                 "%(p)s)."
             )
         else:
-            return ""
+            return []
         a, b = map(wording.name, pair.ahead_and_behind[:: self.better])
         interval = own.ci95 if pair.difference >= 0 else [-end for end in reversed(own.ci95)]
         lead = self.lead(abs(pair.difference), interval, wording)
         result = wording(template, scope=scope, a=a, b=b, lead=lead, p=p_text(own.p))
-        return f"{result} {own.limit(wording)}"
+        return [result, own.limit(wording)]
 
 
 class MeanStandings(Standings):

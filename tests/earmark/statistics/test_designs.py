@@ -206,3 +206,9 @@ def test_a_small_labs_result_that_rests_on_a_marked_listener_is_said_to():
     ratings = scored(product(range(60), range(2), "AB"), lambda c, e, s: 3 + 2 * e * (s == "A"))
     result = analyse_study(ratings, marked={"e1"})
     assert "A came out ahead" in result.verdict() and "conclusions change" in result.cautions()[0]
+
+
+def test_a_limit_of_both_comparisons_is_said_once():
+    ratings = scored(product(range(20), range(2), ["human", "A", "B"]), lambda c, e, s: 3)
+    verdict = analyse_study(ratings).verdict()
+    assert verdict.count("For these listeners") == 2 and verdict.count("not a claim") == 1

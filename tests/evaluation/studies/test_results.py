@@ -32,6 +32,7 @@ def study(admin, run_jobs):
     return study
 
 
+@pytest.mark.slow
 def test_the_command_gets_the_jobs_results_from_the_exported_ratings(admin, study, tmp_path):
     url = f"/api/v1/projects/ward/studies/{study.pk}/"
     analysis = api_of(admin).get(f"{url}analysis/").json()
@@ -52,6 +53,7 @@ def test_the_command_gets_the_jobs_results_from_the_exported_ratings(admin, stud
     assert cider["per_caption"]["spearman"] > 0.3 and cider["per_system"]["pearson"] > 0.5
 
 
+@pytest.mark.slow
 def test_the_page_the_report_and_the_downloads(admin, study):
     client, url = client_of(admin), study.get_absolute_url()
     page = client.get(url).text

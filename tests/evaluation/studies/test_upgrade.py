@@ -43,4 +43,5 @@ def test_the_first_releases_study(site):
             "missing",
         ):
             assert recomputed["systems"][name][key] == pytest.approx(system[key])
-    assert found["shown"][0] == found["shown"][1]
+    (verdict, *tables), (new_verdict, *new_tables) = found["shown"]
+    assert new_verdict.startswith(f"{verdict} For these listeners") and new_tables == tables
