@@ -16,9 +16,8 @@ from annotation.models import Caption, Import
 from earmark.audio.sounds import has_media_suffix
 from earmark.errors import InputError
 from earmark.files import ColumnPreview, LabelFile, Question
-from earmark.files.choosing import listed, unknown_heading
+from earmark.files.choosing import listed, require_headings
 from earmark.files.clip_names import stem_of, without_suffix
-from earmark.files.grids import places_of
 from earmark.files.headings import LANGUAGE_NAMES, is_caption
 from earmark.files.labels import read_for_import, sidecar_stem
 from earmark.files.values import COMMON_SPLITS
@@ -54,7 +53,9 @@ def read_tables(
     for done, source in enumerate(sources, start=1):
         files += reader.read(source)
         progress("Reading label files", done, len(sources))
-    if error := _unknown_heading(batch, report):  # Without that choice, rows would be misread.
+    try:
+        _check_headings(batch, report)
+    except InputError as error:  # Without that choice, rows would be misread.
         report.add(Outcome.REFUSED, Place(""), detail=error)
         return []
     files = _drop_redundant_sidecars(files, report)
@@ -134,15 +135,13 @@ class _Reader:
         return self.stored.get(name) or self.stored.get(path, "")
 
 
-def _unknown_heading(batch: Import, report: Report) -> InputError | None:
-    """The error, if the choices for all files name a heading that none of the files has."""
+def _check_headings(batch: Import, report: Report) -> None:
+    """Raises if the choices for all files name a heading that none of the files has."""
     tables = [table for table in report.tables if "columns" in table]
     headings = list(dict.fromkeys(c["heading"] for table in tables for c in table["columns"]))
     mapping, where = batch.answers_for("*")
-    for asked in (*mapping, *(heading.removesuffix("!") for heading in where)):
-        if tables and not places_of(headings, asked):
-            return unknown_heading(listed(table["name"] for table in tables), asked, headings)
-    return None
+    if tables:
+        require_headings(listed(table["name"] for table in tables), [*mapping, *where], headings)
 
 
 def _drop_redundant_sidecars(files: list[_Read], report: Report) -> list[_Read]:
@@ -188,7 +187,7 @@ def _check_origin(table: LabelTable, report: Report) -> None:
 
 def _check_captions_found(file: LabelFile, report: Report) -> None:
     """Warns if a table gave no captions but has unread columns, which may hold them."""
-    if (unread := file.columns.left) and not any(map(is_caption, file.roles)):
+    if (unread := file.columns.left) and not any(map(is_caption, file.columns.read.values())):
         detail = _(
             "%(name)s gave no captions. If one of these columns holds them, say so: %(columns)s."
         ) % {"name": file.name, "columns": ", ".join(heading[:40] for heading in unread[:20])}
@@ -219,7 +218,7 @@ def language_hint(file: LabelFile) -> str:
 
 def split_hints(files: Sequence[LabelFile]) -> dict[str, str]:
     """Each file's split, from its name. A lone `test.csv` has none; beside `train.csv` it has."""
-    hints = {file.name: _split_hint(file) for file in files if "split" not in file.roles}
+    hints = {file.name: _split_hint(file) for file in files if not file.columns.headings("split")}
     several = len(set(hints.values()) - {""}) > 1
     return {
         file.name: hints[file.name]

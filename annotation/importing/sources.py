@@ -1,5 +1,6 @@
 """The files of one import, wherever they lie: on this disk, in storage or inside a zip."""
 
+import codecs
 import functools
 import lzma
 import os
@@ -15,7 +16,7 @@ from annotation.importing.report import Outcome, Place, Report
 from earmark.audio.sounds import has_media_suffix
 from earmark.errors import InputError
 from earmark.files import LABEL_SUFFIXES
-from earmark.files.opening import UNICODE, detect_encoding
+from earmark.files.opening import detect_encoding
 from earmark.messages import Message
 from projects.files import scratch_folder
 
@@ -189,11 +190,12 @@ def _names(
         and entry.filename == entry.orig_filename
     ]
     data = "\n".join(unmarked).encode("cp437")
-    detected = detect_encoding(data, ["gb18030", "cp437"])
     # macOS writes UTF-8, whatever the encoding of the tables inside.
-    is_named = encoding and not encoding.lower().startswith("utf") and detected not in UNICODE
-    text = data.decode(encoding if is_named else detected, errors="replace")
-    if not is_named and detected not in UNICODE:
+    is_named = encoding and not encoding.lower().startswith("utf")
+    among = [codecs.lookup(encoding).name] if is_named else ["gb18030", "cp437"]
+    detected = detect_encoding(data, ["utf_8", *among])
+    text = data.decode(detected, errors="replace")
+    if not is_named and detected != "utf_8":
         guess = Message(
             "The names in %(name)s were read as %(encoding)s, which is a guess. If they look "
             "wrong, name their encoding.",

@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 from earmark.errors import InputError
 from earmark.files.choosing import Doubt, Question, listed
 from earmark.files.clip_names import NameIndex, Part, PartIndex
-from earmark.files.grids import fold
+from earmark.files.grids import fold, in_row
 from earmark.files.headings import CANDIDATE_ROLES, CAPTION, PREDICTED
 from earmark.files.label_rows import Label, LabelFile
-from earmark.messages import Message
+from earmark.messages import Message, phrase
 from earmark.text.tokens import tokenize
 
 
@@ -41,45 +41,27 @@ def match_candidates(
     found = Candidates(warnings=[error for _, error in file.problems])
     matches = _matches(file, clips, PartIndex(parts or {}), ids or {})
     for name, labels in file.by_clip().items():
-        where = {"name": file.name, "row": file.clips[name].row, "clip": name}
+        row, fits, cause = file.clips[name].row, matches[name], None
         if rival := next((each for each in labels if each.caption != labels[0].caption), None):
-            text = Message(
-                "Row %(row)s gives %(clip)s a second caption, and a system has one for each clip. "
-                "Choose the column that names the system, or the rows to read.",
-                row=rival.row,
-                clip=name,
+            text = phrase(
+                "Row %(row)s gives %(clip)s a second caption. Choose a system column, or rows."
             )
-            raise _question(file, Doubt(text, "system"))
-        if len(labels) > 1:
-            repeat = {**where, "row": labels[1].row}
-            found.warnings.append(
-                Message("%(name)s, row %(row)s repeats an earlier one, and was left out.", **repeat)
-            )
-        match matches[name]:
-            case [clip] if clip not in found.captions:
-                found.captions[clip] = labels[0] if labels else None
-                found.scores[clip] = file.scores.get(name, {})
-            case []:
-                found.warnings.append(
-                    Message("%(name)s, row %(row)s: there is no clip %(clip)s.", **where)
-                )
-            case fits:
-                found.warnings.append(
-                    Message(
-                        "%(name)s, row %(row)s was left out: %(clip)s could be any of %(fits)s.",
-                        fits=", ".join(fits[:5]),
-                        **where,
-                    )
-                )
+            raise _question(file, Doubt(Message(text, row=rival.row, clip=name), "system"))
+        if not fits:
+            cause = Message("there is no clip %(clip)s.", clip=name)
+        elif len(fits) > 1 or fits[0] in found.captions:
+            cause = Message("%(clip)s could be any of %(fits)s.", clip=name, fits=listed(fits[:5]))
+        else:
+            found.captions[fits[0]] = labels[0] if labels else None
+            found.scores[fits[0]] = file.scores.get(name, {})
+            if len(labels) > 1:
+                row, cause = labels[1].row, Message("it repeats an earlier row, and was left out.")
+        found.warnings += [in_row(file.name, row, cause)] if cause else []
     if not file.clips:
         raise InputError("%(name)s has no captions.", name=file.name)
     if not found.captions:
-        text = Message(
-            "No name in it, such as %(clip)s, matches exactly one of the clips. If another column "
-            "names the clips, choose it.",
-            clip=next(iter(file.clips)),
-        )
-        raise _question(file, Doubt(text, "file_name"))
+        text = phrase("No name in it, such as %(clip)s, matches a clip. Choose the names' column.")
+        raise _question(file, Doubt(Message(text, clip=next(iter(file.clips))), "file_name"))
     return found
 
 
@@ -94,19 +76,13 @@ def check_not_references(
         for clip, label in found.captions.items()
         if label
     )
-    if is_mostly_copied(copies, len(found.captions)):
+    if copies > max(1, len(found.captions) / 2):
         headings = file.columns.headings(CAPTION)
-        text = Message(
-            "The column %(heading)s mostly repeats the references. The system's captions may be "
-            "in: %(found)s.",
-            heading=listed(headings),
-            found=listed(file.rivals),
+        template = phrase(
+            "%(heading)s mostly repeats the references. The system's may be: %(found)s."
         )
+        text = Message(template, heading=listed(headings), found=listed(file.rivals))
         raise _question(file, Doubt(text, PREDICTED, [*headings, *file.rivals]))
-
-
-def is_mostly_copied(copies: int, captions: int) -> bool:
-    return copies > max(1, captions / 2)
 
 
 def _which_system(file: LabelFile) -> Doubt:

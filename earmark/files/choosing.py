@@ -6,19 +6,22 @@ Whatever these leave open becomes a doubt, and all doubts are raised as one `Que
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import partial, reduce
-from itertools import islice
+from functools import reduce
+from itertools import islice, product
 from pathlib import Path
 from shlex import join
 from typing import NamedTuple
 
 from earmark.errors import InputError
-from earmark.files.grids import Column, Grid, Row, places_of, text_at
+from earmark.files.grids import Column, Grid, Row, cell_at, places_of, text_at
 from earmark.files.headings import Aliases, Meaning, series_of
 from earmark.files.layouts import layout_named
 from earmark.files.opening import open_grid
 from earmark.messages import Message, phrase
 
+SAMPLE_SHOWN = 3
+SUSPECT_ROWS = 3  # From this many, a file that is all about one clip gets a warning.
+RIVALS = phrase("More than one column could be %(column)s: %(found)s.")
 HEADINGS_SHOWN = 20
 COLUMNS_SHOWN = 60
 
@@ -45,32 +48,26 @@ class Doubt:
 
     def flags(self) -> list[str]:
         """The flags that settle it. Capitals stand for what only the user knows."""
-        if self.suggested:
-            return [word for h, role in self.suggested.items() for word in _column(h, role)]
         if self.missing:
             return [word for code in self.missing for word in ("--missing", code)]
         if self.where:
             return [word for heading in self.where for word in ("--where", f"{heading}=VALUE")]
-        if self.role:
-            return _column("HEADING", self.role)
-        return [word for heading in self.headings for word in _column(heading, "ROLE")]
+        unknown = {"HEADING": self.role} if self.role else dict.fromkeys(self.headings, "ROLE")
+        roles = self.suggested or unknown
+        return [word for heading in roles for word in ("--column", f"{heading}={roles[heading]}")]
 
 
 class Question(InputError):  # noqa: N818
     """A file cannot be read until the user answers. It has everything that is in doubt."""
 
     def __init__(
-        self,
-        file: str,
-        doubts: Sequence[Doubt],
-        columns: Sequence[ColumnPreview],
-        roles: Sequence[str],
+        self, file: str, doubts: list[Doubt], columns: Sequence[ColumnPreview], roles: Sequence[str]
     ) -> None:
         """`roles` are those that a column of this kind of file can be given."""
-        text = reduce(_one_after_another, (doubt.text for doubt in doubts))
+        texts = (doubt.text for doubt in doubts)
+        text = reduce(lambda a, b: Message("%(first)s %(second)s", first=a, second=b), texts)
         template = phrase("%(name)s needs an answer. %(doubts)s Its columns are: %(found)s.")
-        found = listed(column.heading for column in columns)
-        super().__init__(template, name=file, doubts=text, found=found)
+        super().__init__(template, name=file, doubts=text, found=listed(c.heading for c in columns))
         self.file, self.doubts, self.columns, self.roles = file, doubts, columns, roles
 
     @property
@@ -92,35 +89,6 @@ class Question(InputError):  # noqa: N818
         return "\n".join([*lines, f"The roles are: {', '.join(self.roles)}."])
 
 
-def parse_where(pairs: Iterable[str]) -> dict[str, list[str]]:
-    """Parses texts of the form HEADING=VALUE and HEADING!=VALUE."""
-    where: dict[str, list[str]] = {}
-    for pair in pairs:
-        heading, sign, value = pair.partition("=")
-        if not sign:
-            raise InputError(
-                "Choose rows as HEADING=VALUE, such as split=test, and not %(text)s.", text=pair
-            )
-        where.setdefault(heading.strip(), []).append(value.strip())
-    return where
-
-
-def listed(headings: Iterable[str]) -> str:
-    return ", ".join(heading[:80] for heading in islice(filter(None, headings), HEADINGS_SHOWN))
-
-
-def _column(heading: str, role: str) -> list[str]:
-    return ["--column", f"{heading}={role}"]
-
-
-def _one_after_another(first: Message, second: Message) -> Message:
-    return Message("%(first)s %(second)s", first=first, second=second)
-
-
-SAMPLE_SHOWN = 3
-SUSPECT_ROWS = 3  # From this many, a file that is all about one clip gets a warning.
-
-
 @dataclass(frozen=True)
 class ColumnChoice:
     """Which columns of a file were read as what, and which were left."""
@@ -135,12 +103,19 @@ class ColumnChoice:
     def notice(self) -> Message:
         """The choice as a sentence that can be translated."""
         read = (h if h == role else f"{h} → {role}" for h, role in self.read.items())
-        return Message(
-            "%(name)s: columns read: %(read)s. Columns left out: %(left)s.",
-            name=self.file,
-            read=listed(read),
-            left=listed(self.left) or "–",
-        )
+        template = phrase("%(name)s: columns read: %(read)s. Columns left out: %(left)s.")
+        return Message(template, name=self.file, read=listed(read), left=listed(self.left) or "–")
+
+
+class Record(dict[str, str]):
+    """One row's text by role. A role that no column has reads as empty."""
+
+    def __init__(self, row: int, cells: Mapping[str, str]) -> None:
+        super().__init__(cells)
+        self.row = row
+
+    def __missing__(self, role: str) -> str:
+        return ""
 
 
 class Chooser:
@@ -148,7 +123,8 @@ class Chooser:
 
     def __init__(self, grid: Grid, aliases: Aliases, offered: Sequence[str]) -> None:
         """`offered` are the roles that a user can give."""
-        self.grid, self.offered, self.layout = grid, offered, layout_named(grid.layout)
+        self.grid, self.aliases, self.offered = grid, aliases, offered
+        self.layout = layout_named(grid.layout)
         self.columns = [Column(grid, index) for index in range(len(grid.header))]
         self.roles: dict[Column, str] = {}  # An empty role leaves a column out.
         self.filters: set[Column] = set()  # Those that the user chose rows by.
@@ -156,16 +132,20 @@ class Chooser:
         self.meanings: dict[Column, Meaning] = {}
         own = Aliases({role: [headings] for role, headings in self.layout.columns.items()})
         for column in self.columns:
-            if found := own.meaning(column.heading):
-                self.meanings[column] = found._replace(rank=-1)
-            else:
-                self.meanings[column] = aliases.meaning(column.heading) or Meaning("")
+            found = own.meaning(column.heading)._replace(rank=-1)
+            self.meanings[column] = found if found.role else aliases.meaning(column.heading)
 
     def named(self, heading: str, *, strict: bool) -> list[Column]:
-        places = places_of(self.grid.header, heading)
-        if strict and not places:
-            raise unknown_heading(self.grid.name, heading, self.grid.header)
-        return [self.columns[place] for place in places]
+        require_headings(self.grid.name, [heading] if strict else [], self.grid.header)
+        return [self.columns[place] for place in places_of(self.grid.header, heading)]
+
+    def role_named(self, text: str) -> str:
+        """The role that a user means by `text`, which may be any of its headings."""
+        role = text if text in self.offered else self.aliases.role(text)
+        if role not in self.offered:
+            details = {"role": text, "roles": ", ".join(self.offered)}
+            raise InputError("A column cannot hold %(role)s. Choose from: %(roles)s.", **details)
+        return role
 
     def choose_rows(self, where: Where, *, strict: bool = True) -> None:
         """Keeps the rows that `where` asks for. Call it before looking at any column's values."""
@@ -174,39 +154,31 @@ class Chooser:
             for column in self.named(key.removesuffix("!").strip(), strict=strict)[:1]:
                 rows = zip(self.grid.rows, column.texts(), strict=True)
                 kept = [row for row, text in rows if (_plain(text) in wanted) != key.endswith("!")]
-                details = {"name": self.grid.name, "heading": column.heading}
                 if not kept:
                     raise InputError(
                         "No row of %(name)s is left after choosing by %(heading)s, which holds: "
                         "%(found)s.",
+                        name=self.grid.name,
+                        heading=column.heading,
                         found=listed(dict.fromkeys(column.texts())),
-                        **details,
                     )
-                note = Message(
-                    "%(name)s: rows left out by their %(heading)s: %(count)s of %(total)s.",
-                    count=len(self.grid.rows) - len(kept),
-                    total=len(self.grid.rows),
-                    **details,
+                note = phrase("rows left out by their %(heading)s: %(count)s of %(total)s.")
+                total, self.grid.rows = len(self.grid.rows), kept
+                self.grid.warn(
+                    Message(note, heading=column.heading, count=total - len(kept), total=total)
                 )
-                self.grid.warnings.append(note)
-                self.grid.rows = kept
                 self.filters.add(column)
 
     def obey(
-        self,
-        mapping: Mapping[str, str],
-        role_named: Callable[[str], str],
-        *,
-        strict: bool = True,
-        one_by_one: Collection[str] = (),
+        self, mapping: Mapping[str, str], *, strict: bool = True, one_by_one: Collection[str] = ()
     ) -> None:
         """Gives the user's roles. Unless it is `one_by_one`, a role goes to a whole series."""
         for heading, text in mapping.items():
-            self.give(role_named(text) if text else "", self.named(heading, strict=strict))
+            self.give(self.role_named(text) if text else "", self.named(heading, strict=strict))
         for column, role in list(self.roles.items()):
             if role and role not in one_by_one:
                 alike = (c for c in self.free() if c.looks_like(column))
-                self.give(role, next(s for s in in_series([column, *alike]) if column in s))
+                self.give(role, in_series([column, *alike])[0])
 
     def give(self, role: str, columns: Iterable[Column]) -> None:
         self.roles |= dict.fromkeys(columns, role)
@@ -239,28 +211,23 @@ class Chooser:
         if all(len(each) == len(first) == 1 and first[0].agrees_with(each[0]) for each in others):
             self.give(role, first)
         else:
-            self.doubt_between(role, [column for each in rivals for column in each])
-
-    def doubt_between(self, role: str, columns: Sequence[Column]) -> None:
-        text = Message(
-            "More than one column could be %(column)s: %(found)s.",
-            column=role,
-            found=listed(headings_of(columns)),
-        )
-        self.doubt(text, columns, role)
+            self.doubt(RIVALS, [column for each in rivals for column in each], role)
 
     def doubt(
-        self, text: Message, columns: Sequence[Column], role: str = "", *, tells: bool = False
+        self, template: str, columns: Sequence[Column], role: str = "", *, tells: bool = False
     ) -> None:
-        """Notes a doubt about `columns`. If the file `tells`, `role` is suggested for them."""
-        headings = headings_of(columns)
+        """Notes a doubt about `columns`. If the file `tells`, `role` is suggested for them.
+
+        In the template, `found` stands for their headings and `column` for the role.
+        """
+        headings = [column.heading for column in columns]
+        text = Message(template, found=listed(headings), column=role)
         self.doubts.append(Doubt(text, role, headings, dict.fromkeys(headings * tells, role)))
         self.give("", (column for column in columns if column not in self.roles))
 
     def require(self, role: str, likely: Sequence[Column] = (), *, tells: bool = False) -> None:
         if self.is_open(role):
-            text = Message("It has no %(column)s column.", column=role)
-            self.doubt(text, likely, role, tells=tells)
+            self.doubt(phrase("It has no %(column)s column."), likely, role, tells=tells)
 
     def unfolded(self, content: Callable[[str], bool]) -> tuple[Grid, list[str]]:
         """The rows to read, and their columns' roles. `content` tells the roles that may repeat.
@@ -273,26 +240,22 @@ class Chooser:
             columns = self.having(role)
             numbered = {series_of(column.heading)[1]: column for column in columns}
             if len(numbered) < len(columns) and not content(role):
-                self.doubt_between(role, columns)
+                self.doubt(RIVALS, columns, role)
             elif len(columns) > 1 or content(role):
                 series[role] = numbered
         self._doubt_other_series([own.keys() for own in series.values()])
         roles = [self.roles.get(column, "") for column in self.columns]
         leading = next((role for role in series if not content(role)), None)
-        if leading is None:
-            return self.grid, roles
-        if any(own.keys() != series[leading].keys() for own in series.values()):
-            self.doubt_between(leading, self.having(leading))
+        if leading and any(own.keys() != series[leading].keys() for own in series.values()):
+            self.doubt(RIVALS, self.having(leading), leading)
+        if leading is None or self.doubts:
             return self.grid, roles
         places = {next(iter(own.values())).index: own for own in series.values()}
-        rows = [
-            Row(row.number, [moved.get(index, cell) for index, cell in enumerate(cells)])
-            for row in self.grid.rows
-            for cells in [[*row.cells, *[""] * (len(roles) - len(row.cells))]]
-            for number in series[leading]
-            for moved in [{index: cells[own[number].index] for index, own in places.items()}]
-            if any(moved.values())
-        ]
+        rows = []
+        for (row, cells), number in product(self.grid.rows, series[leading]):
+            moved = {index: cell_at(cells, own[number].index) for index, own in places.items()}
+            if any(moved.values()):
+                rows.append(Row(row, [moved.get(i, cell_at(cells, i)) for i in range(len(roles))]))
         roles = [role * (role not in series or i in places) for i, role in enumerate(roles)]
         return replace(self.grid, rows=rows), roles
 
@@ -301,21 +264,21 @@ class Chooser:
         for group in in_series(self.free("")):
             are_names = not any(c.holds_sentences or c.holds_numbers or not c.sample for c in group)
             if len(group) > 1 and are_names and {series_of(c.heading)[1] for c in group} in read:
-                found = listed(headings_of(group))
-                self.doubt(
-                    Message("Say what these are, or leave them out: %(found)s.", found=found),
-                    group,
-                )
+                self.doubt(phrase("Say what these are, or leave them out: %(found)s."), group)
+
+    def records(self) -> list[Record]:
+        """Each row's text by role, for a table in which no role has several cells."""
+        grid, roles = self.unfolded(lambda role: False)
+        places = {role: place for place, role in enumerate(roles) if role}
+        return [
+            Record(number, {role: text_at(cells, place) for role, place in places.items()})
+            for number, cells in grid.rows
+        ]
 
     def previews(self) -> list[ColumnPreview]:
-        return [
-            ColumnPreview(
-                column.heading,
-                self.roles.get(column, ""),
-                [text_at(cells, column.index)[:120] for _, cells in self.grid.rows[:SAMPLE_SHOWN]],
-            )
-            for column in self.columns
-        ]
+        samples = ([text[:120] for text in islice(c.texts(), SAMPLE_SHOWN)] for c in self.columns)
+        roles = (self.roles.get(column, "") for column in self.columns)
+        return list(map(ColumnPreview, self.grid.header, roles, samples))
 
     def finish(self) -> ColumnChoice:
         """The choice that was made. Raises a `Question` if anything is in doubt."""
@@ -342,102 +305,67 @@ def preferring(columns: Sequence[Column], *tests: Callable[[Column], bool]) -> l
     return [column for group in groups for column in group]
 
 
-def headings_of(columns: Iterable[Column]) -> list[str]:
-    return [column.heading for column in columns]
-
-
-def role_among(roles: Collection[str], aliases: Aliases, text: str) -> str:
-    """The role that a user means by `text`, which may be any of its headings."""
-    role = text if text in roles else (aliases.meaning(text) or Meaning(text)).role
-    if role not in roles:
-        raise InputError(
-            "A column cannot hold %(role)s. Choose from: %(roles)s.",
-            role=text,
-            roles=", ".join(roles),
-        )
-    return role
+def read_table(
+    path: Path,
+    headings: Mapping[str, str],
+    name: str,
+    mapping: Mapping[str, str],
+    optional: Collection[str] = (),
+) -> tuple[list[Record], Chooser]:
+    """Any table's records, and how they were chosen. `headings` has each role's other headings."""
+    aliases = Aliases.of_roles(headings)
+    grid = open_grid(path, aliases.is_heading, name=name, mapped=mapping)
+    chooser = Chooser(grid, aliases, list(headings))
+    chooser.obey(mapping)
+    for role in headings:
+        chooser.by_heading(role, chooser.free(role))
+        if role not in optional:
+            chooser.require(role)
+    records = chooser.records()
+    chooser.finish()
+    return records, chooser
 
 
 def parse_mapping(pairs: Iterable[str]) -> dict[str, str]:
     """Parses texts of the form HEADING=ROLE."""
-    mapping = {}
-    for pair in pairs:
-        heading, sign, role = pair.rpartition("=")
-        if not sign:
-            raise InputError(
-                "Name a column as HEADING=ROLE, such as Notes=caption, and not %(text)s.", text=pair
-            )
-        mapping[heading.strip()] = role.strip()
-    return mapping
+    return dict(_sides(pair, str.rpartition, "HEADING=ROLE", "Notes=caption") for pair in pairs)
 
 
-def unknown_heading(name: str, heading: str, header: Sequence[str]) -> InputError:
-    return InputError(
-        "%(name)s has no %(column)s column. Its columns are: %(found)s.",
-        name=name,
-        column=heading,
-        found=listed(header),
-    )
+def parse_where(pairs: Iterable[str]) -> dict[str, list[str]]:
+    """Parses texts of the form HEADING=VALUE and HEADING!=VALUE."""
+    where: dict[str, list[str]] = {}
+    for heading, value in (_sides(p, str.partition, "HEADING=VALUE", "split=test") for p in pairs):
+        where.setdefault(heading, []).append(value)
+    return where
 
 
-def one_clip_warning(name: str, rows: int, clip: str) -> Message:
-    return Message(
-        "All %(count)s rows of %(name)s fall on one clip, %(clip)s. If another column names the "
-        "clips, choose it.",
-        count=rows,
-        name=name,
-        clip=clip,
-    )
+def _sides(text: str, split: Callable[..., Sequence[str]], form: str, like: str) -> tuple[str, str]:
+    left, sign, right = split(text, "=")
+    if not sign:
+        details = {"form": form, "like": like, "text": text}
+        raise InputError("Write %(form)s, such as %(like)s, and not %(text)s.", **details)
+    return left.strip(), right.strip()
+
+
+def require_headings(name: str, asked: Iterable[str], header: Sequence[str]) -> None:
+    """Raises if the header lacks a column that a mapping or a `Where` names."""
+    for heading in asked:
+        if not places_of(header, heading) and not places_of(header, heading.removesuffix("!")):
+            template = phrase("%(name)s has no %(column)s column. Its columns are: %(found)s.")
+            raise InputError(template, name=name, column=heading, found=listed(header))
+
+
+def warn_if_one_clip(grid: Grid, clips: Mapping[int, str]) -> None:
+    """`clips` has each row's. If they are all one, the wrong column may have been read."""
+    if len(clips) >= SUSPECT_ROWS and len(names := set(clips.values())) == 1:
+        text = phrase("all rows fall on one clip, %(clip)s. If a column names others, choose it.")
+        grid.warn(Message(text, clip=names.pop()))
+
+
+def listed(headings: Iterable[str]) -> str:
+    return ", ".join(heading[:80] for heading in islice(filter(None, headings), HEADINGS_SHOWN))
 
 
 def _plain(value: str) -> str:
     """A value as it is compared: `No` is `no`, and `1.0` is `1`."""
     return " ".join(value.casefold().split()).removesuffix(".0")
-
-
-@dataclass(frozen=True, slots=True)
-class Record:
-    row: int
-    cells: Mapping[str, str]  # By role. An optional column that the file lacks is absent.
-
-    def __getitem__(self, column: str) -> str:
-        return self.cells[column]
-
-    def get(self, column: str) -> str:
-        return self.cells.get(column, "")
-
-
-class Table(list[Record]):
-    """A file's records, with what its user should check."""
-
-    def __init__(self, chooser: Chooser) -> None:
-        grid, roles = chooser.unfolded(lambda role: False)
-        self.previews = chooser.previews()
-        places = {role: place for place, role in enumerate(roles) if role}
-        super().__init__(
-            Record(number, {role: text_at(cells, place) for role, place in places.items()})
-            for number, cells in grid.rows
-        )
-        self.warnings = [*grid.warnings, *(error for _, error in grid.problems)]
-
-
-def read_table(
-    path: Path,
-    columns: Mapping[str, Sequence[str]],
-    *,
-    optional: Collection[str] = (),
-    name: str = "",
-    mapping: Mapping[str, str] | None = None,
-) -> Table:
-    """The text in the named columns of any table. `columns` gives each one's other headings."""
-    aliases = Aliases.of_roles({role: " ".join(others) for role, others in columns.items()})
-    grid = open_grid(path, aliases.is_heading, name=name, mapped=mapping or ())
-    chooser = Chooser(grid, aliases, list(columns))
-    chooser.obey(mapping or {}, partial(role_among, columns, aliases))
-    for role in columns:
-        chooser.by_heading(role, chooser.free(role))
-        if role not in optional:
-            chooser.require(role)
-    table = Table(chooser)
-    chooser.finish()
-    return table

@@ -16,16 +16,7 @@ import yaml
 
 from earmark.audio.sounds import has_media_suffix
 from earmark.errors import InputError
-from earmark.files.grids import (
-    UNSTORABLE,
-    Cell,
-    Grid,
-    IsHeading,
-    Row,
-    check_length,
-    check_width,
-    fold,
-)
+from earmark.files.grids import UNSTORABLE, Cell, Grid, IsHeading, Row, check_size, fold
 from earmark.files.headings import LABELS, PREDICTED, REFERENCE, names_captions
 from earmark.files.values import COMMON_SPLITS
 
@@ -52,63 +43,42 @@ class _YamlLoader(yaml.composer.Composer, yaml.CBaseLoader):
         yaml.composer.Composer.__init__(self)
 
 
-def parse_json(name: str, text: str) -> Any:
-    """The document, or for JSON Lines the list of them."""
+def parse(text: str, *, is_yaml: bool) -> Any:
+    """The document, or for JSON Lines the list of them, whatever the file is called."""
+    values, position = [], 0
     try:
-        values = list(_json_values(name, text))
+        if is_yaml:
+            return _YamlLoader(text).get_single_data()
+        while (space := _SPACE.match(text, position)) and space.end() < len(text):
+            value, position = _DECODER.raw_decode(text, space.end())
+            values.append(value)
+            check_size(len(values))
     except json.JSONDecodeError as error:
-        raise InputError(
-            "%(name)s, line %(line)s is not valid JSON: %(cause)s.",
-            name=name,
-            line=error.lineno,
-            cause=error.msg,
-        ) from error
+        details = {"line": error.lineno, "cause": error.msg}
+        raise InputError("line %(line)s is not valid JSON: %(cause)s.", **details) from error
+    except yaml.YAMLError as error:
+        cause = " ".join(str(error).replace('in "<unicode string>",', "at").split())
+        raise InputError("it is not valid YAML: %(cause)s.", cause=cause) from error
     return values[0] if len(values) == 1 else values
 
 
-def parse_yaml(name: str, text: str) -> Any:
-    try:
-        return _YamlLoader(text).get_single_data()
-    except yaml.YAMLError as error:
-        cause = " ".join(str(error).replace('in "<unicode string>",', "at").split())
-        raise InputError(
-            "%(name)s is not valid YAML: %(cause)s.", name=name, cause=cause
-        ) from error
-
-
-def _json_values(name: str, text: str) -> Iterator[Any]:
-    """One value for JSON, many for JSON Lines, whatever the file is called."""
-    position = count = 0
-    while (space := _SPACE.match(text, position)) and space.end() < len(text):
-        value, position = _DECODER.raw_decode(text, space.end())
-        count += 1
-        check_length(name, count)
-        yield value
-
-
-def grid_of(name: str, records: Records, is_content: IsHeading = names_captions) -> Grid:
+def read_records(grid: Grid, records: Records, is_content: IsHeading = names_captions) -> None:
     """`is_content` tells the fields, such as captions, for which a nested list gives rows."""
     is_content = lru_cache(maxsize=1024)(is_content)  # Asked for every field of every record.
-    columns: dict[str, int] = {}
+    columns: dict[str, None] = {}
     rows: list[Row] = []
     for number, nested in records:
         if not isinstance(nested, dict):
-            raise InputError(
-                "%(name)s, row %(row)s is not a record with named fields.", name=name, row=number
-            )
+            raise InputError("row %(row)s is not a record with named fields.", row=number)
         for record in (flat for turn in _turns(nested) for flat in _flat(turn, is_content)):
-            for key in record:
-                columns.setdefault(key, len(columns))
-            check_width(name, len(columns))
-            check_length(name, len(rows) + 1)
+            columns |= dict.fromkeys(record)
+            check_size(len(rows) + 1, len(columns))
             cells = [_cell(record.get(key)) for key in columns]
             if UNSTORABLE.search("".join(map("".join, [*cells, *record]))):
-                raise InputError(
-                    "%(name)s, row %(row)s has a damaged character.", name=name, row=number
-                )
+                raise InputError("row %(row)s has a damaged character.", row=number)
             if any(cells):
                 rows.append(Row(number, cells))
-    return Grid(name, list(columns), rows)
+    grid.header, grid.rows = list(columns), rows
 
 
 def _cell(value: Any) -> Cell:
@@ -125,12 +95,12 @@ def _scalar(value: Any) -> str:
     return value if isinstance(value, str) else ""
 
 
-def top_records(name: str, document: Any, is_heading: IsHeading) -> Iterable[Any]:
+def top_records(document: Any, is_heading: IsHeading) -> Iterable[Any]:
     """The document's records, which may still be nested."""
     if isinstance(document, list):
         return _listed(document, is_heading)
     if not isinstance(document, dict) or not document:
-        raise InputError("%(name)s holds no table.", name=name)
+        raise InputError("it holds no table.")
     values = list(document.values())
     if isinstance(document.get("columns"), list) and _is_list_of(list, document.get("data")):
         header = [str(column) for column in document["columns"]]
@@ -138,16 +108,16 @@ def top_records(name: str, document: Any, is_heading: IsHeading) -> Iterable[Any
     if any(isinstance(value, str) and has_media_suffix(value) for value in values):
         return [document]  # JSON Lines with a single line.
     if wrapped := _wrapper_key(document, is_heading):
-        return _renamed_by_key(wrapped, top_records(name, document[wrapped], is_heading))
+        return _renamed_by_key(wrapped, top_records(document[wrapped], is_heading))
     is_indexed = _all(dict, values) and all(map(str.isdecimal, values[0]))
     if is_indexed or _has_field_names(document, is_heading):
-        return _by_column(name, document)
+        return _by_column(document)
     has_splits = all(
         _SPLIT.fullmatch(key) and (isinstance(value, dict) or _is_list_of(dict, value))
         for key, value in document.items()
     )
     if has_splits or any(starmap(_names_several_clips, document.items())):
-        return _by_split(name, document, is_heading)
+        return _by_split(document, is_heading)
     return (record for key, value in document.items() for record in _keyed(key, value))
 
 
@@ -229,7 +199,7 @@ def _by_tag(items: list[Any]) -> Record | None:
 def _with_regions(record: Record) -> Record:
     """Puts the regions of Label Studio's short export under `segments`, as `[start, end]`."""
     for key, regions in record.items():
-        if _is_list_of(dict, regions) and all(_is_region(region) for region in regions):
+        if _is_list_of(dict, regions) and all(map(_is_region, regions)):
             spans = [[region["start"], region["end"]] for region in regions]
             return {k: v for k, v in record.items() if k != key} | {"segments": spans}
     return record
@@ -244,11 +214,11 @@ def _with_spans(record: Record) -> Iterator[Record]:
     """Reads `[start, end]`, and a list of those beside a list of as many captions."""
     key = next((key for key in _SPANS if isinstance(record.get(key), list)), None)
     spans = [] if key is None else record[key] if _is_list_of(list, record[key]) else [record[key]]
-    if not spans or not all(isinstance(span, list) and len(span) == 2 for span in spans):
-        yield record
-        return
-    beside = [k for k, v in record.items() if isinstance(v, list) and len(v) == len(spans)]
-    if beside == ["segments"] and len(spans) > 1:  # Which of them its text is about is not said.
+    beside = [
+        k for k, v in record.items() if spans and isinstance(v, list) and len(v) == len(spans)
+    ]
+    is_unclear = beside == ["segments"] and len(spans) > 1  # Which span its text is about.
+    if not spans or is_unclear or not all(isinstance(s, list) and len(s) == 2 for s in spans):
         yield record
         return
     for place, (start, end) in enumerate(spans):
@@ -277,27 +247,20 @@ def _wrapper_key(document: Record, is_heading: IsHeading) -> str:
         tables.remove(about.pop())
     if len(tables) != 1 or has_media_suffix(tables[0]):
         return ""
-    table = document[tables[0]]
-    return "" if isinstance(table, dict) and _is_one_record(table, is_heading) else tables[0]
+    if isinstance(table := document[tables[0]], dict) and _has_field_names(table, is_heading):
+        has_names = any(LABELS.role(key) == "file_name" for key in table)
+        return tables[0] if has_names and _all(list, table.values()) else ""  # Or it is one record.
+    return tables[0]
 
 
-def _is_one_record(table: Record, is_heading: IsHeading) -> bool:
-    has_names = any(_role(key) == "file_name" for key in table)
-    return _has_field_names(table, is_heading) and not (has_names and _all(list, table.values()))
-
-
-def _renamed_by_key(key: str, records: Iterable[Any]) -> Iterable[Any]:
+def _renamed_by_key(key: str, records: Iterable[Any]) -> Iterator[Any]:
     """Renames the records' text field to `key`, if that is `predictions` or `references`."""
-    if _role(key) not in (PREDICTED, REFERENCE):
-        return records
-    return (_renamed(record, key) if isinstance(record, dict) else record for record in records)
-
-
-def _renamed(record: Record, heading: str) -> Record:
-    fields = [field for field in (*_OWN_VALUE[1:], "tokens") if isinstance(record.get(field), str)]
-    if heading in record or not fields:
-        return record
-    return {heading if field == fields[0] else field: value for field, value in record.items()}
+    fields = (*_OWN_VALUE[1:], "tokens") if LABELS.role(key) in (PREDICTED, REFERENCE) else ()
+    for record in records:
+        if isinstance(record, dict) and key not in record:
+            text = next((field for field in fields if isinstance(record.get(field), str)), None)
+            record = {key if field == text else field: value for field, value in record.items()}
+        yield record
 
 
 def _has_field_names(document: Record, is_heading: IsHeading) -> bool:
@@ -310,22 +273,18 @@ def _names_several_clips(key: str, value: Any) -> bool:
     """Whether the records under `key` are about different clips, and not one clip's captions."""
     if has_media_suffix(key) or not _is_list_of(dict, value) or not _all(dict, value):
         return False
-    for field, first in value[0].items():
-        if not (isinstance(first, str) and _role(field) == "file_name"):
-            continue
-        is_of_caption = fold(field) == "name" or (
-            fold(field) == "id" and re.fullmatch(rf"({re.escape(key)})?[\W\d_]+", first)
-        )
-        if (has_media_suffix(first) or not is_of_caption) and any(
-            item.get(field) != first for item in value
-        ):
-            return True
-    return False
+    return any(
+        any(item.get(field) != first for item in value)
+        for field, first in value[0].items()
+        if isinstance(first, str) and LABELS.role(field) == "file_name"
+        if fold(field) != "name" or has_media_suffix(first)
+        if fold(field) != "id" or not re.fullmatch(r"[\W\d_]+", first.removeprefix(key))
+    )
 
 
-def _by_split(name: str, document: Record, is_heading: IsHeading) -> Iterator[Any]:
+def _by_split(document: Record, is_heading: IsHeading) -> Iterator[Any]:
     for split, table in document.items():
-        for record in top_records(name, table, is_heading):
+        for record in top_records(table, is_heading):
             yield {"split": split, **record} if isinstance(record, dict) else record
 
 
@@ -336,7 +295,7 @@ def _keyed(key: str, value: Any) -> Iterator[Record]:
         yield {KEY: key, **item} if isinstance(item, dict) else {KEY: key, "caption": item}
 
 
-def _by_column(name: str, columns: Mapping[str, Any]) -> Iterable[Any]:
+def _by_column(columns: Mapping[str, Any]) -> Iterable[Any]:
     values = list(columns.values())
     if _all(dict, values):
         # pandas sorts its row numbers as text.
@@ -348,13 +307,9 @@ def _by_column(name: str, columns: Mapping[str, Any]) -> Iterable[Any]:
         return (record for key, table in columns.items() for record in _renamed_by_key(key, table))
     if _all(list, values):
         if len(set(map(len, values))) > 1:
-            raise InputError("%(name)s has columns of different lengths.", name=name)
+            raise InputError("it has columns of different lengths.")
         return (dict(zip(columns, row, strict=True)) for row in zip(*values, strict=True))
     return [columns]
-
-
-def _role(heading: str) -> str:
-    return meaning.role if (meaning := LABELS.meaning(heading)) else ""
 
 
 def _is_list_of(kind: type, value: Any) -> bool:

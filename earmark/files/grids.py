@@ -1,6 +1,7 @@
 """The rows and cells of a table, whatever kind of file they came from."""
 
 import unicodedata
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -23,6 +24,7 @@ Cell = str | list[str]  # JSON and YAML may hold several captions, or tokens, in
 IsHeading = Callable[[str], bool]
 
 UNSTORABLE = regex.compile("[\0\ud800-\udfff]")  # No database takes these.
+_PADDING = "".join(filter(str.isspace, map(chr, range(0x3001)))) + "\u200b\ufeff"
 _NOTE = regex.compile(r"[(\[](.*?)[)\]]\W*$")
 _PUNCTUATION = regex.compile(r"[\W_]")
 _NUMBER = regex.compile(r"[+-]?\d[\d.,:]*(e[+-]?\d+)?", regex.I)
@@ -50,13 +52,34 @@ class Problem(NamedTuple):
 
 @dataclass
 class Grid:
+    """A file's header and rows of data, and what the user is to be told about it."""
+
     name: str
-    header: list[str]
-    rows: list[Row]
+    header: list[str] = field(default_factory=list)
+    rows: list[Row] = field(default_factory=list)
     layout: str = ""  # The name of a known one.
-    problems: list[Problem] = field(default_factory=list)
     header_row: int = 0  # 0 in a document, whose records name their fields.
+    problems: list[Problem] = field(default_factory=list)
     warnings: list[Message] = field(default_factory=list)  # About the whole file.
+
+    def report(self, row: int, cause: Message) -> None:
+        self.problems.append(Problem(row, in_row(self.name, row, cause)))
+
+    def warn(self, cause: Message) -> None:
+        self.warnings.append(Message("%(name)s: %(cause)s", name=self.name, cause=cause))
+
+    def warn_of_rows(self, causes: Iterable[tuple[int, Message]]) -> None:
+        """Warns once of each cause, with its first row and its number of rows."""
+        by_text = defaultdict(list)
+        for row, cause in causes:
+            by_text[str(cause)].append((row, cause))
+        for rows in by_text.values():
+            row, cause = rows[0]
+            text = Message("%(cause)s Rows like it: %(n)s in all.", cause=cause, n=len(rows))
+            self.warnings.append(in_row(self.name, row, text))
+
+    def all_warnings(self) -> list[Message]:
+        return [*self.warnings, *(error for _, error in self.problems)]
 
 
 class Column:
@@ -68,7 +91,9 @@ class Column:
     @cached_property
     def sample(self) -> list[str]:
         """Its first values that are not empty."""
-        return list(islice(self._values(), SAMPLE_SIZE))
+        cells = (cell_at(row.cells, self.index) for row in self.grid.rows)
+        values = (value for cell in cells for value in ([cell] if isinstance(cell, str) else cell))
+        return list(islice(filter(None, map(tidy, values)), SAMPLE_SIZE))
 
     @cached_property
     def varies(self) -> bool:
@@ -113,11 +138,6 @@ class Column:
     def texts(self) -> Iterator[str]:
         return (text_at(cells, self.index) for _, cells in self.grid.rows)
 
-    def _values(self) -> Iterator[str]:
-        for _, cells in self.grid.rows:
-            if self.index < len(cells) and (cell := cells[self.index]):
-                yield from filter(None, map(tidy, [cell] if isinstance(cell, str) else cell))
-
     def _mostly(self, answers: Iterable[bool]) -> bool:
         return 2 * sum(answers) >= len(self.sample) > 0
 
@@ -157,31 +177,23 @@ def is_sentence(text: str, fewest_words: int = 2) -> bool:
     return len(_WORD.findall(start)) >= fewest_words and digits < len(start) / 4
 
 
-def left_out(grid: Grid, row: int, template: str) -> None:
-    """Reports a row that is not read. The template says why, with `name` and `row`."""
-    grid.problems.append(Problem(row, Message(template, name=grid.name, row=row)))
+def in_row(name: str, row: int, cause: Message) -> InputError:
+    return InputError("%(name)s, row %(row)s: %(cause)s", name=name, row=row, cause=cause)
 
 
-def check_length(name: str, rows: int) -> None:
+def check_size(rows: int = 0, columns: int = 0) -> None:
     if rows > MAX_ROWS:
-        raise InputError(
-            "%(name)s has more than %(limit)s rows. Split it into smaller files.",
-            name=name,
-            limit=format(MAX_ROWS, ","),
-        )
-
-
-def check_width(name: str, columns: int) -> None:
+        raise InputError("it has more than %(limit)s rows. Split it.", limit=f"{MAX_ROWS:,}")
     if columns > MAX_COLUMNS:
-        raise InputError(
-            "%(name)s has more than %(limit)s columns.", name=name, limit=format(MAX_COLUMNS, ",")
-        )
+        raise InputError("it has more than %(limit)s columns.", limit=f"{MAX_COLUMNS:,}")
+
+
+def cell_at(cells: Sequence[Cell], index: int | None) -> Cell:
+    return "" if index is None or index >= len(cells) else cells[index]
 
 
 def text_at(cells: Sequence[Cell], index: int | None) -> str:
-    if index is None or index >= len(cells):
-        return ""
-    cell = cells[index]
+    cell = cell_at(cells, index)
     return tidy(cell if isinstance(cell, str) else ", ".join(cell))
 
 
@@ -190,6 +202,3 @@ def tidy(text: str) -> str:
     if "\r" in text:
         text = text.replace("\r\n", "\n").replace("\r", "\n")
     return text.strip(_PADDING)
-
-
-_PADDING = "".join(filter(str.isspace, map(chr, range(0x3001)))) + "\u200b\ufeff"

@@ -11,7 +11,6 @@ from itertools import product
 from typing import NamedTuple
 
 from earmark.files.grids import fold, words_in
-from earmark.files.rating_records import Kind
 
 Headings = Mapping[str, Sequence[str]]  # For each role, groups of headings between spaces.
 
@@ -155,7 +154,7 @@ _ONE_CAPTION = {
     "item": "item_id",
 }
 # By kind of study: each role, which is its own best heading, and its other headings.
-RATING_ROLES: dict[Kind, dict[str, str]] = {
+RATING_ROLES: dict[str, dict[str, str]] = {
     "scale": {
         **_ANY_STUDY,
         **_ONE_CAPTION,
@@ -206,7 +205,7 @@ _ANSWER_HEADING = re.compile(r"answer_([\w-]+)$")
 
 
 class Meaning(NamedTuple):
-    role: str
+    role: str  # Empty for an unknown heading.
     rank: int = 0  # Its group's place.
     language: str = ""
     parent: str = ""  # What it is a field of, as `Input` is in `Input.audio_url`.
@@ -228,21 +227,22 @@ class Aliases:
         own = {role: [role, others] for role, others in roles.items()}
         return cls({**own, "remark": [_REMARKS], "criterion_score": [_CRITERIA]})
 
-    def meaning(self, heading: str) -> Meaning | None:
+    def meaning(self, heading: str) -> Meaning:
         """What the heading names: as it is, without its number, or by its last field."""
         parent, _, field = heading.rpartition(".")
         if _NEEDS_A_RATE.search(heading):
-            return None
-        if (found := self._look_up(heading)) or not parent:
-            return found
-        return (found := self._look_up(field)) and found._replace(parent=parent)
+            return Meaning("")
+        found = self._look_up(heading)
+        nested = self._look_up(field) if parent and not found else None
+        return nested._replace(parent=parent) if nested else found or Meaning("")
+
+    def role(self, heading: str) -> str:
+        return self.meaning(heading).role
 
     def is_heading(self, text: str) -> bool:
         """Whether a cell with this text marks its row as the header."""
-        if fold(text) in self.known:
-            return True
-        found = self.meaning(text)  # `kettle.wav` and `clip_07` are far more often values.
-        return bool(found and not found.parent and found.role.startswith((*_SENTENCES, ANSWER)))
+        role, *_, parent = self.meaning(text)  # `kettle.wav` and `clip_07` are mostly values.
+        return fold(text) in self.known or (not parent and role.startswith((*_SENTENCES, ANSWER)))
 
     def _look_up(self, heading: str) -> Meaning | None:
         for form in (heading, _LAST_NUMBER.sub("", heading[:200])):
@@ -269,7 +269,7 @@ class LabelAliases(Aliases):
                 if role in ("label", "prompt", "remark") or rank == ID_RANK:
                     self.known[folded] = Meaning(ANSWER + key, 1)
 
-    def meaning(self, heading: str) -> Meaning | None:
+    def meaning(self, heading: str) -> Meaning:
         match = _ANSWER_HEADING.match(heading)
         return Meaning(ANSWER + match[1]) if match else super().meaning(heading)
 
@@ -297,8 +297,7 @@ def is_caption(role: str) -> bool:
 @lru_cache(maxsize=1024)
 def names_captions(heading: str) -> bool:
     """Whether a field of a document may hold captions, by any word of its name."""
-    found = (_LABELS.meaning(text) for text in (heading, *words_in(heading)[::-1]))
-    role = next(filter(None, found), Meaning("")).role
+    role = next(filter(None, map(_LABELS.role, (heading, *words_in(heading)[::-1]))), "")
     return role in _SENTENCES and role not in ("prompt", "remark")
 
 

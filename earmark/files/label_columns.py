@@ -1,19 +1,11 @@
 """Which columns of a label file name the clips, hold the captions, and say more about them."""
 
 import re
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from itertools import compress, pairwise
 
-from earmark.files.choosing import (
-    Chooser,
-    Doubt,
-    Where,
-    headings_of,
-    in_series,
-    listed,
-    preferring,
-    role_among,
-)
+from earmark.files.choosing import RIVALS, Chooser, Doubt, Where, in_series, listed, preferring
 from earmark.files.grids import Column, Grid, fold, note_in, words_in
 from earmark.files.headings import (
     ANSWER,
@@ -30,8 +22,9 @@ from earmark.files.headings import (
     is_bookkeeping,
     is_caption,
 )
-from earmark.files.values import is_time, seconds
-from earmark.messages import Message
+from earmark.files.recordings import TOLERATED_CONFLICTS
+from earmark.files.values import NOT_GIVEN, is_time, seconds
+from earmark.messages import Message, phrase
 
 MOST_SCORES = 20
 LONGEST_SCORE_HEADING = 40
@@ -57,7 +50,7 @@ class LabelChooser(Chooser):
         """`asked_as` is what a question calls the role of references."""
         roles = CANDIDATE_ROLES if candidates else ROLES
         super().__init__(grid, aliases, [*roles, REFERENCE, f"{ANSWER}KEY"])
-        self.aliases, self.candidates = aliases, candidates
+        self.candidates = candidates
         self.asked_as = PREDICTED if candidates else asked_as
         self.rivals: list[str] = []  # The headings of other columns that could be the captions.
 
@@ -65,12 +58,13 @@ class LabelChooser(Chooser):
         self.choose_rows(where, strict=strict)
         # Each of a system's numbered columns may be a system, or a score, of its own.
         single = (CAPTION, SCORE) if self.candidates else ()
-        self.obey(mapping, self._role_named, strict=strict, one_by_one=single)
+        self.obey(mapping, strict=strict, one_by_one=single)
         if all(heading.isdecimal() or not heading for heading in self.grid.header):
             self._go_by_values()
         self._choose_names()
         self._choose_captions()
         self._choose_fields()
+        self._check_sources()
         if not self.layout.is_complete:
             self._doubt_times()
         if self.candidates:
@@ -88,15 +82,15 @@ class LabelChooser(Chooser):
             is_alone = len(in_series(unknown)) == 1 and not self.free(PREDICTED)
             self.require(self.asked_as, unknown, tells=is_alone and not self.candidates)
 
-    def _role_named(self, text: str) -> str:
+    def role_named(self, text: str) -> str:
         if text.startswith(ANSWER) or _IN_LANGUAGE.fullmatch(text):
             return text
-        role, _, language, _ = self.aliases.meaning(text) or Meaning(text)
+        role, _, language, _ = self.aliases.meaning(text)
         if role == REFERENCE and self.candidates:
             return ""
         if role in (CAPTION, REFERENCE, "text") or (role == PREDICTED and self.candidates):
             return f"{CAPTION}:{language}" if language else CAPTION
-        return role if role.startswith(ANSWER) else role_among(self.offered, self.aliases, text)
+        return role if role.startswith(ANSWER) else super().role_named(text)
 
     def _go_by_values(self) -> None:
         """Gives the columns of a table without a header the meanings that their values show."""
@@ -172,27 +166,19 @@ class LabelChooser(Chooser):
             if self.having(role):
                 return
             if len(groups) > 1 and not all(own[0].agrees_with(other) for other in own):
-                self.doubt_between(role if language else self.asked_as, own)
+                self.doubt(RIVALS, own, role if language else self.asked_as)
             elif self.candidates or not self._names_an_author(own[0]):
                 self.give(role, groups[0])
             else:
-                text = Message(
-                    "The heading %(heading)s may name a person or a model. Say whose captions "
-                    "they are.",
-                    heading=own[0].heading,
+                text = phrase(
+                    "%(found)s may name a person or a model. Say whose captions they are."
                 )
                 self.doubt(text, own, self.asked_as)
         others = (c for c in fitting if c not in self.roles and c.holds_sentences and c.varies)
         self.rivals = [c.heading for c in others if not c.agrees_with(best[0])]
         if self.rivals and not self.layout.is_complete:
-            self.grid.warnings.append(
-                Message(
-                    "%(name)s: the captions were read from %(heading)s, and not from %(found)s.",
-                    name=self.grid.name,
-                    heading=best[0].heading,
-                    found=listed(self.rivals),
-                )
-            )
+            text = phrase("the captions were read from %(heading)s, and not from %(found)s.")
+            self.grid.warn(Message(text, heading=best[0].heading, found=listed(self.rivals)))
 
     def _choose_other_sentences(self, unknown: Sequence[Column]) -> None:
         """For a file in which no heading names the captions that it is read for."""
@@ -226,7 +212,7 @@ class LabelChooser(Chooser):
 
     def _choose_fields(self) -> None:
         """A nested field counts only beside the captions: `speech.language` is not theirs."""
-        texts = headings_of(self.captions() or self._unknown_sentences())
+        texts = [column.heading for column in self.captions() or self._unknown_sentences()]
         beside = {"", "Input", *texts, *(heading.rpartition(".")[0] for heading in texts)}
         times = [c for c in self.free("offset", "end") if any(map(is_time, c.sample))]
         starts = [column for column in times if self.meanings[column].role == "offset"]
@@ -240,14 +226,24 @@ class LabelChooser(Chooser):
                 if self.meanings[column].parent in beside or role.startswith(ANSWER)
                 if role not in ("offset", "end") or column in times
             ]
+            is_plain = role in ROLES and role not in (CAPTION, PREDICTED, "file_name", "draft")
+            # Without its drafter, a column called `draft` may be the file's captions.
+            is_draft = role == "draft" and (self.free("drafted_by") or self.having("drafted_by"))
             if role == "system" and self.candidates:
                 self.by_heading(role, [c for c in columns if self._divides_clips(c)])
-            elif role == "draft" and not (self.free("drafted_by") or self.having("drafted_by")):
-                continue  # It may be the file's captions.
-            elif (role in ROLES and role not in (CAPTION, PREDICTED, "file_name")) or (
-                role.startswith(ANSWER)
-            ):
+            elif is_plain or is_draft or role.startswith(ANSWER):
                 self.by_heading(role, columns)
+
+    def _check_sources(self) -> None:
+        """A source that differs between a clip's rows names no recording, but perhaps a writer."""
+        for names, source in zip(self.having("file_name"), self.having("source"), strict=False):
+            rows = zip(names.texts(), map(str.casefold, source.texts()), strict=True)
+            counts = Counter(name for name, text in set(rows) if text not in NOT_GIVEN)
+            if sum(n > 1 for n in counts.values()) > max(1, TOLERATED_CONFLICTS * len(counts)):
+                self.give("", [source])
+                self.grid.warn(
+                    Message("the source differs between a clip's rows, and was left out.")
+                )
 
     def _divides_clips(self, column: Column) -> bool:
         return any(map(column.divides, self.having("file_name")))
@@ -263,10 +259,8 @@ class LabelChooser(Chooser):
         elif self.having("end") or (not is_excerpt and any(map(self._divides_clips, starts))):
             self.require("end" if starts else "offset", starts or ends)
         if unread:
-            text = Message(
-                "These columns seem to hold times: %(found)s. Choose a start and an end in "
-                "seconds, or leave them out.",
-                found=listed(headings_of(unread)),
+            text = phrase(
+                "%(found)s may hold times. Choose a start and an end in seconds, or none."
             )
             self.doubt(text, unread)
 
@@ -309,13 +303,8 @@ class LabelChooser(Chooser):
             if not (column.counts_rows and len(column.sample) > 2)
         )
         self.give(SCORE, numbers)
-        headings = headings_of(self.having(SCORE))
-        is_too_long = any(len(heading) > LONGEST_SCORE_HEADING for heading in headings)
-        if is_too_long or len(headings) > MOST_SCORES or len(set(headings)) < len(headings):
-            text = Message(
-                "It may have %(limit)s columns of scores, with different headings of up to "
-                "%(length)s characters. Leave the others out.",
-                limit=MOST_SCORES,
-                length=LONGEST_SCORE_HEADING,
-            )
+        headings = [column.heading for column in self.having(SCORE)]
+        short = {heading for heading in headings if len(heading) <= LONGEST_SCORE_HEADING}
+        if len(headings) > min(len(short), MOST_SCORES):
+            text = phrase("Keep at most 20 scores, with different headings of up to 40 characters.")
             self.doubt(text, self.having(SCORE))

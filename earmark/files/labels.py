@@ -12,15 +12,9 @@ from pathlib import Path, PurePosixPath
 from typing import Any, TypeAlias
 
 from earmark.errors import InputError
-from earmark.files.choosing import (
-    SUSPECT_ROWS,
-    ColumnChoice,
-    Where,
-    one_clip_warning,
-    unknown_heading,
-)
-from earmark.files.documents import TURN
-from earmark.files.grids import Cell, Column, Grid, Problem, Row, check_width, places_of, text_at
+from earmark.files.choosing import ColumnChoice, Where, require_headings, warn_if_one_clip
+from earmark.files.documents import TURN, read_records
+from earmark.files.grids import Column, Grid, Problem, Row, places_of, text_at
 from earmark.files.headings import (
     CAPTION,
     LABELS,
@@ -30,13 +24,12 @@ from earmark.files.headings import (
     YOUTUBE_RANK,
     Aliases,
     LabelAliases,
-    Meaning,
     is_caption,
 )
 from earmark.files.label_columns import LabelChooser
 from earmark.files.label_rows import ClipFacts, Label, LabelFile, RowReader
-from earmark.files.opening import SUBTITLE_SUFFIXES, open_grid, read_text
-from earmark.messages import Message
+from earmark.files.opening import SUBTITLE_SUFFIXES, open_grid
+from earmark.messages import Message, phrase
 
 # A path; captions by clip; captions in the clips' order; rows as dicts; or a pandas data frame.
 Source: TypeAlias = str | os.PathLike[str] | Mapping[Any, Any] | Iterable[Any] | LabelFile
@@ -46,7 +39,6 @@ _SIDECAR_SUFFIXES = (".txt", ".json", *SUBTITLE_SUFFIXES)
 _SIDECAR_ENDING = re.compile(
     r"\.Table\.\d+\.selections\.txt$|(\.[a-z]{2}(-\w+)?)?\.(srt|vtt)$", re.I
 )
-_AUDACITY_LABEL = re.compile(r"\s*(\d+(?:[.,]\d+)?)\s+(\d+(?:[.,]\d+)?)(?:\s+|$)(.*)")
 
 
 def read_labels(
@@ -108,12 +100,9 @@ def read_for_import(
     chooser = LabelChooser(_open(path, name, recording, aliases, encoding, mapping), aliases)
     chooser.choose(mapping, where or {}, strict=strict)
     roles = set(chooser.roles.values())
-    is_metadata = roles & {"licence", "author"} or (
-        roles & {"scene", "source"} and not chooser.free()
-    )
-    if not is_metadata and (
-        chooser.free("") or not any(places_of(chooser.grid.header, h) for h in mapping)
-    ):
+    is_metadata = roles & {"licence", "author", *(() if chooser.free() else ("scene", "source"))}
+    is_answered = not chooser.free("") and any(places_of(chooser.grid.header, h) for h in mapping)
+    if not (is_metadata or is_answered):
         chooser.require_captions()
     return _read(chooser, needs_names=True, **spellings)
 
@@ -121,18 +110,16 @@ def read_for_import(
 def check_headings(asked: Iterable[str], files: Sequence[LabelFile]) -> None:
     """Raises if none of the files has a column that a mapping or a `where` names."""
     headings = list(dict.fromkeys(column.heading for file in files for column in file.previews))
-    for heading in asked:
-        if not places_of(headings, heading.removesuffix("!")):
-            raise unknown_heading(", ".join(file.name for file in files), heading, headings)
+    require_headings(", ".join(file.name for file in files), asked, headings)
 
 
 def _own_mapping(columns: Mapping[str, str], *, candidates: bool, has_both: bool) -> dict[str, str]:
     """Of the roles given for all files, those for the references or those for a system."""
     mapping = {}
     for heading, text in columns.items():
-        role = (LABELS.meaning(text) or Meaning(text)).role
+        role = LABELS.role(text) or text
         if has_both and role == CAPTION:
-            own = (LABELS.meaning(heading) or Meaning("")).role
+            own = LABELS.role(heading)
             role = REFERENCE if own in (REFERENCE, CAPTION, "target") else PREDICTED
         if role not in ((REFERENCE,) if candidates else (PREDICTED, SCORE, "system")):
             mapping[heading] = text
@@ -152,21 +139,21 @@ def _read(chooser: LabelChooser, *, needs_names: bool, **spellings: Container[st
         rows = [Row(number, [str(number), *cells]) for number, cells in grid.rows]
         grid, roles = replace(grid, header=["row", *grid.header], rows=rows), ["file_name", *roles]
 
-    def read(name: str, own: Grid, roles: Sequence[str]) -> LabelFile:
-        file = LabelFile(name, _layout_of(own, roles), roles, columns=columns, rows=len(own.rows))
-        file.problems, file.warnings = list(own.problems), list(own.warnings)
+    def read(name: str, rows: list[Row], roles: Sequence[str]) -> LabelFile:
+        own = replace(
+            grid, name=name, rows=rows, problems=[*grid.problems], warnings=[*grid.warnings]
+        )
+        file = LabelFile(name, _layout_of(own, roles), columns, rows=len(rows))
+        file.problems, file.warnings = own.problems, own.warnings
         file.previews, file.rivals = chooser.previews(), chooser.rivals
-        return RowReader(file, own, roles, are_replies=chooser.candidates, **spellings).read_all()
+        RowReader(file, own, roles, are_replies=chooser.candidates, **spellings).read_all()
+        if len(file.clips) == 1 and grid.layout != "sidecar":
+            warn_if_one_clip(own, {label.row: label.file_name for label in file.labels})
+        return file
 
-    file = read(grid.name, grid, roles)
-    if chooser.candidates:
-        systems = _systems(grid, roles)
-        file.systems = {
-            name: read(f"{grid.name} ({name})", own, kept) for name, own, kept in systems
-        }
-    count = len({label.row for label in file.labels}) if len(file.clips) == 1 else 0
-    if count >= SUSPECT_ROWS and grid.layout != "sidecar":
-        file.warnings.append(one_clip_warning(file.name, count, next(iter(file.clips))))
+    file = read(grid.name, grid.rows, roles)
+    for name, rows, kept in _systems(grid, roles) if chooser.candidates else ():
+        file.systems[name] = read(f"{grid.name} ({name})", rows, kept)
     return file
 
 
@@ -177,7 +164,7 @@ def _layout_of(grid: Grid, roles: Sequence[str]) -> str:
     return grid.layout or ("audiofolder" if is_audiofolder else "table")
 
 
-def _systems(grid: Grid, roles: Sequence[str]) -> Iterator[tuple[str, Grid, Sequence[str]]]:
+def _systems(grid: Grid, roles: Sequence[str]) -> Iterator[tuple[str, list[Row], Sequence[str]]]:
     """Each system's name, rows and roles, if there is a system column or a column for each."""
     places = [place for place, role in enumerate(roles) if role == CAPTION]
     if "system" in roles:
@@ -185,23 +172,19 @@ def _systems(grid: Grid, roles: Sequence[str]) -> Iterator[tuple[str, Grid, Sequ
         for row in grid.rows:
             by_system[text_at(row.cells, roles.index("system"))].append(row)
         for name, rows in by_system.items():
-            yield name or grid.name, replace(grid, rows=rows), roles
+            yield name or grid.name, rows, roles
     elif len(places) > 1:  # Whose scores or tokens another column has is not known.
         shared = [role * (role not in (CAPTION, SCORE, "tokens")) for role in roles]
         for place in places:
-            yield grid.header[place], grid, [*shared[:place], CAPTION, *shared[place + 1 :]]
+            yield grid.header[place], grid.rows, [*shared[:place], CAPTION, *shared[place + 1 :]]
 
 
 def _keep_last_turns(grid: Grid) -> None:
     """A system's caption is its last answer in a chat."""
     last = {row.number: row for row in grid.rows}
     if TURN in grid.header and len(last) < len(grid.rows):
-        warning = Message(
-            "%(name)s: each chat's last answer was read. Earlier answers left out: %(count)s.",
-            name=grid.name,
-            count=len(grid.rows) - len(last),
-        )
-        grid.warnings.append(warning)
+        text = phrase("each chat's last answer was read. Earlier answers left out: %(count)s.")
+        grid.warn(Message(text, count=len(grid.rows) - len(last)))
         grid.rows = list(last.values())
 
 
@@ -217,35 +200,33 @@ def sidecar_stem(name: str) -> str:
 def _open(
     path: Path,
     name: str,
-    recording: str,
+    clip: str,
     aliases: Aliases,
     encoding: str | None,
     mapping: Mapping[str, str],
 ) -> Grid:
-    """The file's rows. If it is a sidecar file, they are given its recording's name."""
+    """The file's rows. If it is a sidecar of the recording `clip`, they are given that name."""
     if _SIDECAR_ENDING.search(name):
-        recording = recording or PurePosixPath(sidecar_stem(name)).name
-    if any((aliases.meaning(role) or "-")[0] == "file_name" for role in mapping.values()):
-        recording = ""
-    is_text = recording and name.lower().endswith(".txt")
-    grid = (is_text and _open_text(path, encoding, name, aliases)) or open_grid(
+        clip = clip or PurePosixPath(sidecar_stem(name)).name
+    if "file_name" in map(aliases.role, mapping.values()):
+        clip = ""
+    grid = open_grid(
         path,
         aliases.is_heading,
         encoding=encoding,
         name=name,
         mapped=mapping,
-        is_one_clip=bool(recording),
+        is_one_clip=bool(clip),
     )
-    if recording and not _names_its_clips(grid, aliases):
-        grid.header.insert(0, "file_name")
-        grid.rows = [Row(number, [recording, *cells]) for number, cells in grid.rows]
-        grid.layout = "sidecar"
+    if clip and not _names_its_clips(grid, aliases):
+        grid.header, grid.layout = ["file_name", *grid.header], "sidecar"
+        grid.rows = [Row(number, [clip, *cells]) for number, cells in grid.rows]
     return grid
 
 
 def _names_its_clips(grid: Grid, aliases: Aliases) -> bool:
     for index, heading in enumerate(grid.header):
-        column, (role, rank, *_) = Column(grid, index), aliases.meaning(heading) or Meaning("")
+        column, (role, rank, *_) = Column(grid, index), aliases.meaning(heading)
         if role in ("", "file_name") and column.holds_recordings:
             return True
         if role == "file_name" and rank <= YOUTUBE_RANK + 1 and column.varies:
@@ -255,44 +236,18 @@ def _names_its_clips(grid: Grid, aliases: Aliases) -> bool:
 
 def _open_folder(folder: Path, encoding: str | None) -> Grid:
     """One table of all the sidecar files in a folder."""
-    whole = Grid(folder.resolve().name, [], [], "sidecar")
+    whole, records = Grid(folder.resolve().name, layout="sidecar"), []
     paths = sorted(p for p in folder.rglob("[!.]*") if p.suffix.lower() in _SIDECAR_SUFFIXES)
     for number, path in enumerate(paths, start=1):
         name = path.relative_to(folder).as_posix()
         grid = _open(path, name, sidecar_stem(name), LABELS, encoding, {})
         if grid.layout == "sidecar":
-            whole.header += [heading for heading in grid.header if heading not in whole.header]
-            check_width(whole.name, len(whole.header))
-            whole.rows += [Row(number, _in_order(whole.header, grid, row)) for row in grid.rows]
-            whole.warnings += [*grid.warnings, *(error for _, error in grid.problems)]
-    if not whole.rows:
+            records += [(number, dict(zip(grid.header, r.cells, strict=False))) for r in grid.rows]
+            whole.warnings += grid.all_warnings()
+    if not records:
         raise InputError("%(name)s holds no .txt or .json file about one clip.", name=whole.name)
+    read_records(whole, records)
     return whole
-
-
-def _in_order(header: Sequence[str], grid: Grid, row: Row) -> list[Cell]:
-    cells = dict(zip(grid.header, row.cells, strict=False))
-    return [cells.get(heading, "") for heading in header]
-
-
-def _open_text(path: Path, encoding: str | None, name: str, aliases: Aliases) -> Grid | None:
-    """One caption, or Audacity's labels. None if the text is a table with a header."""
-    text, guess = read_text(path, encoding, name)
-    lines = [line for line in text.splitlines() if line.strip() and not line.startswith("\\")]
-    if not lines or sum(map(aliases.is_heading, re.split("[,;|\t]", lines[0])[:100])) > 1:
-        return None
-    grid = Grid(name, ["caption"], [Row(1, [text])], warnings=[guess] if guess else [])
-    timed = [match.groups() for line in lines if (match := _AUDACITY_LABEL.fullmatch(line))]
-    if len(timed) == len(lines) and any(caption for _, _, caption in timed):
-        grid.header, grid.rows = ["start", "end", "caption"], [Row(*r) for r in enumerate(timed, 1)]
-    elif len(timed) == len(lines):
-        grid.header, grid.rows = ["caption"], [Row(1, [""])]
-        grid.warnings.append(Message("The labels in %(name)s have times, but no text.", name=name))
-    elif len(lines) > 1:
-        grid.warnings.append(
-            Message("%(name)s has several lines, which were read as one caption.", name=name)
-        )
-    return grid
 
 
 # Lists, dicts and data frames are read as if they were a file.
@@ -324,9 +279,10 @@ def read_source(
         with as_file(source) as path:
             return read_labels(path, name="" if is_path(source) else name, **options)
     if hasattr(source, "items"):
-        return _from_captions(name, [(str(clip), own) for clip, own in source.items()])
-    captions = list(source)
-    names = list(map(str, range(len(captions))) if clips is None else clips)
+        names, captions = [str(clip) for clip, _ in source.items()], [x for _, x in source.items()]
+    else:
+        captions = list(source)
+        names = list(map(str, range(len(captions))) if clips is None else clips)
     if len(names) != len(captions):
         raise InputError(
             "%(name)s has %(count)s captions for %(clips)s clips. Give one for each clip, or a "
@@ -335,7 +291,11 @@ def read_source(
             count=len(captions),
             clips=len(names),
         )
-    return _from_captions(name, list(zip(names, captions, strict=True)))
+    file = LabelFile(name, "table", ColumnChoice(name, {}, []))
+    for row, (clip, own) in enumerate(zip(names, captions, strict=True), 1):
+        file.clips[clip] = ClipFacts(row)
+        file.labels += [Label(row, clip, text) for text in texts_of(name, clip, own)]
+    return file
 
 
 @contextmanager
@@ -350,9 +310,7 @@ def as_file(table: Any) -> Iterator[Path]:
         text = frame.to_json(orient="records", double_precision=15)
     else:
         if isinstance(table, Mapping):  # Of columns.
-            table = [
-                dict(zip(table, row, strict=True)) for row in zip(*table.values(), strict=True)
-            ]
+            table = [zip(table, row, strict=True) for row in zip(*table.values(), strict=True)]
         text = json.dumps([dict(row) for row in table], default=str)
     with tempfile.TemporaryDirectory() as folder:
         (path := Path(folder, "rows.json")).write_text(text, "utf-8")
@@ -367,18 +325,6 @@ def texts_of(name: str, clip: str, captions: object) -> list[str]:
         if isinstance(caption, str):
             texts += filter(None, [caption.strip()])
         elif caption is not None and caption == caption:  # pandas has NaN for a missing one.
-            raise InputError(
-                "In %(name)s, a caption of %(clip)s is not text but %(type)s.",
-                name=name,
-                clip=clip,
-                type=type(caption).__name__,
-            )
+            template = phrase("In %(name)s, a caption of %(clip)s is not text but %(type)s.")
+            raise InputError(template, name=name, clip=clip, type=type(caption).__name__)
     return texts
-
-
-def _from_captions(name: str, by_clip: list[tuple[str, object]]) -> LabelFile:
-    file = LabelFile(name, "table", [], columns=ColumnChoice(name, {}, []))
-    for row, (clip, captions) in enumerate(by_clip, 1):
-        file.clips[clip] = ClipFacts(row)
-        file.labels += [Label(row, clip, text) for text in texts_of(name, clip, captions)]
-    return file

@@ -4,17 +4,17 @@ import json
 import re
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import unquote
 
 from earmark.errors import InputError
 from earmark.files.clip_names import plain_name
-from earmark.files.documents import Records, grid_of
-from earmark.files.grids import Grid, Problem, Row, fold, left_out, places_of, text_at
+from earmark.files.documents import Records, read_records
+from earmark.files.grids import Grid, Row, fold, places_of, text_at
 from earmark.files.headings import PREDICTED
 from earmark.files.values import is_time, seconds
-from earmark.messages import Message, phrase
+from earmark.messages import Message
 
 _COCO_CLIP_KEYS = ("images", "audio samples", "audio_samples", "audios")
 _LABEL_STUDIO_MEDIA_KEYS = ("file_name", "audio", "audio_url", "video", "video_url", "url")
@@ -35,9 +35,9 @@ class Layout:
     name: str
     headings: str = ""  # A table has all of these.
     columns: Mapping[str, str] = field(default_factory=dict)  # Each role's further headings.
-    reshape: Callable[[Grid], Grid] = lambda grid: grid
+    reshape: Callable[[Grid], None] = lambda grid: None
     recognises: Callable[[Any], object] = lambda document: False
-    records: Callable[[str, Any, list[Problem]], Records] = lambda name, document, problems: ()
+    records: Callable[[Any, Grid], Records] = lambda document, grid: ()
     is_complete: bool = False  # Its unknown columns are the tool's own, and raise no question.
     is_form: bool = False  # Its only text box holds the captions, whatever it is called.
 
@@ -46,23 +46,21 @@ def layout_named(name: str) -> Layout:
     return next((layout for layout in LAYOUTS if layout.name == name), Layout(name))
 
 
-def known_document(name: str, document: Any) -> Grid | None:
-    """The rows of a document in a known layout."""
-    for layout in LAYOUTS:
-        if layout.recognises(document):
-            problems: list[Problem] = []
-            grid = grid_of(name, layout.records(name, document, problems))
-            return replace(grid, layout=layout.name, problems=problems)
-    return None
+def read_known_document(grid: Grid, document: Any) -> bool:
+    """Reads the document if it is in a known layout, and tells whether it is."""
+    if layout := next((each for each in LAYOUTS if each.recognises(document)), None):
+        read_records(grid, layout.records(document, grid))
+        grid.layout = layout.name
+    return bool(layout)
 
 
-def with_layout(grid: Grid) -> Grid:
-    """The table with the name of its layout, if its headings show one, and in that one's shape."""
+def apply_table_layout(grid: Grid) -> None:
+    """Names the table's layout, if its headings show one, and brings it into that one's shape."""
     header = set(map(fold, grid.header))
-    for layout in () if grid.layout else LAYOUTS:
-        if layout.headings and header.issuperset(map(fold, layout.headings.split())):
-            return replace(layout.reshape(grid), layout=layout.name)
-    return grid
+    for layout in LAYOUTS:
+        if not grid.layout and layout.headings and header >= {*map(fold, layout.headings.split())}:
+            layout.reshape(grid)
+            grid.layout = layout.name
 
 
 def _coco_clips(document: Any) -> str:
@@ -70,75 +68,52 @@ def _coco_clips(document: Any) -> str:
     return next(keys, "")
 
 
-def _coco(name: str, document: Any, problems: list[Problem]) -> Records:
+def _coco(document: Any, grid: Grid) -> Records:
     licences = {
         str(entry.get("id")): entry.get("url") or entry.get("name")
-        for entry in _objects(name, document.get("licenses"))
+        for entry in _objects(document.get("licenses"))
     }
     clips = {}
-    for clip in _objects(name, document[_coco_clips(document)]):
+    for clip in _objects(document[_coco_clips(document)]):
         clip_id = str(clip.get("id"))
         if clip_id in clips:
-            raise InputError("%(name)s gives the id %(id)s to two clips.", name=name, id=clip_id)
+            raise InputError("it gives the id %(id)s to two clips.", id=clip_id)
         clips[clip_id] = {**clip, "license": licences.get(str(clip.get("license")))}
     captioned = set()
-    for number, annotation in enumerate(_objects(name, document["annotations"]), start=1):
+    for number, annotation in enumerate(_objects(document["annotations"]), start=1):
         clip_id = str(annotation.get("audio_id", annotation.get("image_id")))
         if clip_id in clips:
             captioned.add(clip_id)
             yield number, {**annotation, **clips[clip_id]}
         else:
-            error = Message(
-                "%(name)s, row %(row)s refers to clip %(id)s, which the file does not list.",
-                name=name,
-                row=number,
-                id=clip_id,
-            )
-            problems.append(Problem(number, error))
+            grid.report(number, Message("the file lists no clip %(id)s.", id=clip_id))
     for number, (clip_id, clip) in enumerate(clips.items(), start=1):
         if clip_id not in captioned:
             yield number, {**clip, "caption": ""}
 
 
-def _is_macs(document: Any) -> bool:
-    files = _at(document, "files")
-    return isinstance(files, list) and any(_has(entry, "annotations") for entry in files)
-
-
-def _macs(name: str, document: Any, problems: list[Problem]) -> Records:
-    for number, entry in _numbered(name, document["files"]):
-        annotations = entry.get("annotations")
-        for annotation in annotations if annotations and isinstance(annotations, list) else [{}]:
-            fields = annotation if isinstance(annotation, dict) else {"sentence": annotation}
-            record = {**entry, **fields, "sounds": fields.get("tags")}
-            yield number, {k: v for k, v in record.items() if k not in ("annotations", "tags")}
-
-
-def _label_studio(name: str, document: Any, problems: list[Problem]) -> Records:
-    for number, task in _numbered(name, document):
+def _label_studio(document: Any, grid: Grid) -> Records:
+    for number, task in _numbered(document):
         data = task["data"] if isinstance(task.get("data"), dict) else {}
         address = next((data[key] for key in _LABEL_STUDIO_MEDIA_KEYS if key in data), None)
         address = address or next(iter(data.values()), "")
         clip = {key: data[key] for key in ("split", "scene") if key in data}
         clip["file_name"] = _label_studio_name(address) if isinstance(address, str) else ""
-        annotations = _objects(name, task.get("annotations"))
+        annotations = _objects(task.get("annotations"))
         finished = [entry for entry in annotations if entry.get("was_cancelled") is not True]
         if finished and len(finished) < len(annotations):
-            error = Message(
-                "%(name)s, row %(row)s has an annotation that was cancelled.", name=name, row=number
-            )
-            problems.append(Problem(number, error))
+            grid.report(number, Message("an annotation was cancelled, and was left out."))
         for annotation in finished or [{}]:
             rater = annotation.get("completed_by")
             record = {**clip, "rater": rater.get("id") if isinstance(rater, dict) else rater}
-            for times, texts in _texts_by_region(name, annotation).items():
+            for times, texts in _texts_by_region(annotation).items():
                 yield number, {**texts, **record, **dict(times)}
 
 
-def _texts_by_region(name: str, annotation: dict[str, Any]) -> dict[Any, dict[str, list[Any]]]:
+def _texts_by_region(annotation: dict[str, Any]) -> dict[Any, dict[str, list[Any]]]:
     """Each text box's texts, for the whole recording and for each region that was marked."""
     regions: dict[Any, dict[str, list[Any]]] = {}
-    for result in _objects(name, annotation.get("result")):
+    for result in _objects(annotation.get("result")):
         if _has(value := result.get("value", {}), "text"):
             times = tuple((key, str(value[key])) for key in ("start", "end") if value.get(key))
             texts = regions.setdefault(times, {}).setdefault(str(result.get("from_name")), [])
@@ -151,7 +126,7 @@ def _label_studio_name(address: str) -> str:
     return _UPLOAD_PREFIX.sub("", path).lstrip("/")
 
 
-def _with_json_cells(grid: Grid) -> Grid:
+def _parse_json_cells(grid: Grid) -> None:
     """Label Studio's CSV is its short JSON export, with the lists and regions written as text."""
 
     def parsed(text: str) -> Any:
@@ -164,32 +139,31 @@ def _with_json_cells(grid: Grid) -> Grid:
         (number, {heading: parsed(text_at(cells, i)) for i, heading in enumerate(grid.header)})
         for number, cells in grid.rows
     )
-    flat = grid_of(grid.name, records)
-    return replace(grid, header=flat.header, rows=flat.rows)
+    read_records(grid, records)
 
 
-def _lhotse_cuts(name: str, document: Any, problems: list[Problem]) -> Records:
+def _lhotse_cuts(document: Any, grid: Grid) -> Records:
     """A supervision's start counts from its cut's."""
-    for number, cut in _numbered(name, document):
-        for supervision in _objects(name, cut.get("supervisions")) or [{}]:
+    for number, cut in _numbered(document):
+        for supervision in _objects(cut.get("supervisions")) or [{}]:
             record = {"recording_id": _at(cut, "recording", "id"), **supervision}
             with suppress(KeyError, TypeError, ValueError):
                 record["start"] = f"{float(cut['start']) + float(supervision['start']):.6f}"
             yield number, record
 
 
-def _batch_replies(name: str, document: Any, problems: list[Problem]) -> Records:
+def _batch_replies(document: Any, grid: Grid) -> Records:
     """A request that failed has no text, and so is reported as an empty caption."""
-    for number, reply in _numbered(name, document):
+    for number, reply in _numbered(document):
         found = (_at(reply, *path) for path in _REPLY_PATHS)
         content = next(filter(None, found), "")
         if isinstance(content, list):  # Of parts, among which may be the model's reasoning.
-            parts = (part for part in _objects(name, content) if not part.get("thought"))
+            parts = (part for part in _objects(content) if not part.get("thought"))
             content = "".join(str(part.get("text") or "") for part in parts)
         yield number, {"file_name": reply.get("custom_id", reply.get("key")), PREDICTED: content}
 
 
-def _raven(grid: Grid) -> Grid:
+def _raven(grid: Grid) -> None:
     """Raven repeats a selection for each view, and counts on through a sequence of files."""
     selection, begin, end, offset = (
         next(iter(places_of(grid.header, heading)), None)
@@ -203,20 +177,16 @@ def _raven(grid: Grid) -> Grid:
             moved = {begin: f"{in_file:.6f}", end: f"{in_file + stop - start:.6f}"}
             cells = [moved.get(place, cell) for place, cell in enumerate(cells)]
         if rows.setdefault(text_at(cells, selection), Row(number, cells)).number != number:
-            left_out(
-                grid,
-                number,
-                phrase("%(name)s, row %(row)s repeats an earlier one, and was left out."),
-            )
-    return replace(grid, rows=list(rows.values()))
+            grid.report(number, Message("it repeats an earlier row, and was left out."))
+    grid.rows = list(rows.values())
 
 
 def _first(document: Any) -> Any:
     return _at(document, 0) if isinstance(document, list) else document
 
 
-def _numbered(name: str, document: Any) -> Iterator[tuple[int, dict[str, Any]]]:
-    return enumerate(_objects(name, document if isinstance(document, list) else [document]), 1)
+def _numbered(document: Any) -> Iterator[tuple[int, dict[str, Any]]]:
+    return enumerate(_objects(document if isinstance(document, list) else [document]), 1)
 
 
 def _at(value: Any, *path: str | int) -> Any:
@@ -233,9 +203,9 @@ def _has(value: Any, key: str) -> bool:
     return isinstance(value, dict) and key in value
 
 
-def _objects(name: str, value: Any) -> list[dict[str, Any]]:
+def _objects(value: Any) -> list[dict[str, Any]]:
     if value and not (isinstance(value, list) and all(isinstance(item, dict) for item in value)):
-        raise InputError("%(name)s has something else where a list of records belongs.", name=name)
+        raise InputError("it has something else where a list of records belongs.")
     return value or []
 
 
@@ -249,16 +219,17 @@ def _is_batch(document: Any) -> bool:
 
 
 _LISTENER = {"evaluator": "session_uuid", "clip": "trial_id", "remark": "rating_comment gender"}
+_MACS = {"caption": "annotations", "answer:sounds": "annotations_tags"}
 LAYOUTS = (
     Layout("coco", recognises=_coco_clips, records=_coco, is_complete=True),
-    Layout("macs", recognises=_is_macs, records=_macs),
+    Layout("macs", "filename annotations annotations.tags", _MACS),
     Layout(
         "label_studio",
         "annotation_id annotator lead_time",
         {"remark": "annotation_id lead_time created_at updated_at"},
-        reshape=_with_json_cells,
+        reshape=_parse_json_cells,
         recognises=lambda d: (
-            _has(_first(d), "annotations") and isinstance(_at(_first(d), "data"), dict)
+            _has(_first(d), "annotations") and isinstance(_first(d).get("data"), dict)
         ),
         records=_label_studio,
         is_form=True,

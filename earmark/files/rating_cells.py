@@ -4,11 +4,11 @@ import re
 import unicodedata
 from collections.abc import Collection, Iterator, Mapping
 from functools import lru_cache
-from typing import cast, get_args
 
 from earmark.errors import InputError
 from earmark.files.choosing import Record
-from earmark.files.rating_records import HUMAN, Choice, Marking, Rating, Stage, Vote
+from earmark.files.rating_records import HUMAN, Choice, Marking, Rating, Vote
+from earmark.messages import phrase
 from earmark.text.tokens import words
 
 _NO_SCORE = {"", "-", "na", "n/a", "#n/a", "nan", "none", "null"}
@@ -59,17 +59,12 @@ def parse_score(text: str) -> float | None:
     return match and float(match["number"].replace(",", "."))
 
 
-class RowReader:
-    """Reads the rows of the file called `name`. Every refusal names the row.
+class RatingReader:
+    """`missing` are the codes for no answer. In a document (JSON, YAML), 1.234 is a decimal."""
 
-    A document is JSON or YAML, in which a full stop never separates thousands. `missing`
-    are the codes for no answer.
-    """
-
-    def __init__(self, name: str, is_document: bool, missing: Collection[str]) -> None:
+    def __init__(self, is_document: bool, missing: Collection[str]) -> None:
         self.captions: Captions = {}  # Those of the rows read so far.
-        self._name, self._is_document = name, is_document
-        self._spellings = Spellings()
+        self._is_document, self._spellings = is_document, Spellings()
         self._missing = {*map(str.casefold, missing), *map(parse_score, missing)} - {None}
 
     def is_missing(self, text: str) -> bool:
@@ -77,92 +72,53 @@ class RowReader:
 
     def ratings(self, record: Record, criteria: Mapping[str, str]) -> Iterator[Rating]:
         """A rating for each of `criteria`, which has their roles by name, or else the row's one."""
-        caption = self._caption(record)
-        for criterion, role in criteria.items() or [(record.get("criterion"), "score")]:
-            yield Rating(
-                *caption,
-                self.score(record, role),
-                self._spellings[criterion],
-                source=record.get("source"),
-            )
+        caption, source = self._caption(record), record["source"]
+        for criterion, role in criteria.items() or [(record["criterion"], "score")]:
+            yield Rating(*caption, self.score(record[role]), self._spellings[criterion], source)
 
     def vote(self, record: Record) -> Vote:
         clip, a, item_a, evaluator = self._caption(record, "_a")
         _, b, item_b, _ = self._caption(record, "_b")
-        first, second = (self._spellings[record.get(side)] for side in ("caption_a", "caption_b"))
-        choice = self._choice(record, a, b)
-        return Vote(
-            clip,
-            evaluator,
-            a,
-            b,
-            first,
-            second,
-            choice,
-            item_a,
-            item_b,
-            source=record.get("source"),
-        )
+        first, second = (self._spellings[record[side]] for side in ("caption_a", "caption_b"))
+        choice = self._choice(record["choice"], a, b)
+        return Vote(clip, evaluator, a, b, first, second, choice, item_a, item_b, record["source"])
 
     def marking(self, record: Record) -> Marking:
-        length = self._count(record, "words")
-        if length is None and "words" in record.cells and "caption" not in record.cells:
-            raise self._empty(record, "words")  # Its errors would be spread over other captions.
-        length = _count_words(record.get("caption")) if length is None else length
-        return Marking(
-            *self._caption(record),
-            words=length,
-            hallucinations=self._count(record, "hallucinations"),
-            omissions=self._count(record, "omissions"),
-            marked=self._positions(record, length) if "marked_words" in record.cells else None,
-            source=record.get("source"),
-        )
+        if (length := self._count(record, "words")) is None:
+            if "words" in record and "caption" not in record:  # Others would get its errors.
+                raise InputError("the %(column)s is empty.", column="words")
+            length = _count_words(record["caption"])
+        errors = self._count(record, "hallucinations"), self._count(record, "omissions")
+        marked = _positions(record["marked_words"], length) if "marked_words" in record else None
+        return Marking(*self._caption(record), length, *errors, marked, record["source"])
 
-    def name(self, record: Record, column: str) -> str:
-        if not record[column]:
-            raise self._empty(record, column)
-        return self._spellings[record[column]]
-
-    def score(self, record: Record, column: str) -> float | None:
-        text = record.get(column)
+    def score(self, text: str) -> float | None:
         if self.is_missing(text):
             return None
         if self._is_document and _THREE_DECIMALS.fullmatch(text):
             return float(text)
         if (score := parse_score(text)) is None:
             raise InputError(
-                "%(name)s, row %(row)s: “%(score)s” is not a score. Write a number such as 3 or "
-                "2.5, or leave the cell empty.",
-                **self._where(record),
-                score=text[:40],
+                "“%(text)s” is not a score such as 3 or 2.5, or empty.", text=text[:40]
             )
         return score
 
-    def stage(self, record: Record) -> Stage:
-        if (stage := folded(record.get("stopping")) or "fixed") not in get_args(Stage):
-            raise InputError(
-                "%(name)s, row %(row)s: stopping is “%(value)s”, and not fixed, interim or final.",
-                **self._where(record),
-                value=record["stopping"][:40],
-            )
-        return cast(Stage, stage)
+    def _name(self, record: Record, column: str) -> str:
+        if column in record and not record[column]:
+            raise InputError("the %(column)s is empty.", column=column)
+        return self._spellings[record[column]]
 
     def _caption(self, record: Record, side: str = "") -> tuple[str, str, str, str]:
         """The clip, the system, the item and the evaluator. `side` ends a pair's headings."""
-        clip, system = self.name(record, "clip"), self._system(record, f"system{side}")
-        evaluator = self.name(record, "evaluator") if "evaluator" in record.cells else ""
-        text = record.get(f"caption{side}")
-        has_item = f"item{side}" in record.cells
-        item = self.name(record, f"item{side}") if has_item else self._spellings[text]
-        if f"caption{side}" in record.cells:
+        clip, system = self._name(record, "clip"), self._name(record, f"system{side}")
+        system, text = HUMAN if folded(system) == HUMAN else system, record[f"caption{side}"]
+        item = self._name(record, f"item{side}") or self._spellings[text]
+        if f"caption{side}" in record:
             self.captions.setdefault((clip, system, item), text)
-        return clip, system, item, evaluator
+        return clip, system, item, self._name(record, "evaluator")
 
-    def _system(self, record: Record, column: str) -> str:
-        return HUMAN if folded(record[column]) == HUMAN else self.name(record, column)
-
-    def _choice(self, record: Record, a: str, b: str) -> Choice | None:
-        if self.is_missing(text := record["choice"]):
+    def _choice(self, text: str, a: str, b: str) -> Choice | None:
+        if self.is_missing(text):
             return None
         plain = "equal" if text in ("=", "＝") else folded(text)
         for choice, pattern in _CHOICES.items():
@@ -170,50 +126,27 @@ class RowReader:
                 return choice
         if (plain == folded(a)) != (plain == folded(b)):  # The winner is named.
             return "a" if plain == folded(a) else "b"
-        raise InputError(
-            "%(name)s, row %(row)s: “%(choice)s” is not a choice. Write a, b or equal, or leave "
-            "the cell empty.",
-            **self._where(record),
-            choice=text[:40],
-        )
+        raise InputError("“%(text)s” is not a choice: a, b, equal or empty.", text=text[:40])
 
     def _count(self, record: Record, column: str) -> int | None:
-        text = record.get(column)
-        if folded(text) == "none":  # As a count of errors, this is an answer.
+        if folded(text := record[column]) == "none":  # As a count of errors, this is an answer.
             return 0
         if self.is_missing(text):
             return None
         count = parse_score(text)
         if count is None or not count.is_integer() or not 0 <= count <= MOST_WORDS:
-            raise InputError(
-                "%(name)s, row %(row)s: “%(value)s” is not a count of %(column)s. Write a whole "
-                "number such as 0 or 2.",
-                **self._where(record),
-                value=text[:40],
-                column=column,
-            )
+            details = {"text": text[:40], "column": column}
+            raise InputError("“%(text)s” is not a count of %(column)s, such as 0 or 2.", **details)
         return int(count)
 
-    def _positions(self, record: Record, length: int) -> tuple[int, ...]:
-        text = record["marked_words"]
-        numbers = [] if _is_blank(text) else map(parse_score, re.split(r"[\s;]+|,\s+", text))
-        positions = [int(n) - 1 if n and n.is_integer() else -1 for n in numbers]
-        if not all(0 <= position < length for position in positions):
-            raise InputError(
-                "%(name)s, row %(row)s: “%(value)s” are not positions among %(count)s words. "
-                "Count from 1 and put spaces between them, as in 2 3 7.",
-                **self._where(record),
-                value=text[:40],
-                count=length,
-            )
-        return tuple(sorted(set(positions)))
 
-    def _empty(self, record: Record, column: str) -> InputError:
-        where = self._where(record)
-        return InputError("%(name)s, row %(row)s: the %(column)s is empty.", **where, column=column)
-
-    def _where(self, record: Record) -> dict[str, object]:
-        return {"name": self._name, "row": record.row}
+def _positions(text: str, length: int) -> tuple[int, ...]:
+    numbers = [] if _is_blank(text) else map(parse_score, re.split(r"[\s;]+|,\s+", text))
+    positions = [int(n) - 1 if n and n.is_integer() else -1 for n in numbers]
+    if not all(0 <= position < length for position in positions):
+        cause = phrase("“%(text)s” are not positions among %(count)s words, from 1, as in 2 3 7.")
+        raise InputError(cause, text=text[:40], count=length)
+    return tuple(sorted(set(positions)))
 
 
 def listed_answers(text: str) -> list[str]:

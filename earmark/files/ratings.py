@@ -4,36 +4,29 @@ import math
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
-from functools import partial
+from dataclasses import dataclass
 from itertools import zip_longest
 from pathlib import Path
-from typing import Any
+from typing import Any, cast, get_args
 
 import numpy as np
 
 from earmark.errors import InputError
 from earmark.files.choosing import (
-    SUSPECT_ROWS,
     Chooser,
     ColumnChoice,
     Doubt,
     Record,
-    Table,
     Where,
-    headings_of,
     in_series,
-    listed,
-    one_clip_warning,
-    role_among,
+    warn_if_one_clip,
 )
-from earmark.files.grids import Column, Grid, words_in
+from earmark.files.grids import Column, Grid, in_row, words_in
 from earmark.files.headings import RATING_ROLES, SCORE, Aliases, is_bookkeeping
 from earmark.files.opening import open_grid
-from earmark.files.rating_cells import Captions, RowReader, folded, listed_answers, parse_score
-from earmark.files.rating_cells import Spellings as Spellings
-from earmark.files.rating_records import Kind, Marking, Rating, Stage, Vote
-from earmark.messages import Message
+from earmark.files.rating_cells import Captions, RatingReader, folded, listed_answers, parse_score
+from earmark.files.rating_records import Marking, Rating, Stage, Vote
+from earmark.messages import Message, phrase
 
 LONGEST_NAME = 10_000
 MOST_STEPS = 1_000
@@ -47,9 +40,17 @@ _ANY_KIND = Aliases.of_roles(_ROLES)
 _ANSWER_ROLES = (SCORE, "choice", "hallucinations", "omissions")
 _REQUIRED = ("clip", "system", SCORE, "system_a", "system_b", "choice")
 _CODE = re.compile(r"-\d+|9+[6-9]|88+|77+")  # What surveys write for no answer.
+_NO_EVALUATOR = phrase(
+    "It has no evaluator column. Say what these are, or leave them out: %(found)s."
+)
+_POOLED = phrase(
+    "Ratings that would be pooled differ in %(found)s. Say what that is, such as the criterion or "
+    "the caption, or leave it out to pool them."
+)
 
 Answer = Rating | Vote | Marking
 Numbered = list[tuple[int, Answer]]  # Each with its row.
+Remarks = Iterator[tuple[int, Message]]
 
 
 @dataclass(frozen=True)
@@ -59,9 +60,9 @@ class RatingsFile:
     is_generated: bool
     warnings: list[Message]
     columns: ColumnChoice
-    scales: Mapping[str, Sequence[float]] = field(default_factory=dict)
-    stopping: Stage = "fixed"
-    captions: Captions = field(default_factory=dict)
+    scales: Mapping[str, Sequence[float]]  # Each criterion's possible scores, if the file has them.
+    stopping: Stage
+    captions: Captions
 
 
 def read_ratings(
@@ -85,50 +86,54 @@ def read_ratings(
         encoding=encoding,
         name=name,
         mapped=mapping,
-        is_content=_names_answers,
+        is_content=_is_answer,
     )
-    name, reader = grid.name, RowReader(grid.name, not grid.header_row, missing)
-    kind = _kind(grid, mapping)
+    kind, reader = _kind(grid, mapping), RatingReader(not grid.header_row, missing)
     chooser = _RatingChooser(grid, kind, reader)
-    table, criteria = chooser.choose(mapping, where or {}, has_codes=bool(missing))
-    columns, warnings = chooser.finish(), table.warnings
-    answer_roles = [*criteria.values(), *_ANSWER_ROLES]
-    rows = _without_huge_cells(name, table, warnings)
-    records = [each for record in rows for each in _one_for_each_answer(name, record, answer_roles)]
-    answers: Numbered
-    if kind == "scale":
-        answers = [(r.row, rating) for r in records for rating in reader.ratings(r, criteria)]
-    else:
-        read = reader.vote if kind == "pairs" else reader.marking
-        answers = [(record.row, read(record)) for record in records]
+    records, criteria = chooser.choose(mapping, where or {}, has_codes=bool(missing))
+    columns = chooser.finish()
+    answers: Numbered = []
+    marked, scales, stage = set(), {}, ""
+    for record in records:
+        if max(map(len, record.values())) > LONGEST_NAME:
+            grid.report(record.row, Message("a cell is far too long, so the row was left out."))
+            continue
+        try:
+            found = list(_answers(record, kind, reader, criteria))
+            stage = _stage(record, stage)
+            scales |= _scales(record, found, reader)
+        except InputError as error:
+            raise in_row(grid.name, record.row, error) from error
+        answers += [(record.row, answer) for answer in found]
+        marked |= {each.evaluator for each in found if record["evaluator_marks"]} - {""}
     if all(answer.is_missing for _, answer in answers):
-        raise InputError("%(name)s has no ratings.", name=name)
-    checks = (_one_clip, _missing_answers, _outlying_scores, _duplicate_answers, _similar_names)
+        raise InputError("%(name)s has no ratings.", name=grid.name)
+    warn_if_one_clip(grid, {row: answer.clip for row, answer in answers})
+    for check in (_missing_answers, _outlying_scores, _duplicate_answers, _similar_names):
+        grid.warn_of_rows(check(answers))
+    is_generated = any(record["generated"].casefold() == "true" for record in records)
+    ratings, warnings = [answer for _, answer in answers], grid.all_warnings()
     return RatingsFile(
-        [answer for _, answer in answers],
-        marked={
-            reader.name(r, "evaluator")
-            for r in records
-            if r.get("evaluator_marks") and r.get("evaluator")
-        },
-        is_generated=any(record.get("generated").casefold() == "true" for record in records),
-        warnings=warnings + [warning for check in checks for warning in check(name, answers)],
-        columns=columns,
-        scales=_scales(reader, records, criteria) if kind == "scale" else {},
-        stopping=_stage(name, reader, records),
-        captions=reader.captions,
+        ratings,
+        marked,
+        is_generated,
+        warnings,
+        columns,
+        scales,
+        cast(Stage, stage),
+        reader.captions,
     )
 
 
-def _names_answers(heading: str) -> bool:
-    meanings = map(_ANY_KIND.meaning, [heading, *words_in(heading)])
-    return any(found and found.role in (*_ANSWER_ROLES, "criterion_score") for found in meanings)
+def _is_answer(heading: str) -> bool:
+    roles = map(_ANY_KIND.role, [heading, *words_in(heading)])
+    return any(role in (*_ANSWER_ROLES, "criterion_score") for role in roles)
 
 
-def _kind(grid: Grid, mapping: Mapping[str, str]) -> Kind:
+def _kind(grid: Grid, mapping: Mapping[str, str]) -> str:
     """Which kind of study the columns show."""
     chooser = Chooser(grid, _ANY_KIND, list(_ROLES))
-    chooser.obey(mapping, partial(role_among, _ROLES, _ANY_KIND), one_by_one=_ROLES)
+    chooser.obey(mapping, one_by_one=_ROLES)
     roles = {*chooser.roles.values(), *(chooser.meanings[c].role for c in chooser.free())}
     has_sides = roles & {"system_a", "system_b"}
     if SCORE in roles and ("system" in roles or (has_sides and "choice" not in roles)):
@@ -139,16 +144,16 @@ def _kind(grid: Grid, mapping: Mapping[str, str]) -> Kind:
 
 
 class _RatingChooser(Chooser):
-    def __init__(self, grid: Grid, kind: Kind, reader: RowReader) -> None:
-        self.aliases, self.reader = Aliases.of_roles(RATING_ROLES[kind]), reader
-        super().__init__(grid, self.aliases, list(RATING_ROLES[kind]))
+    def __init__(self, grid: Grid, kind: str, reader: RatingReader) -> None:
+        super().__init__(grid, Aliases.of_roles(RATING_ROLES[kind]), list(RATING_ROLES[kind]))
+        self.reader = reader
 
     def choose(
         self, mapping: Mapping[str, str], where: Where, *, has_codes: bool
-    ) -> tuple[Table, dict[str, str]]:
+    ) -> tuple[list[Record], dict[str, str]]:
         """The records and, if each criterion has a column, their roles in those by heading."""
         self.choose_rows(where)
-        self.obey(mapping, partial(role_among, self.offered, self.aliases))
+        self.obey(mapping)
         for role in self.offered:
             columns = self.free(role)
             if role.startswith("system") and self.layout.name == "left_right":
@@ -164,9 +169,9 @@ class _RatingChooser(Chooser):
         scores = self.having(SCORE)
         criteria = {c.heading: f"score {c.index}" for c in scores if is_wide}
         self.roles |= {column: criteria.get(column.heading, SCORE) for column in scores}
-        table = Table(self)
+        records = self.records()
         self.give(SCORE, scores)
-        return table, criteria
+        return records, criteria
 
     def _choose_criteria(self) -> bool:
         """Chooses the columns of scores, and tells whether each is a criterion of its own."""
@@ -180,10 +185,7 @@ class _RatingChooser(Chooser):
         ]
         if unknown and self.is_open(SCORE):
             columns = sorted([*known, *unknown], key=lambda column: column.index)
-            text = Message(
-                "Which of these columns of numbers are scores: %(found)s?",
-                found=listed(headings_of(columns)),
-            )
+            text = phrase("Which of these columns of numbers are scores: %(found)s?")
             self.doubt(text, columns, SCORE)
         elif self.is_open(SCORE):
             self.give(SCORE, known)
@@ -210,18 +212,8 @@ class _RatingChooser(Chooser):
             others += [c for c in repeating if not c.holds_sentences and c not in others]
         if not (columns := texts + others):
             return
-        if evaluators:
-            text = Message(
-                "Ratings that would be pooled differ in %(found)s. Say what that is, such as the "
-                "criterion or the caption, or leave it out to pool them.",
-                found=listed(headings_of(columns)),
-            )
-        else:
-            text = Message(
-                "It has no evaluator column. Say what these are, or leave them out: %(found)s.",
-                found=listed(headings_of(columns)),
-            )
         first, *more = columns
+        text = _POOLED if evaluators else _NO_EVALUATOR
         is_criterion = (
             evaluators
             and not (more or texts or first.holds_numbers or is_bookkeeping(first.heading))
@@ -256,160 +248,96 @@ class _RatingChooser(Chooser):
             self.doubts.append(Doubt(text, missing=[f"{code:g}" for code in codes]))
 
 
-def _one_for_each_answer(name: str, record: Record, roles: Sequence[str]) -> Iterator[Record]:
-    """The record, or one for each item of its lists of answers and of their evaluators."""
-    lists = {role: listed_answers(record[role]) for role in roles if role in record.cells}
-    if (count := max(map(len, lists.values()))) > 1 and "evaluator" in record.cells:
+def _answers(
+    record: Record, kind: str, reader: RatingReader, criteria: Mapping[str, str]
+) -> Iterator[Answer]:
+    """The row's answers. Its cells may hold lists of answers, and then of their evaluators."""
+    roles = [role for role in (*criteria.values(), *_ANSWER_ROLES) if role in record]
+    lists = {role: listed_answers(record[role]) for role in roles}
+    if (count := max(map(len, lists.values()))) > 1 and "evaluator" in record:
         lists["evaluator"] = listed_answers(record["evaluator"])
         if len(lists["evaluator"]) != count:
-            raise InputError(
-                "%(name)s, row %(row)s has %(count)s answers, but not as many evaluators.",
-                name=name,
-                row=record.row,
-                count=count,
-            )
+            raise InputError("it has %(count)s answers, but not as many evaluators.", count=count)
     for items in zip_longest(*lists.values(), fillvalue=""):
-        yield Record(record.row, {**record.cells, **dict(zip(lists, items, strict=True))})
-
-
-def _without_huge_cells(name: str, table: Table, warnings: list[Message]) -> Iterator[Record]:
-    for record in table:
-        if max(map(len, record.cells.values())) <= LONGEST_NAME:
-            yield record
+        one = Record(record.row, record | dict(zip(lists, items, strict=True)))
+        if kind == "scale":
+            yield from reader.ratings(one, criteria)
         else:
-            where = {"name": name, "row": record.row}
-            warnings.append(
-                Message("%(name)s, row %(row)s was left out: a cell is far too long.", **where)
-            )
+            yield reader.vote(one) if kind == "pairs" else reader.marking(one)
 
 
-def _scales(
-    reader: RowReader, records: Iterable[Record], criteria: Mapping[str, str]
-) -> dict[str, range]:
-    """Each criterion's possible scores, where the file states them."""
-    scales = {}
-    for record in {record.get("criterion"): record for record in records}.values():
-        lowest, highest = (reader.score(record, end) for end in ("lowest_score", "highest_score"))
-        if lowest is not None and highest is not None and highest - lowest <= MOST_STEPS:
-            for rating in reader.ratings(record, criteria):
-                scales[rating.criterion] = range(math.ceil(lowest), math.floor(highest) + 1)
-    return scales
+def _scales(record: Record, answers: Iterable[Answer], reader: RatingReader) -> dict[str, range]:
+    lowest, highest = reader.score(record["lowest_score"]), reader.score(record["highest_score"])
+    if lowest is None or highest is None or highest - lowest > MOST_STEPS:
+        return {}
+    scale = range(math.ceil(lowest), math.floor(highest) + 1)
+    return {answer.criterion: scale for answer in answers if isinstance(answer, Rating)}
 
 
-def _stage(name: str, reader: RowReader, records: Sequence[Record]) -> Stage:
-    stage = reader.stage(records[0])
-    for record in records:
-        if reader.stage(record) != stage:
-            raise InputError(
-                "%(name)s, row %(row)s: stopping differs from the rows above. Analyse one study "
-                "at a time, or remove that column.",
-                name=name,
-                row=record.row,
-            )
+def _stage(record: Record, above: str) -> str:
+    if (stage := folded(record["stopping"]) or "fixed") not in get_args(Stage):
+        raise InputError(
+            "stopping is “%(text)s”, and not fixed, interim or final.", text=stage[:40]
+        )
+    if above not in ("", stage):
+        raise InputError("stopping differs from the rows above. Analyse one study at a time.")
     return stage
 
 
-def _one_clip(name: str, answers: Numbered) -> Iterator[Message]:
-    rows = {row for row, _ in answers}
-    if len(rows) >= SUSPECT_ROWS and len({answer.clip for _, answer in answers}) == 1:
-        yield one_clip_warning(name, len(rows), answers[0][1].clip)
-
-
-def _missing_answers(name: str, answers: Numbered) -> Iterator[Message]:
-    if rows := [row for row, answer in answers if answer.is_missing]:
-        yield Message(
-            "%(name)s, row %(row)s: there is no score. Rows like this count as missing ratings: "
-            "%(count)s in all.",
-            name=name,
-            row=rows[0],
-            count=len(rows),
-        )
-    markings = [(row, answer) for row, answer in answers if isinstance(answer, Marking)]
+def _missing_answers(answers: Numbered) -> Remarks:
+    no_score = Message("there is no score, so the rating counts as missing.")
+    yield from ((row, no_score) for row, answer in answers if answer.is_missing)
     for error in ("hallucinations", "omissions"):
-        blank = [(row, each) for row, each in markings if getattr(each, error) is None]
-        rows = [row for row, each in blank if not each.is_missing]
-        if rows and len(blank) < len(markings):
-            yield Message(
-                "%(name)s, row %(row)s: the count of %(column)s is empty. Rows like this are left "
-                "out of that rate: %(count)s in all. Write 0 where there were none.",
-                name=name,
-                row=rows[0],
-                column=error,
-                count=len(rows),
+        counts = [(row, getattr(each, error, None)) for row, each in answers if not each.is_missing]
+        if any(count is not None for _, count in counts):
+            text = phrase(
+                "the count of %(column)s is empty, so that rate leaves it out. 0 is none."
             )
+            yield from ((row, Message(text, column=error)) for row, n in counts if n is None)
 
 
-def _outlying_scores(name: str, answers: Numbered) -> Iterator[Message]:
-    """Warns of typing errors."""
+def _outlying_scores(answers: Numbered) -> Remarks:
+    """Finds typing errors."""
     by_criterion = defaultdict(list)
     for row, answer in answers:
         if isinstance(answer, Rating) and answer.score is not None:
             by_criterion[answer.criterion].append((row, answer.score))
+    text = phrase("the score %(score)s is far from the others, and was counted all the same.")
     for scores in by_criterion.values():
         low, high = np.quantile([score for _, score in scores], [0.25, 0.75], method="nearest")
         margin = max(OUTLIER_RANGES * (high - low), OUTLIER_POINTS)
         lowest, highest = float(low - margin), float(high + margin)
-        if outliers := [(row, score) for row, score in scores if not lowest <= score <= highest]:
-            yield Message(
-                "%(name)s, row %(row)s: the score %(score)s is far from the others. Rows like this "
-                "are counted: %(count)s in all. If it means “no answer”, leave the cell empty.",
-                name=name,
-                row=outliers[0][0],
-                score=f"{outliers[0][1]:g}",
-                count=len(outliers),
-            )
+        outliers = [(row, score) for row, score in scores if not lowest <= score <= highest]
+        yield from ((row, Message(text, score=f"{outliers[0][1]:g}")) for row, _ in outliers)
 
 
-def _subject(answer: Answer) -> tuple[object, ...]:
-    """Who was asked what."""
-    if isinstance(answer, Vote):
-        sides = [(answer.system_a, answer.caption_a), (answer.system_b, answer.caption_b)]
-        return answer.clip, answer.evaluator, *sorted(sides)
-    criterion = answer.criterion if isinstance(answer, Rating) else ""
-    return answer.clip, answer.evaluator, answer.system, answer.item, criterion
-
-
-def _duplicate_answers(name: str, answers: Numbered) -> Iterator[Message]:
+def _duplicate_answers(answers: Numbered) -> Remarks:
+    voted = Message("this evaluator has already voted on this pair. Both votes count.")
+    scored = Message(
+        "this evaluator has already scored this caption. Both ratings count. If two references "
+        "have the same text, tell them apart with an item column."
+    )
     first_rows: dict[tuple[object, ...], int] = {}
-    rows = {
-        row
-        for row, answer in answers
-        if answer.evaluator
-        and not answer.is_missing
-        and first_rows.setdefault(_subject(answer), row) != row
-    }
-    if rows and isinstance(answers[0][1], Vote):
-        yield Message(
-            "%(name)s, row %(row)s: this evaluator has already voted on this pair. Rows like this "
-            "count as further votes: %(count)s in all.",
-            name=name,
-            row=min(rows),
-            count=len(rows),
-        )
-    elif rows:
-        yield Message(
-            "%(name)s, row %(row)s: this evaluator has already scored this caption. Rows like this "
-            "count as further ratings of it: %(count)s in all. If two references have the same "
-            "text, tell them apart with an item column.",
-            name=name,
-            row=min(rows),
-            count=len(rows),
-        )
+    for row, each in answers:
+        if isinstance(each, Vote):
+            asked: Sequence[object] = sorted(
+                [(each.system_a, each.caption_a), (each.system_b, each.caption_b)]
+            )
+        else:
+            asked = each.system, each.item, getattr(each, "criterion", "")
+        key = (each.clip, each.evaluator, *asked)
+        if each.evaluator and not each.is_missing and first_rows.setdefault(key, row) != row:
+            yield row, voted if isinstance(each, Vote) else scored
 
 
-def _similar_names(name: str, answers: Numbered) -> Iterator[Message]:
+def _similar_names(answers: Numbered) -> Remarks:
+    text = phrase("the %(column)s “%(value)s” counts apart from “%(earlier)s”. Is it misspelt?")
     for column in ("clip", "system", "evaluator", "criterion"):
         fields = [f for f in (column, f"{column}_a", f"{column}_b") if hasattr(answers[0][1], f)]
+        names = [(row, getattr(answer, f)) for row, answer in answers for f in fields]
         spellings: dict[str, str] = {}
-        for row, value in ((row, getattr(answer, f)) for row, answer in answers for f in fields):
-            if (earlier := spellings.setdefault(folded(value) or value, value)) != value:
-                yield Message(
-                    "%(name)s, row %(row)s: the %(column)s “%(value)s” is not counted as the same "
-                    "as “%(earlier)s”. If it is, spell it the same.",
-                    name=name,
-                    row=row,
-                    column=column,
-                    value=value,
-                    earlier=earlier,
-                )
-                break
+        remark = None
+        for row, name in names:
+            if (earlier := spellings.setdefault(folded(name) or name, name)) != name:
+                remark = remark or Message(text, column=column, value=name, earlier=earlier)
+                yield row, remark

@@ -1,4 +1,4 @@
-"""CSV, TSV, lines of text and Excel workbooks: tables whose header has to be found."""
+"""Reads CSV, TSV, lines of text and Excel workbooks: tables whose header has to be found."""
 
 import csv
 import io
@@ -7,6 +7,7 @@ import warnings
 import zipfile
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -20,21 +21,20 @@ from earmark.files.grids import (
     IsHeading,
     Retyped,
     Row,
-    check_length,
-    check_width,
+    check_size,
     is_sentence,
-    left_out,
     tidy,
 )
-from earmark.messages import phrase
+from earmark.messages import Message
 from earmark.tables import unescape_cell
 
 HEADER_SEARCH_ROWS = 50
+MAX_UNPACKED_BYTES = 1024**3
 SEPARATORS = ",\t;|，"
 _SAMPLE = 1_000_000
 _NOT_A_NAME = re.compile(r"an?|the|some(one|body|thing)?|there|people|[A-Z][a-z]*|\W+")
 _NOT_PUNCTUATION = re.compile(r"[\t|]|[,;][!-~]")  # Chinese has no space after a comma.
-MAX_UNPACKED_BYTES = 1024**3
+_AUDACITY_LABEL = re.compile(r"\s*(\d+(?:[.,]\d+)?)\s+(\d+(?:[.,]\d+)?)(?:\s+|$)(.*)")
 _BARE_SUM = re.compile(r"=[\d\s.+\-*/()]+")
 _MERGED = re.compile(rb"""<(?:\w+:)?mergeCell\s+ref=["']([A-Z]+\d+:[A-Z]+\d+)""")
 # openpyxl has no error of its own for a damaged file.
@@ -46,20 +46,13 @@ _READ_ERRORS = (
 csv.field_size_limit(2**31 - 1)  # A cell that is too long costs its row, and not the file.
 
 
-class _StrayQuoteError(InputError):
-    def __init__(self, name: str, row: int) -> None:
-        template = phrase(
-            '%(name)s, row %(row)s has a quotation mark (") that is not closed at the end of its '
-            "cell. Remove it, or put the cell in quotation marks and double those inside."
-        )
-        super().__init__(template, name=name, row=row)
-
-
 class _Formula(str):
     pass
 
 
-def find_header(top: Sequence[Sequence[str]], is_heading: IsHeading) -> tuple[tuple[int, ...], int]:
+def _find_header(
+    top: Sequence[Sequence[str]], is_heading: IsHeading
+) -> tuple[tuple[int, ...], int]:
     """The score and the index of the row that is likeliest to be the header.
 
     Known headings decide. Without any, it is the first of the fullest rows (so a title is
@@ -75,52 +68,55 @@ def find_header(top: Sequence[Sequence[str]], is_heading: IsHeading) -> tuple[tu
     return best, place
 
 
-def below_header(name: str, rows: Iterable[Sequence[str]], place: int) -> Grid:
-    """A grid with row `place` as its header, and the non-empty rows below it as its data."""
-    grid = Grid(name, [], [], header_row=place + 1)
-    for number, cells in enumerate(limited(name, rows), start=1):
+def _read_from_header(grid: Grid, rows: Iterable[Sequence[str]], place: int) -> None:
+    """Takes row `place` as the header, and the rows below it that are not empty as data."""
+    grid.header_row = place + 1
+    for number, cells in enumerate(rows, start=1):
+        check_size(number)
         if number == grid.header_row:
+            check_size(columns=len(cells))
             grid.header = [tidy(cell) for cell in cells]
-            check_width(name, len(cells))
-        elif number <= place and any(map(str.strip, cells)):
-            left_out(
-                grid, number, phrase("%(name)s, row %(row)s is above the header, and was left out.")
-            )
         elif number > place and "".join(cells).strip():
             grid.rows.append(Row(number, cells))
-    return grid
+        elif any(map(str.strip, cells)):
+            grid.report(number, Message("it is above the header, and was left out."))
 
 
-def limited(name: str, rows: Iterable[Sequence[str]]) -> Iterator[Sequence[str]]:
-    for count, row in enumerate(rows, start=1):
-        check_length(name, count)
-        yield row
+def has_header(text: str, is_heading: IsHeading) -> bool:
+    first = text.lstrip().partition("\n")[0]
+    return sum(map(is_heading, re.split("[,;|\t]", first)[:100])) > 1
 
 
-def read_delimited(name: str, text: str, is_heading: IsHeading) -> Grid:
+def read_sidecar(grid: Grid, text: str) -> None:
+    """Reads the text beside a recording: one caption, or Audacity's labels."""
+    lines = [line for line in text.splitlines() if line.strip() and not line.startswith("\\")]
+    timed = [match.groups() for line in lines if (match := _AUDACITY_LABEL.fullmatch(line))]
+    grid.header, grid.rows, grid.layout = ["caption"], [Row(1, [text])], "sidecar"
+    if len(timed) == len(lines) and any(caption for _, _, caption in timed):
+        grid.header, grid.rows = ["start", "end", "caption"], [Row(*r) for r in enumerate(timed, 1)]
+    elif len(timed) == len(lines):
+        grid.rows = [Row(1, [""])]
+        grid.warn(Message("its labels have times, but no text."))
+    elif len(lines) > 1:
+        grid.warn(Message("it has several lines, which were read as one caption."))
+
+
+def read_delimited(grid: Grid, text: str, is_heading: IsHeading) -> None:
     """Parses the text with the separator that gives the best header: captions hold commas."""
     tops = {separator: _top(text, separator) for separator in SEPARATORS}
-    headers = {separator: find_header(top, is_heading) for separator, top in tops.items()}
+    headers = {separator: _find_header(top, is_heading) for separator, top in tops.items()}
     separator = max(SEPARATORS, key=lambda s: (headers[s][0][:2], _regularity(tops[s])))
-    (_, known, _), place = headers[separator]
-    if not known and not name.lower().endswith(".csv") and not _has_separators(text):
-        lines = text.rstrip().splitlines()
-        if _is_name_and_text(tops[separator]):
-            return below_header(name, (line.split(maxsplit=1) for line in lines), 0)
-        if 2 * sum(map(is_sentence, lines[:HEADER_SEARCH_ROWS])) > len(tops[separator]):
-            rows = [Row(number, [line]) for number, line in enumerate(lines, start=1)]
-            check_length(name, len(rows))
-            return Grid(name, ["caption"], rows, "lines")
-    try:
-        return below_header(name, _rows(name, text, separator, tops[separator], place), place)
-    except _StrayQuoteError:
-        # Most programs that write tabs quote nothing, so there a mark is part of the text.
-        cells = list(
-            csv.reader(io.StringIO(text, newline=""), csv.excel_tab, quoting=csv.QUOTE_NONE)
-        )
-        if separator != "\t" or len({len(row) for row in cells[place:] if any(row)}) > 1:
-            raise
-        return below_header(name, cells, place)
+    top, ((_, known, _), place) = tops[separator], headers[separator]
+    is_plain = not known and not grid.name.lower().endswith(".csv") and not _has_separators(text)
+    lines = text.rstrip().splitlines() if is_plain else []
+    if is_plain and _is_name_and_text(top):
+        _read_from_header(grid, (line.split(maxsplit=1) for line in lines), 0)
+    elif 2 * sum(map(is_sentence, lines[:HEADER_SEARCH_ROWS])) > len(top):
+        check_size(len(lines))
+        grid.header, grid.layout = ["caption"], "lines"
+        grid.rows = [Row(number, [line]) for number, line in enumerate(lines, start=1)]
+    else:
+        _read_from_header(grid, _rows(text, separator, top[place], place), place)
 
 
 def _top(text: str, separator: str) -> list[list[str]]:
@@ -147,23 +143,30 @@ def _is_name_and_text(top: Sequence[Sequence[str]]) -> bool:
     return with_text > len(firsts) / 2 and not any(map(_NOT_A_NAME.fullmatch, names))
 
 
-def _rows(
-    name: str, text: str, separator: str, top: Sequence[Sequence[str]], place: int
-) -> Iterator[list[str]]:
+def _rows(text: str, separator: str, header: Sequence[str], place: int) -> list[list[str]]:
     # Otherwise a space after the separator may be the start of a file's name.
-    spaced = any(cell.startswith(" ") for cell in top[place])
+    spaced = any(cell.startswith(" ") for cell in header)
     lines = io.StringIO(text, newline="")
-    yield from islice(csv.reader(lines, delimiter=separator), place)  # Titles are free text.
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=spaced, strict=True)
-    number, line = place, 0
-    try:
+    rows = list(islice(csv.reader(lines, delimiter=separator), place))  # Titles are free text.
+    reader, line = csv.reader(lines, delimiter=separator, skipinitialspace=spaced, strict=True), 0
+    with suppress(csv.Error):
         for row in reader:
             if reader.line_num > line + 1 and _swallows_rows(row, separator):
-                raise _StrayQuoteError(name, number + 1)
-            number, line = number + 1, reader.line_num
-            yield [unescape_cell(cell) if cell[:1] == "'" else cell for cell in row]
-    except csv.Error as error:
-        raise _StrayQuoteError(name, number + 1) from error
+                break
+            rows.append([unescape_cell(cell) if cell[:1] == "'" else cell for cell in row])
+            check_size(len(rows))
+            line = reader.line_num
+        else:
+            return rows
+    # Most programs that write tabs quote nothing, so there a mark is part of the text.
+    cells = list(csv.reader(io.StringIO(text, newline=""), csv.excel_tab, quoting=csv.QUOTE_NONE))
+    if separator == "\t" and len({len(row) for row in cells[place:] if any(row)}) == 1:
+        return cells
+    raise InputError(
+        'row %(row)s has a quotation mark (") that is not closed at the end of its cell. Remove '
+        "it, or put the cell in quotation marks and double those inside.",
+        row=len(rows) + 1,
+    )
 
 
 def _swallows_rows(row: Sequence[str], separator: str) -> bool:
@@ -177,43 +180,38 @@ def _swallows_rows(row: Sequence[str], separator: str) -> bool:
     return separator == "\t" or has_names or (len(lines) > 2 and shapes == {"x"})
 
 
-def read_workbook(name: str, path: Path, is_heading: IsHeading) -> Grid:
+def read_workbook(grid: Grid, path: Path, is_heading: IsHeading) -> None:
     import openpyxl  # A fifth of a second, which most commands need not spend.
     from openpyxl.reader.excel import ExcelReader
 
     try:
         with path.open("rb") as file, warnings.catch_warnings(action="ignore"):
-            if sum(entry.file_size for entry in zipfile.ZipFile(file).infolist()) > (
-                MAX_UNPACKED_BYTES
-            ):
-                raise InputError("%(name)s unpacks to more than 1 GB.", name=name)
+            if sum(e.file_size for e in zipfile.ZipFile(file).infolist()) > MAX_UNPACKED_BYTES:
+                raise InputError("it unpacks to more than 1 GB.")
             reader = ExcelReader(file, read_only=True)
             reader.read()
-            sheet, place = _sheet_with_table(name, reader.wb.worksheets, is_heading)
-            rows = [list(row) for row in limited(name, _sheet_rows(sheet))]
+            sheet, place = _sheet_with_table(reader.wb.worksheets, is_heading)
+            rows = list(_sheet_rows(sheet))
             if any(isinstance(cell, _Formula) for row in rows for cell in row):
                 results = openpyxl.load_workbook(file, read_only=True, data_only=True)
                 _fill_in_results(rows, _sheet_rows(results[sheet.title]))
             _fill_merged_cells(rows, place, _merged_ranges(reader, sheet.title))
-            return below_header(name, rows, place)
+            _read_from_header(grid, rows, place)
     except _READ_ERRORS as error:
         raise InputError(
-            "%(name)s cannot be read as an Excel workbook. Save it again as .xlsx or .csv.",
-            name=name,
+            "it is no whole Excel workbook. Save it again as .xlsx or .csv."
         ) from error
 
 
-def _sheet_with_table(name: str, sheets: list[Any], is_heading: IsHeading) -> tuple[Any, int]:
+def _sheet_with_table(sheets: list[Any], is_heading: IsHeading) -> tuple[Any, int]:
     headers = [
-        (sheet, *find_header(list(islice(_sheet_rows(sheet), HEADER_SEARCH_ROWS)), is_heading))
+        (sheet, *_find_header(list(islice(_sheet_rows(sheet), HEADER_SEARCH_ROWS)), is_heading))
         for sheet in sheets
     ]
     tables = [sheet.title for sheet, score, _ in headers if score[1] >= 2]
     if len(tables) > 1:
         raise InputError(
-            "%(name)s has a table on more than one sheet (%(sheets)s). "
-            "Save each sheet as a file of its own.",
-            name=name,
+            "it has a table on more than one sheet (%(sheets)s). Save each as a file of its own.",
             sheets=", ".join(tables),
         )
     sheet, _, place = max(headers, key=lambda header: header[1])
@@ -257,7 +255,8 @@ def _sheet_rows(sheet: Any) -> Iterator[list[str]]:
     from openpyxl.utils.escape import unescape
 
     sheet.reset_dimensions()  # Some programs write a wrong size, which would cut the table short.
-    for row in sheet.iter_rows():
+    for number, row in enumerate(sheet.iter_rows(), start=1):
+        check_size(number)
         cells = [_as_shown(cell) for cell in row[: MAX_COLUMNS + 1]]
         while cells and not cells[-1]:
             cells.pop()

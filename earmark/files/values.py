@@ -12,8 +12,10 @@ from contextlib import suppress
 
 import langcodes
 
+from earmark.errors import InputError
 from earmark.files.grids import UNSTORABLE, Cell, fold, is_sentence
 from earmark.files.headings import LANGUAGE_NAMES, names_captions
+from earmark.text.replies import without_markers
 
 CLOTHO_SAMPLE_RATE = 44_100
 NOT_GIVEN = frozenset(["", "na", "n/a", "nan", "null", "none", "not found", "-"])
@@ -33,15 +35,13 @@ _LANGUAGE_CODE = re.compile(r"[a-z]{2,3}(-[a-z0-9]{2,8})?")
 _KEPT_VARIANTS = ("pt-br", "zh-hant", "zh-tw", "zh-hk")
 _STRING = re.compile(r"""'(?:[^'\\\n]|\\.)*'|"(?:[^"\\\n]|\\.)*\"""")
 _LIST = re.compile(rf"[\[(]\s*(?:(?:{_STRING.pattern}|nan|None|null)[\s,]*)+[\])]")
-_MARKER = r"(?:<\|\w+\|>|</?(?:s|[sbe]os|sos/eos|pad|start|end)>|\[(?:[sbe]os|cls|sep|pad)\])"
-_MARKERS = re.compile(rf"^(?:{_MARKER}\s*)+|{_MARKER}(?:[\s.。]|<unk>|{_MARKER})*+$", re.I)
 _PATH_IN_CELL = re.compile(r"""(?:\{.*['"]path['"]: ?|\[)['"]([^'"]+\.\w+)['"](?:\]|.*\})""", re.S)
 _MACHINE = re.compile("generat|machine|model|predict|synthetic|llm|gpt|auto|^ai$")
 
 
 @functools.lru_cache(maxsize=256)  # A clip's rows repeat its values.
 def seconds(text: str) -> float:
-    """Reads 10.5, 10,5, 0:10.5 and Clotho's range of samples. Raises ValueError for the rest."""
+    """Reads 10.5, 10,5, 0:10.5 and Clotho's range of samples."""
     if len(text) < 40:
         if match := _SAMPLE_RANGE.fullmatch(text):
             return int(match[1]) / CLOTHO_SAMPLE_RATE
@@ -49,13 +49,13 @@ def seconds(text: str) -> float:
         if match := _SECONDS.fullmatch(unicodedata.normalize("NFKC", text)):
             hours, minutes, rest = match.groups("0")
             return int(hours) * 3600 + int(minutes) * 60 + float(rest.replace(",", "."))
-    raise ValueError(text)
+    raise InputError("write the time %(value)s in seconds, with a decimal point.", value=text[:80])
 
 
 def is_time(text: str) -> bool:
     try:
         return seconds(text) < _LATEST_TIME
-    except ValueError:
+    except InputError:
         return False
 
 
@@ -83,10 +83,9 @@ def _standard_code(code: str) -> str:
 
 
 def language_code(text: str, in_use: Container[str] = ()) -> str:
-    """Raises ValueError for what is neither a code nor a name of Chinese or English."""
     code = usual_code(text, in_use)
     if code and not _LANGUAGE_CODE.fullmatch(code):
-        raise ValueError(text)
+        raise InputError("%(value)s is not a language code such as zh or en.", value=text[:40])
     return code
 
 
@@ -106,26 +105,22 @@ def split_name(text: str) -> str:
     return fold(text) if fold(text) in COMMON_SPLITS else text
 
 
-def tokens(cell: Cell) -> Sequence[str] | None:
+def tokens(cell: Cell) -> Sequence[str]:
     """Parses a list, a list as pandas writes it to CSV, or words between spaces."""
     words = cell if isinstance(cell, list) else _written_list(cell) or cell.split()
-    return [word for word in words if not _MARKERS.fullmatch(word)] or None
+    return [word for word in words if without_markers(word) or not word]
 
 
-def captions(cell: Cell) -> Sequence[str]:
-    """One caption, or those of a list, which may have been written into the cell as text."""
+def captions(cell: Cell, *, has_several: bool = False) -> Sequence[str]:
+    """One caption, or those of a list, which may be text. `has_several` splits lines too."""
     if isinstance(cell, list):
         return cell
     if cell.startswith(('{"', '[{"', "[]")):
         with suppress(ValueError, RecursionError):
             return list(_texts_in(json.loads(cell))) or [cell] * (cell != "[]")
-    listed = _written_list(cell)
-    return listed if len(listed) > 1 or any(map(is_sentence, listed)) else [cell]
-
-
-def without_markers(caption: str) -> str:
-    """Drops the tokens with which a decoder starts, ends and pads a sentence, such as <eos>."""
-    return _MARKERS.sub("", caption).strip() if "<" in caption or "[" in caption else caption
+    if len(listed := _written_list(cell)) > 1 or any(map(is_sentence, listed)):
+        return listed
+    return re.split(r"\n| \|+ ", cell) if has_several else [cell]
 
 
 def _texts_in(value: object) -> Iterator[str]:

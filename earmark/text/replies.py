@@ -26,6 +26,8 @@ _TIME = rf"(?:{_CLOCK}|\d+(?:\.\d+)?) ?s?"
 _TIME_TOKEN = re.compile(rf"<\|?\d+\.\d+\|?>|\[{_TIME} ?(?:-+>?|–) ?{_TIME}\]:?|\[{_CLOCK}\]")
 _COLOUR_CODE = re.compile(r"(?:\x1b|\\x1b|\\033|\\u001b)\[[\d;]*[A-Za-z]")
 _SPECIAL_TOKEN = re.compile(r"<\|[\w/-]+\|>|</?s>|<(?:pad|[sbe]os|(?:end|start)_of_turn)>")
+_MARKER = r"(?:<\|\w+\|>|</?(?:s|[sbe]os|sos/eos|pad|start|end)>|\[(?:[sbe]os|cls|sep|pad)\])"
+_MARKERS = re.compile(rf"^(?:{_MARKER}\s*)+|{_MARKER}(?:[\s.。]|<unk>|{_MARKER})*+$", re.I)
 _HTML_TAG = re.compile(
     r"</?(?:(p|br|div|li|[ou]l|h\d)|[abiu]|em|strong|span|font|code|pre)(?: [^<>]{0,200})?/?>", re.I
 )
@@ -50,7 +52,12 @@ def clean_reply(reply: str) -> Cleaned:
         if (shorter := remove(reply)) != reply:
             removed.append(wrapping)
             reply = shorter
-    return Cleaned(" ".join(reply.split()) if removed else reply, tuple(removed))
+    return Cleaned(" ".join(reply.split()) if removed else reply, tuple(dict.fromkeys(removed)))
+
+
+def without_markers(caption: str) -> str:
+    """Drops the tokens with which a decoder starts, ends and pads a sentence, such as <eos>."""
+    return _MARKERS.sub("", caption).strip() if "<" in caption or "[" in caption else caption
 
 
 def without_reasoning(reply: str) -> str:
@@ -94,4 +101,5 @@ _STEPS: tuple[tuple[str, Callable[[str], str]], ...] = (
     (phrase("time tokens"), partial(_TIME_TOKEN.sub, " ")),
     (SPECIAL_TOKENS, partial(_SPECIAL_TOKEN.sub, " ")),
     (phrase("markup"), _without_markup),
+    (SPECIAL_TOKENS, without_markers),
 )
