@@ -15,7 +15,7 @@ from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from earmark.errors import InputError
-from earmark.files import ColumnPreview, Question
+from earmark.files.choosing import ColumnPreview, Question
 from earmark.files.headings import is_caption
 from projects.files import scratch_folder, store, stored_names
 

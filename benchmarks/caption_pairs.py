@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from earmark.audio.sounds import Sound
-from earmark.files import read_labels
+from earmark.files.labels import read_labels
 from earmark.metrics.judge import sounds_in
 from earmark.scoring.against_people import CaptionToScore
 from earmark.text.tokens import join_words, words

@@ -5,7 +5,7 @@ alone, so every warning about the picture there is a false alarm.
 """
 
 from annotation.rating.checks import is_in_other_script, visual_words
-from earmark.files import read_labels
+from earmark.files.labels import read_labels
 from earmark.text.tokens import words
 from tests.shared import SHARED
 

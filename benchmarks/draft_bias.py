@@ -10,7 +10,7 @@ import random
 
 import click
 
-from earmark.files import read_labels
+from earmark.files.labels import read_labels
 from tests.shared import SHARED
 from webapp.site import load_settings
 

@@ -21,7 +21,7 @@ from annotation.supervision.assessments import (
     priority,
     similarity,
 )
-from earmark.files import read_labels
+from earmark.files.labels import read_labels
 from earmark.text.tokens import spaced_words
 from projects.models import Clip, Member, Project, Role
 from tests.factories import make_member, make_project

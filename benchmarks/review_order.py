@@ -14,7 +14,7 @@ from annotation.supervision.assessments import (
     priority,
     similarity,
 )
-from earmark.files import read_labels
+from earmark.files.labels import read_labels
 from earmark.text.tokens import words
 from tests.shared import SHARED
 

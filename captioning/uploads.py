@@ -7,7 +7,9 @@ from django.utils.translation import gettext_lazy as _
 
 from annotation.uploads import ROLE_NAMES, TableUploadForm, local_upload
 from earmark.errors import InputError
-from earmark.files import ColumnPreview, LabelFile, Where, read_labels
+from earmark.files.choosing import ColumnPreview, Where
+from earmark.files.label_rows import LabelFile
+from earmark.files.labels import read_labels
 
 MAX_MEGABYTES = 20  # About 200,000 captions.
 

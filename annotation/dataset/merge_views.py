@@ -20,7 +20,7 @@ from annotation.dataset.jobs import SUGGEST
 from annotation.dataset.selection import select
 from annotation.uploads import ROLE_NAMES, TableUploadForm, local_upload
 from earmark.errors import InputError
-from earmark.files import ColumnPreview
+from earmark.files.choosing import ColumnPreview
 from projects.access import for_admins
 from projects.downloads import csv_download
 from projects.errors import errors_shown_on, explain
@@ -47,7 +47,7 @@ class MergeFileForm(TableUploadForm):
 
     def previews(self, file: UploadedFile) -> Sequence[ColumnPreview]:
         with local_upload(file) as path:
-            return merges.read_merges(path, file.name or "", self.answers.mapping).previews
+            return merges.read_merges(path, file.name or "", self.answers.mapping)[1].previews()
 
 
 @for_admins

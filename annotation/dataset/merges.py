@@ -13,7 +13,7 @@ from django.utils.translation import gettext_noop
 from annotation.dataset.tags import Merges
 from annotation.models import TagMerge
 from earmark.errors import InputError
-from earmark.files.choosing import Table, read_table
+from earmark.files.choosing import Chooser, Record, read_table
 from earmark.messages import Message
 from earmark.text.tags import MAX_LENGTH, read_tag
 from projects.languages import validate_language
@@ -68,9 +68,11 @@ def export_merges(project: Project) -> list[tuple[str, ...]]:
     return list(project.tag_merges.values_list(*COLUMNS))
 
 
-def read_merges(path: Path, name: str, mapping: Mapping[str, str] | None) -> Table:
-    spellings = {"language": [], "question": [], "tag": ["variant"], "into": ["merged_into"]}
-    return read_table(path, spellings, optional=["language"], name=name, mapping=mapping)
+def read_merges(
+    path: Path, name: str, mapping: Mapping[str, str] | None
+) -> tuple[list[Record], Chooser]:
+    headings = {"language": "", "question": "", "tag": "variant", "into": "merged_into"}
+    return read_table(path, headings, name, mapping or {}, optional=["language"])
 
 
 def import_merges(
@@ -84,14 +86,14 @@ def import_merges(
     """Adds a table's merges to the project's: all of them, or none if a row is at fault."""
     actor.require(Role.ADMIN)
     name = name or path.name
-    records = read_merges(path, name, mapping)
-    for warning in records.warnings[:5]:
+    records, chooser = read_merges(path, name, mapping)
+    for warning in chooser.grid.all_warnings()[:5]:
         warn(warning)
     if len(records) > MAX_ROWS:
         raise InputError("%(name)s has more than %(limit)s merges.", name=name, limit=MAX_ROWS)
     questions, merges = _questions(actor.project), []
     for record in records:
-        language = record.get("language").lower() or actor.project.language
+        language = record["language"].lower() or actor.project.language
         try:
             merges.append(
                 _build_merge(questions, language, record["question"], record["tag"], record["into"])

@@ -13,7 +13,7 @@ from typing import IO, Any
 
 from annotation.corpus import CaptionRecord, ClipRecord, Corpus
 from earmark.errors import InputError
-from earmark.files import CLIP_ROLES, DRAFT_ROLES, PAPER_QUESTIONS
+from earmark.files.headings import CLIP_ROLES, DRAFT_ROLES, PAPER_QUESTIONS
 from earmark.messages import Message, phrase
 from earmark.progress import batched
 from earmark.tables import DCASE_ENCODING, ENCODING, write_csv

@@ -15,10 +15,10 @@ from annotation.importing.sources import Source, path_tails
 from annotation.models import Caption, Import
 from earmark.audio.sounds import has_media_suffix
 from earmark.errors import InputError
-from earmark.files import ColumnPreview, LabelFile, Question
-from earmark.files.choosing import listed, require_headings
+from earmark.files.choosing import ColumnPreview, Question, listed, require_headings
 from earmark.files.clip_names import stem_of, without_suffix
 from earmark.files.headings import LANGUAGE_NAMES, is_caption
+from earmark.files.label_rows import LabelFile
 from earmark.files.labels import read_for_import, sidecar_stem
 from earmark.files.values import COMMON_SPLITS
 from earmark.progress import Progress

@@ -13,8 +13,9 @@ from annotation.importing.report import Outcome, Place, Report
 from annotation.importing.sources import Source, path_tails
 from annotation.importing.storing import Change, FileLabels
 from annotation.models import ImportedClip
-from earmark.files import CLIP_ROLES, ClipFacts, Label, LabelFile, NameIndex
-from earmark.files.clip_names import Part, PartIndex, folders_differ, stem_of
+from earmark.files.clip_names import NameIndex, Part, PartIndex, folders_differ, stem_of
+from earmark.files.headings import CLIP_ROLES
+from earmark.files.label_rows import ClipFacts, Label, LabelFile
 from projects.models import Project
 
 _SHARED_WITH_PIECES = ("split", "scene", "licence", "author")

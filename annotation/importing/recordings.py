@@ -19,8 +19,14 @@ from annotation.models import Import
 from earmark.audio.decoding import header_duration, open_media, sound_track
 from earmark.audio.sounds import content_hash
 from earmark.errors import InputError
-from earmark.files import NameIndex
-from earmark.files.clip_names import SAME_LENGTH, Excerpt, Part, piece_name, without_suffix
+from earmark.files.clip_names import (
+    SAME_LENGTH,
+    Excerpt,
+    NameIndex,
+    Part,
+    piece_name,
+    without_suffix,
+)
 from earmark.progress import Progress
 from projects.files import local_copy
 from projects.media.recordings import (

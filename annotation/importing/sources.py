@@ -15,8 +15,7 @@ from pathlib import Path, PurePosixPath
 from annotation.importing.report import Outcome, Place, Report
 from earmark.audio.sounds import has_media_suffix
 from earmark.errors import InputError
-from earmark.files import LABEL_SUFFIXES
-from earmark.files.opening import detect_encoding
+from earmark.files.opening import LABEL_SUFFIXES, detect_encoding
 from earmark.messages import Message
 from projects.files import scratch_folder
 

@@ -17,7 +17,7 @@ from annotation.importing.report import Outcome, Place, Report
 from annotation.models import Caption, Import, ImportedClip, Revision, Translation
 from annotation.models.assignments import recount_slots
 from annotation.privacy import spread_privacy
-from earmark.files import Label
+from earmark.files.label_rows import Label
 from earmark.text.typed import known_spelling
 from projects.bulk import insert_rows, update_rows
 from projects.models import Clip, Scene

@@ -18,7 +18,7 @@ from annotation.importing.undoing import preview_undo
 from annotation.models import Import
 from annotation.uploads import ROLE_NAMES, Answers, ColumnChooser
 from earmark.errors import InputError
-from earmark.files import ANSWER
+from earmark.files.headings import ANSWER
 from projects.access import for_admins
 from projects.downloads import stored_download
 from projects.errors import errors_shown_on

@@ -12,10 +12,9 @@ from annotation.models import Caption, Draft
 from annotation.rating.checks import MAX_CAPTION_CHARACTERS
 from annotation.supervision.rules import change_rules
 from earmark.errors import InputError
-from earmark.files import LabelFile
 from earmark.files.candidates import match_candidates
 from earmark.files.clip_names import Part
-from earmark.files.label_rows import MAX_DRAFTER_LENGTH
+from earmark.files.label_rows import MAX_DRAFTER_LENGTH, LabelFile
 from earmark.messages import Message
 from earmark.progress import batched
 from earmark.text.typed import known_spelling

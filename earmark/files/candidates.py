@@ -43,9 +43,7 @@ def match_candidates(
     for name, labels in file.by_clip().items():
         row, fits, cause = file.clips[name].row, matches[name], None
         if rival := next((each for each in labels if each.caption != labels[0].caption), None):
-            text = phrase(
-                "Row %(row)s gives %(clip)s a second caption. Choose a system column, or rows."
-            )
+            text = phrase("Row %(row)s gives %(clip)s a second caption. Which system wrote each?")
             raise _question(file, Doubt(Message(text, row=rival.row, clip=name), "system"))
         if not fits:
             cause = Message("there is no clip %(clip)s.", clip=name)
@@ -78,9 +76,7 @@ def check_not_references(
     )
     if copies > max(1, len(found.captions) / 2):
         headings = file.columns.headings(CAPTION)
-        template = phrase(
-            "%(heading)s mostly repeats the references. The system's may be: %(found)s."
-        )
+        template = phrase("%(heading)s mostly repeats the references. Did you mean %(found)s?")
         text = Message(template, heading=listed(headings), found=listed(file.rivals))
         raise _question(file, Doubt(text, PREDICTED, [*headings, *file.rivals]))
 

@@ -15,7 +15,7 @@ from typing import NamedTuple
 from earmark.errors import InputError
 from earmark.files.grids import Column, Grid, Row, cell_at, places_of, text_at
 from earmark.files.headings import Aliases, Meaning, series_of
-from earmark.files.layouts import layout_named
+from earmark.files.layouts import LAYOUTS, Layout
 from earmark.files.opening import open_grid
 from earmark.messages import Message, phrase
 
@@ -70,11 +70,6 @@ class Question(InputError):  # noqa: N818
         super().__init__(template, name=file, doubts=text, found=listed(c.heading for c in columns))
         self.file, self.doubts, self.columns, self.roles = file, doubts, columns, roles
 
-    @property
-    def suggested(self) -> dict[str, str]:
-        """Roles by heading, for those doubts only where the file tells."""
-        return {h: role for doubt in self.doubts for h, role in doubt.suggested.items()}
-
     def advice(self, command: Sequence[str]) -> str:
         """For a terminal: each column's first values, and `command` with the flags to add."""
         flags = [word for doubt in self.doubts for word in doubt.flags()]
@@ -124,7 +119,7 @@ class Chooser:
     def __init__(self, grid: Grid, aliases: Aliases, offered: Sequence[str]) -> None:
         """`offered` are the roles that a user can give."""
         self.grid, self.aliases, self.offered = grid, aliases, offered
-        self.layout = layout_named(grid.layout)
+        self.layout = next((x for x in LAYOUTS if x.name == grid.layout), Layout(grid.layout))
         self.columns = [Column(grid, index) for index in range(len(grid.header))]
         self.roles: dict[Column, str] = {}  # An empty role leaves a column out.
         self.filters: set[Column] = set()  # Those that the user chose rows by.
@@ -163,10 +158,9 @@ class Chooser:
                         found=listed(dict.fromkeys(column.texts())),
                     )
                 note = phrase("rows left out by their %(heading)s: %(count)s of %(total)s.")
-                total, self.grid.rows = len(self.grid.rows), kept
-                self.grid.warn(
-                    Message(note, heading=column.heading, count=total - len(kept), total=total)
-                )
+                counts = {"count": len(self.grid.rows) - len(kept), "total": len(self.grid.rows)}
+                self.grid.warn(Message(note, heading=column.heading, **counts))
+                self.grid.rows = kept
                 self.filters.add(column)
 
     def obey(

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
-from typing import NamedTuple
+from typing import NamedTuple, Self
 from urllib.parse import parse_qs, unquote
 
 from earmark.audio.sounds import has_media_suffix
@@ -36,9 +36,8 @@ class Excerpt(NamedTuple):
     def named(cls, stem: str, start: float | None = None) -> "Excerpt | None":
         """Reads ID, YID, ID_START and ID_START_END. `start` is for a name that gives none."""
         if match := _STEM.fullmatch(stem):
-            return cls(
-                match[2], float(match[3]) if match[3] else start, *map(bool, match.group(1, 4))
-            )
+            own_start = float(match[3]) if match[3] else start
+            return cls(match[2], own_start, bool(match[1]), bool(match[4]))
         return None
 
     @property
@@ -152,6 +151,10 @@ def plain_name(name: str) -> str:
     return _LABEL_STUDIO_UPLOAD.sub("", unquote(path)) if has_media_suffix(path) else name
 
 
+def is_recording(name: str) -> bool:
+    return has_media_suffix(plain_name(name))
+
+
 def stem_of(name: str) -> str:
     """The name without folder, media suffix or letter case."""
     return _folded_stem(_parts(name)[1])
@@ -180,12 +183,12 @@ class Part(NamedTuple):
 
     @classmethod
     def of_clip(
-        cls, name: str, source: str, offset: float | None, duration: float | None
-    ) -> "Part | None":
+        cls, name: str, source: str, offset: float | None, length: float | None
+    ) -> Self | None:
         """The part that a stored clip is, if it has an offset."""
         if offset is None:
             return None
-        end = None if duration is None else offset + duration
+        end = None if length is None else offset + length
         video = video_name(source)
         return cls(video or source or name, offset, end, source if video else "")
 

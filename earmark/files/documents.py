@@ -117,7 +117,8 @@ def top_records(document: Any, is_heading: IsHeading) -> Iterable[Any]:
         for key, value in document.items()
     )
     if has_splits or any(starmap(_names_several_clips, document.items())):
-        return _by_split(document, is_heading)
+        rows = ((key, row) for key in document for row in top_records(document[key], is_heading))
+        return ({"split": key, **row} if isinstance(row, dict) else row for key, row in rows)
     return (record for key, value in document.items() for record in _keyed(key, value))
 
 
@@ -280,12 +281,6 @@ def _names_several_clips(key: str, value: Any) -> bool:
         if fold(field) != "name" or has_media_suffix(first)
         if fold(field) != "id" or not re.fullmatch(r"[\W\d_]+", first.removeprefix(key))
     )
-
-
-def _by_split(document: Record, is_heading: IsHeading) -> Iterator[Any]:
-    for split, table in document.items():
-        for record in top_records(table, is_heading):
-            yield {"split": split, **record} if isinstance(record, dict) else record
 
 
 def _keyed(key: str, value: Any) -> Iterator[Record]:

@@ -10,9 +10,8 @@ from typing import NamedTuple
 
 import regex
 
-from earmark.audio.sounds import has_media_suffix
 from earmark.errors import InputError
-from earmark.files.clip_names import plain_name, stem_of
+from earmark.files.clip_names import is_recording, stem_of
 from earmark.messages import Message
 from earmark.text.tokens import UNSPACED_SCRIPTS
 
@@ -111,7 +110,7 @@ class Column:
 
     @cached_property
     def holds_recordings(self) -> bool:
-        return self._mostly(has_media_suffix(plain_name(value)) for value in self.sample)
+        return self._mostly(map(is_recording, self.sample))
 
     @property
     def counts_rows(self) -> bool:

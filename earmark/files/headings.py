@@ -8,10 +8,11 @@ import re
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from itertools import product
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from earmark.files.grids import fold, words_in
 
+KindName = Literal["scale", "pairs", "errors"]  # Of a study.
 Headings = Mapping[str, Sequence[str]]  # For each role, groups of headings between spaces.
 
 CAPTION = "caption"  # `caption:en` is one in a stated language.
@@ -54,29 +55,21 @@ _REMARKS = (
     "rationale thinking keywords tag tags category error age 备注"
 )
 _SYSTEM = _joined("system model method 系统", "_ id name")
+_MEDIA = "audio wav sound clip video file recording track utt utterance sample segment"
+_RATERS = "rater rater_id annotator annotator_id worker_id 标注者 标注人 标注员"
+_PEOPLES = "reference references ref refs mrefs gt gts ground_truth ground_truths gold true human"
+_PREDICTED = (
+    "prediction predictions predicted predict pred preds generated generation gen decoded "
+    "hypothesis hypotheses hyp hyps hypo candidate candidates cand cands 预测 生成"
+)
+_MACHINES = _either_order("model machine system llm ai auto automatic 模型 机器", _REPLY)
+_PAPER_CAPTION = "请观看视频并简单描述这段视频里的所有声音"
 
 # Kinds of sentences. Which of them are the captions depends on what the file is read for.
 _SENTENCES: Headings = {
-    CAPTION: [
-        _joined("_ audio", "caption captions", "_ text")
-        + " 请观看视频并简单描述这段视频里的所有声音"
-    ],
-    REFERENCE: [
-        _either_order(
-            "reference references ref refs mrefs gt gts ground_truth ground_truths gold true "
-            "human actual 参考 人工",
-            f"_ {_TEXT} audio_caption",
-        )
-    ],
-    PREDICTED: [
-        _either_order(
-            "prediction predictions predicted predict pred preds generated generation gen decoded "
-            "hypothesis hypotheses hyp hyps hypo candidate candidates cand cands 预测 生成",
-            f"_ {_REPLY}",
-        )
-        + " "
-        + _either_order("model machine system llm ai auto automatic 模型 机器", _REPLY)
-    ],
+    CAPTION: [f"{_joined('_ audio', 'caption captions', '_ text')} {_PAPER_CAPTION}"],
+    REFERENCE: [_either_order(f"{_PEOPLES} actual 参考 人工", f"_ {_TEXT} audio_caption")],
+    PREDICTED: [f"{_either_order(_PREDICTED, f'_ {_REPLY}')} {_MACHINES}"],
     "text": [
         "text sentence sentences description descriptions transcription 描述 句子 字幕 标注 文本"
     ],
@@ -95,21 +88,11 @@ _FIELDS: Headings = {
         "audio_id clip_id image_id recording_id",
         "name",
         "key",
-        "id "
-        + _joined(
-            "audio wav sound clip video file recording track utt utterance sample segment",
-            "_ file",
-            "_ s name path url id key",
-        ),
+        f"id {_joined(_MEDIA, '_ file', '_ s name path url id key')}",
     ],
     "tokens": ["tokens 分词"],
     "language": ["language lang 语言"],
-    "rater": [
-        "rater rater_id annotator annotator_id worker_id 标注者 标注人 标注员",
-        "author_id",
-        "worker",
-        "participant_id",
-    ],
+    "rater": [_RATERS, "author_id", "worker", "participant_id"],
     "split": ["split 划分 数据集划分", "subset partition set"],
     "scene": ["scene scene_label 场景"],
     "duration": [_times("duration") + " 时长", "length_s length_seconds"],
@@ -124,15 +107,13 @@ _FIELDS: Headings = {
     "author": ["author manufacturer creator uploader 作者"],
     "system": [_SYSTEM],
     # Earmark's own exports write these, to be read back.
-    **{
-        role: [role]
-        for role in ("origin", *DRAFT_ROLES, "reference_count", "original_name", "original_hash")
-    },
+    **{role: [role] for role in ("origin", *DRAFT_ROLES, "reference_count")},
+    **{role: [role] for role in ("original_name", "original_hash")},
 }
 ROLES = (CAPTION, PREDICTED, *(role for role in _FIELDS if role != "system"))
 CANDIDATE_ROLES = (*ROLES, "system", SCORE)
-YOUTUBE_RANK = 3  # Of `file_name`'s groups. Those after it are ids, which may number captions.
-ID_RANK = 7
+# Of `file_name`'s groups. Those after `CLIP_ID_RANK` are ids that may number captions instead.
+YOUTUBE_RANK, CLIP_ID_RANK, ID_RANK = 3, 4, 7
 
 
 def _side(names: str, side: str, letter: str, number: int) -> str:
@@ -154,7 +135,7 @@ _ONE_CAPTION = {
     "item": "item_id",
 }
 # By kind of study: each role, which is its own best heading, and its other headings.
-RATING_ROLES: dict[str, dict[str, str]] = {
+RATING_ROLES: dict[KindName, dict[str, str]] = {
     "scale": {
         **_ANY_STUDY,
         **_ONE_CAPTION,
@@ -210,6 +191,10 @@ class Meaning(NamedTuple):
     language: str = ""
     parent: str = ""  # What it is a field of, as `Input` is in `Input.audio_url`.
 
+    @property
+    def names_clips(self) -> bool:
+        return self.role == "file_name" and self.rank <= CLIP_ID_RANK
+
 
 class Aliases:
     """Looks headings up in a table."""
@@ -248,9 +233,8 @@ class Aliases:
         for form in (heading, _LAST_NUMBER.sub("", heading[:200])):
             if found := self.known.get(fold(form, with_note=True)):
                 return found
-            if (match := _IN_LANGUAGE.fullmatch(form.strip()[:200])) and (
-                found := self._look_up(match[1])
-            ):
+            match = _IN_LANGUAGE.fullmatch(form.strip()[:200])
+            if match and (found := self._look_up(match[1])):
                 language = LANGUAGE_NAMES[match[2].casefold()]
                 return found._replace(language=language) if found.role in _SENTENCES else None
             if found := self.known.get(fold(form)):

@@ -44,15 +44,25 @@ _RANGE = re.compile(
 class LabelChooser(Chooser):
     """Chooses a label file's columns, as references or, with `candidates`, as a system's."""
 
-    def __init__(
-        self, grid: Grid, aliases: Aliases, *, candidates: bool = False, asked_as: str = CAPTION
-    ) -> None:
-        """`asked_as` is what a question calls the role of references."""
+    def __init__(self, grid: Grid, aliases: Aliases, *, candidates: bool = False) -> None:
         roles = CANDIDATE_ROLES if candidates else ROLES
         super().__init__(grid, aliases, [*roles, REFERENCE, f"{ANSWER}KEY"])
         self.candidates = candidates
-        self.asked_as = PREDICTED if candidates else asked_as
+        self.asked_as = PREDICTED if candidates else CAPTION  # What a question calls the captions.
         self.rivals: list[str] = []  # The headings of other columns that could be the captions.
+
+    def own_roles(self, mapping: Mapping[str, str], *, has_both: bool) -> dict[str, str]:
+        """Of the roles given for references and systems at once, those for this side."""
+        self.asked_as = PREDICTED if self.candidates else REFERENCE
+        foreign, own = (REFERENCE,) if self.candidates else (PREDICTED, SCORE, "system"), {}
+        for heading, text in mapping.items():
+            role = self.aliases.role(text) or text
+            if has_both and role == CAPTION:
+                is_peoples = self.aliases.role(heading) in (REFERENCE, CAPTION, "target")
+                role = REFERENCE if is_peoples else PREDICTED
+            if role not in foreign or has_both:
+                own[heading] = "" if role in foreign else text
+        return own
 
     def choose(self, mapping: Mapping[str, str], where: Where, *, strict: bool) -> None:
         self.choose_rows(where, strict=strict)
@@ -102,9 +112,8 @@ class LabelChooser(Chooser):
         self.meanings |= {c: Meaning("file_name", ID_RANK + c.holds_numbers) for c in rest}
         for start, end in pairwise(rest):
             spans = zip(start.sample, end.sample, strict=False)
-            if start.index + 1 == end.index and all(
-                is_time(a) and is_time(b) and seconds(a) < seconds(b) for a, b in spans
-            ):
+            in_order = (is_time(a) and is_time(b) and seconds(a) < seconds(b) for a, b in spans)
+            if start.index + 1 == end.index and all(in_order):
                 self.meanings |= {start: Meaning("offset"), end: Meaning("end")}
                 break
 
@@ -123,7 +132,7 @@ class LabelChooser(Chooser):
             columns,
             lambda c: bool(c.sample),
             lambda c: c.holds_recordings or not self.meanings[c].parent,
-            lambda c: not c.counts_rows or self.meanings[c].rank <= YOUTUBE_RANK + 1,
+            lambda c: not c.counts_rows or self.meanings[c].names_clips,
             lambda c: c.varies or is_timed or self.meanings[c].rank == YOUTUBE_RANK,
             lambda c: c.holds_recordings or self.meanings[c].rank <= YOUTUBE_RANK,
             lambda c: not (fold(c.heading) == "key" and c.holds_numbers),  # A data frame's index.
@@ -132,7 +141,7 @@ class LabelChooser(Chooser):
         first, rank = best[0], self.meanings[best[0]].rank
         others = [column for column in columns if column not in best and column.holds_recordings]
         rivals = [c for c in others if rank > 0 and first.holds_recordings and c.divides(first)]
-        if rank > YOUTUBE_RANK + 1 and not first.holds_recordings:
+        if not (self.meanings[first].names_clips or first.holds_recordings):
             # The id may number the captions of a source, or be a clip that was cut from it.
             rivals = [column for column in sources if first.divides(column)]
         if rivals and self.layout.name == "slam_llm":
@@ -170,9 +179,7 @@ class LabelChooser(Chooser):
             elif self.candidates or not self._names_an_author(own[0]):
                 self.give(role, groups[0])
             else:
-                text = phrase(
-                    "%(found)s may name a person or a model. Say whose captions they are."
-                )
+                text = phrase("%(found)s may name a person or a model. Whose captions are they?")
                 self.doubt(text, own, self.asked_as)
         others = (c for c in fitting if c not in self.roles and c.holds_sentences and c.varies)
         self.rivals = [c.heading for c in others if not c.agrees_with(best[0])]
@@ -186,8 +193,8 @@ class LabelChooser(Chooser):
             self.give(CAPTION, boxes)  # The form's only text box, whatever its author called it.
         elif self.candidates and unknown:
             self._settle_captions(unknown, [])
-        elif self.candidates and (references := self.free(REFERENCE)):
-            self._settle_captions(references, [])
+        elif self.candidates and (others := self.free("draft") or self.free(REFERENCE)):
+            self._settle_captions(others, [])
         elif (predictions := self.free(PREDICTED)) and not unknown:
             self.by_heading(PREDICTED, predictions)
         elif not self.candidates or not self.free(PREDICTED):
@@ -241,9 +248,7 @@ class LabelChooser(Chooser):
             counts = Counter(name for name, text in set(rows) if text not in NOT_GIVEN)
             if sum(n > 1 for n in counts.values()) > max(1, TOLERATED_CONFLICTS * len(counts)):
                 self.give("", [source])
-                self.grid.warn(
-                    Message("the source differs between a clip's rows, and was left out.")
-                )
+                self.grid.warn(Message("its source differs within clips, and was left out."))
 
     def _divides_clips(self, column: Column) -> bool:
         return any(map(column.divides, self.having("file_name")))
@@ -259,9 +264,7 @@ class LabelChooser(Chooser):
         elif self.having("end") or (not is_excerpt and any(map(self._divides_clips, starts))):
             self.require("end" if starts else "offset", starts or ends)
         if unread:
-            text = phrase(
-                "%(found)s may hold times. Choose a start and an end in seconds, or none."
-            )
+            text = phrase("Times may be in: %(found)s. Choose a start and an end, or none.")
             self.doubt(text, unread)
 
     def _holds_times(self, column: Column) -> bool:

@@ -9,20 +9,10 @@ from functools import partial
 
 from earmark.audio.sounds import has_media_suffix
 from earmark.errors import InputError
-from earmark.files import values
+from earmark.files import headings, values
 from earmark.files.choosing import ColumnChoice, ColumnPreview
 from earmark.files.clip_names import Part, plain_name, read_id
 from earmark.files.grids import Cell, Column, Grid, Problem, Retyped, cell_at, fold, text_at, tidy
-from earmark.files.headings import (
-    ANSWER,
-    CLIP_ROLES,
-    LABELS,
-    PREDICTED,
-    SCORE,
-    is_caption,
-    names_captions,
-    seconds_in_unit,
-)
 from earmark.messages import Message, phrase
 from earmark.text.replies import SPECIAL_TOKENS, clean_reply, without_markers
 from earmark.text.tokens import join_words
@@ -96,7 +86,7 @@ class ClipNamer:
     def __init__(self, grid: Grid, place: Mapping[str, int], real_names: Container[str]) -> None:
         self._grid, self._place, self._real_names = grid, place, real_names
         self._is_youtube = fold(grid.header[place["file_name"]]) in ("youtubeid", "ytid")
-        self._units = {role: seconds_in_unit(grid.header[index]) for role, index in place.items()}
+        self._units = {role: headings.seconds_in_unit(grid.header[i]) for role, i in place.items()}
         self._pieces: dict[Part, str] = {}
         self._taken: set[str] = set()
         self._parts: dict[str, set[Part | None]] = defaultdict(set)  # None is a whole recording.
@@ -182,10 +172,11 @@ class RowReader:
         """
         self.file, self.grid, self.languages, self.are_replies = file, grid, languages, are_replies
         self.place = {role: index for index, role in enumerate(roles)}
-        self.captions = [(index, role) for index, role in enumerate(roles) if is_caption(role)]
-        self.answers = [(i, r[len(ANSWER) :]) for i, r in enumerate(roles) if r.startswith(ANSWER)]
-        self.facts = [role for role in CLIP_ROLES if role in self.place]
-        self.scores = [(i, grid.header[i]) for i, role in enumerate(roles) if role == SCORE]
+        self.captions = [(i, role) for i, role in enumerate(roles) if headings.is_caption(role)]
+        asked = (role for role in roles if role.startswith(headings.ANSWER))
+        self.answers = [(self.place[role], role.partition(":")[2]) for role in asked]
+        self.facts = [role for role in headings.CLIP_ROLES if role in self.place]
+        self.scores = [(i, grid.header[i]) for i, r in enumerate(roles) if r == headings.SCORE]
         self.namer = ClipNamer(grid, self.place, real_names)
         names = [text_at(row.cells, self.place["file_name"]) for row in grid.rows[:100]]
         self.names_have_suffix = any(map(has_media_suffix, names))
@@ -193,10 +184,10 @@ class RowReader:
         self.ids = [
             (index, self.file.ids.setdefault(fold(heading), {}))
             for index, heading in enumerate(grid.header)
-            if not roles[index] and LABELS.role(heading) == "file_name"
+            if not roles[index] and headings.LABELS.role(heading) == "file_name"
         ]
         # Tokens that stand beside a second caption may be that one's.
-        self.checks_tokens = any(map(names_captions, self.file.columns.left))
+        self.checks_tokens = any(map(headings.names_captions, self.file.columns.left))
         self.remarks: list[tuple[int, Message]] = []  # About rows that were read all the same.
 
     def read_all(self) -> None:
@@ -224,25 +215,17 @@ class RowReader:
             raise InputError("the caption is empty.")
         language = values.language_code(self._text(cells, "language"), self.languages)
         answers = {key: text for index, key in self.answers if (text := text_at(cells, index))}
-        rater, origin = self._text(cells, "rater"), values.origin(self._text(cells, "origin"))
+        origin = values.origin(self._text(cells, "origin"))
         draft = self._text(cells, "draft")[:MAX_CAPTION_LENGTH]
-        drafted_by = self._text(cells, "drafted_by") or (self.file.name if draft else "")
+        drafter = self._text(cells, "drafted_by") or (self.file.name if draft else "")
         for written, role in captions:
             with self._reporting(row):
-                is_reply = self.are_replies or role == PREDICTED or origin == "generated"
-                caption, is_whole = self._cleaned(row, written, is_reply)
-                label = Label(
-                    row,
-                    name,
-                    caption,
-                    self._tokens(cells, caption) if is_whole and len(captions) == 1 else None,
-                    answers,
-                    role.partition(":")[2] or language,
-                    rater,
-                    "generated" if role == PREDICTED else origin,
-                    draft,
-                    drafted_by[:MAX_DRAFTER_LENGTH],
-                )
+                own_origin = "generated" if role == headings.PREDICTED else origin
+                caption, is_whole = self._cleaned(row, written, own_origin)
+                tokens = self._tokens(cells, caption) if is_whole and len(captions) == 1 else None
+                by = role.partition(":")[2] or language, self._text(cells, "rater"), own_origin
+                drafted = draft, drafter[:MAX_DRAFTER_LENGTH]
+                label = Label(row, name, caption, tokens, answers, *by, *drafted)
                 self.file.labels.append(label)
                 answers = {}  # A row's answers were given once, however many captions it has.
 
@@ -252,9 +235,7 @@ class RowReader:
     def _check_name(self, cells: Sequence[Cell], has_captions: bool) -> None:
         for index in (self.place["file_name"], *self.splitters):
             if isinstance(cell := cell_at(cells, index), Retyped):
-                text = phrase(
-                    "Excel has turned text into %(value)s. Format the cell as text, and retype it."
-                )
+                text = phrase("Excel has turned a cell into %(value)s. Format it as text.")
                 raise InputError(text, value=cell)
         if (name := self.namer.written_name(cells)) in _NO_NAME:
             raise InputError("there is no file name.")
@@ -279,13 +260,13 @@ class RowReader:
         is_other = is_checked and fold("".join(tokens)) != fold(caption.replace(" ", ""))
         return None if is_other else tokens or None
 
-    def _cleaned(self, row: int, written: str, is_reply: bool) -> tuple[str, bool]:
+    def _cleaned(self, row: int, written: str, origin: str) -> tuple[str, bool]:
         """The caption, and whether the row's tokens are still its own."""
+        is_reply = self.are_replies or origin == "generated"
         caption, removed = clean_reply(written) if is_reply else (without_markers(written), ())
         for wrapping in removed or [SPECIAL_TOKENS] * (caption != written):
-            self.remarks.append(
-                (row, Message("it was read without %(what)s.", what=Message(wrapping)))
-            )
+            remark = Message("it was read without %(what)s.", what=Message(wrapping))
+            self.remarks.append((row, remark))
         _check_length("caption", caption)
         if not caption:
             raise InputError("the caption is empty.")

@@ -15,17 +15,7 @@ from earmark.errors import InputError
 from earmark.files.choosing import ColumnChoice, Where, require_headings, warn_if_one_clip
 from earmark.files.documents import TURN, read_records
 from earmark.files.grids import Column, Grid, Problem, Row, places_of, text_at
-from earmark.files.headings import (
-    CAPTION,
-    LABELS,
-    PREDICTED,
-    REFERENCE,
-    SCORE,
-    YOUTUBE_RANK,
-    Aliases,
-    LabelAliases,
-    is_caption,
-)
+from earmark.files.headings import CAPTION, LABELS, SCORE, Aliases, LabelAliases, is_caption
 from earmark.files.label_columns import LabelChooser
 from earmark.files.label_rows import ClipFacts, Label, LabelFile, RowReader
 from earmark.files.opening import SUBTITLE_SUFFIXES, open_grid
@@ -67,10 +57,8 @@ def read_labels(
         grid = _open(path, name or path.name, "", LABELS, encoding, mapping)
     if candidates:
         _keep_last_turns(grid)
-    if not strict:
-        mapping = _own_mapping(mapping, candidates=candidates, has_both=by_row)
-    asked_as = CAPTION if strict else REFERENCE
-    chooser = LabelChooser(grid, LABELS, candidates=candidates, asked_as=asked_as)
+    chooser = LabelChooser(grid, LABELS, candidates=candidates)
+    mapping = mapping if strict else chooser.own_roles(mapping, has_both=by_row)
     chooser.choose(mapping, where or {}, strict=strict)
     chooser.require_captions()
     file = _read(chooser, needs_names=not by_row and grid.layout != "lines")
@@ -113,25 +101,10 @@ def check_headings(asked: Iterable[str], files: Sequence[LabelFile]) -> None:
     require_headings(", ".join(file.name for file in files), asked, headings)
 
 
-def _own_mapping(columns: Mapping[str, str], *, candidates: bool, has_both: bool) -> dict[str, str]:
-    """Of the roles given for all files, those for the references or those for a system."""
-    mapping = {}
-    for heading, text in columns.items():
-        role = LABELS.role(text) or text
-        if has_both and role == CAPTION:
-            own = LABELS.role(heading)
-            role = REFERENCE if own in (REFERENCE, CAPTION, "target") else PREDICTED
-        if role not in ((REFERENCE,) if candidates else (PREDICTED, SCORE, "system")):
-            mapping[heading] = text
-        elif has_both:
-            mapping[heading] = ""
-    return mapping
-
-
 def _read(chooser: LabelChooser, *, needs_names: bool, **spellings: Container[str]) -> LabelFile:
     if needs_names:
         chooser.require("file_name")
-    grid, roles = chooser.unfolded(is_caption)
+    grid, roles = chooser.unfolded(lambda role: is_caption(role) or role == SCORE)
     columns = chooser.finish()
     if not grid.rows:
         raise InputError("%(name)s has a header but no rows.", name=grid.name)
@@ -140,11 +113,9 @@ def _read(chooser: LabelChooser, *, needs_names: bool, **spellings: Container[st
         grid, roles = replace(grid, header=["row", *grid.header], rows=rows), ["file_name", *roles]
 
     def read(name: str, rows: list[Row], roles: Sequence[str]) -> LabelFile:
-        own = replace(
-            grid, name=name, rows=rows, problems=[*grid.problems], warnings=[*grid.warnings]
-        )
-        file = LabelFile(name, _layout_of(own, roles), columns, rows=len(rows))
-        file.problems, file.warnings = own.problems, own.warnings
+        file = LabelFile(name, _layout_of(grid, roles), columns, rows=len(rows))
+        file.problems, file.warnings = [*grid.problems], [*grid.warnings]
+        own = replace(grid, name=name, rows=rows, problems=file.problems, warnings=file.warnings)
         file.previews, file.rivals = chooser.previews(), chooser.rivals
         RowReader(file, own, roles, are_replies=chooser.candidates, **spellings).read_all()
         if len(file.clips) == 1 and grid.layout != "sidecar":
@@ -225,13 +196,11 @@ def _open(
 
 
 def _names_its_clips(grid: Grid, aliases: Aliases) -> bool:
-    for index, heading in enumerate(grid.header):
-        column, (role, rank, *_) = Column(grid, index), aliases.meaning(heading)
-        if role in ("", "file_name") and column.holds_recordings:
-            return True
-        if role == "file_name" and rank <= YOUTUBE_RANK + 1 and column.varies:
-            return True
-    return grid.header == ["1", "2"]
+    columns = ((Column(grid, i), aliases.meaning(heading)) for i, heading in enumerate(grid.header))
+    return grid.header == ["1", "2"] or any(
+        (own.role in ("", "file_name") and c.holds_recordings) or (own.names_clips and c.varies)
+        for c, own in columns
+    )
 
 
 def _open_folder(folder: Path, encoding: str | None) -> Grid:

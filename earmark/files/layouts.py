@@ -42,10 +42,6 @@ class Layout:
     is_form: bool = False  # Its only text box holds the captions, whatever it is called.
 
 
-def layout_named(name: str) -> Layout:
-    return next((layout for layout in LAYOUTS if layout.name == name), Layout(name))
-
-
 def read_known_document(grid: Grid, document: Any) -> bool:
     """Reads the document if it is in a known layout, and tells whether it is."""
     if layout := next((each for each in LAYOUTS if each.recognises(document)), None):
@@ -228,9 +224,7 @@ LAYOUTS = (
         "annotation_id annotator lead_time",
         {"remark": "annotation_id lead_time created_at updated_at"},
         reshape=_parse_json_cells,
-        recognises=lambda d: (
-            _has(_first(d), "annotations") and isinstance(_first(d).get("data"), dict)
-        ),
+        recognises=lambda d: _has(_first(d), "annotations") and _at(_first(d), "data"),
         records=_label_studio,
         is_form=True,
     ),

@@ -11,10 +11,9 @@ from pathlib import Path
 
 import charset_normalizer
 
-from earmark.audio.sounds import has_media_suffix
 from earmark.errors import InputError
 from earmark.files import documents, spreadsheets
-from earmark.files.clip_names import plain_name
+from earmark.files.clip_names import is_recording
 from earmark.files.grids import (
     Grid,
     IsHeading,
@@ -76,6 +75,7 @@ def open_grid(
     """
     grid = Grid(name or path.name)
     suffix = Path(grid.name.lower().removesuffix(".gz")).suffix
+    is_sidecar = is_one_clip and suffix == ".txt"
     named = {fold(heading) for heading in mapped if not heading.isdecimal()} - {""}
 
     def is_known(text: str) -> bool:
@@ -84,18 +84,14 @@ def open_grid(
     def read_text(text: str) -> None:
         if suffix in SUBTITLE_SUFFIXES:
             _read_subtitles(grid, text, suffix)
-        elif is_one_clip and suffix == ".txt" and not spreadsheets.has_header(text, is_heading):
-            spreadsheets.read_sidecar(grid, text)
         elif suffix in (*_JSON_SUFFIXES, *_YAML_SUFFIXES) or _JSON_START.match(text):
             parsed = documents.parse(text, is_yaml=suffix in _YAML_SUFFIXES)
             if not read_known_document(grid, parsed):
-                is_record = (
-                    is_one_clip and isinstance(parsed, dict) and any(map(is_content, parsed))
-                )
-                records = [parsed] if is_record else documents.top_records(parsed, is_known)
+                is_one = is_one_clip and isinstance(parsed, dict) and any(map(is_content, parsed))
+                records = [parsed] if is_one else documents.top_records(parsed, is_known)
                 documents.read_records(grid, enumerate(records, start=1), is_content)
         else:
-            spreadsheets.read_delimited(grid, text, is_known)
+            spreadsheets.read_delimited(grid, text, is_known, is_sidecar=is_sidecar)
 
     try:
         if (start := _read_bytes(path, 4)) in _WORKBOOK_STARTS:
@@ -202,10 +198,8 @@ def _read_subtitles(grid: Grid, text: str, suffix: str) -> None:
         raise OSError(error) from error
     check_size(len(cues))
     grid.header, grid.layout = ["start_ms", "end_ms", "caption"], "subtitles"
-    for number, cue in enumerate(cues, start=1):
-        grid.rows.append(
-            Row(number, [str(cue.start), str(cue.end), " ".join(cue.plaintext.split())])
-        )
+    cells = ([str(cue.start), str(cue.end), " ".join(cue.plaintext.split())] for cue in cues)
+    grid.rows = [Row(*numbered) for numbered in enumerate(cells, start=1)]
 
 
 def _keep_data(grid: Grid, is_heading: IsHeading, mapped: Collection[str]) -> None:
@@ -238,7 +232,7 @@ def _keep_data(grid: Grid, is_heading: IsHeading, mapped: Collection[str]) -> No
 
 
 def _header_is_data(grid: Grid, is_heading: IsHeading, mapped: Collection[str]) -> bool:
-    if any(map(_is_recording, grid.header)):
+    if any(map(is_recording, grid.header)):
         return True
     if any(map(is_heading, grid.header)):
         return False
@@ -250,7 +244,7 @@ def _header_is_data(grid: Grid, is_heading: IsHeading, mapped: Collection[str]) 
     heads_its_values = below and any(
         not is_of_kind(heading) and all(is_of_kind(text_at(cells, index)) for cells in below)
         for index, heading in enumerate(grid.header)
-        for is_of_kind in (_is_recording, is_number)
+        for is_of_kind in (is_recording, is_number)
     )
     has_sentence = any(is_sentence(text, fewest_words=3) for text in grid.header)
     is_numbered = below and all(_NUMBERED.fullmatch(text_at(c, 0)) for c in [grid.header, *below])
@@ -264,12 +258,12 @@ def _further_headers(grid: Grid, is_heading: IsHeading) -> int:
         return ids[0]
     cells, *below = top or [[]]
     asks = below and any(
-        text.endswith(("?", "？")) and all(_is_recording(row[index]) for row in below)
+        text.endswith(("?", "？")) and all(is_recording(row[index]) for row in below)
         for index, text in enumerate(cells)
     )
     pairs = zip(cells, grid.header, strict=False)
     repeats = sum(fold(a) == fold(b) != "" or is_heading(a) for a, b in pairs)
-    is_header = (asks or repeats >= max(2, len(cells) / 2)) and not any(map(_is_recording, cells))
+    is_header = (asks or repeats >= max(2, len(cells) / 2)) and not any(map(is_recording, cells))
     return int(is_header or all(map(_UNIT.fullmatch, filter(None, cells))))
 
 
@@ -281,7 +275,3 @@ def _is_total(row: Row) -> bool:
     rest = list(filled)
     words = [text for text in rest if not _FIGURE.fullmatch(text)]
     return len(words) < max(len(rest), 1) and not any(map(is_sentence, words))
-
-
-def _is_recording(text: str) -> bool:
-    return has_media_suffix(plain_name(text))

@@ -3,10 +3,11 @@
 import re
 import unicodedata
 from collections.abc import Collection, Iterator, Mapping
-from functools import lru_cache
+from functools import lru_cache, partial
 
 from earmark.errors import InputError
 from earmark.files.choosing import Record
+from earmark.files.grids import fold
 from earmark.files.rating_records import HUMAN, Choice, Marking, Rating, Vote
 from earmark.messages import phrase
 from earmark.text.tokens import words
@@ -18,6 +19,8 @@ _CANNOT_TELL = re.compile(
 )
 MOST_WORDS = 10_000
 
+folded = lru_cache(maxsize=4096)(partial(fold, with_note=True))
+_words = lru_cache(maxsize=65_536)(words)  # Each evaluator repeats the caption.
 Captions = dict[tuple[str, str, str], str]  # Texts by clip, system and item.
 
 # Three decimals could be thousands and are refused, except in 3,000, which can only mean 3.
@@ -44,11 +47,6 @@ class Spellings(dict[str, str]):
         plain = " ".join(unicodedata.normalize("NFKC", text).split())
         self[text] = self.setdefault(plain, text)
         return self[text]
-
-
-@lru_cache(maxsize=4096)
-def folded(name: str) -> str:
-    return "".join(filter(str.isalnum, unicodedata.normalize("NFKC", name).casefold()))
 
 
 @lru_cache(maxsize=4096)
@@ -87,7 +85,7 @@ class RatingReader:
         if (length := self._count(record, "words")) is None:
             if "words" in record and "caption" not in record:  # Others would get its errors.
                 raise InputError("the %(column)s is empty.", column="words")
-            length = _count_words(record["caption"])
+            length = len(_words(record["caption"]))
         errors = self._count(record, "hallucinations"), self._count(record, "omissions")
         marked = _positions(record["marked_words"], length) if "marked_words" in record else None
         return Marking(*self._caption(record), length, *errors, marked, record["source"])
@@ -98,9 +96,7 @@ class RatingReader:
         if self._is_document and _THREE_DECIMALS.fullmatch(text):
             return float(text)
         if (score := parse_score(text)) is None:
-            raise InputError(
-                "“%(text)s” is not a score such as 3 or 2.5, or empty.", text=text[:40]
-            )
+            raise InputError("“%(text)s” is not a score such as 3 or 2.5.", text=text[:40])
         return score
 
     def _name(self, record: Record, column: str) -> str:
@@ -162,8 +158,3 @@ def listed_answers(text: str) -> list[str]:
 def _is_blank(text: str) -> bool:
     is_empty = unicodedata.normalize("NFKC", text).casefold() in _NO_SCORE
     return is_empty or bool(_CANNOT_TELL.fullmatch(folded(text)))
-
-
-@lru_cache(maxsize=65_536)
-def _count_words(caption: str) -> int:
-    return len(words(caption))

@@ -6,7 +6,6 @@ from typing import Literal, Self
 
 HUMAN = "human"  # The system that references belong to.
 
-Kind = Literal["scale", "pairs", "errors"]
 Choice = Literal["a", "b", "equal"]
 # `fixed`: a study without a stopping rule. `interim`: it is running, or the rule has stopped it.
 Stage = Literal["fixed", "interim", "final"]
@@ -20,9 +19,7 @@ class Rating:
     evaluator: str  # Empty if it is not known.
     score: float | None  # None: asked for, but not given.
     criterion: str = ""
-    source: str = (
-        ""  # The clip's, as given. `earmark.files.recordings` decides whether it is a recording.
-    )
+    source: str = ""  # The clip's, as given. `recordings_of` decides whether it is a recording.
 
     @property
     def is_missing(self) -> bool:

@@ -22,7 +22,7 @@ from earmark.files.choosing import (
     warn_if_one_clip,
 )
 from earmark.files.grids import Column, Grid, in_row, words_in
-from earmark.files.headings import RATING_ROLES, SCORE, Aliases, is_bookkeeping
+from earmark.files.headings import RATING_ROLES, SCORE, Aliases, KindName, is_bookkeeping
 from earmark.files.opening import open_grid
 from earmark.files.rating_cells import Captions, RatingReader, folded, listed_answers, parse_score
 from earmark.files.rating_records import Marking, Rating, Stage, Vote
@@ -40,9 +40,7 @@ _ANY_KIND = Aliases.of_roles(_ROLES)
 _ANSWER_ROLES = (SCORE, "choice", "hallucinations", "omissions")
 _REQUIRED = ("clip", "system", SCORE, "system_a", "system_b", "choice")
 _CODE = re.compile(r"-\d+|9+[6-9]|88+|77+")  # What surveys write for no answer.
-_NO_EVALUATOR = phrase(
-    "It has no evaluator column. Say what these are, or leave them out: %(found)s."
-)
+_NO_EVALUATOR = phrase("It has no evaluator column. Name or leave out: %(found)s.")
 _POOLED = phrase(
     "Ratings that would be pooled differ in %(found)s. Say what that is, such as the criterion or "
     "the caption, or leave it out to pool them."
@@ -88,6 +86,8 @@ def read_ratings(
         mapped=mapping,
         is_content=_is_answer,
     )
+    if not grid.rows:
+        raise InputError("%(name)s has no ratings.", name=grid.name)
     kind, reader = _kind(grid, mapping), RatingReader(not grid.header_row, missing)
     chooser = _RatingChooser(grid, kind, reader)
     records, criteria = chooser.choose(mapping, where or {}, has_codes=bool(missing))
@@ -130,7 +130,7 @@ def _is_answer(heading: str) -> bool:
     return any(role in (*_ANSWER_ROLES, "criterion_score") for role in roles)
 
 
-def _kind(grid: Grid, mapping: Mapping[str, str]) -> str:
+def _kind(grid: Grid, mapping: Mapping[str, str]) -> KindName:
     """Which kind of study the columns show."""
     chooser = Chooser(grid, _ANY_KIND, list(_ROLES))
     chooser.obey(mapping, one_by_one=_ROLES)
@@ -144,7 +144,7 @@ def _kind(grid: Grid, mapping: Mapping[str, str]) -> str:
 
 
 class _RatingChooser(Chooser):
-    def __init__(self, grid: Grid, kind: str, reader: RatingReader) -> None:
+    def __init__(self, grid: Grid, kind: KindName, reader: RatingReader) -> None:
         super().__init__(grid, Aliases.of_roles(RATING_ROLES[kind]), list(RATING_ROLES[kind]))
         self.reader = reader
 
@@ -249,7 +249,7 @@ class _RatingChooser(Chooser):
 
 
 def _answers(
-    record: Record, kind: str, reader: RatingReader, criteria: Mapping[str, str]
+    record: Record, kind: KindName, reader: RatingReader, criteria: Mapping[str, str]
 ) -> Iterator[Answer]:
     """The row's answers. Its cells may hold lists of answers, and then of their evaluators."""
     roles = [role for role in (*criteria.values(), *_ANSWER_ROLES) if role in record]
@@ -276,9 +276,7 @@ def _scales(record: Record, answers: Iterable[Answer], reader: RatingReader) -> 
 
 def _stage(record: Record, above: str) -> str:
     if (stage := folded(record["stopping"]) or "fixed") not in get_args(Stage):
-        raise InputError(
-            "stopping is “%(text)s”, and not fixed, interim or final.", text=stage[:40]
-        )
+        raise InputError("stopping is “%(text)s”, not fixed, interim or final.", text=stage[:40])
     if above not in ("", stage):
         raise InputError("stopping differs from the rows above. Analyse one study at a time.")
     return stage
@@ -290,9 +288,7 @@ def _missing_answers(answers: Numbered) -> Remarks:
     for error in ("hallucinations", "omissions"):
         counts = [(row, getattr(each, error, None)) for row, each in answers if not each.is_missing]
         if any(count is not None for _, count in counts):
-            text = phrase(
-                "the count of %(column)s is empty, so that rate leaves it out. 0 is none."
-            )
+            text = phrase("the count of %(column)s is empty, so it is left out. Write 0 for none.")
             yield from ((row, Message(text, column=error)) for row, n in counts if n is None)
 
 
@@ -320,9 +316,8 @@ def _duplicate_answers(answers: Numbered) -> Remarks:
     first_rows: dict[tuple[object, ...], int] = {}
     for row, each in answers:
         if isinstance(each, Vote):
-            asked: Sequence[object] = sorted(
-                [(each.system_a, each.caption_a), (each.system_b, each.caption_b)]
-            )
+            sides = (each.system_a, each.caption_a), (each.system_b, each.caption_b)
+            asked: Sequence[object] = sorted(sides)
         else:
             asked = each.system, each.item, getattr(each, "criterion", "")
         key = (each.clip, each.evaluator, *asked)

@@ -6,6 +6,7 @@ import re
 import warnings
 import zipfile
 import zlib
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import islice
@@ -50,9 +51,7 @@ class _Formula(str):
     pass
 
 
-def _find_header(
-    top: Sequence[Sequence[str]], is_heading: IsHeading
-) -> tuple[tuple[int, ...], int]:
+def _find_header(top: list[list[str]], is_heading: IsHeading) -> tuple[tuple[int, ...], int]:
     """The score and the index of the row that is likeliest to be the header.
 
     Known headings decide. Without any, it is the first of the fullest rows (so a title is
@@ -82,12 +81,28 @@ def _read_from_header(grid: Grid, rows: Iterable[Sequence[str]], place: int) -> 
             grid.report(number, Message("it is above the header, and was left out."))
 
 
-def has_header(text: str, is_heading: IsHeading) -> bool:
-    first = text.lstrip().partition("\n")[0]
-    return sum(map(is_heading, re.split("[,;|\t]", first)[:100])) > 1
+def read_delimited(grid: Grid, text: str, is_heading: IsHeading, *, is_sidecar: bool) -> None:
+    """Parses the text with the separator that gives the best header: captions hold commas."""
+    tops = {separator: _top(text, separator) for separator in SEPARATORS}
+    headers = {separator: _find_header(top, is_heading) for separator, top in tops.items()}
+    widths = {s: Counter(len(row) for row in tops[s] if len(row) > 1).values() for s in SEPARATORS}
+    separator = max(SEPARATORS, key=lambda s: (headers[s][0][:2], max(widths[s], default=0)))
+    top, ((_, known, _), place) = tops[separator], headers[separator]
+    is_plain = not known and not grid.name.lower().endswith(".csv") and not _has_separators(text)
+    lines = text.rstrip().splitlines() if is_plain else []
+    if is_sidecar and known < 2:
+        _read_sidecar(grid, text)
+    elif is_plain and _is_name_and_text(top):
+        _read_from_header(grid, (line.split(maxsplit=1) for line in lines), 0)
+    elif 2 * sum(map(is_sentence, lines[:HEADER_SEARCH_ROWS])) > len(top):
+        check_size(len(lines))
+        grid.header, grid.layout = ["caption"], "lines"
+        grid.rows = [Row(number, [line]) for number, line in enumerate(lines, start=1)]
+    else:
+        _read_from_header(grid, _rows(text, separator, top[place], place), place)
 
 
-def read_sidecar(grid: Grid, text: str) -> None:
+def _read_sidecar(grid: Grid, text: str) -> None:
     """Reads the text beside a recording: one caption, or Audacity's labels."""
     lines = [line for line in text.splitlines() if line.strip() and not line.startswith("\\")]
     timed = [match.groups() for line in lines if (match := _AUDACITY_LABEL.fullmatch(line))]
@@ -101,32 +116,9 @@ def read_sidecar(grid: Grid, text: str) -> None:
         grid.warn(Message("it has several lines, which were read as one caption."))
 
 
-def read_delimited(grid: Grid, text: str, is_heading: IsHeading) -> None:
-    """Parses the text with the separator that gives the best header: captions hold commas."""
-    tops = {separator: _top(text, separator) for separator in SEPARATORS}
-    headers = {separator: _find_header(top, is_heading) for separator, top in tops.items()}
-    separator = max(SEPARATORS, key=lambda s: (headers[s][0][:2], _regularity(tops[s])))
-    top, ((_, known, _), place) = tops[separator], headers[separator]
-    is_plain = not known and not grid.name.lower().endswith(".csv") and not _has_separators(text)
-    lines = text.rstrip().splitlines() if is_plain else []
-    if is_plain and _is_name_and_text(top):
-        _read_from_header(grid, (line.split(maxsplit=1) for line in lines), 0)
-    elif 2 * sum(map(is_sentence, lines[:HEADER_SEARCH_ROWS])) > len(top):
-        check_size(len(lines))
-        grid.header, grid.layout = ["caption"], "lines"
-        grid.rows = [Row(number, [line]) for number, line in enumerate(lines, start=1)]
-    else:
-        _read_from_header(grid, _rows(text, separator, top[place], place), place)
-
-
 def _top(text: str, separator: str) -> list[list[str]]:
     reader = csv.reader(io.StringIO(text[:_SAMPLE], newline=""), delimiter=separator)
     return list(islice(reader, HEADER_SEARCH_ROWS))
-
-
-def _regularity(top: list[list[str]]) -> int:
-    widths = [len(row) for row in top if len(row) > 1]
-    return max(map(widths.count, widths), default=0)
 
 
 def _has_separators(text: str) -> bool:
@@ -195,12 +187,10 @@ def read_workbook(grid: Grid, path: Path, is_heading: IsHeading) -> None:
             if any(isinstance(cell, _Formula) for row in rows for cell in row):
                 results = openpyxl.load_workbook(file, read_only=True, data_only=True)
                 _fill_in_results(rows, _sheet_rows(results[sheet.title]))
-            _fill_merged_cells(rows, place, _merged_ranges(reader, sheet.title))
+            _fill_merged_cells(rows, place, reader, sheet.title)
             _read_from_header(grid, rows, place)
     except _READ_ERRORS as error:
-        raise InputError(
-            "it is no whole Excel workbook. Save it again as .xlsx or .csv."
-        ) from error
+        raise InputError("it is no .xlsx workbook. Save it again as .xlsx or .csv.") from error
 
 
 def _sheet_with_table(sheets: list[Any], is_heading: IsHeading) -> tuple[Any, int]:
@@ -227,18 +217,13 @@ def _fill_in_results(rows: list[list[str]], results: Iterator[list[str]]) -> Non
                 row[place] = result
 
 
-def _merged_ranges(reader: Any, title: str) -> Iterator[Any]:
-    """The sheet's merged ranges, from its XML: openpyxl would load a kilobyte for each cell."""
+def _fill_merged_cells(rows: list[list[str]], header: int, reader: Any, title: str) -> None:
+    """A merged cell's value goes to all of its rows, and a merged heading to all of its columns."""
     from openpyxl.worksheet.cell_range import CellRange
 
+    # The ranges come from the sheet's XML: openpyxl would load a kilobyte for each cell.
     target = next(part.target for sheet, part in reader.parser.find_sheets() if sheet.name == title)
-    for cells in _MERGED.findall(reader.archive.read(target)):
-        yield CellRange(cells.decode())
-
-
-def _fill_merged_cells(rows: list[list[str]], header: int, ranges: Iterator[Any]) -> None:
-    """A merged cell's value goes to all of its rows, and a merged heading to all of its columns."""
-    for merged in ranges:
+    for merged in (CellRange(x.decode()) for x in _MERGED.findall(reader.archive.read(target))):
         top, left = merged.min_row - 1, merged.min_col - 1
         if not (header <= top < len(rows) and left < len(rows[top])):
             continue

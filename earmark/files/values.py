@@ -53,10 +53,9 @@ def seconds(text: str) -> float:
 
 
 def is_time(text: str) -> bool:
-    try:
+    with suppress(InputError):
         return seconds(text) < _LATEST_TIME
-    except InputError:
-        return False
+    return False
 
 
 def number(text: str) -> float | None:
@@ -135,14 +134,9 @@ def _texts_in(value: object) -> Iterator[str]:
 
 def _written_list(text: str) -> list[str]:
     """The strings of a list as Python, JSON or NumPy prints it; none if it is no such list."""
-    if not (text.lstrip()[:1] in ("[", "(") and _LIST.fullmatch(text.strip())):
-        return []
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            strings = [ast.literal_eval(string) for string in _STRING.findall(text)]
-        # JSON writes an emoji as two surrogates.
-        return [
-            s.encode("utf-16", "surrogatepass").decode("utf-16").replace("\0", "") for s in strings
-        ]
-    except (SyntaxError, ValueError):
-        return []
+    if text.lstrip()[:1] in ("[", "(") and _LIST.fullmatch(text.strip()):
+        with suppress(SyntaxError, ValueError), warnings.catch_warnings(action="ignore"):
+            strings = (ast.literal_eval(each).replace("\0", "") for each in _STRING.findall(text))
+            # JSON writes an emoji as two surrogates.
+            return [each.encode("utf-16", "surrogatepass").decode("utf-16") for each in strings]
+    return []

@@ -3,7 +3,8 @@
 import warnings
 from collections.abc import Iterator, Mapping
 
-from earmark.files import Label, LabelFile, Where
+from earmark.files.choosing import Where
+from earmark.files.label_rows import Label, LabelFile
 from earmark.files.labels import Source, read_source
 from earmark.messages import Message
 from earmark.tables import Table, as_html

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 
-from earmark.files import ColumnChoice, Where
+from earmark.files.choosing import ColumnChoice, Where
 from earmark.files.labels import Source, as_file, is_path, read_source
 from earmark.files.ratings import read_ratings
 from earmark.interface.labels import unwrapped, warn

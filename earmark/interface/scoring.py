@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from earmark.errors import InputError
-from earmark.files import LabelFile, Where
 from earmark.files.candidates import Candidates, check_not_references, match_candidates
-from earmark.files.choosing import ColumnChoice
+from earmark.files.choosing import ColumnChoice, Where
+from earmark.files.label_rows import LabelFile
 from earmark.files.labels import Source, check_headings, is_path, is_table, read_source
 from earmark.interface.labels import Labels, unwrapped, warn
 from earmark.messages import Message

@@ -7,8 +7,8 @@ from statistics import fmean
 from typing import Any, NamedTuple
 
 from earmark.errors import InputError
-from earmark.files import LabelFile
 from earmark.files.clip_names import NameIndex
+from earmark.files.label_rows import LabelFile
 from earmark.files.rating_records import HUMAN, Records, Vote
 from earmark.files.ratings import RatingsFile
 from earmark.messages import Message

@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import replace
 
 from earmark.errors import InputError
-from earmark.files import Label, LabelFile
+from earmark.files.label_rows import Label, LabelFile
 from earmark.files.values import usual_code
 from earmark.messages import Message
 from earmark.metrics.sentences import (

@@ -14,9 +14,8 @@ from captioning.models import Snapshot, System, SystemCaption
 from captioning.systems import add_system
 from captioning.uploads import read_uploaded_captions
 from earmark.errors import InputError
-from earmark.files import Where
 from earmark.files.candidates import check_not_references, match_candidates
-from earmark.files.choosing import ColumnChoice, parse_mapping
+from earmark.files.choosing import ColumnChoice, Where, parse_mapping
 from earmark.files.clip_names import Part
 from earmark.messages import Message
 from earmark.tables import DCASE_ENCODING

@@ -167,6 +167,6 @@ def test_the_command_takes_a_captioner_or_a_file(service, site, tmp_path):
     assert json.loads(by_service.stdout) == {"drafted": 2, "blind": 1 / 3}
     by_file = site.run("draft", "ward", tmp_path / "mine.csv", "--blind", "0")
     assert by_file.stdout == "Clips drafted: 1. Share of blind slots: 0.\n"
-    assert "row 3 has an empty caption" in by_file.stderr
+    assert "row 3: the caption is empty" in by_file.stderr
     unknown = site.run("draft", "ward", "qwen", check=False)
     assert "qwen is neither a file nor a captioner" in unknown.stderr

@@ -9,8 +9,10 @@ import pytest
 from click.testing import CliRunner
 
 from earmark.audio.decoding import read_windows
-from earmark.files import Question, read_labels
+from earmark.files.choosing import Question
+from earmark.files.labels import read_labels
 from tests.annotation.importing.batches import details, run
+from tests.earmark.files.test_questions import suggested
 from tests.shared import shared
 from webapp.cli import main
 
@@ -199,7 +201,7 @@ def test_answers_to_other_questions_are_no_captions():
 def test_a_series_is_suggested_whole():
     with pytest.raises(Question) as asked:
         read_labels(reply("numbered_unknown.csv"))
-    for mapping in (asked.value.suggested, {"voice_prompt_1": "caption"}):
+    for mapping in (suggested(asked.value), {"voice_prompt_1": "caption"}):
         labels = read_labels(reply("numbered_unknown.csv"), mapping=mapping).labels
         assert [label.rater for label in labels] == ["r1", "r2"] * 3
 
@@ -224,7 +226,7 @@ def test_means(arguments, ratings, evaluators, wanted):
     name, *flags = arguments.split()
     result = command("agreement", reply(name), *flags)
     assert (result["ratings"], result["evaluators"], means(result)) == (ratings, evaluators, wanted)
-    assert evaluators or result["systems"]["gru"]["fleiss_kappa"] is None
+    assert name != "no_evaluator.csv" or result["systems"]["gru"]["fleiss_kappa"] is None
 
 
 def test_ratings_that_would_mislead_are_asked_about():

@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 import earmark
-from earmark.files import ColumnChoice, parse_mapping, parse_where
+from earmark.files.choosing import ColumnChoice, parse_mapping, parse_where
 from earmark.metrics.registry import METRICS, default_metrics
 from earmark.statistics.results.base import Result
 from earmark.text.tokens import SCORING_TOKENIZERS

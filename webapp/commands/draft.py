@@ -8,8 +8,8 @@ from captioning.captioners.choices import choose
 from captioning.drafts.actions import clips_to_draft, draft_from_file
 from captioning.drafts.jobs import start_drafting
 from earmark.errors import InputError
-from earmark.files import read_labels
 from earmark.files.choosing import parse_mapping
+from earmark.files.labels import read_labels
 from earmark.services.captioners.config import config_path, read_config
 from earmark.text.typed import parse_share, share_text
 from projects.models import Member

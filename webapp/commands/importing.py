@@ -9,8 +9,7 @@ from annotation.importing.actions import undo_import
 from annotation.importing.pipeline import import_paths
 from annotation.importing.report import WARNINGS, Outcome, Report
 from annotation.importing.undoing import preview_undo
-from earmark.files import parse_where
-from earmark.files.choosing import ColumnChoice, parse_mapping
+from earmark.files.choosing import ColumnChoice, parse_mapping, parse_where
 from earmark.tables import ENCODING
 from projects.errors import explain
 from projects.models import Member

@@ -5,8 +5,7 @@ from typing import Any
 import click
 
 import earmark
-from earmark.files import parse_where
-from earmark.files.choosing import ColumnChoice, parse_mapping
+from earmark.files.choosing import ColumnChoice, parse_mapping, parse_where
 from earmark.metrics.judge import judge_notices
 from earmark.metrics.measure import PRESETS
 from earmark.metrics.registry import METRICS, default_metrics, parse_metrics

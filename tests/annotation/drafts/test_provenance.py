@@ -10,7 +10,7 @@ from annotation.importing.pipeline import import_paths
 from annotation.models import Export
 from annotation.translation.pairs import correct_translation
 from captioning.snapshots.freezing import take_snapshot
-from earmark.files import read_labels
+from earmark.files.labels import read_labels
 from tests.annotation.exporting.test_round_trip import written
 from tests.factories import make_caption, make_clip
 

@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 
 from annotation.corpus import CaptionRecord, ClipRecord, Corpus
 from annotation.exporting.layouts import LAYOUTS
-from earmark.files import read_labels
 from earmark.files.grids import tidy
+from earmark.files.labels import read_labels
 
 HOSTILE = [
     *["=1+1", "'=1+1", "-", "@x", "<script>", "50% & $x_1$", "<r>x</r>", "_x000D_", "['a']"],

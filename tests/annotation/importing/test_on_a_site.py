@@ -23,7 +23,7 @@ def test_the_commands(site, tmp_path):
     assert "Error: in/other.csv has no caption column" in done.stderr
 
     done = site.run("import", "ward", tmp_path / "in/labels.csv", "--language", "en")
-    assert "Warning: labels.csv, row 3 has an empty caption." in done.stderr
+    assert "Warning: labels.csv, row 3: the caption is empty." in done.stderr
 
     assert site.json("export", "ward", tmp_path / "out.csv")["captions"] == 1
     with (tmp_path / "out.csv").open(encoding="utf-8-sig") as file:

@@ -1,6 +1,6 @@
 import pytest
 
-from earmark.files import NameIndex
+from earmark.files.clip_names import NameIndex
 
 
 @pytest.mark.parametrize(

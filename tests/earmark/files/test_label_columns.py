@@ -2,7 +2,9 @@
 
 import pytest
 
-from earmark.files import Question, read_labels
+from earmark.files.choosing import Question
+from earmark.files.labels import read_labels
+from tests.earmark.files.test_questions import suggested
 
 VALUES = {
     "name": ["a.wav", "b.wav", "c.wav"],
@@ -54,7 +56,7 @@ def test_two_that_fit_are_refused_until_one_is_named(tmp_path, a, b, candidates)
     columns = {"audio": "name", a: "people", b: "system"}
     with pytest.raises(Question, match=f"could be .*: {a}, {b}") as asked:
         read(tmp_path, columns, candidates=candidates)
-    assert not asked.value.suggested
+    assert not suggested(asked.value)
     file = read(tmp_path, columns, candidates=candidates, mapping={b: "caption"})
     assert captions(file) == VALUES["system"]
 
@@ -84,7 +86,7 @@ def test_a_system_that_always_says_the_same_keeps_its_column(tmp_path):
 
 def test_a_file_that_falls_on_one_clip_is_called_out(tmp_path):
     file = read(tmp_path, {"audio": "placeholder", "caption": "people", "take": "id"})
-    assert "All 3 rows of a.csv fall on one clip, none" in str(*file.warnings)
+    assert "a.csv: all rows fall on one clip, none" in str(*file.warnings)
 
 
 def test_predictions_alone_are_a_machines_unless_they_are_named_as_captions(tmp_path):
@@ -122,6 +124,11 @@ def test_a_name_in_brackets_may_be_a_models(tmp_path, others):
         read(tmp_path, {"audio": "name", **others, "Caption (Gemma)": "system"})
 
 
+def test_a_systems_file_may_have_several_scores(tmp_path):
+    columns = {"audio": "name", "prediction": "system", "CLAP": "number", "errors": "number"}
+    assert read(tmp_path, columns, candidates=True).scores["b.wav"] == {"CLAP": 12, "errors": 12}
+
+
 def test_a_references_tokens_do_not_go_to_the_prediction(tmp_path):
     columns = {"audio": "name", "caption": "people", "tokens": "people", "prediction": "system"}
     assert read(tmp_path, columns).labels[0].tokens == VALUES["people"][0].split()
@@ -150,7 +157,7 @@ def test_a_tasks_description_gives_way_to_any_answer(tmp_path, heading):
     assert captions(read(tmp_path, columns | {"HITId": "id", "WorkerId": "id"})) == VALUES["people"]
     with pytest.raises(Question) as asked:
         read(tmp_path, columns)
-    assert asked.value.suggested == {heading: "caption"}
+    assert suggested(asked.value) == {heading: "caption"}
 
 
 @pytest.mark.parametrize("heading", ["human_labels", "label", "verified_by_human", "data.text"])

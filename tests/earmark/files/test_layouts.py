@@ -2,9 +2,9 @@ import json
 
 import pytest
 
-from earmark.files import Question, read_labels
 from earmark.files.candidates import match_candidates
-from earmark.files.labels import read_for_import
+from earmark.files.choosing import Question
+from earmark.files.labels import read_for_import, read_labels
 from tests.shared import shared
 
 
@@ -80,7 +80,7 @@ def test_coco(tmp_path, clips, key):
     }
     file = read(tmp_path, "coco.json", document)
     assert (file.layout, captions(file)) == ("coco", {"a.wav": ["Rain"], "b.wav": []})
-    assert any("row 2 refers to clip 9" in str(problem.error) for problem in file.problems)
+    assert any("row 2: the file lists no clip 9" in str(problem.error) for problem in file.problems)
 
 
 def test_label_studio(tmp_path):
@@ -149,7 +149,7 @@ def test_batch_replies_of_which_one_failed(tmp_path, reply):
     text = lines({"custom_id": "a", "error": {"code": 500}}, {"custom_id": "b", **reply})
     file = read(tmp_path, "batch.jsonl", text, candidates=True)
     assert captions(file) == {"a": [], "b": ["Gulls cry"]}
-    assert "row 1 has an empty caption" in str(file.problems[0].error)
+    assert "row 1: the caption is empty" in str(file.problems[0].error)
 
 
 def test_ravens_views_are_one_selection_in_its_own_file(tmp_path):
@@ -207,4 +207,4 @@ def test_a_source_names_a_recording_unless_it_differs_within_clips(tmp_path):
 
 def test_a_row_that_looks_like_headings_is_reported(tmp_path):
     file = read(tmp_path, "a.csv", "file,caption\nsound,Description\nbell,A bell rings\n")
-    assert "row 2 looks like more headings" in str(*(error for _, error in file.problems))
+    assert "row 2: it looks like more headings" in str(*(error for _, error in file.problems))

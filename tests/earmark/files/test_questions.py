@@ -6,7 +6,8 @@ from collections import Counter
 
 import pytest
 
-from earmark.files import Question, read_labels
+from earmark.files.choosing import Question
+from earmark.files.labels import read_labels
 from earmark.files.ratings import read_ratings
 
 NAMES = ["file_name", "Input.audio_url", "stimulus", "take", "id", "clip"]
@@ -31,6 +32,10 @@ def saved(path, rows, rng):
     return path
 
 
+def suggested(question):
+    return {h: role for doubt in question.doubts for h, role in doubt.suggested.items()}
+
+
 def follow(read, outcomes):
     """What is read after taking every suggestion; None if a question is left that has none."""
     mapping, missing = {}, []
@@ -39,9 +44,9 @@ def follow(read, outcomes):
             file = read(mapping, missing)
         except Question as question:
             codes = [code for doubt in question.doubts for code in doubt.missing]
-            assert not mapping.keys() & question.suggested.keys()
-            mapping, missing = mapping | question.suggested, missing + codes
-            if not question.suggested and not codes:
+            assert not mapping.keys() & suggested(question).keys()
+            mapping, missing = mapping | suggested(question), missing + codes
+            if not suggested(question) and not codes:
                 outcomes["asked"] += 1
                 return None
         else:

@@ -5,7 +5,7 @@ import pytest
 from click.testing import CliRunner
 
 from earmark.errors import InputError
-from earmark.files import Question
+from earmark.files.choosing import Question
 from earmark.files.ratings import read_ratings
 from webapp.cli import main
 from webapp.commands.agreement import command

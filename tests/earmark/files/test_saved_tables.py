@@ -11,7 +11,9 @@ import pytest
 import xlsxwriter
 
 from earmark.errors import InputError
-from earmark.files import grids, opening, read_labels, read_table
+from earmark.files import grids, opening
+from earmark.files.choosing import read_table
+from earmark.files.labels import read_labels
 
 HEADER = ["file_name", "caption", "split"]
 ROWS = [
@@ -138,7 +140,7 @@ def test_a_named_encoding_is_obeyed(tmp_path):
     rows = [["鳥.wav", "鳥が鳴く", "train"]]
     content = delimited(rows).encode("shift_jis")
     assert rows_of(read(tmp_path, content, encoding="shift_jis")) == rows
-    with pytest.raises(InputError, match="not in the encoding utf-8"):
+    with pytest.raises(InputError, match="not text in utf-8"):
         read(tmp_path, content, encoding="utf-8")
     with pytest.raises(InputError, match="no encoding called klingon"):
         read(tmp_path, content, encoding="klingon")
@@ -165,8 +167,8 @@ REFUSED = {
     "row 2 is not a record": '[{"file_name": "a.wav", "caption": "x"}, 3]',
     "nested too deeply": '{"a":' * 100_000,
     "more than one sheet": workbook([HEADER, *ROWS], [HEADER, *ROWS]),
-    "cannot be read as an Excel workbook": workbook([HEADER])[:200],
-    "cannot be opened": gzip.compress(delimited().encode())[:-20],
+    "no .xlsx workbook": workbook([HEADER])[:200],
+    "Compressed file ended": gzip.compress(delimited().encode())[:-20],
     "is not text": bytes(range(256)) * 9 + b"\x81",
 }
 
@@ -219,7 +221,7 @@ def test_what_is_left_out_is_reported_by_row(tmp_path):
         (10.5, "train"),
         (None, ""),
     ]
-    causes = ["empty caption", "no file name", "decimal point", "an earlier row"]
+    causes = ["caption is empty", "no file name", "decimal point", "an earlier row"]
     for row, (problem, cause) in enumerate(zip(file.problems, causes, strict=True), start=3):
         assert problem.row == row
         assert f"row {row}" in str(problem.error) and cause in str(problem.error)
@@ -228,8 +230,8 @@ def test_what_is_left_out_is_reported_by_row(tmp_path):
 def test_read_table_finds_named_columns(tmp_path):
     path = tmp_path / "ratings.txt"
     path.write_text("Ratings\nRating;Clip;Notes\n4;'=a.wav;x\n")
-    columns = {"clip": [], "score": ["rating"], "item": []}
-    [record] = read_table(path, columns, optional=["item"])
-    assert (record.row, record.cells) == (3, {"clip": "=a.wav", "score": "4"})
+    columns = {"clip": "", "score": "rating", "item": ""}
+    [record], _ = read_table(path, columns, "", {}, optional=["item"])
+    assert (record.row, record) == (3, {"clip": "=a.wav", "score": "4"})
     with pytest.raises(InputError, match="no item column"):
-        read_table(path, columns)
+        read_table(path, columns, "", {})

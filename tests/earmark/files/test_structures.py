@@ -7,7 +7,9 @@ import openpyxl
 import pytest
 
 from earmark.errors import InputError
-from earmark.files import NameIndex, Question, read_labels
+from earmark.files.choosing import Question
+from earmark.files.clip_names import NameIndex
+from earmark.files.labels import read_labels
 
 RAIN, DROPS, BELL = "rain drums on a roof", "drops fall, then stop", "a bell rings twice"
 WANTED = {"a": [RAIN, DROPS], "b": [BELL]}
@@ -212,11 +214,11 @@ def test_a_merged_cell_names_all_its_rows(tmp_path):
     book.save(tmp_path / "a.xlsx")
     file = read_labels(tmp_path / "a.xlsx")
     assert captions(file) == WANTED
-    assert "row 1 is above the header" in str(*(error for _, error in file.problems))
+    assert "row 1: it is above the header" in str(*(error for _, error in file.problems))
 
 
 def test_a_workbook_saved_by_libreoffice():
     """It has a title, a merged name, a formula, a total and a name that looks like a number."""
     file = read_labels(Path(__file__).with_name("generated-libreoffice.xlsx"))
     assert captions(file) == {"a": [RAIN, DROPS], "b": [BELL], "007": ["医生说话，脚步声。"]}
-    assert "row 8 looks like a total" in str(file.problems[-1].error)
+    assert "row 8: it looks like a total" in str(file.problems[-1].error)

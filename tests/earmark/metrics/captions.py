@@ -2,7 +2,7 @@
 
 import functools
 
-from earmark.files import read_labels
+from earmark.files.labels import read_labels
 from earmark.metrics.sentences import Sentence
 from tests.shared import shared
 

@@ -45,7 +45,7 @@ def test_candidates_choose_their_split_and_every_omission_is_counted(score, tmp_
     result = json.loads(done.stdout)
     assert (result["clips"], result["left_out"], result["empty"]) == (2, 1, 1)
     assert result["deaf"]["caption"] == "a dog growls"
-    assert "mine.csv, row 3 has an empty caption" in done.stderr
+    assert "mine.csv, row 3: the caption is empty" in done.stderr
     with (tmp_path / "out.csv").open(encoding="utf-8-sig") as stream:
         a, b = csv.DictReader(stream)
     assert (a["file_name"], float(b["bleu_1"])) == ("a.wav", 0)
@@ -150,7 +150,7 @@ def test_a_score_that_is_missing_is_left_out_and_reported(score, tmp_path):
     (tmp_path / "mine.csv").write_text(rows)
     done = score("labels.csv --candidates mine.csv --json")
     assert json.loads(done.stdout)["candidates"]["cider_d (given)"] == 0.25
-    assert "row 3 has no number under cider_d" in done.stderr
+    assert "row 3: there is no number under cider_d" in done.stderr
 
 
 def test_single_references_are_scored_by_coco_and_a_source_groups_the_clips(score, tmp_path):
