@@ -27,13 +27,13 @@ def tone(tmp_path):
 
 
 def test_each_bad_file_gets_its_reason_and_the_good_ones_are_kept(admin, project, tmp_path):
-    files = {"good.wav": 0.1, "noise.wav": "no", "a.csv": "file_name,notes\na,b\n", "b.zip": "no"}
+    files = {"good.wav": 0.1, "noise.wav": "no", "a.csv": "", "b.zip": "no"}
     folder = put(tmp_path / "in", files | {"README.md": "", ".DS_Store": ""})
     shutil.copy(shared("media/no_audio_track.flv"), folder)
     _, report = run(admin, folder)
     assert names(project) == ["good.wav"]
     assert [reason[:45] for reason in sorted(details(report, "refused"))] == [
-        "in/a.csv has no caption column. Its columns a",
+        "in/a.csv cannot be read: it is empty.",
         "in/b.zip is not a zip, or is damaged.",
         "in/no_audio_track.flv has no sound track.",
         "in/noise.wav cannot be read as audio or video",
