@@ -103,7 +103,8 @@ def main(clips, programs, submits):
             with busy_programs(count), api_client(site, "ward", key["token"]) as rater:
                 times = list(submit_times(rater, submits))
             assert idle.get(job).json()["state"] == "running", "Training ended early: add clips."
-            figures = statistics.median(times), statistics.quantiles(times, n=20)[-1], max(times)
+            percentile = statistics.quantiles(times, n=20, method="inclusive")[-1]
+            figures = statistics.median(times), percentile, max(times)
             print(f"| {count} busy programs |", *(f"{ms:.0f} ms |" for ms in figures), flush=True)
 
 

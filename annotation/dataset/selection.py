@@ -16,7 +16,7 @@ from annotation.sources import find_snapshot, read_corpus, snapshots_of, stream_
 from earmark.errors import InputError
 from earmark.progress import Progress, no_progress
 from earmark.text.tokens import Tokenizer
-from earmark.text.typed import known_spelling
+from earmark.text.user_input import known_spelling
 from projects.models import Project
 
 

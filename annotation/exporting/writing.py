@@ -28,7 +28,7 @@ from earmark.audio.sounds import has_media_suffix
 from earmark.errors import InputError
 from earmark.messages import Message
 from earmark.progress import Progress
-from earmark.text.typed import known_spelling
+from earmark.text.user_input import known_spelling
 from projects.errors import explain
 from projects.files import local_copy, scratch_folder, store
 from projects.models import Job

@@ -18,7 +18,7 @@ from annotation.models import Caption, Import, ImportedClip, Revision, Translati
 from annotation.models.assignments import recount_slots
 from annotation.privacy import spread_privacy
 from earmark.files.label_rows import Label
-from earmark.text.typed import known_spelling
+from earmark.text.user_input import known_spelling
 from projects.bulk import insert_rows, update_rows
 from projects.models import Clip, Scene
 

@@ -13,7 +13,7 @@ from annotation.privacy import erase_copies
 from annotation.supervision.assessments import recount_vocabularies
 from earmark.errors import InputError
 from earmark.progress import batched
-from earmark.text.typed import known_spelling
+from earmark.text.user_input import known_spelling
 from projects.deletion import delete
 from projects.models import Clip, Member, Project, Role, audit
 

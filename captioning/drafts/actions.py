@@ -17,7 +17,7 @@ from earmark.files.clip_names import Part
 from earmark.files.label_rows import MAX_DRAFTER_LENGTH, LabelFile
 from earmark.messages import Message
 from earmark.progress import batched
-from earmark.text.typed import known_spelling
+from earmark.text.user_input import known_spelling
 from projects.models import Clip, Member, Project, Role, audit
 from projects.sqlite import let_others_write
 

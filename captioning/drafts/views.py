@@ -19,7 +19,7 @@ from captioning.drafts.jobs import DRAFT, start_drafting
 from captioning.uploads import CaptionsUploadForm, read_uploaded_captions
 from earmark.errors import InputError
 from earmark.files.label_rows import MAX_DRAFTER_LENGTH
-from earmark.text.typed import parse_share, share_text
+from earmark.text.user_input import parse_share, share_text
 from projects.access import for_admins
 from projects.deletion import confirm_deletion
 from projects.errors import errors_shown_on, explain

@@ -19,7 +19,7 @@ from captioning.models import UNFINISHED, Snapshot, SnapshotClip
 from earmark.errors import InputError
 from earmark.progress import Progress, batched, no_progress
 from earmark.splits import Item, assign_splits, count_leaks
-from earmark.text.typed import known_spelling
+from earmark.text.user_input import known_spelling
 from projects.bulk import insert_rows
 from projects.models import Clip, Member, Project, Role, audit
 from projects.sqlite import let_others_write

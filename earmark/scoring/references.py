@@ -17,7 +17,7 @@ from earmark.metrics.sentences import (
 )
 from earmark.splits import training_split
 from earmark.text.tokens import Tokenizer, tokenize
-from earmark.text.typed import known_spelling
+from earmark.text.user_input import known_spelling
 
 Warn = Callable[[Message], object]
 

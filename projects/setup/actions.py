@@ -9,7 +9,7 @@ from django.utils.text import slugify
 from django.utils.translation import gettext_noop
 
 from earmark.errors import InputError
-from earmark.text.typed import known_spelling
+from earmark.text.user_input import known_spelling
 from projects.access import require_site_admin
 from projects.models import Member, Project, Role, User, audit
 from projects.people.members import enrol

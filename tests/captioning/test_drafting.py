@@ -8,7 +8,7 @@ from annotation.supervision.clip_changes import change_clips
 from captioning.captioners.choices import choose
 from captioning.drafts.jobs import start_drafting
 from earmark.errors import InputError
-from earmark.text.typed import parse_share, share_text
+from earmark.text.user_input import parse_share, share_text
 from projects.models import Clip
 from tests.annotation.rating.working import rate, set_rules
 from tests.audio_service import LASTING, audio_service  # noqa: F401

@@ -11,7 +11,7 @@ from earmark.errors import InputError
 from earmark.files.choosing import parse_mapping
 from earmark.files.labels import read_labels
 from earmark.services.captioners.config import config_path, read_config
-from earmark.text.typed import parse_share, share_text
+from earmark.text.user_input import parse_share, share_text
 from projects.models import Member
 from webapp.commands.operating import operator_of, running_jobs
 from webapp.terminal import column_option, json_option, print_json, print_note, warn
