@@ -4,6 +4,7 @@ import sys
 import httpx
 import pytest
 
+from tests.catalogues import PACKAGES
 from tests.sites import ROOT
 
 
@@ -14,6 +15,8 @@ def test_the_wheel_serves_styled_pages_in_chinese_outside_the_checkout(site, tmp
     subprocess.run([*pip, "--target", installed, ROOT], check=True, capture_output=True)
     assert (installed / "bin" / "earmark").exists()
     assert not (installed / "tests").exists()
+    tracked = subprocess.check_output(["git", "ls-files", *PACKAGES], cwd=ROOT, text=True).split()
+    assert [name for name in tracked if not (installed / name).exists()] == []
     site.env |= {"PYTHONPATH": str(installed), "PYTHONSAFEPATH": "1"}
     site.serve("--no-workers")
     with httpx.Client(base_url=site.url, headers={"Accept-Language": "zh-CN"}) as browser:
