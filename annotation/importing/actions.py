@@ -7,8 +7,8 @@ from typing import IO, Any
 
 from django.db import transaction
 
+from annotation.importing.given_files import check_size, safe_parts
 from annotation.importing.jobs import IMPORT, PREVIEW, UNDO
-from annotation.importing.sources import check_size, safe_parts
 from annotation.importing.undoing import check_undoable
 from annotation.models import Import
 from earmark.errors import InputError

@@ -10,8 +10,8 @@ from typing import Any
 from django.conf.locale import LANG_INFO
 from django.utils.translation import gettext as _
 
+from annotation.importing.given_files import Source, path_tails
 from annotation.importing.report import Outcome, Place, Report
-from annotation.importing.sources import Source, path_tails
 from annotation.models import Caption, Import
 from earmark.audio.sounds import has_media_suffix
 from earmark.errors import InputError

@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 
 from django.utils.translation import gettext as _
 
+from annotation.importing.given_files import Source, path_tails
 from annotation.importing.label_files import LabelTable
 from annotation.importing.report import Outcome, Place, Report
-from annotation.importing.sources import Source, path_tails
 from annotation.importing.storing import Change, FileLabels
 from annotation.models import ImportedClip
 from earmark.files.clip_names import NameIndex, Part, PartIndex, folders_differ, stem_of

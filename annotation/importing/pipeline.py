@@ -12,12 +12,12 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop
 
 from annotation.importing.actions import title_for, unanswered, unsaved_import
+from annotation.importing.given_files import Source, check_size, local_sources, path_tails, unzipped
 from annotation.importing.label_files import LabelTable, read_tables
 from annotation.importing.matching import Catalogue, Matcher
 from annotation.importing.recordings import PartCutter, RecordingImporter
 from annotation.importing.report import Outcome, Place, Report
 from annotation.importing.segmenting import segmenting_pool, words_of
-from annotation.importing.sources import Source, check_size, local_sources, path_tails, unzipped
 from annotation.importing.storing import Change, ChangeWriter
 from annotation.importing.undoing import revert_import
 from annotation.models import Import

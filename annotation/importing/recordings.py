@@ -11,9 +11,9 @@ from typing import Any, NamedTuple
 
 from django.utils.translation import gettext as _
 
+from annotation.importing.given_files import USUAL_CUT, Source
 from annotation.importing.matching import Catalogue, ambiguity_message, clip_names, length_warning
 from annotation.importing.report import Outcome, Place, Report
-from annotation.importing.sources import USUAL_CUT, Source
 from annotation.importing.storing import Change, ChangeWriter
 from annotation.models import Import
 from earmark.audio.decoding import header_duration, open_media, sound_track

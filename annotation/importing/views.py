@@ -12,8 +12,8 @@ from django.views.decorators.http import require_POST
 
 from annotation.importing import actions
 from annotation.importing.actions import LONGEST_CUT, SHORTEST_CUT
+from annotation.importing.given_files import MAX_FILE_BYTES, USUAL_CUT
 from annotation.importing.report import WARNINGS, Outcome, changes_project
-from annotation.importing.sources import MAX_FILE_BYTES, USUAL_CUT
 from annotation.importing.undoing import preview_undo
 from annotation.models import Import
 from annotation.uploads import ROLE_NAMES, Answers, ColumnChooser

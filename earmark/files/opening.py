@@ -31,7 +31,7 @@ from earmark.messages import Message, phrase
 from earmark.runtime.installation import install_command
 
 MAX_TABLE_BYTES = 256 * 1024**2
-ENCODINGS = ("utf_8", "utf_16", "gb18030", "cp1252")
+ENCODINGS = ("utf_8", "utf_16", "gb2312", "gb18030", "cp1252")
 SUBTITLE_SUFFIXES = (".srt", ".vtt")
 _JSON_SUFFIXES, _YAML_SUFFIXES = (".json", ".jsonl", ".ndjson"), (".yaml", ".yml")
 _TEXT_SUFFIXES = (".csv", ".tsv", ".tab", ".txt", *_JSON_SUFFIXES, *_YAML_SUFFIXES)
@@ -112,8 +112,11 @@ def open_grid(
 
 
 def detect_encoding(data: bytes, among: Collection[str] = ENCODINGS) -> str:
-    best = charset_normalizer.from_bytes(data, cp_isolation=[*among], threshold=math.inf).best()
-    return best.encoding if best else "utf_8"
+    """The best fit, but UTF-8 or GB2312 if valid: other text is seldom so by chance."""
+    fits = charset_normalizer.from_bytes(data, cp_isolation=[*among], threshold=math.inf)
+    valid = [name for fit in fits for name in fit.could_be_from_charset]
+    best = next((name for name in ("utf_8", "gb2312", *valid) if name in valid), "utf_8")
+    return "gb18030" if best == "gb2312" else best  # Its superset, as editors save it.
 
 
 def check_encoding(name: str) -> None:

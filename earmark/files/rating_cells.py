@@ -24,7 +24,8 @@ _words = lru_cache(maxsize=65_536)(words)  # Each evaluator repeats the caption.
 Captions = dict[tuple[str, str, str], str]  # Texts by clip, system and item.
 
 # Three decimals could be thousands and are refused, except in 3,000, which can only mean 3.
-_NUMBER = r"(?P<number>[+-]?(0[.,]\d+|\d{1,6}([.,](\d{1,2}|000+|\d{4,}))?)([eE][+-]?0+)?)"
+_PLAIN = r"0[.,]\d+|\d{1,6}([.,](\d{1,2}|000+|\d{4,}))?"
+_NUMBER = rf"(?P<number>[+-]?(\d([.,]\d+)?[eE][+-]?0*[0-5]|{_PLAIN}))"
 _LABEL = r"[^\W\d][^\d]*"
 # A number, alone or with its label: `4`, `4 - Good`, `Good (4)`.
 _SCORES = [
@@ -36,7 +37,10 @@ _THREE_DECIMALS = re.compile(r"-?\d{1,6}\.\d{3}")
 _CHOICES: dict[Choice, re.Pattern[str]] = {
     "a": re.compile("(system|model|caption)?a(isbetter)?|left|first|左边?"),
     "b": re.compile("(system|model|caption)?b(isbetter)?|right|second|右边?"),
-    "equal": re.compile("equal|tie(bothbad)?|draw|same|both|neither|相同|一样好?|相当|平局?"),
+    "equal": re.compile(
+        "equal|(tie|both)(bothbad|bad|good)?|draw|(aboutthe)?same|neither|nopreference"
+        "|相同|一样好?|相当|平局?"
+    ),
 }
 
 

@@ -90,7 +90,8 @@ def _inside_answer_tags(text: str) -> str:
 def _without_markup(text: str) -> str:
     text = _HTML_TAG.sub(lambda tag: " " if tag[1] else "", _MARKDOWN_LINE.sub("", text))
     text = _ENTITY.sub(lambda entity: html.unescape(entity[0]), _EMPHASIS.sub(r"\2", text))
-    return _LABEL.sub("", text)
+    caption = json_object_in(text).get("caption") if text.lstrip().startswith("{") else None
+    return caption if isinstance(caption, str) else _LABEL.sub("", text)
 
 
 _STEPS: tuple[tuple[str, Callable[[str], str]], ...] = (

@@ -59,8 +59,8 @@ def test_a_folder_is_previewed_mapped_cut_and_imported(admin, project, page_of, 
     expect(page.locator(".notice.error").first).to_contain_text("no caption column")
     assert not project.clips.exists()
 
-    page.get_by_label("take").select_option("file_name")
-    page.get_by_label("heard").select_option("caption")
+    page.get_by_label("take").select_option(label="File name")
+    page.get_by_label("heard").select_option(label="Caption")
     page.get_by_label("Cut them into clips").check()
     page.get_by_label("Scene", exact=True).fill("ward")
     page.get_by_role("button", name="Import", exact=True).click()

@@ -3,7 +3,7 @@ import zipfile
 
 import pytest
 
-from annotation.importing import recordings, sources
+from annotation.importing import given_files, recordings
 from earmark.errors import InputError
 from tests.annotation.importing.batches import counts, details, everything, put, run
 from tests.factories import write_tone
@@ -131,10 +131,10 @@ def test_a_damaged_entry_spoils_only_itself(admin, project, tmp_path, tone):
 @pytest.mark.parametrize(
     ("module", "limit", "value", "reason"),
     [
-        (sources, "MAX_ENTRIES", 1, "holds more than 1 files"),
-        (sources, "MAX_UNPACKED_BYTES", 100, "unpacks to more than"),
-        (sources, "ALWAYS_UNPACKED_BYTES", 100, "unpacks to more than"),
-        (sources, "MAX_FILE_BYTES", 100, "is larger than"),
+        (given_files, "MAX_ENTRIES", 1, "holds more than 1 files"),
+        (given_files, "MAX_UNPACKED_BYTES", 100, "unpacks to more than"),
+        (given_files, "ALWAYS_UNPACKED_BYTES", 100, "unpacks to more than"),
+        (given_files, "MAX_FILE_BYTES", 100, "is larger than"),
         (recordings, "MAX_HOURS", 0, "is longer than 0 hours"),
     ],
 )

@@ -133,7 +133,9 @@ def test_two_columns_that_fit_are_refused(saved):
         read_ratings(saved("clip,system,rater,listener,score\na,s,x,y,1\nb,s,y,x,2\n"))
 
 
-@pytest.mark.parametrize("written", ["{} - Good", "{}. 好", "Good ({})", "{} (so-so)", "{}=ok"])
+@pytest.mark.parametrize(
+    "written", ["{} - Good", "{}. 好", "Good ({})", "{} (so-so)", "{}=ok", "0.{}00E+01"]
+)
 def test_a_score_may_carry_its_label_and_the_caption_may_be_absent(saved, written):
     rows = "".join(f"a,gru,e{score},{written.format(score)}\n" for score in (4, 1))
     ratings = read_ratings(saved("clip,system,evaluator,score\n" + rows)).ratings
@@ -238,6 +240,7 @@ def test_pairs_give_the_promised_json_and_tables(saved):
     [
         ["A", "Ｂ", "Left", "="],
         ["model_a", "model_b", "model_a", "tie (bothbad)"],
+        ["left", "right", "first", "No preference"],
         ["Human", "human", "gru", "一样好"],
     ],
 )

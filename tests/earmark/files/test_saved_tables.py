@@ -101,7 +101,7 @@ def test_the_same_table_reads_the_same(tmp_path, way):
     assert list(file.clips) == ["病房 1.wav", "007", "1e3.wav"]
 
 
-@pytest.mark.parametrize("caption", ["Zoë Vôvî-Façdönä", "谷跋挫担" * 9])
+@pytest.mark.parametrize("caption", ["Zoë Vôvî-Façdönä", "Sië Tötî-Diçvôfô", "谷跋挫担" * 9])
 def test_odd_text_in_utf8_stays_utf8(tmp_path, caption):
     rows = [["a.wav", caption, "train"]]
     assert rows_of(read(tmp_path, delimited(rows))) == rows

@@ -38,3 +38,7 @@ def test_a_plain_caption_stays_as_it_is(caption):
 
 def test_reasoning_that_was_cut_off_is_no_caption():
     assert clean_reply("<think>It may be rain, or") == ("", ("reasoning",))
+
+
+def test_a_caption_may_come_as_fenced_json():
+    assert clean_reply('```json\n{\n  "caption": "Rain falls"\n}\n```').text == "Rain falls"

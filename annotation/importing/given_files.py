@@ -191,7 +191,7 @@ def _names(
     data = "\n".join(unmarked).encode("cp437")
     # macOS writes UTF-8, whatever the encoding of the tables inside.
     is_named = encoding and not encoding.lower().startswith("utf")
-    among = [codecs.lookup(encoding).name] if is_named else ["gb18030", "cp437"]
+    among = [codecs.lookup(encoding).name] if is_named else ["gb2312", "gb18030", "cp437"]
     detected = detect_encoding(data, ["utf_8", *among])
     text = data.decode(detected, errors="replace")
     if not is_named and detected != "utf_8":
