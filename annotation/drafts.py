@@ -30,6 +30,12 @@ DECOY_SHARE = 1 / 20
 DECOYS_FROM = 200  # The rater's latest drafts.
 DECOYS_TRIED = 20
 
+LATEST = 5000  # Assignments, so that the page takes no longer as the project grows.
+FEWEST_CLIPS = 10  # In each condition.
+GROUPS = 50
+VOCABULARY_SAMPLE = 1000  # Words.
+_CONDITIONS = (Condition.DRAFTED, Condition.BLIND)
+
 
 def set_condition(assignment: Assignment, member: Member) -> dict[str, str]:
     """Sets the assignment's draft fields without saving them, and returns those that it set.
@@ -84,13 +90,6 @@ def measure_edits(draft: str, spaced_words: str) -> Edits:
         edited_share=1 - kept / max(len(before), len(after)),
         draft_similarity=similarity(content_words(after), [content_words(before)]),
     )
-
-
-LATEST = 5000  # Assignments, so that the page takes no longer as the project grows.
-FEWEST_CLIPS = 10  # In each condition.
-GROUPS = 50
-VOCABULARY_SAMPLE = 1000  # Words.
-_CONDITIONS = (Condition.DRAFTED, Condition.BLIND)
 
 
 class Observation(NamedTuple):

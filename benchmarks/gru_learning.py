@@ -19,7 +19,8 @@ import torch
 
 from benchmarks.plain_gru import plain_epoch, plain_optimiser
 from benchmarks.scene_data import ALL_CLIPS, accuracy, captions_of, make_scenes
-from ml.features.cache import FeatureCache, Sound
+from earmark.audio.sounds import Sound
+from ml.features.cache import FeatureCache
 from ml.features.spectrograms import LogMel
 from ml.training.examples import Example
 from ml.training.recipe import Recipe

@@ -16,8 +16,9 @@ import torch
 
 from benchmarks.plain_gru import plain_epoch, plain_optimiser
 from benchmarks.scene_data import captions_of, make_scenes
+from earmark.audio.sounds import Sound
 from earmark.runtime.hardware import device_name, has_bfloat16
-from ml.features.cache import FeatureCache, Sound
+from ml.features.cache import FeatureCache
 from ml.features.spectrograms import SPECTROGRAMS
 from ml.training.examples import Example
 from ml.training.recipe import Recipe

@@ -9,8 +9,9 @@ import csv
 import random
 import re
 
+from earmark.audio.sounds import Sound
 from earmark.text.tokens import words
-from ml.features.cache import FeatureCache, Sound
+from ml.features.cache import FeatureCache
 from ml.features.encoders import extractor_named
 from ml.training.examples import Example
 from ml.training.recipe import Recipe

@@ -13,7 +13,8 @@ import time
 from pathlib import Path
 
 from benchmarks.scene_data import captions_of, make_scenes
-from ml.features.cache import FeatureCache, Sound
+from earmark.audio.sounds import Sound
+from ml.features.cache import FeatureCache
 from ml.features.encoders import extractor_named
 from ml.training.examples import Example
 from ml.training.recipe import MODELS, Recipe

@@ -3,7 +3,6 @@
 import re
 import shutil
 import tempfile
-import wave
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractContextManager
@@ -78,7 +77,7 @@ def write_bundle(
                 with original.open("rb") as source:
                     shutil.copyfileobj(source, file)
             else:
-                write_wav(original, file, clip.name)
+                copy_as_wav(original, file, clip.name)
         progress("Writing audio", done, len(clips))
 
 
@@ -147,20 +146,16 @@ def exported_suffix(own: str, original: str) -> str:
     return own if suffix == own.lower() and suffix in PLAIN_AUDIO else ".wav"
 
 
-def write_wav(original: Path, file: IO[bytes], name: str) -> None:
+def copy_as_wav(original: Path, file: IO[bytes], name: str) -> None:
     """Decodes `original` to 16-bit WAV at its own rate, in at most two channels."""
     # FFmpeg loads slower than most exports are written.
-    from earmark.audio.decoding import decode, open_media, sound_track
+    from earmark.audio.decoding import decode, open_media, sound_track, write_wav
 
     # The header is mended at the end, which a file inside a zip does not allow.
     with open_media(original, name) as container, tempfile.TemporaryFile() as scratch:
         track = sound_track(container)
         channels = min(track.channels, 2)
-        with wave.open(scratch, "wb") as writer:
-            writer.setparams((channels, 2, track.rate, 0, "NONE", ""))
-            for block in decode(container, track.rate, channels):
-                samples = (block.T * 32768).round().clip(-32768, 32767)
-                writer.writeframesraw(samples.astype("<i2").tobytes())
+        write_wav(scratch, decode(container, track.rate, channels), track.rate, channels)
         scratch.seek(0)
         shutil.copyfileobj(scratch, file)
 

@@ -150,7 +150,7 @@ def delete(request: HttpRequest, actor: Member) -> HttpResponse:
         request,
         actor,
         actor.project.drafts.all(),
-        name=_("all drafts"),
+        name=str(_("all drafts")),
         then="drafts:drafts",
         action=lambda: delete_drafts(actor=actor),
     )

@@ -19,14 +19,13 @@ from projects.deletion import delete
 from projects.jobs.kinds import JobKind, cancel_job, resume_job
 from projects.models import Job, Member, Project, Queue, Role, Worker
 
+UNSPACED_LANGUAGES = ("zh", "yue", "ja")
+WHISPERS = (DEFAULT_ENCODER, "openai/whisper-tiny", "openai/whisper-small")
+
 TRAIN = JobKind("train", gettext_noop("Training"), "captioning.training.work.train", Queue.LONG)
 UPLOAD = JobKind(
     "adopt_model", gettext_noop("Model upload"), "captioning.training.work.check_upload"
 )
-
-
-UNSPACED_LANGUAGES = ("zh", "yue", "ja")
-WHISPERS = (DEFAULT_ENCODER, "openai/whisper-tiny", "openai/whisper-small")
 
 
 def offered_features() -> dict[str, str]:

@@ -36,8 +36,8 @@ def train(job: Job, progress: Progress) -> dict[str, int | None]:
     leave_a_core_free()
     run = job.project.runs.get(pk=job.arguments["run"])
     progress("Getting ready", 0, 0)
-    snapshot = ensure_snapshot(job.actor, run)
-    dev = usable_clips(snapshot, run.dev_split, run.language)
+    snapshot = _ensure_snapshot(job.actor, run)
+    dev = _usable_clips(snapshot, run.dev_split, run.language)
     checkpoint = f"{run.folder}/checkpoint.safetensors"
     if run.has_model:
         model = load_stored_model(run)
@@ -63,7 +63,7 @@ def check_upload(job: Job, progress: Progress) -> dict[str, int | None]:
         model = load_model(scratch)
         _mark_usable(run, read_manifest(scratch)[1])
         if run.language in trainable_languages(run.project):
-            dev = usable_clips(ensure_snapshot(job.actor, run), run.dev_split, run.language)
+            dev = _usable_clips(_ensure_snapshot(job.actor, run), run.dev_split, run.language)
             _make_system(job.actor, run, model, dev, progress)
     return {"run": run.pk, "system": run.system_id}
 
@@ -71,13 +71,13 @@ def check_upload(job: Job, progress: Progress) -> dict[str, int | None]:
 def _run_epochs(
     run: Run, snapshot: Snapshot, dev: Sequence[ClipRecord], checkpoint: str, progress: Progress
 ) -> Trainer:
-    examples = examples_for(run, snapshot)
+    examples = _examples_for(run, snapshot)
     shown = dev[:: max(1, len(dev) // SAMPLES)][:SAMPLES]
     run.samples = [{"clip": c.id, "name": c.name, "reference": c.captions[0].text} for c in shown]
     run.save(update_fields=["samples"])
 
     cache = FeatureCache(extractor_named(run.features))
-    cache.fill([*(example.sound for example in examples), *map(sound_of, dev)], progress)
+    cache.fill([*(example.sound for example in examples), *map(_sound_of, dev)], progress)
     trainer = Trainer(run.recipe, examples, cache)
     if default_storage.exists(checkpoint):
         with local_copy(checkpoint) as path:
@@ -89,7 +89,7 @@ def _run_epochs(
                 raise
     while not trainer.finished:
         epoch = asdict(trainer.train_epoch(progress))
-        generated = trainer.model(latest=True).generate(cache.read(sound_of(c)) for c in shown)
+        generated = trainer.model(latest=True).generate(cache.read(_sound_of(c)) for c in shown)
         # Saved before the checkpoint, so that a crash can repeat a row but never lose one.
         epoch["captions"] = [join_words(words) for words in generated]
         run.history.update_or_create(number=epoch["number"], defaults=epoch)
@@ -132,7 +132,7 @@ def _make_system(
     if run.system_id or not dev:
         return
     captioner = TrainedCaptioner(run.name, lambda: model, FeatureCache(model.extractor))
-    clips, captions = {sound_of(clip): clip.id for clip in dev}, []
+    clips, captions = {_sound_of(clip): clip.id for clip in dev}, []
     for sound, answer in captioner.ask(clips):
         captions.append(SystemCaption.of(clips[sound], answer))
         progress("Captioning", len(captions), len(clips))
@@ -152,7 +152,7 @@ def _make_system(
         run.save(update_fields=["system"])
 
 
-def ensure_snapshot(actor: Member, run: Run) -> Snapshot:
+def _ensure_snapshot(actor: Member, run: Run) -> Snapshot:
     """The run's snapshot, taken now if it has none. Runs of one experiment share theirs."""
     if run.snapshot is None:
         peers = {"experiment": run.experiment} if run.experiment else {"pk": run.pk}
@@ -163,18 +163,18 @@ def ensure_snapshot(actor: Member, run: Run) -> Snapshot:
     return run.snapshot
 
 
-def usable_clips(snapshot: Snapshot, split: str, language: str) -> list[ClipRecord]:
+def _usable_clips(snapshot: Snapshot, split: str, language: str) -> list[ClipRecord]:
     """The split's clips with audio and captions, sorted by name for reproducible training."""
     clips = snapshot.corpus(split).where(language=language).clips
     return sorted((clip for clip in clips if clip.media and clip.captions), key=lambda c: c.name)
 
 
-def examples_for(run: Run, snapshot: Snapshot) -> list[Example]:
+def _examples_for(run: Run, snapshot: Snapshot) -> list[Example]:
     examples = []
-    for clip in usable_clips(snapshot, run.train_split, run.language):
+    for clip in _usable_clips(snapshot, run.train_split, run.language):
         captions = [caption.tokens(run.tokenizer) for caption in clip.captions]  # type: ignore[arg-type]
         if any(captions):
-            examples.append(Example(sound_of(clip), list(filter(None, captions)), clip.source))
+            examples.append(Example(_sound_of(clip), list(filter(None, captions)), clip.source))
     if not examples:
         raise InputError(
             "No clip in the split “%(split)s” has both audio and a caption in %(language)s. "
@@ -186,5 +186,5 @@ def examples_for(run: Run, snapshot: Snapshot) -> list[Example]:
     return examples
 
 
-def sound_of(clip: ClipRecord) -> Sound:
+def _sound_of(clip: ClipRecord) -> Sound:
     return Sound(clip.name, clip.content_hash, functools.partial(local_copy, clip.media))

@@ -23,6 +23,10 @@ from projects.models import Clip, Job, Member, Queue
 
 MAX_COUNT = 5000
 
+# Of a larger project, a random sample is compared.
+MAX_CANDIDATES = 10_000
+MAX_TAKEN = 5000
+
 CHOOSE = JobKind(
     "varied-clips", gettext_noop("Choose varied clips"), "captioning.varied.jobs.choose", Queue.LONG
 )
@@ -50,11 +54,6 @@ def choose_varied_clips(*, actor: Member, count: int, embedding: str = "") -> Jo
         raise InputError("Choose 1 to %(limit)s clips.", limit=MAX_COUNT)
     page = reverse("varied:first", args=[actor.project.slug])
     return CHOOSE.start(actor, subject=str(count), page=page, count=count, embedding=embedding)
-
-
-# Of a larger project, a random sample is compared.
-MAX_CANDIDATES = 10_000
-MAX_TAKEN = 5000
 
 
 def choose(job: Job, progress: Progress) -> dict[str, int]:

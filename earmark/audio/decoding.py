@@ -74,12 +74,12 @@ def rate_of(path: Path, name: str = "") -> int:
         return min((codec and codec.sample_rate) or MAX_RATE, MAX_RATE)
 
 
-def write_wav(file: IO[bytes], blocks: Iterable[Samples], rate: int) -> None:
-    """Writes mono samples as 16-bit PCM, which every service and audio library reads."""
+def write_wav(file: IO[bytes], blocks: Iterable[Samples], rate: int, channels: int = 1) -> None:
+    """Writes 16-bit PCM, which every service and audio library reads."""
     with wave.open(file, "wb") as wav:
-        wav.setparams((1, 2, rate, 0, "NONE", ""))
+        wav.setparams((channels, 2, rate, 0, "NONE", ""))
         for block in blocks:
-            wav.writeframes(np.clip(np.rint(block * 32768), -32768, 32767).astype("<i2").tobytes())
+            wav.writeframesraw(np.rint(block.T * 32768).clip(-32768, 32767).astype("<i2").tobytes())
 
 
 def sound_delay(container: InputContainer) -> float:

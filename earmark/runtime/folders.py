@@ -1,8 +1,11 @@
 """The data folder (EARMARK_HOME) and the caches in it."""
 
 import os
-from collections.abc import Collection
+import uuid
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import IO
 
 
 def data_folder() -> Path:
@@ -14,6 +17,16 @@ def cache_folder(subject: str) -> Path:
     folder = data_folder() / "cache" / subject
     folder.mkdir(parents=True, exist_ok=True)
     return folder
+
+
+@contextmanager
+def cache_file(path: Path) -> Iterator[IO[bytes]]:
+    """A file to write, which gets its name only when it is whole, since others may be reading."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(uuid.uuid4().hex)
+    with partial.open("wb") as file:
+        yield file
+    partial.replace(path)
 
 
 def remove_cached_features(hashes: Collection[str]) -> None:

@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import uuid
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -13,7 +12,7 @@ from torch import Tensor
 
 from earmark.audio.sounds import Sound
 from earmark.progress import Progress, no_progress
-from earmark.runtime.folders import cache_folder
+from earmark.runtime.folders import cache_file, cache_folder
 from earmark.runtime.hardware import one_thread_each
 from ml.features.extractor import Extractor
 
@@ -42,18 +41,15 @@ class FeatureCache:
 
     def read(self, sound: Sound) -> Tensor:
         try:
-            frames = np.load(self._path(sound))
+            return torch.from_numpy(np.load(self._path(sound)))
         except (FileNotFoundError, EOFError, ValueError):  # Deleted, or cut short by a power cut.
-            frames = np.load(self._store(sound))
-        return torch.from_numpy(frames)
+            self._store(sound)
+            return torch.from_numpy(np.load(self._path(sound)))
 
-    def _store(self, sound: Sound) -> Path:
+    def _store(self, sound: Sound) -> None:
         frames = self.extractor.of_sound(sound)
-        path = self._path(sound)
-        path.parent.mkdir(parents=True, exist_ok=True)
-        partial = path.with_name(f"{uuid.uuid4().hex}.npy")
-        np.save(partial, frames.numpy())
-        return partial.replace(path)
+        with cache_file(self._path(sound)) as file:
+            np.save(file, frames.numpy())
 
     def _path(self, sound: Sound) -> Path:
         return self.folder / sound.content_hash[:2] / f"{sound.content_hash}.npy"

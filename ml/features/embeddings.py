@@ -3,7 +3,6 @@
 import functools
 import hashlib
 import json
-import uuid
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
@@ -11,7 +10,7 @@ import numpy as np
 
 from earmark.audio.sounds import Sound
 from earmark.progress import Progress, no_progress
-from earmark.runtime.folders import cache_folder
+from earmark.runtime.folders import cache_file, cache_folder
 
 SPECTROGRAM = "spectrogram"  # The embedding that needs neither torch nor a download.
 
@@ -19,6 +18,9 @@ _RATE, _FRAME, _SHIFT, _BANDS = 16_000, 512, 256, 40
 _WINDOW_SECONDS = 30
 _FLOOR = 1e-4  # 40 dB below the loudest band, so that quiet noise and codecs do not count.
 _VERSION = 1  # Raise it with any change to the vectors.
+
+# Of the root mean square distance from the mean. Nearer points are near-duplicates.
+NEAR_DUPLICATE = 0.15
 
 
 def embed(sounds: Sequence[Sound], source: str, progress: Progress = no_progress) -> np.ndarray:
@@ -41,9 +43,8 @@ def _cached(path: Path, sound: Sound, vector_of: Callable[[Sound], np.ndarray]) 
         return np.load(path)
     except (FileNotFoundError, EOFError, ValueError):
         vector = vector_of(sound).astype(np.float32)
-    partial = path.with_name(f"{uuid.uuid4().hex}.npy")
-    np.save(partial, vector)
-    partial.replace(path)
+    with cache_file(path) as file:
+        np.save(file, vector)
     return vector
 
 
@@ -79,10 +80,6 @@ def _mel_power(samples: np.ndarray) -> np.ndarray:
     centres, width = np.linspace(0, mels[-1], _BANDS + 2, retstep=True)
     filters = np.maximum(0, 1 - np.abs(mels[:, None] - centres[1:-1]) / width)
     return np.abs(np.fft.rfft(frames * np.hanning(_FRAME))) ** 2 @ filters
-
-
-# Of the root mean square distance from the mean. Nearer points are near-duplicates.
-NEAR_DUPLICATE = 0.15
 
 
 def farthest_first(points: np.ndarray, count: int, taken: int = 0) -> list[int]:

@@ -78,6 +78,7 @@ def test_a_cancelled_run_goes_on_from_its_last_epoch(admin, clips, encoder):
     assert start() != run
 
 
+@pytest.mark.slow
 def test_the_experiment_trains_both_features_in_each_language(admin, clips, run_jobs):
     for clip in clips:
         make_caption(clip, "有声音", language="zh")

@@ -5,7 +5,7 @@ import soundfile
 import torch
 import transformers
 
-from ml.features.cache import Sound
+from earmark.audio.sounds import Sound
 from ml.training.examples import Example
 
 RATE = 16_000

@@ -6,10 +6,12 @@ import pytest
 import soundfile
 
 import earmark
+from earmark.audio.sounds import Sound
 from earmark.errors import InputError
 from earmark.files.cues import Cue
 from earmark.files.terms import Terms
 from earmark.runtime.installation import VERSION
+from ml.captioner import TrainedCaptioner
 from ml.features.cache import FeatureCache
 from ml.features.encoders import fetch_encoder
 from ml.manifest import CardScore, Provenance, model_card
@@ -109,7 +111,19 @@ def test_the_card_gives_the_publishers_terms_as_text():
 
 
 def test_cues_begin_where_a_films_sound_does(saved, tmp_path):
-    film = write_film(tmp_path / "late.mkv", seconds=5, sound_from=3)
-    for window, times in [(None, [(3, 5)]), (1, [(3, 4), (4, 5)])]:
+    film = write_film(tmp_path / "late.mkv", seconds=10, sound_from=8)
+    for window, times in [(None, [(8, 10)]), (1, [(8, 9), (9, 10)])]:
         cues = earmark.load_model(saved).cues(film, window)
         assert [(round(cue.start, 1), round(cue.end, 1)) for cue in cues] == times
+
+
+def test_an_unreadable_sound_does_not_shift_the_captions_of_its_batch(saved, tmp_path):
+    (tmp_path / "bad.wav").write_text("No sound.")
+    paths = [sounds.write_sound(tmp_path / f"{kind}.wav", kind, 1, 50) for kind in ("hum", "hiss")]
+    given = map(Sound.from_file, [paths[0], tmp_path / "bad.wav", paths[1]])
+    answers = TrainedCaptioner.from_folder(saved).ask(given)
+    assert {sound.name: (answer.text, bool(answer.error)) for sound, answer in answers} == {
+        "hum.wav": ("a low hum", False),
+        "bad.wav": ("", True),
+        "hiss.wav": ("steam hisses", False),
+    }

@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import uuid
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import closing
@@ -13,7 +12,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from earmark.errors import InputError
-from earmark.runtime.folders import cache_folder
+from earmark.runtime.folders import cache_file, cache_folder
 
 Item = TypeVar("Item")
 Answers = Generator[tuple[Item, "Answer"], None, None]
@@ -76,11 +75,8 @@ class AnswerCache:
             return None
 
     def put(self, key: str, answer: Answer) -> None:
-        path = self._path(key)
-        path.parent.mkdir(parents=True, exist_ok=True)
-        partial = path.with_name(uuid.uuid4().hex)
-        partial.write_text(json.dumps(answer.as_json()))
-        partial.replace(path)
+        with cache_file(self._path(key)) as file:
+            file.write(json.dumps(answer.as_json()).encode())
 
     def delete(self, key: str) -> None:
         self._path(key).unlink(missing_ok=True)

@@ -3,8 +3,9 @@ from dataclasses import replace
 import pytest
 import torch
 
+from earmark.audio.sounds import Sound
 from earmark.errors import InputError
-from ml.features.cache import FeatureCache, Sound
+from ml.features.cache import FeatureCache
 from ml.features.spectrograms import Filterbank, LogMel
 from tests.ml.sounds import write_sound
 

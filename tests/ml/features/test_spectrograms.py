@@ -31,6 +31,7 @@ def kaldi_filterbank(sound):
     return np.log(power @ np.maximum(0, 1 - distance / (edges[1] - edges[0])))
 
 
+@pytest.mark.slow  # librosa compiles its spectrogram at first use.
 def test_lms128_is_librosas_log_mel_spectrogram(sound):
     power = librosa.feature.melspectrogram(
         y=sound,

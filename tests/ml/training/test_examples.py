@@ -1,6 +1,6 @@
 import torch
 
-from ml.features.cache import Sound
+from earmark.audio.sounds import Sound
 from ml.networks.base import Vocabulary
 from ml.training.examples import Example, collate, hold_out, make_batches
 
