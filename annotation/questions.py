@@ -1,4 +1,4 @@
-"""The paper's questions, and a project's as they were worded when a rater answered them."""
+"""A project's questions: the paper's as defaults, changing them, and their earlier wordings."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -11,6 +11,11 @@ from earmark.errors import InputError
 from projects.languages import localized
 from projects.models import Member, Project, Role, audit
 from projects.versions import digest_of
+
+MAX_QUESTIONS = 20
+MAX_WORDING = 500
+
+Texts = Mapping[str, str]
 
 PAPER_QUESTIONS = {
     "sounds": (
@@ -53,12 +58,6 @@ def _question_set(project: Project, questions: list[Any]) -> QuestionSet:
     return project.question_sets.get_or_create(
         digest=digest_of(questions), defaults={"questions": questions}
     )[0]
-
-
-MAX_QUESTIONS = 20
-MAX_WORDING = 500
-
-Texts = Mapping[str, str]
 
 
 @transaction.atomic

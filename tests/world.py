@@ -79,7 +79,7 @@ def _collect(world):
     world.suggestion = project.tag_suggestions.create(tag="buzz", similarity=0.9, **tags)
     world.invitation_link = invite(actor=admin, role=Role.RATER, days=365, max_uses=9)
     world.crowd_link = make_crowd_link(
-        actor=admin, name="Pilot", batch_size=2, max_participants=9, completion_code="DONE"
+        actor=admin, link=CrowdLink(name="Pilot", batch_size=2, completion_code="DONE")
     )
     for member in (rater, world.evaluator):
         for number in range(1, 7):

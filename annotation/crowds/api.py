@@ -1,3 +1,5 @@
+"""The API for crowd links and their participants."""
+
 from typing import Any
 
 from django.db import transaction
@@ -12,13 +14,12 @@ from annotation.crowds.links import (
     MAX_BATCH,
     MAX_BATCHES_PER_PERSON,
     MAX_PARTICIPANTS,
-    ParticipantSerializer,
     change_crowd_link,
+    make_crowd_link,
     participants_of,
     set_crowd_link_open,
-    store_crowd_link,
+    study_url,
 )
-from annotation.crowds.views import study_url
 from annotation.models import CrowdLink, Participant
 from projects.api import ProjectAPIView
 
@@ -48,10 +49,21 @@ class NewCrowdLinkSerializer(CrowdLinkSerializer):
 class CrowdLinkChangeSerializer(CrowdLinkSerializer):
     class Meta(CrowdLinkSerializer.Meta):
         read_only_fields = ["name", "role", "batch_size", "completion_code"]
-        extra_kwargs = {
-            name: CrowdLinkSerializer.Meta.extra_kwargs[name]
-            for name in ("max_participants", "batches_per_person")
-        }
+
+
+class ParticipantSerializer(serializers.ModelSerializer):
+    """A row, in the API and in the CSV file."""
+
+    pseudonym = serializers.CharField(source="member.pseudonym")
+    code_given = serializers.CharField(help_text="The completion code that they were given.")
+    minutes = serializers.FloatField(help_text="From their arrival to their last activity.")
+
+    class Meta:
+        model = Participant
+        fields = [
+            "prolific_id", "session_id", "study_id", "pseudonym", "outcome", "code_given", "done",
+            "minutes", "created_at", "finished_at",
+        ]  # fmt: skip
 
 
 class CrowdLinks(ProjectAPIView, generics.ListAPIView):
@@ -68,7 +80,7 @@ class CrowdLinks(ProjectAPIView, generics.ListAPIView):
         return Response({**CrowdLinkSerializer(link).data, "url": url}, 201)
 
     def store(self, link: CrowdLink) -> str:
-        return store_crowd_link(actor=self.actor, link=link)
+        return make_crowd_link(actor=self.actor, link=link)
 
 
 class OneCrowdLink(ProjectAPIView, generics.RetrieveUpdateAPIView):

@@ -1,48 +1,43 @@
-"""Makes, changes and closes crowd links."""
+"""Makes, changes and closes crowd links, and lists whom to pay."""
 
 from typing import Any
 
 from django.db import transaction
 from django.db.models import Count, Q, QuerySet
+from django.http import HttpRequest
+from django.urls import reverse
 from django.utils.translation import gettext_noop
-from rest_framework import serializers
 
-from annotation.crowds.participants import entry_path, record_dropouts
+from annotation.crowds.participants import record_dropouts
 from annotation.crowds.tasks import task_of
 from annotation.models import CrowdLink, Participant
 from earmark.errors import InputError
 from projects.models import Member, Role, audit
 from projects.models.secrets import hash_secret, new_secret
+from projects.pages import link_for_others
 
 MAX_BATCH = 1000
 MAX_BATCHES_PER_PERSON = 1000
 MAX_PARTICIPANTS = 100_000
+# Prolific fills these in for each participant.
+PLACEHOLDERS = "PROLIFIC_PID={{%PROLIFIC_PID%}}&STUDY_ID={{%STUDY_ID%}}&SESSION_ID={{%SESSION_ID%}}"
 
 
-def make_crowd_link(
-    *,
-    actor: Member,
-    name: str,
-    batch_size: int,
-    max_participants: int,
-    completion_code: str,
-    screen_out_code: str = "",
-    batches_per_person: int = 1,
-) -> str:
-    """Creates a link for raters and returns its path, which cannot be shown again."""
-    link = CrowdLink(
-        name=name,
-        batch_size=batch_size,
-        max_participants=max_participants,
-        completion_code=completion_code,
-        screen_out_code=screen_out_code,
-        batches_per_person=batches_per_person,
-    )
-    return store_crowd_link(actor=actor, link=link)
+def entry_path(secret: str) -> str:
+    return reverse("crowd", args=[secret])
+
+
+def find_crowd_link(secret: str) -> CrowdLink | None:
+    return CrowdLink.objects.filter(secret_hash=hash_secret(secret)).first()
+
+
+def study_url(request: HttpRequest, path: str) -> str:
+    """What to paste into Prolific for the link at `path`."""
+    return f"{link_for_others(request, path)}?{PLACEHOLDERS}"
 
 
 @transaction.atomic
-def store_crowd_link(*, actor: Member, link: CrowdLink) -> str:
+def make_crowd_link(*, actor: Member, link: CrowdLink) -> str:
     """Stores an unsaved link of any role and returns its path, which cannot be shown again."""
     actor.require(Role.ADMIN)
     secret = new_secret()
@@ -89,36 +84,6 @@ def lacks_screen_out_code(link: CrowdLink) -> bool:
     return not link.screen_out_code and task_of(link).requires_headphones
 
 
-def _clean(link: CrowdLink) -> None:
-    link.completion_code = _bare_code(link.completion_code)
-    link.screen_out_code = _bare_code(link.screen_out_code)
-    link.full_clean()
-    if lacks_screen_out_code(link):
-        raise InputError("Give a completion code for those who fail the headphone check.")
-    if link.screen_out_code == link.completion_code:
-        raise InputError("The two completion codes must differ.")
-
-
-def _bare_code(text: str) -> str:
-    """Takes the code out of Prolific's completion URL, which is what people copy."""
-    return text.rpartition("cc=")[2].strip()
-
-
-class ParticipantSerializer(serializers.ModelSerializer):
-    """A row, in the API and in the CSV file."""
-
-    pseudonym = serializers.CharField(source="member.pseudonym")
-    code_given = serializers.CharField(help_text="The completion code that they were given.")
-    minutes = serializers.FloatField(help_text="From their arrival to their last activity.")
-
-    class Meta:
-        model = Participant
-        fields = [
-            "prolific_id", "session_id", "study_id", "pseudonym", "outcome", "code_given", "done",
-            "minutes", "created_at", "finished_at",
-        ]  # fmt: skip
-
-
 def participants_of(link: CrowdLink) -> QuerySet[Participant]:
     """In order of arrival, with outcomes that are up to date."""
     record_dropouts(link.project)
@@ -132,3 +97,14 @@ def ids_to_pay(link: CrowdLink) -> dict[Participant.Outcome, str]:
         outcome: "\n".join(known.filter(outcome=outcome).values_list("prolific_id", flat=True))
         for outcome in (Participant.Outcome.FINISHED, Participant.Outcome.SCREENED_OUT)
     }
+
+
+def _clean(link: CrowdLink) -> None:
+    # People copy the whole of Prolific's completion URL.
+    link.completion_code = link.completion_code.rpartition("cc=")[2].strip()
+    link.screen_out_code = link.screen_out_code.rpartition("cc=")[2].strip()
+    link.full_clean()
+    if lacks_screen_out_code(link):
+        raise InputError("Give a completion code for those who fail the headphone check.")
+    if link.screen_out_code == link.completion_code:
+        raise InputError("The two completion codes must differ.")

@@ -1,8 +1,11 @@
-"""Who holds one of a link's places. Only they get work, and only they can earn the completion code.
+"""Admits Prolific participants, keeps track of a link's places, and records how each batch ends.
 
-Prolific sends a replacement as soon as someone returns a study, and does not tell the site who
-that was. So at a full link, a place passes from whoever has been idle longest. If that was the
-wrong person, they take the next such place with their next request.
+Only someone who holds a place gets work. Prolific sends a replacement as soon as someone returns a
+study, and does not tell the site who that was. So at a full link, a place passes from whoever has
+been idle longest. If that was the wrong person, they take the next such place with their next
+request.
+
+A code is stored when it is given. After that, nothing changes it or the outcome that earned it.
 """
 
 from dataclasses import dataclass
@@ -11,22 +14,22 @@ from urllib.parse import urlencode
 
 from django.db import transaction
 from django.db.models import Q
-from django.urls import reverse
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from annotation.crowds.tasks import Work, task_of
+from annotation.crowds.tasks import task_of
 from annotation.models import CrowdLink, HeadphoneCheck, Participant
 from annotation.models.crowds import ParticipantQuerySet
 from annotation.rating.eligibility import is_stopped
 from earmark.errors import InputError
 from projects.models import Member, Project, Role
-from projects.models.secrets import hash_secret, new_secret
+from projects.models.secrets import new_secret
 from projects.models.slots import LEASE
 from projects.people.members import create_user, enrol
 
 Outcome = Participant.Outcome
 
+COMPLETION_PAGE = "https://app.prolific.com/submissions/complete"
 HELD_FOR = timedelta(minutes=3)  # How long one who has submitted work may idle and keep a place.
 
 
@@ -40,24 +43,26 @@ def current_participation(member: Member, role: str | None = None) -> Participan
 def keep_place(member: Member, role: Role | None = None) -> bool:
     """Whether the member may be given work. A participant who lost their place tries for another.
 
-    At a closed link, only those who were away in the middle of their batch can get one.
+    At a closed link, only those who were away in the middle of their batch can get one. Someone
+    who was stopped for skipping gets none, or each reload would take another's.
     """
     participation = current_participation(member, role)
     if participation is None:
         return True
-    unchanged = Participant.objects.filter(pk=participation.pk, outcome=participation.outcome)
-    if participation.has_ended:
+    if participation.has_ended or (participation.outcome == Outcome.SKIPPED and is_stopped(member)):
         return False
     if participation.outcome != Outcome.WORKING:
         link = participation.link
         link.lock()
-        if not ((link.is_open or participation.outcome == Outcome.DROPPED_OUT) and make_room(link)):
+        may_return = link.is_open or participation.outcome == Outcome.DROPPED_OUT
+        if not (may_return and _make_room(link)):
             return False
+    unchanged = _row(participation).filter(outcome=participation.outcome)
     is_kept = unchanged.update(outcome=Outcome.WORKING, active_at=timezone.now())
     return bool(is_kept) or keep_place(member, role)
 
 
-def make_room(link: CrowdLink) -> bool:
+def _make_room(link: CrowdLink) -> bool:
     """Whether a place is free, or could be freed. The caller has locked the link."""
     record_dropouts(link.project)
     free = link.max_participants - link.participants.with_a_place().count()
@@ -78,14 +83,6 @@ def record_dropouts(project: Project) -> None:
     at_work.filter(active_at__lt=timezone.now() - LEASE).update(outcome=Outcome.DROPPED_OUT)
 
 
-def entry_path(secret: str) -> str:
-    return reverse("crowd", args=[secret])
-
-
-def find_crowd_link(secret: str) -> CrowdLink | None:
-    return CrowdLink.objects.filter(secret_hash=hash_secret(secret)).first()
-
-
 @transaction.atomic
 def admit(*, link: CrowdLink, prolific_id: str, study_id: str, session_id: str) -> Member:
     """Returns the participant's member.
@@ -99,9 +96,14 @@ def admit(*, link: CrowdLink, prolific_id: str, study_id: str, session_id: str) 
         raise InputError("This link can no longer sign you in. Write to the researcher.")
     # Participants' ids get passed around; the id of their submission does not.
     batches = participations.filter(link=link)
-    if participation := batches.filter(session_id=session_id).first():
-        return _resume(participation)
-    if batches.count() >= link.batches_per_person:
+    if begun := batches.filter(session_id=session_id).first():
+        if begun == current_participation(begun.member, link.role):
+            return begun.member
+        if code := begun.code_given:  # They have started a later batch since.
+            raise InputError(
+                "You have finished this study. Your completion code is %(code)s.", code=code
+            )
+    if begun or batches.count() >= link.batches_per_person:
         raise InputError(
             "You have already taken part in this study. Please return this submission on Prolific."
         )
@@ -110,7 +112,7 @@ def admit(*, link: CrowdLink, prolific_id: str, study_id: str, session_id: str) 
     abandoned = participations.filter(link__role=link.role).at_work()
     abandoned.update(outcome=Participant.Outcome.DROPPED_OUT)
     task = task_of(link)
-    has_room = link.is_open and make_room(link)
+    has_room = link.is_open and _make_room(link)
     if link.is_open and not has_room and link.participants.at_work().exists():
         raise InputError(
             "Every place is taken just now. Try again in three minutes, when one may be free. "
@@ -128,19 +130,6 @@ def admit(*, link: CrowdLink, prolific_id: str, study_id: str, session_id: str) 
     return member
 
 
-def _resume(participation: Participant) -> Member:
-    """Signs them in again, unless they have begun a later batch."""
-    if participation == current_participation(participation.member, participation.link.role):
-        return participation.member
-    if code := participation.code_given:
-        raise InputError(
-            "You have finished this study. Your completion code is %(code)s.", code=code
-        )
-    raise InputError(
-        "You have already taken part in this study. Please return this submission on Prolific."
-    )
-
-
 def _is_only_a_participant(member: Member) -> bool:
     """Whether the account has just the roles that links gave it. A link signs in to no other."""
     user = member.user
@@ -151,11 +140,6 @@ def _is_only_a_participant(member: Member) -> bool:
         and not user.is_site_admin
         and user.memberships.count() == 1
     )
-
-
-Outcome = Participant.Outcome
-
-COMPLETION_PAGE = "https://app.prolific.com/submissions/complete"
 
 
 @dataclass(frozen=True)
@@ -177,23 +161,26 @@ def record_activity(member: Member, role: Role, *, has_work: bool) -> None:
     if participation is None or participation.outcome != Outcome.WORKING:
         return
     link, now = participation.link, timezone.now()
-    work = task_of(link).work_of(participation)
     # Work on a study or a clip that has been deleted since is still to be paid.
-    work = work._replace(done=max(work.done, participation.done))
-    outcome = Outcome.WORKING if has_work else _outcome_at_the_end(participation, work)
-    changes = {"done": work.done, "active_at": now, "outcome": outcome}
+    done = max(task_of(link).count_submitted(participation), participation.done)
+    outcome = Outcome.WORKING if has_work else _outcome_at_the_end(participation, done)
+    changes = {"done": done, "active_at": now, "outcome": outcome}
     if outcome == Outcome.FINISHED:
         changes |= {"finished_at": now, "code_given": link.completion_code}
     _row(participation).at_work().update(**changes)
 
 
-def _outcome_at_the_end(participation: Participant, work: Work) -> Outcome:
-    """Work may run out before the batch is done. Then they are paid if they did what there was."""
-    if work.done >= participation.link.batch_size:
+def _outcome_at_the_end(participation: Participant, done: int) -> Outcome:
+    """If work runs out early, the code goes to those who answered or flagged at least half."""
+    link, member = participation.link, participation.member
+    if done >= link.batch_size:
         return Outcome.FINISHED
-    if is_stopped(participation.member) or work.skipped > work.done + work.flagged:
+    unanswered = list(task_of(link).skipped_clips(participation))
+    flags = set(member.flags.values_list("clip", flat=True))
+    flagged = sum(clip in flags for clip in unanswered)
+    if is_stopped(member) or len(unanswered) - flagged > done + flagged:
         return Outcome.SKIPPED
-    return Outcome.FINISHED if work.done or work.flagged else Outcome.NO_WORK
+    return Outcome.FINISHED if done or flagged else Outcome.NO_WORK
 
 
 def record_refusal(member: Member) -> None:

@@ -1,3 +1,5 @@
+"""The page on which participants arrive, and the admin's pages for links."""
+
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -12,20 +14,22 @@ from django.utils.translation import gettext_lazy as _
 from django.utils.translation import gettext_noop
 from django.views.decorators.http import require_POST
 
+from annotation.crowds.api import ParticipantSerializer
 from annotation.crowds.links import (
     MAX_BATCH,
     MAX_BATCHES_PER_PERSON,
     MAX_PARTICIPANTS,
-    ParticipantSerializer,
     change_crowd_link,
+    find_crowd_link,
     ids_to_pay,
     lacks_screen_out_code,
     make_crowd_link,
     participants_of,
     set_crowd_link_open,
+    study_url,
     with_counts,
 )
-from annotation.crowds.participants import admit, find_crowd_link, record_dropouts
+from annotation.crowds.participants import admit, record_dropouts
 from annotation.crowds.tasks import task_of
 from annotation.models import CrowdLink
 from earmark.errors import InputError
@@ -34,7 +38,7 @@ from projects.accounts.throttle import NEW_ACCOUNTS, client_address
 from projects.downloads import csv_download
 from projects.errors import errors_shown_on
 from projects.models import Member, audit
-from projects.pages import link_for_others, new_secret_for, page_of, redirect_to_secret
+from projects.pages import new_secret_for, page_of, redirect_to_secret
 from projects.versions import require_current
 
 PROLIFIC_ID = r"^[A-Za-z0-9_-]{1,64}\Z"
@@ -74,28 +78,13 @@ class LinkChangeForm(forms.ModelForm):
 
 
 class NewLinkForm(LinkChangeForm):
+    field_order = ["name", "completion_code", "screen_out_code"]
     batch_size = forms.IntegerField(
         label=_("Clips for each participant"), initial=20, min_value=1, max_value=MAX_BATCH
     )
 
     class Meta(LinkChangeForm.Meta):
-        fields = [
-            "name",
-            "completion_code",
-            "screen_out_code",
-            "batch_size",
-            "max_participants",
-            "batches_per_person",
-        ]
-
-
-# Prolific fills these in for each participant.
-PLACEHOLDERS = "PROLIFIC_PID={{%PROLIFIC_PID%}}&STUDY_ID={{%STUDY_ID%}}&SESSION_ID={{%SESSION_ID%}}"
-
-
-def study_url(request: HttpRequest, path: str) -> str:
-    """What to paste into Prolific for the link at `path`."""
-    return f"{link_for_others(request, path)}?{PLACEHOLDERS}"
+        fields = ["name", "completion_code", "batch_size", *LinkChangeForm.Meta.fields]
 
 
 @for_secret_link(find_crowd_link)
@@ -130,10 +119,10 @@ def links_page(
     listed: QuerySet[CrowdLink],
     **context: Any,
 ) -> HttpResponse:
-    """A whole view: lists links, and calls `make` with its form. `template` extends links.html."""
+    """Lists links, and stores a new one with `make`. `template` is or extends links.html."""
     if form.is_valid():
         with errors_shown_on(form):
-            return redirect_to_secret(request, make(**form.cleaned_data))
+            return redirect_to_secret(request, make(link=form.instance))
     record_dropouts(actor.project)
     path, page = new_secret_for(request), page_of(request, with_counts(listed))
     shared = {

@@ -1,1 +1,1 @@
-"""Describes a dataset as sections 2 and 3 of the paper do, and keeps its table of tag merges."""
+"""A dataset's statistics and tags, as in sections 2 and 3 of the paper, and its tag merges."""

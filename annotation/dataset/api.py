@@ -1,3 +1,5 @@
+"""The API for statistics, tag merges and suggested merges."""
+
 from typing import Any
 
 from django.db.models import QuerySet

@@ -1,4 +1,4 @@
-"""The figures on the statistics page. A job computes those of a large project."""
+"""The figures and charts on the statistics page. A job computes those of a large project."""
 
 from collections.abc import Sequence
 from dataclasses import asdict
@@ -16,6 +16,9 @@ from earmark.progress import Progress
 from projects.models import Job, Member, Project
 
 TOP_TAGS = 15  # As in the paper's Table 1.
+MOST_ROWS_WITHOUT_A_JOB = 15_000
+COMMON_WORDS = 20
+UNSEEN_WORDS = 12
 
 
 def length_chart(description: Description) -> str:
@@ -27,11 +30,6 @@ def length_chart(description: Description) -> str:
 
 def tag_chart(counts: Sequence[TagCount]) -> str:
     return bars({row.tag: 100 * row.share for row in counts[:TOP_TAGS]}, _("Share of tags (%)"))
-
-
-MOST_ROWS_WITHOUT_A_JOB = 15_000
-COMMON_WORDS = 20
-UNSEEN_WORDS = 12
 
 
 def page_figures(description: Description) -> dict[str, Any]:

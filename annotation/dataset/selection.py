@@ -74,8 +74,9 @@ class Selection:
 def _cache_key(project: Project) -> int:
     """A hash of the data itself: far faster than describing it, and no writer has to update it."""
     undecoded = [Cast(column, TextField()) for column in ("answers", "given_tokens")]
+    columns = ("clip", "state", "language", "origin", "text", "provenance__original_digest")
     tables = [
-        project.captions.values_list("clip", "state", "language", "origin", "text", *undecoded),
+        project.captions.values_list(*columns, *undecoded),
         project.clips.values_list("id", "state", "split", "scene__name", "duration"),
         project.tag_merges.values_list("language", "question", "tag", "into"),
         snapshots_of(project).values_list("pk", "number", "digest"),

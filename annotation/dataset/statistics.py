@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from annotation.corpus import ClipRecord, Corpus
+from annotation.corpus import ClipRecord
 from annotation.dataset.tags import Merges, TagCount, Tagger
 from earmark.splits import training_split
 from earmark.text.tokens import Tokenizer
@@ -139,7 +139,7 @@ class Totals:
 
 
 def describe(
-    corpus: Corpus | Iterable[ClipRecord],
+    clips: Iterable[ClipRecord],
     language: str,
     *,
     tokenizer: Tokenizer = "word",
@@ -149,13 +149,13 @@ def describe(
 ) -> Description:
     """Computes the statistics in one pass. `questions` are keys, by default those with answers.
 
-    Narrow to a split with `split`, not `corpus.where`: its unseen words need the training split.
+    Narrow to a split with `split`, not with fewer clips: its unseen words need the training split.
     """
     overall, translated = Totals(), 0
     by_split: defaultdict[str, Totals] = defaultdict(Totals)
     by_scene: defaultdict[str, Totals] = defaultdict(Totals)
     answers: defaultdict[str, Counter[str]] = defaultdict(Counter)
-    for clip in corpus.clips if isinstance(corpus, Corpus) else corpus:
+    for clip in clips:
         captions = clip.captions_in(language)
         sentences = [caption.tokens(tokenizer) for caption in captions]
         if clip.split:

@@ -1,4 +1,4 @@
-"""Merges that a sentence model proposes, for an admin to accept, change or dismiss."""
+"""Finds tags with similar sentence embeddings, for an admin to merge, rename or dismiss."""
 
 from collections.abc import Collection, Sequence
 
@@ -14,6 +14,9 @@ from earmark.progress import Progress
 from earmark.text.embeddings import embed
 from earmark.text.tags import read_tag
 from projects.models import Job, Member, Project, Role, audit
+
+CONSIDERED = 500  # Tags rarer than this many others hardly move a table.
+THRESHOLD = 0.88
 
 
 def open_suggestions(project: Project) -> QuerySet[TagSuggestion]:
@@ -45,10 +48,6 @@ def dismiss_suggestions(*, actor: Member, suggestions: QuerySet[TagSuggestion]) 
     if tags := list(suggestions.values_list("tag", flat=True)):
         audit(actor, gettext_noop("Dismissed suggested merges"), ", ".join(tags))
     suggestions.update(is_dismissed=True)
-
-
-CONSIDERED = 500  # Tags rarer than this many others hardly move a table.
-THRESHOLD = 0.88
 
 
 def suggest(job: Job, progress: Progress) -> dict[str, int]:

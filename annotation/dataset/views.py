@@ -1,4 +1,4 @@
-"""The statistics page, and the clips behind each of its tags."""
+"""The statistics page, the clips behind each of its tags, and its tables and charts as files."""
 
 from collections.abc import Iterable
 
@@ -19,6 +19,11 @@ from projects.access import for_admins
 from projects.downloads import csv_download, download
 from projects.models import Member
 from projects.pages import page_of
+
+SUMMARY_COLUMNS = (
+    "clips", "captioned_clips", "captions", "hours", "mean_tokens", "max_tokens", "min_tokens",
+    "vocabulary", "distinct_sentences",
+)  # fmt: skip
 
 
 @for_admins
@@ -61,12 +66,6 @@ def tagged(request: HttpRequest, actor: Member, question: str) -> HttpResponse:
         ],
     }
     return render(request, "dataset/tagged.html", context)
-
-
-SUMMARY_COLUMNS = (
-    "clips", "captioned_clips", "captions", "hours", "mean_tokens", "max_tokens", "min_tokens",
-    "vocabulary", "distinct_sentences",
-)  # fmt: skip
 
 
 @for_admins

@@ -1,3 +1,5 @@
+"""The API for clips, captions, review, questions and rules."""
+
 from typing import Any
 
 from django.db import transaction

@@ -1,4 +1,4 @@
-"""Keeps `Assessment` and `RaterWord` up to date.
+"""Each annotation's quality figures, which order the review queue and never decide anything.
 
 A clip's assessments are always worked out afresh from its captions, never adjusted, so doing it
 twice or in another order changes nothing.
@@ -38,6 +38,15 @@ SIMILARITY_DEVIATION = 0.2  # Between one caption and the next.
 PRIORITY_PER_WARNING = 0.75
 PRIORITY_OF_FLAG = 1.0
 
+BATCH = 500
+LONGEST_WORD = 50
+_COLUMNS = (
+    "id", "project_id", "clip_id", "member_id", "language", "origin", "state", "words",
+    "clip__duration", "annotation__seconds", "annotation__warnings", "annotation__submitted_at",
+    "drafted_by", "annotation__kept_words",
+)  # fmt: skip
+_FIGURES = ["state", "day", "seconds", "word_count", "similarity", "is_hasty", "priority"]
+
 
 def content_words(words: Iterable[str]) -> frozenset[str]:
     """What a caption is about: the stems of its words, and in Chinese their characters."""
@@ -73,16 +82,6 @@ def is_dissimilar(raters_mean: float, count: int, projects_mean: float) -> bool:
     """Whether a rater's similarity is well below the project's, and by more than chance."""
     chance = 2 * SIMILARITY_DEVIATION / math.sqrt(count)
     return raters_mean < min(DISSIMILAR_SHARE * projects_mean, projects_mean - chance)
-
-
-BATCH = 500
-LONGEST_WORD = 50
-_COLUMNS = (
-    "id", "project_id", "clip_id", "member_id", "language", "origin", "state", "words",
-    "clip__duration", "annotation__seconds", "annotation__warnings", "annotation__submitted_at",
-    "drafted_by", "annotation__kept_words",
-)  # fmt: skip
-_FIGURES = ["state", "day", "seconds", "word_count", "similarity", "is_hasty", "priority"]
 
 
 def assess_submission(caption: Caption) -> None:

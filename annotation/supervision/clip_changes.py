@@ -1,4 +1,4 @@
-"""What an admin can do to one clip or to thousands."""
+"""Changes or deletes clips, one or thousands at a time."""
 
 from collections.abc import Callable, Iterator
 

@@ -1,3 +1,5 @@
+"""The clip browser, and one clip's page."""
+
 from collections.abc import Sequence
 from typing import Any
 

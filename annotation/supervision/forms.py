@@ -1,3 +1,5 @@
+"""The forms for questions and rules, and for editing a caption."""
+
 from collections.abc import Mapping
 from typing import Any
 
@@ -5,7 +7,7 @@ from django import forms
 from django.conf import settings
 from django.utils.translation import gettext_lazy as _
 
-from annotation.models import RatingRules
+from annotation.models import Caption, RatingRules
 from annotation.questions import MAX_WORDING
 from annotation.supervision.rules import CHECKS, MAX_PROSE
 
@@ -85,3 +87,32 @@ class TextsForm(forms.Form):
 
 class ExampleForm(forms.Form):
     text = TextsField(label=_("A good caption, and why"), rows=2, max_length=MAX_WORDING * 4)
+
+
+class WordingForm(forms.Form):
+    """A box for a caption's text, and one for each answer whose key is in `labels`."""
+
+    def __init__(
+        self, data: Any, caption: Caption, labels: Mapping[str, str], max_length: int
+    ) -> None:
+        super().__init__(data)
+        self.keys = list(labels)
+        headings = [_("Caption"), *labels.values()]
+        for (name, text), label in zip(self.texts_of(caption).items(), headings, strict=True):
+            self.fields[name] = forms.CharField(
+                label=label,
+                initial=text,
+                required=name == "text",
+                max_length=max_length,
+                widget=forms.Textarea({"rows": 2, "lang": caption.language}),
+            )
+
+    def texts_of(self, caption: Caption) -> dict[str, str]:
+        """The caption's text and answers, by the name of their field."""
+        answers = {f"answer-{key}": caption.answers.get(key, "") for key in self.keys}
+        return {"text": caption.text, **answers}
+
+    def wording(self) -> dict[str, Any]:
+        """The `text` and `answers` that were typed, with a browser's CR LF turned into LF."""
+        text, *answers = (typed.replace("\r\n", "\n") for typed in self.cleaned_data.values())
+        return {"text": text, "answers": dict(zip(self.keys, answers, strict=True))}

@@ -1,4 +1,4 @@
-"""How much is done, how fast it goes and when it will end."""
+"""Progress in figures: how much is done, how fast it goes, and each rater's work."""
 
 import math
 from bisect import bisect_right
@@ -16,8 +16,12 @@ from annotation.models import Assessment, Assignment, Caption, RaterWord
 from annotation.supervision.assessments import is_dissimilar
 from projects.models import Clip, Member, Project
 
+State = Caption.State
+
 PACE_DAYS = 7
 RECENT_DAYS = 30
+ENOUGH_TO_JUDGE = 5  # Annotations, before a rater's figures are pointed out.
+TOO_OFTEN = 0.25  # As a share of their annotations.
 
 
 @dataclass(frozen=True)
@@ -47,7 +51,7 @@ def coverage_by_scene(project: Project, *, only_first: bool = False) -> list[Cov
         clips=Count("*"), full=Count("id", Q(open_slots=0)), open=Sum("open_slots")
     )
     held = Assignment.objects.held().filter(slot__isnull=False)
-    returned = project.assessments.filter(state=Caption.State.RETURNED)
+    returned = project.assessments.filter(state=State.RETURNED)
     pending = Counter(held.values_list("clip_id", flat=True))
     pending.update(returned.values_list("caption__clip_id", flat=True))
     is_pending = Q(pk__in=held.values("clip_id")) | Q(pk__in=returned.values("caption__clip_id"))
@@ -87,7 +91,7 @@ def coverage_of_first(project: Project) -> Coverage | None:
 
 def work_per_day(project: Project) -> dict[date, int]:
     """Annotations by day: the latest month of work, and the first day for the pace."""
-    work = project.assessments.exclude(state=Caption.State.PRACTICE)
+    work = project.assessments.exclude(state=State.PRACTICE)
     days = work.values_list("day", flat=True).order_by("day")
     first, last = days.first(), days.last()
     if not (first and last):
@@ -110,12 +114,6 @@ def expected_finish(missing: int, pace: float, today: date) -> date | None:
     if not (missing and pace):
         return None
     return today + timedelta(min(math.ceil(missing / pace), (date.max - today).days))
-
-
-State = Caption.State
-
-ENOUGH_TO_JUDGE = 5
-TOO_OFTEN = 0.25
 
 
 @dataclass

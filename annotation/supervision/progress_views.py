@@ -1,3 +1,5 @@
+"""The progress page, and each rater's figures as CSV."""
+
 from collections.abc import Sequence
 from datetime import date, timedelta
 from typing import Any

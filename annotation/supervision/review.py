@@ -1,4 +1,4 @@
-"""An admin's decisions on captions."""
+"""Review: the queue of annotations, and an admin's decisions on captions and flagged clips."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -17,7 +17,6 @@ from annotation.models import (
     Flag,
     Rater,
     Review,
-    Revision,
 )
 from annotation.models.assignments import recount_slots
 from annotation.privacy import make_private, make_public
@@ -33,6 +32,7 @@ from projects.versions import ConflictError, is_outdated
 Decision, State = Review.Decision, Caption.State
 
 MAX_TEXT = 5000
+OTHERS_SHOWN = 6
 
 # For each decision, the states that it can be made in and the state that it leads to.
 _TRANSITIONS: dict[str, tuple[set[str], str]] = {
@@ -52,15 +52,13 @@ _AUDITED: dict[str, str] = {
 
 
 def possible_decisions(caption: Caption) -> set[str]:
+    if caption.translation_of_id or _is_decoy(caption):  # A translation follows its original.
+        return set()
     possible = {
         decision for decision, (states, _) in _TRANSITIONS.items() if caption.state in states
     }
     if not _has_rater_to_correct_it(caption):
         possible.discard(Decision.RETURN)
-    if caption.translation_of_id:  # It follows its original, and is corrected beside it.
-        possible.clear()
-    if _is_decoy(caption):
-        possible.clear()
     return possible
 
 
@@ -78,7 +76,8 @@ def decide(
 ) -> Review:
     """Applies a decision and returns its review. `text` and `answers` are for an edit.
 
-    `version` is the caption's when the admin read it. `revision` counts only its edits.
+    `version` is the caption's when the admin read it. The API also takes its number of edits, as
+    `revision`.
     """
     actor.require(Role.ADMIN)
     lock_clip(caption.clip_id)
@@ -197,9 +196,6 @@ def rule_on(*, actor: Member, clip: Clip, ruling: str, was_private: bool = False
     return clips.get()
 
 
-OTHERS_SHOWN = 6
-
-
 @dataclass(frozen=True)
 class Entry:
     """A caption as a reviewer sees it."""
@@ -208,10 +204,6 @@ class Entry:
     answers: list[tuple[str, str]]  # Under their questions.
     concerns: list[str]
     decisions: set[str]
-
-    @property
-    def revisions(self) -> list[Revision]:
-        return list(self.caption.revisions.all())
 
     @property
     def is_correctable_translation(self) -> bool:

@@ -1,7 +1,7 @@
-from contextlib import suppress
-from typing import Any
+"""The pages on which an admin reviews captions and flags."""
 
-from django import forms
+from contextlib import suppress
+
 from django.contrib import messages
 from django.db.models import Case, Count, Prefetch, Value, When
 from django.http import HttpRequest, HttpResponse
@@ -16,6 +16,7 @@ from annotation.models import Caption, Review
 from annotation.questions import question_labels
 from annotation.rating.eligibility import resume, stopped_members
 from annotation.supervision.api import DecisionSerializer, QueueFilter, RulingSerializer
+from annotation.supervision.forms import WordingForm
 from annotation.supervision.parameters import (
     IdField,
     next_url,
@@ -38,42 +39,6 @@ from projects.errors import errors_shown_on
 from projects.models import Clip, Member, Project
 from projects.pages import page_of
 
-_ANSWER = "answer-"
-
-
-class EditForm(forms.Form):
-    text = forms.CharField(
-        label=_("Caption"), max_length=MAX_TEXT, widget=forms.Textarea({"rows": 3})
-    )
-    revision = forms.IntegerField(widget=forms.HiddenInput)
-    version = forms.IntegerField(widget=forms.HiddenInput, required=False)
-
-    def __init__(self, data: Any, caption: Caption) -> None:
-        shown = {"revision": caption.revisions.count(), "version": caption.version}
-        super().__init__(data, initial={"text": caption.text, **shown})
-        prompts = question_labels(caption.project) | (caption.asked.labels if caption.asked else {})
-        current = caption.project.questions.values_list("key", flat=True)
-        for key in dict.fromkeys([*current, *caption.answers]):
-            self.fields[_ANSWER + key] = forms.CharField(
-                label=prompts.get(key, key),
-                initial=caption.answers.get(key, ""),
-                max_length=MAX_TEXT,
-                required=False,
-                widget=forms.Textarea({"rows": 1}),
-            )
-
-    def arguments(self) -> dict[str, Any]:
-        """The arguments for `decide`, with a browser's CR LF turned into LF."""
-        values = dict(self.cleaned_data)
-        shown = {"revision": values.pop("revision"), "version": values.pop("version")}
-        if shown["version"] is not None:  # It covers edits too.
-            del shown["revision"]
-        texts = {name: value.replace("\r\n", "\n") for name, value in values.items()}
-        text = texts.pop("text")
-        answers = {name.removeprefix(_ANSWER): value for name, value in texts.items()}
-        return {"decision": "edit", "text": text, "answers": answers, **shown}
-
-
 PAGE_SIZE = 20
 State = Caption.State
 TABS = {State.UNREVIEWED: _("To review")} | {
@@ -81,9 +46,9 @@ TABS = {State.UNREVIEWED: _("To review")} | {
 }
 
 
-class Shown(serializers.Serializer):
+class ShownCaptions(serializers.Serializer):
     captions = serializers.ListField(child=IdField(), max_length=PAGE_SIZE)
-    revisions = serializers.ListField(child=serializers.IntegerField(), max_length=PAGE_SIZE)
+    versions = serializers.ListField(child=serializers.IntegerField(), max_length=PAGE_SIZE)
 
 
 @for_admins
@@ -144,13 +109,13 @@ def decide_caption(request: HttpRequest, actor: Member, pk: int) -> HttpResponse
 @for_admins
 def accept_shown(request: HttpRequest, actor: Member) -> HttpResponse:
     """Accepts a page of captions, but for those that changed since it was shown."""
-    shown = parsed(Shown, request.POST)
+    shown = parsed(ShownCaptions, request.POST)
     waiting = actor.project.captions.filter(state=Caption.State.UNREVIEWED)
     captions, accepted = waiting.in_bulk(shown["captions"]), 0
-    for pk, revision in zip(shown["captions"], shown["revisions"], strict=False):
+    for pk, version in zip(shown["captions"], shown["versions"], strict=False):
         with suppress(InputError, KeyError):
             accept = Review.Decision.ACCEPT
-            decide(actor=actor, caption=captions[pk], decision=accept, revision=revision)
+            decide(actor=actor, caption=captions[pk], decision=accept, version=version)
             accepted += 1
     text = ngettext("Accepted %(count)s caption.", "Accepted %(count)s captions.", accepted)
     messages.success(request, text % {"count": accepted})
@@ -160,13 +125,15 @@ def accept_shown(request: HttpRequest, actor: Member) -> HttpResponse:
 @for_admins
 def edit_caption(request: HttpRequest, actor: Member, pk: int) -> HttpResponse:
     caption = get_object_or_404(actor.project.captions, pk=pk)
-    form = EditForm(request.POST or None, caption)
+    prompts = question_labels(actor.project) | (caption.asked.labels if caption.asked else {})
+    keys = [*actor.project.questions.values_list("key", flat=True), *caption.answers]
+    labels = {key: prompts.get(key, key) for key in keys}
+    form = WordingForm(request.POST or None, caption, labels, MAX_TEXT)
     if form.is_valid():
+        edit = {"decision": Review.Decision.EDIT, "version": request.POST.get("version")}
         with errors_shown_on(form):
-            _confirm(request, decide(actor=actor, caption=caption, **form.arguments()))
+            _confirm(request, decide(actor=actor, caption=caption, **edit | form.wording()))
             return redirect_to_next(request, _queue_url(actor))
-        # What was typed stays, beside what the caption says now, and may then be saved.
-        form.data = request.POST.dict() | {"revision": caption.revisions.count()}
     context = {"caption": caption, "form": form, "back": next_url(request, _queue_url(actor))}
     return render(request, "supervision/edit.html", context)
 

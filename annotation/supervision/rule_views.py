@@ -1,3 +1,5 @@
+"""The pages on which an admin edits the questions, rules and guidelines."""
+
 from typing import Any
 
 from django.contrib import messages

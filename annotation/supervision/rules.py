@@ -1,3 +1,5 @@
+"""Changes a project's rating rules, guidelines, consent text and example clips."""
+
 from collections.abc import Mapping
 from typing import Any
 

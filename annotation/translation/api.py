@@ -1,3 +1,5 @@
+"""The API for starting a translation, and for reading and correcting the result."""
+
 from typing import Any
 
 from django.shortcuts import get_object_or_404

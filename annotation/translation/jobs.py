@@ -1,3 +1,8 @@
+"""Plans, starts and runs a translation. The preview and the job use the same plan.
+
+The job first fills the translation memory from the service, and then writes captions from it.
+"""
+
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -25,6 +30,15 @@ from projects.languages import language_name, validate_language
 from projects.models import Job, Member, Project, Queue, Role
 from projects.sqlite import let_others_write
 
+BATCH = 300
+TRANSLATE = JobKind(
+    "translate",
+    gettext_noop("Translation"),
+    "annotation.translation.jobs.translate",
+    Queue.LONG,
+    unique_by=("target",),
+)
+
 
 @dataclass(frozen=True)
 class Plan:
@@ -51,7 +65,7 @@ class Plan:
         }
 
 
-def check_direction(project: Project, source: str, target: str) -> None:
+def _check_direction(project: Project, source: str, target: str) -> None:
     validate_language(target)
     if source == target:
         raise InputError("Choose two different languages.")
@@ -66,7 +80,7 @@ def check_direction(project: Project, source: str, target: str) -> None:
 def plan_translation(
     project: Project, service: Service, source: str, target: str, *, replace: bool = False
 ) -> Plan:
-    check_direction(project, source, target)
+    _check_direction(project, source, target)
     memory = Memory(project, service.key, source, target)
     candidates = originals(project, target).filter(language=source)
     captions: list[int] = []
@@ -83,26 +97,16 @@ def plan_translation(
     return Plan(service, replace, captions, list(sentences), skipped, by_others, corrected, memory)
 
 
-TRANSLATE = JobKind(
-    "translate",
-    gettext_noop("Translation"),
-    "annotation.translation.jobs.translate",
-    Queue.LONG,
-    unique_by=("target",),
-)
-
-
 def start_translation(
     *, actor: Member, service: Service, source: str, target: str, replace: bool = False
 ) -> Job:
     """With `replace`, other services' translations are redone, but never a person's."""
     actor.require(Role.ADMIN)
-    project = actor.project
-    check_direction(project, source, target)
+    _check_direction(actor.project, source, target)
     return TRANSLATE.start(
         actor,
         subject=f"{source} → {target} · {service.label}",
-        page=reverse("translation:list", args=[project.slug]),
+        page=reverse("translation:list", args=[actor.project.slug]),
         service=service.key,
         model=service.model,
         source=source,
@@ -111,14 +115,11 @@ def start_translation(
     )
 
 
-BATCH = 300
-
-
 def translate(job: Job, progress: Progress) -> dict[str, int]:
     source, target, model = (job.arguments[key] for key in ("source", "target", "model"))
     service = local_service(model) if model else find_service(job.arguments["service"])
     progress("Finding what to translate", 0, 0)
-    replace = job.arguments.get("replace", False)
+    replace = job.arguments.get("replace", False)  # A job queued by 1.1.0 has none.
     plan = plan_translation(job.project, service, source, target, replace=replace)
     try:
         _fill_memory(plan, source, target, progress)

@@ -1,4 +1,4 @@
-"""Which captions are translated into a language, and how each translation stands."""
+"""Captions beside their translations: finding them, their state, and correcting one by hand."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -14,6 +14,8 @@ from earmark.errors import InputError
 from earmark.text.tokens import spaced_words
 from projects.languages import validate_language
 from projects.models import Clip, Member, Project, Role, audit
+
+MAX_CHARACTERS = 10_000
 
 
 class State(TextChoices):
@@ -93,7 +95,7 @@ def pairs(captions: QuerySet[Caption]) -> Iterator[Pair]:
 
 
 def translated_languages(project: Project) -> list[dict[str, object]]:
-    """For each language with translations, how many there are and which services made them."""
+    """For each language with translations, their counts and the services that made them."""
     captions = project.captions.filter(provenance__isnull=False)
     corrected = Count("id", filter=Q(provenance__is_corrected=True))
     rows = captions.values("language").annotate(captions=Count("id"), corrected=corrected)
@@ -101,9 +103,21 @@ def translated_languages(project: Project) -> list[dict[str, object]]:
         "provenance__service", flat=True
     )
     return [
-        {**row, "services": sorted(services.filter(language=row["language"]).distinct())}
+        {
+            **row,
+            "services": sorted(services.filter(language=row["language"]).distinct()),
+            "outdated": len(_outdated(project, row["language"])),
+        }
         for row in rows.order_by("language")
     ]
+
+
+def _outdated(project: Project, target: str) -> set[int]:
+    """The ids of the translations that would be in the dataset, had their original not changed."""
+    listed = Translation.objects.filter(
+        caption__language=target, caption__translation_of__in=originals(project, target)
+    )
+    return listed.outdated(project)
 
 
 def find_originals(
@@ -124,14 +138,10 @@ def find_originals(
     if state == "missing":
         captions = captions.filter(~Exists(translation))
     elif state:
-        ids = Translation.objects.filter(caption__language=target).outdated(project)
-        outdated = Exists(translation.filter(pk__in=ids))
+        outdated = Exists(translation.filter(pk__in=_outdated(project, target)))
         current = translation.filter(provenance__is_corrected=state == "corrected")
         captions = captions.filter(outdated if state == "outdated" else ~outdated & Exists(current))
     return captions.select_related("clip")
-
-
-MAX_CHARACTERS = 10_000
 
 
 @transaction.atomic

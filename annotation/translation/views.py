@@ -1,3 +1,5 @@
+"""The pages for starting a translation, and for reading and correcting the result."""
+
 from typing import Any
 
 from django import forms
@@ -7,11 +9,12 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 
+from annotation.models import Caption
 from annotation.questions import question_labels
+from annotation.supervision.forms import WordingForm
 from annotation.translation.jobs import TRANSLATE, plan_translation, start_translation
 from annotation.translation.pairs import (
     MAX_CHARACTERS,
-    Pair,
     State,
     correct_translation,
     find_originals,
@@ -59,37 +62,6 @@ class PairFilterForm(forms.Form):
     search = forms.CharField(label=_("Search"), required=False, widget=forms.SearchInput)
 
 
-class CorrectionForm(forms.Form):
-    """A box for the caption and for each answer, with the original wording as its hint."""
-
-    def __init__(self, pair: Pair, language: str, *args: Any) -> None:
-        super().__init__(*args)
-        original, translation = pair.original, pair.translation
-        self.language = language
-        self._add("text", _("Caption"), original.text, translation.text if translation else "")
-        self.fields["text"].required = True
-        prompts = question_labels(original.project)
-        translated = translation.answers if translation else {}
-        self.keys = [key for key in prompts | original.answers if original.answers.get(key)]
-        for key in self.keys:
-            label = prompts.get(key, key)
-            self._add(f"answer-{key}", label, original.answers[key], translated.get(key, ""))
-
-    def wording(self) -> dict[str, Any]:
-        answers = {key: self.cleaned_data[f"answer-{key}"] for key in self.keys}
-        return {"text": self.cleaned_data["text"], "answers": answers}
-
-    def _add(self, name: str, label: Any, original: str, translation: str) -> None:
-        self.fields[name] = forms.CharField(
-            label=label,
-            help_text=original,
-            initial=translation,
-            required=False,
-            max_length=MAX_CHARACTERS,
-            widget=forms.Textarea({"rows": 2, "lang": self.language}),
-        )
-
-
 @for_admins
 def translation_list(request: HttpRequest, actor: Member) -> HttpResponse:
     """The form is sent twice: first it shows what would be sent where, and then it starts."""
@@ -134,7 +106,12 @@ def pair_list(request: HttpRequest, actor: Member, language: str) -> HttpRespons
 @for_admins
 def correct(request: HttpRequest, actor: Member, language: str, pk: int) -> HttpResponse:
     pair = pair_of(get_object_or_404(originals(actor.project, language), pk=pk))
-    form = CorrectionForm(pair, language, request.POST if request.method == "POST" else None)
+    prompts, answers = question_labels(actor.project), pair.original.answers
+    labels = {key: prompts.get(key, key) for key in prompts | answers if answers.get(key)}
+    translation = pair.translation or Caption(language=language)
+    form = WordingForm(request.POST or None, translation, labels, MAX_CHARACTERS)
+    for name, original in form.texts_of(pair.original).items():
+        form.fields[name].help_text = original
     back = reverse("translation:pairs", args=[actor.project.slug, language], query=request.GET)
     require_current(request, form, also=pair.original.wording_digest)
     if form.is_valid():

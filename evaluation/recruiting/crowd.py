@@ -1,5 +1,6 @@
 """A study as the task of a crowd link."""
 
+from collections.abc import Iterable
 from functools import cached_property
 
 from django.db import transaction
@@ -7,8 +8,8 @@ from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
-from annotation.crowds.links import store_crowd_link
-from annotation.crowds.tasks import CrowdTask, Work
+from annotation.crowds.links import make_crowd_link
+from annotation.crowds.tasks import CrowdTask
 from annotation.models import CrowdLink, Participant
 from evaluation.models import Sheet, Study, StudyLink
 from evaluation.recruiting.batches import Batch
@@ -52,11 +53,11 @@ class StudyTask(CrowdTask):
         abandoned = abandoned_sheets(self.study).filter(study_clip__in=clips)
         return clips.filter(open_slots__gt=0).exists() or abandoned.exists()
 
-    def work_of(self, participation: Participant) -> Work:
-        batch = Batch(participation)
-        flags, skipped = participation.member.flags, batch.skipped()
-        flagged = skipped.filter(study_clip__clip__in=flags.values("clip")).count()
-        return Work(batch.submitted().count(), flagged, skipped.count() - flagged)
+    def count_submitted(self, participation: Participant) -> int:
+        return Batch(participation).submitted().count()
+
+    def skipped_clips(self, participation: Participant) -> Iterable[int]:
+        return Batch(participation).skipped().values_list("study_clip__clip", flat=True)
 
     def release_work(self, member: Member) -> None:
         member.sheets.end_leases()
@@ -70,7 +71,7 @@ def make_study_link(*, actor: Member, study: Study, link: CrowdLink) -> str:
     """Stores an unsaved link to the study and returns its path, which cannot be shown again."""
     link.role = Role.EVALUATOR
     study_link = StudyLink(link=link, study=study)  # The link's task needs it for validation.
-    path = store_crowd_link(actor=actor, link=link)
+    path = make_crowd_link(actor=actor, link=link)
     study_link.save()
     return path
 

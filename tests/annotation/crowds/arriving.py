@@ -4,7 +4,7 @@ import csv
 
 from django.test import Client
 
-from annotation.crowds.participants import entry_path
+from annotation.crowds.links import entry_path
 from projects.models.secrets import hash_secret
 from tests.factories import client_of
 

@@ -3,7 +3,7 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
-from annotation.models import Participant
+from annotation.models import Participant, Rater
 from tests.annotation.crowds.arriving import ASSIGNMENTS, arrive, make_link, work
 from tests.annotation.rating.working import offer_clips, set_rules, want_raters
 
@@ -75,3 +75,13 @@ def test_declining_and_then_agreeing_passes_no_limit(project, is_open, codes):
         client.post(CONSENT, {"agree": ""})
     assert [code_of(client) for client in clients].count(CODE) == codes
     assert project.captions.count() == 2 * codes
+
+
+def test_one_who_was_stopped_for_skipping_takes_no_place_by_reloading():
+    stopped, _ = arrive("stopped")
+    Rater.objects.update(is_stopped=True)
+    assert stopped.post(ASSIGNMENTS).status_code == 204
+    arrive("reads")
+    stopped.post(ASSIGNMENTS)
+    outcomes = dict(Participant.objects.values_list("prolific_id", "outcome"))
+    assert outcomes == {"stopped": "skipped", "reads": "working"}

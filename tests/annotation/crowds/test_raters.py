@@ -6,13 +6,16 @@ from django.apps import apps
 from django.contrib.sessions.models import Session
 from django.utils import timezone
 
-from annotation.crowds.participants import entry_path
+from annotation.crowds.links import entry_path, find_crowd_link
+from annotation.crowds.participants import admit
 from annotation.models import Participant
+from earmark.errors import InputError
 from projects.accounts.throttle import WRONG_SECRETS
 from projects.models import Role
 from projects.people.members import enrol, erase_identity
 from tests.annotation.crowds.arriving import ASSIGNMENTS, arrive, make_link, payment_rows, work
 from tests.annotation.rating.working import let_time_pass, offer_clips, set_rules, want_raters
+from tests.annotation.supervision.helping import write
 from tests.factories import api_of, client_of
 from tests.webapp.test_migrations import migration
 
@@ -190,3 +193,30 @@ def test_a_script_makes_a_link_and_reads_whom_to_pay(admin, link):
     changed = api.patch(url, {"is_open": False, "max_participants": 7}, "application/json").json()
     assert (changed["is_open"], changed["max_participants"]) == (False, 7)
     assert "no places left" in arrive("p2", secret=secret)[1].text
+
+
+def test_a_crowd_link_admits_until_it_is_closed(project, admin):
+    client = client_of(admin)
+    offer_clips(project, 2)
+    typed = {
+        "name": "Pilot",
+        "completion_code": "https://app.prolific.com/submissions/complete?cc=C0DE",
+        "batch_size": 1,
+        "max_participants": 5,
+    }
+    address = client.post("/p/ward/crowd/", typed, follow=True).context["address"]
+    path, _, query = address.partition("?")
+    assert query.startswith("PROLIFIC_PID={{%PROLIFIC_PID%}}&")
+    secret = path.split("/")[-2]
+    link = find_crowd_link(secret)
+    assert link.completion_code == "C0DE"
+    first = admit(link=link, prolific_id="a", study_id="s", session_id="1")
+
+    page = client.post(f"/p/ward/crowd/{link.pk}/switch/", follow=True).text
+    assert "1 / 5" in client.get("/p/ward/crowd/").text
+    assert secret not in page
+    with pytest.raises(InputError, match="no places left"):
+        admit(link=find_crowd_link(secret), prolific_id="b", study_id="s", session_id="2")
+    body = {"decision": "return", "comment": "More, please."}
+    response = client.post(f"/p/ward/review/{write(first).pk}/", body, follow=True)
+    assert "No rater will come back" in response.text

@@ -3,7 +3,7 @@ from playwright.sync_api import expect
 
 from annotation.dataset.merges import merge_tags
 
-pytestmark = pytest.mark.browser
+pytestmark = [pytest.mark.browser, pytest.mark.slow]
 
 
 def test_an_admin_filters_merges_and_undoes(answered, admin, page_of):

@@ -24,7 +24,7 @@ WARD = corpus(
 
 
 def test_table_3_counts_each_split_in_one_language():
-    figures = describe(WARD, "en").as_json()
+    figures = describe(WARD.clips, "en").as_json()
     assert (figures["clips"], figures["captioned_clips"], figures["captions"]) == (4, 3, 4)
     assert figures["splits"]["train"] == {
         "clips": 2,
@@ -44,7 +44,7 @@ def test_table_3_counts_each_split_in_one_language():
 
 
 def test_one_split_still_knows_which_words_train_lacks():
-    dev = describe(WARD, "en", split="dev")
+    dev = describe(WARD.clips, "en", split="dev")
     assert list(dev.splits) == ["dev"]
     assert dev.unseen["dev"].words == [("cries", 2), ("baby", 1)]
     assert dev.unseen["dev"].share == pytest.approx(3 / 4)
@@ -53,16 +53,16 @@ def test_one_split_still_knows_which_words_train_lacks():
 
 def test_without_a_train_split_the_largest_stands_in():
     clips = [{"split": name, "captions": [caption(name)]} for name in ["test", "learn", "learn"]]
-    assert describe(corpus(*clips), "en").training_split == "learn"
+    assert describe(corpus(*clips).clips, "en").training_split == "learn"
 
 
 def test_machine_translations_are_counted_in_their_own_language():
-    assert describe(WARD, "zh").machine_translated == 1
-    assert describe(WARD, "en").machine_translated == 0
+    assert describe(WARD.clips, "zh").machine_translated == 1
+    assert describe(WARD.clips, "en").machine_translated == 0
 
 
 def test_what_is_undefined_is_null():
-    figures = describe(corpus(), "en", questions=["sounds"]).as_json()
+    figures = describe(corpus().clips, "en", questions=["sounds"]).as_json()
     assert (figures["mean_tokens"], figures["hours"]) == (None, None)
     assert figures["tags"] == {"sounds": []}
     json.dumps(figures, allow_nan=False)

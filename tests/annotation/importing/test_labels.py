@@ -25,7 +25,7 @@ def test_the_hospital_data(admin, project):
     # The same captions again, now with their splits and tokens: the paper's Table 3.
     _, report = run(admin, shared("hospital/train_cn.json"), shared("hospital/dev_cn.json"))
     assert counts(report)["caption_present"] == 11120
-    splits = describe(read_corpus(project), "zh", tokenizer="given", questions=[]).splits
+    splits = describe(read_corpus(project).clips, "zh", tokenizer="given", questions=[]).splits
     assert {
         name: (row.clips, round(row.mean_tokens, 2), row.max_tokens, row.min_tokens)
         for name, row in splits.items()

@@ -5,7 +5,7 @@ from tests.annotation.rating.working import offer_clips
 from tests.annotation.supervision.helping import write
 from tests.factories import make_clip
 
-pytestmark = pytest.mark.browser
+pytestmark = [pytest.mark.browser, pytest.mark.slow]
 
 
 def test_finding_hearing_and_changing_clips(project, admin, page_of):

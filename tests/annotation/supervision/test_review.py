@@ -105,7 +105,7 @@ def test_an_imported_caption_can_be_rejected_but_not_sent_back(project, clip, ad
 def test_editing_keeps_what_the_rater_typed(project, clip, raters, client):
     caption = write(raters[0], "A dgo\nbarks.")
     url = f"/p/ward/review/{caption.pk}/edit/"
-    typed = {"text": "A dog barks.", "answer-sounds": "woof", "revision": 0}
+    typed = {"text": "A dog barks.", "answer-sounds": "woof", "version": 1}
     assert "at least one word" in client.post(url, typed | {"text": "…"}).text
     client.post(url, typed)
     caption.refresh_from_db()
@@ -121,9 +121,9 @@ def test_a_wording_that_the_admin_has_not_seen_is_not_accepted(project, clip, ra
     body = {"decision": "accept", "revision": 0}
     response = client.post(f"/p/ward/review/{changed.pk}/", body, follow=True)
     assert "changed while you were reading" in said(response)
-    form = client.post(f"/p/ward/review/{changed.pk}/edit/", {"text": "Mine.", "revision": 0})
-    assert all(text in form.text for text in ("Mine.", "Something else.", 'value="1"'))
-    page = {"captions": [changed.pk, same.pk], "revisions": [0, 0]}
+    form = client.post(f"/p/ward/review/{changed.pk}/edit/", {"text": "Mine.", "version": 1})
+    assert all(text in form.text for text in ("Mine.", "Something else.", 'value="2"'))
+    page = {"captions": [changed.pk, same.pk], "versions": [1, 1]}
     assert "Accepted 1 caption." in said(client.post("/p/ward/review/accept/", page, follow=True))
     assert order(project) == ["Something else."]
 

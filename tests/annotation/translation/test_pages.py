@@ -121,3 +121,27 @@ def test_another_service_replaces_all_but_the_corrections(
     assert (job.result["translated"], job.result["replaced"]) == (2, 2)
     texts = [caption.translations.get().text for caption in captions]
     assert texts == ["Es regnet", "A DOOR", "A DOOR"]
+
+
+def test_an_outdated_translation_is_left_out_until_a_person_confirms_it(
+    captions, admin, openai, translate
+):
+    def counted():
+        query = {"language": "de"}
+        return api_of(admin).get("/api/v1/projects/ward/statistics/", query).json()["captions"]
+
+    translate()
+    original, client = captions[2], client_of(admin)
+    original.revise(text="A door.", answers=original.answers, by=None)
+    assert counted() == 2
+    assert "the original has changed: 1." in client.get("/p/ward/translations/").text
+    unchanged = {"text": "A DOOR", "answer-location": "STREET"}
+    client.post(f"/p/ward/translations/de/{original.pk}/", unchanged)
+    assert counted() == 3
+    assert "the original has changed" not in client.get("/p/ward/translations/").text
+
+
+def test_a_browsers_line_breaks_are_stored_as_any_others(captions, admin):
+    typed = {"text": "Regen", "answer-sounds": "Regen\r\nWind"}
+    client_of(admin).post(f"/p/ward/translations/de/{captions[0].pk}/", typed)
+    assert captions[0].translations.get().answers["sounds"] == "Regen\nWind"

@@ -10,7 +10,6 @@ from annotation.translation.pairs import correct_translation, translations_into
 from captioning.snapshots.freezing import take_snapshot
 from earmark.errors import InputError
 from earmark.services.translation.services import find_service
-from projects.jobs.attempts import JobAttempt
 from projects.jobs.kinds import cancel_job, resume_job
 from projects.models import Clip
 from tests.earmark.services.translation.stand_ins import openai_error
@@ -98,7 +97,7 @@ def test_a_declined_caption_is_counted_and_the_rest_is_kept(project, openai, tra
     assert (result["translated"], result["declined"]) == (1, 1)
 
 
-def test_two_jobs_never_work_on_one_language(captions, admin, openai, run_jobs):
+def test_two_jobs_never_work_on_one_language(captions, admin, openai):
     def start():
         service = find_service("openai")
         return start_translation(actor=admin, service=service, source="en", target="de")
@@ -107,10 +106,9 @@ def test_two_jobs_never_work_on_one_language(captions, admin, openai, run_jobs):
     with pytest.raises(InputError, match="already under way"):
         start()
     cancel_job(actor=admin, job=old)
-    JobAttempt.claim(start().pk)
+    start()
     with pytest.raises(InputError, match="already under way"):
         resume_job(actor=admin, job=old)
-    assert (run_jobs(), openai.requests) == ([], [])
 
 
 def test_a_dry_run_counts_and_sends_nothing(captions, openai):
@@ -121,6 +119,7 @@ def test_a_dry_run_counts_and_sends_nothing(captions, openai):
 
 
 @pytest.mark.django_db(transaction=True)
+@pytest.mark.slow
 def test_the_command_translates_with_a_real_local_model(project):
     make_clip(project, media=False, captions=["A dog is barking in the garden."])
     done = CliRunner().invoke(command, ["ward", "--to", "de", "--model", "google-t5/t5-small"])

@@ -250,3 +250,11 @@ def test_the_methods_say_who_came_practised_and_was_screened_out(
         "screened out 1 person before their first sheet. Each evaluator began with 1 practice "
         "sheet with feedback, which is not part of the results."
     ) in client_of(admin).get(study.get_absolute_url()).text
+
+
+def test_flagging_the_only_sheet_earns_the_code_and_skipping_it_does_not(admin, systems):
+    link = link_to(admin, make_study(admin, systems, clips=1))
+    for name, body, code in [("skips", {}, ""), ("flags", {"flag": "silent"}, "DONE")]:
+        client, _ = arrive(name, secret=link.secret)
+        client.post(client.post(SHEETS).json()["skip_url"], body, JSON)
+        assert judge(client) == ([], code)
