@@ -74,11 +74,15 @@ def check_not_references(
         for clip, label in found.captions.items()
         if label
     )
-    if copies > max(1, len(found.captions) / 2):
+    if is_mostly_copied(copies, len(found.captions)):
         headings = file.columns.headings(CAPTION)
         template = phrase("%(heading)s mostly repeats the references. Did you mean %(found)s?")
         text = Message(template, heading=listed(headings), found=listed(file.rivals))
         raise _question(file, Doubt(text, PREDICTED, [*headings, *file.rivals]))
+
+
+def is_mostly_copied(copies: int, captions: int) -> bool:
+    return copies > max(1, captions / 2)
 
 
 def _which_system(file: LabelFile) -> Doubt:
