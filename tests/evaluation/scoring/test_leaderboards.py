@@ -46,6 +46,7 @@ def test_later_edits_do_not_reach_a_snapshots_scores(admin, leaderboard, run_job
     assert Leaderboard.objects.get().result == leaderboard.result
 
 
+@pytest.mark.slow
 def test_other_settings_and_a_missing_model(admin, leaderboard, run_jobs, monkeypatch, tmp_path):
     monkeypatch.setenv("EARMARK_EMBEDDING_MODEL", str(tmp_path))
     settings = {"snapshot": 1, "split": "dev", "protocol": "coco", "tokenizer": "char"}

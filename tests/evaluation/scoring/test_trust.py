@@ -62,7 +62,7 @@ def test_copies_beside_another_column_are_refused(score):
     mended = score(*files, "--column", "mine=caption_predicted", "--json")
     assert json.loads(mended.stdout)["columns"][1]["left"] == ["caption"]
     assert "c: columns read: id → file_name, mine → caption" in mended.stderr
-    assert "no typo column" in score(*files, "--column", "typo=caption").stderr
+    assert "no typo column" in score(*files, "--column=mine=caption", "--column=typo=rater").stderr
 
 
 @pytest.mark.parametrize("role", ["caption", "prediction"])
