@@ -129,10 +129,11 @@ def clips_left(evaluator: Member) -> QuerySet[StudyClip]:
 
 def workload(evaluator: Member) -> dict[str, float | None]:
     """The evaluator's progress in all studies or, for a crowd participant, in their batch."""
-    submitted, left = evaluator.sheets.filter(state=Sheet.State.SUBMITTED), clips_left(evaluator)
+    submitted: QuerySet[Sheet] = evaluator.sheets.submitted()
+    left = clips_left(evaluator)
     if batch := batch_of(evaluator):
         submitted, left = batch.submitted(), left.filter(study__in=batch.studies)[: batch.room()]
-    held = evaluator.sheets.filter(state=Sheet.State.OPEN)
+    held = evaluator.sheets.held()
     return {
         **submitted.aggregate(done=Count("pk"), mean_seconds=Avg("seconds")),
         "left": held.count() + left.count(),
