@@ -93,7 +93,8 @@ def read_ratings(
     records, criteria = chooser.choose(mapping, where or {}, has_codes=bool(missing))
     columns = chooser.finish()
     answers: Numbered = []
-    marked, scales, stage = set(), {}, ""
+    scales: dict[str, range] = {}
+    marked, stage = set(), ""
     for record in records:
         if max(map(len, record.values())) > LONGEST_NAME:
             grid.report(record.row, Message("a cell is far too long, so the row was left out."))
