@@ -97,7 +97,7 @@ class WordingForm(forms.Form):
     ) -> None:
         super().__init__(data)
         self.keys = list(labels)
-        headings = [_("Caption"), *labels.values()]
+        headings: list[Any] = [_("Caption"), *labels.values()]
         for (name, text), label in zip(self.texts_of(caption).items(), headings, strict=True):
             self.fields[name] = forms.CharField(
                 label=label,

@@ -130,9 +130,9 @@ def edit_caption(request: HttpRequest, actor: Member, pk: int) -> HttpResponse:
     labels = {key: prompts.get(key, key) for key in keys}
     form = WordingForm(request.POST or None, caption, labels, MAX_TEXT)
     if form.is_valid():
-        edit = {"decision": Review.Decision.EDIT, "version": request.POST.get("version")}
+        edit = form.wording() | {"version": request.POST.get("version")}
         with errors_shown_on(form):
-            _confirm(request, decide(actor=actor, caption=caption, **edit | form.wording()))
+            _confirm(request, decide(actor=actor, caption=caption, decision="edit", **edit))
             return redirect_to_next(request, _queue_url(actor))
     context = {"caption": caption, "form": form, "back": next_url(request, _queue_url(actor))}
     return render(request, "supervision/edit.html", context)
