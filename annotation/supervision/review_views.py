@@ -130,7 +130,8 @@ def edit_caption(request: HttpRequest, actor: Member, pk: int) -> HttpResponse:
     labels = {key: prompts.get(key, key) for key in keys}
     form = WordingForm(request.POST or None, caption, labels, MAX_TEXT)
     if form.is_valid():
-        edit = form.wording() | {"version": request.POST.get("version")}
+        edit = form.wording()
+        edit["version"] = request.POST.get("version")
         with errors_shown_on(form):
             _confirm(request, decide(actor=actor, caption=caption, decision="edit", **edit))
             return redirect_to_next(request, _queue_url(actor))
