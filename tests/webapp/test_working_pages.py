@@ -131,7 +131,8 @@ def test_a_studys_new_wording_comes_with_the_next_sheet(page_of, admin, evaluato
     page = page_of(evaluator)
     with page.expect_response(lambda response: "after" in (response.request.post_data or "")):
         page.goto(JUDGE)
-    reword_study(actor=admin, study=study, question={"en": "Which would you keep?"})
+    reworded = study.criteria[0] | {"question": {"en": "Which would you keep?"}}
+    reword_study(actor=admin, study=study, criteria=[reworded])
     page.keyboard.press("a")
     expect(page.locator("#question")).to_have_text("Which would you keep?")
 
@@ -168,7 +169,8 @@ def test_a_rater_is_told_how_the_practice_round_ended(page_of, project, admin, r
     expect(page.locator("#closing")).to_contain_text("An admin will look")
     qualify(actor=admin, member=rater, passed=passed)
     page.clock.fast_forward(10_000)
-    expect(page.get_by_text("You have passed" if passed else "You did not pass")).to_be_visible()
+    told = "You have passed the practice round" if passed else "You did not pass"
+    expect(page.get_by_text(told)).to_be_visible()
 
 
 def test_a_newer_rule_does_not_refuse_leaving_a_caption(page_of, project, admin, rater):
