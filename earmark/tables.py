@@ -223,7 +223,7 @@ _LATEX = str.maketrans(
 # Widths in points, in 8 pt type. An A4 article of two columns has 452.
 _PAGE_WIDTH, _COLUMN_GAP, _NAME_WIDTH, _TEXT_WIDTH = 440, 8, 110, 150
 _RAGGED = r"\setlength{\rightskip}{0pt plus 1fil}"  # \raggedright would redefine the row's end.
-_PIECE_OF_WORD = re.compile(r"[^-|+/_]{1,15}[-|+/_]?|.")
+_PIECE_OF_WORD = re.compile(r"[^-|+/_]{1,12}[-|+/_]?|.")
 
 
 def _escape(text: str, longest_word: int = 20) -> str:

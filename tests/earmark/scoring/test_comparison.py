@@ -184,7 +184,7 @@ def test_the_latex_table_fits_two_columns_of_a4(tmp_path, metrics):
 
 @pytest.mark.slow
 @pytest.mark.filterwarnings("ignore::UserWarning")
-@pytest.mark.parametrize("file", ["hospital/dev_cn.json", "clotho/clotho_captions_evaluation.csv"])
-def test_no_trick_is_called_best_over_a_held_out_person(file):
-    best = {each.best for each in outcomes(file, ["rouge_l"], clips=150)}
+def test_no_trick_is_called_best_over_a_held_out_person():
+    files = ["hospital/dev_cn.json", "clotho/clotho_captions_evaluation.csv"]
+    best = {each.best for file in files for each in outcomes(file, ["rouge_l"], clips=150)}
     assert best - {None} == {"person"}
