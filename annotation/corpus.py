@@ -58,6 +58,8 @@ class CaptionRecord:
     origin: str = "imported"  # One of Caption.Origin.
     draft: str = ""  # The machine's sentence that the rater started from.
     drafted_by: str = ""
+    # In the JSON form of `earmark.events`. With events, `text` may be empty.
+    events: Sequence[Mapping[str, Any]] = ()
 
     def tokens(self, tokenizer: Tokenizer = "word") -> Sequence[str]:
         if tokenizer == "word":
@@ -90,7 +92,12 @@ class ClipRecord:
         return round(self.offset + self.duration, 6)
 
     def captions_in(self, language: str) -> list[CaptionRecord]:
-        return [caption for caption in self.captions if caption.language == language]
+        """Those with a sentence about the whole clip."""
+        return [each for each in self.captions if each.language == language and each.text]
+
+    def timelines_in(self, language: str) -> list[CaptionRecord]:
+        """The captions that have events."""
+        return [each for each in self.captions if each.language == language and each.events]
 
 
 @dataclass(frozen=True)
@@ -115,15 +122,29 @@ class Corpus:
         return any(caption.drafted_by for clip in self.clips for caption in clip.captions)
 
     @cached_property
+    def has_events(self) -> bool:
+        return any(caption.events for clip in self.clips for caption in clip.captions)
+
+    @cached_property
     def splits(self) -> list[str]:
         return sorted({clip.split for clip in self.clips} - {""})
 
-    def where(self, *, split: str = "", scene: str = "", language: str = "") -> "Corpus":
-        """The clips of one split or scene, holding their captions in one language."""
+    def where(
+        self, *, split: str = "", scene: str = "", language: str = "", timed: bool = False
+    ) -> "Corpus":
+        """The clips of one split or scene, holding their captions in one language.
+
+        A caption in that language that has only events is kept if `timed`.
+        """
         if not (split or scene or language):
             return self
+
+        def narrowed(clip: ClipRecord) -> ClipRecord:
+            own = [c for c in clip.captions if c.language == language and (timed or c.text)]
+            return replace(clip, captions=own)
+
         return Corpus.of(
-            replace(clip, captions=clip.captions_in(language)) if language else clip
+            narrowed(clip) if language else clip
             for clip in self.clips
             if split in ("", clip.split) and scene in ("", clip.scene)
         )

@@ -13,7 +13,8 @@ import numpy as np
 from django.db.models import Count, Q
 from django.utils.translation import gettext as _
 
-from annotation.models import Annotation, Assignment, Draft
+from annotation.events import is_in_clip, with_sentences
+from annotation.models import Annotation, Assignment, Caption, Draft
 from annotation.rating.checks import pick_decoy
 from annotation.supervision.assessments import content_words, similarity
 from earmark.metrics.rouge import common_length
@@ -37,7 +38,7 @@ VOCABULARY_SAMPLE = 1000  # Words.
 _CONDITIONS = (Condition.DRAFTED, Condition.BLIND)
 
 
-def set_condition(assignment: Assignment, member: Member) -> dict[str, str]:
+def set_condition(assignment: Assignment, member: Member) -> dict[str, Any]:
     """Sets the assignment's draft fields without saving them, and returns those that it set.
 
     An assignment keeps its first condition, so that a rater who has seen a draft is never blind.
@@ -50,25 +51,36 @@ def set_condition(assignment: Assignment, member: Member) -> dict[str, str]:
         draft = Draft.objects.get(clip=assignment.clip_id)
     except Draft.DoesNotExist:
         return {}
-    condition, text, drafted_by = Condition.DRAFTED, draft.text, draft.drafted_by
+    condition = Condition.DRAFTED
     if draft.is_blind(assignment.slot, rules.blind_share):
         condition = Condition.BLIND
     elif rules.use_decoys and random.random() < DECOY_SHARE and (decoy := _decoy(member, draft)):
-        condition, (text, drafted_by) = Condition.DECOY, decoy
-    assignment.condition, assignment.draft, assignment.drafted_by = condition, text, drafted_by
-    return {"condition": condition, "draft": text, "drafted_by": drafted_by}
+        condition, draft = Condition.DECOY, decoy
+    fields = {
+        "condition": condition,
+        "draft": draft.text,
+        "draft_events": draft.events,
+        "drafted_by": draft.drafted_by,
+    }
+    for name, value in fields.items():
+        setattr(assignment, name, value)
+    return fields
 
 
-def _decoy(member: Member, draft: Draft) -> tuple[str, str] | None:
-    """The text and captioner of a draft that is about other sounds than `draft`.
+def _decoy(member: Member, draft: Draft) -> Draft | None:
+    """An unsaved draft that is about other sounds than `draft`.
 
     It is one that the rater has had before. Any other might be of a clip that they do blind.
     """
     shown = member.assignments.audible().filter(condition=Condition.DRAFTED).order_by("-id")
-    earlier = list(shown.values_list("draft", "drafted_by")[:DECOYS_FROM])
-    drafters = dict(random.sample(earlier, min(DECOYS_TRIED, len(earlier))))
-    text = pick_decoy(drafters, [draft.text])
-    return (text, drafters[text]) if text else None
+    earlier = list(shown.values_list("draft", "draft_events", "drafted_by")[:DECOYS_FROM])
+    tried = {
+        with_sentences(text, events): Draft(text=text, events=events, drafted_by=drafted_by)
+        for text, events, drafted_by in random.sample(earlier, min(DECOYS_TRIED, len(earlier)))
+        # Spans past the clip's end would give it away.
+        if all(is_in_clip(*span, draft.clip.duration) for each in events for span in each["spans"])
+    }
+    return tried.get(pick_decoy(tried, [with_sentences(draft.text, draft.events)]) or "")
 
 
 class Edits(NamedTuple):
@@ -90,6 +102,15 @@ def measure_edits(draft: str, spaced_words: str) -> Edits:
         edited_share=1 - kept / max(len(before), len(after)),
         draft_similarity=similarity(content_words(after), [content_words(before)]),
     )
+
+
+def edits_of(assignment: Assignment, caption: Caption) -> Edits:
+    """Compares the parts that the draft has: its text, its events' sentences, or both."""
+    if not assignment.draft_events:
+        return measure_edits(assignment.draft, caption.words)
+    written = with_sentences(caption.text if assignment.draft else "", caption.events)
+    drafted = with_sentences(assignment.draft, assignment.draft_events)
+    return measure_edits(drafted, " ".join(words(written)))
 
 
 class Observation(NamedTuple):

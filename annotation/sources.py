@@ -69,7 +69,7 @@ def stream_clips(
         .order_by("clip", "id")
         .values_list(
             "pk", "clip_id", "text", "language", "words", "given_tokens", "answers",
-            Coalesce("member__pseudonym", "given_rater"), "origin", "draft", "drafted_by",
+            Coalesce("member__pseudonym", "given_rater"), "origin", "draft", "drafted_by", "events",
         )
     )  # fmt: skip
     outdated = Translation.objects.outdated(project)

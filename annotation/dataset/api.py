@@ -39,6 +39,8 @@ class SummarySerializer(serializers.Serializer):
     clips = serializers.IntegerField()
     captioned_clips = serializers.IntegerField()
     captions = serializers.IntegerField()
+    events = serializers.IntegerField(required=False, help_text="In a timed project.")
+    spans = serializers.IntegerField(required=False, help_text="Of those events.")
     timed_clips = serializers.IntegerField(help_text="Those that `hours` adds up.")
     hours = serializers.FloatField(allow_null=True)
     mean_tokens = serializers.FloatField(allow_null=True)

@@ -50,6 +50,7 @@ class Selection:
             questions=self._keys(questions),
             merges=self._merges(),
             split=self.split,
+            is_timed=self.project.is_timed,
         )
 
     def _merges(self) -> Merges:
@@ -73,7 +74,7 @@ class Selection:
 
 def _cache_key(project: Project) -> int:
     """A hash of the data itself: far faster than describing it, and no writer has to update it."""
-    undecoded = [Cast(column, TextField()) for column in ("answers", "given_tokens")]
+    undecoded = [Cast(column, TextField()) for column in ("answers", "given_tokens", "events")]
     columns = ("clip", "state", "language", "origin", "text", "provenance__original_digest")
     tables = [
         project.captions.values_list(*columns, *undecoded),
@@ -81,7 +82,8 @@ def _cache_key(project: Project) -> int:
         project.tag_merges.values_list("language", "question", "tag", "into"),
         snapshots_of(project).values_list("pk", "number", "digest"),
     ]
-    return hash(tuple(hash(row) for rows in tables for row in rows.order_by("id").iterator(5000)))
+    hashes = (hash(row) for rows in tables for row in rows.order_by("id").iterator(5000))
+    return hash((project.is_timed, *hashes))
 
 
 @functools.lru_cache(maxsize=4)

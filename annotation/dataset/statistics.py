@@ -7,6 +7,7 @@ from typing import Any
 
 from annotation.corpus import ClipRecord
 from annotation.dataset.tags import Merges, TagCount, Tagger
+from annotation.events import count_spans
 from earmark.splits import training_split
 from earmark.text.tokens import Tokenizer
 
@@ -22,6 +23,8 @@ class Summary:
     lengths: Counter[int]  # How many captions have each number of tokens.
     words: Counter[str]
     distinct_sentences: int
+    events: int | None = None  # None, like `spans`, if the project is not timed.
+    spans: int | None = None
 
     @property
     def captions(self) -> int:
@@ -44,10 +47,12 @@ class Summary:
         return min(self.lengths, default=None)
 
     def as_json(self) -> dict[str, Any]:
+        timed = {} if self.events is None else {"events": self.events, "spans": self.spans}
         return {
             "clips": self.clips,
             "captioned_clips": self.captioned_clips,
             "captions": self.captions,
+            **timed,
             "timed_clips": self.timed_clips,
             "hours": None if self.hours is None else round(self.hours, 4),
             "mean_tokens": None if self.mean_tokens is None else round(self.mean_tokens, 2),
@@ -108,17 +113,28 @@ class Description:
 class Totals:
     """Adds clips up to a `Summary`, without keeping them."""
 
+    is_timed: bool = False
     clips: int = 0
     captioned_clips: int = 0
+    events: int = 0
+    spans: int = 0
     timed_clips: int = 0
     seconds: float = 0
     lengths: Counter[int] = field(default_factory=Counter)
     words: Counter[str] = field(default_factory=Counter)
     sentence_hashes: set[int] = field(default_factory=set)
 
-    def add(self, clip: ClipRecord, sentences: Sequence[Sequence[str]]) -> None:
+    def add(
+        self,
+        clip: ClipRecord,
+        sentences: Sequence[Sequence[str]],
+        events: Sequence[Mapping[str, Any]] = (),
+    ) -> None:
         self.clips += 1
-        self.captioned_clips += bool(sentences)
+        self.captioned_clips += bool(sentences or events)
+        if events:
+            self.events += len(events)
+            self.spans += count_spans(events)
         self.timed_clips += clip.duration is not None
         self.seconds += clip.duration or 0
         for tokens in sentences:
@@ -135,6 +151,8 @@ class Totals:
             lengths=self.lengths,
             words=self.words,
             distinct_sentences=len(self.sentence_hashes),
+            events=self.events if self.is_timed else None,
+            spans=self.spans if self.is_timed else None,
         )
 
 
@@ -146,25 +164,28 @@ def describe(
     questions: Iterable[str] | None = None,
     merges: Merges | None = None,
     split: str = "",
+    is_timed: bool = False,
 ) -> Description:
     """Computes the statistics in one pass. `questions` are keys, by default those with answers.
 
     Narrow to a split with `split`, not with fewer clips: its unseen words need the training split.
     """
-    overall, translated = Totals(), 0
-    by_split: defaultdict[str, Totals] = defaultdict(Totals)
-    by_scene: defaultdict[str, Totals] = defaultdict(Totals)
+    overall, translated = Totals(is_timed), 0
+    by_split: defaultdict[str, Totals] = defaultdict(lambda: Totals(is_timed))
+    by_scene: defaultdict[str, Totals] = defaultdict(lambda: Totals(is_timed))
     answers: defaultdict[str, Counter[str]] = defaultdict(Counter)
     for clip in clips:
         captions = clip.captions_in(language)
         sentences = [caption.tokens(tokenizer) for caption in captions]
+        timelines = clip.timelines_in(language) if is_timed else ()
+        events = [event for caption in timelines for event in caption.events]
         if clip.split:
-            by_split[clip.split].add(clip, sentences)
+            by_split[clip.split].add(clip, sentences, events)
         if split not in ("", clip.split):
             continue
-        overall.add(clip, sentences)
+        overall.add(clip, sentences, events)
         if clip.scene:
-            by_scene[clip.scene].add(clip, sentences)
+            by_scene[clip.scene].add(clip, sentences, events)
         for caption in captions:
             translated += caption.origin == "translated"
             for question, answer in caption.answers.items():

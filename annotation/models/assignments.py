@@ -23,7 +23,8 @@ class Draft(models.Model):
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="drafts")
     clip = models.OneToOneField(Clip, models.CASCADE, related_name="draft")
-    text = models.TextField()
+    text = models.TextField()  # It may be empty if there are events.
+    events = models.JSONField(default=list)
     drafted_by = models.CharField(max_length=200)  # The name of a captioner or of a file.
     offset = models.FloatField(default=random_offset)  # It decides which slots are blind.
 
@@ -77,10 +78,11 @@ class Assignment(SlotHolder):
     is_practice = models.BooleanField(default=False)
     created_at = models.DateTimeField(auto_now_add=True)
     opened_at = models.DateTimeField(default=timezone.now)
-    # All three are empty on a clip without a draft. A blind assignment has the draft too, to
-    # compare its caption with, so give a rater only `shown_draft`.
+    # All four are empty on a clip without a draft. A blind assignment has the draft too, to
+    # compare its caption with, so give a rater only `shown_draft` and `shown_events`.
     condition = models.CharField(max_length=16, choices=Condition, blank=True)
     draft = models.TextField(blank=True)
+    draft_events = models.JSONField(default=list)
     drafted_by = models.CharField(max_length=200, blank=True)
 
     objects = AssignmentQuerySet.as_manager()
@@ -99,8 +101,16 @@ class Assignment(SlotHolder):
         ]
 
     @property
+    def shows_draft(self) -> bool:
+        return self.condition in (self.Condition.DRAFTED, self.Condition.DECOY)
+
+    @property
     def shown_draft(self) -> str:
-        return "" if self.condition in (self.Condition.BLIND, self.Condition.UNSEEN) else self.draft
+        return self.draft if self.shows_draft else ""
+
+    @property
+    def shown_events(self) -> list[dict[str, Any]]:
+        return self.draft_events if self.shows_draft else []
 
     @property
     def is_decoy(self) -> bool:

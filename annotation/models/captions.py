@@ -3,7 +3,7 @@
 import hashlib
 import json
 import unicodedata
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from django.db import models, transaction
@@ -19,19 +19,18 @@ def folded(text: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
 
 
-def searchable_text(text: str, answers: Mapping[str, str]) -> str:
-    return "\n".join(map(folded, [text, *answers.values()]))
-
-
 class SearchableField(models.TextField):
-    """Its row's `text` and `answers` in the one form that every database searches alike.
+    """Its row's text, answers and events in the one form that every database searches alike.
 
     SQLite keeps JSON with non-ASCII characters escaped, and knows the case of ASCII letters only.
     The field fills itself, in `bulk_create` as in `save`.
     """
 
     def pre_save(self, model_instance: Any, add: bool) -> str:
-        value = searchable_text(model_instance.text, model_instance.answers)
+        # A migration's model may be from before there were events.
+        sentences = [event["caption"] for event in getattr(model_instance, "events", ())]
+        texts = [model_instance.text, *model_instance.answers.values(), *sentences]
+        value = "\n".join(map(folded, texts))
         setattr(model_instance, self.attname, value)
         return value
 
@@ -45,7 +44,10 @@ class Holds(Contains):
 
 
 class Caption(models.Model):
-    """A sentence about a clip, with the answers that led to it, wherever it came from."""
+    """A sentence about a clip, with the answers that led to it, wherever it came from.
+
+    In a timed project it has events too. One that came from a file may have events and no text.
+    """
 
     class Origin(models.TextChoices):
         RATER = "rater", _("Written here")
@@ -72,6 +74,7 @@ class Caption(models.Model):
     words = models.TextField()  # Derived from the text; jieba is too slow to run for every page.
     given_tokens = models.JSONField(null=True, blank=True)
     answers = models.JSONField(default=dict, blank=True)
+    events = models.JSONField(default=list, blank=True)  # In the JSON form of `earmark.events`.
     # What the rater was asked. None where no rater answered here.
     asked = models.ForeignKey(
         "QuestionSet", models.RESTRICT, null=True, related_name="+", db_index=False
@@ -102,21 +105,40 @@ class Caption(models.Model):
 
     @property
     def wording_digest(self) -> str:
-        wording = json.dumps([self.text, self.answers], sort_keys=True)
+        """Events count only where there are some, so that other captions keep their digests."""
+        parts = [self.text, self.answers, *filter(None, [self.events])]
+        wording = json.dumps(parts, sort_keys=True)
         return hashlib.sha256(wording.encode()).hexdigest()
 
     @transaction.atomic
-    def revise(self, *, text: str, answers: Mapping[str, str], by: Member | None) -> None:
-        """Edits the caption and keeps the old wording as a revision. Edit in no other way."""
-        if (text, answers) == (self.text, self.answers):
+    def revise(
+        self,
+        *,
+        text: str,
+        answers: Mapping[str, str],
+        events: Sequence[Mapping[str, Any]] | None = None,
+        by: Member | None,
+    ) -> None:
+        """Edits the caption and keeps the old wording as a revision. Edit in no other way.
+
+        Without `events`, they stay as they are.
+        """
+        events = self.events if events is None else list(events)
+        if (text, answers, events) == (self.text, self.answers, self.events):
             return
         self.revisions.create(
-            text=self.text, answers=self.answers, given_tokens=self.given_tokens, replaced_by=by
+            text=self.text,
+            answers=self.answers,
+            events=self.events,
+            given_tokens=self.given_tokens,
+            replaced_by=by,
         )
         if text != self.text:
             self.text, self.words, self.given_tokens = text, spaced_words(text), None
-        self.answers = dict(answers)
-        self.save(update_fields=["text", "words", "given_tokens", "answers", "searchable"])
+        self.answers, self.events = dict(answers), events
+        self.save(
+            update_fields=["text", "words", "given_tokens", "answers", "events", "searchable"]
+        )
 
 
 class Revision(models.Model):
@@ -125,6 +147,7 @@ class Revision(models.Model):
     caption = models.ForeignKey(Caption, models.CASCADE, related_name="revisions")
     text = models.TextField()
     answers = models.JSONField(default=dict)
+    events = models.JSONField(default=list)
     given_tokens = models.JSONField(null=True)
     replaced_by = models.ForeignKey(Member, models.SET_NULL, null=True, related_name="+")
     replaced_at = models.DateTimeField(auto_now_add=True)

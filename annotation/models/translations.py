@@ -9,7 +9,7 @@ from projects.models import Project
 
 class TranslationQuerySet(models.QuerySet["Translation"]):
     def outdated(self, project: Project) -> set[int]:
-        """The ids of the translated captions whose original's text or answers have changed since.
+        """The ids of the translated captions whose original has changed since.
 
         Every digest is compared, since an import and its undoing change answers without a revision.
         """
@@ -18,11 +18,12 @@ class TranslationQuerySet(models.QuerySet["Translation"]):
             "original_digest",
             "caption__translation_of__text",
             "caption__translation_of__answers",
+            "caption__translation_of__events",
         )
         return {
             caption
-            for caption, digest, text, answers in rows.iterator()
-            if digest != Caption(text=text, answers=answers).wording_digest
+            for caption, digest, text, answers, events in rows.iterator()
+            if digest != Caption(text=text, answers=answers, events=events).wording_digest
         }
 
     def made_from(self, digests: Mapping[Any, str]) -> list["Translation"]:

@@ -12,6 +12,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from annotation.crowds.participants import record_activity
+from annotation.events import Events, events_field
 from annotation.models import Annotation, Assignment, Caption, Flag, QuestionSet, Review
 from annotation.questions import questions_to_ask
 from annotation.rating.assigning import assignment_ahead, next_assignment, skip_assignment
@@ -33,6 +34,9 @@ class SubmissionSerializer(serializers.Serializer):
         help_text="By question key. A question that is left out counts as unanswered.",
     )
     caption = serializers.CharField(allow_blank=True)
+    events = events_field(
+        required=False, help_text="In a timed project. A correction without them keeps them."
+    )
     heard = serializers.BooleanField(
         default=None,
         allow_null=True,
@@ -90,6 +94,7 @@ class AnnotationSerializer(serializers.Serializer):
     id = serializers.IntegerField()
     answers = serializers.DictField(source="caption.answers", child=serializers.CharField())
     caption = serializers.CharField(source="caption.text")
+    events = serializers.SerializerMethodField()
     state = serializers.ChoiceField(Caption.State.choices, source="caption.state")
     state_label = serializers.SerializerMethodField()
     version = serializers.IntegerField(source="caption.version")
@@ -98,6 +103,10 @@ class AnnotationSerializer(serializers.Serializer):
     comment = serializers.SerializerMethodField(help_text="Why it was sent back or rejected.")
     warnings = serializers.SerializerMethodField()
     submitted_at = serializers.DateTimeField()
+
+    @extend_schema_field(events_field())
+    def get_events(self, annotation: Annotation) -> Events:
+        return annotation.caption.events
 
     def get_state_label(self, annotation: Annotation) -> str:
         caption = annotation.caption
@@ -119,9 +128,8 @@ class AnnotationSerializer(serializers.Serializer):
 
     @extend_schema_field(WarningSerializer(many=True))
     def get_warnings(self, annotation: Annotation) -> list[dict[str, str]]:
-        caption = annotation.caption
         return [
-            {"check": warning, "message": explain_warning(warning, caption.project, caption.text)}
+            {"check": warning, "message": explain_warning(warning, annotation.caption)}
             for warning in annotation.warnings
         ]
 
@@ -145,10 +153,16 @@ class AssignmentSerializer(serializers.Serializer):
     is_practice = serializers.BooleanField()
     clip = serializers.SerializerMethodField()
     draft = serializers.SerializerMethodField(help_text="A machine's caption, to be corrected.")
+    draft_events = serializers.SerializerMethodField(help_text="A machine's events, likewise.")
 
     def get_draft(self, assignment: Assignment) -> str | None:
         is_on = self.context["view"].actor.project.rules.show_drafts
         return (is_on and assignment.shown_draft) or None
+
+    @extend_schema_field(events_field())
+    def get_draft_events(self, assignment: Assignment) -> Events:
+        is_on = self.context["view"].actor.project.rules.show_drafts
+        return assignment.shown_events if is_on else []
 
     @extend_schema_field(PlaybackSerializer)
     def get_clip(self, assignment: Assignment) -> dict[str, Any]:

@@ -9,9 +9,11 @@ import regex
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from annotation.models import Annotation, Assignment
+from annotation.events import with_sentences
+from annotation.models import Annotation, Assignment, Caption
 from annotation.supervision.assessments import USUAL_SIMILARITY, content_words, similarity
 from earmark.errors import InputError
+from earmark.text.tokens import spaced_words
 from projects.languages import language_name
 from projects.models import Member, Project
 
@@ -99,11 +101,13 @@ def check_length(project: Project, words: str) -> None:
         )  # fmt: skip
 
 
-def find_warnings(actor: Member, assignment: Assignment, text: str, words: str) -> list[str]:
-    project, rules = actor.project, actor.project.rules
+def find_warnings(actor: Member, assignment: Assignment, caption: Caption) -> list[str]:
+    project, rules, words = actor.project, actor.project.rules, caption.words
+    text = with_sentences(caption.text, caption.events)
+    all_words = spaced_words(text) if caption.events else words
     found = {
         Annotation.Warning.LANGUAGE: (
-            rules.warn_language and is_in_other_script(words, project.language)
+            rules.warn_language and is_in_other_script(all_words, project.language)
         ),
         Annotation.Warning.REPEAT: rules.warn_repeats and _keeps_repeating(assignment, words),
         Annotation.Warning.VISUAL: rules.warn_visual and visual_words(text),
@@ -111,16 +115,16 @@ def find_warnings(actor: Member, assignment: Assignment, text: str, words: str) 
     return [warning.value for warning, is_found in found.items() if is_found]
 
 
-def explain_warning(warning: str, project: Project, text: str) -> str:
+def explain_warning(warning: str, caption: Caption) -> str:
     """The warning's message for the rater."""
     if warning == Annotation.Warning.LANGUAGE:
         return _("This project's captions are written in %(language)s.") % {
-            "language": language_name(project.language)
+            "language": language_name(caption.project.language)
         }
     if warning == Annotation.Warning.REPEAT:
         return _("You have written this caption several times. Say what sets this clip apart.")
     return _("Some words seem to describe the picture, not the sound: %(words)s.") % {
-        "words": ", ".join(visual_words(text))
+        "words": ", ".join(visual_words(with_sentences(caption.text, caption.events)))
     }
 
 

@@ -1,13 +1,14 @@
 """Stores what a rater wrote. Sending it again stores nothing new; sending a change corrects it."""
 
 from collections.abc import Mapping
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from django.core.exceptions import PermissionDenied
 from django.db import transaction
 from django.utils import timezone
 
-from annotation.drafts import Edits, measure_edits
+from annotation.drafts import Edits, edits_of
+from annotation.events import Events, clean_events
 from annotation.models import Annotation, Assignment, Caption, QuestionSet
 from annotation.questions import current_questions, questions_to_ask
 from annotation.rating import checks
@@ -32,6 +33,7 @@ def submit_annotation(
     assignment: Assignment,
     answers: Mapping[str, str],
     caption: str,
+    events: Events | None = None,
     heard: bool | None = None,
     saw_draft: bool = True,
     seconds: float | None = None,
@@ -42,6 +44,7 @@ def submit_annotation(
 ) -> Submission:
     """Stores or corrects the annotation, and returns it with whether it is new.
 
+    A correction without `events` keeps those that are stored.
     `seconds` is the time spent at work, by default all the time since the clip was opened.
     `saw_draft` is False if the assignment's draft, should it have one, was never on the page.
     A `generated` annotation is marked as such, and skips the listening check.
@@ -68,10 +71,11 @@ def submit_annotation(
         text=caption.strip(),
         words=spaced_words(caption),
         answers=_by_question(asked, answers),
+        events=_events(project, assignment, events),
         asked=asked,
     )
-    warnings = checks.find_warnings(actor, assignment, written.text, written.words)
-    edits = measure_edits(assignment.draft, written.words)
+    warnings = checks.find_warnings(actor, assignment, written)
+    edits = edits_of(assignment, written)
 
     with transaction.atomic():
         assignment.lock_clip()
@@ -87,10 +91,19 @@ def submit_annotation(
             checks.check_listening(project, assignment, heard)
         checks.check_length(project, written.words)
         is_new_draft = condition != assignment.condition  # Another tab has just asked for it.
-        if is_new_draft or (assignment.shown_draft and not saw_draft):
+        if is_new_draft or (assignment.shows_draft and not saw_draft):
             assignment.condition = Assignment.Condition.UNSEEN
         spent = (seconds or 0) if generated else _time_spent(assignment, seconds)
         return Submission(_store(assignment, written, warnings, edits, spent), created=True)
+
+
+def _events(project: Project, assignment: Assignment, given: Events | None) -> Events:
+    if given:
+        return clean_events(given, project, assignment.clip.duration)
+    if given is None and project.is_timed:
+        stored = Caption.objects.filter(annotation__assignment=assignment)
+        return stored.values_list("events", flat=True).first() or []
+    return []
 
 
 def _asked(
@@ -130,7 +143,7 @@ def _store(
         assignment.release_slot()
     else:
         assignment.take_slot()  # It has none if it was skipped, or its lease ran out.
-    if assignment.shown_draft:
+    if assignment.shows_draft:
         caption.draft, caption.drafted_by = assignment.draft, assignment.drafted_by
     caption.state = _state_for(assignment, edits)
     assignment.state = Assignment.State.SUBMITTED
@@ -157,12 +170,13 @@ def _correct(
         raise InputError("An admin has deleted this caption, so it cannot be corrected.")
     caption = annotation.caption
     answers = caption.answers | written.answers  # Keeps answers to questions no longer asked.
-    is_same = (written.text, answers) == (caption.text, caption.answers)
+    wording: dict[str, Any] = {"text": written.text, "answers": answers, "events": written.events}
+    is_same = all(value == getattr(caption, name) for name, value in wording.items())
     is_stale = is_outdated(version, caption.version)
     if is_same and (is_stale or caption.state != Caption.State.RETURNED):
         return annotation
     if caption.state in REVIEWED:
-        if caption.revisions.filter(text=written.text, answers=answers).exists():
+        if wording in caption.revisions.values(*wording):
             return annotation  # A late retry must not undo the admin's edit.
         raise InputError("An admin has reviewed this caption, so it can no longer be corrected.")
     if is_stale:
@@ -173,7 +187,7 @@ def _correct(
         )
     if written.text != caption.text:  # A rule that came later does not apply to what is stored.
         checks.check_length(written.project, written.words)
-    caption.revise(text=written.text, answers=answers, by=assignment.member)
+    caption.revise(**wording, by=assignment.member)
     if caption.state in (Caption.State.RETURNED, Caption.State.DECOY):
         caption.state = _state_for(assignment, edits)
         caption.save(update_fields=["state"])

@@ -26,7 +26,7 @@ from projects.sqlite import let_others_write
 
 BATCH = 2000
 ABANDONED_AFTER = timedelta(minutes=2)
-_CAPTION_FIELDS = [field.name for field in fields(CaptionRecord)]
+_CAPTION_FIELDS = [field.name for field in fields(CaptionRecord) if field.name != "events"]
 
 
 def take_snapshot(
@@ -144,9 +144,10 @@ def _digest(corpus: Corpus, splits: Sequence[str]) -> str:
 
 
 def _digested(caption: CaptionRecord) -> list[object]:
-    """A draft counts only where there is one, so that data without drafts keeps its digest."""
+    """A draft and events count only where there are some, so that other data keeps its digest."""
     draft = [caption.draft, caption.drafted_by] if caption.drafted_by else []
-    return [caption.language, caption.text, caption.given_tokens, caption.answers, *draft]
+    events = [caption.events] if caption.events else []
+    return [caption.language, caption.text, caption.given_tokens, caption.answers, *draft, *events]
 
 
 def _write_clips(
@@ -174,8 +175,13 @@ def _freeze(snapshot: Snapshot, clip: ClipRecord, split: str) -> SnapshotClip:
         split=split,
         scene=clip.scene,
         has_media=bool(clip.content_hash),
-        captions=[{name: getattr(c, name) for name in _CAPTION_FIELDS} for c in clip.captions],
+        captions=list(map(_frozen, clip.captions)),
     )
+
+
+def _frozen(caption: CaptionRecord) -> dict[str, object]:
+    frozen = {name: getattr(caption, name) for name in _CAPTION_FIELDS}
+    return frozen | {"events": caption.events} if caption.events else frozen
 
 
 def _remember_splits(rows: Sequence[SnapshotClip]) -> None:

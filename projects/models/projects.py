@@ -28,6 +28,7 @@ class Project(models.Model):
     raters_per_clip = models.PositiveSmallIntegerField(
         _("raters per clip"), default=3, validators=[MinValueValidator(1), MaxValueValidator(50)]
     )
+    is_timed = models.BooleanField(_("timed: raters mark when each sound is heard"), default=False)
     show_video = models.BooleanField(_("show video to raters and evaluators"), default=True)
     licence = models.CharField(
         _("licence of the captions and models"), max_length=32, choices=LICENCES, blank=True

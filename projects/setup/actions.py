@@ -32,6 +32,8 @@ def create_project(
 def change_project(*, actor: Member, project: Project, scenes: Collection[str]) -> None:
     """Saves changed settings. A new scene in the place of one that is left out renames that."""
     actor.require(Role.ADMIN)
+    if actor.project.is_timed and not project.is_timed and _has_events(project):
+        raise InputError("The project's captions or drafts have events, so it must stay timed.")
     _rename_scenes(project, list(scenes))
     left_out = project.scenes.exclude(name__in=scenes)
     if in_use := left_out.exclude(clips=None).first():
@@ -59,6 +61,10 @@ def free_slug(name: str) -> str:
     stem = slugify(name)[:40] or "project"
     slugs = (stem if number == 1 else f"{stem}-{number}" for number in count(1))
     return next(slug for slug in slugs if not Project.objects.filter(slug=slug).exists())
+
+
+def _has_events(project: Project) -> bool:
+    return any(rows.exclude(events=[]).exists() for rows in (project.captions, project.drafts))
 
 
 def _rename_scenes(project: Project, names: list[str]) -> None:

@@ -36,6 +36,7 @@ class ProjectForm(forms.ModelForm):
             "language",
             "scenes",
             "raters_per_clip",
+            "is_timed",
             "show_video",
             "licence",
             "citation",

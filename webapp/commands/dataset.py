@@ -49,6 +49,8 @@ def _print(description: Description) -> None:
     _print_summaries("Split", {**description.splits, "(all)": description.overall})
     if len(description.scenes) > 1:
         _print_summaries("Scene", description.scenes)
+    if (events := description.overall.events) is not None:
+        click.echo(f"{events:,} events with {description.overall.spans:,} spans")
     if (timed := description.overall.timed_clips) < description.overall.clips:
         click.echo(f"The hours count only the {timed} clips whose duration is known")
     for split, unseen in description.unseen.items():

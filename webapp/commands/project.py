@@ -24,6 +24,7 @@ def project_group() -> None:
 @click.option("--scene", "scenes", multiple=True, help="A scene; may be repeated.")
 @click.option("--raters-per-clip", type=click.IntRange(1, 50), default=3, show_default=True)
 @click.option("--require-listening/--no-require-listening", default=True, show_default=True)
+@click.option("--timed", is_flag=True, help="Raters mark when each sound is heard.")
 @click.option("--licence", type=click.Choice(list(LICENCES), False), help="For the cards.")
 def create(
     slug: str,
@@ -32,6 +33,7 @@ def create(
     scenes: tuple[str, ...],
     raters_per_clip: int,
     require_listening: bool,
+    timed: bool,
     licence: str | None,
 ) -> None:
     """Create a project that asks the paper's four questions."""
@@ -40,6 +42,7 @@ def create(
         name=name or slug,
         language=usual_code(language),
         raters_per_clip=raters_per_clip,
+        is_timed=timed,
         licence=licence or "",
     )
     with running_jobs():

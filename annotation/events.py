@@ -1,0 +1,87 @@
+"""Events that people or files send to a timed project: their limits, and their form in the API."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from rest_framework import serializers
+
+from earmark.errors import InputError
+from projects.models import Project
+
+Events = list[dict[str, Any]]  # The JSON form of `earmark.events`, which the database stores.
+
+MAX_EVENTS = 500
+MAX_SPANS = 2_000  # Of all of a caption's events together.
+MAX_EVENT_CHARACTERS = 1_000
+MOST_OVERRUN = 1.0  # Seconds past the clip's end. Datasets that give whole seconds round up.
+
+
+class SpansField(serializers.ListField):
+    child = serializers.ListField(child=serializers.FloatField(), min_length=2, max_length=2)
+
+
+class EventSerializer(serializers.Serializer):
+    caption = serializers.CharField(allow_blank=True, help_text="A sentence about one sound.")
+    spans = SpansField(max_length=MAX_SPANS, help_text="Each is [start, end], in seconds.")
+
+
+def events_field(**options: Any) -> serializers.ListSerializer:
+    return serializers.ListSerializer(child=EventSerializer(), max_length=MAX_EVENTS, **options)
+
+
+def clean_events(
+    events: Iterable[Mapping[str, Any]], project: Project, duration: float | None
+) -> Events:
+    """Checks the events of a clip of this duration, and returns them with their spans in order."""
+    cleaned = [
+        {"caption": event["caption"].strip(), "spans": sorted(map(list, event["spans"]))}
+        for event in events
+    ]
+    if cleaned and not project.is_timed:
+        raise InputError("This project is not timed, so its captions have no events.")
+    if len(cleaned) > MAX_EVENTS or count_spans(cleaned) > MAX_SPANS:
+        raise InputError(
+            "A caption can have %(events)s events and %(spans)s spans at most.",
+            events=MAX_EVENTS, spans=MAX_SPANS,
+        )  # fmt: skip
+    for number, event in enumerate(cleaned, 1):
+        _check_event(number, event["caption"], event["spans"], duration)
+    return cleaned
+
+
+def _check_event(number: int, text: str, spans: list[list[float]], duration: float | None) -> None:
+    if not any(map(str.isalnum, text)):
+        raise InputError("Event %(number)s has no words. Describe its sound.", number=number)
+    if len(text) > MAX_EVENT_CHARACTERS:
+        raise InputError(
+            "Event %(number)s has more than %(limit)s characters.",
+            number=number, limit=MAX_EVENT_CHARACTERS,
+        )  # fmt: skip
+    if not spans:
+        raise InputError("Event %(number)s has no span. Mark when it is heard.", number=number)
+    for start, end in spans:
+        span = f"{start:g}–{end:g}"
+        if not start < end:
+            raise InputError(
+                "Event %(number)s has the span %(span)s s, which does not end after its start.",
+                number=number, span=span,
+            )  # fmt: skip
+        if not is_in_clip(start, end, duration):
+            raise InputError(
+                "Event %(number)s has the span %(span)s s, which lies outside the clip.",
+                number=number, span=span,
+            )  # fmt: skip
+
+
+def is_in_clip(start: float, end: float, duration: float | None) -> bool:
+    length = duration or float("inf")
+    return 0 <= start < length and round(end - length, 6) <= MOST_OVERRUN
+
+
+def count_spans(events: Iterable[Mapping[str, Any]]) -> int:
+    return sum(len(event["spans"]) for event in events)
+
+
+def with_sentences(text: str, events: Iterable[Mapping[str, Any]]) -> str:
+    """The sentences of a caption's events and then its own, one to a line."""
+    return "\n".join([*(event["caption"] for event in events), text])

@@ -1,0 +1,115 @@
+"""Events in a timed project, from the rater's API to statistics and snapshots."""
+
+import json
+
+import pytest
+
+from annotation.dataset.selection import select
+from annotation.models import Caption, Draft, RatingRules
+from captioning.snapshots.freezing import take_snapshot
+from earmark.errors import InputError
+from projects.models import Member, Project
+from projects.setup.actions import change_project
+from tests.factories import api_of, make_caption, make_clip, make_member, make_project
+
+EVENTS = [
+    {"caption": "A dog barks", "spans": [[0.5, 2.0], [3.0, 4.0]]},
+    {"caption": "Rain falls", "spans": [[0.0, 11.0]]},
+]
+
+
+@pytest.fixture
+def project(db):
+    project = make_project(is_timed=True)
+    RatingRules.objects.update(require_listening=False)
+    return Project.objects.get(pk=project.pk)
+
+
+@pytest.fixture
+def clip(project):
+    return make_clip(project, media=False, audio="generated.flac", duration=10)
+
+
+def take(rater):
+    api, url = api_of(rater), f"/api/v1/projects/{rater.project.slug}/assignments/"
+    assignment = api.post(url).json()
+
+    def put(**body):
+        body = json.dumps({"caption": "A dog barks in the rain"} | body)
+        return api.put(f"{url}{assignment['id']}/annotation/", body, "application/json")
+
+    return assignment, put
+
+
+def test_events_are_stored_once_and_corrected_as_a_revision(project, clip, rater):
+    _, put = take(rater)
+    assert (put(events=EVENTS).status_code, put(events=EVENTS).status_code) == (201, 200)
+    caption = Caption.objects.get()
+    assert (caption.events, caption.version) == (EVENTS, 1)
+    stats = select(project).describe().as_json()
+    assert (stats["captions"], stats["events"], stats["spans"]) == (1, 2, 3)
+
+    assert put(caption="Barking and rain").json()["events"] == EVENTS
+    assert put(events=EVENTS[:1]).json()["events"] == EVENTS[:1]
+    assert caption.revisions.last().events == EVENTS
+    assert select(project).describe().as_json()["events"] == 1
+
+
+def test_a_bad_event_is_named_and_nothing_is_stored(clip, rater):
+    _, put = take(rater)
+    for text, spans, cause in [
+        ("A car", [[2, 1]], "does not end after"),
+        ("A car", [[2, 2]], "does not end after"),
+        ("A car", [[2, 11.01]], "outside"),
+        ("A car", [[-1, 1]], "outside"),
+        ("A car", [[10.2, 10.8]], "outside"),
+        ("A car", [[1, "inf"]], ""),
+        ("A car", [["nan", 1]], ""),
+        ("A car", [[1]], "at least 2"),
+        ("A car", [], "Event 3 has no span"),
+        (" … ", [[1, 2]], "Event 3 has no words"),
+        ("a" * 1001, [[1, 2]], "1000 characters"),
+        ("A car", [[1, 2]] * 1998, "2000 spans"),
+    ]:
+        answer = put(events=[*EVENTS, {"caption": text, "spans": spans}])
+        assert answer.status_code == 400
+        assert cause in answer.text
+    assert not Caption.objects.exists()
+
+
+def test_a_project_that_is_not_timed_has_no_events(project, clip, rater):
+    Project.objects.update(is_timed=False)
+    assert "not timed" in take(rater)[1](events=EVENTS).text
+    assert "events" not in select(Project.objects.get()).compute().as_json()
+
+
+def test_a_project_with_events_stays_timed(project, clip):
+    make_caption(clip, "", events=EVENTS)
+    changed = Project.objects.get()
+    changed.is_timed = False
+    with pytest.raises(InputError, match="must stay timed"):
+        change_project(actor=Member.operator(project), project=changed, scenes=[])
+
+
+@pytest.mark.parametrize("blind_share", [0, 1])
+def test_a_draft_of_events_reaches_only_a_rater_who_is_not_blind(project, clip, blind_share):
+    RatingRules.objects.update(show_drafts=True, blind_share=blind_share)
+    Draft.objects.create(project=project, clip=clip, events=EVENTS, drafted_by="model")
+    assignment, put = take(make_member(project, "rater"))
+    assert (assignment["draft"], assignment["draft_events"]) == (
+        None,
+        [] if blind_share else EVENTS,
+    )
+    put(events=EVENTS)
+    caption = Caption.objects.get()
+    assert caption.drafted_by == ("" if blind_share else "model")
+    assert caption.annotation.edited_share == 0
+
+
+def test_a_snapshot_freezes_events_and_its_digest_follows_them(project, clip):
+    caption, actor = make_caption(clip, "", events=EVENTS), Member.operator(project)
+    first = take_snapshot(actor=actor)
+    caption.revise(text="", answers={}, events=EVENTS[:1], by=None)
+    assert take_snapshot(actor=actor).digest != first.digest
+    (frozen,) = first.corpus().clips
+    assert (frozen.timelines_in("en")[0].events, frozen.captions_in("en")) == (EVENTS, [])
