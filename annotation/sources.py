@@ -57,9 +57,16 @@ def read_corpus(
 
 
 def stream_clips(
-    project: Project, snapshot_number: int | None = None, *, with_generated: bool = True
+    project: Project,
+    snapshot_number: int | None = None,
+    *,
+    with_generated: bool = True,
+    among: QuerySet[Clip] | None = None,
 ) -> Iterator[ClipRecord]:
-    """The clips of `read_corpus`, for a reader that needs each only once."""
+    """The clips of `read_corpus`, for a reader that needs each only once.
+
+    `among` narrows the current data to some of the project's clips.
+    """
     if snapshot_number is not None:
         yield from find_snapshot(project, snapshot_number).stream_clips()
         return
@@ -74,12 +81,14 @@ def stream_clips(
     )  # fmt: skip
     outdated = Translation.objects.outdated(project)
     withheld = Q(state=Clip.State.PRIVATE, state_before_private=Clip.State.ACTIVE)
-    clips = project.clips.filter(Q(state=Clip.State.ACTIVE) | withheld)
+    clips = (project.clips if among is None else among).filter(
+        Q(state=Clip.State.ACTIVE) | withheld
+    )
     for rows in rows_in_batches(clips.values(*CLIP_COLUMNS), "id"):
         captions: defaultdict[int, list[CaptionRecord]] = defaultdict(list)
-        for pk, clip_id, text, language, words, *rest in wanted.filter(
-            clip__gte=rows[0]["id"], clip__lte=rows[-1]["id"]
-        ):
+        ids = [row["id"] for row in rows]
+        batch = Q(clip__gte=ids[0], clip__lte=ids[-1]) if among is None else Q(clip__in=ids)
+        for pk, clip_id, text, language, words, *rest in wanted.filter(batch):
             if pk not in outdated:
                 captions[clip_id].append(CaptionRecord(text, language, words.split(), *rest))
         yield from (clip_record(row, captions[row["id"]]) for row in rows)

@@ -99,7 +99,7 @@ def _to_record(row: dict[str, Any]) -> ClipRecord:
 
 
 class System(models.Model):
-    """Anything that captions a snapshot's clips: a captioner, or a file from elsewhere."""
+    """A name and captions for some of a project's clips, from a captioner or a file."""
 
     class Origin(models.TextChoices):
         TRAINED = "trained", _("Trained here")
@@ -108,13 +108,14 @@ class System(models.Model):
         COMMAND = "command", _("Command")
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="systems")
-    snapshot = models.ForeignKey(Snapshot, models.CASCADE, related_name="systems")
     name = models.CharField(_("name"), max_length=200)
     origin = models.CharField(max_length=16, choices=Origin)
     language = models.CharField(max_length=16)
-    split = models.CharField(max_length=100)  # The clips that it captioned.
+    # These three are set where it was made for one split of a snapshot.
+    snapshot = models.ForeignKey(Snapshot, models.SET_NULL, null=True, related_name="systems")
+    split = models.CharField(max_length=100, blank=True)
     train_split = models.CharField(max_length=100, blank=True)
-    # These three are set where a job had a captioner caption the split.
+    # These three are set where a job had a captioner caption the clips.
     job = models.OneToOneField(Job, models.SET_NULL, null=True, related_name="+")
     captioner = models.CharField(max_length=100, blank=True)  # As in a `Choice`.
     details = models.JSONField(default=dict)  # Its model, prompt, settings, dates and tokens.
@@ -142,6 +143,7 @@ class SystemCaption(models.Model):
     text = models.TextField(blank=True)
     # The tokens that the model generated. Tokenizing `text` again could give others.
     tokens = models.JSONField(null=True)
+    events = models.JSONField(default=list)  # In the JSON form of `earmark.events`.
     error = models.JSONField(null=True)  # Why `text` is empty, if the captioner failed.
 
     class Meta:

@@ -1,7 +1,8 @@
 """Stores and describes systems. `evaluation`, a layer above, scores them through signals."""
 
 import json
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+import re
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from itertools import count
 from typing import Any
@@ -10,11 +11,13 @@ from django.db import transaction
 from django.dispatch import Signal
 from django.utils.translation import gettext as _
 
+from annotation.corpus import ClipRecord
+from annotation.sources import stream_clips
 from captioning.models import Snapshot, System, SystemCaption
 from earmark.errors import InputError
 from earmark.scoring.references import count_drafted
 from earmark.splits import scoring_split
-from projects.models import Job, Member, Role
+from projects.models import Job, Member, Project, Role
 
 # Sent with `system` and `actor`, inside the transaction that stores the system.
 system_ready = Signal()
@@ -44,8 +47,13 @@ def scores_of(system: System | None) -> SystemScores | None:
 
 
 @transaction.atomic
-def add_system(*, actor: Member, system: System, captions: Iterable[SystemCaption]) -> System:
-    """Stores an unsaved system with its unsaved captions. A name that is taken gets a number."""
+def add_system(
+    *, actor: Member, system: System, captions: Iterable[SystemCaption], score: bool = True
+) -> System:
+    """Stores an unsaved system with its unsaved captions. A name that is taken gets a number.
+
+    With `score`, it is scored at once if there is anything to score it by.
+    """
     actor.require(Role.ADMIN)
     actor.project.lock()
     taken = set(actor.project.systems.values_list("name", flat=True))
@@ -53,13 +61,16 @@ def add_system(*, actor: Member, system: System, captions: Iterable[SystemCaptio
     names = (wanted if number == 1 else f"{wanted[:190]} ({number})" for number in count(1))
     system.name = next(name for name in names if name not in taken and not _is_reserved(name))
     system.project = actor.project
+    system.language = system.language or actor.project.language
     rows = list(captions)
-    system.drafted_references = _count_drafted(system, wanted, rows)
     system.save()
     for row in rows:
         row.system = system
     SystemCaption.objects.bulk_create(rows, batch_size=1000)
-    system_ready.send(System, system=system, actor=actor)
+    system.drafted_references = drafted_by(system, _clips_with_drafts(system))
+    system.save(update_fields=["drafted_references"])
+    if score:
+        system_ready.send(System, system=system, actor=actor)
     return system
 
 
@@ -74,9 +85,11 @@ def checked_split(snapshot: Snapshot, split: str) -> str:
     return split
 
 
-def checked_language(snapshot: Snapshot, language: str) -> str:
-    """`language`, or by default the project's. Raises if the snapshot has no captions in it."""
-    own = snapshot.project.language
+def checked_language(project: Project, snapshot: Snapshot | None, language: str) -> str:
+    """`language`, or by default the project's. Raises if a snapshot has no captions in it."""
+    own = project.language
+    if snapshot is None:
+        return language or own
     language = language or (own if own in snapshot.languages else snapshot.languages[0])
     if language not in snapshot.languages:
         raise InputError(
@@ -94,17 +107,29 @@ def _is_reserved(name: str) -> bool:
     return "".join(filter(str.isalnum, name.casefold())) in RESERVED_NAMES
 
 
-def _count_drafted(system: System, name: str, captions: Sequence[SystemCaption]) -> int:
-    if not system.snapshot.drafted_captions.get(system.split):
-        return 0
-    drafts = (
+def drafted_by(system: System, clips: Iterable[ClipRecord]) -> int:
+    """How many of the clips' references began as the system's drafts."""
+    drafts = [
         (str(clip.id), caption.draft, caption.drafted_by)
-        for clip in system.snapshot.stream_clips(system.split)
+        for clip in clips
         for caption in clip.captions_in(system.language)
         if caption.drafted_by
-    )
-    texts = {str(caption.clip_id): caption.text for caption in captions}
-    return count_drafted(drafts, [name, system.captioner], texts)
+    ]
+    if not drafts:
+        return 0
+    texts = {str(clip): text for clip, text in system.captions.values_list("clip", "text")}
+    # `add_system` numbers a name that is taken.
+    names = [system.name, re.sub(r" \(\d+\)$", "", system.name), system.captioner]
+    return count_drafted(drafts, names, texts)
+
+
+def _clips_with_drafts(system: System) -> Iterable[ClipRecord]:
+    if snapshot := system.snapshot:
+        has_drafts = snapshot.drafted_captions.get(system.split)
+        return snapshot.stream_clips(system.split) if has_drafts else ()
+    captioned = system.project.clips.filter(system_captions__system=system)
+    drafted = system.project.captions.exclude(drafted_by="").filter(clip__in=captioned)
+    return stream_clips(system.project, among=captioned) if drafted.exists() else ()
 
 
 def system_methods(system: System) -> Iterator[str]:

@@ -15,7 +15,8 @@ from projects.signals import clip_requested
 
 @receiver(system_ready)
 def score_when_ready(system: System, actor: Member, **kwargs: Any) -> None:
-    score_system(actor=actor, system=system)
+    if system.snapshot:
+        score_system(actor=actor, system=system)
 
 
 @receiver(scores_wanted)

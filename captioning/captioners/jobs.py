@@ -74,7 +74,7 @@ def start_system(
     """
     actor.require(Role.ADMIN)
     project, split = actor.project, split or default_split(snapshot)
-    checked_language(snapshot, choice.language)
+    checked_language(project, snapshot, choice.language)
     if not clips_of(snapshot, split).exists():
         raise InputError("No clip of %(split)s has a recording.", split=split)
     if completes:

@@ -36,8 +36,11 @@ class Study(models.Model):
     project = models.ForeignKey(Project, models.CASCADE, related_name="studies")
     name = models.CharField(_("name"), max_length=200)
     kind = models.CharField(max_length=16, default="scale")  # A key of `studies.kinds.KINDS`.
-    snapshot = models.ForeignKey(Snapshot, models.RESTRICT, related_name="studies")
-    split = models.CharField(max_length=100)
+    # Set if all its systems were made for this split, whose references it then takes.
+    snapshot = models.ForeignKey(
+        Snapshot, models.RESTRICT, null=True, blank=True, related_name="studies"
+    )
+    split = models.CharField(max_length=100, blank=True)
     language = models.CharField(max_length=16)
     systems = models.ManyToManyField(System, through="StudySystem", related_name="studies")
     seed = models.PositiveIntegerField(default=new_seed)  # For the sample, orders and checks.
@@ -176,6 +179,7 @@ class Item(models.Model):
     study_clip = models.ForeignKey(StudyClip, models.CASCADE, related_name="items")
     system = models.CharField(max_length=200)
     text = models.TextField(blank=True)
+    events = models.JSONField(default=list)  # In the JSON form of `earmark.events`.
 
     class Meta:
         ordering = ["id"]

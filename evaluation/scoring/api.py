@@ -80,7 +80,7 @@ class ScoreSerializer(serializers.ModelSerializer):
 
 class SystemSerializer(serializers.ModelSerializer):
     captioner = serializers.CharField(source="made_by", help_text="Empty for a file.")
-    snapshot = serializers.IntegerField(source="snapshot.number")
+    snapshot = serializers.IntegerField(source="snapshot.number", allow_null=True)
 
     class Meta:
         model = System

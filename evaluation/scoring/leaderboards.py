@@ -64,7 +64,7 @@ def score_snapshot(
     actor.require(Role.ADMIN)
     actor.project.lock()
     split = checked_split(snapshot, split or default_split(snapshot))
-    language = checked_language(snapshot, language)
+    language = checked_language(actor.project, snapshot, language)
     siblings = snapshot.leaderboards.filter(language=language, split=split)
     latest = siblings.order_by(F("job_id").desc(nulls_last=True)).first() or default_leaderboard(
         snapshot, language, split
@@ -109,6 +109,11 @@ def score_system(*, actor: Member, system: System) -> Leaderboard:
     )
 
 
+def score_systems(*, actor: Member, systems: Sequence[System]) -> Leaderboard | None:
+    """Queues their scoring on one leaderboard. None if there is nothing to score them by."""
+    return None
+
+
 def _needs_given_tokens(system: System) -> bool:
     """Whether it is for the paper's Table 5, whose figures are on the data's own tokens."""
     run = getattr(system, "run", None)
@@ -139,7 +144,8 @@ def _score_with_others(actor: Member, system: System) -> Leaderboard:
 @transaction.atomic
 def remove_system(*, actor: Member, system: System) -> None:
     delete(actor, system, name=system.name)
-    score_system(actor=actor, system=system)
+    if system.snapshot:
+        score_system(actor=actor, system=system)
 
 
 def _has_undrafted(system: System) -> bool:

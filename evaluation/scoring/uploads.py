@@ -10,17 +10,18 @@ from django.http import FileResponse
 from django.utils.translation import gettext_noop
 
 from annotation.privacy import private_names
+from annotation.sources import stream_clips
 from captioning.models import Snapshot, System, SystemCaption
-from captioning.systems import add_system
+from captioning.systems import add_system, checked_language, checked_split, system_ready
 from captioning.uploads import read_uploaded_captions
 from earmark.errors import InputError
 from earmark.files.candidates import check_not_references, match_candidates
 from earmark.files.choosing import ColumnChoice, Where, parse_mapping
 from earmark.files.clip_names import Part
+from earmark.files.label_rows import LabelFile
 from earmark.messages import Message
 from earmark.tables import DCASE_ENCODING
 from evaluation.models import UploadedScores
-from evaluation.scoring.leaderboards import checked_language, checked_split
 from projects.downloads import csv_download
 from projects.models import Member, Role, audit
 
@@ -28,8 +29,8 @@ from projects.models import Member, Role, audit
 def upload_system(
     *,
     actor: Member,
-    snapshot: Snapshot,
     file: UploadedFile,
+    snapshot: Snapshot | None = None,
     name: str = "",
     language: str = "",
     split: str = "",
@@ -37,25 +38,50 @@ def upload_system(
     where: Where | None = None,
     on_columns: Callable[[ColumnChoice], object] = lambda columns: None,
 ) -> tuple[System, list[Message]]:
-    """Adds a system from a file of captions, and returns it with any warnings.
+    """Reads an uploaded file, and adds it as `add_file_as_system` does.
 
-    `split` defaults to the one with most of the file's clips. `columns` are texts of the form
-    HEADING=ROLE, `where` chooses rows, and `on_columns` is called with the columns that were read.
+    `columns` are texts of the form HEADING=ROLE, `where` chooses rows, and `on_columns` is called
+    with the columns that were read.
     """
     actor.require(Role.ADMIN)
-    language = checked_language(snapshot, language)
     labels = read_uploaded_captions(file, parse_mapping(columns), where)
     on_columns(labels.columns)
-    clips = {clip.name: clip for clip in snapshot.corpus().clips}
+    return add_file_as_system(
+        actor=actor, labels=labels, name=name, language=language, snapshot=snapshot, split=split
+    )
+
+
+def add_file_as_system(
+    *,
+    actor: Member,
+    labels: LabelFile,
+    name: str = "",
+    language: str = "",
+    snapshot: Snapshot | None = None,
+    split: str = "",
+    score: bool = True,
+) -> tuple[System, list[Message]]:
+    """Adds a system from a file that was read as candidates, and returns it with any warnings.
+
+    It gets the captions of the project's clips, or of one `split`. With a `snapshot` it is made for
+    one split of that, by default the one with most of the file's clips.
+    """
+    actor.require(Role.ADMIN)
+    project = actor.project
+    language = checked_language(project, snapshot, language)
+    clips = {c.name: c for c in (snapshot.stream_clips() if snapshot else stream_clips(project))}
+    if not clips:
+        raise InputError("The project has no clips yet. Add their audio first.")
     parts = {c.name: Part.of_clip(c.name, c.source, c.offset, c.duration) for c in clips.values()}
     found = match_candidates(labels, clips, parts)
     references = {name: [each.text for each in clips[name].captions] for name in found.captions}
     check_not_references(labels, found, references)
     splits = Counter(clips[clip].split for clip in found.captions)
-    split = checked_split(snapshot, split or splits.most_common(1)[0][0])
-    if not splits[split]:
+    if snapshot:
+        split = checked_split(snapshot, split or splits.most_common(1)[0][0])
+    if split and not splits[split]:
         raise InputError("%(name)s has no clip of %(split)s.", name=labels.name, split=split)
-    if elsewhere := splits.total() - splits[split]:
+    if split and (elsewhere := splits.total() - splits[split]):
         found.warnings.append(
             Message(
                 "Captions left out because their clips are not in %(split)s: %(count)s.",
@@ -64,11 +90,11 @@ def upload_system(
             )
         )
     system = System(
-        snapshot=snapshot,
         name=name or PurePath(labels.name).stem[:200],
         origin=System.Origin.UPLOADED,
         language=language,
-        split=split,
+        snapshot=snapshot,
+        split=split if snapshot else "",
     )
     captions = [
         SystemCaption(
@@ -77,13 +103,15 @@ def upload_system(
             tokens=label.tokens if label else None,
         )
         for clip, label in found.captions.items()
-        if clips[clip].split == split
+        if split in ("", clips[clip].split)
     ]
     with transaction.atomic():
         audit(actor, gettext_noop("Added a system"), system.name)
-        system = add_system(actor=actor, system=system, captions=captions)
+        system = add_system(actor=actor, system=system, captions=captions, score=False)
         if scores := {str(clips[clip].id): own for clip, own in found.scores.items() if own}:
             UploadedScores.objects.create(system=system, by_clip=scores)
+        if score:
+            system_ready.send(System, system=system, actor=actor)
     return system, found.warnings
 
 

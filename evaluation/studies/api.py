@@ -57,7 +57,7 @@ class StudySerializer(serializers.ModelSerializer):
     sample = serializers.IntegerField(
         write_only=True, required=False, min_value=1, help_text="How many clips; all by default."
     )
-    snapshot = serializers.IntegerField(source="snapshot.number", read_only=True)
+    snapshot = serializers.IntegerField(source="snapshot.number", read_only=True, allow_null=True)
     question = TextsField(max_length=MAX_TEXT, required=False, help_text="The first criterion's.")
     scale = serializers.ListField(
         child=TextsField(max_length=MAX_TEXT), required=False, help_text="Its labels."
@@ -91,7 +91,7 @@ class Studies(ProjectAPIView, generics.ListAPIView):
 
     @extend_schema(responses={201: StudySerializer})
     def post(self, request: Request, **kwargs: Any) -> Response:
-        """Opens a study. Its systems must share a snapshot, a split and a language."""
+        """Opens a study. Its systems must share a language."""
         settings = self.validated()
         wanted, clips = set(settings.pop("system_ids")), settings.pop("sample", None)
         systems = [system for system in self.actor.project.systems.all() if system.pk in wanted]

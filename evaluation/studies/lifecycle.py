@@ -5,13 +5,16 @@ from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
 
 from django.db import transaction
+from django.db.models import QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext_noop
 
-from annotation.corpus import CaptionRecord
+from annotation.corpus import CaptionRecord, ClipRecord
 from annotation.dataset.tags import Tagger
 from annotation.models import Caption
+from annotation.sources import stream_clips
 from captioning.models import System, SystemCaption
+from captioning.systems import drafted_by
 from earmark.errors import InputError
 from earmark.files.rating_records import HUMAN
 from earmark.statistics.significance import MAX_CLIPS
@@ -28,7 +31,7 @@ from evaluation.studies.progress import (
     record_event,
 )
 from evaluation.studies.shown_text import shared_marks
-from projects.models import Member, Role, audit
+from projects.models import Clip, Member, Role, audit
 
 MAX_SYSTEMS = 50
 MAX_SOUNDS = 9  # Each has a digit key.
@@ -47,16 +50,15 @@ def open_study(
 ) -> Study:
     """Stores an unsaved study of a random sample of `clips` clips, or of all that can be judged.
 
-    The snapshot, split and language are those of the systems.
+    It takes references where there are any: those of a snapshot's split if all the systems were
+    made for that, and otherwise the project's own. With none, `references_shown` becomes 0.
     """
     actor.require(Role.ADMIN)
     systems = sorted(set(systems), key=lambda system: system.pk)
-    _check_systems(actor, systems)
     study.project = actor.project
-    study.snapshot = systems[0].snapshot
-    study.split, study.language = systems[0].split, systems[0].language
     if study.kind not in KINDS:
         raise InputError("The kinds of study are: %(kinds)s.", kinds=", ".join(KINDS))
+    candidates = candidates_for(study, systems)
     study.criteria = kind_of(study).completed(study.criteria)
     study.full_clean()
     kind_of(study).check(study, len(systems))
@@ -64,7 +66,6 @@ def open_study(
         raise InputError("To stop by itself, a study needs two systems, or one and the references.")
 
     rng = random.Random(study.seed)
-    candidates = _candidates(study, systems)
     sample = rng.sample(candidates, _sample_size(study, clips, len(candidates)))
     study.planned_sheets = len(sample) * study.evaluators_per_clip
     study.shared_marks = shared_marks(_texts_by_source(study, sample[:CLIPS_FOR_MARKS]))
@@ -150,38 +151,43 @@ def reword_study(*, actor: Member, study: Study, criteria: list[Criterion]) -> N
     audit(actor, gettext_noop("Changed a study's wording"), study)
 
 
-def _check_systems(actor: Member, systems: Sequence[System]) -> None:
-    if not 1 <= len(systems) <= MAX_SYSTEMS:
-        raise InputError("A study needs from 1 to %(most)s systems.", most=MAX_SYSTEMS)
-    if any(system.project_id != actor.project.pk for system in systems):
-        raise InputError("A study can only use this project's systems.")
-    if len({(system.snapshot_id, system.split, system.language) for system in systems}) > 1:
-        raise InputError("A study's systems must share a snapshot, a split and a language.")
+def candidates_for(study: Study, systems: Sequence[System]) -> list[Candidate]:
+    """The clips that an unsaved study could judge. Sets what it takes from the systems.
 
-
-def _candidates(study: Study, systems: Sequence[System]) -> list[Candidate]:
-    """The clips that have audio, every system's caption and enough references.
-
-    Those of an open study's practice sheets are left out, since evaluators learn the answers.
-    If a system drafted references, only those written without a draft can stand for people's.
+    A clip needs audio and every system's caption, and references only if the design does. Those of
+    an open study's practice sheets are left out, since evaluators learn the answers.
     """
-    has_drafter = any(system.drafted_references for system in systems)
+    _adopt_systems(study, systems)
     practised = PracticeSheet.objects.filter(study__project=study.project, study__closed_at=None)
     in_use = study.project.clips.offerable().exclude(
         content_hash__in=practised.values("clip__content_hash")
     )
+    in_use = in_use.filter(system_captions__system=systems[0])
     audible = set(in_use.values_list("pk", flat=True))
     rows = SystemCaption.objects.filter(system__in=systems).values_list("system", "clip", "text")
     texts = {(system, clip): text for system, clip, text in rows}
-    fewest = study.references_shown if study.each_score_once else min(1, study.references_shown)
+    clips = [
+        clip
+        for clip in _with_references(study, in_use)
+        if clip.id in audible and all((system.pk, clip.id) in texts for system in systems)
+    ]
+    if not clips:
+        raise InputError(
+            "No clip can be judged. A clip needs its sound and a caption from every system."
+        )
+    if not any(clip.captions_in(study.language) for clip in clips):
+        study.references_shown = 0
+    # Beside a system that drafted some, only references written without a draft are fair.
+    has_drafter = any(drafted_by(system, clips) for system in systems)
+    fewest = _fewest_references(study, len(systems))
     candidates = []
-    for clip in study.snapshot.corpus(study.split).clips:
+    for clip in clips:
         written = clip.captions_in(study.language)
         references = [each for each in written if not (has_drafter and each.drafted_by)]
-        keys = [(system.pk, clip.id) for system in systems]
-        if clip.id in audible and len(references) >= fewest and all(key in texts for key in keys):
-            candidates.append(Candidate(clip.id, references, [texts[key] for key in keys]))
-    if not candidates and has_drafter and fewest:
+        if len(references) >= fewest:
+            captions = [texts[system.pk, clip.id] for system in systems]
+            candidates.append(Candidate(clip.id, references, captions))
+    if not candidates and has_drafter:
         raise InputError(
             "One of the systems drafted references, so a clip needs %(references)s or more that "
             "were written without a draft, and none has them. Show fewer references, or none.",
@@ -189,12 +195,36 @@ def _candidates(study: Study, systems: Sequence[System]) -> list[Candidate]:
         )
     if not candidates:
         raise InputError(
-            "No clip of the split %(split)s can be judged. A clip needs its sound, a caption from "
-            "every system and %(references)s or more references.",
-            split=study.split,
-            references=fewest,
+            "No clip has the %(references)s references that this study needs.", references=fewest
         )
     return candidates
+
+
+def _adopt_systems(study: Study, systems: Sequence[System]) -> None:
+    """Checks the systems, and gives the study their language and any split that they share."""
+    if not 1 <= len(systems) <= MAX_SYSTEMS:
+        raise InputError("A study needs from 1 to %(most)s systems.", most=MAX_SYSTEMS)
+    if any(system.project_id != study.project_id for system in systems):
+        raise InputError("A study can only use this project's systems.")
+    if len({system.language for system in systems}) > 1:
+        raise InputError("A study's systems must share a language.")
+    first = systems[0]
+    study.language, study.snapshot, study.split = first.language, None, ""
+    if first.snapshot and len({(each.snapshot_id, each.split) for each in systems}) == 1:
+        study.snapshot, study.split = first.snapshot, first.split
+
+
+def _with_references(study: Study, clips: QuerySet[Clip]) -> Iterable[ClipRecord]:
+    if study.snapshot:
+        return study.snapshot.stream_clips(study.split)
+    return stream_clips(study.project, with_generated=study.project.is_generated, among=clips)
+
+
+def _fewest_references(study: Study, systems: int) -> int:
+    if study.each_score_once:
+        return study.references_shown
+    needs_one = study.snapshot is not None or (systems == 1 and study.kind == "pairs")
+    return min(int(needs_one), study.references_shown)
 
 
 def _sample_size(study: Study, wanted: int | None, available: int) -> int:

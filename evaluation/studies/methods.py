@@ -58,9 +58,15 @@ def exclusions(sheets: Mapping[str, int]) -> Iterator[str]:
         ) % {"count": count}
 
 
-def _design(study: Study, done: int) -> Iterator[str]:
+def _sample(study: Study) -> str:
     clips = study.clips.count()
-    yield ngettext(
+    if study.snapshot is None:
+        return ngettext(
+            "We drew %(count)s clip at random from those that every system had captioned.",
+            "We drew %(count)s clips at random from those that every system had captioned.",
+            clips,
+        ) % {"count": f"{clips:,}"}
+    return ngettext(
         "We drew %(count)s clip at random from the split %(split)s of snapshot %(snapshot)s "
         "(digest %(digest)s).",
         "We drew %(count)s clips at random from the split %(split)s of snapshot %(snapshot)s "
@@ -72,6 +78,10 @@ def _design(study: Study, done: int) -> Iterator[str]:
         "snapshot": study.snapshot.number,
         "digest": study.snapshot.digest[:12],
     }
+
+
+def _design(study: Study, done: int) -> Iterator[str]:
+    yield _sample(study)
     if names := [system.name for system in study.systems.order_by("pk")]:
         yield ngettext(
             "Each clip had a caption from the system %(names)s.",
@@ -88,7 +98,7 @@ def _design(study: Study, done: int) -> Iterator[str]:
         yield _(
             "Since a system had drafted references, only those written without a draft were used."
         )
-    elif study.snapshot.drafted_captions.get(study.split):
+    elif study.snapshot and study.snapshot.drafted_captions.get(study.split):
         yield _("Some references began as a machine's drafts, which people accepted or edited.")
     yield ngettext(
         "We planned %(count)s sheet per clip.",
