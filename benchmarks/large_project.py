@@ -66,7 +66,7 @@ def hold_everything() -> str:
     """The baseline, which runs in the site: the peak memory of reading all clips into a list."""
     import resource
 
-    from annotation.sources import stream_clips
+    from annotation.corpus_queries import stream_clips
     from projects.models import Project
 
     list(stream_clips(Project.objects.get(slug="large")))

@@ -11,7 +11,7 @@ from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
 from annotation.corpus import CaptionRecord, ClipRecord, Corpus
-from annotation.sources import CLIP_COLUMNS, clip_record, rows_in_batches
+from annotation.corpus_queries import CLIP_COLUMNS, clip_record, rows_in_batches
 from earmark.errors import InputError
 from earmark.files.cues import Cue
 from earmark.services.captioners.answers import Answer, error_as_json, error_from_json

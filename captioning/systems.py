@@ -12,7 +12,7 @@ from django.dispatch import Signal
 from django.utils.translation import gettext as _
 
 from annotation.corpus import ClipRecord
-from annotation.sources import stream_clips
+from annotation.corpus_queries import stream_clips
 from captioning.models import Snapshot, System, SystemCaption
 from earmark.errors import InputError
 from earmark.scoring.references import count_drafted

@@ -9,7 +9,7 @@ from typing import Any
 import yaml
 
 from earmark.errors import InputError
-from earmark.files.terms import Terms
+from earmark.files.licences import Terms
 from earmark.runtime.installation import VERSION
 from earmark.tables import markdown_table
 

@@ -7,8 +7,8 @@ from django import forms
 from django.http import Http404, QueryDict
 from django.utils.translation import gettext_lazy as _
 
+from annotation.corpus_queries import snapshots_of
 from annotation.dataset.selection import Selection, languages_of, select, splits_of
-from annotation.sources import snapshots_of
 from projects.languages import language_name, localized
 from projects.models import Project
 

@@ -9,10 +9,10 @@ from django.db.models import TextField
 from django.db.models.functions import Cast
 
 from annotation.corpus import ClipRecord, Corpus
+from annotation.corpus_queries import find_snapshot, read_corpus, snapshots_of, stream_clips
 from annotation.dataset.merges import merge_table
 from annotation.dataset.statistics import Description, describe
 from annotation.dataset.tags import Merges, Tagger
-from annotation.sources import find_snapshot, read_corpus, snapshots_of, stream_clips
 from earmark.errors import InputError
 from earmark.progress import Progress, no_progress
 from earmark.text.tokens import Tokenizer

@@ -6,10 +6,10 @@ from django.db import transaction
 from django.urls import reverse
 from django.utils.translation import gettext_noop
 
+from annotation.corpus_queries import find_snapshot
 from annotation.exporting.jobs import EXPORT
 from annotation.exporting.writing import Dataset
 from annotation.models import Export
-from annotation.sources import find_snapshot
 from projects.deletion import delete
 from projects.jobs.kinds import cancel_job
 from projects.models import Member, Role, audit

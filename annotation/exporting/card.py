@@ -10,7 +10,7 @@ import yaml
 
 from annotation.corpus import Corpus
 from annotation.dataset.statistics import Totals
-from earmark.files.terms import METHOD, Terms
+from earmark.files.licences import METHOD, Terms
 from earmark.runtime.installation import VERSION
 from earmark.tables import escape_markdown, markdown_table
 

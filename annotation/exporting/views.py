@@ -7,10 +7,10 @@ from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.translation import gettext_lazy as _
 
+from annotation.corpus_queries import snapshots_of
 from annotation.exporting import actions
 from annotation.exporting.layouts import LAYOUTS
 from annotation.privacy import check_not_withdrawn
-from annotation.sources import snapshots_of
 from projects.access import for_admins
 from projects.deletion import confirm_deletion
 from projects.downloads import download, stored_download

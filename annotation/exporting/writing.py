@@ -11,6 +11,7 @@ from typing import IO
 from django.utils import timezone, translation
 
 from annotation.corpus import Corpus
+from annotation.corpus_queries import find_snapshot, generated_captions, stream_clips
 from annotation.exporting.bundles import (
     Create,
     split_files,
@@ -23,7 +24,6 @@ from annotation.exporting.layouts import AUDIOFOLDER, LAYOUTS
 from annotation.models import Caption, Export
 from annotation.privacy import without_private_text
 from annotation.questions import question_labels
-from annotation.sources import find_snapshot, generated_captions, stream_clips
 from earmark.audio.sounds import has_media_suffix
 from earmark.errors import InputError
 from earmark.messages import Message

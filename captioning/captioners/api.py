@@ -6,7 +6,7 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from annotation.sources import find_snapshot
+from annotation.corpus_queries import find_snapshot
 from captioning.captioners.choices import MAX_PROMPT, Choice, choose, offered
 from captioning.captioners.jobs import clips_of, start_system, start_trial
 from captioning.models import Snapshot

@@ -10,7 +10,7 @@ from django.http import HttpRequest
 from django.urls import reverse
 from django.utils.translation import gettext_noop
 
-from annotation.sources import find_snapshot
+from annotation.corpus_queries import find_snapshot
 from captioning.captioners.choices import Choice, find_run, require_unchanged, settings_of
 from captioning.captioners.clips import caption_clips, require_same_model
 from captioning.models import Snapshot, System, SystemCaption

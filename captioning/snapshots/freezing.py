@@ -12,9 +12,9 @@ from django.utils import timezone
 from django.utils.translation import gettext_noop
 
 from annotation.corpus import CaptionRecord, ClipRecord, Corpus
+from annotation.corpus_queries import generated_captions, stream_clips
 from annotation.dataset.merges import merge_table
 from annotation.dataset.tags import Merges
-from annotation.sources import generated_captions, stream_clips
 from captioning.models import UNFINISHED, Snapshot, SnapshotClip
 from earmark.errors import InputError
 from earmark.progress import Progress, batched, no_progress

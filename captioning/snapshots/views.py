@@ -5,7 +5,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.translation import gettext_lazy as _
 
-from annotation.sources import generated_captions
+from annotation.corpus_queries import generated_captions
 from captioning.snapshots.jobs import SNAPSHOT
 from projects.access import for_admins
 from projects.deletion import confirm_deletion

@@ -7,7 +7,7 @@ from rest_framework.parsers import MultiPartParser
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from annotation.sources import find_snapshot
+from annotation.corpus_queries import find_snapshot
 from captioning.models import Run, RunEpoch
 from captioning.systems import scores_of
 from captioning.training.jobs import delete_run, pop_recipe, start_experiment, start_run

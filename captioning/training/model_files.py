@@ -16,7 +16,7 @@ from captioning.models import Run
 from captioning.systems import SystemScores, scores_of
 from captioning.training.jobs import UPLOAD, default_splits, leave_a_core_free, start_job
 from earmark.errors import InputError
-from earmark.files.terms import Terms
+from earmark.files.licences import Terms
 from earmark.metrics.registry import label_of
 from ml.manifest import (
     CARD,

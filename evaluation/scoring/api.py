@@ -9,7 +9,7 @@ from rest_framework.parsers import MultiPartParser
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from annotation.sources import find_snapshot
+from annotation.corpus_queries import find_snapshot
 from captioning.models import System, SystemCaption
 from earmark.files.choosing import ColumnChoice
 from earmark.metrics.registry import METRICS

@@ -9,8 +9,8 @@ from django.db import transaction
 from django.http import FileResponse
 from django.utils.translation import gettext_noop
 
+from annotation.corpus_queries import stream_clips
 from annotation.privacy import private_names
-from annotation.sources import stream_clips
 from captioning.models import Snapshot, System, SystemCaption
 from captioning.systems import add_system, checked_language, checked_split, system_ready
 from captioning.uploads import read_uploaded_captions

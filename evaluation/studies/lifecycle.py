@@ -10,9 +10,9 @@ from django.utils import timezone
 from django.utils.translation import gettext_noop
 
 from annotation.corpus import CaptionRecord, ClipRecord
+from annotation.corpus_queries import stream_clips
 from annotation.dataset.tags import Tagger
 from annotation.models import Caption
-from annotation.sources import stream_clips
 from captioning.models import System, SystemCaption
 from captioning.systems import drafted_by
 from earmark.errors import InputError

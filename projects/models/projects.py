@@ -6,7 +6,7 @@ from django.db import models
 from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 
-from earmark.files.terms import LICENCES, Terms
+from earmark.files.licences import LICENCES, Terms
 from earmark.text.user_input import known_spelling
 from projects.languages import validate_language
 from projects.models.users import User

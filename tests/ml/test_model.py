@@ -9,7 +9,7 @@ import earmark
 from earmark.audio.sounds import Sound
 from earmark.errors import InputError
 from earmark.files.cues import Cue
-from earmark.files.terms import Terms
+from earmark.files.licences import Terms
 from earmark.runtime.installation import VERSION
 from ml.captioner import TrainedCaptioner
 from ml.features.cache import FeatureCache

@@ -6,7 +6,7 @@ from django.core.exceptions import PermissionDenied
 from django.test import Client
 from django.utils import timezone
 
-from annotation.sources import read_corpus
+from annotation.corpus_queries import read_corpus
 from earmark.errors import InputError
 from projects.deletion import delete
 from projects.models import AuditEntry, Invitation, Role, User

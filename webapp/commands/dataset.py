@@ -5,10 +5,10 @@ from typing import Any
 
 import click
 
+from annotation.corpus_queries import generated_captions
 from annotation.dataset.overview import TOP_TAGS
 from annotation.dataset.selection import select
 from annotation.dataset.statistics import Description, Summary
-from annotation.sources import generated_captions
 from captioning.snapshots.api import SnapshotSerializer
 from captioning.snapshots.freezing import take_snapshot
 from earmark.text.tokens import TOKENIZERS

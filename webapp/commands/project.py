@@ -4,7 +4,7 @@ import click
 from django.utils import translation
 
 from annotation.models import RatingRules
-from earmark.files.terms import LICENCES
+from earmark.files.licences import LICENCES
 from earmark.files.values import usual_code
 from projects.models import Project
 from projects.setup.actions import create_project

@@ -2,7 +2,7 @@ from typing import cast
 
 import click
 
-from annotation.sources import find_snapshot
+from annotation.corpus_queries import find_snapshot
 from captioning.captioners.choices import choose
 from captioning.captioners.jobs import start_system
 from captioning.models import Snapshot

@@ -4,7 +4,7 @@ from typing import cast
 
 import click
 
-from annotation.sources import find_snapshot
+from annotation.corpus_queries import find_snapshot
 from captioning.models import Run, Snapshot
 from captioning.systems import scores_of
 from captioning.training.api import RunDetailSerializer

@@ -5,10 +5,10 @@ import pytest
 from django.apps import apps
 
 from annotation import drafts
+from annotation.corpus_queries import read_corpus
 from annotation.drafts import effects_of_drafts, set_condition
 from annotation.models import Assignment, Caption, Draft
 from annotation.rating.assigning import next_assignment
-from annotation.sources import read_corpus
 from annotation.supervision.review import decide, possible_decisions
 from annotation.supervision.rules import change_rules
 from captioning.drafts.actions import delete_drafts

@@ -1,7 +1,7 @@
 import pytest
 
+from annotation.corpus_queries import read_corpus
 from annotation.dataset.statistics import describe
-from annotation.sources import read_corpus
 from earmark.text.tokens import spaced_words
 from tests.annotation.importing.batches import captions_of, counts, details, everything, put, run
 from tests.factories import make_clip

@@ -5,8 +5,8 @@ import io
 import pytest
 from click.testing import CliRunner
 
+from annotation.corpus_queries import read_corpus
 from annotation.importing import actions
-from annotation.sources import read_corpus
 from annotation.supervision.clip_changes import change_clips
 from annotation.translation.pairs import correct_translation
 from tests.annotation.importing.batches import captions_of, counts, details, put, run

@@ -1,9 +1,9 @@
 import pytest
 
+from annotation.corpus_queries import read_corpus
 from annotation.models import Caption, Rater
 from annotation.rating.assigning import assignment_ahead, next_assignment
 from annotation.rating.progress import progress_of
-from annotation.sources import read_corpus
 from projects.models import Clip
 from tests.annotation.rating.working import offer_clips, open_slots, rate, set_rules
 from tests.factories import api_of, client_of

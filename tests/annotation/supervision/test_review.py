@@ -1,9 +1,9 @@
 import pytest
 
+from annotation.corpus_queries import read_corpus
 from annotation.models import Caption
 from annotation.rating.assigning import next_assignment, skip_assignment
 from annotation.rating.flags import flag_clip
-from annotation.sources import read_corpus
 from annotation.supervision.review import decide, queue
 from earmark.errors import InputError
 from tests.annotation.rating.working import offer_clips, open_slots, set_rules, submit, want_raters

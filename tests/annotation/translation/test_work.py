@@ -3,8 +3,8 @@ import json
 import pytest
 from click.testing import CliRunner
 
+from annotation.corpus_queries import read_corpus
 from annotation.models import Caption
-from annotation.sources import read_corpus
 from annotation.translation.jobs import start_translation
 from annotation.translation.pairs import correct_translation, translations_into
 from captioning.snapshots.freezing import take_snapshot
