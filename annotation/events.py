@@ -1,12 +1,16 @@
-"""Events that people or files send to a timed project: their limits, and their form in the API."""
+"""A timed project's events: their limits, and their form in the API and on pages."""
 
+import json
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+from django.http import HttpRequest
 from rest_framework import serializers
 
+from annotation.models import Caption
 from earmark.errors import InputError
-from projects.models import Project
+from projects.media.api import playback
+from projects.models import Clip, Member, Project
 
 Events = list[dict[str, Any]]  # The JSON form of `earmark.events`, which the database stores.
 
@@ -27,6 +31,14 @@ class EventSerializer(serializers.Serializer):
 
 def events_field(**options: Any) -> serializers.ListSerializer:
     return serializers.ListSerializer(child=EventSerializer(), max_length=MAX_EVENTS, **options)
+
+
+def events_from_form(text: str) -> Events:
+    """Reads the JSON that a page's timeline has put in a form's field."""
+    try:
+        return list(events_field().run_validation(json.loads(text)))
+    except (ValueError, RecursionError, serializers.ValidationError):
+        raise InputError("The events could not be read. Reload the page.") from None
 
 
 def clean_events(
@@ -85,3 +97,18 @@ def count_spans(events: Iterable[Mapping[str, Any]]) -> int:
 def with_sentences(text: str, events: Iterable[Mapping[str, Any]]) -> str:
     """The sentences of a caption's events and then its own, one to a line."""
     return "\n".join([*(event["caption"] for event in events), text])
+
+
+def timeline_of(
+    request: HttpRequest, actor: Member, clip: Clip, captions: Iterable[Caption]
+) -> dict[str, Any] | None:
+    """What timeline/timeline.html needs to lay captions over one another. None without events."""
+    groups = [
+        {"name": str(c.member or c.given_rater or c.get_origin_display()), "events": c.events}
+        for c in captions
+        if c.events
+    ]
+    if not groups:
+        return None
+    sound = playback(request, actor, clip) if clip.audio else {"duration": clip.duration}
+    return {"clip": sound, "groups": groups}

@@ -9,7 +9,7 @@ from django.db.models.functions import Coalesce, Greatest
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
-from annotation.models.captions import Caption
+from annotation.models.captions import Caption, summary_of
 from projects.models import Clip, Member, Project
 from projects.models.slots import SlotHolder, SlotHolderQuerySet
 
@@ -31,6 +31,10 @@ class Draft(models.Model):
     class Meta:
         verbose_name = _("draft")
         verbose_name_plural = _("drafts")
+
+    @property
+    def summary(self) -> str:
+        return summary_of(self.text, self.events)
 
     def is_blind(self, slot: int, share: float) -> bool:
         """Whether the rater in `slot` works without this draft.

@@ -19,6 +19,11 @@ def folded(text: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
 
 
+def summary_of(text: str, events: Sequence[Mapping[str, Any]]) -> str:
+    """A caption on one line of a list: its text or, without one, its events' sentences."""
+    return text or " · ".join(event["caption"] for event in events)
+
+
 class SearchableField(models.TextField):
     """Its row's text, answers and events in the one form that every database searches alike.
 
@@ -102,6 +107,10 @@ class Caption(models.Model):
     def version(self) -> int:
         """A number that grows with each edit and review. A page that saw no caption sends 0."""
         return 1 + len(self.revisions.all()) + len(self.reviews.all())
+
+    @property
+    def summary(self) -> str:
+        return summary_of(self.text, self.events)
 
     @property
     def wording_digest(self) -> str:

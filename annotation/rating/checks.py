@@ -11,7 +11,7 @@ from django.utils.translation import gettext as _
 
 from annotation.events import with_sentences
 from annotation.models import Annotation, Assignment, Caption
-from annotation.supervision.assessments import USUAL_SIMILARITY, content_words, similarity
+from annotation.supervision.assessments import USUAL_SIMILARITY, similarity, words_about
 from earmark.errors import InputError
 from earmark.text.tokens import spaced_words
 from projects.languages import language_name
@@ -41,7 +41,6 @@ _SCRIPTS = {
     for language in languages.split()
 }
 _LETTER = regex.compile(r"\p{L}")
-_WORD_OR_HAN = regex.compile(r"\p{Han}|[^\W\p{Han}]+")  # Spares loading a dictionary under a lock.
 
 _VISUAL = regex.compile(
     r"""
@@ -149,15 +148,11 @@ def visual_words(text: str) -> list[str]:
 
 def pick_decoy(candidates: Iterable[str], captions: Iterable[str]) -> str | None:
     """The candidate least like a clip's own `captions`, or None if even that might fit the clip."""
-
-    def about(text: str) -> frozenset[str]:
-        return content_words(_WORD_OR_HAN.findall(text.casefold()))
-
-    own = [about(text) for text in captions]
+    own = [words_about(text) for text in captions]
     likeness = {
         text: max((similarity(words, [each]) or 0 for each in own), default=0)
         for text in candidates
-        if (words := about(text))
+        if (words := words_about(text))
     }
     unlike = (text for text, value in likeness.items() if value < USUAL_SIMILARITY)
     return min(unlike, key=likeness.__getitem__, default=None)

@@ -12,6 +12,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from annotation.drafts import RULES as DRAFT_RULES
+from annotation.events import events_field
 from annotation.models import Assessment, Caption, Flag, Question, RatingRules, Review, Revision
 from annotation.questions import (
     MAX_QUESTIONS,
@@ -102,14 +103,16 @@ class ClipChanges(ProjectAPIView):
 
 class RevisionSerializer(serializers.ModelSerializer):
     answers = serializers.DictField(child=serializers.CharField())
+    events = events_field()
 
     class Meta:
         model = Revision
-        fields = ["text", "answers", "replaced_by", "replaced_at"]
+        fields = ["text", "answers", "events", "replaced_by", "replaced_at"]
 
 
 class CaptionSerializer(serializers.ModelSerializer):
     answers = serializers.DictField(child=serializers.CharField())
+    events = events_field()
     rater = serializers.IntegerField(source="member_id", allow_null=True)
     revisions = RevisionSerializer(many=True)
     version = serializers.IntegerField()
@@ -122,6 +125,7 @@ class CaptionSerializer(serializers.ModelSerializer):
         fields = [
             "id", "clip", "language", "text", "answers", "origin", "state", "rater", "given_rater",
             "translation_of", "created_at", "revisions", "version", "asked", "draft", "drafted_by",
+            "events",
         ]  # fmt: skip
 
 
@@ -205,6 +209,7 @@ class DecisionSerializer(serializers.Serializer):
         required=False,
         help_text="For an edit. Answers that are left out stay as they are.",
     )
+    events = events_field(required=False, help_text="For an edit. They replace all of its events.")
     revision = serializers.IntegerField(
         required=False, help_text="Refuse unless the caption has this many revisions."
     )

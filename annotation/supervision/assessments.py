@@ -11,6 +11,7 @@ from operator import attrgetter
 from statistics import fmean
 from typing import Any
 
+import regex
 from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
@@ -29,6 +30,7 @@ _FILLERS = """
 """
 FILLERS = frozenset(_FILLERS.split())
 STEM_LETTERS = 4  # So that "barks" meets "barking" without a stemmer for each language.
+_WORD_OR_HAN = regex.compile(r"\p{Han}|[^\W\p{Han}]+")
 
 SECONDS_PER_WORD = 0.5  # 120 words a minute, with no time left for thought or for the questions.
 USUAL_SIMILARITY = 0.3
@@ -43,7 +45,7 @@ LONGEST_WORD = 50
 _COLUMNS = (
     "id", "project_id", "clip_id", "member_id", "language", "origin", "state", "words",
     "clip__duration", "annotation__seconds", "annotation__warnings", "annotation__submitted_at",
-    "drafted_by", "annotation__kept_words",
+    "drafted_by", "annotation__kept_words", "events",
 )  # fmt: skip
 _FIGURES = ["state", "day", "seconds", "word_count", "similarity", "is_hasty", "priority"]
 
@@ -57,6 +59,11 @@ def content_words(words: Iterable[str]) -> frozenset[str]:
         for part in piece
         if part not in FILLERS
     )
+
+
+def words_about(text: str) -> frozenset[str]:
+    """The `content_words` of any text. It loads no dictionary, so it may run under a lock."""
+    return content_words(_WORD_OR_HAN.findall(text.casefold()))
 
 
 def similarity(own: Set[str], others: Sequence[Set[str]]) -> float | None:
@@ -146,7 +153,8 @@ def _wordings_by(member: Member) -> Iterator[str]:
 
 def _assessments(captions: Sequence[Any]) -> Iterator[Assessment]:
     """Yields the assessments of one clip, from the `_COLUMNS` of all its captions."""
-    words_of = {caption.id: content_words(caption.words.split()) for caption in captions}
+    in_events = {c.id: [words_about(event["caption"]) for event in c.events] for c in captions}
+    words_of = {c.id: content_words(c.words.split()).union(*in_events[c.id]) for c in captions}
     comparable = [
         caption
         for caption in captions
@@ -162,7 +170,8 @@ def _assessments(captions: Sequence[Any]) -> Iterator[Assessment]:
         ]
         word_count = len(caption.words.split())
         mean_similarity = similarity(words_of[caption.id], others)
-        typed = max(0, word_count - (caption.annotation__kept_words if caption.drafted_by else 0))
+        kept = (caption.drafted_by and caption.annotation__kept_words) or 0
+        typed = max(0, word_count + sum(map(len, in_events[caption.id])) - kept)
         hasty = missing_time(caption.annotation__seconds, caption.clip__duration or 0, typed)
         yield Assessment(
             caption_id=caption.id,

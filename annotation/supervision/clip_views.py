@@ -138,12 +138,14 @@ def _row(clip: Clip, project: Project, search: Search, filters: dict[str, Any]) 
         )
 
     def line(caption: Caption) -> dict[str, Any]:
-        is_in_answers = search.is_in(caption.searchable) and not search.is_in(folded(caption.text))
-        answers = " · ".join(filter(None, caption.answers.values())) if is_in_answers else ""
+        text = caption.summary
+        is_elsewhere = search.is_in(caption.searchable) and not search.is_in(folded(text))
+        rest = [*caption.answers.values(), *(event["caption"] for event in caption.events)]
+        answers = " · ".join(filter(None, rest)) if is_elsewhere else ""
         return {
             "caption": caption,
             "is_counted": caption.state in Caption.COUNTED,
-            "text": search.marked(caption.text),
+            "text": search.marked(text),
             "answers": search.marked(answers),
         }
 

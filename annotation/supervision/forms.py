@@ -1,6 +1,7 @@
 """The forms for questions and rules, and for editing a caption."""
 
 from collections.abc import Mapping
+from itertools import chain, repeat
 from typing import Any
 
 from django import forms
@@ -93,26 +94,38 @@ class WordingForm(forms.Form):
     """A box for a caption's text, and one for each answer whose key is in `labels`."""
 
     def __init__(
-        self, data: Any, caption: Caption, labels: Mapping[str, str], max_length: int
+        self,
+        data: Any,
+        caption: Caption,
+        labels: Mapping[str, str],
+        max_length: int,
+        original: Caption | None = None,
     ) -> None:
+        """For a translation of `original`, there is a box for each of its events too."""
         super().__init__(data)
-        self.keys = list(labels)
+        self.keys, self.events = list(labels), original.events if original else []
+        is_text_optional = not (original or caption).text
         headings: list[Any] = [_("Caption"), *labels.values()]
+        headings += [_("Event %(number)s") % {"number": n + 1} for n in range(len(self.events))]
         for (name, text), label in zip(self.texts_of(caption).items(), headings, strict=True):
             self.fields[name] = forms.CharField(
                 label=label,
                 initial=text,
-                required=name == "text",
+                required=name.startswith("event") or (name == "text" and not is_text_optional),
                 max_length=max_length,
                 widget=forms.Textarea({"rows": 2, "lang": caption.language}),
             )
 
     def texts_of(self, caption: Caption) -> dict[str, str]:
-        """The caption's text and answers, by the name of their field."""
+        """The caption's text, answers and events, by the name of their field."""
         answers = {f"answer-{key}": caption.answers.get(key, "") for key in self.keys}
-        return {"text": caption.text, **answers}
+        sentences = chain((event["caption"] for event in caption.events), repeat(""))
+        events = {f"event-{n}": next(sentences) for n in range(len(self.events))}
+        return {"text": caption.text, **answers, **events}
 
     def wording(self) -> dict[str, Any]:
-        """The `text` and `answers` that were typed, with a browser's CR LF turned into LF."""
-        text, *answers = (typed.replace("\r\n", "\n") for typed in self.cleaned_data.values())
-        return {"text": text, "answers": dict(zip(self.keys, answers, strict=True))}
+        """What was typed, with a browser's CR LF turned into LF."""
+        typed = {name: text.replace("\r\n", "\n") for name, text in self.cleaned_data.items()}
+        answers = {key: typed[f"answer-{key}"] for key in self.keys}
+        events = [each | {"caption": typed[f"event-{n}"]} for n, each in enumerate(self.events)]
+        return {"text": typed["text"], "answers": answers, "events": events or None}

@@ -15,6 +15,7 @@ from annotation.crowds.participants import record_dropouts
 from annotation.drafts import effects_of_drafts, effects_table, verdict
 from annotation.models import Caption, Participant
 from annotation.supervision import progress
+from annotation.supervision.agreement import agreement_of, agreement_table, agreement_verdict
 from annotation.supervision.parameters import parsed
 from annotation.supervision.progress import (
     RaterWork,
@@ -74,6 +75,9 @@ def dashboard(request: HttpRequest, actor: Member) -> HttpResponse:
     }
     if effects := effects_of_drafts(project):
         context |= {"drafts_verdict": verdict(effects), "drafts_table": effects_table(effects)}
+    if project.is_timed and (agreement := agreement_of(project)):
+        context["agreement_verdict"] = agreement_verdict(agreement)
+        context["agreement_table"] = agreement_table(agreement)
     return render(request, "supervision/dashboard.html", context)
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from django.db import models, transaction
 from django.db.models import Case, Exists, F, OuterRef, Prefetch, Q, QuerySet, When
@@ -9,6 +10,7 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy, gettext_noop
 
+from annotation.events import Events, clean_events
 from annotation.models import (
     Annotation,
     Assessment,
@@ -21,6 +23,7 @@ from annotation.models import (
 from annotation.models.assignments import recount_slots
 from annotation.privacy import make_private, make_public
 from annotation.questions import question_labels
+from annotation.supervision.agreement import agreement_on_times
 from annotation.supervision.assessments import DISSIMILAR, PRIORITY_OF_FLAG, assess
 from annotation.supervision.search import open_flags
 from earmark.errors import InputError
@@ -71,10 +74,11 @@ def decide(
     comment: str = "",
     text: str | None = None,
     answers: Mapping[str, str] | None = None,
+    events: Events | None = None,
     revision: int | None = None,
     version: int | None = None,
 ) -> Review:
-    """Applies a decision and returns its review. `text` and `answers` are for an edit.
+    """Applies a decision and returns its review. `text`, `answers` and `events` are for an edit.
 
     `version` is the caption's when the admin read it. The API also takes its number of edits, as
     `revision`.
@@ -92,9 +96,11 @@ def decide(
         )
     _check(caption, decision, comment, revision)
     if decision == Decision.EDIT:
-        _edit(actor, caption, caption.text if text is None else text.strip(), answers or {})
+        _edit(actor, caption, text, answers or {}, events)
     elif text is not None or answers:
         raise InputError("Only an edit can change a caption's text or answers.")
+    elif events is not None:
+        raise InputError("Only an edit can change a caption's events.")
     caption.state = _TRANSITIONS[decision][1]
     caption.save(update_fields=["state"])
     _update_slot(actor, caption)
@@ -137,14 +143,26 @@ def _check(caption: Caption, decision: str, comment: str, revision: int | None) 
         raise InputError("Write a comment, so that the rater knows what to change.")
 
 
-def _edit(actor: Member, caption: Caption, text: str, answers: Mapping[str, str]) -> None:
-    if not words(text):
+def _edit(
+    actor: Member,
+    caption: Caption,
+    text: str | None,
+    answers: Mapping[str, str],
+    events: Events | None,
+) -> None:
+    """What is None stays. A caption that came with events alone may go on without a text."""
+    text = caption.text if text is None else text.strip()
+    if events is None or events == caption.events:
+        events = caption.events
+    else:
+        events = clean_events(events, actor.project, caption.clip.duration)
+    if not words(text) and (text or caption.text or not events):
         raise InputError("A caption needs at least one word. To remove it, reject it.")
     known = {*caption.answers, *actor.project.questions.values_list("key", flat=True)}
     if unknown := set(answers) - known:
         raise InputError("There is no question with the key %(key)r.", key=min(unknown)[:50])
     changed = {key: new for key, new in answers.items() if new or key in caption.answers}
-    caption.revise(text=text, answers=caption.answers | changed, by=actor.stored)
+    caption.revise(text=text, answers=caption.answers | changed, events=events, by=actor.stored)
 
 
 def _update_slot(actor: Member, caption: Caption) -> None:
@@ -218,6 +236,10 @@ class Entry:
     def others(self) -> list[Caption]:
         others = [other for other in self.caption.clip.captions.all() if other != self.caption]
         return others[:OTHERS_SHOWN]
+
+    @cached_property
+    def agreement_on_times(self) -> float | None:
+        return agreement_on_times(self.caption.events, (other.events for other in self.others))
 
 
 def queue(project: Project, *, state: str, rater: int | None = None) -> QuerySet[Assessment]:

@@ -12,6 +12,7 @@ from django.utils.translation import ngettext
 from django.views.decorators.http import require_POST
 from rest_framework import serializers
 
+from annotation.events import events_from_form
 from annotation.models import Caption, Review
 from annotation.questions import question_labels
 from annotation.rating.eligibility import resume, stopped_members
@@ -133,6 +134,8 @@ def edit_caption(request: HttpRequest, actor: Member, pk: int) -> HttpResponse:
         edit = form.wording()
         edit["version"] = request.POST.get("version")
         with errors_shown_on(form):
+            if "events" in request.POST:
+                edit["events"] = events_from_form(request.POST["events"])
             _confirm(request, decide(actor=actor, caption=caption, decision="edit", **edit))
             return redirect_to_next(request, _queue_url(actor))
     context = {"caption": caption, "form": form, "back": next_url(request, _queue_url(actor))}
@@ -159,7 +162,7 @@ def _tabs(project: Project, rater: int | None = None) -> dict[str, object]:
 
 
 def _confirm(request: HttpRequest, review: Review) -> None:
-    details = {"decision": review.get_decision_display(), "text": review.caption.text[:200]}
+    details = {"decision": review.get_decision_display(), "text": review.caption.summary[:200]}
     messages.success(request, _("%(decision)s: “%(text)s”") % details)
 
 

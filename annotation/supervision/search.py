@@ -38,7 +38,7 @@ class CaptionFilter(serializers.Serializer):
     q = serializers.CharField(
         required=False,
         max_length=1000,
-        help_text='All words must occur in one caption or its answers. "A phrase"; this | that.',
+        help_text='All words must occur in one caption, anywhere. "A phrase"; this | that.',
     )
     language = serializers.CharField(required=False)
     rater = IdField(required=False, help_text="A member's id.")

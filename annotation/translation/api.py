@@ -8,6 +8,7 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from annotation.events import events_field
 from annotation.models import Caption
 from annotation.translation.jobs import start_translation
 from annotation.translation.pairs import (
@@ -38,10 +39,11 @@ class TranslatingSerializer(serializers.Serializer):
 
 
 class WordingSerializer(serializers.Serializer):
-    text = serializers.CharField(max_length=MAX_CHARACTERS)
+    text = serializers.CharField(max_length=MAX_CHARACTERS, allow_blank=True)
     answers = serializers.DictField(
         child=serializers.CharField(max_length=MAX_CHARACTERS, allow_blank=True), default=dict
     )
+    events = events_field(required=False, help_text="A translation's have its original's spans.")
 
 
 class PairSerializer(serializers.Serializer):

@@ -45,7 +45,9 @@ class Plan:
     service: Service
     replace: bool  # Whether other services' translations are redone.
     captions: list[int]  # The originals to translate.
-    sentences: list[str]  # Their distinct texts and answers that this service was never sent.
+    sentences: list[
+        str
+    ]  # Their distinct texts, answers and events that this service was never sent.
     skipped: int  # Their clips have captions of their own in the target language.
     by_others: int  # Up-to-date translations by other services, which `replace` redoes.
     corrected: int  # Translations that a person has checked, which always stay.
@@ -163,13 +165,12 @@ def _write_batch(project: Project, ids: Sequence[int], plan: Plan, target: str) 
         wording = plan.memory.translate(pair.original) if is_needed else None
         if wording is None:
             continue
-        text, answers = wording
         facts = {"service": service, "original_digest": pair.original.wording_digest}
         if pair.translation is None:
-            caption = translated_caption(pair.original, target, text, answers)
+            caption = translated_caption(pair.original, target, **wording)
             new.append(Translation(caption=caption, **facts))
         else:
-            pair.translation.revise(text=text, answers=answers, by=None)
+            pair.translation.revise(**wording, by=None)
             Translation.objects.filter(caption=pair.translation).update(**facts)
             revised += 1
     Caption.objects.bulk_create(translation.caption for translation in new)

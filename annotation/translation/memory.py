@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Iterator, Mapping
+from typing import Any
 
 from annotation.models import Caption, TranslatedSentence
 from projects.models import Project
@@ -27,21 +28,29 @@ class Memory:
         self._known |= new
 
     def untranslated(self, caption: Caption) -> Iterator[str]:
-        text, answers = _sentences(caption)
-        return (sentence for sentence in (text, *answers.values()) if self.lookup(sentence) is None)
+        text, answers, events = _sentences(caption)
+        return (each for each in (text, *answers.values(), *events) if self.lookup(each) is None)
 
-    def translate(self, caption: Caption) -> tuple[str, dict[str, str]] | None:
-        """The text and the answers, or None unless all of them are known."""
+    def translate(self, caption: Caption) -> dict[str, Any] | None:
+        """Its `text`, `answers` and `events`, or None unless all of them are known."""
         if any(self.untranslated(caption)):
             return None
-        text, answers = _sentences(caption)
-        return self.lookup(text) or "", {key: self.lookup(a) or "" for key, a in answers.items()}
+        text, answers, events = _sentences(caption)
+        return {
+            "text": self.lookup(text),
+            "answers": {key: self.lookup(answer) for key, answer in answers.items()},
+            "events": [
+                event | {"caption": self.lookup(sentence)}
+                for event, sentence in zip(caption.events, events, strict=True)
+            ],
+        }
 
 
-def _sentences(caption: Caption) -> tuple[str, dict[str, str]]:
-    """The text and answers, each on one line. In an answer, a line break separates tags."""
+def _sentences(caption: Caption) -> tuple[str, dict[str, str], list[str]]:
+    """The text, answers and events, each on one line. In an answer, a line break separates tags."""
     answers = {key: _one_line(answer, ", ") for key, answer in caption.answers.items()}
-    return _one_line(caption.text, " "), answers
+    events = [_one_line(event["caption"], " ") for event in caption.events]
+    return _one_line(caption.text, " "), answers, events
 
 
 def _one_line(text: str, separator: str) -> str:

@@ -9,7 +9,9 @@ from django.db.models import Count, Exists, OuterRef, Prefetch, Q, QuerySet, Tex
 from django.utils.translation import gettext_lazy as _
 from django.utils.translation import gettext_noop
 
+from annotation.events import Events, clean_events
 from annotation.models import Caption, Translation
+from annotation.models.captions import folded
 from earmark.errors import InputError
 from earmark.text.tokens import spaced_words
 from projects.languages import validate_language
@@ -130,10 +132,11 @@ def find_originals(
     )
     captions = originals(project, target).filter(Exists(translation) | ~has_own_captions(target))
     if search:
+        says = Q(text__icontains=search)
+        if project.is_timed:
+            says |= Q(searchable__contains=folded(search))
         captions = captions.filter(
-            Q(text__icontains=search)
-            | Q(clip__name__icontains=search)
-            | Exists(translation.filter(text__icontains=search))
+            says | Q(clip__name__icontains=search) | Exists(translation.filter(says))
         )
     if state == "missing":
         captions = captions.filter(~Exists(translation))
@@ -146,25 +149,36 @@ def find_originals(
 
 @transaction.atomic
 def correct_translation(
-    *, actor: Member, original: Caption, language: str, text: str, answers: Mapping[str, str]
+    *,
+    actor: Member,
+    original: Caption,
+    language: str,
+    text: str,
+    answers: Mapping[str, str],
+    events: Events | None = None,
 ) -> Pair:
     """Replaces the machine's wording, which stays as a revision, or supplies one that it lacks.
 
-    Answers that are left out keep the translation that they have.
+    Answers and events that are left out keep the translation that they have.
     """
     actor.require(Role.ADMIN)
     validate_language(language)
-    if not text.strip():
+    if original.text and not text.strip():
         raise InputError("A translation cannot be empty.")
     if unknown := answers.keys() - original.answers.keys():
         raise InputError("The original has no answer to %(key)s.", key=min(unknown))
     actor.project.lock()
     pair = pair_of(originals(actor.project, language).get(pk=original.pk))
+    if events is None:
+        events = pair.translation.events if pair.translation else []
+    if [event["spans"] for event in events] != [event["spans"] for event in pair.original.events]:
+        raise InputError("A translation needs each of the original's events, with the same spans.")
+    events = clean_events(events, actor.project, duration=None)
     if caption := pair.translation:
         kept = {key: old for key, old in caption.answers.items() if key in original.answers}
-        caption.revise(text=text, answers=kept | dict(answers), by=actor.stored)
+        caption.revise(text=text, answers=kept | dict(answers), events=events, by=actor.stored)
     else:
-        caption = translated_caption(original, language, text, answers)
+        caption = translated_caption(original, language, text, answers, events)
         caption.save()
     caption.provenance, _ = Translation.objects.update_or_create(
         caption=caption,
@@ -175,7 +189,7 @@ def correct_translation(
 
 
 def translated_caption(
-    original: Caption, language: str, text: str, answers: Mapping[str, str]
+    original: Caption, language: str, text: str, answers: Mapping[str, str], events: Events
 ) -> Caption:
     """An unsaved translation. It names its rater for exports, but is not that member's work."""
     return Caption(
@@ -187,6 +201,7 @@ def translated_caption(
         text=text,
         words=spaced_words(text),
         answers=dict(answers),
+        events=events,
         draft=original.draft,
         drafted_by=original.drafted_by,
         given_rater=original.member.pseudonym if original.member else original.given_rater,

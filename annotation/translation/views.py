@@ -109,7 +109,7 @@ def correct(request: HttpRequest, actor: Member, language: str, pk: int) -> Http
     prompts, answers = question_labels(actor.project), pair.original.answers
     labels = {key: prompts.get(key, key) for key in prompts | answers if answers.get(key)}
     translation = pair.translation or Caption(language=language)
-    form = WordingForm(request.POST or None, translation, labels, MAX_CHARACTERS)
+    form = WordingForm(request.POST or None, translation, labels, MAX_CHARACTERS, pair.original)
     for name, original in form.texts_of(pair.original).items():
         form.fields[name].help_text = original
     back = reverse("translation:pairs", args=[actor.project.slug, language], query=request.GET)

@@ -54,7 +54,7 @@ def trainable_languages(project: Project, snapshot: Snapshot | None = None) -> l
         found = snapshot.languages if snapshot.clips.filter(has_media=True).exists() else []
     else:
         captions = project.captions.filter(state__in=Caption.COUNTED).exclude(clip__audio="")
-        found = captions.order_by().values_list("language", flat=True).distinct()
+        found = captions.exclude(text="").order_by().values_list("language", flat=True).distinct()
     return sorted(found, key=lambda language: (language != project.language, language))
 
 

@@ -101,7 +101,7 @@ def usable_clips(study: Study) -> ClipQuerySet:
 
 def references_of(study: Study, clip: Clip) -> QuerySet[Caption]:
     captions = clip.captions.filter(language=study.language).order_by("id")
-    return captions.exclude(state__in=Caption.DISCARDED)
+    return captions.exclude(state__in=Caption.DISCARDED).exclude(text="")
 
 
 @transaction.atomic
