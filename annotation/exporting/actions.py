@@ -8,8 +8,10 @@ from django.utils.translation import gettext_noop
 
 from annotation.corpus_queries import find_snapshot
 from annotation.exporting.jobs import EXPORT
+from annotation.exporting.timed_layouts import TIMED_LAYOUTS
 from annotation.exporting.writing import Dataset
 from annotation.models import Export
+from earmark.errors import InputError
 from projects.deletion import delete
 from projects.jobs.kinds import cancel_job
 from projects.models import Member, Role, audit
@@ -48,6 +50,8 @@ def delete_export(*, actor: Member, export: Export) -> None:
 def _unsaved(actor: Member, choices: dict[str, Any]) -> Export:
     actor.require(Role.ADMIN)
     export = Export(project=actor.project, **choices)
+    if export.layout in TIMED_LAYOUTS and not actor.project.is_timed:
+        raise InputError("This project is not timed, so its captions have no events.")
     if export.snapshot is not None:
         find_snapshot(actor.project, export.snapshot)
     return export

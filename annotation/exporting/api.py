@@ -7,7 +7,8 @@ from rest_framework import generics, serializers
 from rest_framework.request import Request
 
 from annotation.exporting import actions
-from annotation.exporting.layouts import AUDIOFOLDER, LAYOUTS
+from annotation.exporting.layouts import AUDIOFOLDER
+from annotation.exporting.timed_layouts import ALL_LAYOUTS
 from annotation.models import Export
 from annotation.privacy import check_not_withdrawn
 from projects.api import ProjectAPIView, returns_file
@@ -16,7 +17,7 @@ from projects.jobs.api import JobSerializer
 
 
 class ChoicesSerializer(serializers.ModelSerializer):
-    layout = serializers.ChoiceField(list(LAYOUTS), default="csv")
+    layout = serializers.ChoiceField(list(ALL_LAYOUTS), default="csv")
 
     class Meta:
         model = Export
@@ -67,7 +68,7 @@ class ExportDownload(ExportView):
 class ExportCaptions(ExportView):
     @extend_schema(parameters=[ChoicesSerializer], responses={(200, "*/*"): bytes})
     def get(self, request: Request, **kwargs: Any) -> HttpResponseBase:
-        """The label file alone, at once."""
+        """The label file alone, at once. Several of Audacity or WebVTT come as a zip."""
         choices = self.validated(ChoicesSerializer, request.query_params)
         dataset = actions.open_dataset(actor=self.actor, **choices)
         return download(dataset.file_name, dataset.open_one_file())

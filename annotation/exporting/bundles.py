@@ -4,7 +4,7 @@ import re
 import shutil
 import tempfile
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
@@ -13,12 +13,13 @@ from typing import IO
 from annotation.corpus import ClipRecord, Corpus
 from annotation.exporting.layouts import (
     AUDIOFOLDER,
-    LAYOUTS,
     caption_table,
     json_line,
     json_lines,
     write_clips,
+    write_table,
 )
+from annotation.exporting.timed_layouts import ALL_LAYOUTS, EVENTS, with_distinct_raters
 from earmark.audio.sounds import has_media_suffix
 from earmark.messages import Message
 from earmark.progress import Progress, no_progress
@@ -86,20 +87,49 @@ def split_files(corpus: Corpus, layout: str) -> Iterator[tuple[str, Corpus]]:
     for split in sorted({clip.split for clip in corpus.clips}):
         part = Corpus.of(clip for clip in corpus.clips if clip.split == split)
         for language in part.languages:
-            stem = LAYOUTS[layout].per_split.format(split=split or "unsplit", language=language)
-            yield stem, Corpus.of(c for c in part.where(language=language).clips if c.captions)
+            stem = ALL_LAYOUTS[layout].per_split.format(split=split or "unsplit", language=language)
+            clips = part.where(language=language, timed=True).clips
+            yield stem, Corpus.of(clip for clip in clips if clip.captions)
 
 
 def _write_label_files(corpus: Corpus, key: str, create: Create) -> None:
-    layout = LAYOUTS[key]
-    if not layout.per_split:
-        with create(f"captions{layout.suffix}") as file:
-            layout.write(corpus, file)
-        return
-    taken: set[str] = set()
-    for stem, part in split_files(corpus, key):
-        with create(_unique(_safe(stem.replace("/", "_")), layout.suffix, taken)) as file:
+    layout, taken = ALL_LAYOUTS[key], set[str]()
+    parts: Iterable[tuple[str, Corpus]] = [(EVENTS if key == EVENTS else "captions", corpus)]
+    if layout.per_split:
+        parts = ((_safe(stem.replace("/", "_")), part) for stem, part in split_files(corpus, key))
+    elif layout.per_caption:
+        parts = _caption_files(corpus)
+        with create("captions.csv") as file:  # For all that such files cannot hold.
+            write_table(corpus, file)
+    elif key == EVENTS:
+        rest = Corpus.of(
+            replace(clip, captions=[caption for caption in clip.captions if not caption.events])
+            for clip in corpus.clips
+        )
+        if rest.languages:
+            with create("captions_without_events.csv") as file:
+                write_table(rest, file)
+    for stem, part in parts:
+        with create(_unique(stem, layout.suffix, taken)) as file:
             layout.write(part, file)
+
+
+def _caption_files(corpus: Corpus) -> Iterator[tuple[str, Corpus]]:
+    """Each caption that has events, under its clip's name in a folder of its language and rater."""
+    for clip in corpus.clips:
+        folders, file = _path_of(clip)
+        for rater, caption in with_distinct_raters(clip):
+            own = [caption.language, rater.replace("/", "_").replace("\\", "_")]
+            if caption.events:
+                path = "/".join(map(_safe, ["labels", *filter(None, own), *folders, file]))
+                yield path, Corpus([replace(clip, captions=[caption])])
+
+
+def _path_of(clip: ClipRecord) -> tuple[list[str], str]:
+    """The folders in a clip's name, and the rest of it without a recording's suffix."""
+    stem = clip.name.rpartition(".")[0] if has_media_suffix(clip.name) else clip.name
+    *folders, file = [part for part in re.split(r"[/\\]", stem) if part] or ["_"]
+    return folders, file
 
 
 def _named_for_disk(
@@ -111,10 +141,8 @@ def _named_for_disk(
         if not clip.media:
             yield clip
             continue
-        stem, suffix = clip.name, ""
-        if has_media_suffix(clip.name):
-            stem, _, suffix = clip.name.rpartition(".")
-        *folders, file = [part for part in re.split(r"[/\\]", stem) if part] or ["_"]
+        suffix = clip.name.rpartition(".")[2] if has_media_suffix(clip.name) else ""
+        folders, file = _path_of(clip)
         if any(suggests_another_split(folder, folder_of[clip.split]) for folder in folders):
             folders, file = [], "_".join([*folders, file])
         place = (folder_of[clip.split], *folders)
@@ -210,15 +238,17 @@ def metadata_lines(
     # Every split must have columns of the same types.
     times = ("duration", "offset", "end")
     incomplete = {key for clip in listed.clips for key in times if getattr(clip, key) is None}
+    homes = {folders[clip.split] for clip in listed.clips}
+    timed = {folders[clip.split] for clip in listed.clips for c in clip.captions if c.events}
 
     def lines(folder: str) -> Iterator[bytes]:
-        header, rows = caption_table(listed)
+        header, rows = caption_table(listed, nested=timed == homes)  # Empty lists have no type.
         for row in rows:
             record = {k: v for k, v in zip(header, row, strict=True) if k not in incomplete}
             if folders[record["split"]] == folder:
                 yield json_line(record)
 
-    for folder in sorted({folders[clip.split] for clip in listed.clips}):
+    for folder in sorted(homes):
         yield f"{folder}/metadata.jsonl", lines(folder)
     rest = Corpus.of(c for c in corpus.clips if with_audio and c.captions and not c.media)
     if rest.clips:

@@ -8,8 +8,9 @@ from dataclasses import dataclass, field
 
 import yaml
 
-from annotation.corpus import Corpus
+from annotation.corpus import CaptionRecord, Corpus
 from annotation.dataset.statistics import Totals
+from annotation.events import count_spans
 from earmark.files.licences import METHOD, Terms
 from earmark.runtime.installation import VERSION
 from earmark.tables import escape_markdown, markdown_table
@@ -42,6 +43,7 @@ class _Counts:
         self.drafted_by: Counter[str] = Counter()
         self.licences: Counter[str] = Counter()
         self.recordings, self.private, self.has_answers = 0, 0, False
+        self.events = self.spans = 0
         self.totals: defaultdict[tuple[str, str], Totals] = defaultdict(Totals)  # Language, split.
         for clip in corpus.clips:
             self.licences[clip.licence or "Not stated"] += 1
@@ -51,6 +53,9 @@ class _Counts:
                 self.origins[caption.origin] += 1
                 if caption.drafted_by:
                     self.drafted_by[caption.drafted_by] += 1
+                if caption.events:
+                    self.events += len(caption.events)
+                    self.spans += count_spans(caption.events)
                 self.has_answers |= bool(caption.answers)
             for language in corpus.languages:
                 sentences = [caption.words for caption in clip.captions_in(language)]
@@ -97,17 +102,24 @@ def dataset_card(corpus: Corpus, about: About, *, layout: str, with_audio: bool)
 
 
 def digest(corpus: Corpus) -> str:
-    """Of each caption's clip, split, language and text, whatever their order."""
+    """Of each caption's clip, split, language, text and any events, whatever their order."""
     rows = (
-        json.dumps((clip.name, clip.split, language, text)).encode()
+        json.dumps((clip.name, clip.split, *caption)).encode()
         for _, clip in corpus.by_name()
-        for language, text in sorted((caption.language, caption.text) for caption in clip.captions)
+        for caption in sorted(
+            (each.language, each.text, *map(json.dumps, _sentences_and_spans(each)))
+            for each in clip.captions
+        )
     )
     of_list = hashlib.sha256(b"[" + next(rows, b""))  # As of one JSON list, a row at a time.
     for row in rows:
         of_list.update(b", " + row)
     of_list.update(b"]")
     return of_list.hexdigest()
+
+
+def _sentences_and_spans(caption: CaptionRecord) -> list[object]:
+    return [(event["caption"], event["spans"]) for event in caption.events]
 
 
 def _languages(corpus: Corpus) -> dict[str, list[str]]:
@@ -134,6 +146,11 @@ def _method(counts: _Counts, about: About) -> list[str]:
             f"The project asked for {about.raters_per_clip} different raters for each clip. They "
             "listened, answered the questions in free language, and then wrote a caption, as in "
             f"{METHOD}. Raters who worked in Earmark appear under pseudonyms."
+        )
+    if counts.events:
+        blocks.append(
+            f"The captions have {counts.events:,} events with {counts.spans:,} spans. An event "
+            "is a sentence about one sound, and a span is a start and an end in seconds."
         )
     if counts.drafted_by:
         drafted = [(name, f"{count:,}") for name, count in counts.drafted_by.most_common()]

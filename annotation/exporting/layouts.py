@@ -19,6 +19,7 @@ from earmark.progress import batched
 from earmark.tables import DCASE_ENCODING, ENCODING, write_csv
 
 EXCEL_ROWS = 1_048_575
+EXCEL_CELL = 32_767  # Characters.
 DCASE_REFERENCES = 5
 MOST_DCASE_COLUMNS = 99  # Their headings have two digits.
 _ROWS_AT_ONCE = 2000
@@ -32,14 +33,18 @@ class Layout:
     suffix: str
     write: Callable[[Corpus, IO[bytes]], None]
     per_split: str = ""  # In a folder, the name of each split's own file.
+    per_caption: bool = False  # Whether a file holds only one caption's events.
     one_language: bool = False
     has_origin: bool = True  # If not, a machine's caption would pass for a person's.
     has_drafts: bool = True
+    has_events: bool = True
     warn: Callable[[Corpus], Message | None] = lambda corpus: None
 
 
-def caption_table(corpus: Corpus) -> tuple[list[str], Iterator[list[Any]]]:
-    """A row for each caption, with all that is known about it."""
+def caption_table(corpus: Corpus, *, nested: bool = False) -> tuple[list[str], Iterator[list[Any]]]:
+    """A row for each caption, with all that is known of it. Unless `nested`, events are text."""
+    events = ["events"] if corpus.has_events else []
+    form: Callable[[list[Any]], Any] = list if nested else _ENCODER.encode
     answers, drafts = _answer_columns(corpus), _draft_columns(corpus)
     header = ["file_name", "split", "language", "caption", *answers.values(), "rater", "origin"]
     rows = (
@@ -50,14 +55,15 @@ def caption_table(corpus: Corpus) -> tuple[list[str], Iterator[list[Any]]]:
             *(clip.scene, clip.duration, clip.source, clip.offset, clip.licence, clip.author),
             clip.end,
             *[getattr(caption, key) for key in drafts],
+            *[form(list(caption.events)) for _ in events],
         ]
         for clip, caption in _captions(corpus)
     )
-    return [*header, *_CLIP_COLUMNS, "end", *drafts], rows
+    return [*header, *_CLIP_COLUMNS, "end", *drafts, *events], rows
 
 
 def write_table(corpus: Corpus, file: IO[bytes]) -> None:
-    _csv(file, *caption_table(corpus), encoding=ENCODING)
+    write_rows(file, *caption_table(corpus), encoding=ENCODING)
 
 
 def write_clips(corpus: Corpus, file: IO[bytes]) -> None:
@@ -71,7 +77,7 @@ def write_clips(corpus: Corpus, file: IO[bytes]) -> None:
         ]
         for clip in corpus.clips
     )
-    _csv(file, ["file_name", *columns, "original_hash"], rows, encoding=ENCODING)
+    write_rows(file, ["file_name", *columns, "original_hash"], rows, encoding=ENCODING)
 
 
 def write_json_lines(corpus: Corpus, file: IO[bytes]) -> None:
@@ -79,7 +85,7 @@ def write_json_lines(corpus: Corpus, file: IO[bytes]) -> None:
 
 
 def json_lines(corpus: Corpus) -> Iterator[bytes]:
-    header, rows = caption_table(corpus)
+    header, rows = caption_table(corpus, nested=True)
     for row, (_, caption) in zip(rows, _captions(corpus), strict=True):
         record = dict(zip(header, row, strict=True))
         if caption.given_tokens is not None:
@@ -103,6 +109,11 @@ def write_workbook(corpus: Corpus, file: IO[bytes]) -> None:
             for column, value in enumerate(row):
                 if isinstance(value, float | int):
                     sheet.write_number(number, column, value)
+                elif len(value or "") > EXCEL_CELL:
+                    raise InputError(
+                        "The events of %(name)s do not fit in an Excel cell. Export CSV.",
+                        name=row[0],
+                    )
                 elif value:
                     sheet.write_string(number, column, value)
 
@@ -203,7 +214,7 @@ def _write_wide(
         for clip in corpus.clips
         if clip.captions
     )
-    _csv(file, ["file_name", *header, *sources], rows, DCASE_ENCODING)
+    write_rows(file, ["file_name", *header, *sources], rows, DCASE_ENCODING)
 
 
 def _dcase_warning(corpus: Corpus) -> Message | None:
@@ -247,7 +258,7 @@ def _json(value: object) -> bytes:
     return text.encode()
 
 
-def _csv(
+def write_rows(
     file: IO[bytes], header: Sequence[str], rows: Iterable[Sequence[object]], encoding: str
 ) -> None:
     stream = io.TextIOWrapper(file, encoding=encoding, newline="")
@@ -303,6 +314,7 @@ LAYOUTS = {
         per_split="{split}_{language}",
         one_language=True,
         has_origin=False,
+        has_events=False,
     ),
     "clotho": Layout(
         "Clotho",
@@ -313,6 +325,7 @@ LAYOUTS = {
         one_language=True,
         has_origin=False,
         has_drafts=False,
+        has_events=False,
         warn=_clotho_warning,
     ),
     "dcase": Layout(
@@ -324,6 +337,7 @@ LAYOUTS = {
         one_language=True,
         has_origin=False,
         has_drafts=False,
+        has_events=False,
         warn=_dcase_warning,
     ),
     "coco": Layout(
@@ -332,5 +346,6 @@ LAYOUTS = {
         ".json",
         write_coco,
         per_split="captions_{split}_{language}",
+        has_events=False,
     ),
 }

@@ -10,6 +10,7 @@ from django.utils.translation import gettext_lazy as _
 from annotation.corpus_queries import snapshots_of
 from annotation.exporting import actions
 from annotation.exporting.layouts import LAYOUTS
+from annotation.exporting.timed_layouts import ALL_LAYOUTS
 from annotation.privacy import check_not_withdrawn
 from projects.access import for_admins
 from projects.deletion import confirm_deletion
@@ -21,7 +22,7 @@ from projects.pages import page_of
 
 
 class ExportForm(forms.Form):
-    layout = forms.ChoiceField(choices=[(key, key) for key in LAYOUTS], initial="csv")
+    layout = forms.ChoiceField(choices=[(key, key) for key in ALL_LAYOUTS], initial="csv")
     snapshot = forms.TypedChoiceField(label=_("Data"), coerce=int, empty_value=None, required=False)
     language = forms.ChoiceField(label=_("Language"), required=False)
     split = forms.ChoiceField(label=_("Split"), required=False)
@@ -58,7 +59,7 @@ def export_list(request: HttpRequest, actor: Member) -> HttpResponseBase:
     page = page_of(request, exports, size=5)
     context = {
         "form": form,
-        "layouts": LAYOUTS,
+        "layouts": ALL_LAYOUTS if actor.project.is_timed else LAYOUTS,
         "page": page,
         "has_clips": actor.project.clips.exists(),
     }

@@ -4,7 +4,9 @@ import tempfile
 import time
 import zipfile
 from collections.abc import Collection, Mapping
+from dataclasses import replace
 from functools import cached_property
+from itertools import islice
 from pathlib import Path
 from typing import IO
 
@@ -20,14 +22,15 @@ from annotation.exporting.bundles import (
     write_bundle,
 )
 from annotation.exporting.card import About, dataset_card
-from annotation.exporting.layouts import AUDIOFOLDER, LAYOUTS
+from annotation.exporting.layouts import AUDIOFOLDER
+from annotation.exporting.timed_layouts import ALL_LAYOUTS
 from annotation.models import Caption, Export
 from annotation.privacy import without_private_text
 from annotation.questions import question_labels
 from earmark.audio.sounds import has_media_suffix
 from earmark.errors import InputError
 from earmark.messages import Message
-from earmark.progress import Progress
+from earmark.progress import Progress, no_progress
 from earmark.text.user_input import known_spelling
 from projects.errors import explain
 from projects.files import local_copy, scratch_folder, store
@@ -38,10 +41,24 @@ class Dataset:
     """An export's contents. The export need not be saved."""
 
     def __init__(self, export: Export) -> None:
-        self.export, self.project, self.layout = export, export.project, LAYOUTS[export.layout]
+        self.export, self.project = export, export.project
+        self.layout = ALL_LAYOUTS[export.layout]
 
     @cached_property
     def corpus(self) -> Corpus:
+        if not self._loses_events:
+            return self._chosen
+        return Corpus.of(
+            replace(clip, captions=[replace(c, events=()) for c in clip.captions if c.text])
+            for clip in self._chosen.clips
+        )
+
+    @property
+    def _loses_events(self) -> bool:
+        return self.project.is_timed and not self.layout.has_events and self._chosen.has_events
+
+    @cached_property
+    def _chosen(self) -> Corpus:
         export = self.export
         clips = stream_clips(self.project, export.snapshot, with_generated=self._keeps_generated)
         whole = Corpus.of(without_private_text(clips))
@@ -50,6 +67,7 @@ class Dataset:
             split=export.split and _known(export.split, whole.splits),
             scene=export.scene
             and _known(export.scene, {clip.scene for clip in whole.clips} - {""}),
+            timed=True,
         )
 
     @property
@@ -101,6 +119,8 @@ class Dataset:
                     "Export CSV to keep their drafts."
                 )
             )
+        if self._loses_events:
+            found.append(Message("This layout cannot hold events, so they were left out."))
         return list(filter(None, found))
 
     @cached_property
@@ -110,20 +130,30 @@ class Dataset:
         if len(languages) < 2:
             return self.corpus
         own = self.project.language
-        return self.corpus.where(language=own if own in languages else languages[0])
+        return self.corpus.where(language=own if own in languages else languages[0], timed=True)
+
+    @cached_property
+    def needs_folder(self) -> bool:
+        """Whether the layout has a file for each caption, and there is not exactly one."""
+        timelines = (c for clip in self.corpus.clips for c in clip.captions if c.events)
+        return self.layout.per_caption and len(list(islice(timelines, 2))) != 1
 
     @property
     def file_name(self) -> str:
-        return self.export.stem + self.layout.suffix
+        return self.export.stem + (".zip" if self.needs_folder else self.layout.suffix)
 
     def one_file(self) -> bytes:
         with self.open_one_file() as file:
             return file.read()
 
     def open_one_file(self) -> IO[bytes]:
-        """The label file, as a temporary file that goes when it is closed."""
+        """The label file, or a zip of them, as a temporary file that goes when it is closed."""
         file = tempfile.TemporaryFile()  # noqa: SIM115
-        self.layout.write(self.one_file_corpus, file)
+        if self.needs_folder:
+            self.export.with_audio = False
+            self.write_zip(file, no_progress)
+        else:
+            self.layout.write(self.one_file_corpus, file)
         file.seek(0)
         return file
 
@@ -152,7 +182,7 @@ class Dataset:
 
         self._write(create, progress)
 
-    def write_zip(self, path: Path, progress: Progress) -> None:
+    def write_zip(self, path: Path | IO[bytes], progress: Progress) -> None:
         with zipfile.ZipFile(path, "w") as archive:
 
             def create(name: str) -> IO[bytes]:

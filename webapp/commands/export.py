@@ -7,7 +7,8 @@ import click
 
 from annotation.corpus import Corpus
 from annotation.exporting.actions import open_dataset
-from annotation.exporting.layouts import AUDIOFOLDER, LAYOUTS
+from annotation.exporting.layouts import AUDIOFOLDER
+from annotation.exporting.timed_layouts import ALL_LAYOUTS
 from annotation.exporting.writing import Dataset
 from webapp.commands.operating import operator_of
 from webapp.terminal import json_option, print_json, progress_bar, warn
@@ -18,7 +19,7 @@ _BY_SUFFIX = {".xlsx": "xlsx", ".jsonl": "jsonl"}
 @click.command()
 @click.argument("slug")
 @click.argument("out")
-@click.option("--format", "layout", type=click.Choice(list(LAYOUTS)), help="[default: csv]")
+@click.option("--format", "layout", type=click.Choice(list(ALL_LAYOUTS)), help="[default: csv]")
 @click.option("--audio/--no-audio", default=None, help="[default: only for audiofolder]")
 @click.option("--snapshot", type=int, metavar="NUMBER", help="[default: the current data]")
 @click.option("--language", default="", help="Only captions in this language.")
@@ -31,17 +32,23 @@ def command(
     """Write a project's data, with its dataset card.
 
     OUT is one label file, unless it ends in .zip or a slash, is a folder, or is to hold audio.
+    Audacity and WebVTT have a file for each clip and rater, so OUT is a zip or a folder.
     """
     path = Path(out)
     layout = layout or _BY_SUFFIX.get(path.suffix.lower(), "csv")
     audio = layout == AUDIOFOLDER if audio is None else audio
     dataset = open_dataset(actor=operator_of(slug), layout=layout, with_audio=audio, **choices)
     corpus, is_one_file = dataset.corpus, False
+    is_folder = audio or layout == AUDIOFOLDER or out.endswith(("/", os.sep)) or path.is_dir()
+    if dataset.needs_folder and path.suffix.lower() == dataset.layout.suffix and not is_folder:
+        raise click.ClickException(
+            f"{dataset.layout.title} has a file for each clip and rater. Name a folder or a zip."
+        )
     path.parent.mkdir(parents=True, exist_ok=True)
     with progress_bar() as progress:
         if path.suffix.lower() == ".zip":
             dataset.write_zip(path, progress)
-        elif audio or layout == AUDIOFOLDER or out.endswith(("/", os.sep)) or path.is_dir():
+        elif is_folder or dataset.needs_folder or (dataset.layout.per_caption and not path.suffix):
             if path.is_file() or (path.is_dir() and any(path.iterdir())):
                 raise click.ClickException(f"{path} is in the way. Name a new or an empty folder.")
             dataset.write_folder(path, progress)

@@ -1,7 +1,5 @@
 """Events in a timed project, from the rater's API to statistics and snapshots."""
 
-import json
-
 import pytest
 
 from annotation.dataset.selection import select
@@ -10,35 +8,9 @@ from captioning.snapshots.freezing import take_snapshot
 from earmark.errors import InputError
 from projects.models import Member, Project
 from projects.setup.actions import change_project
-from tests.factories import api_of, make_caption, make_clip, make_member, make_project
-
-EVENTS = [
-    {"caption": "A dog barks", "spans": [[0.5, 2.0], [3.0, 4.0]]},
-    {"caption": "Rain falls", "spans": [[0.0, 11.0]]},
-]
-
-
-@pytest.fixture
-def project(db):
-    project = make_project(is_timed=True)
-    RatingRules.objects.update(require_listening=False)
-    return Project.objects.get(pk=project.pk)
-
-
-@pytest.fixture
-def clip(project):
-    return make_clip(project, media=False, audio="generated.flac", duration=10)
-
-
-def take(rater):
-    api, url = api_of(rater), f"/api/v1/projects/{rater.project.slug}/assignments/"
-    assignment = api.post(url).json()
-
-    def put(**body):
-        body = json.dumps({"caption": "A dog barks in the rain"} | body)
-        return api.put(f"{url}{assignment['id']}/annotation/", body, "application/json")
-
-    return assignment, put
+from tests.annotation.crowds.arriving import arrive, make_link
+from tests.annotation.timed.rating import EVENTS, take
+from tests.factories import make_caption, make_member
 
 
 def test_events_are_stored_once_and_corrected_as_a_revision(project, clip, rater):
@@ -113,3 +85,14 @@ def test_a_snapshot_freezes_events_and_its_digest_follows_them(project, clip):
     assert take_snapshot(actor=actor).digest != first.digest
     (frozen,) = first.corpus().clips
     assert (frozen.timelines_in("en")[0].events, frozen.captions_in("en")) == (EVENTS, [])
+
+
+def test_a_crowd_participant_marks_events(project, clip):
+    make_link(project)
+    assert take(None, arrive()[0])[1](events=EVENTS).status_code == 201
+    assert Caption.objects.get().events == EVENTS
+
+
+def test_events_get_the_warnings_of_captions(clip, rater):
+    answer = take(rater)[1](events=[{"caption": "A red car", "spans": [[1, 2]]}]).json()
+    assert "red" in answer["warnings"][0]["message"]
