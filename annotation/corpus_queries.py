@@ -49,6 +49,11 @@ def generated_captions(project: Project) -> QuerySet[Caption]:
     return _counted(project).filter(_GENERATED)
 
 
+def reference_captions(project: Project) -> QuerySet[Caption]:
+    """The captions that serve as references by default: a machine's only in a generated project."""
+    return _counted(project).exclude(Q() if project.is_generated else _GENERATED)
+
+
 def read_corpus(
     project: Project, snapshot_number: int | None = None, *, with_generated: bool = True
 ) -> Corpus:

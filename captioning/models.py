@@ -7,7 +7,8 @@ from typing import Any
 from django.db import models
 from django.urls import reverse
 from django.utils.text import slugify
-from django.utils.translation import gettext
+from django.utils.timezone import localtime
+from django.utils.translation import gettext, ngettext
 from django.utils.translation import gettext_lazy as _
 
 from annotation.corpus import CaptionRecord, ClipRecord, Corpus
@@ -21,16 +22,20 @@ from projects.models import Clip, Job, Project
 UNFINISHED = 0  # The number of a snapshot whose clips are still being written.
 
 
-class FinishedSnapshots(models.Manager["Snapshot"]):
+class NumberedSnapshots(models.Manager["Snapshot"]):
     def get_queryset(self) -> models.QuerySet["Snapshot"]:
-        return super().get_queryset().exclude(number=UNFINISHED)
+        return super().get_queryset().filter(number__gt=UNFINISHED)
 
 
 class Snapshot(models.Model):
-    """Frozen text and splits, so that later edits cannot change a published number."""
+    """Frozen text and splits, so that later edits cannot change a published number.
+
+    One without a `number` is what leaderboards froze for themselves. It is listed nowhere, and its
+    only split is "".
+    """
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="snapshots")
-    number = models.PositiveIntegerField()
+    number = models.PositiveIntegerField(null=True)
     digest = models.CharField(max_length=64)
     scenes = models.JSONField(default=list)  # Empty for all of them.
     languages = models.JSONField(default=list)
@@ -42,7 +47,7 @@ class Snapshot(models.Model):
     leaking_clips = models.PositiveIntegerField(default=0)
     created_at = models.DateTimeField(auto_now_add=True)
 
-    objects = FinishedSnapshots()
+    objects = NumberedSnapshots()
     with_unfinished = models.Manager["Snapshot"]()
 
     class Meta:
@@ -58,6 +63,15 @@ class Snapshot(models.Model):
         ]
 
     def __str__(self) -> str:
+        if self.number is None:
+            count = self.splits[""]
+            text = ngettext(
+                "%(count)s clip, as of %(date)s", "%(count)s clips, as of %(date)s", count
+            )
+            return text % {
+                "count": f"{count:,}",
+                "date": f"{localtime(self.created_at):%Y-%m-%d %H:%M}",
+            }
         return gettext("Snapshot %(number)s") % {"number": self.number}
 
     def get_absolute_url(self) -> str:
@@ -130,6 +144,11 @@ class System(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+    @property
+    def made_for(self) -> str:
+        """The snapshot and split that it captioned; empty if it was made for the project."""
+        return f"{self.snapshot} · {self.split}" if self.snapshot else ""
 
     @property
     def made_by(self) -> str:

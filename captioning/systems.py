@@ -132,6 +132,16 @@ def _clips_with_drafts(system: System) -> Iterable[ClipRecord]:
     return stream_clips(system.project, among=captioned) if drafted.exists() else ()
 
 
+def training_overlap(system: System) -> str:
+    """A warning if it is a model that captioned clips that it was trained on, or else ""."""
+    if count := system.details.get("training_clips"):
+        text = _(
+            "%(system)s was trained on %(count)s of the clips that it captioned, which flatters it."
+        )
+        return text % {"system": system, "count": f"{count:,}"}
+    return ""
+
+
 def system_methods(system: System) -> Iterator[str]:
     """The sentences of a report's methods that say how a captioner made the system, if one did."""
     if not system.details:

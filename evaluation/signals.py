@@ -15,8 +15,7 @@ from projects.signals import clip_requested
 
 @receiver(system_ready)
 def score_when_ready(system: System, actor: Member, **kwargs: Any) -> None:
-    if system.snapshot:
-        score_system(actor=actor, system=system)
+    score_system(actor=actor, system=system)
 
 
 @receiver(scores_wanted)
@@ -32,7 +31,7 @@ def give_scores(system: System, **kwargs: Any) -> SystemScores | None:
     return SystemScores(
         url,
         scores=row.scores,
-        human=result.human.scores,
+        human=result.human.scores if result.references else {},
         deaf=deaf.scores if deaf else {},
         signatures=result.signatures,
     )

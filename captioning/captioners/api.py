@@ -1,6 +1,5 @@
 from typing import Any, cast
 
-from django.db.models import QuerySet
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.request import Request
@@ -10,10 +9,8 @@ from annotation.corpus_queries import find_snapshot
 from captioning.captioners.choices import MAX_PROMPT, Choice, choose, offered
 from captioning.captioners.jobs import clips_of, start_system, start_trial
 from captioning.models import Snapshot
-from captioning.systems import default_split
 from projects.api import ProjectAPIView
 from projects.jobs.api import JobSerializer
-from projects.models import Clip
 
 
 class CaptionerSerializer(serializers.Serializer):
@@ -33,11 +30,12 @@ class ChoiceSerializer(serializers.Serializer):
 class TrialSerializer(ChoiceSerializer):
     language = serializers.CharField(default="", help_text="By default, the project's.")
     snapshot = serializers.IntegerField(min_value=1, max_value=2**31 - 1, required=False)
-    split = serializers.CharField(default="", help_text="By default, the one that is scored on.")
+    split = serializers.CharField(
+        default="", help_text="By default a snapshot's scored one, or else all clips."
+    )
 
 
 class NewSystemSerializer(TrialSerializer):
-    snapshot = serializers.IntegerField(min_value=1, max_value=2**31 - 1)
     name = serializers.CharField(default="", max_length=200)
     retry_failed = serializers.BooleanField(default=False)
 
@@ -58,8 +56,9 @@ class StartView(ProjectAPIView):
     def choice(self, body: dict[str, Any]) -> Choice:
         return choose(self.actor.project, body["captioner"], body["language"], body["prompt"])
 
-    def snapshot(self, number: int) -> Snapshot:
-        return cast(Snapshot, find_snapshot(self.actor.project, number))
+    def snapshot(self, body: dict[str, Any]) -> Snapshot | None:
+        number = body.get("snapshot")
+        return cast(Snapshot, find_snapshot(self.actor.project, number)) if number else None
 
 
 class Trials(StartView):
@@ -69,10 +68,7 @@ class Trials(StartView):
     def post(self, request: Request, **kwargs: Any) -> Response:
         """Starts a job that captions five clips of a snapshot's split, or else of the project."""
         body = self.validated()
-        clips: QuerySet[Clip] = self.actor.project.clips.all()
-        if "snapshot" in body:
-            snapshot = self.snapshot(body["snapshot"])
-            clips = clips_of(snapshot, body["split"] or default_split(snapshot))
+        clips = clips_of(self.actor.project, self.snapshot(body), body["split"])
         job = start_trial(actor=self.actor, choice=self.choice(body), clips=clips)
         return Response(JobSerializer(job).data, status=202)
 
@@ -82,12 +78,15 @@ class CaptionerSystems(StartView):
 
     @extend_schema(responses={202: JobSerializer})
     def post(self, request: Request, **kwargs: Any) -> Response:
-        """Starts a job that captions a split. Its result holds the id of the new `system`."""
+        """Starts a job that captions the project's clips, or a snapshot's split.
+
+        Its result holds the id of the new `system`.
+        """
         body = self.validated()
         job = start_system(
             actor=self.actor,
             choice=self.choice(body),
-            snapshot=self.snapshot(body["snapshot"]),
+            snapshot=self.snapshot(body),
             split=body["split"],
             name=body["name"],
             retry_failed=body["retry_failed"],

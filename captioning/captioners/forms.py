@@ -3,6 +3,7 @@ from typing import Any
 from django import forms
 from django.utils.translation import gettext_lazy as _
 
+from annotation.dataset.selection import languages_of
 from captioning.captioners.choices import MAX_PROMPT, Choice, choose, offered, trained_captioners
 from captioning.models import Snapshot
 from captioning.systems import default_split
@@ -43,7 +44,7 @@ class CaptionerForm(forms.Form):
 
 
 class SystemForm(CaptionerForm):
-    clips = forms.ChoiceField(label=_("Clips"))
+    clips = forms.ChoiceField(label=_("Clips"), required=False)
     language = forms.ChoiceField(label=_("Language"))
     name = forms.CharField(
         label=_("Name"),
@@ -60,16 +61,13 @@ class SystemForm(CaptionerForm):
             for snapshot in snapshots
             for split in dict.fromkeys([default_split(snapshot), *sorted(snapshot.splits)])
         }
-        languages = [project.language, *(code for each in snapshots for code in each.languages)]
+        languages = languages_of(project)
         fields: dict[str, Any] = self.fields
         fields["language"].choices = {code: language_name(code) for code in languages}
         fields["clips"].choices = {
             key: f"{snapshot} · {split} ({snapshot.splits[split]:,})"
             for key, (snapshot, split) in self.splits.items()
-        }
-        fields["clips"].required = bool(snapshots)  # Without one, a trial is still possible.
+        } | {"": _("All of the project's clips")}
 
-    def split(self) -> tuple[Snapshot, str]:
-        if not self.splits:
-            raise InputError("Take a snapshot first.")
-        return self.splits[self.cleaned_data["clips"]]
+    def split(self) -> tuple[Snapshot | None, str]:
+        return self.splits.get(self.cleaned_data["clips"], (None, ""))

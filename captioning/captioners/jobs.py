@@ -1,6 +1,6 @@
 """The jobs that try a captioner on five clips, and that make a system of its captions."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from typing import Any, cast
 
@@ -13,7 +13,7 @@ from django.utils.translation import gettext_noop
 from annotation.corpus_queries import find_snapshot
 from captioning.captioners.choices import Choice, find_run, require_unchanged, settings_of
 from captioning.captioners.clips import caption_clips, require_same_model
-from captioning.models import Snapshot, System, SystemCaption
+from captioning.models import Run, Snapshot, System, SystemCaption
 from captioning.systems import add_system, checked_language, checked_split, default_split
 from earmark.errors import InputError
 from earmark.progress import Progress
@@ -32,7 +32,7 @@ TRIAL = JobKind(
 )
 CAPTION_SPLIT = JobKind(
     "caption_split",
-    gettext_noop("Captioning a split"),
+    gettext_noop("Captioning clips"),
     "captioning.captioners.jobs.caption_split",
     Queue.LONG,
     unique_by=("choice", "snapshot", "split"),
@@ -52,9 +52,13 @@ def jobs_to_show(project: Project, kind: JobKind) -> list[Job]:
     return shown
 
 
-def clips_of(snapshot: Snapshot, split: str) -> QuerySet[Clip]:
-    """The split's clips that had a recording when the snapshot was taken."""
-    entries = snapshot.clips.filter(split=checked_split(snapshot, split), has_media=True)
+def clips_of(project: Project, snapshot: Snapshot | None, split: str) -> QuerySet[Clip]:
+    """The clips with a recording: of a snapshot's split, or else of the project's current data."""
+    if snapshot is None:
+        clips = project.clips.with_audio().filter(state__in=[Clip.State.ACTIVE, Clip.State.PRIVATE])
+        return clips.filter(split=split) if split else clips
+    split = checked_split(snapshot, split or default_split(snapshot))
+    entries = snapshot.clips.filter(split=split, has_media=True)
     return Clip.objects.filter(pk__in=entries.values("clip"))
 
 
@@ -62,35 +66,42 @@ def start_system(
     *,
     actor: Member,
     choice: Choice,
-    snapshot: Snapshot,
+    snapshot: Snapshot | None = None,
     split: str = "",
     name: str = "",
     retry_failed: bool = False,
     completes: System | None = None,
+    clip_ids: Sequence[int] = (),
+    score: bool = True,
 ) -> Job:
-    """Starts the job that captions the split. The system that it makes is scored at once.
+    """Starts the job that makes a system of `clips_of`, or only of those among `clip_ids`.
 
     It takes over the captions of the system that it `completes`, and asks only for the others.
+    `score` is as in `add_system`.
     """
     actor.require(Role.ADMIN)
-    project, split = actor.project, split or default_split(snapshot)
+    project, split = actor.project, split or (default_split(snapshot) if snapshot else "")
     checked_language(project, snapshot, choice.language)
-    if not clips_of(snapshot, split).exists():
-        raise InputError("No clip of %(split)s has a recording.", split=split)
+    if not clips_of(project, snapshot, split).exists():
+        if split:
+            raise InputError("No clip of %(split)s has a recording.", split=split)
+        raise InputError("The project has no clips yet. Add their audio first.")
     if completes:
         require_unchanged(choice.open(project), completes.details)
     run = find_run(project, choice.captioner)
     name = name.strip()[:200] or (run.name if run else choice.captioner)
     return CAPTION_SPLIT.start(
         actor,
-        subject=f"{name} · {split}",
+        subject=f"{name} · {split}" if split else name,
         page=reverse("captioners:list", args=[project.slug]),
         name=name,
         retry_failed=retry_failed,
         completes=completes and completes.pk,
         choice=asdict(choice),
-        snapshot=snapshot.number,
+        snapshot=snapshot and snapshot.number,
         split=split,
+        clips=list(clip_ids),
+        score=score,
     )
 
 
@@ -100,7 +111,8 @@ def caption_split(job: Job, progress: Progress) -> dict[str, Any]:
         with transaction.atomic():
             job.project.lock()  # An earlier attempt, presumed dead, may have got here first.
             if not job.project.systems.filter(job=job).exists():
-                add_system(actor=job.actor, system=system, captions=captions)
+                score = job.arguments.get("score", True)
+                add_system(actor=job.actor, system=system, captions=captions, score=score)
     system = job.project.systems.get(job=job)
     return {"system": system.pk, **system.details["usage"]}
 
@@ -108,14 +120,17 @@ def caption_split(job: Job, progress: Progress) -> dict[str, Any]:
 def _caption(job: Job, progress: Progress) -> tuple[System, list[SystemCaption]]:
     project, split = job.project, job.arguments["split"]
     choice = Choice(**job.arguments["choice"])
-    snapshot = cast(Snapshot, find_snapshot(project, job.arguments["snapshot"]))
-    captioner, clips = choice.open(project), clips_of(snapshot, split)
+    number = job.arguments["snapshot"]
+    snapshot = cast(Snapshot, find_snapshot(project, number)) if number else None
+    captioner, clips = choice.open(project), clips_of(project, snapshot, split)
+    if chosen := job.arguments.get("clips"):
+        clips = clips.filter(pk__in=chosen)
     details, usage, captions = settings_of(captioner), Usage(), []
     if earlier := project.systems.filter(pk=job.arguments.get("completes")).first():
         require_unchanged(captioner, earlier.details)
         kept = earlier.captions.exclude(text="").exclude(clip__state=Clip.State.PRIVATE)
         require_same_model(captioner, kept)
-        clips = clips.exclude(pk__in=kept.values("clip"))
+        clips = clips.filter(system_captions__system=earlier).exclude(pk__in=kept.values("clip"))
         captions = [SystemCaption(**row) for row in kept.values("clip_id", "text", "tokens")]
         counts = {"clips": len(captions), "cached": len(captions), "failed": 0}
         usage = Usage(**earlier.details["usage"] | counts)
@@ -127,18 +142,28 @@ def _caption(job: Job, progress: Progress) -> tuple[System, list[SystemCaption]]
     if captions and usage.failed == usage.clips:
         raise InputError("No clip got a caption. %(cause)s", cause=captions[0].reason)
     run = find_run(project, choice.captioner)
+    if run and (count := _count_trained_on(run, captions)):
+        details["training_clips"] = count
+    has_train_split = snapshot and run and run.train_split in snapshot.splits
     system = System(
         snapshot=snapshot,
         name=job.arguments["name"],
         origin=captioner.kind,
         language=choice.language,
-        split=split,
-        train_split=run.train_split if run and run.train_split in snapshot.splits else "",
+        split=split if snapshot else "",
+        train_split=run.train_split if run and has_train_split else "",
         job=job,
         captioner=choice.captioner,
         details=details | {"usage": asdict(usage)},
     )
     return system, captions
+
+
+def _count_trained_on(run: Run, captions: Sequence[SystemCaption]) -> int:
+    if run.is_uploaded or run.snapshot is None:
+        return 0
+    trained_on = run.snapshot.clips.filter(split=run.train_split).values_list("clip", flat=True)
+    return len({each.clip_id for each in captions}.intersection(trained_on.iterator()))
 
 
 @transaction.atomic

@@ -58,7 +58,7 @@ def system_retry(request: HttpRequest, actor: Member, pk: int) -> HttpResponse:
         actor=actor,
         choice=Choice(system.captioner, system.language, system.details["prompt"]),
         snapshot=system.snapshot,
-        split=system.split,
+        split=system.split if system.snapshot else "",
         name=system.name,
         retry_failed=True,
         completes=system,
@@ -69,7 +69,7 @@ def system_retry(request: HttpRequest, actor: Member, pk: int) -> HttpResponse:
 def _start(request: HttpRequest, actor: Member, form: SystemForm) -> Job:
     choice = form.choice(form.cleaned_data["language"])
     if "try" in request.POST:
-        clips = clips_of(*form.split()) if form.splits else actor.project.clips.all()
+        clips = clips_of(actor.project, *form.split())
         page, given = request.path, form.cleaned_data
         return start_trial(actor=actor, choice=choice, clips=clips, page=page, form=given)
     (snapshot, split), name = form.split(), form.cleaned_data["name"]

@@ -8,6 +8,7 @@ from dataclasses import fields
 from datetime import timedelta
 
 from django.db import transaction
+from django.db.models import Max, QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext_noop
 
@@ -90,6 +91,35 @@ def take_snapshot(
     finally:
         if snapshot.number == UNFINISHED:
             _discard(snapshot.pk)
+
+
+@transaction.atomic
+def freeze_for_scoring(project: Project, clips: QuerySet[Clip], language: str) -> Snapshot:
+    """Freezes some clips with their references in one language, and gives none of them a split.
+
+    The snapshot has no number. Equal data gives the same one.
+    """
+    project.lock()
+    records = stream_clips(project, with_generated=project.is_generated, among=clips)
+    corpus = Corpus.of(records).where(language=language)
+    if not corpus.clips:
+        raise InputError("There are no clips to score.")
+    digest = _digest(corpus, [""] * len(corpus.clips))
+    same = Snapshot.with_unfinished.filter(project=project, number=None, digest=digest)
+    if found := next((each for each in same if each.languages == [language]), None):
+        return found
+    drafted = sum(bool(each.drafted_by) for clip in corpus.clips for each in clip.captions)
+    snapshot = Snapshot.with_unfinished.create(
+        project=project,
+        digest=digest,
+        languages=[language],
+        splits={"": len(corpus.clips)},
+        caption_count=sum(len(clip.captions) for clip in corpus.clips),
+        drafted_captions={"": drafted} if drafted else {},
+    )
+    for batch in batched(corpus.clips, BATCH):
+        insert_rows([_freeze(snapshot, clip, "") for clip in batch])
+    return snapshot
 
 
 def discard_abandoned_snapshots() -> None:
@@ -205,8 +235,8 @@ def _publish(actor: Member, snapshot: Snapshot) -> Snapshot:
     _lock_and_renew(snapshot)
     if same := _same_snapshot(actor.project, snapshot.digest, snapshot.tag_merges):
         return same
-    latest = actor.project.snapshots.first()
-    snapshot.number, snapshot.created_at = latest.number + 1 if latest else 1, timezone.now()
+    latest = actor.project.snapshots.aggregate(number=Max("number", default=0))["number"]
+    snapshot.number, snapshot.created_at = latest + 1, timezone.now()
     snapshot.save()
     audit(actor, gettext_noop("Took a snapshot"), snapshot.number)
     return snapshot

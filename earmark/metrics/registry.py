@@ -29,6 +29,7 @@ class Metric:
     needs: Sequence[Callable[[], None]] = ()  # Each raises an error that says what to install.
     is_default: bool = False
     reads_tokens: bool = True  # If so, its signature names the tokenizer.
+    reads_references: bool = True
     uses_idf: bool = False  # If so, a clip's score depends on the other clips' references.
     lower_is_better: Sequence[str] = ()  # Of its columns.
     highest: float = 1  # The top of its scale, which starts at 0.
@@ -140,7 +141,13 @@ _METRICS = (
         lower_is_better=["omissions"],
     ),
     Metric("judge", "Judge", "judge:Judge", reads_tokens=False),
-    Metric("judge_audio", "Judge (audio)", "judge:AudioJudge", reads_tokens=False),
+    Metric(
+        "judge_audio",
+        "Judge (audio)",
+        "judge:AudioJudge",
+        reads_tokens=False,
+        reads_references=False,
+    ),
 )
 REGISTRY = {metric.name: metric for metric in _METRICS}
 
@@ -177,6 +184,11 @@ def parse_metrics(text: str) -> list[str]:
 def default_metrics() -> list[str]:
     defaults = ",".join(name for name, metric in REGISTRY.items() if metric.is_default)
     return parse_metrics(os.environ.get("EARMARK_METRICS") or defaults)
+
+
+def without_references(metrics: Iterable[str]) -> list[str]:
+    """Those of the metrics that need no references."""
+    return [name for name in metrics if not REGISTRY[name].reads_references]
 
 
 def label_of(column: str) -> str:

@@ -20,6 +20,7 @@ from earmark.metrics.registry import (
     METRICS,
     REGISTRY,
     headline,
+    without_references,
 )
 from earmark.metrics.semantic import Semantic
 from earmark.metrics.sentences import References, Sentence
@@ -64,12 +65,16 @@ def compare(
     progress: Progress = no_progress,
     given: Mapping[str, ScoresByClip] | None = None,
     sources: Mapping[str, str] | None = None,
+    needs_references: bool = True,
 ) -> ScoringResult:
     """Scores every system on the same clips, with intervals and paired tests.
 
     `references` and each system are keyed by clip, and a clip that a system skipped scores 0. The
     deaf baseline is chosen from `train` or, without it, from the other clips' references. `given`
     has other tools' scores, by system, and `sources` names each clip's recording.
+
+    Without `needs_references`, the clips have none. There is then no human row and no deaf
+    baseline, and only the metrics that read no references are computed.
     """
     fitted = options.with_usable_tokenizer(
         each.text for clip in references.values() for each in clip
@@ -85,7 +90,11 @@ def compare(
         }
         train = [*map(again, train)]
         return compare(references, systems, train, fitted, progress, given, sources)
-    usable = usable_references(references, options.protocol)
+    if needs_references:
+        usable = usable_references(references, options.protocol)
+    else:
+        usable = dict.fromkeys(sorted(references), ())
+        options = replace(options, protocol="coco", metrics=without_references(options.metrics))
     clips, clip_references = list(usable), list(usable.values())
     found = [*recordings_of((clip, (sources or {}).get(clip, "")) for clip in clips).values()]
     # Pieces of a single recording can only be compared with each other.
@@ -95,8 +104,8 @@ def compare(
     deaf = partial(
         controls.deaf_captions, train=train, references=clip_references, recordings=recordings
     )
-    entries = _entries(clips, systems)
-    if train or len(clips) > 1:
+    entries = _entries(clips, systems, shuffle=needs_references or bool(options.metrics))
+    if needs_references and (train or len(clips) > 1):
         progress("Choosing the deaf baseline", 0, 1)
         captions = deaf(partial(controls.best_by_bleu, protocol=options.protocol))
         entries[DEAF] = _Entry("deaf", _commonest_text(captions), captions)
@@ -104,7 +113,7 @@ def compare(
 
     hypotheses = chain(*controls.sample_to_embed(train), *(e.captions for e in entries.values()))
     suite = MetricSuite(clip_references, options, hypotheses, progress, clips)
-    stats, notes = {HUMAN: suite.human()}, {}
+    stats, notes = {HUMAN: suite.human()} if needs_references else {}, {}
     for done, (key, entry) in enumerate(entries.items(), 1):
         stats[key] = suite.system(entry.captions)
         if entry.kind == "system":
@@ -132,10 +141,12 @@ def compare(
         plain = Row(key, entry.kind, entry.name, count, scores, intervals, figures)
         return _with_checks(plain, entry.captions, suite, notes[key]) if key in notes else plain
 
-    rows = [row(*each) for each in {HUMAN: _Entry("human", "", every_reference), **entries}.items()]
+    every_entry = {HUMAN: _Entry("human", "", every_reference), **entries}
+    rows = [row(key, every_entry[key]) for key in stats]
     gaps = []
     if len(clips) > 1:
-        gaps = paired_tests(resampling, columns, system_keys, _with_baselines(systems, options))
+        others = [pair for pair in _with_baselines(systems, options) if stats.keys() >= set(pair)]
+        gaps = paired_tests(resampling, columns, system_keys, others)
         gaps += _cross_checks(suite, {k: entries[k].captions for k in system_keys}, recordings)
     return ScoringResult(
         protocol=options.protocol,
@@ -246,14 +257,14 @@ def _column(heading: str) -> str:
 
 
 def _entries(
-    clips: Sequence[str], systems: Mapping[str, Mapping[str, Sentence]]
+    clips: Sequence[str], systems: Mapping[str, Mapping[str, Sentence]], shuffle: bool
 ) -> dict[str, _Entry]:
     """The systems and their shuffle controls, by the key of their rows."""
     entries = {}
     for name, by_clip in systems.items():
         captions = [by_clip.get(clip, Sentence("", ())) for clip in clips]
         entries[system_key(name)] = _Entry("system", name, captions)
-        if len(clips) > 1:
+        if shuffle and len(clips) > 1:
             shuffled = controls.shuffled_between_clips(captions)
             entries[shuffled_key(name)] = _Entry("shuffled", name, shuffled)
     return entries
@@ -288,6 +299,8 @@ def _with_checks(
 ) -> Row:
     """A system's row, with what could explain its scores: copying, length or another language."""
     references = [each for clip in suite.references for each in clip]
+    if not references:
+        return row
     is_far = is_far_in_length(row.repetition.length, fmean(len(e.tokens) for e in references))
     clips = zip(captions, suite.references, strict=True)
     return replace(

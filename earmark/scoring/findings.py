@@ -228,6 +228,8 @@ class Findings:
             )
             count = figures.distinct_sentences
             yield Finding("note", self._text(template, system, count=count, **counts))
+        if not result.references:
+            return
         yield from self._about_length(system)
         is_unsplit = 0 < figures.mean_tokens < result.human.repetition.mean_tokens / 4
         if result.tokenizer == "given" and is_unsplit:
@@ -273,6 +275,8 @@ class Findings:
             yield Finding("warning", text)
         for text in common_clip_notes(result, self._translate):
             yield Finding("note", text)
+        if not result.references:
+            return
         deaf, human = result.row(DEAF), result.human
         if not deaf:
             template = phrase("There is no deaf baseline, because no training captions were given.")
@@ -307,7 +311,7 @@ class Findings:
             template = phrase("Clips left out for having too few references: %(count)s.")
             yield Finding("note", self._text(template, count=f"{result.left_out:,}"))
         yield from self._about_recordings()
-        if result.protocol == "coco" and result.human.clips:
+        if result.protocol == "coco" and result.references and result.human.clips:
             template = phrase(
                 "People are scored against one reference fewer than systems, so the two are not "
                 "tested against each other."

@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass, field, replace
 from typing import Any, Literal, NamedTuple
 
 from earmark.messages import Message
-from earmark.metrics.registry import VERSION, headline, is_lower_better
+from earmark.metrics.registry import LABELS, VERSION, headline, is_lower_better
 from earmark.metrics.support import WordCount
 
 RowKind = Literal["human", "system", "deaf", "shuffled"]
@@ -151,11 +151,14 @@ class ScoringResult:
 
     @property
     def human(self) -> Row:
+        """The references' row. Only a result with `references` has one."""
         return self.rows[0]
 
     @property
     def headline(self) -> str:
-        return headline(self.columns)
+        """The column that ranks. Without references, that is any metric of Earmark's own."""
+        own = (column for column in self.columns if column in LABELS and not self.references)
+        return headline(self.columns) or next(own, "")
 
     @property
     def leading_column(self) -> str:

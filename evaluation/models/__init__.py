@@ -1,6 +1,6 @@
 from evaluation.models.practice import PracticeAnswer, PracticeSheet
 from evaluation.models.reports import Report
-from evaluation.models.scores import Leaderboard, Note, Score, UploadedScores
+from evaluation.models.scores import Entry, Leaderboard, Note, Score, UploadedScores
 from evaluation.models.studies import (
     Item,
     Rating,
@@ -13,6 +13,7 @@ from evaluation.models.studies import (
 )
 
 __all__ = [
-    "Item", "Leaderboard", "Note", "PracticeAnswer", "PracticeSheet", "Rating", "Report", "Score",
-    "Sheet", "Study", "StudyClip", "StudyEvent", "StudyLink", "StudySystem", "UploadedScores",
+    "Entry", "Item", "Leaderboard", "Note", "PracticeAnswer", "PracticeSheet", "Rating", "Report",
+    "Score", "Sheet", "Study", "StudyClip", "StudyEvent", "StudyLink", "StudySystem",
+    "UploadedScores",
 ]  # fmt: skip

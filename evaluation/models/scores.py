@@ -1,7 +1,9 @@
 from collections.abc import Iterable
 from functools import cached_property
+from typing import Any
 
 from django.db import models
+from django.db.models.functions import Coalesce
 from django.urls import reverse
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
@@ -14,7 +16,10 @@ from projects.models import Job
 
 
 class Leaderboard(models.Model):
-    """The systems that captioned one split of a snapshot in one language, scored alike."""
+    """Systems scored alike, on fixed clips and references in one language.
+
+    Those are a split of a snapshot or else, with an empty `split`, what it froze for itself.
+    """
 
     class Protocol(models.TextChoices):
         PAPER = "paper", _("Paper: each reference is left out in turn")
@@ -54,7 +59,7 @@ class Leaderboard(models.Model):
     class Meta:
         verbose_name = _("leaderboard")
         verbose_name_plural = _("leaderboards")
-        ordering = ["-snapshot__number", "id"]
+        ordering = ["-snapshot_id", "id"]
         constraints = [
             models.UniqueConstraint(
                 fields=[
@@ -72,22 +77,40 @@ class Leaderboard(models.Model):
             *[gettext("without drafts")] * (self.references == self.References.UNDRAFTED),
             *[gettext("against own drafts")] * (self.references == self.References.INSISTED),
         ]
-        return " · ".join([str(self.snapshot), self.split, language_name(self.language), *unusual])
+        parts = [str(self.snapshot), self.split, language_name(self.language), *unusual]
+        return " · ".join(filter(None, parts))
 
     def get_absolute_url(self) -> str:
         return reverse("scoring:detail", args=[self.snapshot.project.slug, self.pk])
 
     @property
     def systems(self) -> models.QuerySet[System]:
-        systems = self.snapshot.systems.filter(language=self.language, split=self.split)
         omits_drafters = self.references == self.References.ALL
-        return systems.filter(drafted_references=0) if omits_drafters else systems
+        return self._entrants().filter(drafted=0) if omits_drafters else self._entrants()
 
     @property
-    def drafters(self) -> models.QuerySet[System]:
-        """The split's systems that drafted some of its references, on this leaderboard or not."""
-        systems = self.snapshot.systems.filter(language=self.language, split=self.split)
-        return systems.filter(drafted_references__gt=0)
+    def drafters(self) -> models.QuerySet[Any]:
+        """The clips' systems that drafted some references, on this leaderboard or not."""
+        return self._entrants().filter(drafted__gt=0)
+
+    def _entrants(self) -> models.QuerySet[Any]:
+        """The systems made for its split or entered on it. `drafted` counts references."""
+        part = {"snapshot": self.snapshot, "split": self.split}
+        entries = Entry.objects.filter(**part)
+        systems = self.snapshot.project.systems.filter(
+            models.Q(**part) | models.Q(pk__in=entries.values("system")), language=self.language
+        )
+        own = entries.filter(system=models.OuterRef("pk")).values("drafted_references")
+        return systems.annotate(drafted=Coalesce(models.Subquery(own), "drafted_references"))
+
+    @property
+    def has_references(self) -> bool:
+        return self.snapshot.caption_count > 0
+
+    @property
+    def splits_read(self) -> set[str]:
+        """Its own split, and any that the deaf baseline is chosen on."""
+        return {self.split, self.train_split or self.split}
 
     def references_among(self, captions: Iterable[CaptionRecord]) -> list[CaptionRecord]:
         """Those of a clip's captions that this leaderboard scores against."""
@@ -109,6 +132,20 @@ class Leaderboard(models.Model):
             return False
         scored = {row.name for row in self.comparison.systems}
         return scored == set(self.systems.values_list("name", flat=True))
+
+
+class Entry(models.Model):
+    """Puts a system on the leaderboards of frozen clips that it was not made for."""
+
+    snapshot = models.ForeignKey(Snapshot, models.CASCADE, related_name="+")
+    split = models.CharField(max_length=100, blank=True)
+    system = models.ForeignKey(System, models.CASCADE, related_name="entries")
+    drafted_references = models.PositiveIntegerField(default=0)  # Of these clips.
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["snapshot", "split", "system"], name="entered_once")
+        ]
 
 
 class Score(models.Model):

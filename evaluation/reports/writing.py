@@ -44,7 +44,7 @@ def write(job: Job, progress: Progress) -> dict[str, int]:
     progress("Writing the report", 0, 0)
     studies = _studies(leaderboard, progress)
     sections = [section for study, section, is_stale in studies if section]
-    splits = {leaderboard.split, leaderboard.train_split} - {""}
+    splits = leaderboard.splits_read
     clips = (clip for split in splits for clip in leaderboard.snapshot.stream_clips(split))
     quoted = [clip.id for clip in clips if not clip.is_private]
     result = public_result(leaderboard, result)

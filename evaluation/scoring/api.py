@@ -14,16 +14,25 @@ from captioning.models import System, SystemCaption
 from earmark.files.choosing import ColumnChoice
 from earmark.metrics.registry import METRICS
 from evaluation.models import Leaderboard, Score
-from evaluation.scoring.leaderboards import leaderboards_of, leaderboards_with, score_snapshot
+from evaluation.scoring.leaderboards import (
+    deleted_with,
+    leaderboards_of,
+    leaderboards_with,
+    remove_system,
+    score_snapshot,
+)
 from evaluation.scoring.results import LeaderboardFindings
 from evaluation.scoring.uploads import upload_system
 from projects.api import ProjectAPIView
+from projects.deletion import delete
 from projects.errors import explain
 from projects.jobs.api import JobSerializer
 
 
 class SnapshotPartSerializer(serializers.Serializer):
-    snapshot = serializers.IntegerField(min_value=1, help_text="Its number.")
+    snapshot = serializers.IntegerField(
+        min_value=1, required=False, help_text="Its number. By default, the project's current data."
+    )
     language = serializers.CharField(required=False)
     split = serializers.CharField(required=False)
 
@@ -48,7 +57,9 @@ class SystemUploadSerializer(SnapshotPartSerializer):
 
 
 class LeaderboardSerializer(serializers.ModelSerializer):
-    snapshot = serializers.IntegerField(source="snapshot.number")
+    snapshot = serializers.IntegerField(
+        source="snapshot.number", allow_null=True, help_text="Null if it froze its own clips."
+    )
     is_current = serializers.BooleanField()
 
     class Meta:
@@ -92,7 +103,7 @@ class SystemSerializer(serializers.ModelSerializer):
 
 class UploadedSystemSerializer(serializers.Serializer):
     system = SystemSerializer()
-    job = JobSerializer(help_text="The job that scores it.")
+    job = JobSerializer(allow_null=True, help_text="The job that scores it, if anything can.")
     warnings = serializers.ListField(child=serializers.CharField())
     columns = serializers.DictField(help_text="The columns `read`, with their roles, and `left`.")
 
@@ -113,7 +124,9 @@ class SystemCaptionSerializer(serializers.ModelSerializer):
 class SnapshotPartView(ProjectAPIView):
     def arguments(self, serializer: type[SnapshotPartSerializer]) -> dict[str, Any]:
         body = self.validated(serializer)
-        snapshot = find_snapshot(self.actor.project, body["snapshot"])
+        snapshot = (
+            find_snapshot(self.actor.project, body["snapshot"]) if "snapshot" in body else None
+        )
         return {**body, "snapshot": snapshot, "actor": self.actor}
 
 
@@ -129,15 +142,18 @@ class Leaderboards(LeaderboardView, SnapshotPartView, generics.ListAPIView):
 
     @extend_schema(request=ScoringSerializer, responses={202: JobSerializer})
     def post(self, request: Request, **kwargs: Any) -> Response:
-        """Starts a job that scores a split's systems. Its result holds the `leaderboard`'s id."""
+        """Starts a job that scores the systems. Its result holds the `leaderboard`'s id."""
         leaderboard = score_snapshot(**self.arguments(ScoringSerializer))
         return Response(JobSerializer(leaderboard.job).data, status=202)
 
 
-class LeaderboardResult(LeaderboardView, generics.RetrieveAPIView):
+class LeaderboardResult(LeaderboardView, generics.RetrieveDestroyAPIView):
     """One leaderboard, with its verdict, warnings, scores, intervals and tests."""
 
     serializer_class = LeaderboardResultSerializer
+
+    def perform_destroy(self, instance: Leaderboard) -> None:
+        delete(self.actor, deleted_with(instance), name=str(instance))
 
 
 class Scores(ProjectAPIView, generics.ListAPIView):
@@ -158,19 +174,36 @@ class Systems(SnapshotPartView, generics.ListAPIView):
     serializer_class = SystemSerializer
     parser_classes = [MultiPartParser]
 
-    @extend_schema(request=SystemUploadSerializer, responses={202: UploadedSystemSerializer})
+    @extend_schema(
+        request=SystemUploadSerializer,
+        responses=dict.fromkeys([201, 202], UploadedSystemSerializer),
+    )
     def post(self, request: Request, **kwargs: Any) -> Response:
-        """Adds a system from a file of its captions, and starts to score it."""
+        """Adds a system from a file of its captions, and starts to score it.
+
+        The status is 201, with no `job`, if there is nothing to score it by.
+        """
         choices: list[ColumnChoice] = []
         arguments = self.arguments(SystemUploadSerializer)
         system, warnings = upload_system(**arguments, on_columns=choices.append)
+        leaderboard = leaderboards_with(system).first()
         answer = {
             "system": system,
-            "job": leaderboards_with(system)[0].job,
+            "job": leaderboard and leaderboard.job,
             "warnings": [*map(explain, warnings)],
             "columns": asdict(choices[0]),
         }
-        return Response(UploadedSystemSerializer(answer).data, status=202)
+        return Response(UploadedSystemSerializer(answer).data, status=202 if leaderboard else 201)
+
+
+class SystemDetail(ProjectAPIView, generics.RetrieveDestroyAPIView):
+    """One system. Deleting it scores the others again, and is refused while a study has it."""
+
+    queryset = System.objects.all()
+    serializer_class = SystemSerializer
+
+    def perform_destroy(self, instance: System) -> None:
+        remove_system(actor=self.actor, system=instance)
 
 
 class SystemCaptions(ProjectAPIView, generics.ListAPIView):

@@ -73,7 +73,7 @@ class ScoredClips:
         Disagreement is the range of the systems' scores or, for one, its distance from the human's.
         """
         keys = [system_key(name) for name in ([system] if system else self.systems)]
-        if not keys or (order == Order.DISAGREEMENT and len(keys) == 1):
+        if HUMAN in self._scores and (not keys or (order == Order.DISAGREEMENT and len(keys) == 1)):
             keys.append(HUMAN)
 
         def rank(index: int) -> float:
@@ -99,7 +99,7 @@ class ScoredClips:
             ScoredClip(
                 entries[name].clip,
                 [each.text for each in leaderboard.references_among(entries[name].records)],
-                self._scores[HUMAN][index],
+                self._scores[HUMAN][index] if HUMAN in self._scores else None,
                 [
                     SystemOutput(
                         each,

@@ -3,6 +3,8 @@ from typing import Any
 from django import forms
 from django.utils.translation import gettext_lazy as _
 
+from annotation.dataset.selection import languages_of
+from captioning.models import Snapshot
 from captioning.uploads import CaptionsUploadForm
 from earmark.metrics.judge import judge_notices
 from earmark.metrics.registry import REGISTRY, label_of
@@ -16,21 +18,25 @@ METRIC_CHOICES = [(name, metric.label) for name, metric in REGISTRY.items()]
 
 
 class SnapshotPartForm(forms.Form):
-    """Offers the splits and languages of all snapshots; the action checks the chosen one's."""
+    """Offers the current data, and any snapshots. The action checks the split and the language."""
 
     def __init__(self, project: Project, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         snapshots = project.snapshots.all()
         self.splits = [(name, name) for name in sorted({n for s in snapshots for n in s.splits})]
-        self.has_drafts = any(snapshot.drafted_captions for snapshot in snapshots)
-        languages = sorted({code for snapshot in snapshots for code in snapshot.languages})
-        self.fields["snapshot"] = forms.ModelChoiceField(
-            snapshots, label=_("Snapshot"), to_field_name="number", empty_label=None
-        )
+        languages = {*languages_of(project), *project.systems.values_list("language", flat=True)}
+        if snapshots:
+            self.fields["snapshot"] = forms.ModelChoiceField(
+                snapshots,
+                label=_("Data"),
+                to_field_name="number",
+                empty_label=_("Current data"),
+                required=False,
+            )
         if len(languages) > 1:
             self.fields["language"] = forms.ChoiceField(
                 label=_("Language"),
-                choices=[(code, language_name(code)) for code in languages],
+                choices=[(code, language_name(code)) for code in sorted(languages)],
                 initial=project.language,
             )
 
@@ -52,11 +58,12 @@ class UploadForm(SnapshotPartForm, CaptionsUploadForm):
 
     def __init__(self, project: Project, *args: Any, **kwargs: Any) -> None:
         super().__init__(project, *args, folder=project.folder, **kwargs)
-        self.fields["split"] = forms.ChoiceField(
-            label=_("Split"),
-            choices=[("", _("The one that the file's clips are in")), *self.splits],
-            required=False,
-        )
+        if self.splits:
+            self.fields["split"] = forms.ChoiceField(
+                label=_("Split"),
+                choices=[("", _("The one that the file's clips are in")), *self.splits],
+                required=False,
+            )
 
     def clean(self) -> dict[str, Any]:
         columns = [f"{heading}={role}" for heading, role in self.answers.mapping.items()]
@@ -64,7 +71,11 @@ class UploadForm(SnapshotPartForm, CaptionsUploadForm):
 
 
 class SettingsForm(SnapshotPartForm):
-    protocol = forms.ChoiceField(label=_("Protocol"), choices=Leaderboard.Protocol)
+    protocol = forms.ChoiceField(
+        label=_("Protocol"),
+        choices=[("", _("Whichever suits the references")), *Leaderboard.Protocol.choices],
+        required=False,
+    )
     tokenizer = forms.ChoiceField(label=_("Cut captions into"), choices=Leaderboard.Tokenizer)
     clips = forms.ChoiceField(label=_("Clips"), choices=Leaderboard.Clips, required=False)
     references = forms.ChoiceField(
@@ -77,24 +88,51 @@ class SettingsForm(SnapshotPartForm):
             "and need extra programs."
         ),
         choices=METRIC_CHOICES,
+        required=False,
         widget=forms.CheckboxSelectMultiple,
     )
 
-    def __init__(self, *args: Any, **kwargs: Any) -> None:
-        super().__init__(*args, **kwargs)
-        self.fields["split"] = forms.ChoiceField(label=_("Split to score"), choices=self.splits)
-        self.fields["train_split"] = forms.ChoiceField(
-            label=_("Split to choose the deaf baseline on"),
-            choices=[*self.splits, ("", _("The split to score: other clips' references"))],
-            required=False,
-        )
-        if not self.has_drafts:
+    def __init__(
+        self, project: Project, frozen: Snapshot | None, *args: Any, **kwargs: Any
+    ) -> None:
+        """`frozen` is what the leaderboard that is being scored again froze for itself."""
+        super().__init__(project, *args, **kwargs)
+        self.frozen = frozen
+        if frozen:
+            self.fields.pop("snapshot", None)
+            self.fields.pop("language", None)
+            self.fields["is_renewed"] = forms.BooleanField(
+                label=_("Take today's clips and references, on a new leaderboard"), required=False
+            )
+        elif self.splits:
+            self.fields["split"] = forms.ChoiceField(
+                label=_("Split to score"),
+                choices=[*self.splits, ("", _("The newest system's clips"))],
+                required=False,
+            )
+            self.fields["train_split"] = forms.ChoiceField(
+                label=_("Split to choose the deaf baseline on"),
+                choices=[*self.splits, ("", _("The split to score: other clips' references"))],
+                required=False,
+            )
+        snapshots = Snapshot.with_unfinished.filter(project=project)
+        has_drafts = any(snapshots.values_list("drafted_captions", flat=True))
+        if not has_drafts and not project.drafts.exists():
             del self.fields["references"]
-        self.order_fields(["snapshot", "language", "split", "train_split"])
+        self.order_fields(["is_renewed", "snapshot", "language", "split", "train_split"])
         labels = dict(METRIC_CHOICES)
         notices = {name: f"{labels[name]}: {explain(text)}" for name, text in judge_notices(labels)}
         metrics: Any = self.fields["metrics"]
         metrics.choices = labels | notices
+
+    def clean(self) -> dict[str, Any]:
+        given = self.cleaned_data
+        if self.frozen:
+            given["snapshot"] = None if given.pop("is_renewed") else self.frozen
+            given["language"] = self.frozen.languages[0]
+        if not given.get("snapshot"):
+            given.pop("train_split", None)
+        return given
 
 
 class ClipOrderForm(forms.Form):

@@ -1,19 +1,28 @@
-"""Starts the scoring of a snapshot's systems."""
+"""Starts the scoring of a project's systems, on leaderboards that it makes as they are needed."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from django.db import transaction
-from django.db.models import F, Q, QuerySet
+from django.db.models import Exists, F, OuterRef, Q, QuerySet
 from django.utils.translation import gettext_noop
 
 from captioning.models import Snapshot, System
+from captioning.snapshots.freezing import freeze_for_scoring
 from captioning.systems import checked_language, checked_split, default_split
 from earmark.errors import InputError
-from earmark.metrics.registry import default_metrics, parse_metrics
+from earmark.metrics.registry import default_metrics, parse_metrics, without_references
 from earmark.splits import training_split
-from evaluation.models import Leaderboard
+from evaluation.models import Entry, Leaderboard, UploadedScores
+from evaluation.scoring.entering import (
+    captioned_by,
+    clips_to_score,
+    enter_systems,
+    fits,
+    referenced_clips,
+)
 from projects.deletion import delete
 from projects.jobs.kinds import JobKind
+from projects.languages import language_name
 from projects.models import Member, Project, Role
 
 References = Leaderboard.References
@@ -29,14 +38,17 @@ def leaderboards_of(project: Project) -> QuerySet[Leaderboard]:
 
 
 def leaderboards_with(system: System) -> QuerySet[Leaderboard]:
-    """The leaderboards that the system is on, the oldest first.
+    """The leaderboards that the system is on: of the newest clips first, and there the oldest.
 
     For a model of the paper's experiment, those with its own tokenizer come before the others.
     If it drafted references and so is on none, those that say why.
     """
-    every = leaderboards_of(system.project).filter(
-        snapshot=system.snapshot_id, language=system.language, split=system.split
-    )
+    every = leaderboards_of(system.project).filter(language=system.language)
+    if system.snapshot_id:
+        every = every.filter(snapshot=system.snapshot_id, split=system.split)
+    else:
+        entries = system.entries.filter(snapshot=OuterRef("snapshot"), split=OuterRef("split"))
+        every = every.filter(Exists(entries))
     if _needs_given_tokens(system):
         every = every.alias(is_own=Q(tokenizer=GIVEN)).order_by("-is_own", "id")
     open_to_it = every.exclude(references=References.ALL)
@@ -47,7 +59,7 @@ def leaderboards_with(system: System) -> QuerySet[Leaderboard]:
 def score_snapshot(
     *,
     actor: Member,
-    snapshot: Snapshot,
+    snapshot: Snapshot | None = None,
     language: str = "",
     split: str = "",
     train_split: str | None = None,
@@ -59,12 +71,20 @@ def score_snapshot(
 ) -> Leaderboard:
     """Queues the scoring of a split. Omitted settings are those of its latest leaderboard.
 
-    Another protocol, tokenizer or choice of clips or references makes another leaderboard.
+    Without a `snapshot` it freezes the current data: the clips of `split`, or else those of the
+    newest system. Another protocol, tokenizer or choice of clips or references makes another
+    leaderboard.
     """
     actor.require(Role.ADMIN)
     actor.project.lock()
-    split = checked_split(snapshot, split or default_split(snapshot))
     language = checked_language(actor.project, snapshot, language)
+    snapshot = snapshot or _freeze_current(actor.project, language, split)
+    if snapshot.number:
+        split = checked_split(snapshot, split or default_split(snapshot))
+    elif train_split:
+        raise InputError("Only a snapshot has a split to choose the deaf baseline on.")
+    else:
+        split = ""
     siblings = snapshot.leaderboards.filter(language=language, split=split)
     latest = siblings.order_by(F("job_id").desc(nulls_last=True)).first() or default_leaderboard(
         snapshot, language, split
@@ -75,43 +95,85 @@ def score_snapshot(
         "clips": clips or latest.clips,
         "references": references or latest.references,
     }
+    if not latest.has_references:  # The protocol is about references, and would only part them.
+        identity["protocol"] = latest.protocol
     kept = {"train_split": latest.train_split, "metrics": latest.metrics}
     leaderboard, _ = snapshot.leaderboards.get_or_create(
         language=language, split=split, **identity, defaults=kept
     )
     if train_split is not None:
         leaderboard.train_split = train_split and checked_split(snapshot, train_split)
-    if leaderboard.train_split == leaderboard.split:
+    if split and leaderboard.train_split == split:
         raise InputError("The deaf baseline cannot be chosen on the split that it is scored on.")
-    leaderboard.metrics = parse_metrics(",".join(metrics or leaderboard.metrics))
+    if metrics:
+        leaderboard.metrics = parse_metrics(",".join(metrics))
+    enter_systems(snapshot, split, language)
+    if not leaderboard.has_references and not _can_score(leaderboard.systems, leaderboard.metrics):
+        raise InputError(
+            "These clips have no references in %(language)s, so only judge_audio and scores from "
+            "the systems' files can compare them. Add references, or choose that metric.",
+            language=language_name(language),
+        )
     return _start(actor, leaderboard)
 
 
+def _freeze_current(project: Project, language: str, split: str) -> Snapshot:
+    newest = list(project.systems.filter(language=language).order_by("-pk")[:1])
+    clips = clips_to_score(project, language, newest)
+    if split:
+        clips = referenced_clips(project, language).filter(split=split)
+    return freeze_for_scoring(project, clips, language)
+
+
 @transaction.atomic
-def score_system(*, actor: Member, system: System) -> Leaderboard:
-    """Scores it with the others on each of its leaderboards, and returns the first of those.
-
-    A system that drafted references gets a leaderboard of those written without a draft, if any.
-    """
-    actor.project.lock()
-    first = _score_with_others(actor, system)
-    if not _needs_given_tokens(system) or first.tokenizer == GIVEN:
-        return first
-    return score_snapshot(
-        actor=actor,
-        snapshot=system.snapshot,
-        language=system.language,
-        split=system.split,
-        protocol=first.protocol,
-        tokenizer=GIVEN,
-        clips=first.clips,
-        references=first.references,
-    )
-
-
 def score_systems(*, actor: Member, systems: Sequence[System]) -> Leaderboard | None:
-    """Queues their scoring on one leaderboard. None if there is nothing to score them by."""
-    return None
+    """Queues their scoring on one leaderboard, of their clips and the current references.
+
+    Returns None if there is nothing to score them by. Equal data gives the same leaderboard.
+    """
+    actor.require(Role.ADMIN)
+    project, languages = actor.project, {system.language for system in systems}
+    if len(languages) != 1:
+        raise InputError("A leaderboard's systems must share a language.")
+    language = languages.pop()
+    if not _have_references(systems) and not _can_score(systems, default_metrics()):
+        return None
+    snapshot = freeze_for_scoring(project, clips_to_score(project, language, systems), language)
+    enter_systems(snapshot, "", language, systems)
+    return _score_together(actor, systems, snapshot, "")
+
+
+@transaction.atomic
+def score_system(*, actor: Member, system: System) -> None:
+    """Scores a new system on every leaderboard that it fits, or else on a new one."""
+    actor.project.lock()
+    if system.snapshot:
+        enter_systems(system.snapshot, system.split, system.language)
+        first = _score_together(actor, [system], system.snapshot, system.split)
+        if _needs_given_tokens(system) and first.tokenizer != GIVEN:
+            kept = ("snapshot", "language", "split", "protocol", "clips", "references")
+            score_snapshot(actor=actor, tokenizer=GIVEN, **{k: getattr(first, k) for k in kept})
+        return
+    leaderboards = leaderboards_of(actor.project).filter(language=system.language).defer("result")
+    parts = dict.fromkeys((each.snapshot, each.split) for each in leaderboards.reverse())
+    fitting = [part for part in parts if fits(system, *part)]
+    for snapshot, split in fitting:
+        enter_systems(snapshot, split, system.language)
+        _score_together(actor, [system], snapshot, split)
+    is_scored = any(snapshot.caption_count for snapshot, _split in fitting)
+    if not is_scored and (not fitting or _have_references([system])):
+        score_systems(actor=actor, systems=[system])
+
+
+def _have_references(systems: Sequence[System]) -> bool:
+    clips = referenced_clips(systems[0].project, systems[0].language)
+    return clips.filter(captioned_by(systems)).exists()
+
+
+def _can_score(systems: Iterable[System], metrics: Sequence[str]) -> bool:
+    """Whether anything compares the systems without references."""
+    uploaded = UploadedScores.objects.filter(system__in=systems)
+    return bool(without_references(metrics)) or uploaded.exists()
 
 
 def _needs_given_tokens(system: System) -> bool:
@@ -120,37 +182,59 @@ def _needs_given_tokens(system: System) -> bool:
     return bool(run and run.experiment and run.tokenizer == GIVEN)
 
 
-def _score_with_others(actor: Member, system: System) -> Leaderboard:
-    leaderboards = list(leaderboards_with(system))
-    is_on_none = system.drafted_references and all(
-        each.references == References.ALL for each in leaderboards
-    )
-    references = References.UNDRAFTED if is_on_none and _has_undrafted(system) else References.ALL
-    if leaderboards and references == References.ALL:
-        for leaderboard in leaderboards:
-            _start(actor, leaderboard)
-        return leaderboards[0]
-    leaderboard = default_leaderboard(system.snapshot, system.language, system.split, references)
-    if system.train_split not in ("", system.split):
-        leaderboard.train_split = system.train_split
-    # If the first system skipped all clips without audio, the leaderboard leaves them out.
-    no_audio = system.snapshot.clips.filter(split=system.split, has_media=False).values("clip")
-    if system.pk and no_audio.exists() and not system.captions.filter(clip__in=no_audio).exists():
-        leaderboard.clips = Leaderboard.Clips.WITH_AUDIO
-    leaderboard.save()
-    return _start(actor, leaderboard)
+def _score_together(
+    actor: Member, systems: Sequence[System], snapshot: Snapshot, split: str
+) -> Leaderboard:
+    """Starts the clips' leaderboards that the systems are on, or a new one. Returns the oldest.
+
+    If one drafted references, that is a leaderboard of those written without a draft, if any.
+    """
+    first = systems[0]
+    new = default_leaderboard(snapshot, first.language, split)
+    leaderboards = list(snapshot.leaderboards.filter(language=first.language, split=split))
+    if not set(systems).isdisjoint(new.drafters):
+        open_to_them = [each for each in leaderboards if each.references != References.ALL]
+        if open_to_them or _has_undrafted(new):
+            leaderboards = open_to_them
+            new = default_leaderboard(snapshot, first.language, split, References.UNDRAFTED)
+    if not leaderboards and snapshot == first.snapshot:
+        if first.train_split not in ("", split):
+            new.train_split = first.train_split
+        # If the first system skipped all clips without audio, the leaderboard leaves them out.
+        no_audio = snapshot.clips.filter(split=split, has_media=False).values("clip")
+        if no_audio.exists() and not first.captions.filter(clip__in=no_audio).exists():
+            new.clips = Leaderboard.Clips.WITH_AUDIO
+    if not leaderboards:
+        new.save()
+    started = [_start(actor, each) for each in leaderboards or [new]]
+    return started[0]
 
 
 @transaction.atomic
 def remove_system(*, actor: Member, system: System) -> None:
+    """Deletes it and scores the others again. Clips that were frozen only for it are let go."""
+    actor.require(Role.ADMIN)
+    actor.project.lock()
+    leaderboards = leaderboards_of(actor.project).filter(language=system.language)
+    affected = [each for each in leaderboards if each.systems.contains(system)]
+    frozen = list(system.entries.filter(snapshot__number=None).values_list("snapshot", flat=True))
     delete(actor, system, name=system.name)
-    if system.snapshot:
-        score_system(actor=actor, system=system)
+    unused = Snapshot.with_unfinished.filter(pk__in=frozen)
+    unused.exclude(pk__in=Entry.objects.values("snapshot")).delete()
+    for leaderboard in leaderboards.filter(pk__in=[each.pk for each in affected]):
+        _start(actor, leaderboard)
 
 
-def _has_undrafted(system: System) -> bool:
-    clips = system.snapshot.stream_clips(system.split)
-    return any(not each.drafted_by for clip in clips for each in clip.captions_in(system.language))
+def deleted_with(leaderboard: Leaderboard) -> Leaderboard | Snapshot:
+    """What to delete to be rid of it: also the clips that it froze, unless another uses them."""
+    snapshot = leaderboard.snapshot
+    return leaderboard if snapshot.number or snapshot.leaderboards.count() > 1 else snapshot
+
+
+def _has_undrafted(leaderboard: Leaderboard) -> bool:
+    clips = leaderboard.snapshot.stream_clips(leaderboard.split)
+    references = (each for clip in clips for each in clip.captions_in(leaderboard.language))
+    return any(not each.drafted_by for each in references)
 
 
 def default_leaderboard(
@@ -160,8 +244,8 @@ def default_leaderboard(
 
     Without drafted references it is `coco` too, since few clips may have two that are left.
     """
-    clips = snapshot.corpus(split).where(language=language).clips
-    has_two = references != References.UNDRAFTED and any(len(clip.captions) > 1 for clip in clips)
+    counts = (len(clip.captions_in(language)) for clip in snapshot.stream_clips(split))
+    has_two = references != References.UNDRAFTED and any(count > 1 for count in counts)
     return Leaderboard(
         snapshot=snapshot,
         language=language,
@@ -169,7 +253,9 @@ def default_leaderboard(
         protocol="paper" if has_two else "coco",
         references=references,
         train_split=training_split(snapshot.splits.keys() - {split}),
-        metrics=default_metrics(),
+        metrics=default_metrics()
+        if snapshot.caption_count
+        else without_references(default_metrics()),
     )
 
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from django.utils.translation import gettext as _
 
+from captioning.systems import training_overlap
 from earmark import charts
 from earmark.charts import PALETTE, Interval
 from earmark.metrics.registry import LABELS, METRICS, label_of
@@ -67,6 +68,8 @@ def system_findings(leaderboard: Leaderboard, result: ScoringResult) -> Iterator
     for system in leaderboard.systems.select_related("run"):
         if system.made_by in keys:
             yield Finding("warning", text % {"system": system})
+        if warning := training_overlap(system):
+            yield Finding("warning", warning)
     if result.withheld:
         text = _(
             "Clips that count for no system, because they are private or were when a system was "
@@ -100,9 +103,7 @@ def draft_findings(leaderboard: Leaderboard) -> Iterator[Finding]:
     else:
         text = _("%(system)s was not scored here, because it drafted references (%(count)s).")
     for system in leaderboard.drafters:
-        yield Finding(
-            "warning", text % {"system": system, "count": f"{system.drafted_references:,}"}
-        )
+        yield Finding("warning", text % {"system": system, "count": f"{system.drafted:,}"})
 
 
 def all_tables(leaderboard: Leaderboard, result: ScoringResult, **style: bool) -> list[Table]:
@@ -140,7 +141,7 @@ def tests_table(result: ScoringResult, column: str) -> Table:
         return _("Clearly higher") if gap.difference > 0 else _("Clearly lower")
 
     rows = ranked_rows(result)
-    rows.append(rows.pop(0))  # The human row goes last, so it is always "compared with".
+    rows.sort(key=lambda row: row.kind == "human")  # So that it is always "compared with".
     slug = column.replace("_", "-") if column in LABELS else f"given-{result.columns.index(column)}"
     if column in result.t_tests:
         test = _("Two-sided paired t-tests over the recordings.")
@@ -182,6 +183,7 @@ def repetition_table(result: ScoringResult) -> Table:
             ),
         ]
 
+    rows = [cells(row) for row in [result.human, *result.systems]] if result.references else []
     return Table(
         "repetition",
         _("Repetition"),
@@ -194,7 +196,7 @@ def repetition_table(result: ScoringResult) -> Table:
             _("Top 10 shared"),
             _("Top 30 shared"),
         ],
-        [cells(row) for row in [result.human, *result.systems]],
+        rows,
         _("The last two columns: how many of people's most frequent words are also the system's."),
     )
 

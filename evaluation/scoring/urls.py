@@ -7,6 +7,7 @@ pages = [
     path("scores/new/", views.settings, name="new"),
     path("scores/<int:pk>/", views.detail, name="detail"),
     path("scores/<int:pk>/settings/", views.settings, name="settings"),
+    path("scores/<int:pk>/delete/", views.leaderboard_delete, name="delete"),
     path("scores/<int:pk>/clips/", views.clips, name="clips"),
     path("scores/<int:pk>/clips.csv", views.clips_csv, name="clips-csv"),
     path("scores/<int:pk>/tables/<slug:name>.<slug:suffix>", views.table_file, name="table"),
@@ -19,5 +20,6 @@ endpoints = [
     path("leaderboards/<int:pk>/", api.LeaderboardResult.as_view(), name="leaderboard"),
     path("leaderboards/<int:pk>/scores/", api.Scores.as_view(), name="leaderboard-scores"),
     path("systems/", api.Systems.as_view(), name="systems"),
+    path("systems/<int:pk>/", api.SystemDetail.as_view(), name="system"),
     path("systems/<int:pk>/captions/", api.SystemCaptions.as_view(), name="system-captions"),
 ]

@@ -7,7 +7,8 @@ from django.urls import reverse
 from django.utils.translation import gettext as _
 
 from annotation.privacy import private_names
-from earmark.metrics.registry import label_of
+from captioning.systems import default_split
+from earmark.metrics.registry import default_metrics, label_of
 from earmark.scoring.results import ScoringResult
 from earmark.scoring.tables import commonest_table, scores_table
 from evaluation.models import Leaderboard
@@ -16,7 +17,7 @@ from evaluation.scoring.clips import Order, ScoredClips, per_clip_download
 from evaluation.scoring.forms import ClipOrderForm, SettingsForm, UploadForm
 from evaluation.scoring.leaderboards import (
     default_leaderboard,
-    default_split,
+    deleted_with,
     leaderboards_of,
     leaderboards_with,
     remove_system,
@@ -47,7 +48,7 @@ def landing(request: HttpRequest, actor: Member) -> HttpResponse:
             leaderboards = leaderboards_with(system).defer("result")
     if latest := leaderboards.order_by(F("job_id").desc(nulls_last=True)).first():
         return redirect(latest)
-    return render(request, "scoring/empty.html", {"has_snapshot": actor.project.snapshots.exists()})
+    return render(request, "scoring/empty.html", {"systems": actor.project.systems.all()})
 
 
 @for_admins
@@ -56,6 +57,7 @@ def detail(request: HttpRequest, actor: Member, pk: int) -> HttpResponse:
     context: dict[str, object] = {
         "leaderboard": leaderboard,
         "leaderboards": leaderboards_of(actor.project).defer("result"),
+        "systems": leaderboard.systems,
         "private_clips": len(private_names(actor.project)),
         "job": leaderboard.job if leaderboard.job and leaderboard.job.state != "done" else None,
     }
@@ -78,18 +80,29 @@ def detail(request: HttpRequest, actor: Member, pk: int) -> HttpResponse:
 
 @for_admins
 def settings(request: HttpRequest, actor: Member, pk: int | None = None) -> HttpResponse:
+    project, frozen = actor.project, None
     if pk is not None:
-        leaderboard = get_object_or_404(leaderboards_of(actor.project), pk=pk)
-    elif snapshot := actor.project.snapshots.first():
-        leaderboard = default_leaderboard(snapshot, actor.project.language, default_split(snapshot))
+        leaderboard = get_object_or_404(leaderboards_of(project), pk=pk)
+        frozen = None if leaderboard.snapshot.number else leaderboard.snapshot
+    elif snapshot := project.snapshots.first():
+        leaderboard = default_leaderboard(snapshot, project.language, default_split(snapshot))
     else:
-        return redirect("scoring:leaderboard", actor.project.slug)
-    initial = {name: getattr(leaderboard, name) for name in SETTINGS}
-    form = SettingsForm(actor.project, request.POST or None, initial=initial)
+        leaderboard = Leaderboard(language=project.language, protocol="", metrics=default_metrics())
+    initial = {name: getattr(leaderboard, name, None) for name in SETTINGS}
+    form = SettingsForm(project, frozen, request.POST or None, initial=initial)
     if form.is_valid():
         with errors_shown_on(form):
             return redirect(score_snapshot(actor=actor, **form.cleaned_data))
     return render(request, "scoring/settings.html", {"form": form})
+
+
+@for_admins
+def leaderboard_delete(request: HttpRequest, actor: Member, pk: int) -> HttpResponse:
+    leaderboard = get_object_or_404(leaderboards_of(actor.project), pk=pk)
+    target = deleted_with(leaderboard)
+    return confirm_deletion(
+        request, actor, target, name=str(leaderboard), then="scoring:leaderboard"
+    )
 
 
 @for_admins
@@ -130,8 +143,6 @@ def table_file(
 @for_admins
 def system_upload(request: HttpRequest, actor: Member) -> HttpResponse:
     scores = reverse("scoring:leaderboard", args=[actor.project.slug])
-    if not actor.project.snapshots.exists():
-        return redirect(scores)
     form = UploadForm(
         actor.project, request.POST or None, request.FILES or None, initial=request.GET.dict()
     )

@@ -60,7 +60,7 @@ def recomputing_notices(leaderboard: Leaderboard, result: ScoringResult) -> Iter
 
 def _captions(leaderboard: Leaderboard) -> Iterator[tuple[str, str]]:
     """The clip's name and the text of each caption that the scores rest on."""
-    for split in {leaderboard.split, leaderboard.train_split} - {""}:
+    for split in leaderboard.splits_read:
         for clip in leaderboard.snapshot.stream_clips(split):
             yield from ((clip.name, e.text) for e in leaderboard.references_among(clip.captions))
     captions = SystemCaption.objects.filter(system__in=leaderboard.systems)

@@ -56,7 +56,7 @@ def read_inputs(leaderboard: Leaderboard) -> Inputs:
 
     for clip in _clips_of(leaderboard):
         if clip.name in withheld:
-            left_out += bool(leaderboard.references_among(clip.captions))
+            left_out += bool(sentences(clip)) or not leaderboard.has_references
         else:
             references[clip.name], sources[clip.name] = sentences(clip), clip.source
     train = leaderboard.snapshot.stream_clips(split) if (split := leaderboard.train_split) else ()
@@ -92,9 +92,10 @@ def _withheld_from_systems(leaderboard: Leaderboard) -> set[str]:
         for name, error in failed.values_list("clip__name", "error")
         if error and error[0].startswith("It is private")  # The stored message's template.
     }
-    # A model that ran here has a row for every clip that it was given.
+    # A model that ran here on this split has a row for every clip that it was given.
     audible = leaderboard.snapshot.clips.filter(split=leaderboard.split, has_media=True)
-    for system in leaderboard.systems.filter(Q(origin=System.Origin.TRAINED) | ~Q(run=None)):
+    made_for_it = leaderboard.systems.filter(snapshot=leaderboard.snapshot)
+    for system in made_for_it.filter(Q(origin=System.Origin.TRAINED) | ~Q(run=None)):
         skipped = audible.exclude(clip__in=system.captions.values("clip"))
         names.update(skipped.values_list("clip__name", flat=True))
     return names
@@ -117,6 +118,7 @@ def score(job: Job, progress: Progress) -> dict[str, int | bool]:
             progress,
             inputs.given,
             inputs.sources,
+            needs_references=leaderboard.has_references,
         )
         result = replace(result, withheld=inputs.withheld)
         with transaction.atomic():

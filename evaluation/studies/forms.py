@@ -40,7 +40,8 @@ _LABEL = re.compile(r"(\d{1,2})\s*[.:=：、–-]?\s*(.*)")
 
 class SystemsField(forms.ModelMultipleChoiceField):
     def label_from_instance(self, obj: Any) -> str:
-        return f"{obj.name} ({obj.snapshot}, {obj.split}, {language_name(obj.language)})"
+        about = " · ".join(filter(None, [obj.made_for, language_name(obj.language)]))
+        return f"{obj.name} ({about})"
 
 
 class StudyForm(forms.ModelForm):

@@ -32,6 +32,10 @@ def create_project(
 def change_project(*, actor: Member, project: Project, scenes: Collection[str]) -> None:
     """Saves changed settings. A new scene in the place of one that is left out renames that."""
     actor.require(Role.ADMIN)
+    if project.slug != actor.project.slug:
+        raise InputError("A project's slug cannot change, since its links have it.")
+    if project.language != actor.project.language and project.captions.exists():
+        raise InputError("The language cannot change once the project has captions.")
     if actor.project.is_timed and not project.is_timed and _has_events(project):
         raise InputError("The project's captions or drafts have events, so it must stay timed.")
     _rename_scenes(project, list(scenes))

@@ -4,11 +4,13 @@ from typing import Any
 
 from django.db.models import QuerySet
 from rest_framework import generics, serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
 
 from projects.access import signed_in_user
 from projects.api import APIView, ProjectAPIView
 from projects.models import Project, Role
-from projects.setup.actions import create_project
+from projects.setup.actions import change_project, create_project
 from projects.setup.views import ProjectForm
 
 
@@ -50,3 +52,16 @@ class ProjectDetail(ProjectAPIView, generics.RetrieveAPIView):
 
     def get_object(self) -> Project:
         return self.actor.project
+
+    def patch(self, request: Request, **kwargs: Any) -> Response:
+        """An admin changes the settings that are given. The slug stays."""
+        self.actor.require(Role.ADMIN)
+        project = Project.objects.get(pk=self.actor.project.pk)
+        serializer = self.get_serializer(project, data=request.data, partial=True)
+        serializer.is_valid(raise_exception=True)
+        fields = dict(serializer.validated_data)
+        scenes = fields.pop("scenes", project.scene_names)
+        for name, value in fields.items():
+            setattr(project, name, value)
+        change_project(actor=self.actor, project=project, scenes=scenes)
+        return Response(self.get_serializer(Project.objects.get(pk=project.pk)).data)

@@ -108,8 +108,9 @@ def known_routes(world):
         (ADMIN, pk(world.leaderboard), """scoring:detail scoring:settings scoring:clips
             scoring:clips-csv api:leaderboard api:leaderboard-scores"""),
         (ADMIN, pk(world.leaderboard, name="scores", suffix="csv"), "scoring:table"),
+        (ADMIN, pk(world.leaderboard), "scoring:delete"),
         (ADMIN, pk(run.system), """scoring:system-captions scoring:system-delete
-            api:system-captions"""),
+            api:system api:system-captions"""),
         (ADMIN, {}, "studies:list studies:new studies:planner api:studies"),
         (ADMIN, {}, "reports:list api:reports"),
         (ADMIN, pk(study), """studies:detail studies:wording studies:analyse studies:close
