@@ -3,6 +3,10 @@
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
+from earmark.errors import InputError
+
+MAX_OVERRUN = 1  # Seconds by which a span may end after its clip, since datasets round their times.
+
 
 class Span(NamedTuple):
     """In seconds from the start of the clip."""
@@ -47,3 +51,35 @@ def merged(events: Iterable[Event]) -> tuple[Event, ...]:
 def as_sentence(events: Iterable[Event]) -> str:
     """The events' sentences in a row, to stand in for a caption of the whole clip."""
     return "; ".join(dict.fromkeys(event.caption.rstrip(".。;； ") for event in events))
+
+
+def checked_span(caption: str, onset: float, offset: float, duration: float | None = None) -> Span:
+    """The span, or an `InputError` that names it if it is backwards or outside its clip.
+
+    One of no length is kept, since sed_eval counts it.
+    """
+    details = {"text": caption[:80], "start": f"{onset:.10g}", "end": f"{offset:.10g}"}
+    if offset < onset:
+        raise InputError("“%(text)s” from %(start)s to %(end)s s is backwards.", **details)
+    if duration and (onset >= duration or offset > duration + MAX_OVERRUN):
+        raise InputError(
+            "“%(text)s” from %(start)s to %(end)s s goes past the clip's end at %(length)s s.",
+            length=f"{duration:.6g}",
+            **details,
+        )
+    return Span(onset, offset)
+
+
+def grouped_events(spans: Iterable[tuple[str, Span]]) -> tuple[Event, ...]:
+    """One event for each distinct sentence, with its spans in order."""
+    by_sentence: dict[str, list[Span]] = {}
+    for sentence, span in spans:
+        by_sentence.setdefault(sentence, []).append(span)
+    return tuple(Event(sentence, tuple(sorted(own))) for sentence, own in by_sentence.items())
+
+
+def joined_caption(events: Iterable[Event]) -> str:
+    """The caption of a clip that has none of its own: its events' sentences, as they begin."""
+    sentences = dict.fromkeys(each.caption for each in sorted(events, key=lambda e: e.spans[:1]))
+    parts = (text if text.endswith(tuple(".!?;。！？")) else f"{text};" for text in sentences)
+    return " ".join(parts).removesuffix(";")

@@ -5,4 +5,5 @@
 3. What is left in doubt is raised as one `Question`.
 
 `labels` and `ratings` are where reading begins. `candidates` matches a system's captions to clips.
+`timed` and `timed_layouts` extend these steps to read times as events.
 """

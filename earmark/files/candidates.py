@@ -42,7 +42,10 @@ def match_candidates(
     matches = _matches(file, clips, PartIndex(parts or {}), ids or {})
     for name, labels in file.by_clip().items():
         row, fits, cause = file.clips[name].row, matches[name], None
-        if rival := next((each for each in labels if each.caption != labels[0].caption), None):
+        others = (
+            x for x in labels if (x.caption, x.events) != (labels[0].caption, labels[0].events)
+        )
+        if rival := next(others, None):
             text = phrase("Row %(row)s gives %(clip)s a second caption. Which system wrote each?")
             raise _question(file, Doubt(Message(text, row=rival.row, clip=name), "system"))
         if not fits:

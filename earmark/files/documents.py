@@ -27,7 +27,7 @@ TURN = "turn"  # The column that numbers the answers of a chat that has several.
 KEY = "key"
 _SPLIT = re.compile(rf"({'|'.join(COMMON_SPLITS)}|fold)[-_ ]?(\d{{0,2}}|set)", re.I)
 _OWN_VALUE = ("path", "caption", "text", "sentence", "value")  # `{"text": x}` is as good as x.
-_SPANS = ("timestamp", "timestamps", "segment", "segments", "span", "interval")
+_SPANS = ("timestamp", "timestamps", "segment", "segments", "span", "spans", "interval")
 # Lists whose items each say what they are: the turns of a chat, and the parts of one turn.
 _TAGS = (("role", "content"), ("from", "value"))
 _SPEAKERS = {"human": "user", "system": "instruction", "gpt": "assistant", "model": "assistant"}

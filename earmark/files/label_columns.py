@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from itertools import compress, pairwise
+from typing import Any
 
 from earmark.files.choosing import RIVALS, Chooser, Doubt, Where, in_series, listed, preferring
 from earmark.files.grids import Column, Grid, fold, note_in, words_in
@@ -22,6 +23,7 @@ from earmark.files.headings import (
     is_bookkeeping,
     is_caption,
 )
+from earmark.files.label_rows import LabelFile, RowReader
 from earmark.files.recordings import TOLERATED_CONFLICTS
 from earmark.files.values import NOT_GIVEN, is_time, seconds
 from earmark.messages import Message, phrase
@@ -91,6 +93,12 @@ class LabelChooser(Chooser):
             unknown = self._unknown_sentences()
             is_alone = len(in_series(unknown)) == 1 and not self.free(PREDICTED)
             self.require(self.asked_as, unknown, tells=is_alone and not self.candidates)
+
+    def reader(
+        self, file: LabelFile, grid: Grid, roles: Sequence[str], **options: Any
+    ) -> RowReader:
+        """What reads the rows of `grid` into `file`, once their columns have `roles`."""
+        return RowReader(file, grid, roles, are_replies=self.candidates, **options)
 
     def role_named(self, text: str) -> str:
         if text.startswith(ANSWER) or _IN_LANGUAGE.fullmatch(text):
@@ -221,11 +229,7 @@ class LabelChooser(Chooser):
         """A nested field counts only beside the captions: `speech.language` is not theirs."""
         texts = [column.heading for column in self.captions() or self._unknown_sentences()]
         beside = {"", "Input", *texts, *(heading.rpartition(".")[0] for heading in texts)}
-        times = [c for c in self.free("offset", "end") if any(map(is_time, c.sample))]
-        starts = [column for column in times if self.meanings[column].role == "offset"]
-        if len(times) == len(starts) == 2:  # Beside an onset, the offset is the end.
-            ends = [column for column in starts if "offset" in fold(column.heading)]
-            self.meanings |= dict.fromkeys(ends[:1], Meaning("end"))
+        times = self._time_columns()
         for role in dict.fromkeys(meaning.role for meaning in self.meanings.values()):
             columns = [
                 column
@@ -240,6 +244,15 @@ class LabelChooser(Chooser):
                 self.by_heading(role, [c for c in columns if self._divides_clips(c)])
             elif is_plain or is_draft or role.startswith(ANSWER):
                 self.by_heading(role, columns)
+
+    def _time_columns(self) -> list[Column]:
+        """The starts and ends. Beside an onset, an offset is from now on taken for the end."""
+        times = [c for c in self.free("offset", "end") if any(map(is_time, c.sample))]
+        starts = [column for column in times if self.meanings[column].role == "offset"]
+        if len(times) == len(starts) == 2:
+            ends = [column for column in starts if "offset" in fold(column.heading)]
+            self.meanings |= dict.fromkeys(ends[:1], Meaning("end"))
+        return times
 
     def _check_sources(self) -> None:
         """A source that differs between a clip's rows names no recording, but perhaps a writer."""

@@ -9,6 +9,7 @@ from functools import partial
 
 from earmark.audio.sounds import has_media_suffix
 from earmark.errors import InputError
+from earmark.events import Event
 from earmark.files import headings, values
 from earmark.files.choosing import ColumnChoice, ColumnPreview
 from earmark.files.clip_names import Part, plain_name, read_id
@@ -38,6 +39,7 @@ class Label:
     origin: str = ""
     draft: str = ""
     drafted_by: str = ""
+    events: tuple[Event, ...] = ()  # Only in a file that is read as timed.
 
 
 @dataclass(slots=True)
@@ -71,6 +73,10 @@ class LabelFile:
     # Of a system: other tools' scores, by clip and then by heading.
     scores: dict[str, dict[str, float]] = field(default_factory=dict)
     systems: dict[str, "LabelFile"] = field(default_factory=dict)  # By name, if it has several.
+
+    @property
+    def has_events(self) -> bool:
+        return any(label.events for label in self.labels)
 
     def by_clip(self) -> dict[str, list[Label]]:
         """Every clip in the file's order; one whose captions were all empty has none."""
@@ -225,9 +231,11 @@ class RowReader:
                 tokens = self._tokens(cells, caption) if is_whole and len(captions) == 1 else None
                 by = role.partition(":")[2] or language, self._text(cells, "rater"), own_origin
                 drafted = draft, drafter[:MAX_DRAFTER_LENGTH]
-                label = Label(row, name, caption, tokens, answers, *by, *drafted)
-                self.file.labels.append(label)
+                self._keep(Label(row, name, caption, tokens, answers, *by, *drafted), cells)
                 answers = {}  # A row's answers were given once, however many captions it has.
+
+    def _keep(self, label: Label, cells: Sequence[Cell]) -> None:
+        self.file.labels.append(label)
 
     def _text(self, cells: Sequence[Cell], role: str) -> str:
         return text_at(cells, self.place.get(role))

@@ -17,17 +17,20 @@ from earmark.files.documents import TURN, read_records
 from earmark.files.grids import Column, Grid, Problem, Row, places_of, text_at
 from earmark.files.headings import CAPTION, LABELS, SCORE, Aliases, LabelAliases, is_caption
 from earmark.files.label_columns import LabelChooser
-from earmark.files.label_rows import ClipFacts, Label, LabelFile, RowReader
+from earmark.files.label_rows import ClipFacts, Label, LabelFile
 from earmark.files.opening import SUBTITLE_SUFFIXES, open_grid
+from earmark.files.timed import TimedChooser, is_about_one_recording
+from earmark.files.timed_layouts import TEXTGRID_SUFFIX, TIMED_ONLY
 from earmark.messages import Message, phrase
 
 # A path; captions by clip; captions in the clips' order; rows as dicts; or a pandas data frame.
 Source: TypeAlias = str | os.PathLike[str] | Mapping[Any, Any] | Iterable[Any] | LabelFile
 
-_SIDECAR_SUFFIXES = (".txt", ".json", *SUBTITLE_SUFFIXES)
-# Beyond its recording's name: Raven's table, or the language of subtitles.
+_SIDECAR_SUFFIXES = (".txt", ".json", *SUBTITLE_SUFFIXES, TEXTGRID_SUFFIX)
+# Beyond its recording's name: what Raven, Audacity or Praat add, or the language of subtitles.
 _SIDECAR_ENDING = re.compile(
-    r"\.Table\.\d+\.selections\.txt$|(\.[a-z]{2}(-\w+)?)?\.(srt|vtt)$", re.I
+    r"\.Table\.\d+\.selections\.txt$|(\.[a-z]{2}(-\w+)?)?\.(srt|vtt)$|\.audacity\.txt$|\.TextGrid$",
+    re.I,
 )
 
 
@@ -41,23 +44,25 @@ def read_labels(
     where: Where | None = None,
     strict: bool = True,
     by_row: bool = False,
+    timed: bool = False,
 ) -> LabelFile:
     """Reads the captions in a file of any layout, or in a folder with a text file for each clip.
 
     With `candidates` it reads a system's captions, and otherwise references. `name` is what errors
     call the file. `mapping` gives roles by heading, and `where` chooses rows. Unless `strict`, they
     are for several files, and what is not for this one is passed over. With `by_row`, the file has
-    both references and candidates, and needs no names. The result's `problems` include its
-    `warnings`. Raises a `Question` if the file does not say how to read it.
+    both references and candidates, and needs no names. With `timed`, times are events of whole
+    clips, and otherwise parts of recordings. The result's `problems` include its `warnings`. Raises
+    a `Question` if the file does not say how to read it.
     """
     mapping = mapping or {}
     if path.is_dir():
-        grid = _open_folder(path, encoding)
+        grid = _open_folder(path, encoding, timed)
     else:
-        grid = _open(path, name or path.name, "", LABELS, encoding, mapping)
+        grid = _open(path, name or path.name, "", LABELS, encoding, mapping, timed)
     if candidates:
         _keep_last_turns(grid)
-    chooser = LabelChooser(grid, LABELS, candidates=candidates)
+    chooser = (TimedChooser if timed else LabelChooser)(grid, LABELS, candidates=candidates)
     mapping = mapping if strict else chooser.own_roles(mapping, has_both=by_row)
     chooser.choose(mapping, where or {}, strict=strict)
     chooser.require_captions()
@@ -77,6 +82,7 @@ def read_for_import(
     where: Where | None = None,
     strict: bool = True,
     questions: Mapping[str, Sequence[str]] | None = None,
+    timed: bool = False,
     **spellings: Container[str],
 ) -> LabelFile:
     """As `read_labels`, but also takes a table that only describes clips.
@@ -85,7 +91,8 @@ def read_for_import(
     project's questions by key, and `spellings` are `RowReader`'s `real_names` and `languages`.
     """
     aliases, mapping = LabelAliases(questions or {}), mapping or {}
-    chooser = LabelChooser(_open(path, name, recording, aliases, encoding, mapping), aliases)
+    grid = _open(path, name, recording, aliases, encoding, mapping, timed)
+    chooser = (TimedChooser if timed else LabelChooser)(grid, aliases)
     chooser.choose(mapping, where or {}, strict=strict)
     roles = set(chooser.roles.values())
     is_metadata = roles & {"licence", "author", *(() if chooser.free() else ("scene", "source"))}
@@ -105,9 +112,9 @@ def _read(chooser: LabelChooser, *, needs_names: bool, **spellings: Container[st
     if needs_names:
         chooser.require("file_name")
     grid, roles = chooser.unfolded(lambda role: is_caption(role) or role == SCORE)
-    columns = chooser.finish()
     if not grid.rows:
         raise InputError("%(name)s has a header but no rows.", name=grid.name)
+    columns = chooser.finish()
     if "file_name" not in roles:
         rows = [Row(number, [str(number), *cells]) for number, cells in grid.rows]
         grid, roles = replace(grid, header=["row", *grid.header], rows=rows), ["file_name", *roles]
@@ -117,7 +124,7 @@ def _read(chooser: LabelChooser, *, needs_names: bool, **spellings: Container[st
         file.problems, file.warnings = [*grid.problems], [*grid.warnings]
         own = replace(grid, name=name, rows=rows, problems=file.problems, warnings=file.warnings)
         file.previews, file.rivals = chooser.previews(), chooser.rivals
-        RowReader(file, own, roles, are_replies=chooser.candidates, **spellings).read_all()
+        chooser.reader(file, own, roles, **spellings).read_all()
         if len(file.clips) == 1 and grid.layout != "sidecar":
             warn_if_one_clip(own, {label.row: label.file_name for label in file.labels})
         return file
@@ -175,11 +182,12 @@ def _open(
     aliases: Aliases,
     encoding: str | None,
     mapping: Mapping[str, str],
+    timed: bool,
 ) -> Grid:
     """The file's rows. If it is a sidecar of the recording `clip`, they are given that name."""
     if _SIDECAR_ENDING.search(name):
         clip = clip or PurePosixPath(sidecar_stem(name)).name
-    if "file_name" in map(aliases.role, mapping.values()):
+    if is_named := "file_name" in map(aliases.role, mapping.values()):
         clip = ""
     grid = open_grid(
         path,
@@ -188,8 +196,12 @@ def _open(
         name=name,
         mapped=mapping,
         is_one_clip=bool(clip),
+        timed=timed,
     )
-    if clip and not _names_its_clips(grid, aliases):
+    if timed and not (clip or is_named) and is_about_one_recording(grid, aliases):
+        clip = PurePosixPath(sidecar_stem(name)).name
+    is_naming = grid.layout in TIMED_ONLY and "file_name" in grid.header
+    if clip and not (is_naming or _names_its_clips(grid, aliases)):
         grid.header, grid.layout = ["file_name", *grid.header], "sidecar"
         grid.rows = [Row(number, [clip, *cells]) for number, cells in grid.rows]
     return grid
@@ -203,13 +215,13 @@ def _names_its_clips(grid: Grid, aliases: Aliases) -> bool:
     )
 
 
-def _open_folder(folder: Path, encoding: str | None) -> Grid:
+def _open_folder(folder: Path, encoding: str | None, timed: bool) -> Grid:
     """One table of all the sidecar files in a folder."""
     whole, records = Grid(folder.resolve().name, layout="sidecar"), []
     paths = sorted(p for p in folder.rglob("[!.]*") if p.suffix.lower() in _SIDECAR_SUFFIXES)
     for number, path in enumerate(paths, start=1):
         name = path.relative_to(folder).as_posix()
-        grid = _open(path, name, sidecar_stem(name), LABELS, encoding, {})
+        grid = _open(path, name, sidecar_stem(name), LABELS, encoding, {}, timed)
         if grid.layout == "sidecar":
             records += [(number, dict(zip(grid.header, r.cells, strict=False))) for r in grid.rows]
             whole.warnings += grid.all_warnings()

@@ -2,9 +2,10 @@
 
 import json
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 from urllib.parse import unquote
 
@@ -67,16 +68,16 @@ def _coco_clips(document: Any) -> str:
 def _coco(document: Any, grid: Grid) -> Records:
     licences = {
         str(entry.get("id")): entry.get("url") or entry.get("name")
-        for entry in _objects(document.get("licenses"))
+        for entry in objects(document.get("licenses"))
     }
     clips = {}
-    for clip in _objects(document[_coco_clips(document)]):
+    for clip in objects(document[_coco_clips(document)]):
         clip_id = str(clip.get("id"))
         if clip_id in clips:
             raise InputError("it gives the id %(id)s to two clips.", id=clip_id)
         clips[clip_id] = {**clip, "license": licences.get(str(clip.get("license")))}
     captioned = set()
-    for number, annotation in enumerate(_objects(document["annotations"]), start=1):
+    for number, annotation in enumerate(objects(document["annotations"]), start=1):
         clip_id = str(annotation.get("audio_id", annotation.get("image_id")))
         if clip_id in clips:
             captioned.add(clip_id)
@@ -88,33 +89,35 @@ def _coco(document: Any, grid: Grid) -> Records:
             yield number, {**clip, "caption": ""}
 
 
-def _label_studio(document: Any, grid: Grid) -> Records:
+def label_studio_records(
+    document: Any, grid: Grid, regions: Callable[[dict[str, Any]], Iterable[dict[str, Any]]]
+) -> Records:
+    """`regions` gives the texts and times of each of an annotation's rows."""
     for number, task in _numbered(document):
         data = task["data"] if isinstance(task.get("data"), dict) else {}
         address = next((data[key] for key in _LABEL_STUDIO_MEDIA_KEYS if key in data), None)
         address = address or next(iter(data.values()), "")
         clip = {key: data[key] for key in ("split", "scene") if key in data}
         clip["file_name"] = _label_studio_name(address) if isinstance(address, str) else ""
-        annotations = _objects(task.get("annotations"))
+        annotations = objects(task.get("annotations"))
         finished = [entry for entry in annotations if entry.get("was_cancelled") is not True]
         if finished and len(finished) < len(annotations):
             grid.report(number, Message("an annotation was cancelled, and was left out."))
         for annotation in finished or [{}]:
             rater = annotation.get("completed_by")
             record = {**clip, "rater": rater.get("id") if isinstance(rater, dict) else rater}
-            for times, texts in _texts_by_region(annotation).items():
-                yield number, {**texts, **record, **dict(times)}
+            yield from ((number, region | record) for region in regions(annotation))
 
 
-def _texts_by_region(annotation: dict[str, Any]) -> dict[Any, dict[str, list[Any]]]:
+def _texts_by_region(annotation: dict[str, Any]) -> list[dict[str, Any]]:
     """Each text box's texts, for the whole recording and for each region that was marked."""
     regions: dict[Any, dict[str, list[Any]]] = {}
-    for result in _objects(annotation.get("result")):
+    for result in objects(annotation.get("result")):
         if _has(value := result.get("value", {}), "text"):
             times = tuple((key, str(value[key])) for key in ("start", "end") if value.get(key))
             texts = regions.setdefault(times, {}).setdefault(str(result.get("from_name")), [])
             texts += value["text"] if isinstance(value["text"], list) else [value["text"]]
-    return regions or {(): {}}
+    return [texts | dict(times) for times, texts in regions.items()] or [{}]
 
 
 def _label_studio_name(address: str) -> str:
@@ -141,8 +144,8 @@ def _parse_json_cells(grid: Grid) -> None:
 def _lhotse_cuts(document: Any, grid: Grid) -> Records:
     """A supervision's start counts from its cut's."""
     for number, cut in _numbered(document):
-        for supervision in _objects(cut.get("supervisions")) or [{}]:
-            record = {"recording_id": _at(cut, "recording", "id"), **supervision}
+        for supervision in objects(cut.get("supervisions")) or [{}]:
+            record = {"recording_id": value_at(cut, "recording", "id"), **supervision}
             with suppress(KeyError, TypeError, ValueError):
                 record["start"] = f"{float(cut['start']) + float(supervision['start']):.6f}"
             yield number, record
@@ -151,10 +154,10 @@ def _lhotse_cuts(document: Any, grid: Grid) -> Records:
 def _batch_replies(document: Any, grid: Grid) -> Records:
     """A request that failed has no text, and so is reported as an empty caption."""
     for number, reply in _numbered(document):
-        found = (_at(reply, *path) for path in _REPLY_PATHS)
+        found = (value_at(reply, *path) for path in _REPLY_PATHS)
         content = next(filter(None, found), "")
         if isinstance(content, list):  # Of parts, among which may be the model's reasoning.
-            parts = (part for part in _objects(content) if not part.get("thought"))
+            parts = (part for part in objects(content) if not part.get("thought"))
             content = "".join(str(part.get("text") or "") for part in parts)
         yield number, {"file_name": reply.get("custom_id", reply.get("key")), PREDICTED: content}
 
@@ -178,14 +181,14 @@ def _raven(grid: Grid) -> None:
 
 
 def _first(document: Any) -> Any:
-    return _at(document, 0) if isinstance(document, list) else document
+    return value_at(document, 0) if isinstance(document, list) else document
 
 
 def _numbered(document: Any) -> Iterator[tuple[int, dict[str, Any]]]:
-    return enumerate(_objects(document if isinstance(document, list) else [document]), 1)
+    return enumerate(objects(document if isinstance(document, list) else [document]), 1)
 
 
-def _at(value: Any, *path: str | int) -> Any:
+def value_at(value: Any, *path: str | int) -> Any:
     """The value at the end of a path of keys and places, or None."""
     try:
         for step in path:
@@ -199,7 +202,7 @@ def _has(value: Any, key: str) -> bool:
     return isinstance(value, dict) and key in value
 
 
-def _objects(value: Any) -> list[dict[str, Any]]:
+def objects(value: Any) -> list[dict[str, Any]]:
     if value and not (isinstance(value, list) and all(isinstance(item, dict) for item in value)):
         raise InputError("it has something else where a list of records belongs.")
     return value or []
@@ -208,7 +211,7 @@ def _objects(value: Any) -> list[dict[str, Any]]:
 def _is_batch(document: Any) -> bool:
     replies = document[:100] if isinstance(document, list) else [document]
     return any(
-        _at(reply, *path) and (_has(reply, "custom_id") or _has(reply, "key"))
+        value_at(reply, *path) and (_has(reply, "custom_id") or _has(reply, "key"))
         for reply in replies
         for path in _REPLY_PATHS
     )
@@ -224,15 +227,15 @@ LAYOUTS = (
         "annotation_id annotator lead_time",
         {"remark": "annotation_id lead_time created_at updated_at"},
         reshape=_parse_json_cells,
-        recognises=lambda d: _has(_first(d), "annotations") and _at(_first(d), "data"),
-        records=_label_studio,
+        recognises=lambda d: _has(_first(d), "annotations") and value_at(_first(d), "data"),
+        records=partial(label_studio_records, regions=_texts_by_region),
         is_form=True,
     ),
     Layout(
         "lhotse",
         "id recording_id start duration",
         {"file_name": "recording_id"},
-        recognises=lambda d: _has(_at(_first(d), "supervisions", 0), "recording_id"),
+        recognises=lambda d: _has(value_at(_first(d), "supervisions", 0), "recording_id"),
         records=_lhotse_cuts,
     ),
     Layout("batch", recognises=_is_batch, records=_batch_replies),

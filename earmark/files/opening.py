@@ -12,7 +12,7 @@ from pathlib import Path
 import charset_normalizer
 
 from earmark.errors import InputError
-from earmark.files import documents, spreadsheets
+from earmark.files import documents, spreadsheets, timed_layouts
 from earmark.files.clip_names import is_recording
 from earmark.files.grids import (
     Grid,
@@ -27,6 +27,7 @@ from earmark.files.grids import (
 )
 from earmark.files.headings import names_captions
 from earmark.files.layouts import apply_table_layout, read_known_document
+from earmark.files.timed_layouts import TEXTGRID_SUFFIX
 from earmark.messages import Message, phrase
 from earmark.runtime.installation import install_command
 
@@ -36,7 +37,8 @@ SUBTITLE_SUFFIXES = (".srt", ".vtt")
 _JSON_SUFFIXES, _YAML_SUFFIXES = (".json", ".jsonl", ".ndjson"), (".yaml", ".yml")
 _TEXT_SUFFIXES = (".csv", ".tsv", ".tab", ".txt", *_JSON_SUFFIXES, *_YAML_SUFFIXES)
 LABEL_SUFFIXES = (
-    *(*_TEXT_SUFFIXES, *SUBTITLE_SUFFIXES, ".xlsx", ".xlsm", ".xls", ".parquet"),
+    *(*_TEXT_SUFFIXES, *SUBTITLE_SUFFIXES, TEXTGRID_SUFFIX),
+    *(".xlsx", ".xlsm", ".xls", ".parquet"),
     *(f"{suffix}.gz" for suffix in _TEXT_SUFFIXES),
 )
 
@@ -67,11 +69,13 @@ def open_grid(
     mapped: Collection[str] = (),
     is_one_clip: bool = False,
     is_content: IsHeading = names_captions,
+    timed: bool = False,
 ) -> Grid:
     """The header and the rows of data. Every other row is in the result's `problems`.
 
     `mapped` are the headings that the user has named. With `is_one_clip`, the file lies beside a
-    recording. `is_content` tells the fields for which a nested list gives rows.
+    recording. `is_content` tells the fields for which a nested list gives rows. With `timed`, the
+    layouts of timed labels are recognised too.
     """
     grid = Grid(name or path.name)
     suffix = Path(grid.name.lower().removesuffix(".gz")).suffix
@@ -84,13 +88,17 @@ def open_grid(
     def read_text(text: str) -> None:
         if suffix in SUBTITLE_SUFFIXES:
             _read_subtitles(grid, text, suffix)
+        elif suffix == TEXTGRID_SUFFIX:
+            timed_layouts.read_textgrid(grid, text)
         elif suffix in (*_JSON_SUFFIXES, *_YAML_SUFFIXES) or _JSON_START.match(text):
             parsed = documents.parse(text, is_yaml=suffix in _YAML_SUFFIXES)
-            if not read_known_document(grid, parsed):
+            is_read = timed and timed_layouts.read_timed_document(grid, parsed)
+            if not (is_read or read_known_document(grid, parsed)):
                 is_one = is_one_clip and isinstance(parsed, dict) and any(map(is_content, parsed))
                 records = [parsed] if is_one else documents.top_records(parsed, is_known)
+                records = map(timed_layouts.with_events_as_text, records) if timed else records
                 documents.read_records(grid, enumerate(records, start=1), is_content)
-        else:
+        elif not (timed and timed_layouts.read_event_list(grid, text)):
             spreadsheets.read_delimited(grid, text, is_known, is_sidecar=is_sidecar)
 
     try:

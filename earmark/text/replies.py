@@ -45,7 +45,7 @@ class Cleaned(NamedTuple):
 def clean_reply(reply: str) -> Cleaned:
     """The caption in a model's reply, and what was around it. Never use it on people's captions.
 
-    Time tokens go too, so read any times from `without_reasoning(reply)` first.
+    Time tokens go too, so read any times with `read_timed_reply` first.
     """
     removed = []
     for wrapping, remove in _STEPS:
@@ -53,6 +53,13 @@ def clean_reply(reply: str) -> Cleaned:
             removed.append(wrapping)
             reply = shorter
     return Cleaned(" ".join(reply.split()) if removed else reply, tuple(dict.fromkeys(removed)))
+
+
+def answer_in(reply: str) -> str:
+    """The reply without what surrounds the answer, but with its times, lines and markup."""
+    for _, remove in _AROUND_ANSWER:
+        reply = remove(reply)
+    return reply
 
 
 def without_markers(caption: str) -> str:
@@ -94,11 +101,15 @@ def _without_markup(text: str) -> str:
     return caption if isinstance(caption, str) else _LABEL.sub("", text)
 
 
-_STEPS: tuple[tuple[str, Callable[[str], str]], ...] = (
+_Steps = tuple[tuple[str, Callable[[str], str]], ...]
+_AROUND_ANSWER: _Steps = (
     (phrase("colour codes"), partial(_COLOUR_CODE.sub, "")),
     (phrase("an echoed prompt"), partial(_after_last, _MODELS_TURN)),
     (phrase("reasoning"), without_reasoning),
     (phrase("answer tags"), _inside_answer_tags),
+)
+_STEPS: _Steps = (
+    *_AROUND_ANSWER,
     (phrase("time tokens"), partial(_TIME_TOKEN.sub, " ")),
     (SPECIAL_TOKENS, partial(_SPECIAL_TOKEN.sub, " ")),
     (phrase("markup"), _without_markup),

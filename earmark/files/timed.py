@@ -1,0 +1,263 @@
+"""Reads times as events of whole clips, where the plain reader takes them for parts of recordings.
+
+Each person's rows about a clip become one `Label`. A file without times is read as ever.
+"""
+
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import islice
+from typing import Any
+
+from earmark.errors import InputError
+from earmark.events import Span, checked_span, grouped_events, joined_caption
+from earmark.files import values
+from earmark.files.choosing import Where, preferring
+from earmark.files.grids import SAMPLE_SIZE, Cell, Column, Grid, fold, words_in
+from earmark.files.headings import CAPTION, YOUTUBE_RANK, Aliases, Meaning, seconds_in_unit
+from earmark.files.label_columns import LabelChooser
+from earmark.files.label_rows import MAX_CAPTION_LENGTH, Label, LabelFile, RowReader
+from earmark.messages import Message
+from earmark.text.timed_replies import TimedReply, read_json_events, read_timed_reply
+
+# Beside a span's start and end, which have the roles `offset` and `end`.
+_HEADINGS = Aliases(
+    {
+        "event": ["event event_id"],
+        "clip_caption": ["clip_caption global_caption"],
+        "clip_offset": ["clip_offset"],  # Where the clip lies in its source.
+        "text": ["local_caption event_caption event_label phrase"],
+    }
+)
+TIMED_ROLES = ("event", "clip_caption", "clip_offset", "events")
+_LABEL_WORDS = {"label", "labels", "annotation", "event", "class", "sound", "species", "tag"}
+_TOOLS_OWN = ("view", "channel", "tier")
+_SAME_LENGTH = 0.011
+
+
+def is_about_one_recording(grid: Grid, aliases: Aliases) -> bool:
+    """Whether the table has spans, and no column that could name their clips."""
+    columns = [Column(grid, index) for index in range(len(grid.header))]
+    roles = {c: aliases.role(c.heading) or _HEADINGS.role(c.heading) for c in columns}
+    if "file_name" in roles.values() or sum(r in ("offset", "end") for r in roles.values()) < 2:
+        return False
+    unknown = [c for c in columns if not roles[c] and c.varies]
+    is_known = grid.layout in ("raven", "textgrid")
+    return not any(c.holds_recordings for c in columns) and (is_known or not unknown)
+
+
+class TimedChooser(LabelChooser):
+    def __init__(self, grid: Grid, aliases: Aliases, *, candidates: bool = False) -> None:
+        super().__init__(grid, aliases, candidates=candidates)
+        self.offered = [*self.offered, *TIMED_ROLES]
+        self._has_spans = False
+
+    def choose(self, mapping: Mapping[str, str], where: Where, *, strict: bool) -> None:
+        if "onset" in mapping.values():  # Beside an onset, the offset is the end.
+            mapping = {h: "end" if role == "offset" else role for h, role in mapping.items()}
+        super().choose(mapping, where, strict=strict)
+
+    def require_captions(self) -> None:
+        if not self.having("events"):
+            super().require_captions()
+
+    def reader(
+        self, file: LabelFile, grid: Grid, roles: Sequence[str], **options: Any
+    ) -> RowReader:
+        if self._has_spans and "offset" in roles:
+            file.layout = grid.layout or "events"
+            return _SpanReader(file, grid, roles, are_replies=self.candidates, **options)
+        if "events" in roles:
+            file.layout = "events" if file.layout == "metadata" else file.layout
+        elif not self.candidates:
+            return super().reader(file, grid, roles, **options)
+        return _ReplyReader(file, grid, roles, are_replies=self.candidates, **options)
+
+    def _choose_captions(self) -> None:
+        named = (c for c in self.free() if fold(c.heading) == "events")
+        self.give("events", [c for c in named if any(s.startswith("[{") for s in c.sample)][:1])
+        self._has_spans = not self.having("events") and self._finds_spans()
+        if not self._has_spans:
+            super()._choose_captions()
+            return
+        for column in self.free(""):
+            self.meanings[column] = _HEADINGS.meaning(column.heading)
+        self.give("", filter(self._is_length_of_spans, self.free("duration")))
+        super()._choose_captions()
+        if not self.captions() and not self.doubts:
+            self._choose_class_labels()
+        for role in TIMED_ROLES:
+            self.by_heading(role, self.free(role))
+
+    def _finds_spans(self) -> bool:
+        """Whether the times lie within the clips, and do not say where a clip was cut from."""
+        names = self.having("file_name")
+        says_onset = any("onset" in words_in(column.heading) for column in self.columns)
+        if says_onset:
+            own = (c for c in self.free("offset") if _HEADINGS.role(c.heading))
+            self.meanings |= dict.fromkeys(own, Meaning("clip_offset"))
+        self._time_columns()
+        starts, ends, lengths = map(self._times, ("offset", "end", "duration"))
+        if not starts or any(self.meanings[column].rank == YOUTUBE_RANK for column in names):
+            return False
+        are_several = any(map(self._divides_clips, starts))
+        has_source = bool(self.having("source") or self.free("source"))
+        if ends:
+            return says_onset or are_several or not has_source
+        return bool(lengths) and (says_onset or (are_several and not has_source))
+
+    def _times(self, role: str) -> list[Column]:
+        found = [c for c in self.free(role) if any(map(values.is_time, c.sample))]
+        return self.having(role) or self.best(found)
+
+    def _is_length_of_spans(self, column: Column) -> bool:
+        """Whether a duration beside a start and an end is the span's, and not the clip's."""
+        if not (ends := self._times("end")):
+            return False
+        rows = zip(self._times("offset")[0].texts(), ends[0].texts(), column.texts(), strict=True)
+        timed = (map(values.seconds, row) for row in rows if all(map(values.is_time, row)))
+        gaps = (abs(end - start - length) for start, end, length in islice(timed, SAMPLE_SIZE))
+        return self._divides_clips(column) or all(gap < _SAME_LENGTH for gap in gaps)
+
+    def _choose_class_labels(self) -> None:
+        """Events may be named by single words or codes, which elsewhere are no captions."""
+        texts = [
+            column
+            for column in self.free("", "label", "event", "remark", "text")
+            if column.sample and not (column.holds_numbers or column.holds_recordings)
+            if fold(column.heading) not in _TOOLS_OWN
+        ]
+        texts = preferring(texts, lambda c: not _LABEL_WORDS.isdisjoint(words_in(c.heading)))
+        if texts:
+            self.settle(CAPTION, [[column] for column in texts])
+
+    def _doubt_times(self) -> None:
+        if not (self._has_spans and self.having("offset")):
+            super()._doubt_times()
+
+    def _choose_scores(self) -> None:
+        if not self._has_spans:  # A number beside a span is no score of its clip.
+            super()._choose_scores()
+
+
+@dataclass
+class _Annotation:
+    """One person's rows about one clip."""
+
+    label: Label  # Of the row with the clip's own caption, or else of the first.
+    caption: str = ""
+    spans: dict[tuple[str, str], list[Span]] = field(default_factory=dict)  # By id and sentence.
+
+    def as_label(self) -> Label:
+        events = tuple(
+            grouped_events((sentence, span) for span in spans)[0]
+            for (_, sentence), spans in self.spans.items()
+        )
+        caption = self.caption or joined_caption(events)[:MAX_CAPTION_LENGTH]
+        tokens = self.label.tokens if caption == self.label.caption else None
+        return replace(self.label, caption=caption, tokens=tokens, events=events)
+
+
+class _SpanReader(RowReader):
+    """For a table with a row for each span. Without an `event`, equal sentences are one event."""
+
+    def __init__(self, file: LabelFile, grid: Grid, roles: Sequence[str], **options: Any) -> None:
+        self._is_by_length = "end" not in roles
+        own = {"offset": "span_start", "clip_offset": "offset"}
+        own["duration" if self._is_by_length else "end"] = "span_end"
+        super().__init__(file, grid, [own.get(role, role) for role in roles], **options)
+        ends = (self.place[role] for role in ("span_start", "span_end"))
+        self._units = [seconds_in_unit(grid.header[index]) for index in ends]
+        self._annotations: list[_Annotation] = []
+        # By clip, rater, language and the clip's caption. Without that, the latest of them.
+        self._open: dict[tuple[str, ...], _Annotation] = {}
+
+    def read_all(self) -> None:
+        super().read_all()
+        self.file.labels = [
+            each.as_label() for each in self._annotations if each.caption or each.spans
+        ]
+
+    def _captions(self, cells: Sequence[Cell]) -> list[tuple[str, str]]:
+        own = self._text(cells, "clip_caption")
+        return super()._captions(cells) or [(own, CAPTION)] * bool(own and not self._times(cells))
+
+    def _keep(self, label: Label, cells: Sequence[Cell]) -> None:
+        times = self._times(cells)
+        caption = self._text(cells, "clip_caption")[:MAX_CAPTION_LENGTH] if times else label.caption
+        person = (label.file_name, label.rater, label.language)
+        annotation = self._open.get((*person, caption) if times and caption else person)
+        if annotation is None and (latest := self._open.get(person)) and not latest.caption:
+            annotation = latest
+        if annotation is None or (annotation.caption and not times):
+            self._annotations.append(annotation := _Annotation(label))
+        annotation.caption = annotation.caption or caption
+        self._open[person] = self._open[*person, caption] = annotation
+        if times:
+            span = self._span(label, times)
+            annotation.spans.setdefault((self._text(cells, "event"), label.caption), []).append(
+                span
+            )
+
+    def _times(self, cells: Sequence[Cell]) -> list[str]:
+        """The start and the end as they are written; nothing if the row has neither."""
+        times = [self.namer.given(cells, role) for role in ("span_start", "span_end")]
+        return times if any(times) else []
+
+    def _span(self, label: Label, times: Sequence[str]) -> Span:
+        if not all(times):
+            raise InputError("“%(text)s” needs both a start and an end.", text=label.caption[:80])
+        start, end = (
+            time if unit == 1 else round(time * unit, 6)
+            for time, unit in zip(map(values.seconds, times), self._units, strict=True)
+        )
+        end = round(start + end, 6) if self._is_by_length else end
+        return checked_span(label.caption, start, end, self.file.clips[label.file_name].duration)
+
+
+class _ReplyReader(RowReader):
+    """For a row with all of a caption's events: as JSON under `events`, or in a model's reply."""
+
+    def __init__(self, file: LabelFile, grid: Grid, roles: Sequence[str], **options: Any) -> None:
+        super().__init__(file, grid, roles, **options)
+        self._by_row = {id(cells): self._events_in(cells) for _, cells in grid.rows}
+        found = self._by_row.values()
+        self._has_times = "events" in self.place or any(isinstance(x, TimedReply) for x in found)
+
+    def _events_in(self, cells: Sequence[Cell]) -> TimedReply | Message | None:
+        """The row's events, or why it has none."""
+        length = self.namer.given(cells, "duration")
+        duration = self.namer.seconds("duration", length) if values.is_time(length) else None
+        try:
+            if "events" not in self.place:
+                reply = cells[self.captions[0][0]] if len(self.captions) == 1 else ""
+                return (
+                    read_timed_reply(reply, duration) if reply and isinstance(reply, str) else None
+                )
+            listed = json.loads(self.namer.given(cells, "events") or "[]")
+            return read_json_events(listed, duration) if listed else None
+        except (ValueError, RecursionError):
+            return Message("its events are not valid JSON.")
+        except InputError as error:
+            return error.with_traceback(None)
+        except IndexError:  # The row ends before its caption.
+            return None
+
+    def _captions(self, cells: Sequence[Cell]) -> list[tuple[str, str]]:
+        found = self._by_row[id(cells)]
+        if not isinstance(found, TimedReply):
+            return super()._captions(cells)
+        written = super()._captions(cells) if "events" in self.place else []
+        role = self.captions[0][1] if self.captions else CAPTION
+        return written or [(found.caption[:MAX_CAPTION_LENGTH], role)]
+
+    def _keep(self, label: Label, cells: Sequence[Cell]) -> None:
+        found = self._by_row[id(cells)]
+        if isinstance(found, TimedReply):
+            tokens = label.tokens if "events" in self.place else None
+            label = replace(label, tokens=tokens, events=found.events)
+            for problem in found.problems:
+                self.grid.report(label.row, problem)
+        elif found and self._has_times:
+            self.grid.report(label.row, found)
+        super()._keep(label, cells)
