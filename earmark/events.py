@@ -48,11 +48,6 @@ def merged(events: Iterable[Event]) -> tuple[Event, ...]:
     return tuple(Event(caption, tuple(own)) for caption, own in found.values())
 
 
-def as_sentence(events: Iterable[Event]) -> str:
-    """The events' sentences in a row, to stand in for a caption of the whole clip."""
-    return "; ".join(dict.fromkeys(event.caption.rstrip(".。;； ") for event in events))
-
-
 def checked_span(caption: str, onset: float, offset: float, duration: float | None = None) -> Span:
     """The span, or an `InputError` that names it if it is backwards or outside its clip.
 

@@ -40,6 +40,7 @@ class Label:
     draft: str = ""
     drafted_by: str = ""
     events: tuple[Event, ...] = ()  # Only in a file that is read as timed.
+    is_joined: bool = False  # If the file gives only events, and the caption is their sentences.
 
 
 @dataclass(slots=True)

@@ -155,7 +155,8 @@ class _Annotation:
         )
         caption = self.caption or joined_caption(events)[:MAX_CAPTION_LENGTH]
         tokens = self.label.tokens if caption == self.label.caption else None
-        return replace(self.label, caption=caption, tokens=tokens, events=events)
+        label = replace(self.label, caption=caption, tokens=tokens)
+        return replace(label, events=events, is_joined=not self.caption)
 
 
 class _SpanReader(RowReader):
@@ -247,15 +248,20 @@ class _ReplyReader(RowReader):
         found = self._by_row[id(cells)]
         if not isinstance(found, TimedReply):
             return super()._captions(cells)
-        written = super()._captions(cells) if "events" in self.place else []
         role = self.captions[0][1] if self.captions else CAPTION
-        return written or [(found.caption[:MAX_CAPTION_LENGTH], role)]
+        return self._own_captions(cells) or [(found.caption[:MAX_CAPTION_LENGTH], role)]
+
+    def _own_captions(self, cells: Sequence[Cell]) -> list[tuple[str, str]]:
+        """Those that stand beside the events, in a column of their own."""
+        return super()._captions(cells) if "events" in self.place else []
 
     def _keep(self, label: Label, cells: Sequence[Cell]) -> None:
         found = self._by_row[id(cells)]
         if isinstance(found, TimedReply):
-            tokens = label.tokens if "events" in self.place else None
-            label = replace(label, tokens=tokens, events=found.events)
+            is_own = bool(self._own_captions(cells))
+            is_joined = not is_own and found.caption == joined_caption(found.events)
+            tokens = label.tokens if is_own else None
+            label = replace(label, tokens=tokens, events=found.events, is_joined=is_joined)
             for problem in found.problems:
                 self.grid.report(label.row, problem)
         elif found and self._has_times:

@@ -72,7 +72,7 @@ def test_every_layout_gives_the_same_events(read, name, text):
     [label] = file.labels
     assert (label.file_name, label.events) == ("a", (DOG, CAR))
     assert label.caption == "a dog barks; a car passes"
-    assert file.has_events
+    assert file.has_events and label.is_joined
 
 
 def test_each_rater_has_a_caption_and_equal_sentences_may_be_two_events(read):
@@ -86,6 +86,7 @@ def test_each_rater_has_a_caption_and_equal_sentences_may_be_two_events(read):
         ("bo", "It is windy.", (("wind", ((0, 9),)),)),
         ("cy", "Outside.", ()),
     ]
+    assert not any(label.is_joined for label in file.labels)
 
 
 def test_a_bad_span_is_named_and_the_rest_kept(read):
