@@ -5,6 +5,7 @@ from typing import Any
 from django.db.models.signals import post_save
 from django.dispatch import receiver
 
+from annotation.crowds.participants import is_listener
 from annotation.models import Example, Participant, Question, RatingRules
 from annotation.models.assignments import recount_slots
 from annotation.questions import PAPER_QUESTIONS
@@ -36,6 +37,6 @@ def forget_crowd_ids(user: User, **kwargs: Any) -> None:
 @receiver(clip_requested)
 def is_assignment_or_example(member: Member, clip: Clip, **kwargs: Any) -> bool:
     require_consent(member)
-    return (
-        member.assignments.filter(clip=clip).exists() or Example.objects.filter(clip=clip).exists()
-    )
+    if member.assignments.filter(clip=clip).exists():
+        return True
+    return Example.objects.filter(clip=clip).exists() and not is_listener(member)

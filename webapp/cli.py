@@ -23,6 +23,8 @@ COMMANDS = {
     "worker": Entry("serving.worker", "Run a worker for a deployed site."),
     "demo": Entry("project.demo", "Fill a project with generated data."),
     "admin": Entry("people.admin", "Print a link that creates a site admin, or signs one in."),
+    "compare": Entry("compare", "Open a listening study of systems' captions, and serve it."),
+    "study": Entry("study", "List listening studies, print their results, or close them."),
     "project": Entry("project.project_group", "Create a project."),
     "member": Entry("people.member_group", "Add someone to a project, or erase who they are."),
     "import": Entry("importing", "Add recordings, folders, zips and label files."),

@@ -5,6 +5,7 @@ import os
 import tempfile
 
 import django
+import psutil
 from django.conf import settings
 from django.core.exceptions import ImproperlyConfigured
 from django.db import DatabaseError
@@ -36,7 +37,23 @@ def open_site() -> None:
 
 
 def remember_address(address: str) -> None:
+    """Notes where this process serves the site."""
     (data_folder() / "address").write_text(address)
+    (data_folder() / "server").write_text(_identity(psutil.Process()))
+
+
+def is_served() -> bool:
+    """Whether the process that last served this data folder still runs."""
+    try:
+        noted = (data_folder() / "server").read_text()
+        process = psutil.Process(int(noted.partition(" ")[0]))
+        return _identity(process) == noted and process.status() != psutil.STATUS_ZOMBIE
+    except (OSError, ValueError, psutil.Error):
+        return False
+
+
+def _identity(process: psutil.Process) -> str:
+    return f"{process.pid} {process.create_time()}"  # An id alone is used again.
 
 
 def full_address(path: str) -> str:

@@ -12,6 +12,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from earmark import tables
 from earmark.progress import Progress
 from earmark.tables import Cell, Estimate, shown
 
@@ -52,6 +53,14 @@ def print_figures(header: Sequence[str], rows: Iterable[Sequence[object]], label
         parts[-1].append(index)
     for part in parts:
         _print_columns([columns[index] for index in part], [widths[index] for index in part])
+
+
+def print_scores(table: tables.Table) -> None:
+    """Prints the table on its side, since a terminal is too narrow for all the metrics."""
+    header, *lines = zip(table.header, *table.rows, strict=True)
+    rows = [[cell_text(cell, more_digits=1) for cell in line] for line in lines]
+    print_figures(["", *map(str, header[1:])], rows)
+    click.echo(table.note)
 
 
 def cell_text(cell: Cell, more_digits: int = 0) -> Text:

@@ -1,1 +1,1 @@
-"""Prolific participants, as raters or as evaluators: links, outcomes and whom to pay."""
+"""Links for people without an account, from Prolific or by name: outcomes, and whom to pay."""

@@ -17,6 +17,7 @@ from annotation.crowds.links import (
     change_crowd_link,
     make_crowd_link,
     participants_of,
+    prolific_links,
     set_crowd_link_open,
     study_url,
 )
@@ -69,7 +70,7 @@ class ParticipantSerializer(serializers.ModelSerializer):
 class CrowdLinks(ProjectAPIView, generics.ListAPIView):
     """The project's crowd links, for raters and for evaluators."""
 
-    queryset = CrowdLink.objects.order_by("-id")
+    queryset = CrowdLink.objects.filter(secret="").order_by("-id")
     serializer_class = CrowdLinkSerializer
 
     @extend_schema(responses={201: NewCrowdLinkSerializer})
@@ -87,7 +88,7 @@ class OneCrowdLink(ProjectAPIView, generics.RetrieveUpdateAPIView):
     """One link. Its limits and screen-out code can change, and it can be closed."""
 
     http_method_names = ["get", "patch", "head", "options"]
-    queryset = CrowdLink.objects.all()
+    queryset = CrowdLink.objects.filter(secret="")
     serializer_class = CrowdLinkChangeSerializer
 
     @transaction.atomic
@@ -106,5 +107,5 @@ class Participants(ProjectAPIView, generics.ListAPIView):
     serializer_class = ParticipantSerializer
 
     def get_queryset(self) -> QuerySet[Participant]:
-        link = get_object_or_404(self.actor.project.crowd_links, pk=self.kwargs["pk"])
+        link = get_object_or_404(prolific_links(self.actor.project), pk=self.kwargs["pk"])
         return participants_of(link)

@@ -12,7 +12,7 @@ from annotation.crowds.participants import record_dropouts
 from annotation.crowds.tasks import task_of
 from annotation.models import CrowdLink, Participant
 from earmark.errors import InputError
-from projects.models import Member, Role, audit
+from projects.models import Member, Project, Role, audit
 from projects.models.secrets import hash_secret, new_secret
 from projects.pages import link_for_others
 
@@ -37,15 +37,31 @@ def study_url(request: HttpRequest, path: str) -> str:
 
 
 @transaction.atomic
-def make_crowd_link(*, actor: Member, link: CrowdLink) -> str:
-    """Stores an unsaved link of any role and returns its path, which cannot be shown again."""
+def make_crowd_link(*, actor: Member, link: CrowdLink, asks_name: bool = False) -> str:
+    """Stores an unsaved link of any role and returns its path.
+
+    A link for Prolific cannot be shown again. One that `asks_name` can, and needs no codes.
+    """
     actor.require(Role.ADMIN)
     secret = new_secret()
     link.project, link.secret_hash = actor.project, hash_secret(secret)
-    _clean(link)
+    if asks_name:
+        link.secret = secret
+    else:
+        _clean(link)
     link.save()
     audit(actor, gettext_noop("Made a crowd link"), link)
     return entry_path(secret)
+
+
+@transaction.atomic
+def replace_secret(*, actor: Member, link: CrowdLink) -> None:
+    """Gives a link that asks for a name a new address, and opens it. The old one leads nowhere."""
+    actor.require(Role.ADMIN)
+    link.secret, link.is_open = new_secret(), True
+    link.secret_hash = hash_secret(link.secret)
+    link.save(update_fields=["secret", "secret_hash", "is_open"])
+    audit(actor, gettext_noop("Replaced a study's link"), link)
 
 
 @transaction.atomic
@@ -68,6 +84,10 @@ def set_crowd_link_open(*, actor: Member, link: CrowdLink, is_open: bool) -> Non
         gettext_noop("Reopened a crowd link") if is_open else gettext_noop("Closed a crowd link")
     )
     audit(actor, action, link)
+
+
+def prolific_links(project: Project) -> QuerySet[CrowdLink]:
+    return project.crowd_links.filter(secret="")
 
 
 def with_counts(links: QuerySet[CrowdLink]) -> QuerySet[CrowdLink]:

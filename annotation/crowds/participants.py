@@ -1,4 +1,4 @@
-"""Admits Prolific participants, keeps track of a link's places, and records how each batch ends.
+"""Admits participants, keeps track of a link's places, and records how each batch ends.
 
 Only someone who holds a place gets work. Prolific sends a replacement as soon as someone returns a
 study, and does not tell the site who that was. So at a full link, a place passes from whoever has
@@ -10,6 +10,7 @@ A code is stored when it is given. After that, nothing changes it or the outcome
 
 from dataclasses import dataclass
 from datetime import timedelta
+from itertools import count
 from urllib.parse import urlencode
 
 from django.db import transaction
@@ -22,7 +23,7 @@ from annotation.models import CrowdLink, HeadphoneCheck, Participant
 from annotation.models.crowds import ParticipantQuerySet
 from annotation.rating.eligibility import is_stopped
 from earmark.errors import InputError
-from projects.models import Member, Project, Role
+from projects.models import Member, Project, Role, User
 from projects.models.secrets import new_secret
 from projects.models.slots import LEASE
 from projects.people.members import create_user, enrol
@@ -130,6 +131,57 @@ def admit(*, link: CrowdLink, prolific_id: str, study_id: str, session_id: str) 
     return member
 
 
+@transaction.atomic
+def admit_listener(*, link: CrowdLink, name: str, known: Member | None = None) -> Member:
+    """Admits someone by a study's own link. A `known` listener goes on, or begins a new batch."""
+    link.project.lock()
+    link.lock()
+    require_welcome(link, known)
+    if known and _is_in_batch(known, link):
+        return known
+    member = known or enrol(link.project, create_user(_account_name(name)), Role(link.role))
+    member.participations.at_work().update(outcome=Outcome.DROPPED_OUT)
+    link.participants.create(member=member)
+    task_of(link).begin(member)
+    return member
+
+
+def require_welcome(link: CrowdLink, known: Member | None) -> None:
+    """Refuses a listener whom a study's own link has nothing for."""
+    if known and _is_in_batch(known, link):
+        return
+    if not link.is_open:
+        raise InputError("This link has been closed. Thank you for coming.")
+    if not task_of(link).has_work():
+        raise InputError("This study needs no more listeners. Thank you for coming.")
+
+
+def listener_signed_in(user: object, project: Project) -> Member | None:
+    """The user's membership, if they are a listener of the project and nothing more."""
+    member = project.members.filter(user=user).first() if isinstance(user, User) else None
+    return member if member and is_listener(member) and _is_only_a_participant(member) else None
+
+
+def is_listener(member: Member) -> bool:
+    """Whether a study's own link is all that let them in."""
+    return member.roles == [Role.EVALUATOR] and member.participations.by_name().exists()
+
+
+def given_name(listener: Member) -> str:
+    return listener.user.name.rpartition(" #")[0]
+
+
+def _account_name(name: str) -> str:
+    """Always numbered, so that a stranger takes neither an account's name nor a future member's."""
+    names = (f"{User.normalize_username(name)[:140]} #{number}" for number in count(1))
+    return next(each for each in names if not User.objects.named(each).exists())
+
+
+def _is_in_batch(member: Member, link: CrowdLink) -> bool:
+    current = current_participation(member, link.role)
+    return current is not None and current.link == link and not current.has_ended
+
+
 def _is_only_a_participant(member: Member) -> bool:
     """Whether the account has just the roles that links gave it. A link signs in to no other."""
     user = member.user
@@ -194,6 +246,8 @@ def require_place(member: Member) -> None:
     """Refuses a participant whose batch is still to be done, and who cannot get a place for it."""
     participation = current_participation(member)
     if participation and not participation.has_ended and not keep_place(member):
+        if participation.link.asks_name:
+            raise InputError("This link has been closed. Thank you for coming.")
         raise InputError("This study has no places left. Please return it on Prolific.")
 
 
@@ -231,6 +285,10 @@ def ending_of(member: Member, role: Role | None = None) -> Ending:
     participation = current_participation(member, role)
     if participation is None:
         return Ending()
+    if participation.link.asks_name:
+        is_done = participation.done >= participation.link.batch_size
+        more = _("Thank you, you have done your share. To hear more, open the study's link again.")
+        return Ending(more if is_done and task_of(participation.link).has_work() else "")
     if code := participation.code_given:
         return Ending(_("Thank you. Return to Prolific to record that you have finished."), code)
     closings: dict[str, str] = {

@@ -25,11 +25,19 @@ from annotation.crowds.links import (
     lacks_screen_out_code,
     make_crowd_link,
     participants_of,
+    prolific_links,
     set_crowd_link_open,
     study_url,
     with_counts,
 )
-from annotation.crowds.participants import admit, record_dropouts
+from annotation.crowds.participants import (
+    admit,
+    admit_listener,
+    given_name,
+    listener_signed_in,
+    record_dropouts,
+    require_welcome,
+)
 from annotation.crowds.tasks import task_of
 from annotation.models import CrowdLink
 from earmark.errors import InputError
@@ -48,6 +56,15 @@ class ArrivalForm(forms.Form):
     PROLIFIC_PID = forms.RegexField(PROLIFIC_ID, strip=True)
     STUDY_ID = forms.RegexField(PROLIFIC_ID, strip=True, required=False)
     SESSION_ID = forms.RegexField(PROLIFIC_ID, strip=True, required=False)
+
+
+class NameForm(forms.Form):
+    name = forms.CharField(
+        label=_("Your name"),
+        help_text=_("Only the study's admins see it."),
+        max_length=100,
+        widget=forms.TextInput({"autocomplete": "nickname", "autofocus": True}),
+    )
 
 
 class LinkChangeForm(forms.ModelForm):
@@ -90,21 +107,49 @@ class NewLinkForm(LinkChangeForm):
 @for_secret_link(find_crowd_link)
 def entry(request: HttpRequest, link: CrowdLink) -> HttpResponse:
     """Only a POST takes a place, so that a preview of the link does not."""
+    return (_listener_entry if link.asks_name else _prolific_entry)(request, link)
+
+
+def _listener_entry(request: HttpRequest, link: CrowdLink) -> HttpResponse:
+    """Someone who comes back keeps their name. Another name in the same browser is someone else."""
+    known = listener_signed_in(request.user, link.project)
+    name = given_name(known) if known else ""
+    require_welcome(link, known)
+    form = NameForm(request.POST if request.method == "POST" else None, initial={"name": name})
+    if not form.is_valid():
+        context = {"link": link, "task": task_of(link), "form": form, "is_known": bool(known)}
+        return render(request, "crowds/entry.html", context)
+    if form.cleaned_data["name"].casefold() != name.casefold():
+        known = None
+        _count_new_account(request)
+    member = admit_listener(link=link, name=form.cleaned_data["name"], known=known)
+    return _start_work(request, link, member)
+
+
+def _prolific_entry(request: HttpRequest, link: CrowdLink) -> HttpResponse:
     form, task = ArrivalForm(request.GET), task_of(link)
     if not form.is_valid():
         raise InputError("This link lacks your Prolific ID. Open the study from Prolific.")
     if request.method != "POST":
         return render(request, "crowds/entry.html", {"link": link, "task": task})
-    NEW_ACCOUNTS.check(client_address(request))
-    NEW_ACCOUNTS.record(client_address(request))
+    _count_new_account(request)
     member = admit(
         link=link,
         prolific_id=form.cleaned_data["PROLIFIC_PID"],
         study_id=form.cleaned_data["STUDY_ID"],
         session_id=form.cleaned_data["SESSION_ID"],
     )
+    return _start_work(request, link, member)
+
+
+def _count_new_account(request: HttpRequest) -> None:
+    NEW_ACCOUNTS.check(client_address(request))
+    NEW_ACCOUNTS.record(client_address(request))
+
+
+def _start_work(request: HttpRequest, link: CrowdLink, member: Member) -> HttpResponse:
     auth.login(request, member.user)
-    response = redirect(task.route, link.project.slug)
+    response = redirect(task_of(link).route, link.project.slug)
     remember_participant(response, link.project)
     return response
 
@@ -138,13 +183,13 @@ def links_page(
 def links(request: HttpRequest, actor: Member) -> HttpResponse:
     project = actor.project
     form = NewLinkForm(request.POST or None, requires_headphones=project.rules.require_headphones)
-    make, listed = partial(make_crowd_link, actor=actor), project.crowd_links.all()
+    make, listed = partial(make_crowd_link, actor=actor), prolific_links(project)
     return links_page(request, actor, "crowds/links.html", form=form, make=make, listed=listed)
 
 
 @for_admins
 def link_detail(request: HttpRequest, actor: Member, pk: int) -> HttpResponse:
-    link = get_object_or_404(actor.project.crowd_links, pk=pk)
+    link = get_object_or_404(prolific_links(actor.project), pk=pk)
     task = task_of(link)
     form = LinkChangeForm(
         request.POST or None, instance=link, requires_headphones=task.requires_headphones
@@ -163,14 +208,14 @@ def link_detail(request: HttpRequest, actor: Member, pk: int) -> HttpResponse:
 @require_POST
 @for_admins
 def switch(request: HttpRequest, actor: Member, pk: int) -> HttpResponse:
-    link = get_object_or_404(actor.project.crowd_links, pk=pk)
+    link = get_object_or_404(prolific_links(actor.project), pk=pk)
     set_crowd_link_open(actor=actor, link=link, is_open="open" in request.POST)
     return redirect(link)
 
 
 @for_admins
 def participants_csv(request: HttpRequest, actor: Member, pk: int) -> HttpResponseBase:
-    link = get_object_or_404(actor.project.crowd_links, pk=pk)
+    link = get_object_or_404(prolific_links(actor.project), pk=pk)
     rows = ParticipantSerializer(participants_of(link), many=True).data
     audit(actor, gettext_noop("Downloaded a crowd link's participants"), link)
     return csv_download(

@@ -51,6 +51,13 @@ def import_paths(
     sources = list(local_sources(paths))
     if dry_run:
         return batch, run_import(batch, sources, progress, dry_run=True)
+    return batch, import_sources(actor=actor, batch=batch, sources=sources, progress=progress)
+
+
+def import_sources(
+    *, actor: Member, batch: Import, sources: Sequence[Source], progress: Progress
+) -> Report:
+    """Stores an unsaved import, and runs it. It is removed again if a file needs an answer."""
     batch.title = title_for([source.within or source.name for source in sources])
     batch.state = Import.State.STARTED
     batch.save()
@@ -60,19 +67,19 @@ def import_paths(
         batch.delete()
     else:
         _save_report(batch, report, Import.State.DONE)
-    return batch, report
+    return report
 
 
 def preview(job: Job, progress: Progress) -> dict[str, int]:
     batch = _import_of(job, Import.State.DRAFT)
-    report = run_import(batch, _uploaded(batch), progress, dry_run=True)
+    report = run_import(batch, uploaded_sources(batch), progress, dry_run=True)
     return _save_report(batch, report, Import.State.DRAFT)
 
 
 def import_uploads(job: Job, progress: Progress) -> dict[str, int]:
     batch = _import_of(job, Import.State.STARTED, Import.State.DONE)
     if batch.state == Import.State.STARTED:
-        report = run_import(batch, _uploaded(batch), progress)
+        report = run_import(batch, uploaded_sources(batch), progress)
         if report.needs_answer:
             _save_report(batch, report, Import.State.DRAFT)
             raise unanswered(batch)
@@ -96,7 +103,7 @@ def _import_of(job: Job, *states: Import.State) -> Import:
     return batch
 
 
-def _uploaded(batch: Import) -> Iterator[Source]:
+def uploaded_sources(batch: Import) -> Iterator[Source]:
     for upload in sorted(batch.uploads.all(), key=lambda upload: (upload.path, upload.pk)):
         first, _, rest = upload.path.partition("/")
         opener = functools.partial(local_copy, upload.stored)
@@ -128,7 +135,7 @@ def run_import(
     """
     report, catalogue = Report(), Catalogue(batch.project)
     with ExitStack() as stack:
-        files = _sorted_by_kind(sources, stack, report, batch)
+        files = sort_by_kind(sources, stack, report, batch)
         label_bytes = 0 if dry_run else sum(source.size for source in files["labels"])
         pool = stack.enter_context(segmenting_pool(label_bytes))
         arriving = [source.path for source in files["media"]]
@@ -194,9 +201,10 @@ def _save_labels(
         progress("Adding labels", done, len(labelled))
 
 
-def _sorted_by_kind(
+def sort_by_kind(
     sources: Iterable[Source], stack: ExitStack, report: Report, batch: Import
 ) -> dict[str, list[Source]]:
+    """The files under `media` and `labels`, with those in zips, which `stack` keeps open."""
     files: dict[str, list[Source]] = {"media": [], "labels": []}
     seen: set[str] = set()
 

@@ -10,12 +10,16 @@ from projects.models import Member, Project, Role
 
 
 class CrowdLink(models.Model):
-    """Admits Prolific participants as raters or as evaluators, each for one batch."""
+    """Admits people without an account as raters or as evaluators, each for one batch.
+
+    They come from Prolific, unless it is a study's own link, which asks for their name.
+    """
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="crowd_links")
     name = models.CharField(_("name"), max_length=200)
     role = models.CharField(max_length=16, choices=Role, default=Role.RATER)
     secret_hash = models.CharField(max_length=64, unique=True)
+    secret = models.CharField(max_length=64, blank=True)  # Only a study's own link is shown again.
     batch_size = models.PositiveSmallIntegerField(
         _("clips for each participant"), default=20, validators=[MinValueValidator(1)]
     )
@@ -43,6 +47,10 @@ class CrowdLink(models.Model):
     def get_absolute_url(self) -> str:
         return reverse("crowds:link", args=[self.project.slug, self.pk])
 
+    @property
+    def asks_name(self) -> bool:
+        return bool(self.secret)
+
     def lock(self) -> None:
         """Locks the row until the transaction ends, so that places are given out one at a time."""
         locked = CrowdLink.objects.select_for_update(no_key=True)
@@ -53,12 +61,19 @@ class ParticipantQuerySet(models.QuerySet["Participant"]):
     def at_work(self) -> Self:
         return self.filter(outcome=Participant.Outcome.WORKING)
 
+    def from_prolific(self) -> Self:
+        return self.filter(link__secret="")
+
+    def by_name(self) -> Self:
+        """Of listeners, who came through a study's own link."""
+        return self.exclude(link__secret="")
+
     def with_a_place(self) -> Self:
         return self.filter(outcome__in=Participant.WITH_A_PLACE)
 
 
 class Participant(models.Model):
-    """One submission on Prolific: a person's batch. Its ids go when their identity is erased."""
+    """A person's batch: on Prolific, one submission. Its ids go when their identity is erased."""
 
     class Outcome(models.TextChoices):
         WORKING = "working", _("At work")

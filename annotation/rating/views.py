@@ -48,6 +48,7 @@ def shell_context(actor: Member, prefix: str) -> dict[str, Any]:
     return {
         "examples": Example.shown_in(actor.project),
         "is_participant": actor.participations.exists(),
+        "is_from_prolific": actor.participations.from_prolific().exists(),
         "reasons": Flag.Reason.choices,
         # Ids alone would repeat when another installation is served at the same address.
         "storage_key": f"{prefix}{actor.pk}-{actor.created_at.timestamp():.0f}",
@@ -86,7 +87,7 @@ def consent(request: HttpRequest, actor: Member) -> HttpResponse:
             record_refusal(actor)
         context = {
             "has_declined": "decline" in request.POST,
-            "is_participant": actor.participations.exists(),
+            "is_from_prolific": actor.participations.from_prolific().exists(),
         }
         return render(request, "rating/consent.html", context)
     home = "rating:rate" if actor.is_rater else "overview"

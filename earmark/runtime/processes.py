@@ -12,14 +12,21 @@ from pathlib import Path
 import psutil
 
 
-def start_child(module: str, *arguments: object, **environment: str) -> subprocess.Popen[bytes]:
-    """Runs `python -m module`. Leaving a `with` block on the result tells the child to end."""
+def child_command(module: str, *arguments: object) -> tuple[list[str], dict[str, str]]:
+    """The command line of `python -m module`, and the environment in which it finds this code."""
     root = str(Path(__file__).parents[2])
     search_path = os.pathsep.join(filter(None, [root, os.environ.get("PYTHONPATH")]))
+    # Without -P, a folder named `ml` in the working directory would be imported.
+    command = [sys.executable, "-P", "-m", module, *map(str, arguments)]
+    return command, os.environ | {"PYTHONPATH": search_path}
+
+
+def start_child(module: str, *arguments: object, **environment: str) -> subprocess.Popen[bytes]:
+    """Runs `python -m module`. Leaving a `with` block on the result tells the child to end."""
+    command, inherited = child_command(module, *arguments)
     return subprocess.Popen(
-        # Without -P, a folder named `ml` in the working directory would be imported.
-        [sys.executable, "-P", "-m", module, *map(str, arguments)],
-        env=os.environ | environment | {"PYTHONPATH": search_path},
+        command,
+        env=inherited | environment,
         stdin=subprocess.PIPE,
         start_new_session=True,  # Ctrl-C is for the parent, which stops its children in order.
     )

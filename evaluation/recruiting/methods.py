@@ -7,6 +7,7 @@ from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
 from annotation.models import HeadphoneCheck, Participant
+from annotation.models.crowds import ParticipantQuerySet
 from evaluation.models import PracticeAnswer, Study
 from evaluation.studies.progress import counted_sheets
 from projects.models import Member, Role
@@ -28,11 +29,19 @@ def recruitment_methods(study: Study) -> Iterator[str]:
         yield _practice(answers, evaluators.count())
 
 
-def _recruitment(evaluators: QuerySet[Member], participants: QuerySet[Participant]) -> str:
-    everyone, crowd = (
+def _recruitment(evaluators: QuerySet[Member], participants: ParticipantQuerySet) -> str:
+    everyone, crowd, by_link = (
         evaluators.count(),
-        evaluators.filter(pk__in=participants.values("member")).count(),
+        evaluators.filter(pk__in=participants.from_prolific().values("member")).count(),
+        evaluators.filter(pk__in=participants.by_name().values("member")).count(),
     )
+    if by_link == everyone > 0:
+        return _("The evaluators came through a shared link, and their identity was not checked.")
+    if by_link:
+        return _(
+            "Of the evaluators, %(link)s came through a shared link, %(crowd)s from Prolific and "
+            "%(invited)s by invitation."
+        ) % {"link": by_link, "crowd": crowd, "invited": everyone - crowd - by_link}
     if not crowd:
         return _("The evaluators took part by invitation.")
     if crowd == everyone:

@@ -3,6 +3,7 @@
 Marking an evaluator never removes a rating.
 """
 
+import math
 import random
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -51,6 +52,12 @@ class CheckSchedule:
     def _is_due(self, check: str, given: int, first: int) -> bool:
         delay = random.Random(f"{self._seed}:{check}:{given}").randrange(4)
         return len(self._earlier) >= first + given * SHEETS_PER_CHECK + delay
+
+
+def sheets_with_checks(study: Study, ordinary: int) -> int:
+    """The most sheets that an evaluator needs to get through this many `ordinary` ones."""
+    kinds = study.check_decoys + study.check_repeats
+    return ordinary + kinds * math.ceil(ordinary / (SHEETS_PER_CHECK - kinds))
 
 
 def repeat_items(shown: Sequence[Item]) -> list[Item]:

@@ -13,7 +13,7 @@ from django.utils.translation import gettext as _
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
-from annotation.crowds.participants import record_dropouts
+from annotation.crowds.participants import is_listener, record_dropouts
 from annotation.models import Example, Participant
 from annotation.rating.views import render_shell
 from evaluation.studies.forms import CriteriaForms, PlanForm, StudyForm, presets_for
@@ -169,4 +169,6 @@ def judge(request: HttpRequest, actor: Member) -> HttpResponse:
 def judge_context(actor: Member) -> dict[str, Any]:
     # An example's caption would give away the answer for a clip that is being judged.
     examples = Example.shown_in(actor.project).filter(clip__study_entries=None)
+    if is_listener(actor):  # A study's link opens no other clip.
+        examples = examples.none()
     return {"heading": _("Score the captions"), "examples": examples, "kinds": KINDS}

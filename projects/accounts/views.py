@@ -6,8 +6,10 @@ from django.contrib.auth import views as auth_views
 from django.contrib.auth.decorators import login_required
 from django.contrib.auth.forms import AuthenticationForm
 from django.db import transaction
+from django.db.models import Q
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.utils.http import url_has_allowed_host_and_scheme
 from django.utils.translation import gettext as _
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
@@ -49,7 +51,7 @@ def sign_in_by_link(request: HttpRequest, token: Token) -> HttpResponse:
         return render(request, "accounts/link.html", {"owner": token.user})
     consume_token(token)
     auth.login(request, token.user)
-    return redirect("home")
+    return _onward(request)
 
 
 @for_secret_link(partial(find_token, Token.Purpose.SET_UP))
@@ -60,11 +62,20 @@ def set_up(request: HttpRequest, token: Token) -> HttpResponse:
             consume_token(token)
             Token.objects.filter(purpose=Token.Purpose.SET_UP).delete()
             user = create_user(**form.cleaned_data, is_site_admin=True)
-            for demo in Project.objects.filter(is_generated=True):
-                enrol(demo, user, *Role)
+            # Commands make projects before there is anyone to be their admin.
+            is_theirs = Q(is_generated=True) | ~Q(members__is_admin=True)
+            for project in Project.objects.filter(is_theirs):
+                enrol(project, user, *Role)
             auth.login(request, user)
-            return redirect("home")
+            return _onward(request)
     return render(request, "accounts/set_up.html", {"form": form})
+
+
+def _onward(request: HttpRequest) -> HttpResponse:
+    """Goes to the page of this site that a link names as `next`, or else home."""
+    page = request.GET.get("next", "")
+    is_own = page.startswith("/") and url_has_allowed_host_and_scheme(page, allowed_hosts=None)
+    return redirect(page if is_own else "home")
 
 
 @never_cache

@@ -88,7 +88,11 @@ def command(
         warn(caution)
     if as_json:
         print_json(result.as_json() | {"columns": [*map(asdict, choices)]})
-        return
+    else:
+        print_result(result)
+
+
+def print_result(result: Result) -> None:
     _print(result)
     if result.trusted:
         click.echo(f"\nWithout the marked evaluators ({', '.join(result.marked_evaluators)}):")

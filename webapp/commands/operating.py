@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from django.core.exceptions import ValidationError
 
 from earmark.errors import InputError
+from earmark.progress import Progress
 from projects.errors import explain
 from projects.jobs.inline import jobs_run_here
 from projects.models import Member, Project
@@ -22,10 +23,10 @@ def operator_of(slug: str) -> Member:
 
 
 @contextmanager
-def running_jobs() -> Iterator[None]:
+def running_jobs() -> Iterator[Progress]:
     """Runs the jobs that the block starts when it ends, in this process and with progress bars."""
     try:
         with progress_bar() as progress, jobs_run_here(progress):
-            yield
+            yield progress
     except ValidationError as error:
         raise InputError("%(cause)s", cause=explain(error)) from error

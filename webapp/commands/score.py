@@ -12,15 +12,14 @@ from earmark.metrics.registry import METRICS, default_metrics, parse_metrics
 from earmark.metrics.sentences import PROTOCOLS
 from earmark.scoring.findings import Findings
 from earmark.scoring.tables import commonest_table, systems_per_clip
-from earmark.tables import ENCODING, FORMATS, Table, write_csv
+from earmark.tables import ENCODING, FORMATS, write_csv
 from earmark.text.tokens import SCORING_TOKENIZERS
 from webapp.terminal import (
-    cell_text,
     column_option,
     json_option,
-    print_figures,
     print_json,
     print_note,
+    print_scores,
     print_table,
     progress_bar,
     warn,
@@ -141,7 +140,7 @@ def command(
         print_json(result.as_json() | {"columns": [*map(asdict, choices)]})
     else:
         click.echo("\n".join(finding.text for finding in notes))  # Before any number is quoted.
-        _print_scores(result.table(percent=percent, intervals=intervals))
+        print_scores(result.table(percent=percent, intervals=intervals))
         if (commonest := commonest_table(result.comparison)).rows:
             print_table(commonest.header, commonest.rows)
             click.echo(commonest.note)
@@ -150,11 +149,3 @@ def command(
     if per_clip:
         with per_clip.open("w", encoding=ENCODING, newline="") as stream:
             write_csv(stream, *systems_per_clip(result.comparison))
-
-
-def _print_scores(table: Table) -> None:
-    """Prints the table on its side, since a terminal is too narrow for all the metrics."""
-    header, *lines = zip(table.header, *table.rows, strict=True)
-    rows = [[cell_text(cell, more_digits=1) for cell in line] for line in lines]
-    print_figures(["", *map(str, header[1:])], rows)
-    click.echo(table.note)

@@ -7,7 +7,7 @@ import socket
 import sys
 import threading
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
 from importlib import import_module
 
@@ -35,13 +35,32 @@ OTHER_FILES = 100  # The database, templates and workers' pipes.
 JOBS_AT_ONCE = {Queue.SHORT: 3, Queue.LONG: 1}
 
 
+def address_options(command: Callable[..., None]) -> Callable[..., None]:
+    host = click.option("--host", default="127.0.0.1", show_default=True)
+    port = click.option("--port", type=click.IntRange(0, 65535), default=8000, show_default=True)
+    share = click.option("--share", is_flag=True, help="Let in others on this network.")
+    return host(port(share(command)))
+
+
 @click.command()
-@click.option("--host", default="127.0.0.1", show_default=True)
-@click.option("--port", type=click.IntRange(0, 65535), default=8000, show_default=True)
-@click.option("--share", is_flag=True, help="Let others on this network in, and print the address.")
+@address_options
 @click.option("--workers/--no-workers", default=True, help="Leave jobs to `earmark worker`.")
 def serve(host: str, port: int, share: bool, workers: bool) -> None:
     """Run the web server and its workers until Ctrl-C."""
+    listener = listen(host, port, share)
+    print_start_message()
+    if share:
+        port, (known_as, *others) = listener.getsockname()[1], _network_addresses()
+        address = f"http://{known_as}:{port}/"
+        click.echo(f"Hand out {address} or an invitation from a project's People page.")
+        click.echo("It is not encrypted, so keep to a network you trust.")
+        for other in others:
+            click.echo(f"On this machine's other network it is http://{other}:{port}/")
+    run_server(listener, workers=workers)
+
+
+def listen(host: str, port: int, share: bool) -> socket.socket:
+    """Takes the port, and makes it the site's address. Requests wait until the server runs."""
     host = EVERY_INTERFACE if share else host
     known_as, *others = _network_addresses() if host == EVERY_INTERFACE else [host]
     family = socket.AF_INET
@@ -62,6 +81,10 @@ def serve(host: str, port: int, share: bool, workers: bool) -> None:
     remember_address(address := f"http://{known_as}:{port}")
     if host == EVERY_INTERFACE:
         settings.PUBLIC_ORIGIN = settings.PUBLIC_ORIGIN or address
+    return listener
+
+
+def run_server(listener: socket.socket, *, workers: bool = True) -> None:
     server = waitress.create_server(
         import_module("webapp.wsgi").application,
         sockets=[listener],
@@ -71,12 +94,6 @@ def serve(host: str, port: int, share: bool, workers: bool) -> None:
         max_request_body_size=settings.MAX_REQUEST_BYTES,
         clear_untrusted_proxy_headers=not settings.BEHIND_PROXY,
     )
-    print_start_message()
-    if share:
-        click.echo(f"Hand out {address}/ or an invitation from a project's People page.")
-        click.echo("It is not encrypted, so keep to a network you trust.")
-        for other in others:
-            click.echo(f"On this machine's other network it is http://{other}:{port}/")
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())
     with embedded_workers() if workers else nullcontext():
         server.run()

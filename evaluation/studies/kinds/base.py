@@ -94,6 +94,7 @@ class StudyKind(ABC):
     name: ClassVar[str]  # Also that of its script and of its template.
     title: ClassVar[str]
     summary: ClassVar[str]
+    invitation: ClassVar[str]  # The sentence that a listener reads first, with %(count)s sheets.
     presets: ClassVar[Mapping[str, Preset]]  # The first is the default.
     has_scales: ClassVar[bool] = False
     lists_sounds: ClassVar[bool] = False  # Whether its sheets offer what the clip's raters heard.

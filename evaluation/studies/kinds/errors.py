@@ -42,6 +42,9 @@ class Errors(StudyKind):
     name = "errors"
     title = gettext_noop("Errors")
     summary = gettext_noop("Mark the words that are wrong, and name the sounds that are missing.")
+    invitation = gettext_noop(
+        "You will hear up to %(count)s clips, and mark what their descriptions get wrong or omit."
+    )
     presets = {"errors": Preset(title, [criterion({}, QUESTION)])}
     lists_sounds = True
     columns = (

@@ -40,6 +40,9 @@ class Pairs(StudyKind):
     name = "pairs"
     title = gettext_noop("Pairs")
     summary = gettext_noop("Choose the better of two captions, with one key.")
+    invitation = gettext_noop(
+        "You will hear up to %(count)s clips, and choose the better of two descriptions of each."
+    )
     presets = {"preference": Preset(title, [criterion({}, QUESTION)])}
     references_shown = 3
     references_hint = gettext_noop("One of them stands for people in a pair. 0 leaves people out.")

@@ -86,6 +86,9 @@ class Scale(StudyKind):
     name = "scale"
     title = gettext_noop("Scale")
     summary = gettext_noop("Score every caption, on one to five criteria.")
+    invitation = gettext_noop(
+        "You will hear up to %(count)s clips, and rate how well each is described."
+    )
     presets = SCALE_PRESETS
     has_scales = True
     references_shown = 3

@@ -1,0 +1,1 @@
+"""From recordings and files of captions to an open study, in one step."""

@@ -1,0 +1,105 @@
+"""Reads the files of captions that a comparison is given: systems' files, and references."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import PurePosixPath
+
+import regex
+
+from annotation.importing.given_files import Source
+from annotation.models import Import
+from earmark.errors import InputError
+from earmark.files.label_rows import LabelFile
+from earmark.files.labels import read_labels
+
+SYSTEM, REFERENCES = "system", "references"
+
+# The layouts in which datasets publish what people wrote, and what such files are called.
+_DATASET_LAYOUTS = ("audiocaps", "clotho", "dcase", "label_studio", "macs", "mturk", "paper")
+_DATASET_NAME = re.compile(r"(?<![a-z])(references?|refs?|human|gt|ground.?truth)(?![a-z])|参考")
+_PREDICTIONS_NAME = re.compile("pred|candidate|hyp|output|generated")
+# Japanese comes before Chinese, whose characters it also uses.
+_SCRIPTS = {"ja": r"[\p{Hiragana}\p{Katakana}]", "ko": r"\p{Hangul}", "zh": r"\p{Han}"}
+LANGUAGE_SAMPLE = 100
+
+
+@dataclass
+class CaptionFile:
+    source: Source
+    role: str
+    labels: LabelFile | None = None
+    error: InputError | None = None  # Why it cannot be used as it is.
+
+
+def read_file(source: Source, role: str, options: Import) -> CaptionFile:
+    """Reads a file with the column choices in `options`. Without a `role`, the file suggests one.
+
+    A file is taken for a system's unless it says otherwise, so that no machine passes for people.
+    """
+    if not role:
+        as_references = read_file(source, REFERENCES, options)
+        if _holds_references(as_references):
+            return as_references
+    file = CaptionFile(source, role or SYSTEM)
+    mapping, where = options.answers_for(source.path)
+    try:
+        with source.open() as path:
+            file.labels = read_labels(
+                path,
+                name=source.path,
+                candidates=file.role == SYSTEM,
+                encoding=options.encoding,
+                mapping=mapping,
+                where=where,
+                strict=source.path in options.columns | options.where,
+            )
+    except InputError as error:
+        file.error = error
+    return file
+
+
+def _holds_references(file: CaptionFile) -> bool:
+    name = PurePosixPath(file.source.name).stem.lower()
+    if _PREDICTIONS_NAME.search(name) or file.labels is None:
+        return False
+    if any(label.origin == "generated" for label in file.labels.labels):
+        return False
+    has_several = len(file.labels.labels) > len(file.labels.clips)
+    is_dataset = has_several and file.labels.layout in _DATASET_LAYOUTS
+    return is_dataset or bool(_DATASET_NAME.search(name))
+
+
+def systems_in(files: Sequence[CaptionFile]) -> Iterator[tuple[str, CaptionFile, LabelFile]]:
+    """Each system's name, file and captions. A file with several gives them their own names.
+
+    A system is named after its file, with as much of the path as tells it from the others.
+    """
+    spellings = [
+        [path.stem, str(path.with_suffix("")), path.name, str(path)]
+        for path in (PurePosixPath(file.source.path) for file in files)
+    ]
+    uses = Counter(name for own in spellings for name in set(own))
+    for file, own in zip(files, spellings, strict=True):
+        name = next((name for name in own if uses[name] == 1), own[-1])
+        if file.labels and len(file.labels.systems) > 1:
+            for system, labels in file.labels.systems.items():
+                yield (f"{name}: {system}" if len(files) > 1 else system)[:190], file, labels
+        elif file.labels:
+            yield name[:190], file, file.labels
+
+
+def language_of(file: LabelFile, default: str) -> str:
+    """The language that the file names, or else that of its script, or else `default`.
+
+    Latin letters stand for English where `default` is written in another script.
+    """
+
+    def language(caption: str) -> str:
+        scripts = (code for code, script in _SCRIPTS.items() if regex.search(script, caption))
+        return next(scripts, "en" if default in _SCRIPTS else default)
+
+    sample = file.labels[:LANGUAGE_SAMPLE]
+    found = Counter(label.language or language(label.caption) for label in sample)
+    return max(found, key=found.__getitem__, default=default)

@@ -1,0 +1,254 @@
+"""Works out what a comparison will do. The command, the preview and the action share this plan."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from statistics import fmean
+
+from django.db.models import Q, QuerySet
+
+from annotation.importing.given_files import Source
+from captioning.captioners.choices import Choice, choose, find_run, require_unchanged
+from captioning.captioners.clips import require_same_model
+from captioning.models import System
+from earmark.errors import InputError
+from earmark.files.candidates import match_candidates
+from earmark.files.label_rows import LabelFile
+from earmark.files.recordings import recordings_of
+from earmark.messages import Message, phrase
+from evaluation.comparing.clips import ExpectedClip, changed_recording, expected_clips
+from evaluation.comparing.files import REFERENCES, SYSTEM, CaptionFile, language_of, systems_in
+from evaluation.models import Study
+from evaluation.scoring.uploads import uploaded_scores
+from evaluation.studies.kinds import KINDS, kind_of
+from evaluation.studies.lifecycle import MAX_SYSTEMS
+from evaluation.studies.progress import counted_sheets
+from evaluation.studies.sizing import Size, Sizer
+from projects.languages import language_name, validate_language
+from projects.models import Project
+
+TIMED_CLIPS = 20  # How many are measured, to tell how long a sheet takes.
+
+
+@dataclass(frozen=True)
+class Choices:
+    """What the admin has chosen. The plan fills in whatever is empty."""
+
+    kind: str = ""
+    clips: int | None = None
+    evaluators_per_clip: int | None = None
+    language: str = ""
+    captioners: Sequence[str] = ()  # Those that stand in for a file, by their keys.
+
+
+@dataclass
+class PlannedSystem:
+    name: str
+    captions: dict[str, str]  # By clip. A captioner's are still empty.
+    file: CaptionFile | None = None
+    labels: LabelFile | None = None
+    captioner: Choice | None = None
+    stored: System | None = None  # The project's system with these very captions.
+
+
+@dataclass
+class Plan:
+    project: Project
+    recordings: Sequence[Source]
+    files: Sequence[CaptionFile]
+    choices: Choices
+    language: str = ""
+    clips: dict[str, ExpectedClip] = field(default_factory=dict)
+    systems: list[PlannedSystem] = field(default_factory=list)
+    warnings: list[Message] = field(default_factory=list)
+    error: InputError | None = None  # Why no system can be added.
+
+    study: Study | None = None  # Unsaved, unless the project has this study already.
+    study_error: InputError | None = None  # Why there is none.
+    size: Size | None = None
+    difference: float | None = None  # The smallest that it is likely to find.
+
+    def having(self, role: str) -> list[CaptionFile]:
+        return [file for file in self.files if file.role == role]
+
+    @property
+    def new_recordings(self) -> list[Source]:
+        present = {c.recording.path for c in self.clips.values() if c.recording and c.content_hash}
+        return [each for each in self.recordings if each.path not in present]
+
+    def check(self, *, with_study: bool = True) -> None:
+        """Raises the first reason why the plan cannot be carried out."""
+        errors = [*(file.error for file in self.files), self.error]
+        if error := next(filter(None, errors), self.study_error if with_study else None):
+            raise error
+
+
+def make_plan(
+    project: Project, recordings: Sequence[Source], files: Sequence[CaptionFile], choices: Choices
+) -> Plan:
+    """Stores nothing, and notes what is wrong instead of raising. The project may be unsaved."""
+    plan = Plan(project, recordings, files, choices)
+    try:
+        _plan_clips(plan)
+        _plan_systems(plan)
+    except InputError as error:
+        plan.error = error
+    if not (plan.error or any(file.error for file in files)):
+        try:
+            _plan_study(plan)
+        except InputError as error:
+            plan.study_error = error
+    return plan
+
+
+def _plan_clips(plan: Plan) -> None:
+    project, read = plan.project, [file.labels for file in plan.files if file.labels]
+    languages = {labels.name: language_of(labels, project.language) for labels in read}
+    plan.language = plan.choices.language or next(iter(languages.values()), project.language)
+    validate_language(plan.language)
+    references = [file.labels for file in plan.having(REFERENCES) if file.labels]
+    plan.clips = expected_clips(project, plan.recordings, references, plan.language)
+    if not plan.choices.language and len(set(languages.values())) > 1:
+        raise InputError(
+            "The captions seem to be in different languages: %(files)s. Name their language.",
+            files=", ".join(f"{name} ({language_name(code)})" for name, code in languages.items()),
+        )
+    if not any(clip.is_audible for clip in plan.clips.values()):
+        raise InputError("There are no recordings yet. Add the audio that the captions describe.")
+    if changed := changed_recording(plan.clips):
+        raise InputError(
+            "%(file)s differs from the project's recording of that name, which listeners would "
+            "hear instead. Rename it, or compare in a new project.",
+            file=changed.path,
+        )
+
+
+def _plan_systems(plan: Plan) -> None:
+    parts = {name: clip.part for name, clip in plan.clips.items()}
+    for name, file, labels in systems_in(plan.having(SYSTEM)):
+        try:
+            found = match_candidates(labels, plan.clips, parts)
+        except InputError as error:
+            file.error = error
+            continue
+        plan.warnings += found.warnings
+        captions = {clip: label.caption if label else "" for clip, label in found.captions.items()}
+        system = PlannedSystem(name, captions, file, labels)
+        scores = {clip: own for clip, own in found.scores.items() if own}
+        same = (each for each in _namesakes(plan, name) if _has(each, captions, scores))
+        system.stored = next(same, None)
+        plan.systems.append(system)
+    plan.systems += [_captioner(plan, key) for key in dict.fromkeys(plan.choices.captioners)]
+    for system in plan.systems:
+        if system.stored:
+            system.name = system.stored.name
+        elif _namesakes(plan, system.name):
+            text = phrase(
+                "The project has a system %(name)s with other captions. It stays, with any votes, "
+                "and the new one gets a number after its name."
+            )
+            plan.warnings.append(Message(text, name=system.name))
+    if not (plan.systems or plan.having(SYSTEM)):
+        raise InputError("There is nothing to compare yet. Add a file of captions for each system.")
+    if len(plan.systems) > MAX_SYSTEMS:
+        raise InputError("A study needs from 1 to %(most)s systems.", most=MAX_SYSTEMS)
+
+
+def _namesakes(plan: Plan, name: str) -> QuerySet[System]:
+    """The project's systems of this name, also with a number after it, the newest first."""
+    if not plan.project.pk:
+        return System.objects.none()
+    is_named = Q(name=name) | Q(name__startswith=f"{name} (")
+    return plan.project.systems.filter(is_named, language=plan.language).order_by("-pk")
+
+
+def _has(system: System, captions: dict[str, str], scores: dict[str, dict[str, float]]) -> bool:
+    if dict(system.captions.values_list("clip__name", "text")) != captions:
+        return False
+    return {clip: own for clip, own in uploaded_scores(system).items() if own} == scores
+
+
+def _captioner(plan: Plan, key: str) -> PlannedSystem:
+    """A captioner's earlier system will do if it covers every clip, and nothing has changed."""
+    project = plan.project
+    choice, run = choose(project, key, plan.language), find_run(project, key)
+    audible = [name for name, clip in plan.clips.items() if clip.is_audible]
+    system = PlannedSystem(run.name if run else key, dict.fromkeys(audible, ""), captioner=choice)
+    earlier = _namesakes(plan, system.name).filter(captioner=key).first()
+    if earlier and {*audible} <= {*earlier.captions.values_list("clip__name", flat=True)}:
+        captioner = choice.open(project)
+        try:
+            require_unchanged(captioner, earlier.details)
+            require_same_model(captioner, earlier.captions.exclude(text=""))
+        except InputError:
+            return system
+        system.stored = earlier
+    return system
+
+
+def _plan_study(plan: Plan) -> None:
+    choices, systems = plan.choices, plan.systems
+    audible = {name: clip for name, clip in sorted(plan.clips.items()) if clip.is_audible}
+    judged = {n: clip for n, clip in audible.items() if all(n in s.captions for s in systems)}
+    study = _design(plan, any(clip.has_references for clip in judged.values()))
+    if len(systems) == 1 and study.kind == "pairs":
+        judged = {name: clip for name, clip in judged.items() if clip.has_references}
+    _check_clips(plan, study, list(judged), len(audible))
+    recordings = recordings_of((name, clip.source) for name, clip in judged.items())
+    seconds = fmean(clip.seconds() for clip in [*judged.values()][:TIMED_CLIPS])
+    sides = len(systems) + bool(study.references_shown)
+    sizer = Sizer(study, sides, len(set(recordings.values())), seconds)
+    plan.size = size = sizer.size(len(judged), choices.clips, choices.evaluators_per_clip)
+    plan.difference = sizer.smallest_difference(size)
+    study.evaluators_per_clip, study.check_decoys = size.evaluators_per_clip, size.clips > 1
+    plan.study = _earlier_study(plan, study, size) or study
+
+
+def _design(plan: Plan, has_references: bool) -> Study:
+    """An unsaved study with hidden checks, which stops by itself if it compares anything."""
+    count = len(plan.systems)
+    kind = KINDS[plan.choices.kind or ("pairs" if count > 1 else "scale")]
+    study = Study(
+        kind=kind.name,
+        criteria=kind.completed([]),
+        references_shown=kind.references_shown * has_references,
+        check_decoys=True,
+        check_repeats=True,
+        stops_early=count + has_references > 1,
+    )
+    kind_of(study).check(study, count)
+    return study
+
+
+def _check_clips(plan: Plan, study: Study, judged: Sequence[str], audible: int) -> None:
+    if not judged:
+        raise InputError(
+            "No clip can be judged. A clip needs its sound and a caption from every system."
+        )
+    from_files = [system for system in plan.systems if system.file]
+    is_alike = all(len({each.captions[name] for each in from_files}) == 1 for name in judged)
+    if is_alike and len(from_files) == len(plan.systems) > 1 and not study.references_shown:
+        names = ", ".join(system.name for system in from_files)
+        raise InputError("These systems have the same captions throughout: %(names)s.", names=names)
+    if lacking := audible - len(judged):
+        text = phrase("Recordings left out because not every system describes them: %(count)s.")
+        plan.warnings.append(Message(text, count=lacking))
+    if (plan.choices.clips or 0) > len(judged):
+        text = phrase("Only %(count)s clips can be judged, so the study takes them all.")
+        plan.warnings.append(Message(text, count=len(judged)))
+
+
+def _earlier_study(plan: Plan, wanted: Study, size: Size) -> Study | None:
+    """The study that the same files and choices opened before, unless it closed without a vote."""
+    systems = {system.stored and system.stored.pk for system in plan.systems}
+    if None in systems:
+        return None
+    alike = plan.project.studies.filter(kind=wanted.kind, references_shown=wanted.references_shown)
+    for study in alike.prefetch_related("systems"):
+        if (
+            set(study.system_ids) == systems
+            and study.evaluators_per_clip == size.evaluators_per_clip
+            and study.planned_sheets == size.clips * size.evaluators_per_clip
+            and (not study.closed_at or counted_sheets(study).exists())
+        ):
+            return study
+    return None

@@ -1,0 +1,272 @@
+"""`earmark compare`: from recordings and files of captions to a link for listeners."""
+
+import subprocess
+import sys
+from collections.abc import Sequence
+from contextlib import ExitStack, redirect_stdout
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlencode
+
+import click
+from django.db import transaction
+
+from annotation.crowds.links import entry_path
+from annotation.importing.given_files import Source, local_sources
+from annotation.importing.pipeline import sort_by_kind
+from annotation.importing.report import Outcome, Report
+from annotation.models import Import
+from earmark.errors import InputError
+from earmark.files.choosing import parse_mapping, parse_where
+from earmark.files.labels import check_headings
+from earmark.files.values import usual_code
+from earmark.runtime.processes import child_command
+from earmark.scoring.findings import Findings
+from earmark.scoring.tables import scores_table
+from earmark.services.captioners.config import read_config
+from evaluation.comparing.files import REFERENCES, SYSTEM, CaptionFile, read_file
+from evaluation.comparing.opening import Comparison, carry_out
+from evaluation.comparing.plan import Choices, Plan, make_plan
+from evaluation.models import Study
+from evaluation.recruiting.crowd import listener_link
+from evaluation.studies.kinds import KINDS
+from evaluation.studies.progress import tally
+from projects.accounts.tokens import issue_set_up_link, issue_sign_in_link
+from projects.models import Member, Project, Role, User
+from projects.people.members import enrol
+from projects.setup.actions import create_project, free_slug
+from webapp.commands.operating import running_jobs
+from webapp.commands.serving import address_options, listen, run_server
+from webapp.site import full_address, is_served
+from webapp.terminal import (
+    column_option,
+    json_option,
+    print_json,
+    print_note,
+    print_scores,
+    warn,
+)
+
+WARNINGS_SHOWN = 20
+
+
+@click.command()
+@click.argument("paths", nargs=-1, type=click.Path(path_type=Path))
+@click.option(
+    "--candidates",
+    multiple=True,
+    required=True,
+    metavar="FILE|CAPTIONER",
+    help="One system's captions, or a name in captioners.toml. Repeat it for each system.",
+)
+@click.option(
+    "--references",
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    help="What people wrote. It joins the study, and gives automatic scores.",
+)
+@click.option("--project", "slug", default="", help="The project to add to, or to create.")
+@click.option("--kind", type=click.Choice(list(KINDS)), help="[default: pairs, or scale for one]")
+@click.option("--clips", type=click.IntRange(1), help="[default: as many as the planner needs]")
+@click.option("--evaluators-per-clip", type=click.IntRange(1, 50), help="[default: 3 to 6]")
+@click.option("--language", default="", help="[default: that of the captions]")
+@click.option("--encoding", default="", help="Of the files of captions. [default: recognised]")
+@column_option
+@click.option("--where", multiple=True, metavar="HEADING=VALUE", help="Read only these rows.")
+@click.option("--serve/--no-serve", default=True, help="Serve until Ctrl-C, unless a server runs.")
+@address_options
+@json_option
+@click.pass_context
+def command(
+    context: click.Context, serve: bool, host: str, port: int, share: bool, **options: Any
+) -> None:
+    """Import recordings, open a listening study of systems' captions, and print its link.
+
+    PATHS are recordings, folders or zips. The same command again finds the same study and link.
+    With another or a changed file it opens a new study of the same audio, and the old one stays.
+    """
+    if not serve or is_served():
+        return _compare(**options)
+    # The work is left to a child, which finds this server, so that a web process loads no models.
+    listener = listen(host, port, share)
+    arguments, environment = child_command("webapp", *context.meta["command"][1:])
+    if status := subprocess.call(arguments, env=environment):
+        context.exit(status)
+    print_note("Serving until Ctrl-C. `earmark serve` serves it again.")
+    if not share and host == "127.0.0.1":
+        print_note("The links work on this machine only. --share lets in others on this network.")
+    return run_server(listener)
+
+
+def _compare(
+    paths: Sequence[Path],
+    candidates: Sequence[str],
+    references: Path | None,
+    slug: str,
+    encoding: str,
+    columns: Sequence[str],
+    where: Sequence[str],
+    as_json: bool,
+    language: str,
+    **chosen: Any,
+) -> None:
+    options = Import(
+        encoding=encoding, columns={"*": parse_mapping(columns)}, where={"*": parse_where(where)}
+    )
+    captioners = [each for each in candidates if _is_captioner(each)]
+    choices = Choices(language=usual_code(language), captioners=captioners, **chosen)
+    given = [(Path(each), SYSTEM) for each in candidates if each not in captioners]
+    files = _read(given + ([(references, REFERENCES)] if references else []), options)
+    with ExitStack() as stack, running_jobs() as progress:
+        recordings = _recordings(paths, stack, options)
+        plan = _plan(slug, _name_of(paths), recordings, files, choices)
+        plan.check()
+        for system in plan.systems:
+            if system.captioner and not system.stored:
+                print_note(system.captioner.open(plan.project).notice)
+        if plan.project.pk is None:
+            plan.project.language = plan.language
+            create_project(creator=None, project=plan.project)
+        actor = Member.operator(plan.project)
+        done = carry_out(actor=actor, plan=plan, options=options, progress=progress)
+    _print(done, as_json)
+
+
+def _is_captioner(name: str) -> bool:
+    return not Path(name).exists() and (name.startswith("run:") or name in read_config())
+
+
+def _read(given: Sequence[tuple[Path, str]], options: Import) -> list[CaptionFile]:
+    paths = [path for path, _role in given]
+    files = []
+    for path, role in given:
+        if path.is_dir():
+            raise InputError("%(name)s is a folder. Give one file of captions.", name=path)
+        if [other.resolve() for other in paths].count(path.resolve()) > 1:
+            raise InputError("%(name)s is given twice.", name=path)
+        source = next(local_sources([path]))
+        if [other.name for other in paths].count(path.name) > 1:
+            source = replace(source, within=path.resolve().parent.name)
+        source = source.with_unique_path([file.source.path for file in files])
+        files.append(file := read_file(source, role, options))
+        if file.error:
+            raise file.error
+    read = [file.labels for file in files if file.labels]
+    mapping, where = options.answers_for("*")
+    check_headings([*mapping, *where], read)
+    for labels in read:
+        print_note(labels.columns.notice())
+    return files
+
+
+def _recordings(paths: Sequence[Path], stack: ExitStack, options: Import) -> list[Source]:
+    """The recordings alone: a table that lies among them may be anyone's captions."""
+    report = Report()
+    found = sort_by_kind(local_sources(paths), stack, report, options)
+    refusals = [line for line in report.lines if line.outcome == Outcome.REFUSED]
+    if refusal := next((line.detail for line in refusals if line.file), None):
+        raise InputError("%(cause)s", cause=refusal)
+    if loose := next((each for each in found["labels"] if not each.within), None):
+        raise InputError(
+            "%(name)s is no recording. Put --candidates or --references before each file of "
+            "captions.",
+            name=loose.path,
+        )
+    if paths and not found["media"]:
+        raise InputError("There is no recording in %(name)s.", name=", ".join(map(str, paths)))
+    return found["media"]
+
+
+def _name_of(paths: Sequence[Path]) -> str:
+    """A new project is named after the recordings' folder or zip."""
+    path = paths[0].resolve() if paths else Path.cwd()
+    is_collection = path.is_dir() or path.suffix.lower() == ".zip"
+    return (path if is_collection else path.parent).name.removesuffix(".zip")[:200] or "comparison"
+
+
+def _plan(
+    slug: str, name: str, recordings: list[Source], files: list[CaptionFile], choices: Choices
+) -> Plan:
+    """For the named project, or for that of an earlier run on this audio, or for a new one."""
+    if named := Project.objects.filter(slug=slug).first():
+        return make_plan(named, recordings, files, choices)
+    earlier = Project.objects.filter(name=name, is_generated=False).order_by("-pk")
+    for project in () if slug else earlier:
+        plan = make_plan(project, recordings, [replace(file) for file in files], choices)
+        if not plan.error and _holds_nothing_else(plan):
+            return plan
+    project = Project(slug=slug or free_slug(name), name=slug or name, language="en")
+    project.full_clean()  # A wrong name is refused before any work.
+    return make_plan(project, recordings, files, choices)
+
+
+def _holds_nothing_else(plan: Plan) -> bool:
+    """Whether all of the project's recordings and references are among the given ones."""
+    read = [file.labels for file in plan.having(REFERENCES) if file.labels]
+    given = {label.caption for labels in read for label in labels.labels}
+    stored = [clip for clip in plan.clips.values() if clip.content_hash and not clip.part]
+    texts = plan.project.captions.values_list("text", flat=True)
+    is_own = bool(stored) and all(clip.recording for clip in stored)
+    return is_own and given.issuperset(texts.iterator())
+
+
+def _print(done: Comparison, as_json: bool) -> None:
+    study, link = done.study, done.study and listener_link(done.study)
+    assert study and link
+    for warning in done.warnings[:WARNINGS_SHOWN]:
+        warn(warning)
+    if len(done.warnings) > WARNINGS_SHOWN:
+        warn(f"and {len(done.warnings) - WARNINGS_SHOWN:,} more.")
+    if not link.is_open:
+        warn("The link for listeners is closed. Open it again on the study's page.")
+    summary = {
+        "project": study.project.slug,
+        "study": study.pk,
+        "link": full_address(entry_path(link.secret)),
+        "clips": study.clips.count(),
+        "systems": [system.name for system in done.systems],
+        "admin_link": full_address(_admin_path(study)),
+    }
+    with redirect_stdout(sys.stderr if as_json else sys.stdout):
+        _print_scores(done)
+        _print_study(done, study)
+        click.echo(f"For listeners: {summary['link']}\nFor the admin: {summary['admin_link']}")
+    if as_json:
+        print_json(summary)
+
+
+def _print_scores(done: Comparison) -> None:
+    if done.leaderboard:
+        done.leaderboard.refresh_from_db()
+        if result := done.leaderboard.comparison:
+            click.echo(Findings(result).verdict().text)
+            print_scores(scores_table(result))
+
+
+def _print_study(done: Comparison, study: Study) -> None:
+    now, size, slug = tally(study), done.plan.size, study.project.slug
+    names = ", ".join(system.name for system in done.systems)
+    click.echo(f"Study {study.pk} of the project {slug}: {names}, on {now.clips:,} clips.")
+    if not done.is_new:
+        state = "is closed" if study.closed_at else "goes on"
+        click.echo(f"It was opened before and {state}, with {now.done:,} of {now.wanted:,} sheets.")
+    elif size:
+        click.echo(f"It needs {size.listeners} listeners, about {size.minutes_each} minutes each.")
+        if done.plan.difference is None and study.stops_early:
+            warn("It is too small to be likely to show a difference. Add clips or listeners.")
+    for other in study.project.studies.filter(closed_at=None).exclude(pk=study.pk):
+        click.echo(f"Study {other.pk} stays open, with its {tally(other).done:,} sheets.")
+    click.echo(f"`earmark study results {slug} {study.pk}` prints the verdict.")
+
+
+@transaction.atomic
+def _admin_path(study: Study) -> str:
+    """Leads to the study's page: it signs in the project's admin, or creates the site's first."""
+    query = urlencode({"next": study.get_absolute_url()})
+    admins = study.project.members.filter(is_admin=True, is_active=True, user__is_active=True)
+    if admin := admins.order_by("pk").first():
+        return f"{issue_sign_in_link(admin.user)}?{query}"
+    if user := User.objects.filter(is_site_admin=True, is_active=True).order_by("pk").first():
+        enrol(study.project, user, *Role)
+        return f"{issue_sign_in_link(user)}?{query}"
+    return f"{issue_set_up_link()}?{query}"

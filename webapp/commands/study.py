@@ -1,0 +1,126 @@
+"""`earmark study`: lists a project's studies, prints their results and closes them."""
+
+import click
+
+from annotation.crowds.links import entry_path
+from earmark.errors import InputError
+from evaluation.models import Study
+from evaluation.recruiting.crowd import listener_link
+from evaluation.studies.api import StudySerializer
+from evaluation.studies.jobs import start_analysis
+from evaluation.studies.lifecycle import close_study
+from evaluation.studies.progress import (
+    analysis_is_stale,
+    counted_sheets,
+    departures,
+    is_provisional,
+    tally,
+)
+from evaluation.studies.report import result_of
+from projects.models import Member
+from webapp.commands.agreement import print_result
+from webapp.commands.operating import operator_of, running_jobs
+from webapp.site import full_address
+from webapp.terminal import json_option, print_json, print_table, warn
+
+
+@click.group()
+def command() -> None:
+    """List a project's listening studies, print their results, or close them."""
+
+
+@command.command("list")
+@click.argument("slug")
+@json_option
+def list_studies(slug: str, as_json: bool) -> None:
+    """List the studies, the newest first, with their progress and their links for listeners."""
+    studies = operator_of(slug).project.studies.defer("analysis")
+    if as_json:
+        print_json({"studies": [*map(_described, studies)]})
+        return
+    rows = [
+        (
+            study.pk,
+            study.kind,
+            ", ".join(map(str, study.systems.all())),
+            "{0.done:,} / {0.wanted:,}".format(tally(study)),
+            "closed" if study.closed_at else "open",
+        )
+        for study in studies
+    ]
+    print_table(["ID", "Kind", "Systems", "Sheets", "State"], rows)
+    for study in studies:
+        if link := _link_of(study):
+            click.echo(f"For the listeners of study {study.pk}: {link}")
+
+
+@command.command()
+@click.argument("slug")
+@click.argument("number", metavar="ID", type=click.IntRange(1, 2**31 - 1))
+@json_option
+def results(slug: str, number: int, as_json: bool) -> None:
+    """Analyse the ratings so far, and print what `earmark agreement` does."""
+    actor = operator_of(slug)
+    study = _find(actor, number)
+    if analysis_is_stale(study) or not study.analysis:
+        with running_jobs():
+            start_analysis(actor=actor, study=study)
+    _print_results(study, as_json)
+
+
+@command.command()
+@click.argument("slug")
+@click.argument("number", metavar="ID", type=click.IntRange(1, 2**31 - 1))
+@json_option
+def close(slug: str, number: int, as_json: bool) -> None:
+    """Hand out no more sheets, and print the results. The study's page can reopen it."""
+    actor = operator_of(slug)
+    study = _find(actor, number)
+    with running_jobs():
+        close_study(actor=actor, study=study)
+    with running_jobs():
+        study.refresh_from_db()
+        if analysis_is_stale(study):  # It was closed already.
+            start_analysis(actor=actor, study=study)
+    if counted_sheets(study).exists():
+        _print_results(study, as_json)
+    elif as_json:
+        print_json({"study": study.pk, "closed": True})
+    else:
+        click.echo(f"Closed study {study.pk}, which has no ratings.")
+
+
+def _find(actor: Member, number: int) -> Study:
+    if study := actor.project.studies.filter(pk=number).first():
+        return study
+    raise InputError(
+        "%(slug)s has no study %(number)s. `earmark study list` gives their IDs.",
+        slug=actor.project.slug,
+        number=number,
+    )
+
+
+def _described(study: Study) -> dict[str, object]:
+    """As the API does, but with the systems' names."""
+    own = {"systems": [*map(str, study.systems.all())], "link": _link_of(study)}
+    return {**StudySerializer(study).data, **own}
+
+
+def _link_of(study: Study) -> str | None:
+    link = listener_link(study)
+    admits = link and link.is_open and not study.closed_at
+    return full_address(entry_path(link.secret)) if link and admits else None
+
+
+def _print_results(study: Study, as_json: bool) -> None:
+    study.refresh_from_db()
+    result, provisional = result_of(study), is_provisional(study)
+    if provisional:
+        warn("Provisional: {0.done:,} of {0.wanted:,} sheets are in.".format(tally(study)))
+    for caution in [*departures(study), *result.cautions()]:
+        warn(caution)
+    if as_json:
+        course = {"study": study.pk, "closed": bool(study.closed_at), "provisional": provisional}
+        print_json(result.as_json() | course)
+    else:
+        print_result(result)
