@@ -2,6 +2,7 @@
 
 import csv
 
+from tests.evaluation.studies.judging import items_of
 from tests.factories import write_tone
 
 SOUNDS = ["dog", "engine", "bell", "river", "crowd", "drum", "kettle", "saw", "owl", "piano"]
@@ -37,3 +38,10 @@ def write_references(folder, count):
 
 def as_candidates(files):
     return [word for file in files for word in ("--candidates", str(file))]
+
+
+def first_wins(sheet, item):
+    """A careful listener who prefers the system that comes first in the alphabet."""
+    shown = items_of(sheet).values()
+    best = min(shown, key=lambda each: (each.study_clip_id != sheet.study_clip_id, each.system))
+    return "better" if item == best else "worse"

@@ -7,10 +7,12 @@ import pytest
 from click.testing import CliRunner
 from django.db import transaction
 
+from earmark.errors import InputError
 from evaluation.models import Study
 from projects.models import Clip, Project, Role
 from tests.evaluation.comparing.inputs import (
     as_candidates,
+    first_wins,
     write_captions,
     write_recordings,
     write_references,
@@ -28,7 +30,6 @@ CLIPS = 3
 def audio(db, settings, tmp_path, monkeypatch):
     settings.MEDIA_ROOT = tmp_path / "media"
     monkeypatch.setattr(transaction, "on_commit", lambda work: work())  # A test never commits.
-    monkeypatch.setattr("earmark.metrics.registry.has_models", lambda: False, raising=False)
     return write_recordings(tmp_path / "recordings", CLIPS)
 
 
@@ -45,14 +46,6 @@ def run(command, *arguments):
 
 def compare(audio, files, *flags):
     return run(compare_command.command, audio, *as_candidates(files), "--no-serve", *flags)
-
-
-def first_wins(sheet, item):
-    return (
-        "better"
-        if item.system == sorted(sheet.study.systems.values_list("name"))[0][0]
-        else "worse"
-    )
 
 
 def test_it_opens_a_sound_study_without_a_snapshot_or_references(audio, files):
@@ -103,7 +96,7 @@ def test_results_and_closing(audio, files):
 def test_other_sound_under_the_same_names_is_never_taken_for_the_old(audio, files):
     compare(audio, files[:2])
     write_tone(audio / "1.wav", hertz=999)
-    with pytest.raises(ValueError, match=r"recordings/1\.wav differs"):
+    with pytest.raises(InputError, match=r"recordings/1\.wav differs"):
         compare(audio, files[:2], "--project", "recordings")
     assert compare(audio, files[:2])["project"] == "recordings-2"
 
@@ -141,7 +134,7 @@ def test_a_damaged_recording_is_left_out_with_a_warning(audio, files):
 )
 def test_bad_input_leaves_no_project(audio, files, text, cause):
     files[1].write_text(text or files[0].read_text(), "utf-8")
-    with pytest.raises(ValueError, match=cause):
+    with pytest.raises(InputError, match=cause):
         compare(audio, files[:2])
     assert not Project.objects.exists()
 
