@@ -28,6 +28,7 @@ Tone = Literal["good", "warning", "note"]
 class Finding(NamedTuple):
     tone: Tone
     text: str
+    advice: str = ""  # For a verdict, which is one sentence: the first of the call-outs.
 
 
 def unbeaten_controls(result: ScoringResult, system: Row, column: str) -> list[str]:
@@ -104,7 +105,9 @@ class Findings:
 
     def call_outs(self) -> list[Finding]:
         """The findings besides the verdict, warnings first."""
-        found = [*self._about_metrics(), *self._about_clips()]
+        verdict = self.verdict()
+        found = [Finding(verdict.tone, verdict.advice)] if verdict.advice else []
+        found += [*self._about_metrics(), *self._about_clips()]
         for place, system in enumerate(self._result.systems if self._column else []):
             found += self._about_system(system, in_verdict=place == 0)
         return sorted(found, key=lambda finding: finding.tone != "warning")
@@ -122,10 +125,12 @@ class Findings:
                 template = phrase(
                     "The metrics disagree, so no system is called best: %(system)s scores higher "
                     "than %(rival)s on %(metric)s (%(score)s against %(theirs)s), but clearly "
-                    "lower on %(check)s. Typical or padded captions can do that. A listening "
-                    "study can decide."
+                    "lower on %(check)s."
                 )
-                return finding("warning", template, rival)
+                advice = phrase(
+                    "Typical or padded captions can make metrics disagree. A study can decide."
+                )
+                return finding("warning", template, rival)._replace(advice=self._text(advice))
         for rival in others:
             if not result.beats(best.key, rival.key, self._column):
                 template = phrase(
@@ -144,15 +149,15 @@ class Findings:
         if system.is_in_other_script:
             template = phrase(
                 "The captions of %(system)s seem to be in another language than the references, "
-                "so its scores mean nothing. Score it against references in its own language."
+                "so its scores mean nothing without references in its own language."
             )
             return Finding("warning", self._text(template, system))
         captions = system.repetition.sentences - system.repetition.empty
         if not is_mostly_copied(system.copies, captions):
             return None
         template = phrase(
-            "%(count)s of the %(clips)s captions of %(system)s equal a reference word for word. "
-            "Its scores mean nothing if these are the references, or if it has seen them."
+            "%(count)s of the %(clips)s captions of %(system)s equal a reference word for word, "
+            "so its scores mean nothing if these are the references, or if it has seen them."
         )
         counts = {"count": f"{system.copies:,}", "clips": f"{captions:,}"}
         return Finding("warning", self._text(template, system, **counts))

@@ -96,9 +96,10 @@ def study_section(
     groups = _table_groups(study, analysis, result, names or {})
     return {
         "study": study,
-        "verdict": _("Provisional result. %(verdict)s") % {"verdict": verdict}
+        "verdict": _("Provisional result: %(verdict)s") % {"verdict": verdict}
         if is_provisional(study)
         else verdict,
+        "explanation": result.explanation(wording),
         "cautions": [
             *deleted,
             *_stopping_cautions(study, result),

@@ -33,7 +33,7 @@ def test_a_notebook_shows_the_verdict_and_the_tables_with_names_as_text():
     rows = [row | {"system": f"<i>{row['system']}"} for row in SCORES]
     result = earmark.agreement(rows)
     page = result._repr_html_()
-    assert page.startswith("<p>Listeners gave &lt;i&gt;good 4.12") and "<i>" not in page
+    assert page.startswith("<p>For these listeners, &lt;i&gt;good came out") and "<i>" not in page
     assert "<table>" in page and "| Mean |" in repr(result)
 
 

@@ -100,7 +100,7 @@ def print_result(result: Result) -> None:
 
 
 def _print(result: Result) -> None:
-    click.echo(result.verdict())
+    click.echo("\n".join([result.verdict(), *result.explanation()]))
     recordings = f" from {result.recordings} recordings" if result.has_shared_recordings else ""
     click.echo(
         f"{result.ratings} ratings of {result.clips} clips{recordings} by "

@@ -14,7 +14,13 @@ from pydantic import TypeAdapter
 from earmark.files.rating_records import Stage
 from earmark.messages import Message, phrase
 from earmark.metrics.registry import LABELS
-from earmark.statistics.results.contrasts import FEW, NO_GENERAL_CLAIM, Contrast, Standings
+from earmark.statistics.results.contrasts import (
+    FEW,
+    NO_GENERAL_CLAIM,
+    Contrast,
+    Standings,
+    one_sentence,
+)
 from earmark.statistics.results.figures import (
     ENGLISH,
     Figures,
@@ -71,6 +77,14 @@ class Result(ABC):
     def labelled(self, wording: Wording) -> Wording:
         """`wording`, with labels for the criteria that this kind always has."""
         return wording
+
+    def _in_sentences(self, wording: Wording) -> Wording:
+        """As `labelled`, for the middle of a sentence."""
+        return wording
+
+    def _limits(self, wording: Wording) -> list[str]:
+        """Clauses that end the verdict."""
+        return []
 
     def _cautions(self, wording: Wording) -> Iterable[Message]:
         return ()
@@ -151,11 +165,20 @@ class Result(ABC):
         return Spread(*(fmean(s**2 for s in own) ** 0.5 for own in zip(*spreads, strict=True)))
 
     def verdict(self, wording: Wording = ENGLISH) -> str:
-        """The conclusion, with a line for each criterion."""
-        verdicts = self._verdicts(wording)
-        if len(verdicts) > 1:
-            return "\n".join(wording.about(*each) for each in verdicts.items())
-        return next(iter(verdicts.values()), wording(phrase("There is nothing to compare yet.")))
+        """The conclusion in one sentence, with the limits that it must not be quoted without."""
+        if not (standings := [each for each in self.standings if each.order]):
+            return wording(phrase("There is nothing to compare yet."))
+        wording = self._in_sentences(wording)
+        return one_sentence(standings, wording, self._scope(wording), self._limits(wording))
+
+    def explanation(self, wording: Wording = ENGLISH) -> list[str]:
+        """The figures and tests behind the verdict, with a line for each criterion."""
+        wording = self.labelled(wording)
+        return [
+            wording.about(each.criterion, each.explanation(wording, self._scope(wording)))
+            for each in self.standings
+            if each.comparisons
+        ]
 
     def cautions(self, wording: Wording = ENGLISH) -> list[str]:
         """What a reader should know before quoting the verdict."""
@@ -186,7 +209,7 @@ class Result(ABC):
         for key in ("generated", "marked_evaluators", "trusted", "metrics"):
             if not data[key]:
                 del data[key]
-        return self._flatten(data | {"verdict": self.verdict()})
+        return self._flatten(data | {"verdict": self.verdict(), "explanation": self.explanation()})
 
     @classmethod
     def from_json(cls, data: Mapping[str, Any]) -> Self:
@@ -224,8 +247,8 @@ class Result(ABC):
         )
         return header, rows, wording.note(wording(note), parts, "spearman", "spearman_ci95")
 
-    def _verdicts(self, wording: Wording) -> dict[str, str]:
-        """The verdict on each criterion."""
+    def _scope(self, wording: Wording) -> str:
+        """Names the study's own listeners and recordings."""
         scope = wording(
             phrase("this listener") if self.evaluators == 1 else phrase("these listeners")
         )
@@ -236,9 +259,7 @@ class Result(ABC):
                 else phrase("%(listeners)s and these recordings")
             )
             scope = wording(template, listeners=scope)
-        return {
-            each.criterion: each.verdict(wording, scope) for each in self.standings if each.order
-        }
+        return scope
 
     def _test_methods(self) -> Iterator[Message]:
         """Sentences on those intervals and tests that were computed."""
@@ -365,10 +386,11 @@ class Result(ABC):
         return wording(phrase("With 95% intervals, widened to allow for the stopping rule."))
 
     def __repr__(self) -> str:
-        return "\n\n".join([self.verdict(), *self.cautions(), *map(as_markdown, self.tables()[:1])])
+        lines = [self.verdict(), *self.explanation(), *self.cautions()]
+        return "\n\n".join([*lines, *map(as_markdown, self.tables()[:1])])
 
     def _repr_html_(self) -> str:
-        lines = [*self.verdict().splitlines(), *self.cautions()]
+        lines = [self.verdict(), *self.explanation(), *self.cautions()]
         lead = [f"<p>{escape(line)}</p>" for line in lines]
         tables = [as_html(table) for table in self.tables() + self.metric_tables()]
         details = "".join(map(as_html, self.details()))

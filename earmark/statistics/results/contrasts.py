@@ -1,8 +1,10 @@
-"""The contrasts between pairs of systems, and the verdict that they give on one criterion."""
+"""The contrasts between pairs of systems, and the verdict that they give."""
 
 from abc import ABC, abstractmethod
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from enum import IntEnum, auto
 from typing import Any, ClassVar
 
 from earmark.files.rating_records import HUMAN
@@ -12,7 +14,43 @@ from earmark.statistics.significance import SIGNIFICANCE, Spread
 from earmark.tables import Cell, Estimate, PValue
 
 FEW = 5  # With fewer evaluators or recordings, only a large difference can be shown.
+MAX_CLAUSES = 3  # In a verdict.
 NO_GENERAL_CLAIM = phrase("That is not a claim about others.")
+
+
+class Outcome(IntEnum):
+    """What a comparison shows, from the least to the most."""
+
+    UNTESTED = auto()
+    UNCLEAR_FOR_THESE_LISTENERS = auto()
+    UNCLEAR = auto()
+    RESTS_ON_MARKED = auto()
+    CLEAR_FOR_THESE_LISTENERS = auto()
+    CLEAR = auto()
+
+
+# No clause starts with a name, since the verdict's first letter becomes a capital.
+CLAUSES = {
+    Outcome.UNTESTED: phrase("the difference between %(a)s and %(b)s cannot be tested"),
+    Outcome.UNCLEAR_FOR_THESE_LISTENERS: phrase(
+        "for %(scope)s, the difference between %(a)s and %(b)s may be chance"
+    ),
+    Outcome.UNCLEAR: phrase("this study cannot tell %(a)s from %(b)s"),
+    Outcome.RESTS_ON_MARKED: phrase(
+        "the lead of %(a)s over %(b)s does not hold without the marked listeners"
+    ),
+    Outcome.CLEAR_FOR_THESE_LISTENERS: phrase("for %(scope)s, %(a)s came out ahead of %(b)s"),
+}
+# By what the two systems do not share enough of.
+UNEVEN = {
+    ("clip",): phrase("%(claim)s, though it may have had easier clips"),
+    ("evaluator",): phrase("%(claim)s, though it may have had more lenient listeners"),
+    ("clip", "evaluator"): phrase(
+        "%(claim)s, though it may have had easier clips or more lenient listeners"
+    ),
+}
+WITH_FIGURES = phrase("%(claim)s (%(figures)s)")
+NOT_ABOUT_OTHERS = phrase("%(claim)s, but that is not a claim about others")
 
 
 @dataclass(kw_only=True)
@@ -60,20 +98,18 @@ class TheseListeners:
     more_evaluators: int | None = None
     more_recordings: int | None = None
 
-    def limit(self, wording: Wording) -> str:
-        """That this is no general claim, and what one would take."""
+    def limited(self, claim: str, wording: Wording) -> str:
+        """`claim`, then that it is no general one, and what one would take."""
         more = {
-            phrase("more evaluators: about %(count)s"): self.more_evaluators,
-            phrase("more recordings: about %(count)s"): self.more_recordings,
+            phrase("more listeners (about %(count)s)"): self.more_evaluators,
+            phrase("more recordings (about %(count)s)"): self.more_recordings,
         }
         needs = [wording(template, count=count) for template, count in more.items() if count]
+        claim = wording(NOT_ABOUT_OTHERS, claim=claim)
         if not needs or self.p >= SIGNIFICANCE:
-            return wording(NO_GENERAL_CLAIM)
-        template = phrase(
-            "That is not a claim about others, which would take a larger study with similar "
-            "answers (%(needs)s)."
-        )
-        return wording(template, needs="; ".join(needs))
+            return claim
+        template = phrase("%(claim)s, which would take %(needs)s")
+        return wording(template, claim=claim, needs=wording.listed(needs))
 
 
 @dataclass(kw_only=True)
@@ -97,6 +133,19 @@ class Contrast(Figures):
     @property
     def ahead_and_behind(self) -> tuple[str, str]:
         return (self.a, self.b) if self.difference >= 0 else (self.b, self.a)
+
+    @property
+    def outcome(self) -> Outcome:
+        own = self.these_listeners
+        if self.significant:
+            return Outcome.CLEAR
+        if self.rests_on_marked:
+            return Outcome.RESTS_ON_MARKED
+        if own and own.p < SIGNIFICANCE:
+            return Outcome.CLEAR_FOR_THESE_LISTENERS
+        if self.p_clustered is not None:
+            return Outcome.UNCLEAR
+        return Outcome.UNCLEAR_FOR_THESE_LISTENERS if own else Outcome.UNTESTED
 
     def cells(self, wording: Wording) -> list[Cell]:
         """The two systems, their difference, which is bold if it is clear, and its p-value."""
@@ -134,6 +183,10 @@ class Standings(ABC):
     def describe(self, pair: Any, wording: Wording) -> str:
         """One comparison as a sentence."""
 
+    @abstractmethod
+    def clear_lead(self, pairs: Sequence[Any]) -> str:
+        """The template of the clause that says that a is clearly ahead in all of `pairs`."""
+
     def lead(self, difference: float, interval: Sequence[float], wording: Wording) -> str:
         """A difference in favour of the system that is ahead, with its interval."""
         template = phrase("a lead of %(lead).2f, 95%% interval %(low).2f to %(high).2f")
@@ -152,44 +205,85 @@ class Standings(ABC):
         own = [pair for pair in self.comparisons if best in (pair.a, pair.b)]
         return sorted(own, key=lambda pair: HUMAN not in (pair.a, pair.b))
 
-    def verdict(self, wording: Wording, scope: str) -> str:
-        """`scope` names the study's own listeners and recordings."""
+    @property
+    def closest(self) -> list[Contrast]:
+        """The best system's comparisons that show the least, with the same system ahead.
+
+        They are those with its rivals or, if it has none, with the references.
+        """
+        pairs = [pair for pair in self.deciding if HUMAN not in (pair.a, pair.b)] or self.deciding
+        by_result = defaultdict(list)
+        for pair in pairs:
+            by_result[pair.outcome, self._names(pair)[0]].append(pair)
+        # Of equal outcomes, a lone one is a rival that is ahead of the best system.
+        return by_result[min(by_result, key=lambda key: (key[0], len(by_result[key])))]
+
+    def clause(self, wording: Wording, scope: str, with_figures: bool) -> str:
+        """The verdict on this criterion. `scope` names the study's own listeners and recordings."""
+        pairs = self.closest
+        weakest = max(pairs, key=lambda pair: pair.these_listeners.p if pair.these_listeners else 0)
+        template = CLAUSES.get(weakest.outcome) or self.clear_lead(pairs)
+        behind = wording.listed([wording.name(self._names(pair)[1]) for pair in pairs])
+        claim = wording(template, scope=scope, a=wording.name(self._names(weakest)[0]), b=behind)
+        own = weakest.these_listeners if "%(scope)s" in template else None
+        if own and with_figures and len(pairs) == 1:
+            claim = wording(WITH_FIGURES, claim=claim, figures=self._own_lead(weakest, wording))
+        uneven = tuple(
+            each
+            for each in ("clip", "evaluator")
+            if any(pair.overlap and each not in pair.overlap.within for pair in pairs)
+        )
+        if uneven and weakest.outcome >= Outcome.CLEAR_FOR_THESE_LISTENERS:
+            claim = wording(UNEVEN[uneven], claim=claim)
+        if own and with_figures:
+            return own.limited(claim, wording)
+        return wording(NOT_ABOUT_OTHERS, claim=claim) if own else claim
+
+    def explanation(self, wording: Wording, scope: str) -> str:
+        """The best system's figures and tests, against the references and its closest rival."""
         with_people = [pair for pair in self.deciding if HUMAN in (pair.a, pair.b)]
-        with_rivals = self.deciding[len(with_people) :]
-        unbeaten = [pair for pair in with_rivals if not pair.significant]
+        with_rival = [pair for pair in self.closest[:1] if pair not in with_people]
         sentences = []
-        for pair in with_people + (unbeaten or with_rivals)[:1]:
+        for pair in with_people + with_rival:
             sentences.append(self.describe(pair, wording))
             sentences.append(pair.overlap.sentence(wording) if pair.overlap else "")
-            sentences += self._for_these_listeners(pair, wording, scope)
+            sentences.append(self._for_these_listeners(pair, wording, scope))
         # A limit that holds for both comparisons is said once, after the second.
         return " ".join(reversed(dict.fromkeys(filter(None, reversed(sentences)))))
 
-    def _for_these_listeners(self, pair: Contrast, wording: Wording, scope: str) -> list[str]:
+    def _for_these_listeners(self, pair: Contrast, wording: Wording, scope: str) -> str:
         """The result for the study's own listeners and its limit, if it adds to the general one."""
         if not (own := pair.these_listeners) or pair.significant or pair.rests_on_marked:
-            return []
+            return ""
         if own.p < SIGNIFICANCE:
-            template = phrase("For %(scope)s, %(a)s came out ahead of %(b)s (%(lead)s, %(p)s).")
+            outcome = Outcome.CLEAR_FOR_THESE_LISTENERS
         elif round(pair.degrees_of_freedom or 0) < FEW - 1:
-            template = phrase(
-                "For %(scope)s, the difference between %(a)s and %(b)s may be chance (%(lead)s, "
-                "%(p)s)."
-            )
+            outcome = Outcome.UNCLEAR_FOR_THESE_LISTENERS
         else:
-            return []
-        a, b = map(wording.name, pair.ahead_and_behind[:: self.better])
-        interval = own.ci95 if pair.difference >= 0 else [-end for end in reversed(own.ci95)]
-        lead = self.lead(abs(pair.difference), interval, wording)
-        result = wording(template, scope=scope, a=a, b=b, lead=lead, p=p_text(own.p))
-        return [result, own.limit(wording)]
+            return ""
+        a, b = map(wording.name, self._names(pair))
+        claim = wording(CLAUSES[outcome], scope=scope, a=a, b=b)
+        figures = wording(phrase("; ")).join([self._own_lead(pair, wording), p_text(own.p)])
+        claim = wording(WITH_FIGURES, claim=claim, figures=figures)
+        return wording.sentence(own.limited(claim, wording))
+
+    def _own_lead(self, pair: Contrast, wording: Wording) -> str:
+        assert pair.these_listeners
+        ends = pair.these_listeners.ci95
+        interval = ends if pair.difference >= 0 else [-end for end in reversed(ends)]
+        return self.lead(abs(pair.difference), interval, wording)
+
+    def _names(self, pair: Contrast) -> Sequence[str]:
+        """The better system of the pair, then the other."""
+        return pair.ahead_and_behind[:: self.better]
 
 
 class MeanStandings(Standings):
     """Standings by each system's mean: its score, or its errors per caption."""
 
     sentences: ClassVar[Sequence[str]]  # The templates for `Contrast.sentence`.
-    only_system: ClassVar[str]  # The template for a study of one system.
+    ahead: ClassVar[str]  # The template for `clear_lead`.
+    only_system: ClassVar[str]  # That of the clause for a study of one system.
 
     @property
     @abstractmethod
@@ -208,13 +302,36 @@ class MeanStandings(Standings):
         (a, b), (a_mean, b_mean) = map(wording.name, names[::step]), means[::step]
         return pair.sentence(wording, self.sentences, a=a, b=b, a_mean=a_mean, b_mean=b_mean)
 
-    def verdict(self, wording: Wording, scope: str) -> str:
+    def clear_lead(self, pairs: Sequence[Contrast]) -> str:
+        return self.ahead
+
+    def clause(self, wording: Wording, scope: str, with_figures: bool) -> str:
         if self.comparisons:
-            return super().verdict(wording, scope)
+            return super().clause(wording, scope, with_figures)
         ((name, (mean, general, own)),) = self.means.items()
-        found = wording(self.only_system, a=wording.name(name), a_mean=mean)
+        claim = wording(self.only_system, a=wording.name(name), a_mean=mean)
         if general or not own:
-            return found
-        template = phrase("For %(scope)s, its 95%% interval is %(low).2f to %(high).2f.")
+            return claim
+        template = phrase("for %(scope)s, its 95%% interval is %(low).2f to %(high).2f")
         interval = wording(template, scope=scope, low=own[0], high=own[1])
-        return f"{found} {interval} {wording(NO_GENERAL_CLAIM)}"
+        claim = wording(WITH_FIGURES, claim=claim, figures=interval)
+        return wording(NOT_ABOUT_OTHERS, claim=claim)
+
+
+def one_sentence(
+    standings: Sequence[Standings], wording: Wording, scope: str, limits: Sequence[str]
+) -> str:
+    """The verdict on all criteria. `limits` are clauses that hold for all of them."""
+    criteria = defaultdict(list)  # Those with the same result share a clause.
+    for each in standings:
+        clause = each.clause(wording, scope, with_figures=len(standings) == 1)
+        criteria[clause].append(wording.criteria.get(each.criterion, each.criterion))
+    clauses = [
+        wording(phrase("on %(criteria)s, %(claim)s"), criteria=wording.listed(labels), claim=clause)
+        if all(labels)
+        else clause
+        for clause, labels in criteria.items()
+    ]
+    if len(clauses) > MAX_CLAUSES:
+        clauses[1:] = [wording(phrase("the other criteria have other results"))]
+    return wording.sentence(*clauses, *limits)

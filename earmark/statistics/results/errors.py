@@ -45,7 +45,8 @@ class SystemErrors(Figures):
 class ErrorCounts(MeanStandings):
     better = -1
     sentences = SENTENCES
-    only_system = phrase("Listeners found %(a_mean).2f per caption in %(a)s.")
+    ahead = phrase("listeners found clearly fewer in %(a)s than in %(b)s")
+    only_system = phrase("listeners found %(a_mean).2f per caption in %(a)s")
 
     criterion: str  # A key of `ERRORS`.
     systems: dict[str, SystemErrors]
@@ -72,10 +73,9 @@ class ErrorsResult(Result):
     def labelled(self, wording: Wording) -> Wording:
         return replace(wording, criteria={key: wording(label) for key, label in ERRORS.items()})
 
-    def verdict(self, wording: Wording = ENGLISH) -> str:
-        wording = self.labelled(wording)
-        verdicts = [wording.about(*each) for each in self._verdicts(wording).items()]
-        return "\n".join(verdicts) or super().verdict(wording)
+    def _in_sentences(self, wording: Wording) -> Wording:
+        labels = {key: wording(label).lower() for key, label in ERRORS.items()}
+        return replace(wording, criteria=labels)
 
     def tables(self, wording: Wording = ENGLISH) -> list[Table]:
         return [t for t in (self._rates(wording), self._differences(wording)) if t.rows]

@@ -1,6 +1,6 @@
 """A result's figures, each a number or null with a reason, and their wording for a reader."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
@@ -53,6 +53,18 @@ class Wording:
     def name(self, system: str) -> str:
         """The system's name inside a sentence."""
         return self(phrase("the human references")) if system == HUMAN else self.system(system)
+
+    def listed(self, names: Sequence[str]) -> str:
+        """Such as "a, b and c"."""
+        *others, last = names
+        if not others:
+            return last
+        template = phrase("%(others)s and %(last)s")
+        return self(template, others=self(phrase(", ")).join(others), last=last)
+
+    def sentence(self, *clauses: str) -> str:
+        text = self(phrase("; ")).join(clauses)
+        return self(phrase("%(sentence)s."), sentence=text[0].upper() + text[1:])
 
     def about(self, criterion: str, text: str) -> str:
         """`text`, headed by the criterion's label if it has a key."""

@@ -97,6 +97,11 @@ class Ranking(Standings):
         templates = SENTENCES if self._own_votes_agree(pair) else (RANKS_HIGHER, *SENTENCES[1:])
         return pair.sentence(wording, templates, votes=votes, **names)
 
+    def clear_lead(self, pairs: Sequence[VoteContrast]) -> str:
+        if all(map(self._own_votes_agree, pairs)):
+            return phrase("listeners clearly preferred %(a)s to %(b)s")
+        return phrase("listeners ranked %(a)s clearly higher than %(b)s overall")
+
     def lead(self, difference: float, interval: Sequence[float], wording: Wording) -> str:
         # The logistic function, in a form that cannot overflow.
         share, low, high = (Share((1 + math.tanh(x / 2)) / 2) for x in (difference, *interval))
@@ -133,15 +138,12 @@ class PairsResult(Result):
     def comparisons(self) -> list[VoteContrast]:
         return self.overall.comparisons
 
-    def verdict(self, wording: Wording = ENGLISH) -> str:
-        verdict = super().verdict(wording)
-        if self.sides_vary:
-            return verdict
+    def _limits(self, wording: Wording) -> list[str]:
         template = phrase(
-            "The systems never changed sides, so a preference for a system cannot be told from "
-            "a habit of choosing one side."
+            "the systems never changed sides, so a preference cannot be told from a habit of "
+            "choosing one side"
         )
-        return f"{verdict} {wording(template)}"
+        return [] if self.sides_vary else [wording(template)]
 
     def tables(self, wording: Wording = ENGLISH) -> list[Table]:
         if not self.ranking:

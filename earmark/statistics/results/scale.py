@@ -50,7 +50,8 @@ class ScoreContrast(Contrast):
 @dataclass(kw_only=True)
 class CriterionScores(MeanStandings):
     sentences = SENTENCES
-    only_system = phrase("Listeners gave %(a)s a mean score of %(a_mean).2f.")
+    ahead = phrase("listeners scored %(a)s clearly above %(b)s")
+    only_system = phrase("listeners gave %(a)s a mean score of %(a_mean).2f")
 
     criterion: str = ""
     level: Literal["ordinal", "interval"] = "ordinal"  # Version 1.0 did not store it.

@@ -91,8 +91,8 @@ def test_a_system_rated_only_on_easy_clips_is_compared_on_those():
     result = analyse_study(ratings)
     assert result.systems["A"].mean > result.systems["B"].mean
     easy = analyse_study([r for r in ratings if int(r.clip) < 20])
-    assert result.verdict().startswith(easy.verdict()) and "B clearly above A" in easy.verdict()
-    assert "(clips: 20, evaluators: 8)" in result.verdict()
+    assert result.verdict() == easy.verdict() == "Listeners scored B clearly above A."
+    assert "(clips: 20, evaluators: 8)" in result.explanation()[0]
 
     errors = [Marking(r.clip, r.system, "", r.evaluator, 9, 8 - r.score, None) for r in ratings]
     assert "clearly fewer in B than in A" in analyse_study(errors).verdict()
@@ -121,13 +121,14 @@ def test_systems_that_share_nothing_keep_the_plain_test_and_the_verdict_says_so(
     assert (
         pair.significant and pair.difference == result.systems["A"].mean - result.systems["B"].mean
     )
-    assert "share too few clips (0) and evaluators (0)" in result.verdict()
+    assert "though it may have had easier clips or more lenient listeners" in result.verdict()
+    assert "share too few clips (0) and evaluators (0)" in result.explanation()[0]
 
 
 def test_preferred_is_said_only_where_the_pairs_own_votes_agree():
     votes = voted("A", "B", 35, 20) + voted("A", "C", 90, 400) + voted("B", "C", 55, 400)
     verdict = analyse_study(votes).verdict()
-    assert "ranked A clearly higher than B overall" in verdict and "preferred" not in verdict
+    assert "ranked A clearly higher than B and C overall" in verdict and "preferred" not in verdict
     assert "clearly preferred A to B" in analyse_study(voted("A", "B", 90)).verdict()
 
 
@@ -151,7 +152,7 @@ def test_a_small_lab_gets_a_result_for_its_own_listeners(evaluators, wins, more)
     (pair,) = result.comparisons
     assert not pair.significant and pair.these_listeners.ci95[0] > 0
     assert f"A came out ahead of B (an estimated win rate of {wins}%" in result.verdict()
-    assert f"(more evaluators: about {more})" in result.verdict()
+    assert result.verdict().endswith(f"which would take more listeners (about {more}).")
     enough = analyse_study(voted("A", "B", wins, evaluators=evaluators + more))
     assert enough.comparisons[0].significant
 
@@ -172,8 +173,9 @@ def test_ratings_without_evaluators_claim_nothing_about_their_number_or_overlap(
     cells = [(c, e, "AB"[c % 2]) for c, e in product(range(40), range(3))]
     ratings = [replace(r, evaluator="") for r in scored(cells, lambda c, e, s: 3 + (s == "A"))]
     result = analyse_study(ratings)
-    assert "share too few clips (0) and evaluators (0)" in result.verdict()
-    assert result.verdict().endswith("That is not a claim about others.")
+    assert "though it may have had easier clips or more lenient listeners" in result.verdict()
+    assert "share too few clips (0) and evaluators (0)" in result.explanation()[0]
+    assert result.verdict().endswith("but that is not a claim about others.")
     assert "two evaluators" in result.comparisons[0].undefined["significant"]
 
 
@@ -208,7 +210,21 @@ def test_a_small_labs_result_that_rests_on_a_marked_listener_is_said_to():
     assert "A came out ahead" in result.verdict() and "conclusions change" in result.cautions()[0]
 
 
-def test_a_limit_of_both_comparisons_is_said_once():
+def test_with_rivals_the_verdict_is_about_them_and_the_references_come_below():
     ratings = scored(product(range(20), range(2), ["human", "A", "B"]), lambda c, e, s: 3)
-    verdict = analyse_study(ratings).verdict()
-    assert verdict.count("For these listeners") == 2 and verdict.count("not a claim") == 1
+    result = analyse_study(ratings)
+    assert "human" not in result.verdict()
+    assert result.explanation()[0].count("For these listeners") == 2
+
+
+@pytest.mark.parametrize(
+    ("means", "verdict"),
+    [
+        ({"a": 5, "b": 3, "c": 1}, "Listeners scored a clearly above b and c."),
+        ({"a": 5, "b": 5, "c": 1}, "This study cannot tell "),
+    ],
+)
+def test_the_verdict_is_as_weak_as_the_closest_rival(means, verdict):
+    ratings = scored(product(range(30), range(8), means), lambda c, e, s: means[s])
+    found = analyse_study(ratings).verdict()
+    assert found.startswith(verdict) and (" c" in found[-3:]) == ("clearly" in found)

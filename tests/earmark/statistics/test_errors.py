@@ -41,7 +41,11 @@ def test_rates_are_totals_over_captions_and_over_words():
 
 def test_the_verdict_names_the_system_with_fewer_errors():
     result = analyse_errors(generated({"worse": 0.3, "better": 0.03}))
-    first, second = result.verdict().splitlines()
+    assert result.verdict().startswith(
+        "On hallucinations, listeners found clearly fewer in better than in worse; on omissions, "
+        "this study cannot tell "
+    )
+    first, second = result.explanation()
     assert first.startswith("Hallucinations: Listeners found clearly fewer in better than in worse")
     assert second.startswith("Omissions: ")
     assert "cannot tell" in second and not result.is_decided

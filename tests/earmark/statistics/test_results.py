@@ -71,12 +71,26 @@ def test_the_first_few_answers_have_a_result_even_if_all_are_marked(records, cou
         ({"human": 1, "gru": -1}, "scored the human references clearly above gru"),
         ({"human": -1, "gru": 1}, "scored gru clearly above the human references"),
         ({"human": 0, "gru": 0}, "cannot tell"),
-        ({"a": -1.5, "b": 1.5, "c": 0}, "scored b clearly above c"),
+        ({"a": -1.5, "b": 1.5, "c": 0}, "scored b clearly above c and a"),
         ({"gru": 0}, "gave gru a mean score of 2."),
     ],
 )
 def test_the_verdict(qualities, words):
     assert words in analyse_study(test_scale.generated(qualities)).verdict()
+
+
+@each_kind
+@pytest.mark.parametrize("count", [1, 5, 40, None])
+def test_a_verdict_is_one_sentence_without_p_values(records, count):
+    result = analyse_study(records[:count])
+    verdict = result.as_json()["verdict"]
+    assert verdict == result.verdict() and verdict[0].isupper() and verdict.endswith(".")
+    assert not any(mark in verdict for mark in (". ", "\n", "p =", "p <"))
+
+
+def test_criteria_with_the_same_result_share_a_clause():
+    verdict = analyse_study(scores({"x": 1, "y": 1, "z": 1})).verdict()
+    assert verdict == "On x, y and z, listeners scored the human references clearly above gru."
 
 
 def test_a_result_stored_by_the_first_release_opens():
@@ -104,10 +118,10 @@ def test_too_many_criteria_are_refused():
 
 
 def test_names_and_sentences_go_through_the_wording():
-    wording = Wording(lambda text: text.replace("Listeners", "Hörer"), str.upper, {"fluency": "F"})
+    wording = Wording(lambda text: text.replace("listeners", "Hörer"), str.upper, {"fluency": "F"})
     result = analyse_study(KINDS["criteria"])
-    assert result.verdict(wording).startswith("F: This study cannot tell")
-    assert "correctness: Hörer scored the human references clearly above GRU" in result.verdict(
+    assert result.verdict(wording).startswith("On F, this study cannot tell")
+    assert "on correctness, Hörer scored the human references clearly above GRU" in result.verdict(
         wording
     )
     assert result.tables(wording)[0].header == ["System", "F", "correctness"]

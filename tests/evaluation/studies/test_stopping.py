@@ -93,7 +93,7 @@ def test_an_unfinished_study_is_provisional_and_says_how_it_was_closed(admin, sy
     assert start_analysis(actor=admin, study=study) == start_analysis(actor=admin, study=study)
     run_jobs()
     section = section_of(study)
-    assert section["verdict"].startswith("Provisional result.")
+    assert section["verdict"].startswith("Provisional result:")
     assert all("(provisional)" in table.title for table in section["tables"])
     for words in (
         "1 human reference.",

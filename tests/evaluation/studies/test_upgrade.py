@@ -21,7 +21,7 @@ def stored_and_recomputed():
         "wording": [study.kind, study.question["en"], study.scale[-1]["zh"], study.top_score],
         "events": list(study.events.values_list("type", "sheets")),
         "results": [stored, study.analysis["all"]],
-        "shown": [[each["verdict"], *map(as_latex, each["tables"][:3])] for each in shown],
+        "shown": [[each["explanation"][0], *map(as_latex, each["tables"][:3])] for each in shown],
     }
 
 
@@ -43,5 +43,5 @@ def test_the_first_releases_study(site):
             "missing",
         ):
             assert recomputed["systems"][name][key] == pytest.approx(system[key])
-    (verdict, *tables), (new_verdict, *new_tables) = found["shown"]
-    assert new_verdict.startswith(f"{verdict} For these listeners") and new_tables == tables
+    (figures, *tables), (new_figures, *new_tables) = found["shown"]
+    assert new_figures.startswith(f"{figures} For these listeners") and new_tables == tables

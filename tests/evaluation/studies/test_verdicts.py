@@ -61,7 +61,9 @@ def test_a_stored_result_that_ignored_recordings_claims_nothing(admin):
     del study.analysis["all"]["recordings"]
     assert study_section(study)["verdict"] == verdict
     cut_from(admin.project, 2)
-    assert "cannot be tested. An earlier version" in study_section(study)["verdict"]
+    section = study_section(study)
+    assert "cannot be tested. An earlier version" in section["explanation"][0]
+    assert "clearly" not in section["verdict"]
     (pair,) = current_analysis(study)["all"]["comparisons"]
     assert pair["significant"] is pair["ci95"] is None and pair["difference"] > 0
 
@@ -96,7 +98,7 @@ def test_marked_evaluators_do_not_stop_a_study(admin):
         )
     verdict = analysed(study)["verdict"]
     assert study.events.last().type == "look" and not Study.objects.get().closed_at
-    assert "does not hold without the marked ones" in verdict and "clearly" not in verdict
+    assert "does not hold without the marked listeners" in verdict and "clearly" not in verdict
 
 
 def test_a_private_clips_ratings_are_exported_without_text(admin):
