@@ -57,9 +57,8 @@ def shell_context(actor: Member, prefix: str) -> dict[str, Any]:
 
 def _etag(project: Project, examples: Iterable[Example]) -> str:
     shown = [(example.clip_id, example.text) for example in examples]
-    return quote_etag(
-        digest_of([get_language(), project.language, model_to_dict(project.rules), shown])
-    )
+    rules = model_to_dict(project.rules)
+    return quote_etag(digest_of([get_language(), project.language, project.is_timed, rules, shown]))
 
 
 @never_cache
@@ -72,6 +71,7 @@ def rate(request: HttpRequest, actor: Member) -> HttpResponse:
         heading=gettext("Describe what you hear"),
         rules=actor.project.rules,
         earlier_answers=partial(earlier_answers, actor),  # Read only if the page is rendered.
+        timeline_template="timeline/editor.html" if actor.project.is_timed else None,
         max_answer=checks.MAX_ANSWER_CHARACTERS,
         max_caption=checks.MAX_CAPTION_CHARACTERS,
     )

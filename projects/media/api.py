@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from django.http import Http404, HttpRequest
+from django.core.files.storage import default_storage
+from django.http import Http404, HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404
 from django.urls import reverse
@@ -11,6 +12,8 @@ from rest_framework.request import Request
 
 from projects.api import ProjectAPIView, returns_file
 from projects.downloads import seekable
+from projects.media.jobs import request_analysis
+from projects.media.names import ANALYSIS, SPECTROGRAM, beside
 from projects.models import Clip, Member, Role
 from projects.signals import clip_requested
 
@@ -69,3 +72,28 @@ class ClipVideo(ClipMediaView):
         if not (clip.video and self.actor.project.show_video):
             raise Http404
         return seekable(request, clip.video, "video/mp4")
+
+
+class TimelineFileView(ClipMediaView):
+    def file(self, file_name: str, content_type: str) -> HttpResponseBase:
+        clip = self.audible_clip()
+        if not default_storage.exists(beside(clip.audio, ANALYSIS)):
+            request_analysis(clip)
+            return HttpResponse(status=202, headers={"Cache-Control": "no-store"})
+        return seekable(self.request, beside(clip.audio, file_name), content_type)
+
+
+class ClipAnalysis(TimelineFileView):
+    @returns_file("application/json")
+    def get(self, request: Request, **kwargs: Any) -> HttpResponseBase:
+        """The clip's `onsets`, `quiet_points` and `loud_stretches` in seconds, its `peaks` as
+        bytes in base64, and the `levels` of its spectrogram. 202 while a job makes them."""
+        return self.file(ANALYSIS, "application/json")
+
+
+class ClipSpectrogram(TimelineFileView):
+    @returns_file("application/octet-stream")
+    def get(self, request: Request, **kwargs: Any) -> HttpResponseBase:
+        """A byte for each mel band of each column of each level that the clip's analysis lists.
+        Answers Range requests. 202 while a job makes it."""
+        return self.file(SPECTROGRAM, "application/octet-stream")

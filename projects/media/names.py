@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 from earmark.progress import batched
 from earmark.runtime.folders import remove_cached_features
@@ -11,10 +11,16 @@ from projects.models import Clip, Project
 
 # What libsndfile reads, and so every audio tool. Exports copy such originals as they are.
 PLAIN_AUDIO = frozenset([".wav", ".flac", ".ogg", ".opus", ".mp3", ".aif", ".aiff"])
+# The timeline's files, which lie beside a clip's audio.
+ANALYSIS, SPECTROGRAM = "analysis.json", "spectrogram.bin"
 
 
 def media_folder(project: Project, content_hash: str) -> str:
     return f"{project.folder}/media/{content_hash[:2]}/{content_hash}"
+
+
+def beside(stored_name: str, file_name: str) -> str:
+    return str(PurePosixPath(stored_name).with_name(file_name))
 
 
 def remove_unused_media(project: Project, hashes: Iterable[str]) -> None:

@@ -17,6 +17,7 @@ from earmark.audio.loudness import Loudness, measure
 from earmark.audio.sounds import content_hash
 from earmark.errors import InputError
 from projects.files import scratch_folder, store
+from projects.media.analyses import store_analysis
 from projects.media.names import media_folder, stored_suffix
 from projects.media.picture import Footage, picture_track, write_video
 from projects.media.sound import playable_format, write_sound
@@ -145,11 +146,14 @@ def _store(project: Project, path: Path, name: str, footage: Footage | None = No
         if footage and write_video(video, footage, levelled(), rate, channels):
             # Silent stretches of one film have the same sound, but not the same picture.
             video_name = store(f"{folder}/video-{content_hash(video)[:12]}.mp4", video)
+        audio_name = store(f"{folder}/audio.flac", audio)
+        if project.is_timed:
+            store_analysis(audio_name, audio)
         return Recording(
             content_hash=digest,
             duration=loudness.seconds,
             original=store(f"{folder}/original{suffix}", path),
-            audio=store(f"{folder}/audio.flac", audio),
+            audio=audio_name,
             video=video_name,
             peaks=_waveform(loudness),
             is_silent=loudness.lufs is None,

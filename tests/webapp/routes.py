@@ -32,6 +32,7 @@ def known_routes(world):
         (SITE_ADMIN, {}, "demo status new-project join-as-admin"),
         (MEMBERS, {}, "overview api:project"),
         (MEMBERS, pk(world.clip), "api:clip-audio api:clip-video"),
+        (MEMBERS, pk(world.clip), "api:clip-analysis api:clip-spectrogram"),
         (RATER | EVALUATOR, {}, """rating:consent api:consent headphones:check api:headphones
             api:headphones-volume api:headphones-example"""),
         (RATER | EVALUATOR, {"number": 1}, "api:headphones-trial api:headphones-trial-audio"),

@@ -4,7 +4,7 @@
 // Safari ends a composition before it sends the Enter that confirmed it, but still marks it 229.
 export const isComposing = (event) => event.isComposing || event.keyCode === 229;
 
-function nameOf(event) {
+export function nameOf(event) {
   // Option on a Mac, other alphabets and input methods all change `key`; `code` stays Latin.
   const isReadable = /^[ -~]+$/.test(event.key) && !["Dead", "Process"].includes(event.key);
   const key = isReadable ? event.key : event.code.replace(/^(Key|Digit)/, "");

@@ -4,8 +4,8 @@
 //   player.load(clip);      // `clip` is what projects.media.api.playback returns
 //   player.preload(next);   // a later load() of this clip starts at once
 //
-// It dispatches "ready" when the clip can play, "playing" several times a second while it does,
-// and "heard" once `player.heard` turns true.
+// It dispatches "load" with each clip, "ready" when that can play, "playing" several times a second
+// while it does, and "heard" once `player.heard` turns true.
 
 import "./keys.js";
 import { Waveform } from "./waveform.js";
@@ -32,6 +32,7 @@ function dispose(media) {
 
 export class Player extends EventTarget {
   heard = false;
+  excerpt = null; // A span that a timeline is playing in the media element's place.
   #reachedEnd = false;
   #speed = 1;
   #loop = null;
@@ -48,7 +49,7 @@ export class Player extends EventTarget {
       onSelect: (from, to) => this.#loopOver(from * this.clip.duration, to * this.clip.duration),
     });
     const actions = {
-      toggle: () => (this.media.paused ? this.play() : this.pause()),
+      toggle: () => (this.isPlaying ? this.pause() : this.play()),
       restart: () => this.#playFrom(0),
       back: () => this.seek(this.media.currentTime - STEP_SECONDS),
       forward: () => this.seek(this.media.currentTime + STEP_SECONDS),
@@ -68,6 +69,10 @@ export class Player extends EventTarget {
     new ResizeObserver(() => this.media && this.#draw()).observe(this.parts.waveform);
   }
 
+  get isPlaying() {
+    return !this.media.paused || this.excerpt !== null;
+  }
+
   preload(clip) {
     if (this.#waiting?.src === sourceOf(clip)) return;
     dispose(this.#waiting);
@@ -76,6 +81,7 @@ export class Player extends EventTarget {
 
   // `heard` carries over an earlier hearing, such as one before a reload.
   load(clip, { heard = false } = {}) {
+    this.excerpt?.stop();
     this.#listeners?.abort();
     dispose(this.media);
     const isWaiting = this.#waiting?.src === sourceOf(clip) && !this.#waiting.error;
@@ -93,6 +99,7 @@ export class Player extends EventTarget {
     this.#showSpectrogram(!this.parts.spectrogram.hidden);
     this.#listen();
     this.#draw();
+    this.dispatchEvent(new Event("load"));
     if (this.parts.autoplay.checked && !heard) this.play();
   }
 
@@ -104,10 +111,12 @@ export class Player extends EventTarget {
   }
 
   pause() {
+    this.excerpt?.stop();
     this.media?.pause();
   }
 
   seek(seconds) {
+    this.excerpt?.stop();
     if (this.#loop && (seconds < this.#loop.from || seconds > this.#loop.to)) this.#setLoop(null);
     this.media.currentTime = Math.min(Math.max(0, seconds), this.clip.duration);
     this.#draw();
@@ -166,8 +175,8 @@ export class Player extends EventTarget {
     const played = this.#played();
     this.waveform.draw((share) => this.heard || played.some(([from, to]) => from <= share * duration && share * duration <= to));
     this.waveform.showPosition(Math.min(1, currentTime / duration));
-    this.root.classList.toggle("playing", !paused);
-    toggle.setAttribute("aria-label", paused ? toggle.dataset.play : toggle.dataset.pause);
+    this.root.classList.toggle("playing", this.isPlaying);
+    toggle.setAttribute("aria-label", this.isPlaying ? toggle.dataset.pause : toggle.dataset.play);
     time.textContent = `${clock(Math.min(currentTime, duration))} / ${clock(duration)}`;
     heard.hidden = !this.heard;
     // A screen reader would read out every change of a slider that has the focus.

@@ -30,7 +30,7 @@ function melEdges(rows) {
   return Array.from({ length: rows + 1 }, (_, row) => Math.floor((hertzAt(row) * WINDOW) / RATE));
 }
 
-function shade(strength) {
+export function shade(strength) {
   const place = Math.min(0.999, Math.max(0, strength)) * (SHADES.length - 1);
   const [low, high] = SHADES.slice(Math.floor(place));
   return [...low.map((value, n) => value + (high[n] - value) * (place % 1)), 255];

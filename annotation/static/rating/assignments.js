@@ -5,8 +5,12 @@ import { Queue } from "./queue.js";
 import { request, unlessServerError } from "./server.js";
 import { announceOutcome, player, showClosing, unsent } from "./shell.js";
 
-const sameText = (work, { caption, answers }) =>
+// The server may store events in another order.
+const eventsKey = (events = []) => String(events.map(({ caption, spans }) => JSON.stringify([caption.trim(), spans])).sort());
+
+const sameText = (work, { caption, answers, events }) =>
   work.caption.trim() === caption.trim() &&
+  (!work.events || eventsKey(work.events) === eventsKey(events)) &&
   Object.entries(work.answers).every(([key, answer]) => answer.trim() === (answers[key] ?? "").trim());
 
 export class AssignmentQueue extends Queue {
@@ -35,7 +39,7 @@ export class AssignmentQueue extends Queue {
     this.#update(standing);
     const isNew = !this.shown.annotation && this.form.isBlank;
     if (isNew && this.form.questions.id !== this.#questions.id) this.form.fill(this.#questions, {});
-    if (this.shown.id === open?.id) this.draft.load(open.draft); // It gets its draft on being opened.
+    if (this.shown.id === open?.id) this.draft.load(open); // It gets its draft on being opened.
     return { open, ahead };
   }
 
@@ -43,11 +47,11 @@ export class AssignmentQueue extends Queue {
     const stored = assignment.annotation && { ...assignment.annotation, step: 2, heard: true, isDraftOffered: true };
     const work = unsentWork ?? stored ?? {};
     notices.showAssignment(assignment);
-    this.form.fill(work.questions ?? stored?.questions ?? this.#questions, work);
+    this.form.fill(work.questions ?? stored?.questions ?? this.#questions, { events: stored?.events, ...work });
     if (unsentWork) this.#reword().catch(unlessServerError);
     notices.revealComment();
     player.load(assignment.clip, { heard: Boolean(work.heard) || unsent.wasHeard(assignment.id) });
-    this.draft.load(assignment.draft, Boolean(work.isDraftOffered));
+    this.draft.load(assignment, Boolean(work.isDraftOffered));
   }
 
   read() {
@@ -68,8 +72,8 @@ export class AssignmentQueue extends Queue {
   }
 
   async send(assignment, work) {
-    const { answers, caption, heard, seconds, version } = work;
-    const body = { answers, caption, heard, seconds, version, questions: work.questions.id, saw_draft: work.isDraftOffered };
+    const { answers, caption, events, heard, seconds, version } = work;
+    const body = { answers, caption, events, heard, seconds, version, questions: work.questions.id, saw_draft: work.isDraftOffered };
     const annotation = await request("PUT", work.url, body);
     announceOutcome("saved");
     notices.showWarnings(annotation.warnings);
@@ -94,9 +98,9 @@ export class AssignmentQueue extends Queue {
   // A question that this page left empty keeps its stored answer.
   async overwrite(version) {
     const { annotation } = (await this.server.find(this.shown.id)) ?? {};
-    const { answers, caption } = this.form.read();
+    const { answers, ...written } = this.form.read();
     const typed = Object.fromEntries(Object.entries(answers).filter(([, answer]) => answer.trim()));
-    this.form.fill(this.form.questions, { answers: { ...annotation?.answers, ...typed }, caption, step: 2 });
+    this.form.fill(this.form.questions, { ...written, answers: { ...annotation?.answers, ...typed }, step: 2 });
     await super.overwrite(version);
   }
 
@@ -150,7 +154,7 @@ export class AssignmentQueue extends Queue {
 
 function isUnfinished({ state, annotation }, work) {
   if (annotation?.state === "returned") return true;
-  if (!work || ![work.caption, ...Object.values(work.answers)].some(Boolean)) return false;
+  if (!work || ![work.caption, work.events?.length, ...Object.values(work.answers)].some(Boolean)) return false;
   if (annotation) return annotation.can_correct && !sameText(work, annotation);
   return state !== "skipped" || Boolean(work.url); // Another tab's skip does not undo a submit that is still to be sent.
 }

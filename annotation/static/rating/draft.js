@@ -1,36 +1,32 @@
-// A machine's draft of the caption. It stays out of sight until the clip has been heard.
+// A machine's draft of the caption, and perhaps of its events. It stays out of sight until the clip has been heard.
 
 import { announce, byId, player } from "./shell.js";
 
 export class Draft {
   isOffered = false; // Once it has been, an empty box is one that the rater cleared.
-  #text = null;
+  #assignment = {};
 
   constructor(form) {
     this.form = form;
-    byId("use-draft").addEventListener("click", () => this.#write(this.#text));
-    byId("clear-draft").addEventListener("click", () => this.#write(""));
+    byId("use-draft").addEventListener("click", () => form.useDraft(this.#assignment, true));
+    byId("clear-draft").addEventListener("click", () => form.useDraft(this.#assignment, false));
   }
 
-  // `text` is null for a clip that is done without a draft.
-  load(text, isOffered = this.isOffered) {
-    [this.#text, this.isOffered] = [text, isOffered];
+  load(assignment, isOffered = this.isOffered) {
+    [this.#assignment, this.isOffered] = [assignment, isOffered];
     this.update();
   }
 
   update() {
-    const isShown = Boolean(this.#text) && player.heard;
+    const { draft, draft_events: events = [] } = this.#assignment;
+    const text = draft || events.map(({ caption }) => caption).join(" · ");
+    const isShown = Boolean(text) && player.heard;
     byId("draft").hidden = !isShown;
-    byId("draft-waiting").hidden = isShown || !this.#text;
-    byId("draft-text").textContent = isShown ? this.#text : "";
+    byId("draft-waiting").hidden = isShown || !text;
+    byId("draft-text").textContent = isShown ? text : "";
     if (!isShown || this.isOffered) return;
     this.isOffered = true;
-    this.form.caption.value ||= this.#text; // No one typed it, so it is not unsent work yet.
-    if (this.form.step === 2) announce(byId("draft-line").textContent);
-  }
-
-  #write(text) {
-    this.form.setCaption(text);
-    this.form.caption.focus();
+    this.form.offerDraft(this.#assignment);
+    if (!byId("draft").closest("[hidden]")) announce(byId("draft-line").textContent);
   }
 }

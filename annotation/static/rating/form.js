@@ -27,9 +27,9 @@ export class AnnotationForm extends EventTarget {
 
     form.addEventListener("input", () => this.dispatchEvent(new Event("change")));
     form.addEventListener("keydown", (event) => this.#onKey(event));
-    byId("submit").addEventListener("click", () => this.dispatchEvent(new Event("submit")));
-    byId("continue").addEventListener("click", () => this.#turnTo(2));
-    byId("back").addEventListener("click", () => this.#turnTo(1));
+    byId("submit").addEventListener("click", () => this.submit());
+    byId("continue").addEventListener("click", () => this.turnTo(2));
+    byId("back").addEventListener("click", () => this.turnTo(1));
   }
 
   read() {
@@ -39,6 +39,14 @@ export class AnnotationForm extends EventTarget {
 
   get isBlank() {
     return [this.caption, ...this.inputs].every((box) => !box.value);
+  }
+
+  get hasFirstStep() {
+    return this.inputs.length > 0;
+  }
+
+  get showsAnswers() {
+    return this.inputs.length > 0;
   }
 
   fill(questions, { answers = {}, caption = "", step = 1 }) {
@@ -60,8 +68,28 @@ export class AnnotationForm extends EventTarget {
     });
   }
 
-  setCaption(text) {
-    this.caption.value = text;
+  // Puts a draft wherever nothing is written. No one typed it, so it is not unsent work yet.
+  offerDraft({ draft }) {
+    this.caption.value ||= draft ?? "";
+  }
+
+  useDraft({ draft }, isWanted) {
+    this.caption.value = isWanted ? draft : "";
+    this.dispatchEvent(new Event("change"));
+    this.focus();
+  }
+
+  focus() {
+    (this.step === 1 ? this.inputs[0] : this.caption).focus();
+  }
+
+  submit() {
+    this.dispatchEvent(new Event("submit"));
+  }
+
+  turnTo(step) {
+    this.#show(step);
+    if (step === 2 && this.caption.value) ignoreRepeatedPress(); // Or a draft is accepted unread.
     this.dispatchEvent(new Event("change"));
   }
 
@@ -75,7 +103,6 @@ export class AnnotationForm extends EventTarget {
   #ask(questions) {
     byId("questions").replaceChildren(...questions.items.map(questionField));
     byId("own-answers").replaceChildren(...questions.items.map(() => copyOf("answer-template")));
-    byId("own-answers").hidden = byId("step-2-title").hidden = !questions.items.length;
     this.inputs = [...byId("questions").querySelectorAll("input")];
     this.suggestions = this.inputs.map((input) => new Suggestions(input, this.earlier.get(input.dataset.key) ?? []));
   }
@@ -86,24 +113,20 @@ export class AnnotationForm extends EventTarget {
     event.preventDefault();
     if (event.repeat) return; // A key that is held down must not race through the form.
     const following = this.inputs[this.inputs.indexOf(event.target) + 1];
-    if (event.target === this.caption) this.dispatchEvent(new Event("submit"));
+    if (event.target === this.caption) this.submit();
     else if (following) following.focus();
-    else this.#turnTo(2);
-  }
-
-  #turnTo(step) {
-    this.#show(step);
-    if (step === 2 && this.caption.value) ignoreRepeatedPress(); // Or a draft is accepted unread.
-    this.dispatchEvent(new Event("change"));
+    else this.turnTo(2);
   }
 
   #show(step) {
-    this.step = this.inputs.length ? step : 2;
+    this.step = this.hasFirstStep ? step : 2;
     const isFirst = this.step === 1;
     byId("step-1").hidden = byId("continue").hidden = !isFirst;
     byId("step-2").hidden = byId("submit").hidden = isFirst;
-    byId("back").hidden = isFirst || !this.inputs.length;
+    byId("back").hidden = isFirst || !this.hasFirstStep;
+    byId("step-2-title").hidden = !this.hasFirstStep;
+    byId("own-answers").hidden = !this.showsAnswers;
     document.querySelectorAll("#own-answers dd").forEach((answer, n) => (answer.textContent = this.inputs[n].value.trim() || "–"));
-    (isFirst ? this.inputs[0] : this.caption).focus();
+    this.focus();
   }
 }

@@ -10,7 +10,8 @@ import { attempt, byId, clearError, onClick, page, player, start, unsent } from 
 const ASK_FOR_DECISION_MS = 10_000;
 
 const server = serverAt(page.dataset.assignments);
-const form = new AnnotationForm(byId("annotation"), JSON.parse(byId("earlier-answers").textContent));
+const Form = page.querySelector(".timeline") ? (await import("./timed.js")).TimedForm : AnnotationForm;
+const form = new Form(byId("annotation"), JSON.parse(byId("earlier-answers").textContent));
 const draft = new Draft(form);
 const queue = new AssignmentQueue(server, form, draft);
 

@@ -54,7 +54,8 @@ export async function refreshRules() {
   if (!response?.ok) return;
   const fresh = new DOMParser().parseFromString(await response.text().catch(() => ""), "text/html");
   if (!fresh.getElementById("rating")) return;
-  if (fresh.documentElement.lang !== document.documentElement.lang) return location.reload();
+  const layoutOf = (of) => `${of.documentElement.lang} ${Boolean(of.querySelector(".timeline.editor"))}`;
+  if (layoutOf(fresh) !== layoutOf(document)) return location.reload();
   page.dataset.etag = fresh.getElementById("rating").dataset.etag;
   for (const part of fresh.querySelectorAll("[data-from-rules]")) byId(part.id).replaceWith(part);
 }

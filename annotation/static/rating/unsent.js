@@ -3,7 +3,7 @@
 // Each tab has its own copy, which survives a reload. A shared copy survives closing the tab. A tab
 // replaces the shared copy only if it has shown it, or has more to lose.
 
-const sizeOf = ({ answers, caption, scores }) => JSON.stringify([answers, caption, scores]).length;
+const sizeOf = ({ answers, caption, events, scores }) => JSON.stringify([answers, caption, events, scores]).length;
 
 // Work has a `url` once it has been submitted.
 const outweighs = (work, other) => (Boolean(work.url) - Boolean(other.url) || sizeOf(work) - sizeOf(other)) > 0;
