@@ -283,8 +283,8 @@ class _Formatted(Estimate):
 def verdict(effects: Effects) -> str:
     if effects.similarity.difference is None:
         return _(
-            "To tell what drafts do, %(fewest)s clips must be rated with a draft and %(fewest)s "
-            "blind."
+            "To tell what drafts do, %(fewest)s clips must be captioned with a draft and "
+            "%(fewest)s blind."
         ) % {"fewest": FEWEST_CLIPS}
     return " ".join(_findings(effects))
 

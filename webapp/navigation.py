@@ -9,54 +9,53 @@ from django.utils.translation import pgettext_lazy
 
 from projects.models import Member
 
+
+class Tab(NamedTuple):
+    label: object
+    route: str
+    also: tuple[str, ...] = ()  # Pages that its buttons lead to, at addresses of their own.
+
+
 SECTIONS = [
-    (_("Clips"), [(_("Browse"), "supervision:clips"), (_("Add data"), "importing:list")]),
+    (_("Clips"), [Tab(_("Clips"), "supervision:clips", ("importing:list", "varied:first"))]),
     (
         _("Annotate"),
         [
-            (_("Progress"), "supervision:dashboard"),
-            (_("Review"), "supervision:review"),
-            (_("Drafts"), "drafts:drafts"),
-            (_("Which clips first"), "varied:first"),
-            (_("Questions"), "supervision:questions"),
-            (_("Rules and guidelines"), "supervision:rules"),
-            (_("Qualification"), "supervision:qualification"),
-            (_("Crowd"), "crowds:list"),
+            Tab(_("Progress"), "supervision:dashboard"),
+            Tab(_("Review"), "supervision:review"),
+            Tab(_("Drafts"), "drafts:drafts"),
+            Tab(_("Setup"), "supervision:setup", ("headphones:results",)),
         ],
     ),
     (
         _("Dataset"),
         [
-            (_("Statistics"), "dataset:overview"),
-            (_("Tags"), "dataset:tags"),
-            (_("Translations"), "translation:list"),
-            (_("Snapshots"), "snapshots:list"),
-            (_("Export"), "exporting:list"),
+            Tab(_("Statistics"), "dataset:overview", ("dataset:tags",)),
+            Tab(_("Translations"), "translation:list"),
+            Tab(_("Snapshots"), "snapshots:list"),
+            Tab(_("Export"), "exporting:list"),
         ],
     ),
     (
         _("Models"),
         [
-            (_("Training runs"), "training:list"),
-            (_("Captioners"), "captioners:list"),
-            (_("Caption a file"), "inference:try"),
+            Tab(_("Training"), "training:list"),
+            Tab(_("Captioners"), "captioners:list", ("inference:try",)),
         ],
     ),
     (
-        _("Evaluate"),
+        _("Compare"),
         [
-            (_("Scores"), "scoring:leaderboard"),
-            (_("Studies"), "studies:list"),
-            (_("Reports"), "reports:list"),
+            Tab(_("Studies"), "studies:list"),
+            Tab(_("Metrics"), "scoring:leaderboard"),
+            Tab(_("Reports"), "reports:list"),
         ],
     ),
     (
         pgettext_lazy("section", "Project"),
         [
-            (_("People"), "people:list"),
-            (_("Jobs"), "jobs:list"),
-            (_("Audit log"), "audit"),
-            (_("Settings"), "settings"),
+            Tab(_("People"), "people:list", ("crowds:list",)),
+            Tab(_("Settings"), "settings", ("jobs:list", "audit")),
         ],
     ),
 ]
@@ -75,14 +74,14 @@ def project_context(request: HttpRequest) -> dict[str, Any]:
         return {}
     sections, current_tabs = [], []
     for title, entries in SECTIONS if actor.is_admin else []:
-        tabs = [_link(request, label, route, actor.project.slug) for label, route in entries]
+        tabs = [_link(request, tab, actor.project.slug) for tab in entries]
         is_current = any(tab.is_current for tab in tabs)
         sections.append(Link(title, tabs[0].url, is_current))
-        if is_current:
+        if is_current and len(tabs) > 1:
             current_tabs = tabs
     return {"actor": actor, "project": actor.project, "sections": sections, "tabs": current_tabs}
 
 
-def _link(request: HttpRequest, label: object, route: str, slug: str) -> Link:
-    url = reverse(route, args=[slug])
-    return Link(label, url, request.path.startswith(url))
+def _link(request: HttpRequest, tab: Tab, slug: str) -> Link:
+    urls = tuple(reverse(route, args=[slug]) for route in (tab.route, *tab.also))
+    return Link(tab.label, urls[0], request.path.startswith(urls))

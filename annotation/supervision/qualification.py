@@ -1,10 +1,13 @@
 """Passing and failing raters who have done the practice round."""
 
+from typing import Any
+
 from django.contrib import messages
 from django.db import transaction
 from django.db.models import Avg, Case, Count, Q, When
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop
 from django.views.decorators.http import require_POST
@@ -15,7 +18,7 @@ from annotation.supervision.review import entries, with_others_of_clip
 from annotation.supervision.rules import change_rules
 from earmark.errors import InputError
 from projects.access import for_admins
-from projects.models import Member, Role, audit
+from projects.models import Member, Project, Role, audit
 from projects.pages import page_of
 
 Qualification = Rater.Qualification
@@ -34,9 +37,8 @@ def qualify(*, actor: Member, member: Member, passed: bool) -> None:
     audit(actor, action, member)
 
 
-@for_admins
-def candidates(request: HttpRequest, actor: Member) -> HttpResponse:
-    project = actor.project
+def candidates(request: HttpRequest, project: Project) -> dict[str, Any]:
+    """The context of qualification.html: a page of raters, with those who are waiting first."""
     is_waiting = Q(rater__qualification=Qualification.WAITING)
     members = (
         project.members.filter(is_rater=True, is_active=True, rater__quota=None)
@@ -49,19 +51,18 @@ def candidates(request: HttpRequest, actor: Member) -> HttpResponse:
         count=Count("*"), mean_similarity=Avg("similarity"), hasty=Count("pk", Q(is_hasty=True))
     )
     by_member = {row["member_id"]: row for row in figures}
-    context = {
+    return {
         "page": page,
         "rows": [(member, by_member.get(member.pk)) for member in page],
         "clips": project.clips.for_practice().count(),
     }
-    return render(request, "supervision/qualification.html", context)
 
 
 @require_POST
 @for_admins
 def switch(request: HttpRequest, actor: Member) -> HttpResponse:
     change_rules(actor=actor, require_qualification="required" in request.POST)
-    return redirect("supervision:qualification", actor.project.slug)
+    return _back_to_list(actor)
 
 
 @for_admins
@@ -74,7 +75,7 @@ def candidate(request: HttpRequest, actor: Member, pk: int) -> HttpResponse:
         qualify(actor=actor, member=member, passed=verdict == "pass")
         text = _("%(name)s has passed.") if verdict == "pass" else _("%(name)s has not passed.")
         messages.success(request, text % {"name": member})
-        return redirect("supervision:qualification", actor.project.slug)
+        return _back_to_list(actor)
     practice = member.assessments.filter(state=Caption.State.PRACTICE).order_by("caption_id")
     page = page_of(request, practice.values_list("caption_id", flat=True))
     context = {
@@ -83,3 +84,8 @@ def candidate(request: HttpRequest, actor: Member, pk: int) -> HttpResponse:
         "entries": entries(actor.project, with_others_of_clip(list(page))),
     }
     return render(request, "supervision/candidate.html", context)
+
+
+def _back_to_list(actor: Member) -> HttpResponse:
+    url = reverse("supervision:setup", args=[actor.project.slug], fragment="qualification")
+    return redirect(url)

@@ -1,4 +1,4 @@
-"""The pages on which an admin edits the questions, rules and guidelines."""
+"""The setup page, with the questions, rules, guidelines and qualification, and its forms."""
 
 from typing import Any
 
@@ -25,6 +25,7 @@ from annotation.supervision.forms import (
     TextsForm,
 )
 from annotation.supervision.parameters import parsed
+from annotation.supervision.qualification import candidates
 from annotation.supervision.rules import change_rules, describe_example, remove_example
 from projects.access import for_admins
 from projects.errors import errors_shown_on
@@ -34,12 +35,6 @@ from projects.versions import require_current
 
 class Move(serializers.Serializer):
     position = serializers.IntegerField()
-
-
-@for_admins
-def questions(request: HttpRequest, actor: Member) -> HttpResponse:
-    context = {"questions": actor.project.questions.all()}
-    return render(request, "supervision/questions.html", context)
 
 
 @for_admins
@@ -58,7 +53,7 @@ def question_form(request: HttpRequest, actor: Member, pk: int | None = None) ->
             else:
                 add_question(actor=actor, **form.cleaned_data)
             messages.success(request, _("The question is saved."))
-            return redirect("supervision:questions", actor.project.slug)
+            return redirect("supervision:setup", actor.project.slug)
     return render(request, "supervision/question.html", {"question": question, "form": form})
 
 
@@ -67,7 +62,7 @@ def question_form(request: HttpRequest, actor: Member, pk: int | None = None) ->
 def question_move(request: HttpRequest, actor: Member, pk: int) -> HttpResponse:
     question = get_object_or_404(actor.project.questions, pk=pk)
     move_question(actor=actor, question=question, **parsed(Move, request.POST))
-    return redirect("supervision:questions", actor.project.slug)
+    return redirect("supervision:setup", actor.project.slug)
 
 
 @for_admins
@@ -77,12 +72,12 @@ def question_remove(request: HttpRequest, actor: Member, pk: int) -> HttpRespons
         return render(request, "supervision/remove_question.html", {"question": question})
     remove_question(actor=actor, question=question)
     messages.success(request, _("The question is no longer asked."))
-    return redirect("supervision:questions", actor.project.slug)
+    return redirect("supervision:setup", actor.project.slug)
 
 
 @for_admins
-def rules(request: HttpRequest, actor: Member) -> HttpResponse:
-    """One form, so that saving one part never loses what was typed into another."""
+def setup(request: HttpRequest, actor: Member) -> HttpResponse:
+    """All rules and texts are one form, so that saving some never loses the others."""
     data, current = request.POST or None, actor.project.rules
     checks = ChecksForm(data, instance=current)
     texts = TextsForm(data, initial={"guidelines": current.guidelines, "consent": current.consent})
@@ -96,9 +91,15 @@ def rules(request: HttpRequest, actor: Member) -> HttpResponse:
             change_rules(actor=actor, **checks.cleaned_data, **texts.cleaned_data)
             _save_examples(actor, examples, request.POST)
             messages.success(request, _("The rules are saved."))
-            return redirect("supervision:rules", actor.project.slug)
-    context = {"checks": checks, "texts": texts, "examples": examples}
-    return render(request, "supervision/rules.html", context)
+            return redirect("supervision:setup", actor.project.slug)
+    context = {
+        "questions": actor.project.questions.all(),
+        "checks": checks,
+        "texts": texts,
+        "examples": examples,
+        **candidates(request, actor.project),
+    }
+    return render(request, "supervision/setup.html", context)
 
 
 def _save_examples(actor: Member, examples: list[tuple[Example, ExampleForm]], data: Any) -> None:

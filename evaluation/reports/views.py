@@ -19,7 +19,7 @@ class ReportForm(forms.Form):
         super().__init__(*args)
         self.scored = leaderboards_of(project).filter(scored_at__isnull=False).defer("result")
         self.fields["leaderboard"] = forms.ModelChoiceField(
-            self.scored, label=_("Scores"), empty_label=None
+            self.scored, label=_("Leaderboard"), empty_label=None
         )
 
 

@@ -64,8 +64,8 @@ def known_routes(world):
 
         (ADMIN, {}, """supervision:clips supervision:change-clips supervision:dashboard
             supervision:raters-csv supervision:review supervision:accept-shown supervision:flags
-            supervision:questions supervision:new-question supervision:rules
-            supervision:qualification supervision:switch-qualification api:clips
+            supervision:setup supervision:new-question
+            supervision:switch-qualification api:clips
             api:clip-changes api:captions api:review-queue api:reviews api:open-flags api:questions
             api:rules"""),
         (ADMIN, pk(world.clip), "supervision:clip supervision:rule api:clip api:clip-ruling"),

@@ -23,7 +23,7 @@ def caption_for(request):
 
 def correct_drafts(page):
     """Adds a word to each draft, and writes a sentence where there is none."""
-    page.get_by_role("link", name="Rate clips").click()
+    page.get_by_role("link", name="Write captions").click()
     for done, sound in enumerate(TONES.values()):
         expect(page.locator("#progress")).to_have_js_property("value", done)
         expect(page.get_by_text("Heard", exact=True)).to_be_visible()
@@ -58,7 +58,9 @@ def walk(admin, new_page, service, folder):
     press(admin, "Create the project")
     raters = [invited(admin, new_page, "Rater", f"rater {n}") for n in (1, 2)]
     evaluator = invited(admin, new_page, "Evaluator", "evaluator")
-    go(admin, "Clips", "Add data")
+    go(admin, "Clips")
+    admin.get_by_role("link", name="Add data").click()
+    admin.wait_for_load_state()
     files = [write_tone(folder / f"{hertz:04}.wav", hertz=hertz) for hertz in TONES]
     admin.set_input_files("input[name=files]", files)
     admin.get_by_label("Split", exact=True).fill("dev", timeout=PATIENCE)
@@ -97,7 +99,7 @@ def walk(admin, new_page, service, folder):
         press(admin, "Caption and score")
         expect(admin.get_by_role("link", name="See the scores")).to_be_visible(timeout=PATIENCE)
         expect(admin.get_by_role("link", name=name, exact=True)).to_be_visible(timeout=PATIENCE)
-    go(admin, "Evaluate")
+    go(admin, "Compare", "Metrics")
     for name in PROMPTS:
         row = admin.locator("#scores").get_by_role("rowheader", name=name, exact=True)
         expect(row).to_be_visible(timeout=PATIENCE)
@@ -107,7 +109,7 @@ def walk(admin, new_page, service, folder):
     admin.get_by_role("link", name="New study").first.click()
     admin.get_by_label("Evaluators per clip").fill("1")
     press(admin, "Open the study")
-    evaluator.get_by_role("link", name="Score captions").click()
+    evaluator.get_by_role("link", name="Judge captions").click()
     for done in range(len(TONES)):
         expect(evaluator.locator("#progress")).to_have_js_property("value", done)
         expect(evaluator.locator("fieldset.caption").first).to_be_visible()

@@ -88,14 +88,16 @@ def test_the_whole_loop(running_site, new_page, tmp_path):
     evaluators = [invited(admin, new_page, "Evaluator", f"evaluator {n}") for n in (1, 2)]
 
     # 2. Recordings and labels. The page offers to cut them, and they stay whole.
-    go(admin, "Clips", "Add data")
+    go(admin, "Clips")
+    admin.get_by_role("link", name="Add data").click()
+    admin.wait_for_load_state()
     admin.set_input_files("input[name=files]", files)
     expect(admin.get_by_text("12 recordings are longer")).to_be_visible(timeout=PATIENCE)
     press(admin, "Import")
     expect(admin.locator(".verdict")).to_contain_text("import is finished", timeout=PATIENCE)
 
     # 3. A rater hears a clip to its end, answers, and writes a sentence.
-    rater.get_by_role("link", name="Rate clips").click()
+    rater.get_by_role("link", name="Write captions").click()
     write(rater, CAPTION)
     for _ in range(3):
         rater.get_by_role("button", name="Faster").click()
@@ -119,7 +121,7 @@ def test_the_whole_loop(running_site, new_page, tmp_path):
     press(admin, "Start training")
     expect(admin.get_by_role("row", name=re.compile("^Human"))).to_be_visible(timeout=PATIENCE)
     expect(admin.get_by_alt_text("Loss by epoch")).to_be_visible()
-    go(admin, "Evaluate")
+    go(admin, "Compare", "Metrics")
     expect(admin.get_by_role("row", name=re.compile("^gru-lms128-en")).first).to_be_visible()
     predicted = downloaded_rows(admin, admin.get_by_role("link", name="Captions as CSV"))
 
@@ -132,7 +134,7 @@ def test_the_whole_loop(running_site, new_page, tmp_path):
     admin.get_by_label("Use each score once per clip").check()
     press(admin, "Open the study")
     for evaluator in evaluators:
-        evaluator.get_by_role("link", name="Score captions").click()
+        evaluator.get_by_role("link", name="Judge captions").click()
         for done in range(4):
             expect(evaluator.locator("#progress")).to_have_js_property("value", done)
             expect(evaluator.locator("fieldset.caption")).to_have_count(4)

@@ -72,7 +72,7 @@ def test_raters_who_accept_every_draft_edit_nothing_and_have_fewer_words():
 
 def test_without_blind_slots_only_the_drafted_figures_are_given():
     effects = compare_conditions([o for o in campaign(20, 0.5) if o.condition == "drafted"])
-    assert "10 clips must be rated" in verdict(effects)
+    assert "10 clips must be captioned" in verdict(effects)
     for _, drafted, blind, difference in effects_table(effects).rows[1:]:
         assert (drafted is None, blind, difference) == (False, None, None)
 
@@ -81,7 +81,7 @@ def test_the_page_opens_after_one_annotation(admin, rater):
     draft_clips(admin, 1)
     assert "What drafts did" not in client_of(admin).get("/p/ward/progress/").text
     rate(rater)
-    assert "10 clips must be rated" in client_of(admin).get("/p/ward/progress/").text
+    assert "10 clips must be captioned" in client_of(admin).get("/p/ward/progress/").text
 
 
 def test_the_jackknife_of_a_mean_gives_the_t_interval():

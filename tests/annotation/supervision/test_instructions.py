@@ -16,14 +16,14 @@ def keys(project):
 def test_questions_are_added_reworded_moved_and_removed(project, client, raters):
     offer_clips(project, 1)
     caption = write(raters[0])
-    client.post("/p/ward/questions/new/", {"key": "Mood", "prompt_zh": " 气氛如何？"})
+    client.post("/p/ward/setup/questions/new/", {"key": "Mood", "prompt_zh": " 气氛如何？"})
     mood, sounds = project.questions.get(key="mood"), project.questions.get(key="sounds")
     assert (mood.prompt, mood.hint) == ({"zh": "气氛如何？"}, {})
-    client.post(f"/p/ward/questions/{mood.pk}/", {"prompt_en": "Mood?", "hint_zh": "一个词"})
+    client.post(f"/p/ward/setup/questions/{mood.pk}/", {"prompt_en": "Mood?", "hint_zh": "一个词"})
     mood.refresh_from_db()
     assert (mood.prompt, mood.hint) == ({"en": "Mood?"}, {"zh": "一个词"})
-    client.post(f"/p/ward/questions/{mood.pk}/move/", {"position": 2})
-    client.post(f"/p/ward/questions/{sounds.pk}/remove/")
+    client.post(f"/p/ward/setup/questions/{mood.pk}/move/", {"position": 2})
+    client.post(f"/p/ward/setup/questions/{sounds.pk}/remove/")
     assert keys(project) == ["sources", "mood", "qualities", "location"]
     assert "barking" in client.get(f"/p/ward/clips/{caption.clip_id}/").text
 
@@ -37,7 +37,7 @@ def test_questions_are_added_reworded_moved_and_removed(project, client, raters)
     ],
 )
 def test_a_bad_question_comes_back_as_typed(project, client, typed, cause):
-    page = client.post("/p/ward/questions/new/", typed | {"hint_en": "Keep me"}).text
+    page = client.post("/p/ward/setup/questions/new/", typed | {"hint_en": "Keep me"}).text
     assert cause in page
     assert "Keep me" in page
     assert len(keys(project)) == 4
@@ -59,7 +59,7 @@ def test_saved_rules_reach_the_raters(project, client, raters):
     (clip,) = offer_clips(project, 1)
     make_caption(clip, "From a file.")
     typed = {"min_words": 4, "count_imported": "on", "guidelines_zh": "只写声音。"}
-    client.post("/p/ward/rules/", CHECKS | typed)
+    client.post("/p/ward/setup/", CHECKS | typed)
     project.rules.refresh_from_db()
     assert (project.rules.guidelines, project.rules.consent) == ({"zh": "只写声音。"}, {})
     assert open_slots(project) == [2]
@@ -70,13 +70,13 @@ def test_saved_rules_reach_the_raters(project, client, raters):
 def test_saving_the_page_unchanged_does_not_ask_for_consent_again(project, client, api):
     consent = {"en": "One line.\nAnother."}
     api("patch", "rules/", {"consent": consent})
-    client.post("/p/ward/rules/", CHECKS | {"consent_en": "One line.\r\nAnother."})
+    client.post("/p/ward/setup/", CHECKS | {"consent_en": "One line.\r\nAnother."})
     assert RatingRules.objects.get(project=project).consent == consent
 
 
 @pytest.mark.parametrize("limits", [{"min_words": 0}, {"min_words": 101}, {"max_words": 1001}])
 def test_impossible_lengths_are_refused_and_nothing_is_lost(client, api, limits):
-    page = client.post("/p/ward/rules/", CHECKS | limits | {"guidelines_en": "Keep me"}).text
+    page = client.post("/p/ward/setup/", CHECKS | limits | {"guidelines_en": "Keep me"}).text
     assert "The fewest words must be" in page
     assert "Keep me" in page
     assert api("patch", "rules/", limits).status_code == 400
@@ -88,7 +88,7 @@ def test_examples_are_described_and_removed(project, client):
         Example.objects.create(clip=clip, text={"en": "Old."}) for clip in offer_clips(project, 3)
     )
     typed = {"shown": [kept.pk, removed.pk], "remove": removed.pk}
-    client.post("/p/ward/rules/", CHECKS | typed | {f"example-{kept.pk}-text_en": "A dog."})
+    client.post("/p/ward/setup/", CHECKS | typed | {f"example-{kept.pk}-text_en": "A dog."})
     assert list(Example.objects.values_list("pk", "text")) == [
         (kept.pk, {"en": "A dog."}), (unseen.pk, {"en": "Old."}),
     ]  # fmt: skip

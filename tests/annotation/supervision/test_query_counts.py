@@ -10,7 +10,7 @@ from tests.annotation.supervision.helping import write
 PAGES = [
     "/p/ward/progress/", "/p/ward/progress/raters.csv", "/p/ward/clips/", "/p/ward/clips/?q=dog",
     "/p/ward/clips/?only=flagged", "/p/ward/review/", "/p/ward/review/?state=accepted",
-    "/p/ward/review/flags/", "/p/ward/qualification/", "/p/ward/rules/",
+    "/p/ward/review/flags/", "/p/ward/setup/",
     *(
         f"/api/v1/projects/ward/{name}/"
         for name in ("clips", "captions", "review-queue", "reviews", "open-flags")

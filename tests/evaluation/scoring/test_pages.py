@@ -24,7 +24,7 @@ def test_from_a_file_of_captions_to_listening_and_a_report(admin, page_of, run_j
     run_jobs()
     expect(page.locator(".verdict")).to_contain_text("ears follows the audio", timeout=20_000)
 
-    page.get_by_role("link", name="Listen clip by clip").click()
+    page.get_by_role("link", name="Clip by clip").click()
     page.wait_for_load_state()
     with page.expect_event("load"):
         page.get_by_label("Sort").select_option("name")
