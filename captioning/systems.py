@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import count
 from typing import Any
@@ -11,8 +11,9 @@ from django.db import transaction
 from django.dispatch import Signal
 from django.utils.translation import gettext as _
 
-from annotation.corpus import ClipRecord
+from annotation.corpus import CaptionRecord, ClipRecord
 from annotation.corpus_queries import stream_clips
+from annotation.models import Caption
 from captioning.models import Snapshot, System, SystemCaption
 from earmark.errors import InputError
 from earmark.scoring.references import count_drafted
@@ -25,7 +26,14 @@ system_ready = Signal()
 scores_wanted = Signal()
 
 # Results put these rows beside the systems'.
-RESERVED_NAMES = {"human", "humanreferences", "deaf", "deafbaseline", "shuffled"}
+RESERVED_NAMES = {
+    "human",
+    "humanreferences",
+    "machinereferences",
+    "deaf",
+    "deafbaseline",
+    "shuffled",
+}
 
 
 @dataclass(frozen=True)
@@ -104,7 +112,7 @@ def default_split(snapshot: Snapshot) -> str:
 
 def _is_reserved(name: str) -> bool:
     """Ignores case and punctuation, as the reader of ratings files does."""
-    return "".join(filter(str.isalnum, name.casefold())) in RESERVED_NAMES
+    return _plain(name) in RESERVED_NAMES
 
 
 def drafted_by(system: System, clips: Iterable[ClipRecord]) -> int:
@@ -121,6 +129,39 @@ def drafted_by(system: System, clips: Iterable[ClipRecord]) -> int:
     # `add_system` numbers a name that is taken.
     names = [system.name, re.sub(r" \(\d+\)$", "", system.name), system.captioner]
     return count_drafted(drafts, names, texts)
+
+
+def machine_written(
+    project: Project, references: Mapping[int, Sequence[CaptionRecord]]
+) -> set[tuple[int, str]]:
+    """The clip's id and the text of each of these references that a machine wrote.
+
+    That is one that was generated or translated, a draft left as it was, or the caption of a system
+    that equals a reference on most clips, since its file was then imported as references.
+    """
+    plain = {
+        (clip, each.text): _plain(each.text) for clip, own in references.items() for each in own
+    }
+    copied: set[tuple[int, str]] = set()
+    known = {(clip, text) for (clip, _original), text in plain.items()}
+    for system in project.systems.all():
+        rows = system.captions.exclude(text="").values_list("clip", "text").iterator()
+        captions = {(clip, _plain(text)) for clip, text in rows if references.get(clip)}
+        if 2 * len(copies := captions & known) > len(captions):
+            copied |= copies
+    return {
+        (clip, each.text)
+        for clip, own in references.items()
+        for each in own
+        if each.origin in (Caption.Origin.GENERATED, Caption.Origin.TRANSLATED)
+        or (each.drafted_by and _plain(each.draft) == plain[clip, each.text])
+        or (clip, plain[clip, each.text]) in copied
+    }
+
+
+def _plain(text: str) -> str:
+    """Only its letters and digits, without case."""
+    return "".join(filter(str.isalnum, text.casefold()))
 
 
 def _clips_with_drafts(system: System) -> Iterable[ClipRecord]:
@@ -143,7 +184,14 @@ def training_overlap(system: System) -> str:
 
 
 def system_methods(system: System) -> Iterator[str]:
-    """The sentences of a report's methods that say how a captioner made the system, if one did."""
+    """`captioner_methods`, and what its failures mean for automatic scores."""
+    yield from captioner_methods(system)
+    if system.details and (usage := system.details["usage"])["failed"]:
+        yield _("It gave no caption for %(failed)s of %(clips)s clips, which score 0.") % usage
+
+
+def captioner_methods(system: System) -> Iterator[str]:
+    """The sentences of a paper's methods that say how a captioner made the system, if one did."""
     if not system.details:
         return
     details, usage = system.details, system.details["usage"]
@@ -166,5 +214,3 @@ def system_methods(system: System) -> Iterator[str]:
     if removed := usage.get("removed"):
         kinds = ", ".join(f"{_(wrapping)} ({count:,})" for wrapping, count in removed.items())
         yield _("These were removed from its answers: %(kinds)s.") % {"kinds": kinds}
-    if usage["failed"]:
-        yield _("It gave no caption for %(failed)s of %(clips)s clips, which score 0.") % usage

@@ -5,6 +5,8 @@ from dataclasses import dataclass, replace
 from typing import Literal, Self
 
 HUMAN = "human"  # The system that references belong to.
+MACHINE_REFERENCES = "machine-references"  # The same, if a machine wrote any of them.
+REFERENCES = (HUMAN, MACHINE_REFERENCES)
 
 Choice = Literal["a", "b", "equal"]
 # `fixed`: a study without a stopping rule. `interim`: it is running, or the rule has stopped it.
@@ -75,3 +77,7 @@ class Marking:
 
 
 Records = Sequence[Rating] | Sequence[Vote] | Sequence[Marking]
+
+
+def is_references(system: str) -> bool:
+    return system in REFERENCES

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from earmark.errors import InputError
 from earmark.files.clip_names import NameIndex
 from earmark.files.label_rows import LabelFile
-from earmark.files.rating_records import HUMAN, Records, Vote
+from earmark.files.rating_records import Records, Vote, is_references
 from earmark.files.ratings import RatingsFile
 from earmark.messages import Message
 from earmark.metrics.measure import Options
@@ -64,6 +64,14 @@ class RatedCaption(NamedTuple):
     text: str
 
 
+class KnownScores(NamedTuple):
+    """One column's scores, however they were computed."""
+
+    column: str
+    signature: str
+    by_item: dict[str, float]
+
+
 @dataclass(frozen=True)
 class MetricAgreements:
     left_out: int  # Captions whose clip has too few references.
@@ -78,6 +86,7 @@ def agreement_of_metrics(
     references: Mapping[Any, Sequence[str]],
     options: Options,
     progress: Progress,
+    known: Sequence[KnownScores] = (),
 ) -> MetricAgreements:
     """`captions` are by the records' items, and `references` by the captions' clips."""
     scored = [
@@ -85,21 +94,24 @@ def agreement_of_metrics(
         for key, caption in captions.items()
         for others in _reference_sets(caption, references.get(caption.clip, []))
     ]
-    left_out = len(captions.keys() - {key for key, _ in scored})
-    if not scored:
-        return MetricAgreements(left_out)
-    scores = score_captions([item for _, item in scored], options, progress)
-    found = MetricAgreements(left_out, undefined=scores.undefined)
+    scores = CaptionScores({}, {}, {})
+    if scored:
+        scores = score_captions([item for _, item in scored], options, progress)
+    computed = []
     for column, values in scores.values.items():
         by_item = defaultdict(list)
         for (key, _), value in zip(scored, values, strict=True):
             if value is not None:
                 by_item[key].append(value)
-        found.values[column] = means = {key: fmean(own) for key, own in by_item.items()}
+        means = {key: fmean(own) for key, own in by_item.items()}
+        computed.append(KnownScores(column, scores.signatures[column], means))
+    left_out = len(captions.keys() - {key for key, _ in scored})
+    found = MetricAgreements(left_out, undefined=scores.undefined)
+    for column, signature, means in [*computed, *known]:
+        found.values[column] = means
         if is_lower_better(column):  # So that following people is always positive.
             means = {key: -mean for key, mean in means.items()}
-        signature = {"signature": scores.signatures[column]}
-        found.columns[column] = metric_agreement(records, means) | signature
+        found.columns[column] = metric_agreement(records, means) | {"signature": signature}
     return found
 
 
@@ -107,7 +119,7 @@ def _reference_sets(caption: RatedCaption, references: Sequence[str]) -> list[li
     """Leave-one-out reference sets, so that systems and people face equally many references."""
     pairs = leave_one_out(references)
     own = [others for reference, others in pairs if reference.split() == caption.text.split()]
-    return own[:1] if own and caption.system == HUMAN else [others for _, others in pairs]
+    return own[:1] if own and is_references(caption.system) else [others for _, others in pairs]
 
 
 def agreement_from_files(

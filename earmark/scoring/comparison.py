@@ -246,11 +246,11 @@ def _given_columns(systems: Mapping[str, ScoresByClip], clips: Sequence[object])
     for name, by_clip in systems.items():
         scores = [by_clip.get(str(clip), {}) for clip in clips]
         for heading in {heading for own in scores for heading in own}:
-            values[_column(heading)][system_key(name)] = [own.get(heading) for own in scores]
+            values[given_column(heading)][system_key(name)] = [own.get(heading) for own in scores]
     return values
 
 
-def _column(heading: str) -> str:
+def given_column(heading: str) -> str:
     """The heading, marked if it could be taken for one of Earmark's own columns."""
     is_taken = heading.casefold() in map(str.casefold, [*LABELS, *LABELS.values(), "caption"])
     return f"{heading} (given)" if is_taken else heading

@@ -212,13 +212,14 @@ class Findings:
             yield Finding("warning", self._text(template, system, metrics=self._list(weak)))
         if in_verdict and result.beats(HUMAN, system.key, self._column):
             template = phrase(
-                "%(system)s is clearly behind people on %(metric)s: %(score)s against %(human)s."
+                "%(system)s is clearly behind the references on %(metric)s: %(score)s against "
+                "%(human)s."
             )
             yield Finding("note", self._text(template, system, human=self._score(result.human)))
         elif result.beats(system.key, HUMAN, self._column):
             template = phrase(
-                "%(system)s scores above people on %(metric)s. That shows that it writes typical "
-                "captions; only listeners can say whether they are better."
+                "%(system)s scores above the references on %(metric)s. That shows that it writes "
+                "typical captions; only listeners can say whether they are better."
             )
             yield Finding("note", self._text(template, system))
         counts = {"clips": f"{figures.sentences:,}"}
@@ -261,9 +262,9 @@ class Findings:
             yield Finding("note", self._text(template, system, **details))
             return
         template = phrase(
-            "Length alone explains why %(system)s is behind people on %(metrics)s. Its captions "
-            "have %(own)s tokens on average, and the references %(theirs)s. At its length, "
-            "people's own captions would fall from %(human)s to %(control)s on %(example)s."
+            "Length alone explains why %(system)s is behind the references on %(metrics)s. Its "
+            "captions have %(own)s tokens on average, and the references %(theirs)s. At its "
+            "length, the references would fall from %(human)s to %(control)s on %(example)s."
         )
         example = explained[-1]
         details |= {
@@ -294,9 +295,9 @@ class Findings:
             if (-lead if is_lower_better(column) else lead) > 0:
                 deaf_wins[result.deaf_sentences[column]].append(column)
         template = phrase(
-            "One fixed sentence, “%(sentence)s”, chosen without any audio, outscores people on "
-            "%(metrics)s (%(example)s%(deaf)s against %(human)s). On this data, such a score "
-            "rewards typical wording: matching people on it is no evidence of good captions."
+            "One fixed sentence, “%(sentence)s”, chosen without any audio, outscores the "
+            "references on %(metrics)s (%(example)s%(deaf)s against %(human)s). On this data, such "
+            "a score rewards typical wording: matching them on it is no evidence of good captions."
         )
         for sentence, columns in deaf_wins.items():
             example = "bleu_4" if "bleu_4" in columns else columns[-1]
@@ -318,8 +319,8 @@ class Findings:
         yield from self._about_recordings()
         if result.protocol == "coco" and result.references and result.human.clips:
             template = phrase(
-                "People are scored against one reference fewer than systems, so the two are not "
-                "tested against each other."
+                "References are scored against one reference fewer than systems, so the two are "
+                "not tested against each other."
             )
             yield Finding("note", self._text(template))
 

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any, Literal, NamedTuple
 
+from earmark.files.rating_records import MACHINE_REFERENCES
 from earmark.messages import Message
 from earmark.metrics.registry import LABELS, VERSION, headline, is_lower_better
 from earmark.metrics.support import WordCount
@@ -67,7 +68,9 @@ class Row:
 
     key: str
     kind: RowKind
-    name: str  # The system's, also for its shuffle control; for the deaf row, BLEU's sentence.
+    # The system's, also for its shuffle control. The deaf row has BLEU's sentence, and the human
+    # row `MACHINE_REFERENCES` if a machine wrote any of them.
+    name: str
     clips: int
     scores: dict[str, float]  # Without the columns in which it has none.
     intervals: dict[str, list[float]]  # Empty with a single clip.
@@ -153,6 +156,10 @@ class ScoringResult:
     def human(self) -> Row:
         """The references' row. Only a result with `references` has one."""
         return self.rows[0]
+
+    def with_machine_references(self) -> "ScoringResult":
+        rows = [replace(self.human, name=MACHINE_REFERENCES), *self.rows[1:]]
+        return replace(self, rows=rows)
 
     @property
     def headline(self) -> str:

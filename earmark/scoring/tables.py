@@ -15,8 +15,8 @@ Translate = Callable[[str], str]
 LISTENS, BELOW_PEOPLE, ABOVE_PEOPLE = "*", "†", "‡"
 _MARKS = {
     LISTENS: phrase("clearly better than its controls"),
-    BELOW_PEOPLE: phrase("clearly worse than people"),
-    ABOVE_PEOPLE: phrase("clearly better than people"),
+    BELOW_PEOPLE: phrase("clearly worse than the references"),
+    ABOVE_PEOPLE: phrase("clearly better than the references"),
 }
 
 
@@ -114,6 +114,8 @@ def ranked_rows(result: ScoringResult) -> list[Row]:
 
 def row_name(row: Row, translate: Translate = str) -> str:
     controls = {"human": translate(phrase("Human")), "deaf": translate(phrase("Deaf baseline"))}
+    if row.kind == "human" and row.name:
+        return translate(phrase("References"))
     if row.kind == "shuffled":
         return translate(phrase("%(system)s, shuffled")) % {"system": row.name}
     return controls.get(row.kind) or system_name(row.name, controls.values(), translate)

@@ -136,7 +136,7 @@ def pair_accuracy(votes: Sequence[Vote], values: Mapping[str, float]) -> dict[st
     result: dict[str, Any] = {"count": len(hits)}
     with null_if_undefined(result, "accuracy", "ci95"):
         if not decided:
-            raise UndefinedError(phrase("People preferred neither caption of any pair."))
+            raise UndefinedError(phrase("Listeners preferred neither caption of any pair."))
         result["accuracy"] = float(hits.mean())
         with null_if_undefined(result, "ci95"):
             recording_of = recordings_in(votes)
@@ -184,7 +184,7 @@ def _check_defined(human: np.ndarray, metric: np.ndarray) -> None:
     if len(human) < 3:
         raise UndefinedError(phrase("A correlation needs at least three points."))
     if not np.ptp(human):
-        raise UndefinedError(phrase("People gave all of them the same score."))
+        raise UndefinedError(phrase("Listeners gave all of them the same score."))
     if not np.ptp(metric):
         raise UndefinedError(phrase("The metric gave all of them the same score."))
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from earmark.files.rating_records import HUMAN, Marking, Rating, Stage
+from earmark.files.rating_records import Marking, Rating, Stage, is_references
 from earmark.messages import phrase
 from earmark.statistics import agreement
 from earmark.statistics.clustered import (
@@ -51,7 +51,9 @@ def count_errors(
     error: str, columns: Mapping[str, Columns], words: Mapping[str, np.ndarray], stopping: Stage
 ) -> ErrorCounts:
     """The result for one kind of error, with its comparisons still to `correct`."""
-    order = sorted(columns, key=lambda name: (name != HUMAN, columns[name].score.mean(), name))
+    order = sorted(
+        columns, key=lambda name: (not is_references(name), columns[name].score.mean(), name)
+    )
     fit, level = fit_means([columns[name] for name in order]), LEVELS[stopping]
     systems = {}
     for index, name in enumerate(order):

@@ -8,7 +8,7 @@ import numpy as np
 from statsmodels.stats.weightstats import ttest_ind
 
 from earmark.errors import InputError
-from earmark.files.rating_records import HUMAN, Rating, Stage
+from earmark.files.rating_records import Rating, Stage, is_references
 from earmark.messages import phrase
 from earmark.statistics import agreement
 from earmark.statistics.clustered import Columns, Fit, count_answers, fit_means
@@ -83,8 +83,10 @@ def score_criterion(
     )
     if not columns:
         return result
-    # People first, then the best system, so that a comparison reads "a is ahead of b".
-    order = sorted(columns, key=lambda name: (name != HUMAN, -columns[name].score.mean(), name))
+    # The references first, then the best system, so that a comparison reads "a is ahead of b".
+    order = sorted(
+        columns, key=lambda name: (not is_references(name), -columns[name].score.mean(), name)
+    )
     columns = {name: columns[name] for name in order}
     fit = fit_means(list(columns.values()))
     for index, (name, own) in enumerate(columns.items()):

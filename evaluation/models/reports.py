@@ -3,6 +3,7 @@ from django.utils.translation import gettext_lazy as _
 
 from annotation.models.exports import SharedFile
 from evaluation.models.scores import Leaderboard
+from evaluation.models.studies import Study
 from projects.models import Job, Project
 
 
@@ -11,6 +12,7 @@ class Report(SharedFile):
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="reports")
     leaderboard = models.ForeignKey(Leaderboard, models.SET_NULL, null=True, related_name="reports")
+    study = models.ForeignKey(Study, models.SET_NULL, null=True, related_name="reports")
     title = models.TextField()
     job = models.ForeignKey(Job, models.SET_NULL, null=True, related_name="+")
     verdict = models.TextField(blank=True)

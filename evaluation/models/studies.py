@@ -33,6 +33,12 @@ def new_seed() -> int:
 class Study(models.Model):
     """People judge the captions of a sample of clips. Only its wording can change once it opens."""
 
+    class Drafts(models.TextChoices):
+        """What became of references that began as a machine's drafts, if there were any."""
+
+        KEPT = "kept"
+        LEFT_OUT = "left_out"
+
     project = models.ForeignKey(Project, models.CASCADE, related_name="studies")
     name = models.CharField(_("name"), max_length=200)
     kind = models.CharField(max_length=16, default="scale")  # A key of `studies.kinds.KINDS`.
@@ -62,6 +68,8 @@ class Study(models.Model):
     criteria = models.JSONField(default=list, blank=True)  # A list of `Criterion`.
 
     # Recorded when it opens.
+    machine_references = models.PositiveIntegerField(default=0)  # Of those shown.
+    drafts = models.CharField(max_length=16, choices=Drafts, blank=True)
     planned_sheets = models.PositiveIntegerField(default=0)
     # The keys of `shown_text.MARKS` that plain text keeps. Null in a study from before they were
     # chosen, which keeps them all.
@@ -119,6 +127,10 @@ class Study(models.Model):
         return self.criteria[0] if self.criteria else blank
 
     @property
+    def has_references(self) -> bool:
+        return self.clips.exclude(references=[]).exists()
+
+    @property
     def system_ids(self) -> list[int]:
         return [system.pk for system in self.systems.all()]
 
@@ -174,7 +186,7 @@ class StudyClip(models.Model):
 
 
 class Item(models.Model):
-    """A caption to be rated, frozen with its system's name. References belong to `human`."""
+    """A caption to be rated, frozen with its system's name. See `is_references` for theirs."""
 
     study_clip = models.ForeignKey(StudyClip, models.CASCADE, related_name="items")
     system = models.CharField(max_length=200)

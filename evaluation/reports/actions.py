@@ -8,7 +8,9 @@ from django.urls import reverse
 from django.utils.translation import gettext_noop
 
 from annotation.privacy import check_not_withdrawn
-from evaluation.models import Leaderboard, Report
+from earmark.errors import InputError
+from evaluation.models import Leaderboard, Report, Study
+from evaluation.studies.progress import counted_sheets
 from projects.downloads import stored_download
 from projects.jobs.kinds import JobKind
 from projects.models import Member, Role
@@ -21,11 +23,20 @@ POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:; frame-an
 
 
 @transaction.atomic
-def start_report(*, actor: Member, leaderboard: Leaderboard) -> Report:
-    """Creates a report and queues the job that writes it, in the active language."""
+def start_report(
+    *, actor: Member, leaderboard: Leaderboard | None = None, study: Study | None = None
+) -> Report:
+    """Creates a report and queues the job that writes it, in the active language.
+
+    A leaderboard's has the studies of its systems, and a study's has any scores of theirs.
+    """
     actor.require(Role.ADMIN)
-    project = actor.project
-    report = project.reports.create(leaderboard=leaderboard, title=str(leaderboard))
+    if (leaderboard is None) == (study is None):
+        raise InputError("Choose either a leaderboard or a study.")
+    if study and not counted_sheets(study).exists():
+        raise InputError("No sheet has been submitted yet, so there is nothing to analyse.")
+    project, title = actor.project, str(leaderboard or study)
+    report = project.reports.create(leaderboard=leaderboard, study=study, title=title)
     page = reverse("reports:list", args=[project.slug])
     report.job = REPORT.start(actor, subject=report.title, page=page, report=report.pk)
     report.save()

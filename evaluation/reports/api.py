@@ -15,12 +15,17 @@ from projects.jobs.api import JobSerializer
 
 
 class ReportSerializer(serializers.ModelSerializer):
-    leaderboard = serializers.IntegerField(source="leaderboard_id", min_value=1, allow_null=True)
+    leaderboard = serializers.IntegerField(
+        source="leaderboard_id", min_value=1, allow_null=True, required=False
+    )
+    study = serializers.IntegerField(
+        source="study_id", min_value=1, allow_null=True, required=False
+    )
 
     class Meta:
         model = Report
         read_only_fields = ["id", "title", "verdict", "job", "created_at", "written_at"]
-        fields = ["leaderboard", *read_only_fields]
+        fields = ["leaderboard", "study", *read_only_fields]
 
 
 class Reports(ProjectAPIView, generics.ListAPIView):
@@ -31,10 +36,18 @@ class Reports(ProjectAPIView, generics.ListAPIView):
 
     @extend_schema(responses={202: JobSerializer})
     def post(self, request: Request, **kwargs: Any) -> Response:
-        """Starts a job that writes a report. Its result holds the `report`'s id."""
-        leaderboards = leaderboards_of(self.actor.project)
-        leaderboard = get_object_or_404(leaderboards, pk=self.validated()["leaderboard_id"])
-        report = start_report(actor=self.actor, leaderboard=leaderboard)
+        """Starts a job that writes the report of a `leaderboard` or of a `study`.
+
+        Its result holds the `report`'s id.
+        """
+        project, body = self.actor.project, self.validated()
+        known: dict[str, Any] = {"leaderboard": leaderboards_of(project), "study": project.studies}
+        chosen = {
+            name: get_object_or_404(rows, pk=pk)
+            for name, rows in known.items()
+            if (pk := body.get(f"{name}_id"))
+        }
+        report = start_report(actor=self.actor, **chosen)
         return Response(JobSerializer(report.job).data, status=202)
 
 

@@ -8,7 +8,7 @@ import zipfile
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import product
 
-from earmark.metrics.registry import METRICS
+from earmark.metrics.registry import METRICS, REGISTRY
 from earmark.metrics.sentences import Sentence
 from earmark.runtime.installation import VERSION
 from earmark.scoring.results import ScoringResult
@@ -32,19 +32,21 @@ Written by Earmark {VERSION}. With that version installed, `sh recompute.sh` com
 again from these files, and writes them to the folder `recomputed`.
 
 - `*.csv`, `*.tex` and `*.md` are the report's tables.
-- `references.jsonl` has the references, and `train.jsonl` the captions for the deaf baseline.
-- `systems/` has each system's captions, and `per-clip.csv` every row's scores on every clip.
-- `study-*/` has a study's tables, and its `ratings.csv` and `references.jsonl` unless some
+- With automatic scores, `systems/` has each system's captions, and `per-clip.csv` every row's
+  scores on every clip. `references.jsonl` has any references, and `train.jsonl` the captions for
+  the deaf baseline.
+- `study-*/` has a study's tables, and its `ratings.csv` and any `references.jsonl` unless some
   ratings were not analysed yet.
 
 Evaluators' hidden checks are not among the ratings, which only say who failed them. The figures
 of other languages are recomputed from their own reports. No file has the text of a private clip,
-so a study's agreement with metrics is recomputed without such clips.
+so a study's agreement with metrics is recomputed without such clips. Scores that need no
+references are only listed.
 """
 
 
 def write_archive(
-    leaderboard: Leaderboard, result: ScoringResult, studies: StudyTables
+    leaderboard: Leaderboard | None, result: ScoringResult | None, studies: StudyTables
 ) -> io.BytesIO:
     content = io.BytesIO()
     with zipfile.ZipFile(content, "w", zipfile.ZIP_DEFLATED) as archive:
@@ -54,22 +56,28 @@ def write_archive(
     return content
 
 
-def _files(leaderboard: Leaderboard, result: ScoringResult, studies: StudyTables) -> Files:
-    inputs = read_inputs(leaderboard)  # These never have a private clip.
-    system_files = _system_files(inputs.systems)
-    commands = [_score_command(inputs, system_files.values())] if inputs.references else []
-    notices = (f"{each}\n" for each in recomputing_notices(leaderboard, result))
+def _files(
+    leaderboard: Leaderboard | None, result: ScoringResult | None, studies: StudyTables
+) -> Files:
+    commands, notices = [], []
+    if leaderboard and result:
+        inputs = read_inputs(leaderboard)  # These never have a private clip.
+        system_files = _system_files(inputs.systems)
+        if any(inputs.references.values()):
+            commands.append(_score_command(inputs, system_files.values()))
+        notices = [f"{each}\n" for each in recomputing_notices(leaderboard, result)]
+        yield from _table_files("", all_tables(leaderboard, result))
+        yield from _caption_files(inputs, system_files)
+        yield "per-clip.csv", b"".join(per_clip_download(leaderboard, result))
     yield "README.md", "\n".join([README, *notices])
     yield "VERSION", f"{VERSION}\n"
-    yield from _table_files("", all_tables(leaderboard, result))
-    yield from _caption_files(inputs, system_files)
-    yield "per-clip.csv", b"".join(per_clip_download(leaderboard, result))
     for study, tables in studies.items():
         folder = f"study-{study.pk}"
         yield from _table_files(f"{folder}/", tables)
         if not analysis_is_stale(study):
             yield f"{folder}/ratings.csv", b"".join(ratings_csv(study))
-            yield f"{folder}/references.jsonl", _study_references(study)
+            if study.has_references:
+                yield f"{folder}/references.jsonl", _study_references(study)
             commands.append(_agreement_command(study, folder))
     script = ["#!/bin/sh", "set -e", 'cd "$(dirname "$0")"', "mkdir -p recomputed", *commands, ""]
     yield "recompute.sh", "\n".join(script)
@@ -94,7 +102,7 @@ def _caption_files(inputs: Inputs, system_files: Mapping[str, str]) -> Files:
             for clip, sentences in clips.items()
             for each in sentences or [None]  # type: ignore[list-item]
         ]
-        if lines:
+        if any(clips.values()):
             yield f"{name}.jsonl", "".join(lines)
     for name, path in system_files.items():
         captions, given = inputs.systems[name], inputs.given[name]
@@ -125,7 +133,8 @@ def _study_references(study: Study) -> str:
 def _agreement_command(study: Study, folder: str) -> str:
     arguments = [["earmark", "agreement", f"{folder}/ratings.csv", "--json"]]
     judged = ((study.analysis or {}).get("metrics") or {}).get("columns", {})
-    if metrics := [name for name, columns in METRICS.items() if judged.keys() & columns]:
+    metrics = [name for name, columns in METRICS.items() if judged.keys() & columns]
+    if metrics := [name for name in metrics if REGISTRY[name].reads_references]:
         arguments += [
             ["--references", f"{folder}/references.jsonl"],
             ["--metrics", ",".join(metrics), "--model", public_name(configured_model())],

@@ -45,10 +45,17 @@ def _trained_models(systems: Iterable[System]) -> Iterator[str]:
 
 def _data(leaderboard: Leaderboard, result: ScoringResult) -> Iterator[str]:
     snapshot = leaderboard.snapshot
-    yield _(
-        "Captions in %(language)s were scored on %(clips)s clips of the %(split)s split, with "
-        "%(references)s references in all (snapshot %(number)s, SHA-256 %(digest)s)."
-    ) % {
+    if snapshot.number:
+        text = _(
+            "Captions in %(language)s were scored on %(clips)s clips of the %(split)s split, with "
+            "%(references)s references in all (snapshot %(number)s, SHA-256 %(digest)s)."
+        )
+    else:
+        text = _(
+            "Captions in %(language)s were scored on %(clips)s clips, with %(references)s "
+            "references in all (SHA-256 %(digest)s)."
+        )
+    yield text % {
         "language": language_name(leaderboard.language),
         "clips": f"{len(result.clips):,}",
         "split": leaderboard.split,
@@ -101,7 +108,8 @@ def _metrics(result: ScoringResult) -> Iterator[str]:
         REGISTRY[name].reads_tokens for name, own in METRICS.items() if own[0] in result.columns
     ):
         yield tokenization[result.tokenizer]
-    yield from _protocol(result)
+    if result.references:
+        yield from _protocol(result)
     if "meteor" in result.columns:
         yield _("METEOR is that of the COCO caption tools.")
     if {"spice", "spider", "spider_fl"} & set(result.columns):
@@ -128,7 +136,7 @@ def _protocol(result: ScoringResult) -> Iterator[str]:
     has_bleu = "bleu_4" in result.columns
     if result.protocol == "paper":
         yield _(
-            "Each reference was left out in turn: it served as the human caption, and systems "
+            "Each reference was left out in turn: it served as a caption, and systems "
             "were scored against the same remaining ones. Turns were averaged for each clip, then "
             "over clips."
         )
@@ -139,9 +147,9 @@ def _protocol(result: ScoringResult) -> Iterator[str]:
     if has_bleu:
         yield _("BLEU is pooled over clips.")
     if result.human.clips and result.is_outdated:
-        yield _("The human row is each clip's first reference against the others.")
+        yield _("The references' row is each clip's first reference against the others.")
     elif result.human.clips:
-        yield _("For the human row, each reference was scored against the others in turn.")
+        yield _("For the references' row, each reference was scored against the others in turn.")
 
 
 def _controls(leaderboard: Leaderboard, result: ScoringResult) -> Iterator[str]:

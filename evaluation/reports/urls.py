@@ -4,6 +4,7 @@ from evaluation.reports import api, views
 
 pages = [
     path("reports/", views.report_list, name="list"),
+    path("studies/<int:pk>/report/", views.study_report, name="study"),
     path("reports/<int:pk>/", views.report_page, name="page"),
     path("reports/<int:pk>/tables.zip", views.report_tables, name="tables"),
     path("reports/<int:pk>/delete/", views.report_delete, name="delete"),

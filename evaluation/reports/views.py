@@ -5,6 +5,7 @@ from django.http import HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.translation import gettext_lazy as _
+from django.views.decorators.http import require_POST
 
 from evaluation.reports.actions import report_download, start_report, tables_download
 from evaluation.scoring.leaderboards import leaderboards_of
@@ -30,7 +31,15 @@ def report_list(request: HttpRequest, actor: Member) -> HttpResponse:
         start_report(actor=actor, leaderboard=form.cleaned_data["leaderboard"])
         return redirect(request.path)
     page = page_of(request, actor.project.reports.select_related("job").defer("clip_ids"), 20)
-    return render(request, "reports/list.html", {"form": form, "page": page})
+    studies = actor.project.studies.filter(analysed_at__isnull=False).defer("analysis")
+    return render(request, "reports/list.html", {"form": form, "studies": studies, "page": page})
+
+
+@for_admins
+@require_POST
+def study_report(request: HttpRequest, actor: Member, pk: int) -> HttpResponse:
+    start_report(actor=actor, study=get_object_or_404(actor.project.studies, pk=pk))
+    return redirect("reports:list", actor.project.slug)
 
 
 @for_admins

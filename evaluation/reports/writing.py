@@ -1,6 +1,7 @@
 """The job that writes a report's two files."""
 
 import io
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -22,61 +23,102 @@ from evaluation.reports.archive import write_archive
 from evaluation.reports.methods import methods
 from evaluation.scoring import results
 from evaluation.scoring.clips import Order, ScoredClip, ScoredClips
+from evaluation.scoring.leaderboards import leaderboards_of
 from evaluation.scoring.withholding import public_result, recomputing_notices
 from evaluation.studies.analysing import update_analysis
-from evaluation.studies.progress import analysis_is_stale, clips_have_changed
+from evaluation.studies.progress import analysis_is_stale, clips_have_changed, visible_clips
 from evaluation.studies.report import study_section
 from projects.files import store
-from projects.models import Job
+from projects.models import Clip, Job
 
 STYLESHEETS = ("earmark.css", "scoring/scores.css", "reports/report.css")
 
 
 def write(job: Job, progress: Progress) -> dict[str, int]:
     report = job.project.reports.filter(pk=job.arguments["report"]).first()
-    leaderboard = report.leaderboard if report else None
-    if not report or not leaderboard:
-        raise InputError("The report or its leaderboard was deleted.")
-    result = leaderboard.comparison
-    if not result or not result.columns or not leaderboard.is_current:
+    if report and report.study:
+        leaderboard, studies = _leaderboard_of(report.study), [report.study]
+    elif report and report.leaderboard:
+        leaderboard, studies = report.leaderboard, _studies_of(report.leaderboard)
+    else:
+        raise InputError("The report or what it is about was deleted.")
+    result = leaderboard.comparison if leaderboard else None
+    if leaderboard and not _is_ready(leaderboard):
         raise InputError("The scores are not up to date. Resume this job once they are.")
 
     progress("Writing the report", 0, 0)
-    studies = _studies(leaderboard, progress)
-    sections = [section for study, section, is_stale in studies if section]
-    splits = leaderboard.splits_read
-    clips = (clip for split in splits for clip in leaderboard.snapshot.stream_clips(split))
-    quoted = [clip.id for clip in clips if not clip.is_private]
-    result = public_result(leaderboard, result)
+    for study in studies:
+        # Ratings of a clip that is now private must not stay.
+        if clips_have_changed(study) or (report.study and analysis_is_stale(study)):
+            update_analysis(study, progress)
+    parts = [(study, study_section(study), analysis_is_stale(study)) for study in studies]
+    sections = [section for _study, section, _is_stale in parts if section]
+    if not (sections or leaderboard):
+        raise InputError("No sheet has been submitted yet, so there is nothing to analyse.")
     context = {
         "report": report,
         "project": job.project,
-        "studies": studies,
+        "studies": parts,
         "listeners": next((s["verdict"] for s in sections if not s["has_deleted_systems"]), ""),
-        **_context(leaderboard, result),
+        "language": get_language(),
+        "styles": "\n".join(
+            Path(str(finders.find(name))).read_text("utf-8") for name in STYLESHEETS
+        ),
+        "now": timezone.now(),
+        "version": VERSION,
     }
+    if leaderboard and result:
+        result = public_result(leaderboard, result)
+        context |= _context(leaderboard, result)
     page = render_to_string("reports/report.html", context)
     store(report.page_file, io.BytesIO(page.encode()))
     study_tables = {section["study"]: section["tables"] for section in sections}
     store(report.tables_file, write_archive(leaderboard, result, study_tables))
     job.project.reports.filter(pk=report.pk).update(
-        verdict=context["listeners"] or context["verdict"],
+        verdict=context["listeners"] or context.get("verdict", ""),
         written_at=timezone.now(),
-        clip_ids=quoted,
+        clip_ids=_quoted_clips(leaderboard, studies),
     )
     return {"report": report.pk}
 
 
-def _studies(
-    leaderboard: Leaderboard, progress: Progress
-) -> list[tuple[Study, dict[str, Any] | None, bool]]:
-    """The studies of the same clips, newest first: each with its section, and if that is stale."""
-    same_clips = {"split": leaderboard.split, "language": leaderboard.language}
-    studies = list(leaderboard.snapshot.studies.filter(**same_clips))
-    for study in studies:
-        if clips_have_changed(study):  # Ratings of a clip that is now private must not stay.
-            update_analysis(study, progress)
-    return [(study, study_section(study), analysis_is_stale(study)) for study in studies]
+def _is_ready(leaderboard: Leaderboard) -> bool:
+    return (
+        bool(leaderboard.comparison and leaderboard.comparison.columns) and leaderboard.is_current
+    )
+
+
+def _is_about(study: Study, leaderboard: Leaderboard) -> bool:
+    """Whether the study is of the leaderboard's split or else of its systems, on shared clips."""
+    if study.language != leaderboard.language:
+        return False
+    if study.snapshot and leaderboard.snapshot.number:
+        return (study.snapshot, study.split) == (leaderboard.snapshot, leaderboard.split)
+    scored = leaderboard.snapshot.clips.filter(split=leaderboard.split).values("clip")
+    has_systems = set(study.systems.all()) <= set(leaderboard.systems)
+    return has_systems and study.clips.filter(clip__in=scored).exists()
+
+
+def _studies_of(leaderboard: Leaderboard) -> list[Study]:
+    studies = leaderboard.snapshot.project.studies.defer("analysis")
+    return [study for study in studies if _is_about(study, leaderboard)]
+
+
+def _leaderboard_of(study: Study) -> Leaderboard | None:
+    """The one that was scored last. A study without references takes none that has them."""
+    scored = leaderboards_of(study.project).exclude(scored_at=None).order_by("-scored_at")
+    if not study.has_references:
+        scored = scored.filter(snapshot__caption_count=0)
+    return next((each for each in scored if _is_about(study, each) and _is_ready(each)), None)
+
+
+def _quoted_clips(leaderboard: Leaderboard | None, studies: Sequence[Study]) -> list[int]:
+    """The clips whose text the report may hold. It is withdrawn if one of them turns private."""
+    ids = {pk for study in studies for pk in visible_clips(study).values_list("clip", flat=True)}
+    if leaderboard:
+        frozen = leaderboard.snapshot.clips.filter(split__in=leaderboard.splits_read)
+        ids.update(frozen.exclude(clip__state=Clip.State.PRIVATE).values_list("clip", flat=True))
+    return sorted(ids)
 
 
 def _context(leaderboard: Leaderboard, result: ScoringResult) -> dict[str, Any]:
@@ -86,12 +128,7 @@ def _context(leaderboard: Leaderboard, result: ScoringResult) -> dict[str, Any]:
         each for each in dict.fromkeys([result.leading_column, "bleu_4"]) if each in result.columns
     ]
     return {
-        "language": get_language(),
-        "styles": "\n".join(
-            Path(str(finders.find(name))).read_text("utf-8") for name in STYLESHEETS
-        ),
-        "now": timezone.now(),
-        "version": VERSION,
+        "leaderboard": leaderboard,
         "verdict": findings.verdict().text,
         "findings": findings,
         "notices": list(recomputing_notices(leaderboard, result)),

@@ -14,7 +14,7 @@ from django.utils.translation import gettext_lazy as _
 from annotation.privacy import private_names
 from captioning.models import SystemCaption
 from earmark.metrics.support import OMITTED, UNSUPPORTED, Piece, marked
-from earmark.scoring.results import HUMAN, ScoringResult, system_key
+from earmark.scoring.results import HUMAN, Row, ScoringResult, system_key
 from earmark.scoring.tables import note_cell
 from evaluation.models import Leaderboard
 from projects.downloads import csv_download
@@ -128,11 +128,17 @@ def per_clip_download(leaderboard: Leaderboard, result: ScoringResult) -> FileRe
     for row, name in product(result.rows, names):
         own = zip(result.clips, notes.get((row.key, name), repeat("")), strict=False)
         values[row.key].append(["" if clip in private else note_cell(note) for clip, note in own])
+
+    def kind_and_name(row: Row) -> tuple[str, str]:
+        if row.kind == "human":
+            return row.name or row.kind, ""
+        return row.kind, "" if row.kind == "deaf" and private else row.name
+
     return csv_download(
         f"scores-{leaderboard.pk}-per-clip.csv",
         ["file_name", "kind", "system", *result.columns, *names],
         (
-            [clip, row.kind, "" if row.kind == "deaf" and private else row.name, *scores]
+            [clip, *kind_and_name(row), *scores]
             for row in result.rows
             for clip, *scores in zip(result.clips, *values[row.key], strict=True)
         ),

@@ -197,7 +197,10 @@ def repetition_table(result: ScoringResult) -> Table:
             _("Top 30 shared"),
         ],
         rows,
-        _("The last two columns: how many of people's most frequent words are also the system's."),
+        _(
+            "The last two columns: how many of the references' most frequent "
+            "words are also the system's."
+        ),
     )
 
 

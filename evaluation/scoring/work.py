@@ -12,6 +12,7 @@ from annotation.corpus import ClipRecord
 from annotation.privacy import private_names
 from captioning.captioners.clips import judge_settings
 from captioning.models import System, SystemCaption
+from captioning.systems import machine_written
 from earmark.errors import InputError
 from earmark.metrics.measure import Options
 from earmark.metrics.sentences import Protocol, Sentence
@@ -101,6 +102,13 @@ def _withheld_from_systems(leaderboard: Leaderboard) -> set[str]:
     return names
 
 
+def _has_machine_references(leaderboard: Leaderboard) -> bool:
+    project = leaderboard.snapshot.project
+    clips = _clips_of(leaderboard)
+    references = {clip.id: leaderboard.references_among(clip.captions) for clip in clips}
+    return project.is_generated or bool(machine_written(project, references))
+
+
 def score(job: Job, progress: Progress) -> dict[str, int | bool]:
     # A later job for the same leaderboard supersedes this one, whether or not it has begun.
     if_current = Leaderboard.objects.filter(pk=job.arguments["leaderboard"], job=job)
@@ -121,6 +129,8 @@ def score(job: Job, progress: Progress) -> dict[str, int | bool]:
             needs_references=leaderboard.has_references,
         )
         result = replace(result, withheld=inputs.withheld)
+        if leaderboard.has_references and _has_machine_references(leaderboard):
+            result = result.with_machine_references()
         with transaction.atomic():
             if stored := if_current.update(result=result.as_stored(), scored_at=timezone.now()):
                 _store_scores(leaderboard, result)

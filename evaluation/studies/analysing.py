@@ -1,20 +1,24 @@
 """The analysis job: people's ratings, the stopping rule, and how the metrics follow people."""
 
 from collections import defaultdict
+from collections.abc import Iterator, Mapping
 from statistics import fmean
 from typing import Any
 
 from django.db import transaction
 from django.utils import timezone
 
+from captioning.models import System
 from earmark.errors import InputError
 from earmark.metrics.measure import Options
-from earmark.metrics.registry import WORD_METRICS, default_metrics
+from earmark.metrics.registry import METRICS, WORD_METRICS, default_metrics, without_references
 from earmark.progress import Progress
-from earmark.scoring.against_people import RatedCaption, agreement_of_metrics
+from earmark.scoring.against_people import KnownScores, RatedCaption, agreement_of_metrics
+from earmark.scoring.comparison import given_column
 from earmark.statistics.kinds import analyse_study
 from earmark.statistics.results.base import Result
-from evaluation.models import Sheet, Study, StudyEvent
+from evaluation.models import Item, Sheet, Study, StudyEvent
+from evaluation.scoring.uploads import uploaded_scores
 from evaluation.studies.lifecycle import stop_study
 from evaluation.studies.progress import first_adapted, is_look_due, record_event, sheets_in_use
 from evaluation.studies.records import Submissions
@@ -60,7 +64,7 @@ def update_analysis(study: Study, progress: Progress, *, with_metrics: bool = Tr
     # Stored first, since the metrics may have to download a model, and may fail.
     newest.update(analysis=study.analysis, analysed_at=read_at)
     if with_metrics:
-        progress("Comparing metrics with people", 0, 0)
+        progress("Comparing metrics with listeners", 0, 0)
         study.analysis["metrics"] = correlate_metrics(submissions, ratings, progress)
         newest.update(analysis=study.analysis)
 
@@ -124,7 +128,9 @@ def correlate_metrics(
     references = {pk: clip.references for pk, clip in submissions.clips.items()}
     # A demo has to work without a download.
     metrics = WORD_METRICS if submissions.study.project.is_generated else default_metrics()
-    found = agreement_of_metrics(ratings, captions, references, Options(metrics=metrics), progress)
+    options = Options(metrics=[name for name in metrics if name not in without_references(metrics)])
+    known = _scores_without_references(submissions, items)
+    found = agreement_of_metrics(ratings, captions, references, options, progress, known)
     points: dict[str, dict[str, Any]] = {}
     for column, values in found.values.items():
         for key, value in values.items():
@@ -135,5 +141,40 @@ def correlate_metrics(
         "captions": points,
         "columns": found.columns,
         "undefined": found.undefined,
-        "left_out": found.left_out,
+        "left_out": found.left_out if any(references.values()) else 0,
     }
+
+
+def _scores_without_references(
+    submissions: Submissions, items: Mapping[str, Item]
+) -> list[KnownScores]:
+    """The scores in the systems' files, and those that a leaderboard got from the audio judge.
+
+    The judge may charge, so an analysis never asks it.
+    """
+    found: dict[str, KnownScores] = {}
+    for system in submissions.study.systems.all():
+        keys = {
+            submissions.clips[item.study_clip_id].clip.name: key
+            for key, item in items.items()
+            if item.system == system.name
+        }
+        for column, signature, clip, value in _stored_scores(system):
+            if clip in keys and value is not None:
+                known = found.setdefault(column, KnownScores(column, signature, {}))
+                if signature == known.signature:  # Two judges' scores cannot be mixed.
+                    known.by_item[keys[clip]] = value
+    return list(found.values())
+
+
+def _stored_scores(system: System) -> Iterator[tuple[str, str, str, float | None]]:
+    """Each score's column, signature, clip and value, those of the latest leaderboard first."""
+    for clip, own in uploaded_scores(system).items():
+        for heading, value in own.items():
+            column = given_column(heading)
+            yield column, f"{column}|source:file", clip, value
+    judged = system.scores.filter(metric__in=without_references(METRICS))
+    for score in judged.select_related("leaderboard").order_by("-pk"):
+        clips = (score.leaderboard.result or {})["clips"]
+        for clip, value in zip(clips, score.per_clip, strict=True):
+            yield score.metric, score.signature, clip, value

@@ -13,7 +13,7 @@ from typing import Any
 from django.db.models import QuerySet
 
 from annotation.rating.checks import FASTEST_PLAYBACK, pick_decoy
-from earmark.files.rating_records import HUMAN
+from earmark.files.rating_records import REFERENCES, is_references
 from earmark.messages import phrase
 from evaluation.models import Item, Sheet, Study, StudyClip
 from projects.models import Member
@@ -74,10 +74,10 @@ def decoy_items(clip: StudyClip, count: int, allowed: QuerySet[StudyClip]) -> li
     others = list(allowed.exclude(pk=clip.pk).values_list("pk", flat=True))
     sample = random.sample(others, min(len(others), DECOY_CANDIDATES))
     candidates, own = Item.objects.filter(study_clip__in=sample), list(clip.items.order_by("?"))
-    for items in (candidates.filter(system=HUMAN), candidates):
+    for items in (candidates.filter(system__in=REFERENCES), candidates):
         by_text = {item.text: item for item in items.order_by("?")}
         if text := pick_decoy(by_text, [*clip.references, *(item.text for item in own)]):
-            reference = next((item for item in own if item.system == HUMAN), None)
+            reference = next((item for item in own if is_references(item.system)), None)
             own.sort(key=lambda item: item != reference)
             return random.sample([by_text[text], *own[: count - 1]], count)
     return []

@@ -14,9 +14,9 @@ from annotation.corpus_queries import stream_clips
 from annotation.dataset.tags import Tagger
 from annotation.models import Caption
 from captioning.models import System, SystemCaption
-from captioning.systems import drafted_by
+from captioning.systems import drafted_by, machine_written
 from earmark.errors import InputError
-from earmark.files.rating_records import HUMAN
+from earmark.files.rating_records import HUMAN, MACHINE_REFERENCES
 from earmark.statistics.significance import MAX_CLIPS
 from evaluation.models import Item, PracticeSheet, Sheet, Study, StudyClip, StudyEvent
 from evaluation.models.studies import Criterion
@@ -72,6 +72,7 @@ def open_study(
     study.save()
     study.systems.set(systems)
     _freeze(study, systems, sample, rng)
+    _name_references(study, candidates)
     audit(actor, gettext_noop("Opened a study"), study)
     return study
 
@@ -179,6 +180,8 @@ def candidates_for(study: Study, systems: Sequence[System]) -> list[Candidate]:
         study.references_shown = 0
     # Beside a system that drafted some, only references written without a draft are fair.
     has_drafter = any(drafted_by(system, clips) for system in systems)
+    if any(each.drafted_by for clip in clips for each in clip.captions_in(study.language)):
+        study.drafts = Study.Drafts.LEFT_OUT if has_drafter else Study.Drafts.KEPT
     fewest = _fewest_references(study, len(systems))
     candidates = []
     for clip in clips:
@@ -268,6 +271,18 @@ def _freeze(
         ]
     StudyClip.objects.bulk_create(clips, batch_size=1000)
     Item.objects.bulk_create(items, batch_size=1000)
+
+
+def _name_references(study: Study, candidates: Sequence[Candidate]) -> None:
+    """Keeps the study from calling its references human, if a machine wrote any that it shows."""
+    items = Item.objects.filter(study_clip__study=study, system=HUMAN)
+    if shown := list(items.values_list("study_clip__clip", "text")):
+        references = {each.clip_id: each.references for each in candidates}
+        by_machine = machine_written(study.project, references)
+        study.machine_references = sum(each in by_machine for each in shown)
+    if study.machine_references:
+        study.save(update_fields=["machine_references"])
+        items.update(system=MACHINE_REFERENCES)
 
 
 def sounds_heard(references: Iterable[Caption | CaptionRecord]) -> list[str]:

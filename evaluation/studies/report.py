@@ -8,8 +8,9 @@ from django.core.cache import cache
 from django.utils.translation import get_language
 from django.utils.translation import gettext as _
 
+from captioning.systems import training_overlap
 from earmark import charts
-from earmark.files.rating_records import HUMAN
+from earmark.files.rating_records import REFERENCES
 from earmark.files.recordings import recordings_of
 from earmark.messages import Message, phrase
 from earmark.metrics.registry import LABELS, headline, is_lower_better
@@ -23,7 +24,7 @@ from evaluation.models import Item, Study
 from evaluation.studies.checks import MARKS
 from evaluation.studies.kinds import kind_of
 from evaluation.studies.kinds.base import title_of
-from evaluation.studies.methods import exclusions, methods
+from evaluation.studies.methods import exclusions, machine_references, methods
 from evaluation.studies.progress import (
     clips_in_use,
     departures,
@@ -67,9 +68,11 @@ def ignores_recordings(study: Study) -> bool:
 
 
 def wording_for(study: Study) -> Wording:
-    people = [_("Human references"), _("the human references")]
+    taken = [_("Human references"), _("the human references"), _("References"), _("the references")]
     criteria = {each["key"]: title_of(each) for each in study.criteria}
-    return Wording(_, lambda name: system_name(name, people, _), criteria)
+    return Wording(
+        _, lambda name: system_name(name, taken, _), criteria, study.project.is_generated
+    )
 
 
 def study_tables(study: Study) -> list[Table]:
@@ -89,19 +92,22 @@ def study_section(
     result, wording = result_of(study), wording_for(study)
     metrics = analysis["metrics"] or NO_METRICS
     scored = metrics["columns"] if metrics["captions"] else {}
-    metric = metric if metric in scored else headline(scored)
+    metric = metric if metric in scored else headline(scored) or next(iter(scored), "")
     drawn_from = [study.seed, study.analysed_at, study.criteria, bool(metric), get_language()]
     key = f"study-plots:{digest_of(drawn_from)}"
     deleted, verdict = list(_deleted_systems(study, result)), result.verdict(wording)
     groups = _table_groups(study, analysis, result, names or {})
     return {
         "study": study,
+        "has_references": study.has_references,
         "verdict": _("Provisional result: %(verdict)s") % {"verdict": verdict}
         if is_provisional(study)
         else verdict,
         "explanation": result.explanation(wording),
         "cautions": [
             *deleted,
+            *machine_references(study),
+            *filter(None, map(training_overlap, study.systems.all())),
             *_stopping_cautions(study, result),
             *result.cautions(wording),
             *exclusions(analysis["sheets"]),
@@ -113,8 +119,8 @@ def study_section(
         "plots": cache.get_or_set(key, lambda: _plots(study, result, metrics, wording), 3600),
         "examples": _examples(study, analysis.get("examples", []), wording),
         "metric": metric,
-        "metrics": {name: LABELS[name] for name in LABELS if name in scored},
-        "metric_label": LABELS.get(metric, ""),
+        "metrics": {name: LABELS.get(name, name) for name in [*LABELS, *scored] if name in scored},
+        "metric_label": LABELS.get(metric, metric),
         "metric_notes": list(_metric_notes(metrics)),
         "signatures": sorted(column["signature"] for column in metrics["columns"].values()),
         "disagreements": _disagreements(study, metrics, metric, wording) if metric else [],
@@ -188,7 +194,7 @@ def _stopping_cautions(study: Study, result: Result) -> Iterator[str]:
 
 def _deleted_systems(study: Study, result: Result) -> Iterator[str]:
     """A caution for each deleted system, which version 1.0 allowed. Its name may be reused."""
-    kept = {HUMAN, *study.systems.values_list("name", flat=True)}
+    kept = {*REFERENCES, *study.systems.values_list("name", flat=True)}
     for name in sorted({name for each in result.standings for name in each.order} - kept):
         yield _(
             "The system %(name)s of this study has been deleted. A system that has its name now "
@@ -200,15 +206,15 @@ def _plots(
     study: Study, result: Result, metrics: Mapping[str, Any], wording: Wording
 ) -> dict[str, Any]:
     scatters = {}
-    for column in PLOTTED:
+    for column in [each for each in PLOTTED if each in metrics["columns"]] or metrics["columns"]:
         points: dict[str, list[tuple[float, float]]] = {n: [] for n in result.standings[0].order}
         for caption in metrics["captions"].values():
             if column in caption:
                 points[caption["system"]].append((caption[column], caption["human"]))
         if scored := {wording.label(name): own for name, own in points.items() if own}:
-            label = _(LABELS[column])
-            people = wording.about(result.standings[0].criterion, _("People's mean score"))
-            scatters[label] = charts.scatter(scored, label, people, study.top_score)
+            label = _(LABELS[column]) if column in LABELS else column
+            axis = wording.about(result.standings[0].criterion, _("Listeners' mean score"))
+            scatters[label] = charts.scatter(scored, label, axis, study.top_score)
     return {"figures": kind_of(study).figures(study, result, wording), "metrics": scatters}
 
 
@@ -246,8 +252,8 @@ def _disagreements(
 ) -> list[dict[str, Any]]:
     lists = []
     for direction, title in {
-        "overrated": _("The metric likes them, people do not"),
-        "underrated": _("People like them, the metric does not"),
+        "overrated": _("The metric likes them, listeners do not"),
+        "underrated": _("Listeners like them, the metric does not"),
     }.items():
         keys = [int(key) for key in metrics["columns"][metric][direction]]
         found = _items_in_use(study, keys)

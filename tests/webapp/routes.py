@@ -114,6 +114,7 @@ def known_routes(world):
             api:system api:system-captions"""),
         (ADMIN, {}, "studies:list studies:new studies:planner api:studies"),
         (ADMIN, {}, "reports:list api:reports"),
+        (ADMIN, pk(study), "reports:study"),
         (ADMIN, pk(study), """studies:detail studies:wording studies:analyse studies:close
             studies:reopen studies:delete studies:ratings api:study api:study-close
             api:study-reopen api:study-analysis api:study-ratings"""),

@@ -76,7 +76,7 @@ class Result(ABC):
 
     def labelled(self, wording: Wording) -> Wording:
         """`wording`, with labels for the criteria that this kind always has."""
-        return wording
+        return replace(wording, is_generated=True) if self.generated else wording
 
     def _in_sentences(self, wording: Wording) -> Wording:
         """As `labelled`, for the middle of a sentence."""
@@ -198,8 +198,9 @@ class Result(ABC):
         wording, tables = self.labelled(wording), []
         for number, (criterion, own) in enumerate(by_criterion.items(), start=1):
             name = f"study-metrics-{number}" if number > 1 else "study-metrics"
-            title = wording.about(criterion, wording(phrase("Metrics against people")))
-            by_label = {wording(label): own[key] for key, label in LABELS.items() if key in own}
+            title = wording.about(criterion, wording(phrase("Metrics against listeners")))
+            labels = {key: wording(label) for key, label in LABELS.items()}
+            by_label = {labels.get(key, key): own[key] for key in [*labels, *own] if key in own}
             tables.append(Table(name, title, *self._metric_cells(by_label, wording)))
         return tables
 
@@ -242,8 +243,8 @@ class Result(ABC):
                 [*row, captions.pearson, captions.kendall, systems.spearman, systems.pearson]
             )
         note = phrase(
-            "How each metric follows people's mean score of a caption, and of a system. "
-            "References are left out in turn, and count as one system."
+            "How each metric follows the listeners' mean score of a caption, and of a system. "
+            "Any references are left out in turn, and count as one system."
         )
         return header, rows, wording.note(wording(note), parts, "spearman", "spearman_ci95")
 

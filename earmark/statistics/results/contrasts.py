@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from enum import IntEnum, auto
 from typing import Any, ClassVar
 
-from earmark.files.rating_records import HUMAN
+from earmark.files.rating_records import is_references
 from earmark.messages import phrase
 from earmark.statistics.results.figures import Figures, Interval, Wording, optional, p_text
 from earmark.statistics.significance import SIGNIFICANCE, Spread
@@ -131,6 +131,10 @@ class Contrast(Figures):
     rests_on_marked: bool = False  # It would be significant, but not without marked evaluators.
 
     @property
+    def has_references(self) -> bool:
+        return is_references(self.a) or is_references(self.b)
+
+    @property
     def ahead_and_behind(self) -> tuple[str, str]:
         return (self.a, self.b) if self.difference >= 0 else (self.b, self.a)
 
@@ -196,14 +200,14 @@ class Standings(ABC):
     def deciding(self) -> list[Contrast]:
         """The comparisons of the best system: with the references first, then with its rivals."""
         # By the differences, which unlike the plain means allow for who rated what.
-        leads = {name: 0.0 for name in self.order if name != HUMAN}
+        leads = {name: 0.0 for name in self.order if not is_references(name)}
         for pair in self.comparisons:
-            if HUMAN not in (pair.a, pair.b):
+            if not pair.has_references:
                 leads[pair.a] += self.better * pair.difference
                 leads[pair.b] -= self.better * pair.difference
         best = max(leads, key=lambda name: round(leads[name], 9), default=None)
         own = [pair for pair in self.comparisons if best in (pair.a, pair.b)]
-        return sorted(own, key=lambda pair: HUMAN not in (pair.a, pair.b))
+        return sorted(own, key=lambda pair: not pair.has_references)
 
     @property
     def closest(self) -> list[Contrast]:
@@ -211,7 +215,7 @@ class Standings(ABC):
 
         They are those with its rivals or, if it has none, with the references.
         """
-        pairs = [pair for pair in self.deciding if HUMAN not in (pair.a, pair.b)] or self.deciding
+        pairs = [pair for pair in self.deciding if not pair.has_references] or self.deciding
         by_result = defaultdict(list)
         for pair in pairs:
             by_result[pair.outcome, self._names(pair)[0]].append(pair)
@@ -241,7 +245,7 @@ class Standings(ABC):
 
     def explanation(self, wording: Wording, scope: str) -> str:
         """The best system's figures and tests, against the references and its closest rival."""
-        with_people = [pair for pair in self.deciding if HUMAN in (pair.a, pair.b)]
+        with_people = [pair for pair in self.deciding if pair.has_references]
         with_rival = [pair for pair in self.closest[:1] if pair not in with_people]
         sentences = []
         for pair in with_people + with_rival:
@@ -293,7 +297,9 @@ class MeanStandings(Standings):
     @property
     def order(self) -> list[str]:
         means = self.means
-        return sorted(means, key=lambda name: (name != HUMAN, -self.better * means[name][0], name))
+        return sorted(
+            means, key=lambda name: (not is_references(name), -self.better * means[name][0], name)
+        )
 
     def describe(self, pair: Contrast, wording: Wording) -> str:
         names = pair.a, pair.b

@@ -71,7 +71,8 @@ class ErrorsResult(Result):
         return self.criteria
 
     def labelled(self, wording: Wording) -> Wording:
-        return replace(wording, criteria={key: wording(label) for key, label in ERRORS.items()})
+        labels = {key: wording(label) for key, label in ERRORS.items()}
+        return replace(super().labelled(wording), criteria=labels)
 
     def _in_sentences(self, wording: Wording) -> Wording:
         labels = {key: wording(label).lower() for key, label in ERRORS.items()}

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
-from earmark.files.rating_records import HUMAN
+from earmark.files.rating_records import HUMAN, is_references
 from earmark.messages import phrase
 from earmark.tables import Cell, Estimate
 
@@ -39,6 +39,7 @@ class Wording:
     translate: Callable[[str], str] = str
     system: Callable[[str], str] = str  # The label of a system other than the references.
     criteria: Mapping[str, str] = field(default_factory=dict)  # Labels, by key.
+    is_generated: bool = False  # If so, a program wrote even the references named `HUMAN`.
 
     def __call__(self, template: str, **details: object) -> str:
         return self.translate(template) % details if details else self.translate(template)
@@ -48,11 +49,15 @@ class Wording:
 
     def label(self, system: str) -> str:
         """The system's name for a table."""
-        return self(phrase("Human references")) if system == HUMAN else self.system(system)
+        if system == HUMAN and not self.is_generated:
+            return self(phrase("Human references"))
+        return self(phrase("References")) if is_references(system) else self.system(system)
 
     def name(self, system: str) -> str:
         """The system's name inside a sentence."""
-        return self(phrase("the human references")) if system == HUMAN else self.system(system)
+        if system == HUMAN and not self.is_generated:
+            return self(phrase("the human references"))
+        return self(phrase("the references")) if is_references(system) else self.system(system)
 
     def listed(self, names: Sequence[str]) -> str:
         """Such as "a, b and c"."""

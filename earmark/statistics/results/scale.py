@@ -196,7 +196,7 @@ class ScaleResult(Result):
         ):
             yield Message(
                 "The t-test finds a difference that the clustered test does not. Trust the "
-                "clustered test: the t-test takes ratings of one clip, or by one person, as "
+                "clustered test: the t-test takes ratings of one clip, or by one listener, as "
                 "independent."
             )
 

@@ -13,7 +13,7 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop
 
 from earmark.errors import InputError
-from earmark.files.rating_records import HUMAN, Marking
+from earmark.files.rating_records import Marking, is_references
 from earmark.statistics.results.errors import ErrorsResult
 from earmark.statistics.results.figures import Wording
 from evaluation.models import Item, Study
@@ -158,7 +158,7 @@ class Errors(StudyKind):
             worst[item.system].append(item)
         return [
             _example(study, item, values[item])
-            for system in sorted(worst, key=lambda name: (name == HUMAN, name))
+            for system in sorted(worst, key=lambda name: (is_references(name), name))
             for item in worst[system][:EXAMPLES_PER_SYSTEM]
         ]
 

@@ -45,7 +45,7 @@ class Pairs(StudyKind):
     )
     presets = {"preference": Preset(title, [criterion({}, QUESTION)])}
     references_shown = 3
-    references_hint = gettext_noop("One of them stands for people in a pair. 0 leaves people out.")
+    references_hint = gettext_noop("One of them is drawn for a pair. 0 leaves them out.")
     columns = (
         "clip", "evaluator", "system_a", "system_b", "caption_a", "caption_b", "choice", "item_a",
         "item_b", "seconds", "evaluator_marks", "generated", "stopping", "source",

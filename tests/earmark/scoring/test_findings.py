@@ -46,7 +46,7 @@ def test_a_fixed_sentence_that_beats_people_is_explained():
         {"hears": hears}, references, list(references.values()), metrics=["rouge_l"]
     )
     assert "not clearly better than one fixed sentence" in verdict.text
-    assert "outscores people on ROUGE-L" in call_outs
+    assert "outscores the references on ROUGE-L" in call_outs
 
 
 def test_unsegmented_chinese_is_pointed_out_under_given_tokens():
@@ -71,7 +71,7 @@ def test_length_is_called_out_and_blamed_only_where_it_explains_the_score():
     }
     texts = [finding.text for finding in Findings(compare(REFERENCES, systems)).call_outs()]
     (blamed,) = [text for text in texts if text.startswith("Length alone explains")]
-    assert "why wordy is behind people on BLEU-1" in blamed
+    assert "why wordy is behind the references on BLEU-1" in blamed
     assert any(text.startswith("The captions of wrong have 8.0 tokens") for text in texts)
     assert not any("brief" in text and "tokens" in text for text in texts)
 
