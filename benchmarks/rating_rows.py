@@ -4,7 +4,7 @@ from pathlib import Path
 
 from django.db import connection, transaction
 
-from annotation.models import Rater
+from annotation.models import Draft, Rater
 from annotation.models.assignments import recount_slots
 from annotation.rating.assigning import next_assignment
 from annotation.rating.submitting import submit_annotation
@@ -50,9 +50,8 @@ def make(slug, clips, rated=0, raters=1, media=None, drafts=False):
 
 def draft_and_put_first(project, first):
     admin = Member.operator(project)
-    store_drafts(
-        actor=admin, drafts=[(first.pk, "A nurse talks in a ward.")], drafted_by="generated"
-    )
+    draft = Draft(project=project, clip_id=first.pk, text="A nurse talks in a ward.")
+    store_drafts(actor=admin, drafts=[draft], drafted_by="generated")
     copy(first.draft, f"(SELECT id FROM projects_clip WHERE id > {first.pk})", clip_id="source.id")
     last = project.clips.filter(pk__in=project.clips.order_by("-pk")[:2000])
     change_clips(actor=admin, clips=last, change=Change.FIRST)

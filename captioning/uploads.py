@@ -1,6 +1,7 @@
 """Reads an uploaded file of a machine's captions, for a system or for drafts."""
 
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 from django.core.files.uploadedfile import UploadedFile
 from django.utils.translation import gettext_lazy as _
@@ -10,12 +11,17 @@ from earmark.errors import InputError
 from earmark.files.choosing import ColumnPreview, Where
 from earmark.files.label_rows import LabelFile
 from earmark.files.labels import read_labels
+from projects.models import Project
 
 MAX_MEGABYTES = 20  # About 200,000 captions.
 
 
 def read_uploaded_captions(
-    file: UploadedFile, mapping: Mapping[str, str] | None = None, where: Where | None = None
+    file: UploadedFile,
+    mapping: Mapping[str, str] | None = None,
+    where: Where | None = None,
+    *,
+    timed: bool = False,
 ) -> LabelFile:
     if (file.size or 0) > MAX_MEGABYTES * 1_000_000:
         raise InputError(
@@ -25,7 +31,7 @@ def read_uploaded_captions(
         )
     with local_upload(file) as path:
         return read_labels(
-            path, name=file.name or "", candidates=True, mapping=mapping, where=where
+            path, name=file.name or "", candidates=True, mapping=mapping, where=where, timed=timed
         )
 
 
@@ -39,5 +45,12 @@ class CaptionsUploadForm(TableUploadForm):
         "score": _("Score"),
     }
 
+    def __init__(self, *args: Any, project: Project, **kwargs: Any) -> None:
+        super().__init__(*args, folder=project.folder, **kwargs)
+        self.is_timed = project.is_timed
+
+    def read(self, file: UploadedFile) -> LabelFile:
+        return read_uploaded_captions(file, *self.answers, timed=self.is_timed)
+
     def previews(self, file: UploadedFile) -> Sequence[ColumnPreview]:
-        return read_uploaded_captions(file, *self.answers).previews
+        return self.read(file).previews

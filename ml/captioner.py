@@ -45,9 +45,9 @@ class TrainedCaptioner(BaseCaptioner):
 
     def caption(self, sounds: Iterable[Sound], *args: Any, **kwargs: Any) -> Answers[Sound]:
         """Keeps no answers, since they take little time and cost nothing."""
-        return self.ask(sounds)
+        return self.replies(sounds)
 
-    def ask(self, sounds: Iterable[Sound]) -> Answers[Sound]:
+    def replies(self, sounds: Iterable[Sound]) -> Answers[Sound]:
         for batch in batched(sounds, BATCH):
             yield from self._caption_batch(self.load(), batch)
 

@@ -11,6 +11,7 @@ from earmark.errors import InputError
 from earmark.services.captioners.answers import digest
 from earmark.services.captioners.base import BaseCaptioner
 from earmark.services.captioners.config import find_config, make_captioner, read_config
+from earmark.services.captioners.timed import TimedCaptioner
 from ml.captioner import TrainedCaptioner
 from projects.languages import language_name, validate_language
 from projects.models import Project
@@ -25,15 +26,23 @@ class Choice:
     captioner: str  # A name in captioners.toml, or a run's `captioner_key`.
     language: str
     prompt: str = ""
+    is_timed: bool = False  # Whether its answers have events.
 
     def open(self, project: Project) -> BaseCaptioner:
         if run := find_run(project, self.captioner):
-            return _trained(run)
-        return make_captioner(find_config(self.captioner), self.language, self.prompt)
+            return TimedCaptioner(_trained(run)) if self.is_timed else _trained(run)
+        config = find_config(self.captioner)
+        return make_captioner(config, self.language, self.prompt, is_timed=self.is_timed)
 
 
-def choose(project: Project, captioner: str, language: str = "", prompt: str = "") -> Choice:
-    """Checks a choice, and fills in the project's language and the service's own prompt."""
+def choose(
+    project: Project, captioner: str, language: str = "", prompt: str = "", *, plain: bool = False
+) -> Choice:
+    """Checks a choice, and fills in the project's language and the service's own prompt.
+
+    In a timed project it is for timed captions, unless `plain` ones are wanted.
+    """
+    is_timed = project.is_timed and not plain
     language, prompt = language or project.language, "\n".join(prompt.strip().splitlines())
     validate_language(language)
     run = find_run(project, captioner)
@@ -43,10 +52,10 @@ def choose(project: Project, captioner: str, language: str = "", prompt: str = "
         )
     if len(prompt) > MAX_PROMPT:
         raise InputError("A prompt has at most %(limit)s characters.", limit=MAX_PROMPT)
-    used = Choice(captioner, language, prompt).open(project).prompt
+    used = Choice(captioner, language, prompt, is_timed).open(project).prompt
     if prompt and not used:
         raise InputError("%(name)s takes no prompt.", name=run or captioner)
-    return Choice(captioner, language, used)
+    return Choice(captioner, language, used, is_timed)
 
 
 def settings_of(captioner: BaseCaptioner) -> dict[str, Any]:
@@ -66,9 +75,12 @@ def require_unchanged(captioner: BaseCaptioner, earlier: Mapping[str, Any]) -> N
         )
 
 
-def offered(project: Project) -> dict[str, BaseCaptioner]:
+def offered(project: Project, *, plain: bool = False) -> dict[str, BaseCaptioner]:
     """The captioners by key. Those that send audio away come last, so a default keeps it here."""
-    named = {name: make_captioner(each, project.language) for name, each in read_config().items()}
+    named = {
+        name: make_captioner(each, project.language, is_timed=project.is_timed and not plain)
+        for name, each in read_config().items()
+    }
     captioners = trained_captioners(project) | named
     return dict(sorted(captioners.items(), key=lambda pair: bool(pair[1].host)))
 

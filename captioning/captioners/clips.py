@@ -11,6 +11,7 @@ from captioning.captioners.choices import Choice
 from captioning.models import StoredAnswer, SystemCaption
 from earmark.audio.sounds import Sound
 from earmark.errors import InputError
+from earmark.events import events_from_json, joined_caption
 from earmark.progress import Progress, no_progress
 from earmark.services.captioners.answers import Answer, AnswerCache
 from earmark.services.captioners.base import CHECKED_CLIPS, BaseCaptioner
@@ -104,7 +105,10 @@ def require_same_model(
     if captioner.keeps_answers:
         return
     sendable = captions.exclude(clip__state=Clip.State.PRIVATE).select_related("clip")
-    texts = {_sound_of(each.clip): each.text for each in sendable.order_by("clip")[:CHECKED_CLIPS]}
+    texts = {
+        _sound_of(each.clip): each.text or joined_caption(events_from_json(each.events))
+        for each in sendable.order_by("clip")[:CHECKED_CLIPS]
+    }
     if texts and not captioner.still_gives(texts):
         raise InputError(
             "%(name)s now gives other captions for the same clips, so its model may have changed. "

@@ -15,6 +15,8 @@ from projects.models import Project
 class CaptionerForm(forms.Form):
     """The choice of a captioner. `captioners/choice.html` shows it."""
 
+    is_plain = False  # Whether it asks for captions without events, also in a timed project.
+
     captioner = forms.ChoiceField(label=_("Captioner"))
     prompt = forms.CharField(
         label=_("Prompt"),
@@ -28,7 +30,7 @@ class CaptionerForm(forms.Form):
         super().__init__(*args, **kwargs)
         self.project, self.config_error = project, None
         try:
-            self.captioners = offered(project)
+            self.captioners = offered(project, plain=self.is_plain)
         except InputError as error:  # The project's own models still work.
             self.captioners, self.config_error = trained_captioners(project), error
         self.has_captioners = bool(self.captioners)
@@ -40,7 +42,7 @@ class CaptionerForm(forms.Form):
 
     def choice(self, language: str = "") -> Choice:
         given = self.cleaned_data
-        return choose(self.project, given["captioner"], language, given["prompt"])
+        return choose(self.project, given["captioner"], language, given["prompt"], plain=self.is_plain)
 
 
 class SystemForm(CaptionerForm):

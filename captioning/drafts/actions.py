@@ -1,6 +1,6 @@
 """Stores and deletes drafts, from any captioner or from a file."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import PurePath
 
@@ -8,10 +8,12 @@ from django.db import transaction
 from django.db.models import Exists, OuterRef, QuerySet
 from django.utils.translation import gettext_noop
 
+from annotation.events import Events, clean_events
 from annotation.models import Caption, Draft
 from annotation.rating.checks import MAX_CAPTION_CHARACTERS
 from annotation.supervision.rules import change_rules
 from earmark.errors import InputError
+from earmark.events import events_as_json, events_from_json, joined_caption
 from earmark.files.candidates import match_candidates
 from earmark.files.clip_names import Part
 from earmark.files.label_rows import MAX_DRAFTER_LENGTH, LabelFile
@@ -52,24 +54,31 @@ def clips_to_draft(
     return clips
 
 
-def unusable_as_draft(text: str) -> Message | None:
-    """Why a rater could not submit `text`, if so."""
+def checked_draft(
+    project: Project, clip_id: int, duration: float | None, text: str, events: Events
+) -> Draft:
+    """An unsaved draft. Raises if a rater could not submit it."""
     if len(text) > MAX_CAPTION_CHARACTERS:
-        return Message(
+        raise InputError(
             "A caption can have %(limit)s characters at most.", limit=MAX_CAPTION_CHARACTERS
         )
-    return None if any(map(str.isalnum, text)) else Message("The draft has no words.")
+    if not (events or any(map(str.isalnum, text))):
+        raise InputError("The draft has no words.")
+    # A text that only repeats the events' sentences would be a poor caption to start from.
+    text = "" if text == joined_caption(events_from_json(events)) else text
+    events = clean_events(events, project, duration)
+    return Draft(project=project, clip_id=clip_id, text=text, events=events)
 
 
-def store_drafts(*, actor: Member, drafts: Iterable[tuple[int, str]], drafted_by: str) -> int:
-    """Stores each clip's draft, in place of any earlier one, and returns how many it stored.
+def store_drafts(*, actor: Member, drafts: Iterable[Draft], drafted_by: str) -> int:
+    """Stores unsaved drafts, in place of any earlier ones, and returns how many it stored.
 
-    `drafts` are pairs of a clip's id and a text. A project's first drafts switch `show_drafts` on.
+    A project's first drafts switch `show_drafts` on.
     """
     actor.require(Role.ADMIN)
     count = 0
     for batch in batched(drafts, BATCH):
-        count += _store(actor.project, dict(batch), drafted_by[:MAX_DRAFTER_LENGTH])
+        count += _store(actor.project, batch, drafted_by[:MAX_DRAFTER_LENGTH])
         let_others_write()
     return count
 
@@ -89,22 +98,23 @@ def draft_from_file(
     """
     actor.require(Role.ADMIN)
     project = actor.project
-    wanted = dict(
-        clips_to_draft(project, splits=splits, only_first=only_first).values_list("name", "pk")
-    )
+    clips = clips_to_draft(project, splits=splits, only_first=only_first)
+    wanted = {name: rest for name, *rest in clips.values_list("name", "pk", "duration")}
     # Names are matched among all clips, or a labelled clip's row could go to one named like it.
     every = project.clips.values_list("name", "source", "offset", "duration")
     parts = {clip[0]: Part.of_clip(*clip) for clip in every}
     found = match_candidates(file, parts, parts)
-    drafts, result = {}, Drafted(warnings=found.warnings)
+    drafts, result = [], Drafted(warnings=found.warnings)
     for clip, label in found.captions.items():
         if label is None or clip not in wanted:
             continue
-        if cause := unusable_as_draft(label.caption):
+        pk, duration = wanted[clip]
+        try:
+            events = events_as_json(label.events)
+            drafts.append(checked_draft(project, pk, duration, label.caption, events))
+        except InputError as cause:
             where = {"name": file.name, "row": label.row, "cause": cause}
             result.warnings.append(Message("%(name)s, row %(row)s: %(cause)s", **where))
-        else:
-            drafts[wanted[clip]] = label.caption
     if others := len(found.captions.keys() - wanted.keys()):
         result.warnings.append(
             Message(
@@ -118,7 +128,7 @@ def draft_from_file(
     if rules:
         change_rules(actor=actor, **rules)
     name = name.strip() or PurePath(file.name).stem
-    result.count = store_drafts(actor=actor, drafts=drafts.items(), drafted_by=name)
+    result.count = store_drafts(actor=actor, drafts=drafts, drafted_by=name)
     audit(actor, gettext_noop("Added drafts from a file"), f"{name}: {result.count}")
     return result
 
@@ -133,18 +143,20 @@ def delete_drafts(*, actor: Member) -> None:
 
 
 @transaction.atomic
-def _store(project: Project, texts: Mapping[int, str], drafted_by: str) -> int:
+def _store(project: Project, drafts: Sequence[Draft], drafted_by: str) -> int:
     if not project.drafts.exists():
         project.rules.show_drafts = True
         project.rules.save(update_fields=["show_drafts"])
-    clips = project.clips.filter(pk__in=texts).values_list("pk", flat=True)
-    drafts = Draft.objects.bulk_create(
-        [Draft(project=project, clip_id=pk, text=texts[pk], drafted_by=drafted_by) for pk in clips],
+    by_clip = {draft.clip_id: draft for draft in drafts}
+    for draft in drafts:
+        draft.drafted_by = drafted_by
+    stored = Draft.objects.bulk_create(
+        [by_clip[pk] for pk in project.clips.filter(pk__in=by_clip).values_list("pk", flat=True)],
         update_conflicts=True,
-        update_fields=["text", "drafted_by"],
+        update_fields=["text", "events", "drafted_by"],
         unique_fields=["clip"],
     )
-    return len(drafts)
+    return len(stored)
 
 
 def _known_splits(project: Project, splits: Collection[str]) -> list[str]:

@@ -9,6 +9,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from annotation.drafts import effects_of_drafts, verdict
+from annotation.events import events_field
 from annotation.models import Draft
 from captioning.captioners.api import ChoiceSerializer
 from captioning.captioners.choices import choose
@@ -24,10 +25,11 @@ from projects.jobs.api import JobSerializer
 
 class DraftSerializer(serializers.ModelSerializer):
     file_name = serializers.CharField(source="clip.name")
+    events = events_field()
 
     class Meta:
         model = Draft
-        fields = ["clip", "file_name", "text", "drafted_by"]
+        fields = ["clip", "file_name", "text", "events", "drafted_by"]
 
 
 class ScopeSerializer(serializers.Serializer):
@@ -110,7 +112,8 @@ class DraftFile(ProjectAPIView):
     def post(self, request: Request, **kwargs: Any) -> Response:
         """Takes the drafts of the unlabelled clips from a file of captions."""
         body = self.validated()
-        file = read_uploaded_captions(body.pop("file"), parse_mapping(body.pop("columns")))
+        mapping, is_timed = parse_mapping(body.pop("columns")), self.actor.project.is_timed
+        file = read_uploaded_captions(body.pop("file"), mapping, timed=is_timed)
         drafted = draft_from_file(actor=self.actor, file=file, **body)
         warnings = [explain(warning) for warning in drafted.warnings]
         return Response({"drafted": drafted.count, "warnings": warnings}, status=201)

@@ -5,13 +5,16 @@ from typing import Any
 from django.urls import reverse
 from django.utils.translation import gettext_noop
 
+from annotation.models import Draft
 from captioning.captioners.choices import Choice, require_unchanged, settings_of
 from captioning.captioners.clips import caption_clips, require_same_model
-from captioning.drafts.actions import clips_to_draft, store_drafts
+from captioning.drafts.actions import checked_draft, clips_to_draft, store_drafts
+from earmark.errors import InputError
 from earmark.progress import Progress, batched
+from earmark.services.captioners.answers import Answer
 from projects.errors import explain
 from projects.jobs.kinds import JobKind
-from projects.models import Job, Member, Queue, Role
+from projects.models import Clip, Job, Member, Project, Queue, Role
 
 STORED_AT_ONCE = 25  # So few that raters can begin while a slow captioner goes on.
 FAILURES_KEPT = 100
@@ -69,9 +72,13 @@ def draft(job: Job, progress: Progress) -> dict[str, Any]:
     answers = caption_clips(job.project, choice, clips, progress, job.arguments["retry_failed"])
     drafted, failures = 0, []
     for batch in batched(answers, STORED_AT_ONCE):
-        drafts = [(clip.pk, answer.text) for clip, answer in batch if answer.text]
+        drafts = []
+        for clip, answer in batch:
+            try:
+                drafts.append(_draft_of(job.project, clip, answer))
+            except InputError as error:
+                failures.append((clip, error))
         drafted += store_drafts(actor=job.actor, drafts=drafts, drafted_by=choice.captioner)
-        failures += [(clip, answer.error) for clip, answer in batch if answer.error]
     return {
         "drafted": drafted,
         "failed": len(failures),
@@ -81,3 +88,9 @@ def draft(job: Job, progress: Progress) -> dict[str, Any]:
             {"clip": clip.name, "error": explain(error)} for clip, error in failures[:FAILURES_KEPT]
         ],
     }
+
+
+def _draft_of(project: Project, clip: Clip, answer: Answer) -> Draft:
+    if answer.error:
+        raise answer.error
+    return checked_draft(project, clip.pk, clip.duration, answer.text, answer.events)

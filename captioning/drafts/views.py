@@ -16,7 +16,7 @@ from captioning.captioners.forms import CaptionerForm
 from captioning.captioners.jobs import jobs_to_show, start_trial, trial_of
 from captioning.drafts.actions import clips_to_draft, delete_drafts, draft_from_file
 from captioning.drafts.jobs import DRAFT, start_drafting
-from captioning.uploads import CaptionsUploadForm, read_uploaded_captions
+from captioning.uploads import CaptionsUploadForm
 from earmark.errors import InputError
 from earmark.files.label_rows import MAX_DRAFTER_LENGTH
 from earmark.text.user_input import parse_share, share_text
@@ -70,7 +70,7 @@ class DraftFileForm(CaptionsUploadForm):
     )
 
     def __init__(self, project: Project, data: Any = None, files: Any = None) -> None:
-        super().__init__(data, files, auto_id="upload_%s", folder=project.folder)
+        super().__init__(data, files, auto_id="upload_%s", project=project)
         self.fields |= _scope_fields(project)
 
 
@@ -177,7 +177,7 @@ def _start(request: HttpRequest, actor: Member, form: Any) -> Job:
 
 def _upload(request: HttpRequest, actor: Member, form: Any) -> None:
     with form.noting_question():
-        file = read_uploaded_captions(form.cleaned_data["file"], *form.answers)
+        file = form.read(form.cleaned_data["file"])
         name = form.cleaned_data["name"]
         drafted = draft_from_file(actor=actor, file=file, name=name, **scope_of(form))
     messages.success(request, _("Drafts added: %(count)s.") % {"count": f"{drafted.count:,}"})

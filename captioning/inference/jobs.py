@@ -39,7 +39,7 @@ def caption_recording(
     actor.require(Role.ADMIN)
     project = actor.project
     run = find_run(project, captioner)
-    choice = choose(project, captioner, run.language if run else "", prompt)
+    choice = choose(project, captioner, run.language if run else "", prompt, plain=True)
     if window is not None:
         check_window(window)
     name = (recording.name or "").replace("\0", "")

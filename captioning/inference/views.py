@@ -17,6 +17,8 @@ from projects.pages import page_of
 
 
 class RecordingForm(CaptionerForm):
+    is_plain = True
+
     window = forms.FloatField(
         label=_("Seconds for each caption"),
         help_text=_("For a long recording, try 10. If empty, the whole gets one caption."),

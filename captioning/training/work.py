@@ -133,7 +133,7 @@ def _make_system(
         return
     captioner = TrainedCaptioner(run.name, lambda: model, FeatureCache(model.extractor))
     clips, captions = {_sound_of(clip): clip.id for clip in dev}, []
-    for sound, answer in captioner.ask(clips):
+    for sound, answer in captioner.replies(clips):
         captions.append(SystemCaption.of(clips[sound], answer))
         progress("Captioning", len(captions), len(clips))
     with transaction.atomic():

@@ -121,7 +121,7 @@ def test_an_unreadable_sound_does_not_shift_the_captions_of_its_batch(saved, tmp
     (tmp_path / "bad.wav").write_text("No sound.")
     paths = [sounds.write_sound(tmp_path / f"{kind}.wav", kind, 1, 50) for kind in ("hum", "hiss")]
     given = map(Sound.from_file, [paths[0], tmp_path / "bad.wav", paths[1]])
-    answers = TrainedCaptioner.from_folder(saved).ask(given)
+    answers = TrainedCaptioner.from_folder(saved).replies(given)
     assert {sound.name: (answer.text, bool(answer.error)) for sound, answer in answers} == {
         "hum.wav": ("a low hum", False),
         "bad.wav": ("", True),

@@ -6,12 +6,14 @@ import click
 
 from earmark.audio.sounds import has_media_suffix, recordings_in
 from earmark.errors import InputError
-from earmark.files.cues import SUBTITLES, WINDOW_COLUMNS, check_window, window_row
+from earmark.events import events_from_json
+from earmark.files.cues import SUBTITLES, WINDOW_COLUMNS, Cue, check_window, window_row
 from earmark.files.values import usual_code
 from earmark.services.captioners.answers import TRIAL_CLIPS, Usage
 from earmark.services.captioners.base import BaseCaptioner
 from earmark.services.captioners.config import config_path, make_captioner, read_config
 from earmark.services.captioners.recordings import Part, caption_recordings
+from earmark.services.captioners.timed import TimedCaptioner
 from earmark.tables import DCASE_ENCODING, csv_text
 from ml.captioner import TrainedCaptioner
 from ml.manifest import MANIFEST
@@ -27,6 +29,12 @@ from webapp.terminal import json_option, print_json, print_note, progress_bar, w
     help="A CSV file; or, for one recording, a .vtt or .srt file. By default CSV is printed.",
 )
 @click.option("--window", type=float, help="Write a caption for every so many seconds.")
+@click.option(
+    "--timed",
+    "is_timed",
+    is_flag=True,
+    help="Write events with their times: file_name, onset, offset, caption, event.",
+)
 @click.option("--language", default="en", help="Chooses a service's prompt. By default, en.")
 @click.option("--prompt", default="", help="Replaces a service's own prompt.")
 @click.option("--try", "is_trial", is_flag=True, help="Caption only the first five.")
@@ -37,6 +45,7 @@ def command(
     paths: tuple[Path, ...],
     out: Path | None,
     window: float | None,
+    is_timed: bool,
     language: str,
     prompt: str,
     is_trial: bool,
@@ -49,15 +58,17 @@ def command(
     """
     if out and has_media_suffix(out.name):
         raise click.UsageError(f"--out takes a .csv, .vtt or .srt file, and {out} is a recording.")
-    captioner = _find_captioner(model, usual_code(language), prompt)
+    if window is not None:
+        check_window(window)
+    captioner = _find_captioner(model, usual_code(language), prompt, is_timed)
+    if window and isinstance(captioner, TimedCaptioner):  # It cuts the windows, and joins them.
+        captioner.window, window = window, None
     if prompt and not captioner.prompt:
         raise InputError("%(name)s takes no prompt.", name=model)
     files = _named_files(paths)
     subtitles = SUBTITLES.get(out.suffix.lower()[1:]) if out else None
     if subtitles and len(files) > 1:
         raise InputError("Subtitles are for one recording, not %(count)s.", count=len(files))
-    if window is not None:
-        check_window(window)
     if out:
         out.parent.mkdir(parents=True, exist_ok=True)
 
@@ -74,13 +85,14 @@ def command(
             retry_failed=retry_failed or is_trial,
         )
     parts = result.parts
+    table = _events_table(parts) if is_timed else _table(parts, window)
     if out and parts:
-        text = subtitles(part.cue for part in parts) if subtitles else _table(parts, window)
+        text = subtitles(cue for part in parts for cue in _cues(part)) if subtitles else table
         out.write_text(text, "utf-8" if subtitles else DCASE_ENCODING, newline="")
     if as_json:
         print_json({"captions": [_as_json(part) for part in parts]})
     elif parts and not out:
-        click.echo(_table(parts, window), nl=False)
+        click.echo(table, nl=False)
     _report(parts, window)
     for error in result.unreadable:
         warn(error)
@@ -90,13 +102,14 @@ def command(
         )
 
 
-def _find_captioner(name: str, language: str, prompt: str) -> BaseCaptioner:
+def _find_captioner(name: str, language: str, prompt: str, is_timed: bool) -> BaseCaptioner:
     folder = Path(name)
     configs = {} if (folder / MANIFEST).is_file() else read_config()
     if name in configs:
-        return make_captioner(configs[name], language, prompt)
+        return make_captioner(configs[name], language, prompt, is_timed=is_timed)
     if folder.is_dir():
-        return TrainedCaptioner.from_folder(folder)
+        trained = TrainedCaptioner.from_folder(folder)
+        return TimedCaptioner(trained) if is_timed else trained
     raise click.UsageError(
         f"{name} is neither a model's folder nor a captioner in {config_path()}, which has: "
         f"{', '.join(configs) or 'none'}."
@@ -117,9 +130,27 @@ def _table(parts: Sequence[Part], window: float | None) -> str:
     return csv_text(WINDOW_COLUMNS[:columns], rows)
 
 
+def _events_table(parts: Sequence[Part]) -> str:
+    """A row for each span. A recording without events keeps a row, with an empty caption."""
+    rows: list[list[object]] = []
+    for part in parts:
+        rows += [
+            [part.name, *span, event["caption"], number]
+            for number, event in enumerate(part.answer.events, 1)
+            for span in event["spans"]
+        ] or [[part.name, "", "", "", ""]]
+    return csv_text(["file_name", "onset", "offset", "caption", "event"], rows)
+
+
+def _cues(part: Part) -> list[Cue]:
+    events = events_from_json(part.answer.events)
+    return sorted(Cue(*span, text) for text, spans in events for span in spans) or [part.cue]
+
+
 def _as_json(part: Part) -> dict[str, object]:
     row = dict(zip(WINDOW_COLUMNS, window_row(part.name, part.cue), strict=True))
-    return {**row, "error": str(part.answer.error)} if part.answer.error else {**row}
+    more = {"events": part.answer.events, "error": str(part.answer.error or "")}
+    return {**row, **{key: value for key, value in more.items() if value}}
 
 
 def _report(parts: Sequence[Part], window: float | None) -> None:

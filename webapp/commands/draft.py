@@ -64,8 +64,13 @@ def command(
     else:
         if prompt or retry_failed:
             raise click.UsageError("--prompt and --retry-failed are for a captioner.")
-        mapping = parse_mapping(columns)
-        file = read_labels(Path(source), candidates=True, encoding=encoding, mapping=mapping)
+        file = read_labels(
+            Path(source),
+            candidates=True,
+            encoding=encoding,
+            mapping=parse_mapping(columns),
+            timed=actor.project.is_timed,
+        )
         result = draft_from_file(actor=actor, file=file, name=name, **scope, **rules)
         for warning in result.warnings:
             warn(warning)

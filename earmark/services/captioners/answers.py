@@ -27,6 +27,7 @@ class Answer:
     text: str = ""
     error: InputError | None = None
     words: list[str] | None = None  # The tokens that a model trained here generated.
+    events: list[dict[str, Any]] = field(default_factory=list)  # Of a `TimedCaptioner`, as JSON.
     input_tokens: int | None = None
     output_tokens: int | None = None
     seconds: float = 0

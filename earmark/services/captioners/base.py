@@ -12,6 +12,7 @@ from pydantic import BaseModel, Field
 
 from earmark.audio.sounds import Sound
 from earmark.errors import InputError
+from earmark.files.cues import MAX_WINDOW, MIN_WINDOW
 from earmark.messages import Message, phrase
 from earmark.services.captioners.answers import Answer, AnswerCache, Answers, digest, with_cache
 from earmark.text.replies import clean_reply
@@ -34,6 +35,9 @@ class CaptionerConfig(BaseModel, strict=True, frozen=True, extra="forbid", defer
     model: Text = Field("", examples=['"Qwen/Qwen2-Audio-7B-Instruct"'])
     timeout: float = Field(120, ge=0.1, le=86_400, examples=["120 (0.1 … 86400)"])
     keep_answers: bool | None = Field(None, examples=["true"])
+    # For timed captions: whether its replies have times, and how many seconds it gets at once.
+    tells_times: bool | None = Field(None, examples=["true"])
+    window: float | None = Field(None, ge=MIN_WINDOW, le=MAX_WINDOW, examples=["5 (1 … 600)"])
 
 
 class BaseCaptioner(ABC):
@@ -64,12 +68,18 @@ class BaseCaptioner(ABC):
         """Everything that an answer depends on besides the audio, as JSON values."""
 
     @abstractmethod
-    def ask(self, sounds: Iterable[Sound]) -> Answers[Sound]:
-        """Each sound with its answer, in any order and without the cache.
+    def replies(self, sounds: Iterable[Sound]) -> Answers[Sound]:
+        """Each sound with its answer as it was written, in any order and without the cache.
 
         `sounds` is read as needed, on the caller's thread. Raises `InputError` if the run cannot
         go on.
         """
+
+    def ask(self, sounds: Iterable[Sound]) -> Answers[Sound]:
+        """Like `replies`, with each one cleaned to a caption."""
+        with closing(self.replies(sounds)) as replies:
+            for sound, reply in replies:
+                yield sound, as_caption(reply)
 
     def check_lengths(self, clips: Iterable[tuple[str, float]]) -> None:  # noqa: B027
         """Raises if it might hear only a part of one of the clips, given as names and seconds."""

@@ -24,7 +24,7 @@ from earmark.audio.sounds import Sound
 from earmark.errors import InputError
 from earmark.runtime.processes import kill_descendants
 from earmark.services.captioners.answers import Answer, Answers, storable
-from earmark.services.captioners.base import BaseCaptioner, CaptionerConfig, Text, as_caption
+from earmark.services.captioners.base import BaseCaptioner, CaptionerConfig, Text
 
 SCRIPT_SUFFIXES = (".py", ".sh", ".js", ".r", ".jl", ".bat", ".ps1")
 
@@ -57,7 +57,7 @@ class CommandCaptioner(BaseCaptioner):
     def fingerprint(self) -> object:
         return [self.config.command, self.config.model, self._script_digests()]
 
-    def ask(self, sounds: Iterable[Sound]) -> Answers[Sound]:
+    def replies(self, sounds: Iterable[Sound]) -> Answers[Sound]:
         rest = iter(sounds)
         if first := next(rest, None):  # Without a sound, the program is not started.
             with closing(_Program(self.config, self.folder, _environment(self.secrets))) as program:
@@ -175,7 +175,7 @@ class _Program:
                     "The command reports: %(cause)s", cause=storable(str(cause))[:300]
                 )
             case {"caption": str(text)}:
-                return sound, as_caption(Answer(text))
+                return sound, Answer(text)
             case _:
                 error = InputError("The answer is garbled: %(text)s", text=_excerpt(line)[:120])
         return sound, Answer(error=error)

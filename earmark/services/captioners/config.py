@@ -9,11 +9,13 @@ from typing import Any
 from pydantic import ValidationError
 
 from earmark.errors import InputError
+from earmark.files.cues import MAX_WINDOW
 from earmark.files.opening import detect_encoding
 from earmark.runtime.folders import data_folder
-from earmark.services.captioners.base import BaseCaptioner
+from earmark.services.captioners.base import USUAL_SECONDS, BaseCaptioner
 from earmark.services.captioners.command import CommandCaptioner, CommandConfig
 from earmark.services.captioners.service import ServiceCaptioner, ServiceConfig
+from earmark.services.captioners.timed import WINDOW, TimedCaptioner
 
 _NAME = re.compile(r"\w[\w .+-]{0,99}")
 _SITE_SECRETS = re.compile(r"EARMARK_\w*KEY|DATABASE_URL|REDIS_URL|AWS_SECRET_ACCESS_KEY")
@@ -63,12 +65,26 @@ def find_config(name: str) -> Config:
     return configs[name]
 
 
-def make_captioner(config: Config, language: str, prompt: str = "") -> BaseCaptioner:
-    """`prompt` replaces a service's own for the language, if it takes one."""
+def make_captioner(
+    config: Config, language: str, prompt: str = "", *, is_timed: bool = False
+) -> BaseCaptioner:
+    """`prompt` replaces a service's own for the language, if it takes one.
+
+    With `is_timed` its answers have events. A service that takes a prompt is asked for their times.
+    """
+    captioner: BaseCaptioner
     if isinstance(config, CommandConfig):
-        return CommandCaptioner(config, config_path().parent, _secret_variables())
-    own = config.prompt_for(language)
-    return ServiceCaptioner(config, own and (prompt or own))
+        tells_times, heard = bool(config.tells_times), float(MAX_WINDOW)
+        captioner = CommandCaptioner(config, config_path().parent, _secret_variables())
+    else:
+        tells_times = config.takes_text if config.tells_times is None else config.tells_times
+        heard = min(config.max_seconds or USUAL_SECONDS, MAX_WINDOW)
+        own = config.prompt_for(language, for_times=is_timed and tells_times)
+        captioner = ServiceCaptioner(config, own and (prompt or own))
+    if not is_timed:
+        return captioner
+    window = config.window or (heard if tells_times else min(WINDOW, heard))
+    return TimedCaptioner(captioner, window, tells_times=tells_times)
 
 
 def _secret_variables() -> set[str]:

@@ -104,11 +104,14 @@ def _long_parts(
                 yield name, min(end - start, window or math.inf)
 
 
-def _parts(path: Path, name: str, window: float | None, scratch: Path) -> Iterator[Part]:
-    """The recording or its windows, with their times on a player's time line."""
+def _parts(path: Path, name: str, window: float | None, scratch: Path) -> Iterable[Part]:
     if window is None:
-        yield Part(name, *decoded_span(path, name), path)
-        return
+        return [Part(name, *decoded_span(path, name), path)]
+    return windows_of(path, name, window, scratch)
+
+
+def windows_of(path: Path, name: str, window: float, scratch: Path) -> Iterator[Part]:
+    """Writes the recording's windows into `scratch`. Their times are on a player's time line."""
     check_window(window)
     rate = rate_of(path, name)
     with open_media(path, name) as container:

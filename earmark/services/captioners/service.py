@@ -20,13 +20,7 @@ from pydantic import Field, HttpUrl, JsonValue, field_validator
 from earmark.audio.sounds import Sound
 from earmark.errors import InputError
 from earmark.services.captioners.answers import Answer, Answers, Item, storable
-from earmark.services.captioners.base import (
-    USUAL_SECONDS,
-    BaseCaptioner,
-    CaptionerConfig,
-    Text,
-    as_caption,
-)
+from earmark.services.captioners.base import USUAL_SECONDS, BaseCaptioner, CaptionerConfig, Text
 from earmark.services.chat import ChatClient, FilteredError, GarbledError, RefusedError, ServerError
 from earmark.services.http import is_loopback, is_public
 
@@ -45,6 +39,18 @@ _OTHER_PROMPT = (
     "Describe the sounds in this recording in one sentence, in the language whose code is "
     "“{language}”. Say only what can be heard, and reply with the sentence alone."
 )
+# They give no example with times or a sound, which small models would copy.
+_TIMED_PROMPT = (
+    "List the sounds in this recording, with a line for each time that one is heard, in the form "
+    "“START - END: SENTENCE”. START and END are in seconds, and SENTENCE describes that one sound "
+    "in {language}. Sounds may overlap. Say only what can be heard, and reply with the lines alone."
+)
+TIMED_PROMPTS = {
+    "en": _TIMED_PROMPT.format(language="English"),
+    "zh": "请列出这段录音里的声音，每出现一次写一行，格式为“开始 - 结束: 句子”。"
+    "开始和结束以秒为单位，句子用中文描述这一种声音。声音可以重叠。只写能听到的内容，只回复这些行。",
+}
+_OTHER_TIMED_PROMPT = _TIMED_PROMPT.format(language="the language whose code is “{language}”")
 
 _TAKES_NO_TEXT = re.compile(r"qwen.*omni.*captioner", re.I)
 _NEEDS_AUDIO = re.compile(r"gpt-.*audio", re.I)
@@ -61,6 +67,7 @@ class ServiceConfig(CaptionerConfig, frozen=True):
     prompt: Text | dict[str, Text] | Literal[False] = Field(
         "", examples=['"…" | { en = "…", zh = "…" } | false']
     )
+    timed_prompt: Text | dict[str, Text] = Field("", examples=['"…" | { en = "…", zh = "…" }'])
     parallel: int = Field(4, ge=1, le=256, examples=["8 (1 … 256)"])
     max_seconds: float | None = Field(None, ge=1, le=3600, examples=["30 (1 … 3600)"])
     sample_rate: int = Field(16_000, ge=8000, le=48_000, examples=["16000 (8000 … 48000)"])
@@ -121,18 +128,19 @@ class ServiceConfig(CaptionerConfig, frozen=True):
                 name=self.name,
             )
 
-    def prompt_for(self, language: str) -> str:
+    def prompt_for(self, language: str, *, for_times: bool = False) -> str:
         """Empty for a model that takes audio alone."""
         if not self.takes_text:
             return ""
         codes = (language, language.partition("-")[0])
-        own = (
-            self.prompt
-            if isinstance(self.prompt, dict)
-            else dict.fromkeys(codes, self.prompt or "")
+        given, usual, other = (
+            (self.timed_prompt, TIMED_PROMPTS, _OTHER_TIMED_PROMPT)
+            if for_times
+            else (self.prompt, PROMPTS, _OTHER_PROMPT)
         )
-        found = (prompts.get(code) for prompts in (own, PROMPTS) for code in codes)
-        return next(filter(None, found), _OTHER_PROMPT.format(language=language))
+        own = given if isinstance(given, dict) else dict.fromkeys(codes, given or "")
+        found = (prompts.get(code) for prompts in (own, usual) for code in codes)
+        return next(filter(None, found), other.format(language=language))
 
     def key(self) -> str:
         key = os.environ.get(self.key_env, "").strip()
@@ -168,12 +176,11 @@ class ServiceCaptioner(BaseCaptioner):
             for name, seconds in clips:
                 self.config.check_length(name, seconds)
 
-    def ask(self, sounds: Iterable[Sound]) -> Answers[Sound]:
+    def replies(self, sounds: Iterable[Sound]) -> Answers[Sound]:
         def content(sound: Sound) -> list[dict[str, Any]]:
             return audio_content(self.config, sound, self.prompt)
 
-        for sound, answer in ask_service(self.config, sounds, content):
-            yield sound, as_caption(answer)
+        return ask_service(self.config, sounds, content)
 
 
 def ask_service(
