@@ -151,6 +151,10 @@ class System(models.Model):
         return f"{self.snapshot} · {self.split}" if self.snapshot else ""
 
     @property
+    def has_events(self) -> bool:
+        return self.captions.exclude(events=[]).exists()
+
+    @property
     def made_by(self) -> str:
         """Its captioner's key; empty if its captions came from a file."""
         return self.run.captioner_key if hasattr(self, "run") else self.captioner
@@ -171,7 +175,8 @@ class SystemCaption(models.Model):
     @classmethod
     def of(cls, clip_id: int, answer: Answer) -> "SystemCaption":
         error = answer.error and error_as_json(answer.error)
-        return cls(clip_id=clip_id, text=answer.text, tokens=answer.words, error=error)
+        text, events = answer.text, answer.events
+        return cls(clip_id=clip_id, text=text, events=events, tokens=answer.words, error=error)
 
     @property
     def reason(self) -> InputError | None:

@@ -74,6 +74,8 @@ class Study(models.Model):
     # The keys of `shown_text.MARKS` that plain text keeps. Null in a study from before they were
     # chosen, which keeps them all.
     shared_marks = models.JSONField(null=True, blank=True)
+    # In a study of timed captions, the seconds to which all times are rounded.
+    time_step = models.FloatField(null=True, blank=True)
 
     created_at = models.DateTimeField(auto_now_add=True)
     closed_at = models.DateTimeField(null=True, blank=True)
@@ -99,6 +101,10 @@ class Study(models.Model):
         """
         locked = Study.objects.select_for_update(no_key=True)
         self.refresh_from_db(fields=["closed_at"], from_queryset=locked)
+
+    @property
+    def is_timed(self) -> bool:
+        return self.time_step is not None
 
     @property
     def question(self) -> Texts:

@@ -8,14 +8,18 @@ from django.db import transaction
 from django.db.models import Exists, Q, QuerySet
 from django.utils.translation import gettext_noop
 
+from annotation.events import Events
 from annotation.models import Caption
 from annotation.questions import clean_texts
 from annotation.rating.eligibility import require_consent
 from annotation.rating.flags import flag_clip
 from earmark.errors import InputError
+from earmark.events import events_as_json
+from earmark.text.timed_replies import read_timed_reply
 from evaluation.models import PracticeAnswer, PracticeSheet, Study, StudyClip
 from evaluation.studies.kinds import kind_of
 from evaluation.studies.lifecycle import sounds_heard
+from evaluation.studies.shown_events import as_lines, blinded, with_lines
 from evaluation.studies.shown_text import shown_text
 from projects.languages import localized
 from projects.models import Clip, Member, Role, audit
@@ -86,9 +90,39 @@ def agrees(sheet: PracticeSheet, scores: Mapping[str, Any]) -> bool:
 
 def shown_texts(sheet: PracticeSheet) -> dict[str, str]:
     """The captions as evaluators see them, by id."""
+    if sheet.study.is_timed:
+        return {key: as_lines(events) for key, events in shown_timelines(sheet).items()}
     return {
         str(number): shown_text(sheet.study, text) for number, text in enumerate(sheet.captions, 1)
     }
+
+
+def shown_timelines(sheet: PracticeSheet) -> dict[str, Events]:
+    """In a timed study, the events that the captions were typed with, by id."""
+    study, duration = sheet.study, sheet.clip.duration or 0
+    if study.time_step is None:
+        return {}
+    timelines = (blinded(_typed(text, duration), study.time_step, duration) for text in sheet.captions)
+    return {
+        str(number): with_lines(events, shown_text(study, as_lines(events)))
+        for number, events in enumerate(timelines, 1)
+    }
+
+
+def _typed(text: str, duration: float | None) -> Events:
+    try:
+        reply = read_timed_reply(text, duration)
+        problem = next(iter(reply.problems), None)
+    except InputError as error:
+        problem = error
+    if problem:
+        raise InputError(
+            "Type each caption like this: [0 - 2.5] a dog barks; [3 - 4] a door slams. In "
+            "“%(text)s”, %(cause)s",
+            text=text[:40],
+            cause=problem,
+        )
+    return events_as_json(reply.events)
 
 
 def usable_clips(study: Study) -> ClipQuerySet:
@@ -125,6 +159,8 @@ def add_practice_sheet(
         raise InputError("A study can have up to %(most)s practice sheets.", most=MAX_SHEETS)
     captions = [text.strip() for text in captions if text.strip()]
     _check_captions(study, captions)
+    for text in captions if study.is_timed else ():
+        _typed(text, clip.duration)
     sheet = study.practice_sheets.create(
         clip=clip,
         captions=captions,

@@ -20,6 +20,7 @@ from evaluation.practice.actions import (
     practice_left,
     set_expected_answer,
     shown_texts,
+    shown_timelines,
     skip_practice,
 )
 from evaluation.recruiting.batches import open_studies_for
@@ -89,7 +90,8 @@ class PracticeView(ProjectAPIView):
         return reverse(route, args=[self.actor.project.slug, sheet.pk])
 
     def content(self, sheet: PracticeSheet, ratings_route: str) -> dict[str, Any]:
-        content = sheet_content(self, sheet.study, sheet.clip, shown_texts(sheet), sheet.sounds)
+        texts, timelines = shown_texts(sheet), shown_timelines(sheet)
+        content = sheet_content(self, sheet.study, sheet.clip, texts, sheet.sounds, timelines)
         return {"id": sheet.pk, **content, "ratings_url": self.url(ratings_route, sheet)}
 
 

@@ -21,6 +21,7 @@ from evaluation.practice.actions import (
     usable_clips,
 )
 from evaluation.studies.kinds import kind_of
+from evaluation.studies.shown_events import as_typed
 from evaluation.studies.views import judge_context
 from projects.access import for_admins, for_members
 from projects.deletion import confirm_deletion
@@ -50,8 +51,13 @@ class PracticeSheetForm(ExplanationForm):
 
     def __init__(self, study: Study, clip: Clip, data: Any) -> None:
         count = kind_of(study).sheet_size(study) or SUGGESTED_CAPTIONS
-        lines = (" ".join(caption.text.split()) for caption in references_of(study, clip)[:count])
-        super().__init__(data, initial={"captions": "\n".join(lines)})
+        references = references_of(study, clip)[:count]
+        texts = (as_typed(each.events) if study.is_timed else each.text for each in references)
+        super().__init__(data, initial={"captions": "\n".join(" ".join(t.split()) for t in texts)})
+        if study.is_timed:
+            self.fields["captions"].help_text = _(
+                "One on each line, like this: [0 - 2.5] a dog barks; [3 - 4] a door slams"
+            )
 
     def clean_captions(self) -> list[str]:
         return self.cleaned_data["captions"].splitlines()

@@ -11,12 +11,13 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from annotation.events import Events, events_field
 from annotation.models import Flag
 from evaluation.models import Sheet, Study
 from evaluation.studies.kinds import KINDS, kind_of
 from evaluation.studies.progress import workload
 from evaluation.studies.sheets import next_sheet, skip_sheet, submit_sheet
-from evaluation.studies.shown_text import shown_texts
+from evaluation.studies.shown_text import shown_texts, shown_timelines
 from projects.api import ProjectAPIView
 from projects.languages import localized
 from projects.media.api import PlaybackSerializer, playback
@@ -38,6 +39,7 @@ class WorkloadSerializer(serializers.Serializer):
 class SheetCaptionSerializer(serializers.Serializer):
     id = serializers.CharField()
     text = serializers.CharField()
+    events = events_field(required=False, help_text="In a timed study. `text` has a line for each.")
     words = serializers.ListField(
         child=serializers.CharField(), required=False, help_text="Errors: what can be marked."
     )
@@ -95,9 +97,20 @@ class SheetSkipSerializer(serializers.Serializer):
 
 
 def sheet_content(
-    view: ProjectAPIView, study: Study, clip: Clip, texts: Mapping[str, str], sounds: Sequence[str]
+    view: ProjectAPIView,
+    study: Study,
+    clip: Clip,
+    texts: Mapping[str, str],
+    sounds: Sequence[str],
+    timelines: Mapping[str, Events],
 ) -> dict[str, Any]:
-    """What a page needs to show a sheet or a practice sheet. `texts` are its captions by id."""
+    """What a page needs to show a sheet or a practice sheet.
+
+    `texts` are its captions by id, and `timelines` their events in a timed study.
+    """
+    content = kind_of(study).content(study, texts, sounds)
+    for caption in content["captions"] if timelines else ():
+        caption["events"] = timelines[caption["id"]]
     criteria = [
         {
             "key": each["key"],
@@ -116,7 +129,7 @@ def sheet_content(
         "question": criteria[0]["question"],
         "scale": criteria[0]["labels"],
         "each_score_once": study.each_score_once,
-        **kind_of(study).content(study, texts, sounds),
+        **content,
     }
 
 
@@ -138,10 +151,11 @@ class Sheets(EvaluatorView):
         if sheet is None:
             return Response(status=204)
         route, entry = [self.actor.project.slug, sheet.pk], sheet.study_clip
+        texts, timelines = shown_texts(sheet), shown_timelines(sheet)
         return Response(
             {
                 "id": sheet.pk,
-                **sheet_content(self, sheet.study, entry.clip, shown_texts(sheet), entry.sounds),
+                **sheet_content(self, sheet.study, entry.clip, texts, entry.sounds, timelines),
                 "ratings_url": reverse("api:sheet-ratings", args=route),
                 "skip_url": reverse("api:sheet-skip", args=route),
                 "workload": workload(self.actor),

@@ -2,6 +2,7 @@
 
 import random
 from collections.abc import Collection, Iterable, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from django.db import transaction
@@ -12,6 +13,7 @@ from django.utils.translation import gettext_noop
 from annotation.corpus import CaptionRecord, ClipRecord
 from annotation.corpus_queries import stream_clips
 from annotation.dataset.tags import Tagger
+from annotation.events import Events
 from annotation.models import Caption
 from captioning.models import System, SystemCaption
 from captioning.systems import drafted_by, machine_written
@@ -30,6 +32,7 @@ from evaluation.studies.progress import (
     is_complete,
     record_event,
 )
+from evaluation.studies.shown_events import STEPS, as_lines, blinded, shared_step
 from evaluation.studies.shown_text import shared_marks
 from projects.models import Clip, Member, Role, audit
 
@@ -42,6 +45,8 @@ class Candidate(NamedTuple):
     clip_id: int
     references: list[CaptionRecord]
     captions: list[str]  # One for each system.
+    timelines: list[Events]  # Likewise: the captions' events, in a timed study.
+    duration: float
 
 
 @transaction.atomic
@@ -68,6 +73,8 @@ def open_study(
     rng = random.Random(study.seed)
     sample = rng.sample(candidates, _sample_size(study, clips, len(candidates)))
     study.planned_sheets = len(sample) * study.evaluators_per_clip
+    if study.is_timed:
+        sample = _with_blinded_events(study, sample)
     study.shared_marks = shared_marks(_texts_by_source(study, sample[:CLIPS_FOR_MARKS]))
     study.save()
     study.systems.set(systems)
@@ -165,8 +172,11 @@ def candidates_for(study: Study, systems: Sequence[System]) -> list[Candidate]:
     )
     in_use = in_use.filter(system_captions__system=systems[0])
     audible = set(in_use.values_list("pk", flat=True))
-    rows = SystemCaption.objects.filter(system__in=systems).values_list("system", "clip", "text")
+    stored = SystemCaption.objects.filter(system__in=systems)
+    rows = stored.values_list("system", "clip", "text")
     texts = {(system, clip): text for system, clip, text in rows}
+    timed = stored.values_list("system", "clip", "events") if study.is_timed else ()
+    events = {(system, clip): own for system, clip, own in timed}
     clips = [
         clip
         for clip in _with_references(study, in_use)
@@ -176,7 +186,8 @@ def candidates_for(study: Study, systems: Sequence[System]) -> list[Candidate]:
         raise InputError(
             "No clip can be judged. A clip needs its sound and a caption from every system."
         )
-    if not any(clip.captions_in(study.language) for clip in clips):
+    references_of = ClipRecord.timelines_in if study.is_timed else ClipRecord.captions_in
+    if not any(references_of(clip, study.language) for clip in clips):
         study.references_shown = 0
     # Beside a system that drafted some, only references written without a draft are fair.
     has_drafter = any(drafted_by(system, clips) for system in systems)
@@ -185,11 +196,13 @@ def candidates_for(study: Study, systems: Sequence[System]) -> list[Candidate]:
     fewest = _fewest_references(study, len(systems))
     candidates = []
     for clip in clips:
-        written = clip.captions_in(study.language)
+        written = references_of(clip, study.language)
         references = [each for each in written if not (has_drafter and each.drafted_by)]
         if len(references) >= fewest:
             captions = [texts[system.pk, clip.id] for system in systems]
-            candidates.append(Candidate(clip.id, references, captions))
+            timelines = [events.get((system.pk, clip.id), []) for system in systems]
+            duration = clip.duration or 0
+            candidates.append(Candidate(clip.id, references, captions, timelines, duration))
     if not candidates and has_drafter:
         raise InputError(
             "One of the systems drafted references, so a clip needs %(references)s or more that "
@@ -204,7 +217,10 @@ def candidates_for(study: Study, systems: Sequence[System]) -> list[Candidate]:
 
 
 def _adopt_systems(study: Study, systems: Sequence[System]) -> None:
-    """Checks the systems, and gives the study their language and any split that they share."""
+    """Checks the systems, and gives the study their language and any split that they share.
+
+    It is timed if they all have events. Beside one that has none, it compares sentences.
+    """
     if not 1 <= len(systems) <= MAX_SYSTEMS:
         raise InputError("A study needs from 1 to %(most)s systems.", most=MAX_SYSTEMS)
     if any(system.project_id != study.project_id for system in systems):
@@ -215,6 +231,8 @@ def _adopt_systems(study: Study, systems: Sequence[System]) -> None:
     study.language, study.snapshot, study.split = first.language, None, ""
     if first.snapshot and len({(each.snapshot_id, each.split) for each in systems}) == 1:
         study.snapshot, study.split = first.snapshot, first.split
+    is_timed = study.project.is_timed and all(system.has_events for system in systems)
+    study.time_step = STEPS[-1] if is_timed else None
 
 
 def _with_references(study: Study, clips: QuerySet[Clip]) -> Iterable[ClipRecord]:
@@ -241,18 +259,38 @@ def _sample_size(study: Study, wanted: int | None, available: int) -> int:
     return size
 
 
+def _with_blinded_events(study: Study, sample: Sequence[Candidate]) -> list[Candidate]:
+    """Sets the study's `time_step`, and gives each caption the events and text that are shown."""
+    by_system = zip(*([(own, c.duration) for own in c.timelines] for c in sample), strict=True)
+    people = [(list(each.events), clip.duration) for clip in sample for each in clip.references]
+    step = study.time_step = shared_step([*by_system, people if study.references_shown else []])
+
+    def blind(clip: Candidate) -> Candidate:
+        timelines = [blinded(events, step, clip.duration) for events in clip.timelines]
+        references = [
+            replace(each, text=as_lines(events), events=events)
+            for each in clip.references
+            for events in [blinded(list(each.events), step, clip.duration)]
+        ]
+        captions = [*map(as_lines, timelines)]
+        return clip._replace(references=references, captions=captions, timelines=timelines)
+
+    return [*map(blind, sample)]
+
+
 def _texts_by_source(study: Study, sample: Sequence[Candidate]) -> list[Sequence[str]]:
-    """Each system's captions and, if any are shown, the references."""
+    """Each system's captions and, if any are shown, the references; or their events' sentences."""
     references = [caption.text for clip in sample for caption in clip.references]
     by_system = zip(*(clip.captions for clip in sample), strict=True)
-    return [*by_system, references] if study.references_shown else [*by_system]
+    sources = [*by_system, references] if study.references_shown else [*by_system]
+    return ["\n".join(own).split("\n") for own in sources] if study.is_timed else sources
 
 
 def _freeze(
     study: Study, systems: Sequence[System], sample: list[Candidate], rng: random.Random
 ) -> None:
     clips, items = [], []
-    for position, (clip_id, written, captions) in enumerate(sample):
+    for position, (clip_id, written, captions, timelines, _) in enumerate(sample):
         references = [caption.text for caption in written]
         clip = StudyClip(
             study=study,
@@ -262,12 +300,17 @@ def _freeze(
             sounds=sounds_heard(written) if kind_of(study).lists_sounds else [],
             open_slots=study.evaluators_per_clip,
         )
-        shown = rng.sample(references, min(len(references), study.references_shown))
+        shown = rng.sample(written, min(len(written), study.references_shown))
         names = [system.name for system in systems] + [HUMAN] * len(shown)
         clips.append(clip)
         items += [
-            Item(study_clip=clip, system=name, text=text)
-            for name, text in zip(names, captions + shown, strict=True)
+            Item(study_clip=clip, system=name, text=text, events=events if study.is_timed else [])
+            for name, text, events in zip(
+                names,
+                captions + [each.text for each in shown],
+                timelines + [list(each.events) for each in shown],
+                strict=True,
+            )
         ]
     StudyClip.objects.bulk_create(clips, batch_size=1000)
     Item.objects.bulk_create(items, batch_size=1000)

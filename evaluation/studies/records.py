@@ -19,7 +19,10 @@ from projects.models import Clip
 SHEET_FIELDS = (
     "pk", "study_clip", "evaluator__pseudonym", "kind", "slot", "order", "seconds", "submitted_at",
 )  # fmt: skip
-TEXT_COLUMNS = {"caption", "caption_a", "caption_b", "marked_text", "missing_sounds"}
+TEXT_COLUMNS = {
+    "caption", "caption_a", "caption_b", "events", "events_a", "events_b", "marked_text",
+    "missing_sounds",
+}  # fmt: skip
 
 
 class Submissions:
@@ -119,5 +122,6 @@ class Submissions:
 def ratings_csv(study: Study) -> FileResponse:
     """The file that `earmark agreement` reads."""
     name = f"{study.project.slug}-study-{study.pk}-ratings.csv"
-    columns = kind_of(study).columns
+    kind = kind_of(study)
+    columns = kind.columns + kind.timed_columns * study.is_timed
     return csv_download(name, columns, map(itemgetter(*columns), Submissions(study).rows()))

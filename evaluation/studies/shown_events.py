@@ -11,7 +11,7 @@ import math
 from collections.abc import Iterable, Sequence
 
 from annotation.events import Events
-from earmark.events import Event, Span, events_as_json, events_from_json, merged
+from earmark.events import events_as_json, events_from_json, merged
 
 STEPS = (1.0, 0.5, 0.1)  # Seconds. The last is used if no source is coarser.
 ON_GRID_FROM = 0.8  # The share of a source's boundaries that must lie on a grid for it to show.
@@ -35,29 +35,29 @@ def _step_of(source: Sequence[Timeline]) -> float:
         if 0 < time < duration - STEPS[-1]
     ]
     for step in STEPS:
-        on_grid = sum(abs(math.remainder(time, step)) < 1e-6 for time in times)
-        if times and on_grid >= ON_GRID_FROM * len(times):
+        count = sum(abs(math.remainder(time, step)) < 1e-6 for time in times)
+        if times and count >= ON_GRID_FROM * len(times):
             return step
     return STEPS[-1]
 
 
-def blinded(events: Events, step: float, duration: float, stretch: float = 1) -> Events:
-    """The events on a grid of `step` seconds, within the clip. Times are first multiplied by
-    `stretch`, which fits a decoy to the clip that it is shown with."""
+def blinded(events: Events, step: float, duration: float) -> Events:
+    """One event for each sentence, in order of onset, and on a grid of `step` seconds."""
+    tidy = [each | {"caption": " ".join(each["caption"].split())} for each in events]
+    return events_as_json(merged(events_from_json(on_grid(tidy, step, duration))))
+
+
+def on_grid(events: Events, step: float, duration: float, stretch: float = 1) -> Events:
+    """Multiplies the times by `stretch` and rounds them. Every span stays, within the clip."""
     last = max(1, round(duration / step))  # The line of the grid that stands for the clip's end.
 
-    def on_grid(span: Span) -> Span:
+    def rounded(span: Sequence[float]) -> list[float]:
         onset, offset = (round(time * stretch / step) for time in span)
         onset = min(onset, last - 1)
         offset = min(max(offset, onset + 1), last)
-        return Span(round(onset * step, 3), round(duration if offset == last else offset * step, 3))
+        return [round(onset * step, 3), round(duration if offset == last else offset * step, 3)]
 
-    return events_as_json(
-        merged(
-            Event(" ".join(text.split()), tuple(map(on_grid, spans)))
-            for text, spans in events_from_json(events)
-        )
-    )
+    return [event | {"spans": [*map(rounded, event["spans"])]} for event in events]
 
 
 def as_lines(events: Events) -> str:

@@ -8,8 +8,10 @@ from statistics import fmean
 import regex
 from django.utils.translation import gettext as _
 
+from annotation.events import Events
 from earmark.text.tokens import UNSPACED_SCRIPTS, is_han, join_words, words
 from evaluation.models import Item, Sheet, Study
+from evaluation.studies.shown_events import on_grid, with_lines
 
 # Not inside a word or a number: "it's", "high-pitched", "2.5".
 _PUNCTUATION = regex.compile(r"(?!(?<=\p{Ll})['’-]\p{Ll}|(?<=\d)\.\d)\p{P}")
@@ -39,10 +41,35 @@ def shown_texts(sheet: Sheet) -> dict[str, str]:
     return {key: shown_text(sheet.study, items[item].text) for key, item in sheet.order}
 
 
+def shown_timelines(sheet: Sheet) -> dict[str, Events]:
+    """The events of a timed study's sheet, by the captions' ids; nothing for any other study.
+
+    A decoy is stretched to the clip that it is shown with, or its length would give it away.
+    """
+    study, duration = sheet.study, sheet.study_clip.clip.duration
+    if study.time_step is None or not duration:
+        return {}
+    items = Item.objects.filter(pk__in=[item for _key, item in sheet.order])
+    rows = items.values_list("pk", "text", "events", "study_clip__clip__duration")
+    timelines = {
+        pk: on_grid(
+            with_lines(events, shown_text(study, text)),
+            study.time_step,
+            duration,
+            stretch=duration / (own_duration or duration),
+        )
+        for pk, text, events, own_duration in rows
+    }
+    return {key: timelines[item] for key, item in sheet.order}
+
+
 def shown_text(study: Study, text: str) -> str:
     if not study.plain_text:
         return text
-    return plain(text, MARKS if study.shared_marks is None else study.shared_marks)
+    marks = MARKS if study.shared_marks is None else study.shared_marks
+    if study.is_timed:  # Each line is an event, and stays one line.
+        return "\n".join(plain(line, {*marks} - {"lines"}) for line in text.split("\n"))
+    return plain(text, marks)
 
 
 def shared_marks(sources: Iterable[Sequence[str]]) -> list[str]:
@@ -60,6 +87,12 @@ def shared_marks(sources: Iterable[Sequence[str]]) -> list[str]:
 
 def blinding_methods(study: Study) -> Iterator[str]:
     """What the methods paragraph says about the captions' look."""
+    if study.is_timed:
+        yield _(
+            "Each caption's events were shown on a timeline, in order of onset and without any "
+            "caption of the whole clip. Equal sentences were joined, and all times were rounded to "
+            "%(step)g s, so that their precision did not reveal a source."
+        ) % {"step": study.time_step}
     if not study.plain_text:
         yield _("Captions were shown as they were written.")
         return

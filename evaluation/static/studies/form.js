@@ -35,6 +35,7 @@ export class SheetForm extends EventTarget {
     for (const each of document.querySelectorAll("[data-kind]")) each.hidden = each.dataset.kind !== sheet.kind;
     byId("sheet").className = `card ${sheet.kind}-sheet`;
     byId("question").textContent = sheet.criteria.length > 1 ? byId("question").dataset.several : sheet.question;
+    byId("timed").hidden = !sheet.captions[0].events;
     byId("once").hidden = !sheet.each_score_once;
     this.root.replaceChildren(...this.#view.elements);
     this.focusUnanswered();
@@ -74,6 +75,7 @@ export class SheetForm extends EventTarget {
 
   #onKey(event) {
     if (event.altKey || event.ctrlKey || event.metaKey || isComposing(event)) return;
+    if (event.defaultPrevented) return; // A timeline has used the key.
     if (this.root.closest("[hidden]") || document.querySelector("dialog[open]")) return;
     const isEnter = event.key === "Enter";
     if (isEnter && !event.repeat && event.target.matches("button:not(.word), a")) return;

@@ -4,6 +4,7 @@ An answer has a value for each caption of a sheet, by the caption's id. Only the
 form the values have.
 """
 
+import json
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, ClassVar, NamedTuple
@@ -60,7 +61,11 @@ class Rated(NamedTuple):
         """The columns that name the caption in an export."""
         item = self.item
         names = {"system": item.system, "caption": item.text, "item": item.pk}
-        return names | {"position": self.position}
+        return names | {"position": self.position, "events": self.events_cell}
+
+    @property
+    def events_cell(self) -> str:
+        return json.dumps(self.item.events, ensure_ascii=False)
 
 
 class Answer(NamedTuple):
@@ -101,6 +106,7 @@ class StudyKind(ABC):
     references_shown: ClassVar[int] = 1  # What the form suggests.
     references_hint: ClassVar[str] = ""
     columns: ClassVar[tuple[str, ...]]  # Of its export: the keys of `rows`, and the shared ones.
+    timed_columns: ClassVar[tuple[str, ...]] = ("events",)  # Those that a timed study adds.
 
     # For the planner, until it is based on an earlier study.
     difference_label: ClassVar[str]

@@ -3,6 +3,7 @@
 A caption's value is `{"marked": [positions of words, from 0], "missing": [sounds]}`.
 """
 
+from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from itertools import groupby
@@ -107,7 +108,7 @@ class Errors(StudyKind):
             yield Marking(
                 answer.clip, item.system, str(item.pk), answer.evaluator,
                 words=len(_words(study, item)),
-                hallucinations=count_runs(value["marked"]),
+                hallucinations=_hallucinations(study, item, value),
                 omissions=len(value["missing"]),
                 marked=tuple(value["marked"]),
                 source=answer.source,
@@ -150,7 +151,7 @@ class Errors(StudyKind):
             for rated in answer.captions:
                 values[rated.item].append(rated.value)
         errors = {
-            item: fmean(count_runs(value["marked"]) + len(value["missing"]) for value in own)
+            item: fmean(_hallucinations(study, item, each) + len(each["missing"]) for each in own)
             for item, own in values.items()
         }
         worst: dict[str, list[Item]] = defaultdict(list)
@@ -167,6 +168,13 @@ def count_runs(marked: Collection[int]) -> int:
     """The number of hallucinations among marked positions: adjacent words count as one."""
     positions = set(marked)
     return sum(position - 1 not in positions for position in positions)
+
+
+def _hallucinations(study: Study, item: Item, value: Mapping[str, Any]) -> int:
+    """In a timed study a line is an event, and a run of marked words ends with it."""
+    words = _words(study, item) if study.is_timed else []
+    ends = [place for place, word in enumerate(words) if "\n" in word]
+    return count_runs([place + bisect_left(ends, place) for place in value["marked"]])
 
 
 def _words(study: Study, item: Item) -> list[str]:

@@ -50,6 +50,7 @@ class Pairs(StudyKind):
         "clip", "evaluator", "system_a", "system_b", "caption_a", "caption_b", "choice", "item_a",
         "item_b", "seconds", "evaluator_marks", "generated", "stopping", "source",
     )  # fmt: skip
+    timed_columns = ("events_a", "events_b")
     difference_label = gettext_noop("Win rate above one half, such as 0.1")
     largest_difference = 0.5
     assumed_difference = 0.1
@@ -123,7 +124,9 @@ class Pairs(StudyKind):
         yield Vote(clip, "", items[0].system, items[-1].system, "", "", None)
 
     def rows(self, study: Study, answer: Answer) -> Iterator[dict[str, Any]]:
-        return map(asdict, self.records(study, answer))
+        cells = (rated.events_cell for rated in answer.captions)
+        events = dict(zip(self.timed_columns, cells, strict=True))
+        return (asdict(vote) | events for vote in self.records(study, answer))
 
     def design(self, study: Study) -> str:
         return _(

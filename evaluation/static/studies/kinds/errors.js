@@ -2,6 +2,7 @@
 
 import { byId } from "../../rating/shell.js";
 import { copyOf, digitOf, highlight } from "../parts.js";
+import { timelineAt } from "../timelines.js";
 
 const SEPARATORS = /[,，、;；]/;
 const STEPS = { ArrowLeft: -1, ArrowRight: 1 };
@@ -14,6 +15,7 @@ export class Errors {
   constructor(form, sheet, scores) {
     this.captions = sheet.captions.map((caption) => new Caption(form, sheet, caption, scores[caption.id]));
     this.elements = this.captions.map(({ element }) => element);
+    sheet.captions.forEach(({ events }, place) => events?.length && this.elements[place].prepend(timelineAt(place, [{ events }], sheet.language)));
     for (const caption of this.captions) caption.element.addEventListener("focusin", () => this.#highlight(caption));
   }
 

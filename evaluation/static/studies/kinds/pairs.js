@@ -1,6 +1,7 @@
 // Two captions. One key or one tap chooses, and submits.
 
 import { copyOf, digitOf, showCaption } from "../parts.js";
+import { timelineAt } from "../timelines.js";
 
 const VALUES = { a: ["better", "worse"], b: ["worse", "better"], equal: ["equal", "equal"] };
 const KEYS = { a: "a", 1: "a", b: "b", 2: "b", e: "equal", "=": "equal", 3: "equal" };
@@ -9,9 +10,13 @@ export class Pairs {
   #choice;
 
   constructor(form, { captions, language }, scores) {
-    Object.assign(this, { form, captions, elements: [copyOf("pairs-choices")] });
-    this.buttons = [...this.elements[0].querySelectorAll("button")];
-    this.elements[0].querySelectorAll(".text").forEach((text, side) => showCaption(text, captions[side], language));
+    const pair = copyOf("pairs-choices");
+    Object.assign(this, { form, captions, pair, elements: [pair] });
+    this.buttons = [...pair.querySelectorAll("button")];
+    pair.querySelectorAll(".text").forEach((text, side) => showCaption(text, captions[side], language));
+    if (captions[0].events) {
+      this.elements.unshift(timelineAt(0, captions.map(({ events }, side) => ({ name: "AB"[side], events })), language));
+    }
     for (const button of this.buttons) button.addEventListener("click", () => this.#choose(button.value));
     this.#show(Object.keys(VALUES).find((choice) => VALUES[choice][0] === scores[captions[0].id]));
   }
@@ -26,7 +31,7 @@ export class Pairs {
 
   // Not a button: a stray Enter must not cast a vote.
   focusUnanswered() {
-    this.elements[0].focus();
+    this.pair.focus({ preventScroll: this.elements.length > 1 });
   }
 
   actionFor(event) {

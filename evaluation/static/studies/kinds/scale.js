@@ -2,6 +2,7 @@
 
 import { byId } from "../../rating/shell.js";
 import { copyOf, digitOf, highlight, showCaption } from "../parts.js";
+import { timelineAt } from "../timelines.js";
 
 const chosenIn = (group) => group.querySelector(":checked");
 
@@ -11,7 +12,7 @@ export class Scale {
 
   constructor(form, sheet, scores) {
     Object.assign(this, { form, sheet });
-    this.elements = sheet.captions.map((caption) => this.#captionWith(caption, scores[caption.id]));
+    this.elements = sheet.captions.map((caption, place) => this.#captionWith(caption, place, scores[caption.id]));
     if (sheet.criteria.length > 1) this.elements.unshift(questionsOf(sheet.criteria));
   }
 
@@ -47,10 +48,11 @@ export class Scale {
     };
   }
 
-  #captionWith(caption, value) {
+  #captionWith(caption, place, value) {
     const { criteria, language } = this.sheet;
     const element = copyOf("scale-caption");
     showCaption(element.querySelector("legend"), caption, language);
+    if (caption.events?.length) element.lastElementChild.before(timelineAt(place, [{ events: caption.events }], language));
     for (const criterion of criteria) {
       const group = groupFor(caption, criterion, criteria.length > 1 ? value?.[criterion.key] : value);
       group.firstElementChild.hidden = criteria.length === 1;
