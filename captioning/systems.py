@@ -207,6 +207,10 @@ def captioner_methods(system: System) -> Iterator[str]:
         yield _("The service reported the model as %(models)s.") % {"models": ", ".join(others)}
     if details["prompt"]:
         yield _("Its prompt was “%(prompt)s”.") % details
+    if timing := details.get("timing"):
+        by_reply = _("It got at most %(window)g s at a time, and times were read from its answers.")
+        by_window = _("It described windows of %(window)g s, and equal neighbours were joined.")
+        yield (by_reply if timing["tells_times"] else by_window) % timing
     if details["settings"]:
         settings = sorted(details["settings"].items())
         listed = ", ".join(f"{k} = {json.dumps(v, ensure_ascii=False)}" for k, v in settings)

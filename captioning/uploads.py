@@ -11,7 +11,6 @@ from earmark.errors import InputError
 from earmark.files.choosing import ColumnPreview, Where
 from earmark.files.label_rows import LabelFile
 from earmark.files.labels import read_labels
-from projects.models import Project
 
 MAX_MEGABYTES = 20  # About 200,000 captions.
 
@@ -45,9 +44,9 @@ class CaptionsUploadForm(TableUploadForm):
         "score": _("Score"),
     }
 
-    def __init__(self, *args: Any, project: Project, **kwargs: Any) -> None:
-        super().__init__(*args, folder=project.folder, **kwargs)
-        self.is_timed = project.is_timed
+    def __init__(self, *args: Any, is_timed: bool, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.is_timed = is_timed
 
     def read(self, file: UploadedFile) -> LabelFile:
         return read_uploaded_captions(file, *self.answers, timed=self.is_timed)

@@ -131,7 +131,8 @@ def _caption(job: Job, progress: Progress) -> tuple[System, list[SystemCaption]]
         kept = earlier.captions.exclude(text="").exclude(clip__state=Clip.State.PRIVATE)
         require_same_model(captioner, kept)
         clips = clips.filter(system_captions__system=earlier).exclude(pk__in=kept.values("clip"))
-        captions = [SystemCaption(**row) for row in kept.values("clip_id", "text", "tokens")]
+        rows = kept.values("clip_id", "text", "tokens", "events")
+        captions = [SystemCaption(**row) for row in rows]
         counts = {"clips": len(captions), "cached": len(captions), "failed": 0}
         usage = Usage(**earlier.details["usage"] | counts)
     for clip, answer in caption_clips(
@@ -216,6 +217,7 @@ def run_trial(job: Job, progress: Progress) -> dict[str, Any]:
                 "clip": clip.pk,
                 "name": clip.name,
                 "caption": answer.text,
+                "events": answer.events,
                 "error": explain(answer.error) if answer.error else "",
                 "input_tokens": answer.input_tokens,
                 "output_tokens": answer.output_tokens,

@@ -54,9 +54,10 @@ def system_detail(request: HttpRequest, actor: Member, pk: int) -> HttpResponse:
 @require_POST
 def system_retry(request: HttpRequest, actor: Member, pk: int) -> HttpResponse:
     system = get_object_or_404(actor.project.systems.exclude(captioner=""), pk=pk)
+    is_timed = "timing" in system.details
     job = start_system(
         actor=actor,
-        choice=Choice(system.captioner, system.language, system.details["prompt"]),
+        choice=Choice(system.captioner, system.language, system.details["prompt"], is_timed),
         snapshot=system.snapshot,
         split=system.split if system.snapshot else "",
         name=system.name,

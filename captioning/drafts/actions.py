@@ -14,7 +14,7 @@ from annotation.rating.checks import MAX_CAPTION_CHARACTERS
 from annotation.supervision.rules import change_rules
 from earmark.errors import InputError
 from earmark.events import events_as_json, events_from_json, joined_caption
-from earmark.files.candidates import match_candidates
+from earmark.files.candidates import keep_spans_within, match_candidates
 from earmark.files.clip_names import Part
 from earmark.files.label_rows import MAX_DRAFTER_LENGTH, LabelFile
 from earmark.messages import Message
@@ -99,16 +99,18 @@ def draft_from_file(
     actor.require(Role.ADMIN)
     project = actor.project
     clips = clips_to_draft(project, splits=splits, only_first=only_first)
-    wanted = {name: rest for name, *rest in clips.values_list("name", "pk", "duration")}
+    wanted = dict(clips.values_list("name", "pk"))
     # Names are matched among all clips, or a labelled clip's row could go to one named like it.
     every = project.clips.values_list("name", "source", "offset", "duration")
     parts = {clip[0]: Part.of_clip(*clip) for clip in every}
     found = match_candidates(file, parts, parts)
+    durations = {name: duration for name, *_, duration in every}
+    keep_spans_within(file, found, durations)
     drafts, result = [], Drafted(warnings=found.warnings)
     for clip, label in found.captions.items():
         if label is None or clip not in wanted:
             continue
-        pk, duration = wanted[clip]
+        pk, duration = wanted[clip], durations[clip]
         try:
             events = events_as_json(label.events)
             drafts.append(checked_draft(project, pk, duration, label.caption, events))

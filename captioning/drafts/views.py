@@ -70,7 +70,9 @@ class DraftFileForm(CaptionsUploadForm):
     )
 
     def __init__(self, project: Project, data: Any = None, files: Any = None) -> None:
-        super().__init__(data, files, auto_id="upload_%s", project=project)
+        super().__init__(
+            data, files, auto_id="upload_%s", folder=project.folder, is_timed=project.is_timed
+        )
         self.fields |= _scope_fields(project)
 
 

@@ -1,9 +1,10 @@
 """Matches the rows of a system's caption file to clips."""
 
 from collections.abc import Collection, Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from earmark.errors import InputError
+from earmark.events import Event, checked_span, joined_caption
 from earmark.files.choosing import Doubt, Question, listed
 from earmark.files.clip_names import NameIndex, Part, PartIndex
 from earmark.files.grids import fold, in_row
@@ -64,6 +65,27 @@ def match_candidates(
         text = phrase("No name in it, such as %(clip)s, matches a clip. Choose the names' column.")
         raise _question(file, Doubt(Message(text, clip=next(iter(file.clips))), "file_name"))
     return found
+
+
+def keep_spans_within(
+    file: LabelFile, found: Candidates, durations: Mapping[str, float | None]
+) -> None:
+    """Leaves out the spans that lie outside their clips, with a warning for each."""
+    for clip, label in found.captions.items():
+        if label is None or not label.events:
+            continue
+        events = []
+        for text, spans in label.events:
+            kept = []
+            for span in spans:
+                try:
+                    kept.append(checked_span(text, *span, durations[clip]))
+                except InputError as error:
+                    found.warnings.append(in_row(file.name, label.row, error))
+            events += [Event(text, tuple(kept))] * bool(kept)
+        is_joined = label.caption == joined_caption(label.events)
+        caption = joined_caption(events) if is_joined else label.caption
+        found.captions[clip] = replace(label, caption=caption, events=tuple(events))
 
 
 def check_not_references(

@@ -57,7 +57,7 @@ class UploadForm(SnapshotPartForm, CaptionsUploadForm):
     )
 
     def __init__(self, project: Project, *args: Any, **kwargs: Any) -> None:
-        super().__init__(project, *args, folder=project.folder, **kwargs)
+        super().__init__(project, *args, folder=project.folder, is_timed=project.is_timed, **kwargs)
         if self.splits:
             self.fields["split"] = forms.ChoiceField(
                 label=_("Split"),

@@ -1,5 +1,6 @@
 """Uploads and downloads a system's captions as a file."""
 
+import json
 from collections import Counter
 from collections.abc import Callable, Sequence
 from pathlib import PurePath
@@ -15,7 +16,8 @@ from captioning.models import Snapshot, System, SystemCaption
 from captioning.systems import add_system, checked_language, checked_split, system_ready
 from captioning.uploads import read_uploaded_captions
 from earmark.errors import InputError
-from earmark.files.candidates import check_not_references, match_candidates
+from earmark.events import events_as_json
+from earmark.files.candidates import check_not_references, keep_spans_within, match_candidates
 from earmark.files.choosing import ColumnChoice, Where, parse_mapping
 from earmark.files.clip_names import Part
 from earmark.files.label_rows import LabelFile
@@ -44,7 +46,7 @@ def upload_system(
     with the columns that were read.
     """
     actor.require(Role.ADMIN)
-    labels = read_uploaded_captions(file, parse_mapping(columns), where)
+    labels = read_uploaded_captions(file, parse_mapping(columns), where, timed=actor.project.is_timed)
     on_columns(labels.columns)
     return add_file_as_system(
         actor=actor, labels=labels, name=name, language=language, snapshot=snapshot, split=split
@@ -74,6 +76,7 @@ def add_file_as_system(
         raise InputError("The project has no clips yet. Add their audio first.")
     parts = {c.name: Part.of_clip(c.name, c.source, c.offset, c.duration) for c in clips.values()}
     found = match_candidates(labels, clips, parts)
+    keep_spans_within(labels, found, {name: clip.duration for name, clip in clips.items()})
     references = {name: [each.text for each in clips[name].captions] for name in found.captions}
     check_not_references(labels, found, references)
     splits = Counter(clips[clip].split for clip in found.captions)
@@ -101,6 +104,7 @@ def add_file_as_system(
             clip_id=clips[clip].id,
             text=label.caption if label else "",
             tokens=label.tokens if label else None,
+            events=events_as_json(label.events) if label else [],
         )
         for clip, label in found.captions.items()
         if split in ("", clips[clip].split)
@@ -116,22 +120,30 @@ def add_file_as_system(
 
 
 def captions_download(system: System) -> FileResponse:
-    """The captions as CSV in DCASE's layout, with any tokens and scores that they came with."""
+    """The captions as CSV in DCASE's layout, with any tokens, events and scores that they have."""
     private = private_names(system.project)
-    stored = system.captions.order_by("clip_id").values_list("clip__name", "text", "tokens")
-    rows = [(row[0], "", None) if row[0] in private else row for row in stored]
-    width = 3 if any(tokens for *_, tokens in rows) else 2
+    stored = system.captions.order_by("clip_id").values_list("clip__name", "text", "tokens", "events")
+    rows = [
+        {"file_name": clip}
+        if clip in private
+        else {
+            "file_name": clip,
+            "caption_predicted": text,
+            "tokens": " ".join(tokens or ()),
+            "events": json.dumps(events, ensure_ascii=False) if events else "",
+        }
+        for clip, text, tokens, events in stored
+    ]
+    optional = [name for name in ("tokens", "events") if any(row.get(name) for row in rows)]
+    columns = ["file_name", "caption_predicted", *optional]
     scores = uploaded_scores(system)
     headings = sorted({heading for own in scores.values() for heading in own})
     return csv_download(
         f"system-{system.pk}-captions.csv",
-        [*["file_name", "caption_predicted", "tokens"][:width], *headings],
+        [*columns, *headings],
         (
-            [
-                *[clip, text, " ".join(tokens or ())][:width],
-                *(scores[clip].get(h) for h in headings),
-            ]
-            for clip, text, tokens in rows
+            [*(row.get(c, "") for c in columns), *(scores[row["file_name"]].get(h) for h in headings)]
+            for row in rows
         ),
         DCASE_ENCODING,
     )
