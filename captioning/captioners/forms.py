@@ -42,7 +42,9 @@ class CaptionerForm(forms.Form):
 
     def choice(self, language: str = "") -> Choice:
         given = self.cleaned_data
-        return choose(self.project, given["captioner"], language, given["prompt"], plain=self.is_plain)
+        return choose(
+            self.project, given["captioner"], language, given["prompt"], plain=self.is_plain
+        )
 
 
 class SystemForm(CaptionerForm):

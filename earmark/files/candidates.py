@@ -83,8 +83,7 @@ def keep_spans_within(
                 except InputError as error:
                     found.warnings.append(in_row(file.name, label.row, error))
             events += [Event(text, tuple(kept))] * bool(kept)
-        is_joined = label.caption == joined_caption(label.events)
-        caption = joined_caption(events) if is_joined else label.caption
+        caption = joined_caption(events) if label.is_joined else label.caption
         found.captions[clip] = replace(label, caption=caption, events=tuple(events))
 
 

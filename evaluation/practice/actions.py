@@ -102,7 +102,9 @@ def shown_timelines(sheet: PracticeSheet) -> dict[str, Events]:
     study, duration = sheet.study, sheet.clip.duration or 0
     if study.time_step is None:
         return {}
-    timelines = (blinded(_typed(text, duration), study.time_step, duration) for text in sheet.captions)
+    timelines = (
+        blinded(_typed(text, duration), study.time_step, duration) for text in sheet.captions
+    )
     return {
         str(number): with_lines(events, shown_text(study, as_lines(events)))
         for number, events in enumerate(timelines, 1)

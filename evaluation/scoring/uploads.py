@@ -46,7 +46,9 @@ def upload_system(
     with the columns that were read.
     """
     actor.require(Role.ADMIN)
-    labels = read_uploaded_captions(file, parse_mapping(columns), where, timed=actor.project.is_timed)
+    labels = read_uploaded_captions(
+        file, parse_mapping(columns), where, timed=actor.project.is_timed
+    )
     on_columns(labels.columns)
     return add_file_as_system(
         actor=actor, labels=labels, name=name, language=language, snapshot=snapshot, split=split
@@ -122,7 +124,9 @@ def add_file_as_system(
 def captions_download(system: System) -> FileResponse:
     """The captions as CSV in DCASE's layout, with any tokens, events and scores that they have."""
     private = private_names(system.project)
-    stored = system.captions.order_by("clip_id").values_list("clip__name", "text", "tokens", "events")
+    stored = system.captions.order_by("clip_id").values_list(
+        "clip__name", "text", "tokens", "events"
+    )
     rows = [
         {"file_name": clip}
         if clip in private
@@ -142,7 +146,10 @@ def captions_download(system: System) -> FileResponse:
         f"system-{system.pk}-captions.csv",
         [*columns, *headings],
         (
-            [*(row.get(c, "") for c in columns), *(scores[row["file_name"]].get(h) for h in headings)]
+            [
+                *(row.get(c, "") for c in columns),
+                *(scores[row["file_name"]].get(h) for h in headings),
+            ]
             for row in rows
         ),
         DCASE_ENCODING,

@@ -3,13 +3,13 @@
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
+from annotation.models import RatingRules
 from captioning.captioners.choices import choose
 from captioning.captioners.jobs import start_system
 from captioning.drafts.jobs import start_drafting
 from captioning.systems import system_methods
 from evaluation.scoring.uploads import captions_download, upload_system
 from projects.models import Clip
-from tests.annotation.rating.working import set_rules
 from tests.annotation.timed.conftest import project  # noqa: F401
 from tests.annotation.timed.rating import take
 from tests.audio_service import audio_service  # noqa: F401
@@ -44,7 +44,7 @@ def test_a_rater_gets_a_timed_draft_and_can_accept_it(admin, rater, service, run
     (job,) = run_jobs()
     (failure,) = job.result["failures"]
     assert (failure["clip"], failure["error"][:24]) == ("400.wav", "Its times cannot be read")
-    set_rules(admin.project, blind_share=0)
+    RatingRules.objects.update(blind_share=0)
     admin.project.clips.filter(name="400.wav").delete()
     assignment, put = take(rater)
     assert (assignment["draft"], assignment["draft_events"]) == (None, BEEP)

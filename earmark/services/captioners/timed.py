@@ -128,7 +128,7 @@ class TimedCaptioner(BaseCaptioner):
 
         def moved(span: Span) -> Span:
             # An end past the window would claim time that the captioner did not hear.
-            return Span(*(round(part.start + min(time, length), 3) for time in span))
+            return Span(*(round(float(part.start + min(time, length)), 3) for time in span))
 
         events = tuple(Event(_sentence(text), (*map(moved, spans),)) for text, spans in read.events)
         return read._replace(events=events)

@@ -106,7 +106,10 @@ def test_the_export_has_the_events_of_public_clips(admin, systems, kind, tmp_pat
 
     admin.project.clips.filter(name="0.wav").update(state=Clip.State.PRIVATE)
     text = b"".join(ratings_csv(study)).decode("utf-8-sig")
-    cells = {row["clip"]: row.get("events", row.get("events_a")) for row in csv.DictReader(io.StringIO(text))}
+    cells = {
+        row["clip"]: row.get("events", row.get("events_a"))
+        for row in csv.DictReader(io.StringIO(text))
+    }
     assert json.loads(cells["1.wav"])[0]["spans"] == [[1, 2], [6, 7]]
     assert not cells.get("0.wav")
     assert "dog" not in text
