@@ -54,10 +54,12 @@ def landing(request: HttpRequest, actor: Member) -> HttpResponse:
 @for_admins
 def detail(request: HttpRequest, actor: Member, pk: int) -> HttpResponse:
     leaderboard = get_object_or_404(leaderboards_of(actor.project), pk=pk)
+    unscored = actor.project.systems.filter(snapshot=None, entries=None)
     context: dict[str, object] = {
         "leaderboard": leaderboard,
         "leaderboards": leaderboards_of(actor.project).defer("result"),
-        "systems": leaderboard.systems,
+        "systems": [*leaderboard.systems, *unscored],
+        "unscored": unscored,
         "private_clips": len(private_names(actor.project)),
         "job": leaderboard.job if leaderboard.job and leaderboard.job.state != "done" else None,
     }

@@ -64,14 +64,16 @@ def open_study(
     if study.kind not in KINDS:
         raise InputError("The kinds of study are: %(kinds)s.", kinds=", ".join(KINDS))
     candidates = candidates_for(study, systems)
+    rng = random.Random(study.seed)
+    sample = rng.sample(candidates, _sample_size(study, clips, len(candidates)))
+    if not any(each.references for each in sample):
+        study.references_shown = 0
     study.criteria = kind_of(study).completed(study.criteria)
     study.full_clean()
     kind_of(study).check(study, len(systems))
     if study.stops_early and len(systems) + bool(study.references_shown) < 2:
         raise InputError("To stop by itself, a study needs two systems, or one and the references.")
 
-    rng = random.Random(study.seed)
-    sample = rng.sample(candidates, _sample_size(study, clips, len(candidates)))
     study.planned_sheets = len(sample) * study.evaluators_per_clip
     if study.is_timed:
         sample = _with_blinded_events(study, sample)

@@ -12,6 +12,7 @@ from captioning.captioners.clips import caption_clips
 from captioning.captioners.jobs import start_system
 from captioning.models import StoredAnswer
 from captioning.snapshots.freezing import take_snapshot
+from captioning.systems import training_overlap
 from earmark.errors import InputError
 from earmark.services.captioners.answers import AnswerCache
 from projects.jobs.kinds import cancel_job, resume_job
@@ -73,6 +74,16 @@ def test_two_prompts_are_two_scored_systems_that_remember_how_they_were_made(
         assert fact in page
     assert api.get(f"{API}systems/").json()["results"][1]["details"]["prompt"] == "Be brief."
     assert second.created_at.date().isoformat() in page
+
+
+def test_a_project_without_captions_gets_a_system_and_no_split(admin, project, service, run_jobs):
+    make_clip(project, "a.wav")
+    service.caption = lambda request: "a tone"
+    client_of(admin).post(PAGE, {"captioner": "listener", "language": "en"})
+    run_jobs()
+    system = project.systems.get()
+    assert [*system.captions.values_list("clip__split", "text")] == [("", "a tone")]
+    assert client_of(admin).get(f"{PAGE}systems/{system.pk}/").status_code == 200
 
 
 def test_a_trial_shows_its_cost_and_the_whole_run_does_not_pay_for_it_again(
@@ -263,6 +274,7 @@ def test_a_trained_model_captions_another_split(admin, run, run_jobs):
     system = admin.project.systems.last()
     assert (system.origin, system.made_by) == ("trained", run.system.made_by)
     assert system.captions.get(clip__name="hum1.wav").tokens == ["a", "low", "hum"]
+    assert "was trained on" in training_overlap(system)
     with pytest.raises(InputError, match="writes English only"):
         choose(admin.project, run.captioner_key, "zh")
 

@@ -43,6 +43,19 @@ def test_only_a_site_admin_creates_a_project_through_the_api(admin):
     assert client.post("/api/v1/projects/", body, "application/json").json()["scenes"] == ["road"]
 
 
+def test_an_admin_edits_a_project_through_the_api(project, admin, rater):
+    def patch(member, **body):
+        return api_of(member).patch("/api/v1/projects/ward/", body, "application/json")
+
+    assert patch(rater, name="Mine").status_code == 403
+    assert patch(admin, scenes=["road"], language="zh").json()["scenes"] == ["road"]
+    changed = patch(admin, name="Car").json()
+    assert (changed["name"], changed["scenes"], changed["language"]) == ("Car", ["road"], "zh")
+    make_clip(project, media=False, captions=["a door slams"])
+    for refused in ({"slug": "car"}, {"language": "en"}, {"raters_per_clip": 0}):
+        assert patch(admin, **refused).status_code == 400
+
+
 def test_a_site_admin_sees_a_project_only_by_joining_it_on_the_record(project, site_admin):
     assert site_admin.get("/p/ward/audit/").status_code == 404
     site_admin.post("/p/ward/join/")
