@@ -5,7 +5,7 @@ from django.db import migrations, models
 
 class Migration(migrations.Migration):
     dependencies = [
-        ("evaluation", "0012_own_clips"),
+        ("evaluation", "0014_name_machine_references"),
     ]
 
     operations = [
