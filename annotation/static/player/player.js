@@ -73,6 +73,11 @@ export class Player extends EventTarget {
     return !this.media.paused || this.excerpt !== null;
   }
 
+  get played() {
+    const { played } = this.media;
+    return Array.from({ length: played.length }, (_, n) => [played.start(n), played.end(n)]);
+  }
+
   preload(clip) {
     if (this.#waiting?.src === sourceOf(clip)) return;
     dispose(this.#waiting);
@@ -143,7 +148,7 @@ export class Player extends EventTarget {
 
   #follow() {
     const { media } = this;
-    const played = this.#played().reduce((sum, [from, to]) => sum + to - from, 0);
+    const played = this.played.reduce((sum, [from, to]) => sum + to - from, 0);
     if (!this.heard && (this.#reachedEnd || media.ended) && played >= HEARD_SHARE * Math.min(media.duration, this.clip.duration)) {
       this.heard = true;
       this.parts.said.textContent = this.parts.said.dataset.heard;
@@ -163,16 +168,11 @@ export class Player extends EventTarget {
     if (!paused) this.#frame = requestAnimationFrame(() => this.#eachFrame());
   }
 
-  #played() {
-    const { played } = this.media;
-    return Array.from({ length: played.length }, (_, n) => [played.start(n), played.end(n)]);
-  }
-
   #draw() {
     const { currentTime, paused } = this.media;
     const { duration } = this.clip;
     const { toggle, time, position, heard } = this.parts;
-    const played = this.#played();
+    const { played } = this;
     this.waveform.draw((share) => this.heard || played.some(([from, to]) => from <= share * duration && share * duration <= to));
     this.waveform.showPosition(Math.min(1, currentTime / duration));
     this.root.classList.toggle("playing", this.isPlaying);

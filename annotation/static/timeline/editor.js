@@ -4,7 +4,7 @@
 import { isComposing, nameOf } from "../player/keys.js";
 import { drawSpan, moveEdge, moveSpan } from "./dragging.js";
 import { EventList, SHORTEST_SECONDS } from "./events.js";
-import { place, Timeline } from "./timeline.js";
+import { place, placeBars, Timeline } from "./timeline.js";
 import { clamp, clock } from "./view.js";
 
 const EDGE_SECONDS = 0.6; // How much is played of a boundary.
@@ -38,6 +38,7 @@ export class Editor extends Timeline {
       this.dispatchEvent(new Event("change"));
     });
     sound.addEventListener("load", () => this.analysis.load());
+    for (const type of ["load", "playing", "heard"]) player.addEventListener(type, () => this.#showPlayed(player));
     sound.addEventListener("move", () => this.#mark && this.#showMark());
     sound.addEventListener("ended", () => this.#mark && this.#toggleMark());
     parts.lanes.addEventListener("input", ({ target }) => list.setCaption(this.#laneOf(target), target.value));
@@ -202,6 +203,11 @@ export class Editor extends Timeline {
     place(mark, this.#mark && [this.#mark.from, this.sound.time].sort((a, b) => a - b));
     markButton.classList.toggle("marking", Boolean(this.#mark));
     markLabel.textContent = markLabel.dataset[this.#mark ? "end" : "start"];
+  }
+
+  // Until the whole clip has been heard, the overview shows which parts have.
+  #showPlayed({ heard, played }) {
+    placeBars(this.parts.played, heard ? [] : played.map((span) => ({ span })));
   }
 
   #goOn() {

@@ -9,6 +9,7 @@ const ofPlayer = new WeakMap();
 let latest = null; // Of several on a page, only one sounds.
 
 export class Sound extends EventTarget {
+  isAside = false; // Whether what sounds is an excerpt after which the position returns.
   #frame = 0;
   #file = null;
 
@@ -76,9 +77,10 @@ export class Sound extends EventTarget {
     this.#silenceOthers();
     this.pause();
     const before = this.time;
-    this.seek(span[0]);
+    if (!returns) this.seek(span[0]);
+    this.isAside = returns;
     this.player.excerpt = new Excerpt(this.#file, span, this.speed, (reached, error) => {
-      this.player.excerpt = null;
+      [this.player.excerpt, this.isAside] = [null, false];
       this.seek(returns ? before : reached);
       if (error) this.dispatchEvent(new Event("error"));
     });

@@ -13,6 +13,7 @@ import { Sound } from "./sound.js";
 import { clamp, clock, View } from "./view.js";
 
 const COLOURS = 6;
+const LONG_SECONDS = 60; // A longer clip always has an overview; a shorter one, when zoomed in.
 const ZOOM_FACTOR = 2;
 const SEEK_SHARES = { ArrowLeft: -0.02, ArrowRight: 0.02, PageUp: -0.5, PageDown: 0.5, Home: -Infinity, End: Infinity }; // Of the view.
 const ZOOM_KEYS = { "+": "zoomIn", "=": "zoomIn", "-": "zoomOut" };
@@ -28,6 +29,13 @@ export function place(element, span) {
 function fill(parent, items, make, update) {
   while (parent.children.length > items.length) parent.lastElementChild.remove();
   items.forEach((item, n) => update(parent.children[n] ?? parent.appendChild(make()), item, n));
+}
+
+export function placeBars(strip, bars) {
+  fill(strip, bars, () => document.createElement("i"), (bar, { span, colour = 0 }) => {
+    bar.className = `timeline-at colour-${colour}`;
+    place(bar, span);
+  });
 }
 
 export class Timeline extends EventTarget {
@@ -58,9 +66,9 @@ export class Timeline extends EventTarget {
     this.sound.addEventListener("load", () => this.#load());
     this.sound.addEventListener("move", () => this.#showPosition());
     this.sound.addEventListener("error", () => (this.parts.failure.hidden = false));
+    darkScheme.addEventListener("change", () => this.#redraw({ withOverview: true }));
     root.addEventListener("click", (event) => this.#onClick(event));
     root.addEventListener("keydown", (event) => this.onKey(event) && event.preventDefault());
-    darkScheme.addEventListener("change", () => this.#redraw({ withOverview: true }));
     new ResizeObserver(() => this.#redraw({ withOverview: true })).observe(this.parts.picture);
     if (this.sound.clip) this.#load();
   }
@@ -78,11 +86,9 @@ export class Timeline extends EventTarget {
     fill(lanes, this.lanes, () => laneTemplate.content.firstElementChild.cloneNode(true), this.#fillLane.bind(this));
     // Every span once more, in the overview and laid over those of the other groups.
     const all = this.lanes.flatMap(({ spans, colour }) => spans.map((span) => ({ span, colour })));
-    const bar = () => Object.assign(document.createElement("i"), { className: "timeline-at" });
     together.closest(".timeline-row").hidden = groups.length < 2;
-    for (const strip of groups.length < 2 ? [marks] : [marks, together]) {
-      fill(strip, all, bar, (element, { span, colour }) => place(Object.assign(element, { className: `timeline-at colour-${colour}` }), span));
-    }
+    placeBars(marks, all);
+    placeBars(together, groups.length < 2 ? [] : all);
     for (const entry of legend.children) entry.hidden = !this.lanes.some(({ states }) => states?.includes(entry.dataset.state));
     this.highlight(null);
   }
@@ -185,6 +191,7 @@ export class Timeline extends EventTarget {
     this.analysis?.abandon();
     this.analysis = new Analysis(clip, () => this.#redraw({ withOverview: true }));
     this.root.classList.toggle("soundless", !clip.audio_url);
+    this.root.classList.toggle("long", clip.duration > LONG_SECONDS);
     this.view.reset(clip.duration);
     this.#redraw({ withOverview: true });
     this.#showPosition();
@@ -199,12 +206,12 @@ export class Timeline extends EventTarget {
 
   #showPosition() {
     const { view, parts } = this;
-    const { time, isPlaying } = this.sound;
+    const { time, isPlaying, isAside } = this.sound;
     // The view follows a jump, and playback that runs out of it. It stays where someone has moved it.
     const hasJumped = Math.abs(time - this.#lastTime) > (isPlaying ? 1 : 0.001);
     const isLost = !view.includes(time) && (hasJumped || view.includes(this.#lastTime));
-    if (isLost && !this.gestures.isPressed) view.set(time - view.seconds / (isPlaying ? 20 : 2));
-    this.#lastTime = time;
+    if (isLost && !isAside && !this.gestures.isPressed) view.set(time - view.seconds / (isPlaying ? 20 : 2));
+    if (!isAside) this.#lastTime = time;
     for (const cursor of [parts.cursor, parts.overviewCursor]) place(cursor, [time, time]);
     parts.time.textContent = clock(time);
     parts.toggle?.setAttribute("aria-pressed", isPlaying);
@@ -233,6 +240,5 @@ export class Timeline extends EventTarget {
     parts.pending.hidden = !analysis.isPending;
     place(parts.window, [view.start, view.end]);
     this.root.classList.toggle("whole", view.isWhole);
-    this.dispatchEvent(new Event("draw"));
   }
 }

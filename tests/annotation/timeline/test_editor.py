@@ -40,9 +40,9 @@ def test_events_are_marked_by_keyboard_alone(page_of, project, rater, tmp_path):
     timed_clip(project, tmp_path, 10, tones=[(1, 2), (4, 5), (7, 8.6)])
     page = open_timeline(page_of, rater)
     # An arrow moves by a fiftieth of the view.
-    press(page, *["ArrowRight"] * 5, "i")  # It plays from here.
+    press(page, *["ArrowRight"] * 5, "t")  # It plays from here.
     wait_until(lambda: media(page, "media.currentTime") > 1.1)
-    press(page, "Space", "Home", *["ArrowRight"] * 10, "i")
+    press(page, "Space", "Home", *["ArrowRight"] * 10, "t")
     page.keyboard.type("A low beep")
     press(page, "Enter", *["ArrowRight"] * 10, "a", "Space", "Home", *["ArrowRight"] * 25, "a")
     assert selected_span(page) == near(4, 5)
@@ -94,7 +94,7 @@ def test_keys_pressed_while_it_plays_snap_back_to_the_sound(page_of, project, ra
       await media.play();
       for (const time of [0.9, 1.9]) {
         while (media.currentTime < time) await new Promise(requestAnimationFrame);
-        document.body.dispatchEvent(new KeyboardEvent("keydown", {key: "i", altKey: true, bubbles: true}));
+        document.body.dispatchEvent(new KeyboardEvent("keydown", {key: "t", altKey: true, bubbles: true}));
       }
     }""")  # noqa: E501
     assert selected_span(page) == near(0.8, 1.8)
@@ -170,6 +170,13 @@ def test_marks_and_playback_are_exact(page_of, project, rater, tmp_path, seconds
         page.mouse.click(*point_at(page, click))
         press(page, *"+++")
         view_of(page)
+
+    page.mouse.click(*point_at(page, click))
+    closest = view_of(page)
+    press(page, "Alt+2", "Alt+4")  # To hear an edge moves neither the view nor the position.
+    page.wait_for_timeout(300)
+    assert view_of(page) == closest
+    assert media(page, "media.currentTime") == pytest.approx(click, abs=0.002)
 
     span = (click - 0.7, click + 0.3)
     set_span(page, *span)
