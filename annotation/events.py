@@ -9,15 +9,15 @@ from rest_framework import serializers
 
 from annotation.models import Caption
 from earmark.errors import InputError
+from earmark.events import MAX_OVERRUN
 from projects.media.api import playback
 from projects.models import Clip, Member, Project
 
 Events = list[dict[str, Any]]  # The JSON form of `earmark.events`, which the database stores.
 
-MAX_EVENTS = 500
-MAX_SPANS = 2_000  # Of all of a caption's events together.
+MAX_EVENTS = 2_000
+MAX_SPANS = 5_000  # Of all of a caption's events together.
 MAX_EVENT_CHARACTERS = 1_000
-MOST_OVERRUN = 1.0  # Seconds past the clip's end. Datasets that give whole seconds round up.
 
 
 class SpansField(serializers.ListField):
@@ -87,7 +87,7 @@ def _check_event(number: int, text: str, spans: list[list[float]], duration: flo
 
 def is_in_clip(start: float, end: float, duration: float | None) -> bool:
     length = duration or float("inf")
-    return 0 <= start < length and round(end - length, 6) <= MOST_OVERRUN
+    return 0 <= start < length and round(end - length, 6) <= MAX_OVERRUN
 
 
 def count_spans(events: Iterable[Mapping[str, Any]]) -> int:

@@ -59,10 +59,10 @@ def write_castella(corpus: Corpus, file: IO[bytes]) -> None:
         } | ({"rater": rater} if len(clip.captions) > 1 else {})
 
     entries = (entry(clip, *each) for clip in corpus.clips for each in with_distinct_raters(clip))
-    file.write(b"[\n")
+    file.write(b"[")
     for place, each in enumerate(entries):
-        file.write(b"," * bool(place) + json_line(each))
-    file.write(b"]\n")
+        file.write(b"," * bool(place) + b"\n" + json_line(each).rstrip())
+    file.write(b"\n]\n")
 
 
 def write_audacity(corpus: Corpus, file: IO[bytes]) -> None:

@@ -20,7 +20,7 @@ from projects.files import store
 from projects.jobs.kinds import JobKind, cancel_job
 from projects.models import Job, Member, Role
 
-OPTIONS = ("language", "split", "scene", "encoding", "cut", "columns", "where", "left_out")
+OPTIONS = ("language", "split", "scene", "encoding", "cut", "times", "columns", "where", "left_out")
 SHORTEST_CUT, LONGEST_CUT = 1, 3600
 
 

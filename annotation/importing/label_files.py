@@ -26,7 +26,11 @@ from earmark.text.tokens import is_han
 from projects.errors import explain
 from projects.languages import language_name
 
-_EXPORTED = re.compile(r"(?:clotho_captions|references)_.+_(([a-z]{2,3})(?:-[a-z0-9]{2,8})?)")
+_EXPORTED = re.compile(
+    r"(?:clotho_captions|references|castella)_.+_(([a-z]{2,3})(?:-[a-z0-9]{2,8})?)"
+)
+_ABOUT_TIMES = re.compile("time|onset|start|begin|event|moment|segment", re.IGNORECASE)
+_FILES_TRIED_AS_TIMED = 20  # Of thousands of files, one for each recording, these stand for all.
 _Read = tuple[LabelFile, dict[str, Any]]  # A file, with what the page shows of it.
 
 
@@ -90,35 +94,32 @@ class _Reader:
         self.stored = _by_stem(name for name in stored if has_media_suffix(name))
         self.arriving = _by_stem(arriving)
         self.sidecar_headers: set[tuple[str, ...]] = set()
+        self.tries_left = _FILES_TRIED_AS_TIMED
 
     def read(self, source: Source) -> list[_Read]:
         """A list of the one file, or an empty list if it is refused or ignored."""
         shown: dict[str, Any] = {"name": source.path}
         recording = self._recording_beside(source)
-        if source.suffix == ".txt" and source.within and not recording:
+        # A text file in a folder may be anything. It is read beside its recording, or if timed.
+        is_stray = source.suffix == ".txt" and source.within and not recording
+        is_timed = is_stray and self._has_events(source, recording)
+        if is_stray and not (is_timed and self.batch.reads_events):
+            self.report.timed_files += bool(is_timed)
             self.report.add(Outcome.IGNORED, Place(source.path))
             return []
-        mapping, where = self.batch.answers_for(source.path)
         try:
-            with source.open() as path:
-                file = read_for_import(
-                    path,
-                    source.path,
-                    recording=recording,
-                    encoding=self.batch.encoding,
-                    mapping=mapping,
-                    where=where,
-                    strict=source.path in self.batch.columns | self.batch.where,
-                    questions=self.questions,
-                    real_names=self.real_names,
-                    languages=self.languages,
-                )
+            file = self._parse(source, recording, timed=self.batch.reads_events)
         except InputError as error:
+            self.report.timed_files += self._has_events(source, recording)
             asked = _asked(error) if isinstance(error, Question) else {}
             self.report.tables.append(shown | asked | {"error": explain(error)})
             self.report.add(Outcome.REFUSED, Place(source.path), detail=error)
             return []
         shown |= {"rows": file.rows, "columns": _shown(file.previews)}
+        if self.batch.reads_events:
+            self.report.timed_files += file.has_events
+        elif _may_have_events(file):
+            self.report.timed_files += self._has_events(source, recording)
         _check_captions_found(file, self.report)
         # Of thousands of sidecar files with the same fields, one is enough to show.
         header = tuple(column.heading for column in file.previews)
@@ -127,12 +128,45 @@ class _Reader:
             self.sidecar_headers.add(header)
         return [(file, shown)]
 
+    def _parse(self, source: Source, recording: str, *, timed: bool) -> LabelFile:
+        mapping, where = self.batch.answers_for(source.path)
+        with source.open() as path:
+            return read_for_import(
+                path,
+                source.path,
+                recording=recording,
+                encoding=self.batch.encoding,
+                mapping=mapping,
+                where=where,
+                strict=source.path in self.batch.columns | self.batch.where,
+                questions=self.questions,
+                timed=timed,
+                real_names=self.real_names,
+                languages=self.languages,
+            )
+
+    def _has_events(self, source: Source, recording: str) -> bool:
+        """Reads the file as timed to find out. Where that is only to offer it, the first few."""
+        self.tries_left -= not self.batch.reads_events
+        try:
+            return self.tries_left >= 0 and self._parse(source, recording, timed=True).has_events
+        except InputError:
+            return False
+
     def _recording_beside(self, source: Source) -> str:
         """The name of the recording that this file is a sidecar of, or empty."""
         path, name = sidecar_stem(source.path), sidecar_stem(source.name)
         if path in self.arriving:
             return posixpath.basename(self.arriving[path])
         return self.stored.get(name) or self.stored.get(path, "")
+
+
+def _may_have_events(file: LabelFile) -> bool:
+    """Whether a file that was read without events is worth reading a second time."""
+    if any(clip.part and clip.part.link for clip in file.clips.values()):
+        return False  # Its times are those of YouTube videos.
+    headings = (column.heading for column in file.previews)
+    return file.layout in ("sidecar", "label_studio") or any(map(_ABOUT_TIMES.search, headings))
 
 
 def _check_headings(batch: Import, report: Report) -> None:
@@ -145,13 +179,16 @@ def _check_headings(batch: Import, report: Report) -> None:
 
 
 def _drop_redundant_sidecars(files: list[_Read], report: Report) -> list[_Read]:
-    """Ignores a recording's sidecar file if a table also has captions for it."""
+    """Ignores a recording's sidecar file if a table has such captions for it too."""
     tables = [file for file, _shown in files if file.layout != "sidecar"]
     if len(tables) == len(files):
         return files
-    in_tables = {stem_of(label.file_name) for file in tables for label in file.labels}
+    labels = [label for file in tables for label in file.labels]
+    captioned = {stem_of(label.file_name) for label in labels if not label.is_joined}
+    timed = {stem_of(label.file_name) for label in labels if label.events}
     kept = []
     for file, shown in files:
+        in_tables = timed if file.has_events else captioned
         if file.layout == "sidecar" and in_tables.intersection(map(stem_of, file.clips)):
             detail = _("A table in this import has the captions of its recording.")
             report.add(Outcome.IGNORED, Place(file.name), detail=detail)
@@ -213,6 +250,8 @@ def language_hint(file: LabelFile) -> str:
     exported = _EXPORTED.fullmatch(_stem(file))
     if exported and exported[2] in LANG_INFO:
         return LANGUAGE_NAMES.get(exported[1], exported[1])
+    if file.layout == "castella" and "ja" in re.split(r"[\W_]+", file.name.lower()):
+        return "ja"  # It is published as en/val.json and ja/val.json.
     return LANGUAGE_NAMES.get(_words(file)[-1], "")
 
 

@@ -8,6 +8,7 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
+from django.db import transaction
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop
 
@@ -18,7 +19,7 @@ from annotation.importing.matching import Catalogue, Matcher
 from annotation.importing.recordings import PartCutter, RecordingImporter
 from annotation.importing.report import Outcome, Place, Report
 from annotation.importing.segmenting import segmenting_pool, words_of
-from annotation.importing.storing import Change, ChangeWriter
+from annotation.importing.storing import Change, ChangeWriter, own_text
 from annotation.importing.undoing import revert_import
 from annotation.models import Import
 from annotation.supervision.assessments import assess_clips
@@ -27,7 +28,7 @@ from earmark.progress import Progress, no_progress
 from earmark.tables import ENCODING
 from projects.files import local_copy, remove_folder, store
 from projects.media.names import remove_unused_media
-from projects.models import Job, Member, audit
+from projects.models import Job, Member, Project, audit
 from projects.sqlite import let_others_write
 
 # Small enough that a rater who saves meanwhile waits a fraction of a second at most.
@@ -141,6 +142,8 @@ def run_import(
         arriving = [source.path for source in files["media"]]
         tables = read_tables(batch, files["labels"], arriving, catalogue.hashes, report, progress)
         dry_run = dry_run or report.needs_answer
+        if not dry_run and any(table.file.has_events for table in tables):
+            _make_timed(batch)
         writer = ChangeWriter(batch, report, dry_run)
         recordings = _skip_own_exports(files["media"], tables, catalogue, report)
         parts = [clip.part for table in tables for clip in table.file.clips.values() if clip.part]
@@ -158,6 +161,13 @@ def run_import(
         assess_clips(batch.project.clips.all())  # New captions change the others' similarity.
     _report_gaps_and_duplicates(batch, catalogue, recorded, labelled, report)
     return report
+
+
+@transaction.atomic
+def _make_timed(batch: Import) -> None:
+    if Project.objects.filter(pk=batch.project_id, is_timed=False).update(is_timed=True):
+        batch.project.is_timed = batch.made_timed = True
+        batch.save(update_fields=["made_timed"])
 
 
 def _skip_own_exports(
@@ -190,7 +200,7 @@ def _save_labels(
     labelled: Sequence[Change], writer: ChangeWriter, pool: Executor, progress: Progress
 ) -> None:
     groups = list(_grouped(([change] for change in labelled), ROWS_AT_ONCE))
-    texts = ({label.caption for change in group for label in change.labels} for group in groups)
+    texts = ({own_text(label) for change in group for label in change.labels} for group in groups)
     blank = (dict.fromkeys(group, "") for group in texts)
     tokenized = blank if writer.dry_run else pool.map(words_of, texts)
     done = 0

@@ -35,7 +35,7 @@ class Outcome(TextChoices):
     CLIP_UPDATED = "clip_updated", _("Clips with new details")
     RECORDING_ADDED = "recording_added", _("New recordings")
     CAPTION_ADDED = "caption_added", _("New captions")
-    CAPTION_UPDATED = "caption_updated", _("Captions with new answers, tokens or drafts")
+    CAPTION_UPDATED = "caption_updated", _("Captions with new answers, events, tokens or drafts")
     RECORDING_PRESENT = "recording_present", _("Recordings that were already here")
     CAPTION_PRESENT = "caption_present", _("Captions that were already here")
 
@@ -80,6 +80,9 @@ class Report:
     lines: list[Line] = field(default_factory=list)
     tables: list[dict[str, Any]] = field(default_factory=list)  # How each label file was read.
     long_recordings: int = 0
+    timed_files: int = 0  # Label files that have events, or would have if read that way.
+    events: int = 0  # Those that are added, like `spans`.
+    spans: int = 0
     _added_once: set[tuple[str, str]] = field(default_factory=set)
 
     def add(
@@ -112,6 +115,9 @@ class Report:
             "format": SUMMARY_FORMAT,
             "counts": {outcome: counts[outcome] for outcome in Outcome.values},
             "long_recordings": self.long_recordings,
+            "timed_files": self.timed_files,
+            "events": self.events,
+            "spans": self.spans,
             "tables": self.tables,
             "examples": {str(outcome): lines for outcome, lines in examples.items()},
         }

@@ -11,7 +11,7 @@ from typing import Any
 from django.db import transaction
 from django.db.models import Exists, ForeignObjectRel, Model, OuterRef, Q, QuerySet
 
-from annotation.importing.storing import MEDIA_FIELDS
+from annotation.importing.storing import MEDIA_FIELDS, TRANSLATED
 from annotation.models import Assignment, Caption, Import, ImportedClip, Revision, Translation
 from annotation.models.assignments import recount_slots
 from annotation.privacy import erase_copies
@@ -19,7 +19,7 @@ from annotation.supervision.assessments import assess_clips
 from earmark.errors import InputError
 from earmark.progress import Progress, no_progress
 from projects.media.names import remove_unused_media
-from projects.models import Clip
+from projects.models import Clip, Project
 from projects.sqlite import let_others_write
 
 AT_ONCE = 250
@@ -27,7 +27,9 @@ COUNTS = (
     "clips_deleted", "clips_restored", "clips_kept",
     "captions_deleted", "captions_restored", "captions_kept", "translations_outdated",
 )  # fmt: skip
-_UNFILLED: dict[str, Any] = {"given_tokens": None, "answers": {}, "draft": "", "drafted_by": ""}
+_UNFILLED: dict[str, Any] = {
+    "given_tokens": None, "answers": {}, "events": [], "draft": "", "drafted_by": "",
+}  # fmt: skip
 
 
 def check_undoable(batch: Import) -> None:
@@ -64,6 +66,8 @@ def revert_import(batch: Import, progress: Progress) -> dict[str, int]:
         remove_unused_media(batch.project, hashes)
         let_others_write()
     assess_clips(batch.project.clips.all())
+    if batch.made_timed and not batch.project.has_events:
+        Project.objects.filter(pk=batch.project_id).update(is_timed=False)
     batch.new_scenes.filter(clips=None).delete()
     batch.state, batch.undone = Import.State.UNDONE, batch.undone or dict.fromkeys(COUNTS, 0)
     batch.save(update_fields=["state", "undone"])
@@ -137,8 +141,8 @@ class _ClipsPlan:
             self._add(change, others[change.clip_id])
 
     def counts(self) -> Counter[str]:
-        losing_answers = [pk for pk, fields in self.unfilled.items() if "answers" in fields]
-        originals = Caption.objects.filter(pk__in=losing_answers)
+        reworded = [pk for pk, fields in self.unfilled.items() if set(fields) & set(TRANSLATED)]
+        originals = Caption.objects.filter(pk__in=reworded)
         digests = {caption.pk: caption.wording_digest for caption in originals}
         return Counter(
             clips_deleted=len(self.deleted),

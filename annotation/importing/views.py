@@ -46,6 +46,11 @@ LAYOUT_NAMES = {
     "lhotse": "Lhotse",
     "mturk": "Mechanical Turk",
     "raven": "Raven",
+    "textgrid": "TextGrid",
+    "castella": "CASTELLA",
+    "audiogrounding": "AudioGrounding",
+    "events": _("Events"),
+    "event_list": _("Events"),
     "slam_llm": "SLAM-LLM",
     "harness": _("An evaluation harness's log"),
     "batch": _("Replies to a batch of requests"),
@@ -53,6 +58,13 @@ LAYOUT_NAMES = {
     "sidecar": _("Captions beside their recording"),
     "metadata": _("Details of clips"),
     "table": _("Plain table"),
+}
+
+TIMED_ROLE_NAMES = {
+    "event": _("Number of the event"),
+    "clip_caption": _("Caption of the whole clip"),
+    "clip_offset": _("Start of the clip in its source"),
+    "events": _("Events"),
 }
 
 _TONES = {Outcome.REFUSED: "error"} | dict.fromkeys(WARNINGS, "warning")
@@ -69,6 +81,12 @@ class OptionsForm(forms.Form):
     split = forms.CharField(label=_("Split"), max_length=100, required=False)
     language = forms.ChoiceField(label=_("Language of the captions"), required=False)
     encoding = forms.ChoiceField(label=_("Encoding"), choices=ENCODINGS, required=False)
+    times = forms.ChoiceField(
+        label=_("Read the times as"),
+        choices=Import.Times.choices,
+        widget=forms.RadioSelect,
+        required=False,
+    )
     should_cut = forms.BooleanField(label=_("Cut them into clips"), required=False)
     cut = forms.FloatField(
         label=_("Seconds in a clip"), min_value=SHORTEST_CUT, max_value=LONGEST_CUT, required=False
@@ -77,6 +95,7 @@ class OptionsForm(forms.Form):
     def __init__(self, batch: Import, data: Any = None) -> None:
         initial = {key: getattr(batch, key) for key in ("scene", "split", "language", "encoding")}
         cut = {"should_cut": batch.cut is not None, "cut": f"{batch.cut or USUAL_CUT:g}"}
+        initial["times"] = Import.Times.EVENTS if batch.reads_events else Import.Times.PARTS
         super().__init__(data, initial=initial | cut)
         self.batch = batch
         self.fields["scene"].widget.attrs["list"] = "scenes"
@@ -84,12 +103,13 @@ class OptionsForm(forms.Form):
         self.fields["language"].choices = languages  # type: ignore[attr-defined]
 
         questions = {ANSWER + q.key: localized(q.prompt) for q in batch.project.questions.all()}
+        roles = ROLE_NAMES | (TIMED_ROLE_NAMES if batch.reads_events else {}) | questions
         tables = sorted((batch.summary or {}).get("tables", []), key=lambda t: "error" not in t)
         self.tables = [
             table
             | {
                 "layout": LAYOUT_NAMES.get(table.get("layout"), LAYOUT_NAMES["table"]),
-                "chooser": self._chooser(table, ROLE_NAMES | questions),
+                "chooser": self._chooser(table, roles),
             }
             for table in tables[:TABLES_SHOWN]
         ]
@@ -103,10 +123,12 @@ class OptionsForm(forms.Form):
                 columns[table["name"]], where[table["name"]] = chosen[table["chooser"].name]
             elif "error" in table:  # There is no chooser with which to mend an earlier answer.
                 columns[table["name"]], where[table["name"]] = {}, {}
-        if chosen["encoding"] != self.batch.encoding:  # The headings are then other words.
+        is_other_reading = chosen["times"] not in ("", self.initial["times"])
+        if chosen["encoding"] != self.batch.encoding or is_other_reading:  # Other headings, then.
             columns, where = {}, {}
         return {
             **{key: chosen[key] for key in ("scene", "split", "language", "encoding")},
+            "times": chosen["times"] if is_other_reading else self.batch.times,
             "cut": (chosen["cut"] or USUAL_CUT) if chosen["should_cut"] else None,
             "columns": {name: own for name, own in columns.items() if own},
             "where": {name: own for name, own in where.items() if own},

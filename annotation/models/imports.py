@@ -17,6 +17,12 @@ class Import(models.Model):
         UNDOING = "undoing", _("Partly undone")
         UNDONE = "undone", _("Undone")
 
+    class Times(models.TextChoices):
+        """What the times in label files are taken for."""
+
+        EVENTS = "events", _("Events of whole clips")
+        PARTS = "parts", _("Parts of recordings, each a clip of its own")
+
     project = models.ForeignKey(Project, models.CASCADE, related_name="imports")
     created_by = models.ForeignKey(Member, models.SET_NULL, null=True, blank=True, related_name="+")
     title = models.CharField(max_length=200, blank=True)
@@ -31,12 +37,16 @@ class Import(models.Model):
     scene = models.CharField(_("scene"), max_length=200, blank=True)
     encoding = models.CharField(_("encoding"), max_length=40, blank=True)
     cut = models.FloatField(null=True, blank=True)  # Seconds.
+    times = models.CharField(
+        max_length=16, choices=Times, blank=True
+    )  # By default, as the project.
     columns = models.JSONField(default=dict, blank=True)  # {file or "*": {heading: role}}
     where = models.JSONField(default=dict, blank=True)  # {file or "*": {heading: values}}
     left_out = models.JSONField(default=list, blank=True)  # The paths of files not to import.
 
     summary = models.JSONField(null=True, blank=True)  # A preview's, until the import is done.
     undone = models.JSONField(null=True, blank=True)  # The counts of what undoing it has done.
+    made_timed = models.BooleanField(default=False)  # Whether its events made the project timed.
     new_scenes = models.ManyToManyField(Scene, related_name="+", blank=True)
     created_at = models.DateTimeField(auto_now_add=True)
 
@@ -58,6 +68,10 @@ class Import(models.Model):
     @property
     def report_name(self) -> str:
         return f"{self.folder}/report.csv"
+
+    @property
+    def reads_events(self) -> bool:
+        return self.times == self.Times.EVENTS if self.times else self.project.is_timed
 
     def answers_for(self, path: str) -> tuple[dict[str, str], dict[str, list[str]]]:
         """The entries of `columns` and of `where` that apply to a file."""

@@ -27,6 +27,7 @@ from projects.models import Clip, Project
 LATEST_CAPTIONS = 20_000
 MOST_CLIPS = 300
 MOST_SPANS = 10_000
+SPANS_COMPARED = 500  # Of one caption. The cost of a comparison is the product of two such counts.
 
 FEWEST_CLIPS = 10
 GROUPS = 20
@@ -71,9 +72,15 @@ def compare_timelines(a: Timeline, b: Timeline) -> Figures:
 
 def agreement_on_times(events: Events, others: Iterable[Events]) -> float | None:
     """The mean agreement of one caption's times with others of its clip. None without others."""
-    own = Timeline.of(events)
-    values = [compare_timelines(own, Timeline.of(other)).times for other in others if other]
+    if not _is_comparable(events):
+        return None
+    own, comparable = Timeline.of(events), filter(_is_comparable, filter(None, others))
+    values = [compare_timelines(own, Timeline.of(other)).times for other in comparable]
     return float(np.mean(values)) if values else None
+
+
+def _is_comparable(events: Events) -> bool:
+    return count_spans(events) <= SPANS_COMPARED
 
 
 def _joined(spans: Iterable[Sequence[float]]) -> list[list[float]]:
@@ -200,7 +207,8 @@ def _latest_clips(project: Project) -> list[list[Any]]:
     for row in rows.order_by("-clip", "id").iterator():
         if spans > MOST_SPANS and row.clip_id not in by_clip and len(by_clip) >= FEWEST_CLIPS:
             break
-        by_clip[row.clip_id].append(row)
+        if _is_comparable(row.events):
+            by_clip[row.clip_id].append(row)
         spans += count_spans(row.events)
     return sorted(by_clip.values(), key=lambda own: (own[0].clip__source, own[0].clip_id))
 

@@ -13,6 +13,7 @@ from django.utils.translation import ngettext
 from django.views.decorators.http import require_POST
 from rest_framework import serializers
 
+from annotation.events import timeline_of
 from annotation.models import Caption, Flag
 from annotation.models.captions import folded
 from annotation.supervision.clip_changes import Change, change_clips, prepare_deletion
@@ -98,10 +99,15 @@ def detail(request: HttpRequest, actor: Member, pk: int) -> HttpResponse:
     duplicates = (
         project.clips.filter(content_hash=clip.content_hash).exclude(pk=pk).order_by("name")
     )
+    captions = list(with_history(clip.captions.order_by("id")))
+    compared = (c for c in captions if c.state not in Caption.DISCARDED and not c.translation_of_id)
+    timeline = timeline_of(request, actor, clip, compared)
     context = {
         "clip": clip,
+        "timeline": timeline,
+        "timeline_template": timeline and "timeline/timeline.html",
         "playback": playback(request, actor, clip) if clip.audio else None,
-        "entries": entries(project, with_history(clip.captions.order_by("id"))),
+        "entries": entries(project, captions),
         "flags": clip.flags.select_related("member__user").order_by("id"),
         "duplicates": duplicates[:10] if clip.content_hash else [],
         "changes": Change.choices,

@@ -101,7 +101,7 @@ class WordingForm(forms.Form):
         max_length: int,
         original: Caption | None = None,
     ) -> None:
-        """For a translation of `original`, there is a box for each of its events too."""
+        """There is a box for each event of `original` too, whose spans stay as they are."""
         super().__init__(data)
         self.keys, self.events = list(labels), original.events if original else []
         is_text_optional = not (original or caption).text

@@ -14,7 +14,7 @@ from django.views.decorators.http import require_POST
 
 from annotation.models import Assessment, Caption, Rater
 from annotation.rating.eligibility import rater_of
-from annotation.supervision.review import entries, with_others_of_clip
+from annotation.supervision.review import entries_beside_others
 from annotation.supervision.rules import change_rules
 from earmark.errors import InputError
 from projects.access import for_admins
@@ -81,7 +81,7 @@ def candidate(request: HttpRequest, actor: Member, pk: int) -> HttpResponse:
     context = {
         "member": member,
         "page": page,
-        "entries": entries(actor.project, with_others_of_clip(list(page))),
+        "entries": entries_beside_others(request, actor, list(page)),
     }
     return render(request, "supervision/candidate.html", context)
 

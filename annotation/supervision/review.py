@@ -1,16 +1,18 @@
 """Review: the queue of annotations, and an admin's decisions on captions and flagged clips."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 from django.db import models, transaction
 from django.db.models import Case, Exists, F, OuterRef, Prefetch, Q, QuerySet, When
+from django.http import HttpRequest
 from django.utils import timezone
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy, gettext_noop
 
-from annotation.events import Events, clean_events
+from annotation.events import Events, clean_events, timeline_of
 from annotation.models import (
     Annotation,
     Assessment,
@@ -222,6 +224,7 @@ class Entry:
     answers: list[tuple[str, str]]  # Under their questions.
     concerns: list[str]
     decisions: set[str]
+    timeline: dict[str, Any] | None = None  # Of its events and the others'.
 
     @property
     def is_correctable_translation(self) -> bool:
@@ -264,7 +267,7 @@ def with_history(captions: QuerySet[Caption]) -> QuerySet[Caption]:
     )
 
 
-def with_others_of_clip(ids: Sequence[int]) -> list[Caption]:
+def _with_others_of_clip(ids: Sequence[int]) -> list[Caption]:
     """The captions with these ids in order, each with its clip and that clip's other captions."""
     others = Caption.objects.exclude(
         Q(origin=Caption.Origin.TRANSLATED) | Q(state__in=Caption.DISCARDED)
@@ -287,6 +290,15 @@ def entries(project: Project, captions: Iterable[Caption]) -> list[Entry]:
     return [
         Entry(caption, answers(caption), list(_concerns(caption)), possible_decisions(caption))
         for caption in captions
+    ]
+
+
+def entries_beside_others(request: HttpRequest, actor: Member, ids: Sequence[int]) -> list[Entry]:
+    """For supervision/beside_others.html."""
+    return [
+        replace(each, timeline=timeline_of(request, actor, own.clip, [own, *each.others]))
+        for each in entries(actor.project, _with_others_of_clip(ids))
+        for own in [each.caption]
     ]
 
 

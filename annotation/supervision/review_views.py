@@ -1,5 +1,6 @@
 """The pages on which an admin reviews captions and flags."""
 
+import json
 from contextlib import suppress
 
 from django.contrib import messages
@@ -12,7 +13,7 @@ from django.utils.translation import ngettext
 from django.views.decorators.http import require_POST
 from rest_framework import serializers
 
-from annotation.events import events_from_form
+from annotation.events import MAX_EVENT_CHARACTERS, events_from_form
 from annotation.models import Caption, Review
 from annotation.questions import question_labels
 from annotation.rating.eligibility import resume, stopped_members
@@ -28,15 +29,15 @@ from annotation.supervision.parameters import (
 from annotation.supervision.review import (
     MAX_TEXT,
     decide,
-    entries,
+    entries_beside_others,
     queue,
     rule_on,
-    with_others_of_clip,
 )
 from annotation.supervision.search import open_flags
 from earmark.errors import InputError
 from projects.access import for_admins
 from projects.errors import errors_shown_on
+from projects.media.api import playback
 from projects.models import Clip, Member, Project
 from projects.pages import page_of
 
@@ -57,7 +58,7 @@ def review_queue(request: HttpRequest, actor: Member) -> HttpResponse:
     project, filters = actor.project, parsed(QueueFilter, request.GET)
     ids = queue(project, **filters).values_list("caption_id", flat=True)
     page = page_of(request, ids, PAGE_SIZE)
-    shown = entries(project, with_others_of_clip(list(page)))
+    shown = entries_beside_others(request, actor, list(page))
     # A decision takes its caption off the page, so it leads on to the next one.
     following = [entry.caption.pk for entry in shown[1:] + shown[-2:-1] or shown]
     context = {
@@ -129,16 +130,28 @@ def edit_caption(request: HttpRequest, actor: Member, pk: int) -> HttpResponse:
     prompts = question_labels(actor.project) | (caption.asked.labels if caption.asked else {})
     keys = [*actor.project.questions.values_list("key", flat=True), *caption.answers]
     labels = {key: prompts.get(key, key) for key in keys}
-    form = WordingForm(request.POST or None, caption, labels, MAX_TEXT)
+    # Without the sound there is no timeline, and the form has the events' sentences instead.
+    has_timeline = actor.project.is_timed and bool(caption.clip.audio)
+    events = caption.events
+    form = WordingForm(
+        request.POST or None, caption, labels, MAX_TEXT, None if has_timeline else caption
+    )
+    if has_timeline and "events" in request.POST:
+        events = events_from_form(request.POST["events"])
     if form.is_valid():
-        edit = form.wording()
+        edit = form.wording() | ({"events": events} if has_timeline else {})
         edit["version"] = request.POST.get("version")
         with errors_shown_on(form):
-            if "events" in request.POST:
-                edit["events"] = events_from_form(request.POST["events"])
             _confirm(request, decide(actor=actor, caption=caption, decision="edit", **edit))
             return redirect_to_next(request, _queue_url(actor))
     context = {"caption": caption, "form": form, "back": next_url(request, _queue_url(actor))}
+    if has_timeline:
+        context |= {
+            "events": json.dumps(events),
+            "playback": playback(request, actor, caption.clip),
+            "timeline_template": "timeline/editor.html",
+            "max_caption": MAX_EVENT_CHARACTERS,
+        }
     return render(request, "supervision/edit.html", context)
 
 

@@ -65,6 +65,10 @@ class Project(models.Model):
         splits = self.clips.order_by().values_list("split", flat=True).distinct()
         return sorted(filter(None, splits))
 
+    @property
+    def has_events(self) -> bool:
+        return any(rows.exclude(events=[]).exists() for rows in (self.captions, self.drafts))
+
     def scene_named(self, name: str) -> "Scene":
         """The scene of this name in any letter case, which is created if there is none."""
         return self.scenes.get_or_create(name=known_spelling(name, self.scene_names))[0]

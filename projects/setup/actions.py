@@ -36,7 +36,7 @@ def change_project(*, actor: Member, project: Project, scenes: Collection[str]) 
         raise InputError("A project's slug cannot change, since its links have it.")
     if project.language != actor.project.language and project.captions.exists():
         raise InputError("The language cannot change once the project has captions.")
-    if actor.project.is_timed and not project.is_timed and _has_events(project):
+    if actor.project.is_timed and not project.is_timed and project.has_events:
         raise InputError("The project's captions or drafts have events, so it must stay timed.")
     _rename_scenes(project, list(scenes))
     left_out = project.scenes.exclude(name__in=scenes)
@@ -65,10 +65,6 @@ def free_slug(name: str) -> str:
     stem = slugify(name)[:40] or "project"
     slugs = (stem if number == 1 else f"{stem}-{number}" for number in count(1))
     return next(slug for slug in slugs if not Project.objects.filter(slug=slug).exists())
-
-
-def _has_events(project: Project) -> bool:
-    return any(rows.exclude(events=[]).exists() for rows in (project.captions, project.drafts))
 
 
 def _rename_scenes(project: Project, names: list[str]) -> None:

@@ -9,6 +9,7 @@ from annotation.importing.actions import undo_import
 from annotation.importing.pipeline import import_paths
 from annotation.importing.report import WARNINGS, Outcome, Report
 from annotation.importing.undoing import preview_undo
+from annotation.models import Import
 from earmark.files.choosing import ColumnChoice, parse_mapping, parse_where
 from earmark.tables import ENCODING
 from projects.errors import explain
@@ -37,6 +38,12 @@ WARNINGS_SHOWN = 20  # Of each kind.
     "--encoding", default="", help="Of label files and names in zips. [default: recognised]"
 )
 @click.option("--cut", type=float, metavar="SECONDS", help="Cut longer recordings into clips.")
+@click.option(
+    "--times",
+    type=click.Choice(Import.Times.values),
+    help="Read times as events of whole clips, which makes the project timed, or as parts of "
+    "recordings. [default: events in a timed project]",
+)
 @column_option
 @click.option(
     "--where",
@@ -77,6 +84,7 @@ def command(
         raise click.UsageError("Name the files to import, or give --undo alone.")
     if undo is not None:
         return _undo(actor, undo, dry_run=options["dry_run"], as_json=as_json)
+    options["times"] = options["times"] or ""
     options["columns"] = {"*": parse_mapping(columns)} if columns else {}
     options["where"] = {"*": parse_where(where)} if where else {}
     try:
@@ -95,6 +103,12 @@ def command(
             report.write(stream)
     _print_columns(report)
     _print_warnings(report)
+    if report.timed_files and not (batch.reads_events or batch.times):
+        undo_first = f"undo import {batch.pk} and " if batch.pk else ""
+        print_note(
+            "These labels have times. To read them as events of whole clips, which makes the "
+            f"project timed, {undo_first}add --times events."
+        )
     if as_json:
         print_json({"import": batch.pk, **report.summary()})
     else:
@@ -164,4 +178,6 @@ def _print_summary(number: int | None, report: Report) -> None:
             click.echo(f"{table['name']}: layout {table['layout']}, {table['language']}{split}")
     counts = report.summary()["counts"]
     title = f"Import {number}" if number else "Preview (nothing was stored)"
-    print_table([title, ""], [(o.label, f"{counts[o]:,}") for o in Outcome if counts[o]])
+    rows = [(outcome.label, counts[outcome]) for outcome in Outcome]
+    rows += [("New events", report.events), ("New spans", report.spans)]
+    print_table([title, ""], [(label, f"{count:,}") for label, count in rows if count])

@@ -41,7 +41,7 @@ def test_a_bad_event_is_named_and_nothing_is_stored(clip, rater):
         ("A car", [], "Event 3 has no span"),
         (" … ", [[1, 2]], "Event 3 has no words"),
         ("a" * 1001, [[1, 2]], "1000 characters"),
-        ("A car", [[1, 2]] * 1998, "2000 spans"),
+        ("A car", [[1, 2]] * 4998, "5000 spans"),
     ]:
         answer = put(events=[*EVENTS, {"caption": text, "spans": spans}])
         assert answer.status_code == 400

@@ -37,17 +37,21 @@ def test_a_reviewer_corrects_events_and_a_late_retry_does_not_undo_it(clip, admi
 def test_the_edit_page_takes_events_and_needs_no_text_where_there_was_none(clip, admin):
     caption = make_caption(clip, "", events=EVENTS)
     client, url = client_of(admin), f"/p/ward/review/{caption.pk}/edit/"
-    assert "could not be read" in client.post(url, {"events": "[1]"}).text
+    assert "could not be read" in client.post(url, {"events": "[1]"}, follow=True).text
     assert "at least one word" in client.post(url, {"events": "[]"}).text
     assert client.post(url, {"events": json.dumps(MOVED)}).status_code == 302
     assert Caption.objects.get().events == MOVED
+
+    Clip.objects.update(audio="")
+    client.post(url, {"event-0": "A fox"})
+    assert Caption.objects.get().events == [MOVED[0] | {"caption": "A fox"}]
 
 
 def test_qualification_shows_how_a_candidates_times_agree(project, admin, rater):
     RatingRules.objects.update(require_qualification=True)
     make_caption(make_timed_clip(project, state=Clip.State.PRACTICE), "", events=MOVED)
     take(rater)[1](events=[{"caption": "A dog", "spans": [[1.0, 3.0]]}])
-    page = client_of(admin).get(f"/p/ward/qualification/{rater.pk}/").text
+    page = client_of(admin).get(f"/p/ward/setup/qualification/{rater.pk}/").text
     assert "Agreement on times 0.50" in page and "A puppy yelps" in page
 
 
