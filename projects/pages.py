@@ -21,8 +21,11 @@ def page_of(request: HttpRequest, rows: Any, size: int = 50) -> Page[Any]:
 def link_for_others(request: HttpRequest, path: str) -> str:
     """The absolute URL of `path`, with the public origin in place of a loopback address."""
     link = request.build_absolute_uri(path)
-    is_local = urlsplit(link).hostname in ("localhost", "127.0.0.1", "::1")
-    return settings.PUBLIC_ORIGIN + path if is_local and settings.PUBLIC_ORIGIN else link
+    return settings.PUBLIC_ORIGIN + path if is_loopback(link) and settings.PUBLIC_ORIGIN else link
+
+
+def is_loopback(link: str) -> bool:
+    return urlsplit(link).hostname in ("localhost", "127.0.0.1", "::1")
 
 
 def redirect_to_secret(request: HttpRequest, secret: str) -> HttpResponse:

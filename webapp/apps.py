@@ -24,6 +24,7 @@ FEATURES = (
     "captioning.inference",
     "evaluation.scoring",
     "evaluation.studies",
+    "evaluation.comparing",
     "evaluation.recruiting",
     "evaluation.practice",
     "evaluation.reports",

@@ -7,6 +7,7 @@ from django.views.i18n import set_language
 from drf_spectacular.views import SpectacularJSONAPIView
 
 from annotation.crowds import urls as crowds
+from evaluation.comparing import urls as comparing
 from projects.accounts import urls as accounts
 from projects.jobs import urls as jobs
 from projects.media import urls as media
@@ -39,6 +40,7 @@ urlpatterns = [
     *projects.public,
     *people.public,
     *crowds.public,
+    *comparing.public,
     path("p/<slug:slug>/", include(project_pages)),
     path("api/v1/projects/<slug:slug>/", include((project_endpoints, "api"))),
 ]

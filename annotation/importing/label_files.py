@@ -111,7 +111,7 @@ class _Reader:
             file = self._parse(source, recording, timed=self.batch.reads_events)
         except InputError as error:
             self.report.timed_files += self._has_events(source, recording)
-            asked = _asked(error) if isinstance(error, Question) else {}
+            asked = question_as_json(error) if isinstance(error, Question) else {}
             self.report.tables.append(shown | asked | {"error": explain(error)})
             self.report.add(Outcome.REFUSED, Place(source.path), detail=error)
             return []
@@ -206,7 +206,7 @@ def _shown(columns: Iterable[ColumnPreview]) -> list[dict[str, Any]]:
     return [column._asdict() for column in columns]
 
 
-def _asked(question: Question) -> dict[str, Any]:
+def question_as_json(question: Question) -> dict[str, Any]:
     """What the page and the command show of a question. The command fills in `COMMAND`."""
     doubts = [vars(doubt) | {"text": explain(doubt.text)} for doubt in question.doubts]
     asked = {"doubts": doubts, "advice": question.advice(["COMMAND"])}

@@ -1,6 +1,7 @@
 """The pages on which an admin previews, starts and undoes an import."""
 
 import zlib
+from collections.abc import Mapping
 from typing import Any
 
 from django import forms
@@ -18,7 +19,7 @@ from annotation.importing.undoing import preview_undo
 from annotation.models import Import
 from annotation.uploads import ROLE_NAMES, Answers, ColumnChooser
 from earmark.errors import InputError
-from earmark.files.headings import ANSWER
+from earmark.files.headings import ANSWER, PREDICTED
 from projects.access import for_admins
 from projects.downloads import stored_download
 from projects.errors import errors_shown_on
@@ -109,7 +110,7 @@ class OptionsForm(forms.Form):
             table
             | {
                 "layout": LAYOUT_NAMES.get(table.get("layout"), LAYOUT_NAMES["table"]),
-                "chooser": self._chooser(table, roles),
+                "chooser": add_chooser(self, batch, table, roles),
             }
             for table in tables[:TABLES_SHOWN]
         ]
@@ -135,16 +136,20 @@ class OptionsForm(forms.Form):
             "left_out": chosen["left_out"] or [],
         }
 
-    def _chooser(self, table: dict[str, Any], roles: dict[str, Any]) -> forms.BoundField:
-        # Named after its file, since the order of the tables changes from preview to preview.
-        name = f"file-{zlib.crc32(table['name'].encode()):x}"
-        doubts = table.get("question", {}).get("doubts", ())
-        self.fields[name] = forms.Field(
-            widget=ColumnChooser(roles, table.get("columns", ()), doubts),
-            initial=Answers(*self.batch.answers_for(table["name"])),
-            required=False,
-        )
-        return self[name]
+
+def add_chooser(
+    form: forms.Form, batch: Import, table: dict[str, Any], roles: Mapping[str, Any]
+) -> forms.BoundField:
+    """Gives the form a column chooser for one of the import's files, as a preview describes it."""
+    # Named after its file, since the order of the tables changes from preview to preview.
+    name = f"file-{zlib.crc32(table['name'].encode()):x}"
+    doubts = table.get("question", {}).get("doubts", ())
+    form.fields[name] = forms.Field(
+        widget=ColumnChooser(roles, table.get("columns", ()), doubts),
+        initial=Answers(*batch.answers_for(table["name"])),
+        required=False,
+    )
+    return form[name]
 
 
 @for_admins
@@ -170,6 +175,7 @@ def import_detail(request: HttpRequest, actor: Member, pk: int) -> HttpResponse:
         "form": form,
         "job": batch.job if batch.job and batch.job.state != Job.State.DONE else None,
         "counts": (batch.summary or {}).get("counts"),
+        "predictions": _predictions(batch.summary or {}),
         "changes_project": changes_project(batch.summary),
         "findings": _findings(batch.summary) if batch.summary else [],
         "max_bytes": MAX_FILE_BYTES,
@@ -205,6 +211,12 @@ def import_discard(request: HttpRequest, actor: Member, pk: int) -> HttpResponse
     batch: Import = get_object_or_404(actor.project.imports, pk=pk)
     actions.discard_import(actor=actor, batch=batch)
     return redirect("importing:list", actor.project.slug)
+
+
+def _predictions(summary: dict[str, Any]) -> list[str]:
+    """The files with a column of a machine's captions."""
+    tables = summary.get("tables", [])
+    return [x["name"] for x in tables if any(c["role"] == PREDICTED for c in x.get("columns", ()))]
 
 
 def _findings(summary: dict[str, Any]) -> list[dict[str, Any]]:

@@ -88,7 +88,7 @@ def _add(actor: Member, plan: Plan, system: PlannedSystem, progress: Progress) -
         )[0]
     assert system.captioner
     with jobs_run_here(progress):
-        job = start_system(actor=actor, choice=system.captioner, name=system.name)
+        job = start_system(actor=actor, choice=system.captioner, name=system.name, score=False)
     return actor.project.systems.get(job=job)
 
 

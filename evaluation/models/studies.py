@@ -207,6 +207,10 @@ class SheetQuerySet(SlotHolderQuerySet["Sheet"]):
     def submitted(self) -> Self:
         return self.filter(state=Sheet.State.SUBMITTED)
 
+    def answered(self) -> Self:
+        """Those that their evaluator submitted, so without automatic ties."""
+        return self.submitted().filter(is_automatic=False)
+
 
 class Sheet(SlotHolder):
     """One clip's captions, as one evaluator sees them. It counts only with a `slot`."""
@@ -232,6 +236,7 @@ class Sheet(SlotHolder):
     order = models.JSONField()  # From the top: [opaque id, item id].
     pair = models.CharField(max_length=8, blank=True)  # Its two systems' numbers, such as "2-0".
     has_decoy = models.BooleanField(default=False)
+    is_automatic = models.BooleanField(default=False)  # A tie of identical captions, never shown.
     replaced_scores = models.JSONField(default=list)  # What corrections replaced, by opaque id.
     seconds = models.FloatField(null=True)
     created_at = models.DateTimeField(auto_now_add=True)

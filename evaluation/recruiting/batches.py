@@ -23,7 +23,7 @@ class Batch:
         """Those since they were admitted. Correcting a sheet of an earlier batch adds none."""
         since = self.participation.created_at
         is_new = Q(created_at__gte=since) | Q(replaced_scores=[])
-        return self._sheets().filter(is_new, submitted_at__gte=since)
+        return self._sheets().filter(is_new, is_automatic=False, submitted_at__gte=since)
 
     def skipped(self) -> QuerySet[Sheet]:
         since = self._sheets().filter(created_at__gte=self.participation.created_at)

@@ -102,6 +102,7 @@ def _sheet_counts(submissions: Submissions) -> dict[str, int]:
     ordinary = sum(sheet.kind == Sheet.Purpose.ORDINARY for sheet in submissions.sheets)
     return {
         "counted": len(submissions.counted),
+        "automatic": sum(sheet.is_automatic for sheet in submissions.counted),
         "surplus": ordinary - len(submissions.counted),
         "skipped": sheets_in_use(study).filter(state=Sheet.State.SKIPPED).count(),
         "withheld_clips": study.clips.count() - len(submissions.clips),

@@ -37,7 +37,7 @@ class CheckSchedule:
     def __init__(self, study: Study, evaluator: Member) -> None:
         self._study = study
         self._seed = f"{study.seed}:{evaluator.pk}"
-        sheets = evaluator.sheets.filter(study_clip__study=study)
+        sheets = evaluator.sheets.filter(study_clip__study=study, is_automatic=False)
         self._earlier = list(sheets.values_list("kind", "has_decoy"))
 
     def wants_decoy(self) -> bool:

@@ -137,7 +137,8 @@ class EvaluatorView(ProjectAPIView):
     roles = (Role.EVALUATOR,)
 
     def sheet(self) -> Sheet:
-        sheets = self.actor.sheets.select_related("study_clip__study", "study_clip__clip")
+        shown = self.actor.sheets.filter(is_automatic=False)
+        sheets = shown.select_related("study_clip__study", "study_clip__clip")
         return get_object_or_404(sheets.defer("study_clip__study__analysis"), pk=self.kwargs["pk"])
 
 

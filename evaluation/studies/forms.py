@@ -271,7 +271,7 @@ class PlanForm(forms.Form):
         for pk, name, result, evaluators in studies.values_list(
             "pk", "name", "analysis__all", "analysis__evaluators"
         ):
-            if spread := from_json(result).spread:
+            if evaluators and (spread := from_json(result).spread):
                 seconds = median(each["median_seconds"] for each in evaluators.values())
                 self._pilots[pk] = spread, seconds
                 choices.append((pk, name))

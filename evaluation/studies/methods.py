@@ -30,6 +30,7 @@ def methods(study: Study, result: Result, wording: Wording) -> str:
     return " ".join(
         [
             *_design(study, analysis["sheets"]["counted"]),
+            *_ties(analysis["sheets"].get("automatic", 0)),
             *_systems(study),
             *_people(study, result, analysis["evaluators"]),
             *([] if result.generated else recruitment_methods(study)),
@@ -133,6 +134,17 @@ def _design(study: Study, done: int) -> Iterator[str]:
     yield from blinding_methods(study)
 
 
+def _ties(count: int) -> Iterator[str]:
+    if count:
+        yield ngettext(
+            "%(count)s sheet had two identical captions; it was not shown, and counts as a tie of "
+            "the evaluator who drew it.",
+            "%(count)s sheets had two identical captions; they were not shown, and each counts as "
+            "a tie of the evaluator who drew it.",
+            count,
+        ) % {"count": f"{count:,}"}
+
+
 def _systems(study: Study) -> Iterator[str]:
     for system in study.systems.order_by("pk"):
         yield from captioner_methods(system)
@@ -146,7 +158,7 @@ def _people(study: Study, result: Result, evaluators: Mapping[str, Any]) -> Iter
         result.evaluators,
     ) % {
         "count": f"{result.evaluators:,}",
-        "seconds": median(each["median_seconds"] for each in evaluators.values()),
+        "seconds": median([each["median_seconds"] for each in evaluators.values()] or [0]),
     }
     ratings = ngettext("%(count)s rating", "%(count)s ratings", result.ratings)
     clips = ngettext("%(count)s clip", "%(count)s clips", result.clips)

@@ -60,6 +60,13 @@ def tally(study: Study) -> Tally:
     return Tally(clips, counted_sheets(study).count(), clips * study.evaluators_per_clip)
 
 
+def latest_listeners(study: Study, most: int = 24) -> list[tuple[str, int]]:
+    """The names of those who answered most recently, with the number of their sheets."""
+    sheets = Sheet.objects.answered().filter(study_clip__study=study)
+    counts = sheets.values_list("evaluator__user__name").annotate(Count("pk"))
+    return list(counts.alias(latest=Max("submitted_at")).order_by("-latest")[:most])
+
+
 def is_complete(study: Study) -> bool:
     return counted_sheets(study).exists() and not (
         clips_in_use(study).filter(open_slots__gt=0).exists()
@@ -129,7 +136,7 @@ def clips_left(evaluator: Member) -> QuerySet[StudyClip]:
 
 def workload(evaluator: Member) -> dict[str, float | None]:
     """The evaluator's progress in all studies or, for a crowd participant, in their batch."""
-    submitted: QuerySet[Sheet] = evaluator.sheets.submitted()
+    submitted: QuerySet[Sheet] = evaluator.sheets.answered()
     left = clips_left(evaluator)
     if batch := batch_of(evaluator):
         submitted, left = batch.submitted(), left.filter(study__in=batch.studies)[: batch.room()]

@@ -18,6 +18,7 @@ from projects.models import Clip
 # Named tuples, since a large study has too many sheets to hold them as models.
 SHEET_FIELDS = (
     "pk", "study_clip", "evaluator__pseudonym", "kind", "slot", "order", "seconds", "submitted_at",
+    "is_automatic",
 )  # fmt: skip
 TEXT_COLUMNS = {
     "caption", "caption_a", "caption_b", "events", "events_a", "events_b", "marked_text",
@@ -55,7 +56,7 @@ class Submissions:
             ]
             clip = self.clips[sheet.study_clip].clip
             evaluator, seconds = sheet.evaluator__pseudonym, sheet.seconds or 0
-            yield Answer(clip.name, evaluator, seconds, captions, clip.source)
+            yield Answer(clip.name, evaluator, seconds, captions, clip.source, sheet.is_automatic)
 
     def for_statistics(self) -> list[Any]:
         """The records of the answers, and of those that the study asked for and does not have."""
@@ -80,7 +81,7 @@ class Submissions:
                 "clip": answer.clip,
                 "evaluator": answer.evaluator,
                 "seconds": round(answer.seconds, 1),
-                "evaluator_marks": marks[answer.evaluator],
+                "evaluator_marks": marks.get(answer.evaluator, ""),
                 "generated": self.study.project.is_generated,
                 "stopping": self.stage,
                 "source": answer.source,
@@ -102,6 +103,8 @@ class Submissions:
         checks: dict[str, CheckResults] = defaultdict(CheckResults)
         firsts: dict[tuple[str, int], Any] = {}
         for sheet in self.sheets:
+            if sheet.is_automatic:
+                continue
             if sheet.slot is None and study.closed_at and sheet.submitted_at > study.closed_at:
                 continue  # Nothing that came after the end changes the result.
             evaluator, own = checks[sheet.evaluator__pseudonym], self._own_values(sheet)

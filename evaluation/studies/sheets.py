@@ -82,20 +82,47 @@ def _new_sheet(evaluator: Member, study: Study, *, is_last: bool) -> Sheet | Non
 
 
 def _ordinary_sheet(evaluator: Member, study: Study) -> Sheet | None:
+    """The next sheet that needs an answer. Ties that are drawn before it are stored unseen.
+
+    So ties come in at the same rate as votes, and a look at any time is not biased by them. They
+    wait for an evaluator's first answer if they can: someone who only looks must not count.
+    """
     # The least judged first, so that a study that stops early still covers its clips evenly.
     left = clips_left(evaluator).filter(study=study).order_by("-open_slots", "?")
-    # Overdue sheets expire only when someone runs out of clips, so a break rarely loses one.
-    while (clip := left.first()) or abandoned_sheets(study).release(Sheet.State.EXPIRED):
-        if clip is None:
+    takes_ties = evaluator.sheets.answered().filter(study_clip__study=study).exists()
+    passed: list[int] = []
+    while True:
+        if (clip := left.exclude(pk__in=passed).first()) is None:
+            # Overdue sheets expire only when someone runs out, so a break rarely loses one.
+            if abandoned_sheets(study).release(Sheet.State.EXPIRED):
+                continue
+            if not passed or evaluator.sheets.held().exists():
+                return None
+            passed, takes_ties = [], True
             continue
         key = {"study_clip": clip, "evaluator": evaluator, "kind": Sheet.Purpose.ORDINARY}
         sheet = Sheet.objects.filter(**key).first() or Sheet(**key)
-        if not sheet.take_slot():
-            continue
-        if sheet.pk:  # It had expired. It comes back as it was, so the unsent scores still fit.
-            return _open(sheet)
-        return _open(sheet, kind_of(study).arrange(study, sheet, list(clip.items.all())))
-    return None
+        with transaction.atomic():
+            if not sheet.take_slot():
+                continue
+            if sheet.pk:  # It had expired. It comes back as it was, so unsent scores still fit.
+                return _open(sheet)
+            items = kind_of(study).arrange(study, sheet, list(clip.items.all()))
+            if (tie := kind_of(study).tie_value(study, items)) is None:
+                return _open(sheet, items)
+            if takes_ties:
+                _store_tie(study, _open(sheet, items), tie)
+            else:
+                passed.append(clip.pk)
+                transaction.set_rollback(True)  # Gives the slot back.
+
+
+def _store_tie(study: Study, sheet: Sheet, value: Any) -> None:
+    sheet.is_automatic, sheet.state = True, Sheet.State.SUBMITTED
+    sheet.submitted_at = timezone.now()
+    sheet.save()
+    _store(sheet, {key: value for key, _item in sheet.order})
+    _analyse_if_due(study)
 
 
 def _check_sheet(evaluator: Member, study: Study, purpose: Sheet.Purpose) -> Sheet | None:
@@ -105,7 +132,7 @@ def _check_sheet(evaluator: Member, study: Study, purpose: Sheet.Purpose) -> She
     """
     allowed = clips_for(evaluator).filter(study=study)
     checked = evaluator.sheets.exclude(kind=Sheet.Purpose.ORDINARY).values("study_clip")
-    earlier = evaluator.sheets.submitted().filter(study_clip__in=allowed.exclude(pk__in=checked))
+    earlier = evaluator.sheets.answered().filter(study_clip__in=allowed.exclude(pk__in=checked))
     # From the older half, which is less well remembered.
     choices = list(earlier.order_by("submitted_at").values_list("study_clip", "order"))
     if not choices:

@@ -72,6 +72,11 @@ def shown_text(study: Study, text: str) -> str:
     return plain(text, marks)
 
 
+def look_identical(study: Study, a: Item, b: Item) -> bool:
+    """Whether an evaluator would see no difference between two captions."""
+    return a.events == b.events and shown_text(study, a.text) == shown_text(study, b.text)
+
+
 def shared_marks(sources: Iterable[Sequence[str]]) -> list[str]:
     """The marks that all sources, each a list of captions, use about equally often."""
     sources, shared = list(sources), []

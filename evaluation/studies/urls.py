@@ -8,6 +8,7 @@ pages = [
     path("studies/new/", views.study_new, name="new"),
     path("studies/planner/", views.planner, name="planner"),
     path("studies/<int:pk>/", views.study_detail, name="detail"),
+    path("studies/<int:pk>/progress/", views.study_progress, name="progress"),
     path("studies/<int:pk>/wording/", views.study_wording, name="wording"),
     path("studies/<int:pk>/analyse/", views.study_analyse, name="analyse"),
     path("studies/<int:pk>/close/", views.study_close, name="close"),

@@ -13,9 +13,12 @@ from django.utils.translation import gettext as _
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
+from annotation.crowds.links import entry_path
 from annotation.crowds.participants import is_listener, record_dropouts
 from annotation.models import Example, Participant
 from annotation.rating.views import render_shell
+from evaluation.models import Study
+from evaluation.recruiting.crowd import listener_link
 from evaluation.studies.forms import CriteriaForms, PlanForm, StudyForm, presets_for
 from evaluation.studies.jobs import start_analysis
 from evaluation.studies.kinds import KINDS, kind_named, kind_of
@@ -23,6 +26,7 @@ from evaluation.studies.lifecycle import close_study, open_study, reopen_study, 
 from evaluation.studies.progress import (
     analysis_is_stale,
     evaluators_short,
+    latest_listeners,
     tally,
     visible_clips,
     was_stopped,
@@ -34,7 +38,7 @@ from projects.deletion import confirm_deletion
 from projects.downloads import table_download
 from projects.errors import errors_shown_on
 from projects.models import Job, Member, Role
-from projects.pages import link_for_others
+from projects.pages import is_loopback, link_for_others
 from projects.versions import require_current
 
 
@@ -80,19 +84,41 @@ def study_detail(request: HttpRequest, actor: Member, pk: int) -> HttpResponse:
     judges = actor.project.members.filter(sheets__study_clip__study=study).select_related("user")
     names = {member.pseudonym: f"{member} ({member.pseudonym})" for member in judges.distinct()}
     context = {
-        "study": study,
+        **(progress := _progress(study)),
         "kind": kind_of(study),
-        "tally": (count := tally(study)),
-        "flagged": count.clips - visible_clips(study).count(),
+        "own_link": (link := listener_link(study)),
+        "address": (address := link_for_others(request, entry_path(link.secret)) if link else ""),
+        "is_local": is_loopback(address),
+        "flagged": progress["tally"].clips - visible_clips(study).count(),
         "was_stopped": was_stopped(study),
-        "distance": distance_from_decision(study),
         "job": study.job if study.job and study.job.state != Job.State.DONE else None,
         "is_stale": analysis_is_stale(study),
         "evaluators_short": 0 if study.closed_at else evaluators_short(study),
-        "judge_url": link_for_others(request, reverse("studies:judge", args=[actor.project.slug])),
         "section": study_section(study, names=names, metric=request.GET.get("metric", "")),
     }
     return render(request, "studies/detail.html", context)
+
+
+@for_admins
+def study_progress(request: HttpRequest, actor: Member, pk: int) -> HttpResponse:
+    """The part of the study's page that refreshes itself. It stops asking after a new analysis."""
+    progress = _progress(get_object_or_404(actor.project.studies, pk=pk))
+    if not progress["is_running"] or progress["live_url"] != request.get_full_path():
+        progress["live_url"] = ""
+    return render(request, "studies/_progress.html", progress)
+
+
+def _progress(study: Study) -> dict[str, Any]:
+    count, analysed = tally(study), study.analysed_at
+    query = {"analysed": int(analysed.timestamp()) if analysed else 0}
+    return {
+        "study": study,
+        "tally": count,
+        "is_running": count.done < count.wanted and not study.closed_at,
+        "listeners": latest_listeners(study),
+        "distance": distance_from_decision(study),
+        "live_url": reverse("studies:progress", args=[study.project.slug, study.pk], query=query),
+    }
 
 
 @for_admins

@@ -29,7 +29,7 @@ def known_routes(world):
         (ANYONE, secret_in(world.crowd_link), "crowd"),
         (SIGNED_IN, {}, "home accounts:account api-projects"),
         (RATER, pk(world.rater.user.tokens.get(purpose="api")), "accounts:revoke"),
-        (SITE_ADMIN, {}, "demo status new-project join-as-admin"),
+        (SITE_ADMIN, {}, "compare demo status new-project join-as-admin"),
         (MEMBERS, {}, "overview api:project"),
         (MEMBERS, pk(world.clip), "api:clip-audio api:clip-video"),
         (MEMBERS, pk(world.clip), "api:clip-analysis api:clip-spectrogram"),
@@ -59,6 +59,9 @@ def known_routes(world):
             api:import-undo api:import-report"""),
         (ADMIN, pk(world.unstarted), """importing:discard api:import-files api:import-preview
             api:import-start"""),
+        (ADMIN, {}, "comparing:new"),
+        (ADMIN, pk(world.unstarted), "comparing:detail comparing:preview"),
+        (ADMIN, pk(study), "studies:progress recruiting:link api:study-link"),
         (ADMIN, pk(world.export), """exporting:download exporting:delete api:export
             api:export-download"""),
 

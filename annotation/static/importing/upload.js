@@ -5,15 +5,16 @@ const BYTES_AT_ONCE = 32 * 2 ** 20;
 
 function setUp(form) {
   const part = (selector) => form.querySelector(selector);
-  const { imports, pages, maxBytes, tooLarge, failed } = form.dataset;
+  const { maxBytes, tooLarge, failed } = form.dataset;
+  const urls = { ...form.dataset }; // `create` makes a project too, and answers with its addresses.
   let { batch } = form.dataset;
   let waiting = [];
   let isSending = false;
 
-  function post(path, body, onProgress = () => {}) {
+  function post(url, body, onProgress = () => {}) {
     return new Promise((resolve, reject) => {
       const request = new XMLHttpRequest(); // fetch cannot report an upload's progress.
-      request.open("POST", imports + path);
+      request.open("POST", url);
       request.responseType = "json";
       request.setRequestHeader("X-CSRFToken", form.elements.csrfmiddlewaretoken.value);
       request.upload.onprogress = ({ loaded, total }) => onProgress(loaded / total);
@@ -33,11 +34,20 @@ function setUp(form) {
     part("[data-retry]").hidden = !waiting.length;
   }
 
+  async function createImport() {
+    const body = new FormData();
+    const inFolder = waiting.find(({ path }) => /\/|\.zip$/i.test(path));
+    if (urls.create && inFolder) body.append("folder", inFolder.path.split(/\/|\.zip$/i)[0]);
+    const created = await post(urls.create ?? urls.imports, body);
+    Object.assign(urls, created.urls);
+    return created.id;
+  }
+
   async function sendWaiting() {
     const total = sizeOf(waiting);
     const count = waiting.length;
     let sent = 0;
-    batch ||= (await post("", new FormData())).id;
+    batch ||= await createImport();
     while (waiting.length) {
       const group = nextGroup(waiting);
       const body = new FormData();
@@ -45,7 +55,7 @@ function setUp(form) {
         body.append("file", file, "file");
         body.append("path", path);
       }
-      await post(`${batch}/files/`, body, (share) => {
+      await post(`${urls.imports}${batch}/files/`, body, (share) => {
         const done = (sent + share * sizeOf(group)) / (total || 1);
         const files = `${count - waiting.length + Math.floor(share * group.length)} / ${count}`;
         part("progress").value = done;
@@ -54,7 +64,7 @@ function setUp(form) {
       sent += sizeOf(group);
       waiting = waiting.slice(group.length);
     }
-    await post(`${batch}/preview/`);
+    await post(`${urls.previews ?? urls.imports}${batch}/preview/`);
   }
 
   async function send(entries) {
@@ -66,7 +76,7 @@ function setUp(form) {
     try {
       await sendWaiting();
       isSending = false;
-      location.assign(`${pages}${batch}/`);
+      location.assign(`${urls.pages}${batch}/`);
     } catch (error) {
       isSending = false;
       show({ error: error.message });

@@ -76,6 +76,7 @@ class Answer(NamedTuple):
     seconds: float
     captions: list[Rated]  # In the order shown.
     source: str = ""  # The clip's.
+    is_automatic: bool = False  # A tie of identical captions, which the evaluator never saw.
 
     @property
     def by_item(self) -> list[Rated]:
@@ -145,6 +146,10 @@ class StudyKind(ABC):
         """The clip's captions that a new sheet shows, from the top."""
         position = sheet.study_clip.position
         return balanced_order(items, clip=position, slot=sheet.slot or 0, seed=study.seed)
+
+    def tie_value(self, study: Study, items: Sequence[Item]) -> Any:
+        """The value of each caption of a sheet whose answer is known without asking; else None."""
+        return None
 
     def is_adaptive(self, study: Study) -> bool:
         """Whether `arrange` reads the latest analysis, which then has to be kept up to date."""

@@ -28,6 +28,7 @@ from evaluation.studies.kinds.base import (
     criterion,
     intervals_figure,
 )
+from evaluation.studies.shown_text import look_identical
 from projects.languages import localized
 
 BETTER, WORSE, EQUAL = "better", "worse", "equal"
@@ -48,7 +49,7 @@ class Pairs(StudyKind):
     references_hint = gettext_noop("One of them is drawn for a pair. 0 leaves them out.")
     columns = (
         "clip", "evaluator", "system_a", "system_b", "caption_a", "caption_b", "choice", "item_a",
-        "item_b", "seconds", "evaluator_marks", "generated", "stopping", "source",
+        "item_b", "seconds", "evaluator_marks", "generated", "stopping", "source", "automatic",
     )  # fmt: skip
     timed_columns = ("events_a", "events_b")
     difference_label = gettext_noop("Win rate above one half, such as 0.1")
@@ -81,6 +82,9 @@ class Pairs(StudyKind):
         sides = min(pair, pair[::-1], key=lambda sides: given[key(sides)])
         sheet.pair = key(sides)
         return [random.choice([each for each in items if each.system == side]) for side in sides]
+
+    def tie_value(self, study: Study, items: Sequence[Item]) -> str | None:
+        return EQUAL if look_identical(study, *items) else None
 
     def is_adaptive(self, study: Study) -> bool:
         return study.systems.count() + bool(study.references_shown) > 2
@@ -126,7 +130,8 @@ class Pairs(StudyKind):
     def rows(self, study: Study, answer: Answer) -> Iterator[dict[str, Any]]:
         cells = (rated.events_cell for rated in answer.captions)
         events = dict(zip(self.timed_columns, cells, strict=True))
-        return (asdict(vote) | events for vote in self.records(study, answer))
+        more = events | {"automatic": answer.is_automatic}
+        return (asdict(vote) | more for vote in self.records(study, answer))
 
     def design(self, study: Study) -> str:
         return _(
