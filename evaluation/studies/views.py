@@ -84,7 +84,7 @@ def study_detail(request: HttpRequest, actor: Member, pk: int) -> HttpResponse:
     judges = actor.project.members.filter(sheets__study_clip__study=study).select_related("user")
     names = {member.pseudonym: f"{member} ({member.pseudonym})" for member in judges.distinct()}
     context = {
-        **(progress := _progress(study)),
+        **(progress := _sheets_so_far(study)),
         "kind": kind_of(study),
         "own_link": (link := listener_link(study)),
         "address": (address := link_for_others(request, entry_path(link.secret)) if link else ""),
@@ -102,13 +102,13 @@ def study_detail(request: HttpRequest, actor: Member, pk: int) -> HttpResponse:
 @for_admins
 def study_progress(request: HttpRequest, actor: Member, pk: int) -> HttpResponse:
     """The part of the study's page that refreshes itself. It stops asking after a new analysis."""
-    progress = _progress(get_object_or_404(actor.project.studies, pk=pk))
+    progress = _sheets_so_far(get_object_or_404(actor.project.studies, pk=pk))
     if not progress["is_running"] or progress["live_url"] != request.get_full_path():
         progress["live_url"] = ""
     return render(request, "studies/_progress.html", progress)
 
 
-def _progress(study: Study) -> dict[str, Any]:
+def _sheets_so_far(study: Study) -> dict[str, Any]:
     count, analysed = tally(study), study.analysed_at
     query = {"analysed": int(analysed.timestamp()) if analysed else 0}
     return {
