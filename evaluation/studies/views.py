@@ -84,12 +84,12 @@ def study_detail(request: HttpRequest, actor: Member, pk: int) -> HttpResponse:
     judges = actor.project.members.filter(sheets__study_clip__study=study).select_related("user")
     names = {member.pseudonym: f"{member} ({member.pseudonym})" for member in judges.distinct()}
     context = {
-        **(progress := _sheets_so_far(study)),
+        **(so_far := _sheets_so_far(study)),
         "kind": kind_of(study),
         "own_link": (link := listener_link(study)),
         "address": (address := link_for_others(request, entry_path(link.secret)) if link else ""),
         "is_local": is_loopback(address),
-        "flagged": progress["tally"].clips - visible_clips(study).count(),
+        "flagged": so_far["tally"].clips - visible_clips(study).count(),
         "was_stopped": was_stopped(study),
         "job": study.job if study.job and study.job.state != Job.State.DONE else None,
         "is_stale": analysis_is_stale(study),
@@ -102,10 +102,10 @@ def study_detail(request: HttpRequest, actor: Member, pk: int) -> HttpResponse:
 @for_admins
 def study_progress(request: HttpRequest, actor: Member, pk: int) -> HttpResponse:
     """The part of the study's page that refreshes itself. It stops asking after a new analysis."""
-    progress = _sheets_so_far(get_object_or_404(actor.project.studies, pk=pk))
-    if not progress["is_running"] or progress["live_url"] != request.get_full_path():
-        progress["live_url"] = ""
-    return render(request, "studies/_progress.html", progress)
+    so_far = _sheets_so_far(get_object_or_404(actor.project.studies, pk=pk))
+    if not so_far["is_running"] or so_far["live_url"] != request.get_full_path():
+        so_far["live_url"] = ""
+    return render(request, "studies/_progress.html", so_far)
 
 
 def _sheets_so_far(study: Study) -> dict[str, Any]:
