@@ -19,6 +19,7 @@ from annotation.models import Example, Participant
 from annotation.rating.views import render_shell
 from evaluation.models import Study
 from evaluation.recruiting.crowd import listener_link
+from evaluation.scoring.leaderboards import leaderboards_with
 from evaluation.studies.forms import CriteriaForms, PlanForm, StudyForm, presets_for
 from evaluation.studies.jobs import start_analysis
 from evaluation.studies.kinds import KINDS, kind_named, kind_of
@@ -86,6 +87,7 @@ def study_detail(request: HttpRequest, actor: Member, pk: int) -> HttpResponse:
     context = {
         **(so_far := _sheets_so_far(study)),
         "kind": kind_of(study),
+        "leaderboard": (system := study.systems.last()) and leaderboards_with(system).first(),
         "own_link": (link := listener_link(study)),
         "address": (address := link_for_others(request, entry_path(link.secret)) if link else ""),
         "is_local": is_loopback(address),

@@ -1,5 +1,8 @@
 """`earmark project` and `earmark demo`."""
 
+import shlex
+from pathlib import Path
+
 import click
 from django.utils import translation
 
@@ -10,6 +13,7 @@ from projects.models import Project
 from projects.setup.actions import create_project
 from webapp.commands.operating import running_jobs
 from webapp.demo.jobs import start_demo
+from webapp.demo.scenes import write_comparison
 
 
 @click.group("project")
@@ -53,9 +57,21 @@ def create(
 
 @click.command()
 @click.option("--language", type=click.Choice(["en", "zh"]), default="en", show_default=True)
-def demo(language: str) -> None:
+@click.option(
+    "--files",
+    type=click.Path(file_okay=False, path_type=Path),
+    help="Instead, write recordings and systems' captions to this new folder, to try `compare` on.",
+)
+def demo(language: str, files: Path | None) -> None:
     """Fill a new project with generated clips, captions and ratings. Nothing is downloaded."""
+    if files:
+        audio, systems = write_comparison(files, language)
+        candidates = (word for path in systems for word in ("--candidates", str(path)))
+        click.echo("Wrote generated recordings and captions. To compare them, run:")
+        click.echo(shlex.join(["earmark", "compare", str(audio), *candidates]))
+        return
     with running_jobs(), translation.override("zh-hans" if language == "zh" else "en"):
         project = start_demo(None)
     click.echo(f"Filled the project {project.slug}. All of its data is generated.")
     click.echo("`earmark serve` shows it.")
+    click.echo(f"`earmark study list {project.slug}` gives the links at which to be a listener.")

@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from earmark.tables import ENCODING, write_csv
 from projects.media.sound import write_sound
 
 RATE = 16_000
@@ -71,6 +72,7 @@ SENTENCES = {
     "en": ("{}, and then {}.", "First {}, later {}.", "{} before {}."),
     "zh": ("{}，然后{}。", "先是{}，接着{}。", "{}，之后{}。"),
 }
+ERROR_RATES = {"good": 0.1, "fair": 0.5, "poor": 0.9}
 PLACES = {"en": ("ward", "workshop", "kitchen"), "zh": ("病房", "车间", "厨房")}
 
 
@@ -123,3 +125,21 @@ class Scene:
     def sounds_named_in(self, caption: str, language: str) -> int:
         phrases = [getattr(sound, language).phrases for sound in self.sounds]
         return sum(any(phrase in caption.lower() for phrase in pair) for pair in phrases)
+
+
+def write_comparison(folder: Path, language: str, clips: int = 30) -> tuple[Path, list[Path]]:
+    """Writes a folder of recordings, and the captions of three systems that err ever more often."""
+    audio, rng = folder / "generated-recordings", random.Random(0)
+    folder.mkdir(parents=True)
+    audio.mkdir()
+    scenes = [Scene(number) for number in range(1, clips + 1)]
+    for scene in scenes:
+        scene.write(audio)
+    files = {folder / f"generated-{name}.csv": share for name, share in ERROR_RATES.items()}
+    for path, share in files.items():
+        heard = [Scene(each.number + clips) if rng.random() < share else each for each in scenes]
+        captions = (each.caption(language, rng) for each in heard)
+        with path.open("w", encoding=ENCODING, newline="") as stream:
+            rows = zip((each.name for each in scenes), captions, strict=True)
+            write_csv(stream, ["file_name", "caption_predicted"], rows)
+    return audio, list(files)

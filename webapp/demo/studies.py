@@ -7,6 +7,7 @@ from typing import Any
 
 from earmark.progress import Progress
 from evaluation.models import Study
+from evaluation.recruiting.crowd import open_listener_link
 from evaluation.studies.jobs import start_analysis
 from evaluation.studies.kinds import KINDS
 from evaluation.studies.kinds.pairs import BETTER, EQUAL, WORSE
@@ -35,6 +36,7 @@ def run_studies(
         progress("Generating ratings", done, len(evaluators))
     for study in studies:
         start_analysis(actor=actor, study=study)
+        open_listener_link(actor=actor, study=study)
 
 
 def _study(actor: Member, kind: str, evaluators: int) -> Study:

@@ -127,13 +127,16 @@ def pairs_shown(sheets):
 
 
 def test_every_pair_comes_equally_often_and_on_both_sides(admin, evaluator):
-    make_study(admin, make_systems(admin, 12, "ab"), kind="pairs")
+    systems = make_systems(admin, 12, "ab")
+    systems[0].captions.update(text="no tie with the other")
+    make_study(admin, systems, kind="pairs")
     assert list(pairs_shown(work_through(evaluator)).values()) == [2] * 6
 
 
 @pytest.mark.slow
 def test_votes_go_to_the_pairs_that_are_unsettled(admin, run_jobs):
     systems = make_systems(admin, 15, "ab")
+    systems[0].captions.update(text="no tie with the other")
     study = make_study(admin, systems, kind="pairs", evaluators_per_clip=10)
     panel, sheets = make_evaluators(admin.project, 10), []
 
