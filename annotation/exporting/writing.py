@@ -55,7 +55,7 @@ class Dataset:
 
     @property
     def _loses_events(self) -> bool:
-        return self.project.is_timed and not self.layout.has_events and self._chosen.has_events
+        return not self.layout.has_events and self._chosen.has_events
 
     @cached_property
     def _chosen(self) -> Corpus:

@@ -169,7 +169,7 @@ def _tabs(project: Project, rater: int | None = None) -> dict[str, object]:
     assessments = project.assessments.filter(member_id=rater) if rater else project.assessments
     sizes = dict(assessments.values_list("state").annotate(size=Count("*")))
     return {
-        "tabs": [(state, label, sizes.get(state, 0)) for state, label in TABS.items()],
+        "states": [(state, label, sizes.get(state, 0)) for state, label in TABS.items()],
         "flagged": open_flags(project).values("clip_id").distinct().count(),
     }
 

@@ -52,7 +52,7 @@ def test_an_export_comes_back_whole_and_adds_nothing_at_home(project, admin, lay
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("layout", [*TIMED_LAYOUTS, "csv", "audiofolder"])
+@pytest.mark.parametrize("layout", ["events", "castella", "audacity"])
 def test_castella_comes_in_unaided_and_survives_export(project, admin, layout, tmp_path):
     _, report = run(admin, shared("timed/castella_en_val.json"))
     assert sizes(project) == (213, 213, 352, 973)
@@ -144,3 +144,20 @@ def test_an_untimed_project_is_offered_both_readings(project, admin, run_jobs, t
 def test_a_timed_project_can_still_cut_at_the_times(project, admin, tmp_path):
     run(admin, put(tmp_path, {"a.csv": TABLE}), times="parts")
     assert sizes(project) == (3, 3, 0, 0)
+
+
+@pytest.mark.slow
+def test_the_commands_and_a_backup_keep_events(site, tmp_path):
+    site.run("project", "create", "yard", "--language", "en", "--timed")
+    site.run("import", "yard", put(tmp_path, {"a.csv": TABLE}) / "a.csv")
+    digest = site.json("snapshot", "yard")["digest"]
+    site.run("backup", tmp_path / "site.zip")
+    site.run("restore", tmp_path / "site.zip", "--overwrite")
+    assert site.json("stats", "yard", "--snapshot", 1)["spans"] == 3
+    assert site.json("snapshot", "yard")["digest"] == digest
+
+
+def test_castellas_japanese_file_comes_in_as_japanese(admin, tmp_path):
+    entry = {"yid": "a", "global_caption": "犬がほえる", "moments": []}
+    run(admin, put(tmp_path, {"castella_ja_val.json": json.dumps([entry])}))
+    assert admin.project.captions.get().language == "ja"

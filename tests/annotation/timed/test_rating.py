@@ -1,6 +1,7 @@
 """Events in a timed project, from the rater's API to statistics and snapshots."""
 
 import pytest
+from django.urls import reverse
 
 from annotation.dataset.selection import select
 from annotation.models import Caption, Draft, RatingRules
@@ -9,8 +10,8 @@ from earmark.errors import InputError
 from projects.models import Member, Project
 from projects.setup.actions import change_project
 from tests.annotation.crowds.arriving import arrive, make_link
-from tests.annotation.timed.rating import EVENTS, take
-from tests.factories import make_caption, make_member
+from tests.annotation.timed.rating import EVENTS, make_timed_clip, take
+from tests.factories import client_of, make_caption, make_member
 
 
 def test_events_are_stored_once_and_corrected_as_a_revision(project, clip, rater):
@@ -96,3 +97,23 @@ def test_a_crowd_participant_marks_events(project, clip):
 def test_events_get_the_warnings_of_captions(clip, rater):
     answer = take(rater)[1](events=[{"caption": "A red car", "spans": [[1, 2]]}]).json()
     assert "red" in answer["warnings"][0]["message"]
+
+
+def test_a_decoy_of_events_is_missed_whatever_the_clips_caption(project, rater, monkeypatch):
+    monkeypatch.setattr("annotation.drafts.DECOY_SHARE", 1)
+    RatingRules.objects.update(show_drafts=True, blind_share=0, use_decoys=True)
+    for events in (EVENTS, [{"caption": "An engine idles", "spans": [[1.0, 2.0]]}]):
+        clip = make_timed_clip(project)
+        Draft.objects.create(project=project, clip=clip, events=events, drafted_by="model")
+        assignment, put = take(rater)
+        assert assignment["draft_events"] == EVENTS
+        answer = put(events=EVENTS).json()
+    assert answer["state"] == "rejected"
+
+
+def test_the_statistics_page_counts_events_that_have_no_caption(clip, admin):
+    make_caption(clip, "", events=EVENTS)
+    assert (
+        "Events: 2. Spans: 3."
+        in client_of(admin).get(reverse("dataset:overview", args=["ward"])).text
+    )
