@@ -98,8 +98,9 @@ def test_two_people_agree_on_the_words_of_activitynet():
         return [{"caption": text, "spans": [span]} for text, span in spans if span[0] < span[1]]
 
     found = measured((a[key]["duration"], own(a[key]), own(b[key])) for key in list(a)[:300])
-    assert found.words.beats_chance and found.times.beats_chance
-    assert found.times.other_clip.value > found.times.same_clip.value / 2  # Most of it is habit.
+    assert found.words.beats_chance and found.both.beats_chance
+    # Both divide a video into a few stretches, so any two timelines overlap.
+    assert found.times.same_clip.value > 0.4 and found.times.difference.value < 0.1
 
 
 def test_progress_compares_only_people_who_worked_apart(project, admin):
