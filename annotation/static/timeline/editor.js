@@ -41,7 +41,7 @@ export class Editor extends Timeline {
     for (const type of ["load", "playing", "heard"]) player.addEventListener(type, () => this.#showPlayed(player));
     sound.addEventListener("move", () => this.#mark && this.#showMark());
     sound.addEventListener("ended", () => this.#mark && this.#toggleMark());
-    parts.lanes.addEventListener("input", ({ target }) => list.setCaption(this.#laneOf(target), target.value));
+    parts.lanes.addEventListener("input", ({ target }) => list.setCaption(this.#laneOf(target), target.value.replaceAll("\n", " ")));
     parts.lanes.addEventListener("focusin", ({ target }) => this.#followFocus(target));
     [parts.start, parts.end].forEach((box, edge) => box.addEventListener("change", () => this.#setEdge(edge, box.valueAsNumber)));
     parts.snap.checked = localStorage.getItem(SNAP_KEY) !== "off";
@@ -67,7 +67,7 @@ export class Editor extends Timeline {
   }
 
   focusSentence(number) {
-    this.parts.lanes.children[number].querySelector("input").focus();
+    this.parts.lanes.children[number].querySelector("textarea").focus();
   }
 
   render() {
@@ -85,8 +85,8 @@ export class Editor extends Timeline {
     else if (!focused.isConnected || focused.matches(":disabled")) this.focus();
   }
 
-  showCaption(input, caption) {
-    if (input.value !== caption) input.value = caption; // Setting it would end an input method's composition.
+  showCaption(box, caption) {
+    if (box.value !== caption) box.value = caption; // Setting it would end an input method's composition.
   }
 
   highlight(address) {
@@ -159,7 +159,7 @@ export class Editor extends Timeline {
 
   // Outside a text box, the shortcuts of the player and the timeline need no Alt.
   #pressWithoutAlt(event) {
-    if (event.target.matches("input:not([type=checkbox])") || event.shiftKey) return false;
+    if (event.target.matches("textarea, [type=number]") || event.shiftKey) return false;
     const buttons = [...this.sound.player.root.querySelectorAll("[aria-keyshortcuts]:not([hidden])")];
     const button = buttons.find((each) => each.getAttribute("aria-keyshortcuts") === `Alt+${nameOf(event)}`);
     if (button && (!event.repeat || "repeats" in button.dataset)) button.click();

@@ -53,6 +53,7 @@ export class Timeline extends EventTarget {
   };
   #frame = 0;
   #lastTime = 0;
+  #pointsOfInterest = []; // The highlighted span's edges, until the position moves.
   #isOverviewCurrent = false;
 
   // `source` is a Player, or a Sound.
@@ -69,7 +70,8 @@ export class Timeline extends EventTarget {
     darkScheme.addEventListener("change", () => this.#redraw({ withOverview: true }));
     root.addEventListener("click", (event) => this.#onClick(event));
     root.addEventListener("keydown", (event) => this.onKey(event) && event.preventDefault());
-    new ResizeObserver(() => this.#redraw({ withOverview: true })).observe(this.parts.picture);
+    const sizes = new ResizeObserver(() => this.#redraw({ withOverview: true }));
+    for (const canvas of [this.parts.picture, this.parts.overviewPicture]) sizes.observe(canvas);
     if (this.sound.clip) this.#load();
   }
 
@@ -114,6 +116,7 @@ export class Timeline extends EventTarget {
   highlight(address) {
     const { lanes, selection } = this.parts;
     this.highlighted = address;
+    this.#pointsOfInterest = address ? this.spanAt(address) : [];
     for (const earlier of lanes.querySelectorAll("[tabindex='0']")) Object.assign(earlier, { tabIndex: -1 }).removeAttribute("aria-current");
     const element = address ? this.elementAt(address) : lanes.querySelector(".timeline-span");
     if (element) element.tabIndex = 0;
@@ -199,9 +202,8 @@ export class Timeline extends EventTarget {
 
   // What zooming closes in on.
   #focalTime() {
-    const { view, sound, highlighted } = this;
-    const times = [sound.time, ...(highlighted ? this.spanAt(highlighted) : [])];
-    return times.find((time) => view.includes(time)) ?? view.start + view.seconds / 2;
+    const { view, sound } = this;
+    return [...this.#pointsOfInterest, sound.time].find((time) => view.includes(time)) ?? view.start + view.seconds / 2;
   }
 
   #showPosition() {
@@ -211,7 +213,7 @@ export class Timeline extends EventTarget {
     const hasJumped = Math.abs(time - this.#lastTime) > (isPlaying ? 1 : 0.001);
     const isLost = !view.includes(time) && (hasJumped || view.includes(this.#lastTime));
     if (isLost && !isAside && !this.gestures.isPressed) view.set(time - view.seconds / (isPlaying ? 20 : 2));
-    if (!isAside) this.#lastTime = time;
+    if (!isAside && time !== this.#lastTime) [this.#lastTime, this.#pointsOfInterest] = [time, []];
     for (const cursor of [parts.cursor, parts.overviewCursor]) place(cursor, [time, time]);
     parts.time.textContent = clock(time);
     parts.toggle?.setAttribute("aria-pressed", isPlaying);
