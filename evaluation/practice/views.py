@@ -20,6 +20,7 @@ from evaluation.practice.actions import (
     references_of,
     usable_clips,
 )
+from evaluation.recruiting.batches import studies_for
 from evaluation.studies.kinds import kind_of
 from evaluation.studies.shown_events import as_typed
 from evaluation.studies.views import judge_context
@@ -149,7 +150,7 @@ def sheet_delete(request: HttpRequest, actor: Member, pk: int) -> HttpResponse:
 @never_cache
 @for_members(Role.EVALUATOR)
 def practise(request: HttpRequest, actor: Member, pk: int) -> HttpResponse:
-    get_object_or_404(actor.project.studies, pk=pk)
+    get_object_or_404(studies_for(actor), pk=pk)
     own = {
         "url": reverse("api:practice-next", args=[actor.project.slug, pk]),
         "then": reverse("studies:judge", args=[actor.project.slug]),

@@ -42,10 +42,14 @@ class Batch:
         )
 
 
-def open_studies_for(evaluator: Member) -> QuerySet[Study]:
-    """The open studies: all of the project's or, for a crowd participant, that of their batch."""
+def studies_for(evaluator: Member) -> QuerySet[Study]:
+    """All of the project's studies or, for someone who came by a link, that of their batch."""
     batch = batch_of(evaluator)
-    return (batch.studies if batch else evaluator.project.studies).filter(closed_at=None)
+    return batch.studies if batch else evaluator.project.studies.all()
+
+
+def open_studies_for(evaluator: Member) -> QuerySet[Study]:
+    return studies_for(evaluator).filter(closed_at=None)
 
 
 def batch_of(evaluator: Member) -> Batch | None:

@@ -61,8 +61,8 @@ def tally(study: Study) -> Tally:
 
 
 def latest_listeners(study: Study, most: int = 24) -> list[tuple[str, int]]:
-    """The names of those who answered most recently, with the number of their sheets."""
-    sheets = Sheet.objects.answered().filter(study_clip__study=study)
+    """The names of those who answered most recently, and how many of their sheets count."""
+    sheets = Sheet.objects.answered().filter(study_clip__study=study).exclude(slot=None)
     counts = sheets.values_list("evaluator__user__name").annotate(Count("pk"))
     return list(counts.alias(latest=Max("submitted_at")).order_by("-latest")[:most])
 
