@@ -61,7 +61,6 @@ def open_page(browser, site, slug, session):
     page = context.new_page()
     page.goto(f"{site.url}/p/{slug}/rate/")
     page.wait_for_selector("#work")
-    page.evaluate(KEEP, WORK)
     return page
 
 
@@ -109,6 +108,7 @@ def main(rounds, steps):
         site.serve("--no-workers")
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
         page, plain = (open_page(browser, site, *each) for each in sessions.items())
+        page.evaluate(KEEP, WORK)  # As unsent work, for the first assignment.
         print("| Ready | Median | Slowest |\n|---|--:|--:|")
         print(f"| Without a timeline | {time_loads(plain, rounds)} |")
         plain.close()
