@@ -10,9 +10,10 @@ from numpy.typing import NDArray
 
 from earmark.errors import InputError
 from earmark.messages import Message
-from earmark.metrics.registry import REGISTRY, WORD_METRICS, parse_metrics
+from earmark.metrics.registry import MATCHES, REGISTRY, WORD_METRICS, are_all_timed, parse_metrics
 from earmark.metrics.sentences import PROTOCOLS, Pair, Protocol, References, Sentence
 from earmark.progress import Progress, no_progress
+from earmark.runtime.installation import has_models
 from earmark.text.tokens import SCORING_TOKENIZERS, Tokenizer, is_chinese, is_unspaced
 
 # What a preset's name stands for. DCASE's tool also prints BLEU and ROUGE-L when asked for all.
@@ -23,6 +24,20 @@ PRESETS: dict[str, dict[str, Any]] = {
         "metrics": [*WORD_METRICS, "meteor", "spice", "spider", "spider_fl", "fense"],
     }
 }
+
+
+@dataclass(frozen=True)
+class TimedSettings:
+    """What `Options.settings` may give under `timed`. The collar and the segment are in seconds."""
+
+    match: str = field(default_factory=lambda: "semantic" if has_models() else "words")
+    collar: float = 1
+    segment: float = 1
+
+    def __post_init__(self) -> None:
+        _check_choice("match", self.match, MATCHES)
+        if not (0 <= self.collar <= 3600 and 0.001 <= self.segment <= 3600):
+            raise InputError("The collar may be from 0 to 3600 s, and a segment from 0.001 s.")
 
 
 @dataclass(frozen=True)
@@ -46,6 +61,10 @@ class Options:
         self, references: Iterable[References], warn: Callable[[Message], object]
     ) -> "Options":
         """These options, with `coco` if no clip has two references and no protocol was chosen."""
+        if self.may_change_protocol and are_all_timed(self.metrics):
+            # Both give a system the same score on a clip, and only `paper` leaves clips out.
+            has_lone = any(sum(bool(each.events) for each in clip) == 1 for clip in references)
+            return replace(self, protocol="coco" if has_lone else "paper")
         counts = (sum(bool(each.tokens) for each in clip) for clip in references)
         if not self.may_change_protocol or max(counts, default=0) != 1:
             return self
@@ -68,19 +87,25 @@ def chosen_options(
     """Checks a user's choices. Each that is None is the preset's, or else the default."""
     choices = {"preset": PRESETS, "protocol": PROTOCOLS, "tokenizer": SCORING_TOKENIZERS}
     for (name, known), value in zip(choices.items(), (preset, protocol, tokenizer), strict=True):
-        if value is not None and value not in known:
-            raise InputError(
-                "There is no %(option)s “%(value)s”. Choose from %(known)s.",
-                option=name,
-                value=value,
-                known=", ".join(known),
-            )
+        if value is not None:
+            _check_choice(name, value, known)
+    TimedSettings(**others.get("settings", {}).get("timed", {}))  # Raises if they are wrong.
     if metrics is not None:
         metrics = parse_metrics(metrics if isinstance(metrics, str) else ",".join(metrics))
     chosen: dict[str, Any] = {"protocol": protocol, "tokenizer": tokenizer, "metrics": metrics}
     given = {name: value for name, value in chosen.items() if value is not None}
     settled = PRESETS.get(preset or "", {}) | given | others
     return Options(**settled, may_change_protocol="protocol" not in settled)
+
+
+def _check_choice(option: str, value: str, known: Iterable[str]) -> None:
+    if value not in known:
+        raise InputError(
+            "There is no %(option)s “%(value)s”. Choose from %(known)s.",
+            option=option,
+            value=value,
+            known=", ".join(known),
+        )
 
 
 Floats = NDArray[np.float64]

@@ -5,7 +5,7 @@ To add one, write a module with a `Measure`, and list it in `REGISTRY`.
 
 import os
 import shutil
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
@@ -30,6 +30,7 @@ class Metric:
     is_default: bool = False
     reads_tokens: bool = True  # If so, its signature names the tokenizer.
     reads_references: bool = True
+    reads_events: bool = False
     uses_idf: bool = False  # If so, a clip's score depends on the other clips' references.
     lower_is_better: Sequence[str] = ()  # Of its columns.
     highest: float = 1  # The top of its scale, which starts at 0.
@@ -43,6 +44,8 @@ class Metric:
 
         Where the language is not known, captions in Latin letters are taken to be English.
         """
+        if self.reads_events and not any(each.events for clip in references for each in clip):
+            raise InputError("It needs references that have events with times.")
         if self.languages:
             texts = [each.text for clip in references for each in clip]
             if (language or "en" * is_latin(texts)).partition("-")[0] not in self.languages:
@@ -148,11 +151,15 @@ _METRICS = (
         reads_tokens=False,
         reads_references=False,
     ),
+    Metric("event_f1", "Event F1", "timed:EventF1", reads_tokens=False, reads_events=True),
+    Metric("segment_f1", "Segment F1", "timed:SegmentF1", reads_tokens=False, reads_events=True),
+    Metric("overlap_f1", "Overlap F1", "timed:OverlapF1", reads_tokens=False, reads_events=True),
 )
 REGISTRY = {metric.name: metric for metric in _METRICS}
 
 # The first of these columns that was computed ranks the systems. No other column ever does.
 RANKING = (
+    "overlap_f1", "event_f1", "segment_f1",
     "semantic", "fense", "spider_fl", "spider", "cider_d", "spice", "meteor", "rouge_l", "bleu_4",
 )  # fmt: skip
 
@@ -160,6 +167,8 @@ RANKING = (
 # Each metric's name, and the columns of scores that it produces.
 METRICS = {name: tuple(metric.columns) for name, metric in REGISTRY.items()}
 WORD_METRICS = ("bleu", "rouge_l", "cider_d")  # These need no model and no other program.
+TIMED_METRICS = tuple(name for name, metric in REGISTRY.items() if metric.reads_events)
+MATCHES = ("exact", "words", "semantic")  # The ways in which the sentences of events can match.
 LABELS = {name: label for metric in REGISTRY.values() for name, label in metric.columns.items()}
 HIGHEST = {column: metric.highest for metric in REGISTRY.values() for column in metric.columns}
 # Typical or padded captions can raise the other metrics, but not this one. No system is called
@@ -189,6 +198,11 @@ def default_metrics() -> list[str]:
 def without_references(metrics: Iterable[str]) -> list[str]:
     """Those of the metrics that need no references."""
     return [name for name in metrics if not REGISTRY[name].reads_references]
+
+
+def are_all_timed(metrics: Collection[str]) -> bool:
+    """Whether these metrics, or columns, read only events, and so no caption of a whole clip."""
+    return bool(metrics) and all(name in TIMED_METRICS for name in metrics)
 
 
 def label_of(column: str) -> str:

@@ -1,9 +1,10 @@
 """Tokenized captions, and which references each protocol scores a caption against."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal, TypeVar, get_args
 
+from earmark.events import Event
 from earmark.text.tokens import Tokenizer, tokenize
 
 Protocol = Literal["paper", "coco"]
@@ -17,12 +18,14 @@ ORDERS = (1, 2, 3, 4)  # The lengths of the n-grams that BLEU and CIDEr-D count.
 class Sentence:
     text: str
     tokens: tuple[str, ...]
+    events: tuple[Event, ...] = ()
 
     @classmethod
     def of(
-        cls, text: str, tokenizer: Tokenizer = "word", given: Sequence[str] | None = None
+        cls, text: str, tokenizer: Tokenizer = "word", given: Sequence[str] | None = None,
+        events: Iterable[Event] = (),
     ) -> "Sentence":
-        return cls(text, tuple(tokenize(text, tokenizer, given)))
+        return cls(text, tuple(tokenize(text, tokenizer, given)), tuple(events))
 
     def resized(self, length: int) -> "Sentence":
         """This sentence, cut to `length` tokens or padded with tokens that match no other."""
