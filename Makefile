@@ -5,7 +5,7 @@ BIN := .venv/bin
 PYTEST := env OMP_NUM_THREADS=1 PYTHONDONTWRITEBYTECODE= $(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal
 # What the light install leaves out: what models need, and what only PostgreSQL and S3 need.
 # earmark/runtime/installation.py has the same list.
-NOT_IN_LIGHT := kaldi-native-fbank librosa nltk safetensors sentence-transformers sentencepiece \
+NOT_IN_LIGHT := kaldi-native-fbank librosa safetensors sentence-transformers sentencepiece \
                 torch transformers boto3 botocore psycopg
 
 # uv installs several times as fast as pip, and is told of pip's mirror and folder of wheels.

@@ -1,8 +1,12 @@
 """Chooses the similarity from which two events' sentences match, and checks it on other clips.
 
+The threshold is the lowest at which at most 5% of the pairs about different sounds match, as a mean
+over three kinds of such pairs.
+
 AudioGrounding (Xu, Dinkel, Wu and Yu) has five people's captions of each clip, with the times of
 every phrase. Two people's phrases count as one sound if their times agree, and as different sounds
-if their times hardly overlap, or if they are about different clips.
+if their times hardly overlap, or if they are about different clips. Clotho (Drossos, Lipping
+and Virtanen) adds whole sentences, about one clip or about two.
 """
 
 import random
@@ -15,6 +19,8 @@ from earmark.metrics.matching import THRESHOLDS, Matcher
 from tests.shared import SHARED
 
 SAME, DIFFERENT = 0.8, 0.2  # In IoU.
+MOST_FALSE = 0.05
+CLOTHO_CLIPS = 400
 TRIED = np.arange(0.1, 0.96, 0.05).round(2)
 
 
@@ -26,8 +32,8 @@ def iou(first, second):
     return len(own & other) / max(len(own | other), 1)
 
 
-def pairs_of(clips):
-    """The pairs of sentences about one sound, about another in its clip, and about another clip."""
+def pairs_of(clips, clotho):
+    """The pairs by kind. The first two kinds should match, and the others should not."""
     same, beside = [], []
     for labels in clips:
         for first, second in combinations(labels, 2):
@@ -38,31 +44,38 @@ def pairs_of(clips):
     chance = random.Random(0)
     texts = [[event.caption for label in labels for event in label.events] for labels in clips]
     elsewhere = [tuple(map(chance.choice, chance.sample(texts, 2))) for _ in range(2000)]
-    return same, beside, elsewhere
+    return {
+        "phrases, one sound": same,
+        "sentences, one clip": clotho,
+        "phrases, two sounds of one clip": beside,
+        "phrases, two clips": elsewhere,
+        "sentences, two clips": [
+            tuple(map(chance.choice, chance.sample(clotho, 2))) for _ in range(2000)
+        ],
+    }
 
 
 def matched(matcher, kinds):
     """For each kind of pair and each threshold, the share that matches."""
-    scores = ([matcher.similarities([a], [b]).item() for a, b in pairs] for pairs in kinds)
+    scores = ([matcher.similarities([a], [b]).item() for a, b in pairs] for pairs in kinds.values())
     return np.array([(np.array(own)[:, None] >= TRIED).mean(axis=0) for own in scores])
 
 
 def main():
     file = read_labels(SHARED / "data/timed/audiogrounding_test.json", timed=True)
     clips = [*file.by_clip().values()]
-    choosing, checking = pairs_of(clips[::2]), pairs_of(clips[1::2])
-    print("Pairs to choose on:", *map(len, choosing), "and to check on:", *map(len, checking))
-    texts = {event.caption for label in file.labels for event in label.events}
-    for match, threshold in THRESHOLDS.items():
+    captions = read_labels(SHARED / "data/clotho/clotho_captions_evaluation.csv").by_clip().values()
+    clotho = [(first.caption, second.caption) for first, second, *_ in captions][:CLOTHO_CLIPS]
+    choosing, checking = (pairs_of(clips[half::2], clotho[half::2]) for half in (0, 1))
+    texts = {
+        text for half in (choosing, checking) for own in half.values() for p in own for text in p
+    }
+    for match in ("words", "semantic"):
         matcher = Matcher(match, texts)
-        same, beside, elsewhere = matched(matcher, choosing)
-        balanced = (same + 1 - (beside + elsewhere) / 2) / 2
-        print(f"{match}: balanced accuracy", dict(zip(TRIED.tolist(), balanced.round(3).tolist(), strict=True)))
-        shares = matched(matcher, checking)[:, abs(TRIED - threshold).argmin()]
-        print(
-            f"  At {threshold}, on the other clips, these match: one sound {shares[0]:.0%}, "
-            f"another in the clip {shares[1]:.0%}, another clip's {shares[2]:.0%}"
-        )
+        best = np.flatnonzero(matched(matcher, choosing)[2:].mean(axis=0) <= MOST_FALSE)[0]
+        print(f"{match}: chosen {TRIED[best]}, in use {THRESHOLDS[match]}. On the other half:")
+        for (kind, pairs), shares in zip(checking.items(), matched(matcher, checking), strict=True):
+            print(f"  {kind}: {shares[best]:.1%} of {len(pairs):,} match")
 
 
 if __name__ == "__main__":

@@ -14,12 +14,12 @@ from typing import Any, TypeAlias
 from earmark.errors import InputError
 from earmark.files.choosing import ColumnChoice, Where, require_headings, warn_if_one_clip
 from earmark.files.documents import TURN, read_records
-from earmark.files.grids import Column, Grid, Problem, Row, places_of, text_at
+from earmark.files.grids import Column, Grid, Problem, Row, in_row, places_of, text_at
 from earmark.files.headings import CAPTION, LABELS, SCORE, Aliases, LabelAliases, is_caption
 from earmark.files.label_columns import LabelChooser
 from earmark.files.label_rows import ClipFacts, Label, LabelFile
 from earmark.files.opening import SUBTITLE_SUFFIXES, open_grid
-from earmark.files.timed import TimedChooser, is_about_one_recording
+from earmark.files.timed import TimedChooser, given_labels, is_about_one_recording
 from earmark.files.timed_layouts import TEXTGRID_SUFFIX, TIMED_ONLY
 from earmark.messages import Message, phrase
 
@@ -275,7 +275,17 @@ def read_source(
     file = LabelFile(name, "table", ColumnChoice(name, {}, []))
     for row, (clip, own) in enumerate(zip(names, captions, strict=True), 1):
         file.clips[clip] = ClipFacts(row)
-        file.labels += [Label(row, clip, text) for text in texts_of(name, clip, own)]
+        labels, problems = None, list[Message]()
+        if options.get("timed"):
+            labels, problems = given_labels(
+                row, clip, own, is_reply=bool(options.get("candidates"))
+            )
+        if labels is None:
+            labels = [Label(row, clip, text) for text in texts_of(name, clip, own)]
+        file.labels += labels
+        file.problems += [Problem(row, in_row(name, row, each)) for each in problems]
+    if file.labels and not file.has_events:  # Plain captions were not meant to have times.
+        file.problems.clear()
     return file
 
 

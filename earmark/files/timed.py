@@ -10,7 +10,7 @@ from itertools import islice
 from typing import Any
 
 from earmark.errors import InputError
-from earmark.events import Span, checked_span, grouped_events, joined_caption
+from earmark.events import Event, Span, checked_span, grouped_events, joined_caption
 from earmark.files import values
 from earmark.files.choosing import Where, preferring
 from earmark.files.grids import SAMPLE_SIZE, Cell, Column, Grid, fold, words_in
@@ -18,7 +18,7 @@ from earmark.files.headings import CAPTION, YOUTUBE_RANK, Aliases, Meaning, seco
 from earmark.files.label_columns import LabelChooser
 from earmark.files.label_rows import MAX_CAPTION_LENGTH, Label, LabelFile, RowReader
 from earmark.messages import Message
-from earmark.text.timed_replies import TimedReply, read_json_events, read_timed_reply
+from earmark.text.timed_replies import TimedReply, has_times, read_json_events, read_timed_reply
 
 # Beside a span's start and end, which have the roles `offset` and `end`.
 _HEADINGS = Aliases(
@@ -267,3 +267,38 @@ class _ReplyReader(RowReader):
         elif found and self._has_times:
             self.grid.report(label.row, found)
         super()._keep(label, cells)
+
+
+def given_labels(
+    row: int, clip: str, given: Any, *, is_reply: bool
+) -> tuple[list[Label] | None, list[Message]]:
+    """The captions in a Python value, and what was left out. None if it holds no events.
+
+    It may be a list of events, a list of such lists, or if `is_reply` a model's reply.
+    """
+    listed = given if isinstance(given, list | tuple) else []
+    captions = [listed] if are_events(listed) else listed
+    is_text = is_reply and isinstance(given, str)
+    if not (is_text or any(map(are_events, captions))):
+        return None, []
+    labels, problems = [], list[Message]()
+    for own in [given] if is_text else captions:
+        try:
+            found = read_timed_reply(own) if is_text else read_json_events(_as_json(own))
+        except InputError as error:
+            problems.append(error.with_traceback(None))
+        else:
+            is_joined = found.caption == joined_caption(found.events)
+            labels.append(Label(row, clip, found.caption, events=found.events, is_joined=is_joined))
+            problems += found.problems
+    return None if is_text and not labels else labels, problems
+
+
+def are_events(value: Any) -> bool:
+    is_list = isinstance(value, list | tuple)
+    return is_list and any(isinstance(each, Event) or has_times(each) for each in value)
+
+
+def _as_json(events: Any) -> list[Any]:
+    listed = events if isinstance(events, list | tuple) else [events]
+    return [each._asdict() if isinstance(each, Event) else each for each in listed]

@@ -21,7 +21,7 @@ class Labels(Mapping[str, list[str]]):
 
     @property
     def rows(self) -> list[Label]:
-        """Every caption, with its `file_name`, `language`, `rater` and `answers`."""
+        """Every caption, with its `file_name`, `language`, `rater`, `answers` and `events`."""
         return self.file.labels
 
     @property
@@ -54,14 +54,21 @@ def read_labels(
     columns: Mapping[str, str] | None = None,
     where: Where | None = None,
     encoding: str | None = None,
+    timed: bool = False,
 ) -> Labels:
     """Reads references, or with `candidates` a system's captions, in any layout.
 
     `columns` gives the roles of unclear columns by heading, as in `{"Notes": "caption"}`, and
-    `where` chooses rows, as in `{"split": "test"}`.
+    `where` chooses rows, as in `{"split": "test"}`. With `timed`, times are events of whole clips.
     """
     file = read_source(
-        source, "labels", candidates=candidates, mapping=columns, where=where, encoding=encoding
+        source,
+        "labels",
+        candidates=candidates,
+        mapping=columns,
+        where=where,
+        encoding=encoding,
+        timed=timed,
     )
     for _, problem in file.problems:
         warn(problem)

@@ -1,15 +1,17 @@
 """Scores captions again and again against references that are prepared once."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from earmark.errors import InputError
 from earmark.files.candidates import match_candidates
+from earmark.files.label_rows import Label
 from earmark.files.labels import Source, is_table, read_source, texts_of
+from earmark.files.timed import given_labels
 from earmark.interface.labels import unwrapped, warn
-from earmark.metrics.measure import chosen_options
-from earmark.metrics.registry import label_of
+from earmark.metrics.measure import chosen_options, with_timed_settings
+from earmark.metrics.registry import TIMED_METRICS, label_of
 from earmark.metrics.sentences import Protocol, Sentence
 from earmark.scoring.references import (
     as_references,
@@ -54,22 +56,24 @@ class Scorer:
         tokenizer: Tokenizer | None = None,
         preset: str | None = None,
         model: str = "",
+        match: str | None = None,
+        collar: float | None = None,
+        segment: float | None = None,
         settings: Mapping[str, Any] | None = None,
         split: str = "",
         language: str = "",
     ) -> None:
-        file = as_references(read_source(unwrapped(references), "references"), warn)
-        labels = select_captions(file, split, language)
-        language = language_of(file, language)
+        settings = with_timed_settings(settings, match=match, collar=collar, segment=segment)
+        if "timed" in settings and metrics is None and preset is None:
+            metrics = TIMED_METRICS
         options = chosen_options(
-            preset,
-            protocol,
-            tokenizer,
-            metrics,
-            model=model,
-            settings=settings or {},
-            language=language,
+            preset, protocol, tokenizer, metrics, model=model, settings=settings
         )
+        self._is_timed = any(name in TIMED_METRICS for name in options.metrics)
+        file = read_source(unwrapped(references), "references", timed=self._is_timed)
+        file = as_references(file, warn)
+        labels = select_captions(file, split, language)
+        options = replace(options, language=language_of(file, language))
         options = options.with_usable_tokenizer(
             each.caption for own in labels.values() for each in own
         )
@@ -105,14 +109,11 @@ class Scorer:
         self, candidates: Any, clips: Sequence[object] | None
     ) -> tuple[list[str], list[Sentence]]:
         if is_table(candidates):
-            file = read_source(candidates, "candidates", candidates=True)
+            file = read_source(candidates, "candidates", candidates=True, timed=self._is_timed)
             found = match_candidates(file, self.clips)
             for problem in found.warnings:
                 warn(problem)
-            return list(found.captions), [
-                self._sentence(label.caption, label.tokens) if label else self._sentence("")
-                for label in found.captions.values()
-            ]
+            return list(found.captions), [*map(self._sentence, found.captions.values())]
         if hasattr(candidates, "items"):
             clips, candidates = list(candidates.keys()), [own for _, own in candidates.items()]
         names, captions = [*map(str, self.clips if clips is None else clips)], list(candidates)
@@ -124,10 +125,20 @@ class Scorer:
             )
         if unknown := (set(names) - self._references.keys()).difference(self.clips):
             raise InputError("The references have no clip %(clip)s.", clip=min(unknown))
-        texts = [texts_of("candidates", *pair) for pair in zip(names, captions, strict=True)]
-        if any(len(own) > 1 for own in texts):
+        labels = [*map(self._labels, names, captions)]
+        if any(len(own) > 1 for own in labels):
             raise InputError("For several captions of one clip, name the clip once for each.")
-        return names, [self._sentence("".join(own)) for own in texts]
+        return names, [self._sentence(next(iter(own), None)) for own in labels]
 
-    def _sentence(self, text: str, tokens: Sequence[str] | None = None) -> Sentence:
-        return Sentence.of(text, self._suite.options.tokenizer, tokens)
+    def _labels(self, clip: str, given: object) -> list[Label]:
+        if self._is_timed:
+            labels, problems = given_labels(0, clip, given, is_reply=True)
+            for problem in problems:
+                warn(f"{clip}: {problem}")
+            if labels is not None:
+                return labels
+        return [Label(0, clip, text) for text in texts_of("candidates", clip, given)]
+
+    def _sentence(self, label: Label | None) -> Sentence:
+        label = label or Label(0, "", "")
+        return Sentence.of(label.caption, self._suite.options.tokenizer, label.tokens, label.events)

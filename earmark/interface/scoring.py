@@ -11,10 +11,12 @@ from earmark.files.candidates import Candidates, check_not_references, match_can
 from earmark.files.choosing import ColumnChoice, Where
 from earmark.files.label_rows import LabelFile
 from earmark.files.labels import Source, check_headings, is_path, is_table, read_source
+from earmark.files.timed import are_events
 from earmark.interface.labels import Labels, unwrapped, warn
+from earmark.interface.timed import Reading, choose_reading
 from earmark.messages import Message
-from earmark.metrics.measure import chosen_options
-from earmark.metrics.registry import LABELS
+from earmark.metrics.measure import chosen_options, with_timed_settings
+from earmark.metrics.registry import LABELS, TIMED_METRICS, WORD_METRICS
 from earmark.metrics.sentences import Protocol, Sentence
 from earmark.progress import Progress, no_progress
 from earmark.scoring.comparison import compare
@@ -28,7 +30,15 @@ from earmark.scoring.references import (
     training_captions,
     without_drafted,
 )
-from earmark.scoring.results import DEAF, HUMAN, Row, ScoringResult, shuffled_key, system_key
+from earmark.scoring.results import (
+    DEAF,
+    HUMAN,
+    Row,
+    ScoringResult,
+    shuffled_key,
+    system_key,
+    untimed_key,
+)
 from earmark.scoring.tables import scores_table
 from earmark.tables import Table, as_html, as_markdown, write_table
 from earmark.text.tokens import Tokenizer
@@ -105,13 +115,15 @@ class Scores:
     def as_json(self) -> dict[str, Any]:
         """What `earmark score --json` prints. `undefined` says why a score is null.
 
-        The first system's rows are `candidates` and `shuffled`. Any other's go by their `Row.key`.
+        The first system's rows are `candidates`, `shuffled` and `untimed`. Any other's go by their
+        `Row.key`.
         """
         result = self.comparison
         systems = [row for row in result.rows if row.kind == "system"]
         named = {HUMAN: "human", DEAF: "deaf"}
         for first in systems[:1]:
             named |= {first.key: "candidates", shuffled_key(first.name): "shuffled"}
+            named[untimed_key(first.name)] = "untimed"
         keys = {row.key: named.get(row.key, row.key) for row in result.rows}
         scores: dict[str, Any] = {
             named[row.key]: result.scores_of(row) for row in result.rows if row.key in named
@@ -174,6 +186,10 @@ def score(
     preset: str | None = None,
     train: Source | None = None,
     model: str = "",
+    match: str | None = None,
+    collar: float | None = None,
+    segment: float | None = None,
+    default_metrics: Sequence[str] = WORD_METRICS,
     settings: Mapping[str, Any] | None = None,
     split: str = "",
     train_split: str = "",
@@ -190,20 +206,22 @@ def score(
     """Scores one system or several beside people and controls, with intervals and paired tests.
 
     `candidates` is one system's captions, a dict of systems by name, or a list of their files.
-    The metrics are BLEU, ROUGE-L and CIDEr-D unless others are named. The other arguments are the
-    command's options. Raises `InputError` for bad input.
+    Unless metrics are named, they are the timed ones where a system finds its own spans, and else
+    `default_metrics`. The other arguments are the command's options. Raises `InputError` for bad
+    input.
     """
     by_system = {name: unwrapped(own) for name, own in _by_system(candidates, references).items()}
     references = unwrapped(references)
     has_both = any(_is_same(each, references) for each in by_system.values())
-    options = chosen_options(
-        preset, protocol, tokenizer, metrics, model=model, settings=settings or {}
-    )
-    files: list[LabelFile] = []
+    settings = with_timed_settings(settings, match=match, collar=collar, segment=segment)
+    options = chosen_options(preset, protocol, tokenizer, metrics, model=model, settings=settings)
+    is_default = metrics is None and preset is None
 
-    def read(source: Source, name: str, clips: Iterable[str] | None = None) -> LabelFile:
+    def read(
+        source: Source, name: str, timed: bool, clips: Iterable[str] | None = None
+    ) -> LabelFile:
         """Reads a system's captions for `clips`, or without them references."""
-        file = read_source(
+        return read_source(
             source,
             name,
             clips=clips,
@@ -213,15 +231,27 @@ def score(
             where=where or {},
             strict=False,
             by_row=has_both and _is_same(source, references),
+            timed=timed,
         )
-        on_columns(file.columns)
-        files.append(file)
-        return as_references(file, on_warning, with_generated) if clips is None else file
 
-    file = read(references, "references")
-    system_files = {name: read(source, name, file.clips) for name, source in by_system.items()}
-    train_file = None if train is None else read(unwrapped(train), "train")
+    def read_both(timed: bool) -> Reading:
+        file = read(references, "references", timed)
+        files = {name: read(x, name, file.has_events, file.clips) for name, x in by_system.items()}
+        return Reading(file, files)
+
+    asks_for_timed = (
+        "timed" in settings if is_default else bool({*TIMED_METRICS} & {*options.metrics})
+    )
+    file, system_files, is_timed = choose_reading(read_both, asks_for_timed=asks_for_timed)
+    if is_default:
+        is_timed = is_timed or asks_for_timed
+        options = replace(options, metrics=TIMED_METRICS if is_timed else default_metrics)
+    train_file = None if train is None else read(unwrapped(train), "train", file.has_events)
+    files = [file, *system_files.values(), *filter(None, [train_file])]
+    for each in files:
+        on_columns(each.columns)
     check_headings([*(columns or ()), *(where or ())], files)
+    file = as_references(file, on_warning, with_generated)
 
     found = {name: _match(own, file, on_warning) for name, own in _systems_in(system_files).items()}
     systems = {name: _sentences(own, options.tokenizer) for name, own in found.items()}
@@ -230,6 +260,7 @@ def score(
     truth = tokenized(without_drafted(chosen, systems, with_drafted, on_warning), options.tokenizer)
     training = {}
     if train_file:
+        train_file = as_references(train_file, on_warning, with_generated)
         training = training_captions(train_file, train_split, language, truth, on_warning)
     options = replace(options, language=language_of(file, language))
     result = compare(
@@ -272,7 +303,8 @@ def _systems_in(files: Mapping[str, LabelFile]) -> dict[str, LabelFile]:
 def _sentences(system: Candidates, tokenizer: Tokenizer) -> dict[str, Sentence]:
     labels = {clip: label for clip, label in system.captions.items() if label}
     return {
-        clip: Sentence.of(each.caption, tokenizer, each.tokens) for clip, each in labels.items()
+        clip: Sentence.of(each.caption, tokenizer, each.tokens, each.events)
+        for clip, each in labels.items()
     }
 
 
@@ -300,7 +332,7 @@ def _is_file(value: object) -> bool:
 def _is_system(key: object, value: object, clips: Container[object]) -> bool:
     """Whether `value` is many clips' captions. The COCO tools give each clip a list of one."""
     if isinstance(value, list | tuple):
-        return len(value) > 1 and key not in clips
+        return len(value) > 1 and key not in clips and not are_events(value)
     return _is_file(value) or isinstance(value, Labels | dict) or hasattr(value, "to_json")
 
 

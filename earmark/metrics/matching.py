@@ -12,7 +12,7 @@ from earmark.text.embeddings import configured_model, embed, public_name
 from earmark.text.tokens import join_words, words
 
 # From this similarity on, two sentences match. See docs/validation/metrics.md for the choice.
-THRESHOLDS = {"exact": 1, "words": 0.2, "semantic": 0.5}
+THRESHOLDS = {"exact": 1, "words": 0.2, "semantic": 0.6}
 
 
 class Matcher:
@@ -49,7 +49,9 @@ class Matcher:
             return np.maximum(is_equal, shares)
         return is_equal
 
-    def _features_of(self, texts: Collection[str], progress: Progress) -> dict[str, tuple[str, Any]]:
+    def _features_of(
+        self, texts: Collection[str], progress: Progress
+    ) -> dict[str, tuple[str, Any]]:
         tokens = [words(text) for text in texts]
         keys = [join_words(own) or text for own, text in zip(tokens, texts, strict=True)]
         features: Iterable[Any] = keys

@@ -98,6 +98,12 @@ def chosen_options(
     return Options(**settled, may_change_protocol="protocol" not in settled)
 
 
+def with_timed_settings(settings: Mapping[str, Any] | None, **timed: object) -> dict[str, Any]:
+    """`settings`, with those of the `TimedSettings` that are not None."""
+    given = {name: value for name, value in timed.items() if value is not None}
+    return {**(settings or {}), **({"timed": given} if given else {})}
+
+
 def _check_choice(option: str, value: str, known: Iterable[str]) -> None:
     if value not in known:
         raise InputError(

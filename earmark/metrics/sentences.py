@@ -22,7 +22,10 @@ class Sentence:
 
     @classmethod
     def of(
-        cls, text: str, tokenizer: Tokenizer = "word", given: Sequence[str] | None = None,
+        cls,
+        text: str,
+        tokenizer: Tokenizer = "word",
+        given: Sequence[str] | None = None,
         events: Iterable[Event] = (),
     ) -> "Sentence":
         return cls(text, tuple(tokenize(text, tokenizer, given)), tuple(events))

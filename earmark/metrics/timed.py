@@ -68,7 +68,9 @@ class TimedMeasure(Measure):
 
     def stats(self, pairs: Sequence[Pair], clips: Sequence[Hashable]) -> Floats:
         self.matcher.add(_sentences(own for own, _ in pairs))
-        counts: dict[tuple[int, int], tuple[float, float]] = {}  # The paper's protocol repeats them.
+        counts: dict[
+            tuple[int, int], tuple[float, float]
+        ] = {}  # The paper's protocol repeats them.
         stats = np.zeros((len(pairs), self.width))
         for row, (own, references) in zip(stats, pairs, strict=True):
             timed = [each for each in references if each.events and id(own) not in self._untimed]
@@ -120,7 +122,9 @@ class TimedMeasure(Measure):
         delays = own.onsets[:, None] - reference.onsets
         weights = is_right * 4 * MOST_SPANS + _iou(own, reference) + is_near / (100 + abs(delays))
         weights *= self._matches(own.texts, reference.texts)
-        paired = {a: b for a, b in zip(*linear_sum_assignment(-weights), strict=True) if weights[a, b]}
+        paired = {
+            a: b for a, b in zip(*linear_sum_assignment(-weights), strict=True) if weights[a, b]
+        }
 
         def status(a: int | None, b: int | None) -> str:
             if a is None or b is None:

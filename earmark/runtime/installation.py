@@ -12,7 +12,7 @@ VERSION = "1.1.0"
 
 # What the light install leaves out. The Makefile has the same list, by the packages' names.
 _LEFT_OUT = {
-    "boto3", "botocore", "kaldi_native_fbank", "librosa", "nltk", "safetensors",
+    "boto3", "botocore", "kaldi_native_fbank", "librosa", "safetensors",
     "sentence_transformers", "torch", "transformers",
 }  # fmt: skip
 

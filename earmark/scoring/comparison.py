@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import chain, combinations, compress
+from operator import attrgetter
 from statistics import fmean
 from typing import Any, NamedTuple
 
@@ -19,6 +20,8 @@ from earmark.metrics.registry import (
     LABELS,
     METRICS,
     REGISTRY,
+    TIMED_METRICS,
+    are_all_timed,
     headline,
     without_references,
 )
@@ -40,6 +43,7 @@ from earmark.scoring.results import (
     is_far_in_length,
     shuffled_key,
     system_key,
+    untimed_key,
 )
 from earmark.scoring.suite import MetricSuite, by_column
 from earmark.text.tokens import is_chinese, is_latin
@@ -82,7 +86,9 @@ def compare(
     if fitted != options:
 
         def again(sentences: Iterable[Sentence]) -> list[Sentence]:
-            return [Sentence.of(each.text, fitted.tokenizer) for each in sentences]
+            return [
+                Sentence.of(each.text, fitted.tokenizer, events=each.events) for each in sentences
+            ]
 
         references = {clip: again(own) for clip, own in references.items()}
         systems = {
@@ -90,6 +96,10 @@ def compare(
         }
         train = [*map(again, train)]
         return compare(references, systems, train, fitted, progress, given, sources)
+    reads_captions = not are_all_timed(options.metrics)
+    if not reads_captions:
+        timed = {clip: [each for each in own if each.events] for clip, own in references.items()}
+        references = timed if any(timed.values()) else references
     if needs_references:
         usable = usable_references(references, options.protocol)
     else:
@@ -105,7 +115,7 @@ def compare(
         controls.deaf_captions, train=train, references=clip_references, recordings=recordings
     )
     entries = _entries(clips, systems, shuffle=needs_references or bool(options.metrics))
-    if needs_references and (train or len(clips) > 1):
+    if needs_references and reads_captions and (train or len(clips) > 1):
         progress("Choosing the deaf baseline", 0, 1)
         captions = deaf(partial(controls.best_by_bleu, protocol=options.protocol))
         entries[DEAF] = _Entry("deaf", _commonest_text(captions), captions)
@@ -119,7 +129,15 @@ def compare(
         if entry.kind == "system":
             notes[key] = suite.notes(entry.captions)
         progress("Computing the scores", done, len(entries))
-    deaf_sentences = dict.fromkeys(suite.columns, entries[DEAF].name) if DEAF in entries else {}
+    timed_metrics = [name for name in suite.metrics if name in TIMED_METRICS]
+    for name in systems if timed_metrics else ():
+        entry = entries[untimed_key(name)] = entries[system_key(name)]._replace(kind="untimed")
+        stats[untimed_key(name)] = controls.with_times_ignored(entry.captions, suite)
+    deaf_sentences = {}
+    if DEAF in entries:
+        deaf_sentences = {c: entries[DEAF].name for c in suite.columns if c not in timed_metrics}
+        for name in timed_metrics:  # A fixed sentence has no times.
+            stats[DEAF][:, suite.place_of(name)] = np.nan
     if DEAF in entries and isinstance(semantic := suite.measures.get("semantic"), Semantic):
         captions = deaf(partial(controls.best_by_meaning, semantic=semantic))
         own = suite.only(["semantic"]).system(captions)
@@ -280,14 +298,16 @@ def _with_baselines(systems: Iterable[str], options: Options) -> Iterator[tuple[
     baselines = [DEAF, HUMAN] if options.protocol == "paper" else [DEAF]
     yield from combinations(baselines, 2)
     for name in systems:
-        yield from ((system_key(name), other) for other in [shuffled_key(name), *baselines])
+        others = [shuffled_key(name), untimed_key(name), *baselines]
+        yield from ((system_key(name), other) for other in others)
 
 
 def _cross_checks(
     suite: MetricSuite, systems: Mapping[str, Sequence[Sentence]], recordings: Sequence[int]
 ) -> list[Gap]:
     """Tests between systems on CIDEr-D, which the verdict needs even if it was not asked for."""
-    if len(systems) < 2 or CROSS_CHECK in suite.options.metrics or not headline(suite.columns):
+    ranks_captions = headline(suite.columns) not in ("", *TIMED_METRICS)
+    if len(systems) < 2 or CROSS_CHECK in suite.options.metrics or not ranks_captions:
         return []
     cider = MetricSuite(suite.references, replace(suite.options, metrics=[CROSS_CHECK]))
     stats = {key: cider.system(captions) for key, captions in systems.items()}
@@ -303,9 +323,13 @@ def _with_checks(
         return row
     is_far = is_far_in_length(row.repetition.length, fmean(len(e.tokens) for e in references))
     clips = zip(captions, suite.references, strict=True)
+    is_timed = headline(suite.columns) in TIMED_METRICS
+    # The right words at a system's own times are no copy: they may be class labels.
+    content = attrgetter("events" if is_timed else "tokens")
     return replace(
         row,
-        copies=sum(any(caption.tokens == each.tokens for each in own) for caption, own in clips),
+        copies=sum(content(x) in [*filter(None, map(content, own))] for x, own in clips),
+        without_events=is_timed * sum(bool(each.tokens and not each.events) for each in captions),
         length_control=controls.people_at_length_of(captions, suite) if is_far else {},
         shortened=controls.cut_to_peoples_length(captions, suite) if is_far else {},
         commonest=commonest(notes),

@@ -1,12 +1,14 @@
 """What a system is compared with, to see whether it listens and whether length explains its score.
 
 The deaf baseline gives every clip one fixed sentence, the shuffle control gives a system's captions
-to the wrong clips, and the length controls make its captions and people's equally long.
+to the wrong clips, and the length controls make its captions and people's equally long. For
+timed captions, another control keeps a system's sentences and ignores their times.
 """
 
 import random
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from dataclasses import replace
 from itertools import islice
 from statistics import fmean
 from typing import TypeVar
@@ -14,9 +16,10 @@ from typing import TypeVar
 import numpy as np
 from scipy.sparse import csr_array
 
+from earmark.events import Event, Span
 from earmark.metrics import bleu
 from earmark.metrics.measure import Floats
-from earmark.metrics.registry import WORD_METRICS
+from earmark.metrics.registry import TIMED_METRICS, WORD_METRICS
 from earmark.metrics.semantic import Semantic
 from earmark.metrics.sentences import (
     FEWEST_REFERENCES,
@@ -43,6 +46,58 @@ def shuffled_between_clips(captions: Sequence[Sentence]) -> list[Sentence]:
     source = np.empty_like(cycle)
     source[cycle] = np.roll(cycle, 1)
     return [captions[index] for index in source]
+
+
+def with_times_ignored(captions: Sequence[Sentence], suite: MetricSuite) -> Floats:
+    """The stats of a system's sentences at times that need no listening. Other metrics have NaN.
+
+    Each metric takes the best of three placements, since a system that used one of them would
+    beat the other two on some data.
+    """
+    ends = [_end([own, *others]) for own, others in zip(captions, suite.references, strict=True)]
+    placements = [[*map(place, captions, ends)] for place in (_throughout, _on_even_grid)]
+    if len(captions) > 1:
+        placements.append([*map(_at_times_of, captions, shuffled_between_clips(captions))])
+    stats = np.full((len(captions), suite.width), np.nan)
+    stats[:, -1] = 1
+    for metric in (each for each in suite.metrics if each in TIMED_METRICS):
+        part = suite.only([metric])
+        best = max(map(part.system, placements), key=lambda own: part.overall(own).get(metric, 0))
+        stats[:, suite.place_of(metric)] = best[:, :-1]
+    return stats
+
+
+def _end(captions: Iterable[Sentence]) -> float:
+    """The last end of any span, which stands in for the clip's length."""
+    return max((span.offset for each in captions for span, _ in _in_order(each)), default=0)
+
+
+def _in_order(caption: Sentence) -> list[tuple[Span, str]]:
+    spans = ((span, event.caption) for event in caption.events for span in event.spans)
+    return sorted(spans, key=lambda each: each[0])
+
+
+def _throughout(caption: Sentence, end: float) -> Sentence:
+    return replace(caption, events=tuple(Event(e.caption, (Span(0, end),)) for e in caption.events))
+
+
+def _on_even_grid(caption: Sentence, end: float) -> Sentence:
+    """The spans follow one another in their own order, and are equally long."""
+    edges = np.linspace(0, end, len(_in_order(caption)) + 1).tolist()
+    return _moved(caption, [*map(Span, edges, edges[1:])])
+
+
+def _at_times_of(caption: Sentence, other: Sentence) -> Sentence:
+    """With the spans of another clip's caption, stretched to end where its own do."""
+    scale = _end([caption]) / (_end([other]) or 1)
+    return _moved(caption, [Span(a * scale, b * scale) for (a, b), _ in _in_order(other)])
+
+
+def _moved(caption: Sentence, spans: Sequence[Span]) -> Sentence:
+    """The caption's spans in order, spread evenly over `spans`."""
+    own = _in_order(caption) if spans else []
+    events = (Event(text, (spans[n * len(spans) // len(own)],)) for n, (_, text) in enumerate(own))
+    return replace(caption, events=tuple(events))
 
 
 def people_at_length_of(captions: Sequence[Sentence], suite: MetricSuite) -> dict[str, float]:

@@ -7,7 +7,14 @@ from typing import Any, Literal, NamedTuple
 
 from earmark.files.candidates import is_mostly_copied
 from earmark.messages import phrase
-from earmark.metrics.registry import CROSS_CHECK, LABELS, is_lower_better, label_of
+from earmark.metrics.registry import (
+    CROSS_CHECK,
+    LABELS,
+    TIMED_METRICS,
+    are_all_timed,
+    is_lower_better,
+    label_of,
+)
 from earmark.scoring.results import (
     DEAF,
     HUMAN,
@@ -16,6 +23,7 @@ from earmark.scoring.results import (
     ScoringResult,
     is_far_in_length,
     shuffled_key,
+    untimed_key,
 )
 
 FEW = 30  # Clips or recordings.
@@ -33,7 +41,10 @@ class Finding(NamedTuple):
 
 def unbeaten_controls(result: ScoringResult, system: Row, column: str) -> list[str]:
     """The keys of the controls that the system does not clearly beat, also for lack of a test."""
-    controls = [DEAF] * bool(result.row(DEAF)) + [shuffled_key(system.name)]
+    first = (
+        [untimed_key(system.name)] if column in TIMED_METRICS else [DEAF] * bool(result.row(DEAF))
+    )
+    controls = [*first, shuffled_key(system.name)]
     return [control for control in controls if not result.beats(system.key, control, column)]
 
 
@@ -81,6 +92,8 @@ class Findings:
         self._translate = translate
         self._column = result.headline
         self._own = [each for each in result.columns if each in LABELS]  # Others have no control.
+        asked = [*self._own, *result.undefined]
+        self._compares_captions = bool(result.references) and not are_all_timed(asked)
 
     def verdict(self) -> Finding:
         result = self._result
@@ -95,6 +108,8 @@ class Findings:
             return Finding("note", self._text(phrase("None of these metrics ranks systems.")))
         if unbeaten_controls(result, best, self._column):
             return self._falls_short(best)
+        if result.is_timed:
+            return self._knows_when(best, others)
         if others:
             return self._ranking(best, others)
         template = phrase(
@@ -144,6 +159,31 @@ class Findings:
         )
         return finding("good", template, others[0])
 
+    def _knows_when(self, best: Row, others: Sequence[Row]) -> Finding:
+        """The verdict on the system that leads on a timed metric and beats its controls."""
+        close = [
+            each for each in others if not self._result.beats(best.key, each.key, self._column)
+        ]
+        if close:
+            template = phrase(
+                "%(system)s knows when sounds happen and has the highest %(metric)s (%(score)s), "
+                "but its lead over %(rival)s (%(theirs)s) could be chance."
+            )
+        elif others:
+            template = phrase(
+                "%(system)s knows when sounds happen, and is the best system on %(metric)s: at "
+                "%(score)s it is clearly ahead of %(rival)s (%(theirs)s) and of its controls."
+            )
+        else:
+            template = phrase(
+                "%(system)s knows when sounds happen: at %(score)s on %(metric)s, it clearly beats "
+                "its own sentences with their times ignored (%(untimed)s) and another clip's "
+                "events (%(shuffled)s)."
+            )
+        rival = next(iter([*close, *others]), None)
+        details = {"rival": rival and rival.name, "theirs": self._score(rival)}
+        return Finding("note" if close else "good", self._text(template, best, **details))
+
     def _invalid(self, system: Row) -> Finding | None:
         """Why the system's scores say nothing about how well it listens, if that is so."""
         if system.is_in_other_script:
@@ -164,13 +204,28 @@ class Findings:
 
     def _falls_short(self, system: Row) -> Finding:
         unbeaten = unbeaten_controls(self._result, system, self._column)
+        figures = system.repetition
+        if system.without_events == figures.sentences - figures.empty > 0:
+            template = phrase("%(system)s gives no times, so it scores 0 on %(metric)s.")
+            return Finding("warning", self._text(template, system))
         if not self._result.gaps:
             template = phrase(
                 "%(system)s scores %(score)s on %(metric)s, but one clip cannot show whether it "
                 "follows the audio."
             )
             return Finding("warning", self._text(template, system))
-        if len(unbeaten) == 2:
+        if unbeaten == [untimed_key(system.name)]:
+            template = phrase(
+                "%(system)s follows the audio, but is not shown to know when sounds happen: at "
+                "%(score)s on %(metric)s, it does not clearly beat its own sentences with their "
+                "times ignored (%(untimed)s)."
+            )
+        elif self._result.is_timed:
+            template = phrase(
+                "%(system)s is not shown to know what is heard when: at %(score)s on %(metric)s, "
+                "it does not clearly beat another clip's events (%(shuffled)s)."
+            )
+        elif len(unbeaten) == 2:
             template = phrase(
                 "%(system)s is not shown to listen: at %(score)s on %(metric)s, it clearly beats "
                 "neither one fixed sentence (%(deaf)s) nor its own captions shuffled between "
@@ -186,11 +241,7 @@ class Findings:
                 "%(system)s is not shown to listen: at %(score)s on %(metric)s, it does not "
                 "clearly beat its own captions shuffled between clips (%(shuffled)s)."
             )
-        deaf, shuffled = (self._result.row(key) for key in (DEAF, shuffled_key(system.name)))
-        return Finding(
-            "warning",
-            self._text(template, system, deaf=self._score(deaf), shuffled=self._score(shuffled)),
-        )
+        return Finding("warning", self._text(template, system))
 
     def _about_system(self, system: Row, in_verdict: bool) -> Iterator[Finding]:
         result, figures = self._result, system.repetition
@@ -228,13 +279,19 @@ class Findings:
                 "%(system)s has no caption for %(count)s of the %(clips)s clips. Each scores 0."
             )
             yield Finding("warning", self._text(template, system, count=figures.empty, **counts))
+        if 0 < system.without_events < figures.sentences - figures.empty:
+            template = phrase(
+                "%(system)s has no times for %(count)s of the %(clips)s clips. Each scores 0."
+            )
+            count = system.without_events
+            yield Finding("warning", self._text(template, system, count=count, **counts))
         if 0 < figures.distinct_sentences < (figures.sentences - figures.empty) / 2:
             template = phrase(
                 "%(system)s repeats itself. Distinct sentences for %(clips)s clips: %(count)s."
             )
             count = figures.distinct_sentences
             yield Finding("note", self._text(template, system, count=count, **counts))
-        if not result.references:
+        if not self._compares_captions:
             return
         yield from self._about_length(system)
         is_unsplit = 0 < figures.mean_tokens < result.human.repetition.mean_tokens / 4
@@ -281,7 +338,7 @@ class Findings:
             yield Finding("warning", text)
         for text in common_clip_notes(result, self._translate):
             yield Finding("note", text)
-        if not result.references:
+        if not self._compares_captions:
             return
         deaf, human = result.row(DEAF), result.human
         if not deaf:
@@ -317,7 +374,7 @@ class Findings:
             template = phrase("Clips left out for having too few references: %(count)s.")
             yield Finding("note", self._text(template, count=f"{result.left_out:,}"))
         yield from self._about_recordings()
-        if result.protocol == "coco" and result.references and result.human.clips:
+        if result.protocol == "coco" and self._compares_captions and result.human.clips:
             template = phrase(
                 "References are scored against one reference fewer than systems, so the two are "
                 "not tested against each other."
@@ -351,15 +408,20 @@ class Findings:
         if system:
             metric = label_of(self._column)
             details |= {"system": system.name, "score": self._score(system), "metric": metric}
+            keys = DEAF, shuffled_key(system.name), untimed_key(system.name)
+            scores = (self._score(self._result.row(key)) for key in keys)
+            details = dict(zip(("deaf", "shuffled", "untimed"), scores, strict=True)) | details
             details["controls"] = self._translate(
-                phrase("captions chosen without listening")
+                phrase("its controls")
+                if self._result.is_timed
+                else phrase("captions chosen without listening")
                 if self._result.row(DEAF)
                 else phrase("its own captions shuffled between clips")
             )
         return self._translate(template) % details
 
     def _score(self, row: Row | None) -> str:
-        return f"{row.scores[self._column]:.3f}" if row and self._column else ""
+        return f"{row.scores[self._column]:.3f}" if row and self._column in row.scores else ""
 
     def _list(self, columns: Sequence[str]) -> str:
         return ", ".join(label_of(column) for column in columns)

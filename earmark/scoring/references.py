@@ -131,7 +131,9 @@ def select_captions(file: LabelFile, split: str, language: str) -> dict[str, lis
 
 def tokenized(clips: Mapping[str, list[Label]], tokenizer: Tokenizer) -> dict[str, list[Sentence]]:
     return {
-        clip: [Sentence.of(label.caption, tokenizer, label.tokens) for label in labels]
+        clip: [
+            Sentence.of(label.caption, tokenizer, label.tokens, label.events) for label in labels
+        ]
         for clip, labels in clips.items()
     }
 

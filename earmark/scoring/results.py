@@ -6,10 +6,10 @@ from typing import Any, Literal, NamedTuple
 
 from earmark.files.rating_records import MACHINE_REFERENCES
 from earmark.messages import Message
-from earmark.metrics.registry import LABELS, VERSION, headline, is_lower_better
+from earmark.metrics.registry import LABELS, TIMED_METRICS, VERSION, headline, is_lower_better
 from earmark.metrics.support import WordCount
 
-RowKind = Literal["human", "system", "deaf", "shuffled"]
+RowKind = Literal["human", "system", "deaf", "shuffled", "untimed"]
 HUMAN, DEAF = "human", "deaf"
 SIGNIFICANCE = 0.05
 RESAMPLES = 2000
@@ -26,6 +26,11 @@ def system_key(name: str) -> str:
 
 def shuffled_key(name: str) -> str:
     return f"shuffled:{name}"
+
+
+def untimed_key(name: str) -> str:
+    """Of the control that has the system's sentences, with their times ignored."""
+    return f"untimed:{name}"
 
 
 def is_far_in_length(length: float, reference_length: float) -> bool:
@@ -68,7 +73,7 @@ class Row:
 
     key: str
     kind: RowKind
-    # The system's, also for its shuffle control. The deaf row has BLEU's sentence, and the human
+    # The system's, also for its controls. The deaf row has BLEU's sentence, and the human
     # row `MACHINE_REFERENCES` if a machine wrote any of them.
     name: str
     clips: int
@@ -83,6 +88,7 @@ class Row:
     # A system's commonest `unsupported` and `omitted` words, if `support` was computed.
     commonest: dict[str, list[WordCount]] = field(default_factory=dict)
     is_in_other_script: bool = False  # Than the references, so in another language.
+    without_events: int = 0  # Of a system's captions that are not empty, if events were scored.
 
 
 @dataclass(frozen=True)
@@ -166,6 +172,11 @@ class ScoringResult:
         """The column that ranks. Without references, that is any metric of Earmark's own."""
         own = (column for column in self.columns if column in LABELS and not self.references)
         return headline(self.columns) or next(own, "")
+
+    @property
+    def is_timed(self) -> bool:
+        """Whether systems are ranked by their events."""
+        return self.headline in TIMED_METRICS
 
     @property
     def leading_column(self) -> str:

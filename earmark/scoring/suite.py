@@ -15,7 +15,7 @@ import numpy as np
 
 from earmark.errors import InputError
 from earmark.metrics.measure import Context, Floats, Measure, Options
-from earmark.metrics.registry import METRICS, REGISTRY, VERSION
+from earmark.metrics.registry import METRICS, REGISTRY, VERSION, are_all_timed
 from earmark.metrics.sentences import (
     Pair,
     References,
@@ -72,6 +72,11 @@ class MetricSuite:
         return [column for name in self.metrics for column in METRICS[name]]
 
     @property
+    def width(self) -> int:
+        """The number of a clip's stats."""
+        return sum(each.width for each in self.measures.values()) + 1
+
+    @property
     def undefined(self) -> dict[str, Reason]:
         """The columns that were asked for and cannot be given."""
         failed = (name for name in METRICS if name in self._failures)
@@ -81,7 +86,8 @@ class MetricSuite:
 
     @property
     def signature(self) -> str:
-        return self._signature("+".join(self.metrics), self.metrics, has_tokens=True)
+        has_tokens = not are_all_timed(self.metrics)
+        return self._signature("+".join(self.metrics), self.metrics, has_tokens=has_tokens)
 
     @property
     def signatures(self) -> dict[str, str]:
@@ -173,7 +179,7 @@ class MetricSuite:
         sizes = np.array([len(pairs) for pairs in clips], int)
         owners = np.repeat(np.arange(len(clips)), sizes)
         owner_names = [names[owner] for owner in owners.tolist()]
-        by_pair = np.ones((len(pairs), sum(each.width for each in self.measures.values()) + 1))
+        by_pair = np.ones((len(pairs), self.width))
         for name in self.metrics if pairs else ():
             try:
                 by_pair[:, self.place_of(name)] = context.measure(name).stats(pairs, owner_names)

@@ -4,10 +4,10 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from earmark.messages import phrase
-from earmark.metrics.registry import LABELS, is_lower_better, label_of
+from earmark.metrics.registry import LABELS, are_all_timed, is_lower_better, label_of
 from earmark.metrics.support import words_table
 from earmark.scoring.findings import common_clip_notes, unbeaten_controls, undefined_notes
-from earmark.scoring.results import DEAF, HUMAN, Row, ScoringResult, shuffled_key
+from earmark.scoring.results import DEAF, HUMAN, Row, ScoringResult, shuffled_key, untimed_key
 from earmark.tables import Cell, Estimate, Mean, Table
 
 Translate = Callable[[str], str]
@@ -102,13 +102,25 @@ def systems_per_clip(result: ScoringResult) -> tuple[list[str], Iterator[list[ob
 
 
 def note_cell(note: object) -> object:
+    """A list is joined by |. Of a timeline, that is the spans that are not right."""
+    if isinstance(note, dict):
+        note = [
+            "{}: {} ({:g}–{:g} s)".format(
+                each["status"],
+                each["caption"] or each["reference_caption"],
+                *(each["span"] or each["reference_span"]),
+            )
+            for each in note["spans"]
+            if each["status"] != "right"
+        ]
     return "|".join(map(str, note)) if isinstance(note, list) else note
 
 
 def ranked_rows(result: ScoringResult) -> list[Row]:
     """The human row, the systems from the best down, then the controls."""
     systems = result.systems
-    keys = [HUMAN, *(row.key for row in systems), DEAF, *(shuffled_key(s.name) for s in systems)]
+    controls = (key(system.name) for key in (untimed_key, shuffled_key) for system in systems)
+    keys = [HUMAN, *(row.key for row in systems), DEAF, *controls]
     return [row for key in keys if (row := result.row(key))]
 
 
@@ -118,6 +130,8 @@ def row_name(row: Row, translate: Translate = str) -> str:
         return translate(phrase("References"))
     if row.kind == "shuffled":
         return translate(phrase("%(system)s, shuffled")) % {"system": row.name}
+    if row.kind == "untimed":
+        return translate(phrase("%(system)s, times ignored")) % {"system": row.name}
     return controls.get(row.kind) or system_name(row.name, controls.values(), translate)
 
 
@@ -174,6 +188,18 @@ def _controls(result: ScoringResult, translate: Translate) -> Iterator[str]:
         yield translate(phrase("The deaf baseline is a fixed sentence, chosen without any audio."))
     if any(row.kind == "shuffled" for row in result.rows):
         yield translate(phrase("A system's controls include its own captions, shuffled."))
+    yield from _about_untimed(result, translate)
+
+
+def _about_untimed(result: ScoringResult, translate: Translate) -> Iterator[str]:
+    if any(row.kind == "untimed" for row in result.rows):
+        yield translate(
+            phrase(
+                "With times ignored, a system's sentences last the whole clip, follow one another "
+                "evenly, or take another clip's times, whichever scores highest. Shuffled, each "
+                "clip gets another clip's events."
+            )
+        )
 
 
 def _caveats(result: ScoringResult, translate: Translate) -> Iterator[str]:
@@ -191,7 +217,8 @@ def _caveats(result: ScoringResult, translate: Translate) -> Iterator[str]:
         template = phrase("From the systems' files: %(all)s.")
         yield translate(template) % {"all": ", ".join(given)}
     yield from undefined_notes(result, translate)
-    if result.protocol == "paper":
+    yield from _about_untimed(result, translate)
+    if result.protocol == "paper" and not are_all_timed(result.columns):
         yield translate(
             phrase(
                 "These numbers cannot be compared with those of other papers, which use the coco "

@@ -71,6 +71,6 @@ def _stems(words: Sequence[str]) -> list[str]:
 
 @functools.lru_cache(maxsize=100_000)
 def _stem(word: str) -> str:
-    from nltk.stem.snowball import EnglishStemmer  # Two seconds, which only `semantic` should pay.
+    from nltk.stem.snowball import EnglishStemmer  # Two seconds, which only what stems should pay.
 
     return EnglishStemmer().stem(word)

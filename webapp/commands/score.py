@@ -8,7 +8,7 @@ import earmark
 from earmark.files.choosing import ColumnChoice, parse_mapping, parse_where
 from earmark.metrics.judge import judge_notices
 from earmark.metrics.measure import PRESETS
-from earmark.metrics.registry import METRICS, default_metrics, parse_metrics
+from earmark.metrics.registry import MATCHES, METRICS, TIMED_METRICS, default_metrics, parse_metrics
 from earmark.metrics.sentences import PROTOCOLS
 from earmark.scoring.findings import Findings
 from earmark.scoring.tables import commonest_table, systems_per_clip
@@ -54,9 +54,28 @@ OUTPUT = click.Path(dir_okay=False, writable=True, path_type=Path)
 )
 @click.option("--tokenizer", type=click.Choice(SCORING_TOKENIZERS, False), help="[default: word]")
 @click.option(
-    "--metrics", help=f"Some of {', '.join(METRICS)}.  [default: {','.join(default_metrics())}]"
+    "--metrics",
+    help=f"Some of {', '.join(METRICS)}.  [default: {','.join(default_metrics())}; "
+    f"{','.join(TIMED_METRICS)} where a system finds its own spans]",
 )
-@click.option("--model", default="", help="The sentence model of semantic and support.")
+@click.option(
+    "--match",
+    type=click.Choice(MATCHES, False),
+    help="How events' sentences are compared.  [default: semantic; words in the light install]",
+)
+@click.option(
+    "--collar",
+    type=float,
+    metavar="SECONDS",
+    help="How far off a span's start or end may be, for event_f1.  [default: 1]",
+)
+@click.option(
+    "--segment",
+    type=float,
+    metavar="SECONDS",
+    help="The length of segment_f1's segments.  [default: 1]",
+)
+@click.option("--model", default="", help="The sentence model of semantic, support and --match.")
 @click.option("--judge", default="", help="The service in captioners.toml for judge's scores.")
 @click.option("--audio", type=INPUT, help="The folder of recordings, for judge_audio.")
 @click.option("--split", default="", help="Score only this split of REFERENCES.")
@@ -121,7 +140,8 @@ def command(
         result = earmark.score(
             candidates,
             references,
-            metrics=default_metrics() if metrics is None and not options["preset"] else metrics,
+            metrics=metrics,
+            default_metrics=default_metrics(),
             settings={"judge": {"service": judge, "audio": audio}},
             columns=parse_mapping(columns),
             where=parse_where(where),
