@@ -73,7 +73,7 @@ def new_project(request: HttpRequest) -> HttpResponse:
         project.slug = actions.free_slug(project.name)
         with errors_shown_on(form):
             actions.create_project(creator=signed_in_user(request), project=project, scenes=scenes)
-            return redirect(project)
+            return redirect(reverse("overview", args=[project.slug], query=request.GET))
     return render(request, "projects/new.html", {"form": form})
 
 

@@ -52,7 +52,7 @@ def test_from_a_captioner_to_a_study(audio_service, new_page, tmp_path):  # noqa
 
 
 def walk(admin, new_page, service, folder):
-    admin.get_by_role("link", name="New project").click()
+    admin.get_by_role("link", name="Build a dataset").click()
     admin.get_by_label("Name").fill("Tones")
     admin.get_by_label("Raters per clip").fill("2")
     press(admin, "Create the project")

@@ -80,7 +80,7 @@ def test_the_whole_loop(running_site, new_page, tmp_path):
     admin.get_by_label("Your name").fill("admin")
     admin.get_by_label("Password").fill("a quiet corridor")
     press(admin, "Create the admin")
-    admin.get_by_role("link", name="New project").click()
+    admin.get_by_role("link", name="Build a dataset").click()
     admin.get_by_label("Name").fill("Everyday sounds")
     admin.get_by_label("Raters per clip").fill("1")
     press(admin, "Create the project")
