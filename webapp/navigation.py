@@ -46,7 +46,7 @@ SECTIONS = [
     (
         _("Compare"),
         [
-            Tab(_("Studies"), "studies:list"),
+            Tab(_("Studies"), "studies:list", ("comparing:new",)),
             Tab(_("Metrics"), "scoring:leaderboard"),
             Tab(_("Reports"), "reports:list"),
         ],

@@ -55,11 +55,12 @@ def write(job: Job, progress: Progress) -> dict[str, int]:
     sections = [section for _study, section, _is_stale in parts if section]
     if not (sections or leaderboard):
         raise InputError("No sheet has been submitted yet, so there is nothing to analyse.")
+    leading = next((section for section in sections if not section["has_deleted_systems"]), None)
     context = {
         "report": report,
         "project": job.project,
         "studies": parts,
-        "listeners": next((s["verdict"] for s in sections if not s["has_deleted_systems"]), ""),
+        "listeners": leading,
         "language": get_language(),
         "styles": "\n".join(
             Path(str(finders.find(name))).read_text("utf-8") for name in STYLESHEETS
@@ -75,7 +76,7 @@ def write(job: Job, progress: Progress) -> dict[str, int]:
     study_tables = {section["study"]: section["tables"] for section in sections}
     store(report.tables_file, write_archive(leaderboard, result, study_tables))
     job.project.reports.filter(pk=report.pk).update(
-        verdict=context["listeners"] or context.get("verdict", ""),
+        verdict=(leading or context).get("verdict", ""),
         written_at=timezone.now(),
         clip_ids=_quoted_clips(leaderboard, studies),
     )

@@ -118,7 +118,7 @@ def all_tables(leaderboard: Leaderboard, result: ScoringResult, **style: bool) -
     return [each for each in tables if each.rows]
 
 
-def interval_chart(result: ScoringResult, column: str, width: float = 7.5) -> str:
+def interval_chart(result: ScoringResult, column: str, width: float = 5.2) -> str:
     """One metric's scores and intervals as an SVG, with a row for each system and control."""
     rows = [
         Interval(

@@ -172,12 +172,13 @@ class Result(ABC):
         return one_sentence(standings, wording, self._scope(wording), self._limits(wording))
 
     def explanation(self, wording: Wording = ENGLISH) -> list[str]:
-        """The figures and tests behind the verdict, with a line for each criterion."""
+        """The figures and tests behind the verdict, with a line for each comparison."""
         wording = self.labelled(wording)
         return [
-            wording.about(each.criterion, each.explanation(wording, self._scope(wording)))
+            wording.about(each.criterion, line)
             for each in self.standings
-            if each.comparisons
+            if each.deciding
+            for line in each.explanation(wording, self._scope(wording))
         ]
 
     def cautions(self, wording: Wording = ENGLISH) -> list[str]:

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from enum import IntEnum, auto
 from typing import Any, ClassVar
@@ -243,17 +243,17 @@ class Standings(ABC):
             return own.limited(claim, wording)
         return wording(NOT_ABOUT_OTHERS, claim=claim) if own else claim
 
-    def explanation(self, wording: Wording, scope: str) -> str:
-        """The best system's figures and tests, against the references and its closest rival."""
-        with_people = [pair for pair in self.deciding if pair.has_references]
-        with_rival = [pair for pair in self.closest[:1] if pair not in with_people]
-        sentences = []
-        for pair in with_people + with_rival:
-            sentences.append(self.describe(pair, wording))
-            sentences.append(pair.overlap.sentence(wording) if pair.overlap else "")
-            sentences.append(self._for_these_listeners(pair, wording, scope))
-        # A limit that holds for both comparisons is said once, after the second.
-        return " ".join(reversed(dict.fromkeys(filter(None, reversed(sentences)))))
+    def explanation(self, wording: Wording, scope: str) -> Iterator[str]:
+        """The best system's figures and tests: against its closest rival, then the references."""
+        closest = self.closest[0]
+        with_references = (pair for pair in self.deciding if pair.has_references)
+        for pair in [closest, *(pair for pair in with_references if pair is not closest)]:
+            sentences = (
+                self.describe(pair, wording),
+                pair.overlap.sentence(wording) if pair.overlap else "",
+                self._for_these_listeners(pair, wording, scope),
+            )
+            yield " ".join(filter(None, sentences))
 
     def _for_these_listeners(self, pair: Contrast, wording: Wording, scope: str) -> str:
         """The result for the study's own listeners and its limit, if it adds to the general one."""

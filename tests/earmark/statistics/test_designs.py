@@ -214,7 +214,7 @@ def test_with_rivals_the_verdict_is_about_them_and_the_references_come_below():
     ratings = scored(product(range(20), range(2), ["human", "A", "B"]), lambda c, e, s: 3)
     result = analyse_study(ratings)
     assert "human" not in result.verdict()
-    assert result.explanation()[0].count("For these listeners") == 2
+    assert ["human" in line for line in result.explanation()] == [False, True]
 
 
 @pytest.mark.parametrize(
