@@ -1,5 +1,6 @@
 import re
 
+import pytest
 from django.test import Client
 from django.urls import reverse
 
@@ -42,6 +43,7 @@ def test_the_chosen_way_is_remembered(admin):
     assert "Train a model" in steps(client)[0]
 
 
+@pytest.mark.slow
 def test_sixteen_tabs_lead_to_every_page_and_each_page_is_under_its_tab(project, admin):
     make_clip(project, captions=["a door slams"])
     client, tabs = client_of(admin), [tab for _, own in SECTIONS for tab in own]
