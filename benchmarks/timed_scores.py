@@ -2,12 +2,14 @@
 
 `speed` scores 1,000 generated clips with ten events each. `people` scores ActivityNet Captions'
 second annotator (Krishna and others) against the first, beside systems that have the second's
-sentences and not their times.
+sentences and not their times. `verdicts` counts how often generated systems with the right words
+are said to know when.
 """
 
 import argparse
 import tempfile
 import time
+from collections import Counter
 from pathlib import Path
 
 import earmark
@@ -63,13 +65,44 @@ def people(clips, match):
         print(f"Second person against {name}: p = {p:.4f}")
 
 
+def verdicts(clips, match, runs=40):
+    said = Counter()
+    for seed in range(runs):
+        truth = generated(50, 3, seed=seed)
+        others = generated(50, 3, seed=seed + runs)
+        guessed = {
+            clip: [
+                own | {"spans": other["spans"]}
+                for own, other in zip(events, others[clip], strict=True)
+            ]
+            for clip, events in truth.items()
+        }
+        usual = {
+            clip: [own | {"spans": [[8, 14]]} for own in events] for clip, events in truth.items()
+        }
+        designs = {
+            "random times": (guessed, truth),
+            "the usual times of the data, for every clip": (usual, jittered(usual, 2, seed)),
+            "times drawn like the data's": (
+                jittered(usual, 2, seed + runs),
+                jittered(usual, 2, seed),
+            ),
+            "true times, off by up to 2 s": (jittered(truth, 2, seed), truth),
+        }
+        for name, sides in designs.items():
+            verdict = earmark.score(*sides, metrics="overlap_f1", match=match).findings[0]
+            said[name] += "knows when" in verdict
+    for name, count in said.items():
+        print(f"{name}: said to know when in {count} of {runs} runs")
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("what", choices=["speed", "people"])
+    parser.add_argument("what", choices=["speed", "people", "verdicts"])
     parser.add_argument("--clips", type=int, default=1000)
     parser.add_argument("--match", choices=MATCHES, default="words")
     given = parser.parse_args()
-    {"speed": speed, "people": people}[given.what](given.clips, given.match)
+    {"speed": speed, "people": people, "verdicts": verdicts}[given.what](given.clips, given.match)
 
 
 if __name__ == "__main__":

@@ -175,6 +175,10 @@ class _SpanReader(RowReader):
 
     def read_all(self) -> None:
         super().read_all()
+        reported = {problem.row for problem in self.grid.problems}
+        for row, cells in self.grid.rows:  # A record has many rows, which may each lack a sentence.
+            if row not in reported and self._times(cells) and not self._captions(cells):
+                self.grid.report(row, Message("the caption is empty."))
         self.file.labels = [
             each.as_label() for each in self._annotations if each.caption or each.spans
         ]

@@ -7,6 +7,7 @@ import csv
 import json
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from itertools import islice
 from typing import Any
 
@@ -107,15 +108,16 @@ def read_event_list(grid: Grid, text: str) -> bool:
     lines = [
         (number, line)
         for number, line in enumerate(text.splitlines(), start=1)
-        if line.strip() and not line.startswith("\\")  # Audacity's line for the frequencies.
+        if line.strip() and not line.startswith(("\\", '"\\'))  # Audacity's frequencies.
     ]
     for separator in "\t;, ":
         top = [_cells(line, separator) for _, line in lines[:_SAMPLE]]
         top = [cells for cells in top if len(cells) > 1]  # A clip without events has only a name.
         for before in _BEFORE_TIMES if top else ():
             in_order = [_has_span(cells, len(before)) for cells in top]
-            starts_as_data = all(map(is_time, top[0][len(before) : len(before) + 2]))
-            if starts_as_data and 2 * sum(in_order) > len(top):
+            above = (cells[len(before) :][:2] for cells in top[: [*in_order, True].index(True)])
+            has_header = any(cells and all(c and not is_time(c) for c in cells) for cells in above)
+            if 2 * sum(in_order) > len(top) and not has_header:
                 check_size(len(lines))
                 grid.header, grid.layout = [*before, "onset", "offset", "caption"], "event_list"
                 rows = ((number, _cells(line, separator)) for number, line in lines)
@@ -127,9 +129,11 @@ def read_event_list(grid: Grid, text: str) -> bool:
 
 
 def _cells(line: str, separator: str) -> list[str]:
-    if separator in "\t ":  # Nothing is quoted there.
-        return line.split(separator.strip(" ") or None)
-    return next(csv.reader([line], delimiter=separator, skipinitialspace=True))
+    if separator == " ":
+        return line.split()
+    with suppress(csv.Error):
+        return next(csv.reader([line], delimiter=separator, skipinitialspace=True, strict=True))
+    return line.split(separator)  # Audacity quotes nothing, so there a mark is part of the label.
 
 
 def _has_span(cells: Sequence[str], place: int) -> bool:

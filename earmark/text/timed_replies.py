@@ -87,7 +87,10 @@ def read_timed_reply(reply: str, duration: float | None = None) -> TimedReply:
         raise InputError("the answer has more than %(limit)s characters.", limit=limit)
     answer = answer_in(reply)
     if start := _JSON_START.search(answer):
-        return read_json_events(_json_in(answer, start.start()), duration)
+        value = _json_in(answer, start.start())
+        if not (_text_of(value) and len(value) == 1):
+            return read_json_events(value, duration)
+        answer = _text_of(value)  # The JSON only wraps the text.
     return _checked(*_in_text(answer, duration), duration)
 
 
@@ -95,7 +98,10 @@ def read_json_events(value: Any, duration: float | None = None) -> TimedReply:
     """As `read_timed_reply`, for JSON that has been parsed."""
     is_whole = isinstance(value, Mapping) and not has_times(value)
     caption = _text_of(value) if is_whole else ""
-    return _checked(_in_json(value), caption, duration)
+    try:
+        return _checked(_in_json(value), caption, duration)
+    except RecursionError as error:
+        raise InputError("the answer's JSON is damaged or cut short.") from error
 
 
 def has_times(item: Any) -> bool:
@@ -174,8 +180,9 @@ def _in_json(value: Any) -> Iterator[_Found]:
         for key, own in value.items():
             if isinstance(own, list | tuple) and any(map(_text_of, own)):
                 yield from _in_json(own)
-            elif isinstance(own, list | tuple):
-                yield from (_Found(_storable(str(key)), *span) for span in _json_spans(own))
+            elif isinstance(own, list | tuple) or _RANGE.fullmatch(str(own)):
+                spans = _json_spans(own) if any(map(str.isdigit, str(own))) else []
+                yield from (_Found(_storable(str(key)), *span) for span in spans)
 
 
 def _in_json_item(item: Any) -> Iterator[_Found]:

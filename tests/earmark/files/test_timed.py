@@ -58,6 +58,8 @@ def test_real_files(name, clips, captions, events, spans):
         ("a.csv", table("start,end,text", "{},{},{}")),
         ("a.txt", table("", "{}\t{}\t{}\n\\\t100.5\t4000.0")),
         ("a.txt", table("", "{} {} {}")),
+        ("a.txt", table("My labels\t\t", '"{}"\t"{}"\t"{}"')),
+        ("a.txt", table("1\tn/a\tno end", "{}\t{}\t{}")),
         ("a.en.srt", table("", "1\n00:00:{:06.3f} --> 00:00:{:06.3f}\n{}\n")),
         ("a.vtt", table("WEBVTT\n", "00:{:06.3f} --> 00:{:06.3f}\n{}\n")),
         ("x.csv", "file_name,onset,duration,text\na,.5,1.5,a dog barks\na,1,8,a car passes\n"
@@ -100,6 +102,11 @@ def test_a_bad_span_is_named_and_the_rest_kept(read):
         "a.csv, row 4: “a car” from 8 to 11.5 s goes past the clip's end at 10 s.",
         "a.csv, row 5: “a cat” needs both a start and an end.",
     ]
+
+
+def test_a_moment_without_a_sentence_is_named(read):
+    file = read([{"yid": "a", "global_caption": "Rain.", "moments": [{"timestamps": [[0, 1]]}]}])
+    assert [str(problem) for _, problem in file.problems] == ["a.csv, row 1: the caption is empty."]
 
 
 def test_a_duration_may_be_the_spans(read):

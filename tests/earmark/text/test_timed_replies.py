@@ -40,6 +40,8 @@ def events(reply, duration=None):
         '{"onset": "0:03", "offset": "10s", "event": "a car passes"}]\n```',
         '{"events": [{"caption": "a dog barks", "spans": [[0.5, 2.3]]},'
         '{"description": "a car passes", "time": "3-10"}]}',
+        '{"a dog barks": "0.5-2.3", "a car passes": ["3-10"], "tags": ["dog", "car"]}',
+        '{"caption": "0.5-2.3: a dog barks\\n3-10: a car passes"}',
         '{"a dog barks": [[0.5, 2.3]], "a car passes": [3, 10]}',
         '{"text": "a dog barks", "time": [0.5, 2.3]}\n{"text": "a car passes", "time": [3, 10]}',
         "[{'label': 'a dog barks', 'span': (0.5, 2.3)}, {'name': 'a car passes', 'span': (3, 10)}]",
@@ -105,6 +107,7 @@ def test_what_cannot_be_used_is_named_and_the_rest_kept():
         ('[{"start": 0.5, "end": 2.3, "caption": "a dog"}, {"start": 3, "en', "cut short"),
         ('[{"start": "soon", "end": 2, "caption": "a dog"}]', "soon is not a time"),
         ('[{"start": 0, "end": NaN, "caption": "a dog"}]', "nan is not a time"),
+        pytest.param('{"a":' + "[" * 900 + "1" + "]" * 900 + "}", "damaged", id="deep"),
         ("0.5 - 2.3", "has no sentence"),
         ("0.00 - 0.00: a dog", "both a start and an end"),
     ],
