@@ -62,6 +62,7 @@ def test_one_command_leads_to_a_vote_and_a_report(tmp_path):
         assert site.json(*command)["link"] == link  # It finds the server, and returns.
         assert site.json("study", "close", "audio", 1)["ratings"] == 1
         admin = site.api("audio", "Ada", "admin")
-        report = admin.post("reports/", json={"study": 1}).json()["id"]
-        wait_until(lambda: admin.get(f"reports/{report}/page/").is_success, 120)
-        assert "human" not in admin.get(f"reports/{report}/page/").text.lower()
+        job = f"jobs/{admin.post('reports/', json={'study': 1}).json()['id']}/"
+        done = wait_until(lambda: admin.get(job).json()["result"], 120, every=0.5)
+        report = admin.get(f"reports/{done['report']}/page/").text
+        assert ("shared link" in report, "human" in report.lower()) == (True, False)
