@@ -227,8 +227,11 @@ class Standings(ABC):
         pairs = self.closest
         weakest = max(pairs, key=lambda pair: pair.these_listeners.p if pair.these_listeners else 0)
         template = CLAUSES.get(weakest.outcome) or self.clear_lead(pairs)
-        behind = wording.listed([wording.name(self._names(pair)[1]) for pair in pairs])
-        claim = wording(template, scope=scope, a=wording.name(self._names(weakest)[0]), b=behind)
+        names = [self._names(weakest)[0], *(self._names(pair)[1] for pair in pairs)]
+        if weakest.outcome <= Outcome.UNCLEAR and len(pairs) == 1 and not with_figures:
+            names.sort()  # No one is ahead, so criteria can share the clause.
+        a, *others = map(wording.name, names)
+        claim = wording(template, scope=scope, a=a, b=wording.listed(others))
         own = weakest.these_listeners if "%(scope)s" in template else None
         if own and with_figures and len(pairs) == 1:
             claim = wording(WITH_FIGURES, claim=claim, figures=self._own_lead(weakest, wording))
