@@ -179,6 +179,38 @@ def curves(
     return chart(draw)
 
 
+class Threshold(NamedTuple):
+    label: str
+    share: float  # That it keeps, in per cent.
+    value: float
+    low: float
+    high: float
+
+
+def thresholds(
+    points: Sequence[Threshold], xlabel: str, ylabel: str, toplabel: str, chosen: Threshold | None
+) -> str:
+    """A line in its band, from all kept to none. Some thresholds are named along the top."""
+
+    def draw(axes: "Axes") -> None:
+        _, shares, values, lows, highs = zip(*points, strict=True)
+        axes.fill_between(shares, lows, highs, color=PALETTE[0], alpha=0.18, linewidth=0)
+        axes.plot(shares, values, ".-" if len(points) < 20 else "-", clip_on=False)
+        if chosen:
+            axes.vlines(chosen.share, chosen.low, chosen.high, color=PALETTE[1], lw=2)
+            axes.plot(chosen.share, chosen.value, "o", color=PALETTE[1], clip_on=False)
+        axes.set(xlabel=xlabel, ylabel=ylabel, xlim=(100, 0))
+        axes.grid(axis="y")
+        by_fifth: dict[int, Threshold] = {}  # The shortest label near the middle of each.
+        for point in sorted(points, key=lambda each: (len(each.label), abs(each.share % 20 - 10))):
+            if all(abs(point.share - other.share) > 12 for other in by_fifth.values()):
+                by_fifth.setdefault(int(point.share // 20), point)
+        top = axes.secondary_xaxis("top", xlabel=_shortened(toplabel))
+        top.set_xticks([x.share for x in by_fifth.values()], [x.label for x in by_fifth.values()])
+
+    return chart(draw, 5.6, 3.4)
+
+
 def _label_rows(axes: "Axes", labels: Sequence[str]) -> None:
     axes.set_yticks(range(len(labels)), list(map(_shortened, labels)))
     axes.set_ylim(max(len(labels), 1) - 0.5, -0.5)

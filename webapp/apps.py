@@ -25,6 +25,7 @@ FEATURES = (
     "evaluation.scoring",
     "evaluation.studies",
     "evaluation.comparing",
+    "evaluation.audits",
     "evaluation.recruiting",
     "evaluation.practice",
     "evaluation.reports",

@@ -90,13 +90,29 @@ class Source:
 def local_sources(paths: Iterable[Path]) -> Iterator[Source]:
     for path in paths:
         if path.is_dir():
-            within = _printable(path.resolve().name) or "folder"
+            within = _name_of(path)
             for file in sorted(filter(Path.is_file, path.rglob("*"))):
                 yield _local(file, file.relative_to(path).as_posix(), within)
         elif path.is_file():
             yield _local(path, path.name)
         else:
             raise InputError("There is no file or folder at %(path)s.", path=_printable(str(path)))
+
+
+def recording_names(folder: Path) -> Iterator[str]:
+    """The paths within a folder that end as media files do. It is quick, as it opens none."""
+    for parent, folders, files in os.walk(folder):
+        folders[:] = [name for name in folders if not name.startswith((".", "__MACOSX"))]
+        prefix = f"{Path(parent).relative_to(folder).as_posix()}/".removeprefix("./")
+        yield from (prefix + name for name in files if name[0] != "." and has_media_suffix(name))
+
+
+def file_in_folder(folder: Path, name: str) -> Source:
+    return _local(folder / name, name, _name_of(folder))
+
+
+def _name_of(folder: Path) -> str:
+    return _printable(folder.resolve().name) or "folder"
 
 
 def safe_parts(path: str) -> list[str]:

@@ -5,5 +5,6 @@
 3. What is left in doubt is raised as one `Question`.
 
 `labels` and `ratings` are where reading begins. `candidates` matches a system's captions to clips.
+`sampling` draws from a file of any size, which `pieces` opens a part at a time.
 `timed` and `timed_layouts` extend these steps to read times as events.
 """

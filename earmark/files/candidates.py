@@ -21,6 +21,10 @@ class Candidates:
     scores: dict[str, dict[str, float]] = field(default_factory=dict)  # As in `LabelFile.scores`.
 
 
+class SeveralSystemsError(Question):
+    """Asks which of a file's systems to read."""
+
+
 def match_candidates(
     file: LabelFile,
     clips: Iterable[str],
@@ -29,8 +33,7 @@ def match_candidates(
 ) -> Candidates:
     """Each clip's caption. `parts` has the clips' times, and `ids` is as in `LabelFile.ids`."""
     clips = list(clips)
-    if len(file.systems) > 1:
-        raise _question(file, _which_system(file))
+    require_one_system(file)
     if file.layout == "lines" and file.clips.keys() != set(clips):
         raise InputError(
             "%(name)s names no clips, so it can only be matched line by line to references that "
@@ -62,9 +65,13 @@ def match_candidates(
     if not file.clips:
         raise InputError("%(name)s has no captions.", name=file.name)
     if not found.captions:
-        text = phrase("No name in it, such as %(clip)s, matches a clip. Choose the names' column.")
-        raise _question(file, Doubt(Message(text, clip=next(iter(file.clips))), "file_name"))
+        raise unmatched(file)
     return found
+
+
+def unmatched(file: LabelFile) -> Question:
+    text = phrase("No name in it, such as %(clip)s, matches a clip. Choose the names' column.")
+    return _question(file, Doubt(Message(text, clip=next(iter(file.clips), "–")), "file_name"))
 
 
 def keep_spans_within(
@@ -85,6 +92,11 @@ def keep_spans_within(
             events += [Event(text, tuple(kept))] * bool(kept)
         caption = joined_caption(events) if label.is_joined else label.caption
         found.captions[clip] = replace(label, caption=caption, events=tuple(events))
+
+
+def require_one_system(file: LabelFile) -> None:
+    if len(file.systems) > 1:
+        raise SeveralSystemsError(file.name, [_which_system(file)], file.previews, CANDIDATE_ROLES)
 
 
 def check_not_references(

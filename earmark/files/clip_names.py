@@ -76,7 +76,8 @@ class NameIndex:
     def __init__(self, names: Iterable[str] = (), starts: Starts | None = None) -> None:
         self._exact: set[str] = set()
         self._by_stem: dict[str, list[str]] = defaultdict(list)
-        self._by_folder: dict[tuple[str, ...], list[str]] = defaultdict(list)
+        self._by_folder: dict[tuple[str, ...], list[str]] = defaultdict(list)  # Of common stems.
+        self._waiting: dict[str, float | None] = {}  # Starts, until a lookup needs `_by_video`.
         self._by_video: dict[str, list[tuple[str, Excerpt]]] = defaultdict(list)
         for name in names:
             self.add(name, starts.get(name) if starts else None)
@@ -85,12 +86,19 @@ class NameIndex:
         if name in self._exact:
             return
         self._exact.add(name)
-        folders, file = _parts(name)
-        stem = _folded_stem(file)
-        self._by_stem[stem].append(name)
-        self._by_folder[*folders[-1:], stem].append(name)
-        if excerpt := Excerpt.named(without_suffix(file), start):
-            self._by_video[excerpt.video].append((name, excerpt))
+        self._waiting[name] = start
+        namesakes = self._by_stem[stem := stem_of(name)]
+        namesakes.append(name)
+        if len(namesakes) > _MANY:
+            for each in namesakes if len(namesakes) == _MANY + 1 else [name]:
+                self._by_folder[*_parts(each)[0][-1:], stem].append(each)
+
+    def _of_video(self, video: str) -> list[tuple[str, Excerpt]]:
+        for name, start in self._waiting.items():
+            if excerpt := Excerpt.named(without_suffix(_file_of(name)), start):
+                self._by_video[excerpt.video].append((name, excerpt))
+        self._waiting.clear()
+        return self._by_video.get(video, [])
 
     def find(self, name: str, start: float | None = None) -> list[str]:
         """The names that fit best: one is a match, none is unmatched, several are ambiguous."""
@@ -103,7 +111,7 @@ class NameIndex:
             unsure = [] if folders else others
             others = (self._by_folder.get((*folders[-1:], stem)) or unsure)[:_MANY]
         if not others and (excerpt := Excerpt.named(without_suffix(file), start)):
-            same_video = self._by_video.get(excerpt.video, [])
+            same_video = self._of_video(excerpt.video)
             others = [other for other, its in same_video if excerpt.may_be(its)][:_MANY]
         fits = {other: _closeness(name, other) for other in others}
         best = max(fits.values(), default=None)
@@ -157,12 +165,19 @@ def is_recording(name: str) -> bool:
 
 def stem_of(name: str) -> str:
     """The name without folder, media suffix or letter case."""
-    return _folded_stem(_parts(name)[1])
+    return _folded_stem(_file_of(name))
+
+
+def _as_path(name: str) -> str:
+    return unicodedata.normalize("NFKC", unquote(plain_name(name))).replace("\\", "/")
+
+
+def _file_of(name: str) -> str:
+    return _as_path(name).rpartition("/")[2].strip()
 
 
 def _parts(name: str) -> tuple[list[str], str]:
-    plain = unicodedata.normalize("NFKC", unquote(plain_name(name))).replace("\\", "/")
-    *folders, file = (part.strip() for part in plain.split("/"))
+    *folders, file = (part.strip() for part in _as_path(name).split("/"))
     return [folder.casefold() for folder in folders if folder not in ("", ".")], file
 
 

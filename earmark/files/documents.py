@@ -54,12 +54,16 @@ def parse(text: str, *, is_yaml: bool) -> Any:
             values.append(value)
             check_size(len(values))
     except json.JSONDecodeError as error:
-        details = {"line": error.lineno, "cause": error.msg}
-        raise InputError("line %(line)s is not valid JSON: %(cause)s.", **details) from error
+        raise invalid_json(error) from error
     except yaml.YAMLError as error:
         cause = " ".join(str(error).replace('in "<unicode string>",', "at").split())
         raise InputError("it is not valid YAML: %(cause)s.", cause=cause) from error
     return values[0] if len(values) == 1 else values
+
+
+def invalid_json(error: json.JSONDecodeError, lines_before: int = 0) -> InputError:
+    line = lines_before + error.lineno
+    return InputError("line %(line)s is not valid JSON: %(cause)s.", line=line, cause=error.msg)
 
 
 def read_records(grid: Grid, records: Records, is_content: IsHeading = names_captions) -> None:
@@ -70,7 +74,8 @@ def read_records(grid: Grid, records: Records, is_content: IsHeading = names_cap
     for number, nested in records:
         if not isinstance(nested, dict):
             raise InputError("row %(row)s is not a record with named fields.", row=number)
-        for record in (flat for turn in _turns(nested) for flat in _flat(turn, is_content)):
+        flats = (flat for turn in _turns(nested) for flat in _flat(turn, is_content))
+        for record in [nested] if _all(str, nested.values()) else flats:
             columns |= dict.fromkeys(record)
             check_size(len(rows) + 1, len(columns))
             cells = [_cell(record.get(key)) for key in columns]
@@ -82,6 +87,8 @@ def read_records(grid: Grid, records: Records, is_content: IsHeading = names_cap
 
 
 def _cell(value: Any) -> Cell:
+    if isinstance(value, str):
+        return value
     return [_scalar(item) for item in value] if isinstance(value, list) else _scalar(value)
 
 
@@ -312,4 +319,4 @@ def _is_list_of(kind: type, value: Any) -> bool:
 
 
 def _all(kind: type, values: Iterable[Any]) -> bool:
-    return {type(value) for value in values} == {kind}
+    return set(map(type, values)) == {kind}

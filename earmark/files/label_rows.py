@@ -99,12 +99,12 @@ class ClipNamer:
         self._parts: dict[str, set[Part | None]] = defaultdict(set)  # None is a whole recording.
         for _, cells in grid.rows if self._is_youtube or "offset" in place else ():
             with suppress(InputError):
-                recording, _link, part = self._read(cells)
+                recording, _link, part = self.recording_of(cells)
                 self._parts[recording].add(part)
 
     def clip_of(self, row: int, cells: Sequence[Cell]) -> tuple[str, ClipFacts]:
         """The clip's name, and what its name and times say about it."""
-        name, source, part = self._read(cells)
+        name, source, part = self.recording_of(cells)
         if part and self._is_only_part(name):
             # Beside a recording or an address of its own, the times say where the file comes from.
             own = self.given(cells, "source")
@@ -137,7 +137,8 @@ class ClipNamer:
         parts = self._parts[recording]
         return len(parts if "end" in self._place else {p.start for p in parts if p}) == 1
 
-    def _read(self, cells: Sequence[Cell]) -> tuple[str, str, Part | None]:
+    def recording_of(self, cells: Sequence[Cell]) -> tuple[str, str, Part | None]:
+        """The name of the row's recording, any link to it, and the part that the row is about."""
         name, link, start = self.written_name(cells), "", None
         written = cells[self._place["file_name"]] if name else ""
         if self._is_youtube:

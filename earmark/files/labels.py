@@ -56,12 +56,41 @@ def read_labels(
     a `Question` if the file does not say how to read it.
     """
     mapping = mapping or {}
+    grid = open_labels(path, name, encoding, mapping, candidates=candidates, timed=timed)
+    how = {"candidates": candidates, "strict": strict, "by_row": by_row, "timed": timed}
+    return read_grid(grid, mapping, where, **how)
+
+
+def open_labels(
+    path: Path,
+    name: str,
+    encoding: str | None,
+    mapping: Mapping[str, str],
+    *,
+    candidates: bool,
+    timed: bool = False,
+) -> Grid:
+    """The first step of `read_labels`: the header and the rows."""
     if path.is_dir():
         grid = _open_folder(path, encoding, timed)
     else:
         grid = _open(path, name or path.name, "", LABELS, encoding, mapping, timed)
     if candidates:
         _keep_last_turns(grid)
+    return grid
+
+
+def read_grid(
+    grid: Grid,
+    mapping: Mapping[str, str],
+    where: Where | None = None,
+    *,
+    candidates: bool,
+    strict: bool = True,
+    by_row: bool = False,
+    timed: bool = False,
+) -> LabelFile:
+    """The second step of `read_labels`: chooses the columns, and reads the rows."""
     chooser = (TimedChooser if timed else LabelChooser)(grid, LABELS, candidates=candidates)
     mapping = mapping if strict else chooser.own_roles(mapping, has_both=by_row)
     chooser.choose(mapping, where or {}, strict=strict)

@@ -6,8 +6,12 @@ import json
 import math
 import re
 import zlib
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from itertools import chain
+from operator import eq
 from pathlib import Path
+from typing import Any
 
 import charset_normalizer
 
@@ -41,9 +45,10 @@ LABEL_SUFFIXES = (
     *(".xlsx", ".xlsm", ".xls", ".parquet"),
     *(f"{suffix}.gz" for suffix in _TEXT_SUFFIXES),
 )
+WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+PARQUET_START = b"PAR1"
 
 _JSON_START = re.compile(r'\s*(\{\s*["}]|\[\s*[{\[\]])')
-_WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _FENCED = re.compile(r"(\s*)```\w*[ \t]*([\r\n].*[\r\n])```\s*", re.S)  # As chats give a table.
 _UNIT = re.compile(  # Or the rule below the header of a Markdown table.
     r"[(\[][\w %/–-]*[)\]]|s|ms|secs?|seconds|min|%|text|points|units?|秒|分|:?-+:?", re.I
@@ -101,21 +106,17 @@ def open_grid(
         elif not (timed and timed_layouts.read_event_list(grid, text)):
             spreadsheets.read_delimited(grid, text, is_known, is_sidecar=is_sidecar)
 
-    try:
-        if (start := _read_bytes(path, 4)) in _WORKBOOK_STARTS:
+    with naming_errors(grid.name):
+        if (start := read_bytes(path, 4)) in WORKBOOK_STARTS:
             _check_bytes(path.stat().st_size)
             spreadsheets.read_workbook(grid, path, is_known)
+        elif start == PARQUET_START:
+            read_text(_parquet_as_json(path))
         else:
-            read_text(_parquet_as_json(path) if start == b"PAR1" else _decode(grid, path, encoding))
+            read_text(_decode(grid, path, encoding))
         if grid.layout not in ("lines", "sidecar"):
             _keep_data(grid, is_known, mapped)
         apply_table_layout(grid)
-    except (InputError, OSError, EOFError, zlib.error, RecursionError) as error:
-        deep = isinstance(error, RecursionError) and Message("it is nested too deeply.")
-        cause = deep or getattr(error, "strerror", None) or error
-        raise InputError(
-            "%(name)s cannot be read: %(cause)s", name=grid.name, cause=cause
-        ) from error
     return grid
 
 
@@ -134,38 +135,65 @@ def check_encoding(name: str) -> None:
         raise InputError("There is no encoding called %(encoding)s.", encoding=name) from error
 
 
-def _decode(grid: Grid, path: Path, encoding: str | None) -> str:
-    """One option names the `encoding` of all files, of which some may still be in UTF-8."""
-    check_encoding(encoding or "utf_8")
-    data = _read_bytes(path)
-    used = detect_encoding(data, ["utf_8", codecs.lookup(encoding).name] if encoding else ENCODINGS)
+@contextmanager
+def naming_errors(name: str) -> Iterator[None]:
+    """Turns whatever keeps a file from being read into an error that names the file."""
     try:
-        text = data.decode(used).lstrip("\ufeff")
+        yield
+    except (InputError, OSError, EOFError, zlib.error, RecursionError) as error:
+        deep = isinstance(error, RecursionError) and Message("it is nested too deeply.")
+        cause = deep or getattr(error, "strerror", None) or error
+        raise InputError("%(name)s cannot be read: %(cause)s", name=name, cause=cause) from error
+
+
+@contextmanager
+def expecting_text(encoding: str | None) -> Iterator[None]:
+    try:
+        yield
     except UnicodeError as error:
         raise InputError(
             "it is not text in %(encodings)s. Name its encoding, or save it as UTF-8.",
             encodings=encoding or "UTF-8, UTF-16, GB18030, Windows-1252",
         ) from error
-    if "\0" in text:
-        line = text.count("\n", 0, text.index("\0")) + 1
-        raise InputError("line %(line)s has a damaged character.", line=line)
-    if not text.strip():
-        raise InputError("it is empty.")
-    if not (encoding or used.startswith("utf") or text.isascii()):
+
+
+def text_encoding(grid: Grid, data: bytes, encoding: str | None) -> str:
+    """One option names the `encoding` of all files, of which some may still be in UTF-8."""
+    check_encoding(encoding or "utf_8")
+    used = detect_encoding(data, ["utf_8", codecs.lookup(encoding).name] if encoding else ENCODINGS)
+    if not (encoding or used.startswith("utf") or data.isascii()):
         guess = Message(
             "it was read as %(encoding)s, which is a guess. If its text looks wrong, name its "
             "encoding or save it as UTF-8.",
             encoding=used,
         )
         grid.warn(guess)
+    return used
+
+
+def _decode(grid: Grid, path: Path, encoding: str | None) -> str:
+    data = read_bytes(path)
+    with expecting_text(encoding):
+        text = data.decode(text_encoding(grid, data, encoding)).lstrip("\ufeff")
+    if "\0" in text:
+        line = text.count("\n", 0, text.index("\0")) + 1
+        raise InputError("line %(line)s has a damaged character.", line=line)
+    if not text.strip():
+        raise InputError("it is empty.")
     return fenced[1] + fenced[2] if (fenced := _FENCED.fullmatch(text)) else text
 
 
-def _read_bytes(path: Path, count: int = 0) -> bytes:
-    """The file's bytes, or its first `count`, unpacked if it is gzipped."""
+@contextmanager
+def open_bytes(path: Path) -> Iterator[Any]:
+    """The file as a binary stream, unpacked if it is gzipped."""
     with path.open("rb") as file:
-        stream = gzip.GzipFile(fileobj=file) if file.peek(2).startswith(b"\x1f\x8b") else file
-        data = stream.read(count or MAX_TABLE_BYTES + 1)
+        yield gzip.GzipFile(fileobj=file) if file.peek(2).startswith(b"\x1f\x8b") else file
+
+
+def read_bytes(path: Path, count: int = 0) -> bytes:
+    """The file's bytes, or its first `count`."""
+    with open_bytes(path) as stream:
+        data: bytes = stream.read(count or MAX_TABLE_BYTES + 1)
     _check_bytes(len(data))
     return data
 
@@ -175,7 +203,7 @@ def _check_bytes(size: int) -> None:
         raise InputError("it is larger than %(limit)s MB. Split it.", limit=MAX_TABLE_BYTES >> 20)
 
 
-def _parquet_as_json(path: Path) -> str:
+def parquet_batches(path: Path, *, is_limited: bool = False) -> Iterator[list[dict[str, Any]]]:
     """The records without their binary fields, in which a dataset keeps its sound."""
     try:
         from pyarrow import ArrowException, parquet
@@ -184,20 +212,24 @@ def _parquet_as_json(path: Path) -> str:
         raise InputError(hint, command=install_command("parquet")) from error
     try:
         with parquet.ParquetFile(path) as file:
-            check_size(file.metadata.num_rows)
+            check_size(file.metadata.num_rows if is_limited else 0)
             fields = [
                 field.path
                 for field in file.schema
                 if field.physical_type != "BYTE_ARRAY" or field.logical_type.type != "NONE"
                 if ".array." not in field.path  # Decoded samples.
             ]
-            records, size = [], 0
+            size = 0
             for batch in file.iter_batches(1000, columns=fields):
-                _check_bytes(size := size + batch.nbytes)
-                records += batch.to_pylist()
+                _check_bytes(size := batch.nbytes + (size if is_limited else 0))
+                yield batch.to_pylist()
     except ArrowException as error:
         raise OSError(error) from error
-    return json.dumps(records, default=str)
+
+
+def _parquet_as_json(path: Path) -> str:
+    records = chain.from_iterable(parquet_batches(path, is_limited=True))
+    return json.dumps(list(records), default=str)
 
 
 def _read_subtitles(grid: Grid, text: str, suffix: str) -> None:
@@ -225,14 +257,14 @@ def _keep_data(grid: Grid, is_heading: IsHeading, mapped: Collection[str]) -> No
     statuses = [index for index, text in enumerate(grid.header) if _STATUS.fullmatch(fold(text))]
     rows, grid.rows = grid.rows, []
     for place, (row, cells) in enumerate(rows):
-        is_repeat = all(tidy(str(a)) == b for a, b in zip(cells, grid.header, strict=False))
+        is_repeat = all(map(eq, map(tidy, map(str, cells)), grid.header))
         if place < headers or (has_header and is_repeat):
             grid.report(row, Message("it looks like more headings or units, and was left out."))
         elif _is_total(rows[place]):
             grid.report(row, Message("it looks like a total, and was left out."))
-        elif any(text_at(cells, index).casefold() in _REJECTED for index in statuses):
+        elif statuses and any(text_at(cells, index).casefold() in _REJECTED for index in statuses):
             grid.report(row, Message("it is marked as rejected, and was left out."))
-        elif any(str(cell).strip() for cell in cells[len(grid.header) :]):
+        elif "".join(map(str, cells[len(grid.header) :])).strip():
             raise InputError(
                 "row %(row)s has more cells than the header has columns. Put quotation marks "
                 "around text that holds the separator.",

@@ -81,13 +81,17 @@ def _read_from_header(grid: Grid, rows: Iterable[Sequence[str]], place: int) -> 
             grid.report(number, Message("it is above the header, and was left out."))
 
 
-def read_delimited(grid: Grid, text: str, is_heading: IsHeading, *, is_sidecar: bool) -> None:
-    """Parses the text with the separator that gives the best header: captions hold commas."""
+def best_separator(text: str, is_heading: IsHeading) -> str:
+    """The one that gives the best header, and not the commonest: captions hold commas."""
     tops = {separator: _top(text, separator) for separator in SEPARATORS}
     headers = {separator: _find_header(top, is_heading) for separator, top in tops.items()}
     widths = {s: Counter(len(row) for row in tops[s] if len(row) > 1).values() for s in SEPARATORS}
-    separator = max(SEPARATORS, key=lambda s: (headers[s][0][:2], max(widths[s], default=0)))
-    top, ((_, known, _), place) = tops[separator], headers[separator]
+    return max(SEPARATORS, key=lambda s: (headers[s][0][:2], max(widths[s], default=0)))
+
+
+def read_delimited(grid: Grid, text: str, is_heading: IsHeading, *, is_sidecar: bool) -> None:
+    top = _top(text, separator := best_separator(text, is_heading))
+    (_, known, _), place = _find_header(top, is_heading)
     is_plain = not known and not grid.name.lower().endswith(".csv") and not _has_separators(text)
     lines = text.rstrip().splitlines() if is_plain else []
     if is_sidecar and known < 2:

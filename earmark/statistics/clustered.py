@@ -255,8 +255,12 @@ def fit_means(
     systems: Sequence[Columns],
     sizes: Sequence[np.ndarray] | None = None,
     weights: Sequence[np.ndarray] | None = None,
+    floor: float = 0,
 ) -> Fit:
-    """Each system's mean score or, given each rating's size, its total score per unit of size."""
+    """Each system's mean score or, given each rating's size, its total score per unit of size.
+
+    No mean's variance is put below `floor`.
+    """
     system = np.repeat(np.arange(len(systems)), [len(own.score) for own in systems])
     score = np.concatenate([own.score for own in systems])
     size = np.ones_like(score) if sizes is None else np.concatenate(sizes)
@@ -271,7 +275,7 @@ def fit_means(
         weight * (score - means[system] * size),
         weight,
     )
-    return Fit(means, terms, bread=np.diag(1 / totals))
+    return Fit(means, terms, np.diag(1 / totals), floor * np.eye(len(systems)))
 
 
 def _spread(clip: _Clustering, evaluator: _Clustering, sheet: _Clustering) -> Spread | None:

@@ -10,6 +10,7 @@ from pkgutil import resolve_name
 from typing import Any, NamedTuple
 
 from earmark.files.rating_records import Marking, Rating, Records, Stage, Vote
+from earmark.statistics.results.audit import Population
 from earmark.statistics.results.base import Result
 from earmark.statistics.results.errors import ERRORS, ErrorsResult
 from earmark.statistics.results.pairs import PairsResult
@@ -64,10 +65,16 @@ def analyse_study(
     stopping: Stage = "fixed",
     marked: Collection[str] = (),
     generated: bool = False,
+    population: Population | None = None,
 ) -> Result:
-    """The result for the records' kind. With `marked` evaluators, also the one without them."""
+    """The result for the records' kind. With `marked` evaluators, also the one without them.
+
+    With `scales` and the `population` that the clips were drawn from, it is an audit's.
+    """
     analyse = resolve_name(_analysis_of(records).analyse)
-    options = {"stopping": stopping, **({"scales": scales} if scales else {})}
+    options: dict[str, Any] = {"stopping": stopping}
+    if scales:
+        options |= {"scales": scales, "population": population}
     result: Result = analyse(records, **options)
     result.generated = generated
     if not result.evaluators:

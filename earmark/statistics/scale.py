@@ -11,8 +11,11 @@ from earmark.errors import InputError
 from earmark.files.rating_records import Rating, Stage, is_references
 from earmark.messages import phrase
 from earmark.statistics import agreement
+from earmark.statistics.audit import analyse_audit
+from earmark.statistics.bounded import bounded_interval
 from earmark.statistics.clustered import Columns, Fit, count_answers, fit_means
 from earmark.statistics.comparing import check_size, compare_means, correct
+from earmark.statistics.results.audit import Population
 from earmark.statistics.results.figures import UndefinedError, null_if_undefined
 from earmark.statistics.results.scale import (
     CriterionScores,
@@ -30,6 +33,7 @@ def analyse_scale(
     ratings: Sequence[Rating],
     scales: Mapping[str, Sequence[float]] | None = None,
     stopping: Stage = "fixed",
+    population: Population | None = None,
 ) -> ScaleResult:
     """Each system's mean and agreement, and a test of each pair, corrected over all criteria.
 
@@ -51,7 +55,8 @@ def analyse_scale(
         for criterion, own in by_criterion.items()
     ]
     correct([pair for each in criteria for pair in each.comparisons], stopping)
-    return ScaleResult(**count_answers(ratings), stopping=stopping, criteria=criteria)
+    audit = analyse_audit(ratings, scales, population) if population else None
+    return ScaleResult(**count_answers(ratings), stopping=stopping, criteria=criteria, audit=audit)
 
 
 def _criterion(
@@ -93,6 +98,10 @@ def score_criterion(
         fields = _describe(own) | {"missing": missing.get(name, 0)}
         for key, each in {"ci95": fit, "these_listeners_ci95": fit.for_these_listeners()}.items():
             with null_if_undefined(fields, key):
+                if len(scale) > 1 and (len(columns) == 1 or len(scale) == 2):
+                    # The mean is then the result, or a share, and may lie at an end of the scale.
+                    fields[key] = bounded_interval(own, scale, LEVELS[stopping], each is fit)
+                    continue
                 interval = each.coefficient(index).interval(LEVELS[stopping])
                 # The true mean lies on the scale, so cutting the interval there loses no coverage.
                 fields[key] = np.clip(interval, scale[0], scale[-1]).tolist()

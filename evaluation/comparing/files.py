@@ -13,6 +13,7 @@ from annotation.models import Import
 from earmark.errors import InputError
 from earmark.files.label_rows import LabelFile
 from earmark.files.labels import read_labels
+from earmark.files.sampling import Sample
 
 SYSTEM, REFERENCES = "system", "references"
 
@@ -31,6 +32,7 @@ class CaptionFile:
     role: str
     labels: LabelFile | None = None
     error: InputError | None = None  # Why it cannot be used as it is.
+    sample: Sample | None = None  # In an audit, whose `labels` are only the drawn rows.
 
 
 def read_file(source: Source, role: str, options: Import) -> CaptionFile:

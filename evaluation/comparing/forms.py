@@ -13,6 +13,7 @@ from captioning.uploads import CaptionsUploadForm
 from evaluation.comparing.files import REFERENCES, SYSTEM
 from evaluation.comparing.jobs import LEFT_OUT, chosen_for
 from evaluation.studies.kinds import KINDS
+from evaluation.studies.kinds.scale import SCALE_PRESETS
 from projects.errors import explain
 from projects.languages import language_choices
 
@@ -26,10 +27,11 @@ FILE_ROLES = {
 class ComparisonForm(forms.Form):
     """What each uploaded file is, and the few choices of the study. Empty means the default."""
 
-    CHOICES = ("kind", "clips", "evaluators_per_clip", "language", "captioners")
+    CHOICES = ("kind", "preset", "clips", "evaluators_per_clip", "language", "captioners")
 
     name = forms.CharField(label=_("Name of the project"), max_length=200, required=False)
     kind = forms.ChoiceField(label=_("Kind of study"), required=False)
+    preset = forms.ChoiceField(label=_("Question of a scale"), required=False)
     clips = forms.IntegerField(label=_("Clips"), min_value=1, required=False)
     evaluators_per_clip = forms.IntegerField(
         label=_("Evaluators per clip"), min_value=1, max_value=50, required=False
@@ -47,6 +49,8 @@ class ComparisonForm(forms.Form):
         fields: dict[str, Any] = self.fields
         kinds = [(name, gettext(kind.title)) for name, kind in KINDS.items()]
         fields["kind"].choices = [("", _("Whichever fits")), *kinds]
+        presets = [(key, gettext(preset.title)) for key, preset in SCALE_PRESETS.items()]
+        fields["preset"].choices = [("", _("Whichever fits")), *presets]
         fields["language"].choices = [("", _("Recognise it")), *language_choices()]
         fields["captioners"].choices = [
             (key, f"{each.name}: {explain(each.notice)}")

@@ -17,6 +17,7 @@ from captioning.models import System
 from earmark.errors import InputError
 from earmark.files.grids import places_of
 from earmark.progress import Progress
+from evaluation.audits.actions import record_audit
 from evaluation.comparing.files import REFERENCES, SYSTEM
 from evaluation.comparing.plan import Plan, PlannedSystem, make_plan
 from evaluation.models import Leaderboard, Study
@@ -55,6 +56,9 @@ def carry_out(
     if with_study and plan.study:
         done.is_new = plan.study.pk is None
         done.study = _open(actor, plan, plan.study, systems)
+        if (file := plan.audited) and file.sample:
+            with file.source.open() as path:
+                record_audit(actor=actor, study=done.study, sample=file.sample, path=path)
     done.leaderboard = score_systems(actor=actor, systems=systems)
     return done
 

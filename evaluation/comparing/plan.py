@@ -34,6 +34,7 @@ class Choices:
     """What the admin has chosen. The plan fills in whatever is empty."""
 
     kind: str = ""
+    preset: str | None = None  # A key of the kind's `presets`.
     clips: int | None = None
     evaluators_per_clip: int | None = None
     language: str = ""
@@ -69,6 +70,10 @@ class Plan:
 
     def having(self, role: str) -> list[CaptionFile]:
         return [file for file in self.files if file.role == role]
+
+    @property
+    def audited(self) -> CaptionFile | None:
+        return next((file for file in self.files if file.sample), None)
 
     @property
     def new_recordings(self) -> list[Source]:
@@ -197,7 +202,8 @@ def _plan_study(plan: Plan) -> None:
     seconds = fmean(clip.seconds() for clip in [*judged.values()][:TIMED_CLIPS])
     sides = len(systems) + bool(study.references_shown)
     sizer = Sizer(study, sides, len(set(recordings.values())), seconds)
-    plan.size = size = sizer.size(len(judged), choices.clips, choices.evaluators_per_clip)
+    clips = len(judged) if plan.audited else choices.clips
+    plan.size = size = sizer.size(len(judged), clips, choices.evaluators_per_clip)
     plan.difference = sizer.smallest_difference(size)
     study.evaluators_per_clip, study.check_decoys = size.evaluators_per_clip, size.clips > 1
     plan.study = _earlier_study(plan, study, size) or study
@@ -205,11 +211,13 @@ def _plan_study(plan: Plan) -> None:
 
 def _design(plan: Plan, has_references: bool) -> Study:
     """An unsaved study with hidden checks, which stops by itself if it compares anything."""
-    count = len(plan.systems)
-    kind = KINDS[plan.choices.kind or ("pairs" if count > 1 else "scale")]
+    count, preset = len(plan.systems), plan.choices.preset
+    kind = KINDS[plan.choices.kind or ("pairs" if count > 1 and not preset else "scale")]
+    if preset and preset not in kind.presets:
+        raise InputError("Only a study with a scale can ask that question.")
     study = Study(
         kind=kind.name,
-        criteria=kind.completed([]),
+        criteria=kind.completed(kind.presets[preset].criteria if preset else []),
         references_shown=kind.references_shown * has_references,
         check_decoys=True,
         check_repeats=True,
@@ -229,7 +237,7 @@ def _check_clips(plan: Plan, study: Study, judged: Sequence[str], audible: int) 
     if is_alike and len(from_files) == len(plan.systems) > 1 and not study.references_shown:
         names = ", ".join(system.name for system in from_files)
         raise InputError("These systems have the same captions throughout: %(names)s.", names=names)
-    if lacking := audible - len(judged):
+    if not plan.audited and (lacking := audible - len(judged)):
         text = phrase("Recordings left out because not every system describes them: %(count)s.")
         plan.warnings.append(Message(text, count=lacking))
     if (plan.choices.clips or 0) > len(judged):
@@ -246,6 +254,7 @@ def _earlier_study(plan: Plan, wanted: Study, size: Size) -> Study | None:
     for study in alike.prefetch_related("systems"):
         if (
             set(study.system_ids) == systems
+            and study.criteria[0]["key"] == wanted.criteria[0]["key"]
             and study.evaluators_per_clip == size.evaluators_per_clip
             and study.planned_sheets == size.clips * size.evaluators_per_clip
             and (not study.closed_at or counted_sheets(study).exists())

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import asdict
+from itertools import starmap
 from typing import Any
 
 from annotation.importing.given_files import Source
@@ -20,6 +21,7 @@ from evaluation.comparing.files import CaptionFile, read_file
 from evaluation.comparing.jobs import LEFT_OUT
 from evaluation.comparing.opening import carry_out
 from evaluation.comparing.plan import Choices, Plan, make_plan
+from evaluation.comparing.sampling import Recordings, read_sample
 from evaluation.studies.progress import tally
 from projects.errors import explain
 from projects.files import remove_folder
@@ -39,6 +41,7 @@ def preview(job: Job, progress: Progress) -> dict[str, Any]:
             "files": [_described(file, plan) for file in plan.files],
             "systems": [system.name for system in plan.systems],
             "language": plan.language,
+            "audited_rows": plan.audited and plan.audited.sample and plan.audited.sample.rows,
             "warnings": [*notes, *map(explain, plan.warnings[-WARNINGS_SHOWN:])],
             "error": explain(error) if error else "",
             "can_add": not (plan.error or any(file.error for file in plan.files)),
@@ -93,13 +96,20 @@ def _planned(
         if unread := tables[MAX_FILES:]:
             text = phrase("Only %(most)s files of captions are read at once. Left out: %(count)s.")
             notes.append(explain(Message(text, most=MAX_FILES, count=len(unread))))
-        files = [
-            CaptionFile(each, role) if role == LEFT_OUT else read_file(each, role, batch)
-            for each in tables[:MAX_FILES]
-            for role in [roles.get(each.path, "")]
-        ]
         choices = Choices(**job.arguments["choices"])
-        yield batch, make_plan(project, found["media"], files, choices), notes[:WARNINGS_SHOWN]
+        given = [(each, roles.get(each.path, "")) for each in tables[:MAX_FILES]]
+        used, drawn = [(each, role) for each, role in given if role != LEFT_OUT], None
+        if len(used) == 1 and not choices.captioners and job.arguments.get("with_study", True):
+            audio = Recordings(found["media"], project)
+            drawn = read_sample(*used[0], batch, audio, choices.clips, progress)
+
+        def read(source: Source, role: str) -> CaptionFile:
+            if role == LEFT_OUT:
+                return CaptionFile(source, role)
+            return drawn[0] if drawn else read_file(source, role, batch)
+
+        files, recordings = [*starmap(read, given)], drawn[1] if drawn else found["media"]
+        yield batch, make_plan(project, recordings, files, choices), notes[:WARNINGS_SHOWN]
 
 
 def _tables(labels: Sequence[Source], recordings: Sequence[Source]) -> list[Source]:

@@ -1,3 +1,4 @@
+from evaluation.models.audits import Audit
 from evaluation.models.practice import PracticeAnswer, PracticeSheet
 from evaluation.models.reports import Report
 from evaluation.models.scores import Entry, Leaderboard, Note, Score, UploadedScores
@@ -13,7 +14,7 @@ from evaluation.models.studies import (
 )
 
 __all__ = [
-    "Entry", "Item", "Leaderboard", "Note", "PracticeAnswer", "PracticeSheet", "Rating", "Report",
-    "Score", "Sheet", "Study", "StudyClip", "StudyEvent", "StudyLink", "StudySystem",
+    "Audit", "Entry", "Item", "Leaderboard", "Note", "PracticeAnswer", "PracticeSheet", "Rating",
+    "Report", "Score", "Sheet", "Study", "StudyClip", "StudyEvent", "StudyLink", "StudySystem",
     "UploadedScores",
 ]  # fmt: skip

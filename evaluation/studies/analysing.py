@@ -56,6 +56,7 @@ def update_analysis(study: Study, progress: Progress, *, with_metrics: bool = Tr
         stopping=submissions.stage,
         marked={name for name, checks in submissions.checks.items() if checks.marks},
         generated=study.project.is_generated,
+        population=submissions.audit.population() if submissions.audit else None,
     )
     _take_look(submissions, result)
     if adapted is None and submissions.kind.changes_draws(result):

@@ -11,7 +11,8 @@ from django.utils.translation import ngettext
 from captioning.systems import captioner_methods, training_overlap
 from earmark.statistics.results.base import Result
 from earmark.statistics.results.figures import Wording
-from evaluation.models import Study
+from evaluation.audits.report import describe_choice, sample_methods
+from evaluation.models import Audit, Study
 from evaluation.recruiting.methods import recruitment_methods
 from evaluation.studies.kinds import kind_of
 from evaluation.studies.progress import (
@@ -26,9 +27,10 @@ from evaluation.studies.shown_text import blinding_methods
 
 def methods(study: Study, result: Result, wording: Wording) -> str:
     """The design, the people, the exclusions, the statistics and the stopping rule."""
-    analysis = study.analysis or {}
+    analysis, audit = study.analysis or {}, Audit.of(study)
     return " ".join(
         [
+            *(sample_methods(audit) if audit else [_sample(study)]),
             *_design(study, analysis["sheets"]["counted"]),
             *_ties(analysis["sheets"].get("automatic", 0)),
             *_systems(study),
@@ -37,6 +39,7 @@ def methods(study: Study, result: Result, wording: Wording) -> str:
             *_checks(analysis["evaluators"]),
             *exclusions(analysis["sheets"]),
             result.methods(wording),
+            *filter(None, [audit and describe_choice(audit, result, wording)]),
             *_size_and_stopping(study, analysis["sheets"]["counted"]),
         ]
     )
@@ -114,7 +117,6 @@ def _references(study: Study) -> Iterator[str]:
 
 
 def _design(study: Study, done: int) -> Iterator[str]:
-    yield _sample(study)
     if names := [system.name for system in study.systems.order_by("pk")]:
         yield ngettext(
             "Each clip had a caption from the system %(names)s.",

@@ -7,7 +7,7 @@ from typing import Any
 
 from django.http import FileResponse
 
-from evaluation.models import Item, Rating, Sheet, Study
+from evaluation.models import Audit, Item, Rating, Sheet, Study
 from evaluation.studies.checks import CheckResults
 from evaluation.studies.kinds import kind_of
 from evaluation.studies.kinds.base import Answer, Rated
@@ -30,7 +30,7 @@ class Submissions:
     """A study's submitted sheets, read in a few queries."""
 
     def __init__(self, study: Study) -> None:
-        self.study, self.kind = study, kind_of(study)
+        self.study, self.kind, self.audit = study, kind_of(study), Audit.of(study)
         self.clips = {clip.pk: clip for clip in clips_in_use(study).select_related("clip")}
         self.items = Item.objects.filter(study_clip__in=self.clips).in_bulk()
         submitted = Sheet.objects.filter(study_clip__in=self.clips, state=Sheet.State.SUBMITTED)
@@ -56,7 +56,9 @@ class Submissions:
             ]
             clip = self.clips[sheet.study_clip].clip
             evaluator, seconds = sheet.evaluator__pseudonym, sheet.seconds or 0
-            yield Answer(clip.name, evaluator, seconds, captions, clip.source, sheet.is_automatic)
+            # An audit is about its file, whose rows were drawn one by one, whatever their source.
+            source = "" if self.audit else clip.source
+            yield Answer(clip.name, evaluator, seconds, captions, source, sheet.is_automatic)
 
     def for_statistics(self) -> list[Any]:
         """The records of the answers, and of those that the study asked for and does not have."""

@@ -20,6 +20,7 @@ from earmark.statistics.results.base import Result
 from earmark.statistics.results.figures import Wording
 from earmark.statistics.significance import looks
 from earmark.tables import Table
+from evaluation.audits.report import audit_section
 from evaluation.models import Item, Study
 from evaluation.studies.checks import MARKS
 from evaluation.studies.kinds import kind_of
@@ -112,6 +113,7 @@ def study_section(
             *result.cautions(wording),
             *exclusions(analysis["sheets"]),
         ],
+        "audit": audit_section(study, result, wording),
         "has_deleted_systems": bool(deleted),
         "methods": methods(study, result, wording),
         "groups": groups,

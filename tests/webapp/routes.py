@@ -121,6 +121,7 @@ def known_routes(world):
         (ADMIN, pk(study), """studies:detail studies:wording studies:analyse studies:close
             studies:reopen studies:delete studies:ratings api:study api:study-close
             api:study-reopen api:study-analysis api:study-ratings"""),
+        (ADMIN, pk(study), "audits:choose audits:kept api:study-kept"),
         (ADMIN, pk(study, name="study-means", extension="csv"), "studies:table"),
         (ADMIN, pk(study), """recruiting:links api:study-links practice:list practice:new
             api:practice-sheets"""),

@@ -2,7 +2,7 @@
 
 import subprocess
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import ExitStack, redirect_stdout
 from dataclasses import replace
 from pathlib import Path
@@ -13,7 +13,7 @@ import click
 from django.db import transaction
 
 from annotation.crowds.links import entry_path
-from annotation.importing.given_files import Source, local_sources
+from annotation.importing.given_files import Source, local_sources, recording_names
 from annotation.importing.pipeline import sort_by_kind
 from annotation.importing.report import Outcome, Report
 from annotation.models import Import
@@ -28,9 +28,11 @@ from earmark.services.captioners.config import read_config
 from evaluation.comparing.files import REFERENCES, SYSTEM, CaptionFile, read_file
 from evaluation.comparing.opening import Comparison, carry_out
 from evaluation.comparing.plan import Choices, Plan, make_plan
+from evaluation.comparing.sampling import Recordings, read_sample
 from evaluation.models import Study
 from evaluation.recruiting.crowd import listener_link
 from evaluation.studies.kinds import KINDS
+from evaluation.studies.kinds.scale import SCALE_PRESETS
 from evaluation.studies.progress import tally
 from projects.accounts.tokens import issue_set_up_link, issue_sign_in_link
 from projects.models import Member, Project, Role, User
@@ -67,7 +69,8 @@ WARNINGS_SHOWN = 20
 )
 @click.option("--project", "slug", default="", help="The project to add to, or to create.")
 @click.option("--kind", type=click.Choice(list(KINDS)), help="[default: pairs, or scale for one]")
-@click.option("--clips", type=click.IntRange(1), help="[default: as many as the planner needs]")
+@click.option("--preset", type=click.Choice(list(SCALE_PRESETS)), help="What a scale asks.")
+@click.option("--clips", type=click.IntRange(1), help="[default: by the planner; 300 for an audit]")
 @click.option("--evaluators-per-clip", type=click.IntRange(1, 50), help="[default: 3 to 6]")
 @click.option("--language", default="", help="[default: that of the captions]")
 @click.option("--encoding", default="", help="Of the files of captions. [default: recognised]")
@@ -84,6 +87,8 @@ def command(
 
     PATHS are recordings, folders or zips. The same command again finds the same study and link.
     With another or a changed file it opens a new study of the same audio, and the old one stays.
+
+    One file alone is audited: its rows are sampled first, and only their audio is imported.
     """
     if not serve or is_served():
         return _compare(**options)
@@ -116,9 +121,16 @@ def _compare(
     captioners = [each for each in candidates if _is_captioner(each)]
     choices = Choices(language=usual_code(language), captioners=captioners, **chosen)
     given = [(Path(each), SYSTEM) for each in candidates if each not in captioners]
-    files = _read(given + ([(references, REFERENCES)] if references else []), options)
+    sources = _sources(given + ([(references, REFERENCES)] if references else []))
     with ExitStack() as stack, running_jobs() as progress:
-        recordings = _recordings(paths, stack, options)
+        drawn = None
+        if len(sources) == 1 and given and not captioners:
+            audio = _audio_to_sample(paths, slug, stack, options)
+            drawn = read_sample(*sources[0], options, audio, choices.clips, progress)
+        files = _checked(
+            [drawn[0]] if drawn else (read_file(*x, options) for x in sources), options
+        )
+        recordings = drawn[1] if drawn else _recordings(paths, stack, options)
         plan = _plan(slug, _name_of(paths), recordings, files, choices)
         plan.check()
         for system in plan.systems:
@@ -136,9 +148,10 @@ def _is_captioner(name: str) -> bool:
     return not Path(name).exists() and (name.startswith("run:") or name in read_config())
 
 
-def _read(given: Sequence[tuple[Path, str]], options: Import) -> list[CaptionFile]:
+def _sources(given: Sequence[tuple[Path, str]]) -> list[tuple[Source, str]]:
+    """The files of captions, each with its role and a name of its own."""
     paths = [path for path, _role in given]
-    files = []
+    sources: list[tuple[Source, str]] = []
     for path, role in given:
         if path.is_dir():
             raise InputError("%(name)s is a folder. Give one file of captions.", name=path)
@@ -147,10 +160,16 @@ def _read(given: Sequence[tuple[Path, str]], options: Import) -> list[CaptionFil
         source = next(local_sources([path]))
         if [other.name for other in paths].count(path.name) > 1:
             source = replace(source, within=path.resolve().parent.name)
-        source = source.with_unique_path([file.source.path for file in files])
-        files.append(file := read_file(source, role, options))
+        sources.append((source.with_unique_path([other.path for other, _ in sources]), role))
+    return sources
+
+
+def _checked(given: Iterable[CaptionFile], options: Import) -> list[CaptionFile]:
+    files = []
+    for file in given:
         if file.error:
             raise file.error
+        files.append(file)
     read = [file.labels for file in files if file.labels]
     mapping, where = options.answers_for("*")
     check_headings([*mapping, *where], read)
@@ -175,6 +194,14 @@ def _recordings(paths: Sequence[Path], stack: ExitStack, options: Import) -> lis
     if paths and not found["media"]:
         raise InputError("There is no recording in %(name)s.", name=", ".join(map(str, paths)))
     return found["media"]
+
+
+def _audio_to_sample(
+    paths: Sequence[Path], slug: str, stack: ExitStack, options: Import
+) -> Recordings:
+    folders = [path for path in paths if path.is_dir() and any(recording_names(path))]
+    others = _recordings([path for path in paths if path not in folders], stack, options)
+    return Recordings(others, Project.objects.filter(slug=slug).first(), folders)
 
 
 def _name_of(paths: Sequence[Path]) -> str:
@@ -247,6 +274,8 @@ def _print_study(done: Comparison, study: Study) -> None:
     now, size, slug = tally(study), done.plan.size, study.project.slug
     names = ", ".join(system.name for system in done.systems)
     click.echo(f"Study {study.pk} of the project {slug}: {names}, on {now.clips:,} clips.")
+    if (file := done.plan.audited) and file.sample:
+        click.echo(f"They were drawn at random from {file.sample.rows:,} rows.")
     if not done.is_new:
         state = "is closed" if study.closed_at else "goes on"
         click.echo(f"It was opened before and {state}, with {now.done:,} of {now.wanted:,} sheets.")

@@ -1,9 +1,13 @@
 """`earmark study`: lists a project's studies, prints their results and closes them."""
 
+import shutil
+from pathlib import Path
+
 import click
 
 from annotation.crowds.links import entry_path
 from earmark.errors import InputError
+from evaluation.audits.actions import keep_rows, kept_file
 from evaluation.models import Study
 from evaluation.recruiting.crowd import listener_link
 from evaluation.studies.api import StudySerializer
@@ -17,6 +21,7 @@ from evaluation.studies.progress import (
     tally,
 )
 from evaluation.studies.report import result_of
+from projects.files import local_copy
 from projects.models import Member
 from webapp.commands.agreement import print_result
 from webapp.commands.operating import operator_of, running_jobs
@@ -88,6 +93,34 @@ def close(slug: str, number: int, as_json: bool) -> None:
         print_json({"study": study.pk, "closed": True})
     else:
         click.echo(f"Closed study {study.pk}, which has no ratings.")
+
+
+@command.command()
+@click.argument("slug")
+@click.argument("number", metavar="ID", type=click.IntRange(1, 2**31 - 1))
+@click.argument("out", type=click.Path(dir_okay=False, path_type=Path))
+@click.option("--threshold", type=float, required=True, help="The lowest score that is kept.")
+@click.option("--score", "heading", default="", help="The score column, if there are several.")
+@json_option
+def keep(slug: str, number: int, out: Path, threshold: float, heading: str, as_json: bool) -> None:
+    """Write the rows of an audited file that a threshold keeps.
+
+    A file of JSON records or Parquet gives JSON Lines, and any other CSV.
+    """
+    actor = operator_of(slug)
+    study = _find(actor, number)
+    with running_jobs():
+        job = keep_rows(actor=actor, study=study, threshold=threshold, heading=heading)
+    job.refresh_from_db()
+    name, stored = kept_file(study)
+    with local_copy(stored) as kept:
+        shutil.copyfile(kept, out)
+    if out.suffix != (suffix := Path(name).suffix):
+        warn(f"{out.name} is a {suffix} file, whatever its name.")
+    if as_json:
+        print_json({"rows": job.result["rows"], "file": str(out)})
+    else:
+        click.echo(f"Wrote {job.result['rows']:,} rows to {out}.")
 
 
 def _find(actor: Member, number: int) -> Study:

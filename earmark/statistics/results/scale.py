@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 from earmark.messages import Message, phrase
+from earmark.statistics.results.audit import AuditResult
 from earmark.statistics.results.base import Result
 from earmark.statistics.results.contrasts import Contrast, MeanStandings
 from earmark.statistics.results.figures import ENGLISH, Figures, Interval, Wording, optional
@@ -131,6 +132,13 @@ class ScaleResult(Result):
     kind = "scale"
 
     criteria: list[CriterionScores]
+    audit: AuditResult | None = None  # If the clips are a sample of one system's file.
+
+    def verdict(self, wording: Wording = ENGLISH) -> str:
+        return self.audit.sentences(wording)[0] if self.audit else super().verdict(wording)
+
+    def explanation(self, wording: Wording = ENGLISH) -> list[str]:
+        return self.audit.sentences(wording)[1:] if self.audit else super().explanation(wording)
 
     @property
     def standings(self) -> list[CriterionScores]:
@@ -177,6 +185,7 @@ class ScaleResult(Result):
                     for t in [each.means_table(wording, self._intervals(wording)), *own]
                 ]
             tables += own
+        tables += self.audit.tables(wording) if self.audit else []
         return [table for table in tables if table.rows] + self._these_listeners_tables(wording)
 
     @property
@@ -186,8 +195,13 @@ class ScaleResult(Result):
     def _method(self) -> Iterator[Message]:
         if self.all_comparisons:
             yield Message("Systems were compared by their mean scores.")
+        yield from self.audit.methods() if self.audit else ()
+
+    def _conclusions(self) -> set[tuple[object, ...]]:
+        return {(self.verdict(),)} if self.audit else super()._conclusions()
 
     def _cautions(self, wording: Wording) -> Iterator[Message]:
+        yield from self.audit.cautions() if self.audit else ()
         if self.stopping != "interim" and any(
             pair.p_t_test < SIGNIFICANCE <= pair.p_clustered
             for each in self.criteria
@@ -203,6 +217,8 @@ class ScaleResult(Result):
     @staticmethod
     def _flatten(data: dict[str, Any]) -> dict[str, Any]:
         criteria = data.pop("criteria")
+        if data["audit"] is None:
+            del data["audit"]
         return data | criteria[0] | ({"criteria": criteria} if len(criteria) > 1 else {})
 
     @staticmethod

@@ -72,6 +72,13 @@ _RELEVANCE = criterion(
     lowest=0,
 )
 
+_ACCURATE = criterion(
+    both("Accurate", "准确"),
+    both("Does the caption describe the sound accurately?", "这条描述准确地描述了这段声音吗？"),
+    [both("No", "否"), both("Yes", "是")],
+    lowest=0,
+)
+
 SCALE_PRESETS = {
     "usefulness": Preset(gettext_noop("Usefulness, as in the paper"), [_USEFULNESS]),
     "quality": Preset(
@@ -79,6 +86,7 @@ SCALE_PRESETS = {
         [_CORRECTNESS, _COMPLETENESS, _FLUENCY],
     ),
     "relevance": Preset(gettext_noop("Relevance, from 0 to 10"), [_RELEVANCE]),
+    "yes-no": Preset(gettext_noop("Accurate, yes or no"), [_ACCURATE]),
 }
 
 
