@@ -78,7 +78,7 @@ def _decoy(member: Member, draft: Draft) -> Draft | None:
         with_sentences(text, events): Draft(text=text, events=events, drafted_by=drafted_by)
         for text, events, drafted_by in random.sample(earlier, min(DECOYS_TRIED, len(earlier)))
         # Spans past the clip's end would give it away.
-        if all(is_in_clip(*span, draft.clip.duration) for each in events for span in each["spans"])
+        if all(is_in_clip(a, b, draft.clip.duration) for each in events for a, b in each["spans"])
     }
     return tried.get(pick_decoy(tried, [with_sentences(draft.text, draft.events)]) or "")
 

@@ -221,7 +221,7 @@ class CaptionMerger:
         stored: dict[int, ByText] = defaultdict(lambda: defaultdict(list))
         known = [clip.pk for clip in clips.values() if clip.pk] if self.words else []
         edits = Revision.objects.filter(caption__clip__in=known).order_by("-pk")
-        first_wordings = {pk: rest for pk, *rest in edits.values_list("caption", "text", "events")}
+        first_wordings = {row[0]: row[1:] for row in edits.values_list("caption", "text", "events")}
         for caption in Caption.objects.filter(clip__in=known).order_by("pk"):
             _index(stored[caption.clip_id], caption, caption.text, caption.events)
             if caption.pk in first_wordings:

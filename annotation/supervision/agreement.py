@@ -49,7 +49,7 @@ class Timeline:
 
     @classmethod
     def of(cls, events: Events) -> "Timeline":
-        spans = defaultdict(list)
+        spans: defaultdict[frozenset[str], list[list[float]]] = defaultdict(list)
         for event in events:
             text = event["caption"]
             spans[words_about(text) or frozenset([text])] += event["spans"]
@@ -83,7 +83,7 @@ def _is_comparable(events: Events) -> bool:
     return count_spans(events) <= SPANS_COMPARED
 
 
-def _joined(spans: Iterable[Sequence[float]]) -> list[list[float]]:
+def _joined(spans: Iterable[list[float]]) -> list[list[float]]:
     joined: list[list[float]] = []
     for start, end in sorted(spans):
         if joined and start <= joined[-1][1]:
@@ -203,7 +203,8 @@ def _latest_clips(project: Project) -> list[list[Any]]:
     rows = people.filter(clip__in=list(dict.fromkeys(ids))[:MOST_CLIPS]).values_list(
         "clip_id", "events", "drafted_by", "clip__duration", "clip__source", named=True
     )
-    by_clip, spans = defaultdict(list), 0
+    by_clip: defaultdict[int, list[Any]] = defaultdict(list)
+    spans = 0
     for row in rows.order_by("-clip", "id").iterator():
         if spans > MOST_SPANS and row.clip_id not in by_clip and len(by_clip) >= FEWEST_CLIPS:
             break

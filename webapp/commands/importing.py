@@ -178,6 +178,6 @@ def _print_summary(number: int | None, report: Report) -> None:
             click.echo(f"{table['name']}: layout {table['layout']}, {table['language']}{split}")
     counts = report.summary()["counts"]
     title = f"Import {number}" if number else "Preview (nothing was stored)"
-    rows = [(outcome.label, counts[outcome]) for outcome in Outcome]
+    rows = [(str(outcome.label), counts[outcome]) for outcome in Outcome]
     rows += [("New events", report.events), ("New spans", report.spans)]
     print_table([title, ""], [(label, f"{count:,}") for label, count in rows if count])

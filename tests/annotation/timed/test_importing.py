@@ -158,6 +158,6 @@ def test_the_commands_and_a_backup_keep_events(site, tmp_path):
 
 
 def test_castellas_japanese_file_comes_in_as_japanese(admin, tmp_path):
-    entry = {"yid": "a", "global_caption": "犬がほえる", "moments": []}
+    entry = {"yid": "a", "global_caption": "イヌがほえる", "moments": []}
     run(admin, put(tmp_path, {"castella_ja_val.json": json.dumps([entry])}))
     assert admin.project.captions.get().language == "ja"
