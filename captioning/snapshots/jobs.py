@@ -8,6 +8,6 @@ from projects.models import Job
 SNAPSHOT = JobKind("snapshot", gettext_noop("Snapshot"), "captioning.snapshots.jobs.freeze")
 
 
-def freeze(job: Job, progress: Progress) -> dict[str, int]:
+def freeze(job: Job, progress: Progress) -> dict[str, int | None]:
     progress("Freezing and splitting", 0, 0)
     return {"number": take_snapshot(actor=job.actor, progress=progress, **job.arguments).number}

@@ -62,7 +62,7 @@ def scores_table(
                 [row_name(row, translate), *own, Mean(row.repetition.length)]
                 for row, own in zip(rows, cells, strict=True)
             ],
-            " ".join([*notes, result.signature]),
+            " ".join([*notes, *[result.signature] * bool(LABELS.keys() & asked)]),
         )
 
     rows = ranked_rows(result)

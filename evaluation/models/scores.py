@@ -71,7 +71,7 @@ class Leaderboard(models.Model):
 
     def __str__(self) -> str:
         unusual = [
-            *[self.protocol] * (self.protocol != self.Protocol.PAPER),
+            *[self.protocol] * (self.protocol != self.Protocol.PAPER and self.has_references),
             *[self.tokenizer] * (self.tokenizer != self.Tokenizer.WORD),
             *[gettext("with a recording")] * (self.clips == self.Clips.WITH_AUDIO),
             *[gettext("without drafts")] * (self.references == self.References.UNDRAFTED),

@@ -50,6 +50,8 @@ def _data(leaderboard: Leaderboard, result: ScoringResult) -> Iterator[str]:
             "Captions in %(language)s were scored on %(clips)s clips of the %(split)s split, with "
             "%(references)s references in all (snapshot %(number)s, SHA-256 %(digest)s)."
         )
+    elif not result.references:
+        text = _("Captions in %(language)s were scored on %(clips)s clips, without references.")
     else:
         text = _(
             "Captions in %(language)s were scored on %(clips)s clips, with %(references)s "

@@ -53,7 +53,7 @@ def write(job: Job, progress: Progress) -> dict[str, int]:
             update_analysis(study, progress)
     parts = [(study, study_section(study), analysis_is_stale(study)) for study in studies]
     sections = [section for _study, section, _is_stale in parts if section]
-    if not (sections or leaderboard):
+    if report.study and not sections:
         raise InputError("No sheet has been submitted yet, so there is nothing to analyse.")
     leading = next((section for section in sections if not section["has_deleted_systems"]), None)
     context = {

@@ -115,6 +115,8 @@ class SettingsForm(SnapshotPartForm):
                 choices=[*self.splits, ("", _("The split to score: other clips' references"))],
                 required=False,
             )
+        if "split" not in self.fields:
+            del self.fields["clips"]
         snapshots = Snapshot.with_unfinished.filter(project=project)
         has_drafts = any(snapshots.values_list("drafted_captions", flat=True))
         if not has_drafts and not project.drafts.exists():
