@@ -34,7 +34,7 @@ class ComparisonForm(forms.Form):
     preset = forms.ChoiceField(label=_("Question of a scale"), required=False)
     clips = forms.IntegerField(label=_("Clips"), min_value=1, required=False)
     evaluators_per_clip = forms.IntegerField(
-        label=_("Evaluators per clip"), min_value=1, max_value=50, required=False
+        label=_("Listeners per clip"), min_value=1, max_value=50, required=False
     )
     language = forms.ChoiceField(label=_("Language of the captions"), required=False)
     encoding = forms.ChoiceField(label=_("Encoding"), choices=ENCODINGS, required=False)

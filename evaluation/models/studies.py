@@ -52,7 +52,7 @@ class Study(models.Model):
     seed = models.PositiveIntegerField(default=new_seed)  # For the sample, orders and checks.
 
     evaluators_per_clip = models.PositiveSmallIntegerField(
-        _("Evaluators per clip"),
+        _("Listeners per clip"),
         default=3,
         validators=[MinValueValidator(1), MaxValueValidator(50)],
     )

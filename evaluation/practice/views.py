@@ -38,7 +38,7 @@ class ExplanationForm(forms.Form):
         label=_("Explanation"),
         rows=3,
         max_length=MAX_EXPLANATION,
-        help_text=_("Evaluators read this after they have answered, beside your answer."),
+        help_text=_("Listeners read this after they have answered, beside your answer."),
     )
 
 
@@ -46,7 +46,7 @@ class PracticeSheetForm(ExplanationForm):
     captions = forms.CharField(
         label=_("Captions"),
         widget=forms.Textarea({"rows": 4}),
-        help_text=_("One on each line. Include the kinds of mistake that evaluators should catch."),
+        help_text=_("One on each line. Include the kinds of mistake that listeners should catch."),
     )
     field_order = ["captions", "explanation"]
 

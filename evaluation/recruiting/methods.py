@@ -19,7 +19,7 @@ def recruitment_methods(study: Study) -> Iterator[str]:
     yield _recruitment(evaluators, participants)
     if study.require_headphones:
         yield _(
-            "Evaluators first had to pass a headphone check by Huggins pitch (Milne et al., 2021; "
+            "Listeners first had to pass a headphone check by Huggins pitch (Milne et al., 2021; "
             "all of six trials correct)."
         )
         excluded = _failed_headphones(study, participants).exclude(pk__in=evaluators).count()
@@ -36,17 +36,17 @@ def _recruitment(evaluators: QuerySet[Member], participants: ParticipantQuerySet
         evaluators.filter(pk__in=participants.by_name().values("member")).count(),
     )
     if by_link == everyone > 0:
-        return _("The evaluators came through a shared link, and their identity was not checked.")
+        return _("The listeners came through a shared link, and their identity was not checked.")
     if by_link:
         return _(
-            "Of the evaluators, %(link)s came through a shared link, %(crowd)s from Prolific and "
+            "Of the listeners, %(link)s came through a shared link, %(crowd)s from Prolific and "
             "%(invited)s by invitation."
         ) % {"link": by_link, "crowd": crowd, "invited": everyone - crowd - by_link}
     if not crowd:
-        return _("The evaluators took part by invitation.")
+        return _("The listeners took part by invitation.")
     if crowd == everyone:
-        return _("The evaluators were recruited on Prolific.")
-    return _("Of the evaluators, %(crowd)s came from Prolific and %(invited)s by invitation.") % {
+        return _("The listeners were recruited on Prolific.")
+    return _("Of the listeners, %(crowd)s came from Prolific and %(invited)s by invitation.") % {
         "crowd": crowd,
         "invited": everyone - crowd,
     }
@@ -78,14 +78,14 @@ def _exclusions(count: int) -> str:
 def _practice(answers: QuerySet[PracticeAnswer], evaluators: int) -> str:
     sheets = answers.values("sheet").distinct().count()
     by_everyone = ngettext(
-        "Each evaluator began with %(sheets)s practice sheet with feedback, which is not part of "
+        "Each listener began with %(sheets)s practice sheet with feedback, which is not part of "
         "the results.",
-        "Each evaluator began with %(sheets)s practice sheets with feedback, which are not part of "
+        "Each listener began with %(sheets)s practice sheets with feedback, which are not part of "
         "the results.",
         sheets,
     )
     by_some = _(
-        "Of the evaluators, %(evaluators)s began with practice sheets with feedback, which are not "
+        "Of the listeners, %(evaluators)s began with practice sheets with feedback, which are not "
         "part of the results."
     )
     counts = {"sheets": sheets, "evaluators": answers.values("evaluator").distinct().count()}

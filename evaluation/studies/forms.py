@@ -241,9 +241,9 @@ class CriteriaForms:
 
 class PlanForm(forms.Form):
     difference = forms.FloatField()  # The kind gives its label and its limit.
-    evaluators = forms.IntegerField(label=_("Evaluators"), min_value=2, max_value=1000)
+    evaluators = forms.IntegerField(label=_("Listeners"), min_value=2, max_value=1000)
     evaluators_per_clip = forms.IntegerField(
-        label=_("Evaluators per clip"), min_value=1, max_value=50
+        label=_("Listeners per clip"), min_value=1, max_value=50
     )
     recordings = forms.IntegerField(
         label=_("Recordings, if clips share them"), min_value=2, required=False

@@ -48,7 +48,7 @@ def methods(study: Study, result: Result, wording: Wording) -> str:
 def exclusions(sheets: Mapping[str, int]) -> Iterator[str]:
     if count := sheets["skipped"]:
         yield ngettext(
-            "Evaluators skipped %(count)s sheet.", "Evaluators skipped %(count)s sheets.", count
+            "Listeners skipped %(count)s sheet.", "Listeners skipped %(count)s sheets.", count
         ) % {"count": count}
     if count := sheets["surplus"]:
         yield ngettext(
@@ -126,7 +126,7 @@ def _design(study: Study, done: int) -> Iterator[str]:
     yield from _references(study)
     yield ngettext(
         "We planned %(count)s sheet per clip.",
-        "We planned %(count)s sheets per clip, each for a different evaluator.",
+        "We planned %(count)s sheets per clip, each for a different listener.",
         study.evaluators_per_clip,
     ) % {"count": study.evaluators_per_clip}
     yield kind_of(study).design(study)
@@ -140,9 +140,9 @@ def _ties(count: int) -> Iterator[str]:
     if count:
         yield ngettext(
             "%(count)s sheet had two identical captions; it was not shown, and counts as a tie of "
-            "the evaluator who drew it.",
+            "the listener who drew it.",
             "%(count)s sheets had two identical captions; they were not shown, and each counts as "
-            "a tie of the evaluator who drew it.",
+            "a tie of the listener who drew it.",
             count,
         ) % {"count": f"{count:,}"}
 
@@ -155,8 +155,8 @@ def _systems(study: Study) -> Iterator[str]:
 
 def _people(study: Study, result: Result, evaluators: Mapping[str, Any]) -> Iterator[str]:
     yield ngettext(
-        "In all, %(count)s evaluator took part, with a median of %(seconds).0f s per sheet.",
-        "In all, %(count)s evaluators took part, with a median of %(seconds).0f s per sheet.",
+        "In all, %(count)s listener took part, with a median of %(seconds).0f s per sheet.",
+        "In all, %(count)s listeners took part, with a median of %(seconds).0f s per sheet.",
         result.evaluators,
     ) % {
         "count": f"{result.evaluators:,}",
@@ -187,14 +187,14 @@ def _checks(evaluators: Mapping[str, Any]) -> Iterator[str]:
         yield _("Repeated sheets served as hidden checks.")
     if count := sum(bool(each["marks"]) for each in evaluators.values()):
         yield ngettext(
-            "We marked %(count)s evaluator who rushed, or failed checks, more than a third of the "
+            "We marked %(count)s listener who rushed, or failed checks, more than a third of the "
             "time; the main analysis includes their ratings, and a second one leaves them out.",
-            "We marked %(count)s evaluators who rushed, or failed checks, more than a third of the "
+            "We marked %(count)s listeners who rushed, or failed checks, more than a third of the "
             "time; the main analysis includes their ratings, and a second one leaves them out.",
             count,
         ) % {"count": count}
     else:
-        yield _("No evaluator was excluded.")
+        yield _("No listener was excluded.")
 
 
 def _size_and_stopping(study: Study, done: int) -> Iterator[str]:

@@ -145,7 +145,7 @@ def distance_from_decision(study: Study) -> dict[str, Any] | None:
     evidence = _("The evidence is at %(share)s of what the study needs to stop.")
     sentences = [evidence % {"share": f"{result.evidence:.0%}"}, text]
     if result.lacks_evaluators:
-        sentences.append(_("More evaluators will help more than more clips."))
+        sentences.append(_("More listeners will help more than more clips."))
     if result.lacks_recordings:
         sentences.append(_("More recordings will help more than more clips."))
     return {"text": " ".join(sentences), "share": result.evidence}
@@ -162,7 +162,7 @@ def _table_groups(
         replace(
             table,
             name=f"{table.name}-unmarked",
-            title=_("%s, without marked evaluators") % table.title,
+            title=_("%s, without marked listeners") % table.title,
         )
         for table in ([*trusted.tables(wording), *trusted.details(wording)] if trusted else [])
     ]
@@ -294,8 +294,8 @@ class Failures(float):
 def _evaluators_table(evaluators: Mapping[str, Any], names: Mapping[str, str]) -> Table:
     return Table(
         "study-evaluators",
-        _("Evaluators"),
-        [_("Evaluator"), _("Marked"), _("Sheets"), _("Median seconds"), *map(_, MARKS.values())],
+        _("Listeners"),
+        [_("Listener"), _("Marked"), _("Sheets"), _("Median seconds"), *map(_, MARKS.values())],
         [
             [
                 names.get(name, name),
@@ -305,5 +305,5 @@ def _evaluators_table(evaluators: Mapping[str, Any], names: Mapping[str, str]) -
             ]
             for name, each in sorted(evaluators.items())
         ],
-        _("An evaluator is marked for failing more than a third of the checks of one kind."),
+        _("A listener is marked for failing more than a third of the checks of one kind."),
     )

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 class Role(models.TextChoices):
     ADMIN = "admin", _("Admin")
     RATER = "rater", _("Rater")
-    EVALUATOR = "evaluator", _("Evaluator")
+    EVALUATOR = "evaluator", _("Listener")
 
 
 class Project(models.Model):
@@ -29,7 +29,7 @@ class Project(models.Model):
         _("raters per clip"), default=3, validators=[MinValueValidator(1), MaxValueValidator(50)]
     )
     is_timed = models.BooleanField(_("timed: raters mark when each sound is heard"), default=False)
-    show_video = models.BooleanField(_("show video to raters and evaluators"), default=True)
+    show_video = models.BooleanField(_("show video to raters and listeners"), default=True)
     licence = models.CharField(
         _("licence of the captions and models"), max_length=32, choices=LICENCES, blank=True
     )

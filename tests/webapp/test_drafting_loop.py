@@ -57,7 +57,7 @@ def walk(admin, new_page, service, folder):
     admin.get_by_label("Raters per clip").fill("2")
     press(admin, "Create the project")
     raters = [invited(admin, new_page, "Rater", f"rater {n}") for n in (1, 2)]
-    evaluator = invited(admin, new_page, "Evaluator", "evaluator")
+    evaluator = invited(admin, new_page, "Listener", "evaluator")
     go(admin, "Clips")
     admin.get_by_role("link", name="Add data").click()
     admin.wait_for_load_state()
@@ -107,7 +107,7 @@ def walk(admin, new_page, service, folder):
 
     go(admin, "Studies")
     admin.get_by_role("link", name="New study").first.click()
-    admin.get_by_label("Evaluators per clip").fill("1")
+    admin.get_by_label("Listeners per clip").fill("1")
     press(admin, "Open the study")
     evaluator.get_by_role("link", name="Judge captions").click()
     for done in range(len(TONES)):

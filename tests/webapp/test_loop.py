@@ -85,7 +85,7 @@ def test_the_whole_loop(running_site, new_page, tmp_path):
     admin.get_by_label("Raters per clip").fill("1")
     press(admin, "Create the project")
     rater = invited(admin, new_page, "Rater", "rater")
-    evaluators = [invited(admin, new_page, "Evaluator", f"evaluator {n}") for n in (1, 2)]
+    evaluators = [invited(admin, new_page, "Listener", f"evaluator {n}") for n in (1, 2)]
 
     # 2. Recordings and labels. The page offers to cut them, and they stay whole.
     go(admin, "Clips")
@@ -130,7 +130,7 @@ def test_the_whole_loop(running_site, new_page, tmp_path):
     admin.get_by_role("link", name="New study").first.click()
     admin.get_by_label("Name").fill("Usefulness")
     admin.get_by_label("gru-lms128-en").check()
-    admin.get_by_label("Evaluators per clip").fill("2")
+    admin.get_by_label("Listeners per clip").fill("2")
     admin.get_by_label("Use each score once per clip").check()
     press(admin, "Open the study")
     for evaluator in evaluators:

@@ -95,7 +95,7 @@ def command(
 def print_result(result: Result) -> None:
     _print(result)
     if result.trusted:
-        click.echo(f"\nWithout the marked evaluators ({', '.join(result.marked_evaluators)}):")
+        click.echo(f"\nWithout the marked listeners ({', '.join(result.marked_evaluators)}):")
         _print(result.trusted)
 
 
@@ -104,7 +104,7 @@ def _print(result: Result) -> None:
     recordings = f" from {result.recordings} recordings" if result.has_shared_recordings else ""
     click.echo(
         f"{result.ratings} ratings of {result.clips} clips{recordings} by "
-        f"{result.evaluators or 'unknown'} evaluators; {result.missing} missing."
+        f"{result.evaluators or 'unknown'} listeners; {result.missing} missing."
     )
     for table in result.tables() + result.details() + result.metric_tables():
         click.echo(f"\n{table.title}")

@@ -132,6 +132,6 @@ def _add_systems(actor: Member, epochs: int, rng: random.Random) -> None:
 def _generated_members(actor: Member, role: Role, count: int) -> Iterator[Member]:
     project = actor.project
     for number in range(1, count + 1):
-        name = f"generated-{role}-{project.pk}.{number}"
+        name = f"generated-{role.label.lower()}-{project.pk}.{number}"
         member = project.members.filter(user__name=name).first()
         yield member or enrol(project, create_user(name), role)

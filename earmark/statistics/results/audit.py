@@ -137,7 +137,7 @@ class AuditResult:
             "extended to bounded scores and widened by the design effect."
         )
         if not self.is_general:
-            yield Message("As few evaluators took part, the interval reported is for them alone.")
+            yield Message("As few listeners took part, the interval reported is for them alone.")
         if self.curves:
             yield Message(
                 "Thresholds on %(headings)s were fixed before rating, at each percentile of the "

@@ -269,19 +269,19 @@ class Result(ABC):
         if any(pair.overlap and pair.overlap.means for pair in pairs):
             yield Message(
                 "Where two systems were rated unevenly, their difference was estimated with fixed "
-                "effects for the clips or evaluators that they shared."
+                "effects for the clips or listeners that they shared."
             )
         tests = sum(pair.p_clustered is not None for pair in pairs)
         own_tests = sum(pair.these_listeners is not None for pair in pairs)
         if (tests or self._has_intervals) and self.has_shared_recordings:
             yield Message(
                 "Standard errors are clustered by recording, of which there were %(count)s, and by "
-                "evaluator, on a t distribution.",
+                "listener, on a t distribution.",
                 count=self.recordings,
             )
         elif tests or self._has_intervals:
             yield Message(
-                "Standard errors are clustered by clip and by evaluator, on a t distribution."
+                "Standard errors are clustered by clip and by listener, on a t distribution."
             )
         if own_tests:
             yield Message(
@@ -297,7 +297,7 @@ class Result(ABC):
                 count=tests or own_tests,
             )
         if tests and self.trusted:
-            yield Message("A difference had to hold without the marked evaluators too.")
+            yield Message("A difference had to hold without the marked listeners too.")
         if self.stopping != "fixed":
             yield Message(
                 "A Haybittle–Peto stopping rule was fixed in advance: a look after each tenth of "
@@ -310,7 +310,7 @@ class Result(ABC):
         wording = self.labelled(wording)
         header = wording.all(phrase("System"), phrase("Against"), phrase("Difference"), phrase("p"))
         if any(pair.overlap for pair in self.all_comparisons):
-            header += wording.all(phrase("Shared clips"), phrase("Shared evaluators"))
+            header += wording.all(phrase("Shared clips"), phrase("Shared listeners"))
         rows: list[list[Cell]] = [
             [
                 wording.about(each.criterion, wording.label(pair.a)),
@@ -349,7 +349,7 @@ class Result(ABC):
         yield from self._cautions(wording)
         if self.lacks_evaluators:
             yield Message(
-                "With so few evaluators only a large difference can show. More evaluators will "
+                "With so few listeners only a large difference can show. More listeners will "
                 "help more than more clips."
             )
         if self.missing and self.stopping != "interim":
@@ -358,12 +358,12 @@ class Result(ABC):
 
     def _without_marked(self, trusted: "Result", wording: Wording) -> Message:
         if not trusted.ratings:
-            return Message("Every evaluator is marked for rushing or for failing checks.")
+            return Message("Every listener is marked for rushing or for failing checks.")
         is_withdrawn = any(pair.rests_on_marked for pair in self.all_comparisons)
         template = (
-            phrase("Evaluators marked: %(count)s. Without them the conclusions change. %(verdict)s")
+            phrase("Listeners marked: %(count)s. Without them the conclusions change. %(verdict)s")
             if is_withdrawn or trusted._conclusions() != self._conclusions()
-            else phrase("Evaluators marked: %(count)s. Without them the conclusions are the same.")
+            else phrase("Listeners marked: %(count)s. Without them the conclusions are the same.")
         )
         count = self.evaluators - trusted.evaluators
         return Message(template, count=count, verdict=trusted.verdict(wording))

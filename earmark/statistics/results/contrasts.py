@@ -69,19 +69,19 @@ class Overlap:
         template = {
             ("clip", "evaluator"): phrase(
                 "The two were rated unevenly, so these means are estimated within the clips and "
-                "the evaluators that they share (clips: %(clips)s, evaluators: %(evaluators)s)."
+                "the listeners that they share (clips: %(clips)s, listeners: %(evaluators)s)."
             ),
             ("clip",): phrase(
                 "The two are compared within the clips that they share (%(clips)s). They share too "
-                "few evaluators (%(evaluators)s) to rule out that one had more lenient ones."
+                "few listeners (%(evaluators)s) to rule out that one had more lenient ones."
             ),
             ("evaluator",): phrase(
-                "The two are compared within the evaluators that they share (%(evaluators)s). They "
+                "The two are compared within the listeners that they share (%(evaluators)s). They "
                 "share too few clips (%(clips)s) to rule out that one had easier ones."
             ),
             (): phrase(
-                "The two share too few clips (%(clips)s) and evaluators (%(evaluators)s) to rule "
-                "out that one had easier clips or more lenient evaluators."
+                "The two share too few clips (%(clips)s) and listeners (%(evaluators)s) to rule "
+                "out that one had easier clips or more lenient listeners."
             ),
         }[tuple(self.within)]
         return wording(template, clips=self.clips, evaluators=self.evaluators)
@@ -165,7 +165,7 @@ class Contrast(Figures):
         template = clear if self.significant else unclear
         if self.rests_on_marked:
             template = phrase(
-                "With all evaluators, %(a)s came out ahead of %(b)s (%(p)s), but that does not "
+                "With all listeners, %(a)s came out ahead of %(b)s (%(p)s), but that does not "
                 "hold without the marked ones."
             )
         return wording(template, p=p_text(self.p_clustered), **details)

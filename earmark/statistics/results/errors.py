@@ -96,7 +96,7 @@ class ErrorsResult(Result):
         ]
         note = wording(phrase("Krippendorff's α: 1 is full agreement and 0 is chance."))
         note = wording.note(note, self._systems, "krippendorff_alpha", "word_alpha")
-        title = wording(phrase("Agreement between evaluators"))
+        title = wording(phrase("Agreement between listeners"))
         agreement = [Table("study-agreement", title, header, rows, note)] if rows else []
         return agreement + self._these_listeners_tables(wording)
 

@@ -123,7 +123,7 @@ class CriterionScores(MeanStandings):
             else phrase("The scale is fine, so α is for intervals. In brackets: how many captions.")
         )
         note = wording.note(wording(note), self.systems.values(), "fleiss_kappa", "kappa_by_score")
-        title = wording(phrase("Agreement between evaluators"))
+        title = wording(phrase("Agreement between listeners"))
         return Table("study-agreement", title, header, rows, note)
 
 

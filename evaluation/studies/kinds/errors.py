@@ -131,7 +131,7 @@ class Errors(StudyKind):
 
     def design(self, study: Study) -> str:
         return _(
-            "Asked “%(question)s”, evaluators marked words in every caption and listed the sounds "
+            "Asked “%(question)s”, listeners marked words in every caption and listed the sounds "
             "that it missed. Each run of marked words counted as one hallucination, and each "
             "listed sound as one omission."
         ) % {"question": localized(study.question)}

@@ -135,7 +135,7 @@ class Pairs(StudyKind):
 
     def design(self, study: Study) -> str:
         return _(
-            "Asked “%(question)s”, evaluators chose one of two systems' captions or called them "
+            "Asked “%(question)s”, listeners chose one of two systems' captions or called them "
             "equal. The systems of a pair took turns to be shown first."
         ) % {"question": localized(study.question)}
 

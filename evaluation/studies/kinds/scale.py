@@ -207,7 +207,7 @@ class Scale(StudyKind):
 
     def design(self, study: Study) -> str:
         asked = _(
-            "Asked “%(question)s”, evaluators scored every caption from %(lowest)s (%(worst)s) to "
+            "Asked “%(question)s”, listeners scored every caption from %(lowest)s (%(worst)s) to "
             "%(highest)s (%(best)s)."
         )
         one_of_several = _(

@@ -92,7 +92,7 @@ def test_a_system_rated_only_on_easy_clips_is_compared_on_those():
     assert result.systems["A"].mean > result.systems["B"].mean
     easy = analyse_study([r for r in ratings if int(r.clip) < 20])
     assert result.verdict() == easy.verdict() == "Listeners scored B clearly above A."
-    assert "(clips: 20, evaluators: 8)" in result.explanation()[0]
+    assert "(clips: 20, listeners: 8)" in result.explanation()[0]
 
     errors = [Marking(r.clip, r.system, "", r.evaluator, 9, 8 - r.score, None) for r in ratings]
     assert "clearly fewer in B than in A" in analyse_study(errors).verdict()
@@ -122,7 +122,7 @@ def test_systems_that_share_nothing_keep_the_plain_test_and_the_verdict_says_so(
         pair.significant and pair.difference == result.systems["A"].mean - result.systems["B"].mean
     )
     assert "though it may have had easier clips or more lenient listeners" in result.verdict()
-    assert "share too few clips (0) and evaluators (0)" in result.explanation()[0]
+    assert "share too few clips (0) and listeners (0)" in result.explanation()[0]
 
 
 def test_preferred_is_said_only_where_the_pairs_own_votes_agree():
@@ -174,7 +174,7 @@ def test_ratings_without_evaluators_claim_nothing_about_their_number_or_overlap(
     ratings = [replace(r, evaluator="") for r in scored(cells, lambda c, e, s: 3 + (s == "A"))]
     result = analyse_study(ratings)
     assert "though it may have had easier clips or more lenient listeners" in result.verdict()
-    assert "share too few clips (0) and evaluators (0)" in result.explanation()[0]
+    assert "share too few clips (0) and listeners (0)" in result.explanation()[0]
     assert result.verdict().endswith("but that is not a claim about others.")
     assert "two evaluators" in result.comparisons[0].undefined["significant"]
 
@@ -201,7 +201,7 @@ def test_a_difference_at_equal_length_must_hold_without_marked_evaluators_too():
     assert analyse_study(votes).length_adjusted.comparisons[0].significant
     result = analyse_study(votes, marked={f"e{n}" for n in range(8)})
     assert result.length_adjusted.comparisons[0].rests_on_marked
-    assert "had to hold without the marked evaluators" in result.methods()
+    assert "had to hold without the marked listeners" in result.methods()
 
 
 def test_a_small_labs_result_that_rests_on_a_marked_listener_is_said_to():

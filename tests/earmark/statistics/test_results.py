@@ -61,7 +61,7 @@ def test_the_first_few_answers_have_a_result_even_if_all_are_marked(records, cou
     few = records[:count]
     result = analyse_study(few, marked={each.evaluator for each in few})
     json.dumps(result.as_json(), allow_nan=False)
-    assert "Every evaluator is marked" in shown(result)[1][0] and not result.is_decided
+    assert "Every listener is marked" in shown(result)[1][0] and not result.is_decided
     assert shown(result.trusted)[0] == "There is nothing to compare yet."
 
 

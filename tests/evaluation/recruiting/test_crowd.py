@@ -240,14 +240,14 @@ def test_the_methods_say_who_came_practised_and_was_screened_out(
     for member in (evaluator, Participant.objects.get(prolific_id="passes").member):
         answer_practice(actor=member, sheet=practice, scores=RIGHT["scale"])
     judge(client)
-    assert next(recruitment_methods(study)) == "The evaluators were recruited on Prolific."
+    assert next(recruitment_methods(study)) == "The listeners were recruited on Prolific."
     work_through(evaluator)
     close_study(actor=admin, study=study)
     run_jobs()
     assert (
-        "Of the evaluators, 1 came from Prolific and 1 by invitation. Evaluators first had to pass "
+        "Of the listeners, 1 came from Prolific and 1 by invitation. Listeners first had to pass "
         "a headphone check by Huggins pitch (Milne et al., 2021; all of six trials correct). It "
-        "screened out 1 person before their first sheet. Each evaluator began with 1 practice "
+        "screened out 1 person before their first sheet. Each listener began with 1 practice "
         "sheet with feedback, which is not part of the results."
     ) in client_of(admin).get(study.get_absolute_url()).text
 

@@ -64,7 +64,7 @@ def test_checks_results_and_an_export_that_gives_the_same_numbers(
     client = client_of(admin)
     page = client.get(study.get_absolute_url()).text
     assert page.partition("<details")[0].count("<table") == 1
-    assert "Metrics against listeners" in page and "without marked evaluators" in page
+    assert "Metrics against listeners" in page and "without marked listeners" in page
     assert "=<script>" not in page and "rovisional" not in page
     study.refresh_from_db()
     for table in study_section(study)["tables"]:

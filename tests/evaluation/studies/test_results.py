@@ -57,7 +57,7 @@ def test_the_command_gets_the_jobs_results_from_the_exported_ratings(admin, stud
 def test_the_page_the_report_and_the_downloads(admin, study):
     client, url = client_of(admin), study.get_absolute_url()
     page = client.get(url).text
-    assert "Evaluators marked: 1" in page and "without marked evaluators" in page
+    assert "Listeners marked: 1" in page and "without marked listeners" in page
     assert "&lt;script&gt;" in page and "=<script>" not in page
     assert "have changed" not in page
     means = client.get(f"{url}tables/study-means.csv").getvalue().decode("utf-8-sig")

@@ -73,7 +73,7 @@ def test_the_planner_counts_recordings(admin):
     url = reverse("studies:planner", args=[admin.project.slug])
     assert "You need" in client_of(admin).get(url).text
     cut_from(admin.project, 3)
-    assert "8 evaluators and 3 recordings" in client_of(admin).get(url).text
+    assert "8 listeners and 3 recordings" in client_of(admin).get(url).text
 
 
 def test_methods_name_no_adaptive_draws_or_checks_that_never_happened(admin):
