@@ -22,7 +22,7 @@ from evaluation.comparing.files import REFERENCES, SYSTEM
 from evaluation.comparing.plan import Plan, PlannedSystem, make_plan
 from evaluation.models import Leaderboard, Study
 from evaluation.recruiting.crowd import listener_link, open_listener_link
-from evaluation.scoring.leaderboards import score_systems
+from evaluation.scoring.leaderboards import leaderboards_with, score_systems
 from evaluation.scoring.uploads import add_file_as_system
 from evaluation.studies.lifecycle import open_study
 from projects.errors import explain
@@ -37,7 +37,7 @@ class Comparison:
     warnings: list[str] = field(default_factory=list)
     study: Study | None = None
     is_new: bool = False  # Whether the study was opened just now.
-    leaderboard: Leaderboard | None = None  # Its scoring is queued.
+    leaderboard: Leaderboard | None = None  # Its scoring may still be queued.
 
 
 def carry_out(
@@ -59,7 +59,9 @@ def carry_out(
         if (file := plan.audited) and file.sample:
             with file.source.open() as path:
                 record_audit(actor=actor, study=done.study, sample=file.sample, path=path)
-    done.leaderboard = score_systems(actor=actor, systems=systems)
+    earlier = leaderboards_with(systems[-1]).first() if done.study and not done.is_new else None
+    is_scored = earlier and earlier.is_current and {*systems} <= {*earlier.systems}
+    done.leaderboard = earlier if is_scored else score_systems(actor=actor, systems=systems)
     return done
 
 
@@ -91,8 +93,12 @@ def _add(actor: Member, plan: Plan, system: PlannedSystem, progress: Progress) -
             actor=actor, labels=system.labels, name=system.name, language=plan.language, score=False
         )[0]
     assert system.captioner
+    clips = actor.project.clips.values_list("name", "pk")
+    ids = [pk for name, pk in clips if name in system.captions]
     with jobs_run_here(progress):
-        job = start_system(actor=actor, choice=system.captioner, name=system.name, score=False)
+        job = start_system(
+            actor=actor, choice=system.captioner, name=system.name, clip_ids=ids, score=False
+        )
     return actor.project.systems.get(job=job)
 
 

@@ -21,7 +21,7 @@ from evaluation.models import Study
 from evaluation.scoring.uploads import uploaded_scores
 from evaluation.studies.kinds import KINDS, kind_of
 from evaluation.studies.lifecycle import MAX_SYSTEMS
-from evaluation.studies.progress import counted_sheets
+from evaluation.studies.progress import counted_sheets, visible_clips
 from evaluation.studies.sizing import Size, Sizer
 from projects.languages import language_name, validate_language
 from projects.models import Project
@@ -173,10 +173,19 @@ def _has(system: System, captions: dict[str, str], scores: dict[str, dict[str, f
 
 
 def _captioner(plan: Plan, key: str) -> PlannedSystem:
-    """A captioner's earlier system will do if it covers every clip, and nothing has changed."""
+    """A captioner is asked only about the clips that the files describe, since it may cost money.
+
+    Its earlier system will do if that covers them, and nothing has changed.
+    """
     project = plan.project
+    if key.startswith("run:") and not project.pk:
+        raise InputError("There is no run %(number)s.", number=key.removeprefix("run:"))
     choice, run = choose(project, key, plan.language), find_run(project, key)
-    audible = [name for name, clip in plan.clips.items() if clip.is_audible]
+    audible = [
+        name
+        for name, clip in plan.clips.items()
+        if clip.is_audible and all(name in system.captions for system in plan.systems)
+    ]
     system = PlannedSystem(run.name if run else key, dict.fromkeys(audible, ""), captioner=choice)
     earlier = _namesakes(plan, system.name).filter(captioner=key).first()
     if earlier and {*audible} <= {*earlier.captions.values_list("clip__name", flat=True)}:
@@ -255,9 +264,16 @@ def _earlier_study(plan: Plan, wanted: Study, size: Size) -> Study | None:
         if (
             set(study.system_ids) == systems
             and study.criteria[0]["key"] == wanted.criteria[0]["key"]
-            and study.evaluators_per_clip == size.evaluators_per_clip
-            and study.planned_sheets == size.clips * size.evaluators_per_clip
+            and _has_size(study, size, plan.choices)
             and (not study.closed_at or counted_sheets(study).exists())
         ):
             return study
     return None
+
+
+def _has_size(study: Study, size: Size, choices: Choices) -> bool:
+    """Clips that were flagged or excluded since change the plan, but do not make another study."""
+    own = study.clips.count(), study.evaluators_per_clip
+    if visible_clips(study).count() < own[0]:
+        return choices.clips in (None, own[0]) and choices.evaluators_per_clip in (None, own[1])
+    return own == (size.clips, size.evaluators_per_clip)

@@ -93,6 +93,12 @@ def test_results_and_closing(audio, files):
     assert "and is closed" in compare(audio, files[:2])["said"]
 
 
+def test_a_clip_that_was_excluded_since_does_not_make_another_study(audio, files):
+    first = compare(audio, files[:2])
+    Clip.objects.filter(name="0.wav").update(state=Clip.State.EXCLUDED)
+    assert compare(audio, files[:2])["link"] == first["link"]
+
+
 def test_other_sound_under_the_same_names_is_never_taken_for_the_old(audio, files):
     compare(audio, files[:2])
     write_tone(audio / "1.wav", hertz=999)
@@ -106,6 +112,10 @@ def test_references_join_the_study_only_when_they_are_given(audio, files, tmp_pa
     found = compare(audio, files[:2], "--references", write_references(tmp_path, CLIPS))
     assert Study.objects.get(pk=found["study"]).references_shown
     assert "CIDEr-D" in found["said"]
+    jobs = Project.objects.get().jobs.count()
+    again = compare(audio, files[:2], "--references", tmp_path / "truth.csv")
+    assert (again["link"], "CIDEr-D" in again["said"]) == (found["link"], True)
+    assert Project.objects.get().jobs.count() == jobs
     without = Study.objects.get(pk=compare(audio, files[:2])["study"])
     assert (without.references_shown, without.project.captions.count()) == (0, 0)
 
@@ -148,6 +158,8 @@ def test_a_captioner_stands_in_for_a_file(audio, files, tmp_path, monkeypatch):
     config = tmp_path / "captioners.toml"
     config.write_text(f"[mine]\ncommand = {json.dumps([sys.executable, '-c', script])}")
     monkeypatch.setenv("EARMARK_CAPTIONERS", str(config))
+    write_captions(files[0], "a {}", CLIPS - 1)
     found = compare(audio, [files[0], "mine"])
-    assert (found["systems"], found["clips"]) == (["a", "mine"], CLIPS)
+    assert (found["systems"], found["clips"]) == (["a", "mine"], CLIPS - 1)
+    assert Project.objects.get().systems.get(name="mine").captions.count() == CLIPS - 1
     assert compare(audio, [files[0], "mine"])["study"] == found["study"]
