@@ -101,7 +101,7 @@ def freeze_for_scoring(project: Project, clips: QuerySet[Clip], language: str) -
     """
     project.lock()
     records = stream_clips(project, with_generated=project.is_generated, among=clips)
-    corpus = Corpus.of(records).where(language=language)
+    corpus = Corpus.of(records).where(language=language, timed=True)
     if not corpus.clips:
         raise InputError("There are no clips to score.")
     digest = _digest(corpus, [""] * len(corpus.clips))

@@ -1,4 +1,5 @@
 from collections.abc import Iterable
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -10,6 +11,7 @@ from django.utils.translation import gettext_lazy as _
 
 from annotation.corpus import CaptionRecord
 from captioning.models import Snapshot, System
+from earmark.events import events_from_json, joined_caption
 from earmark.scoring.results import ScoringResult
 from projects.languages import language_name
 from projects.models import Job
@@ -51,6 +53,9 @@ class Leaderboard(models.Model):
     # These can change, since they change no system's score.
     train_split = models.CharField(max_length=100, blank=True)
     metrics = models.JSONField(default=list)
+    # The timed metrics' `match`, `collar` and `segment`, where they are not the defaults. They can
+    # change too, and each score's signature has them.
+    timed_settings = models.JSONField(default=dict)
 
     job = models.ForeignKey(Job, models.SET_NULL, null=True, related_name="+")  # The latest.
     result = models.JSONField(null=True)
@@ -113,10 +118,15 @@ class Leaderboard(models.Model):
         return {self.split, self.train_split or self.split}
 
     def references_among(self, captions: Iterable[CaptionRecord]) -> list[CaptionRecord]:
-        """Those of a clip's captions that this leaderboard scores against."""
+        """Those of a clip's captions that this leaderboard scores against.
+
+        One that has only events gets their sentences as its text, as when it is read from a file.
+        """
         takes_drafted = self.references != self.References.UNDRAFTED
         return [
-            caption
+            replace(caption, text=caption.text or joined_caption(events_from_json(caption.events)))
+            if caption.events
+            else caption
             for caption in captions
             if caption.language == self.language and (takes_drafted or not caption.drafted_by)
         ]

@@ -6,9 +6,12 @@ import re
 import shlex
 import zipfile
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import asdict
 from itertools import product
 
-from earmark.metrics.registry import METRICS, REGISTRY
+from earmark.events import events_as_json
+from earmark.metrics.measure import TimedSettings
+from earmark.metrics.registry import METRICS, REGISTRY, TIMED_METRICS
 from earmark.metrics.sentences import Sentence
 from earmark.runtime.installation import VERSION
 from earmark.scoring.results import ScoringResult
@@ -93,6 +96,8 @@ def _caption_files(inputs: Inputs, system_files: Mapping[str, str]) -> Files:
         row = {"file_name": clip, heading: sentence.text if sentence else "", **more}
         if sentence and inputs.options.tokenizer == "given":
             row["tokens"] = sentence.tokens
+        if sentence and sentence.events:
+            row["events"] = events_as_json(sentence.events)
         return json.dumps(row, ensure_ascii=False) + "\n"
 
     language = inputs.options.language
@@ -144,6 +149,8 @@ def _agreement_command(study: Study, folder: str) -> str:
 
 def _score_command(inputs: Inputs, system_files: Iterable[str]) -> str:
     options = inputs.options
+    is_timed = not set(options.metrics).isdisjoint(TIMED_METRICS)
+    timed = asdict(TimedSettings(**options.settings["timed"]))
     headings = {name for own in inputs.given.values() for clip in own.values() for name in clip}
     arguments = [
         ["earmark", "score", "references.jsonl"],
@@ -152,6 +159,7 @@ def _score_command(inputs: Inputs, system_files: Iterable[str]) -> str:
         *[["--train", "train.jsonl"]] * any(inputs.train.values()),
         ["--protocol", options.protocol, "--tokenizer", options.tokenizer],
         ["--metrics", ",".join(options.metrics), "--model", public_name(configured_model())],
+        *[[f"--{name}={value}" for name, value in timed.items()]] * is_timed,
         ["--table", "recomputed/scores.csv", "--per-clip", "recomputed/per-clip.csv", "--json"],
     ]
     return " \\\n  ".join(map(shlex.join, arguments)) + " > recomputed/scores.json"

@@ -8,9 +8,10 @@ from django.utils.translation import gettext as _
 from captioning.models import System
 from captioning.systems import system_methods
 from earmark.metrics.judge import INSTRUCTIONS, judges
-from earmark.metrics.registry import METRICS, REGISTRY, label_of
+from earmark.metrics.registry import METRICS, REGISTRY, TIMED_METRICS, label_of
 from earmark.scoring.findings import common_clip_notes
 from earmark.scoring.results import DEAF, PERMUTATIONS, RESAMPLES, ScoringResult
+from earmark.scoring.tables import about_untimed
 from evaluation.models import Leaderboard
 from evaluation.scoring.results import draft_findings, system_findings
 from projects.languages import language_name
@@ -130,6 +131,13 @@ def _metrics(result: ScoringResult) -> Iterator[str]:
             "and embeddings, and omissions is how far the caption fails to match theirs. Neither "
             "uses the audio."
         )
+    if timed := [name for name in TIMED_METRICS if name in result.columns]:
+        yield _(
+            "Each span counted as one, and a caption was scored against each reference alone. Event "
+            "F1 and segment F1 are those of sed_eval, pooled over clips, with matching sentences in "
+            "place of equal labels. Overlap F1 pairs spans one to one for the highest total of IoU "
+            "× similarity, and is averaged over clips. The settings were: %(signatures)s."
+        ) % {"signatures": "; ".join(result.signatures[name] for name in timed)}
     yield from _judges(result.signatures)
     yield from common_clip_notes(result, _)
 
@@ -169,6 +177,7 @@ def _controls(leaderboard: Leaderboard, result: ScoringResult) -> Iterator[str]:
         yield _("For the semantic score it was chosen by that score, on a sample of those clips.")
     if any(row.kind == "shuffled" for row in result.rows):
         yield _("A shuffle control deals a system's own captions to the wrong clips.")
+    yield from about_untimed(result, _)
 
 
 def _statistics(result: ScoringResult) -> Iterator[str]:

@@ -12,7 +12,7 @@ from rest_framework.response import Response
 from annotation.corpus_queries import find_snapshot
 from captioning.models import System, SystemCaption
 from earmark.files.choosing import ColumnChoice
-from earmark.metrics.registry import METRICS
+from earmark.metrics.registry import MATCHES, METRICS
 from evaluation.models import Leaderboard, Score
 from evaluation.scoring.leaderboards import (
     deleted_with,
@@ -22,6 +22,7 @@ from evaluation.scoring.leaderboards import (
     score_snapshot,
 )
 from evaluation.scoring.results import LeaderboardFindings
+from annotation.events import events_field
 from evaluation.scoring.uploads import upload_system
 from projects.api import ProjectAPIView
 from projects.deletion import delete
@@ -44,6 +45,9 @@ class ScoringSerializer(SnapshotPartSerializer):
     metrics = serializers.ListField(child=serializers.ChoiceField(list(METRICS)), required=False)
     clips = serializers.ChoiceField(Leaderboard.Clips.choices, required=False)
     references = serializers.ChoiceField(Leaderboard.References.choices, required=False)
+    match = serializers.ChoiceField(MATCHES, required=False, help_text="For the timed metrics.")
+    collar = serializers.FloatField(required=False, help_text="Seconds, for `event_f1`.")
+    segment = serializers.FloatField(required=False, help_text="Seconds, for `segment_f1`.")
 
 
 class SystemUploadSerializer(SnapshotPartSerializer):
@@ -66,7 +70,7 @@ class LeaderboardSerializer(serializers.ModelSerializer):
         model = Leaderboard
         fields = [
             "id", "snapshot", "language", "split", "train_split", "protocol", "tokenizer",
-            "metrics", "clips", "references", "job", "is_current", "scored_at",
+            "metrics", "timed_settings", "clips", "references", "job", "is_current", "scored_at",
         ]  # fmt: skip
 
 
@@ -110,11 +114,12 @@ class UploadedSystemSerializer(serializers.Serializer):
 
 class SystemCaptionSerializer(serializers.ModelSerializer):
     file_name = serializers.CharField(source="clip.name")
+    events = events_field()
     failure = serializers.SerializerMethodField()
 
     class Meta:
         model = SystemCaption
-        fields = ["clip", "file_name", "text", "tokens", "failure"]
+        fields = ["clip", "file_name", "text", "tokens", "events", "failure"]
 
     def get_failure(self, caption: SystemCaption) -> str | None:
         """Why a captioner gave no text."""

@@ -1,7 +1,7 @@
 """Per-clip results: each clip's references beside the systems' captions and scores."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import product, repeat
 from statistics import fmean
@@ -11,8 +11,10 @@ from django.db.models import TextChoices
 from django.http import FileResponse
 from django.utils.translation import gettext_lazy as _
 
+from annotation.events import Events
 from annotation.privacy import private_names
 from captioning.models import SystemCaption
+from earmark.metrics.registry import TIMED_METRICS
 from earmark.metrics.support import OMITTED, UNSUPPORTED, Piece, marked
 from earmark.scoring.results import HUMAN, Row, ScoringResult, system_key
 from earmark.scoring.tables import note_cell
@@ -21,6 +23,15 @@ from projects.downloads import csv_download
 from projects.models import Clip
 
 _NOTE = ("system__name", "name", "per_clip")
+# The timeline's states for those of the metrics. A short span ends early, and a long one late.
+_STATES = {"right": "matched", "short": "early", "long": "late"}
+STATE_NAMES = {
+    "matched": _("right"),
+    "early": _("early"),
+    "late": _("late"),
+    "invented": _("invented"),
+    "missed": _("missed"),
+}
 
 
 class Order(TextChoices):
@@ -38,6 +49,29 @@ class SystemOutput:
     reason: str = ""  # A judge's, for its score.
     unsupported: Sequence[str] = ()
     omitted: Sequence[str] = ()
+    timeline: Mapping[str, Any] | None = None  # A timed metric's note on every span.
+
+    @property
+    def events(self) -> Events:
+        """Its events with a state for each span, and after them the references' that it missed."""
+        spans = self.timeline["spans"] if self.timeline else []
+        found: dict[tuple[bool, str], dict[str, Any]] = {}
+        for each in sorted(spans, key=lambda each: each["span"] is None):
+            text = each["caption"] or each["reference_caption"]
+            empty = {"caption": text, "spans": [], "states": []}
+            event = found.setdefault((each["span"] is None, text), empty)
+            event["spans"].append(each["span"] or each["reference_span"])
+            event["states"].append(_STATES.get(each["status"], each["status"]))
+        return list(found.values())
+
+    @property
+    def by_state(self) -> list[tuple[object, Events]]:
+        """Its `events` by the name of their state, for a page without timelines."""
+        return [
+            (name, events)
+            for state, name in STATE_NAMES.items()
+            if (events := [*_in_state(self.events, state)])
+        ]
 
     @property
     def pieces(self) -> list[Piece]:
@@ -50,6 +84,22 @@ class ScoredClip:
     references: list[str]
     human_score: float | None
     systems: list[SystemOutput]
+    timelines: list[Events]  # The references' events, under a timed metric.
+
+    @property
+    def groups(self) -> list[dict[str, Any]]:
+        """What its timeline shows: each reference, and then each system with its score."""
+        title = _("Reference %(number)s")
+        references = [(title % {"number": n}, own) for n, own in enumerate(self.timelines, 1)]
+        systems = [(f"{each.system} · {each.score or 0:.3f}", each.events) for each in self.systems]
+        return [{"name": name, "events": events} for name, events in [*references, *systems]]
+
+
+def _in_state(events: Events, state: str) -> Iterator[dict[str, Any]]:
+    for event in events:
+        pairs = zip(event["spans"], event["states"], strict=True)
+        if spans := [span for span, own in pairs if own == state]:
+            yield {"caption": event["caption"], "spans": spans}
 
 
 class ScoredClips:
@@ -62,6 +112,9 @@ class ScoredClips:
         self.systems = [row.name for row in result.systems if row.key in self._scores]
         # The notes to show, and the field of `SystemOutput` that each one fills.
         fields = {f"{column}_reason": "reason", UNSUPPORTED: "unsupported", OMITTED: "omitted"}
+        self.is_timed = column in TIMED_METRICS
+        if self.is_timed:
+            fields = {"timeline": "timeline"}
         notes = leaderboard.notes.filter(name__in=fields)
         self._notes: dict[str, dict[str, list[Any]]] = defaultdict(dict)
         for system, name, per_clip in notes.values_list(*_NOTE):
@@ -98,7 +151,7 @@ class ScoredClips:
         return [
             ScoredClip(
                 entries[name].clip,
-                [each.text for each in leaderboard.references_among(entries[name].records)],
+                [each.text for each in references],
                 self._scores[HUMAN][index] if HUMAN in self._scores else None,
                 [
                     SystemOutput(
@@ -109,8 +162,10 @@ class ScoredClips:
                     )
                     for each in self.systems
                 ],
+                [list(each.events) for each in references if each.events and self.is_timed],
             )
             for index, name in zip(indices, names, strict=True)
+            for references in [leaderboard.references_among(entries[name].records)]
         ]
 
 

@@ -7,7 +7,7 @@ from annotation.dataset.selection import languages_of
 from captioning.models import Snapshot
 from captioning.uploads import CaptionsUploadForm
 from earmark.metrics.judge import judge_notices
-from earmark.metrics.registry import REGISTRY, label_of
+from earmark.metrics.registry import REGISTRY, TIMED_METRICS, label_of
 from evaluation.models import Leaderboard
 from evaluation.scoring.clips import Order
 from projects.errors import explain
@@ -70,6 +70,21 @@ class UploadForm(SnapshotPartForm, CaptionsUploadForm):
         return self.cleaned_data | {"columns": columns, "where": self.answers.where}
 
 
+def _timed_fields() -> dict[str, forms.Field]:
+    matches = {
+        "semantic": _("By meaning"),
+        "words": _("By shared words"),
+        "exact": _("Only if they are equal"),
+    }
+    return {
+        "match": forms.ChoiceField(label=_("Events' sentences match"), choices=matches, required=False),
+        "collar": forms.FloatField(
+            label=_("Seconds by which a boundary may be off"), min_value=0, required=False
+        ),
+        "segment": forms.FloatField(label=_("Seconds in a segment"), min_value=0, required=False),
+    }
+
+
 class SettingsForm(SnapshotPartForm):
     protocol = forms.ChoiceField(
         label=_("Protocol"),
@@ -98,6 +113,8 @@ class SettingsForm(SnapshotPartForm):
         """`frozen` is what the leaderboard that is being scored again froze for itself."""
         super().__init__(project, *args, **kwargs)
         self.frozen = frozen
+        if project.is_timed:
+            self.fields |= _timed_fields()
         if frozen:
             self.fields.pop("snapshot", None)
             self.fields.pop("language", None)
@@ -122,7 +139,7 @@ class SettingsForm(SnapshotPartForm):
         if not has_drafts and not project.drafts.exists():
             del self.fields["references"]
         self.order_fields(["is_renewed", "snapshot", "language", "split", "train_split"])
-        labels = dict(METRIC_CHOICES)
+        labels = {k: v for k, v in METRIC_CHOICES if project.is_timed or k not in TIMED_METRICS}
         notices = {name: f"{labels[name]}: {explain(text)}" for name, text in judge_notices(labels)}
         metrics: Any = self.fields["metrics"]
         metrics.choices = labels | notices

@@ -1,6 +1,6 @@
 """Starts the scoring of a project's systems, on leaderboards that it makes as they are needed."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from django.db import transaction
 from django.db.models import Exists, F, OuterRef, Q, QuerySet
@@ -10,7 +10,8 @@ from captioning.models import Snapshot, System
 from captioning.snapshots.freezing import freeze_for_scoring
 from captioning.systems import checked_language, checked_split, default_split
 from earmark.errors import InputError
-from earmark.metrics.registry import default_metrics, parse_metrics, without_references
+from earmark.metrics.measure import TimedSettings
+from earmark.metrics.registry import METRICS, TIMED_METRICS, are_all_timed, default_metrics, parse_metrics, without_references
 from earmark.splits import training_split
 from evaluation.models import Entry, Leaderboard, UploadedScores
 from evaluation.scoring.entering import (
@@ -68,6 +69,9 @@ def score_snapshot(
     metrics: Sequence[str] = (),
     clips: str = "",
     references: str = "",
+    match: str = "",
+    collar: float | None = None,
+    segment: float | None = None,
 ) -> Leaderboard:
     """Queues the scoring of a split. Omitted settings are those of its latest leaderboard.
 
@@ -97,7 +101,7 @@ def score_snapshot(
     }
     if not latest.has_references:  # The protocol is about references, and would only part them.
         identity["protocol"] = latest.protocol
-    kept = {"train_split": latest.train_split, "metrics": latest.metrics}
+    kept = {name: getattr(latest, name) for name in ("train_split", "metrics", "timed_settings")}
     leaderboard, _ = snapshot.leaderboards.get_or_create(
         language=language, split=split, **identity, defaults=kept
     )
@@ -107,6 +111,9 @@ def score_snapshot(
         raise InputError("The deaf baseline cannot be chosen on the split that it is scored on.")
     if metrics:
         leaderboard.metrics = parse_metrics(",".join(metrics))
+    timed = {"match": match or None, "collar": collar, "segment": segment}
+    leaderboard.timed_settings |= {key: value for key, value in timed.items() if value is not None}
+    TimedSettings(**leaderboard.timed_settings)  # Raises if they are wrong.
     enter_systems(snapshot, split, language)
     if not leaderboard.has_references and not _can_score(leaderboard.systems, leaderboard.metrics):
         raise InputError(
@@ -206,8 +213,29 @@ def _score_together(
             new.clips = Leaderboard.Clips.WITH_AUDIO
     if not leaderboards:
         new.save()
+    for leaderboard in leaderboards or [new]:
+        _add_metrics_for(leaderboard, systems)
     started = [_start(actor, each) for each in leaderboards or [new]]
     return started[0]
+
+
+def _add_metrics_for(leaderboard: Leaderboard, systems: Sequence[System]) -> None:
+    """Adds the timed metrics for a system with events, and the usual ones for one without."""
+    if not leaderboard.snapshot.project.is_timed:
+        return
+    wanted = set(leaderboard.metrics)
+    have_events = [system.has_events for system in systems]
+    if any(have_events) and wanted.isdisjoint(TIMED_METRICS) and any(_timelines(leaderboard)):
+        wanted.update(TIMED_METRICS)
+    if not all(have_events) and are_all_timed(leaderboard.metrics):
+        wanted.update(default_metrics())
+    leaderboard.metrics = [name for name in METRICS if name in wanted]
+
+
+def _timelines(leaderboard: Leaderboard) -> Iterator[int]:
+    """For each of its clips, how many of the references have events."""
+    for clip in leaderboard.snapshot.stream_clips(leaderboard.split):
+        yield sum(bool(each.events) for each in leaderboard.references_among(clip.captions))
 
 
 @transaction.atomic
@@ -233,8 +261,8 @@ def deleted_with(leaderboard: Leaderboard) -> Leaderboard | Snapshot:
 
 def _has_undrafted(leaderboard: Leaderboard) -> bool:
     clips = leaderboard.snapshot.stream_clips(leaderboard.split)
-    references = (each for clip in clips for each in clip.captions_in(leaderboard.language))
-    return any(not each.drafted_by for each in references)
+    references = (each for clip in clips for each in clip.captions)
+    return any(each.language == leaderboard.language and not each.drafted_by for each in references)
 
 
 def default_leaderboard(
@@ -243,10 +271,11 @@ def default_leaderboard(
     """An unsaved leaderboard with default settings: `coco` if no clip has two references.
 
     Without drafted references it is `coco` too, since few clips may have two that are left.
+    Where the references and all systems have events, it has the timed metrics alone.
     """
     counts = (len(clip.captions_in(language)) for clip in snapshot.stream_clips(split))
     has_two = references != References.UNDRAFTED and any(count > 1 for count in counts)
-    return Leaderboard(
+    leaderboard = Leaderboard(
         snapshot=snapshot,
         language=language,
         split=split,
@@ -257,6 +286,18 @@ def default_leaderboard(
         if snapshot.caption_count
         else without_references(default_metrics()),
     )
+    timelines = set(_timelines(leaderboard)) if snapshot.project.is_timed else set()
+    if timelines - {0}:
+        have_events = [system.has_events for system in leaderboard.systems]
+        if all(have_events):
+            # Both give a system the same score on a clip, and only `paper` leaves clips out.
+            leaderboard.protocol = "coco" if 1 in timelines else "paper"
+            leaderboard.metrics = [*TIMED_METRICS]
+        elif any(have_events):
+            leaderboard.metrics += TIMED_METRICS
+        if snapshot.project.is_generated:  # A demo has to work without a download.
+            leaderboard.timed_settings = {"match": "words"}
+    return leaderboard
 
 
 def _start(actor: Member, leaderboard: Leaderboard) -> Leaderboard:

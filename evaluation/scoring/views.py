@@ -1,3 +1,5 @@
+from dataclasses import asdict
+
 from django.contrib import messages
 from django.db.models import F
 from django.http import Http404, HttpRequest, HttpResponse
@@ -8,6 +10,7 @@ from django.utils.translation import gettext as _
 
 from annotation.privacy import private_names
 from captioning.systems import default_split
+from earmark.metrics.measure import TimedSettings
 from earmark.metrics.registry import default_metrics, label_of
 from earmark.scoring.results import ScoringResult
 from earmark.scoring.tables import commonest_table, scores_table
@@ -91,6 +94,7 @@ def settings(request: HttpRequest, actor: Member, pk: int | None = None) -> Http
     else:
         leaderboard = Leaderboard(language=project.language, protocol="", metrics=default_metrics())
     initial = {name: getattr(leaderboard, name, None) for name in SETTINGS}
+    initial |= asdict(TimedSettings(**leaderboard.timed_settings))
     form = SettingsForm(project, frozen, request.POST or None, initial=initial)
     if form.is_valid():
         with errors_shown_on(form):
@@ -121,7 +125,12 @@ def clips(request: HttpRequest, actor: Member, pk: int) -> HttpResponse:
         "leaderboard": leaderboard,
         "form": form,
         "page": page,
-        "clips": scored.load(page),
+        "clips": (loaded := scored.load(page)),
+        "timelines": [
+            (each, {"clip": timeline_clip(request, actor, each.clip), "groups": each.groups})
+            for each in loaded
+            if scored.is_timed
+        ],
     }
     return render(request, "scoring/clips.html", context)
 

@@ -14,6 +14,7 @@ from captioning.captioners.clips import judge_settings
 from captioning.models import System, SystemCaption
 from captioning.systems import machine_written
 from earmark.errors import InputError
+from earmark.events import events_from_json
 from earmark.metrics.measure import Options
 from earmark.metrics.sentences import Protocol, Sentence
 from earmark.progress import Progress
@@ -45,13 +46,16 @@ def read_inputs(leaderboard: Leaderboard) -> Inputs:
 
     def sentences(clip: ClipRecord) -> list[Sentence]:
         own = leaderboard.references_among(clip.captions)
-        return [Sentence(each.text, tuple(each.tokens(tokenizer))) for each in own]
+        return [
+            Sentence(each.text, tuple(each.tokens(tokenizer)), events_from_json(each.events))
+            for each in own
+        ]
 
     def captions(system: System) -> dict[str, Sentence]:
-        rows = system.captions.values_list("clip__name", "text", "tokens")
+        rows = system.captions.values_list("clip__name", "text", "tokens", "events")
         return {
-            clip: Sentence.of(text, tokenizer, tokens)
-            for clip, text, tokens in rows
+            clip: Sentence.of(text, tokenizer, tokens, events_from_json(events))
+            for clip, text, tokens, events in rows
             if clip not in withheld
         }
 
@@ -72,7 +76,8 @@ def read_inputs(leaderboard: Leaderboard) -> Inputs:
             tokenizer,
             leaderboard.metrics,
             language=leaderboard.language,
-            settings=judge_settings(leaderboard.snapshot.project),
+            settings=judge_settings(leaderboard.snapshot.project)
+| {"timed": leaderboard.timed_settings},
         ),
         sources,
         left_out,

@@ -43,7 +43,7 @@ def fill(job: Job, progress: Progress) -> None:
     with jobs_run_here(progress):
         _add_systems(actor, job.arguments["epochs"], rng)
     with jobs_run_here(progress):
-        evaluators = list(_generated_members(actor, Role.EVALUATOR, EVALUATORS))
+        evaluators = list(generated_members(actor, Role.EVALUATOR, EVALUATORS))
         run_studies(actor, evaluators, rng, progress)
         start_report(actor=actor, leaderboard=leaderboards_of(actor.project).earliest("id"))
 
@@ -66,7 +66,7 @@ def _add_clips(actor: Member, count: int, progress: Progress) -> None:
 def _rate(actor: Member, rng: random.Random, progress: Progress) -> None:
     project, language = actor.project, actor.project.language
     each = project.clips.count() - UNRATED_CLIPS
-    for place, rater in enumerate(_generated_members(actor, Role.RATER, project.raters_per_clip)):
+    for place, rater in enumerate(generated_members(actor, Role.RATER, project.raters_per_clip)):
         for done in range(rater.assignments.done().count(), each):
             if (assignment := next_assignment(actor=rater)) is None:
                 break
@@ -129,7 +129,7 @@ def _add_systems(actor: Member, epochs: int, rng: random.Random) -> None:
     add_system(actor=actor, system=guesser, captions=guesses)
 
 
-def _generated_members(actor: Member, role: Role, count: int) -> Iterator[Member]:
+def generated_members(actor: Member, role: Role, count: int) -> Iterator[Member]:
     project = actor.project
     for number in range(1, count + 1):
         name = f"generated-{role.label.lower()}-{project.pk}.{number}"

@@ -4,6 +4,7 @@ import random
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -83,7 +84,7 @@ class Scene:
     number: int
 
     @classmethod
-    def named(cls, name: str) -> "Scene":
+    def named(cls, name: str) -> Self:
         return cls(int(Path(name).stem.rpartition("-")[2]))
 
     @property
