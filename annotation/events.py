@@ -108,7 +108,12 @@ def timeline_of(
         for c in captions
         if c.events
     ]
-    if not groups:
-        return None
+    return with_sound(request, actor, clip, groups) if groups else None
+
+
+def with_sound(
+    request: HttpRequest, actor: Member, clip: Clip, groups: list[dict[str, Any]]
+) -> dict[str, Any]:
+    """What timeline/timeline.html needs to show these groups of events."""
     sound = playback(request, actor, clip) if clip.audio else {"duration": clip.duration}
     return {"clip": sound, "groups": groups}

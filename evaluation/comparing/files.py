@@ -3,7 +3,8 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from pathlib import PurePosixPath
 
 import regex
@@ -14,6 +15,7 @@ from earmark.errors import InputError
 from earmark.files.label_rows import LabelFile
 from earmark.files.labels import read_labels
 from earmark.files.sampling import Sample
+from earmark.interface.timed import Reading, choose_reading
 
 SYSTEM, REFERENCES = "system", "references"
 
@@ -33,6 +35,7 @@ class CaptionFile:
     labels: LabelFile | None = None
     error: InputError | None = None  # Why it cannot be used as it is.
     sample: Sample | None = None  # In an audit, whose `labels` are only the drawn rows.
+    timed: LabelFile | None = None  # With its times as events of whole clips, if it has any.
 
 
 def read_file(source: Source, role: str, options: Import) -> CaptionFile:
@@ -46,9 +49,10 @@ def read_file(source: Source, role: str, options: Import) -> CaptionFile:
             return as_references
     file = CaptionFile(source, role or SYSTEM)
     mapping, where = options.answers_for(source.path)
-    try:
+
+    def read(timed: bool) -> LabelFile:
         with source.open() as path:
-            file.labels = read_labels(
+            return read_labels(
                 path,
                 name=source.path,
                 candidates=file.role == SYSTEM,
@@ -56,7 +60,15 @@ def read_file(source: Source, role: str, options: Import) -> CaptionFile:
                 mapping=mapping,
                 where=where,
                 strict=source.path in options.columns | options.where,
+                timed=timed,
             )
+
+    with suppress(InputError):
+        if not (labels := read(timed=True)).has_events:
+            return replace(file, labels=labels)
+        file.timed = labels
+    try:
+        file.labels = read(timed=False)
     except InputError as error:
         file.error = error
     return file
@@ -64,13 +76,24 @@ def read_file(source: Source, role: str, options: Import) -> CaptionFile:
 
 def _holds_references(file: CaptionFile) -> bool:
     name = PurePosixPath(file.source.name).stem.lower()
-    if _PREDICTIONS_NAME.search(name) or file.labels is None:
+    if _PREDICTIONS_NAME.search(name) or (labels := file.timed or file.labels) is None:
         return False
-    if any(label.origin == "generated" for label in file.labels.labels):
+    if any(label.origin == "generated" for label in labels.labels):
         return False
-    has_several = len(file.labels.labels) > len(file.labels.clips)
-    is_dataset = has_several and file.labels.layout in _DATASET_LAYOUTS
+    has_several = len(labels.labels) > len(labels.clips)
+    is_dataset = has_several and labels.layout in _DATASET_LAYOUTS
     return is_dataset or bool(_DATASET_NAME.search(name))
+
+
+def are_timed(files: Sequence[CaptionFile]) -> bool:
+    """Whether the systems find spans of their own, and do not caption parts that others cut."""
+    systems = {f.source.path: f.timed for f in files if f.role == SYSTEM and f.timed}
+    references = [file.timed for file in files if file.role == REFERENCES and file.timed]
+    if not (systems and references):
+        return bool(systems)
+    as_events = Reading(references[0], systems)
+    as_parts = as_events._replace(systems={})
+    return choose_reading(lambda timed: as_events if timed else as_parts, asks_for_timed=False).is_timed
 
 
 def systems_in(files: Sequence[CaptionFile]) -> Iterator[tuple[str, CaptionFile, LabelFile]]:

@@ -46,6 +46,9 @@ def carry_out(
     """`options` has the encoding and the columns with which the plan's files were read."""
     actor.require(Role.ADMIN)
     plan.check(with_study=with_study)
+    if plan.project.is_timed:
+        actor.project.is_timed = True
+        actor.project.save(update_fields=["is_timed"])
     warnings = _import(actor, plan, options, progress)
     # Again, on the clips as they are now: a recording may have turned out to be damaged.
     choices = replace(plan.choices, language=plan.language)

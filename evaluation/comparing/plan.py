@@ -11,12 +11,13 @@ from captioning.captioners.choices import Choice, choose, find_run, require_unch
 from captioning.captioners.clips import require_same_model
 from captioning.models import System
 from earmark.errors import InputError
-from earmark.files.candidates import match_candidates
+from earmark.events import Event, events_from_json
+from earmark.files.candidates import keep_spans_within, match_candidates
 from earmark.files.label_rows import LabelFile
 from earmark.files.recordings import recordings_of
 from earmark.messages import Message, phrase
 from evaluation.comparing.clips import ExpectedClip, changed_recording, expected_clips
-from evaluation.comparing.files import REFERENCES, SYSTEM, CaptionFile, language_of, systems_in
+from evaluation.comparing.files import REFERENCES, SYSTEM, CaptionFile, are_timed, language_of, systems_in
 from evaluation.models import Study
 from evaluation.scoring.uploads import uploaded_scores
 from evaluation.studies.kinds import KINDS, kind_of
@@ -39,6 +40,7 @@ class Choices:
     evaluators_per_clip: int | None = None
     language: str = ""
     captioners: Sequence[str] = ()  # Those that stand in for a file, by their keys.
+    is_timed: bool = False  # Whether to compare timed captions, whatever the files suggest.
 
 
 @dataclass
@@ -49,6 +51,7 @@ class PlannedSystem:
     labels: LabelFile | None = None
     captioner: Choice | None = None
     stored: System | None = None  # The project's system with these very captions.
+    events: dict[str, tuple[Event, ...]] = field(default_factory=dict)  # Of the clips with any.
 
 
 @dataclass
@@ -92,6 +95,7 @@ def make_plan(
 ) -> Plan:
     """Stores nothing, and notes what is wrong instead of raising. The project may be unsaved."""
     plan = Plan(project, recordings, files, choices)
+    _plan_timing(plan)
     try:
         _plan_clips(plan)
         _plan_systems(plan)
@@ -103,6 +107,16 @@ def make_plan(
         except InputError as error:
             plan.study_error = error
     return plan
+
+
+def _plan_timing(plan: Plan) -> None:
+    """An empty project becomes timed if the files are. In a timed one, times are events."""
+    project = plan.project
+    is_empty = not (project.pk and project.clips.exists())
+    project.is_timed |= plan.choices.is_timed or (is_empty and are_timed(plan.files))
+    for file in plan.files:
+        if project.is_timed and file.timed:
+            file.labels, file.error = file.timed, None
 
 
 def _plan_clips(plan: Plan) -> None:
@@ -135,11 +149,13 @@ def _plan_systems(plan: Plan) -> None:
         except InputError as error:
             file.error = error
             continue
+        keep_spans_within(labels, found, {c: plan.clips[c].duration for c in found.captions})
         plan.warnings += found.warnings
         captions = {clip: label.caption if label else "" for clip, label in found.captions.items()}
         system = PlannedSystem(name, captions, file, labels)
+        system.events = {c: x.events for c, x in found.captions.items() if x and x.events}
         scores = {clip: own for clip, own in found.scores.items() if own}
-        same = (each for each in _namesakes(plan, name) if _has(each, captions, scores))
+        same = (each for each in _namesakes(plan, name) if _has(each, system, scores))
         system.stored = next(same, None)
         plan.systems.append(system)
     plan.systems += [_captioner(plan, key) for key in dict.fromkeys(plan.choices.captioners)]
@@ -166,8 +182,11 @@ def _namesakes(plan: Plan, name: str) -> QuerySet[System]:
     return plan.project.systems.filter(is_named, language=plan.language).order_by("-pk")
 
 
-def _has(system: System, captions: dict[str, str], scores: dict[str, dict[str, float]]) -> bool:
-    if dict(system.captions.values_list("clip__name", "text")) != captions:
+def _has(system: System, planned: PlannedSystem, scores: dict[str, dict[str, float]]) -> bool:
+    if dict(system.captions.values_list("clip__name", "text")) != planned.captions:
+        return False
+    timed = system.captions.exclude(events=[]).values_list("clip__name", "events")
+    if {clip: events_from_json(events) for clip, events in timed} != planned.events:
         return False
     return {clip: own for clip, own in uploaded_scores(system).items() if own} == scores
 
@@ -242,7 +261,10 @@ def _check_clips(plan: Plan, study: Study, judged: Sequence[str], audible: int) 
             "No clip can be judged. A clip needs its sound and a caption from every system."
         )
     from_files = [system for system in plan.systems if system.file]
-    is_alike = all(len({each.captions[name] for each in from_files}) == 1 for name in judged)
+    is_alike = all(
+        len({(each.captions[name], each.events.get(name)) for each in from_files}) == 1
+        for name in judged
+    )
     if is_alike and len(from_files) == len(plan.systems) > 1 and not study.references_shown:
         names = ", ".join(system.name for system in from_files)
         raise InputError("These systems have the same captions throughout: %(names)s.", names=names)

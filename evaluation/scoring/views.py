@@ -8,6 +8,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.utils.translation import gettext as _
 
+from annotation.events import with_sound
 from annotation.privacy import private_names
 from captioning.systems import default_split
 from earmark.metrics.measure import TimedSettings
@@ -127,7 +128,7 @@ def clips(request: HttpRequest, actor: Member, pk: int) -> HttpResponse:
         "page": page,
         "clips": (loaded := scored.load(page)),
         "timelines": [
-            (each, {"clip": timeline_clip(request, actor, each.clip), "groups": each.groups})
+            (each, with_sound(request, actor, each.clip, each.groups))
             for each in loaded
             if scored.is_timed
         ],

@@ -20,10 +20,10 @@ def test_the_demo_gives_every_page_something_to_show(
     client.force_login(owner)
     assert "Fill a demo project" in client.get("/").text
     client.post("/demo/")
-    Job.objects.update(arguments={"clips": 30, "epochs": 1})
+    Job.objects.filter(kind="demo").update(arguments={"clips": 30, "epochs": 1})
     run_jobs()
 
-    actor = owner.memberships.get()
+    actor = owner.memberships.get(project__slug="demo")
     project = actor.project
     assert set(project.captions.values_list("origin", flat=True)) == {Caption.Origin.GENERATED}
     assert project.systems.count() == 2
@@ -36,5 +36,14 @@ def test_the_demo_gives_every_page_something_to_show(
             page = client.get(reverse(route, args=[project.slug]), follow=True).text
             assert "captions and ratings are generated" in page
             assert 'class="empty"' not in page or route == "headphones:results", route
+    assert next_assignment(actor=actor)
+    assert next_sheet(actor=actor)
+
+    actor = owner.memberships.get(project__is_timed=True)
+    page = client.get(reverse("scoring:leaderboard", args=[actor.project.slug]), follow=True).text
+    assert all(words in page for words in ("ratings are generated", "Overlap F1", "match:words"))
+    study = actor.project.studies.get()
+    assert study.is_timed
+    assert study.analysis["all"]["ranking"][0]["system"] == "generated-knows-when"
     assert next_assignment(actor=actor)
     assert next_sheet(actor=actor)

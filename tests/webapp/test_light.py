@@ -22,7 +22,9 @@ def test_all_but_models_works_and_those_say_how_to_install_them(tmp_path):
         site.python = os.environ["EARMARK_LIGHT_PYTHON"]
         site.run("demo")
         admin, rater = (site.api("demo", role, role) for role in ("admin", "rater"))
+        timed = site.api("demo-timed", "timekeeper", "admin")
         site.serve()
+        assert timed.get("leaderboards/").json()["results"][0]["is_current"]
         assert rater.get(rater.post("assignments/").json()["clip"]["audio_url"]).is_success
         assert admin.get("studies/1/analysis/").json()["all"]["comparisons"]
         assert "Automatic scores" in admin.get("reports/1/page/").text

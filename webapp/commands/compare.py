@@ -72,6 +72,9 @@ WARNINGS_SHOWN = 20
 @click.option("--preset", type=click.Choice(list(SCALE_PRESETS)), help="What a scale asks.")
 @click.option("--clips", type=click.IntRange(1), help="[default: by the planner; 300 for an audit]")
 @click.option("--evaluators-per-clip", type=click.IntRange(1, 50), help="[default: 3 to 6]")
+@click.option(
+    "--timed", "is_timed", is_flag=True, help="Compare events. [default: if the files have them]"
+)
 @click.option("--language", default="", help="[default: that of the captions]")
 @click.option("--encoding", default="", help="Of the files of captions. [default: recognised]")
 @column_option
