@@ -74,7 +74,8 @@ def shown_text(study: Study, text: str) -> str:
 
 def look_identical(study: Study, a: Item, b: Item) -> bool:
     """Whether an evaluator would see no difference between two captions."""
-    return a.events == b.events and shown_text(study, a.text) == shown_text(study, b.text)
+    spans_a, spans_b = ([event["spans"] for event in item.events] for item in (a, b))
+    return spans_a == spans_b and shown_text(study, a.text) == shown_text(study, b.text)
 
 
 def shared_marks(sources: Iterable[Sequence[str]]) -> list[str]:
