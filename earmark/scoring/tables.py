@@ -188,10 +188,10 @@ def _controls(result: ScoringResult, translate: Translate) -> Iterator[str]:
         yield translate(phrase("The deaf baseline is a fixed sentence, chosen without any audio."))
     if any(row.kind == "shuffled" for row in result.rows):
         yield translate(phrase("A system's controls include its own captions, shuffled."))
-    yield from _about_untimed(result, translate)
+    yield from about_untimed(result, translate)
 
 
-def _about_untimed(result: ScoringResult, translate: Translate) -> Iterator[str]:
+def about_untimed(result: ScoringResult, translate: Translate) -> Iterator[str]:
     if any(row.kind == "untimed" for row in result.rows):
         yield translate(
             phrase(
@@ -217,7 +217,7 @@ def _caveats(result: ScoringResult, translate: Translate) -> Iterator[str]:
         template = phrase("From the systems' files: %(all)s.")
         yield translate(template) % {"all": ", ".join(given)}
     yield from undefined_notes(result, translate)
-    yield from _about_untimed(result, translate)
+    yield from about_untimed(result, translate)
     if result.protocol == "paper" and not are_all_timed(result.columns):
         yield translate(
             phrase(

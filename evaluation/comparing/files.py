@@ -93,7 +93,9 @@ def are_timed(files: Sequence[CaptionFile]) -> bool:
         return bool(systems)
     as_events = Reading(references[0], systems)
     as_parts = as_events._replace(systems={})
-    return choose_reading(lambda timed: as_events if timed else as_parts, asks_for_timed=False).is_timed
+    return choose_reading(
+        lambda timed: as_events if timed else as_parts, asks_for_timed=False
+    ).is_timed
 
 
 def systems_in(files: Sequence[CaptionFile]) -> Iterator[tuple[str, CaptionFile, LabelFile]]:

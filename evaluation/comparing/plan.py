@@ -17,7 +17,14 @@ from earmark.files.label_rows import LabelFile
 from earmark.files.recordings import recordings_of
 from earmark.messages import Message, phrase
 from evaluation.comparing.clips import ExpectedClip, changed_recording, expected_clips
-from evaluation.comparing.files import REFERENCES, SYSTEM, CaptionFile, are_timed, language_of, systems_in
+from evaluation.comparing.files import (
+    REFERENCES,
+    SYSTEM,
+    CaptionFile,
+    are_timed,
+    language_of,
+    systems_in,
+)
 from evaluation.models import Study
 from evaluation.scoring.uploads import uploaded_scores
 from evaluation.studies.kinds import KINDS, kind_of

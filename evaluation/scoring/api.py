@@ -10,6 +10,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from annotation.corpus_queries import find_snapshot
+from annotation.events import events_field
 from captioning.models import System, SystemCaption
 from earmark.files.choosing import ColumnChoice
 from earmark.metrics.registry import MATCHES, METRICS
@@ -22,7 +23,6 @@ from evaluation.scoring.leaderboards import (
     score_snapshot,
 )
 from evaluation.scoring.results import LeaderboardFindings
-from annotation.events import events_field
 from evaluation.scoring.uploads import upload_system
 from projects.api import ProjectAPIView
 from projects.deletion import delete

@@ -77,7 +77,9 @@ def _timed_fields() -> dict[str, forms.Field]:
         "exact": _("Only if they are equal"),
     }
     return {
-        "match": forms.ChoiceField(label=_("Events' sentences match"), choices=matches, required=False),
+        "match": forms.ChoiceField(
+            label=_("Events' sentences match"), choices=matches, required=False
+        ),
         "collar": forms.FloatField(
             label=_("Seconds by which a boundary may be off"), min_value=0, required=False
         ),

@@ -11,7 +11,14 @@ from captioning.snapshots.freezing import freeze_for_scoring
 from captioning.systems import checked_language, checked_split, default_split
 from earmark.errors import InputError
 from earmark.metrics.measure import TimedSettings
-from earmark.metrics.registry import METRICS, TIMED_METRICS, are_all_timed, default_metrics, parse_metrics, without_references
+from earmark.metrics.registry import (
+    METRICS,
+    TIMED_METRICS,
+    are_all_timed,
+    default_metrics,
+    parse_metrics,
+    without_references,
+)
 from earmark.splits import training_split
 from evaluation.models import Entry, Leaderboard, UploadedScores
 from evaluation.scoring.entering import (

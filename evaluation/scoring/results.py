@@ -16,7 +16,13 @@ from earmark.tables import Cell, Estimate, Mean, PValue, Share, Table
 from evaluation.models import Leaderboard
 from projects.languages import language_name
 
-COLOURS = {"system": PALETTE[0], "deaf": PALETTE[1], "human": PALETTE[2], "shuffled": PALETTE[5]}
+COLOURS = {
+    "system": PALETTE[0],
+    "deaf": PALETTE[1],
+    "human": PALETTE[2],
+    "shuffled": PALETTE[5],
+    "untimed": PALETTE[5],
+}
 _IDENTITY = ("protocol", "tokenizer", "clips", "references")
 
 

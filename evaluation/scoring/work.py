@@ -77,7 +77,7 @@ def read_inputs(leaderboard: Leaderboard) -> Inputs:
             leaderboard.metrics,
             language=leaderboard.language,
             settings=judge_settings(leaderboard.snapshot.project)
-| {"timed": leaderboard.timed_settings},
+            | {"timed": leaderboard.timed_settings},
         ),
         sources,
         left_out,

@@ -19,7 +19,9 @@ def start_demo(creator: User | None, *, clips: int = 120, epochs: int = 8) -> Pr
     """
     language = "zh" if get_language() == "zh-hans" else "en"
     project = Project(slug=free_slug("demo"), name=_("Demo"), language=language)
-    DEMO.start(_create(creator, project), page=project.get_absolute_url(), clips=clips, epochs=epochs)
+    DEMO.start(
+        _create(creator, project), page=project.get_absolute_url(), clips=clips, epochs=epochs
+    )
     timed = Project(
         slug=free_slug("demo-timed"),
         name=_("Demo of timed captions"),

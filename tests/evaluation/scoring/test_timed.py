@@ -87,7 +87,9 @@ def test_a_system_without_events_brings_the_metrics_of_sentences(admin, leaderbo
 
 
 @pytest.mark.slow
-def test_a_report_has_the_events_and_recomputes_their_scores(admin, leaderboard, run_jobs, tmp_path):
+def test_a_report_has_the_events_and_recomputes_their_scores(
+    admin, leaderboard, run_jobs, tmp_path
+):
     report = start_report(actor=admin, leaderboard=leaderboard)
     run_jobs()
     page = client_of(admin).get(f"/p/ward/reports/{report.pk}/").getvalue().decode()
@@ -96,7 +98,9 @@ def test_a_report_has_the_events_and_recomputes_their_scores(admin, leaderboard,
         zipfile.ZipFile(stored).extractall(tmp_path)
     path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
     subprocess.run(["sh", tmp_path / "recompute.sh"], env=os.environ | {"PATH": path}, check=True)
-    assert (tmp_path / "recomputed/scores.csv").read_bytes() == (tmp_path / "scores.csv").read_bytes()
+    assert (tmp_path / "recomputed/scores.csv").read_bytes() == (
+        tmp_path / "scores.csv"
+    ).read_bytes()
 
 
 @pytest.mark.slow

@@ -1,0 +1,13 @@
+from django.db import migrations, models
+
+
+class Migration(migrations.Migration):
+    dependencies = [("evaluation", "0016_automatic_ties")]
+
+    operations = [
+        migrations.AddField(
+            model_name="leaderboard",
+            name="timed_settings",
+            field=models.JSONField(default=dict),
+        ),
+    ]
