@@ -13,8 +13,16 @@ from annotation.corpus import CaptionRecord
 from captioning.models import Snapshot, System
 from earmark.events import events_from_json, joined_caption
 from earmark.scoring.results import ScoringResult
+from earmark.text.tokens import tokenize
 from projects.languages import language_name
 from projects.models import Job
+
+
+def _with_text(caption: CaptionRecord) -> CaptionRecord:
+    if caption.text or not caption.events:
+        return caption
+    text = joined_caption(events_from_json(caption.events))
+    return replace(caption, text=text, words=tuple(tokenize(text, "word")))
 
 
 class Leaderboard(models.Model):
@@ -124,9 +132,7 @@ class Leaderboard(models.Model):
         """
         takes_drafted = self.references != self.References.UNDRAFTED
         return [
-            replace(caption, text=caption.text or joined_caption(events_from_json(caption.events)))
-            if caption.events
-            else caption
+            _with_text(caption)
             for caption in captions
             if caption.language == self.language and (takes_drafted or not caption.drafted_by)
         ]

@@ -133,10 +133,11 @@ def _metrics(result: ScoringResult) -> Iterator[str]:
         )
     if timed := [name for name in TIMED_METRICS if name in result.columns]:
         yield _(
-            "Each span counted as one, and a caption was scored against each reference alone. Event "
-            "F1 and segment F1 are those of sed_eval, pooled over clips, with matching sentences in "
-            "place of equal labels. Overlap F1 pairs spans one to one for the highest total of IoU "
-            "× similarity, and is averaged over clips. The settings were: %(signatures)s."
+            "Each span counted as one, and a caption was scored against each reference alone. "
+            "Event F1 and segment F1 are those of sed_eval, pooled over clips, with matching "
+            "sentences in place of equal labels. Overlap F1 pairs spans one to one for the highest "
+            "total of IoU × similarity, and is averaged over clips. The settings were: "
+            "%(signatures)s."
         ) % {"signatures": "; ".join(result.signatures[name] for name in timed)}
     yield from _judges(result.signatures)
     yield from common_clip_notes(result, _)

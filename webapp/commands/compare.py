@@ -170,10 +170,10 @@ def _sources(given: Sequence[tuple[Path, str]]) -> list[tuple[Source, str]]:
 def _checked(given: Iterable[CaptionFile], options: Import) -> list[CaptionFile]:
     files = []
     for file in given:
-        if file.error:
+        if file.error and not file.timed:
             raise file.error
         files.append(file)
-    read = [file.labels for file in files if file.labels]
+    read = [labels for file in files if (labels := file.timed or file.labels)]
     mapping, where = options.answers_for("*")
     check_headings([*mapping, *where], read)
     for labels in read:
@@ -233,7 +233,7 @@ def _plan(
 def _holds_nothing_else(plan: Plan) -> bool:
     """Whether all of the project's recordings and references are among the given ones."""
     read = [file.labels for file in plan.having(REFERENCES) if file.labels]
-    given = {label.caption for labels in read for label in labels.labels}
+    given = {"" if x.is_joined else x.caption for labels in read for x in labels.labels}
     stored = [clip for clip in plan.clips.values() if clip.content_hash and not clip.part]
     texts = plan.project.captions.values_list("text", flat=True)
     is_own = bool(stored) and all(clip.recording for clip in stored)

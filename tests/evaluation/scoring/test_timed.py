@@ -29,12 +29,16 @@ def careless(n):
     return [late, event(first["caption"], first["spans"][0]), event("Thunder.", (8, 9))]
 
 
+@pytest.fixture(autouse=True)
+def match_by_words(monkeypatch):
+    monkeypatch.setattr("earmark.metrics.measure.has_models", lambda: False)
+
+
 @pytest.fixture
 def leaderboard(project, admin, run_jobs):
-    project.is_generated = True  # So that sentences match by their words.
     make_timed_clips(project, 6)
     admin.project = project
-    project.captions.update(text="")  # As from a file of events alone.
+    project.captions.update(text="", words="")  # As from a file of events alone.
     systems = [make_timed_system(admin, *each) for each in [("good", heard), ("poor", careless)]]
     leaderboard = score_systems(actor=admin, systems=systems)
     run_jobs()
@@ -106,7 +110,6 @@ def test_a_report_has_the_events_and_recomputes_their_scores(
 @pytest.mark.slow
 def test_compare_takes_timed_files(transactional_db, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("earmark.metrics.measure.has_models", lambda: False)
     (tmp_path / "audio").mkdir()
     for n in range(3):
         write_tone(tmp_path / f"audio/{n}.wav", 10, hertz=300 + n)
