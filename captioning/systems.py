@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import count
 from typing import Any
@@ -13,7 +13,7 @@ from django.utils.translation import gettext as _
 
 from annotation.corpus import CaptionRecord, ClipRecord
 from annotation.corpus_queries import stream_clips
-from annotation.models import Caption
+from annotation.models import Assignment, Caption
 from captioning.models import Snapshot, System, SystemCaption
 from earmark.errors import InputError
 from earmark.scoring.references import count_drafted
@@ -139,14 +139,13 @@ def machine_written(
     That is one that was generated or translated, a draft left as it was, or the caption of a system
     that equals a reference on most clips, since its file was then imported as references.
     """
-    plain = {
-        (clip, each.text): _plain(each.text) for clip, own in references.items() for each in own
-    }
-    copied: set[tuple[int, str]] = set()
-    known = {(clip, text) for (clip, _original), text in plain.items()}
+    known = {(clip, _content(e.text, e.events)) for clip, own in references.items() for e in own}
+    drafts = Assignment.objects.filter(clip__project=project).exclude(draft_events=[])
+    timed_drafts = drafts.values_list("clip", "draft_events") if project.is_timed else ()
+    copied = {(clip, _content("", events)) for clip, events in timed_drafts}
     for system in project.systems.all():
-        rows = system.captions.exclude(text="").values_list("clip", "text").iterator()
-        captions = {(clip, _plain(text)) for clip, text in rows if references.get(clip)}
+        rows = system.captions.exclude(text="").values_list("clip", "text", "events").iterator()
+        captions = {(clip, _content(*caption)) for clip, *caption in rows if references.get(clip)}
         if 2 * len(copies := captions & known) > len(captions):
             copied |= copies
     return {
@@ -154,9 +153,15 @@ def machine_written(
         for clip, own in references.items()
         for each in own
         if each.origin in (Caption.Origin.GENERATED, Caption.Origin.TRANSLATED)
-        or (each.drafted_by and _plain(each.draft) == plain[clip, each.text])
-        or (clip, plain[clip, each.text]) in copied
+        or (each.drafted_by and _plain(each.draft) == _plain(each.text))
+        or (clip, _content(each.text, each.events)) in copied
     }
+
+
+def _content(text: str, events: Sequence[Mapping[str, Any]]) -> Hashable:
+    """What a copy has too. With events that is their times as well, since labels recur."""
+    spans = frozenset((_plain(each["caption"]), *span) for each in events for span in each["spans"])
+    return spans or _plain(text)
 
 
 def _plain(text: str) -> str:

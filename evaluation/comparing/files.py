@@ -37,6 +37,15 @@ class CaptionFile:
     sample: Sample | None = None  # In an audit, whose `labels` are only the drawn rows.
     timed: LabelFile | None = None  # With its times as events of whole clips, if it has any.
 
+    @property
+    def marks_spans(self) -> bool:
+        """Whether it has events, and not one start and end that say where each clip was cut."""
+        if self.timed is None:
+            return False
+        has_parts = self.labels and any(clip.part for clip in self.labels.clips.values())
+        counts = (sum(len(each.spans) for each in label.events) for label in self.timed.labels)
+        return not has_parts or max(counts) > 1
+
 
 def read_file(source: Source, role: str, options: Import) -> CaptionFile:
     """Reads a file with the column choices in `options`. Without a `role`, the file suggests one.
@@ -88,9 +97,11 @@ def _holds_references(file: CaptionFile) -> bool:
 def are_timed(files: Sequence[CaptionFile]) -> bool:
     """Whether the systems find spans of their own, and do not caption parts that others cut."""
     systems = {f.source.path: f.timed for f in files if f.role == SYSTEM and f.timed}
+    if not any(file.marks_spans for file in files if file.role == SYSTEM):
+        return False
     references = [file.timed for file in files if file.role == REFERENCES and file.timed]
-    if not (systems and references):
-        return bool(systems)
+    if not references:
+        return True
     as_events = Reading(references[0], systems)
     as_parts = as_events._replace(systems={})
     return choose_reading(

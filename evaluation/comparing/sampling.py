@@ -62,8 +62,10 @@ def read_sample(
     project = recordings.project
     if project and (project.is_timed or _has_references(project)):
         return None
-    if not role and source.size <= LARGEST_GUESSED:
-        role = read_file(source, role, options).role
+    if source.size <= LARGEST_GUESSED:
+        if (whole := read_file(source, role, options)).marks_spans:
+            return None
+        role = whole.role
     if role not in ("", SYSTEM) or next(recordings.names(), None) is None:
         return None
     file = CaptionFile(source, SYSTEM)

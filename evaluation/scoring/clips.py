@@ -84,7 +84,7 @@ class ScoredClip:
     references: list[str]
     human_score: float | None
     systems: list[SystemOutput]
-    timelines: list[Events]  # The references' events, under a timed metric.
+    timelines: list[Sequence[Mapping[str, Any]]]  # The references' events, under a timed metric.
 
     @property
     def groups(self) -> list[dict[str, Any]]:
@@ -162,7 +162,7 @@ class ScoredClips:
                     )
                     for each in self.systems
                 ],
-                [list(each.events) for each in references if each.events and self.is_timed],
+                [each.events for each in references if each.events and self.is_timed],
             )
             for index, name in zip(indices, names, strict=True)
             for references in [leaderboard.references_among(entries[name].records)]

@@ -302,8 +302,8 @@ def default_leaderboard(
             leaderboard.metrics = [*TIMED_METRICS]
         elif any(have_events):
             leaderboard.metrics += TIMED_METRICS
-        if snapshot.project.is_generated:  # A demo has to work without a download.
-            leaderboard.timed_settings = {"match": "words"}
+        if snapshot.project.is_generated:  # A demo's sentences are from a list, and need no model.
+            leaderboard.timed_settings = {"match": "exact"}
     return leaderboard
 
 

@@ -264,7 +264,7 @@ def _sample_size(study: Study, wanted: int | None, available: int) -> int:
 def _with_blinded_events(study: Study, sample: Sequence[Candidate]) -> list[Candidate]:
     """Sets the study's `time_step`, and gives each caption the events and text that are shown."""
     by_system = zip(*([(own, c.duration) for own in c.timelines] for c in sample), strict=True)
-    people = [(list(each.events), clip.duration) for clip in sample for each in clip.references]
+    people = [(each.events, clip.duration) for clip in sample for each in clip.references]
     step = study.time_step = shared_step([*by_system, people if study.references_shown else []])
 
     def blind(clip: Candidate) -> Candidate:
@@ -272,7 +272,7 @@ def _with_blinded_events(study: Study, sample: Sequence[Candidate]) -> list[Cand
         references = [
             replace(each, text=as_lines(events), events=events)
             for each in clip.references
-            for events in [blinded(list(each.events), step, clip.duration)]
+            for events in [blinded(each.events, step, clip.duration)]
         ]
         captions = [*map(as_lines, timelines)]
         return clip._replace(references=references, captions=captions, timelines=timelines)
@@ -310,7 +310,7 @@ def _freeze(
             for name, text, events in zip(
                 names,
                 captions + [each.text for each in shown],
-                timelines + [list(each.events) for each in shown],
+                [*timelines, *(each.events for each in shown)],
                 strict=True,
             )
         ]
@@ -324,6 +324,13 @@ def _name_references(study: Study, candidates: Sequence[Candidate]) -> None:
     if shown := list(items.values_list("study_clip__clip", "text")):
         references = {each.clip_id: each.references for each in candidates}
         by_machine = machine_written(study.project, references)
+        if (step := study.time_step) is not None:  # Items have the text that is shown.
+            by_machine = {
+                (clip.clip_id, as_lines(blinded(each.events, step, clip.duration)))
+                for clip in candidates
+                for each in clip.references
+                if (clip.clip_id, each.text) in by_machine
+            }
         study.machine_references = sum(each in by_machine for each in shown)
     if study.machine_references:
         study.save(update_fields=["machine_references"])

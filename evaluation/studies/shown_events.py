@@ -8,7 +8,8 @@ In a timed study, a caption's text is its events' sentences, one to a line.
 """
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
 
 from annotation.events import Events
 from earmark.events import events_as_json, events_from_json, merged
@@ -16,7 +17,8 @@ from earmark.events import events_as_json, events_from_json, merged
 STEPS = (1.0, 0.5, 0.1)  # Seconds. The last is used if no source is coarser.
 ON_GRID_FROM = 0.8  # The share of a source's boundaries that must lie on a grid for it to show.
 
-Timeline = tuple[Events, float]  # With its clip's duration.
+GivenEvents = Sequence[Mapping[str, Any]]
+Timeline = tuple[GivenEvents, float]  # With its clip's duration.
 
 
 def shared_step(sources: Iterable[Sequence[Timeline]]) -> float:
@@ -41,9 +43,9 @@ def _step_of(source: Sequence[Timeline]) -> float:
     return STEPS[-1]
 
 
-def blinded(events: Events, step: float, duration: float) -> Events:
+def blinded(events: GivenEvents, step: float, duration: float) -> Events:
     """One event for each sentence, in order of onset, and on a grid of `step` seconds."""
-    tidy = [each | {"caption": " ".join(each["caption"].split())} for each in events]
+    tidy = [{**each, "caption": " ".join(each["caption"].split())} for each in events]
     return events_as_json(merged(events_from_json(on_grid(tidy, step, duration))))
 
 

@@ -41,7 +41,7 @@ def test_the_demo_gives_every_page_something_to_show(
 
     actor = owner.memberships.get(project__is_timed=True)
     page = client.get(reverse("scoring:leaderboard", args=[actor.project.slug]), follow=True).text
-    assert all(words in page for words in ("ratings are generated", "Overlap F1", "match:words"))
+    assert all(words in page for words in ("ratings are generated", "Overlap F1", "match:exact"))
     study = actor.project.studies.get()
     assert study.is_timed
     assert study.analysis["all"]["ranking"][0]["system"] == "generated-knows-when"

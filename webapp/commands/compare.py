@@ -127,7 +127,7 @@ def _compare(
     sources = _sources(given + ([(references, REFERENCES)] if references else []))
     with ExitStack() as stack, running_jobs() as progress:
         drawn = None
-        if len(sources) == 1 and given and not captioners:
+        if len(sources) == 1 and given and not (captioners or choices.is_timed):
             audio = _audio_to_sample(paths, slug, stack, options)
             drawn = read_sample(*sources[0], options, audio, choices.clips, progress)
         files = _checked(

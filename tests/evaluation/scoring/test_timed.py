@@ -39,7 +39,8 @@ def leaderboard(project, admin, run_jobs):
     make_timed_clips(project, 6)
     admin.project = project
     project.captions.update(text="", words="")  # As from a file of events alone.
-    systems = [make_timed_system(admin, *each) for each in [("good", heard), ("poor", careless)]]
+    writers = {"good": lambda n: heard(n, 0.05), "poor": careless}
+    systems = [make_timed_system(admin, *each) for each in writers.items()]
     leaderboard = score_systems(actor=admin, systems=systems)
     run_jobs()
     return Leaderboard.objects.get(pk=leaderboard.pk)

@@ -87,6 +87,17 @@ def test_beside_a_system_without_times_sentences_are_compared(admin, evaluator, 
     assert not any("events" in each for each in sheet["captions"])
 
 
+@pytest.mark.parametrize("source", ["a person", "a generator", "a draft"])
+def test_events_that_a_machine_wrote_are_not_called_human(admin, rater, systems, source):
+    if source == "a generator":
+        admin.project.captions.update(origin="translated")
+    for n, clip in enumerate(admin.project.clips.order_by("pk")):
+        draft = heard(n, shift=0 if source == "a draft" else 0.5)
+        rater.assignments.create(clip=clip, draft_events=draft, state="skipped")
+    make_study(admin, systems)
+    assert Item.objects.filter(system="human").exists() == (source == "a person")
+
+
 def test_marks_in_two_events_are_two_hallucinations(admin, evaluator, systems):
     study = make_study(admin, systems, kind="errors", references_shown=0)
     submit(next_sheet(actor=evaluator), lambda *_: {"marked": [1, 2, 3], "missing": []})

@@ -2,7 +2,7 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-    dependencies = [("evaluation", "0016_automatic_ties")]
+    dependencies = [("evaluation", "0017_audits")]
 
     operations = [
         migrations.AddField(
