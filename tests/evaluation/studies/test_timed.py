@@ -6,6 +6,7 @@ import json
 
 import pytest
 from click.testing import CliRunner
+from django.utils.timezone import now
 from playwright.sync_api import expect
 
 from earmark.errors import InputError
@@ -15,7 +16,7 @@ from evaluation.studies.kinds.errors import Errors
 from evaluation.studies.records import Submissions, ratings_csv
 from evaluation.studies.sheets import next_sheet
 from evaluation.studies.shown_events import as_typed, blinded, shared_step
-from evaluation.studies.shown_text import blinding_methods, shown_timelines
+from evaluation.studies.shown_text import blinding_methods, look_identical, shown_timelines
 from projects.models import Clip
 from tests.evaluation.studies.judging import make_evaluators, make_study, submit, work_through
 from tests.evaluation.studies.test_judge_page import arrive, press, stored_scores
@@ -37,7 +38,26 @@ def systems(project, admin):
     return [make_timed_system(admin, "model", lambda n: as_a_model_writes(heard(n)))]
 
 
-@pytest.mark.parametrize("kind", ["scale", "pairs", "errors"])
+@pytest.fixture
+def wordier(admin, systems):
+    """A system that differs from the references, so that a pair is no tie."""
+
+    def events_of(n):
+        second, first = heard(n)
+        return [event(f"Loudly {second['caption']}", *second["spans"]), first]
+
+    return [make_timed_system(admin, "wordier", lambda n: as_a_model_writes(events_of(n)))]
+
+
+def test_a_pair_that_looks_the_same_is_a_tie(admin, systems, wordier):
+    def is_tie(system):
+        study = make_study(admin, system, kind="pairs")
+        return look_identical(study, *study.clips.first().items.all())
+
+    assert (is_tie(systems), is_tie(wordier)) == (True, False)
+
+
+@pytest.mark.parametrize("kind", ["scale", "errors"])
 def test_a_model_and_a_person_who_heard_the_same_look_the_same(admin, evaluator, systems, kind):
     study = make_study(admin, systems, clips=3, kind=kind)
     admin.project.clips.exclude(name="0.wav").update(state=Clip.State.EXCLUDED)
@@ -93,7 +113,7 @@ def test_events_that_a_machine_wrote_are_not_called_human(admin, rater, systems,
         admin.project.captions.update(origin="translated")
     for n, clip in enumerate(admin.project.clips.order_by("pk")):
         draft = heard(n, shift=0 if source == "a draft" else 0.5)
-        rater.assignments.create(clip=clip, draft_events=draft, state="skipped")
+        rater.assignments.create(clip=clip, draft_events=draft, state="skipped", expires_at=now())
     make_study(admin, systems)
     assert Item.objects.filter(system="human").exists() == (source == "a person")
 
@@ -106,8 +126,8 @@ def test_marks_in_two_events_are_two_hallucinations(admin, evaluator, systems):
 
 
 @pytest.mark.parametrize("kind", ["scale", "pairs", "errors"])
-def test_the_export_has_the_events_of_public_clips(admin, systems, kind, tmp_path):
-    study = make_study(admin, systems, kind=kind, evaluators_per_clip=2)
+def test_the_export_has_the_events_of_public_clips(admin, wordier, kind, tmp_path):
+    study = make_study(admin, wordier, kind=kind, evaluators_per_clip=2)
     for each in make_evaluators(admin.project, 2):
         work_through(each)
     path = tmp_path / "ratings.csv"
@@ -149,9 +169,9 @@ def test_a_practice_sheet_is_typed_with_times(admin, systems):
     ],
 )
 def test_a_span_can_be_heard_and_the_sheet_answered(
-    admin, evaluator, systems, page_of, kind, keys, scores
+    admin, evaluator, wordier, page_of, kind, keys, scores
 ):
-    make_study(admin, systems, kind=kind)
+    make_study(admin, wordier, kind=kind)
     page = page_of(evaluator, **PHONE)
     arrive(page)
     sheet, spans = Sheet.objects.earliest("id"), page.locator("#sheet .timeline-span")

@@ -2,7 +2,7 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-    dependencies = [("evaluation", "0017_audits")]
+    dependencies = [("evaluation", "0018_listeners")]
 
     operations = [
         migrations.AddField(
