@@ -6,7 +6,8 @@ over three kinds of such pairs.
 AudioGrounding (Xu, Dinkel, Wu and Yu) has five people's captions of each clip, with the times of
 every phrase. Two people's phrases count as one sound if their times agree, and as different sounds
 if their times hardly overlap, or if they are about different clips. Clotho (Drossos, Lipping
-and Virtanen) adds whole sentences, about one clip or about two.
+and Virtanen) adds whole sentences, about one clip or about two. For Chinese words, the hospital
+data gives sentences about one clip, and about two clips whose raters name no sound in common.
 """
 
 import random
@@ -15,7 +16,8 @@ from itertools import combinations, product
 import numpy as np
 
 from earmark.files.labels import read_labels
-from earmark.metrics.matching import THRESHOLDS, Matcher
+from earmark.metrics.matching import Matcher, threshold_for
+from earmark.text.tags import split_answer
 from tests.shared import SHARED
 
 SAME, DIFFERENT = 0.8, 0.2  # In IoU.
@@ -33,7 +35,7 @@ def iou(first, second):
 
 
 def pairs_of(clips, clotho):
-    """The pairs by kind. The first two kinds should match, and the others should not."""
+    """The pairs by kind. Those about two sounds or clips should not match."""
     same, beside = [], []
     for labels in clips:
         for first, second in combinations(labels, 2):
@@ -61,21 +63,39 @@ def matched(matcher, kinds):
     return np.array([(np.array(own)[:, None] >= TRIED).mean(axis=0) for own in scores])
 
 
+def chinese_pairs_of(clips):
+    def sounds(label):
+        return {tag.key for tag in split_answer(label.answers.get("sounds", ""))}
+
+    chance = random.Random(0)
+    drawn = ([*map(chance.choice, chance.sample(clips, 2))] for _ in range(3000))
+    return {
+        "sentences, one clip": [(own[0].caption, own[1].caption) for own in clips],
+        "sentences, two clips": [
+            (a.caption, b.caption) for a, b in drawn if not sounds(a) & sounds(b)
+        ],
+    }
+
+
+def report(match, choosing, checking):
+    texts = {t for half in (choosing, checking) for own in half.values() for p in own for t in p}
+    matcher, is_false = Matcher(match, texts), ["two" in kind for kind in choosing]
+    best = np.flatnonzero(matched(matcher, choosing)[is_false].mean(axis=0) <= MOST_FALSE)[0]
+    print(f"{match}: chosen {TRIED[best]}, in use {threshold_for(match, [*texts])}. Other half:")
+    for (kind, pairs), shares in zip(checking.items(), matched(matcher, checking), strict=True):
+        print(f"  {kind}: {shares[best]:.1%} of {len(pairs):,} match")
+
+
 def main():
     file = read_labels(SHARED / "data/timed/audiogrounding_test.json", timed=True)
     clips = [*file.by_clip().values()]
     captions = read_labels(SHARED / "data/clotho/clotho_captions_evaluation.csv").by_clip().values()
     clotho = [(first.caption, second.caption) for first, second, *_ in captions][:CLOTHO_CLIPS]
-    choosing, checking = (pairs_of(clips[half::2], clotho[half::2]) for half in (0, 1))
-    texts = {
-        text for half in (choosing, checking) for own in half.values() for p in own for text in p
-    }
+    chinese = read_labels(SHARED / "data/hospital/hospital_cn_all.csv").by_clip().values()
+    hospital = [own for own in chinese if len(own) > 1]
+    report("words", *(chinese_pairs_of(hospital[half::2]) for half in (0, 1)))
     for match in ("words", "semantic"):
-        matcher = Matcher(match, texts)
-        best = np.flatnonzero(matched(matcher, choosing)[2:].mean(axis=0) <= MOST_FALSE)[0]
-        print(f"{match}: chosen {TRIED[best]}, in use {THRESHOLDS[match]}. On the other half:")
-        for (kind, pairs), shares in zip(checking.items(), matched(matcher, checking), strict=True):
-            print(f"  {kind}: {shares[best]:.1%} of {len(pairs):,} match")
+        report(match, *(pairs_of(clips[half::2], clotho[half::2]) for half in (0, 1)))
 
 
 if __name__ == "__main__":

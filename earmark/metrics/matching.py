@@ -9,10 +9,16 @@ from earmark.metrics.measure import Floats
 from earmark.progress import Progress, no_progress
 from earmark.text import fluency
 from earmark.text.embeddings import configured_model, embed, public_name
-from earmark.text.tokens import join_words, words
+from earmark.text.tokens import is_chinese, join_words, words
 
 # From this similarity on, two sentences match. See docs/validation/metrics.md for the choice.
 THRESHOLDS = {"exact": 1, "words": 0.2, "semantic": 0.6}
+CHINESE_WORDS_THRESHOLD = 0.45  # Its units are characters, which unrelated sentences often share.
+
+
+def threshold_for(match: str, references: Sequence[str]) -> float:
+    is_by_characters = match == "words" and is_chinese(references)
+    return CHINESE_WORDS_THRESHOLD if is_by_characters else THRESHOLDS[match]
 
 
 class Matcher:
@@ -20,7 +26,7 @@ class Matcher:
         self, match: str, texts: Iterable[str], model: str = "", progress: Progress = no_progress
     ) -> None:
         """`texts` are the sentences that are known ahead. Any others must be added."""
-        self.match, self.threshold = match, THRESHOLDS[match]
+        self.match = match
         self._model = (model or configured_model()) if match == "semantic" else ""
         self.details = [f"match:{match}"]
         self.details += [f"model:{public_name(self._model)}"] if self._model else []

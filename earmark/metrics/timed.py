@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from scipy.optimize import linear_sum_assignment
 
 from earmark.errors import InputError
-from earmark.metrics.matching import Matcher
+from earmark.metrics.matching import Matcher, threshold_for
 from earmark.metrics.measure import Context, Floats, Measure, TimedSettings, partial_means
 from earmark.metrics.sentences import Pair, Sentence
 
@@ -62,6 +62,8 @@ class TimedMeasure(Measure):
             if first
             else Matcher(self.settings.match, texts, context.options.model, context.progress)
         )
+        referenced = _sentences(chain(*context.references))
+        self.threshold = threshold_for(self.settings.match, [*referenced])
         self.details = [*self.matcher.details, *self._own_details()]
         # Someone who marked no events did not miss them all. A system that gives none did.
         self._untimed = {id(each) for own in context.references for each in own if not each.events}
@@ -102,7 +104,7 @@ class TimedMeasure(Measure):
         return self.matcher.similarities(own, reference)
 
     def _matches(self, own: Sequence[str], reference: Sequence[str]) -> Flags:
-        return self._similarities(own, reference) >= self.matcher.threshold
+        return self._similarities(own, reference) >= self.threshold
 
     def _overlap_f1(self, own: _Spans, reference: _Spans) -> float:
         weights = _iou(own, reference) * self._similarities(own.texts, reference.texts)
@@ -155,7 +157,7 @@ class EventF1(TimedMeasure):
     """A span is found if a span with a matching sentence starts and ends near it."""
 
     def _own_details(self) -> list[str]:
-        return [f"threshold:{self.matcher.threshold:g}", f"collar:{self.settings.collar:g}"]
+        return [f"threshold:{self.threshold:g}", f"collar:{self.settings.collar:g}"]
 
     def _counts(self, own: _Spans, reference: _Spans) -> tuple[float, float]:
         hits = _is_on_time(own, reference, self.settings.collar)
@@ -166,7 +168,7 @@ class SegmentF1(TimedMeasure):
     """Cuts time into segments, and pairs the sentences that both sides have in each."""
 
     def _own_details(self) -> list[str]:
-        return [f"threshold:{self.matcher.threshold:g}", f"segment:{self.settings.segment:g}"]
+        return [f"threshold:{self.threshold:g}", f"segment:{self.settings.segment:g}"]
 
     def _counts(self, own: _Spans, reference: _Spans) -> tuple[float, float]:
         # Nothing changes between two edges of spans, so such a run of segments is counted once.

@@ -51,13 +51,14 @@ def shuffled_between_clips(captions: Sequence[Sentence]) -> list[Sentence]:
 def with_times_ignored(captions: Sequence[Sentence], suite: MetricSuite) -> Floats:
     """The stats of a system's sentences at times that need no listening. Other metrics have NaN.
 
-    Each metric takes the best of three placements, since a system that used one of them would
-    beat the other two on some data.
+    Each metric takes the best of four placements, since a system that used one of them would beat
+    the others on some data.
     """
     ends = [_end([own, *others]) for own, others in zip(captions, suite.references, strict=True)]
     placements = [[*map(place, captions, ends)] for place in (_throughout, _on_even_grid)]
     if len(captions) > 1:
-        placements.append([*map(_at_times_of, captions, shuffled_between_clips(captions))])
+        others = shuffled_between_clips(captions)
+        placements += [[*map(place, captions, others)] for place in (_at_times_of, _at_shares_of)]
     stats = np.full((len(captions), suite.width), np.nan)
     stats[:, -1] = 1
     for metric in (each for each in suite.metrics if each in TIMED_METRICS):
@@ -88,6 +89,10 @@ def _on_even_grid(caption: Sentence, end: float) -> Sentence:
 
 
 def _at_times_of(caption: Sentence, other: Sentence) -> Sentence:
+    return _moved(caption, [span for span, _ in _in_order(other)])
+
+
+def _at_shares_of(caption: Sentence, other: Sentence) -> Sentence:
     """With the spans of another clip's caption, stretched to end where its own do."""
     scale = _end([caption]) / (_end([other]) or 1)
     return _moved(caption, [Span(a * scale, b * scale) for (a, b), _ in _in_order(other)])

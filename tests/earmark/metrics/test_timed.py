@@ -120,13 +120,22 @@ def test_a_sentence_has_one_partner_in_a_segment(embeddings):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("texts", [("the dogs are barking", "a dog barks"), ("狗在叫", "狗的叫声")])
-def test_the_light_install_matches_by_words(monkeypatch, texts):
+@pytest.mark.parametrize(
+    ("texts", "threshold"),
+    [(("the dogs are barking", "a dog barks"), 0.2), (("狗在叫", "狗的叫声"), 0.45)],
+)
+def test_the_light_install_matches_by_words(monkeypatch, texts, threshold):
     monkeypatch.setattr(measure, "has_models", lambda: False)
     own, truth = ({"a": [event(text, (0, 2))]} for text in texts)
     result = earmark.Scorer(truth, metrics=TIMED_METRICS)(own)
     assert result.scores == dict.fromkeys(TIMED_METRICS, 1)
-    assert "|match:words|threshold:0.2|collar:1|segment:1|" in result.signature
+    assert f"|match:words|threshold:{threshold}|collar:1|segment:1|" in result.signature
+
+
+@pytest.mark.slow
+def test_one_shared_chinese_character_is_no_match():
+    bell, steam = ([event(text, (0, 2))] for text in ("铃铛响了一下", "蒸汽嘶嘶作响"))
+    assert one_clip(bell, steam, match="words")["event_f1"] == 0
 
 
 def test_a_system_that_knows_when_beside_people_and_both_controls():
@@ -159,6 +168,15 @@ def test_the_right_words_alone_are_not_knowing_when(name):
 def test_the_usual_times_are_not_knowing_when():
     usual = {clip: [event(own[0]["caption"], (8, 12))] for clip, own in TRUTH.items()}
     assert "is not shown to know when sounds happen" in verdict(usual, jittered(usual, 1))
+
+
+def test_times_that_are_only_drawn_like_the_datas_gain_nothing_over_the_control():
+    usual = {
+        clip: [event(x["caption"], (8, 14)) for x in own] for clip, own in generated(200, 2).items()
+    }
+    sides = jittered(usual, 2, seed=1), jittered(usual, 2, seed=2)
+    found = earmark.score(*sides, metrics="overlap_f1", match="exact").as_json()
+    assert found["candidates"]["overlap_f1"] < found["untimed"]["overlap_f1"] + 0.01
 
 
 def test_other_verdicts():
