@@ -145,7 +145,7 @@ def machine_written(
     copied = {(clip, _content("", events)) for clip, events in timed_drafts}
     for system in project.systems.all():
         rows = system.captions.exclude(text="").values_list("clip", "text", "events").iterator()
-        captions = {(clip, _content(*caption)) for clip, *caption in rows if references.get(clip)}
+        captions = {(pk, _content(text, events)) for pk, text, events in rows if references.get(pk)}
         if 2 * len(copies := captions & known) > len(captions):
             copied |= copies
     return {

@@ -284,8 +284,8 @@ def _texts_by_source(study: Study, sample: Sequence[Candidate]) -> list[Sequence
     """Each system's captions and, if any are shown, the references; or their events' sentences."""
     references = [caption.text for clip in sample for caption in clip.references]
     by_system = zip(*(clip.captions for clip in sample), strict=True)
-    sources = [*by_system, references] if study.references_shown else [*by_system]
-    return ["\n".join(own).split("\n") for own in sources] if study.is_timed else sources
+    sources: list[Sequence[str]] = [*by_system, *[references] * bool(study.references_shown)]
+    return ["\n".join(own).split("\n") if study.is_timed else own for own in sources]
 
 
 def _freeze(
