@@ -73,6 +73,7 @@ def time_loads(page, rounds):
 
 
 def time_drag(page, selector, steps):
+    page.locator(selector).first.hover()
     box = page.locator(selector).first.bounding_box()
     x, y = box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
     devtools = page.context.new_cdp_session(page)
@@ -85,10 +86,11 @@ def time_drag(page, selector, steps):
     page.mouse.move(x, y)
     page.mouse.down()
     page.evaluate(COUNT)
-    before = busy()
+    markup, before = page.inner_html(".timeline"), busy()
     for step in range(1, steps + 1):
         page.mouse.move(x + 300 * step / steps, y)
     frames, spent = page.evaluate("window.frameTimes"), busy() - before
+    assert (page.inner_html(".timeline") != markup) == selector.startswith(".timeline")
     page.mouse.up()
     rate = 1000 * (len(frames) - 1) / (frames[-1] - frames[0])
     return f"{rate:.1f} | {1000 * spent / steps:.1f} ms"

@@ -1,7 +1,6 @@
 // The form of a timed project: first the events and, optionally, the questions; then the caption.
 
 import { Editor } from "../timeline/editor.js";
-import { place } from "../timeline/timeline.js";
 import { clock } from "../timeline/view.js";
 import { AnnotationForm } from "./form.js";
 import { ignoreRepeatedPress } from "./presses.js";
@@ -93,7 +92,7 @@ export class TimedForm extends AnnotationForm {
   #pointOut(stretch) {
     const isNew = stretch && !this.#uncovered;
     this.#uncovered = stretch;
-    place(this.editor.parts.uncovered, stretch);
+    this.editor.place(this.editor.parts.uncovered, stretch);
     byId("uncovered").hidden = !stretch;
     byId("uncovered-times").textContent = stretch?.map((time) => clock(time, 1)).join("–") ?? "";
     if (!isNew) return;

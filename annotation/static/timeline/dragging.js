@@ -2,7 +2,6 @@
 // Until the release only the picture changes: the events and the playback are left alone.
 
 import { SHORTEST_SECONDS } from "./events.js";
-import { place } from "./timeline.js";
 import { clamp } from "./view.js";
 
 const SNAP_PIXELS = 8;
@@ -19,7 +18,7 @@ function dragOf(editor, elements, spanFor, onEnd) {
   return {
     move(time, event) {
       span = spanFor(time, event);
-      for (const element of elements) place(element, span);
+      for (const element of elements) editor.place(element, span);
       editor.showTimes(span);
     },
     end: () => onEnd(span),

@@ -10,8 +10,10 @@ const LABEL_PIXELS = 64;
 function penFor(canvas) {
   const { color, fontFamily } = getComputedStyle(canvas);
   const [width, height] = [canvas.clientWidth, canvas.clientHeight].map((side) => Math.round(side * devicePixelRatio));
-  Object.assign(canvas, { width, height });
-  return Object.assign(canvas.getContext("2d"), { fillStyle: color, font: `${11 * devicePixelRatio}px ${fontFamily}` });
+  if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
+  const pen = canvas.getContext("2d");
+  pen.clearRect(0, 0, width, height);
+  return Object.assign(pen, { fillStyle: color, font: `${11 * devicePixelRatio}px ${fontFamily}` });
 }
 
 export function drawAxis(canvas, { start, seconds }) {
@@ -36,10 +38,9 @@ export function drawWaveform(canvas, { start, seconds }, { peaks, peaksPerSecond
   for (let x = 0; x < width; x++) {
     let tallest = 0;
     for (let n = Math.floor(peakAt(x)), end = Math.min(peakAt(x + 1), peaks.length); n < end; n++) tallest = Math.max(tallest, peaks[n]);
-    const length = Math.max(1, (tallest / 255) * height);
-    pen.rect(x, (height - length) / 2, 1, length);
+    const length = Math.max(1, Math.round((tallest / 255) * height));
+    pen.fillRect(x, (height - length) >> 1, 1, length); // Whole pixels: one path of them all takes far longer to fill.
   }
-  pen.fill();
 }
 
 export function drawSpectrogram(canvas, { start, seconds }, analysis) {

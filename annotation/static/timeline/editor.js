@@ -4,7 +4,7 @@
 import { isComposing, nameOf } from "../player/keys.js";
 import { drawSpan, moveEdge, moveSpan } from "./dragging.js";
 import { EventList, SHORTEST_SECONDS } from "./events.js";
-import { place, placeBars, Timeline } from "./timeline.js";
+import { Timeline } from "./timeline.js";
 import { clamp, clock } from "./view.js";
 
 const EDGE_SECONDS = 0.6; // How much is played of a boundary.
@@ -200,14 +200,14 @@ export class Editor extends Timeline {
 
   #showMark() {
     const { mark, markButton, markLabel } = this.parts;
-    place(mark, this.#mark && [this.#mark.from, this.sound.time].sort((a, b) => a - b));
+    this.place(mark, this.#mark && [this.#mark.from, this.sound.time].sort((a, b) => a - b));
     markButton.classList.toggle("marking", Boolean(this.#mark));
     markLabel.textContent = markLabel.dataset[this.#mark ? "end" : "start"];
   }
 
   // Until the whole clip has been heard, the overview shows which parts have.
   #showPlayed({ heard, played }) {
-    placeBars(this.parts.played, heard ? [] : played.map((span) => ({ span })));
+    this.placeBars(this.parts.played, heard ? [] : played.map((span) => ({ span })));
   }
 
   #goOn() {

@@ -14,28 +14,16 @@ import { clamp, clock, View } from "./view.js";
 
 const COLOURS = 6;
 const LONG_SECONDS = 60; // A longer clip always has an overview; a shorter one, when zoomed in.
+const BEYOND_PERCENT = 20; // What lies outside the view is kept this near, since it could be millions of pixels away.
 const ZOOM_FACTOR = 2;
 const SEEK_SHARES = { ArrowLeft: -0.02, ArrowRight: 0.02, PageUp: -0.5, PageDown: 0.5, Home: -Infinity, End: Infinity }; // Of the view.
 const ZOOM_KEYS = { "+": "zoomIn", "=": "zoomIn", "-": "zoomOut" };
 const darkScheme = matchMedia("(prefers-color-scheme: dark)");
 
-// Puts an element of the class `timeline-at` over a span of time, or hides it.
-export function place(element, span) {
-  element.hidden = !span;
-  if (span) ["--from", "--to"].forEach((name, n) => element.style.setProperty(name, span[n]));
-}
-
 // Keeps the children that are there, since one may hold the focus.
 function fill(parent, items, make, update) {
   while (parent.children.length > items.length) parent.lastElementChild.remove();
   items.forEach((item, n) => update(parent.children[n] ?? parent.appendChild(make()), item, n));
-}
-
-export function placeBars(strip, bars) {
-  fill(strip, bars, () => document.createElement("i"), (bar, { span, colour = 0 }) => {
-    bar.className = `timeline-at colour-${colour}`;
-    place(bar, span);
-  });
 }
 
 export class Timeline extends EventTarget {
@@ -51,6 +39,7 @@ export class Timeline extends EventTarget {
       this.#redraw();
     },
   };
+  #placed = new WeakMap();
   #frame = 0;
   #lastTime = 0;
   #pointsOfInterest = []; // The highlighted span's edges, until the position moves.
@@ -89,10 +78,27 @@ export class Timeline extends EventTarget {
     // Every span once more, in the overview and laid over those of the other groups.
     const all = this.lanes.flatMap(({ spans, colour }) => spans.map((span) => ({ span, colour })));
     together.closest(".timeline-row").hidden = groups.length < 2;
-    placeBars(marks, all);
-    placeBars(together, groups.length < 2 ? [] : all);
+    this.placeBars(marks, all);
+    this.placeBars(together, groups.length < 2 ? [] : all);
     for (const entry of legend.children) entry.hidden = !this.lanes.some(({ states }) => states?.includes(entry.dataset.state));
     this.highlight(null);
+  }
+
+  // Keeps an element of the class `timeline-at` over a span of time, or hides it.
+  place(element, span) {
+    element.hidden = !span;
+    this.#placed.set(element, span);
+    if (!span) return;
+    const { start, seconds } = this.parts.overview.contains(element) ? this.view.whole : this.view;
+    const [left, right] = span.map((time) => clamp((100 * (time - start)) / seconds, -BEYOND_PERCENT, 100 + BEYOND_PERCENT));
+    Object.assign(element.style, { left: `${left}%`, width: `${right - left}%` });
+  }
+
+  placeBars(strip, bars) {
+    fill(strip, bars, () => document.createElement("i"), (bar, { span, colour = 0 }) => {
+      bar.className = `timeline-at colour-${colour}`;
+      this.place(bar, span);
+    });
   }
 
   showCaption(element, caption) {
@@ -121,7 +127,7 @@ export class Timeline extends EventTarget {
     const element = address ? this.elementAt(address) : lanes.querySelector(".timeline-span");
     if (element) element.tabIndex = 0;
     if (address) element.setAttribute("aria-current", true);
-    place(selection, address && this.spanAt(address));
+    this.place(selection, address && this.spanAt(address));
   }
 
   select(address) {
@@ -176,7 +182,7 @@ export class Timeline extends EventTarget {
       element.title = [span.map((time) => clock(time)).join("–"), caption, author, state?.textContent].filter(Boolean).join(" · ");
       element.setAttribute("aria-label", element.title);
       Object.assign(element.dataset, { address: `${lane} ${index}`, state: states[index] ?? "" });
-      place(element, span);
+      this.place(element, span);
     });
   }
 
@@ -214,7 +220,7 @@ export class Timeline extends EventTarget {
     const isLost = !view.includes(time) && (hasJumped || view.includes(this.#lastTime));
     if (isLost && !isAside && !this.gestures.isPressed) view.set(time - view.seconds / (isPlaying ? 20 : 2));
     if (!isAside && time !== this.#lastTime) [this.#lastTime, this.#pointsOfInterest] = [time, []];
-    for (const cursor of [parts.cursor, parts.overviewCursor]) place(cursor, [time, time]);
+    for (const cursor of [parts.cursor, parts.overviewCursor]) this.place(cursor, [time, time]);
     parts.time.textContent = clock(time);
     parts.toggle?.setAttribute("aria-pressed", isPlaying);
     if (isPlaying) parts.failure.hidden = true;
@@ -234,13 +240,14 @@ export class Timeline extends EventTarget {
     const draw = this.#showsSpectrogram && analysis.levels.length ? drawSpectrogram : drawWaveform;
     drawAxis(parts.axis, view);
     draw(parts.picture, view, analysis);
-    if (!this.#isOverviewCurrent) drawWaveform(parts.overviewPicture, { start: 0, seconds: view.duration }, analysis);
+    if (!this.#isOverviewCurrent) drawWaveform(parts.overviewPicture, view.whole, analysis);
+    // One by one: a CSS variable that all inherit takes several times as long to change.
+    const moved = this.#isOverviewCurrent ? parts.body : this.root;
+    for (const element of moved.querySelectorAll(".timeline-at:not([hidden])")) this.place(element, this.#placed.get(element));
     this.#isOverviewCurrent = true;
-    parts.body.style.setProperty("--start", view.start);
-    parts.body.style.setProperty("--seconds", view.seconds);
-    parts.overview.style.setProperty("--seconds", view.duration);
+    parts.axis.setAttribute("aria-label", `${clock(view.start, 3)}–${clock(view.end, 3)}`);
     parts.pending.hidden = !analysis.isPending;
-    place(parts.window, [view.start, view.end]);
+    this.place(parts.window, [view.start, view.end]);
     this.root.classList.toggle("whole", view.isWhole);
   }
 }

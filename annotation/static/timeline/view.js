@@ -21,6 +21,10 @@ export class View extends EventTarget {
     return this.start + this.seconds;
   }
 
+  get whole() {
+    return { start: 0, seconds: this.duration };
+  }
+
   get isWhole() {
     return this.seconds >= this.duration;
   }

@@ -34,6 +34,7 @@ RECORDER = """(() => {
     ready ??= this.audioWorklet.addModule(`data:text/javascript,${encodeURIComponent(processor)}`);
     await ready;
     meter ??= new AudioWorkletNode(this, "meter");
+    window.meter = meter;
     meter.port.onmessage = ({ data }) => window.excerpts.push(data);
     connect.call(meter, this.destination);
     return decodeAudioData.call(this, data);
@@ -76,8 +77,9 @@ def next_frames(page):
 def view_of(page):
     """The first second in view, and how many there are."""
     next_frames(page)
-    read = "body => ['--start', '--seconds'].map((name) => +body.style.getPropertyValue(name))"
-    return page.locator(".timeline-body").evaluate(read)
+    clocks = page.locator(".timeline-axis").get_attribute("aria-label").split("–")
+    start, end = (60 * int(clock[:-7]) + float(clock[-6:]) for clock in clocks)
+    return [start, round(end - start, 2)]
 
 
 def point_at(page, seconds, row=".timeline-picture"):

@@ -189,6 +189,16 @@ def test_marks_and_playback_are_exact(page_of, project, rater, tmp_path, seconds
     assert heard["clicks"] == near(0.7, within=CLICK_SECONDS / 2)
     assert media(page, "media.currentTime") == pytest.approx(span[1], abs=0.001)
 
+    # Ordinary playback from a position is in step with the picture too.
+    media(page, "meter.context.createMediaElementSource(media).connect()")
+    media(
+        page, f"new Promise((done) => {{ media.onseeked = done; media.currentTime = {span[0]} }})"
+    )
+    press(page, "Alt+k")
+    wait_until(lambda: media(page, "media.currentTime") > span[1])
+    media(page, "media.pause()")
+    assert page.wait_for_function("window.excerpts[1]").json_value()["clicks"] == near(0.7)
+
 
 def test_a_span_stops_on_time_while_the_page_is_busy(page_of, project, rater, tmp_path):
     timed_clip(project, tmp_path, 14, [9.9, 10.5, 10.83])
