@@ -6,6 +6,7 @@ from typing import NamedTuple
 from django.utils.translation import gettext_lazy as _
 
 from annotation.models import Caption
+from evaluation.studies.progress import is_provisional
 from projects.models import Project
 
 
@@ -77,7 +78,7 @@ LISTENERS = Step(
     _("They open a link and judge the captions, without knowing who wrote them."),
     "studies:list",
     _("Verdicts"),
-    lambda project: project.studies.exclude(analysed_at=None).count(),
+    lambda project: sum(not is_provisional(s) for s in project.studies.exclude(analysed_at=None)),
 )
 REPORT = Step(
     _("Write a report"),

@@ -4,8 +4,11 @@ import pytest
 from django.test import Client
 from django.urls import reverse
 
+from earmark.progress import no_progress
+from evaluation.studies.analysing import update_analysis
+from evaluation.studies.sheets import next_sheet
 from projects.people.members import create_user
-from tests.evaluation.studies.judging import make_systems
+from tests.evaluation.studies.judging import make_study, make_systems, submit
 from tests.factories import client_of, make_clip
 from webapp.navigation import SECTIONS
 
@@ -35,6 +38,15 @@ def test_a_way_shows_its_own_steps_and_the_next_one(project, admin):
     make_systems(admin, 2)
     titles, due = steps(client)
     assert due == ["Ask listeners"] and "Collect captions" not in titles
+
+
+@pytest.mark.slow
+def test_a_provisional_verdict_does_not_finish_the_step_of_listening(admin, evaluator):
+    study = make_study(admin, make_systems(admin, 2), evaluators_per_clip=1)
+    for due in ("Ask listeners", "Write a report"):
+        submit(next_sheet(actor=evaluator))
+        update_analysis(study, no_progress, with_metrics=False)
+        assert steps(client_of(admin))[1] == [due]
 
 
 def test_the_chosen_way_is_remembered(admin):

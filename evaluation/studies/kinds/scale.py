@@ -241,7 +241,9 @@ class Scale(StudyKind):
                 wording.label(name): [each.systems[name].distribution[n] for n in each.scale]
                 for name in each.order
             }
-            svg = charts.stacked_shares(counts, each.scale, _("Share of ratings (%)"))
+            labels = study.criteria[0]["labels"]
+            steps = list(map(localized, labels)) if len(labels) == 2 else each.scale  # No and yes.
+            svg = charts.stacked_shares(counts, steps, _("Share of ratings (%)"))
             description = _("The share of each score, by system. The table has the same figures.")
             figures.append(Figure(svg, description))
         return figures
