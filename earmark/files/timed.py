@@ -288,7 +288,7 @@ def given_labels(
     labels, problems = [], list[Message]()
     for own in [given] if is_text else captions:
         try:
-            found = read_timed_reply(own) if is_text else read_json_events(_as_json(own))
+            found = read_timed_reply(given) if is_text else read_json_events(_as_json(own))
         except InputError as error:
             problems.append(error.with_traceback(None))
         else:

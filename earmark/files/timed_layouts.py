@@ -22,7 +22,7 @@ from earmark.text.timed_replies import has_times
 TEXTGRID_SUFFIX = ".textgrid"
 TIMED_ONLY = ("castella", "audiogrounding", "event_list")  # Never read as parts of recordings.
 _SAMPLE = 200
-_BEFORE_TIMES = ([], ["file_name"], ["file_name", "scene"])  # As in sed_eval's lists.
+_BEFORE_TIMES = ((), ("file_name",), ("file_name", "scene"))  # As in sed_eval's lists.
 
 
 def read_timed_document(grid: Grid, document: Any) -> bool:
@@ -94,7 +94,7 @@ def _regions(annotation: dict[str, Any]) -> Iterator[dict[str, Any]]:
     labels: dict[tuple[str, ...], list[str]] = {}
     for result in objects(annotation.get("result")):
         start, end = (value_at(result, "value", key) for key in ("start", "end"))
-        region = (str(start or 0), str(end), str(result.get("id"))) if end else ()
+        region = tuple(map(str, [start or 0, end, result.get("id")] if end else []))
         for kept, key in ((texts, "text"), (labels, "labels")):
             if given := value_at(result, "value", key):
                 kept.setdefault(region, []).extend(given if isinstance(given, list) else [given])
