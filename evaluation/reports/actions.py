@@ -5,18 +5,14 @@ from django.db import transaction
 from django.http import FileResponse
 from django.shortcuts import get_object_or_404
 from django.urls import reverse
-from django.utils.translation import gettext_noop
 
 from annotation.privacy import check_not_withdrawn
 from earmark.errors import InputError
 from evaluation.models import Leaderboard, Report, Study
+from evaluation.reports.jobs import REPORT
 from evaluation.studies.progress import counted_sheets
 from projects.downloads import stored_download
-from projects.jobs.kinds import JobKind
 from projects.models import Member, Role
-
-REPORT = JobKind("report", gettext_noop("Report"), "evaluation.reports.writing.write")
-
 
 # A report holds its own styles and pictures, which the site's policy would refuse, and no script.
 POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:; frame-ancestors 'none'"
