@@ -3,6 +3,7 @@
 Both read the file once, in pieces. The ordinary reader decides what its columns are.
 """
 
+import gc
 import heapq
 import io
 import json
@@ -11,7 +12,7 @@ import re
 from array import array
 from collections import Counter, UserString
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from decimal import ROUND_FLOOR, Decimal
 from itertools import chain, count, pairwise
@@ -167,6 +168,17 @@ def _renamed(row: Row, place: int, name: str) -> Row:
     return Row(row.number, [name if i == place else cell for i, cell in enumerate(row.cells)])
 
 
+@contextmanager
+def _without_collecting_cycles() -> Iterator[None]:
+    """Rows and names form no cycles, and searching millions of them for some is slow."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.enable()
+
+
+@_without_collecting_cycles()
 def draw_sample(
     path: Path,
     reading: Reading,

@@ -91,6 +91,7 @@ def _chart(found: AuditResult, heading: str, chosen: Kept | None, wording: Wordi
 
     ylabel = _("Kept captions that pass (%)") if quality.is_share else _("Mean score")
     labels = _("Share of rows kept (%)"), wording.about(quality.criterion, ylabel), f"{heading} ≥"
-    drawn_from = [point(kept) for kept in found.curves[heading]], *labels, chosen and point(chosen)
+    points = [point(kept) for kept in found.curves[heading]]
+    drawn_from = points, *labels, point(chosen) if chosen else None
     key = f"audit-chart:{digest_of([drawn_from, get_language()])}"
     return str(cache.get_or_set(key, lambda: charts.thresholds(*drawn_from), 3600))

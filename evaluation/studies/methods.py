@@ -39,7 +39,7 @@ def methods(study: Study, result: Result, wording: Wording) -> str:
             *_checks(analysis["evaluators"]),
             *exclusions(analysis["sheets"]),
             result.methods(wording),
-            *filter(None, [audit and describe_choice(audit, result, wording)]),
+            *filter(None, [describe_choice(audit, result, wording)] if audit else []),
             *_size_and_stopping(study, analysis["sheets"]["counted"]),
         ]
     )

@@ -231,9 +231,11 @@ class Scale(StudyKind):
         return " ".join(sentences)
 
     def figures(self, study: Study, result: ScaleResult, wording: Wording) -> list[Figure]:
-        figures = []
+        figures, audited = [], result.audit.qualities if result.audit else []
         for each, scale in zip(result.criteria, _ranges(study), strict=True):
-            rows = [(wording.label(name), *each.means[name]) for name in each.order]
+            # An audit's verdict may give the interval for these listeners, and so does its chart.
+            own = [(x.mean, x.ci95) for x in audited if x.criterion == each.criterion]
+            rows = [(wording.label(n), *(own[0] if own else each.means[n])) for n in each.order]
             label = wording.about(each.criterion, _("Mean score"))
             figures.append(intervals_figure(rows, label, (scale[0], scale[-1])))
         if len(figures) == 1:

@@ -14,6 +14,7 @@ from projects.deletion import delete
 from projects.models import Role
 from tests.evaluation.comparing.inputs import SOUNDS, write_recordings
 from tests.evaluation.comparing.test_command import audio, compare, run  # noqa: F401
+from tests.evaluation.comparing.test_pages import as_shown, upload
 from tests.evaluation.studies.judging import work_through
 from tests.factories import api_of, client_of, make_member
 from webapp.commands import study as study_command
@@ -94,3 +95,16 @@ def test_from_a_sample_to_the_kept_rows(audio, tmp_path):  # noqa: F811
     assert b"".join(api.get(url)) == out.read_bytes()
     for wrong in ({"threshold": "nan"}, {"threshold": 0.2, "heading": "notes"}):
         assert api.post(url, wrong).status_code == 400
+
+
+def test_the_pages_audit_a_file_that_comes_alone(admin, tmp_path, run_jobs):
+    batch, client = upload(admin, tmp_path, write_dataset(tmp_path / "a.csv", 3)), client_of(admin)
+    url = client.post(reverse("comparing:preview", args=["ward", batch.pk])).url
+    for start in ({}, {"start": "study"}):
+        run_jobs()
+        page = client.get(url)
+        assert "drawn at random from 3 rows" in page.text
+        client.post(url, as_shown(page) | {"clips": 2, "preset": "yes-no"} | start)
+    run_jobs()
+    study = Study.objects.get()
+    assert (admin.project.clips.count(), study.audit.rows, study.top_score) == (2, 3, 1)
