@@ -179,8 +179,8 @@ def test_a_span_can_be_heard_and_the_sheet_answered(
     assert_fits_a_phone(page)
     spans.first.tap()
     end = shown_timelines(sheet)[sheet.order[0][0]][0]["spans"][0][1]
-    cursor = page.locator("#sheet [data-piece=cursor]").last
-    expect(cursor).to_have_css("--from", f"{end:g}")
+    position = page.locator("#sheet [data-piece=time]").last
+    expect(position).to_have_text(f"0:{end:05.2f}")
     press(page, *keys)
     wait_until_stored(page)
     assert stored_scores(sheet) == scores
