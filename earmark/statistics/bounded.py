@@ -9,6 +9,7 @@ from scipy import special
 from earmark.statistics.clustered import ROUNDING_ERROR, Columns, fit_means
 
 _TINY = 1e-12
+FAR = 5  # Standard errors between a mean and the scale's end, from which a t interval holds.
 
 
 class Moments(NamedTuple):
@@ -49,6 +50,12 @@ class Moments(NamedTuple):
             return np.minimum(end, mean)
 
         return np.column_stack([lowest(self.mean), 1 - lowest(1 - self.mean)])
+
+
+def is_near_an_end(ratings: Columns, ends: Sequence[float]) -> bool:
+    """Whether the mean is too close to an end of the scale, or too constant, for a t interval."""
+    mean, variance, clips = (each[0] for each in Moments.of(ratings, ends))
+    return bool(variance < _TINY or min(mean, 1 - mean) < FAR * (variance / clips) ** 0.5)
 
 
 def design_effect(ratings: Columns, ends: Sequence[float], level: float, general: bool) -> float:

@@ -12,7 +12,7 @@ from earmark.files.rating_records import Rating, Stage, is_references
 from earmark.messages import phrase
 from earmark.statistics import agreement
 from earmark.statistics.audit import analyse_audit
-from earmark.statistics.bounded import bounded_interval
+from earmark.statistics.bounded import bounded_interval, is_near_an_end
 from earmark.statistics.clustered import Columns, Fit, count_answers, fit_means
 from earmark.statistics.comparing import check_size, compare_means, correct
 from earmark.statistics.results.audit import Population
@@ -51,7 +51,7 @@ def analyse_scale(
             limit=MAX_CRITERIA,
         )
     criteria = [
-        _criterion(criterion, own, scales.get(criterion, ()), stopping)
+        _criterion(criterion, own, scales.get(criterion, ()), stopping, population is not None)
         for criterion, own in by_criterion.items()
     ]
     correct([pair for each in criteria for pair in each.comparisons], stopping)
@@ -60,13 +60,17 @@ def analyse_scale(
 
 
 def _criterion(
-    criterion: str, ratings: Sequence[Rating], scale: Sequence[float], stopping: Stage
+    criterion: str,
+    ratings: Sequence[Rating],
+    scale: Sequence[float],
+    stopping: Stage,
+    is_audit: bool,
 ) -> CriterionScores:
     columns = Columns.by_system(ratings)
     check_size(len(columns))
     scale = sorted({*scale, *(rating.score for rating in ratings if rating.score is not None)})
     missing = Counter(rating.system for rating in ratings if rating.score is None)
-    return score_criterion(columns, scale, stopping, criterion, missing)
+    return score_criterion(columns, scale, stopping, criterion, missing, is_audit)
 
 
 def score_criterion(
@@ -75,6 +79,7 @@ def score_criterion(
     stopping: Stage = "fixed",
     criterion: str = "",
     missing: Mapping[str, int] | None = None,
+    is_audit: bool = False,
 ) -> CriterionScores:
     """The result for one criterion, with its comparisons still to `correct`."""
     missing, is_continuous = missing or {}, _is_continuous(scale)
@@ -94,12 +99,14 @@ def score_criterion(
     )
     columns = {name: columns[name] for name in order}
     fit = fit_means(list(columns.values()))
+    # The mean is then the result, or a share, and may lie at an end of the scale.
+    may_be_extreme = len(scale) > 1 and (len(columns) == 1 or len(scale) == 2)
     for index, (name, own) in enumerate(columns.items()):
+        is_bounded = may_be_extreme and (is_audit or is_near_an_end(own, scale))
         fields = _describe(own) | {"missing": missing.get(name, 0)}
         for key, each in {"ci95": fit, "these_listeners_ci95": fit.for_these_listeners()}.items():
             with null_if_undefined(fields, key):
-                if len(scale) > 1 and (len(columns) == 1 or len(scale) == 2):
-                    # The mean is then the result, or a share, and may lie at an end of the scale.
+                if is_bounded:
                     fields[key] = bounded_interval(own, scale, LEVELS[stopping], each is fit)
                     continue
                 interval = each.coefficient(index).interval(LEVELS[stopping])

@@ -68,3 +68,11 @@ def test_the_figure_without_a_marked_evaluator_is_given():
 def test_the_band_covers_where_the_usual_interval_does_not():
     found = measure(replace(Design(), leniency=0.5), audits=150)
     assert min(found.interval, found.band, found.band_at_best_bound) >= 0.92 > found.single
+
+
+@pytest.mark.parametrize(("failures", "is_symmetric"), [(150, True), (3, False)])
+def test_another_study_of_one_system_keeps_the_t_interval_away_from_the_ends(
+    failures, is_symmetric
+):
+    system = audit(failures + 1, population=None).systems["qwen"]
+    assert (sum(system.ci95) / 2 == pytest.approx(system.mean)) == is_symmetric
