@@ -3,6 +3,7 @@
 import itertools
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import IO, Any
 
 from annotation.corpus import CaptionRecord, ClipRecord, Corpus
@@ -25,6 +26,12 @@ def with_distinct_raters(clip: ClipRecord) -> Iterator[tuple[str, CaptionRecord]
         seen[key := (caption.language, caption.rater)] += 1
         number = f"#{seen[key]}" if total[key] > 1 else ""
         yield caption.rater + number, caption
+
+
+def only_with_events(corpus: Corpus) -> Corpus:
+    """The clips and captions that have rows in the `events` layout."""
+    clips = (replace(x, captions=[c for c in x.captions if c.events]) for x in corpus.clips)
+    return Corpus.of(clip for clip in clips if clip.captions)
 
 
 def write_events(corpus: Corpus, file: IO[bytes]) -> None:

@@ -224,7 +224,9 @@ def _check_origin(table: LabelTable, report: Report) -> None:
 
 def _check_captions_found(file: LabelFile, report: Report) -> None:
     """Warns if a table gave no captions but has unread columns, which may hold them."""
-    if (unread := file.columns.left) and not any(map(is_caption, file.columns.read.values())):
+    filled = {column.heading for column in file.previews if any(column.sample)}
+    unread = [heading for heading in file.columns.left if heading in filled]
+    if unread and not any(map(is_caption, file.columns.read.values())):
         detail = _(
             "%(name)s gave no captions. If one of these columns holds them, say so: %(columns)s."
         ) % {"name": file.name, "columns": ", ".join(heading[:40] for heading in unread[:20])}

@@ -97,7 +97,8 @@ class ColumnChoice:
 
     def notice(self) -> Message:
         """The choice as a sentence that can be translated."""
-        read = (h if h == role else f"{h} → {role}" for h, role in self.read.items())
+        as_named = {("onset", "offset"), ("offset", "end")}  # The roles of a start and an end.
+        read = (h if h == r or (h, r) in as_named else f"{h} → {r}" for h, r in self.read.items())
         template = phrase("%(name)s: columns read: %(read)s. Columns left out: %(left)s.")
         return Message(template, name=self.file, read=listed(read), left=listed(self.left) or "–")
 

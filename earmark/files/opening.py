@@ -2,6 +2,7 @@
 
 import codecs
 import gzip
+import html
 import json
 import math
 import re
@@ -241,7 +242,8 @@ def _read_subtitles(grid: Grid, text: str, suffix: str) -> None:
         raise OSError(error) from error
     check_size(len(cues))
     grid.header, grid.layout = ["start_ms", "end_ms", "caption"], "subtitles"
-    cells = ([str(cue.start), str(cue.end), " ".join(cue.plaintext.split())] for cue in cues)
+    plain = html.unescape if suffix == ".vtt" else str  # WebVTT writes & as &amp;.
+    cells = ([str(c.start), str(c.end), " ".join(plain(c.plaintext).split())] for c in cues)
     grid.rows = [Row(*numbered) for numbered in enumerate(cells, start=1)]
 
 

@@ -8,7 +8,7 @@ import click
 from annotation.corpus import Corpus
 from annotation.exporting.actions import open_dataset
 from annotation.exporting.layouts import AUDIOFOLDER
-from annotation.exporting.timed_layouts import ALL_LAYOUTS
+from annotation.exporting.timed_layouts import ALL_LAYOUTS, EVENTS, only_with_events
 from annotation.exporting.writing import Dataset
 from webapp.commands.operating import operator_of
 from webapp.terminal import json_option, print_json, progress_bar, warn
@@ -74,6 +74,8 @@ def _write_one_file(dataset: Dataset, path: Path) -> Corpus:
             f"One file in this layout holds one language, here {corpus.languages[0]}. "
             "Choose another with --language, or export all to a folder or a zip."
         )
+    if dataset.export.layout == EVENTS:
+        corpus = only_with_events(corpus)
     with dataset.open_one_file() as written, path.open("wb") as file:
         shutil.copyfileobj(written, file)
     if path.is_file() and not path.is_symlink():  # Not beside /dev/stdout.

@@ -45,7 +45,8 @@ def test_an_export_comes_back_whole_and_adds_nothing_at_home(project, admin, lay
     make_caption(yard, "", events=[{"caption": '=1+1, "<b>" 雨', "spans": [[1.25, 2.5]]}])
     make_caption(make_timed_clip(project, "b.wav"), "Rain falls", events=EVENTS[1:])
     open_dataset(actor=admin, layout=layout).write_zip(path := tmp_path / "a.zip", no_progress)
-    run(other := other_project(), path)
+    _, report = run(other := other_project(), path)
+    assert not details(report, "warning")
     assert contents(other.project) == contents(project)
     assert counts(run(admin, path)[1]).get("caption_present") == 4
     assert project.captions.count() == 4
