@@ -9,14 +9,12 @@ from rest_framework import serializers
 
 from annotation.models import Caption
 from earmark.errors import InputError
-from earmark.events import MAX_OVERRUN
+from earmark.events import MAX_OVERRUN, MAX_SPANS
 from projects.media.api import playback
 from projects.models import Clip, Member, Project
 
 Events = list[dict[str, Any]]  # The JSON form of `earmark.events`, which the database stores.
 
-MAX_EVENTS = 2_000
-MAX_SPANS = 5_000  # Of all of a caption's events together.
 MAX_EVENT_CHARACTERS = 1_000
 
 
@@ -30,7 +28,7 @@ class EventSerializer(serializers.Serializer):
 
 
 def events_field(**options: Any) -> serializers.ListSerializer:
-    return serializers.ListSerializer(child=EventSerializer(), max_length=MAX_EVENTS, **options)
+    return serializers.ListSerializer(child=EventSerializer(), max_length=MAX_SPANS, **options)
 
 
 def events_from_form(text: str) -> Events:
@@ -44,21 +42,25 @@ def events_from_form(text: str) -> Events:
 def clean_events(
     events: Iterable[Mapping[str, Any]], project: Project, duration: float | None
 ) -> Events:
-    """Checks the events of a clip of this duration, and returns them with their spans in order."""
+    """Checks the events of a clip of this duration, and returns them with their spans in order.
+
+    A span that an event has twice is kept once, as in an import.
+    """
     cleaned = [
-        {"caption": event["caption"].strip(), "spans": sorted(map(list, event["spans"]))}
+        {"caption": event["caption"].strip(), "spans": _distinct(event["spans"])}
         for event in events
     ]
     if cleaned and not project.is_timed:
         raise InputError("This project is not timed, so its captions have no events.")
-    if len(cleaned) > MAX_EVENTS or count_spans(cleaned) > MAX_SPANS:
-        raise InputError(
-            "A caption can have %(events)s events and %(spans)s spans at most.",
-            events=MAX_EVENTS, spans=MAX_SPANS,
-        )  # fmt: skip
+    if count_spans(cleaned) > MAX_SPANS:
+        raise InputError("A caption can have %(limit)s spans at most.", limit=MAX_SPANS)
     for number, event in enumerate(cleaned, 1):
         _check_event(number, event["caption"], event["spans"], duration)
     return cleaned
+
+
+def _distinct(spans: Iterable[Iterable[float]]) -> list[list[float]]:
+    return sorted(map(list, {*map(tuple, spans)}))
 
 
 def _check_event(number: int, text: str, spans: list[list[float]], duration: float | None) -> None:

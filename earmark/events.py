@@ -1,11 +1,14 @@
 """Events: sentences about one sound each, with the spans of time in which it is heard."""
 
+import math
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
 from earmark.errors import InputError
 
 MAX_OVERRUN = 1  # Seconds by which a span may end after its clip, since datasets round their times.
+MAX_SPANS = 2_000  # Of all of a caption's events. Pairing them takes cubic time at worst.
+OPEN_END = math.inf  # Stands for the end of a clip whose duration is not known yet.
 
 
 class Span(NamedTuple):

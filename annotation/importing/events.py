@@ -3,15 +3,9 @@
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
-from annotation.events import (
-    MAX_EVENT_CHARACTERS,
-    MAX_EVENTS,
-    MAX_SPANS,
-    Events,
-    count_spans,
-)
+from annotation.events import MAX_EVENT_CHARACTERS, Events, count_spans
 from earmark.errors import InputError
-from earmark.events import Event, Span, checked_span
+from earmark.events import MAX_SPANS, Event, Span, checked_span
 from earmark.messages import Message
 
 Signature = frozenset[tuple[str, float, float]]
@@ -38,12 +32,8 @@ def fitting_events(events: Iterable[Event], duration: float | None) -> tuple[Eve
                 problems.append(error.with_traceback(None))
 
     kept = [{"caption": e.caption, "spans": spans} for e in events if (spans := [*spans_of(e)])]
-    if len(kept) > MAX_EVENTS or count_spans(kept) > MAX_SPANS:
-        too_many = Message(
-            "A caption can have %(events)s events and %(spans)s spans at most.",
-            events=MAX_EVENTS, spans=MAX_SPANS,
-        )  # fmt: skip
-        return [], [too_many]
+    if count_spans(kept) > MAX_SPANS:
+        return [], [Message("A caption can have %(limit)s spans at most.", limit=MAX_SPANS)]
     return kept, problems
 
 

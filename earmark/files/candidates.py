@@ -1,10 +1,10 @@
 """Matches the rows of a system's caption file to clips."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 
 from earmark.errors import InputError
-from earmark.events import Event, checked_span, joined_caption
+from earmark.events import OPEN_END, Event, Span, checked_span, joined_caption
 from earmark.files.choosing import Doubt, Question, listed
 from earmark.files.clip_names import NameIndex, Part, PartIndex
 from earmark.files.grids import fold, in_row
@@ -12,6 +12,8 @@ from earmark.files.headings import CANDIDATE_ROLES, CAPTION, PREDICTED
 from earmark.files.label_rows import Label, LabelFile
 from earmark.messages import Message, phrase
 from earmark.text.tokens import tokenize
+
+Durations = Mapping[str, float | None]  # By clip.
 
 
 @dataclass
@@ -74,10 +76,29 @@ def unmatched(file: LabelFile) -> Question:
     return _question(file, Doubt(Message(text, clip=next(iter(file.clips), "–")), "file_name"))
 
 
-def keep_spans_within(
-    file: LabelFile, found: Candidates, durations: Mapping[str, float | None]
+def close_open_ends(file: LabelFile, found: Candidates, durations: Durations) -> None:
+    """Ends a reply's last span with its clip, if the reply gave only starts."""
+    _change_spans(file, found, lambda clip, text, span: _closed(text, span, durations[clip]))
+
+
+def keep_spans_within(file: LabelFile, found: Candidates, durations: Durations) -> None:
+    """Closes open ends, and leaves out the spans that lie outside their clips."""
+    close_open_ends(file, found, durations)
+    _change_spans(file, found, lambda clip, text, span: checked_span(text, *span, durations[clip]))
+
+
+def _closed(text: str, span: Span, duration: float | None) -> Span:
+    if span.offset != OPEN_END:
+        return span
+    if not duration or span.onset >= duration:
+        raise InputError("“%(text)s” needs both a start and an end.", text=text[:80])
+    return Span(span.onset, duration)
+
+
+def _change_spans(
+    file: LabelFile, found: Candidates, change: Callable[[str, str, Span], Span]
 ) -> None:
-    """Leaves out the spans that lie outside their clips, with a warning for each."""
+    """`change` gets the clip, the sentence and the span. One that it refuses becomes a warning."""
     for clip, label in found.captions.items():
         if label is None or not label.events:
             continue
@@ -86,12 +107,13 @@ def keep_spans_within(
             kept = []
             for span in spans:
                 try:
-                    kept.append(checked_span(text, *span, durations[clip]))
+                    kept.append(change(clip, text, span))
                 except InputError as error:
                     found.warnings.append(in_row(file.name, label.row, error))
             events += [Event(text, tuple(kept))] * bool(kept)
-        caption = joined_caption(events) if label.is_joined else label.caption
-        found.captions[clip] = replace(label, caption=caption, events=tuple(events))
+        if tuple(events) != label.events:
+            caption = joined_caption(events) if label.is_joined else label.caption
+            found.captions[clip] = replace(label, caption=caption, events=tuple(events))
 
 
 def require_one_system(file: LabelFile) -> None:

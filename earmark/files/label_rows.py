@@ -55,6 +55,7 @@ class ClipFacts:
     author: str = ""
     original: tuple[str, str] | None = None  # Its name and content hash where it was exported.
     part: Part | None = None  # Set if its captions are about only this part of a recording.
+    is_silent: bool = False  # If a list of events names it alone, to say that it has none.
 
 
 @dataclass
@@ -78,6 +79,10 @@ class LabelFile:
     @property
     def has_events(self) -> bool:
         return any(label.events for label in self.labels)
+
+    @property
+    def durations(self) -> dict[str, float | None]:
+        return {name: clip.duration for name, clip in self.clips.items()}
 
     def by_clip(self) -> dict[str, list[Label]]:
         """Every clip in the file's order; one whose captions were all empty has none."""

@@ -10,7 +10,7 @@ from itertools import islice
 from typing import Any
 
 from earmark.errors import InputError
-from earmark.events import Event, Span, checked_span, grouped_events, joined_caption
+from earmark.events import OPEN_END, Event, Span, checked_span, joined_caption
 from earmark.files import values
 from earmark.files.choosing import Where, preferring
 from earmark.files.grids import SAMPLE_SIZE, Cell, Column, Grid, fold, words_in
@@ -32,7 +32,10 @@ _HEADINGS = Aliases(
 TIMED_ROLES = ("event", "clip_caption", "clip_offset", "events")
 _LABEL_WORDS = {"label", "labels", "annotation", "event", "class", "sound", "species", "tag"}
 _TOOLS_OWN = ("view", "channel", "tier")
-_SAME_LENGTH = 0.011
+_SAME_LENGTH = 0.011  # Seconds, since tables round to hundredths.
+# In these layouts a row with only a name is a clip without events, as in DCASE's lists. In the
+# others it is one that nobody has labelled yet.
+_EVENT_LISTS = ("events", "event_list")
 
 
 def is_about_one_recording(grid: Grid, aliases: Aliases) -> bool:
@@ -149,10 +152,7 @@ class _Annotation:
     spans: dict[tuple[str, str], list[Span]] = field(default_factory=dict)  # By id and sentence.
 
     def as_label(self) -> Label:
-        events = tuple(
-            grouped_events((sentence, span) for span in spans)[0]
-            for (_, sentence), spans in self.spans.items()
-        )
+        events = tuple(Event(text, tuple(sorted(own))) for (_, text), own in self.spans.items())
         caption = self.caption or joined_caption(events)[:MAX_CAPTION_LENGTH]
         tokens = self.label.tokens if caption == self.label.caption else None
         label = replace(self.label, caption=caption, tokens=tokens)
@@ -183,6 +183,13 @@ class _SpanReader(RowReader):
             each.as_label() for each in self._annotations if each.caption or each.spans
         ]
 
+    def _read(self, row: int, cells: Sequence[Cell], captions: list[tuple[str, str]]) -> None:
+        if captions or self._times(cells) or self.file.layout not in _EVENT_LISTS:
+            super()._read(row, cells, captions)
+        else:
+            self._check_name(cells, has_captions=False)
+            self.file.clips[self._record_clip(row, cells)].is_silent = True
+
     def _captions(self, cells: Sequence[Cell]) -> list[tuple[str, str]]:
         own = self._text(cells, "clip_caption")
         return super()._captions(cells) or [(own, CAPTION)] * bool(own and not self._times(cells))
@@ -199,10 +206,8 @@ class _SpanReader(RowReader):
         annotation.caption = annotation.caption or caption
         self._open[person] = self._open[*person, caption] = annotation
         if times:
-            span = self._span(label, times)
-            annotation.spans.setdefault((self._text(cells, "event"), label.caption), []).append(
-                span
-            )
+            span, event = self._span(label, times), (self._text(cells, "event"), label.caption)
+            annotation.spans.setdefault(event, []).append(span)
 
     def _times(self, cells: Sequence[Cell]) -> list[str]:
         """The start and the end as they are written; nothing if the row has neither."""
@@ -236,9 +241,8 @@ class _ReplyReader(RowReader):
         try:
             if "events" not in self.place:
                 reply = cells[self.captions[0][0]] if len(self.captions) == 1 else ""
-                return (
-                    read_timed_reply(reply, duration) if reply and isinstance(reply, str) else None
-                )
+                is_text = reply and isinstance(reply, str)
+                return read_timed_reply(str(reply), duration or OPEN_END) if is_text else None
             listed = json.loads(self.namer.given(cells, "events") or "[]")
             return read_json_events(listed, duration) if listed else None
         except (ValueError, RecursionError):
@@ -274,11 +278,12 @@ class _ReplyReader(RowReader):
 
 
 def given_labels(
-    row: int, clip: str, given: Any, *, is_reply: bool
+    row: int, clip: str, given: Any, *, is_reply: bool, duration: float | None = OPEN_END
 ) -> tuple[list[Label] | None, list[Message]]:
     """The captions in a Python value, and what was left out. None if it holds no events.
 
-    It may be a list of events, a list of such lists, or if `is_reply` a model's reply.
+    It may be a list of events, a list of such lists, or if `is_reply` a model's reply about a clip
+    of this `duration`.
     """
     listed = given if isinstance(given, list | tuple) else []
     captions = [listed] if are_events(listed) else listed
@@ -288,7 +293,7 @@ def given_labels(
     labels, problems = [], list[Message]()
     for own in [given] if is_text else captions:
         try:
-            found = read_timed_reply(given) if is_text else read_json_events(_as_json(own))
+            found = read_timed_reply(own, duration) if is_text else read_json_events(_as_json(own))
         except InputError as error:
             problems.append(error.with_traceback(None))
         else:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from earmark.errors import InputError
-from earmark.files.candidates import match_candidates
+from earmark.files.candidates import close_open_ends, match_candidates
 from earmark.files.label_rows import Label
 from earmark.files.labels import Source, is_table, read_source, texts_of
 from earmark.files.timed import given_labels
@@ -19,6 +19,7 @@ from earmark.scoring.references import (
     select_captions,
     tokenized,
     usable_references,
+    with_silence,
 )
 from earmark.scoring.suite import MetricSuite
 from earmark.tables import Table, as_html
@@ -77,10 +78,10 @@ class Scorer:
         options = options.with_usable_tokenizer(
             each.caption for own in labels.values() for each in own
         )
-        sentences = tokenized(labels, options.tokenizer)
+        sentences = with_silence(tokenized(labels, options.tokenizer), file)
         options = options.with_usable_protocol(sentences.values(), warn)
-        self.clips = list(labels)
-        self._references = usable_references(sentences, options.protocol)
+        self.clips, self._durations = list(labels), file.durations
+        self._references = usable_references(sentences, options.protocol, options.metrics)
         self._suite = MetricSuite([*self._references.values()], options)
         if left_out := len(self.clips) - len(self._references):
             warn(f"Clips left out for having too few references: {left_out:,}.")
@@ -111,6 +112,7 @@ class Scorer:
         if is_table(candidates):
             file = read_source(candidates, "candidates", candidates=True, timed=self._is_timed)
             found = match_candidates(file, self.clips)
+            close_open_ends(file, found, self._durations)
             for problem in found.warnings:
                 warn(problem)
             return list(found.captions), [*map(self._sentence, found.captions.values())]
@@ -132,7 +134,8 @@ class Scorer:
 
     def _labels(self, clip: str, given: object) -> list[Label]:
         if self._is_timed:
-            labels, problems = given_labels(0, clip, given, is_reply=True)
+            duration = self._durations[clip]
+            labels, problems = given_labels(0, clip, given, is_reply=True, duration=duration)
             for problem in problems:
                 warn(f"{clip}: {problem}")
             if labels is not None:

@@ -7,7 +7,12 @@ from pathlib import Path
 from typing import Any
 
 from earmark.errors import InputError
-from earmark.files.candidates import Candidates, check_not_references, match_candidates
+from earmark.files.candidates import (
+    Candidates,
+    check_not_references,
+    close_open_ends,
+    match_candidates,
+)
 from earmark.files.choosing import ColumnChoice, Where
 from earmark.files.label_rows import LabelFile
 from earmark.files.labels import Source, check_headings, is_path, is_table, read_source
@@ -28,6 +33,7 @@ from earmark.scoring.references import (
     select_captions,
     tokenized,
     training_captions,
+    with_silence,
     without_drafted,
 )
 from earmark.scoring.results import (
@@ -258,6 +264,7 @@ def score(
     covered = {file.clips[clip].split for own in found.values() for clip in own.captions}
     chosen = select_captions(file, split or (covered.pop() if len(covered) == 1 else ""), language)
     truth = tokenized(without_drafted(chosen, systems, with_drafted, on_warning), options.tokenizer)
+    truth = with_silence(truth, file)
     training = {}
     if train_file:
         train_file = as_references(train_file, on_warning, with_generated)
@@ -284,6 +291,7 @@ def _is_same(first: Source, second: Source) -> bool:
 def _match(system: LabelFile, references: LabelFile, warn: Warn) -> Candidates:
     parts = {name: clip.part for name, clip in references.clips.items()}
     found = match_candidates(system, references.clips, parts, references.ids)
+    close_open_ends(system, found, references.durations)
     texts = {clip: [each.caption for each in own] for clip, own in references.by_clip().items()}
     check_not_references(system, found, texts)
     for warning in found.warnings:

@@ -63,7 +63,7 @@ class Options:
         """These options, with `coco` if no clip has two references and no protocol was chosen."""
         if self.may_change_protocol and are_all_timed(self.metrics):
             # Both give a system the same score on a clip, and only `paper` leaves clips out.
-            has_lone = any(sum(bool(each.events) for each in clip) == 1 for clip in references)
+            has_lone = any(sum(each.is_timed for each in clip) == 1 for clip in references)
             return replace(self, protocol="coco" if has_lone else "paper")
         counts = (sum(bool(each.tokens) for each in clip) for clip in references)
         if not self.may_change_protocol or max(counts, default=0) != 1:

@@ -30,11 +30,18 @@ class Sentence:
     ) -> "Sentence":
         return cls(text, tuple(tokenize(text, tokenizer, given)), tuple(events))
 
+    @property
+    def is_timed(self) -> bool:
+        """Whether it can be a reference for times: it has events, or is `SILENCE`."""
+        return bool(self.events) or not self.text
+
     def resized(self, length: int) -> "Sentence":
         """This sentence, cut to `length` tokens or padded with tokens that match no other."""
         padding = (f"<padding {place}>" for place in range(len(self.tokens), length))
         return Sentence(self.text, (*self.tokens[:length], *padding))
 
+
+SILENCE = Sentence("", ())  # The reference of a clip that is known to have no events.
 
 References = Sequence[Sentence]
 Pair = tuple[Sentence, References]  # A hypothesis and its references.

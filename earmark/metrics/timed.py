@@ -13,11 +13,11 @@ from numpy.typing import NDArray
 from scipy.optimize import linear_sum_assignment
 
 from earmark.errors import InputError
+from earmark.events import MAX_SPANS
 from earmark.metrics.matching import Matcher, threshold_for
 from earmark.metrics.measure import Context, Floats, Measure, TimedSettings, partial_means
 from earmark.metrics.sentences import Pair, Sentence
 
-MOST_SPANS = 2000  # Of one caption. Pairing them takes cubic time at worst.
 END_TOLERANCE = 0.5  # Of the reference's length, where that is more than the collar.
 TIMELINE = "timeline"  # The name of the note on each clip.
 
@@ -34,11 +34,11 @@ class _Spans(NamedTuple):
     @classmethod
     def of(cls, caption: Sentence) -> "_Spans":
         texts = [event.caption for event in caption.events for _ in event.spans]
-        if len(texts) > MOST_SPANS:
+        if len(texts) > MAX_SPANS:
             raise InputError(
                 "A clip has %(count)s spans, and at most %(limit)s can be scored. Cut it shorter.",
                 count=f"{len(texts):,}",
-                limit=f"{MOST_SPANS:,}",
+                limit=f"{MAX_SPANS:,}",
             )
         times = np.array([span for event in caption.events for span in event.spans], float)
         return cls(texts, *times.reshape(-1, 2).T)
@@ -66,17 +66,18 @@ class TimedMeasure(Measure):
         self.threshold = threshold_for(self.settings.match, [*referenced])
         self.details = [*self.matcher.details, *self._own_details()]
         # Someone who marked no events did not miss them all. A system that gives none did.
-        self._untimed = {id(each) for own in context.references for each in own if not each.events}
+        self._untimed = {id(x) for own in context.references for x in own if not x.is_timed}
 
     def stats(self, pairs: Sequence[Pair], clips: Sequence[Hashable]) -> Floats:
         self.matcher.add(_sentences(own for own, _ in pairs))
-        counts: dict[
-            tuple[int, int], tuple[float, float]
-        ] = {}  # The paper's protocol repeats them.
+        # By the identities of a caption and a reference, which the paper's protocol pairs often.
+        counts: dict[tuple[int, int], tuple[float, float]] = {}
         stats = np.zeros((len(pairs), self.width))
         for row, (own, references) in zip(stats, pairs, strict=True):
-            timed = [each for each in references if each.events and id(own) not in self._untimed]
+            timed = [each for each in references if each.is_timed and id(own) not in self._untimed]
             for reference in timed:
+                if not (own.events or reference.events):
+                    continue  # There is nothing to find and no false alarm, and so no F1.
                 if (key := (id(own), id(reference))) not in counts:
                     counts[key] = self._counts(_Spans.of(own), _Spans.of(reference))
                 row += np.divide(counts[key], len(timed))
@@ -112,8 +113,8 @@ class TimedMeasure(Measure):
 
     def _timeline(self, caption: Sentence, references: Sequence[Sentence]) -> dict[str, Any] | None:
         own, collar = _Spans.of(caption), self.settings.collar
-        timed = {place: _Spans.of(each) for place, each in enumerate(references) if each.events}
-        if not timed:
+        timed = {place: _Spans.of(each) for place, each in enumerate(references) if each.is_timed}
+        if not timed or not (caption.events or any(each.events for each in references)):
             return None
         place = max(timed, key=lambda place: self._overlap_f1(own, timed[place]))
         reference = timed[place]
@@ -122,7 +123,7 @@ class TimedMeasure(Measure):
         reach = np.maximum(2 * collar, reference.offsets - reference.onsets)
         is_near = _overlap(own, reference) >= -reach
         delays = own.onsets[:, None] - reference.onsets
-        weights = is_right * 4 * MOST_SPANS + _iou(own, reference) + is_near / (100 + abs(delays))
+        weights = is_right * 4 * MAX_SPANS + _iou(own, reference) + is_near / (100 + abs(delays))
         weights *= self._matches(own.texts, reference.texts)
         paired = {
             a: b for a, b in zip(*linear_sum_assignment(-weights), strict=True) if weights[a, b]

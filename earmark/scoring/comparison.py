@@ -26,7 +26,7 @@ from earmark.metrics.registry import (
     without_references,
 )
 from earmark.metrics.semantic import Semantic
-from earmark.metrics.sentences import References, Sentence
+from earmark.metrics.sentences import SILENCE, References, Sentence
 from earmark.metrics.support import commonest
 from earmark.progress import Progress, no_progress
 from earmark.scoring import controls
@@ -97,11 +97,8 @@ def compare(
         train = [*map(again, train)]
         return compare(references, systems, train, fitted, progress, given, sources)
     reads_captions = not are_all_timed(options.metrics)
-    if not reads_captions:
-        timed = {clip: [each for each in own if each.events] for clip, own in references.items()}
-        references = timed if any(timed.values()) else references
     if needs_references:
-        usable = usable_references(references, options.protocol)
+        usable = usable_references(references, options.protocol, options.metrics)
     else:
         usable = dict.fromkeys(sorted(references), ())
         options = replace(options, protocol="coco", metrics=without_references(options.metrics))
@@ -330,6 +327,7 @@ def _with_checks(
         row,
         copies=sum(content(x) in [*filter(None, map(content, own))] for x, own in clips),
         without_events=is_timed * sum(bool(each.tokens and not each.events) for each in captions),
+        rightly_empty=[*zip(captions, suite.references, strict=True)].count((SILENCE, [SILENCE])),
         length_control=controls.people_at_length_of(captions, suite) if is_far else {},
         shortened=controls.cut_to_peoples_length(captions, suite) if is_far else {},
         commonest=commonest(notes),

@@ -274,11 +274,11 @@ class Findings:
             )
             yield Finding("note", self._text(template, system))
         counts = {"clips": f"{figures.sentences:,}"}
-        if figures.empty:
+        if missing := figures.empty - system.rightly_empty:
             template = phrase(
                 "%(system)s has no caption for %(count)s of the %(clips)s clips. Each scores 0."
             )
-            yield Finding("warning", self._text(template, system, count=figures.empty, **counts))
+            yield Finding("warning", self._text(template, system, count=missing, **counts))
         if 0 < system.without_events < figures.sentences - figures.empty:
             template = phrase(
                 "%(system)s has no times for %(count)s of the %(clips)s clips. Each scores 0."

@@ -8,9 +8,11 @@ from earmark.errors import InputError
 from earmark.files.label_rows import Label, LabelFile
 from earmark.files.values import usual_code
 from earmark.messages import Message
+from earmark.metrics.registry import are_all_timed
 from earmark.metrics.sentences import (
     FEWEST_REFERENCES,
     MOST_REFERENCES,
+    SILENCE,
     Protocol,
     References,
     Sentence,
@@ -138,11 +140,18 @@ def tokenized(clips: Mapping[str, list[Label]], tokenizer: Tokenizer) -> dict[st
     }
 
 
+def with_silence(clips: dict[str, list[Sentence]], file: LabelFile) -> dict[str, list[Sentence]]:
+    """Gives the clips that have no events a reference, so that false alarms in them count."""
+    return {clip: own or [SILENCE] * file.clips[clip].is_silent for clip, own in clips.items()}
+
+
 def usable_references(
-    references: Mapping[str, References], protocol: Protocol
+    references: Mapping[str, References], protocol: Protocol, metrics: Collection[str]
 ) -> dict[str, References]:
     """The clips with enough references, sorted so that the input's order cannot affect results."""
     non_empty = {clip: without_empty(references[clip]) for clip in sorted(references)}
+    if are_all_timed(metrics) and any(each.events for own in references.values() for each in own):
+        non_empty = {clip: [x for x in references[clip] if x.is_timed] for clip in non_empty}
     if not any(non_empty.values()):
         raise InputError("There are no reference captions to score against.")
     fewest = FEWEST_REFERENCES[protocol]

@@ -89,6 +89,7 @@ class Row:
     commonest: dict[str, list[WordCount]] = field(default_factory=dict)
     is_in_other_script: bool = False  # Than the references, so in another language.
     without_events: int = 0  # Of a system's captions that are not empty, if events were scored.
+    rightly_empty: int = 0  # Of its empty captions, those of clips that have no events.
 
 
 @dataclass(frozen=True)

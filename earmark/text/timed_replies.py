@@ -12,7 +12,7 @@ from itertools import pairwise
 from typing import Any, NamedTuple
 
 from earmark.errors import InputError
-from earmark.events import Event, Span, checked_span, grouped_events, joined_caption
+from earmark.events import OPEN_END, Event, Span, checked_span, grouped_events, joined_caption
 from earmark.messages import Message
 from earmark.text.replies import answer_in, clean_reply
 
@@ -79,8 +79,8 @@ class _Found(NamedTuple):
 def read_timed_reply(reply: str, duration: float | None = None) -> TimedReply:
     """The events in a reply as the model wrote it, before `clean_reply`.
 
-    A sentence with only a start lasts until the next, and the last until `duration`. Raises an
-    `InputError` with the reason if the reply has no event that can be read.
+    A sentence with only a start lasts until the next, and the last until `duration`, which may be
+    `OPEN_END`. Raises an `InputError` with the reason if the reply has no event that can be read.
     """
     if len(reply) > MAX_REPLY_LENGTH:
         limit = f"{MAX_REPLY_LENGTH:,}"
@@ -127,7 +127,8 @@ def _checked(found: Iterable[_Found], caption: str, duration: float | None) -> T
                 raise InputError("the time %(time)s has no sentence.", time=str(start)[:40])
             if start is None or end is None or start == end:
                 raise InputError("“%(text)s” needs both a start and an end.", text=sentence[:80])
-            onset, offset = _seconds(start, _unit_of(end)), _seconds(end)
+            onset = _seconds(start, _unit_of(end))
+            offset = OPEN_END if end == duration == OPEN_END else _seconds(end)
             spans.append((sentence, checked_span(sentence, onset, offset, duration)))
         except InputError as error:
             problems.append(error.with_traceback(None))
@@ -299,6 +300,8 @@ def _from_starts(lines: list[str], duration: float | None) -> Iterator[_Found]:
             times = (a or b for a, b in zip(pieces[::3], pieces[1::3], strict=True))
             starts += zip(times, pieces[2::3], strict=True)
     distinct = sorted({_seconds(time) for time, _ in starts})
+    if duration == OPEN_END and len(distinct) == 1 and lines[0][0].isdigit():
+        duration = None  # It may be a time of day: 10:30 train to Leeds is announced.
     ends = dict(pairwise([*distinct, duration]))
     yield from (_Found(_trimmed(text), time, ends[_seconds(time)]) for time, text in starts)
 

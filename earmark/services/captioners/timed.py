@@ -1,6 +1,5 @@
 """Has any captioner say when each sound is heard: in its reply, or else window by window."""
 
-import math
 import tempfile
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, suppress
@@ -10,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from earmark.audio.sounds import Sound
 from earmark.errors import InputError
-from earmark.events import Event, Span, events_as_json, joined_caption, merged
+from earmark.events import OPEN_END, Event, Span, events_as_json, joined_caption, merged
 from earmark.messages import phrase
 from earmark.services.captioners.answers import Answer, Answers, Usage
 from earmark.services.captioners.base import BaseCaptioner, as_caption
@@ -136,7 +135,7 @@ class TimedCaptioner(BaseCaptioner):
 
 def _has_times(reply: str) -> bool:
     with suppress(InputError):
-        return bool(read_timed_reply(reply, math.inf))
+        return bool(read_timed_reply(reply, OPEN_END))
     return False
 
 

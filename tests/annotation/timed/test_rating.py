@@ -28,6 +28,11 @@ def test_events_are_stored_once_and_corrected_as_a_revision(project, clip, rater
     assert select(project).describe().as_json()["events"] == 1
 
 
+def test_a_span_that_is_sent_twice_is_stored_once(clip, rater):
+    answer = take(rater)[1](events=[{"caption": "A car", "spans": [[3, 4], [1, 2], [3, 4]]}])
+    assert answer.json()["events"][0]["spans"] == [[1, 2], [3, 4]]
+
+
 def test_a_bad_event_is_named_and_nothing_is_stored(clip, rater):
     _, put = take(rater)
     for text, spans, cause in [
@@ -42,7 +47,7 @@ def test_a_bad_event_is_named_and_nothing_is_stored(clip, rater):
         ("A car", [], "Event 3 has no span"),
         (" … ", [[1, 2]], "Event 3 has no words"),
         ("a" * 1001, [[1, 2]], "1000 characters"),
-        ("A car", [[1, 2]] * 4998, "5000 spans"),
+        ("A car", [[n / 1000, 2] for n in range(1998)], "2000 spans"),
     ]:
         answer = put(events=[*EVENTS, {"caption": text, "spans": spans}])
         assert answer.status_code == 400

@@ -4,6 +4,7 @@ import pytest
 
 from earmark.errors import InputError
 from earmark.files.choosing import Question
+from earmark.files.cues import Cue, webvtt
 from earmark.files.labels import read_labels
 from tests.shared import shared
 
@@ -173,3 +174,27 @@ def test_a_systems_replies_are_read_before_they_are_cleaned(read):
 def test_a_damaged_textgrid_is_refused(read):
     with pytest.raises(InputError, match="not a TextGrid"):
         read("some words", "a.TextGrid")
+
+
+def test_webvtt_comes_back_as_it_was_written(read):
+    text = "R&B <b> plays --> &amp;"
+    assert read(webvtt([Cue(1, 2, text)]), "a.vtt").labels[0].events == ((text, ((1, 2),)),)
+
+
+def test_a_task_that_nobody_has_labelled_is_not_taken_for_silence(read):
+    region = {"id": "r", "value": {"labels": ["Wind"], "start": 1, "end": 9}}
+    tasks = [
+        {"data": {"audio": "a.wav"}, "annotations": [{"result": [region]}]},
+        {"data": {"audio": "b.wav"}, "annotations": []},
+    ]
+    assert not any(clip.is_silent for clip in read(tasks, "x.json").clips.values())
+
+
+def test_onset_and_offset_are_not_said_to_be_read_as_something_else(read):
+    assert "file_name, onset, offset, caption." in str(
+        read("file_name,onset,offset,caption\na.wav,1,2,a dog barks").columns.notice()
+    )
+
+
+def test_a_time_of_day_makes_no_event(read):
+    assert not read({"a": "10:30 train is announced"}, "x.json", candidates=True).has_events

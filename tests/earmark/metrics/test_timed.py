@@ -236,3 +236,34 @@ def test_timed_metrics_are_the_default_only_where_spans_differ(monkeypatch):
     assert scored(dict.fromkeys(few, "0.0 - 9.5: a dog barks")) == ("overlap_f1", 3)
     assert scored(truth[1:]) == scored(None, truth + as_rows(few, rater="bo")) == ("cider_d", 6)
     assert scored(dict.fromkeys(few, "a dog barks")) == ("cider_d", 3)
+
+
+@pytest.mark.parametrize("header", ["", "filename\tonset\toffset\tevent_label\n"])
+def test_false_alarms_count_in_a_clip_that_is_listed_without_events(tmp_path, header):
+    silent = "b.wav\t\t\t\nc.wav\n"
+    (truth := tmp_path / "truth.tsv").write_text(
+        f"{header}a.wav\t1\t2\tdog\na.wav\t4\t5\tdog\n{silent}"
+    )
+    right = {"a.wav": [event("dog", (1, 2), (4, 5))]}
+    wrong = right | {"b.wav": [event("dog", (1, 2))]}
+    result = earmark.score({"wrong": wrong, "right": right}, truth, match="exact")
+    expected = {"event_f1": 4 / 5, "segment_f1": 4 / 5, "overlap_f1": 1 / 2}
+    assert result.systems == {"wrong": expected, "right": dict.fromkeys(TIMED_METRICS, 1)}
+    assert earmark.Scorer(truth, match="exact")(wrong).scores == expected
+    assert result.per_clip["timeline"]["b.wav"]["spans"][0]["status"] == "invented"
+    assert not any("no caption" in finding for finding in result.findings)
+
+
+def test_a_reply_with_only_starts_ends_with_the_references_clip():
+    truth = as_rows({"a": [event("a dog", (0, 14)), event("a car", (14, 30))]}, duration=30)
+    reply = "[00:00:00] a dog\n[00:00:14] a car"
+    for own in ({"a": reply}, [{"file_name": "a", "caption": reply}]):
+        for result in (
+            earmark.score(own, truth, match="exact"),
+            earmark.Scorer(truth, match="exact")(own),
+        ):
+            assert result.scores == dict.fromkeys(TIMED_METRICS, 1)
+    untimed = [row | {"duration": ""} for row in truth]
+    result = earmark.score({"a": reply}, untimed, match="exact", on_warning=(said := []).append)
+    assert result.scores["event_f1"] == pytest.approx(2 / 3)
+    assert "“a car” needs both a start and an end." in str(said[0])
