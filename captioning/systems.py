@@ -67,7 +67,7 @@ def add_system(
     taken = set(actor.project.systems.values_list("name", flat=True))
     wanted = system.name
     names = (wanted if number == 1 else f"{wanted[:190]} ({number})" for number in count(1))
-    system.name = next(name for name in names if name not in taken and not _is_reserved(name))
+    system.name = next(name for name in names if name not in taken and not is_reserved(name))
     system.project = actor.project
     system.language = system.language or actor.project.language
     rows = list(captions)
@@ -110,7 +110,7 @@ def default_split(snapshot: Snapshot) -> str:
     return scoring_split(snapshot.splits) or min(sorted(snapshot.splits), key=snapshot.splits.get)
 
 
-def _is_reserved(name: str) -> bool:
+def is_reserved(name: str) -> bool:
     """Ignores case and punctuation, as the reader of ratings files does."""
     return _plain(name) in RESERVED_NAMES
 

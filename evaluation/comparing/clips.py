@@ -21,6 +21,7 @@ from projects.models import Clip, Project
 class ExpectedClip:
     is_audible: bool = False  # Whether listeners can be given it.
     has_references: bool = False
+    is_in_references: bool = False  # Whether a given file of references names it.
     source: str = ""
     part: Part | None = None
     duration: float | None = None
@@ -92,6 +93,7 @@ def _add_references(clips: dict[str, ExpectedClip], file: LabelFile) -> None:
     for name, labels in file.by_clip().items():
         facts, fits = file.clips[name], matches[name]
         clip = clips.setdefault(fits[0] if len(fits) == 1 else name, ExpectedClip())
+        clip.is_in_references = True
         clip.has_references |= any(label.origin != "generated" for label in labels)
         clip.source, clip.part = clip.source or facts.source, clip.part or facts.part
         if not fits and facts.part and facts.part.end and index.find(facts.part.recording):

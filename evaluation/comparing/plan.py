@@ -1,6 +1,7 @@
 """Works out what a comparison will do. The command, the preview and the action share this plan."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from statistics import fmean
 
@@ -10,9 +11,10 @@ from annotation.importing.given_files import Source
 from captioning.captioners.choices import Choice, choose, find_run, require_unchanged
 from captioning.captioners.clips import require_same_model
 from captioning.models import System
+from captioning.systems import is_reserved
 from earmark.errors import InputError
 from earmark.events import Event, events_from_json
-from earmark.files.candidates import keep_spans_within, match_candidates
+from earmark.files.candidates import Candidates, keep_spans_within, match_candidates
 from earmark.files.label_rows import LabelFile
 from earmark.files.recordings import recordings_of
 from earmark.messages import Message, phrase
@@ -25,7 +27,7 @@ from evaluation.comparing.files import (
     language_of,
     systems_in,
 )
-from evaluation.models import Study
+from evaluation.models import Audit, Study
 from evaluation.scoring.uploads import uploaded_scores
 from evaluation.studies.kinds import KINDS, kind_of
 from evaluation.studies.lifecycle import MAX_SYSTEMS
@@ -34,7 +36,8 @@ from evaluation.studies.sizing import Size, Sizer
 from projects.languages import language_name, validate_language
 from projects.models import Project
 
-TIMED_CLIPS = 20  # How many are measured, to tell how long a sheet takes.
+MEASURED_CLIPS = 20  # Their mean duration tells how long a sheet takes.
+ROWS_NAMED = 2  # Of a file's rows that have the same fault.
 
 
 @dataclass(frozen=True)
@@ -138,8 +141,17 @@ def _plan_clips(plan: Plan) -> None:
             "The captions seem to be in different languages: %(files)s. Name their language.",
             files=", ".join(f"{name} ({language_name(code)})" for name, code in languages.items()),
         )
-    if not any(clip.is_audible for clip in plan.clips.values()):
+    audible = {name: clip for name, clip in plan.clips.items() if clip.is_audible}
+    if not audible:
         raise InputError("There are no recordings yet. Add the audio that the captions describe.")
+    if references and not any(clip.is_in_references for clip in audible.values()):
+        raise InputError(
+            "The references in %(name)s are for other clips. They have names such as %(theirs)s, "
+            "and the recordings such as %(clip)s.",
+            name=references[0].name,
+            theirs=next(iter(references[0].clips), "–"),
+            clip=next(iter(audible)),
+        )
     if changed := changed_recording(plan.clips):
         raise InputError(
             "%(file)s differs from the project's recording of that name, which listeners would "
@@ -149,22 +161,11 @@ def _plan_clips(plan: Plan) -> None:
 
 
 def _plan_systems(plan: Plan) -> None:
-    parts = {name: clip.part for name, clip in plan.clips.items()}
     for name, file, labels in systems_in(plan.having(SYSTEM)):
         try:
-            found = match_candidates(labels, plan.clips, parts)
+            plan.systems.append(_from_file(plan, name, file, labels))
         except InputError as error:
             file.error = error
-            continue
-        keep_spans_within(labels, found, {c: plan.clips[c].duration for c in found.captions})
-        plan.warnings += found.warnings
-        captions = {clip: label.caption if label else "" for clip, label in found.captions.items()}
-        system = PlannedSystem(name, captions, file, labels)
-        system.events = {c: x.events for c, x in found.captions.items() if x and x.events}
-        scores = {clip: own for clip, own in found.scores.items() if own}
-        same = (each for each in _namesakes(plan, name) if _has(each, system, scores))
-        system.stored = next(same, None)
-        plan.systems.append(system)
     plan.systems += [_captioner(plan, key) for key in dict.fromkeys(plan.choices.captioners)]
     for system in plan.systems:
         if system.stored:
@@ -175,10 +176,43 @@ def _plan_systems(plan: Plan) -> None:
                 "and the new one gets a number after its name."
             )
             plan.warnings.append(Message(text, name=system.name))
+        elif is_reserved(system.name):
+            text = phrase(
+                "Results keep the name %(name)s for references or controls, so this system gets a "
+                "number after it. If people wrote its captions, give them as references."
+            )
+            plan.warnings.append(Message(text, name=system.name))
     if not (plan.systems or plan.having(SYSTEM)):
         raise InputError("There is nothing to compare yet. Add a file of captions for each system.")
     if len(plan.systems) > MAX_SYSTEMS:
         raise InputError("A study needs from 1 to %(most)s systems.", most=MAX_SYSTEMS)
+
+
+def _from_file(plan: Plan, name: str, file: CaptionFile, labels: LabelFile) -> PlannedSystem:
+    parts = {clip: each.part for clip, each in plan.clips.items()}
+    found = match_candidates(labels, plan.clips, parts)
+    if not any(found.captions.values()):
+        raise InputError("%(name)s has no captions.", name=labels.name)
+    keep_spans_within(labels, found, {c: plan.clips[c].duration for c in found.captions})
+    plan.warnings += _shortened(found.warnings, labels.name)
+    captions = {clip: label.caption if label else "" for clip, label in found.captions.items()}
+    system = PlannedSystem(name, captions, file, labels)
+    system.events = {c: x.events for c, x in found.captions.items() if x and x.events}
+    same = (each for each in _namesakes(plan, name) if _is_same(each, system, found))
+    system.stored = next(same, None)
+    return system
+
+
+def _shortened(warnings: Sequence[Message], name: str) -> Iterator[Message]:
+    """A file's first few warnings of each cause, so that many rows do not hide other warnings."""
+    counts: Counter[str] = Counter()
+    for warning in warnings:
+        cause = warning.details.get("cause")
+        counts[template := (cause if isinstance(cause, Message) else warning).template] += 1
+        if counts[template] <= ROWS_NAMED:
+            yield warning
+    if more := sum(max(0, count - ROWS_NAMED) for count in counts.values()):
+        yield Message("%(name)s: more rows like these: %(count)s.", name=name, count=f"{more:,}")
 
 
 def _namesakes(plan: Plan, name: str) -> QuerySet[System]:
@@ -189,13 +223,15 @@ def _namesakes(plan: Plan, name: str) -> QuerySet[System]:
     return plan.project.systems.filter(is_named, language=plan.language).order_by("-pk")
 
 
-def _has(system: System, planned: PlannedSystem, scores: dict[str, dict[str, float]]) -> bool:
+def _is_same(system: System, planned: PlannedSystem, found: Candidates) -> bool:
+    """Whether a stored system has the captions, events and scores that a file has."""
     if dict(system.captions.values_list("clip__name", "text")) != planned.captions:
         return False
     timed = system.captions.exclude(events=[]).values_list("clip__name", "events")
     if {clip: events_from_json(events) for clip, events in timed} != planned.events:
         return False
-    return {clip: own for clip, own in uploaded_scores(system).items() if own} == scores
+    stored = {clip: own for clip, own in uploaded_scores(system).items() if own}
+    return stored == {clip: own for clip, own in found.scores.items() if own}
 
 
 def _captioner(plan: Plan, key: str) -> PlannedSystem:
@@ -234,7 +270,7 @@ def _plan_study(plan: Plan) -> None:
         judged = {name: clip for name, clip in judged.items() if clip.has_references}
     _check_clips(plan, study, list(judged), len(audible))
     recordings = recordings_of((name, clip.source) for name, clip in judged.items())
-    seconds = fmean(clip.seconds() for clip in [*judged.values()][:TIMED_CLIPS])
+    seconds = fmean(clip.seconds() for clip in [*judged.values()][:MEASURED_CLIPS])
     sides = len(systems) + bool(study.references_shown)
     sizer = Sizer(study, sides, len(set(recordings.values())), seconds)
     clips = len(judged) if plan.audited else choices.clips
@@ -294,10 +330,17 @@ def _earlier_study(plan: Plan, wanted: Study, size: Size) -> Study | None:
             set(study.system_ids) == systems
             and study.criteria[0]["key"] == wanted.criteria[0]["key"]
             and _has_size(study, size, plan.choices)
+            and _audits_same_file(study, plan)
             and (not study.closed_at or counted_sheets(study).exists())
         ):
             return study
     return None
+
+
+def _audits_same_file(study: Study, plan: Plan) -> bool:
+    """Two files may give the same sample, but the verdict and the kept rows are about one."""
+    sample, audit = plan.audited and plan.audited.sample, Audit.of(study)
+    return not (sample and audit) or (audit.seed, audit.rows) == (sample.seed, sample.rows)
 
 
 def _has_size(study: Study, size: Size, choices: Choices) -> bool:

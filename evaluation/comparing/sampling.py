@@ -1,12 +1,12 @@
 """Makes a comparison of one file an audit: its sample is drawn before any audio is opened."""
 
 import os
-import zlib
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from annotation.importing.given_files import Source, file_in_folder, recording_names
 from annotation.models import Caption, Import
+from earmark.audio.sounds import content_hash
 from earmark.errors import InputError
 from earmark.files.candidates import SeveralSystemsError
 from earmark.files.sampling import Reading, draw_sample
@@ -57,7 +57,7 @@ def read_sample(
 ) -> tuple[CaptionFile, list[Source]] | None:
     """The drawn rows of a comparison's only file, and their recordings. None if it is no audit.
 
-    The seed comes from the file, so that a preview, its action and a second run draw alike.
+    The seed comes from the file's content, so a preview, its action and a second run draw alike.
     """
     project = recordings.project
     if project and (project.is_timed or _has_references(project)):
@@ -77,7 +77,7 @@ def read_sample(
                 path,
                 reading,
                 size=min(clips or USUAL_CLIPS, MAX_CLIPS),
-                seed=zlib.crc32(str(source.size).encode()) >> 1,
+                seed=int(content_hash(path)[:7], 16),
                 audio=recordings.names(),
                 progress=progress,
             )

@@ -42,7 +42,7 @@ def preview(job: Job, progress: Progress) -> dict[str, Any]:
             "systems": [system.name for system in plan.systems],
             "language": plan.language,
             "audited_rows": plan.audited and plan.audited.sample and plan.audited.sample.rows,
-            "warnings": [*notes, *map(explain, plan.warnings[-WARNINGS_SHOWN:])],
+            "warnings": [*notes, *map(explain, plan.warnings)],
             "error": explain(error) if error else "",
             "can_add": not (plan.error or any(file.error for file in plan.files)),
             "size": plan.size and asdict(plan.size),

@@ -45,7 +45,7 @@ class Sizer:
     """Plans an unsaved study of `sides` systems, among which the references count as one."""
 
     def __init__(self, study: Study, sides: int, recordings: int, clip_seconds: float) -> None:
-        self.study, self.sides = study, max(2, sides)
+        self.study, self.sides = study, sides
         self.recordings, self.clip_seconds = recordings, clip_seconds
 
     def size(self, available: int, clips: int | None, per_clip: int | None) -> Size:
@@ -56,10 +56,8 @@ class Sizer:
         wanted = DIFFERENCE_FACTOR * kind_of(self.study).assumed_difference
 
         def size_of(count: int) -> Size:
-            # A few clips go to more listeners each, so that there are still enough listeners.
-            time = LISTENERS * SECONDS_EACH / _seconds_per_sheet(self.study, self.clip_seconds)
-            usual = min(LISTENERS, max(EVALUATORS_PER_CLIP, int(time // count)))
-            return share_out(self.study, count, per_clip or usual, self.clip_seconds)
+            each = per_clip or self._listeners_per_clip(count)
+            return share_out(self.study, count, each, self.clip_seconds)
 
         most = min(available, MAX_CLIPS)
         if clips:
@@ -76,11 +74,18 @@ class Sizer:
         index = bisect_left(steps, True, key=lambda difference: self._finds(size, difference))
         return steps[index] if index < len(steps) else None
 
+    def _listeners_per_clip(self, clips: int) -> int:
+        """A few clips go to more listeners each, so that there are still enough listeners."""
+        if self.sides == 1:  # A mean gains more from another clip than from a second opinion.
+            return min(LISTENERS, math.ceil(LISTENERS * FEWEST_SHEETS_EACH / clips))
+        sheets = LISTENERS * SECONDS_EACH / _seconds_per_sheet(self.study, self.clip_seconds)
+        return min(LISTENERS, max(EVALUATORS_PER_CLIP, int(sheets // clips)))
+
     def _finds(self, size: Size, difference: float) -> bool:
         if min(size.clips, size.listeners, self.recordings) < 2:
             return False
-        study = self.study
-        goal = goal_for(study.kind, difference, POWER, self.sides, stopping=study.stops_early)
+        study, sides = self.study, max(2, self.sides)
+        goal = goal_for(study.kind, difference, POWER, sides, stopping=study.stops_early)
         plan = Plan(size.clips, size.listeners, size.evaluators_per_clip, self.recordings)
         return power(plan, goal) >= POWER
 

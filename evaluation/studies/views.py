@@ -199,4 +199,4 @@ def judge_context(actor: Member) -> dict[str, Any]:
     examples = Example.shown_in(actor.project).filter(clip__study_entries=None)
     if is_listener(actor):  # A study's link opens no other clip.
         examples = examples.none()
-    return {"heading": _("Score the captions"), "examples": examples, "kinds": KINDS}
+    return {"heading": _("Judge captions"), "examples": examples, "kinds": KINDS}

@@ -40,6 +40,7 @@ from projects.people.members import enrol
 from projects.setup.actions import create_project, free_slug
 from webapp.commands.operating import running_jobs
 from webapp.commands.serving import address_options, listen, run_server
+from webapp.commands.study import name_and_id
 from webapp.site import full_address, is_served
 from webapp.terminal import (
     column_option,
@@ -266,17 +267,20 @@ def _print(done: Comparison, as_json: bool) -> None:
 
 
 def _print_scores(done: Comparison) -> None:
-    if done.leaderboard:
-        done.leaderboard.refresh_from_db()
-        if result := done.leaderboard.comparison:
-            click.echo(Findings(result).verdict().text)
-            print_scores(scores_table(result))
+    if done.leaderboard is None or done.plan.audited:
+        return
+    done.leaderboard.refresh_from_db()
+    if result := done.leaderboard.comparison:
+        if others := [each.name for each in done.leaderboard.systems if each not in done.systems]:
+            click.echo(f"The scores include the project's earlier systems: {', '.join(others)}.")
+        click.echo(Findings(result).verdict().text)
+        print_scores(scores_table(result))
 
 
 def _print_study(done: Comparison, study: Study) -> None:
     now, size, slug = tally(study), done.plan.size, study.project.slug
     names = ", ".join(system.name for system in done.systems)
-    click.echo(f"Study {study.pk} of the project {slug}: {names}, on {now.clips:,} clips.")
+    click.echo(f"{name_and_id(study)} of the project {slug}: {names}, on {now.clips:,} clips.")
     if (file := done.plan.audited) and file.sample:
         click.echo(f"They were drawn at random from {file.sample.rows:,} rows.")
     if not done.is_new:
@@ -287,7 +291,7 @@ def _print_study(done: Comparison, study: Study) -> None:
         if done.plan.difference is None and study.stops_early:
             warn("It is too small to be likely to show a difference. Add clips or listeners.")
     for other in study.project.studies.filter(closed_at=None).exclude(pk=study.pk):
-        click.echo(f"Study {other.pk} stays open, with its {tally(other).done:,} sheets.")
+        click.echo(f"{name_and_id(other)} stays open, with its {tally(other).done:,} sheets.")
     click.echo(f"`earmark study results {slug} {study.pk}` prints the verdict.")
 
 

@@ -46,6 +46,7 @@ def list_studies(slug: str, as_json: bool) -> None:
     rows = [
         (
             study.pk,
+            study.name,
             study.kind,
             ", ".join(map(str, study.systems.all())),
             "{0.done:,} / {0.wanted:,}".format(tally(study)),
@@ -53,10 +54,10 @@ def list_studies(slug: str, as_json: bool) -> None:
         )
         for study in studies
     ]
-    print_table(["ID", "Kind", "Systems", "Sheets", "State"], rows)
+    print_table(["ID", "Name", "Kind", "Systems", "Sheets", "State"], rows)
     for study in studies:
         if link := _link_of(study):
-            click.echo(f"For the listeners of study {study.pk}: {link}")
+            click.echo(f"For the listeners of {name_and_id(study)}: {link}")
 
 
 @command.command()
@@ -92,7 +93,7 @@ def close(slug: str, number: int, as_json: bool) -> None:
     elif as_json:
         print_json({"study": study.pk, "closed": True})
     else:
-        click.echo(f"Closed study {study.pk}, which has no ratings.")
+        click.echo(f"Closed {name_and_id(study)}, which has no ratings.")
 
 
 @command.command()
@@ -121,6 +122,11 @@ def keep(slug: str, number: int, out: Path, threshold: float, heading: str, as_j
         print_json({"rows": job.result["rows"], "file": str(out)})
     else:
         click.echo(f"Wrote {job.result['rows']:,} rows to {out}.")
+
+
+def name_and_id(study: Study) -> str:
+    """Pages show a study's name, and commands take its ID."""
+    return f"“{study.name}” (ID {study.pk})"
 
 
 def _find(actor: Member, number: int) -> Study:

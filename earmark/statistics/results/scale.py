@@ -197,8 +197,15 @@ class ScaleResult(Result):
             yield Message("Systems were compared by their mean scores.")
         yield from self.audit.methods() if self.audit else ()
 
-    def _conclusions(self) -> set[tuple[object, ...]]:
-        return {(self.verdict(),)} if self.audit else super()._conclusions()
+    def _without_marked(self, trusted: Result, wording: Wording) -> Message:
+        """An audit has a figure, and no conclusion that could change or stay."""
+        if not (self.audit and trusted.ratings):
+            return super()._without_marked(trusted, wording)
+        return Message(
+            "Listeners marked: %(count)s. The result without them: %(verdict)s",
+            count=self.evaluators - trusted.evaluators,
+            verdict=trusted.verdict(wording),
+        )
 
     def _cautions(self, wording: Wording) -> Iterator[Message]:
         yield from self.audit.cautions() if self.audit else ()

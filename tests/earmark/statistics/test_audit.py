@@ -61,7 +61,7 @@ def test_rows_without_audio_bound_what_can_be_said():
 
 
 def test_the_figure_without_a_marked_evaluator_is_given():
-    assert "would pass 99.6%" in audit(2, marked=["e0"]).cautions()[0]
+    assert "without them: Listeners would pass 99.6%" in audit(2, marked=["e0"]).cautions()[0]
 
 
 @pytest.mark.slow

@@ -47,6 +47,17 @@ def test_only_the_sample_is_imported_and_a_second_run_finds_it(audio, tmp_path):
     assert not default_storage.exists(stored)
 
 
+def test_a_changed_file_is_audited_anew_even_if_its_sample_is_the_same(audio, tmp_path):  # noqa: F811
+    dataset = write_dataset(tmp_path / "machine.csv", 5)  # The last two rows have no audio.
+    first = compare(audio, [dataset])
+    dataset.write_bytes(dataset.read_bytes().replace(b"crowd", b"train"))
+    second = compare(audio, [dataset])
+    assert (second["systems"], second["study"] != first["study"]) == (["machine"], True)
+    kept_from = Study.objects.get(pk=second["study"]).audit.whole_file
+    assert default_storage.open(kept_from).read() == dataset.read_bytes()
+    assert "None of these metrics" not in second["said"]
+
+
 @pytest.mark.slow
 def test_from_a_sample_to_the_kept_rows(audio, tmp_path):  # noqa: F811
     folder = write_recordings(tmp_path / "more", 32)

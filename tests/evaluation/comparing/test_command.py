@@ -139,6 +139,7 @@ def test_a_damaged_recording_is_left_out_with_a_warning(audio, files):
     [
         ("file_name,caption\nother.wav,a dog barks\n", "b.csv needs an answer"),
         ("file_name,caption\n0.wav,有一只狗在叫\n", "different languages"),
+        ("file_name,caption_predicted\n0.wav,\n1.wav,\n", "b.csv has no captions"),
         (None, "same captions throughout"),
     ],
 )
@@ -147,6 +148,23 @@ def test_bad_input_leaves_no_project(audio, files, text, cause):
     with pytest.raises(InputError, match=cause):
         compare(audio, files[:2])
     assert not Project.objects.exists()
+
+
+def test_references_for_other_clips_are_refused(audio, files, tmp_path):
+    (references := tmp_path / "truth.csv").write_text("file_name,caption\nx.wav,a dog barks\n")
+    with pytest.raises(InputError, match=r"truth\.csv are for other clips.* x\.wav.* 0\.wav"):
+        compare(audio, files[:2], "--references", references)
+    assert not Project.objects.exists()
+
+
+def test_many_rows_without_audio_hide_no_other_warning(audio, files, tmp_path):
+    write_captions(files[0], "a {}", CLIPS + 50)
+    found = compare(audio, [files[0], write_captions(tmp_path / "human.csv", "one {}", CLIPS)])
+    assert found["said"].count("there is no clip") == 2
+    assert "a.csv: more rows like these: 48." in found["said"]
+    assert "Results keep the name human for references" in found["said"]
+    assert found["systems"] == ["a", "human (2)"]
+    assert f"“Study 1” (ID {found['study']})" in found["said"]
 
 
 @pytest.mark.slow

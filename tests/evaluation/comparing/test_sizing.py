@@ -32,3 +32,9 @@ def test_longer_clips_need_more_listeners_and_choices_are_kept():
     short, long = (sizer(seconds=seconds).size(5000, 200, 2) for seconds in (10, 30))
     assert (short.clips, short.evaluators_per_clip) == (200, 2)
     assert (short.listeners, long.listeners) == (9, 18)
+
+
+@pytest.mark.parametrize(("clips", "per_clip", "listeners"), [(300, 1, 7), (40, 2, 6), (5, 6, 6)])
+def test_one_system_gets_second_opinions_only_to_have_enough_listeners(clips, per_clip, listeners):
+    size = sizer(sides=1).size(5000, clips, None)
+    assert (size.evaluators_per_clip, size.listeners) == (per_clip, listeners)
