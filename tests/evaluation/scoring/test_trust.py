@@ -87,9 +87,10 @@ def test_results_find_their_clips_by_the_references_ids(score):
 
 
 def test_candidates_find_their_parts_by_their_times(score):
-    references = "clip,start,end,caption\ny,0,5,rain on\ny,0,9,a bell\n"
-    candidates = "clip,start,end,prediction\ny.wav,0,9,a bell now\ny.wav,0,7,rain on\n"
-    run = score(references, candidates, "--json")
+    shared = "".join(f"y,{start},{start + 9},a bell\n" for start in range(30))
+    references = f"clip,start,end,caption\ny,0,5,rain on\n{shared}"
+    candidates = f"clip,start,end,prediction\n{shared}y,0,7,rain on\n"
+    run = score(references, candidates.replace("y,", "y.wav,").replace("bell", "gong"), "--json")
     assert json.loads(run.stdout)["empty"] == 1 and "there is no clip" in run.stderr
 
 

@@ -96,7 +96,7 @@ def test_an_unfinished_study_is_provisional_and_says_how_it_was_closed(admin, sy
     assert section["verdict"].startswith("Provisional result:")
     assert all("(provisional)" in table.title for table in section["tables"])
     for words in (
-        "1 human reference.",
+        "had 1 reference.",
         "1 listener took",
         "of 1 clip.",
         "is provisional, at 1 of",
