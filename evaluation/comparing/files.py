@@ -118,9 +118,9 @@ def systems_in(files: Sequence[CaptionFile]) -> Iterator[tuple[str, CaptionFile,
         [path.stem, str(path.with_suffix("")), path.name, str(path)]
         for path in (PurePosixPath(file.source.path) for file in files)
     ]
-    uses = Counter(name for own in spellings for name in set(own))
+    uses = Counter(each for own in spellings for each in enumerate(own))
     for file, own in zip(files, spellings, strict=True):
-        name = next((name for name in own if uses[name] == 1), own[-1])
+        name = next((name for way, name in enumerate(own) if uses[way, name] == 1), own[-1])
         if file.labels and len(file.labels.systems) > 1:
             for system, labels in file.labels.systems.items():
                 yield (f"{name}: {system}" if len(files) > 1 else system)[:190], file, labels

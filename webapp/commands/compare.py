@@ -228,6 +228,11 @@ def _plan(
             return plan
     project = Project(slug=slug or free_slug(name), name=slug or name, language="en")
     project.full_clean()  # A wrong name is refused before any work.
+    if not slug and (other := earlier.first()):
+        print_note(
+            f"The project {other.slug} has other recordings or references, so this is a new one. "
+            f"`earmark study list {other.slug}` has its studies, and --project adds to it."
+        )
     return make_plan(project, recordings, files, choices)
 
 

@@ -2,12 +2,14 @@
 
 import json
 import sys
+from types import SimpleNamespace
 
 import pytest
 from click.testing import CliRunner
 from django.db import transaction
 
 from earmark.errors import InputError
+from evaluation.comparing.files import SYSTEM, CaptionFile, systems_in
 from evaluation.models import Study
 from projects.models import Clip, Project, Role
 from tests.evaluation.comparing.inputs import (
@@ -104,7 +106,9 @@ def test_other_sound_under_the_same_names_is_never_taken_for_the_old(audio, file
     write_tone(audio / "1.wav", hertz=999)
     with pytest.raises(InputError, match=r"recordings/1\.wav differs"):
         compare(audio, files[:2], "--project", "recordings")
-    assert compare(audio, files[:2])["project"] == "recordings-2"
+    found = compare(audio, files[:2])
+    assert found["project"] == "recordings-2"
+    assert "The project recordings has other recordings" in found["said"]
 
 
 @pytest.mark.slow
@@ -126,6 +130,19 @@ def test_the_language_and_the_names_come_from_the_files(audio, tmp_path):
     ]
     assert compare(audio, files)["systems"] == ["甲/pred", "乙/pred"]
     assert Project.objects.get().language == "zh"
+
+
+@pytest.mark.parametrize(
+    ("paths", "names"),
+    [
+        (["out.csv", "new/out.csv"], ["out", "new/out"]),
+        (["a.csv", "a.json", "b.csv"], ["a.csv", "a.json", "b"]),
+    ],
+)
+def test_a_system_has_the_shortest_name_that_tells_it_from_the_others(paths, names):
+    labels = SimpleNamespace(systems={})
+    files = [CaptionFile(SimpleNamespace(path=path), SYSTEM, labels) for path in paths]
+    assert [name for name, _file, _labels in systems_in(files)] == names
 
 
 def test_a_damaged_recording_is_left_out_with_a_warning(audio, files):
