@@ -143,11 +143,14 @@ class TimedChooser(LabelChooser):
             super()._choose_scores()
 
 
+_Person = tuple[str, str, str]  # A clip, a rater and a language.
+
+
 @dataclass
 class _Annotation:
     """One person's rows about one clip."""
 
-    label: Label  # Of the row with the clip's own caption, or else of the first.
+    label: Label  # Of the first row.
     caption: str = ""
     spans: dict[tuple[str, str], list[Span]] = field(default_factory=dict)  # By id and sentence.
 
@@ -170,8 +173,8 @@ class _SpanReader(RowReader):
         ends = (self.place[role] for role in ("span_start", "span_end"))
         self._units = [seconds_in_unit(grid.header[index]) for index in ends]
         self._annotations: list[_Annotation] = []
-        # By clip, rater, language and the clip's caption. Without that, the latest of them.
-        self._open: dict[tuple[str, ...], _Annotation] = {}
+        self._latest: dict[_Person, _Annotation] = {}
+        self._by_caption: dict[tuple[_Person, str], _Annotation] = {}
 
     def read_all(self) -> None:
         super().read_all()
@@ -197,17 +200,27 @@ class _SpanReader(RowReader):
     def _keep(self, label: Label, cells: Sequence[Cell]) -> None:
         times = self._times(cells)
         caption = self._text(cells, "clip_caption")[:MAX_CAPTION_LENGTH] if times else label.caption
-        person = (label.file_name, label.rater, label.language)
-        annotation = self._open.get((*person, caption) if times and caption else person)
-        if annotation is None and (latest := self._open.get(person)) and not latest.caption:
-            annotation = latest
-        if annotation is None or (annotation.caption and not times):
-            self._annotations.append(annotation := _Annotation(label))
-        annotation.caption = annotation.caption or caption
-        self._open[person] = self._open[*person, caption] = annotation
+        annotation = self._annotation_for(label, caption, is_span=bool(times))
         if times:
             span, event = self._span(label, times), (self._text(cells, "event"), label.caption)
             annotation.spans.setdefault(event, []).append(span)
+
+    def _annotation_for(self, label: Label, caption: str, *, is_span: bool) -> _Annotation:
+        """The annotation that a row belongs to. `caption` is the clip's, if the row gives one.
+
+        A span goes with its clip's caption, or without one with its rater's latest annotation.
+        Any other caption of the clip begins a new annotation, unless the latest has none yet.
+        """
+        person = (label.file_name, label.rater, label.language)
+        annotation = self._latest.get(person)
+        if is_span and (person, caption) in self._by_caption:
+            annotation = self._by_caption[person, caption]
+        elif annotation is None or (annotation.caption and caption):
+            self._annotations.append(annotation := _Annotation(label))
+        if caption:
+            annotation.caption, self._by_caption[person, caption] = caption, annotation
+        self._latest[person] = annotation
+        return annotation
 
     def _times(self, cells: Sequence[Cell]) -> list[str]:
         """The start and the end as they are written; nothing if the row has neither."""
@@ -293,7 +306,9 @@ def given_labels(
     labels, problems = [], list[Message]()
     for own in [given] if is_text else captions:
         try:
-            found = read_timed_reply(own, duration) if is_text else read_json_events(_as_json(own))
+            found = (
+                read_timed_reply(given, duration) if is_text else read_json_events(_as_json(own))
+            )
         except InputError as error:
             problems.append(error.with_traceback(None))
         else:
