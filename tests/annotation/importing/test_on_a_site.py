@@ -20,7 +20,7 @@ def test_the_commands(site, tmp_path):
     }
     done = site.run("import", "ward", put(tmp_path / "in", files), "--language", "en", check=False)
     assert done.returncode == 1 and "Traceback" not in done.stderr
-    assert "Error: in/other.csv has no caption column" in done.stderr
+    assert "It has no caption column" in done.stderr and "--leave-out in/other.csv" in done.stderr
 
     done = site.run("import", "ward", tmp_path / "in/labels.csv", "--language", "en")
     assert "Warning: labels.csv, row 3: the caption is empty." in done.stderr

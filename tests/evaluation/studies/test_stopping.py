@@ -56,7 +56,7 @@ def test_a_clear_difference_stops_the_study_on_the_sheets_of_that_look(
     monkeypatch.setattr(analysing, "analyse_study", analyse_while_a_sheet_arrives)
     run_jobs()
     section = section_of(study)
-    assert section["verdict"].startswith("Listeners scored the human references clearly above")
+    assert section["verdict"].startswith("Listeners scored the references clearly above")
     assert "The rule stopped the study at 30 of 300 sheets." in section["methods"]
     assert "Haybittle" in section["methods"] and "closed early" not in section["methods"]
     assert section["groups"]["metrics"] and "stopped by itself" in client.get(url).text
