@@ -69,6 +69,8 @@ class Question(InputError):  # noqa: N818
         template = phrase("%(name)s needs an answer. %(doubts)s Its columns are: %(found)s.")
         super().__init__(template, name=file, doubts=text, found=listed(c.heading for c in columns))
         self.file, self.doubts, self.columns, self.roles = file, doubts, columns, roles
+        # Only a traceback shows a note, so it reaches Python's callers and no page or terminal.
+        self.add_note(f'Answer with columns={{"HEADING": "ROLE"}}. Roles: {", ".join(roles)}.')
 
     def advice(self, command: Sequence[str]) -> str:
         """For a terminal: each column's first values, and `command` with the flags to add."""

@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import earmark
-from earmark.errors import InputError
+from earmark.files.choosing import Question
 
 REFERENCES = {
     "café": ["rain drums on a tin roof", "heavy rain falls, then stops", "drops hit a roof"],
@@ -93,7 +93,9 @@ def scores(folder, references, candidates):
     (folder / "references").write_bytes(references)
     (folder / "candidates").write_bytes(candidates)
     files = folder / "candidates", folder / "references"
-    result = earmark.score(*files, protocol="coco", on_warning=lambda warning: None).comparison
+    result = earmark.score(
+        *files, protocol="coco", metrics=["bleu"], on_warning=lambda warning: None
+    ).comparison
     return len(result.clips), result.systems[0].scores, result.human.scores
 
 
@@ -104,7 +106,7 @@ def clean(tmp_path_factory):
 
 
 @pytest.mark.slow
-def test_the_same_scores_or_a_refusal_that_shows_the_flag(tmp_path, clean):
+def test_the_same_scores_or_a_question_that_says_how_to_answer(tmp_path, clean):
     outcomes = []
 
     @settings(max_examples=250)
@@ -124,8 +126,8 @@ def test_the_same_scores_or_a_refusal_that_shows_the_flag(tmp_path, clean):
         try:
             assert scores(tmp_path, references, candidates) == clean
             outcomes.append(True)
-        except InputError as error:
-            assert "--column" in str(error)
+        except Question as error:
+            assert "columns={" in error.__notes__[0]
             outcomes.append(False)
 
     check()

@@ -1,6 +1,8 @@
 """Each kind's sheet in Chromium, by keyboard alone and on a phone, and the form that opens one."""
 
 import pytest
+from django.db.models import TextField, Value
+from django.db.models.functions import Concat
 from playwright.sync_api import expect
 
 from evaluation.models import Item, Sheet, Study
@@ -93,7 +95,10 @@ def test_pairs_by_one_key(open_sheet):
 
 
 def test_pairs_on_a_phone(open_sheet):
-    page, sheet = open_sheet("pairs", "long" * 40, **PHONE)
+    # Identical captions would tie without a vote.
+    page, sheet = open_sheet(
+        "pairs", Concat(Value("long" * 40), "system", output_field=TextField()), **PHONE
+    )
     assert_fits_a_phone(page)
     page.locator(".pair [value=a]").tap()
     wait_until_stored(page)
