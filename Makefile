@@ -81,4 +81,4 @@ test-newest: setup
 # The same tests on PostgreSQL and Redis, and the whole loop with S3. Needs initdb, postgres,
 # redis-server and weed on the PATH. What touches no database has run already.
 test-deployed: setup
-	$(BIN)/python -m tests.services $(PYTEST) --ignore tests/earmark --ignore tests/ml
+	$(BIN)/python -m tests.services $(PYTEST) $(addprefix --ignore tests/,benchmarks earmark ml)

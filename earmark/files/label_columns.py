@@ -135,7 +135,8 @@ class LabelChooser(Chooser):
         self.meanings |= dict.fromkeys(unknown, Meaning("file_name", ID_RANK))
         if not self.is_open("file_name") or not (columns := named + unknown or sources):
             return
-        is_timed = bool(self.free("end"))  # Such a file may well be about one recording.
+        # A timed file may well be about one recording. An end may also be the date of some work.
+        is_timed = any(is_time(value) for end in self.free("end") for value in end.sample)
         columns = preferring(
             columns,
             lambda c: bool(c.sample),

@@ -164,3 +164,9 @@ def test_a_tasks_description_gives_way_to_any_answer(tmp_path, heading):
 def test_an_exact_heading_wins_over_one_that_contains_a_word(tmp_path, heading):
     columns = {"audio": "name", heading: "system", "description": "people"}
     assert captions(read(tmp_path, columns)) == VALUES["people"]
+
+
+def test_a_date_under_end_time_does_not_make_a_constant_column_the_names(tmp_path):
+    rows = [f"{name}.wav,unused,a {name} is heard,2024-05-01 10:00" for name in ("dog", "cat")]
+    (path := tmp_path / "a.csv").write_text("\n".join(["id,file_path,caption,end_time", *rows]))
+    assert list(read_labels(path).clips) == ["dog.wav", "cat.wav"]
