@@ -172,8 +172,7 @@ def recount_slots(project: Project, clips: QuerySet[Clip]) -> None:
     """Recomputes `open_slots`. Call after anything that changes how many raters `clips` need."""
     # An UPDATE that had to wait for a row would count assignments as they were before the wait.
     if connection.features.has_select_for_update:
-        same = Clip.objects.filter(pk__in=clips.values("pk"))
-        list(same.select_for_update(no_key=True).order_by("pk").values_list("pk"))
+        list(clips.select_for_update(no_key=True, of=["self"]).order_by("pk").values_list("pk"))
     wanted: Any = Value(project.raters_per_clip) - _count(Assignment.objects.exclude(slot=None))
     if project.rules.count_imported:
         imported = Caption.objects.filter(
