@@ -14,7 +14,9 @@ def put(folder, files):
         if isinstance(content, str | bytes):
             path.write_bytes(content.encode() if isinstance(content, str) else content)
         else:
-            write_tone(path, content, hertz=200 + zlib.crc32(str(path).encode()) % 300_000 / 100)
+            # With a round pitch, pieces that start whole seconds apart would be duplicates.
+            hertz = 200.003 + zlib.crc32(str(path).encode()) % 300_000 / 100
+            write_tone(path, content, hertz=hertz)
     return folder
 
 
