@@ -72,7 +72,7 @@ def time_loads(page, rounds):
     return f"{statistics.median(times):.0f} ms | {max(times):.0f} ms"
 
 
-def time_drag(page, selector, steps):
+def time_drag(page, selector, steps, pixels=300):
     page.locator(selector).first.hover()
     box = page.locator(selector).first.bounding_box()
     x, y = box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
@@ -88,7 +88,7 @@ def time_drag(page, selector, steps):
     page.evaluate(COUNT)
     markup, before = page.inner_html(".timeline"), busy()
     for step in range(1, steps + 1):
-        page.mouse.move(x + 300 * step / steps, y)
+        page.mouse.move(x + pixels * step / steps, y)
     frames, spent = page.evaluate("window.frameTimes"), busy() - before
     assert (page.inner_html(".timeline") != markup) == selector.startswith(".timeline")
     page.mouse.up()
@@ -123,7 +123,7 @@ def main(rounds, steps):
         page.get_by_role("button", name="Zoom in").click(click_count=2)
         print(f"| The waveform | {time_drag(page, '.timeline-overview', steps)} |")
         page.get_by_role("button", name="Spectrogram").click()
-        print(f"| The spectrogram | {time_drag(page, '.timeline-overview', steps)} |")
+        print(f"| The spectrogram | {time_drag(page, '.timeline-overview', steps, -300)} |")
 
 
 if __name__ == "__main__":
