@@ -21,6 +21,7 @@ def rows(header, *lines):
     return "\n".join([header, *lines])
 
 
+@pytest.mark.slow
 def test_a_systems_rival_columns_are_chosen_without_sending_the_file_again(
     admin, project, page_of, tmp_path, settings
 ):
@@ -62,6 +63,7 @@ def test_a_merge_tables_columns_can_be_changed_before_it_is_read(admin, project,
     assert project.tag_merges.get().into == "footstep"
 
 
+@pytest.mark.slow
 def test_an_import_waits_for_an_answer_about_each_file(admin, project, page_of, run_jobs, tmp_path):
     def press(button):
         page.get_by_role("button", name=button, exact=True).click()

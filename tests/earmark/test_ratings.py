@@ -18,6 +18,7 @@ SCORES = [
 ]
 
 
+@pytest.mark.slow
 def test_a_path_a_list_and_a_data_frame_give_the_same_result(tmp_path):
     rows = [asdict(rating) for rating in KINDS["criteria"]]
     rows[0]["score"] = None

@@ -105,6 +105,7 @@ def test_someone_whose_project_is_gone_is_erased_by_the_command(admin, rater):
     assert not User.objects.filter(name=name).exists()
 
 
+@pytest.mark.slow
 @pytest.mark.browser
 def test_a_sign_in_link_shows_just_after_an_invitation(admin, rater, page_of):
     page = page_of(admin)

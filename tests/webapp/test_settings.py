@@ -33,6 +33,7 @@ def test_an_https_site_passes_djangos_deployment_checks(tmp_path):
         assert "no issues" in python(site, "manage.py", "check", "--deploy", "--fail-level=WARNING")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "value", "cause"),
     [("EARMARK_URL", "lab.example.org", "https://"), ("EARMARK_LOG_LEVEL", "loud", "LOUD")],

@@ -46,6 +46,7 @@ def test_a_group_is_accepted_in_part_and_under_another_name(answered, admin):
     assert not open_suggestions(answered).exists()
 
 
+@pytest.mark.slow
 def test_without_the_model_the_page_says_why(answered, admin, run_jobs, monkeypatch, tmp_path):
     monkeypatch.setenv("EARMARK_EMBEDDING_MODEL", str(tmp_path))
     client = client_of(admin)

@@ -42,6 +42,7 @@ def written(corpus, layout):
     return file.getvalue()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("layout", LAYOUTS)
 @settings(derandomize=True, deadline=None, max_examples=30, database=None, phases=[Phase.generate])
 @given(clips=clips)

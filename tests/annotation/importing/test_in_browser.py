@@ -49,6 +49,7 @@ PICTURE = """async (url) => {
 }"""
 
 
+@pytest.mark.slow
 def test_a_folder_is_previewed_mapped_cut_and_imported(admin, project, page_of, run_jobs, tmp_path):
     files = {"a.wav": 0.2, "talk.wav": 12, "notes.csv": "take;heard\na.wav;<script>rain\n"}
     page = page_of(admin)
@@ -75,6 +76,7 @@ def test_a_folder_is_previewed_mapped_cut_and_imported(admin, project, page_of, 
     ]
 
 
+@pytest.mark.slow
 def test_an_upload_that_breaks_off_can_be_tried_again(admin, project, page_of, tmp_path):
     page = page_of(admin)
     page.goto("/p/ward/imports/")

@@ -154,6 +154,7 @@ def test_a_file_without_a_header_keeps_its_first_row(admin, project, tmp_path):
     assert captions_of(project) == [("a.wav", "en", "Rain"), ("b.wav", "en", "Wind")]
 
 
+@pytest.mark.slow
 def test_clotho_keeps_its_credits(admin, project):
     _, report = run(admin, shared("clotho"))
     assert (counts(report)["recording_added"], counts(report)["without_media"]) == (12, 1033)

@@ -54,6 +54,7 @@ def in_use(project):
     }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("order", ["labels audio", "labels,audio", "audio,labels"])
 def test_they_become_pieces_in_any_order(admin, project, files, order):
     for step in order.split(","):

@@ -52,6 +52,7 @@ def test_one_rater_asking_from_many_tabs_gets_one_clip(project, rater):
     assert len(set(together(tabs))) == Assignment.objects.count() == 1
 
 
+@pytest.mark.slow
 def test_eight_raters_who_race_skip_and_run_late_fill_each_clip_exactly(project):
     clips, raters = offer_clips(project, 12), make_raters(project, 8)
     overdue = [next_assignment(actor=rater) for rater in raters]

@@ -52,6 +52,7 @@ def test_the_signature_changes_with_the_prompt_and_the_parameters(service):
     assert all("|judge:listener-1|prompt:" in each for each in signatures)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("reply", [LASTING["refusal"], '{"score": 101}', '{"score": true}', "Hm."])
 def test_a_caption_without_a_usable_reply_is_left_out_of_the_mean(service, reply):
     service.caption = lambda r: reply if "sings" in r.prompt else judge_by_words(r)

@@ -39,6 +39,7 @@ def assert_as_coco(captions, references):
     return dict(zip(suite.columns, overall, strict=True))
 
 
+@pytest.mark.slow
 def test_clotho_first_caption_against_the_other_four():
     clips = real("clotho/clotho_captions_evaluation.csv").values()
     scores = assert_as_coco([clip[0] for clip in clips], [clip[1:] for clip in clips])

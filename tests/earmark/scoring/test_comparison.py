@@ -46,6 +46,7 @@ def test_a_system_that_uses_the_audio_beats_both_controls_and_a_constant_one_doe
     assert (figures.distinct_sentences, figures.distinct_words) == (1, 4)
 
 
+@pytest.mark.slow
 def test_tests_between_systems_are_corrected_for_their_number():
     worse = {clip: Sentence.of("a noise") for clip in REFERENCES}
     two = compare(REFERENCES, {"a": LISTENS, "b": worse})
@@ -123,6 +124,7 @@ def test_a_lead_on_one_recording_of_six_is_no_clear_difference():
     assert (by_clip.recordings, by_clip.beats(*pair)) == (72, True)
 
 
+@pytest.mark.slow
 def test_a_column_with_missing_scores_counts_the_clips_that_all_systems_have():
     clips = sorted(REFERENCES)
     given = {

@@ -6,6 +6,7 @@ from earmark.scoring.suite import MetricSuite
 from tests.earmark.metrics.captions import real, sentences
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("protocol", ["paper", "coco"])
 def test_the_search_finds_what_scoring_every_sentence_finds(protocol):
     train = list(real("hospital/dev_cn.json", "given").values())[:75]

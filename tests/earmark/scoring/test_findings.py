@@ -1,5 +1,7 @@
 from dataclasses import replace
 
+import pytest
+
 from earmark.metrics.measure import Options
 from earmark.metrics.sentences import Sentence
 from earmark.scoring.comparison import compare
@@ -62,6 +64,7 @@ def test_nothing_scored_is_said_with_the_reason():
     assert "at least two clips" in call_outs
 
 
+@pytest.mark.slow
 def test_length_is_called_out_and_blamed_only_where_it_explains_the_score():
     chatter = " and then we hear it go on for a good while in this recording of some kind"
     systems = {

@@ -102,6 +102,7 @@ def write_systems(folder):
     return "sounds.csv --candidates as_good.csv --candidates good.csv --candidates bad.csv"
 
 
+@pytest.mark.slow
 def test_bold_goes_to_the_best_and_to_all_that_are_not_clearly_worse(score, tmp_path):
     done = score(f"{write_systems(tmp_path)} --table t.md --percent --no-intervals --json")
     result = json.loads(done.stdout)
@@ -126,6 +127,7 @@ def test_bold_goes_to_the_best_and_to_all_that_are_not_clearly_worse(score, tmp_
     assert table["Human "]["CLAP "] == "– "
 
 
+@pytest.mark.slow
 def test_another_tools_scores_get_intervals_and_tests(score, tmp_path):
     done = score(f"{write_systems(tmp_path)} --per-clip each.csv --table t.tex --json")
     result = json.loads(done.stdout)
@@ -164,6 +166,7 @@ def test_single_references_are_scored_by_coco_and_a_source_groups_the_clips(scor
     assert "coco protocol works with one" in score("one.csv --protocol paper").stderr
 
 
+@pytest.mark.slow
 def test_one_file_may_hold_several_systems_and_where_chooses_rows(score, tmp_path):
     captions = {"good": ["a dog barks", "a bell rings"], "bad": ["rain", "wind"]}
     rows = [

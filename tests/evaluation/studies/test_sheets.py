@@ -44,6 +44,7 @@ def test_each_clip_gets_its_number_of_evaluators_and_each_system_every_place(adm
     assert places == dict.fromkeys(range(4), 6)
 
 
+@pytest.mark.slow
 @pytest.mark.django_db(transaction=True)
 def test_eight_evaluators_race_and_each_submits_twice_at_once(admin, systems):
     study = make_study(admin, systems, evaluators_per_clip=3)

@@ -42,6 +42,7 @@ def finished(admin, recordings, **settings):
     return study
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("design", ["relevance", "pairs", "errors"])
 def test_a_study_and_its_export_find_the_same_recordings(admin, design, tmp_path):
     study = finished(admin, 3, **DESIGNS[design])
