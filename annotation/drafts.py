@@ -123,7 +123,7 @@ class Observation(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Contrast:
+class DraftContrast:
     """One figure in both conditions. Each is None where there are too few clips."""
 
     drafted: Estimate | None
@@ -143,11 +143,11 @@ class Contrast:
 class Effects:
     drafted: int  # Annotations.
     blind: int
-    seconds: Contrast
-    unchanged_share: Contrast
-    edited_share: Contrast
-    similarity: Contrast
-    vocabulary: Contrast  # Different words among `vocabulary_sample` words.
+    seconds: DraftContrast
+    unchanged_share: DraftContrast
+    edited_share: DraftContrast
+    similarity: DraftContrast
+    vocabulary: DraftContrast  # Different words among `vocabulary_sample` words.
     vocabulary_sample: int
 
 
@@ -229,7 +229,7 @@ class _Sample:
 
     def contrast_means(
         self, value: Callable[[Observation], float], most: float = np.inf
-    ) -> Contrast:
+    ) -> DraftContrast:
         return self.contrast(
             lambda o: [("sum", value(o)), ("count", 1)], lambda sums: sums[0] / sums[1], most
         )
@@ -239,7 +239,7 @@ class _Sample:
         amounts: Callable[[Observation], Iterable[tuple[str, float]]],
         statistic: Callable[[np.ndarray], float],
         most: float = np.inf,
-    ) -> Contrast:
+    ) -> DraftContrast:
         """Contrasts a `statistic` of the totals of `amounts`, in the order of their first use."""
         columns: dict[str, int] = {}
         entries: Any = [
@@ -256,9 +256,9 @@ class _Sample:
             for condition, is_usable in enumerate(self.is_usable)
         )
         if drafted is None or blind is None:
-            return Contrast(drafted, blind, None)
+            return DraftContrast(drafted, blind, None)
         difference = jackknife(totals, lambda sums: statistic(sums[0]) - statistic(sums[1]))
-        return Contrast(drafted, blind, difference)
+        return DraftContrast(drafted, blind, difference)
 
 
 def _within(estimate: Estimate, most: float) -> Estimate:
@@ -331,7 +331,7 @@ def _findings(effects: Effects) -> Iterator[str]:
         yield _("The vocabulary is smaller with drafts.")
 
 
-def _cells(contrast: Contrast, style: str) -> list[Cell]:
+def _cells(contrast: DraftContrast, style: str) -> list[Cell]:
     styles = [style, style, f"+z{style}"]
     estimates = [contrast.drafted, contrast.blind, contrast.difference]
     return [

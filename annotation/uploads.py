@@ -15,7 +15,7 @@ from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from earmark.errors import InputError
-from earmark.files.choosing import ColumnPreview, Question
+from earmark.files.choosing import AmbiguousFileError, ColumnPreview
 from earmark.files.headings import is_caption
 from projects.files import scratch_folder, store, stored_names
 
@@ -158,7 +158,7 @@ class TableUploadForm(forms.Form):
         """`folder` is the project's, in storage."""
         super().__init__(*args, **kwargs)
         self._folder = f"{folder}/waiting"
-        self._question: Question | None = None
+        self._question: AmbiguousFileError | None = None
         self._upload: UploadedFile | None = self.files.get("file")
         self.answers = Answers({}, {})
         if not self._upload and (kept := self._take_back(self.data.get("kept", ""))):
@@ -178,7 +178,7 @@ class TableUploadForm(forms.Form):
         """Keeps a question that the block raises, for the chooser to show."""
         try:
             yield
-        except Question as question:
+        except AmbiguousFileError as question:
             self._question = question
             raise
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import special
 
-from earmark.files.rating_records import Rating
+from earmark.files.rating_records import ScaleRating
 from earmark.files.sampling import thresholds_of
 from earmark.statistics.audit import analyse_audit
 from earmark.statistics.results.audit import Population
@@ -88,7 +88,7 @@ def _one_audit(design, quality, score, thresholds, rng):
     heard = quality[row] + leniency[who] + NOISE * rng.standard_normal(len(row))
     given = np.searchsorted(design.cuts, heard)
     ratings = [
-        Rating(str(clip), "a", "", str(evaluator), value)
+        ScaleRating(str(clip), "a", "", str(evaluator), value)
         for clip, evaluator, value in zip(row.tolist(), who.tolist(), given.tolist(), strict=True)
     ]
     scores = {"s": {str(clip): score[clip] for clip in rows.tolist()}}

@@ -22,7 +22,7 @@ from benchmarks.scene_data import ALL_CLIPS, accuracy, captions_of, make_scenes
 from earmark.audio.sounds import Sound
 from ml.features.cache import FeatureCache
 from ml.features.spectrograms import LogMel
-from ml.training.examples import Example
+from ml.training.examples import CaptionedSound
 from ml.training.recipe import Recipe
 from ml.training.trainer import Trainer
 
@@ -52,7 +52,7 @@ def learn(options: argparse.Namespace, loop: str, seed: int) -> list[float]:
     """The share of dev scenes with both sounds named, after each of the chosen epochs."""
     torch.set_num_threads(1)
     captions = list(captions_of(options.scenes, "train").items())[: options.clips]
-    train = [Example(Sound.from_file(path), tokens) for path, tokens in captions]
+    train = [CaptionedSound(Sound.from_file(path), tokens) for path, tokens in captions]
     dev = [Sound.from_file(path) for path in captions_of(options.scenes, "dev")]
     recipe = Recipe.of("gru", epochs=max(options.epochs), seed=seed)
     trainer = Trainer(recipe, train, FeatureCache(ThinnedLogMel(options.thin)))

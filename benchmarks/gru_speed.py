@@ -20,7 +20,7 @@ from earmark.audio.sounds import Sound
 from earmark.runtime.hardware import device_name, has_bfloat16
 from ml.features.cache import FeatureCache
 from ml.features.spectrograms import SPECTROGRAMS
-from ml.training.examples import Example
+from ml.training.examples import CaptionedSound
 from ml.training.recipe import Recipe
 from ml.training.trainer import Trainer
 
@@ -28,7 +28,7 @@ PAPER_CLIPS = 3337
 CPU = torch.device("cpu")
 
 
-def loops(examples: list[Example], features: str) -> dict[str, Callable[[], object]]:
+def loops(examples: list[CaptionedSound], features: str) -> dict[str, Callable[[], object]]:
     cache = FeatureCache(SPECTROGRAMS[features]())
     plain, tuned, halved = (Trainer(Recipe.of("gru", features), examples, cache) for _ in range(3))
     tuned.bfloat16 = False
@@ -52,7 +52,9 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         os.environ |= {"EARMARK_HOME": folder, "CUDA_VISIBLE_DEVICES": ""}
         captions = captions_of(make_scenes(Path(folder), 2 * options.clips), "train")
-        examples = [Example(Sound.from_file(path), tokens) for path, tokens in captions.items()]
+        examples = [
+            CaptionedSound(Sound.from_file(path), tokens) for path, tokens in captions.items()
+        ]
         timings: dict[str, list[float]] = {}
         contenders = loops(examples[: options.clips], options.features)
         for _ in range(options.rounds):  # In turns, so that all meet the same disturbances.

@@ -16,7 +16,7 @@ from itertools import combinations, product
 import numpy as np
 
 from earmark.files.labels import read_labels
-from earmark.metrics.matching import Matcher, threshold_for
+from earmark.metrics.matching import SentenceMatcher, threshold_for
 from earmark.text.tags import split_answer
 from tests.shared import SHARED
 
@@ -79,7 +79,7 @@ def chinese_pairs_of(clips):
 
 def report(match, choosing, checking):
     texts = {t for half in (choosing, checking) for own in half.values() for p in own for t in p}
-    matcher, is_false = Matcher(match, texts), ["two" in kind for kind in choosing]
+    matcher, is_false = SentenceMatcher(match, texts), ["two" in kind for kind in choosing]
     best = np.flatnonzero(matched(matcher, choosing)[is_false].mean(axis=0) <= MOST_FALSE)[0]
     print(f"{match}: chosen {TRIED[best]}, in use {threshold_for(match, [*texts])}. Other half:")
     for (kind, pairs), shares in zip(checking.items(), matched(matcher, checking), strict=True):

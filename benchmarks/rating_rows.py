@@ -8,7 +8,7 @@ from annotation.models import Draft, Rater
 from annotation.models.assignments import recount_slots
 from annotation.rating.assigning import next_assignment
 from annotation.rating.submitting import submit_annotation
-from annotation.supervision.clip_changes import Change, change_clips
+from annotation.supervision.clip_changes import BulkChange, change_clips
 from captioning.drafts.actions import store_drafts
 from projects.accounts.tokens import issue_api_token
 from projects.models import Member, Role
@@ -54,7 +54,7 @@ def draft_and_put_first(project, first):
     store_drafts(actor=admin, drafts=[draft], drafted_by="generated")
     copy(first.draft, f"(SELECT id FROM projects_clip WHERE id > {first.pk})", clip_id="source.id")
     last = project.clips.filter(pk__in=project.clips.order_by("-pk")[:2000])
-    change_clips(actor=admin, clips=last, change=Change.FIRST)
+    change_clips(actor=admin, clips=last, change=BulkChange.FIRST)
 
 
 def rate_first_clips(member, count):

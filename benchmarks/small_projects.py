@@ -13,7 +13,7 @@ from earmark.audio.sounds import Sound
 from earmark.text.tokens import words
 from ml.features.cache import FeatureCache
 from ml.features.encoders import extractor_named
-from ml.training.examples import Example
+from ml.training.examples import CaptionedSound
 from ml.training.recipe import Recipe
 from ml.training.trainer import Trainer
 from tests.shared import SHARED
@@ -53,7 +53,7 @@ def main() -> None:
     chance, recipe = random.Random(0), Recipe.of()
     train, test = recordings("234"), recordings("1")
     chance.shuffle(train)
-    examples = [Example(sound, chance.choices(about[kind], k=3)) for kind, sound in train]
+    examples = [CaptionedSound(sound, chance.choices(about[kind], k=3)) for kind, sound in train]
     cache = FeatureCache(extractor_named(recipe.features))
 
     print(f"| Clips | Epoch kept | Sound named, of {len(test)} | Distinct sentences | Example |")

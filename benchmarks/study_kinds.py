@@ -14,7 +14,7 @@ from benchmarks.simulators.generated_studies import (
 )
 from benchmarks.simulators.scale_studies import Design, Effects
 from earmark.statistics.kinds import goal_for
-from earmark.statistics.significance import Plan, power
+from earmark.statistics.significance import StudyPlan, power
 from earmark.tables import markdown_table
 
 PAPER, CROWD, LARGE = Design(), Design(200, 30, 3), Design(400, 30, 4)
@@ -126,7 +126,7 @@ def planner(studies: int) -> None:
             result = population.start(CROWD, random)(600, "fixed")
             tests = result.standings[0].comparisons
             found += [p.significant for p in tests if {p.a, p.b} == {"a", "b"}]
-        predicted = power(Plan(200, 30, 3), goal)
+        predicted = power(StudyPlan(200, 30, 3), goal)
         rows.append([name, f"{difference:.2f}", f"{predicted:.0%}", f"{np.mean(found):.0%}"])
     print(markdown_table(["Study", "Difference", "Predicted power", "Simulated power"], rows))
 

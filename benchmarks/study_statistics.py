@@ -8,7 +8,7 @@ import numpy as np
 
 from benchmarks.simulators.scale_studies import Design, Effects, measure, simulate
 from earmark.statistics.clustered import fit_means
-from earmark.statistics.significance import Goal, Plan, Spread, power
+from earmark.statistics.significance import Goal, Spread, StudyPlan, power
 
 TWO = dict.fromkeys(["human", "a"], 0.3)
 FIVE = dict.fromkeys(["human", "a", "b", "c", "d"], 0.3)
@@ -30,7 +30,13 @@ CASES = {
     "200 clips, 3 of 30, a few do most": (Design(200, 30, 3, skew=1.3), STRONG_TASTES, TWO),
     "200 clips, 1 of 12, one does half": (Design(200, 12, 1, skew=2), STRONG_TASTES, TWO),
 }
-PLANS = [Plan(371, 8, 8), Plan(200, 8, 3), Plan(200, 30, 3), Plan(200, 4, 4), Plan(50, 12, 6)]
+PLANS = [
+    StudyPlan(371, 8, 8),
+    StudyPlan(200, 8, 3),
+    StudyPlan(200, 30, 3),
+    StudyPlan(200, 4, 4),
+    StudyPlan(50, 12, 6),
+]
 
 
 def error_rates(studies: int) -> None:

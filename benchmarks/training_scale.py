@@ -16,7 +16,7 @@ from benchmarks.scene_data import captions_of, make_scenes
 from earmark.audio.sounds import Sound
 from ml.features.cache import FeatureCache
 from ml.features.encoders import extractor_named
-from ml.training.examples import Example
+from ml.training.examples import CaptionedSound
 from ml.training.recipe import MODELS, Recipe
 from ml.training.trainer import Trainer
 
@@ -28,7 +28,7 @@ def train(model: str, scenes: Path, clips: int) -> tuple[float, float]:
     os.environ["EARMARK_HOME"] = str(scenes / f"{model}-{clips}")
     recipe = Recipe.of(model, epochs=EPOCHS[model])
     captions = list(captions_of(scenes, "train").items())[: clips + 2]
-    examples = [Example(Sound.from_file(path), own) for path, own in captions]
+    examples = [CaptionedSound(Sound.from_file(path), own) for path, own in captions]
     cache = FeatureCache(extractor_named(recipe.features))
     Trainer(recipe, examples[:2], cache)  # The first optimiser imports much of torch.
     del examples[:2]  # Their features are cached now.

@@ -22,7 +22,7 @@ from projects.models import Job, Member, Project, Role
 
 # Sent with `system` and `actor`, inside the transaction that stores the system.
 system_ready = Signal()
-# Sent with `system`. The receiver returns a `SystemScores`, or None.
+# Sent with `system`. The receiver returns a `ScoreSummary`, or None.
 scores_wanted = Signal()
 
 # Results put these rows beside the systems'.
@@ -37,7 +37,7 @@ RESERVED_NAMES = {
 
 
 @dataclass(frozen=True)
-class SystemScores:
+class ScoreSummary:
     """A system's scores by column, such as `bleu_4`. The mappings are empty until it is scored."""
 
     url: str
@@ -48,7 +48,7 @@ class SystemScores:
     signatures: Mapping[str, str] = field(default_factory=dict)
 
 
-def scores_of(system: System | None) -> SystemScores | None:
+def scores_of(system: System | None) -> ScoreSummary | None:
     """The system's scores, or None if it is on no leaderboard."""
     answers: list[tuple[Any, Any]] = scores_wanted.send(System, system=system) if system else []
     return next((answer for _, answer in answers if answer), None)

@@ -15,7 +15,7 @@ _SWAPS = 4000
 
 
 @dataclass(frozen=True, slots=True)
-class Item:
+class ClipToSplit:
     tokens: int  # In all of its captions.
     captions: int
     split: str = ""  # Kept if set.
@@ -34,7 +34,7 @@ def scoring_split(names: Container[str]) -> str:
     return next((name for name in SCORING_SPLITS if name in names), "")
 
 
-def assign_splits(items: Sequence[Item]) -> list[str]:
+def assign_splits(items: Sequence[ClipToSplit]) -> list[str]:
     """A split for every item. The same items always get the same splits."""
     splits = [item.split for item in items]
     free = []
@@ -50,13 +50,13 @@ def assign_splits(items: Sequence[Item]) -> list[str]:
     return splits
 
 
-def count_leaks(items: Sequence[Item], splits: Sequence[str]) -> int:
+def count_leaks(items: Sequence[ClipToSplit], splits: Sequence[str]) -> int:
     """How many items share their recording or their content with one in another split."""
     groups = _components([[("source", item.source), ("content", item.content)] for item in items])
     return sum(len(group) for group in groups if len({splits[index] for index in group}) > 1)
 
 
-def _groups(items: Sequence[Item]) -> list[list[int]]:
+def _groups(items: Sequence[ClipToSplit]) -> list[list[int]]:
     """Indices that must share a split: whole recordings or, if those are few, contiguous parts."""
     by_source = defaultdict(list)
     for index, item in enumerate(items):
@@ -99,7 +99,7 @@ class _Sum:
     captions: int
 
     @classmethod
-    def of(cls, items: Iterable[Item]) -> "_Sum":
+    def of(cls, items: Iterable[ClipToSplit]) -> "_Sum":
         rows = list(items)
         return cls(len(rows), sum(r.tokens for r in rows), sum(r.captions for r in rows))
 
@@ -116,7 +116,7 @@ class _Sum:
 
 
 def _choose_dev(
-    items: Sequence[Item], splits: Sequence[str], free: list[list[int]]
+    items: Sequence[ClipToSplit], splits: Sequence[str], free: list[list[int]]
 ) -> list[list[int]]:
     """Draws dev at random, then swaps groups for as long as that brings the mean lengths closer."""
     both = _Sum.of(i for i, split in zip(items, splits, strict=True) if split in (TRAIN, DEV))

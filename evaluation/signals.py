@@ -5,7 +5,7 @@ from typing import Any
 from django.dispatch import receiver
 
 from captioning.models import System
-from captioning.systems import SystemScores, scores_wanted, system_ready
+from captioning.systems import ScoreSummary, scores_wanted, system_ready
 from earmark.scoring.results import DEAF, system_key
 from evaluation.recruiting.batches import open_studies_for
 from evaluation.scoring.leaderboards import leaderboards_with, score_system
@@ -19,16 +19,16 @@ def score_when_ready(system: System, actor: Member, **kwargs: Any) -> None:
 
 
 @receiver(scores_wanted)
-def give_scores(system: System, **kwargs: Any) -> SystemScores | None:
+def give_scores(system: System, **kwargs: Any) -> ScoreSummary | None:
     leaderboard = leaderboards_with(system).first()
     if leaderboard is None:
         return None
     url, result, job = leaderboard.get_absolute_url(), leaderboard.comparison, leaderboard.job
     row = result.row(system_key(system.name)) if result else None
     if result is None or row is None:
-        return SystemScores(url, job if job and job.state != Job.State.DONE else None)
+        return ScoreSummary(url, job if job and job.state != Job.State.DONE else None)
     deaf = result.row(DEAF)
-    return SystemScores(
+    return ScoreSummary(
         url,
         scores=row.scores,
         human=result.human.scores if result.references else {},

@@ -12,34 +12,40 @@ from earmark.runtime.installation import VERSION, explain_missing
 from earmark.runtime.processes import collect_garbage_seldom
 
 
-class Entry(NamedTuple):
+class CommandEntry(NamedTuple):
     place: str  # The module in `webapp.commands` and, unless it is `command`, the function.
     summary: str
     needs_site: bool = True
 
 
 COMMANDS = {
-    "serve": Entry("serving.serve", "Run the web server and its workers."),
-    "worker": Entry("serving.worker", "Run a worker for a deployed site."),
-    "demo": Entry("project.demo", "Fill a project with generated data."),
-    "admin": Entry("people.admin", "Print a link that creates a site admin, or signs one in."),
-    "compare": Entry("compare", "Open a listening study of systems' captions, and serve it."),
-    "study": Entry("study", "List listening studies, print their results, or close them."),
-    "project": Entry("project.project_group", "Create a project."),
-    "member": Entry("people.member_group", "Add someone to a project, or erase who they are."),
-    "import": Entry("importing", "Add recordings, folders, zips and label files."),
-    "draft": Entry("draft", "Draft captions for raters to correct."),
-    "stats": Entry("dataset.stats", "Describe a project's captions."),
-    "translate": Entry("translate", "Translate captions and answers."),
-    "snapshot": Entry("dataset.freeze", "Freeze and split the current data."),
-    "export": Entry("export", "Write a project's data to a file."),
-    "train": Entry("train", "Train a captioning model."),
-    "caption": Entry("caption", "Caption recordings with any captioner.", needs_site=False),
-    "system": Entry("system", "Have a captioner caption a split, and score it."),
-    "score": Entry("score", "Score captions against references.", needs_site=False),
-    "agreement": Entry("agreement", "Analyse evaluators' ratings.", needs_site=False),
-    "backup": Entry("backups.backup", "Write the whole site to one archive."),
-    "restore": Entry("backups.restore", "Bring a site back from an archive."),
+    "serve": CommandEntry("serving.serve", "Run the web server and its workers."),
+    "worker": CommandEntry("serving.worker", "Run a worker for a deployed site."),
+    "demo": CommandEntry("project.demo", "Fill a project with generated data."),
+    "admin": CommandEntry(
+        "people.admin", "Print a link that creates a site admin, or signs one in."
+    ),
+    "compare": CommandEntry(
+        "compare", "Open a listening study of systems' captions, and serve it."
+    ),
+    "study": CommandEntry("study", "List listening studies, print their results, or close them."),
+    "project": CommandEntry("project.project_group", "Create a project."),
+    "member": CommandEntry(
+        "people.member_group", "Add someone to a project, or erase who they are."
+    ),
+    "import": CommandEntry("importing", "Add recordings, folders, zips and label files."),
+    "draft": CommandEntry("draft", "Draft captions for raters to correct."),
+    "stats": CommandEntry("dataset.stats", "Describe a project's captions."),
+    "translate": CommandEntry("translate", "Translate captions and answers."),
+    "snapshot": CommandEntry("dataset.freeze", "Freeze and split the current data."),
+    "export": CommandEntry("export", "Write a project's data to a file."),
+    "train": CommandEntry("train", "Train a captioning model."),
+    "caption": CommandEntry("caption", "Caption recordings with any captioner.", needs_site=False),
+    "system": CommandEntry("system", "Have a captioner caption a split, and score it."),
+    "score": CommandEntry("score", "Score captions against references.", needs_site=False),
+    "agreement": CommandEntry("agreement", "Analyse evaluators' ratings.", needs_site=False),
+    "backup": CommandEntry("backups.backup", "Write the whole site to one archive."),
+    "restore": CommandEntry("backups.restore", "Bring a site back from an archive."),
 }
 
 

@@ -61,7 +61,7 @@ SECTIONS = [
 ]
 
 
-class Link(NamedTuple):
+class NavLink(NamedTuple):
     label: object
     url: str
     is_current: bool
@@ -76,12 +76,12 @@ def project_context(request: HttpRequest) -> dict[str, Any]:
     for title, entries in SECTIONS if actor.is_admin else []:
         tabs = [_link(request, tab, actor.project.slug) for tab in entries]
         is_current = any(tab.is_current for tab in tabs)
-        sections.append(Link(title, tabs[0].url, is_current))
+        sections.append(NavLink(title, tabs[0].url, is_current))
         if is_current and len(tabs) > 1:
             current_tabs = tabs
     return {"actor": actor, "project": actor.project, "sections": sections, "tabs": current_tabs}
 
 
-def _link(request: HttpRequest, tab: Tab, slug: str) -> Link:
+def _link(request: HttpRequest, tab: Tab, slug: str) -> NavLink:
     urls = tuple(reverse(route, args=[slug]) for route in (tab.route, *tab.also))
-    return Link(tab.label, urls[0], request.path.startswith(urls))
+    return NavLink(tab.label, urls[0], request.path.startswith(urls))

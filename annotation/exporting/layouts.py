@@ -27,7 +27,7 @@ _CLIP_COLUMNS = [role for role in CLIP_ROLES if role != "split"]
 
 
 @dataclass(frozen=True)
-class Layout:
+class ExportLayout:
     title: str
     about: str
     suffix: str
@@ -295,18 +295,20 @@ _ENCODER = json.JSONEncoder(ensure_ascii=False)
 
 AUDIOFOLDER = "audiofolder"
 LAYOUTS = {
-    "csv": Layout("CSV", phrase("A row for each caption, with its answers."), ".csv", write_table),
-    "xlsx": Layout("Excel", phrase("The same table as a workbook."), ".xlsx", write_workbook),
-    "jsonl": Layout(
+    "csv": ExportLayout(
+        "CSV", phrase("A row for each caption, with its answers."), ".csv", write_table
+    ),
+    "xlsx": ExportLayout("Excel", phrase("The same table as a workbook."), ".xlsx", write_workbook),
+    "jsonl": ExportLayout(
         "JSON Lines", phrase("A line for each caption, for scripts."), ".jsonl", write_json_lines
     ),
-    AUDIOFOLDER: Layout(
+    AUDIOFOLDER: ExportLayout(
         "AudioFolder",
         phrase("For Hugging Face's datasets library and its Hub."),
         ".jsonl",
         write_json_lines,
     ),
-    "paper": Layout(
+    "paper": ExportLayout(
         phrase("The paper's JSON"),
         phrase("The layout of Listen and Tell, with tokens and answers."),
         ".json",
@@ -316,7 +318,7 @@ LAYOUTS = {
         has_origin=False,
         has_events=False,
     ),
-    "clotho": Layout(
+    "clotho": ExportLayout(
         "Clotho",
         phrase("A row for each clip, a column for each caption."),
         ".csv",
@@ -328,7 +330,7 @@ LAYOUTS = {
         has_events=False,
         warn=_clotho_warning,
     ),
-    "dcase": Layout(
+    "dcase": ExportLayout(
         phrase("DCASE references"),
         phrase("For the scoring tools of DCASE task 6."),
         ".csv",
@@ -340,7 +342,7 @@ LAYOUTS = {
         has_events=False,
         warn=_dcase_warning,
     ),
-    "coco": Layout(
+    "coco": ExportLayout(
         "COCO",
         phrase("For the COCO caption tools, with answers."),
         ".json",

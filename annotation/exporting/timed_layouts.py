@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import IO, Any
 
 from annotation.corpus import CaptionRecord, ClipRecord, Corpus
-from annotation.exporting.layouts import LAYOUTS, Layout, json_line, write_rows
+from annotation.exporting.layouts import LAYOUTS, ExportLayout, json_line, write_rows
 from earmark.files.cues import Cue, webvtt
 from earmark.messages import Message, phrase
 from earmark.tables import ENCODING
@@ -105,7 +105,7 @@ def _events_warning(corpus: Corpus) -> Message | None:
 
 EVENTS = "events"
 TIMED_LAYOUTS = {
-    EVENTS: Layout(
+    EVENTS: ExportLayout(
         phrase("Events"),
         phrase("A row for each span, for scoring and for scripts."),
         ".csv",
@@ -113,7 +113,7 @@ TIMED_LAYOUTS = {
         has_drafts=False,
         warn=_events_warning,
     ),
-    "castella": Layout(
+    "castella": ExportLayout(
         "CASTELLA",
         phrase("JSON with each clip's caption and its moments."),
         ".json",
@@ -123,7 +123,7 @@ TIMED_LAYOUTS = {
         has_origin=False,
         has_drafts=False,
     ),
-    "audacity": Layout(
+    "audacity": ExportLayout(
         "Audacity",
         phrase("A label track for each clip and rater."),
         ".txt",
@@ -131,7 +131,7 @@ TIMED_LAYOUTS = {
         per_caption=True,
         has_origin=False,
     ),
-    "webvtt": Layout(
+    "webvtt": ExportLayout(
         "WebVTT",
         phrase("Subtitles for each clip and rater."),
         ".vtt",

@@ -119,7 +119,7 @@ class ImportUndo(ImportView):
         return Response(JobSerializer(job).data, status=202)
 
 
-class ImportReport(ImportView):
+class ImportReportView(ImportView):
     @returns_file("text/csv")
     def get(self, request: Request, **kwargs: Any) -> HttpResponseBase:
         """What became of every row and file."""

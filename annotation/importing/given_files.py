@@ -12,7 +12,7 @@ from contextlib import AbstractContextManager, ExitStack, contextmanager, nullco
 from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
 
-from annotation.importing.report import Outcome, Place, Report
+from annotation.importing.report import ImportReport, Outcome, Place
 from earmark.audio.sounds import has_media_suffix
 from earmark.errors import InputError
 from earmark.files.opening import LABEL_SUFFIXES, detect_encoding
@@ -156,7 +156,9 @@ def path_tails(path: str) -> list[str]:
     return ["/".join(parts[start:]) for start in range(len(parts))]
 
 
-def unzipped(source: Source, stack: ExitStack, report: Report, encoding: str) -> Iterator[Source]:
+def unzipped(
+    source: Source, stack: ExitStack, report: ImportReport, encoding: str
+) -> Iterator[Source]:
     """The zip's files, each unpacked on demand until `stack` closes. `encoding` is of the names."""
     try:
         archive = stack.enter_context(zipfile.ZipFile(stack.enter_context(source.open())))
@@ -195,7 +197,7 @@ def _check_limits(source: Source, entries: list[zipfile.ZipInfo]) -> None:
 
 
 def _names(
-    source: Source, entries: list[zipfile.ZipInfo], report: Report, encoding: str
+    source: Source, entries: list[zipfile.ZipInfo], report: ImportReport, encoding: str
 ) -> Iterator[str]:
     """The entries' names, decoded: Windows and macOS use their own encoding without saying so."""
     unmarked = [

@@ -11,11 +11,11 @@ from django.conf.locale import LANG_INFO
 from django.utils.translation import gettext as _
 
 from annotation.importing.given_files import Source, path_tails
-from annotation.importing.report import Outcome, Place, Report
+from annotation.importing.report import ImportReport, Outcome, Place
 from annotation.models import Caption, Import
 from earmark.audio.sounds import has_media_suffix
 from earmark.errors import InputError
-from earmark.files.choosing import ColumnPreview, Question, listed, require_headings
+from earmark.files.choosing import AmbiguousFileError, ColumnPreview, listed, require_headings
 from earmark.files.clip_names import stem_of, without_suffix
 from earmark.files.headings import LANGUAGE_NAMES, is_caption
 from earmark.files.label_rows import LabelFile
@@ -48,7 +48,7 @@ def read_tables(
     sources: Sequence[Source],
     arriving: Sequence[str],
     stored: Collection[str],
-    report: Report,
+    report: ImportReport,
     progress: Progress,
 ) -> list[LabelTable]:
     """`arriving` are the paths of this import's recordings, and `stored` the project's clips."""
@@ -81,7 +81,7 @@ def read_tables(
 
 class _Reader:
     def __init__(
-        self, batch: Import, arriving: Sequence[str], stored: Collection[str], report: Report
+        self, batch: Import, arriving: Sequence[str], stored: Collection[str], report: ImportReport
     ) -> None:
         self.batch, self.report, project = batch, report, batch.project
         self.questions = {q.key: [*q.prompt.values()] for q in project.questions.all()}
@@ -111,7 +111,7 @@ class _Reader:
             file = self._parse(source, recording, timed=self.batch.reads_events)
         except InputError as error:
             self.report.timed_files += self._has_events(source, recording)
-            asked = question_as_json(error) if isinstance(error, Question) else {}
+            asked = question_as_json(error) if isinstance(error, AmbiguousFileError) else {}
             self.report.tables.append(shown | asked | {"error": explain(error)})
             self.report.add(Outcome.REFUSED, Place(source.path), detail=error)
             return []
@@ -169,7 +169,7 @@ def _may_have_events(file: LabelFile) -> bool:
     return file.layout in ("sidecar", "label_studio") or any(map(_ABOUT_TIMES.search, headings))
 
 
-def _check_headings(batch: Import, report: Report) -> None:
+def _check_headings(batch: Import, report: ImportReport) -> None:
     """Raises if the choices for all files name a heading that none of the files has."""
     tables = [table for table in report.tables if "columns" in table]
     headings = list(dict.fromkeys(c["heading"] for table in tables for c in table["columns"]))
@@ -178,7 +178,7 @@ def _check_headings(batch: Import, report: Report) -> None:
         require_headings(listed(table["name"] for table in tables), [*mapping, *where], headings)
 
 
-def _drop_redundant_sidecars(files: list[_Read], report: Report) -> list[_Read]:
+def _drop_redundant_sidecars(files: list[_Read], report: ImportReport) -> list[_Read]:
     """Ignores a recording's sidecar file if a table has such captions for it too."""
     tables = [file for file, _shown in files if file.layout != "sidecar"]
     if len(tables) == len(files):
@@ -206,14 +206,14 @@ def _shown(columns: Iterable[ColumnPreview]) -> list[dict[str, Any]]:
     return [column._asdict() for column in columns]
 
 
-def question_as_json(question: Question) -> dict[str, Any]:
+def question_as_json(question: AmbiguousFileError) -> dict[str, Any]:
     """What the page and the command show of a question. The command fills in `COMMAND`."""
     doubts = [vars(doubt) | {"text": explain(doubt.text)} for doubt in question.doubts]
     asked = {"doubts": doubts, "advice": question.advice(["COMMAND"])}
     return {"columns": _shown(question.columns), "question": asked}
 
 
-def _check_origin(table: LabelTable, report: Report) -> None:
+def _check_origin(table: LabelTable, report: ImportReport) -> None:
     if count := sum(label.origin == Caption.Origin.GENERATED for label in table.file.labels):
         detail = _(
             "Captions in %(name)s that a machine wrote: %(count)s. They are kept as generated, "
@@ -222,7 +222,7 @@ def _check_origin(table: LabelTable, report: Report) -> None:
         report.add(Outcome.WARNING, Place(table.file.name), detail=detail)
 
 
-def _check_captions_found(file: LabelFile, report: Report) -> None:
+def _check_captions_found(file: LabelFile, report: ImportReport) -> None:
     """Warns if a table gave no captions but has unread columns, which may hold them."""
     filled = {column.heading for column in file.previews if any(column.sample)}
     unread = [heading for heading in file.columns.left if heading in filled]
@@ -233,7 +233,7 @@ def _check_captions_found(file: LabelFile, report: Report) -> None:
         report.add(Outcome.WARNING, Place(file.name), detail=detail)
 
 
-def _check_script(table: LabelTable, report: Report) -> None:
+def _check_script(table: LabelTable, report: ImportReport) -> None:
     """Warns of English captions that are imported as Chinese, or the reverse."""
     sample = [label.caption for label in table.file.labels[:100] if not label.language]
     chinese = sum(any(map(is_han, caption)) for caption in sample)

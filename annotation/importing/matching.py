@@ -10,7 +10,7 @@ from django.utils.translation import gettext as _
 
 from annotation.importing.given_files import Source, path_tails
 from annotation.importing.label_files import LabelTable
-from annotation.importing.report import Outcome, Place, Report
+from annotation.importing.report import ImportReport, Outcome, Place
 from annotation.importing.storing import Change, FileLabels
 from annotation.models import ImportedClip
 from earmark.files.clip_names import NameIndex, Part, PartIndex, folders_differ, stem_of
@@ -131,7 +131,7 @@ def length_warning(name: str, part: Part, seconds: float) -> str:
 
 
 class Matcher:
-    def __init__(self, catalogue: Catalogue, scene: str, report: Report) -> None:
+    def __init__(self, catalogue: Catalogue, scene: str, report: ImportReport) -> None:
         self.catalogue, self.scene, self.report = catalogue, scene, report
         self.index = NameIndex(catalogue.hashes, catalogue.starts)
         self.changes: dict[str, Change] = {}

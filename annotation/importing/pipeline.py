@@ -17,7 +17,7 @@ from annotation.importing.given_files import Source, check_size, local_sources, 
 from annotation.importing.label_files import LabelTable, read_tables
 from annotation.importing.matching import Catalogue, Matcher
 from annotation.importing.recordings import PartCutter, RecordingImporter
-from annotation.importing.report import Outcome, Place, Report
+from annotation.importing.report import ImportReport, Outcome, Place
 from annotation.importing.segmenting import segmenting_pool, words_of
 from annotation.importing.storing import Change, ChangeWriter, own_text
 from annotation.importing.undoing import revert_import
@@ -43,7 +43,7 @@ def import_paths(
     dry_run: bool = False,
     progress: Progress = no_progress,
     **options: Any,
-) -> tuple[Import, Report]:
+) -> tuple[Import, ImportReport]:
     """Imports local files. For commands only: a request must never name the server's files.
 
     The import has no number after a dry run, or if a file needs an answer: nothing was stored.
@@ -57,7 +57,7 @@ def import_paths(
 
 def import_sources(
     *, actor: Member, batch: Import, sources: Sequence[Source], progress: Progress
-) -> Report:
+) -> ImportReport:
     """Stores an unsaved import, and runs it. It is removed again if a file needs an answer."""
     batch.title = title_for([source.within or source.name for source in sources])
     batch.state = Import.State.STARTED
@@ -111,7 +111,7 @@ def uploaded_sources(batch: Import) -> Iterator[Source]:
         yield Source(rest or first, upload.size, opener, within=first if rest else "")
 
 
-def _save_report(batch: Import, report: Report, state: Import.State) -> dict[str, int]:
+def _save_report(batch: Import, report: ImportReport, state: Import.State) -> dict[str, int]:
     batch.state, batch.summary = state, report.summary()
     current = Import.objects.filter(pk=batch.pk, job=batch.job)
     if current.exists():  # Not if the admin has asked for another preview meanwhile.
@@ -129,12 +129,12 @@ def _drop_uploads(batch: Import) -> None:
 
 def run_import(
     batch: Import, sources: Iterable[Source], progress: Progress, *, dry_run: bool = False
-) -> Report:
+) -> ImportReport:
     """Imports the files and returns the report; bad files are skipped.
 
     A dry run saves nothing, and neither does a run in which a label file needs an answer.
     """
-    report, catalogue = Report(), Catalogue(batch.project)
+    report, catalogue = ImportReport(), Catalogue(batch.project)
     with ExitStack() as stack:
         files = sort_by_kind(sources, stack, report, batch)
         label_bytes = 0 if dry_run else sum(source.size for source in files["labels"])
@@ -171,7 +171,10 @@ def _make_timed(batch: Import) -> None:
 
 
 def _skip_own_exports(
-    recordings: Sequence[Source], tables: Sequence[LabelTable], catalogue: Catalogue, report: Report
+    recordings: Sequence[Source],
+    tables: Sequence[LabelTable],
+    catalogue: Catalogue,
+    report: ImportReport,
 ) -> list[Source]:
     """Drops recordings that the project exported itself, which their `clips.csv` identifies."""
     for table in tables:
@@ -212,7 +215,7 @@ def _save_labels(
 
 
 def sort_by_kind(
-    sources: Iterable[Source], stack: ExitStack, report: Report, batch: Import
+    sources: Iterable[Source], stack: ExitStack, report: ImportReport, batch: Import
 ) -> dict[str, list[Source]]:
     """The files under `media` and `labels`, with those in zips, which `stack` keeps open."""
     files: dict[str, list[Source]] = {"media": [], "labels": []}
@@ -276,7 +279,7 @@ def _report_gaps_and_duplicates(
     catalogue: Catalogue,
     recorded: Sequence[Change],
     labelled: Sequence[Change],
-    report: Report,
+    report: ImportReport,
 ) -> None:
     for change in labelled:
         if not catalogue.hashes[change.name]:

@@ -13,7 +13,7 @@ from django.utils.translation import gettext as _
 
 from annotation.importing.given_files import USUAL_CUT, Source
 from annotation.importing.matching import Catalogue, ambiguity_message, clip_names, length_warning
-from annotation.importing.report import Outcome, Place, Report
+from annotation.importing.report import ImportReport, Outcome, Place
 from annotation.importing.storing import Change, ChangeWriter
 from annotation.models import Import
 from earmark.audio.decoding import header_duration, open_media, sound_track
@@ -295,7 +295,7 @@ def inherited_facts(whole: Clip | None) -> dict[str, Any]:
 
 class PartCutter:
     def __init__(
-        self, project: Project, catalogue: Catalogue, report: Report, dry_run: bool
+        self, project: Project, catalogue: Catalogue, report: ImportReport, dry_run: bool
     ) -> None:
         self.project, self.catalogue, self.report = project, catalogue, report
         self.dry_run = dry_run

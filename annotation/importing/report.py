@@ -76,7 +76,7 @@ class Line(NamedTuple):
 
 
 @dataclass
-class Report:
+class ImportReport:
     lines: list[Line] = field(default_factory=list)
     tables: list[dict[str, Any]] = field(default_factory=list)  # How each label file was read.
     long_recordings: int = 0

@@ -16,7 +16,7 @@ from django.utils.translation import gettext as _
 
 from annotation.events import Events, count_spans
 from annotation.importing.events import Signature, fitting_events, signature
-from annotation.importing.report import Outcome, Place, Report
+from annotation.importing.report import ImportReport, Outcome, Place
 from annotation.models import Caption, Import, ImportedClip, Revision, Translation
 from annotation.models.assignments import recount_slots
 from annotation.privacy import spread_privacy
@@ -65,7 +65,7 @@ class Change:
 
 
 class ChangeWriter:
-    def __init__(self, batch: Import, report: Report, dry_run: bool) -> None:
+    def __init__(self, batch: Import, report: ImportReport, dry_run: bool) -> None:
         self.batch, self.project, self.report, self.dry_run = batch, batch.project, report, dry_run
         self.scenes = dict(self.project.scenes.values_list("name", "pk"))
 
@@ -207,7 +207,11 @@ class CaptionMerger:
     """
 
     def __init__(
-        self, batch: Import, changes: Sequence[Change], words: Mapping[str, str], report: Report
+        self,
+        batch: Import,
+        changes: Sequence[Change],
+        words: Mapping[str, str],
+        report: ImportReport,
     ) -> None:
         self.batch, self.changes, self.words, self.report = batch, changes, words, report
         self.new: list[tuple[Clip, Caption]] = []

@@ -16,5 +16,5 @@ endpoints = [
     path("imports/<int:pk>/preview/", api.ImportPreview.as_view(), name="import-preview"),
     path("imports/<int:pk>/start/", api.ImportStart.as_view(), name="import-start"),
     path("imports/<int:pk>/undo/", api.ImportUndo.as_view(), name="import-undo"),
-    path("imports/<int:pk>/report/", api.ImportReport.as_view(), name="import-report"),
+    path("imports/<int:pk>/report/", api.ImportReportView.as_view(), name="import-report"),
 ]

@@ -309,7 +309,7 @@ class AssignmentFlag(RaterView):
         return Response(status=204)
 
 
-class Progress(RaterView):
+class OwnProgress(RaterView):
     serializer_class = RaterProgressSerializer
 
     def get(self, request: Request, **kwargs: Any) -> Response:
@@ -317,7 +317,7 @@ class Progress(RaterView):
         return Response(self.get_serializer(progress_of(self.actor)).data)
 
 
-class Questions(RaterView, generics.RetrieveAPIView):
+class OneQuestionSet(RaterView, generics.RetrieveAPIView):
     """A set of questions that the project asks or has asked, in the reader's language."""
 
     queryset = QuestionSet.objects.all()  # type: ignore[assignment]

@@ -9,7 +9,7 @@ pages = [
 endpoints = [
     path("assignments/", api.Assignments.as_view(), name="assignments"),
     path("assignments/desk/", api.OpenAndAhead.as_view(), name="rater-desk"),
-    path("assignments/standing/", api.Progress.as_view(), name="rater-standing"),
+    path("assignments/standing/", api.OwnProgress.as_view(), name="rater-standing"),
     path("assignments/<int:pk>/", api.AssignmentDetail.as_view(), name="assignment"),
     path(
         "assignments/<int:pk>/annotation/",
@@ -18,6 +18,6 @@ endpoints = [
     ),
     path("assignments/<int:pk>/skip/", api.AssignmentSkip.as_view(), name="assignment-skip"),
     path("assignments/<int:pk>/flag/", api.AssignmentFlag.as_view(), name="assignment-flag"),
-    path("question-sets/<int:pk>/", api.Questions.as_view(), name="question-set"),
+    path("question-sets/<int:pk>/", api.OneQuestionSet.as_view(), name="question-set"),
     path("consent/", api.Consent.as_view(), name="consent"),
 ]

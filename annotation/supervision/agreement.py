@@ -33,7 +33,7 @@ FEWEST_CLIPS = 10
 GROUPS = 20
 
 
-class Figures(NamedTuple):
+class EventOverlap(NamedTuple):
     times: float  # Of spans, by intersection over union, whatever their words.
     words: float  # Of sentences, by shared content words, whatever their times.
     both: float  # Of spans, by the product of the two.
@@ -58,16 +58,16 @@ class Timeline:
         return cls(list(spans), table[:, :2], table[:, 2].astype(np.intp))
 
 
-def compare_timelines(a: Timeline, b: Timeline) -> Figures:
+def compare_timelines(a: Timeline, b: Timeline) -> EventOverlap:
     if not (a.sentences and b.sentences):
-        return Figures(0, 0, 0)
+        return EventOverlap(0, 0, 0)
     (a_start, a_end), (b_start, b_end) = a.spans.T[:, :, None], b.spans.T
     shared = np.minimum(a_end, b_end) - np.maximum(a_start, b_start)
     overlap = shared.clip(0) / (np.maximum(a_end, b_end) - np.minimum(a_start, b_start))
     cosine = np.array(
         [[len(x & y) / (len(x) * len(y)) ** 0.5 for y in b.sentences] for x in a.sentences]
     )
-    return Figures(_f1(overlap), _f1(cosine), _f1(overlap * cosine[a.owners][:, b.owners]))
+    return EventOverlap(_f1(overlap), _f1(cosine), _f1(overlap * cosine[a.owners][:, b.owners]))
 
 
 def agreement_on_times(events: Events, others: Iterable[Events]) -> float | None:
@@ -112,7 +112,7 @@ class RatedClip(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Figure:
+class OverlapEstimate:
     same_clip: Estimate
     # Both are None with too few clips.
     other_clip: Estimate | None = None
@@ -128,9 +128,9 @@ class Figure:
 @dataclass(frozen=True)
 class Agreement:
     clips: int
-    times: Figure
-    words: Figure
-    both: Figure
+    times: OverlapEstimate
+    words: OverlapEstimate
+    both: OverlapEstimate
 
 
 def measure_agreement(clips: Sequence[RatedClip]) -> Agreement:
@@ -142,7 +142,9 @@ def measure_agreement(clips: Sequence[RatedClip]) -> Agreement:
     """
     same = np.array([_mean(clip.pairs) for clip in clips])
     if len(clips) < FEWEST_CLIPS:
-        return Agreement(len(clips), *(Figure(Estimate(mean, digits=2)) for mean in same.mean(0)))
+        return Agreement(
+            len(clips), *(OverlapEstimate(Estimate(mean, digits=2)) for mean in same.mean(0))
+        )
     other = _chance(clips)
     runs = np.array_split(np.arange(len(clips)), min(GROUPS, len(clips)))
 
@@ -154,7 +156,8 @@ def measure_agreement(clips: Sequence[RatedClip]) -> Agreement:
 
     figures = zip(same.T, other.T, strict=True)
     return Agreement(
-        len(clips), *(Figure(estimate(x), estimate(y), estimate(x - y, -1)) for x, y in figures)
+        len(clips),
+        *(OverlapEstimate(estimate(x), estimate(y), estimate(x - y, -1)) for x, y in figures),
     )
 
 
@@ -171,7 +174,7 @@ def _chance(clips: Sequence[RatedClip]) -> NDArray[np.float64]:
     order = random.Random(0).sample(range(len(clips)), len(clips))
     order.sort(key=lambda index: round(clips[index].duration))
     partners = dict(zip(order, order[1:] + order[-2:-1], strict=True))
-    plain, stretched = np.zeros((2, len(clips), len(Figures._fields)))
+    plain, stretched = np.zeros((2, len(clips), len(EventOverlap._fields)))
     for index, clip in enumerate(clips):
         partner = clips[partners[index]]
         pairs = [(a, b) for (a, _b), (_a, b) in zip(clip.pairs, cycle(partner.pairs))]

@@ -22,7 +22,7 @@ from annotation.questions import (
     remove_question,
     reword_question,
 )
-from annotation.supervision.clip_changes import BATCH, Change, change_clips, prepare_deletion
+from annotation.supervision.clip_changes import BATCH, BulkChange, change_clips, prepare_deletion
 from annotation.supervision.parameters import IdField, parsed
 from annotation.supervision.review import MAX_TEXT, Ruling, decide, queue, rule_on
 from annotation.supervision.rules import CHECKS, MAX_PROSE, change_rules
@@ -81,7 +81,7 @@ class OneClip(ProjectAPIView, generics.RetrieveDestroyAPIView):
 
 class ClipChangeSerializer(serializers.Serializer):
     clips = serializers.ListField(child=IdField(), min_length=1, max_length=BATCH, write_only=True)
-    change = serializers.ChoiceField(Change.choices, write_only=True)
+    change = serializers.ChoiceField(BulkChange.choices, write_only=True)
     value = serializers.CharField(
         default="", allow_blank=True, write_only=True, help_text="The scene's or split's name."
     )
@@ -173,7 +173,7 @@ class AssessmentSerializer(serializers.ModelSerializer):
 
 
 @extend_schema_view(get=extend_schema(parameters=[QueueFilter]))
-class Queue(ProjectAPIView, generics.ListAPIView):
+class ReviewQueue(ProjectAPIView, generics.ListAPIView):
     """Raters' annotations, most doubtful first."""
 
     queryset = Assessment.objects.none()

@@ -22,7 +22,7 @@ MAX_EXAMPLES = 20  # Raters are meant to listen to them all.
 MAX_DELETED = 2000  # Raters cannot save while a deletion runs on SQLite.
 
 
-class Change(models.TextChoices):
+class BulkChange(models.TextChoices):
     SCENE = "scene", _("Set the scene")
     SPLIT = "split", _("Set the split")
     FIRST = "first", _("Put first")
@@ -34,9 +34,9 @@ class Change(models.TextChoices):
 
 
 _STATES = {
-    Change.EXCLUDE: (Clip.State.EXCLUDED, gettext_noop("Excluded clips")),
-    Change.USE: (Clip.State.ACTIVE, gettext_noop("Put clips in use")),
-    Change.PRACTICE: (Clip.State.PRACTICE, gettext_noop("Made practice clips")),
+    BulkChange.EXCLUDE: (Clip.State.EXCLUDED, gettext_noop("Excluded clips")),
+    BulkChange.USE: (Clip.State.ACTIVE, gettext_noop("Put clips in use")),
+    BulkChange.PRACTICE: (Clip.State.PRACTICE, gettext_noop("Made practice clips")),
 }
 
 
@@ -45,19 +45,19 @@ def change_clips(*, actor: Member, clips: QuerySet[Clip], change: str, value: st
     """Returns how many clips were changed. `value` names the scene or split; empty clears it."""
     actor.require(Role.ADMIN)
     clips, value = clips.filter(project=actor.project), " ".join(value.split())
-    if change == Change.SCENE:
+    if change == BulkChange.SCENE:
         count, action = _set_scene(actor.project, clips, value), gettext_noop("Set clips' scene")
-    elif change == Change.SPLIT:
+    elif change == BulkChange.SPLIT:
         count, action = _set_split(actor.project, clips, value), gettext_noop("Set clips' split")
-    elif change == Change.FIRST:
+    elif change == BulkChange.FIRST:
         count, action = _set_first(actor.project, clips, True), gettext_noop("Put clips first")
-    elif change == Change.NOT_FIRST:
+    elif change == BulkChange.NOT_FIRST:
         count = _set_first(actor.project, clips, False)
         action = gettext_noop("Stopped putting clips first")
-    elif change == Change.EXAMPLE:
+    elif change == BulkChange.EXAMPLE:
         count, action = _add_examples(actor.project, clips), gettext_noop("Added example clips")
     else:
-        state, action = _STATES[Change(change)]
+        state, action = _STATES[BulkChange(change)]
         count = _set_state(actor.project, clips, state)
     audit(actor, action, f"{count} → {value}" if value else count)
     return count

@@ -16,7 +16,7 @@ from rest_framework import serializers
 from annotation.events import timeline_of
 from annotation.models import Caption, Flag
 from annotation.models.captions import folded
-from annotation.supervision.clip_changes import Change, change_clips, prepare_deletion
+from annotation.supervision.clip_changes import BulkChange, change_clips, prepare_deletion
 from annotation.supervision.parameters import (
     IdField,
     next_url,
@@ -37,10 +37,10 @@ CLIPS_SHOWN = 25
 CAPTIONS_SHOWN = 3
 
 
-class Selection(serializers.Serializer):
+class BulkChangeSerializer(serializers.Serializer):
     clips = serializers.ListField(child=IdField(), default=list)
     everything = serializers.BooleanField(default=False)
-    change = serializers.ChoiceField([*Change.values, "delete"])
+    change = serializers.ChoiceField([*BulkChange.values, "delete"])
     value = serializers.CharField(default="")
 
 
@@ -58,7 +58,7 @@ def browser(request: HttpRequest, actor: Member) -> HttpResponse:
         "raters": rater_options(project, filters.get("rater")),
         "states": Clip.State.choices,
         "specials": Only.choices,
-        "changes": Change.choices,
+        "changes": BulkChange.choices,
         **_known_names(project),
     }
     return render(request, "supervision/clips.html", context)
@@ -68,7 +68,7 @@ def browser(request: HttpRequest, actor: Member) -> HttpResponse:
 @for_admins
 def change(request: HttpRequest, actor: Member) -> HttpResponse:
     """Acts on the ticked clips, or on all that the search in the query string finds."""
-    selection = parsed(Selection, request.POST)
+    selection = parsed(BulkChangeSerializer, request.POST)
     if selection["everything"]:
         clips = find_clips(actor.project, **parsed(ClipFilter, request.GET))
     else:
@@ -110,7 +110,7 @@ def detail(request: HttpRequest, actor: Member, pk: int) -> HttpResponse:
         "entries": entries(project, captions),
         "flags": clip.flags.select_related("member__user").order_by("id"),
         "duplicates": duplicates[:10] if clip.content_hash else [],
-        "changes": Change.choices,
+        "changes": BulkChange.choices,
         **_known_names(project),
     }
     return render(request, "supervision/clip.html", context)

@@ -217,7 +217,7 @@ def rule_on(*, actor: Member, clip: Clip, ruling: str, was_private: bool = False
 
 
 @dataclass(frozen=True)
-class Entry:
+class ReviewEntry:
     """A caption as a reviewer sees it."""
 
     caption: Caption
@@ -279,7 +279,7 @@ def _with_others_of_clip(ids: Sequence[int]) -> list[Caption]:
     return [found[pk] for pk in ids if pk in found]
 
 
-def entries(project: Project, captions: Iterable[Caption]) -> list[Entry]:
+def entries(project: Project, captions: Iterable[Caption]) -> list[ReviewEntry]:
     labels = question_labels(project)
 
     def answers(caption: Caption) -> list[tuple[str, str]]:
@@ -288,12 +288,16 @@ def entries(project: Project, captions: Iterable[Caption]) -> list[Entry]:
         return [(prompts.get(key, key), text) for key in keys if (text := caption.answers.get(key))]
 
     return [
-        Entry(caption, answers(caption), list(_concerns(caption)), possible_decisions(caption))
+        ReviewEntry(
+            caption, answers(caption), list(_concerns(caption)), possible_decisions(caption)
+        )
         for caption in captions
     ]
 
 
-def entries_beside_others(request: HttpRequest, actor: Member, ids: Sequence[int]) -> list[Entry]:
+def entries_beside_others(
+    request: HttpRequest, actor: Member, ids: Sequence[int]
+) -> list[ReviewEntry]:
     """For supervision/beside_others.html."""
     return [
         replace(each, timeline=timeline_of(request, actor, own.clip, [own, *each.others]))

@@ -84,7 +84,7 @@ class Translations(ProjectAPIView):
         return Response(JobSerializer(job).data, status=202)
 
 
-class Pairs(ProjectAPIView):
+class TranslationPairs(ProjectAPIView):
     queryset = Caption.objects.none()
 
     @extend_schema(parameters=[PairQuerySerializer], responses=PairSerializer(many=True))

@@ -41,7 +41,7 @@ TRANSLATE = JobKind(
 
 
 @dataclass(frozen=True)
-class Plan:
+class TranslationPlan:
     service: Service
     replace: bool  # Whether other services' translations are redone.
     captions: list[int]  # The originals to translate.
@@ -81,7 +81,7 @@ def _check_direction(project: Project, source: str, target: str) -> None:
 
 def plan_translation(
     project: Project, service: Service, source: str, target: str, *, replace: bool = False
-) -> Plan:
+) -> TranslationPlan:
     _check_direction(project, source, target)
     memory = Memory(project, service.key, source, target)
     candidates = originals(project, target).filter(language=source)
@@ -96,7 +96,9 @@ def plan_translation(
             captions.append(pair.original.pk)
             sentences |= dict.fromkeys(memory.untranslated(pair.original))
     skipped = candidates.filter(has_own_captions(target)).count()
-    return Plan(service, replace, captions, list(sentences), skipped, by_others, corrected, memory)
+    return TranslationPlan(
+        service, replace, captions, list(sentences), skipped, by_others, corrected, memory
+    )
 
 
 def start_translation(
@@ -132,7 +134,7 @@ def translate(job: Job, progress: Progress) -> dict[str, int]:
     return plan.as_json() | {"translated": written, "declined": len(plan.captions) - written}
 
 
-def _fill_memory(plan: Plan, source: str, target: str, progress: Progress) -> None:
+def _fill_memory(plan: TranslationPlan, source: str, target: str, progress: Progress) -> None:
     if not plan.sentences:
         return
     done, total = 0, len(plan.sentences)
@@ -144,7 +146,7 @@ def _fill_memory(plan: Plan, source: str, target: str, progress: Progress) -> No
         progress("Translating", done, total)
 
 
-def _write(project: Project, plan: Plan, target: str, progress: Progress) -> int:
+def _write(project: Project, plan: TranslationPlan, target: str, progress: Progress) -> int:
     written = 0
     for start in range(0, len(plan.captions), BATCH):
         ids = plan.captions[start : start + BATCH]
@@ -155,7 +157,7 @@ def _write(project: Project, plan: Plan, target: str, progress: Progress) -> int
 
 
 @transaction.atomic
-def _write_batch(project: Project, ids: Sequence[int], plan: Plan, target: str) -> int:
+def _write_batch(project: Project, ids: Sequence[int], plan: TranslationPlan, target: str) -> int:
     """Stores translations and counts them. It reloads the captions, which may have changed."""
     project.lock()
     new, revised, service = [], 0, plan.service.key

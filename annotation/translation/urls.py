@@ -11,6 +11,6 @@ pages = [
 endpoints = [
     path("translation-services/", api.Services.as_view(), name="translation-services"),
     path("translations/", api.Translations.as_view(), name="translations"),
-    path("translations/<slug:language>/", api.Pairs.as_view(), name="translation-pairs"),
+    path("translations/<slug:language>/", api.TranslationPairs.as_view(), name="translation-pairs"),
     path("translations/<slug:language>/<int:pk>/", api.Correction.as_view(), name="translation"),
 ]

@@ -56,7 +56,7 @@ class RecordingView(ProjectAPIView):
     serializer_class = CaptionedRecordingSerializer
 
 
-class Recordings(RecordingView, generics.ListAPIView):
+class UploadedRecordings(RecordingView, generics.ListAPIView):
     """The recordings that were uploaded to be captioned. They never join the dataset."""
 
     parser_classes = [MultiPartParser]

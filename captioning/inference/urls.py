@@ -9,7 +9,7 @@ pages = [
     path("caption/<int:pk>/delete/", views.recording_delete, name="delete"),
 ]
 endpoints = [
-    path("hearings/", api.Recordings.as_view(), name="hearings"),
+    path("hearings/", api.UploadedRecordings.as_view(), name="hearings"),
     path("hearings/<int:pk>/", api.RecordingDetail.as_view(), name="hearing"),
     path(
         "hearings/<int:pk>/captions.<slug:suffix>", api.RecordingFile.as_view(), name="hearing-file"

@@ -14,7 +14,7 @@ from earmark.audio.sounds import content_hash
 from earmark.errors import InputError
 from earmark.progress import Progress
 from earmark.services.captioners.answers import error_as_json
-from earmark.services.captioners.recordings import Part, caption_recordings
+from earmark.services.captioners.recordings import AudioPart, caption_recordings
 from projects.files import local_copy, scratch_folder, store
 from projects.media.recordings import stated_duration
 from projects.media.sound import playable_format, write_sound
@@ -37,7 +37,7 @@ def caption(job: Job, progress: Progress) -> dict[str, int]:
     return {"hearing": captioned.pk}
 
 
-def _caption(captioned: CaptionedRecording, path: Path, progress: Progress) -> list[Part]:
+def _caption(captioned: CaptionedRecording, path: Path, progress: Progress) -> list[AudioPart]:
     project, name, window = captioned.project, captioned.name, captioned.window
     private = project.clips.filter(state=Clip.State.PRIVATE)
     if not captioned.run and private.filter(content_hash=content_hash(path)).exists():

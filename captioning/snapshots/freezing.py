@@ -19,7 +19,7 @@ from annotation.dataset.tags import Merges
 from captioning.models import UNFINISHED, Snapshot, SnapshotClip
 from earmark.errors import InputError
 from earmark.progress import Progress, batched, no_progress
-from earmark.splits import Item, assign_splits, count_leaks
+from earmark.splits import ClipToSplit, assign_splits, count_leaks
 from earmark.text.user_input import known_spelling
 from projects.bulk import insert_rows
 from projects.models import Clip, Member, Project, Role, audit
@@ -50,7 +50,7 @@ def take_snapshot(
     if unknown := scenes - set(project.scene_names):
         raise InputError("The project has no scene %(name)s.", name=min(unknown))
     with_generated = with_generated or project.is_generated
-    others: list[Item] = []
+    others: list[ClipToSplit] = []
 
     def chosen() -> Iterator[ClipRecord]:
         for clip in stream_clips(project, with_generated=with_generated):
@@ -145,7 +145,7 @@ def _discard(pk: int) -> None:
     Snapshot.with_unfinished.filter(pk=pk, number=UNFINISHED).delete()
 
 
-def _split(items: Sequence[Item], others: Sequence[Item]) -> tuple[list[str], int]:
+def _split(items: Sequence[ClipToSplit], others: Sequence[ClipToSplit]) -> tuple[list[str], int]:
     """Each item's split, and the number of items that leak between splits.
 
     `others` are clips outside the snapshot. An item of the same recording or content as one of them
@@ -157,10 +157,12 @@ def _split(items: Sequence[Item], others: Sequence[Item]) -> tuple[list[str], in
     return splits, count_leaks(items, splits)
 
 
-def _item(clip: ClipRecord, language: str) -> Item:
+def _item(clip: ClipRecord, language: str) -> ClipToSplit:
     captions = clip.captions_in(language) or clip.captions
     tokens = sum(len(caption.words) for caption in captions)
-    return Item(tokens, len(captions), clip.split, clip.source, clip.offset or 0, clip.content_hash)
+    return ClipToSplit(
+        tokens, len(captions), clip.split, clip.source, clip.offset or 0, clip.content_hash
+    )
 
 
 def _digest(corpus: Corpus, splits: Sequence[str]) -> str:

@@ -13,7 +13,7 @@ from django.db import transaction
 from django.http import FileResponse
 
 from captioning.models import Run
-from captioning.systems import SystemScores, scores_of
+from captioning.systems import ScoreSummary, scores_of
 from captioning.training.jobs import UPLOAD, default_splits, leave_a_core_free, start_job
 from earmark.errors import InputError
 from earmark.files.licences import Terms
@@ -75,7 +75,7 @@ def export_model(run: Run, folder: Path) -> None:
     copy_model(run, folder)
     if run.is_uploaded and (folder / CARD).exists():
         return
-    result = scores_of(run.system) or SystemScores("")
+    result = scores_of(run.system) or ScoreSummary("")
     scores = [
         CardScore(label_of(column), value, run.dev_split, result.signatures.get(column, ""))
         for column, value in result.scores.items()

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from django.utils.translation import gettext as _
 
 from captioning.models import Run, SystemCaption
-from captioning.systems import SystemScores, scores_of
+from captioning.systems import ScoreSummary, scores_of
 from earmark.charts import PALETTE, Curve, curves
 from earmark.metrics.registry import LABELS
 from earmark.tables import Link, Table
@@ -84,7 +84,7 @@ def samples_side_by_side(runs: Sequence[Run]) -> list[dict[str, Any]]:
     ]
 
 
-def _pending_job(run: Run, result: SystemScores | None) -> Job | None:
+def _pending_job(run: Run, result: ScoreSummary | None) -> Job | None:
     if run.job and run.job.state != Job.State.DONE:
         return run.job
     return result.job if result else None

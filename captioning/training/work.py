@@ -24,7 +24,7 @@ from ml.features.encoders import extractor_named
 from ml.manifest import Provenance, read_manifest
 from ml.model import TrainedModel, load_model, save_model
 from ml.training.checkpoints import restore_checkpoint, save_checkpoint
-from ml.training.examples import Example
+from ml.training.examples import CaptionedSound
 from ml.training.trainer import Trainer
 from projects.files import local_copy, scratch_folder, store
 from projects.models import Job, Member
@@ -169,12 +169,14 @@ def _usable_clips(snapshot: Snapshot, split: str, language: str) -> list[ClipRec
     return sorted((clip for clip in clips if clip.media and clip.captions), key=lambda c: c.name)
 
 
-def _examples_for(run: Run, snapshot: Snapshot) -> list[Example]:
+def _examples_for(run: Run, snapshot: Snapshot) -> list[CaptionedSound]:
     examples = []
     for clip in _usable_clips(snapshot, run.train_split, run.language):
         captions = [caption.tokens(run.tokenizer) for caption in clip.captions]  # type: ignore[arg-type]
         if any(captions):
-            examples.append(Example(_sound_of(clip), list(filter(None, captions)), clip.source))
+            examples.append(
+                CaptionedSound(_sound_of(clip), list(filter(None, captions)), clip.source)
+            )
     if not examples:
         raise InputError(
             "No clip in the split “%(split)s” has both audio and a caption in %(language)s. "

@@ -9,7 +9,7 @@ from django.urls import reverse
 from django.utils.translation import gettext_noop
 
 from annotation.models import Caption
-from annotation.supervision.clip_changes import Change, change_clips
+from annotation.supervision.clip_changes import BulkChange, change_clips
 from captioning.training.jobs import offered_features
 from earmark.audio.sounds import Sound
 from earmark.errors import InputError
@@ -74,7 +74,7 @@ def choose(job: Job, progress: Progress) -> dict[str, int]:
     chosen = [ids[index] for index in farthest_first(points, job.arguments["count"], len(taken))]
     with transaction.atomic():
         count = change_clips(
-            actor=job.actor, clips=clips.filter(pk__in=chosen), change=Change.FIRST
+            actor=job.actor, clips=clips.filter(pk__in=chosen), change=BulkChange.FIRST
         )
         result = {"chosen": count, "compared": len(candidates)}
         Job.objects.filter(pk=job.pk).update(result=result)

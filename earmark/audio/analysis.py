@@ -36,7 +36,7 @@ Indices = NDArray[np.intp]
 
 
 @dataclass(frozen=True)
-class Analysis:
+class AudioAnalysis:
     """Times are in seconds."""
 
     peaks: Bytes  # For each step, the square root of its highest sample. The tallest is 255.
@@ -46,7 +46,7 @@ class Analysis:
     loud_stretches: list[tuple[float, float]]
 
 
-def analyse(path: Path) -> Analysis:
+def analyse(path: Path) -> AudioAnalysis:
     """Reads the file once, and holds 12 kB of it for each second."""
     peaks, powers, columns = [], [], []
     for block, margined in _with_margins(read_windows(path, RATE, _BLOCK_SECONDS)):
@@ -56,7 +56,7 @@ def analyse(path: Path) -> Analysis:
         columns.append(_mel_columns(margined)[: math.ceil(len(block) / _HOP)])
     heights, power = np.sqrt(np.concatenate(peaks)), np.concatenate(powers)
     spectrogram = np.concatenate(columns)
-    return Analysis(
+    return AudioAnalysis(
         peaks=(255 * heights / max(heights.max(), 0.1)).astype(np.uint8),
         spectrogram=spectrogram,
         onsets=_seconds(_onsets(spectrogram, _decibels(power))),

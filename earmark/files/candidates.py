@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 
 from earmark.errors import InputError
 from earmark.events import OPEN_END, Event, Span, checked_span, joined_caption
-from earmark.files.choosing import Doubt, Question, listed
+from earmark.files.choosing import AmbiguousFileError, Doubt, listed
 from earmark.files.clip_names import NameIndex, Part, PartIndex
 from earmark.files.grids import fold, in_row
 from earmark.files.headings import CANDIDATE_ROLES, CAPTION, PREDICTED
@@ -23,7 +23,7 @@ class Candidates:
     scores: dict[str, dict[str, float]] = field(default_factory=dict)  # As in `LabelFile.scores`.
 
 
-class SeveralSystemsError(Question):
+class SeveralSystemsError(AmbiguousFileError):
     """Asks which of a file's systems to read."""
 
 
@@ -71,7 +71,7 @@ def match_candidates(
     return found
 
 
-def unmatched(file: LabelFile) -> Question:
+def unmatched(file: LabelFile) -> AmbiguousFileError:
     text = phrase("No name in it, such as %(clip)s, matches a clip. Choose the names' column.")
     return _question(file, Doubt(Message(text, clip=next(iter(file.clips), "–")), "file_name"))
 
@@ -151,8 +151,8 @@ def _which_system(file: LabelFile) -> Doubt:
     return Doubt(text, PREDICTED, names)
 
 
-def _question(file: LabelFile, doubt: Doubt) -> Question:
-    return Question(file.name, [doubt], file.previews, CANDIDATE_ROLES)
+def _question(file: LabelFile, doubt: Doubt) -> AmbiguousFileError:
+    return AmbiguousFileError(file.name, [doubt], file.previews, CANDIDATE_ROLES)
 
 
 def _matches(

@@ -1,6 +1,6 @@
 """Gives each column of a table its role: by the user's word, by the layout, or by its heading.
 
-Whatever these leave open becomes a doubt, and all doubts are raised as one `Question`.
+Whatever these leave open becomes a doubt, and all doubts are raised as one `AmbiguousFileError`.
 """
 
 from collections import defaultdict
@@ -57,7 +57,7 @@ class Doubt:
         return [word for heading in roles for word in ("--column", f"{heading}={roles[heading]}")]
 
 
-class Question(InputError):  # noqa: N818
+class AmbiguousFileError(InputError):
     """A file cannot be read until the user answers. It has everything that is in doubt."""
 
     def __init__(
@@ -278,9 +278,9 @@ class Chooser:
         return list(map(ColumnPreview, self.grid.header, roles, samples))
 
     def finish(self) -> ColumnChoice:
-        """The choice that was made. Raises a `Question` if anything is in doubt."""
+        """The choice that was made. Raises an `AmbiguousFileError` if anything is in doubt."""
         if self.doubts:
-            raise Question(self.grid.name, self.doubts, self.previews(), self.offered)
+            raise AmbiguousFileError(self.grid.name, self.doubts, self.previews(), self.offered)
         read = {c.heading: self.roles[c] for c in self.columns if self.roles.get(c)}
         left = [c.heading for c in self.columns if c.heading and not self.roles.get(c)]
         return ColumnChoice(self.grid.name, read, left)

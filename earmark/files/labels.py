@@ -53,7 +53,7 @@ def read_labels(
     are for several files, and what is not for this one is passed over. With `by_row`, the file has
     both references and candidates, and needs no names. With `timed`, times are events of whole
     clips, and otherwise parts of recordings. The result's `problems` include its `warnings`. Raises
-    a `Question` if the file does not say how to read it.
+    an `AmbiguousFileError` if the file does not say how to read it.
     """
     mapping = mapping or {}
     grid = open_labels(path, name, encoding, mapping, candidates=candidates, timed=timed)

@@ -8,7 +8,7 @@ from functools import lru_cache, partial
 from earmark.errors import InputError
 from earmark.files.choosing import Record
 from earmark.files.grids import fold
-from earmark.files.rating_records import HUMAN, Choice, Marking, Rating, Vote
+from earmark.files.rating_records import HUMAN, Choice, Marking, ScaleRating, Vote
 from earmark.messages import phrase
 from earmark.text.tokens import words
 
@@ -72,11 +72,13 @@ class RatingReader:
     def is_missing(self, text: str) -> bool:
         return _is_blank(text) or not self._missing.isdisjoint([text.casefold(), parse_score(text)])
 
-    def ratings(self, record: Record, criteria: Mapping[str, str]) -> Iterator[Rating]:
+    def ratings(self, record: Record, criteria: Mapping[str, str]) -> Iterator[ScaleRating]:
         """A rating for each of `criteria`, which has their roles by name, or else the row's one."""
         caption, source = self._caption(record), record["source"]
         for criterion, role in criteria.items() or [(record["criterion"], "score")]:
-            yield Rating(*caption, self.score(record[role]), self._spellings[criterion], source)
+            yield ScaleRating(
+                *caption, self.score(record[role]), self._spellings[criterion], source
+            )
 
     def vote(self, record: Record) -> Vote:
         clip, a, item_a, evaluator = self._caption(record, "_a")

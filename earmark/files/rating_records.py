@@ -14,7 +14,7 @@ Stage = Literal["fixed", "interim", "final"]
 
 
 @dataclass(frozen=True, slots=True)
-class Rating:
+class ScaleRating:
     clip: str
     system: str
     item: str  # Tells apart the captions that one system has for one clip.
@@ -76,7 +76,7 @@ class Marking:
         return replace(self, hallucinations=None, omissions=None, marked=None)
 
 
-Records = Sequence[Rating] | Sequence[Vote] | Sequence[Marking]
+Records = Sequence[ScaleRating] | Sequence[Vote] | Sequence[Marking]
 
 
 def is_references(system: str) -> bool:

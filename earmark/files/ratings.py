@@ -25,7 +25,7 @@ from earmark.files.grids import Column, Grid, in_row, words_in
 from earmark.files.headings import RATING_ROLES, SCORE, Aliases, KindName, is_bookkeeping
 from earmark.files.opening import open_grid
 from earmark.files.rating_cells import Captions, RatingReader, folded, listed_answers, parse_score
-from earmark.files.rating_records import Marking, Rating, Stage, Vote
+from earmark.files.rating_records import Marking, ScaleRating, Stage, Vote
 from earmark.messages import Message, phrase
 
 LONGEST_NAME = 10_000
@@ -46,14 +46,14 @@ _POOLED = phrase(
     "the caption, or leave it out to pool them."
 )
 
-Answer = Rating | Vote | Marking
+Answer = ScaleRating | Vote | Marking
 Numbered = list[tuple[int, Answer]]  # Each with its row.
 Remarks = Iterator[tuple[int, Message]]
 
 
 @dataclass(frozen=True)
 class RatingsFile:
-    ratings: list[Any]  # All of one type: `Rating`, `Vote` or `Marking`.
+    ratings: list[Any]  # All of one type: `ScaleRating`, `Vote` or `Marking`.
     marked: set[str]  # Evaluators who failed checks or rushed.
     is_generated: bool
     warnings: list[Message]
@@ -72,7 +72,7 @@ def read_ratings(
     where: Where | None = None,
     missing: Collection[str] = (),
 ) -> RatingsFile:
-    """Reads and checks the file. Raises a `Question` if it does not say how to read it.
+    """Reads and checks the file. Raises an `AmbiguousFileError` if it does not say how to read it.
 
     `mapping` gives roles by heading, `where` chooses rows, and `missing` are the codes for no
     answer. `name` is what messages call the file.
@@ -272,7 +272,7 @@ def _scales(record: Record, answers: Iterable[Answer], reader: RatingReader) -> 
     if lowest is None or highest is None or highest - lowest > MOST_STEPS:
         return {}
     scale = range(math.ceil(lowest), math.floor(highest) + 1)
-    return {answer.criterion: scale for answer in answers if isinstance(answer, Rating)}
+    return {answer.criterion: scale for answer in answers if isinstance(answer, ScaleRating)}
 
 
 def _stage(record: Record, above: str) -> str:
@@ -297,7 +297,7 @@ def _outlying_scores(answers: Numbered) -> Remarks:
     """Finds typing errors."""
     by_criterion = defaultdict(list)
     for row, answer in answers:
-        if isinstance(answer, Rating) and answer.score is not None:
+        if isinstance(answer, ScaleRating) and answer.score is not None:
             by_criterion[answer.criterion].append((row, answer.score))
     text = phrase("the score %(score)s is far from the others, and was counted all the same.")
     for scores in by_criterion.values():

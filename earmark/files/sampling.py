@@ -190,7 +190,7 @@ def draw_sample(
 ) -> Sample:
     """Draws rows at random until `size` have their recording among the names in `audio`.
 
-    Raises a `Question` if the file does not say how to read it.
+    Raises an `AmbiguousFileError` if the file does not say how to read it.
     """
     rows = _Rows(path, reading, progress)
     reservoir = _Reservoir(rows, SPARE_ROWS * size, seed, audio)

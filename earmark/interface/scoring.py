@@ -18,7 +18,7 @@ from earmark.files.label_rows import LabelFile
 from earmark.files.labels import Source, check_headings, is_path, is_table, read_source
 from earmark.files.timed import are_events
 from earmark.interface.labels import Labels, unwrapped, warn
-from earmark.interface.timed import Reading, choose_reading
+from earmark.interface.timed import FilesToScore, choose_reading
 from earmark.messages import Message
 from earmark.metrics.measure import chosen_options, with_timed_settings
 from earmark.metrics.registry import LABELS, TIMED_METRICS, WORD_METRICS
@@ -39,7 +39,7 @@ from earmark.scoring.references import (
 from earmark.scoring.results import (
     DEAF,
     HUMAN,
-    Row,
+    ScoreRow,
     ScoringResult,
     shuffled_key,
     system_key,
@@ -122,7 +122,7 @@ class Scores:
         """What `earmark score --json` prints. `undefined` says why a score is null.
 
         The first system's rows are `candidates`, `shuffled` and `untimed`. Any other's go by their
-        `Row.key`.
+        `ScoreRow.key`.
         """
         result = self.comparison
         systems = [row for row in result.rows if row.kind == "system"]
@@ -177,7 +177,7 @@ class Scores:
         return as_html(self.table(), lead=self.findings)
 
     @property
-    def _first(self) -> Row:
+    def _first(self) -> ScoreRow:
         rows = self.comparison.rows
         return next((row for row in rows if row.kind == "system"), self.comparison.human)
 
@@ -240,10 +240,10 @@ def score(
             timed=timed,
         )
 
-    def read_both(timed: bool) -> Reading:
+    def read_both(timed: bool) -> FilesToScore:
         file = read(references, "references", timed)
         files = {name: read(x, name, file.has_events, file.clips) for name, x in by_system.items()}
-        return Reading(file, files)
+        return FilesToScore(file, files)
 
     asks_for_timed = (
         "timed" in settings if is_default else bool({*TIMED_METRICS} & {*options.metrics})

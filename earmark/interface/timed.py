@@ -18,13 +18,13 @@ from earmark.files.timed_layouts import TIMED_ONLY
 MOST_OWN_SPANS = 0.05  # As a share. A few stray rows do not make a file of parts a timed one.
 
 
-class Reading(NamedTuple):
+class FilesToScore(NamedTuple):
     references: LabelFile
     systems: Mapping[str, LabelFile]
     is_timed: bool = False  # Whether the timed metrics are the default.
 
 
-def choose_reading(read: Callable[[bool], Reading], *, asks_for_timed: bool) -> Reading:
+def choose_reading(read: Callable[[bool], FilesToScore], *, asks_for_timed: bool) -> FilesToScore:
     """`read` reads all the files, with times as events or else as parts."""
     try:
         whole = read(True)
@@ -44,7 +44,7 @@ def choose_reading(read: Callable[[bool], Reading], *, asks_for_timed: bool) -> 
             return read(False)
     is_timed = not systems or any(own.has_events for own in systems.values())
     named = {name: _named_as(own, references) for name, own in systems.items()}
-    return Reading(references, named, is_timed)
+    return FilesToScore(references, named, is_timed)
 
 
 def _is_about_whole_clips(system: LabelFile, references: LabelFile) -> bool:

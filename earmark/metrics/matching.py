@@ -21,7 +21,7 @@ def threshold_for(match: str, references: Sequence[str]) -> float:
     return CHINESE_WORDS_THRESHOLD if is_by_characters else THRESHOLDS[match]
 
 
-class Matcher:
+class SentenceMatcher:
     def __init__(
         self, match: str, texts: Iterable[str], model: str = "", progress: Progress = no_progress
     ) -> None:

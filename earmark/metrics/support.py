@@ -192,7 +192,7 @@ class WordCount(TypedDict):
     clips: int
 
 
-class Piece(NamedTuple):
+class TextRun(NamedTuple):
     text: str
     is_marked: bool
 
@@ -204,15 +204,15 @@ def as_written(word: str, text: str) -> str:
     return next((text[place] for each, place in _located(text) if each == word), word)
 
 
-def marked(text: str, named: Iterable[str]) -> list[Piece]:
+def marked(text: str, named: Iterable[str]) -> list[TextRun]:
     """The text in pieces, with each occurrence of a named word as a marked one."""
     wanted = {_folded(word) for word in named}
     pieces, end = [], 0
     for word, place in _located(text) if wanted else ():
         if word in wanted and place.start >= end:
-            pieces += [Piece(text[end : place.start], False), Piece(text[place], True)]
+            pieces += [TextRun(text[end : place.start], False), TextRun(text[place], True)]
             end = place.stop
-    return [piece for piece in [*pieces, Piece(text[end:], False)] if piece.text]
+    return [piece for piece in [*pieces, TextRun(text[end:], False)] if piece.text]
 
 
 def commonest(notes: Mapping[str, Sequence[Sequence[str]]]) -> dict[str, list[WordCount]]:

@@ -14,7 +14,7 @@ from scipy.optimize import linear_sum_assignment
 
 from earmark.errors import InputError
 from earmark.events import MAX_SPANS
-from earmark.metrics.matching import Matcher, threshold_for
+from earmark.metrics.matching import SentenceMatcher, threshold_for
 from earmark.metrics.measure import Context, Floats, Measure, TimedSettings, partial_means
 from earmark.metrics.sentences import Pair, Sentence
 
@@ -57,10 +57,12 @@ class TimedMeasure(Measure):
         first = next((x for x in context.measures.values() if isinstance(x, TimedMeasure)), None)
         self._writes_notes = first is None
         texts = _sentences(chain(context.hypotheses, *context.references))
-        self.matcher: Matcher = (
+        self.matcher: SentenceMatcher = (
             first.matcher
             if first
-            else Matcher(self.settings.match, texts, context.options.model, context.progress)
+            else SentenceMatcher(
+                self.settings.match, texts, context.options.model, context.progress
+            )
         )
         referenced = _sentences(chain(*context.references))
         self.threshold = threshold_for(self.settings.match, [*referenced])

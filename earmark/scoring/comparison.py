@@ -37,8 +37,8 @@ from earmark.scoring.results import (
     HUMAN,
     Gap,
     Repetition,
-    Row,
     RowKind,
+    ScoreRow,
     ScoringResult,
     is_far_in_length,
     shuffled_key,
@@ -146,14 +146,14 @@ def compare(
     columns, resampling = all_columns.names, all_columns.resampling(recordings)
     every_reference = [each for clip in clip_references for each in clip]
 
-    def row(key: str, entry: _Entry) -> Row:
+    def row(key: str, entry: _Entry) -> ScoreRow:
         count = round(stats[key][:, -1].sum())
         scores = by_column(columns, resampling.score(key)) if count else {}
         if count == 1:  # Under `coco`, the human row can have fewer clips than the others.
             scores = {column: own for column, own in scores.items() if column not in _WITH_IDF}
         intervals = _within_scale(by_column(columns, resampling.interval(key))) if count > 1 else {}
         figures = _repetition(entry.captions, () if key == HUMAN else every_reference)
-        plain = Row(key, entry.kind, entry.name, count, scores, intervals, figures)
+        plain = ScoreRow(key, entry.kind, entry.name, count, scores, intervals, figures)
         return _with_checks(plain, entry.captions, suite, notes[key]) if key in notes else plain
 
     every_entry = {HUMAN: _Entry("human", "", every_reference), **entries}
@@ -312,8 +312,8 @@ def _cross_checks(
 
 
 def _with_checks(
-    row: Row, captions: Sequence[Sentence], suite: MetricSuite, notes: Mapping[str, list[Any]]
-) -> Row:
+    row: ScoreRow, captions: Sequence[Sentence], suite: MetricSuite, notes: Mapping[str, list[Any]]
+) -> ScoreRow:
     """A system's row, with what could explain its scores: copying, length or another language."""
     references = [each for clip in suite.references for each in clip]
     if not references:

@@ -19,7 +19,7 @@ from earmark.scoring.results import (
     DEAF,
     HUMAN,
     TIE,
-    Row,
+    ScoreRow,
     ScoringResult,
     is_far_in_length,
     shuffled_key,
@@ -39,7 +39,7 @@ class Finding(NamedTuple):
     advice: str = ""  # For a verdict, which is one sentence: the first of the call-outs.
 
 
-def unbeaten_controls(result: ScoringResult, system: Row, column: str) -> list[str]:
+def unbeaten_controls(result: ScoringResult, system: ScoreRow, column: str) -> list[str]:
     """The keys of the controls that the system does not clearly beat, also for lack of a test."""
     first = (
         [untimed_key(system.name)] if column in TIMED_METRICS else [DEAF] * bool(result.row(DEAF))
@@ -48,7 +48,7 @@ def unbeaten_controls(result: ScoringResult, system: Row, column: str) -> list[s
     return [control for control in controls if not result.beats(system.key, control, column)]
 
 
-def _length_explains(system: Row, human: Row, column: str) -> bool:
+def _length_explains(system: ScoreRow, human: ScoreRow, column: str) -> bool:
     """Whether most of the system's distance from people goes when their lengths are made equal."""
     own, theirs = system.scores[column], human.scores.get(column, 0)
     control = system.length_control[column]
@@ -127,11 +127,11 @@ class Findings:
             found += self._about_system(system, in_verdict=place == 0)
         return sorted(found, key=lambda finding: finding.tone != "warning")
 
-    def _ranking(self, best: Row, others: Sequence[Row]) -> Finding:
+    def _ranking(self, best: ScoreRow, others: Sequence[ScoreRow]) -> Finding:
         """The verdict on the system that leads on the ranking metric and beats its controls."""
         result = self._result
 
-        def finding(tone: Tone, template: str, rival: Row) -> Finding:
+        def finding(tone: Tone, template: str, rival: ScoreRow) -> Finding:
             details = {"rival": rival.name, "theirs": self._score(rival)}
             return Finding(tone, self._text(template, best, check=label_of(CROSS_CHECK), **details))
 
@@ -159,7 +159,7 @@ class Findings:
         )
         return finding("good", template, others[0])
 
-    def _knows_when(self, best: Row, others: Sequence[Row]) -> Finding:
+    def _knows_when(self, best: ScoreRow, others: Sequence[ScoreRow]) -> Finding:
         """The verdict on the system that leads on a timed metric and beats its controls."""
         close = [
             each for each in others if not self._result.beats(best.key, each.key, self._column)
@@ -184,7 +184,7 @@ class Findings:
         details = {"rival": rival and rival.name, "theirs": self._score(rival)}
         return Finding("note" if close else "good", self._text(template, best, **details))
 
-    def _invalid(self, system: Row) -> Finding | None:
+    def _invalid(self, system: ScoreRow) -> Finding | None:
         """Why the system's scores say nothing about how well it listens, if that is so."""
         if system.is_in_other_script:
             template = phrase(
@@ -202,7 +202,7 @@ class Findings:
         counts = {"count": f"{system.copies:,}", "clips": f"{captions:,}"}
         return Finding("warning", self._text(template, system, **counts))
 
-    def _falls_short(self, system: Row) -> Finding:
+    def _falls_short(self, system: ScoreRow) -> Finding:
         unbeaten = unbeaten_controls(self._result, system, self._column)
         figures = system.repetition
         if system.without_events == figures.sentences - figures.empty > 0:
@@ -243,7 +243,7 @@ class Findings:
             )
         return Finding("warning", self._text(template, system))
 
-    def _about_system(self, system: Row, in_verdict: bool) -> Iterator[Finding]:
+    def _about_system(self, system: ScoreRow, in_verdict: bool) -> Iterator[Finding]:
         result, figures = self._result, system.repetition
         if invalid := self._invalid(system):
             yield from [] if in_verdict else [invalid]
@@ -302,7 +302,7 @@ class Findings:
             )
             yield Finding("warning", self._text(template, system))
 
-    def _about_length(self, system: Row) -> Iterator[Finding]:
+    def _about_length(self, system: ScoreRow) -> Iterator[Finding]:
         human = self._result.human
         lengths = system.repetition.length, human.repetition.length
         if not is_far_in_length(*lengths):
@@ -404,7 +404,7 @@ class Findings:
             template = phrase("With so few clips (%(clips)s), only large differences can be shown.")
             yield Finding("note", self._text(template, **counts))
 
-    def _text(self, template: str, system: Row | None = None, **details: object) -> str:
+    def _text(self, template: str, system: ScoreRow | None = None, **details: object) -> str:
         if system:
             metric = label_of(self._column)
             details |= {"system": system.name, "score": self._score(system), "metric": metric}
@@ -420,7 +420,7 @@ class Findings:
             )
         return self._translate(template) % details
 
-    def _score(self, row: Row | None) -> str:
+    def _score(self, row: ScoreRow | None) -> str:
         return f"{row.scores[self._column]:.3f}" if row and self._column in row.scores else ""
 
     def _list(self, columns: Sequence[str]) -> str:

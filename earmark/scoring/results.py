@@ -68,7 +68,7 @@ class Repetition:
 
 
 @dataclass(frozen=True)
-class Row:
+class ScoreRow:
     """The scores of one system, of the human references, or of a control."""
 
     key: str
@@ -120,7 +120,7 @@ class ScoringResult:
     left_out: int  # Clips with too few references for the protocol.
     references: int
     deaf_sentences: dict[str, str]  # By column: `semantic` has one of its own.
-    rows: list[Row]
+    rows: list[ScoreRow]
     gaps: list[Gap]  # Between systems also on `CROSS_CHECK`, even if that is no column.
     # By row and column, in the order of `clips`. None where the human row leaves a clip out.
     per_clip: dict[str, dict[str, list[float | None]]] = field(default_factory=dict)
@@ -145,7 +145,8 @@ class ScoringResult:
         fields["undefined"] = {name: Reason(*why) for name, why in stored["undefined"].items()}
         fields["gaps"] = [Gap(**gap) for gap in stored["gaps"]]
         fields["rows"] = [
-            Row(**row | {"repetition": Repetition(**row["repetition"])}) for row in stored["rows"]
+            ScoreRow(**row | {"repetition": Repetition(**row["repetition"])})
+            for row in stored["rows"]
         ]
         return cls(**fields)
 
@@ -160,7 +161,7 @@ class ScoringResult:
         return 1 < self.recordings < len(self.clips)
 
     @property
-    def human(self) -> Row:
+    def human(self) -> ScoreRow:
         """The references' row. Only a result with `references` has one."""
         return self.rows[0]
 
@@ -185,15 +186,15 @@ class ScoringResult:
         return self.headline or next(iter(self.columns), "")
 
     @property
-    def systems(self) -> list[Row]:
+    def systems(self) -> list[ScoreRow]:
         """The systems' rows, the best first."""
         systems = [row for row in self.rows if row.kind == "system"]
         return sorted(systems, key=lambda row: -row.scores.get(self.headline, 0))
 
-    def row(self, key: str) -> Row | None:
+    def row(self, key: str) -> ScoreRow | None:
         return next((row for row in self.rows if row.key == key), None)
 
-    def scores_of(self, row: Row) -> dict[str, float | None]:
+    def scores_of(self, row: ScoreRow) -> dict[str, float | None]:
         """The row's score in every column that was asked for, with None where it has none."""
         return {column: row.scores.get(column) for column in [*self.columns, *self.undefined]}
 

@@ -7,7 +7,7 @@ from earmark.messages import phrase
 from earmark.metrics.registry import LABELS, are_all_timed, is_lower_better, label_of
 from earmark.metrics.support import words_table
 from earmark.scoring.findings import common_clip_notes, unbeaten_controls, undefined_notes
-from earmark.scoring.results import DEAF, HUMAN, Row, ScoringResult, shuffled_key, untimed_key
+from earmark.scoring.results import DEAF, HUMAN, ScoreRow, ScoringResult, shuffled_key, untimed_key
 from earmark.tables import Cell, Estimate, Mean, Table
 
 Translate = Callable[[str], str]
@@ -33,7 +33,7 @@ def scores_table(
     """
     scale = 100 if percent else 1
 
-    def cell(row: Row, column: str) -> Cell:
+    def cell(row: ScoreRow, column: str) -> Cell:
         if column not in row.scores:
             return None
         ends = [end * scale for end in row.intervals.get(column, ())]
@@ -49,7 +49,7 @@ def scores_table(
         count = result.column_clips.get(column)
         return label_of(column) if count is None else f"{label_of(column)} (n = {count:,})"
 
-    def table(rows: Sequence[Row], asked: Sequence[str], more_notes: Iterable[str]) -> Table:
+    def table(rows: Sequence[ScoreRow], asked: Sequence[str], more_notes: Iterable[str]) -> Table:
         columns = [each for each in dict.fromkeys([*LABELS, *asked]) if each in asked]
         cells = [[cell(row, column) for column in columns] for row in rows]
         estimates = [each for row in cells for each in row if isinstance(each, Estimate)]
@@ -116,7 +116,7 @@ def note_cell(note: object) -> object:
     return "|".join(map(str, note)) if isinstance(note, list) else note
 
 
-def ranked_rows(result: ScoringResult) -> list[Row]:
+def ranked_rows(result: ScoringResult) -> list[ScoreRow]:
     """The human row, the systems from the best down, then the controls."""
     systems = result.systems
     controls = (key(system.name) for key in (untimed_key, shuffled_key) for system in systems)
@@ -124,7 +124,7 @@ def ranked_rows(result: ScoringResult) -> list[Row]:
     return [row for key in keys if (row := result.row(key))]
 
 
-def row_name(row: Row, translate: Translate = str) -> str:
+def row_name(row: ScoreRow, translate: Translate = str) -> str:
     controls = {"human": translate(phrase("Human")), "deaf": translate(phrase("Deaf baseline"))}
     if row.kind == "human" and row.name:
         return translate(phrase("References"))
@@ -141,7 +141,7 @@ def system_name(name: str, taken: Iterable[str], translate: Translate = str) -> 
     return translate(phrase("%(name)s (a system)")) % {"name": name} if is_taken else name
 
 
-def _is_among_best(result: ScoringResult, row: Row, column: str) -> bool:
+def _is_among_best(result: ScoringResult, row: ScoreRow, column: str) -> bool:
     """Whether the row is the best of several systems, or not clearly worse than the best."""
     rivals = [system for system in result.systems if column in system.scores]
     if row.kind != "system" or len(rivals) < 2:
@@ -150,7 +150,7 @@ def _is_among_best(result: ScoringResult, row: Row, column: str) -> bool:
     return not result.beats(best.key, row.key, column)
 
 
-def _marks(result: ScoringResult, row: Row, column: str) -> str:
+def _marks(result: ScoringResult, row: ScoreRow, column: str) -> str:
     if row.kind != "system":
         return ""
     return (

@@ -13,7 +13,7 @@ import numpy as np
 from scipy import stats
 from statsmodels.stats import inter_rater
 
-from earmark.files.rating_records import Rating, Vote
+from earmark.files.rating_records import ScaleRating, Vote
 from earmark.messages import phrase
 from earmark.statistics.clustered import Columns, numbered, recordings_in
 from earmark.statistics.results.figures import UndefinedError, null_if_undefined
@@ -103,7 +103,9 @@ class ScoredCaption(NamedTuple):
     metric: float
 
 
-def correlate_ratings(ratings: Sequence[Rating], values: Mapping[str, float]) -> dict[str, Any]:
+def correlate_ratings(
+    ratings: Sequence[ScaleRating], values: Mapping[str, float]
+) -> dict[str, Any]:
     """`correlate_with_humans` for the first criterion. If there are several, `criteria` has all."""
     given: dict[str, dict[tuple[str, int, str], list[float]]] = defaultdict(dict)
     recordings = recordings_in(ratings)

@@ -6,7 +6,7 @@ from functools import lru_cache
 import numpy as np
 from scipy import special
 
-from earmark.files.rating_records import Rating
+from earmark.files.rating_records import ScaleRating
 from earmark.files.sampling import MOST_THRESHOLDS
 from earmark.statistics.bounded import Moments, bounded_interval, design_effect
 from earmark.statistics.clustered import Columns, numbered
@@ -18,7 +18,7 @@ SIMULATED_WALKS = 4000
 
 
 def analyse_audit(
-    ratings: Sequence[Rating], scales: Mapping[str, Sequence[float]], population: Population
+    ratings: Sequence[ScaleRating], scales: Mapping[str, Sequence[float]], population: Population
 ) -> AuditResult | None:
     """None until two clips have been rated. The curves are for the first criterion."""
     given = [each for each in ratings if not each.is_missing and each.system == population.system]
@@ -51,14 +51,14 @@ def analyse_audit(
     )
 
 
-def _columns(ratings: Sequence[Rating], clip: np.ndarray) -> Columns:
+def _columns(ratings: Sequence[ScaleRating], clip: np.ndarray) -> Columns:
     """Each clip is a recording of its own: rows were drawn one by one, whatever they share."""
     evaluator = numbered([each.evaluator for each in ratings])
     return Columns(clip, clip, evaluator, np.array([each.score for each in ratings], float), clip)
 
 
 def _curve(
-    ratings: Sequence[Rating],
+    ratings: Sequence[ScaleRating],
     ends: Sequence[float],
     scores: Mapping[str, float],
     thresholds: Sequence[tuple[float, int]],

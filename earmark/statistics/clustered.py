@@ -9,7 +9,7 @@ from typing import Any, Self
 import numpy as np
 from scipy import special
 
-from earmark.files.rating_records import Marking, Rating, Records, Vote
+from earmark.files.rating_records import Marking, Records, ScaleRating, Vote
 from earmark.files.recordings import recordings_of
 from earmark.messages import phrase
 from earmark.statistics.results.figures import UndefinedError
@@ -30,7 +30,7 @@ class Columns:
     recording: np.ndarray
 
     @classmethod
-    def by_system(cls, ratings: Sequence[Rating]) -> dict[str, "Columns"]:
+    def by_system(cls, ratings: Sequence[ScaleRating]) -> dict[str, "Columns"]:
         """A clip or an evaluator has the same number in every system's columns."""
         given = [rating for rating in ratings if rating.score is not None]
         recording = recording_column(given, ratings)
@@ -64,7 +64,7 @@ def recordings_in(records: Records) -> dict[str, int]:
     return recordings_of(dict.fromkeys((record.clip, record.source) for record in records))
 
 
-def recording_column(given: Iterable[Rating | Vote | Marking], records: Records) -> np.ndarray:
+def recording_column(given: Iterable[ScaleRating | Vote | Marking], records: Records) -> np.ndarray:
     """The recording of each `given` record. All `records` decide what a source names."""
     recordings = recordings_in(records)
     return numbered([recordings[record.clip] for record in given])
@@ -132,7 +132,7 @@ class _Clustering:
 class _OneWay:
     """The covariance of some coefficients, clustered in one way."""
 
-    def __init__(self, terms: "Terms", cluster: np.ndarray, bread: np.ndarray) -> None:
+    def __init__(self, terms: "EquationTerms", cluster: np.ndarray, bread: np.ndarray) -> None:
         count = len(bread)
         cell = cluster * count + terms.coefficient
         sums = np.bincount(cell, terms.score, (cluster.max() + 1) * count).reshape(-1, count)
@@ -160,7 +160,7 @@ class _OneWay:
 
 
 @dataclass(frozen=True, slots=True)
-class Terms:
+class EquationTerms:
     """Each answer's term in the estimating equation of each coefficient that it bears on."""
 
     coefficient: np.ndarray
@@ -178,7 +178,11 @@ class Fit:
     """
 
     def __init__(
-        self, values: np.ndarray, terms: Terms, bread: np.ndarray, floor: np.ndarray | None = None
+        self,
+        values: np.ndarray,
+        terms: EquationTerms,
+        bread: np.ndarray,
+        floor: np.ndarray | None = None,
     ) -> None:
         self.values = values
         self._floor = np.zeros_like(bread) if floor is None else floor
@@ -267,7 +271,7 @@ def fit_means(
     weight = np.ones_like(score) if weights is None else np.concatenate(weights)
     totals = np.bincount(system, weight * size)
     means = np.bincount(system, weight * score) / totals
-    terms = Terms(
+    terms = EquationTerms(
         system,
         np.concatenate([own.clip for own in systems]),
         np.concatenate([own.recording for own in systems]),

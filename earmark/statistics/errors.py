@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from earmark.files.rating_records import Marking, Rating, Stage, is_references
+from earmark.files.rating_records import Marking, ScaleRating, Stage, is_references
 from earmark.messages import phrase
 from earmark.statistics import agreement
 from earmark.statistics.clustered import (
@@ -40,11 +40,11 @@ def correlate_errors(markings: Sequence[Marking], values: Mapping[str, float]) -
     return agreement.correlate_ratings(ratings, values)
 
 
-def _as_rating(marking: Marking, error: str, sign: int = 1) -> Rating:
+def _as_rating(marking: Marking, error: str, sign: int = 1) -> ScaleRating:
     """A rating whose score is the count of this kind of error."""
     where = marking.clip, marking.system, marking.item, marking.evaluator
     count = getattr(marking, error)
-    return Rating(*where, count and sign * count, error, marking.source)
+    return ScaleRating(*where, count and sign * count, error, marking.source)
 
 
 def count_errors(

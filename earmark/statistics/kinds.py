@@ -9,7 +9,7 @@ from dataclasses import replace
 from pkgutil import resolve_name
 from typing import Any, NamedTuple
 
-from earmark.files.rating_records import Marking, Rating, Records, Stage, Vote
+from earmark.files.rating_records import Marking, Records, ScaleRating, Stage, Vote
 from earmark.statistics.results.audit import Population
 from earmark.statistics.results.base import Result
 from earmark.statistics.results.errors import ERRORS, ErrorsResult
@@ -32,7 +32,7 @@ class Analysis(NamedTuple):
 
 ANALYSES = {
     "scale": Analysis(
-        Rating,
+        ScaleRating,
         ScaleResult,
         "earmark.statistics.scale.analyse_scale",
         "earmark.statistics.agreement.correlate_ratings",
@@ -117,5 +117,5 @@ def goal_for(
 
 
 def _analysis_of(records: Records) -> Analysis:
-    record = type(records[0]) if records else Rating
+    record = type(records[0]) if records else ScaleRating
     return next(each for each in ANALYSES.values() if each.record is record)

@@ -23,9 +23,9 @@ from earmark.messages import phrase
 from earmark.statistics.clustered import (
     ClusteredEstimate,
     Columns,
+    EquationTerms,
     Fit,
     LogEstimate,
-    Terms,
     count_answers,
     fit_means,
     numbered,
@@ -162,7 +162,7 @@ class BradleyTerry:
         entries, residual = design.tocoo(), self._weight * (self._outcome - expected)
         votes, rows = self.votes, entries.row
         clusters = votes.clip[rows], votes.recording[rows], votes.evaluator[rows]
-        terms = Terms(entries.col, *clusters, entries.data * residual[rows])
+        terms = EquationTerms(entries.col, *clusters, entries.data * residual[rows])
         # Unanimous votes leave no residuals, so the variance is at least that of independent votes.
         return Fit(values, terms, bread, floor=bread * np.mean(votes.outcome != 0.5))
 

@@ -8,7 +8,7 @@ import numpy as np
 from statsmodels.stats.weightstats import ttest_ind
 
 from earmark.errors import InputError
-from earmark.files.rating_records import Rating, Stage, is_references
+from earmark.files.rating_records import ScaleRating, Stage, is_references
 from earmark.messages import phrase
 from earmark.statistics import agreement
 from earmark.statistics.audit import analyse_audit
@@ -30,7 +30,7 @@ MAX_CRITERIA = 20
 
 
 def analyse_scale(
-    ratings: Sequence[Rating],
+    ratings: Sequence[ScaleRating],
     scales: Mapping[str, Sequence[float]] | None = None,
     stopping: Stage = "fixed",
     population: Population | None = None,
@@ -40,7 +40,7 @@ def analyse_scale(
     Where `scales` does not give a criterion's possible scores, they are those that occur.
     """
     scales = scales or {}
-    by_criterion: dict[str, list[Rating]] = {criterion: [] for criterion in scales}
+    by_criterion: dict[str, list[ScaleRating]] = {criterion: [] for criterion in scales}
     for rating in ratings:
         by_criterion.setdefault(rating.criterion, []).append(rating)
     by_criterion = {criterion: own for criterion, own in by_criterion.items() if own} or {"": []}
@@ -61,7 +61,7 @@ def analyse_scale(
 
 def _criterion(
     criterion: str,
-    ratings: Sequence[Rating],
+    ratings: Sequence[ScaleRating],
     scale: Sequence[float],
     stopping: Stage,
     is_audit: bool,

@@ -63,7 +63,7 @@ class Goal:
 
 
 @dataclass(frozen=True, slots=True)
-class Plan:
+class StudyPlan:
     clips: int
     evaluators: int
     evaluators_per_clip: int
@@ -79,20 +79,20 @@ class Plan:
 
 def smallest_plan(
     goal: Goal, evaluators: int, evaluators_per_clip: int, recordings: int | None = None
-) -> Plan | None:
+) -> StudyPlan | None:
     """The fewest clips that reach the goal; None if only more evaluators or recordings can."""
     # With fewer clips than this, some evaluators would have nothing to do.
     fewest = max(2, math.ceil(evaluators / evaluators_per_clip))
     sizes = range(fewest, MAX_CLIPS + 1)
 
-    def plan(clips: int) -> Plan:
-        return Plan(clips, evaluators, evaluators_per_clip, recordings)
+    def plan(clips: int) -> StudyPlan:
+        return StudyPlan(clips, evaluators, evaluators_per_clip, recordings)
 
     index = bisect_left(sizes, True, key=lambda clips: power(plan(clips), goal) >= goal.power)
     return plan(sizes[index]) if index < len(sizes) else None
 
 
-def power(plan: Plan, goal: Goal) -> float:
+def power(plan: StudyPlan, goal: Goal) -> float:
     """The probability that the clustered test detects a true difference of the goal's size."""
     recordings = min(plan.clips, plan.recordings or plan.clips)
     by_clip = goal.spread.clip**2 * (

@@ -15,7 +15,7 @@ from earmark.errors import InputError
 from earmark.files.label_rows import LabelFile
 from earmark.files.labels import read_labels
 from earmark.files.sampling import Sample
-from earmark.interface.timed import Reading, choose_reading
+from earmark.interface.timed import FilesToScore, choose_reading
 
 SYSTEM, REFERENCES = "system", "references"
 
@@ -102,7 +102,7 @@ def are_timed(files: Sequence[CaptionFile]) -> bool:
     references = [file.timed for file in files if file.role == REFERENCES and file.timed]
     if not references:
         return True
-    as_events = Reading(references[0], systems)
+    as_events = FilesToScore(references[0], systems)
     as_parts = as_events._replace(systems={})
     return choose_reading(
         lambda timed: as_events if timed else as_parts, asks_for_timed=False

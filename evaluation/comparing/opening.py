@@ -19,7 +19,7 @@ from earmark.files.grids import places_of
 from earmark.progress import Progress
 from evaluation.audits.actions import record_audit
 from evaluation.comparing.files import REFERENCES, SYSTEM
-from evaluation.comparing.plan import Plan, PlannedSystem, make_plan
+from evaluation.comparing.plan import ComparisonPlan, PlannedSystem, make_plan
 from evaluation.models import Leaderboard, Study
 from evaluation.recruiting.crowd import listener_link, open_listener_link
 from evaluation.scoring.leaderboards import leaderboards_with, score_systems
@@ -32,7 +32,7 @@ from projects.models import Member, Role
 
 @dataclass
 class Comparison:
-    plan: Plan  # As it was once the files were in the project.
+    plan: ComparisonPlan  # As it was once the files were in the project.
     systems: list[System]
     warnings: list[str] = field(default_factory=list)
     study: Study | None = None
@@ -41,7 +41,12 @@ class Comparison:
 
 
 def carry_out(
-    *, actor: Member, plan: Plan, options: Import, progress: Progress, with_study: bool = True
+    *,
+    actor: Member,
+    plan: ComparisonPlan,
+    options: Import,
+    progress: Progress,
+    with_study: bool = True,
 ) -> Comparison:
     """`options` has the encoding and the columns with which the plan's files were read."""
     actor.require(Role.ADMIN)
@@ -68,7 +73,7 @@ def carry_out(
     return done
 
 
-def _import(actor: Member, plan: Plan, options: Import, progress: Progress) -> list[str]:
+def _import(actor: Member, plan: ComparisonPlan, options: Import, progress: Progress) -> list[str]:
     """Imports the new recordings and the references, and returns the warnings."""
     references = [file.source for file in plan.having(REFERENCES)]
     if not (sources := [*plan.new_recordings, *references]):
@@ -90,7 +95,7 @@ def _import(actor: Member, plan: Plan, options: Import, progress: Progress) -> l
     return [line.detail for line in report.lines if line.outcome in (Outcome.REFUSED, *WARNINGS)]
 
 
-def _add(actor: Member, plan: Plan, system: PlannedSystem, progress: Progress) -> System:
+def _add(actor: Member, plan: ComparisonPlan, system: PlannedSystem, progress: Progress) -> System:
     if system.labels:
         return add_file_as_system(
             actor=actor, labels=system.labels, name=system.name, language=plan.language, score=False
@@ -106,7 +111,7 @@ def _add(actor: Member, plan: Plan, system: PlannedSystem, progress: Progress) -
 
 
 @transaction.atomic
-def _open(actor: Member, plan: Plan, study: Study, systems: list[System]) -> Study:
+def _open(actor: Member, plan: ComparisonPlan, study: Study, systems: list[System]) -> Study:
     assert plan.size
     if study.pk is None:
         study.name = _("Study %(number)s") % {"number": actor.project.studies.count() + 1}

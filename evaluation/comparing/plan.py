@@ -65,7 +65,7 @@ class PlannedSystem:
 
 
 @dataclass
-class Plan:
+class ComparisonPlan:
     project: Project
     recordings: Sequence[Source]
     files: Sequence[CaptionFile]
@@ -102,9 +102,9 @@ class Plan:
 
 def make_plan(
     project: Project, recordings: Sequence[Source], files: Sequence[CaptionFile], choices: Choices
-) -> Plan:
+) -> ComparisonPlan:
     """Stores nothing, and notes what is wrong instead of raising. The project may be unsaved."""
-    plan = Plan(project, recordings, files, choices)
+    plan = ComparisonPlan(project, recordings, files, choices)
     _plan_timing(plan)
     try:
         _plan_clips(plan)
@@ -119,7 +119,7 @@ def make_plan(
     return plan
 
 
-def _plan_timing(plan: Plan) -> None:
+def _plan_timing(plan: ComparisonPlan) -> None:
     """An empty project becomes timed if the files are. In a timed one, times are events."""
     project = plan.project
     is_empty = not (project.pk and project.clips.exists())
@@ -129,7 +129,7 @@ def _plan_timing(plan: Plan) -> None:
             file.labels, file.error = file.timed, None
 
 
-def _plan_clips(plan: Plan) -> None:
+def _plan_clips(plan: ComparisonPlan) -> None:
     project, read = plan.project, [file.labels for file in plan.files if file.labels]
     languages = {labels.name: language_of(labels, project.language) for labels in read}
     plan.language = plan.choices.language or next(iter(languages.values()), project.language)
@@ -160,7 +160,7 @@ def _plan_clips(plan: Plan) -> None:
         )
 
 
-def _plan_systems(plan: Plan) -> None:
+def _plan_systems(plan: ComparisonPlan) -> None:
     for name, file, labels in systems_in(plan.having(SYSTEM)):
         try:
             plan.systems.append(_from_file(plan, name, file, labels))
@@ -188,7 +188,9 @@ def _plan_systems(plan: Plan) -> None:
         raise InputError("A study needs from 1 to %(most)s systems.", most=MAX_SYSTEMS)
 
 
-def _from_file(plan: Plan, name: str, file: CaptionFile, labels: LabelFile) -> PlannedSystem:
+def _from_file(
+    plan: ComparisonPlan, name: str, file: CaptionFile, labels: LabelFile
+) -> PlannedSystem:
     parts = {clip: each.part for clip, each in plan.clips.items()}
     found = match_candidates(labels, plan.clips, parts)
     if not any(found.captions.values()):
@@ -215,7 +217,7 @@ def _shortened(warnings: Sequence[Message], name: str) -> Iterator[Message]:
         yield Message("%(name)s: more rows like these: %(count)s.", name=name, count=f"{more:,}")
 
 
-def _namesakes(plan: Plan, name: str) -> QuerySet[System]:
+def _namesakes(plan: ComparisonPlan, name: str) -> QuerySet[System]:
     """The project's systems of this name, also with a number after it, the newest first."""
     if not plan.project.pk:
         return System.objects.none()
@@ -234,7 +236,7 @@ def _is_same(system: System, planned: PlannedSystem, found: Candidates) -> bool:
     return stored == {clip: own for clip, own in found.scores.items() if own}
 
 
-def _captioner(plan: Plan, key: str) -> PlannedSystem:
+def _captioner(plan: ComparisonPlan, key: str) -> PlannedSystem:
     """A captioner is asked only about the clips that the files describe, since it may cost money.
 
     Its earlier system will do if that covers them, and nothing has changed.
@@ -261,7 +263,7 @@ def _captioner(plan: Plan, key: str) -> PlannedSystem:
     return system
 
 
-def _plan_study(plan: Plan) -> None:
+def _plan_study(plan: ComparisonPlan) -> None:
     choices, systems = plan.choices, plan.systems
     audible = {name: clip for name, clip in sorted(plan.clips.items()) if clip.is_audible}
     judged = {n: clip for n, clip in audible.items() if all(n in s.captions for s in systems)}
@@ -280,7 +282,7 @@ def _plan_study(plan: Plan) -> None:
     plan.study = _earlier_study(plan, study, size) or study
 
 
-def _design(plan: Plan, has_references: bool) -> Study:
+def _design(plan: ComparisonPlan, has_references: bool) -> Study:
     """An unsaved study with hidden checks, which stops by itself if it compares anything."""
     count, preset = len(plan.systems), plan.choices.preset
     kind = KINDS[plan.choices.kind or ("pairs" if count > 1 and not preset else "scale")]
@@ -298,7 +300,7 @@ def _design(plan: Plan, has_references: bool) -> Study:
     return study
 
 
-def _check_clips(plan: Plan, study: Study, judged: Sequence[str], audible: int) -> None:
+def _check_clips(plan: ComparisonPlan, study: Study, judged: Sequence[str], audible: int) -> None:
     if not judged:
         raise InputError(
             "No clip can be judged. A clip needs its sound and a caption from every system."
@@ -319,7 +321,7 @@ def _check_clips(plan: Plan, study: Study, judged: Sequence[str], audible: int) 
         plan.warnings.append(Message(text, count=len(judged)))
 
 
-def _earlier_study(plan: Plan, wanted: Study, size: Size) -> Study | None:
+def _earlier_study(plan: ComparisonPlan, wanted: Study, size: Size) -> Study | None:
     """The study that the same files and choices opened before, unless it closed without a vote."""
     systems = {system.stored and system.stored.pk for system in plan.systems}
     if None in systems:
@@ -337,7 +339,7 @@ def _earlier_study(plan: Plan, wanted: Study, size: Size) -> Study | None:
     return None
 
 
-def _audits_same_file(study: Study, plan: Plan) -> bool:
+def _audits_same_file(study: Study, plan: ComparisonPlan) -> bool:
     """Two files may give the same sample, but the verdict and the kept rows are about one."""
     sample, audit = plan.audited and plan.audited.sample, Audit.of(study)
     return not (sample and audit) or (audit.seed, audit.rows) == (sample.seed, sample.rows)

@@ -9,10 +9,10 @@ from typing import Any
 from annotation.importing.given_files import Source
 from annotation.importing.label_files import question_as_json
 from annotation.importing.pipeline import sort_by_kind, uploaded_sources
-from annotation.importing.report import Outcome, Report
+from annotation.importing.report import ImportReport, Outcome
 from annotation.models import Import
 from earmark.errors import InputError
-from earmark.files.choosing import Question
+from earmark.files.choosing import AmbiguousFileError
 from earmark.files.clip_names import without_suffix
 from earmark.files.labels import sidecar_stem
 from earmark.messages import Message, phrase
@@ -20,7 +20,7 @@ from earmark.progress import Progress
 from evaluation.comparing.files import CaptionFile, read_file
 from evaluation.comparing.jobs import LEFT_OUT
 from evaluation.comparing.opening import carry_out
-from evaluation.comparing.plan import Choices, Plan, make_plan
+from evaluation.comparing.plan import Choices, ComparisonPlan, make_plan
 from evaluation.comparing.sampling import Recordings, read_sample
 from evaluation.studies.progress import tally
 from projects.errors import explain
@@ -82,13 +82,13 @@ def compare(job: Job, progress: Progress) -> dict[str, Any]:
 @contextmanager
 def _planned(
     job: Job, project: Project, progress: Progress
-) -> Iterator[tuple[Import, Plan, list[str]]]:
+) -> Iterator[tuple[Import, ComparisonPlan, list[str]]]:
     """The uploads, their plan, and why any were passed over. Zips stay open inside the block."""
     batch = project.imports.filter(job=job, state=Import.State.DRAFT).first()
     if batch is None:
         raise InputError("This import has been changed or removed since.")
     progress("Reading label files", 0, 0)
-    report, roles = Report(), job.arguments["roles"]
+    report, roles = ImportReport(), job.arguments["roles"]
     with ExitStack() as stack:
         found = sort_by_kind(uploaded_sources(batch), stack, report, batch)
         notes = [x.detail for x in report.lines if x.outcome in (Outcome.REFUSED, Outcome.WARNING)]
@@ -119,7 +119,7 @@ def _tables(labels: Sequence[Source], recordings: Sequence[Source]) -> list[Sour
     return [x for x in tables if x.suffix == ".csv" or sidecar_stem(x.path) not in stems]
 
 
-def _described(file: CaptionFile, plan: Plan) -> dict[str, Any]:
+def _described(file: CaptionFile, plan: ComparisonPlan) -> dict[str, Any]:
     """How the file was understood, with what the column chooser needs."""
     shown: dict[str, Any] = {"name": file.source.path, "role": file.role}
     if file.labels:
@@ -130,6 +130,6 @@ def _described(file: CaptionFile, plan: Plan) -> dict[str, Any]:
         shown["clips"] = max(len(system.captions) for system in own)
         shown["systems"] = [system.name for system in own]
         shown["is_stored"] = all(system.stored for system in own)
-    if isinstance(file.error, Question):
+    if isinstance(file.error, AmbiguousFileError):
         shown |= question_as_json(file.error)
     return shown | {"error": explain(file.error) if file.error else ""}

@@ -11,7 +11,7 @@ from projects.models import Member, Role
 
 
 @dataclass(frozen=True)
-class Batch:
+class CrowdBatch:
     participation: Participant
 
     @property
@@ -52,7 +52,7 @@ def open_studies_for(evaluator: Member) -> QuerySet[Study]:
     return studies_for(evaluator).filter(closed_at=None)
 
 
-def batch_of(evaluator: Member) -> Batch | None:
+def batch_of(evaluator: Member) -> CrowdBatch | None:
     """None for an invited evaluator."""
     participation = current_participation(evaluator, Role.EVALUATOR)
-    return Batch(participation) if participation else None
+    return CrowdBatch(participation) if participation else None

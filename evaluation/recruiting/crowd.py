@@ -18,7 +18,7 @@ from annotation.crowds.links import (
 from annotation.crowds.tasks import CrowdTask
 from annotation.models import CrowdLink, Participant
 from evaluation.models import Sheet, Study, StudyLink
-from evaluation.recruiting.batches import Batch
+from evaluation.recruiting.batches import CrowdBatch
 from evaluation.studies.kinds import kind_of
 from evaluation.studies.progress import abandoned_sheets, visible_clips
 from evaluation.studies.sizing import share_out
@@ -64,10 +64,10 @@ class StudyTask(CrowdTask):
         return clips.filter(open_slots__gt=0).exists() or abandoned.exists()
 
     def count_submitted(self, participation: Participant) -> int:
-        return Batch(participation).submitted().count()
+        return CrowdBatch(participation).submitted().count()
 
     def skipped_clips(self, participation: Participant) -> Iterable[int]:
-        return Batch(participation).skipped().values_list("study_clip__clip", flat=True)
+        return CrowdBatch(participation).skipped().values_list("study_clip__clip", flat=True)
 
     def release_work(self, member: Member) -> None:
         member.sheets.end_leases()

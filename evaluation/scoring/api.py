@@ -161,7 +161,7 @@ class LeaderboardResult(LeaderboardView, generics.RetrieveDestroyAPIView):
         delete(self.actor, deleted_with(instance), name=str(instance))
 
 
-class Scores(ProjectAPIView, generics.ListAPIView):
+class ScoreList(ProjectAPIView, generics.ListAPIView):
     """`per_clip` is in the order of the leaderboard's `result.clips`."""
 
     queryset = Score.objects.none()

@@ -15,8 +15,8 @@ from annotation.events import Events
 from annotation.privacy import private_names
 from captioning.models import SystemCaption
 from earmark.metrics.registry import TIMED_METRICS
-from earmark.metrics.support import OMITTED, UNSUPPORTED, Piece, marked
-from earmark.scoring.results import HUMAN, Row, ScoringResult, system_key
+from earmark.metrics.support import OMITTED, UNSUPPORTED, TextRun, marked
+from earmark.scoring.results import HUMAN, ScoreRow, ScoringResult, system_key
 from earmark.scoring.tables import note_cell
 from evaluation.models import Leaderboard
 from projects.downloads import csv_download
@@ -74,7 +74,7 @@ class SystemOutput:
         ]
 
     @property
-    def pieces(self) -> list[Piece]:
+    def pieces(self) -> list[TextRun]:
         return marked(self.caption, self.unsupported)
 
 
@@ -184,7 +184,7 @@ def per_clip_download(leaderboard: Leaderboard, result: ScoringResult) -> FileRe
         own = zip(result.clips, notes.get((row.key, name), repeat("")), strict=False)
         values[row.key].append(["" if clip in private else note_cell(note) for clip, note in own])
 
-    def kind_and_name(row: Row) -> tuple[str, str]:
+    def kind_and_name(row: ScoreRow) -> tuple[str, str]:
         if row.kind == "human":
             return row.name or row.kind, ""
         return row.kind, "" if row.kind == "deaf" and private else row.name

@@ -10,7 +10,7 @@ from earmark import charts
 from earmark.charts import PALETTE, Interval
 from earmark.metrics.registry import LABELS, METRICS, label_of
 from earmark.scoring.findings import Finding, Findings
-from earmark.scoring.results import Gap, Row, ScoringResult
+from earmark.scoring.results import Gap, ScoreRow, ScoringResult
 from earmark.scoring.tables import commonest_table, ranked_rows, row_name, scores_table
 from earmark.tables import Cell, Estimate, Mean, PValue, Share, Table
 from evaluation.models import Leaderboard
@@ -175,7 +175,7 @@ def tests_table(result: ScoringResult, column: str) -> Table:
 
 
 def repetition_table(result: ScoringResult) -> Table:
-    def cells(row: Row) -> list[Cell]:
+    def cells(row: ScoreRow) -> list[Cell]:
         figures = row.repetition
         return [
             row_name(row, _),

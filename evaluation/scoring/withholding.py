@@ -7,7 +7,7 @@ from django.utils.translation import gettext as _
 
 from annotation.privacy import private_names
 from captioning.models import SystemCaption
-from earmark.scoring.results import Row, ScoringResult
+from earmark.scoring.results import ScoreRow, ScoringResult
 from earmark.text.tokens import words
 from evaluation.models import Leaderboard
 
@@ -26,7 +26,7 @@ def public_result(leaderboard: Leaderboard, result: ScoringResult) -> ScoringRes
     def sentence(text: str) -> str:
         return text if text in texts else WITHHELD
 
-    def row(own: Row) -> Row:
+    def row(own: ScoreRow) -> ScoreRow:
         commonest = {
             name: [each for each in counts if is_public(each["word"])]
             for name, counts in own.commonest.items()

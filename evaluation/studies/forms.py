@@ -127,7 +127,7 @@ class LabelsField(forms.CharField):
         return labels
 
 
-class QuestionForm(forms.Form):
+class OneCriterionForm(forms.Form):
     """The one criterion of a study that has no scale."""
 
     def __init__(self, criterion: Criterion | None, data: Any, **options: Any) -> None:
@@ -168,7 +168,7 @@ class QuestionForm(forms.Form):
         }
 
 
-class ScaleForm(QuestionForm):
+class ScaleForm(OneCriterionForm):
     lowest = forms.IntegerField(label=_("Lowest score"), initial=1, min_value=0, max_value=1)
     highest = forms.IntegerField(
         label=_("Highest score"), initial=5, min_value=1, max_value=MAX_SCORE
@@ -221,7 +221,7 @@ class CriteriaForms:
     def __init__(
         self, kind: StudyKind, criteria: Sequence[Criterion], data: Any, *, is_open: bool = False
     ) -> None:
-        form = ScaleForm if kind.has_scales else QuestionForm
+        form = ScaleForm if kind.has_scales else OneCriterionForm
         blanks = MAX_CRITERIA - len(criteria) if kind.has_scales and not is_open else 0
         self.forms = [
             form(each, data, prefix=f"criterion{number}", empty_permitted=each is None)

@@ -10,7 +10,7 @@ from django.http import FileResponse
 from evaluation.models import Audit, Item, Rating, Sheet, Study
 from evaluation.studies.checks import CheckResults
 from evaluation.studies.kinds import kind_of
-from evaluation.studies.kinds.base import Answer, Rated
+from evaluation.studies.kinds.base import AnsweredSheet, Rated
 from evaluation.studies.progress import clips_in_use, stage_of
 from projects.downloads import csv_download
 from projects.models import Clip
@@ -45,7 +45,7 @@ class Submissions:
         self.checks = self._screen()
         self.stage = stage_of(study, len(self.counted))
 
-    def answers(self) -> Iterator[Answer]:
+    def answers(self) -> Iterator[AnsweredSheet]:
         """One for each sheet that counts, so none for hidden checks or surplus sheets."""
         for sheet in self.counted:
             own = self._own_values(sheet)
@@ -58,7 +58,7 @@ class Submissions:
             evaluator, seconds = sheet.evaluator__pseudonym, sheet.seconds or 0
             # An audit is about its file, whose rows were drawn one by one, whatever their source.
             source = "" if self.audit else clip.source
-            yield Answer(clip.name, evaluator, seconds, captions, source, sheet.is_automatic)
+            yield AnsweredSheet(clip.name, evaluator, seconds, captions, source, sheet.is_automatic)
 
     def for_statistics(self) -> list[Any]:
         """The records of the answers, and of those that the study asked for and does not have."""

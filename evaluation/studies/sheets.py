@@ -16,7 +16,7 @@ from annotation.rating.eligibility import is_stopped, record_skip, require_conse
 from annotation.rating.flags import flag_clip
 from earmark.errors import InputError
 from evaluation.models import Item, Rating, Sheet, Study
-from evaluation.recruiting.batches import Batch, batch_of
+from evaluation.recruiting.batches import CrowdBatch, batch_of
 from evaluation.recruiting.eligibility import studies_ready_for
 from evaluation.studies.checks import CheckSchedule, decoy_items, repeat_items
 from evaluation.studies.jobs import start_analysis
@@ -58,7 +58,7 @@ def next_sheet(*, actor: Member, after: int | None = None) -> Sheet | None:
     return sheet
 
 
-def _first_new_sheet(evaluator: Member, batch: Batch | None) -> Sheet | None:
+def _first_new_sheet(evaluator: Member, batch: CrowdBatch | None) -> Sheet | None:
     room = batch.room() if batch else None
     if room == 0:
         return None

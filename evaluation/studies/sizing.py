@@ -5,7 +5,7 @@ from bisect import bisect_left
 from dataclasses import dataclass
 
 from earmark.statistics.kinds import goal_for
-from earmark.statistics.significance import MAX_CLIPS, Plan, power
+from earmark.statistics.significance import MAX_CLIPS, StudyPlan, power
 from evaluation.models import Study
 from evaluation.studies.checks import sheets_with_checks
 from evaluation.studies.kinds import kind_of
@@ -86,7 +86,7 @@ class Sizer:
             return False
         study, sides = self.study, max(2, self.sides)
         goal = goal_for(study.kind, difference, POWER, sides, stopping=study.stops_early)
-        plan = Plan(size.clips, size.listeners, size.evaluators_per_clip, self.recordings)
+        plan = StudyPlan(size.clips, size.listeners, size.evaluators_per_clip, self.recordings)
         return power(plan, goal) >= POWER
 
 

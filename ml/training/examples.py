@@ -17,15 +17,15 @@ MAX_CAPTION_WORDS = 200  # Longer captions are truncated, which bounds a batch's
 
 
 @dataclass(frozen=True, slots=True)
-class Example:
+class CaptionedSound:
     sound: Sound
     captions: Sequence[Sequence[str]]  # As words.
     source: str = ""  # The recording that the clip was cut from, if any.
 
 
 def hold_out(
-    examples: Sequence[Example], count: int, seed: int
-) -> tuple[list[Example], list[Example]]:
+    examples: Sequence[CaptionedSound], count: int, seed: int
+) -> tuple[list[CaptionedSound], list[CaptionedSound]]:
     """Splits into a training set and about `count` held-out examples, by recording if possible."""
     by_source = defaultdict(list)
     for index, example in enumerate(examples):
@@ -44,11 +44,13 @@ def hold_out(
     )
 
 
-def one_per_caption(examples: Sequence[Example]) -> list[Example]:
+def one_per_caption(examples: Sequence[CaptionedSound]) -> list[CaptionedSound]:
     return [replace(example, captions=[each]) for example in examples for each in example.captions]
 
 
-def make_batches(examples: Sequence[Example], captions: int) -> list[Sequence[Example]]:
+def make_batches(
+    examples: Sequence[CaptionedSound], captions: int
+) -> list[Sequence[CaptionedSound]]:
     """Groups whole examples into even batches of about `captions` captions each."""
     total = sum(len(example.captions) for example in examples)
     groups = min(math.ceil(total / captions), max(1, len(examples) // 2))
@@ -56,7 +58,10 @@ def make_batches(examples: Sequence[Example], captions: int) -> list[Sequence[Ex
 
 
 def collate(
-    group: Sequence[Example], clips: Sequence[Tensor], vocabulary: Vocabulary, max_frames: int
+    group: Sequence[CaptionedSound],
+    clips: Sequence[Tensor],
+    vocabulary: Vocabulary,
+    max_frames: int,
 ) -> Iterator[Batch]:
     """Pads a group into one `Batch`, or into several if it has more than `max_frames` frames."""
     if len(group) > 1 and sum(map(len, clips)) > max_frames:

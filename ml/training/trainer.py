@@ -15,7 +15,7 @@ from earmark.runtime.hardware import best_device, trains_in_bfloat16
 from ml.features.cache import FeatureCache
 from ml.model import NETWORKS, TrainedModel
 from ml.networks.base import Batch, Vocabulary
-from ml.training.examples import Example, collate, hold_out, make_batches, one_per_caption
+from ml.training.examples import CaptionedSound, collate, hold_out, make_batches, one_per_caption
 from ml.training.recipe import Recipe
 from ml.training.regimes import Epoch, regime_of
 from ml.training.steps import Loss, loss_of
@@ -28,7 +28,9 @@ class Trainer:
     checkpoint ends exactly as one that was never stopped.
     """
 
-    def __init__(self, recipe: Recipe, examples: Sequence[Example], cache: FeatureCache) -> None:
+    def __init__(
+        self, recipe: Recipe, examples: Sequence[CaptionedSound], cache: FeatureCache
+    ) -> None:
         if len(examples) < 2:
             raise InputError("Training needs at least two clips with both audio and captions.")
         self.recipe, self.cache = recipe, cache
@@ -89,7 +91,7 @@ class Trainer:
         return epoch
 
     def _scheduled_batches(
-        self, groups: Sequence[Sequence[Example]], progress: Progress
+        self, groups: Sequence[Sequence[CaptionedSound]], progress: Progress
     ) -> Iterator[Batch]:
         """An epoch's batches, with the learning rate set for each as it is drawn."""
         for step, group in enumerate(groups, len(self.history) * len(groups)):
@@ -113,12 +115,12 @@ class Trainer:
     def _autocast(self) -> torch.autocast:
         return torch.autocast(self.network.device.type, torch.bfloat16, enabled=self.bfloat16)
 
-    def _batches(self, group: Sequence[Example]) -> Iterator[Batch]:
+    def _batches(self, group: Sequence[CaptionedSound]) -> Iterator[Batch]:
         clips = [self._frames(example) for example in group]
         for batch in collate(group, clips, self.vocabulary, self.regime.max_frames):
             yield batch.to(self.network.device)
 
-    def _frames(self, example: Example) -> Tensor:
+    def _frames(self, example: CaptionedSound) -> Tensor:
         frames = self.cache.read(example.sound)
         if self.recipe.model == "gru" and len(frames) > self.regime.max_frames:
             raise InputError(

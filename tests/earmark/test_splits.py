@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from earmark.splits import Item, assign_splits, count_leaks
+from earmark.splits import ClipToSplit, assign_splits, count_leaks
 
 
 def mean_length(items, splits, wanted):
@@ -17,7 +17,7 @@ def mean_length(items, splits, wanted):
 @pytest.mark.parametrize("count", [100, 3708])
 def test_a_tenth_goes_to_dev_with_the_same_mean_length(count):
     chance = random.Random(1)
-    items = [Item(round(chance.lognormvariate(3.3, 0.6)), 3) for _ in range(count)]
+    items = [ClipToSplit(round(chance.lognormvariate(3.3, 0.6)), 3) for _ in range(count)]
     splits = assign_splits(items)
     assert Counter(splits)["dev"] == round(count / 10)
     train = mean_length(items, splits, "train")
@@ -29,26 +29,28 @@ def test_a_tenth_goes_to_dev_with_the_same_mean_length(count):
     st.lists(st.tuples(st.integers(0, 30), st.integers(0, 200), st.integers(1, 40)), max_size=60)
 )
 def test_no_recording_or_content_is_in_two_splits(rows):
-    items = [Item(9, 1, source=f"own {n}") for n in range(10)]
-    items += [Item(n, 1, source=f"tape {tape}", content=f"#{hash_}") for tape, hash_, n in rows]
+    items = [ClipToSplit(9, 1, source=f"own {n}") for n in range(10)]
+    items += [
+        ClipToSplit(n, 1, source=f"tape {tape}", content=f"#{hash_}") for tape, hash_, n in rows
+    ]
     splits = assign_splits(items)
     assert count_leaks(items, splits) == 0
     assert set(splits) == {"train", "dev"}
 
 
 def test_one_long_recording_is_split_in_contiguous_parts():
-    items = [Item(5 + n % 7, 1, source="tape", offset=10 * n) for n in range(200)]
+    items = [ClipToSplit(5 + n % 7, 1, source="tape", offset=10 * n) for n in range(200)]
     splits = assign_splits(items)
     assert Counter(splits)["dev"] == 20
     assert sum(a != b for a, b in pairwise(splits)) <= 4
 
 
 def test_a_new_clip_joins_its_recordings_split():
-    items = [Item(5, 1, source=f"tape {n}") for n in range(20)]
-    items += [Item(5, 1, "test", "tape 3")]
+    items = [ClipToSplit(5, 1, source=f"tape {n}") for n in range(20)]
+    items += [ClipToSplit(5, 1, "test", "tape 3")]
     assert assign_splits(items)[3] == "test"
 
 
 @pytest.mark.parametrize(("count", "expected"), [(1, ["train"]), (2, ["dev", "train"])])
 def test_tiny_datasets_keep_something_to_train_on(count, expected):
-    assert sorted(assign_splits([Item(5, 1)] * count)) == expected
+    assert sorted(assign_splits([ClipToSplit(5, 1)] * count)) == expected

@@ -6,7 +6,7 @@ import torch
 import transformers
 
 from earmark.audio.sounds import Sound
-from ml.training.examples import Example
+from ml.training.examples import CaptionedSound
 
 RATE = 16_000
 CAPTIONS = {"hum": "a low hum", "whistle": "someone whistles loudly", "hiss": "steam hisses"}
@@ -29,7 +29,7 @@ def write_sound(path, kind, seconds=0.3, seed=0):
 def examples(folder, count, first_seed=0, seconds=0.3):
     kinds = list(CAPTIONS) * count
     return [
-        Example(
+        CaptionedSound(
             Sound.from_file(write_sound(folder / f"{kind}{seed}.wav", kind, seconds, seed)),
             [CAPTIONS[kind].split()] * 2,
         )

@@ -9,7 +9,7 @@ import pytest
 from click.testing import CliRunner
 
 from earmark.audio.decoding import read_windows
-from earmark.files.choosing import Question
+from earmark.files.choosing import AmbiguousFileError
 from earmark.files.labels import read_labels
 from tests.annotation.importing.batches import details, run
 from tests.earmark.files.test_questions import suggested
@@ -191,7 +191,7 @@ def test_each_clip_gets_its_own_captions(admin, project, name, counts):
 
 
 def test_answers_to_other_questions_are_no_captions():
-    with pytest.raises(Question) as asked:
+    with pytest.raises(AmbiguousFileError) as asked:
         read_labels(reply("questions.json"))
     assert "--where conversation.user=VALUE" in asked.value.advice([])
     file = read_labels(reply("questions.json"), where={"conversation.user": "Describe the audio"})
@@ -199,7 +199,7 @@ def test_answers_to_other_questions_are_no_captions():
 
 
 def test_a_series_is_suggested_whole():
-    with pytest.raises(Question) as asked:
+    with pytest.raises(AmbiguousFileError) as asked:
         read_labels(reply("numbered_unknown.csv"))
     for mapping in (suggested(asked.value), {"voice_prompt_1": "caption"}):
         labels = read_labels(reply("numbered_unknown.csv"), mapping=mapping).labels

@@ -12,7 +12,7 @@ from earmark.files.values import usual_code
 from earmark.services.captioners.answers import TRIAL_CLIPS, Usage
 from earmark.services.captioners.base import BaseCaptioner
 from earmark.services.captioners.config import config_path, make_captioner, read_config
-from earmark.services.captioners.recordings import Part, caption_recordings
+from earmark.services.captioners.recordings import AudioPart, caption_recordings
 from earmark.services.captioners.timed import TimedCaptioner
 from earmark.tables import DCASE_ENCODING, csv_text
 from ml.captioner import TrainedCaptioner
@@ -124,13 +124,13 @@ def _named_files(paths: Sequence[Path]) -> dict[Path, str]:
     return files | {path: path.as_posix() for path, name in files.items() if name_counts[name] > 1}
 
 
-def _table(parts: Sequence[Part], window: float | None) -> str:
+def _table(parts: Sequence[AudioPart], window: float | None) -> str:
     columns = len(WINDOW_COLUMNS) if window else 2
     rows = [window_row(part.name, part.cue)[:columns] for part in parts]
     return csv_text(WINDOW_COLUMNS[:columns], rows)
 
 
-def _events_table(parts: Sequence[Part]) -> str:
+def _events_table(parts: Sequence[AudioPart]) -> str:
     """A row for each span. A recording without events keeps a row, with an empty caption."""
     rows: list[list[object]] = []
     for part in parts:
@@ -142,18 +142,18 @@ def _events_table(parts: Sequence[Part]) -> str:
     return csv_text(["file_name", "onset", "offset", "caption", "event"], rows)
 
 
-def _cues(part: Part) -> list[Cue]:
+def _cues(part: AudioPart) -> list[Cue]:
     events = events_from_json(part.answer.events)
     return sorted(Cue(*span, text) for text, spans in events for span in spans) or [part.cue]
 
 
-def _as_json(part: Part) -> dict[str, object]:
+def _as_json(part: AudioPart) -> dict[str, object]:
     row = dict(zip(WINDOW_COLUMNS, window_row(part.name, part.cue), strict=True))
     more = {"events": part.answer.events, "error": str(part.answer.error or "")}
     return {**row, **{key: value for key, value in more.items() if value}}
 
 
-def _report(parts: Sequence[Part], window: float | None) -> None:
+def _report(parts: Sequence[AudioPart], window: float | None) -> None:
     usage = Usage()
     for part in parts:
         usage.add(part.answer)

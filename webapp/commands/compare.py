@@ -15,7 +15,7 @@ from django.db import transaction
 from annotation.crowds.links import entry_path
 from annotation.importing.given_files import Source, local_sources, recording_names
 from annotation.importing.pipeline import sort_by_kind
-from annotation.importing.report import Outcome, Report
+from annotation.importing.report import ImportReport, Outcome
 from annotation.models import Import
 from earmark.errors import InputError
 from earmark.files.choosing import parse_mapping, parse_where
@@ -27,7 +27,7 @@ from earmark.scoring.tables import scores_table
 from earmark.services.captioners.config import read_config
 from evaluation.comparing.files import REFERENCES, SYSTEM, CaptionFile, read_file
 from evaluation.comparing.opening import Comparison, carry_out
-from evaluation.comparing.plan import Choices, Plan, make_plan
+from evaluation.comparing.plan import Choices, ComparisonPlan, make_plan
 from evaluation.comparing.sampling import Recordings, read_sample
 from evaluation.models import Study
 from evaluation.recruiting.crowd import listener_link
@@ -184,7 +184,7 @@ def _checked(given: Iterable[CaptionFile], options: Import) -> list[CaptionFile]
 
 def _recordings(paths: Sequence[Path], stack: ExitStack, options: Import) -> list[Source]:
     """The recordings alone: a table that lies among them may be anyone's captions."""
-    report = Report()
+    report = ImportReport()
     found = sort_by_kind(local_sources(paths), stack, report, options)
     refusals = [line for line in report.lines if line.outcome == Outcome.REFUSED]
     if refusal := next((line.detail for line in refusals if line.file), None):
@@ -217,7 +217,7 @@ def _name_of(paths: Sequence[Path]) -> str:
 
 def _plan(
     slug: str, name: str, recordings: list[Source], files: list[CaptionFile], choices: Choices
-) -> Plan:
+) -> ComparisonPlan:
     """For the named project, or for that of an earlier run on this audio, or for a new one."""
     if named := Project.objects.filter(slug=slug).first():
         return make_plan(named, recordings, files, choices)
@@ -236,7 +236,7 @@ def _plan(
     return make_plan(project, recordings, files, choices)
 
 
-def _holds_nothing_else(plan: Plan) -> bool:
+def _holds_nothing_else(plan: ComparisonPlan) -> bool:
     """Whether all of the project's recordings and references are among the given ones."""
     read = [file.labels for file in plan.having(REFERENCES) if file.labels]
     given = {"" if x.is_joined else x.caption for labels in read for x in labels.labels}

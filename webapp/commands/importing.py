@@ -7,7 +7,7 @@ from django.core.exceptions import ValidationError
 
 from annotation.importing.actions import undo_import
 from annotation.importing.pipeline import import_paths
-from annotation.importing.report import WARNINGS, Outcome, Report
+from annotation.importing.report import WARNINGS, ImportReport, Outcome
 from annotation.importing.undoing import preview_undo
 from annotation.models import Import
 from earmark.files.choosing import ColumnChoice, parse_mapping, parse_where
@@ -118,7 +118,7 @@ def command(
     return None
 
 
-def _errors(report: Report) -> list[str]:
+def _errors(report: ImportReport) -> list[str]:
     """Why files were refused. A question comes with the command that answers it."""
     command = shlex.join(click.get_current_context().meta.get("command", ["earmark", "import"]))
     questions = {table["name"]: table["question"] for table in report.tables if "question" in table}
@@ -153,7 +153,7 @@ def _undo(actor: Member, number: int, *, dry_run: bool, as_json: bool) -> None:
         print_table([title, ""], rows)
 
 
-def _print_columns(report: Report) -> None:
+def _print_columns(report: ImportReport) -> None:
     for table in report.tables:
         if "layout" in table:
             roles = {column["heading"]: column["role"] for column in table["columns"]}
@@ -162,7 +162,7 @@ def _print_columns(report: Report) -> None:
             print_note(ColumnChoice(table["name"], read, left).notice())
 
 
-def _print_warnings(report: Report) -> None:
+def _print_warnings(report: ImportReport) -> None:
     for outcome in WARNINGS:
         lines = [line for line in report.lines if line.outcome == outcome]
         for line in lines[:WARNINGS_SHOWN]:
@@ -171,7 +171,7 @@ def _print_warnings(report: Report) -> None:
             warn(f"and {len(lines) - WARNINGS_SHOWN:,} more like these; --report lists them all.")
 
 
-def _print_summary(number: int | None, report: Report) -> None:
+def _print_summary(number: int | None, report: ImportReport) -> None:
     for table in report.tables:
         if "layout" in table:
             split = f", split {table['split']}" if table["split"] else ""

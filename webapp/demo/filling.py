@@ -28,7 +28,7 @@ from projects.files import scratch_folder
 from projects.jobs.inline import jobs_run_here
 from projects.models import Job, Member, Role
 from projects.people.members import create_user, enrol
-from webapp.demo.scenes import PLACES, Scene
+from webapp.demo.scenes import PLACES, SyntheticScene
 from webapp.demo.studies import run_studies
 
 UNRATED_CLIPS = 10  # Left for whoever tries the rater's page.
@@ -49,7 +49,7 @@ def fill(job: Job, progress: Progress) -> None:
 
 
 def _add_clips(actor: Member, count: int, progress: Progress) -> None:
-    project, scenes = actor.project, [Scene(number) for number in range(1, count + 1)]
+    project, scenes = actor.project, [SyntheticScene(number) for number in range(1, count + 1)]
     with scratch_folder() as scratch:
         folder = scratch / "generated"
         folder.mkdir()
@@ -70,9 +70,9 @@ def _rate(actor: Member, rng: random.Random, progress: Progress) -> None:
         for done in range(rater.assignments.done().count(), each):
             if (assignment := next_assignment(actor=rater)) is None:
                 break
-            scene = Scene.named(assignment.clip.name)
+            scene = SyntheticScene.named(assignment.clip.name)
             is_careless = rng.random() < 0.02  # So that the review queue has work.
-            described = Scene(scene.number + 1) if is_careless else scene
+            described = SyntheticScene(scene.number + 1) if is_careless else scene
             submit_annotation(
                 actor=rater,
                 assignment=assignment,
@@ -97,10 +97,10 @@ def _add_second_language(actor: Member, rng: random.Random) -> None:
             origin=Caption.Origin.GENERATED,
             text=text,
             words=spaced_words(text),
-            answers=Scene.named(clip.name).answers(language),
+            answers=SyntheticScene.named(clip.name).answers(language),
         )
         for clip in lacking.order_by("id")
-        for text in [Scene.named(clip.name).caption(language, rng) for _ in range(3)]
+        for text in [SyntheticScene.named(clip.name).caption(language, rng) for _ in range(3)]
     )
 
 
@@ -123,7 +123,9 @@ def _add_systems(actor: Member, epochs: int, rng: random.Random) -> None:
         split="dev",
     )
     guesses = [
-        SystemCaption(clip_id=clip.id, text=Scene(clip.id + 1000).caption(project.language, rng))
+        SystemCaption(
+            clip_id=clip.id, text=SyntheticScene(clip.id + 1000).caption(project.language, rng)
+        )
         for clip in snapshot.corpus("dev").clips
     ]
     add_system(actor=actor, system=guesser, captions=guesses)

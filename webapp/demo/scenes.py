@@ -27,7 +27,7 @@ class Words:
 
 
 @dataclass(frozen=True)
-class Sound:
+class SyntheticSound:
     wave: Callable[[Wave, Wave], Wave]  # From the time, and from noise of the same length.
     en: Words
     zh: Words
@@ -38,32 +38,32 @@ def _tone(hertz: float | Wave, time: Wave) -> Wave:
 
 
 SOUNDS = [
-    Sound(
+    SyntheticSound(
         lambda time, noise: _tone(1000, time) * (time % 0.4 < 0.15),
         Words("beeping", "a monitor", "regular", ("a monitor beeps", "a machine keeps beeping")),
         Words("滴滴声", "监护仪", "有规律", ("监护仪滴滴作响", "仪器发出滴滴声")),
     ),
-    Sound(
+    SyntheticSound(
         lambda time, noise: (_tone(140, time) + 0.3 * noise) * np.exp(-45 * (time % 0.3)),
         Words("knocking", "a door", "dull", ("someone knocks", "there is a knock at the door")),
         Words("敲门声", "门", "沉闷", ("有人在敲门", "传来敲门声")),
     ),
-    Sound(
+    SyntheticSound(
         lambda time, noise: (_tone(660, time) + 0.5 * _tone(1820, time)) * np.exp(-3 * time),
         Words("ringing", "a bell", "clear", ("a bell rings", "a small bell is struck")),
         Words("铃声", "铃铛", "清脆", ("铃铛响了一下", "传来清脆的铃声")),
     ),
-    Sound(
+    SyntheticSound(
         lambda time, noise: 0.2 * np.gradient(noise),
         Words("hissing", "a valve", "steady", ("steam hisses", "air hisses from a valve")),
         Words("嘶嘶声", "阀门", "持续", ("蒸汽嘶嘶作响", "阀门在漏气")),
     ),
-    Sound(
+    SyntheticSound(
         lambda time, noise: 0.5 * (2 * (90 * time % 1) - 1),
         Words("humming", "a motor", "low", ("a motor hums", "an engine is running")),
         Words("嗡嗡声", "电机", "低沉", ("电机嗡嗡作响", "发动机在运转")),
     ),
-    Sound(
+    SyntheticSound(
         lambda time, noise: 0.5 * _tone(1600 + 350 * time, time),
         Words("whistling", "a kettle", "shrill", ("a kettle whistles", "a whistle rises")),
         Words("哨声", "水壶", "尖锐", ("水壶在鸣叫", "哨声越来越高")),
@@ -78,7 +78,7 @@ PLACES = {"en": ("ward", "workshop", "kitchen"), "zh": ("病房", "车间", "厨
 
 
 @dataclass(frozen=True)
-class Scene:
+class SyntheticScene:
     """Everything about a clip follows from its number."""
 
     number: int
@@ -92,7 +92,7 @@ class Scene:
         return f"generated-{self.number:03}.wav"
 
     @property
-    def sounds(self) -> list[Sound]:
+    def sounds(self) -> list[SyntheticSound]:
         return random.Random(self.number).sample(SOUNDS, 2)
 
     def write(self, folder: Path) -> None:
@@ -133,12 +133,14 @@ def write_comparison(folder: Path, language: str, clips: int = 30) -> tuple[Path
     audio, rng = folder / "generated-recordings", random.Random(0)
     folder.mkdir(parents=True)
     audio.mkdir()
-    scenes = [Scene(number) for number in range(1, clips + 1)]
+    scenes = [SyntheticScene(number) for number in range(1, clips + 1)]
     for scene in scenes:
         scene.write(audio)
     files = {folder / f"generated-{name}.csv": share for name, share in ERROR_RATES.items()}
     for path, share in files.items():
-        heard = [Scene(each.number + clips) if rng.random() < share else each for each in scenes]
+        heard = [
+            SyntheticScene(each.number + clips) if rng.random() < share else each for each in scenes
+        ]
         captions = (each.caption(language, rng) for each in heard)
         with path.open("w", encoding=ENCODING, newline="") as stream:
             rows = zip((each.name for each in scenes), captions, strict=True)

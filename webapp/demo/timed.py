@@ -30,7 +30,7 @@ from projects.jobs.inline import jobs_run_here
 from projects.media.sound import write_sound
 from projects.models import Job, Member, Role
 from webapp.demo.filling import generated_members
-from webapp.demo.scenes import RATE, SOUNDS, Scene, Sound
+from webapp.demo.scenes import RATE, SOUNDS, SyntheticScene, SyntheticSound
 
 CLIPS, UNRATED_CLIPS, SECONDS = 16, 2, 8
 EVALUATORS = 4
@@ -40,11 +40,11 @@ SYSTEM_ERRORS = {"generated-knows-when": 0.4, "generated-guesses-when": 3.0}
 
 
 @dataclass(frozen=True)
-class TimedScene(Scene):
+class TimedScene(SyntheticScene):
     """Its first sound comes twice, and the second overlaps one of those."""
 
     @property
-    def spans(self) -> list[tuple[Sound, Span]]:
+    def spans(self) -> list[tuple[SyntheticSound, Span]]:
         rng, (first, second) = random.Random(-self.number), self.sounds
         starts = [rng.uniform(0.2, 2), rng.uniform(4.5, 6.5)]
         other = rng.choice(starts) + rng.uniform(-0.2, 0.8)

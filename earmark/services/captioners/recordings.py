@@ -29,7 +29,7 @@ SHORTEST_CUE = 0.5  # Seconds. Less than this at a recording's end is added to t
 
 
 @dataclass
-class Part:
+class AudioPart:
     """A whole recording, or one window of it."""
 
     name: str
@@ -45,7 +45,7 @@ class Part:
 
 @dataclass
 class Captioned:
-    parts: list[Part] = field(default_factory=list)  # In the order of the files, and of time.
+    parts: list[AudioPart] = field(default_factory=list)  # In the order of the files, and of time.
     unreadable: list[InputError] = field(default_factory=list)
 
 
@@ -62,7 +62,9 @@ def caption_recordings(
 ) -> Captioned:
     """Captions `files`, given with their names: up to `limit` parts, of an expected `total`."""
     result = Captioned()
-    waiting: dict[int, Part] = {}  # By the identity of its sound: two may have the same content.
+    waiting: dict[
+        int, AudioPart
+    ] = {}  # By the identity of its sound: two may have the same content.
 
     def sounds(scratch: Path) -> Iterator[Sound]:
         for path, name in files.items():
@@ -104,13 +106,13 @@ def _long_parts(
                 yield name, min(end - start, window or math.inf)
 
 
-def _parts(path: Path, name: str, window: float | None, scratch: Path) -> Iterable[Part]:
+def _parts(path: Path, name: str, window: float | None, scratch: Path) -> Iterable[AudioPart]:
     if window is None:
-        return [Part(name, *decoded_span(path, name), path)]
+        return [AudioPart(name, *decoded_span(path, name), path)]
     return windows_of(path, name, window, scratch)
 
 
-def windows_of(path: Path, name: str, window: float, scratch: Path) -> Iterator[Part]:
+def windows_of(path: Path, name: str, window: float, scratch: Path) -> Iterator[AudioPart]:
     """Writes the recording's windows into `scratch`. Their times are on a player's time line."""
     check_window(window)
     rate = rate_of(path, name)
@@ -124,7 +126,7 @@ def windows_of(path: Path, name: str, window: float, scratch: Path) -> Iterator[
             continue
         if last:
             yield last
-        last, start = Part(name, start, end, scratch / f"{uuid.uuid4().hex}.wav"), end
+        last, start = AudioPart(name, start, end, scratch / f"{uuid.uuid4().hex}.wav"), end
         with last.path.open("wb") as file:
             write_wav(file, [samples], rate)
     if last:

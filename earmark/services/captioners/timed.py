@@ -16,7 +16,7 @@ from earmark.services.captioners.base import BaseCaptioner, as_caption
 from earmark.text.timed_replies import TimedReply, read_timed_reply
 
 if TYPE_CHECKING:
-    from earmark.services.captioners.recordings import Part
+    from earmark.services.captioners.recordings import AudioPart
 
 WINDOW = 5.0  # Seconds, for a captioner that gives no times.
 LEFT_OUT = phrase("lines without usable times")
@@ -51,7 +51,7 @@ class TimedCaptioner(BaseCaptioner):
         from earmark.services.captioners.recordings import windows_of  # Pages load no FFmpeg.
 
         # By the identity of a window's sound: the whole sound, its windows, and the one.
-        waiting: dict[int, tuple[Sound, list[Part], Part]] = {}
+        waiting: dict[int, tuple[Sound, list[AudioPart], AudioPart]] = {}
         unanswered: dict[int, int] = {}  # By the identity of a whole sound.
         unreadable: list[tuple[Sound, Answer]] = []
 
@@ -83,7 +83,7 @@ class TimedCaptioner(BaseCaptioner):
                     yield sound, self._answer(parts)
         yield from unreadable
 
-    def _answer(self, parts: Sequence["Part"]) -> Answer:
+    def _answer(self, parts: Sequence["AudioPart"]) -> Answer:
         """The events of all windows. If one window fails, so does the sound: it may hold any."""
         usage = Usage()
         for part in parts:
@@ -111,7 +111,7 @@ class TimedCaptioner(BaseCaptioner):
             removed=[LEFT_OUT] * any(each.problems for each in read),
         )
 
-    def _read(self, part: "Part") -> TimedReply:
+    def _read(self, part: "AudioPart") -> TimedReply:
         """A window's reply, with its times on the time line of the whole sound."""
         reply, length = part.answer, part.end - part.start
         if reply.error:

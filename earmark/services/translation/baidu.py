@@ -29,12 +29,16 @@ MAX_BYTES = 6000
 TIMEOUT = 180
 
 
-class Plan(NamedTuple):
+class AccountLimits(NamedTuple):
     requests_per_second: int
     characters: int  # In one request.
 
 
-PLANS = {"standard": Plan(1, 1000), "advanced": Plan(10, 6000), "premium": Plan(100, 6000)}
+PLANS = {
+    "standard": AccountLimits(1, 1000),
+    "advanced": AccountLimits(10, 6000),
+    "premium": AccountLimits(100, 6000),
+}
 
 # Baidu's codes are ISO 639-1 for these, its own for a few, and otherwise ISO 639-2/B.
 _TWO_LETTERS = re.compile("cs|de|el|en|hi|hu|id|it|nl|pl|pt|ru|sk|th|tr|zh")
@@ -62,7 +66,7 @@ def sign(app_id: str, query: str, salt: str, key: str) -> str:
 class Baidu:
     app_id: str
     key: str = field(repr=False)
-    plan: Plan
+    plan: AccountLimits
     url: str
     _next_request: float = field(default=0, init=False)
 

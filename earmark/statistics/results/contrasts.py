@@ -18,7 +18,7 @@ MAX_CLAUSES = 3  # In a verdict.
 NO_GENERAL_CLAIM = phrase("That is not a claim about others.")
 
 
-class Outcome(IntEnum):
+class Evidence(IntEnum):
     """What a comparison shows, from the least to the most."""
 
     UNTESTED = auto()
@@ -31,15 +31,15 @@ class Outcome(IntEnum):
 
 # No clause starts with a name, since the verdict's first letter becomes a capital.
 CLAUSES = {
-    Outcome.UNTESTED: phrase("the difference between %(a)s and %(b)s cannot be tested"),
-    Outcome.UNCLEAR_FOR_THESE_LISTENERS: phrase(
+    Evidence.UNTESTED: phrase("the difference between %(a)s and %(b)s cannot be tested"),
+    Evidence.UNCLEAR_FOR_THESE_LISTENERS: phrase(
         "for %(scope)s, the difference between %(a)s and %(b)s may be chance"
     ),
-    Outcome.UNCLEAR: phrase("this study cannot tell %(a)s from %(b)s"),
-    Outcome.RESTS_ON_MARKED: phrase(
+    Evidence.UNCLEAR: phrase("this study cannot tell %(a)s from %(b)s"),
+    Evidence.RESTS_ON_MARKED: phrase(
         "the lead of %(a)s over %(b)s does not hold without the marked listeners"
     ),
-    Outcome.CLEAR_FOR_THESE_LISTENERS: phrase("for %(scope)s, %(a)s came out ahead of %(b)s"),
+    Evidence.CLEAR_FOR_THESE_LISTENERS: phrase("for %(scope)s, %(a)s came out ahead of %(b)s"),
 }
 # By what the two systems do not share enough of.
 UNEVEN = {
@@ -139,17 +139,17 @@ class Contrast(Figures):
         return (self.a, self.b) if self.difference >= 0 else (self.b, self.a)
 
     @property
-    def outcome(self) -> Outcome:
+    def outcome(self) -> Evidence:
         own = self.these_listeners
         if self.significant:
-            return Outcome.CLEAR
+            return Evidence.CLEAR
         if self.rests_on_marked:
-            return Outcome.RESTS_ON_MARKED
+            return Evidence.RESTS_ON_MARKED
         if own and own.p < SIGNIFICANCE:
-            return Outcome.CLEAR_FOR_THESE_LISTENERS
+            return Evidence.CLEAR_FOR_THESE_LISTENERS
         if self.p_clustered is not None:
-            return Outcome.UNCLEAR
-        return Outcome.UNCLEAR_FOR_THESE_LISTENERS if own else Outcome.UNTESTED
+            return Evidence.UNCLEAR
+        return Evidence.UNCLEAR_FOR_THESE_LISTENERS if own else Evidence.UNTESTED
 
     def cells(self, wording: Wording) -> list[Cell]:
         """The two systems, their difference, which is bold if it is clear, and its p-value."""
@@ -228,7 +228,7 @@ class Standings(ABC):
         weakest = max(pairs, key=lambda pair: pair.these_listeners.p if pair.these_listeners else 0)
         template = CLAUSES.get(weakest.outcome) or self.clear_lead(pairs)
         names = [self._names(weakest)[0], *(self._names(pair)[1] for pair in pairs)]
-        if weakest.outcome <= Outcome.UNCLEAR and len(pairs) == 1 and not with_figures:
+        if weakest.outcome <= Evidence.UNCLEAR and len(pairs) == 1 and not with_figures:
             names.sort()  # No one is ahead, so criteria can share the clause.
         a, *others = map(wording.name, names)
         claim = wording(template, scope=scope, a=a, b=wording.listed(others))
@@ -240,7 +240,7 @@ class Standings(ABC):
             for each in ("clip", "evaluator")
             if any(pair.overlap and each not in pair.overlap.within for pair in pairs)
         )
-        if uneven and weakest.outcome >= Outcome.CLEAR_FOR_THESE_LISTENERS:
+        if uneven and weakest.outcome >= Evidence.CLEAR_FOR_THESE_LISTENERS:
             claim = wording(UNEVEN[uneven], claim=claim)
         if own and with_figures:
             return own.limited(claim, wording)
@@ -263,9 +263,9 @@ class Standings(ABC):
         if not (own := pair.these_listeners) or pair.significant or pair.rests_on_marked:
             return ""
         if own.p < SIGNIFICANCE:
-            outcome = Outcome.CLEAR_FOR_THESE_LISTENERS
+            outcome = Evidence.CLEAR_FOR_THESE_LISTENERS
         elif round(pair.degrees_of_freedom or 0) < FEW - 1:
-            outcome = Outcome.UNCLEAR_FOR_THESE_LISTENERS
+            outcome = Evidence.UNCLEAR_FOR_THESE_LISTENERS
         else:
             return ""
         a, b = map(wording.name, self._names(pair))

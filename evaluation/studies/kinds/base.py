@@ -68,7 +68,7 @@ class Rated(NamedTuple):
         return json.dumps(self.item.events, ensure_ascii=False)
 
 
-class Answer(NamedTuple):
+class AnsweredSheet(NamedTuple):
     """A submitted sheet that counts, without its decoy."""
 
     clip: str
@@ -194,7 +194,7 @@ class StudyKind(ABC):
     # Its analysis and export.
 
     @abstractmethod
-    def records(self, study: Study, answer: Answer) -> Iterator[Any]:
+    def records(self, study: Study, answer: AnsweredSheet) -> Iterator[Any]:
         """The answer as records of `earmark.files.rating_records`."""
 
     @abstractmethod
@@ -202,7 +202,7 @@ class StudyKind(ABC):
         """The records, without values, of a sheet that was planned and is missing."""
 
     @abstractmethod
-    def rows(self, study: Study, answer: Answer) -> Iterator[dict[str, Any]]:
+    def rows(self, study: Study, answer: AnsweredSheet) -> Iterator[dict[str, Any]]:
         """The answer in the columns from which `earmark agreement` reads the same records."""
 
     def scales(self, study: Study) -> dict[str, range]:
@@ -219,10 +219,10 @@ class StudyKind(ABC):
     def figures(self, study: Study, result: Any, wording: Wording) -> list[Figure]:
         """Charts of the result's first table."""
 
-    def caption_scores(self, study: Study, answer: Answer) -> Iterator[tuple[Item, float]]:
+    def caption_scores(self, study: Study, answer: AnsweredSheet) -> Iterator[tuple[Item, float]]:
         """A score for each caption, if the kind has one, to plot against the metrics."""
         return iter(())
 
-    def examples(self, study: Study, answers: Iterator[Answer]) -> list[dict[str, Any]]:
+    def examples(self, study: Study, answers: Iterator[AnsweredSheet]) -> list[dict[str, Any]]:
         """Answers to read, as JSON. They are stored with the analysis, for its template."""
         return []

@@ -19,7 +19,7 @@ from earmark.statistics.results.errors import ErrorsResult
 from earmark.statistics.results.figures import Wording
 from evaluation.models import Item, Study
 from evaluation.studies.kinds.base import (
-    Answer,
+    AnsweredSheet,
     Figure,
     Preset,
     StudyKind,
@@ -103,7 +103,7 @@ class Errors(StudyKind):
         ]
         return 3 * sum(same) >= 2 * len(same)
 
-    def records(self, study: Study, answer: Answer) -> Iterator[Marking]:
+    def records(self, study: Study, answer: AnsweredSheet) -> Iterator[Marking]:
         for item, value, _position in answer.by_item:
             yield Marking(
                 answer.clip, item.system, str(item.pk), answer.evaluator,
@@ -117,7 +117,7 @@ class Errors(StudyKind):
     def unanswered(self, study: Study, clip: str, items: Sequence[Item]) -> Iterator[Marking]:
         return (Marking(clip, item.system, str(item.pk), "", 0, None, None) for item in items)
 
-    def rows(self, study: Study, answer: Answer) -> Iterator[dict[str, Any]]:
+    def rows(self, study: Study, answer: AnsweredSheet) -> Iterator[dict[str, Any]]:
         for rated, marking in zip(answer.by_item, self.records(study, answer), strict=True):
             words, marked = _words(study, rated.item), rated.value["marked"]
             yield rated.columns | {
@@ -144,7 +144,7 @@ class Errors(StudyKind):
             figures.append(intervals_figure(rows, label, (0, None)))
         return figures
 
-    def examples(self, study: Study, answers: Iterator[Answer]) -> list[dict[str, Any]]:
+    def examples(self, study: Study, answers: Iterator[AnsweredSheet]) -> list[dict[str, Any]]:
         """Each system's captions with the most errors, and how many evaluators found each."""
         values = defaultdict(list)
         for answer in answers:

@@ -20,7 +20,7 @@ from earmark.statistics.results.figures import Wording
 from earmark.statistics.results.pairs import PairsResult
 from evaluation.models import Item, Sheet, Study
 from evaluation.studies.kinds.base import (
-    Answer,
+    AnsweredSheet,
     Figure,
     Preset,
     StudyKind,
@@ -116,7 +116,7 @@ class Pairs(StudyKind):
         """Whether the choice was not reversed."""
         return all({first[key], value} != {BETTER, WORSE} for key, value in again.items())
 
-    def records(self, study: Study, answer: Answer) -> Iterator[Vote]:
+    def records(self, study: Study, answer: AnsweredSheet) -> Iterator[Vote]:
         (a, value, _first), (b, *_rest) = answer.captions
         yield Vote(
             answer.clip, answer.evaluator, a.system, b.system, a.text, b.text, CHOICES[value],
@@ -127,7 +127,7 @@ class Pairs(StudyKind):
         # Its pair was never chosen. Only the number of missing votes is reported.
         yield Vote(clip, "", items[0].system, items[-1].system, "", "", None)
 
-    def rows(self, study: Study, answer: Answer) -> Iterator[dict[str, Any]]:
+    def rows(self, study: Study, answer: AnsweredSheet) -> Iterator[dict[str, Any]]:
         cells = (rated.events_cell for rated in answer.captions)
         events = dict(zip(self.timed_columns, cells, strict=True))
         more = events | {"automatic": answer.is_automatic}

@@ -12,7 +12,7 @@ from django.utils.translation import gettext_noop
 
 from earmark import charts
 from earmark.errors import InputError
-from earmark.files.rating_records import Rating
+from earmark.files.rating_records import ScaleRating
 from earmark.statistics.results.figures import Wording
 from earmark.statistics.results.scale import ScaleResult
 from evaluation.models import Item, Study
@@ -20,7 +20,7 @@ from evaluation.models.studies import Criterion, Texts
 from evaluation.studies.kinds.base import (
     MAX_CRITERIA,
     MAX_SCORE,
-    Answer,
+    AnsweredSheet,
     Figure,
     Preset,
     StudyKind,
@@ -187,18 +187,18 @@ class Scale(StudyKind):
     def scales(self, study: Study) -> dict[str, range]:
         return dict(zip(_record_keys(study), _ranges(study), strict=True))
 
-    def records(self, study: Study, answer: Answer) -> Iterator[Rating]:
+    def records(self, study: Study, answer: AnsweredSheet) -> Iterator[ScaleRating]:
         for item, value, _position in answer.by_item:
             for key, score in zip(_record_keys(study), _scores(study, value), strict=True):
                 where = answer.clip, item.system, str(item.pk), answer.evaluator
-                yield Rating(*where, score, key, answer.source)
+                yield ScaleRating(*where, score, key, answer.source)
 
-    def unanswered(self, study: Study, clip: str, items: Sequence[Item]) -> Iterator[Rating]:
+    def unanswered(self, study: Study, clip: str, items: Sequence[Item]) -> Iterator[ScaleRating]:
         for item in items:
             for key in _record_keys(study):
-                yield Rating(clip, item.system, str(item.pk), "", None, key)
+                yield ScaleRating(clip, item.system, str(item.pk), "", None, key)
 
-    def rows(self, study: Study, answer: Answer) -> Iterator[dict[str, Any]]:
+    def rows(self, study: Study, answer: AnsweredSheet) -> Iterator[dict[str, Any]]:
         scales = self.scales(study).items()
         for rated in answer.by_item:
             for (key, scale), score in zip(scales, _scores(study, rated.value), strict=True):
@@ -250,7 +250,7 @@ class Scale(StudyKind):
             figures.append(Figure(svg, description))
         return figures
 
-    def caption_scores(self, study: Study, answer: Answer) -> Iterator[tuple[Item, float]]:
+    def caption_scores(self, study: Study, answer: AnsweredSheet) -> Iterator[tuple[Item, float]]:
         return ((rated.item, _scores(study, rated.value)[0]) for rated in answer.captions)
 
 

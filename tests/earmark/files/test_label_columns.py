@@ -2,7 +2,7 @@
 
 import pytest
 
-from earmark.files.choosing import Question
+from earmark.files.choosing import AmbiguousFileError
 from earmark.files.labels import read_labels
 from tests.earmark.files.test_questions import suggested
 
@@ -54,7 +54,7 @@ def test_each_side_gets_its_own_column(tmp_path, people, system):
 )
 def test_two_that_fit_are_refused_until_one_is_named(tmp_path, a, b, candidates):
     columns = {"audio": "name", a: "people", b: "system"}
-    with pytest.raises(Question, match=f"could be .*: {a}, {b}") as asked:
+    with pytest.raises(AmbiguousFileError, match=f"could be .*: {a}, {b}") as asked:
         read(tmp_path, columns, candidates=candidates)
     assert not suggested(asked.value)
     file = read(tmp_path, columns, candidates=candidates, mapping={b: "caption"})
@@ -96,7 +96,7 @@ def test_predictions_alone_are_a_machines_unless_they_are_named_as_captions(tmp_
 
 
 def test_a_question_shows_the_columns_and_a_whole_command(tmp_path):
-    with pytest.raises(Question) as asked:
+    with pytest.raises(AmbiguousFileError) as asked:
         read(tmp_path, {"audio": "name", "n": "number", "what happens": "people"})
     advice = asked.value.advice(["earmark", "score", "my file.csv"])
     assert "earmark score 'my file.csv' --column 'what happens=caption'" in advice
@@ -104,7 +104,7 @@ def test_a_question_shows_the_columns_and_a_whole_command(tmp_path):
 
 
 def test_one_question_names_everything_that_is_missing(tmp_path):
-    with pytest.raises(Question) as asked:
+    with pytest.raises(AmbiguousFileError) as asked:
         read(
             tmp_path,
             {
@@ -120,7 +120,7 @@ def test_one_question_names_everything_that_is_missing(tmp_path):
 
 @pytest.mark.parametrize("others", [{}, {"caption": "people"}, {"Caption (Mei)": "people"}])
 def test_a_name_in_brackets_may_be_a_models(tmp_path, others):
-    with pytest.raises(Question, match=r"Caption \(Gemma\)"):
+    with pytest.raises(AmbiguousFileError, match=r"Caption \(Gemma\)"):
         read(tmp_path, {"audio": "name", **others, "Caption (Gemma)": "system"})
 
 
@@ -155,7 +155,7 @@ def test_a_machines_column_is_known_by_any_of_its_words(tmp_path, heading):
 def test_a_tasks_description_gives_way_to_any_answer(tmp_path, heading):
     columns = {"audio": "name", "Description": "same", heading: "people"}
     assert captions(read(tmp_path, columns | {"HITId": "id", "WorkerId": "id"})) == VALUES["people"]
-    with pytest.raises(Question) as asked:
+    with pytest.raises(AmbiguousFileError) as asked:
         read(tmp_path, columns)
     assert suggested(asked.value) == {heading: "caption"}
 

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from earmark.files.candidates import match_candidates
-from earmark.files.choosing import Question
+from earmark.files.choosing import AmbiguousFileError
 from earmark.files.labels import read_for_import, read_labels
 from tests.shared import shared
 
@@ -188,7 +188,7 @@ def test_one_file_may_hold_several_systems(tmp_path, text, mapping):
         "gru": {"a": ["Rain"], "b": ["Wind"]},
         "llm": {"a": ["Drops"], "b": ["Gusts"]},
     }
-    with pytest.raises(Question, match="several systems: gru, llm"):
+    with pytest.raises(AmbiguousFileError, match="several systems: gru, llm"):
         match_candidates(file, ["a", "b"])
 
 

@@ -6,7 +6,7 @@ from collections import Counter
 
 import pytest
 
-from earmark.files.choosing import Question
+from earmark.files.choosing import AmbiguousFileError
 from earmark.files.labels import read_labels
 from earmark.files.ratings import read_ratings
 
@@ -42,7 +42,7 @@ def follow(read, outcomes):
     while True:
         try:
             file = read(mapping, missing)
-        except Question as question:
+        except AmbiguousFileError as question:
             codes = [code for doubt in question.doubts for code in doubt.missing]
             assert not mapping.keys() & suggested(question).keys()
             mapping, missing = mapping | suggested(question), missing + codes

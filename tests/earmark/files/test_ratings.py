@@ -5,7 +5,7 @@ import pytest
 from click.testing import CliRunner
 
 from earmark.errors import InputError
-from earmark.files.choosing import Question
+from earmark.files.choosing import AmbiguousFileError
 from earmark.files.ratings import read_ratings
 from webapp.cli import main
 from webapp.commands.agreement import command
@@ -331,7 +331,7 @@ def test_lists_series_and_layouts_hold_the_same_ratings(saved, text):
 def test_a_code_for_no_answer_is_asked_about(saved, scores, codes):
     path = saved(HEADER + "".join(f"a,s,x,e{n},{s}\n" for n, s in enumerate(scores.split())))
     if codes:
-        with pytest.raises(Question) as asked:
+        with pytest.raises(AmbiguousFileError) as asked:
             read_ratings(path)
         assert asked.value.doubts[0].missing == codes
     assert sum(r.is_missing for r in read_ratings(path, missing=codes).ratings) == len(codes)

@@ -9,7 +9,7 @@ import pytest
 
 from earmark.errors import InputError
 from earmark.files import pieces
-from earmark.files.choosing import Question
+from earmark.files.choosing import AmbiguousFileError
 from earmark.files.labels import read_labels
 from earmark.files.sampling import Reading, draw_sample, thresholds_of, write_kept
 
@@ -137,7 +137,7 @@ def test_a_part_of_a_recording_needs_a_file_of_its_own(tmp_path):
 def test_a_second_system_far_down_is_asked_about_and_can_be_chosen(tmp_path):
     rows = [row | {"model": name, "caption": f"{name} hears it"} for name in "ab" for row in ROWS]
     path = saved(tmp_path, "a.csv", as_csv(rows))
-    with pytest.raises(Question, match="several systems: a, b"):
+    with pytest.raises(AmbiguousFileError, match="several systems: a, b"):
         draw(path, 5)
     sample = draw(path, 5, where={"model": "b"})
     assert (sample.rows, {label.caption for label in sample.file.labels}) == (260, {"b hears it"})

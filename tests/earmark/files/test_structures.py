@@ -7,7 +7,7 @@ import openpyxl
 import pytest
 
 from earmark.errors import InputError
-from earmark.files.choosing import Question
+from earmark.files.choosing import AmbiguousFileError
 from earmark.files.clip_names import NameIndex
 from earmark.files.labels import read_labels
 
@@ -168,7 +168,7 @@ def test_captions_of_different_parts_stay_apart(tmp_path, layout):
 )
 def test_times_that_cannot_be_read_are_asked_about(tmp_path, heading, a, b):
     text = f"clip;{heading};caption\ny;{a};{RAIN}\ny;{b};{BELL}\n"
-    with pytest.raises(Question, match=heading):
+    with pytest.raises(AmbiguousFileError, match=heading):
         read(tmp_path, text)
     assert list(read(tmp_path, text, mapping={heading: ""}).clips) == ["y"]
 

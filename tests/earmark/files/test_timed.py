@@ -3,7 +3,7 @@ import json
 import pytest
 
 from earmark.errors import InputError
-from earmark.files.choosing import Question
+from earmark.files.choosing import AmbiguousFileError
 from earmark.files.cues import Cue, webvtt
 from earmark.files.labels import read_labels
 from tests.shared import shared
@@ -148,7 +148,7 @@ def test_times_that_say_where_a_clip_was_cut_are_no_events(read, text):
 
 def test_rows_are_not_pooled_when_a_column_may_name_their_clips(read):
     text = "take,Begin,Until,caption\nx,0,1,a dog barks\ny,0,2,a car passes"
-    with pytest.raises(Question):
+    with pytest.raises(AmbiguousFileError):
         read(text.replace("Until", "End"))
     file = read(text, mapping={"take": "file_name", "Begin": "onset", "Until": "offset"})
     assert [label.events[0].spans for label in file.labels] == [((0, 1),), ((0, 2),)]

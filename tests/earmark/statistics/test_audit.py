@@ -4,7 +4,7 @@ import pytest
 from scipy import stats
 
 from benchmarks.audit_coverage import Design, measure
-from earmark.files.rating_records import Rating
+from earmark.files.rating_records import ScaleRating
 from earmark.statistics.kinds import analyse_study, from_json
 from earmark.statistics.results.audit import Population
 
@@ -14,7 +14,9 @@ FILE = Population("qwen", 10**6, 300, 0, {"clap": [(0, 10**6), (0.5, 500_000), (
 
 def audit(failures, evaluators=6, population=FILE, **options):
     """The clips with the lowest scores fail."""
-    ratings = [Rating(str(n), "qwen", "", f"e{n % evaluators}", n >= failures) for n in range(300)]
+    ratings = [
+        ScaleRating(str(n), "qwen", "", f"e{n % evaluators}", n >= failures) for n in range(300)
+    ]
     return analyse_study(ratings, scales={"": range(2)}, population=population, **options)
 
 

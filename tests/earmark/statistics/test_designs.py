@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 import statsmodels.api as sm
 
-from earmark.files.rating_records import Marking, Rating, Vote
+from earmark.files.rating_records import Marking, ScaleRating, Vote
 from earmark.statistics.kinds import analyse_study, from_json
 
 
@@ -16,7 +16,7 @@ def scored(cells, score, source=lambda clip: ""):
     """Generated ratings of (clip, evaluator, system) cells, with noise around `score`."""
     noise = Random(0).gauss
     return [
-        Rating(str(c), s, "", f"e{e}", round(score(c, e, s) + noise(0, 0.6)), source=source(c))
+        ScaleRating(str(c), s, "", f"e{e}", round(score(c, e, s) + noise(0, 0.6)), source=source(c))
         for c, e, s in cells
     ]
 
@@ -58,7 +58,7 @@ def test_an_even_study_of_independent_clips_has_the_figures_of_release_1_1():
     draw, qualities = Random(1), {"human": 0.8, "a": 0.2, "b": 0}
     sheets = list(product(range(60), range(6)))
     scores = [
-        Rating(f"c{c}", s, f"{c}{s}{k}", f"e{e}", min(4, max(1, round(draw.gauss(mean, 0.8)))))
+        ScaleRating(f"c{c}", s, f"{c}{s}{k}", f"e{e}", min(4, max(1, round(draw.gauss(mean, 0.8)))))
         for c, e in sheets
         for s, quality in qualities.items()
         for mean in [2 + quality + c % 3 / 3]
@@ -180,7 +180,9 @@ def test_ratings_without_evaluators_claim_nothing_about_their_number_or_overlap(
 
 
 def test_a_listener_whose_scores_never_vary_still_gets_a_result():
-    ratings = [Rating(str(c), s, "", "ann", 2 + 2 * (s == "A")) for c in range(20) for s in "AB"]
+    ratings = [
+        ScaleRating(str(c), s, "", "ann", 2 + 2 * (s == "A")) for c in range(20) for s in "AB"
+    ]
     assert "For this listener, A came out ahead of B" in analyse_study(ratings).verdict()
 
 

@@ -8,7 +8,7 @@ import pytest
 from statsmodels.stats.multitest import multipletests
 
 from earmark.errors import InputError
-from earmark.files.rating_records import Rating
+from earmark.files.rating_records import ScaleRating
 from earmark.statistics import significance
 from earmark.statistics.kinds import analyse_study, from_json, goal_for, metric_agreement
 from earmark.statistics.results.figures import Wording
@@ -21,7 +21,9 @@ def scores(leads, clips=40, evaluators=8):
     """Scores of two systems. `leads` says, by criterion, how far the references are ahead."""
     random = Random(0)
     return [
-        Rating(f"c{c}", system, f"{c}{system}", f"e{e}", min(4, max(1, round(value))), criterion)
+        ScaleRating(
+            f"c{c}", system, f"{c}{system}", f"e{e}", min(4, max(1, round(value))), criterion
+        )
         for c in range(clips)
         for e in range(evaluators)
         for criterion, lead in leads.items()

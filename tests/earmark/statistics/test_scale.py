@@ -9,7 +9,7 @@ from scipy import stats
 from statsmodels.stats.weightstats import ttest_ind
 
 from benchmarks.simulators.scale_studies import Design, Effects, simulate
-from earmark.files.rating_records import Rating
+from earmark.files.rating_records import ScaleRating
 from earmark.statistics.kinds import analyse_study
 
 
@@ -20,7 +20,7 @@ def analyse(ratings, scale=()):
 def generated(qualities, design=None):
     study = simulate(design or Design(40, 6, 4), Effects(), qualities, np.random.default_rng(0))
     return [
-        Rating(str(clip), system, str(item), str(evaluator), score)
+        ScaleRating(str(clip), system, str(item), str(evaluator), score)
         for system, own in study.items()
         for clip, item, evaluator, score in zip(
             own.clip, own.item, own.evaluator, own.score.tolist(), strict=True
@@ -46,7 +46,7 @@ def test_the_headline_is_corrected_for_the_number_of_pairs():
 
 
 def test_when_every_score_is_one_kappa_is_undefined_and_agreement_full():
-    ratings = [Rating(c, s, "", e, 1) for c in "ab" for s in ("human", "gru") for e in "xyz"]
+    ratings = [ScaleRating(c, s, "", e, 1) for c in "ab" for s in ("human", "gru") for e in "xyz"]
     result = analyse(ratings, scale=[1, 2, 3, 4])
     gru = result["systems"]["gru"]
     assert gru["raw_agreement"] == 1.0
@@ -58,11 +58,11 @@ def test_when_every_score_is_one_kappa_is_undefined_and_agreement_full():
 def test_unequal_counts_are_shown_and_missing_ratings_counted():
     scores = {"a": [1, 1, 1], "b": [2, 2, None], "c": [2, None, None]}
     ratings = [
-        Rating(clip, "gru", "", str(evaluator), score)
+        ScaleRating(clip, "gru", "", str(evaluator), score)
         for clip, row in scores.items()
         for evaluator, score in enumerate(row)
     ]
-    result = analyse([*ratings, Rating("a", "late", "", "0", None)])
+    result = analyse([*ratings, ScaleRating("a", "late", "", "0", None)])
     gru = result["systems"]["gru"]
     assert gru["fleiss_kappa"] == 1.0
     assert gru["items_by_rating_count"] == {"1": 1, "2": 1, "3": 1}
@@ -77,7 +77,9 @@ def test_one_evaluator_gives_means_and_a_t_test_but_no_headline():
 
 
 def test_systems_that_each_had_one_evaluator_of_their_own_cannot_be_compared():
-    ratings = [Rating(str(c), s, "", s, 1 + c % 2 + (s == "a")) for c in range(40) for s in "ab"]
+    ratings = [
+        ScaleRating(str(c), s, "", s, 1 + c % 2 + (s == "a")) for c in range(40) for s in "ab"
+    ]
     assert analyse(ratings)["comparisons"][0]["p_clustered"] is None
 
 
@@ -85,7 +87,7 @@ def test_a_slider_has_no_kappa_and_its_alpha_is_for_intervals():
     table = np.random.default_rng(0).integers(0, 60, (3, 20)) + np.arange(20) * 2.0
     table[1:, 0] = table[0, 5] = np.nan
     ratings = [
-        Rating(str(clip), "gru", "", str(evaluator), score)
+        ScaleRating(str(clip), "gru", "", str(evaluator), score)
         for (evaluator, clip), score in np.ndenumerate(table)
         if not np.isnan(score)
     ]
@@ -97,7 +99,7 @@ def test_a_slider_has_no_kappa_and_its_alpha_is_for_intervals():
 
 
 NAMES = st.sampled_from("abc")
-RATINGS = st.builds(Rating, NAMES, NAMES, NAMES, NAMES, st.sampled_from([None, 1, 2, 4]))
+RATINGS = st.builds(ScaleRating, NAMES, NAMES, NAMES, NAMES, st.sampled_from([None, 1, 2, 4]))
 
 
 @settings(derandomize=True, max_examples=60, deadline=None)

@@ -5,8 +5,8 @@ from scipy import stats
 
 from earmark.statistics.significance import (
     Goal,
-    Plan,
     Spread,
+    StudyPlan,
     critical_t,
     power,
     smallest_plan,
@@ -35,4 +35,4 @@ def test_no_number_of_clips_makes_up_for_too_few_evaluators():
 
 
 def test_hours():
-    assert Plan(clips=360, evaluators=8, evaluators_per_clip=2).hours(30) == 6
+    assert StudyPlan(clips=360, evaluators=8, evaluators_per_clip=2).hours(30) == 6

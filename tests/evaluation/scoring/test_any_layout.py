@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import earmark
-from earmark.files.choosing import Question
+from earmark.files.choosing import AmbiguousFileError
 
 REFERENCES = {
     "café": ["rain drums on a tin roof", "heavy rain falls, then stops", "drops hit a roof"],
@@ -126,7 +126,7 @@ def test_the_same_scores_or_a_question_that_says_how_to_answer(tmp_path, clean):
         try:
             assert scores(tmp_path, references, candidates) == clean
             outcomes.append(True)
-        except Question as error:
+        except AmbiguousFileError as error:
             assert "columns={" in error.__notes__[0]
             outcomes.append(False)
 

@@ -2,11 +2,13 @@ import torch
 
 from earmark.audio.sounds import Sound
 from ml.networks.base import Vocabulary
-from ml.training.examples import Example, collate, hold_out, make_batches
+from ml.training.examples import CaptionedSound, collate, hold_out, make_batches
 
 
 def clips(count, source=lambda number: ""):
-    return [Example(Sound(str(n), str(n), None), [[str(n)]] * 3, source(n)) for n in range(count)]
+    return [
+        CaptionedSound(Sound(str(n), str(n), None), [[str(n)]] * 3, source(n)) for n in range(count)
+    ]
 
 
 def test_held_out_clips_share_no_recording_with_the_rest():
