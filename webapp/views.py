@@ -13,7 +13,7 @@ from earmark.runtime.installation import VERSION
 from projects.access import for_members, for_site_admins, signed_in_user
 from projects.models import AuditEntry, Backup, Job, Member, Project, Queue, Role, Worker
 from webapp.demo.jobs import start_demo
-from webapp.ways import WAYS, likely_way, progress_along
+from webapp.goals import GOALS, likely_goal, progress_towards
 
 LOW_DISK_BYTES = 1024**3
 
@@ -32,7 +32,7 @@ def home(request: HttpRequest) -> HttpResponse:
         return redirect(memberships[0].project)
     others = Project.objects.exclude(members__in=memberships) if user.is_site_admin else []
     former = user.memberships.filter(is_active=False).select_related("project")
-    context = {"memberships": memberships, "others": others, "former": former, "ways": WAYS}
+    context = {"memberships": memberships, "others": others, "former": former, "goals": GOALS}
     return render(request, "home.html", context)
 
 
@@ -75,13 +75,13 @@ def overview(request: HttpRequest, actor: Member) -> HttpResponse:
     if not actor.is_admin:
         return render(request, "overview.html")
     project, remembered = actor.project, f"way:{actor.project_id}"
-    if request.GET.get("way") in WAYS:
+    if request.GET.get("way") in GOALS:
         request.session[remembered] = request.GET["way"]
-    way = WAYS.get(request.session.get(remembered, "")) or likely_way(project)
+    goal = GOALS.get(request.session.get(remembered, "")) or likely_goal(project)
     context = {
-        "ways": WAYS,
-        "way": way,
-        "steps": progress_along(way, project),
+        "goals": GOALS,
+        "goal": goal,
+        "steps": progress_towards(goal, project),
         "jobs": project.jobs.filter(state__in=Job.UNFINISHED)[:5],
     }
     return render(request, "overview.html", context)

@@ -18,7 +18,7 @@ class Step(NamedTuple):
     number: Callable[[Project], int]  # The step is done once this is above 0.
 
 
-class Way(NamedTuple):
+class Goal(NamedTuple):
     title: object
     summary: object
     steps: Sequence[Step]
@@ -88,18 +88,18 @@ REPORT = Step(
     lambda project: project.reports.count(),
 )
 
-WAYS = {
-    "compare": Way(
+GOALS = {
+    "compare": Goal(
         _("Compare systems"),
         _("You have audio and what models wrote about it, and want to know which is better."),
         [SYSTEMS, LISTENERS, REPORT],
     ),
-    "dataset": Way(
+    "dataset": Goal(
         _("Build a dataset"),
         _("You have audio, and want people to caption it."),
         [RECORDINGS, CAPTIONS, REVIEW, EXPORT],
     ),
-    "paper": Way(
+    "paper": Goal(
         _("The paper's whole loop"),
         _("Collect captions, train a model on them, and have listeners judge it."),
         [RECORDINGS, CAPTIONS, SNAPSHOT, TRAINING, LISTENERS, REPORT],
@@ -107,13 +107,13 @@ WAYS = {
 }
 
 
-def likely_way(project: Project) -> Way:
-    return WAYS["compare" if project.systems.exists() else "dataset"]
+def likely_goal(project: Project) -> Goal:
+    return GOALS["compare" if project.systems.exists() else "dataset"]
 
 
-def progress_along(way: Way, project: Project) -> list[tuple[Step, int, bool]]:
+def progress_towards(goal: Goal, project: Project) -> list[tuple[Step, int, bool]]:
     """Each step with its number, and whether it is the next one to do."""
-    numbers = [step.number(project) for step in way.steps]
+    numbers = [step.number(project) for step in goal.steps]
     # Steps may be skipped: someone who imports labels needs no raters.
     reached = max((place for place, number in enumerate(numbers, 1) if number), default=0)
-    return [(step, numbers[place], place == reached) for place, step in enumerate(way.steps)]
+    return [(step, numbers[place], place == reached) for place, step in enumerate(goal.steps)]
