@@ -6,10 +6,7 @@ The WAV clips are generated noise. Every command starts a new process, which is 
 
 import argparse
 import csv
-import os
 import statistics
-import subprocess
-import sys
 import tempfile
 import time
 import wave
@@ -19,6 +16,7 @@ from pathlib import Path
 import numpy as np
 
 from annotation.exporting.layouts import AUDIOFOLDER, LAYOUTS
+from benchmarks.millions import measure
 from tests.shared import SHARED
 from tests.sites import Site
 
@@ -30,15 +28,8 @@ Row = tuple[str, float, str]
 
 def timed(site: Site, *arguments: object) -> tuple[float, str]:
     """Seconds, and the peak memory of the command's process."""
-    command = [sys.executable, "-m", "webapp", *map(str, arguments)]
-    with tempfile.TemporaryFile() as output:
-        began = time.perf_counter()
-        process = subprocess.Popen(command, env=site.env, stdout=output, stderr=output)
-        _, status, usage = os.wait4(process.pid, 0)
-        seconds = time.perf_counter() - began
-        output.seek(0)
-        assert status == 0, output.read().decode()
-    return seconds, f"{usage.ru_maxrss / (1024**2 if sys.platform == 'darwin' else 1024):.0f} MB"
+    run = measure("-m", "webapp", *arguments, env=site.env)
+    return run.seconds, f"{run.megabytes:.0f} MB"
 
 
 def write_labels(path: Path, rows: int, copies: int) -> Path:
