@@ -19,7 +19,6 @@ from projects.models import Job
 
 logger = logging.getLogger(__name__)
 
-PAUSE_SECONDS = 0.11
 IN_USE_SECONDS = 30
 READER_WAIT_MS = 2000  # Writers wait meanwhile, and a backup may go on reading for hours.
 
@@ -29,12 +28,6 @@ def announce_write() -> None:
     if connection.vendor == "sqlite":
         with suppress(OSError):  # If the disk is full, the write itself will say so.
             _marker("last-request").touch()
-
-
-def let_others_write() -> None:
-    """Sleeps briefly if a request has written lately. Call between transactions of long work."""
-    if is_site_in_use():
-        time.sleep(PAUSE_SECONDS)
 
 
 def is_site_in_use() -> bool:

@@ -4,7 +4,10 @@ from importlib import import_module
 from importlib.util import find_spec
 
 from django.apps import AppConfig
+from django.db.backends.signals import connection_created
 from django.utils.module_loading import autodiscover_modules
+
+from projects.transactions import announce_waits
 
 # Each has `urls.py`, and `jobs.py` if it has slow work.
 FEATURES = (
@@ -36,6 +39,7 @@ class WebappConfig(AppConfig):
     name = "webapp"
 
     def ready(self) -> None:
+        connection_created.connect(announce_waits)
         import_module("webapp.celery")
         autodiscover_modules("signals")
         for feature in (*FEATURES, "projects.media", "webapp.demo"):

@@ -29,7 +29,6 @@ from earmark.tables import ENCODING
 from projects.files import local_copy, remove_folder, store
 from projects.media.names import remove_unused_media
 from projects.models import Job, Member, Project, audit
-from projects.sqlite import let_others_write
 
 # Small enough that a rater who saves meanwhile waits a fraction of a second at most.
 RECORDINGS_AT_ONCE = 25
@@ -194,7 +193,6 @@ def _save_media(units: Iterable[list[Change]], writer: ChangeWriter) -> list[Cha
     saved: list[Change] = []
     for changes in _grouped(units, RECORDINGS_AT_ONCE):
         writer.save(changes, {})
-        let_others_write()
         saved += changes
     return saved
 
@@ -209,7 +207,6 @@ def _save_labels(
     done = 0
     for changes, words in zip(groups, tokenized, strict=True):
         writer.save(changes, words)
-        let_others_write()
         done += len(changes)
         progress("Adding labels", done, len(labelled))
 

@@ -11,7 +11,6 @@ from dataclasses import dataclass, field
 from itertools import chain
 from typing import Any, NamedTuple
 
-from django.db import transaction
 from django.utils.translation import gettext as _
 
 from annotation.events import Events, count_spans
@@ -26,6 +25,7 @@ from earmark.messages import Message
 from earmark.text.user_input import known_spelling
 from projects.bulk import insert_rows, update_rows
 from projects.models import Clip, Scene
+from projects.transactions import short_transaction
 
 MEDIA_FIELDS = (
     "content_hash", "cut_from", "duration", "original", "audio", "video", "peaks", "is_silent",
@@ -72,7 +72,7 @@ class ChangeWriter:
     def save(self, changes: Sequence[Change], words: Mapping[str, str]) -> None:
         """Applies the changes. `words` has each caption tokenised, too slow for a transaction."""
         captions = CaptionMerger(self.batch, changes, words, self.report)
-        with nullcontext() if self.dry_run else transaction.atomic():
+        with nullcontext() if self.dry_run else short_transaction():
             if not self.dry_run:
                 self.project.lock()
             stored = self.project.clips.filter(name__in=[change.name for change in changes])

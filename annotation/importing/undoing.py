@@ -8,7 +8,6 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from django.db import transaction
 from django.db.models import Exists, ForeignObjectRel, Model, OuterRef, Q, QuerySet
 
 from annotation.importing.storing import MEDIA_FIELDS, TRANSLATED
@@ -20,7 +19,7 @@ from earmark.errors import InputError
 from earmark.progress import Progress, no_progress
 from projects.media.names import remove_unused_media
 from projects.models import Clip, Project
-from projects.sqlite import let_others_write
+from projects.transactions import short_transaction
 
 AT_ONCE = 250
 COUNTS = (
@@ -53,18 +52,16 @@ def revert_import(batch: Import, progress: Progress) -> dict[str, int]:
     batch.state = Import.State.UNDOING
     batch.save(update_fields=["state"])
     for ids in _id_batches(batch.captions.all(), progress):
-        with transaction.atomic():
+        with short_transaction():
             _check(batch, Caption.objects.filter(pk__in=ids), batch.changes.none())
             _apply(_CaptionsPlan(batch, ids))
-        let_others_write()
     for ids in _id_batches(batch.changes.all(), progress):
-        with transaction.atomic():
+        with short_transaction():
             changes = ImportedClip.objects.filter(pk__in=ids)
             _check(batch, batch.captions.none(), changes)
             hashes = set(changes.values_list("clip__content_hash", flat=True))
             _apply(_ClipsPlan(batch, ids))
         remove_unused_media(batch.project, hashes)
-        let_others_write()
     assess_clips(batch.project.clips.all())
     if batch.made_timed and not batch.project.has_events:
         Project.objects.filter(pk=batch.project_id).update(is_timed=False)

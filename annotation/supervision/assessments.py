@@ -12,7 +12,6 @@ from statistics import fmean
 from typing import Any
 
 import regex
-from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
@@ -20,7 +19,7 @@ from annotation.models import Assessment, Assignment, Caption, RaterWord
 from earmark.progress import batched
 from earmark.text.tokens import is_han, spaced_words
 from projects.models import Clip, Member, Project
-from projects.sqlite import let_others_write
+from projects.transactions import short_transaction
 
 # Words that nearly every caption has, and that would make any two of them look alike.
 _FILLERS = """
@@ -117,10 +116,9 @@ def assess_clips(clips: QuerySet[Clip]) -> None:
     submitted = Assignment.objects.filter(clip__in=clips, annotation__isnull=False)
     ids = sorted(set(submitted.values_list("clip_id", flat=True)))
     for batch in batched(ids, BATCH):
-        with transaction.atomic():
+        with short_transaction():
             locked = Clip.objects.filter(pk__in=batch).order_by("id").select_for_update(no_key=True)
             assess(list(locked.values_list("id", flat=True)))
-        let_others_write()
 
 
 def assess_project(project: Project) -> None:
@@ -132,7 +130,7 @@ def assess_project(project: Project) -> None:
 def recount_vocabularies(members: Iterable[Member]) -> None:
     """Rebuilds the members' `RaterWord` rows. Call after deleting captions."""
     for member in members:
-        with transaction.atomic():
+        with short_transaction():
             member.words.all().delete()
             _add_to_vocabulary(member.pk, " ".join(_wordings_by(member)).split())
 

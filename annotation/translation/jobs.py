@@ -7,7 +7,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from django.conf.locale import LANG_INFO
-from django.db import transaction
 from django.urls import reverse
 from django.utils.translation import gettext_noop
 
@@ -28,7 +27,7 @@ from earmark.services.translation.translator import Language
 from projects.jobs.kinds import JobKind
 from projects.languages import language_name, validate_language
 from projects.models import Job, Member, Project, Queue, Role
-from projects.sqlite import let_others_write
+from projects.transactions import short_transaction
 
 BATCH = 300
 TRANSLATE = JobKind(
@@ -151,12 +150,11 @@ def _write(project: Project, plan: TranslationPlan, target: str, progress: Progr
     for start in range(0, len(plan.captions), BATCH):
         ids = plan.captions[start : start + BATCH]
         written += _write_batch(project, ids, plan, target)
-        let_others_write()
         progress("Storing translations", start + len(ids), len(plan.captions))
     return written
 
 
-@transaction.atomic
+@short_transaction()
 def _write_batch(project: Project, ids: Sequence[int], plan: TranslationPlan, target: str) -> int:
     """Stores translations and counts them. It reloads the captions, which may have changed."""
     project.lock()

@@ -21,7 +21,7 @@ from earmark.messages import Message
 from earmark.progress import batched
 from earmark.text.user_input import known_spelling
 from projects.models import Clip, Member, Project, Role, audit
-from projects.sqlite import let_others_write
+from projects.transactions import short_transaction
 
 BATCH = 500
 
@@ -79,7 +79,6 @@ def store_drafts(*, actor: Member, drafts: Iterable[Draft], drafted_by: str) -> 
     count = 0
     for batch in batched(drafts, BATCH):
         count += _store(actor.project, batch, drafted_by[:MAX_DRAFTER_LENGTH])
-        let_others_write()
     return count
 
 
@@ -144,7 +143,7 @@ def delete_drafts(*, actor: Member) -> None:
     audit(actor, gettext_noop("Deleted the drafts"), count)
 
 
-@transaction.atomic
+@short_transaction()
 def _store(project: Project, drafts: Sequence[Draft], drafted_by: str) -> int:
     if not project.drafts.exists():
         project.rules.show_drafts = True

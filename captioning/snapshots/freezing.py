@@ -23,7 +23,7 @@ from earmark.splits import ClipToSplit, assign_splits, count_leaks
 from earmark.text.user_input import known_spelling
 from projects.bulk import insert_rows
 from projects.models import Clip, Member, Project, Role, audit
-from projects.sqlite import let_others_write
+from projects.transactions import short_transaction
 
 BATCH = 2000
 ABANDONED_AFTER = timedelta(minutes=2)
@@ -140,8 +140,8 @@ def _same_snapshot(
 def _discard(pk: int) -> None:
     rows = SnapshotClip.objects.filter(snapshot=pk, snapshot__number=UNFINISHED)
     while ids := list(rows.values_list("pk", flat=True)[:BATCH]):
-        SnapshotClip.objects.filter(pk__in=ids).delete()
-        let_others_write()
+        with short_transaction():
+            SnapshotClip.objects.filter(pk__in=ids).delete()
     Snapshot.with_unfinished.filter(pk=pk, number=UNFINISHED).delete()
 
 
@@ -189,11 +189,10 @@ def _write_clips(
     snapshot.drafted_captions = drafted = Counter[str]()
     for batch in batched(zip(corpus.clips, splits, strict=True), BATCH):
         rows = [_freeze(snapshot, clip, split) for clip, split in batch]
-        with transaction.atomic():
+        with short_transaction():
             _lock_and_renew(snapshot)
             _remember_splits(rows)
             insert_rows(rows)
-        let_others_write()
         snapshot.caption_count += sum(len(row.captions) for row in rows)
         drafted.update(row.split for row in rows for each in row.captions if each["drafted_by"])
         done += len(rows)
