@@ -3,6 +3,7 @@
 import math
 from bisect import bisect_left
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import replace
 from itertools import combinations
 from operator import methodcaller
@@ -29,8 +30,11 @@ from earmark.statistics.significance import LEVELS, SIGNIFICANCE, holm
 MAX_SYSTEMS = 100  # Every pair is compared.
 MOST_NEEDED = 1_000  # No larger number of evaluators or recordings is suggested.
 # Systems are compared within evaluators or clips if they share this many, or most of one system's.
-# With fewer, that would throw away nearly all ratings.
+# With fewer, that would throw away nearly all ratings, so it takes a contradiction to do so.
 ENOUGH = {"evaluator": 5, "clip": 10}
+FEWEST = {"evaluator": 2, "clip": 2}
+
+Weights = list[np.ndarray] | None
 
 
 def compare_means(
@@ -39,7 +43,7 @@ def compare_means(
     """The fields of a `Contrast` for each pair. `means` is the fit of the systems' means."""
     pairs = list(combinations(enumerate(systems), 2))
     for (i, a), (j, b) in pairs:
-        overlap, weights = _overlap_of(systems[a], systems[b])
+        overlap, weights = _overlap_to_use(systems[a], systems[b])
         fit = means
         if weights:
             fit, i, j = fit_means([systems[a], systems[b]], weights=weights), 0, 1
@@ -127,14 +131,30 @@ def _more_needed(
     }
 
 
-def _overlap_of(a: Columns, b: Columns) -> tuple[Overlap, list[np.ndarray] | None]:
+def _overlap_to_use(a: Columns, b: Columns) -> tuple[Overlap, Weights]:
+    """The overlap that is large enough, unless a smaller one clearly gives another difference."""
+    overlap, weights = _overlap_of(a, b, ENOUGH)
+    if len(overlap.within) == len(ENOUGH):
+        return overlap, weights
+    small, small_weights = _overlap_of(a, b, FEWEST)
+    if small.within != overlap.within:
+        mean_a, mean_b = overlap.means or (a.score.mean(), b.score.mean())
+        with suppress(UndefinedError):
+            estimate = fit_means([a, b], weights=small_weights).difference(0, 1)
+            low, high = estimate.interval(SIGNIFICANCE)
+            if not low <= mean_a - mean_b <= high:
+                return small, small_weights
+    return overlap, weights
+
+
+def _overlap_of(a: Columns, b: Columns, fewest: Mapping[str, int]) -> tuple[Overlap, Weights]:
     """What the systems share, and a weight for each rating; None if plain means will do.
 
     The difference of the weighted means is that of a regression with a fixed effect for each clip
     and each evaluator.
     """
     shared, usable = {}, {}
-    for name, enough in ENOUGH.items():
+    for name, enough in fewest.items():
         of_a, of_b = np.unique(getattr(a, name)), np.unique(getattr(b, name))
         shared[name] = len(np.intersect1d(of_a, of_b, assume_unique=True))
         if shared[name] >= enough or 2 * shared[name] > min(len(of_a), len(of_b)):

@@ -98,6 +98,17 @@ def test_a_system_rated_only_on_easy_clips_is_compared_on_those():
     assert "clearly fewer in B than in A" in analyse_study(errors).verdict()
 
 
+@pytest.mark.parametrize(("ease", "within"), [(2, ["clip", "evaluator"]), (0, ["evaluator"])])
+def test_a_few_shared_clips_decide_only_if_they_contradict_the_rest(ease, within):
+    clips = {"A": range(50), "B": range(44, 100)}
+    cells = [(c, e, s) for s in "AB" for c, e in product(clips[s], range(8))]
+    ratings = scored(cells, lambda c, e, s: 2 + ease * (c < 50) + (s == "B"))
+    result = analyse_study(ratings)
+    assert (result.systems["A"].mean > result.systems["B"].mean) == bool(ease)
+    assert result.comparisons[0].overlap.within == within
+    assert result.verdict().startswith("Listeners scored B clearly above A")
+
+
 def test_an_uneven_difference_is_that_of_a_regression_with_fixed_effects():
     draw = Random(1).random
     cells = [
