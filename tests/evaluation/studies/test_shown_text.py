@@ -2,11 +2,20 @@ import json
 import random
 from collections import defaultdict
 
+import numpy as np
 import pytest
 import regex
+import soundfile
 
+from earmark.audio.sounds import Sound
 from earmark.text.tokens import join_words, words
 from evaluation.studies.shown_text import MARKS, plain, shared_marks, split_into_words
+from ml.features.cache import FeatureCache
+from ml.features.spectrograms import LogMel
+from ml.training.examples import Example
+from ml.training.recipe import Recipe
+from ml.training.trainer import Trainer
+from tests.ml.sounds import RATE
 from tests.shared import shared
 
 
@@ -64,21 +73,40 @@ def chance_of_finding(sheets, marks):
     return max(rates)
 
 
-@pytest.mark.slow
-def test_no_mark_gives_away_a_models_caption_among_the_hospital_captions():
-    """The model's captions are training captions, written as a model trained here writes them."""
-    dev, train = (
-        json.loads(shared(f"hospital/{split}_cn.json").read_text("utf-8"))
-        for split in ("dev", "train")
-    )
+def hospital_captions(split):
+    """Each clip's captions."""
+    table = json.loads(shared(f"hospital/{split}_cn.json").read_text("utf-8"))
     by_clip = defaultdict(list)
-    for row, clip in dev["filename"].items():
-        by_clip[clip].append(dev["caption"][row])
-    people = [texts for texts in by_clip.values() if len(texts) == 3]
-    learnt = random.Random(0).sample(list(train["caption"].values()), len(people))
-    model = [join_words(words(text)) for text in learnt]
+    for row, clip in table["filename"].items():
+        by_clip[clip].append(table["caption"][row])
+    return list(by_clip.values())
+
+
+def captions_by_a_gru(texts, count, folder):
+    """Trains a GRU on the texts, and captions other sounds. The hospital's audio is not published
+    with its captions, so the sounds are generated chords."""
+    chance, seconds = np.random.default_rng(0), np.arange(RATE // 5) / RATE
+    paths = [folder / f"{number}.wav" for number in range(len(texts) + count)]
+    for path in paths:
+        chord = np.sin(2 * np.pi * np.outer(chance.uniform(100, 7000, 6), seconds)).mean(axis=0)
+        soundfile.write(path, chord, RATE)
+    sounds = [Sound.from_file(path) for path in paths]
+    examples = [Example(sound, [words(text)]) for sound, text in zip(sounds, texts, strict=False)]
+    trainer = Trainer(Recipe.of("gru", epochs=30), examples, FeatureCache(LogMel()))
+    while not trainer.finished:
+        trainer.train_epoch()
+    features = map(trainer.cache.read, sounds[len(texts) :])
+    return [join_words(tokens) for tokens in trainer.model(latest=True).generate(features)]
+
+
+@pytest.mark.slow
+def test_no_mark_gives_away_a_grus_caption_among_the_hospital_captions(tmp_path):
+    people = [texts for texts in hospital_captions("dev") if len(texts) == 3]
+    learnt = [texts[0] for texts in random.Random(0).sample(hospital_captions("train"), 60)]
+    model = captions_by_a_gru(learnt, len(people), tmp_path)
+    assert len(set(model)) > 30
     sheets = [[own, *others] for own, others in zip(model, people, strict=True)]
-    marks = shared_marks([model, list(dev["caption"].values())])
+    marks = shared_marks([model, [text for texts in people for text in texts]])
     assert chance_of_finding(sheets, MARKS) > 0.7
     assert chance_of_finding(sheets, marks) == pytest.approx(1 / 4, abs=0.005)
 
