@@ -210,45 +210,76 @@ class Standings(ABC):
         return sorted(own, key=lambda pair: not pair.has_references)
 
     @property
-    def closest(self) -> list[Contrast]:
-        """The best system's comparisons that show the least, with the same system ahead.
+    def by_result(self) -> list[list[Contrast]]:
+        """The best system's comparisons, grouped by outcome and leader. The least clear are first.
 
         They are those with its rivals or, if it has none, with the references.
         """
         pairs = [pair for pair in self.deciding if not pair.has_references] or self.deciding
-        by_result = defaultdict(list)
+        groups = defaultdict(list)
         for pair in pairs:
-            by_result[pair.outcome, self._names(pair)[0]].append(pair)
+            groups[pair.outcome, self._names(pair)[0]].append(pair)
         # Of equal outcomes, a lone one is a rival that is ahead of the best system.
-        return by_result[min(by_result, key=lambda key: (key[0], len(by_result[key])))]
+        return sorted(groups.values(), key=lambda own: (own[0].outcome, len(own)))
 
     def clause(self, wording: Wording, scope: str, with_figures: bool) -> str:
         """The verdict on this criterion. `scope` names the study's own listeners and recordings."""
-        pairs = self.closest
-        weakest = max(pairs, key=lambda pair: pair.these_listeners.p if pair.these_listeners else 0)
-        template = CLAUSES.get(weakest.outcome) or self.clear_lead(pairs)
-        names = [self._names(weakest)[0], *(self._names(pair)[1] for pair in pairs)]
-        if weakest.outcome <= Evidence.UNCLEAR and len(pairs) == 1 and not with_figures:
-            names.sort()  # No one is ahead, so criteria can share the clause.
-        a, *others = map(wording.name, names)
-        claim = wording(template, scope=scope, a=a, b=wording.listed(others))
-        own = weakest.these_listeners if "%(scope)s" in template else None
-        if own and with_figures and len(pairs) == 1:
-            claim = wording(WITH_FIGURES, claim=claim, figures=self._own_lead(weakest, wording))
-        uneven = tuple(
-            each
-            for each in ("clip", "evaluator")
-            if any(pair.overlap and each not in pair.overlap.within for pair in pairs)
-        )
-        if uneven and weakest.outcome >= Evidence.CLEAR_FOR_THESE_LISTENERS:
+        closest, *others = self.by_result
+        groups = [closest, *(self._with_shared_leads(pairs, closest) for pairs in others)]
+        limited = [pairs for pairs in groups if self._own_test(pairs)]
+        claims = []
+        for pairs in groups:
+            claim = self._claim(pairs, wording, scope, with_figures)
+            if (own := self._own_test(pairs)) and pairs is limited[-1]:  # Once is enough.
+                brief = wording(NOT_ABOUT_OTHERS, claim=claim)
+                claim = own.limited(claim, wording) if with_figures else brief
+            claims.append(claim)
+        return wording(phrase("; ")).join(claims)
+
+    def _claim(
+        self, pairs: Sequence[Contrast], wording: Wording, scope: str, with_figures: bool
+    ) -> str:
+        """What comparisons with the same outcome show."""
+        outcome = pairs[0].outcome
+        sides = [[*dict.fromkeys(side)] for side in zip(*map(self._names, pairs), strict=True)]
+        if outcome <= Evidence.UNCLEAR and len(pairs) == 1 and not with_figures:
+            sides.sort()  # No one is ahead, so criteria can share the clause.
+        a, b = (wording.listed([*map(wording.name, side)]) for side in sides)
+        claim = wording(CLAUSES.get(outcome) or self.clear_lead(pairs), scope=scope, a=a, b=b)
+        if self._own_test(pairs) and with_figures and len(self.by_result) == len(pairs) == 1:
+            claim = wording(WITH_FIGURES, claim=claim, figures=self._own_lead(pairs[0], wording))
+        if (uneven := _uneven(pairs)) and outcome >= Evidence.CLEAR_FOR_THESE_LISTENERS:
             claim = wording(UNEVEN[uneven], claim=claim)
-        if own and with_figures:
-            return own.limited(claim, wording)
-        return wording(NOT_ABOUT_OTHERS, claim=claim) if own else claim
+        return claim
+
+    def _with_shared_leads(
+        self, pairs: list[Contrast], closest: Sequence[Contrast]
+    ) -> list[Contrast]:
+        """Adds the comparisons of each closest rival that has the same lead over those systems."""
+        outcome, behind = pairs[0].outcome, {self._names(pair)[1] for pair in pairs}
+        shared = [*pairs]
+        for rival in dict.fromkeys(name for pair in closest for name in self._names(pair)):
+            leads = [
+                pair
+                for pair in self.comparisons
+                if pair.outcome == outcome >= Evidence.CLEAR_FOR_THESE_LISTENERS
+                and self._names(pair)[0] == rival != self._names(pairs[0])[0]
+                and self._names(pair)[1] in behind
+            ]
+            if len(leads) == len(behind) and not _uneven([*pairs, *leads]):
+                shared += leads
+        return shared
+
+    @staticmethod
+    def _own_test(pairs: Sequence[Contrast]) -> TheseListeners | None:
+        """The weakest test of the pairs, if their outcome is only about the study's listeners."""
+        is_limited = "%(scope)s" in CLAUSES.get(pairs[0].outcome, "")
+        tests = (pair.these_listeners for pair in pairs if is_limited and pair.these_listeners)
+        return max(tests, key=lambda test: test.p, default=None)
 
     def explanation(self, wording: Wording, scope: str) -> Iterator[str]:
         """The best system's figures and tests: against its closest rival, then the references."""
-        closest = self.closest[0]
+        closest = self.by_result[0][0]
         with_references = (pair for pair in self.deciding if pair.has_references)
         for pair in [closest, *(pair for pair in with_references if pair is not closest)]:
             sentences = (
@@ -325,6 +356,15 @@ class MeanStandings(Standings):
         interval = wording(template, scope=scope, low=own[0], high=own[1])
         claim = wording(WITH_FIGURES, claim=claim, figures=interval)
         return wording(NOT_ABOUT_OTHERS, claim=claim)
+
+
+def _uneven(pairs: Sequence[Contrast]) -> tuple[str, ...]:
+    """What the systems of some pair do not share enough of: a key of `UNEVEN`, or empty."""
+    return tuple(
+        each
+        for each in ("clip", "evaluator")
+        if any(pair.overlap and each not in pair.overlap.within for pair in pairs)
+    )
 
 
 def one_sentence(

@@ -1,6 +1,7 @@
 """Everyday designs: cut recordings, uneven ratings, side habits, small labs and careless work."""
 
 from dataclasses import replace
+from fnmatch import fnmatchcase
 from itertools import permutations, product
 from random import Random
 
@@ -234,10 +235,16 @@ def test_with_rivals_the_verdict_is_about_them_and_the_references_come_below():
     ("means", "verdict"),
     [
         ({"a": 5, "b": 3, "c": 1}, "Listeners scored a clearly above b and c."),
-        ({"a": 5, "b": 5, "c": 1}, "This study cannot tell "),
+        (
+            {"a": 5, "b": 5, "c": 1},
+            "This study cannot tell ? from ?; listeners scored ? and ? clearly above c.",
+        ),
+        (
+            {"a": 5, "b": 5, "c": 3, "d": 1},
+            "This study cannot tell ? from ?; listeners scored ? and ? clearly above c and d.",
+        ),
     ],
 )
-def test_the_verdict_is_as_weak_as_the_closest_rival(means, verdict):
+def test_the_verdict_names_every_rival_and_the_closest_first(means, verdict):
     ratings = scored(product(range(30), range(8), means), lambda c, e, s: means[s])
-    found = analyse_study(ratings).verdict()
-    assert found.startswith(verdict) and (" c" in found[-3:]) == ("clearly" in found)
+    assert fnmatchcase(analyse_study(ratings).verdict(), verdict)
