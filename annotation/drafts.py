@@ -17,7 +17,9 @@ from annotation.events import is_in_clip, with_sentences
 from annotation.models import Annotation, Assignment, Caption, Draft
 from annotation.rating.checks import pick_decoy
 from annotation.supervision.assessments import content_words, similarity
+from earmark.charts import PALETTE, Interval, intervals
 from earmark.metrics.rouge import common_length
+from earmark.statistics.results.figures import Wording
 from earmark.statistics.significance import jackknife
 from earmark.tables import Cell, Estimate, Table
 from earmark.text.tokens import words
@@ -286,7 +288,19 @@ def verdict(effects: Effects) -> str:
             "To tell what drafts do, %(fewest)s clips must be captioned with a draft and "
             "%(fewest)s blind."
         ) % {"fewest": FEWEST_CLIPS}
-    return " ".join(_findings(effects))
+    return _("Drafts %(effects)s.") % {"effects": Wording(_).listed([*_findings(effects)])}
+
+
+def effects_chart(effects: Effects) -> str:
+    """An SVG of each condition's similarity to the draft, or "" while there is no verdict."""
+    drafted, blind = effects.similarity.drafted, effects.similarity.blind
+    if not (drafted and blind):
+        return ""
+    rows = [
+        Interval(_("With a draft"), drafted.value, drafted.interval),
+        Interval(_("Blind"), blind.value, blind.interval, PALETTE[-1], is_baseline=True),
+    ]
+    return intervals(rows, _("Similarity to the draft"), width=4.8)
 
 
 def effects_table(effects: Effects) -> Table:
@@ -311,24 +325,20 @@ def effects_table(effects: Effects) -> Table:
 
 
 def _findings(effects: Effects) -> Iterator[str]:
+    """What drafts do, each as the end of a sentence that begins "Drafts"."""
     yield {
-        1: _(
-            "Captions written from a draft lie nearer to it than blind ones do, so they are biased "
-            "towards its captioner."
-        ),
-        0: _(
-            "There is no sign that captions written from a draft lie nearer to it than blind ones."
-        ),
-        -1: _("Captions written from a draft lie farther from it than blind ones do."),
+        1: _("bias captions towards their captioner"),
+        0: _("show no sign of biasing captions"),
+        -1: _("push captions away from their own wording"),
     }[effects.similarity.sign]
+    if effects.vocabulary.sign < 0:
+        yield _("shrink the vocabulary")
     assert effects.seconds.difference
     yield {
-        1: _("A draft costs %(seconds).1f s per clip."),
-        0: _("Drafts make no clear difference to the time per clip."),
-        -1: _("A draft saves %(seconds).1f s per clip."),
+        1: _("cost %(seconds).1f s per clip"),
+        0: _("make no clear difference to the time per clip"),
+        -1: _("save %(seconds).1f s per clip"),
     }[effects.seconds.sign] % {"seconds": abs(effects.seconds.difference.value)}
-    if effects.vocabulary.sign < 0:
-        yield _("The vocabulary is smaller with drafts.")
 
 
 def _cells(contrast: DraftContrast, style: str) -> list[Cell]:

@@ -12,7 +12,7 @@ from django.utils.translation import gettext_noop
 from rest_framework import serializers
 
 from annotation.crowds.participants import record_dropouts
-from annotation.drafts import effects_of_drafts, effects_table, verdict
+from annotation.drafts import effects_chart, effects_of_drafts, effects_table, verdict
 from annotation.models import Caption, Participant
 from annotation.supervision import progress
 from annotation.supervision.agreement import agreement_of, agreement_table, agreement_verdict
@@ -75,6 +75,7 @@ def dashboard(request: HttpRequest, actor: Member) -> HttpResponse:
     }
     if effects := effects_of_drafts(project):
         context |= {"drafts_verdict": verdict(effects), "drafts_table": effects_table(effects)}
+        context["drafts_chart"] = effects_chart(effects)
     if project.is_timed and (agreement := agreement_of(project)):
         context["agreement_verdict"] = agreement_verdict(agreement)
         context["agreement_table"] = agreement_table(agreement)

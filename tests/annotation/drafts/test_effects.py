@@ -10,6 +10,7 @@ from scipy import stats
 from annotation.drafts import (
     compare_conditions,
     decoys_by_rater,
+    effects_chart,
     effects_of_drafts,
     effects_table,
     expected_vocabulary,
@@ -22,7 +23,7 @@ from tests.annotation.rating.working import make_raters, rate, submit
 from tests.factories import client_of
 from tests.simulated_raters import copying, generated_clip, observations
 
-NEARER, NO_SIGN = "lie nearer to it than blind ones do, so", "There is no sign"
+NEARER, NO_SIGN = "Drafts bias captions towards", "Drafts show no sign"
 
 
 def campaign(clips, share, seed=0, raters=3):
@@ -42,6 +43,7 @@ def test_the_page_finds_the_bias_only_of_raters_who_copy(project, admin, share, 
             submit(assignment, copying(own[number], assignment.shown_draft, share))
     page = client_of(admin).get("/p/ward/progress/")
     assert finding in page.text
+    assert 'alt="Similarity to the draft"' in page.text
     assert page.context["drafts_table"].rows[0] == ["Annotations", 30, 15, None]
 
 
@@ -58,7 +60,8 @@ def test_the_finding_holds_over_many_campaigns(raters):
 
 def test_it_says_how_much_time_a_draft_saves():
     rows = [o._replace(seconds=30 - 12 * (o.condition == "drafted")) for o in campaign(20, 0)]
-    assert "A draft saves 12.0 s per clip." in verdict(compare_conditions(rows))
+    said = verdict(compare_conditions(rows))
+    assert said == "Drafts show no sign of biasing captions and save 12.0 s per clip."
 
 
 def test_raters_who_accept_every_draft_edit_nothing_and_have_fewer_words():
@@ -67,12 +70,13 @@ def test_raters_who_accept_every_draft_edit_nothing_and_have_fewer_words():
     assert (effects.unchanged_share.drafted.value, effects.unchanged_share.blind.value) == (1, 0)
     assert effects.edited_share.drafted.value == 0
     assert effects.vocabulary.drafted.value == pytest.approx(3)
-    assert "The vocabulary is smaller" in verdict(effects)
+    assert "captioner, shrink the vocabulary and " in verdict(effects)
 
 
 def test_without_blind_slots_only_the_drafted_figures_are_given():
     effects = compare_conditions([o for o in campaign(20, 0.5) if o.condition == "drafted"])
     assert "10 clips must be captioned" in verdict(effects)
+    assert effects_chart(effects) == ""
     for _, drafted, blind, difference in effects_table(effects).rows[1:]:
         assert (drafted is None, blind, difference) == (False, None, None)
 
