@@ -19,7 +19,7 @@ from annotation.importing.undoing import preview_undo
 from annotation.models import Import
 from annotation.uploads import ROLE_NAMES, Answers, ColumnChooser
 from earmark.errors import InputError
-from earmark.files.headings import ANSWER, PREDICTED
+from earmark.files.headings import ANSWER, CAPTION, PREDICTED
 from projects.access import for_admins
 from projects.downloads import stored_download
 from projects.errors import errors_shown_on
@@ -175,7 +175,8 @@ def import_detail(request: HttpRequest, actor: Member, pk: int) -> HttpResponse:
         "form": form,
         "job": batch.job if batch.job and batch.job.state != Job.State.DONE else None,
         "counts": (batch.summary or {}).get("counts"),
-        "predictions": _predictions(batch.summary or {}),
+        "predictions": [x["name"] for x in form.tables if PREDICTED in _roles(x)],
+        "unattributed": [x["name"] for x in form.tables if _is_unattributed(x)],
         "changes_project": changes_project(batch.summary),
         "findings": _findings(batch.summary) if batch.summary else [],
         "max_bytes": MAX_FILE_BYTES,
@@ -213,10 +214,19 @@ def import_discard(request: HttpRequest, actor: Member, pk: int) -> HttpResponse
     return redirect("importing:list", actor.project.slug)
 
 
-def _predictions(summary: dict[str, Any]) -> list[str]:
-    """The files with a column of a machine's captions."""
-    tables = summary.get("tables", [])
-    return [x["name"] for x in tables if any(c["role"] == PREDICTED for c in x.get("columns", ()))]
+def _roles(table: dict[str, Any]) -> set[str]:
+    """What the columns of a previewed file hold, whatever their language."""
+    return {column["role"].partition(":")[0] for column in table.get("columns", ())}
+
+
+def _is_unattributed(table: dict[str, Any]) -> bool:
+    """Whether a file may give captions without saying if people or a model wrote them.
+
+    One with an error counts, since the admin may choose its columns and import in one step.
+    """
+    roles = _roles(table)
+    may_have_captions = CAPTION in roles or bool(roles and "error" in table)
+    return may_have_captions and not roles & {"rater", "origin"}
 
 
 def _findings(summary: dict[str, Any]) -> list[dict[str, Any]]:

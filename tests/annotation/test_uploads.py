@@ -86,9 +86,9 @@ def test_an_import_waits_for_an_answer_about_each_file(admin, project, page_of, 
     page = page_of(admin)
     page.goto(batch.get_absolute_url())
     page.get_by_role("checkbox", name="human").check()
-    press("Import")
+    press("Import as people's captions")
     assert not project.clips.exists()
     page.locator("details", has_text="gear.csv").get_by_label("Leave this file out").check()
-    press("Import")
+    press("Import as people's captions")
     assert captions_of(project) == [("a.wav", "en", "Rain falls")]
     expect(page.get_by_text("rows left out by their model: 1 of 2")).to_be_visible()

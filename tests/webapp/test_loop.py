@@ -93,7 +93,7 @@ def test_the_whole_loop(running_site, new_page, tmp_path):
     admin.wait_for_load_state()
     admin.set_input_files("input[name=files]", files)
     expect(admin.get_by_text("12 recordings are longer")).to_be_visible(timeout=PATIENCE)
-    press(admin, "Import")
+    press(admin, "Import as people's captions")
     expect(admin.locator(".verdict")).to_contain_text("import is finished", timeout=PATIENCE)
 
     # 3. A rater hears a clip to its end, answers, and writes a sentence.

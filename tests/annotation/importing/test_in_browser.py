@@ -64,7 +64,7 @@ def test_a_folder_is_previewed_mapped_cut_and_imported(admin, project, page_of, 
     page.get_by_label("heard").select_option(label="Caption")
     page.get_by_label("Cut them into clips").check()
     page.get_by_label("Scene", exact=True).fill("ward")
-    page.get_by_role("button", name="Import", exact=True).click()
+    page.get_by_role("button", name="Import as people's captions").click()
     expect(page.get_by_text("No worker is running")).to_be_visible()
     run_jobs()
     expect(page.get_by_text("The import is finished")).to_be_visible()

@@ -1,5 +1,6 @@
 """Comparing in the browser: the preview, the column chooser, and the way to a report."""
 
+import html
 import io
 import re
 from urllib.parse import urlsplit
@@ -50,6 +51,27 @@ def test_add_data_offers_to_make_systems_of_predictions(admin, tmp_path, run_job
     assert "has these systems now: a, b, c" in client.get(url, follow=True).text
     project = admin.project
     assert (project.captions.count(), project.studies.count(), project.clips.count()) == (0, 0, 3)
+
+
+@pytest.mark.parametrize(
+    ("table", "buttons"),
+    [
+        ("caption\n0.wav,rain", {"Add as systems": False, "Import as people's captions": False}),
+        ("reference\n0.wav,rain", {"Add as systems": False, "Import as people's captions": False}),
+        ("prediction\n0.wav,rain", {"Add as systems": True, "Import": False}),
+        ("caption,rater\n0.wav,rain,Mei", {"Import": True}),
+        ("keywords,license\n0.wav,rain,CC0", {"Import": True}),
+    ],
+)
+def test_add_data_suggests_no_author_that_a_file_does_not_name(
+    admin, tmp_path, run_jobs, table, buttons
+):
+    (file := tmp_path / "a.csv").write_text(f"file_name,{table}")
+    preview_import(actor=admin, batch=(batch := upload(admin, tmp_path, file)))
+    run_jobs()
+    page = html.unescape(client_of(admin).get(batch.get_absolute_url()).text)
+    found = re.findall(r"<button([^>]*)>((?:Import|Add as)[^<]*)", page)
+    assert {label: "primary" in attributes for attributes, label in found} == buttons
 
 
 @pytest.mark.slow
