@@ -13,9 +13,16 @@ from django.utils.translation import gettext as _
 
 from annotation.corpus import CaptionRecord, ClipRecord
 from annotation.corpus_queries import stream_clips
-from annotation.models import Assignment, Caption
+from annotation.models import Assignment
 from captioning.models import Snapshot, System, SystemCaption
 from earmark.errors import InputError
+from earmark.events import events_from_json
+from earmark.scoring.authorship import (
+    content_of,
+    copied_references,
+    is_marked_as_machines,
+    letters_of,
+)
 from earmark.scoring.references import count_drafted
 from earmark.splits import scoring_split
 from projects.models import Job, Member, Project, Role
@@ -43,7 +50,8 @@ class ScoreSummary:
     url: str
     job: Job | None = None  # The scoring that it is waiting for.
     scores: Mapping[str, float] = field(default_factory=dict)
-    human: Mapping[str, float] = field(default_factory=dict)
+    references: Mapping[str, float] = field(default_factory=dict)
+    references_name: str = ""  # As on the leaderboard: "Human" only if people wrote them.
     deaf: Mapping[str, float] = field(default_factory=dict)
     signatures: Mapping[str, str] = field(default_factory=dict)
 
@@ -112,7 +120,7 @@ def default_split(snapshot: Snapshot) -> str:
 
 def is_reserved(name: str) -> bool:
     """Ignores case and punctuation, as the reader of ratings files does."""
-    return _plain(name) in RESERVED_NAMES
+    return letters_of(name) in RESERVED_NAMES
 
 
 def drafted_by(system: System, clips: Iterable[ClipRecord]) -> int:
@@ -146,27 +154,18 @@ def machine_written(
     for system in project.systems.all():
         rows = system.captions.exclude(text="").values_list("clip", "text", "events").iterator()
         captions = {(pk, _content(text, events)) for pk, text, events in rows if references.get(pk)}
-        if 2 * len(copies := captions & known) > len(captions):
-            copied |= copies
+        copied |= copied_references(known, captions)
     return {
         (clip, each.text)
         for clip, own in references.items()
         for each in own
-        if each.origin in (Caption.Origin.GENERATED, Caption.Origin.TRANSLATED)
-        or (each.drafted_by and _plain(each.draft) == _plain(each.text))
+        if is_marked_as_machines(each.text, each.origin, each.draft, each.drafted_by)
         or (clip, _content(each.text, each.events)) in copied
     }
 
 
 def _content(text: str, events: Sequence[Mapping[str, Any]]) -> Hashable:
-    """What a copy has too. With events that is their times as well, since labels recur."""
-    spans = frozenset((_plain(each["caption"]), *span) for each in events for span in each["spans"])
-    return spans or _plain(text)
-
-
-def _plain(text: str) -> str:
-    """Only its letters and digits, without case."""
-    return "".join(filter(str.isalnum, text.casefold()))
+    return content_of(text, events_from_json(events))
 
 
 def _clips_with_drafts(system: System) -> Iterable[ClipRecord]:

@@ -3,10 +3,12 @@
 from typing import Any
 
 from django.dispatch import receiver
+from django.utils.translation import gettext
 
 from captioning.models import System
 from captioning.systems import ScoreSummary, scores_wanted, system_ready
 from earmark.scoring.results import DEAF, system_key
+from earmark.scoring.tables import row_name
 from evaluation.recruiting.batches import open_studies_for
 from evaluation.scoring.leaderboards import leaderboards_with, score_system
 from projects.models import Clip, Job, Member
@@ -31,7 +33,8 @@ def give_scores(system: System, **kwargs: Any) -> ScoreSummary | None:
     return ScoreSummary(
         url,
         scores=row.scores,
-        human=result.human.scores if result.references else {},
+        references=result.human.scores if result.references else {},
+        references_name=row_name(result.human, gettext) if result.references else "",
         deaf=deaf.scores if deaf else {},
         signatures=result.signatures,
     )

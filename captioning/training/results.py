@@ -16,7 +16,7 @@ from projects.models import Job
 
 
 class RunScores(NamedTuple):
-    """A table of runs that were scored on the same clips, with the human and deaf rows."""
+    """Runs that were scored on the same clips, with the references' and deaf rows."""
 
     table: Table
     url: str  # Of their leaderboard.
@@ -99,9 +99,10 @@ def _score_table(runs: Sequence[Run]) -> RunScores:
         (Link(f"{run} · {run.name}", run.get_absolute_url()), result.scores if result else {})
         for run, result in zip(runs, results, strict=True)
     ]
-    human, deaf = (scored[0].human, scored[0].deaf) if scored else ({}, {})
-    rows = [(_("Human"), human), *rows] if human else rows
-    rows += [(_("Deaf baseline"), deaf)] if deaf else []
+    if scored and scored[0].references:
+        rows.insert(0, (scored[0].references_name, scored[0].references))
+    if scored and scored[0].deaf:
+        rows.append((_("Deaf baseline"), scored[0].deaf))
     parts = [language_name(runs[0].language), runs[0].dev_split, runs[0].snapshot]
     table = Table(
         "runs",

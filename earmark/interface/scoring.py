@@ -24,6 +24,7 @@ from earmark.metrics.measure import chosen_options, with_timed_settings
 from earmark.metrics.registry import LABELS, TIMED_METRICS, WORD_METRICS
 from earmark.metrics.sentences import Protocol, Sentence
 from earmark.progress import Progress, no_progress
+from earmark.scoring.authorship import has_machine_references
 from earmark.scoring.comparison import compare
 from earmark.scoring.findings import Findings
 from earmark.scoring.references import (
@@ -263,8 +264,8 @@ def score(
     systems = {name: _sentences(own, options.tokenizer) for name, own in found.items()}
     covered = {file.clips[clip].split for own in found.values() for clip in own.captions}
     chosen = select_captions(file, split or (covered.pop() if len(covered) == 1 else ""), language)
-    truth = tokenized(without_drafted(chosen, systems, with_drafted, on_warning), options.tokenizer)
-    truth = with_silence(truth, file)
+    chosen = without_drafted(chosen, systems, with_drafted, on_warning)
+    truth = with_silence(tokenized(chosen, options.tokenizer), file)
     training = {}
     if train_file:
         train_file = as_references(train_file, on_warning, with_generated)
@@ -279,7 +280,8 @@ def score(
         given={name: own.scores for name, own in found.items()},
         sources={name: clip.source for name, clip in file.clips.items()},
     )
-    return Scores(result)
+    is_by_machine = has_machine_references(chosen, systems.values())
+    return Scores(result.with_machine_references() if is_by_machine else result)
 
 
 def _is_same(first: Source, second: Source) -> bool:

@@ -91,6 +91,12 @@ class ScoreSerializer(serializers.ModelSerializer):
     class Meta:
         model = Score
         fields = ["row", "system", "metric", "signature", "value", "per_clip"]
+        extra_kwargs = {
+            "row": {
+                "help_text": "`human` is the key of the references' row, whoever wrote them. If a "
+                "machine did, that row's `name` in the leaderboard is `machine-references`."
+            }
+        }
 
 
 class SystemSerializer(serializers.ModelSerializer):

@@ -30,6 +30,14 @@ def test_a_finished_run_is_a_system_that_captions_each_sound_rightly(run, admin)
     assert run.features not in page  # The encoder's place on the server.
 
 
+def test_a_run_does_not_call_a_machines_references_human(admin, clips, run_jobs):
+    admin.project.captions.update(origin="translated")
+    run = start_run(actor=admin, recipe=Recipe.of("gru", epochs=1))
+    run_jobs()
+    (scores,) = client_of(admin).get(run.get_absolute_url()).context["tables"]
+    assert scores.table.rows[0][0] == "References"
+
+
 def test_a_job_that_is_run_again_after_its_work_doubles_nothing(run, run_jobs):
     Job.objects.filter(pk=run.job_id).update(state=Job.State.QUEUED)
     run_jobs()

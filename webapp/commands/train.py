@@ -104,7 +104,11 @@ def _report(run: Run, out: Path | None) -> None:
     kept = "kept epoch {epoch_kept} of {epochs_run}".format(**run.provenance or {})
     click.echo(f"{run}, {run.name}: {kept}." + (f" The model is in {out}." if out else ""))
     if (result := scores_of(run.system)) and result.scores:
-        rows = {"Human": result.human, run.name: result.scores, "Deaf baseline": result.deaf}
+        rows = {
+            result.references_name: result.references,
+            run.name: result.scores,
+            "Deaf baseline": result.deaf,
+        }
         print_table(
             ["", *(label for label, row in rows.items() if row)],
             [

@@ -100,6 +100,28 @@ def test_a_machines_captions_are_no_references_in_a_file(score):
     assert score(predictions, predictions, "--with-generated").exit_code == 0
 
 
+@pytest.mark.parametrize(
+    ("columns", "candidates", "name"),
+    [
+        ({}, PREDICTIONS, "Human"),
+        ({"draft": "rain", "drafted_by": "another"}, PREDICTIONS, "Human"),
+        ({"origin": "generated"}, PREDICTIONS, "References"),
+        ({"origin": "translated"}, PREDICTIONS, "References"),
+        ({"draft": "Rain falls.", "drafted_by": "another"}, PREDICTIONS, "References"),
+        ({}, {"a": "Rain falls!", "b": "Bells."}, "References"),
+    ],
+)
+def test_a_files_references_are_human_only_if_people_wrote_them(score, columns, candidates, name):
+    rows = [
+        {"file_name": clip, "caption": text, **columns}
+        for clip, texts in REFERENCES.items()
+        for text in texts
+    ]
+    printed = score(json.dumps(rows), table(caption=candidates), "--with-generated").stdout
+    assert ("Human" in printed) == (name == "Human")
+    assert name in printed
+
+
 def test_a_script_without_spaces_is_scored_by_character(score):
     references = table(caption={"a": "ฝนตกหนัก", "b": "鐘がなっている"})
     run = score(references, table(caption={"a": "ฝนตก", "b": "鐘がなる"}), "--json")
