@@ -4,12 +4,14 @@ from collections.abc import Mapping
 from typing import Any
 
 from django.db import IntegrityError, transaction
+from django.db.models import QuerySet
 from django.utils.translation import gettext_noop
 
 from annotation.models import Question, QuestionSet
 from earmark.errors import InputError
 from projects.languages import localized
 from projects.models import Member, Project, Role, audit
+from projects.queries import compiled_once
 from projects.versions import digest_of
 
 MAX_QUESTIONS = 20
@@ -38,7 +40,7 @@ PAPER_QUESTIONS = {
 
 
 def current_questions(project: Project) -> QuestionSet:
-    return _question_set(project, list(project.questions.values("key", "prompt", "hint")))
+    return _question_set(project, _wordings(project.pk))
 
 
 def questions_to_ask(project: Project) -> QuestionSet:
@@ -55,9 +57,20 @@ def question_labels(project: Project) -> dict[str, str]:
 
 
 def _question_set(project: Project, questions: list[Any]) -> QuestionSet:
-    return project.question_sets.get_or_create(
-        digest=digest_of(questions), defaults={"questions": questions}
-    )[0]
+    digest = digest_of(questions)
+    if stored := _question_sets(project.pk, digest):
+        return stored[0]
+    return project.question_sets.get_or_create(digest=digest, defaults={"questions": questions})[0]
+
+
+@compiled_once
+def _wordings(project_id: int) -> QuerySet[Question, Any]:
+    return Question.objects.filter(project=project_id).values("key", "prompt", "hint")
+
+
+@compiled_once
+def _question_sets(project_id: int, digest: str) -> QuerySet[QuestionSet]:
+    return QuestionSet.objects.filter(project=project_id, digest=digest)
 
 
 @transaction.atomic

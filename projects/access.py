@@ -8,14 +8,16 @@ from typing import Any
 from django.contrib import messages
 from django.contrib.auth.decorators import login_required
 from django.core.exceptions import PermissionDenied
+from django.db.models import QuerySet
 from django.http import Http404, HttpRequest
 from django.http.response import HttpResponseBase
-from django.shortcuts import get_object_or_404, redirect, render
+from django.shortcuts import redirect, render
 from django.utils.translation import gettext as _
 from django.views.decorators.cache import never_cache
 
 from projects.accounts.throttle import WRONG_SECRETS, client_address
 from projects.models import Member, Project, Role, User
+from projects.queries import compiled_once
 
 View = Callable[..., HttpResponseBase]
 
@@ -34,14 +36,19 @@ def signed_in_user(request: HttpRequest) -> User:
 
 def member_or_404(user: User, slug: str) -> Member:
     """The user's active membership. Non-members get a 404 whether or not the project exists."""
-    members = Member.objects.select_related("project__rules")
-    member = get_object_or_404(members, user=user, project__slug=slug)
+    if (member := next(iter(_memberships(user.pk, slug)), None)) is None:
+        raise Http404
     member.user = user
     if not member.is_active:
         raise DeactivatedError(
             _("You were deactivated in this project. Ask its admin to let you back in.")
         )
     return member
+
+
+@compiled_once
+def _memberships(user_id: int, slug: str) -> QuerySet[Member]:
+    return Member.objects.select_related("project__rules").filter(user=user_id, project__slug=slug)
 
 
 def for_members(*roles: Role) -> Callable[[View], View]:

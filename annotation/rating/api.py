@@ -4,6 +4,7 @@ import math
 from typing import Any
 
 from django.db.models import QuerySet
+from django.http import Http404
 from django.shortcuts import get_object_or_404
 from django.utils.translation import gettext as _
 from drf_spectacular.utils import OpenApiResponse, extend_schema, extend_schema_field
@@ -25,6 +26,7 @@ from projects.api import ProjectAPIView
 from projects.languages import localized
 from projects.media.api import PlaybackSerializer, playback
 from projects.models import Role
+from projects.queries import compiled_once
 
 
 class SubmissionSerializer(serializers.Serializer):
@@ -212,13 +214,21 @@ _NEXT_ASSIGNMENT = {
 _ANNOTATION = {200: SubmittedSerializer(), 201: CreatedSerializer()}
 
 
+@compiled_once
+def _own_assignment(member_id: int, pk: int) -> QuerySet[Assignment]:
+    return Assignment.objects.filter(member=member_id, pk=pk)
+
+
 class RaterView(ProjectAPIView):
     roles = (Role.RATER,)
     queryset = Assignment.objects.none()
     serializer_class: type = WorkSerializer
 
     def assignment(self) -> Assignment:
-        return get_object_or_404(self.actor.assignments, pk=self.kwargs["pk"])
+        if not (found := _own_assignment(self.actor.pk, self.kwargs["pk"])):
+            raise Http404
+        found[0].member = self.actor
+        return found[0]
 
     def open_assignment(self) -> Assignment | None:
         assignment = next_assignment(actor=self.actor)

@@ -3,8 +3,9 @@
 Each transaction here locks one rater and then one clip at most, so none can deadlock another.
 """
 
-from django.db import transaction
-from django.db.models import Exists, OuterRef
+from datetime import datetime
+
+from django.db.models import Exists, OuterRef, QuerySet
 from django.utils import timezone
 
 from annotation.crowds.participants import keep_place
@@ -15,20 +16,10 @@ from annotation.rating.eligibility import clip_state_for, rater_of, record_skip,
 from projects.models import Clip, Member, Role
 from projects.models.clips import ClipQuerySet
 from projects.models.slots import lease_end, lock_clip
+from projects.queries import compiled_once, unsynced_transaction
 
 State = Assignment.State
 Qualification = Rater.Qualification
-
-# The first of `_unseen_clips` with an open slot. Building it with the ORM took a tenth of the time
-# of handing out a clip and storing its caption.
-_OPEN_CLIP = """
-    SELECT * FROM projects_clip AS clip
-    WHERE project_id = %s AND open_slots > 0 AND {} AND NOT EXISTS (
-        SELECT 1 FROM annotation_assignment
-        WHERE clip_id = clip.id AND member_id = %s AND state <> %s
-    )
-    ORDER BY id LIMIT 1
-"""
 
 
 class _TryAgainError(Exception):
@@ -61,13 +52,10 @@ def find_open_clip(rater: Rater) -> Clip | None:
     Clips that are put first have no cursor, so that one that reopens goes out again at once.
     """
     member = rater.member
-
-    def find(condition: str, *values: int) -> Clip | None:
-        parameters = [member.project_id, *values, member.pk, State.EXPIRED]
-        return next(iter(Clip.objects.raw(_OPEN_CLIP.format(condition), parameters)), None)
-
-    first = find("is_first") if member.project.rules.has_first_clips else None
-    return first or find("id > %s", rater.cursor) or find("id > 0")
+    keys = member.project_id, member.pk
+    first = _first_put_first(*keys) if member.project.rules.has_first_clips else []
+    found = first or _first_after(*keys, rater.cursor) or _first_after(*keys, 0)
+    return found[0] if found else None
 
 
 def _reserve(actor: Member, state: str) -> Assignment | None:
@@ -75,7 +63,7 @@ def _reserve(actor: Member, state: str) -> Assignment | None:
     require_consent(actor)
     if actor.project.rules.require_headphones:
         require_headphones(actor)
-    if state == State.OPEN:
+    if state == State.OPEN and _others_overdue(actor.pk, timezone.now()):
         Assignment.objects.overdue().exclude(member=actor).release(State.EXPIRED)
     while True:
         try:
@@ -85,22 +73,21 @@ def _reserve(actor: Member, state: str) -> Assignment | None:
 
 
 def _try_to_reserve(actor: Member, state: str) -> Assignment | None:
-    with transaction.atomic():
-        rater = Rater.objects.select_for_update().get_or_create(member=actor)[0]
+    with unsynced_transaction():
+        (rater,) = _locked_rater(actor.pk) or _locked_rater(rater_of(actor).member_id)
         rater.member = actor
         if _lacks_place(rater):
             return None
-        held = {assignment.state: assignment for assignment in actor.assignments.held()}
+        held = {assignment.state: assignment for assignment in _held_by(actor.pk)}
         assignment = held.get(state) or held.get(State.AHEAD)
         wanted = clip_state_for(rater)
         if assignment is None and wanted == Clip.State.PRACTICE:
             return _assign_practice(rater, state)
         if assignment is None:
             return _assign_next(rater, state, already_held=len(held)) if wanted else None
-        clip = Clip.objects.select_for_update(no_key=True).filter(pk=assignment.clip_id).first()
-        if clip is None:
+        if (clip := next(iter(_locked_clip(assignment.clip_id)), None)) is None:
             raise _TryAgainError
-        assignment.clip = clip
+        assignment.clip, assignment.member = clip, actor
         # The clip may have been withdrawn since, or the rater have passed, failed or been stopped.
         if clip.state == wanted and assignment.is_practice == (wanted == Clip.State.PRACTICE):
             return _renew(assignment, actor, state)
@@ -136,7 +123,7 @@ def _assign_next(rater: Rater, state: str, *, already_held: int) -> Assignment |
 
 
 def _assign_practice(rater: Rater, state: str) -> Assignment | None:
-    clip = _unseen_clips(rater.member).for_practice().first()
+    clip = _unseen_clips(rater.member.project_id, rater.member_id).for_practice().first()
     if state == State.OPEN:
         rater.qualification = Qualification.PRACTISING if clip else Qualification.WAITING
         rater.save(update_fields=["qualification"])
@@ -145,11 +132,11 @@ def _assign_practice(rater: Rater, state: str) -> Assignment | None:
 
 def _assign(member: Member, clip: Clip, state: str, *, is_practice: bool) -> Assignment:
     lock_clip(clip.pk)
-    earlier = member.assignments.filter(clip=clip).first()
+    earlier = next(iter(_assignment_of(clip.pk, member.pk)), None)
     if earlier and earlier.state != State.EXPIRED:
         raise _TryAgainError  # Its late submission has just come in.
-    assignment = earlier or Assignment(member=member)
-    assignment.clip, assignment.is_practice = clip, is_practice
+    assignment = earlier or Assignment()
+    assignment.clip, assignment.member, assignment.is_practice = clip, member, is_practice
     if not (is_practice or assignment.take_slot()):
         raise _TryAgainError
     assignment.state, assignment.opened_at = state, timezone.now()
@@ -164,10 +151,10 @@ def _is_under_quota(rater: Rater, already_held: int = 0) -> bool:
     return rater.quota is None or assignments.done().count() + already_held < rater.quota
 
 
-def _unseen_clips(member: Member) -> ClipQuerySet:
+def _unseen_clips(project_id: int, member_id: int) -> ClipQuerySet:
     """The clips that the member has not had, or has only let expire."""
-    seen = member.assignments.not_expired().filter(clip=OuterRef("pk"))
-    return member.project.clips.filter(~Exists(seen))
+    seen = Assignment.objects.not_expired().filter(member=member_id, clip=OuterRef("pk"))
+    return Clip.objects.filter(~Exists(seen), project=project_id)
 
 
 def _release_one_held_ahead(actor: Member) -> bool:
@@ -177,7 +164,46 @@ def _release_one_held_ahead(actor: Member) -> bool:
     if not may_rate or _lacks_place(rater):
         return False
     waiting = Assignment.objects.filter(state=State.AHEAD, slot__isnull=False)
-    found = waiting.filter(Exists(_unseen_clips(actor).filter(pk=OuterRef("clip")))).first()
+    unseen = _unseen_clips(actor.project_id, actor.pk)
+    found = waiting.filter(Exists(unseen.filter(pk=OuterRef("clip")))).first()
     if found:
         waiting.filter(pk=found.pk).release(State.EXPIRED)
     return found is not None
+
+
+@compiled_once
+def _others_overdue(member_id: int, now: datetime) -> QuerySet[Assignment, int]:
+    overdue = Assignment.objects.overdue(now).exclude(member=member_id)
+    return overdue.values_list("pk", flat=True)[:1]
+
+
+@compiled_once
+def _locked_rater(member_id: int) -> QuerySet[Rater]:
+    return Rater.objects.select_for_update().filter(member=member_id)
+
+
+@compiled_once
+def _held_by(member_id: int) -> QuerySet[Assignment]:
+    return Assignment.objects.held().filter(member=member_id)
+
+
+@compiled_once
+def _locked_clip(clip_id: int) -> QuerySet[Clip]:
+    return Clip.objects.select_for_update(no_key=True).filter(pk=clip_id)
+
+
+@compiled_once
+def _first_put_first(project_id: int, member_id: int) -> QuerySet[Clip]:
+    clips = _unseen_clips(project_id, member_id).with_open_slot()
+    return clips.filter(is_first=True).order_by("pk")[:1]
+
+
+@compiled_once
+def _first_after(project_id: int, member_id: int, cursor: int) -> QuerySet[Clip]:
+    clips = _unseen_clips(project_id, member_id).with_open_slot()
+    return clips.filter(pk__gt=cursor).order_by("pk")[:1]
+
+
+@compiled_once
+def _assignment_of(clip_id: int, member_id: int) -> QuerySet[Assignment]:
+    return Assignment.objects.filter(clip=clip_id, member=member_id)

@@ -6,6 +6,7 @@ At submit, length and listening refuse; the other checks only warn.
 from collections.abc import Iterable, Mapping
 
 import regex
+from django.db.models import QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
@@ -16,6 +17,7 @@ from earmark.errors import InputError
 from earmark.text.tokens import spaced_words
 from projects.languages import language_name
 from projects.models import Member, Project
+from projects.queries import compiled_once
 
 MAX_CAPTION_CHARACTERS = 5_000
 MAX_ANSWER_CHARACTERS = 1_000
@@ -128,8 +130,13 @@ def explain_warning(warning: str, caption: Caption) -> str:
 
 
 def _keeps_repeating(assignment: Assignment, words: str) -> bool:
-    others = assignment.member.captions.exclude(clip=assignment.clip_id).order_by("-id")
-    return list(others.values_list("words", flat=True)[:LATEST]).count(words) >= REPEATS
+    return _latest_words(assignment.member_id, assignment.clip_id).count(words) >= REPEATS
+
+
+@compiled_once
+def _latest_words(member_id: int, except_clip_id: int) -> QuerySet[Caption, str]:
+    others = Caption.objects.filter(member=member_id).exclude(clip=except_clip_id)
+    return others.order_by("-id").values_list("words", flat=True)[:LATEST]
 
 
 def is_in_other_script(words: str, language: str) -> bool:

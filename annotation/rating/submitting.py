@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 from django.core.exceptions import PermissionDenied
 from django.db import transaction
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from annotation.drafts import Edits, edits_of
@@ -17,6 +18,7 @@ from annotation.supervision.assessments import assess_submission
 from earmark.errors import InputError
 from earmark.text.tokens import spaced_words
 from projects.models import Member, Project, Role
+from projects.queries import compiled_once
 from projects.versions import ConflictError, is_outdated
 
 REVIEWED = (Caption.State.ACCEPTED, Caption.State.REJECTED)
@@ -79,10 +81,9 @@ def submit_annotation(
 
     with transaction.atomic():
         assignment.lock_clip()
-        row = Assignment.objects.filter(pk=assignment.pk)
-        if (stored := row.values_list("state", "slot", "condition").first()) is None:
+        if not (stored := _stored_state(assignment.pk)):
             raise InputError("This clip has been deleted.")
-        assignment.state, assignment.slot, condition = stored
+        assignment.state, assignment.slot, condition = stored[0]
         if assignment.state == Assignment.State.SUBMITTED:
             assignment.condition = condition  # The first submission settled it.
             corrected = _correct(assignment, written, warnings, edits, version)
@@ -95,6 +96,11 @@ def submit_annotation(
             assignment.condition = Assignment.Condition.UNSEEN
         spent = (seconds or 0) if generated else _time_spent(assignment, seconds)
         return Submission(_store(assignment, written, warnings, edits, spent), created=True)
+
+
+@compiled_once
+def _stored_state(assignment_id: int) -> QuerySet[Assignment, tuple[str, int | None, str]]:
+    return Assignment.objects.filter(pk=assignment_id).values_list("state", "slot", "condition")
 
 
 def _events(project: Project, assignment: Assignment, given: Events | None) -> Events:

@@ -19,6 +19,7 @@ from annotation.models import Assessment, Assignment, Caption, RaterWord
 from earmark.progress import batched
 from earmark.text.tokens import is_han, spaced_words
 from projects.models import Clip, Member, Project
+from projects.queries import compiled_once
 from projects.transactions import short_transaction
 
 # Words that nearly every caption has, and that would make any two of them look alike.
@@ -92,7 +93,7 @@ def is_dissimilar(raters_mean: float, count: int, projects_mean: float) -> bool:
 
 def assess_submission(caption: Caption) -> None:
     """Updates the figures for a new or corrected annotation. Call inside its transaction."""
-    assess([caption.clip_id])
+    _store(_assessments(_captions_of(caption.clip_id)))
     _add_to_vocabulary(caption.member_id, caption.words.split())
 
 
@@ -103,12 +104,7 @@ def assess(clip_ids: Sequence[int]) -> None:
     """
     captions = Caption.objects.filter(clip__in=clip_ids).order_by("clip")
     by_clip = groupby(captions.values_list(*_COLUMNS, named=True), attrgetter("clip_id"))
-    Assessment.objects.bulk_create(
-        [row for _, group in by_clip for row in _assessments(list(group))],
-        update_conflicts=True,
-        update_fields=_FIGURES,
-        unique_fields=["caption"],
-    )
+    _store(row for _, group in by_clip for row in _assessments(list(group)))
 
 
 def assess_clips(clips: QuerySet[Clip]) -> None:
@@ -147,6 +143,17 @@ def _wordings_by(member: Member) -> Iterator[str]:
             author = revision.replaced_by_id
         if author == member.pk:
             yield caption.words
+
+
+@compiled_once
+def _captions_of(clip_id: int) -> QuerySet[Caption, Any]:
+    return Caption.objects.filter(clip=clip_id).values_list(*_COLUMNS, named=True)
+
+
+def _store(assessments: Iterable[Assessment]) -> None:
+    Assessment.objects.bulk_create(
+        assessments, update_conflicts=True, update_fields=_FIGURES, unique_fields=["caption"]
+    )
 
 
 def _assessments(captions: Sequence[Any]) -> Iterator[Assessment]:

@@ -2,12 +2,14 @@ from datetime import timedelta
 
 from django.contrib.auth import SESSION_KEY
 from django.contrib.sessions.models import Session
+from django.db.models import QuerySet
 from django.urls import reverse
 from django.utils import timezone
 
 from earmark.errors import InputError
 from projects.models import Token, User
 from projects.models.secrets import hash_secret, new_secret
+from projects.queries import compiled_once
 
 LINK_LIFE = timedelta(days=7)
 
@@ -37,11 +39,16 @@ def issue_set_up_link() -> str:
 
 
 def find_token(purpose: Token.Purpose, secret: str) -> Token | None:
-    token = Token.objects.select_related("user").filter(secret_hash=hash_secret(secret)).first()
+    token = next(iter(_tokens_with(hash_secret(secret))), None)
     if token is None or token.purpose != purpose:
         return None
     has_expired = token.expires_at is not None and token.expires_at <= timezone.now()
     return None if has_expired or (token.user and not token.user.is_active) else token
+
+
+@compiled_once
+def _tokens_with(secret_hash: str) -> QuerySet[Token]:
+    return Token.objects.select_related("user").filter(secret_hash=secret_hash)
 
 
 def consume_token(token: Token) -> None:

@@ -4,7 +4,9 @@ Whoever changes the work on a clip first locks the clip's row. SQLite has no suc
 none, since it runs one write transaction at a time.
 """
 
+from collections.abc import Callable
 from datetime import datetime, timedelta
+from functools import cache
 from itertools import count
 from typing import Any, ClassVar, Self, TypeVar
 
@@ -12,6 +14,7 @@ from django.db import connection, models, transaction
 from django.utils import timezone
 
 from projects.models.clips import Clip
+from projects.queries import compiled_once
 
 LEASE = timedelta(minutes=30)
 
@@ -33,8 +36,8 @@ class SlotHolderQuerySet(models.QuerySet[Holder]):
     def held(self) -> Self:
         return self.filter(state__in=self.model.HELD)
 
-    def overdue(self) -> Self:
-        return self.held().filter(expires_at__lt=timezone.now())
+    def overdue(self, now: datetime | None = None) -> Self:
+        return self.held().filter(expires_at__lt=now or timezone.now())
 
     def not_expired(self) -> Self:
         return self.exclude(state=self.model.State.EXPIRED)
@@ -86,8 +89,7 @@ class SlotHolder(models.Model):
         if self.slot is None and self.needs_slot:
             with_room = self._clip_row().filter(open_slots__gt=0)
             if with_room.update(open_slots=models.F("open_slots") - 1) or even_if_full:
-                holders = type(self)._default_manager.filter(**{self.clip_field: self._clip_id})
-                taken = set(holders.values_list("slot", flat=True))
+                taken = set(_slots_query(self._meta.model)(self._clip_id))
                 self.slot = next(slot for slot in count() if slot not in taken)
         return self.slot is not None
 
@@ -118,3 +120,10 @@ class SlotHolder(models.Model):
     def _clip_row(self) -> models.QuerySet[Any]:
         field: Any = self._meta.get_field(self.clip_field)
         return field.related_model.objects.filter(pk=self._clip_id)
+
+
+@cache
+def _slots_query(model: type[SlotHolder]) -> Callable[[int], list[int | None]]:
+    """A function from a clip's id to the slots of the model's rows on that clip."""
+    slots = model._default_manager.values_list("slot", flat=True)
+    return compiled_once(lambda clip_id: slots.filter(**{model.clip_field: clip_id}))
