@@ -15,7 +15,7 @@ from pathlib import Path, PurePosixPath
 from annotation.importing.report import ImportReport, Outcome, Place
 from earmark.audio.sounds import has_media_suffix
 from earmark.errors import InputError
-from earmark.files.opening import LABEL_SUFFIXES, detect_encoding
+from earmark.files.opening import LABEL_SUFFIXES, detect_encoding, expecting_text, naming_errors
 from earmark.messages import Message
 from projects.files import scratch_folder
 
@@ -209,9 +209,9 @@ def _names(
     data = "\n".join(unmarked).encode("cp437")
     # macOS writes UTF-8, whatever the encoding of the tables inside.
     is_named = encoding and not encoding.lower().startswith("utf")
-    among = [codecs.lookup(encoding).name] if is_named else ["gb2312", "gb18030", "cp437"]
-    detected = detect_encoding(data, ["utf_8", *among])
-    text = data.decode(detected, errors="replace")
+    among = [codecs.lookup(encoding).name] if is_named else ["gb18030", "cp437"]
+    with naming_errors(source.path), expecting_text(encoding):
+        detected = detect_encoding(data, ["utf_8", *among])
     if not is_named and detected != "utf_8":
         guess = Message(
             "The names in %(name)s were read as %(encoding)s, which is a guess. If they look "
@@ -220,7 +220,7 @@ def _names(
             encoding=detected,
         )
         report.add(Outcome.WARNING, Place(source.path), detail=guess)
-    lines = text.split("\n")
+    lines = data.decode(detected).split("\n")
     decoded = dict(zip(unmarked, lines, strict=True)) if len(lines) == len(unmarked) else {}
     return (decoded.get(entry.filename, entry.filename) for entry in entries)
 

@@ -19,6 +19,7 @@ from earmark.errors import InputError
 from earmark.files.grids import UNSTORABLE, Cell, Grid, IsHeading, Row, check_size, fold
 from earmark.files.headings import LABELS, PREDICTED, REFERENCE, names_captions
 from earmark.files.values import COMMON_SPLITS
+from earmark.messages import phrase
 
 Record = dict[str, Any]
 Records = Iterable[tuple[int, Any]]  # Each with its number.
@@ -62,8 +63,9 @@ def parse(text: str, *, is_yaml: bool) -> Any:
 
 
 def invalid_json(error: json.JSONDecodeError, lines_before: int = 0) -> InputError:
-    line = lines_before + error.lineno
-    return InputError("line %(line)s is not valid JSON: %(cause)s.", line=line, cause=error.msg)
+    near = " ".join(error.doc[max(0, error.pos - 20) : error.pos + 20].split())
+    text = phrase("line %(line)s is not valid JSON near “%(near)s”: %(cause)s.")
+    return InputError(text, line=lines_before + error.lineno, near=near, cause=error.msg)
 
 
 def read_records(grid: Grid, records: Records, is_content: IsHeading = names_captions) -> None:

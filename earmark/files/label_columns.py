@@ -278,7 +278,10 @@ class LabelChooser(Chooser):
         elif self.having("end") or (not is_excerpt and any(map(self._divides_clips, starts))):
             self.require("end" if starts else "offset", starts or ends)
         if unread:
-            text = phrase("Times may be in: %(found)s. Choose a start and an end, or none.")
+            text = phrase(
+                "Times may be in: %(found)s. Choose a start and an end, or none. If one cell has "
+                "both, as in 5-10, first split it into two columns called start and end."
+            )
             self.doubt(text, unread)
 
     def _holds_times(self, column: Column) -> bool:

@@ -4,7 +4,6 @@ import codecs
 import gzip
 import html
 import json
-import math
 import re
 import zlib
 from collections.abc import Collection, Iterator
@@ -37,7 +36,7 @@ from earmark.messages import Message, phrase
 from earmark.runtime.installation import install_command
 
 MAX_TABLE_BYTES = 256 * 1024**2
-ENCODINGS = ("utf_8", "utf_16", "gb2312", "gb18030", "cp1252")
+ENCODINGS = ("utf_8", "utf_16", "gb18030", "cp1252")
 SUBTITLE_SUFFIXES = (".srt", ".vtt")
 _JSON_SUFFIXES, _YAML_SUFFIXES = (".json", ".jsonl", ".ndjson"), (".yaml", ".yml")
 _TEXT_SUFFIXES = (".csv", ".tsv", ".tab", ".txt", *_JSON_SUFFIXES, *_YAML_SUFFIXES)
@@ -51,6 +50,7 @@ PARQUET_START = b"PAR1"
 
 _JSON_START = re.compile(r'\s*(\{\s*["}]|\[\s*[{\[\]])')
 _FENCED = re.compile(r"(\s*)```\w*[ \t]*([\r\n].*[\r\n])```\s*", re.S)  # As chats give a table.
+_BEYOND_ASCII = re.compile(r"[^\0-\x7f\ufeff]")
 _UNIT = re.compile(  # Or the rule below the header of a Markdown table.
     r"[(\[][\w %/–-]*[)\]]|s|ms|secs?|seconds|min|%|text|points|units?|秒|分|:?-+:?", re.I
 )
@@ -122,11 +122,12 @@ def open_grid(
 
 
 def detect_encoding(data: bytes, among: Collection[str] = ENCODINGS) -> str:
-    """The best fit, but UTF-8 or GB2312 if valid: other text is seldom so by chance."""
-    fits = charset_normalizer.from_bytes(data, cp_isolation=[*among], threshold=math.inf)
-    valid = [name for fit in fits for name in fit.could_be_from_charset]
-    best = next((name for name in ("utf_8", "gb2312", *valid) if name in valid), "utf_8")
-    return "gb18030" if best == "gb2312" else best  # Its superset, as editors save it.
+    """UTF-8 if it is valid, and else the valid encoding with the most multi-byte characters."""
+    # Given chunks to judge, the library takes unusual names in UTF-8 for another encoding.
+    best = charset_normalizer.from_bytes(data, cp_isolation=[*among], steps=1, chunk_size=0).best()
+    if best is None:
+        raise UnicodeError("it is not text in a known encoding")
+    return best.encoding
 
 
 def check_encoding(name: str) -> None:
@@ -161,14 +162,18 @@ def expecting_text(encoding: str | None) -> Iterator[None]:
 def text_encoding(grid: Grid, data: bytes, encoding: str | None) -> str:
     """One option names the `encoding` of all files, of which some may still be in UTF-8."""
     check_encoding(encoding or "utf_8")
-    used = detect_encoding(data, ["utf_8", codecs.lookup(encoding).name] if encoding else ENCODINGS)
-    if not (encoding or used.startswith("utf") or data.isascii()):
-        guess = Message(
-            "it was read as %(encoding)s, which is a guess. If its text looks wrong, name its "
-            "encoding or save it as UTF-8.",
-            encoding=used,
+    if (named := codecs.lookup(encoding).name if encoding else "").startswith("utf"):
+        return named
+    used = detect_encoding(data, ["utf_8", named] if named else ENCODINGS)
+    is_expected = data.isascii() or (used == "utf_8") != bool(named)
+    if not is_expected:
+        first = _BEYOND_ASCII.search(text := data.decode(used))
+        sample = text[max(0, first.start() - 10) : first.end() + 10] if first else text[:20]
+        note = phrase(
+            "it was read as %(encoding)s, which gives “%(sample)s”. If that is wrong, name its "
+            "encoding (--encoding windows-1252, for example) or save it as UTF-8."
         )
-        grid.warn(guess)
+        grid.warn(Message(note, encoding=used, sample=" ".join(sample.split())))
     return used
 
 
@@ -178,7 +183,8 @@ def _decode(grid: Grid, path: Path, encoding: str | None) -> str:
         text = data.decode(text_encoding(grid, data, encoding)).lstrip("\ufeff")
     if "\0" in text:
         line = text.count("\n", 0, text.index("\0")) + 1
-        raise InputError("line %(line)s has a damaged character.", line=line)
+        cause = phrase("line %(line)s has a NUL character. Remove it, or name the encoding.")
+        raise InputError(cause, line=line)
     if not text.strip():
         raise InputError("it is empty.")
     return fenced[1] + fenced[2] if (fenced := _FENCED.fullmatch(text)) else text

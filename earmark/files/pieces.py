@@ -79,8 +79,8 @@ def _records(path: Path, whole: Grid, encoding: str | None) -> Iterator[str]:
             for batch in opening.parquet_batches(path):
                 yield from (json.dumps(row, default=str, ensure_ascii=False) for row in batch)
         elif start and start not in opening.WORKBOOK_STARTS:
-            used = opening.text_encoding(whole, _telling_bytes(path), encoding)
             with opening.open_bytes(path) as stream, opening.expecting_text(encoding):
+                used = opening.text_encoding(whole, _telling_bytes(path), encoding)
                 yield from _text_records(io.TextIOWrapper(stream, used, newline=""), whole.name)
 
 
@@ -119,18 +119,15 @@ def _move_down(message: Message, rows: int) -> None:
 
 
 def _telling_bytes(path: Path) -> bytes:
-    """Whole lines that show the encoding: the first ones that are not UTF-8, or the file's top."""
+    """Whole lines that show the encoding: the first ones that are not ASCII, if there are any."""
     with opening.open_bytes(path) as stream:
         top = stream.read(PIECE_SIZE)
         if b"\0" in top:  # UTF-16, which must be cut between pairs of bytes.
             return top if len(top) < PIECE_SIZE else top[: top.rfind(b"\n") // 2 * 2]
-        block = top = top + stream.readline(PIECE_SIZE)
-        try:
-            while block.decode():
-                block = stream.read(PIECE_SIZE) + stream.readline(PIECE_SIZE)
-        except UnicodeError:
-            return block
-    return top
+        block = top + stream.readline(PIECE_SIZE)
+        while block and block.isascii():
+            block = stream.read(PIECE_SIZE) + stream.readline(PIECE_SIZE)
+    return block
 
 
 def _table_records(lines: Iterable[str], separator: str) -> Iterator[str]:

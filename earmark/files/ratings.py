@@ -38,9 +38,13 @@ MOST_CRITERIA = 10
 _ROLES = {role: others for own in RATING_ROLES.values() for role, others in own.items()}
 _ANY_KIND = Aliases.of_roles(_ROLES)
 _ANSWER_ROLES = (SCORE, "choice", "hallucinations", "omissions")
-_REQUIRED = ("clip", "system", SCORE, "system_a", "system_b", "choice")
+_REQUIRED = ("clip", SCORE, "system_a", "system_b", "choice")
 _CODE = re.compile(r"-\d+|9+[6-9]|88+|77+")  # What surveys write for no answer.
 _NO_EVALUATOR = phrase("It has no evaluator column. Name or leave out: %(found)s.")
+_NO_SYSTEM = phrase(
+    "It has no system column. Choose or add one. If each system has a column of its own, first "
+    "make a row for each rating, with the system's name under system and the rating under score."
+)
 _POOLED = phrase(
     "Ratings that would be pooled differ in %(found)s. Say what that is, such as the criterion or "
     "the caption, or leave it out to pool them."
@@ -161,6 +165,8 @@ class _RatingChooser(Chooser):
                 columns = [c for c in columns if not (c.holds_sentences or c.holds_recordings)]
             self.by_heading(role, columns)
         is_wide = SCORE in self.offered and self._choose_criteria()
+        if "system" in self.offered and self.is_open("system"):
+            self.doubt(_NO_SYSTEM, (), "system")
         for role in filter(self.offered.__contains__, _REQUIRED):
             self.require(role)
         if not self.doubts:

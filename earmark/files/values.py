@@ -49,7 +49,7 @@ def seconds(text: str) -> float:
         if match := _SECONDS.fullmatch(unicodedata.normalize("NFKC", text)):
             hours, minutes, rest = match.groups("0")
             return int(hours) * 3600 + int(minutes) * 60 + float(rest.replace(",", "."))
-    raise InputError("write the time %(value)s in seconds, with a decimal point.", value=text[:80])
+    raise InputError("write the time %(value)s in seconds, such as 1200.5.", value=text[:80])
 
 
 def is_time(text: str) -> bool:
@@ -101,7 +101,7 @@ def file_name(text: str) -> str:
 
 @functools.lru_cache(maxsize=256)
 def split_name(text: str) -> str:
-    return fold(text) if fold(text) in COMMON_SPLITS else text
+    return fold(text) if fold(text) in COMMON_SPLITS else unicodedata.normalize("NFC", text)
 
 
 def tokens(cell: Cell) -> Sequence[str]:

@@ -88,6 +88,16 @@ def test_labels(tmp_path):
     assert min(outcomes[each] for each in ("unaided", "followed", "asked")) > 10
 
 
+def test_what_no_flag_settles_says_how_to_reshape_the_table(tmp_path):
+    path = tmp_path / "table.csv"
+    path.write_text("clip,rater,gru,llm\na.wav,ann,2,4\nb.wav,ann,3,5\n")
+    with pytest.raises(AmbiguousFileError, match="make a row for each rating"):
+        read_ratings(path)
+    path.write_text("file,time,caption\na.wav,0-5,A dog barks\na.wav,5-9,Rain falls\n")
+    with pytest.raises(AmbiguousFileError, match="split it into two columns"):
+        read_labels(path)
+
+
 def rating_table(rng):
     """Rows, and the (clip, system, evaluator, criterion, score) that they truly hold."""
     evaluator, score = rng.choice(["rater", "user", "who"]), rng.choice(["score", "rate", "mos"])

@@ -147,7 +147,9 @@ def test_a_total_a_huge_cell_and_a_guessed_encoding_are_only_warnings(saved):
     more = f"c.wav,gru,{'x' * 200_000},ann,1\nTotal,,,,20\n"
     file = read_ratings(saved(HEADER + ROWS + more, "gb18030"))
     assert file.ratings == clean
-    for warning, cause in zip(file.warnings, ["a guess", "a total", "too long"], strict=True):
+    for warning, cause in zip(
+        file.warnings, ["read as gb18030", "a total", "too long"], strict=True
+    ):
         assert cause in str(warning)
 
 

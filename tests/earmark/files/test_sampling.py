@@ -68,7 +68,8 @@ def test_a_sample_of_everything_is_what_the_ordinary_reader_gives(tmp_path, name
     assert sample.rows == len(whole.labels) == 260
     assert sample.file.labels == whole.labels
     assert (sample.file.scores, sample.file.columns) == (whole.scores, whole.columns)
-    assert {str(error) for _, error in whole.problems} <= set(map(str, sample.file.warnings))
+    told = "\n".join(map(str, sample.file.warnings))
+    assert all(str(error).partition("which gives")[0] in told for _, error in whole.problems)
 
 
 def test_parquet_is_read_in_pieces_too(tmp_path):

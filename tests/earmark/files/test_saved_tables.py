@@ -107,6 +107,19 @@ def test_odd_text_in_utf8_stays_utf8(tmp_path, caption):
     assert rows_of(read(tmp_path, delimited(rows))) == rows
 
 
+def test_windows_1252_that_is_valid_gb18030_shows_its_misreading(tmp_path):
+    rows = [["a.wav", "A dog’s bark", "train"]]
+    content = delimited(rows).encode("cp1252")
+    assert "dog抯 bark" in str(read(tmp_path, content).problems[0].error)
+    assert rows_of(read(tmp_path, content, encoding="windows-1252")) == rows
+
+
+def test_utf16_without_a_byte_order_mark_can_be_named(tmp_path):
+    rows = [["a.wav", "A dog barks", "train"]]
+    content = delimited(rows).encode("utf-16-le")
+    assert rows_of(read(tmp_path, content, encoding="utf-16-le")) == rows
+
+
 def test_windows_1252(tmp_path):
     assert rows_of(read(tmp_path, delimited(WESTERN).encode("cp1252"))) == WESTERN
 
@@ -116,7 +129,8 @@ def test_one_chinese_name_among_english_captions_is_read_and_the_guess_is_told(t
     content = delimited(rows).encode("gb18030")
     guessed = read(tmp_path, content)
     assert rows_of(guessed) == rows
-    assert "which is a guess" in str(guessed.problems[0].error)
+    assert "read as gb18030, which gives “on,split 病房 1.wav,A”" in str(guessed.problems[0].error)
+    assert "read as utf_8" in str(read(tmp_path, delimited(rows), encoding="gbk").problems[0].error)
     for certain in (read(tmp_path, content, encoding="gb18030"), read(tmp_path, delimited(rows))):
         assert (rows_of(certain), certain.problems) == (rows, [])
 
@@ -161,9 +175,10 @@ REFUSED = {
     "More than one column could be file_name": "file_name,FileName,caption\na,b,c\n",
     "row 3 has more cells than the header": "file_name,caption\na.wav,x\nb.wav,rain, wind\n",
     "row 2 has a quotation mark": 'file_name,caption\na.wav,"rain\nb.wav,wind\n',
-    "line 2 has a damaged character": "file_name,caption\na.wav,ra\0in\n",
+    "line 2 has a NUL character": "file_name,caption\na.wav,ra\0in\n",
     "row 1 has a damaged character": '[{"file_name": "a.wav", "caption": "\\ud800"}]',
     "line 2 is not valid JSON": '{"file_name": "a.wav"}\n{"file_name"',
+    "not valid JSON near .*x.},]": '[{"file_name": "a.wav", "caption": "x"},]',
     "row 2 is not a record": '[{"file_name": "a.wav", "caption": "x"}, 3]',
     "nested too deeply": '{"a":' * 100_000,
     "more than one sheet": workbook([HEADER, *ROWS], [HEADER, *ROWS]),
@@ -221,7 +236,7 @@ def test_what_is_left_out_is_reported_by_row(tmp_path):
         (10.5, "train"),
         (None, ""),
     ]
-    causes = ["caption is empty", "no file name", "decimal point", "an earlier row"]
+    causes = ["caption is empty", "no file name", "such as 1200.5", "an earlier row"]
     for row, (problem, cause) in enumerate(zip(file.problems, causes, strict=True), start=3):
         assert problem.row == row
         assert f"row {row}" in str(problem.error) and cause in str(problem.error)
