@@ -11,10 +11,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from earmark.statistics.bradley_terry import BradleyTerry, VoteColumns
 from earmark.statistics.clustered import Columns
 from earmark.statistics.comparing import correct
 from earmark.statistics.errors import count_errors
-from earmark.statistics.pairs import BradleyTerry, VoteColumns, add_win_rates, rank
+from earmark.statistics.pairs import add_win_rates, rank
 from earmark.statistics.results.base import Result
 from earmark.statistics.results.errors import ErrorsResult
 from earmark.statistics.results.pairs import PairsResult

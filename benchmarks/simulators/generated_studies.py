@@ -17,10 +17,10 @@ from scipy.special import expit
 from benchmarks.simulators.scale_studies import Design, Effects, draw_sheets, rate_sheets
 from earmark.files.rating_records import Stage
 from earmark.statistics import pairs
+from earmark.statistics.bradley_terry import BradleyTerry, VoteColumns
 from earmark.statistics.clustered import Columns
 from earmark.statistics.comparing import correct
 from earmark.statistics.errors import count_errors
-from earmark.statistics.pairs import BradleyTerry, VoteColumns
 from earmark.statistics.results.base import Result
 from earmark.statistics.results.errors import ERRORS, ErrorsResult
 from earmark.statistics.results.figures import Interval
