@@ -18,7 +18,8 @@ from earmark.events import events_from_json
 from earmark.metrics.measure import Options
 from earmark.metrics.sentences import Protocol, Sentence
 from earmark.progress import Progress
-from earmark.scoring.comparison import ScoresByClip, compare
+from earmark.scoring.columns import ScoresByClip
+from earmark.scoring.comparison import compare
 from earmark.scoring.results import ScoringResult, system_key
 from earmark.text.tokens import Tokenizer
 from evaluation.models import Leaderboard, Note, Score

@@ -14,7 +14,7 @@ from earmark.metrics.measure import Options
 from earmark.metrics.registry import METRICS, WORD_METRICS, default_metrics, without_references
 from earmark.progress import Progress
 from earmark.scoring.against_people import KnownScores, RatedCaption, agreement_of_metrics
-from earmark.scoring.comparison import given_column
+from earmark.scoring.columns import given_column
 from earmark.statistics.kinds import analyse_study
 from earmark.statistics.results.base import Result
 from evaluation.models import Item, Sheet, Study, StudyEvent
