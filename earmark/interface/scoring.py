@@ -16,6 +16,7 @@ from earmark.files.candidates import (
 from earmark.files.choosing import ColumnChoice, Where
 from earmark.files.label_rows import LabelFile
 from earmark.files.labels import Source, check_headings, is_path, is_table, read_source
+from earmark.files.opening import LABEL_SUFFIXES
 from earmark.files.timed import are_events
 from earmark.interface.labels import Labels, unwrapped, warn
 from earmark.interface.timed import FilesToScore, choose_reading
@@ -291,6 +292,7 @@ def _is_same(first: Source, second: Source) -> bool:
 
 
 def _match(system: LabelFile, references: LabelFile, warn: Warn) -> Candidates:
+    """The system's caption for each of the references' clips."""
     parts = {name: clip.part for name, clip in references.clips.items()}
     found = match_candidates(system, references.clips, parts, references.ids)
     close_open_ends(system, found, references.durations)
@@ -319,6 +321,7 @@ def _sentences(system: Candidates, tokenizer: Tokenizer) -> dict[str, Sentence]:
 
 
 def _by_system(candidates: Any, references: Source) -> Mapping[str, Source]:
+    """Each system's captions by its name, from any form that `score` takes as `candidates`."""
     if candidates is None:
         return {}
     if is_path(candidates):
@@ -333,9 +336,8 @@ def _by_system(candidates: Any, references: Source) -> Mapping[str, Source]:
 
 
 def _is_file(value: object) -> bool:
-    """Tells a path from a caption: by its type, or else by a table's suffix."""
-    suffixes = (".csv", ".tsv", ".json", ".jsonl", ".xlsx", ".yaml", ".yml", ".txt")
-    is_named = isinstance(value, str) and value.lower().endswith(suffixes)
+    """Tells a path from a caption: by its type, or else by its suffix."""
+    is_named = isinstance(value, str) and value.lower().endswith(LABEL_SUFFIXES)
     return is_named or isinstance(value, os.PathLike)
 
 

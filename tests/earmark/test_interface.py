@@ -50,6 +50,14 @@ def test_lists_dicts_and_data_frames_give_the_same_scores(candidates, references
     assert earmark.Scorer(references)(candidates).scores == expected
 
 
+def test_a_list_may_name_any_kind_of_file_that_is_read(tmp_path):
+    table = pd.DataFrame({"file_name": [*MINE], "caption": [*MINE.values()]})
+    table.to_csv(tmp_path / "a.csv.gz", index=False)
+    table.to_parquet(tmp_path / "b.parquet")
+    found = earmark.score([str(path) for path in sorted(tmp_path.glob("[ab].*"))], TRUTH)
+    assert [*found.systems.values()] == [earmark.score(MINE, TRUTH).scores] * 2
+
+
 def test_a_scorer_gives_a_few_clips_the_scores_that_they_have_among_all():
     among_all = earmark.score(MINE, TRUTH, protocol="coco").per_clip
     clips = ["rain falls nearby", "dog barks outside", "rain falls nearby"]
