@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, Literal, NamedTuple
 
 from earmark.files.candidates import is_mostly_copied
@@ -41,11 +41,18 @@ class Finding(NamedTuple):
 
 def unbeaten_controls(result: ScoringResult, system: ScoreRow, column: str) -> list[str]:
     """The keys of the controls that the system does not clearly beat, also for lack of a test."""
-    first = (
-        [untimed_key(system.name)] if column in TIMED_METRICS else [DEAF] * bool(result.row(DEAF))
-    )
-    controls = [*first, shuffled_key(system.name)]
+    controls = [shuffled_key(system.name)]
+    if column in TIMED_METRICS:
+        controls.insert(0, untimed_key(system.name))
+    elif result.row(DEAF):
+        controls.insert(0, DEAF)
     return [control for control in controls if not result.beats(system.key, control, column)]
+
+
+def _fails_a_test(result: ScoringResult, system: ScoreRow, column: str) -> bool:
+    """Whether the system was tested against a control, and does not clearly beat it."""
+    unbeaten = unbeaten_controls(result, system, column)
+    return any(result.gap(system.key, control, column) for control in unbeaten)
 
 
 def _length_explains(system: ScoreRow, human: ScoreRow, column: str) -> bool:
@@ -61,14 +68,18 @@ def _length_explains(system: ScoreRow, human: ScoreRow, column: str) -> bool:
     return not is_long or system.shortened.get(column, 0) - own >= EXPLAINED * (theirs - own)
 
 
+def _labels(columns: Iterable[str]) -> str:
+    return ", ".join(map(label_of, columns))
+
+
 def undefined_notes(result: ScoringResult, translate: Callable[[str], str] = str) -> Iterator[str]:
     """A sentence for each reason why columns are empty."""
     by_reason = defaultdict(list)
     for column, reason in result.undefined.items():
-        by_reason[reason.text(translate)].append(label_of(column))
-    for text, labels in by_reason.items():
+        by_reason[reason.text(translate)].append(column)
+    for text, columns in by_reason.items():
         template = phrase("%(metrics)s could not be computed. %(reason)s")
-        yield translate(template) % {"metrics": ", ".join(labels), "reason": text}
+        yield translate(template) % {"metrics": _labels(columns), "reason": text}
 
 
 def common_clip_notes(
@@ -91,8 +102,9 @@ class Findings:
         self._result = result
         self._translate = translate
         self._column = result.headline
-        self._own = [each for each in result.columns if each in LABELS]  # Others have no control.
-        asked = [*self._own, *result.undefined]
+        # Columns that came in a system's file have no controls.
+        self._own_columns = [each for each in result.columns if each in LABELS]
+        asked = [*self._own_columns, *result.undefined]
         self._compares_captions = bool(result.references) and not are_all_timed(asked)
 
     def verdict(self) -> Finding:
@@ -109,7 +121,7 @@ class Findings:
         if unbeaten_controls(result, best, self._column):
             return self._falls_short(best)
         if result.is_timed:
-            return self._knows_when(best, others)
+            return self._timed_ranking(best, others)
         if others:
             return self._ranking(best, others)
         template = phrase(
@@ -159,7 +171,7 @@ class Findings:
         )
         return finding("good", template, others[0])
 
-    def _knows_when(self, best: ScoreRow, others: Sequence[ScoreRow]) -> Finding:
+    def _timed_ranking(self, best: ScoreRow, others: Sequence[ScoreRow]) -> Finding:
         """The verdict on the system that leads on a timed metric and beats its controls."""
         close = [
             each for each in others if not self._result.beats(best.key, each.key, self._column)
@@ -192,7 +204,7 @@ class Findings:
                 "so its scores mean nothing without references in its own language."
             )
             return Finding("warning", self._text(template, system))
-        captions = system.repetition.sentences - system.repetition.empty
+        captions = system.repetition.non_empty
         if not is_mostly_copied(system.copies, captions):
             return None
         template = phrase(
@@ -203,9 +215,9 @@ class Findings:
         return Finding("warning", self._text(template, system, **counts))
 
     def _falls_short(self, system: ScoreRow) -> Finding:
+        """The warning on a system that does not clearly beat all of its controls."""
         unbeaten = unbeaten_controls(self._result, system, self._column)
-        figures = system.repetition
-        if system.without_events == figures.sentences - figures.empty > 0:
+        if system.without_events == system.repetition.non_empty > 0:
             template = phrase("%(system)s gives no times, so it scores 0 on %(metric)s.")
             return Finding("warning", self._text(template, system))
         if not self._result.gaps:
@@ -246,21 +258,16 @@ class Findings:
     def _about_system(self, system: ScoreRow, in_verdict: bool) -> Iterator[Finding]:
         result, figures = self._result, system.repetition
         if invalid := self._invalid(system):
-            yield from [] if in_verdict else [invalid]
+            if not in_verdict:
+                yield invalid
             if system.is_in_other_script:
                 return
         elif unbeaten_controls(result, system, self._column):
             if not in_verdict:
                 yield self._falls_short(system)
-        elif weak := [
-            column
-            for column in self._own
-            if any(
-                result.gap(system.key, c, column) for c in unbeaten_controls(result, system, column)
-            )
-        ]:
+        elif weak := [each for each in self._own_columns if _fails_a_test(result, system, each)]:
             template = phrase("On %(metrics)s, %(system)s does not clearly beat %(controls)s.")
-            yield Finding("warning", self._text(template, system, metrics=self._list(weak)))
+            yield Finding("warning", self._text(template, system, metrics=_labels(weak)))
         if in_verdict and result.beats(HUMAN, system.key, self._column):
             template = phrase(
                 "%(system)s is clearly behind the references on %(metric)s: %(score)s against "
@@ -279,13 +286,13 @@ class Findings:
                 "%(system)s has no caption for %(count)s of the %(clips)s clips. Each scores 0."
             )
             yield Finding("warning", self._text(template, system, count=missing, **counts))
-        if 0 < system.without_events < figures.sentences - figures.empty:
+        if 0 < system.without_events < figures.non_empty:
             template = phrase(
                 "%(system)s has no times for %(count)s of the %(clips)s clips. Each scores 0."
             )
             count = system.without_events
             yield Finding("warning", self._text(template, system, count=count, **counts))
-        if 0 < figures.distinct_sentences < (figures.sentences - figures.empty) / 2:
+        if 0 < figures.distinct_sentences < figures.non_empty / 2:
             template = phrase(
                 "%(system)s repeats itself. Distinct sentences for %(clips)s clips: %(count)s."
             )
@@ -325,7 +332,7 @@ class Findings:
         )
         example = explained[-1]
         details |= {
-            "metrics": self._list(explained),
+            "metrics": _labels(explained),
             "example": label_of(example),
             "human": f"{human.scores[example]:.3f}",
             "control": f"{system.length_control[example]:.3f}",
@@ -347,7 +354,7 @@ class Findings:
             return
         deaf_wins = defaultdict(list)
         # Under `coco`, the human row has one reference fewer than the deaf baseline.
-        for column in self._own if result.protocol == "paper" else []:
+        for column in self._own_columns if result.protocol == "paper" else []:
             lead = deaf.scores.get(column, math.nan) - human.scores.get(column, math.nan)
             if (-lead if is_lower_better(column) else lead) > 0:
                 deaf_wins[result.deaf_sentences[column]].append(column)
@@ -361,7 +368,7 @@ class Findings:
             text = self._text(
                 template,
                 sentence=sentence,
-                metrics=self._list(columns),
+                metrics=_labels(columns),
                 example=f"{LABELS[example]}: " if len(columns) > 1 else "",
                 deaf=f"{deaf.scores[example]:.3f}",
                 human=f"{human.scores[example]:.3f}",
@@ -405,23 +412,28 @@ class Findings:
             yield Finding("note", self._text(template, **counts))
 
     def _text(self, template: str, system: ScoreRow | None = None, **details: object) -> str:
-        if system:
-            metric = label_of(self._column)
-            details |= {"system": system.name, "score": self._score(system), "metric": metric}
-            keys = DEAF, shuffled_key(system.name), untimed_key(system.name)
-            scores = (self._score(self._result.row(key)) for key in keys)
-            details = dict(zip(("deaf", "shuffled", "untimed"), scores, strict=True)) | details
-            details["controls"] = self._translate(
-                phrase("its controls")
-                if self._result.is_timed
-                else phrase("captions chosen without listening")
-                if self._result.row(DEAF)
-                else phrase("its own captions shuffled between clips")
-            )
-        return self._translate(template) % details
+        """Translates and fills in a template, which may use `_placeholders` of the system."""
+        placeholders = self._placeholders(system) if system else {}
+        return self._translate(template) % (placeholders | details)
+
+    def _placeholders(self, system: ScoreRow) -> dict[str, object]:
+        """The system's name, and its own and its controls' scores on the ranking metric."""
+        result = self._result
+        if result.is_timed:
+            controls = phrase("its controls")
+        elif result.row(DEAF):
+            controls = phrase("captions chosen without listening")
+        else:
+            controls = phrase("its own captions shuffled between clips")
+        return {
+            "system": system.name,
+            "metric": label_of(self._column),
+            "score": self._score(system),
+            "controls": self._translate(controls),
+            "deaf": self._score(result.row(DEAF)),
+            "shuffled": self._score(result.row(shuffled_key(system.name))),
+            "untimed": self._score(result.row(untimed_key(system.name))),
+        }
 
     def _score(self, row: ScoreRow | None) -> str:
         return f"{row.scores[self._column]:.3f}" if row and self._column in row.scores else ""
-
-    def _list(self, columns: Sequence[str]) -> str:
-        return ", ".join(label_of(column) for column in columns)

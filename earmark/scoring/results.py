@@ -62,9 +62,13 @@ class Repetition:
     top_30_shared: float | None
 
     @property
+    def non_empty(self) -> int:
+        return self.sentences - self.empty
+
+    @property
     def length(self) -> float:
         """The mean number of tokens in the captions that are not empty."""
-        return self.mean_tokens * self.sentences / max(self.sentences - self.empty, 1)
+        return self.mean_tokens * self.sentences / max(self.non_empty, 1)
 
 
 @dataclass(frozen=True)

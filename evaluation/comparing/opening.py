@@ -57,7 +57,7 @@ def carry_out(
     warnings = _import(actor, plan, options, progress)
     # Again, on the clips as they are now: a recording may have turned out to be damaged.
     choices = replace(plan.choices, language=plan.language)
-    plan = make_plan(actor.project, [], plan.having(SYSTEM), choices)
+    plan = make_plan(actor.project, [], plan.files_of(SYSTEM), choices)
     plan.check(with_study=with_study)
     systems = [each.stored or _add(actor, plan, each, progress) for each in plan.systems]
     done = Comparison(plan, systems, [*warnings, *map(explain, plan.warnings)])
@@ -75,11 +75,11 @@ def carry_out(
 
 def _import(actor: Member, plan: ComparisonPlan, options: Import, progress: Progress) -> list[str]:
     """Imports the new recordings and the references, and returns the warnings."""
-    references = [file.source for file in plan.having(REFERENCES)]
+    references = [file.source for file in plan.files_of(REFERENCES)]
     if not (sources := [*plan.new_recordings, *references]):
         return []
     batch = unsaved_import(actor=actor, language=plan.language, encoding=options.encoding)
-    for file in plan.having(REFERENCES):
+    for file in plan.files_of(REFERENCES):
         assert file.labels
         mapping, where = options.answers_for(path := file.source.path)
         # The answers may be for several files, so the import is told what they came to for this.

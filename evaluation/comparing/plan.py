@@ -81,11 +81,22 @@ class ComparisonPlan:
     size: Size | None = None
     difference: float | None = None  # The smallest that it is likely to find.
 
-    def having(self, role: str) -> list[CaptionFile]:
+    def files_of(self, role: str) -> list[CaptionFile]:
         return [file for file in self.files if file.role == role]
 
     @property
+    def audible_clips(self) -> dict[str, ExpectedClip]:
+        return {name: clip for name, clip in self.clips.items() if clip.is_audible}
+
+    @property
+    def described_clips(self) -> dict[str, ExpectedClip]:
+        """The audible clips that every system so far has a caption for."""
+        clips = self.audible_clips.items()
+        return {n: clip for n, clip in clips if all(n in each.captions for each in self.systems)}
+
+    @property
     def audited(self) -> CaptionFile | None:
+        """The file of which only a sample was read, if there is one."""
         return next((file for file in self.files if file.sample), None)
 
     @property
@@ -134,14 +145,14 @@ def _plan_clips(plan: ComparisonPlan) -> None:
     languages = {labels.name: language_of(labels, project.language) for labels in read}
     plan.language = plan.choices.language or next(iter(languages.values()), project.language)
     validate_language(plan.language)
-    references = [file.labels for file in plan.having(REFERENCES) if file.labels]
+    references = [file.labels for file in plan.files_of(REFERENCES) if file.labels]
     plan.clips = expected_clips(project, plan.recordings, references, plan.language)
     if not plan.choices.language and len(set(languages.values())) > 1:
         raise InputError(
             "The captions seem to be in different languages: %(files)s. Name their language.",
             files=", ".join(f"{name} ({language_name(code)})" for name, code in languages.items()),
         )
-    audible = {name: clip for name, clip in plan.clips.items() if clip.is_audible}
+    audible = plan.audible_clips
     if not audible:
         raise InputError("There are no recordings yet. Add the audio that the captions describe.")
     if references and not any(clip.is_in_references for clip in audible.values()):
@@ -161,16 +172,18 @@ def _plan_clips(plan: ComparisonPlan) -> None:
 
 
 def _plan_systems(plan: ComparisonPlan) -> None:
-    for name, file, labels in systems_in(plan.having(SYSTEM)):
+    for name, file, labels in systems_in(plan.files_of(SYSTEM)):
         try:
-            plan.systems.append(_from_file(plan, name, file, labels))
+            plan.systems.append(_system_from_file(plan, name, file, labels))
         except InputError as error:
             file.error = error
-    plan.systems += [_captioner(plan, key) for key in dict.fromkeys(plan.choices.captioners)]
+    plan.systems += [
+        _system_from_captioner(plan, key) for key in dict.fromkeys(plan.choices.captioners)
+    ]
     for system in plan.systems:
         if system.stored:
             system.name = system.stored.name
-        elif _namesakes(plan, system.name):
+        elif _systems_named(plan, system.name):
             text = phrase(
                 "The project has a system %(name)s with other captions. It stays, with any votes, "
                 "and the new one gets a number after its name."
@@ -182,13 +195,13 @@ def _plan_systems(plan: ComparisonPlan) -> None:
                 "number after it. If people wrote its captions, give them as references."
             )
             plan.warnings.append(Message(text, name=system.name))
-    if not (plan.systems or plan.having(SYSTEM)):
+    if not (plan.systems or plan.files_of(SYSTEM)):
         raise InputError("There is nothing to compare yet. Add a file of captions for each system.")
     if len(plan.systems) > MAX_SYSTEMS:
         raise InputError("A study needs from 1 to %(most)s systems.", most=MAX_SYSTEMS)
 
 
-def _from_file(
+def _system_from_file(
     plan: ComparisonPlan, name: str, file: CaptionFile, labels: LabelFile
 ) -> PlannedSystem:
     parts = {clip: each.part for clip, each in plan.clips.items()}
@@ -196,28 +209,29 @@ def _from_file(
     if not any(found.captions.values()):
         raise InputError("%(name)s has no captions.", name=labels.name)
     keep_spans_within(labels, found, {c: plan.clips[c].duration for c in found.captions})
-    plan.warnings += _shortened(found.warnings, labels.name)
+    plan.warnings += _first_of_each_cause(found.warnings, labels.name)
     captions = {clip: label.caption if label else "" for clip, label in found.captions.items()}
     system = PlannedSystem(name, captions, file, labels)
     system.events = {c: x.events for c, x in found.captions.items() if x and x.events}
-    same = (each for each in _namesakes(plan, name) if _is_same(each, system, found))
+    same = (each for each in _systems_named(plan, name) if _has_same_content(each, system, found))
     system.stored = next(same, None)
     return system
 
 
-def _shortened(warnings: Sequence[Message], name: str) -> Iterator[Message]:
+def _first_of_each_cause(warnings: Sequence[Message], name: str) -> Iterator[Message]:
     """A file's first few warnings of each cause, so that many rows do not hide other warnings."""
     counts: Counter[str] = Counter()
     for warning in warnings:
         cause = warning.details.get("cause")
-        counts[template := (cause if isinstance(cause, Message) else warning).template] += 1
+        template = (cause if isinstance(cause, Message) else warning).template
+        counts[template] += 1
         if counts[template] <= ROWS_NAMED:
             yield warning
     if more := sum(max(0, count - ROWS_NAMED) for count in counts.values()):
         yield Message("%(name)s: more rows like these: %(count)s.", name=name, count=f"{more:,}")
 
 
-def _namesakes(plan: ComparisonPlan, name: str) -> QuerySet[System]:
+def _systems_named(plan: ComparisonPlan, name: str) -> QuerySet[System]:
     """The project's systems of this name, also with a number after it, the newest first."""
     if not plan.project.pk:
         return System.objects.none()
@@ -225,7 +239,7 @@ def _namesakes(plan: ComparisonPlan, name: str) -> QuerySet[System]:
     return plan.project.systems.filter(is_named, language=plan.language).order_by("-pk")
 
 
-def _is_same(system: System, planned: PlannedSystem, found: Candidates) -> bool:
+def _has_same_content(system: System, planned: PlannedSystem, found: Candidates) -> bool:
     """Whether a stored system has the captions, events and scores that a file has."""
     if dict(system.captions.values_list("clip__name", "text")) != planned.captions:
         return False
@@ -236,7 +250,7 @@ def _is_same(system: System, planned: PlannedSystem, found: Candidates) -> bool:
     return stored == {clip: own for clip, own in found.scores.items() if own}
 
 
-def _captioner(plan: ComparisonPlan, key: str) -> PlannedSystem:
+def _system_from_captioner(plan: ComparisonPlan, key: str) -> PlannedSystem:
     """A captioner is asked only about the clips that the files describe, since it may cost money.
 
     Its earlier system will do if that covers them, and nothing has changed.
@@ -245,14 +259,10 @@ def _captioner(plan: ComparisonPlan, key: str) -> PlannedSystem:
     if key.startswith("run:") and not project.pk:
         raise InputError("There is no run %(number)s.", number=key.removeprefix("run:"))
     choice, run = choose(project, key, plan.language), find_run(project, key)
-    audible = [
-        name
-        for name, clip in plan.clips.items()
-        if clip.is_audible and all(name in system.captions for system in plan.systems)
-    ]
-    system = PlannedSystem(run.name if run else key, dict.fromkeys(audible, ""), captioner=choice)
-    earlier = _namesakes(plan, system.name).filter(captioner=key).first()
-    if earlier and {*audible} <= {*earlier.captions.values_list("clip__name", flat=True)}:
+    clips = plan.described_clips
+    system = PlannedSystem(run.name if run else key, dict.fromkeys(clips, ""), captioner=choice)
+    earlier = _systems_named(plan, system.name).filter(captioner=key).first()
+    if earlier and clips.keys() <= {*earlier.captions.values_list("clip__name", flat=True)}:
         captioner = choice.open(project)
         try:
             require_unchanged(captioner, earlier.details)
@@ -265,12 +275,11 @@ def _captioner(plan: ComparisonPlan, key: str) -> PlannedSystem:
 
 def _plan_study(plan: ComparisonPlan) -> None:
     choices, systems = plan.choices, plan.systems
-    audible = {name: clip for name, clip in sorted(plan.clips.items()) if clip.is_audible}
-    judged = {n: clip for n, clip in audible.items() if all(n in s.captions for s in systems)}
-    study = _design(plan, any(clip.has_references for clip in judged.values()))
+    judged = dict(sorted(plan.described_clips.items()))
+    study = _new_study(plan, any(clip.has_references for clip in judged.values()))
     if len(systems) == 1 and study.kind == "pairs":
         judged = {name: clip for name, clip in judged.items() if clip.has_references}
-    _check_clips(plan, study, list(judged), len(audible))
+    _check_clips(plan, study, list(judged))
     recordings = recordings_of((name, clip.source) for name, clip in judged.items())
     seconds = fmean(clip.seconds() for clip in [*judged.values()][:MEASURED_CLIPS])
     sides = len(systems) + bool(study.references_shown)
@@ -282,7 +291,7 @@ def _plan_study(plan: ComparisonPlan) -> None:
     plan.study = _earlier_study(plan, study, size) or study
 
 
-def _design(plan: ComparisonPlan, has_references: bool) -> Study:
+def _new_study(plan: ComparisonPlan, has_references: bool) -> Study:
     """An unsaved study with hidden checks, which stops by itself if it compares anything."""
     count, preset = len(plan.systems), plan.choices.preset
     kind = KINDS[plan.choices.kind or ("pairs" if count > 1 and not preset else "scale")]
@@ -300,7 +309,7 @@ def _design(plan: ComparisonPlan, has_references: bool) -> Study:
     return study
 
 
-def _check_clips(plan: ComparisonPlan, study: Study, judged: Sequence[str], audible: int) -> None:
+def _check_clips(plan: ComparisonPlan, study: Study, judged: Sequence[str]) -> None:
     if not judged:
         raise InputError(
             "No clip can be judged. A clip needs its sound and a caption from every system."
@@ -313,7 +322,7 @@ def _check_clips(plan: ComparisonPlan, study: Study, judged: Sequence[str], audi
     if is_alike and len(from_files) == len(plan.systems) > 1 and not study.references_shown:
         names = ", ".join(system.name for system in from_files)
         raise InputError("These systems have the same captions throughout: %(names)s.", names=names)
-    if not plan.audited and (lacking := audible - len(judged)):
+    if not plan.audited and (lacking := len(plan.audible_clips) - len(judged)):
         text = phrase("Recordings left out because not every system describes them: %(count)s.")
         plan.warnings.append(Message(text, count=lacking))
     if (plan.choices.clips or 0) > len(judged):
@@ -340,7 +349,7 @@ def _earlier_study(plan: ComparisonPlan, wanted: Study, size: Size) -> Study | N
 
 
 def _audits_same_file(study: Study, plan: ComparisonPlan) -> bool:
-    """Two files may give the same sample, but the verdict and the kept rows are about one."""
+    """False if the study audits another file, which may have given the same sample."""
     sample, audit = plan.audited and plan.audited.sample, Audit.of(study)
     return not (sample and audit) or (audit.seed, audit.rows) == (sample.seed, sample.rows)
 

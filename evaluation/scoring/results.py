@@ -179,7 +179,7 @@ def repetition_table(result: ScoringResult) -> Table:
         figures = row.repetition
         return [
             row_name(row, _),
-            figures.sentences - figures.empty,
+            figures.non_empty,
             figures.distinct_sentences,
             figures.distinct_words,
             Mean(figures.mean_tokens),

@@ -238,7 +238,7 @@ def _plan(
 
 def _holds_nothing_else(plan: ComparisonPlan) -> bool:
     """Whether all of the project's recordings and references are among the given ones."""
-    read = [file.labels for file in plan.having(REFERENCES) if file.labels]
+    read = [file.labels for file in plan.files_of(REFERENCES) if file.labels]
     given = {"" if x.is_joined else x.caption for labels in read for x in labels.labels}
     stored = [clip for clip in plan.clips.values() if clip.content_hash and not clip.part]
     texts = plan.project.captions.values_list("text", flat=True)

@@ -7,12 +7,14 @@ from projects.models import Member, Project, Role, User
 from projects.people.members import enrol
 from projects.setup.actions import create_project, free_slug
 
+CLIPS, EPOCHS = 120, 8
+
 DEMO = JobKind("demo", gettext_noop("Filling the demo"), "webapp.demo.filling.fill")
 TIMED_DEMO = JobKind("timed_demo", gettext_noop("Filling the demo"), "webapp.demo.timed.fill")
 
 
 @transaction.atomic
-def start_demo(creator: User | None, *, clips: int = 120, epochs: int = 8) -> Project:
+def start_demo(creator: User | None) -> Project:
     """In Chinese if that is the active language, and otherwise in English.
 
     A second, small project beside it shows timed captions.
@@ -20,7 +22,7 @@ def start_demo(creator: User | None, *, clips: int = 120, epochs: int = 8) -> Pr
     language = "zh" if get_language() == "zh-hans" else "en"
     project = Project(slug=free_slug("demo"), name=_("Demo"), language=language)
     DEMO.start(
-        _create(creator, project), page=project.get_absolute_url(), clips=clips, epochs=epochs
+        _create(creator, project), page=project.get_absolute_url(), clips=CLIPS, epochs=EPOCHS
     )
     timed = Project(
         slug=free_slug("demo-timed"),

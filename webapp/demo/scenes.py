@@ -73,6 +73,7 @@ SENTENCES = {
     "en": ("{}, and then {}.", "First {}, later {}.", "{} before {}."),
     "zh": ("{}，然后{}。", "先是{}，接着{}。", "{}，之后{}。"),
 }
+COMPARED_CLIPS = 30
 ERROR_RATES = {"good": 0.1, "fair": 0.5, "poor": 0.9}
 PLACES = {"en": ("ward", "workshop", "kitchen"), "zh": ("病房", "车间", "厨房")}
 
@@ -128,18 +129,19 @@ class SyntheticScene:
         return sum(any(phrase in caption.lower() for phrase in pair) for pair in phrases)
 
 
-def write_comparison(folder: Path, language: str, clips: int = 30) -> tuple[Path, list[Path]]:
+def write_comparison(folder: Path, language: str) -> tuple[Path, list[Path]]:
     """Writes a folder of recordings, and the captions of three systems that err ever more often."""
     audio, rng = folder / "generated-recordings", random.Random(0)
     folder.mkdir(parents=True)
     audio.mkdir()
-    scenes = [SyntheticScene(number) for number in range(1, clips + 1)]
+    scenes = [SyntheticScene(number) for number in range(1, COMPARED_CLIPS + 1)]
     for scene in scenes:
         scene.write(audio)
     files = {folder / f"generated-{name}.csv": share for name, share in ERROR_RATES.items()}
     for path, share in files.items():
         heard = [
-            SyntheticScene(each.number + clips) if rng.random() < share else each for each in scenes
+            SyntheticScene(each.number + len(scenes)) if rng.random() < share else each
+            for each in scenes
         ]
         captions = (each.caption(language, rng) for each in heard)
         with path.open("w", encoding=ENCODING, newline="") as stream:

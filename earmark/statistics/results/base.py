@@ -142,15 +142,15 @@ class Result(ABC):
                     figures.undefined[name] = reason
 
     def withdraw_claims_of_marked(self) -> None:
-        """Leaves only those differences significant that are so without marked evaluators too."""
+        """Keeps a difference significant only if it also is without the marked evaluators."""
         upheld = {claim for claim, pair in self.trusted._claims() if pair.significant}
         for claim, pair in self._claims():
             if pair.significant and claim not in upheld:
                 pair.significant, pair.rests_on_marked = False, True
 
     def withdraw_counts_of_evaluators(self) -> None:
-        """For ratings that name no evaluators, which the analysis takes to be one person's."""
-        for _, pair in self._claims():
+        """Clears the figures about evaluators. Anonymous ratings are analysed as one person's."""
+        for pair in self.all_comparisons:
             if own := pair.these_listeners:
                 own.more_evaluators = own.more_recordings = None
             if overlap := pair.overlap:
@@ -228,6 +228,7 @@ class Result(ABC):
 
     @staticmethod
     def _nest(data: dict[str, Any]) -> dict[str, Any]:
+        """The inverse of `_flatten`."""
         return data
 
     def _metric_cells(self, metrics: Mapping[str, Any], wording: Wording) -> TableCells:
@@ -369,7 +370,7 @@ class Result(ABC):
         return Message(template, count=count, verdict=trusted.verdict(wording))
 
     def _claims(self) -> Iterator[tuple[tuple[str, ...], Contrast]]:
-        """Each comparison, under what it would show: the criterion, who is ahead and behind."""
+        """Yields ((criterion, system ahead, system behind), comparison) for each comparison."""
         for each in self.standings:
             for pair in each.comparisons:
                 yield (each.criterion, *pair.ahead_and_behind), pair
@@ -387,20 +388,21 @@ class Result(ABC):
             return wording(phrase("With 95% intervals."))
         return wording(phrase("With 95% intervals, widened to allow for the stopping rule."))
 
+    def _summary(self) -> list[str]:
+        return [self.verdict(), *self.explanation(), *self.cautions()]
+
     def __repr__(self) -> str:
-        lines = [self.verdict(), *self.explanation(), *self.cautions()]
-        return "\n\n".join([*lines, *map(as_markdown, self.tables()[:1])])
+        return "\n\n".join([*self._summary(), *map(as_markdown, self.tables()[:1])])
 
     def _repr_html_(self) -> str:
-        lines = [self.verdict(), *self.explanation(), *self.cautions()]
-        lead = [f"<p>{escape(line)}</p>" for line in lines]
+        lead = [f"<p>{escape(line)}</p>" for line in self._summary()]
         tables = [as_html(table) for table in self.tables() + self.metric_tables()]
         details = "".join(map(as_html, self.details()))
         return "".join([*lead, *tables, f"<details><summary>Details</summary>{details}</details>"])
 
 
 def _figures_in(part: Any) -> Iterator[Figures]:
-    """All that a part of a result holds, at any depth."""
+    """Every `Figures` in a part of a result, at any depth."""
     if isinstance(part, Figures):
         yield part
     elif is_dataclass(part):

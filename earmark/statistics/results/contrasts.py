@@ -18,7 +18,7 @@ MAX_CLAUSES = 3  # In a verdict.
 NO_GENERAL_CLAIM = phrase("That is not a claim about others.")
 
 
-class Evidence(IntEnum):
+class ContrastOutcome(IntEnum):
     """What a comparison shows, from the least to the most."""
 
     UNTESTED = auto()
@@ -31,15 +31,17 @@ class Evidence(IntEnum):
 
 # No clause starts with a name, since the verdict's first letter becomes a capital.
 CLAUSES = {
-    Evidence.UNTESTED: phrase("the difference between %(a)s and %(b)s cannot be tested"),
-    Evidence.UNCLEAR_FOR_THESE_LISTENERS: phrase(
+    ContrastOutcome.UNTESTED: phrase("the difference between %(a)s and %(b)s cannot be tested"),
+    ContrastOutcome.UNCLEAR_FOR_THESE_LISTENERS: phrase(
         "for %(scope)s, the difference between %(a)s and %(b)s may be chance"
     ),
-    Evidence.UNCLEAR: phrase("this study cannot tell %(a)s from %(b)s"),
-    Evidence.RESTS_ON_MARKED: phrase(
+    ContrastOutcome.UNCLEAR: phrase("this study cannot tell %(a)s from %(b)s"),
+    ContrastOutcome.RESTS_ON_MARKED: phrase(
         "the lead of %(a)s over %(b)s does not hold without the marked listeners"
     ),
-    Evidence.CLEAR_FOR_THESE_LISTENERS: phrase("for %(scope)s, %(a)s came out ahead of %(b)s"),
+    ContrastOutcome.CLEAR_FOR_THESE_LISTENERS: phrase(
+        "for %(scope)s, %(a)s came out ahead of %(b)s"
+    ),
 }
 # By what the two systems do not share enough of.
 UNEVEN = {
@@ -139,17 +141,17 @@ class Contrast(Figures):
         return (self.a, self.b) if self.difference >= 0 else (self.b, self.a)
 
     @property
-    def outcome(self) -> Evidence:
+    def outcome(self) -> ContrastOutcome:
         own = self.these_listeners
         if self.significant:
-            return Evidence.CLEAR
+            return ContrastOutcome.CLEAR
         if self.rests_on_marked:
-            return Evidence.RESTS_ON_MARKED
+            return ContrastOutcome.RESTS_ON_MARKED
         if own and own.p < SIGNIFICANCE:
-            return Evidence.CLEAR_FOR_THESE_LISTENERS
+            return ContrastOutcome.CLEAR_FOR_THESE_LISTENERS
         if self.p_clustered is not None:
-            return Evidence.UNCLEAR
-        return Evidence.UNCLEAR_FOR_THESE_LISTENERS if own else Evidence.UNTESTED
+            return ContrastOutcome.UNCLEAR
+        return ContrastOutcome.UNCLEAR_FOR_THESE_LISTENERS if own else ContrastOutcome.UNTESTED
 
     def cells(self, wording: Wording) -> list[Cell]:
         """The two systems, their difference, which is bold if it is clear, and its p-value."""
@@ -242,13 +244,13 @@ class Standings(ABC):
         """What comparisons with the same outcome show."""
         outcome = pairs[0].outcome
         sides = [[*dict.fromkeys(side)] for side in zip(*map(self._names, pairs), strict=True)]
-        if outcome <= Evidence.UNCLEAR and len(pairs) == 1 and not with_figures:
+        if outcome <= ContrastOutcome.UNCLEAR and len(pairs) == 1 and not with_figures:
             sides.sort()  # No one is ahead, so criteria can share the clause.
         a, b = (wording.listed([*map(wording.name, side)]) for side in sides)
         claim = wording(CLAUSES.get(outcome) or self.clear_lead(pairs), scope=scope, a=a, b=b)
         if self._own_test(pairs) and with_figures and len(self.by_result) == len(pairs) == 1:
             claim = wording(WITH_FIGURES, claim=claim, figures=self._own_lead(pairs[0], wording))
-        if (uneven := _uneven(pairs)) and outcome >= Evidence.CLEAR_FOR_THESE_LISTENERS:
+        if (uneven := _uneven(pairs)) and outcome >= ContrastOutcome.CLEAR_FOR_THESE_LISTENERS:
             claim = wording(UNEVEN[uneven], claim=claim)
         return claim
 
@@ -262,7 +264,7 @@ class Standings(ABC):
             leads = [
                 pair
                 for pair in self.comparisons
-                if pair.outcome == outcome >= Evidence.CLEAR_FOR_THESE_LISTENERS
+                if pair.outcome == outcome >= ContrastOutcome.CLEAR_FOR_THESE_LISTENERS
                 and self._names(pair)[0] == rival != self._names(pairs[0])[0]
                 and self._names(pair)[1] in behind
             ]
@@ -294,9 +296,9 @@ class Standings(ABC):
         if not (own := pair.these_listeners) or pair.significant or pair.rests_on_marked:
             return ""
         if own.p < SIGNIFICANCE:
-            outcome = Evidence.CLEAR_FOR_THESE_LISTENERS
+            outcome = ContrastOutcome.CLEAR_FOR_THESE_LISTENERS
         elif round(pair.degrees_of_freedom or 0) < FEW - 1:
-            outcome = Evidence.UNCLEAR_FOR_THESE_LISTENERS
+            outcome = ContrastOutcome.UNCLEAR_FOR_THESE_LISTENERS
         else:
             return ""
         a, b = map(wording.name, self._names(pair))

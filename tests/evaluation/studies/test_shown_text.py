@@ -12,7 +12,7 @@ from earmark.text.tokens import join_words, words
 from evaluation.studies.shown_text import MARKS, plain, shared_marks, split_into_words
 from ml.features.cache import FeatureCache
 from ml.features.spectrograms import LogMel
-from ml.training.examples import Example
+from ml.training.examples import CaptionedSound
 from ml.training.recipe import Recipe
 from ml.training.trainer import Trainer
 from tests.ml.sounds import RATE
@@ -91,7 +91,9 @@ def captions_by_a_gru(texts, count, folder):
         chord = np.sin(2 * np.pi * np.outer(chance.uniform(100, 7000, 6), seconds)).mean(axis=0)
         soundfile.write(path, chord, RATE)
     sounds = [Sound.from_file(path) for path in paths]
-    examples = [Example(sound, [words(text)]) for sound, text in zip(sounds, texts, strict=False)]
+    examples = [
+        CaptionedSound(sound, [words(text)]) for sound, text in zip(sounds, texts, strict=False)
+    ]
     trainer = Trainer(Recipe.of("gru", epochs=30), examples, FeatureCache(LogMel()))
     while not trainer.finished:
         trainer.train_epoch()
