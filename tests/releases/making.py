@@ -28,15 +28,26 @@ LISTS = (
 )
 
 
-def exported_rows(site, folder):
-    site.run("export", "ward", folder / "captions.csv")
+def exported_rows(site, folder, slug="ward", *options):
+    site.run("export", slug, folder / "captions.csv", *options)
     with (folder / "captions.csv").open(encoding="utf-8-sig", newline="") as file:
         return list(csv.DictReader(file))
 
 
-def api_of(site, token):
+def events_of(site, folder):
+    return exported_rows(site, folder, "timed", "--format", "events")
+
+
+def ratings_of(site, token, slug, study):
+    with api_of(site, token, slug) as api:
+        assert api.get(f"studies/{study}/analysis/").raise_for_status().json()
+        text = api.get(f"studies/{study}/ratings/").raise_for_status().content.decode("utf-8-sig")
+    return list(csv.DictReader(text.splitlines(keepends=True)))
+
+
+def api_of(site, token, slug="ward"):
     headers = {"Authorization": f"Bearer {token}"}
-    return httpx.Client(base_url=f"{site.url}/api/v1/projects/ward/", headers=headers)
+    return httpx.Client(base_url=f"{site.url}/api/v1/projects/{slug}/", headers=headers)
 
 
 def captions_by(model_folder, scratch):
@@ -54,6 +65,7 @@ def main():
     ):
         scratch = Path(name)
         token = site.call("tests.releases.filling.fill")
+        studies = site.call("tests.releases.filling.fill_other_projects")
         site.run("backup", release / "backup.zip")
         with (
             ZipFile(release / "data-folder.zip", "w", ZIP_DEFLATED) as archive,
@@ -63,9 +75,11 @@ def main():
             for path in [site.home / "secret-key", *sorted((site.home / "media").rglob("*.*"))]:
                 archive.write(path, path.relative_to(site.home))
         expected = {"token": token, "rows": exported_rows(site, scratch), "captions": {}}
+        expected["events"] = events_of(site, scratch)
         server = site.serve("--no-workers")
         with api_of(site, token) as api:
             expected["counts"] = {each: api.get(f"{each}/").json()["count"] for each in LISTS}
+        expected["studies"] = [[*each, ratings_of(site, token, *each)] for each in studies.items()]
         kill_tree(server)
         encoder = sounds.tiny_encoder(scratch / "tiny-random-whisper")
         for model, features in (("gru", "lms128"), ("attention", encoder)):

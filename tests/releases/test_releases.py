@@ -10,7 +10,7 @@ import pytest
 from django.core.management import call_command
 
 from earmark.runtime.installation import VERSION
-from tests.releases.making import LISTS, api_of, captions_by, exported_rows
+from tests.releases.making import LISTS, api_of, captions_by, events_of, exported_rows, ratings_of
 
 RELEASES = sorted(path.parent for path in Path(__file__).parent.glob("*/expected.json"))
 every_release = pytest.mark.parametrize("release", RELEASES, ids=lambda folder: folder.name)
@@ -18,6 +18,13 @@ every_release = pytest.mark.parametrize("release", RELEASES, ids=lambda folder: 
 
 def expected_of(release):
     return json.loads((release / "expected.json").read_text(encoding="utf-8"))
+
+
+def assert_kept(rows_then, rows_now):
+    """A later release may add columns."""
+    assert rows_then
+    for then, now in zip(rows_then, rows_now, strict=True):
+        assert then.items() <= now.items()
 
 
 def test_this_release_is_kept():
@@ -46,10 +53,13 @@ def from_data_folder(site, release):
 def test_its_site_opens_whole(release, bring_back, site, tmp_path):
     bring_back(site, release)
     expected = expected_of(release)
-    for row, then in zip(exported_rows(site, tmp_path), expected["rows"], strict=True):
-        assert then.items() <= row.items()
+    assert_kept(expected["rows"], exported_rows(site, tmp_path))
+    if "events" in expected:
+        assert_kept(expected["events"], events_of(site, tmp_path))
 
     site.serve("--no-workers")
+    for slug, study, ratings in expected.get("studies", ()):
+        assert_kept(ratings, ratings_of(site, expected["token"], slug, study))
     with api_of(site, expected["token"]) as api:
         # The first release has one of each kind of thing that it knew.
         for listed, count in expected.get("counts", dict.fromkeys(LISTS[:6], 1)).items():

@@ -9,6 +9,7 @@ from evaluation.studies.kinds.base import scores_of
 from evaluation.studies.kinds.scale import SCALE_PRESETS
 from evaluation.studies.lifecycle import open_study
 from evaluation.studies.sheets import next_sheet, submit_sheet
+from evaluation.studies.shown_text import split_into_words
 from projects.files import scratch_folder
 from projects.media.recordings import store_recording
 from projects.models import Role
@@ -75,7 +76,9 @@ def merit(sheet, item):
 def careful(sheet, item):
     study, own = sheet.study, merit(sheet, item)
     if study.kind == "errors":
-        return {"marked": [0, 2][: max(0, 3 - own)], "missing": ["rain"] * (own % 2)}
+        places = [0, 2][: max(0, 3 - own)]
+        count = len(split_into_words(item.text))
+        return {"marked": [n for n in places if n < count], "missing": ["rain"] * (own % 2)}
     if study.kind == "pairs":
         (other,) = (merit(sheet, each) for each in items_of(sheet).values() if each != item)
         return "equal" if own == other else "better" if own > other else "worse"
