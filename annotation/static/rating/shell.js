@@ -62,8 +62,10 @@ export async function refreshRules() {
 
 export const onClick = (id, step) => byId(id).addEventListener("click", () => attempt(step));
 
-export function showProgress(summary, done, left) {
-  byId("summary").textContent = summary;
+// `summary` may name {done}, {left} and any of `figures`.
+export function showProgress(summary, done, left, figures = {}) {
+  const values = { done, left, ...figures };
+  byId("summary").textContent = summary.replace(/\{(\w+)\}/g, (_, name) => values[name]);
   Object.assign(byId("progress"), { max: done + left || 1, value: done });
 }
 

@@ -46,8 +46,7 @@ class PracticeQueue extends SheetQueue {
 }
 
 function showCount({ done, count }) {
-  const summary = byId("summary").dataset.text.replace("{number}", done + 1).replace("{count}", count);
-  showProgress(summary, done, count - done);
+  showProgress(byId("summary").dataset.text, done, count - done, { number: done + 1, count });
 }
 
 function showFeedback({ agrees, captions, explanation }, language) {

@@ -5,9 +5,8 @@ import { request, unlessServerError } from "../rating/server.js";
 import { announceOutcome, byId, player, showClosing, showProgress, showWork, unsent } from "../rating/shell.js";
 
 function showWorkload({ done, left, mean_seconds }) {
-  const figures = { done, left, seconds: Math.round(mean_seconds) };
-  const template = byId("summary").dataset[done ? "working" : "starting"];
-  showProgress(template.replace(/\{(\w+)\}/g, (_, name) => figures[name]), done, left);
+  const summary = byId("summary").dataset[done ? "working" : "starting"];
+  showProgress(summary, done, left, { seconds: Math.round(mean_seconds) });
 }
 
 const put = ({ url, scores, seconds, version }) => request("PUT", url, { scores, seconds, version });
