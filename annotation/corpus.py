@@ -4,50 +4,22 @@ The current data and a snapshot both read as a `Corpus`, so statistics, exports,
 scoring are written once for the two.
 """
 
-import marshal
-import tempfile
-import weakref
-from array import array
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
-from functools import cached_property
-from itertools import chain, islice
+from itertools import chain, islice, starmap
 from operator import attrgetter
-from typing import Any, TypeVar
+from typing import Any
 
+from annotation.spools import BLOCK, Spool
+from earmark.progress import batched
 from earmark.text.tokens import Tokenizer, tokenize
 
 CLIPS_IN_MEMORY = 10_000
-Item = TypeVar("Item")
 
 
-class Spool(Sequence[Item]):
-    """Stores `rows` of plain values on disk. `load` builds an item from its row on each read."""
-
-    def __init__(self, rows: Iterable[Any], load: Callable[[Any], Item]) -> None:
-        self._load = load
-        self._file = tempfile.TemporaryFile()  # noqa: SIM115  (It is closed with the spool.)
-        weakref.finalize(self, self._file.close)
-        self._starts = array("Q", [0])
-        for row in rows:
-            self._starts.append(self._starts[-1] + self._file.write(marshal.dumps(row)))
-
-    def __len__(self) -> int:
-        return len(self._starts) - 1
-
-    def __iter__(self) -> Iterator[Item]:
-        return map(self._read, range(len(self)))
-
-    def __getitem__(self, index: Any) -> Any:
-        chosen = range(len(self))[index]
-        return list(map(self._read, chosen)) if isinstance(chosen, range) else self._read(chosen)
-
-    def _read(self, index: int) -> Item:
-        self._file.seek(start := self._starts[index])
-        return self._load(marshal.loads(self._file.read(self._starts[index + 1] - start)))
-
-
-@dataclass(frozen=True, slots=True)
+# Records are never changed. They are not frozen, since building them would take four times as long.
+@dataclass(slots=True)
 class CaptionRecord:
     text: str
     language: str
@@ -67,7 +39,7 @@ class CaptionRecord:
         return tokenize(self.text, tokenizer, self.given_tokens)
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class ClipRecord:
     id: int
     name: str
@@ -100,34 +72,72 @@ class ClipRecord:
         return [each for each in self.captions if each.language == language and each.events]
 
 
-@dataclass(frozen=True)
+@dataclass
+class CorpusCounts:
+    """What a corpus holds. Each counter is in the order in which its keys first occur."""
+
+    # Clips:
+    splits: Counter[str] = field(default_factory=Counter)  # With "" for those that have none.
+    scenes: Counter[str] = field(default_factory=Counter)  # Likewise.
+    sizes: Counter[int] = field(default_factory=Counter)  # By their number of captions.
+    recordings: int = 0
+    private: int = 0
+    # Captions:
+    languages: Counter[str] = field(default_factory=Counter)
+    origins: Counter[str] = field(default_factory=Counter)
+    drafted_by: Counter[str] = field(default_factory=Counter)
+    answers: Counter[str] = field(default_factory=Counter)  # By the question's key.
+    with_events: int = 0
+
+    @property
+    def captions(self) -> int:
+        return self.languages.total()
+
+    def add(self, clips: Sequence[ClipRecord]) -> None:
+        self.splits.update([clip.split for clip in clips])
+        self.scenes.update([clip.scene for clip in clips])
+        self.sizes.update([len(clip.captions) for clip in clips])
+        self.recordings += sum(1 for clip in clips if clip.media)
+        self.private += sum(1 for clip in clips if clip.is_private)
+        captions = [caption for clip in clips for caption in clip.captions]
+        self.languages.update([caption.language for caption in captions])
+        self.origins.update([caption.origin for caption in captions])
+        self.drafted_by.update([caption.drafted_by for caption in captions if caption.drafted_by])
+        self.answers.update([key for caption in captions for key in caption.answers])
+        self.with_events += sum(1 for caption in captions if caption.events)
+
+
 class Corpus:
-    clips: Sequence[ClipRecord]
+    """Clips that can be read many times, and their counts, which need no reading."""
 
-    @classmethod
-    def of(cls, clips: Iterable[ClipRecord]) -> "Corpus":
+    def __init__(self, clips: Iterable[ClipRecord]) -> None:
         """Reads the clips once. More than `CLIPS_IN_MEMORY` are kept in a temporary file."""
-        rest = iter(clips)
-        first = list(islice(rest, CLIPS_IN_MEMORY + 1))
-        if len(first) <= CLIPS_IN_MEMORY:
-            return cls(first)
-        return cls(Spool(map(_as_values, chain(first, rest)), _from_values))
+        self.counts = CorpusCounts()
+        rest = self._counted(clips)
+        self.clips: Sequence[ClipRecord] = list(islice(rest, CLIPS_IN_MEMORY + 1))
+        if len(self.clips) > CLIPS_IN_MEMORY:
+            self.clips = Spool(map(_as_values, chain(self.clips, rest)), _from_values)
 
-    @cached_property
+    def _counted(self, clips: Iterable[ClipRecord]) -> Iterator[ClipRecord]:
+        for batch in batched(clips, BLOCK):
+            self.counts.add(batch)
+            yield from batch
+
+    @property
     def languages(self) -> list[str]:
-        return sorted({caption.language for clip in self.clips for caption in clip.captions})
+        return sorted(self.counts.languages)
 
-    @cached_property
+    @property
     def has_drafts(self) -> bool:
-        return any(caption.drafted_by for clip in self.clips for caption in clip.captions)
+        return bool(self.counts.drafted_by)
 
-    @cached_property
+    @property
     def has_events(self) -> bool:
-        return any(caption.events for clip in self.clips for caption in clip.captions)
+        return bool(self.counts.with_events)
 
-    @cached_property
+    @property
     def splits(self) -> list[str]:
-        return sorted({clip.split for clip in self.clips} - {""})
+        return sorted(filter(None, self.counts.splits))
 
     def where(
         self, *, split: str = "", scene: str = "", language: str = "", timed: bool = False
@@ -141,19 +151,13 @@ class Corpus:
 
         def narrowed(clip: ClipRecord) -> ClipRecord:
             own = [c for c in clip.captions if c.language == language and (timed or c.text)]
-            return replace(clip, captions=own)
+            return clip if own == clip.captions else replace(clip, captions=own)
 
-        return Corpus.of(
+        return Corpus(
             narrowed(clip) if language else clip
             for clip in self.clips
             if split in ("", clip.split) and scene in ("", clip.scene)
         )
-
-    def by_name(self) -> Iterator[tuple[int, ClipRecord]]:
-        """Each clip with its index, in the order of their names."""
-        names = [clip.name for clip in self.clips]
-        order = sorted(range(len(names)), key=names.__getitem__)
-        return ((index, self.clips[index]) for index in order)
 
 
 _caption_values = attrgetter(*(field.name for field in fields(CaptionRecord)))
@@ -167,4 +171,4 @@ def _as_values(clip: ClipRecord) -> tuple[Any, ...]:
 
 def _from_values(values: tuple[Any, ...]) -> ClipRecord:
     pk, name, captions, *rest = values
-    return ClipRecord(pk, name, [CaptionRecord(*caption) for caption in captions], *rest)
+    return ClipRecord(pk, name, list(starmap(CaptionRecord, captions)), *rest)

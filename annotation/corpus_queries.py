@@ -1,12 +1,13 @@
 """Reads a project's data as a `Corpus`: the current data, or a snapshot's."""
 
+import json
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator
 from typing import Any, Protocol
 
 from django.apps import apps
-from django.db.models import Q, QuerySet
-from django.db.models.functions import Coalesce
+from django.db.models import Q, QuerySet, TextField
+from django.db.models.functions import Cast, Coalesce
 
 from annotation.corpus import CaptionRecord, ClipRecord, Corpus
 from annotation.models import Caption, Translation
@@ -15,9 +16,13 @@ from projects.models import Clip, Project
 
 BATCH = 2000
 CLIP_COLUMNS = (
-    "id", "name", "split", "scene__name", "duration", "original", "state", "content_hash",
+    "id", "name", "state", "duration", "original", "content_hash",
     "source", "offset", "licence", "author",
 )  # fmt: skip
+_PRIVATE = Clip.State.PRIVATE.value
+_COUNTED = Q(state__in=Caption.COUNTED) & (
+    Q(translation_of=None) | Q(translation_of__state__in=Caption.COUNTED)
+)
 _GENERATED = Q(origin=Caption.Origin.GENERATED) | Q(translation_of__origin=Caption.Origin.GENERATED)
 
 
@@ -46,19 +51,19 @@ def find_snapshot(project: Project, number: int) -> SnapshotLike:
 
 def generated_captions(project: Project) -> QuerySet[Caption]:
     """The dataset's machine-written captions, with their translations."""
-    return _counted(project).filter(_GENERATED)
+    return project.captions.filter(_COUNTED, _GENERATED)
 
 
 def reference_captions(project: Project) -> QuerySet[Caption]:
     """The captions that serve as references by default: a machine's only in a generated project."""
-    return _counted(project).exclude(Q() if project.is_generated else _GENERATED)
+    return project.captions.filter(_COUNTED).exclude(Q() if project.is_generated else _GENERATED)
 
 
 def read_corpus(
     project: Project, snapshot_number: int | None = None, *, with_generated: bool = True
 ) -> Corpus:
     """A snapshot's data as it was frozen, or else all clips in use with the captions that count."""
-    return Corpus.of(stream_clips(project, snapshot_number, with_generated=with_generated))
+    return Corpus(stream_clips(project, snapshot_number, with_generated=with_generated))
 
 
 def stream_clips(
@@ -75,51 +80,69 @@ def stream_clips(
     if snapshot_number is not None:
         yield from find_snapshot(project, snapshot_number).stream_clips()
         return
-    wanted = (
-        _counted(project)
-        .exclude(Q() if with_generated else _GENERATED)
-        .order_by("clip", "id")
-        .values_list(
-            "pk", "clip_id", "text", "language", "words", "given_tokens", "answers",
-            Coalesce("member__pseudonym", "given_rater"), "origin", "draft", "drafted_by", "events",
-        )
-    )  # fmt: skip
+    wanted = Caption.objects.filter(_COUNTED).exclude(Q() if with_generated else _GENERATED)
     outdated = Translation.objects.outdated(project)
     withheld = Q(state=Clip.State.PRIVATE, state_before_private=Clip.State.ACTIVE)
     clips = (project.clips if among is None else among).filter(
         Q(state=Clip.State.ACTIVE) | withheld
     )
-    for rows in rows_in_batches(clips.values(*CLIP_COLUMNS), "id"):
-        captions: defaultdict[int, list[CaptionRecord]] = defaultdict(list)
-        ids = [row["id"] for row in rows]
-        batch = Q(clip__gte=ids[0], clip__lte=ids[-1]) if among is None else Q(clip__in=ids)
-        for pk, clip_id, text, language, words, *rest in wanted.filter(batch):
-            if pk not in outdated:
-                captions[clip_id].append(CaptionRecord(text, language, words.split(), *rest))
-        yield from (clip_record(row, captions[row["id"]]) for row in rows)
+    for rows in rows_in_batches(clips, *CLIP_COLUMNS, "split", "scene__name"):
+        ids = [row[0] for row in rows]
+        batch = _captions_between(project, ids[0], ids[-1]) if among is None else Q(clip__in=ids)
+        captions = _records_by_clip(wanted.filter(batch), outdated)
+        for *columns, split, scene in rows:
+            yield clip_record(columns, split, scene or "", captions[columns[0]])
 
 
-def rows_in_batches(rows: QuerySet[Any, Any], key: str) -> Iterator[list[dict[str, Any]]]:
-    """Pages through `rows`, a `values()` queryset, by its unique column `key`.
+def rows_in_batches(rows: QuerySet[Any], key: str, *columns: Any) -> Iterator[list[Any]]:
+    """Pages through `rows` by their unique column `key`, as tuples of the key and the columns.
 
     Unlike `iterator()`, this holds no cursor open, so the reader may write meanwhile.
     """
-    rest = rows = rows.order_by(key)
+    rest = ordered = rows.order_by(key).values_list(key, *columns)
     while batch := list(rest[:BATCH]):
         yield batch
-        rest = rows.filter(**{f"{key}__gt": batch[-1][key]})
+        rest = ordered.filter(**{f"{key}__gt": batch[-1][0]})
 
 
-def clip_record(row: Mapping[str, Any], captions: Sequence[CaptionRecord]) -> ClipRecord:
-    """Builds the record from a row of `CLIP_COLUMNS`."""
-    fields = dict(row)
-    is_private = fields.pop("state") == Clip.State.PRIVATE
-    original, scene = fields.pop("original"), fields.pop("scene__name") or ""
+def clip_record(
+    columns: list[Any], split: str, scene: str, captions: list[CaptionRecord]
+) -> ClipRecord:
+    """`columns` are the values of `CLIP_COLUMNS`."""
+    pk, name, state, duration, original, content_hash, source, offset, licence, author = columns
+    is_private = state == _PRIVATE
     media = "" if is_private else original
-    return ClipRecord(**fields, scene=scene, media=media, captions=captions, is_private=is_private)
+    return ClipRecord(
+        pk, name, captions, split, scene, duration, media, content_hash,
+        source, offset, licence, author, is_private=is_private,
+    )  # fmt: skip
 
 
-def _counted(project: Project) -> QuerySet[Caption]:
-    return project.captions.filter(state__in=Caption.COUNTED).filter(
-        Q(translation_of=None) | Q(translation_of__state__in=Caption.COUNTED)
-    )
+def _captions_between(project: Project, first: int, last: int) -> Q:
+    """The captions of the project's clips with these ids and those between.
+
+    With a condition on the captions' own project, SQLite would read them all, by that index.
+    """
+    own = project.clips.filter(pk__range=(first, last))
+    return Q(clip__gte=first, clip__lte=last, clip__in=own)
+
+
+def _records_by_clip(
+    captions: QuerySet[Caption], left_out: set[int]
+) -> defaultdict[int, list[CaptionRecord]]:
+    # JSON comes as text: most of it is empty, and decoding that took a third of the time.
+    rows = captions.order_by("clip", "id").values_list(
+        "pk", "clip_id", "text", "language", "words",
+        Cast("given_tokens", TextField()), Cast("answers", TextField()),
+        Coalesce("member__pseudonym", "given_rater"), "origin", "draft", "drafted_by",
+        Cast("events", TextField()),
+    )  # fmt: skip
+    records = defaultdict(list)
+    for pk, clip, text, language, words, tokens, answers, *about, events in rows:
+        if pk not in left_out:
+            tokens = tokens and json.loads(tokens)
+            answers = {} if answers == "{}" else json.loads(answers)
+            events = [] if events == "[]" else json.loads(events)
+            record = CaptionRecord(text, language, words.split(), tokens, answers, *about, events)
+            records[clip].append(record)
+    return records

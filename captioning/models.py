@@ -1,6 +1,7 @@
 """Snapshots, systems with their captions, training runs, and uploaded recordings."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import PurePath
 from typing import Any
 
@@ -78,12 +79,12 @@ class Snapshot(models.Model):
         return reverse("snapshots:list", args=[self.project.slug])
 
     def corpus(self, split: str = "") -> Corpus:
-        return Corpus.of(self.stream_clips(split))
+        return Corpus(self.stream_clips(split))
 
     def stream_clips(self, split: str = "") -> Iterator[ClipRecord]:
         rows = self.clips.filter(split=split) if split else self.clips.all()
-        columns = ("split", "scene", "has_media", "captions", *(f"clip__{c}" for c in CLIP_COLUMNS))
-        for batch in rows_in_batches(rows.values(*columns), "clip__id"):
+        columns = [f"clip__{column}" for column in CLIP_COLUMNS]
+        for batch in rows_in_batches(rows, *columns, "split", "scene", "has_media", "captions"):
             yield from map(_to_record, batch)
 
 
@@ -104,12 +105,12 @@ class SnapshotClip(models.Model):
         return [CaptionRecord(**caption) for caption in self.captions]
 
 
-def _to_record(row: dict[str, Any]) -> ClipRecord:
-    clip = {column: row[f"clip__{column}"] for column in CLIP_COLUMNS}
-    clip |= {"split": row["split"], "scene__name": row["scene"]}
-    if clip["original"] and not row["has_media"]:  # The sound came after this snapshot.
-        clip |= {"original": "", "content_hash": "", "duration": None}
-    return clip_record(clip, [CaptionRecord(**caption) for caption in row["captions"]])
+def _to_record(row: tuple[Any, ...]) -> ClipRecord:
+    *columns, split, scene, had_media, captions = row
+    clip = clip_record(columns, split, scene, [CaptionRecord(**caption) for caption in captions])
+    if clip.content_hash and not had_media:  # The sound came after this snapshot.
+        return replace(clip, media="", content_hash="", duration=None)
+    return clip
 
 
 class System(models.Model):

@@ -1,9 +1,18 @@
-"""Splits clips into train and dev so that mean caption lengths match and nothing leaks."""
+"""Splits clips into train and dev so that mean caption lengths match and nothing leaks.
+
+Clips are kept as columns of numbers, so that millions of them fit in memory. A group of clips is
+known by the index of its first.
+"""
 
 import random
+from array import array
 from collections import Counter, defaultdict
-from collections.abc import Container, Iterable, Sequence
+from collections.abc import Container, Iterable, Iterator
 from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
 
 TRAIN, DEV = "train", "dev"
 TRAINING_SPLITS = (TRAIN, "development")  # The second is Clotho's name for it.
@@ -12,16 +21,30 @@ DEV_SHARE = 0.1
 # With fewer recordings, a tenth of the clips could not be made up of whole ones.
 ENOUGH_RECORDINGS = 10
 _SWAPS = 4000
+# A source and a content are 64-bit hashes, and 0 where unknown. A split is its place in a list.
+_COLUMNS = np.dtype(
+    [
+        ("tokens", "i4"), ("captions", "i4"), ("split", "i4"),
+        ("source", "i8"), ("offset", "f8"), ("content", "i8"),
+    ]
+)  # fmt: skip
+_NONE, _TRAIN, _DEV = range(3)
+
+Column = NDArray[Any]
 
 
-@dataclass(frozen=True, slots=True)
-class ClipToSplit:
+class ClipToSplit(NamedTuple):
     tokens: int  # In all of its captions.
     captions: int
     split: str = ""  # Kept if set.
     source: str = ""
     offset: float = 0
     content: str = ""
+
+
+class Splitting(NamedTuple):
+    splits: list[str]  # One for each clip.
+    leaks: int  # How many clips share their recording or their content with one in another split.
 
 
 def training_split(names: Container[str]) -> str:
@@ -34,46 +57,65 @@ def scoring_split(names: Container[str]) -> str:
     return next((name for name in SCORING_SPLITS if name in names), "")
 
 
-def assign_splits(items: Sequence[ClipToSplit]) -> list[str]:
-    """A split for every item. The same items always get the same splits."""
-    splits = [item.split for item in items]
-    free = []
-    for group in _groups(items):
-        assigned = Counter(splits[index] for index in group if splits[index])
-        for index in group:
-            splits[index] = splits[index] or (assigned.most_common(1)[0][0] if assigned else TRAIN)
-        if not assigned:
-            free.append(group)
-    for group in _choose_dev(items, splits, free):
-        for index in group:
-            splits[index] = DEV
-    return splits
+def assign_splits(clips: Iterable[ClipToSplit], others: Iterable[ClipToSplit] = ()) -> Splitting:
+    """Gives every clip a split. The same clips always get the same splits.
+
+    `others` have a split already, which passes to the clips of the same recording or content.
+    """
+    codes = {"": _NONE, TRAIN: _TRAIN, DEV: _DEV}
+    table = _as_table(clips, codes)
+    count = len(table)
+    if len(related := _related(_as_table(others, codes), table)):
+        table = np.concatenate([table, related])
+    groups = _connected(_recording_parts(table), table["content"])
+    _spread_given_splits(table["split"], groups)
+    _split_the_rest(table, groups)
+    names = np.array(list(codes), dtype=object)
+    return Splitting(names[table["split"][:count]].tolist(), _count_leaks(table[:count]))
 
 
-def count_leaks(items: Sequence[ClipToSplit], splits: Sequence[str]) -> int:
-    """How many items share their recording or their content with one in another split."""
-    groups = _components([[("source", item.source), ("content", item.content)] for item in items])
-    return sum(len(group) for group in groups if len({splits[index] for index in group}) > 1)
+def _as_table(clips: Iterable[ClipToSplit], codes: dict[str, int]) -> Column:
+    """Adds the splits that it meets to `codes`."""
+    rows = (
+        (tokens, captions, codes.setdefault(split, len(codes)), hash(source), offset, hash(content))
+        for tokens, captions, split, source, offset, content in clips
+    )
+    return np.fromiter(rows, _COLUMNS)
 
 
-def _groups(items: Sequence[ClipToSplit]) -> list[list[int]]:
-    """Indices that must share a split: whole recordings or, if those are few, contiguous parts."""
-    by_source = defaultdict(list)
-    for index, item in enumerate(items):
-        by_source[item.source or index].append(index)
-    longest = len(items)
-    if len(by_source) < ENOUGH_RECORDINGS:
-        longest = max(1, round(len(items) * DEV_SHARE / 2))
-    keys: list[list[tuple[str, object]]] = [[("content", item.content)] for item in items]
-    for source, indices in by_source.items():
-        for rank, index in enumerate(sorted(indices, key=lambda index: items[index].offset)):
-            keys[index].append(("part", (source, rank // longest)))
-    return _components(keys)
+def _related(others: Column, table: Column) -> Column:
+    """Those of `others` that share a recording or content with a clip of `table`."""
+    if not len(others):
+        return others
+    keys = np.concatenate([table["source"], table["content"]])
+    keys = keys[keys != 0]
+    return others[np.isin(others["source"], keys) | np.isin(others["content"], keys)]
 
 
-def _components(keys: Sequence[Iterable[tuple[str, object]]]) -> list[list[int]]:
-    """Groups the indices that share a key, by union-find. Keys with empty values are ignored."""
-    parent = list(range(len(keys)))
+def _count_leaks(table: Column) -> int:
+    groups, splits = _connected(table["source"], table["content"]), table["split"]
+    return int(np.isin(groups, groups[splits != splits[groups]]).sum())
+
+
+def _recording_parts(table: Column) -> Column:
+    """A key for what must share a split: a whole recording or, if those are few, a part of one."""
+    recordings = _connected(table["source"])
+    firsts = np.flatnonzero(recordings == np.arange(len(table)))
+    if len(firsts) >= ENOUGH_RECORDINGS:
+        return table["source"]
+    longest = max(1, round(len(table) * DEV_SHARE / 2))
+    parts = np.zeros(len(table), int)
+    for first in firsts:
+        own = np.flatnonzero(recordings == first)
+        in_order = own[np.argsort(table["offset"][own], kind="stable")]
+        parts[in_order] = parts.max() + 1 + np.arange(len(own)) // longest
+    return parts
+
+
+def _connected(*keys: Column) -> Column:
+    """Each clip's group, where clips that share a key other than 0 belong together: union-find."""
+    parents = np.arange(len(keys[0]))
+    parent = parents.data  # The same numbers, quicker to reach one at a time.
 
     def root(index: int) -> int:
         while parent[index] != index:
@@ -81,15 +123,46 @@ def _components(keys: Sequence[Iterable[tuple[str, object]]]) -> list[list[int]]
             index = parent[index]
         return index
 
-    first: dict[tuple[str, object], int] = {}
-    for index, own in enumerate(keys):
-        for key in own:
-            if key[1]:
-                parent[root(index)] = root(first.setdefault(key, index))
-    groups = defaultdict(list)
-    for index in range(len(keys)):
-        groups[root(index)].append(index)
-    return list(groups.values())
+    for column in keys:
+        for one, other in _pairs_with_equal_keys(column):
+            first, second = sorted((root(one), root(other)))
+            parent[second] = first
+    while (parents[parents] != parents).any():
+        parents = parents[parents]
+    return parents
+
+
+def _pairs_with_equal_keys(keys: Column) -> Iterator[tuple[int, int]]:
+    """Enough pairs of indices to link all that have the same key."""
+    known = np.flatnonzero(keys)
+    known = known[np.argsort(keys[known])]
+    is_equal = np.diff(keys[known]) == 0
+    return zip(known[:-1][is_equal].data, known[1:][is_equal].data, strict=True)
+
+
+def _spread_given_splits(splits: Column, groups: Column) -> None:
+    """Gives each clip without a split the commonest one of its group, if that has any."""
+    is_new = splits == _NONE
+    is_asked = ~is_new & np.isin(groups, groups[is_new])
+    given: defaultdict[int, Counter[int]] = defaultdict(Counter)
+    for group, split in zip(groups[is_asked].data, splits[is_asked].data, strict=True):
+        given[group][split] += 1
+    commonest = np.full_like(splits, _NONE)
+    for group, counts in given.items():
+        commonest[group] = counts.most_common(1)[0][0]
+    splits[is_new] = commonest[groups[is_new]]
+
+
+def _split_the_rest(table: Column, groups: Column) -> None:
+    """Puts each group that has no split in train or dev."""
+    splits = table["split"]
+    free = np.flatnonzero((splits == _NONE) & (groups == np.arange(len(table))))
+    splits[splits == _NONE] = _TRAIN
+    by_group = np.zeros((3, len(table)), int)
+    for sums, values in zip(by_group, (1, table["tokens"], table["captions"]), strict=True):
+        np.add.at(sums, groups, values)
+    both, dev = _Sum.of(table, splits <= _DEV), _Sum.of(table, splits == _DEV)
+    splits[np.isin(groups, _choose_dev(free, by_group, both, dev))] = _DEV
 
 
 @dataclass(frozen=True, slots=True)
@@ -99,9 +172,9 @@ class _Sum:
     captions: int
 
     @classmethod
-    def of(cls, items: Iterable[ClipToSplit]) -> "_Sum":
-        rows = list(items)
-        return cls(len(rows), sum(r.tokens for r in rows), sum(r.captions for r in rows))
+    def of(cls, table: Column, is_chosen: Column) -> "_Sum":
+        columns = (is_chosen, table["tokens"], table["captions"])
+        return cls(*(int(column.sum(where=is_chosen)) for column in columns))
 
     def plus(self, other: "_Sum", sign: int = 1) -> "_Sum":
         return _Sum(
@@ -115,34 +188,38 @@ class _Sum:
         return self.tokens / max(1, self.captions)
 
 
-def _choose_dev(
-    items: Sequence[ClipToSplit], splits: Sequence[str], free: list[list[int]]
-) -> list[list[int]]:
-    """Draws dev at random, then swaps groups for as long as that brings the mean lengths closer."""
-    both = _Sum.of(i for i, split in zip(items, splits, strict=True) if split in (TRAIN, DEV))
-    dev = _Sum.of(i for i, split in zip(items, splits, strict=True) if split == DEV)
+def _choose_dev(free: Column, by_group: Column, both: _Sum, dev: _Sum) -> Column:
+    """Draws dev at random, then swaps groups for as long as that brings the mean lengths closer.
+
+    `by_group` has a row for each field of `_Sum`. `both` sums train and dev, with the free groups.
+    """
     wanted = max(1, round(both.clips * DEV_SHARE))
 
+    def size_error(clips: int) -> int:
+        return abs(clips - wanted) if 0 < clips < both.clips else both.clips + (clips == both.clips)
+
     def cost(dev: _Sum) -> tuple[int, float]:
-        train = both.plus(dev, -1)
-        if not train.clips or not dev.clips:
-            return both.clips + (not train.clips), 0
+        gap = abs(dev.mean_length - both.plus(dev, -1).mean_length)
         # Closer than a hundredth of a word is as good as equal, and would only undo the shuffle.
-        return abs(dev.clips - wanted), max(0.01, abs(dev.mean_length - train.mean_length))
+        return size_error(dev.clips), max(0.01, gap) if 0 < dev.clips < both.clips else 0
+
+    def sum_of(group: int) -> _Sum:
+        return _Sum(*by_group[:, group].tolist())
 
     rng = random.Random(0)
-    rng.shuffle(free)
-    sums = [_Sum.of(items[index] for index in group) for group in free]
-    chosen, rest = [], []
-    for number, part in enumerate(sums):
-        if cost(dev.plus(part))[0] < cost(dev)[0]:
-            chosen.append(number)
-            dev = dev.plus(part)
+    order = array("q", free.tobytes())
+    rng.shuffle(order)
+    chosen, rest, clips, sizes = array("q"), array("q"), dev.clips, by_group[0].data
+    for group in order:
+        if size_error(clips + sizes[group]) < size_error(clips):
+            chosen.append(group)
+            clips += sizes[group]
         else:
-            rest.append(number)
+            rest.append(group)
+    dev = dev.plus(_Sum(*by_group[:, chosen].sum(axis=1).tolist()))
     for _ in range(_SWAPS if chosen and rest else 0):
         out, into = rng.randrange(len(chosen)), rng.randrange(len(rest))
-        swapped = dev.plus(sums[chosen[out]], -1).plus(sums[rest[into]])
+        swapped = dev.plus(sum_of(chosen[out]), -1).plus(sum_of(rest[into]))
         if cost(swapped) < cost(dev):
             dev, chosen[out], rest[into] = swapped, rest[into], chosen[out]
-    return [free[number] for number in chosen]
+    return np.asarray(chosen)

@@ -305,7 +305,8 @@ def write_csv(stream: TextIO, header: Sequence[str], rows: Iterable[Sequence[obj
     writer = csv.writer(stream)
     writer.writerow(map(escape_cell, header))
     writer.writerows(
-        [escape_cell(cell) if isinstance(cell, str) else cell for cell in row] for row in rows
+        [escape_cell(cell) if cell and isinstance(cell, str) else cell for cell in row]
+        for row in rows
     )
 
 

@@ -1,15 +1,21 @@
 """The figures that describe a corpus in one language: the paper's Tables 1 to 3 and Figure 1."""
 
+from array import array
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import chain
 from typing import Any
+
+import numpy as np
 
 from annotation.corpus import ClipRecord
 from annotation.dataset.tags import Merges, TagCount, Tagger
 from annotation.events import count_spans
 from earmark.splits import training_split
 from earmark.text.tokens import Tokenizer
+
+SENTENCES_COUNTED_AT_ONCE = 100
 
 
 @dataclass(frozen=True, slots=True)
@@ -122,7 +128,8 @@ class Totals:
     seconds: float = 0
     lengths: Counter[int] = field(default_factory=Counter)
     words: Counter[str] = field(default_factory=Counter)
-    sentence_hashes: set[int] = field(default_factory=set)
+    sentence_hashes: "array[int]" = field(default_factory=lambda: array("q"))
+    uncounted: list[Sequence[str]] = field(default_factory=list)
 
     def add(
         self,
@@ -137,12 +144,18 @@ class Totals:
             self.spans += count_spans(events)
         self.timed_clips += clip.duration is not None
         self.seconds += clip.duration or 0
-        for tokens in sentences:
-            self.lengths[len(tokens)] += 1
-            self.words.update(tokens)
-            self.sentence_hashes.add(hash(tuple(tokens)))
+        self.uncounted += sentences
+        if len(self.uncounted) >= SENTENCES_COUNTED_AT_ONCE:
+            self._count_sentences()
+
+    def _count_sentences(self) -> None:
+        self.lengths.update(map(len, self.uncounted))
+        self.words.update(chain.from_iterable(self.uncounted))
+        self.sentence_hashes.extend(map(hash, map(tuple, self.uncounted)))
+        self.uncounted.clear()
 
     def summary(self) -> Summary:
+        self._count_sentences()
         return Summary(
             clips=self.clips,
             captioned_clips=self.captioned_clips,
@@ -150,7 +163,7 @@ class Totals:
             hours=self.seconds / 3600 if self.timed_clips else None,
             lengths=self.lengths,
             words=self.words,
-            distinct_sentences=len(self.sentence_hashes),
+            distinct_sentences=_count_distinct(self.sentence_hashes),
             events=self.events if self.is_timed else None,
             spans=self.spans if self.is_timed else None,
         )
@@ -210,6 +223,11 @@ def describe(
         },
         machine_translated=translated,
     )
+
+
+def _count_distinct(numbers: Sequence[int]) -> int:
+    """By sorting, which takes a fraction of the memory of a set."""
+    return len(numbers) and 1 + int(np.count_nonzero(np.diff(np.sort(numbers))))
 
 
 def _largest_first(groups: Mapping[str, Totals]) -> dict[str, Summary]:

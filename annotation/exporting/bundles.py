@@ -58,7 +58,7 @@ def write_bundle(
     else:
         folders = dict.fromkeys(["", *corpus.splits], "audio")
     if with_audio:
-        corpus = Corpus.of(_named_for_disk(corpus, folders, for_hub=layout == AUDIOFOLDER))
+        corpus = Corpus(_named_for_disk(corpus, folders, for_hub=layout == AUDIOFOLDER))
     with create("README.md") as file:
         file.write(card.encode())
     if layout == AUDIOFOLDER:
@@ -71,25 +71,24 @@ def write_bundle(
         write_clips(corpus, file)
     if fetch is None:
         return
-    clips = Corpus.of(clip for clip in corpus.clips if clip.media).clips
-    for done, clip in enumerate(clips, start=1):
+    for done, clip in enumerate((clip for clip in corpus.clips if clip.media), start=1):
         with fetch(clip) as original, create(f"{folders[clip.split]}/{clip.name}") as file:
             if PurePosixPath(clip.name).suffix.lower() == PurePosixPath(clip.media).suffix.lower():
                 with original.open("rb") as source:
                     shutil.copyfileobj(source, file)
             else:
                 copy_as_wav(original, file, clip.name)
-        progress("Writing audio", done, len(clips))
+        progress("Writing audio", done, corpus.counts.recordings)
 
 
 def split_files(corpus: Corpus, layout: str) -> Iterator[tuple[str, Corpus]]:
     """The name and the contents of the file for each split and language."""
-    for split in sorted({clip.split for clip in corpus.clips}):
-        part = Corpus.of(clip for clip in corpus.clips if clip.split == split)
+    for split in sorted(corpus.counts.splits):
+        part = Corpus(clip for clip in corpus.clips if clip.split == split)
         for language in part.languages:
             stem = ALL_LAYOUTS[layout].per_split.format(split=split or "unsplit", language=language)
-            clips = part.where(language=language, timed=True).clips
-            yield stem, Corpus.of(clip for clip in clips if clip.captions)
+            own = part if len(part.languages) == 1 else part.where(language=language, timed=True)
+            yield stem, Corpus(c for c in own.clips if c.captions) if own.counts.sizes[0] else own
 
 
 def _write_label_files(corpus: Corpus, key: str, create: Create) -> None:
@@ -102,7 +101,7 @@ def _write_label_files(corpus: Corpus, key: str, create: Create) -> None:
         with create("captions.csv") as file:  # For all that such files cannot hold.
             write_table(corpus, file)
     elif key == EVENTS:
-        rest = Corpus.of(
+        rest = Corpus(
             replace(clip, captions=[caption for caption in clip.captions if not caption.events])
             for clip in corpus.clips
         )
@@ -234,7 +233,7 @@ def metadata_lines(
     corpus: Corpus, folders: Mapping[str, str], with_audio: bool
 ) -> Iterator[tuple[str, Iterator[bytes]]]:
     """Each file's name and lines."""
-    listed = Corpus.of(_listed(corpus, with_audio))
+    listed = Corpus(_listed(corpus, with_audio))
     # Every split must have columns of the same types.
     times = ("duration", "offset", "end")
     incomplete = {key for clip in listed.clips for key in times if getattr(clip, key) is None}
@@ -250,7 +249,7 @@ def metadata_lines(
 
     for folder in sorted(homes):
         yield f"{folder}/metadata.jsonl", lines(folder)
-    rest = Corpus.of(c for c in corpus.clips if with_audio and c.captions and not c.media)
+    rest = Corpus(c for c in corpus.clips if with_audio and c.captions and not c.media)
     if rest.clips:
         yield "captions_without_audio.jsonl", json_lines(rest)
 

@@ -3,15 +3,17 @@
 import hashlib
 import json
 from collections import Counter, defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 
 import yaml
 
-from annotation.corpus import CaptionRecord, Corpus
+from annotation.corpus import CaptionRecord, ClipRecord, Corpus, CorpusCounts
 from annotation.dataset.statistics import Totals
 from annotation.events import count_spans
+from annotation.spools import BLOCK, sorted_by_key
 from earmark.files.licences import METHOD, Terms
+from earmark.progress import batched
 from earmark.runtime.installation import VERSION
 from earmark.tables import escape_markdown, markdown_table
 
@@ -35,32 +37,29 @@ class About:
     split_paths: Mapping[str, str] = field(default_factory=dict)  # For the datasets library.
 
 
-class _Counts:
-    """All that the card counts, in one pass over the clips."""
+class _Figures:
+    """What the card counts beyond a corpus's own counts."""
 
-    def __init__(self, corpus: Corpus) -> None:
-        self.origins: Counter[str] = Counter()
-        self.drafted_by: Counter[str] = Counter()
+    def __init__(self, languages: Iterable[str]) -> None:
+        self.languages = languages
         self.licences: Counter[str] = Counter()
-        self.recordings, self.private, self.has_answers = 0, 0, False
         self.events = self.spans = 0
         self.totals: defaultdict[tuple[str, str], Totals] = defaultdict(Totals)  # Language, split.
-        for clip in corpus.clips:
+
+    def counting(self, clips: Iterable[ClipRecord]) -> Iterator[ClipRecord]:
+        """Counts the clips as it hands them on, so that one reading serves the digest too."""
+        for clip in clips:
             self.licences[clip.licence or "Not stated"] += 1
-            self.recordings += bool(clip.media)
-            self.private += clip.is_private
             for caption in clip.captions:
-                self.origins[caption.origin] += 1
-                if caption.drafted_by:
-                    self.drafted_by[caption.drafted_by] += 1
                 if caption.events:
                     self.events += len(caption.events)
                     self.spans += count_spans(caption.events)
-                self.has_answers |= bool(caption.answers)
-            for language in corpus.languages:
+            for language in self.languages:
                 sentences = [caption.words for caption in clip.captions_in(language)]
-                for split in {clip.split, ""}:
-                    self.totals[language, split].add(clip, sentences)
+                self.totals[language, ""].add(clip, sentences)
+                if clip.split:
+                    self.totals[language, clip.split].add(clip, sentences)
+            yield clip
 
 
 def dataset_card(corpus: Corpus, about: About, *, layout: str, with_audio: bool) -> str:
@@ -74,9 +73,9 @@ def dataset_card(corpus: Corpus, about: About, *, layout: str, with_audio: bool)
     if about.split_paths:
         files = [{"split": split, "path": path} for split, path in about.split_paths.items()]
         front["configs"] = [{"config_name": "default", "data_files": files}]
-    counts = _Counts(corpus)
-    captions, recordings = counts.origins.total(), counts.recordings if with_audio else 0
-    digests = [f"Captions, SHA-256: `{digest(corpus)}`"]
+    counts, figures = corpus.counts, _Figures(corpus.languages)
+    captions, recordings = counts.captions, counts.recordings if with_audio else 0
+    digests = [f"Captions, SHA-256: `{digest(figures.counting(corpus.clips))}`"]
     if about.snapshot_digest:
         digests.append(f"Snapshot: `{about.snapshot_digest}`")
     blocks = [
@@ -87,13 +86,13 @@ def dataset_card(corpus: Corpus, about: About, *, layout: str, with_audio: bool)
         f"Earmark {VERSION}.",
         *_withheld(counts),
         "## Method",
-        *_method(counts, about),
+        *_method(counts, figures, about),
         "## Statistics",
-        _statistics(counts),
+        _statistics(figures),
         "Words are lower-cased and without punctuation; Chinese is cut by jieba.",
         "## Licences",
         about.terms.licence_of("the captions"),
-        *_licences(counts),
+        *_licences(figures),
         *about.terms.citation_section(about.title, f"Audio captions, {about.version}"),
         "## Digest",
         *digests,
@@ -101,25 +100,23 @@ def dataset_card(corpus: Corpus, about: About, *, layout: str, with_audio: bool)
     return "\n\n".join(blocks) + "\n"
 
 
-def digest(corpus: Corpus) -> str:
+def digest(clips: Iterable[ClipRecord]) -> str:
     """Of each caption's clip, split, language, text and any events, whatever their order."""
-    rows = (
-        json.dumps((clip.name, clip.split, *caption)).encode()
-        for _, clip in corpus.by_name()
-        for caption in sorted(
-            (each.language, each.text, *map(json.dumps, _sentences_and_spans(each)))
-            for each in clip.captions
-        )
+    rows = sorted_by_key(
+        (clip.name, (clip.name, clip.split, *caption))
+        for clip in clips
+        for caption in sorted(map(_digested, clip.captions))
     )
-    of_list = hashlib.sha256(b"[" + next(rows, b""))  # As of one JSON list, a row at a time.
-    for row in rows:
-        of_list.update(b", " + row)
+    of_list = hashlib.sha256(b"[")  # As of one JSON list, a part at a time.
+    for place, part in enumerate(batched(rows, BLOCK)):
+        of_list.update((b", " if place else b"") + json.dumps(part)[1:-1].encode())
     of_list.update(b"]")
     return of_list.hexdigest()
 
 
-def _sentences_and_spans(caption: CaptionRecord) -> list[object]:
-    return [(event["caption"], event["spans"]) for event in caption.events]
+def _digested(caption: CaptionRecord) -> tuple[str, ...]:
+    events = [json.dumps((event["caption"], event["spans"])) for event in caption.events]
+    return caption.language, caption.text, *events
 
 
 def _languages(corpus: Corpus) -> dict[str, list[str]]:
@@ -129,7 +126,7 @@ def _languages(corpus: Corpus) -> dict[str, list[str]]:
     return {"language": bare} | ({"language_bcp47": regional} if regional else {})
 
 
-def _withheld(counts: _Counts) -> list[str]:
+def _withheld(counts: CorpusCounts) -> list[str]:
     sentence = (
         f"Private clips, whose audio and text are withheld: {counts.private:,}. Scores that "
         "include them cannot be recomputed from this dataset."
@@ -137,7 +134,7 @@ def _withheld(counts: _Counts) -> list[str]:
     return [sentence] if counts.private else []
 
 
-def _method(counts: _Counts, about: About) -> list[str]:
+def _method(counts: CorpusCounts, figures: _Figures, about: About) -> list[str]:
     origins = counts.origins
     rows = [(_ORIGINS.get(origin, origin), f"{count:,}") for origin, count in origins.most_common()]
     blocks = [markdown_table(["Origin", "Captions"], rows)]
@@ -147,9 +144,9 @@ def _method(counts: _Counts, about: About) -> list[str]:
             "listened, answered the questions in free language, and then wrote a caption, as in "
             f"{METHOD}. Raters who worked in Earmark appear under pseudonyms."
         )
-    if counts.events:
+    if figures.events:
         blocks.append(
-            f"The captions have {counts.events:,} events with {counts.spans:,} spans. An event "
+            f"The captions have {figures.events:,} events with {figures.spans:,} spans. An event "
             "is a sentence about one sound, and a span is a start and an end in seconds."
         )
     if counts.drafted_by:
@@ -159,15 +156,15 @@ def _method(counts: _Counts, about: About) -> list[str]:
             "replaced. Scores against them may favour the captioner that drafted them.",
             markdown_table(["Drafted by", "Captions"], drafted),
         ]
-    if origins["rater"] or counts.has_answers:
+    if origins["rater"] or counts.answers:
         blocks.append(markdown_table(["Answer", "Question"], about.questions.items()))
     return blocks
 
 
-def _statistics(counts: _Counts) -> str:
+def _statistics(figures: _Figures) -> str:
     rows = []
-    for language, split in sorted(counts.totals, key=lambda key: (key[0], not key[1], key[1])):
-        part = counts.totals[language, split].summary()
+    for language, split in sorted(figures.totals, key=lambda key: (key[0], not key[1], key[1])):
+        part = figures.totals[language, split].summary()
         hours = "–" if part.hours is None else f"{part.hours:.2f}"
         if part.captions:
             sizes = (part.captioned_clips, part.captions, part.vocabulary)
@@ -177,8 +174,8 @@ def _statistics(counts: _Counts) -> str:
     return markdown_table([*header, "Words in a caption"], rows)
 
 
-def _licences(counts: _Counts) -> list[str]:
-    commonest = counts.licences.most_common()
+def _licences(figures: _Figures) -> list[str]:
+    commonest = figures.licences.most_common()
     rows = [(licence, f"{count:,}") for licence, count in commonest[:_LICENCES_SHOWN]]
     if rest := sum(count for _, count in commonest[_LICENCES_SHOWN:]):
         rows.append(("Others", f"{rest:,}"))

@@ -8,6 +8,7 @@ import shutil
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
+from operator import attrgetter
 from tempfile import TemporaryFile
 from typing import IO, Any
 
@@ -49,16 +50,17 @@ def caption_table(corpus: Corpus, *, nested: bool = False) -> tuple[list[str], I
     header = ["file_name", "split", "language", "caption", *answers.values(), "rater", "origin"]
     rows = (
         [
-            *(clip.name, clip.split, caption.language, caption.text),
+            clip.name, clip.split, caption.language, caption.text,
             *[caption.answers.get(key, "") for key in answers],
-            *(caption.rater, caption.origin),
-            *(clip.scene, clip.duration, clip.source, clip.offset, clip.licence, clip.author),
+            caption.rater, caption.origin,
+            clip.scene, clip.duration, clip.source, clip.offset, clip.licence, clip.author,
             clip.end,
-            *[getattr(caption, key) for key in drafts],
-            *[form(list(caption.events)) for _ in events],
+            *((caption.draft, caption.drafted_by) if drafts else ()),
+            *([form(list(caption.events))] if events else ()),
         ]
-        for clip, caption in _captions(corpus)
-    )
+        for clip in corpus.clips
+        for caption in clip.captions
+    )  # fmt: skip
     return [*header, *_CLIP_COLUMNS, "end", *drafts, *events], rows
 
 
@@ -69,14 +71,8 @@ def write_table(corpus: Corpus, file: IO[bytes]) -> None:
 def write_clips(corpus: Corpus, file: IO[bytes]) -> None:
     """A row for each clip, captioned or not."""
     columns = [*CLIP_ROLES, "end", "original_name"]
-    rows = (
-        [
-            clip.name,
-            *(getattr(clip, key) for key in columns),
-            clip.original_name and clip.content_hash,
-        ]
-        for clip in corpus.clips
-    )
+    cells = attrgetter("name", *columns)
+    rows = ([*cells(clip), clip.original_name and clip.content_hash] for clip in corpus.clips)
     write_rows(file, ["file_name", *columns, "original_hash"], rows, encoding=ENCODING)
 
 
@@ -96,7 +92,7 @@ def json_lines(corpus: Corpus) -> Iterator[bytes]:
 def write_workbook(corpus: Corpus, file: IO[bytes]) -> None:
     import xlsxwriter  # Only this layout needs it.
 
-    if sum(len(clip.captions) for clip in corpus.clips) > EXCEL_ROWS:
+    if corpus.counts.captions > EXCEL_ROWS:
         raise InputError("There are more captions than an Excel sheet has rows. Export CSV.")
     header, rows = caption_table(corpus)
     with xlsxwriter.Workbook(file, {"constant_memory": True}) as book:
@@ -218,7 +214,8 @@ def _write_wide(
 
 
 def _dcase_warning(corpus: Corpus) -> Message | None:
-    if not (count := sum(len(c.captions) not in (0, DCASE_REFERENCES) for c in corpus.clips)):
+    sizes = corpus.counts.sizes
+    if not (count := sizes.total() - sizes[0] - sizes[DCASE_REFERENCES]):
         return None
     return Message(
         "DCASE's tool expects five references for each clip. Clips with another number: %(count)s. "
@@ -244,7 +241,7 @@ def _dcase_width(corpus: Corpus) -> int:
 
 
 def _counts(corpus: Corpus) -> set[int]:
-    return {len(clip.captions) for clip in corpus.clips} - {0}
+    return corpus.counts.sizes.keys() - {0}
 
 
 def json_line(value: object) -> bytes:
@@ -268,8 +265,7 @@ def write_rows(
 
 def _answer_columns(corpus: Corpus) -> dict[str, str]:
     """Each question's heading by key: the paper's four, then the others as `answer_KEY`."""
-    keys = dict.fromkeys(key for _, caption in _captions(corpus) for key in caption.answers)
-    own = {key: f"answer_{key}" for key in keys if key not in PAPER_QUESTIONS}
+    own = {key: f"answer_{key}" for key in corpus.counts.answers if key not in PAPER_QUESTIONS}
     return {key: key for key in PAPER_QUESTIONS} | own
 
 

@@ -31,7 +31,7 @@ def with_distinct_raters(clip: ClipRecord) -> Iterator[tuple[str, CaptionRecord]
 def only_with_events(corpus: Corpus) -> Corpus:
     """The clips and captions that have rows in the `events` layout."""
     clips = (replace(x, captions=[c for c in x.captions if c.events]) for x in corpus.clips)
-    return Corpus.of(clip for clip in clips if clip.captions)
+    return Corpus(clip for clip in clips if clip.captions)
 
 
 def write_events(corpus: Corpus, file: IO[bytes]) -> None:
@@ -93,7 +93,7 @@ def _cues(corpus: Corpus) -> list[Cue]:
 
 
 def _events_warning(corpus: Corpus) -> Message | None:
-    count = sum(not caption.events for clip in corpus.clips for caption in clip.captions)
+    count = corpus.counts.captions - corpus.counts.with_events
     if not count:
         return None
     return Message(

@@ -6,7 +6,6 @@ import zipfile
 from collections.abc import Collection, Mapping
 from dataclasses import replace
 from functools import cached_property
-from itertools import islice
 from pathlib import Path
 from typing import IO
 
@@ -48,7 +47,7 @@ class Dataset:
     def corpus(self) -> Corpus:
         if not self._loses_events:
             return self._chosen
-        return Corpus.of(
+        return Corpus(
             replace(clip, captions=[replace(c, events=()) for c in clip.captions if c.text])
             for clip in self._chosen.clips
         )
@@ -61,12 +60,11 @@ class Dataset:
     def _chosen(self) -> Corpus:
         export = self.export
         clips = stream_clips(self.project, export.snapshot, with_generated=self._keeps_generated)
-        whole = Corpus.of(without_private_text(clips))
+        whole = Corpus(without_private_text(clips))
         return whole.where(
             language=export.language and _known(export.language, whole.languages),
             split=export.split and _known(export.split, whole.splits),
-            scene=export.scene
-            and _known(export.scene, {clip.scene for clip in whole.clips} - {""}),
+            scene=export.scene and _known(export.scene, whole.counts.scenes.keys() - {""}),
             timed=True,
         )
 
@@ -85,7 +83,7 @@ class Dataset:
                 for name, part in split_files(self.corpus, self.export.layout)
                 if (warning := self.layout.warn(part))
             ]
-        if count := sum(clip.is_private for clip in self.corpus.clips):
+        if count := self.corpus.counts.private:
             found.append(
                 Message(
                     "Private clips, whose audio and text were left out: %(count)s. Scores that "
@@ -132,11 +130,10 @@ class Dataset:
         own = self.project.language
         return self.corpus.where(language=own if own in languages else languages[0], timed=True)
 
-    @cached_property
+    @property
     def needs_folder(self) -> bool:
         """Whether the layout has a file for each caption, and there is not exactly one."""
-        timelines = (c for clip in self.corpus.clips for c in clip.captions if c.events)
-        return self.layout.per_caption and len(list(islice(timelines, 2))) != 1
+        return self.layout.per_caption and self.corpus.counts.with_events != 1
 
     @property
     def file_name(self) -> str:
@@ -212,18 +209,18 @@ def work(job: Job, progress: Progress) -> dict[str, object]:
     if export is None:
         raise InputError("This export has been deleted.")
     dataset = Dataset(export)
-    held = [clip.id for clip in dataset.corpus.clips if not clip.is_private]
     with scratch_folder() as scratch:
         dataset.write_zip(scratch / "export.zip", progress)
         store(export.stored, scratch / "export.zip")
         size = (scratch / "export.zip").stat().st_size
+    held = [clip.id for clip in dataset.corpus.clips if not clip.is_private]
     Export.objects.filter(pk=export.pk).update(size=size, clip_ids=held)
     return {"export": export.pk, "warnings": [*map(explain, dataset.warnings(as_one_file=False))]}
 
 
 def _count_by_machine(corpus: Corpus) -> int:
-    by_machine = (Caption.Origin.TRANSLATED, Caption.Origin.GENERATED)
-    return sum(caption.origin in by_machine for clip in corpus.clips for caption in clip.captions)
+    origins = corpus.counts.origins
+    return origins[Caption.Origin.TRANSLATED] + origins[Caption.Origin.GENERATED]
 
 
 def _known(wanted: str, known: Collection[str]) -> str:

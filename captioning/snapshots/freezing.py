@@ -3,9 +3,10 @@
 import hashlib
 import json
 from collections import Counter
-from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import fields
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from datetime import timedelta
+from functools import partial
+from itertools import filterfalse
 
 from django.db import transaction
 from django.db.models import Max, QuerySet
@@ -16,18 +17,20 @@ from annotation.corpus import CaptionRecord, ClipRecord, Corpus
 from annotation.corpus_queries import generated_captions, stream_clips
 from annotation.dataset.merges import merge_table
 from annotation.dataset.tags import Merges
+from annotation.spools import sorted_by_key
 from captioning.models import UNFINISHED, Snapshot, SnapshotClip
 from earmark.errors import InputError
 from earmark.progress import Progress, batched, no_progress
-from earmark.splits import ClipToSplit, assign_splits, count_leaks
+from earmark.splits import ClipToSplit, assign_splits
 from earmark.text.user_input import known_spelling
 from projects.bulk import insert_rows
 from projects.models import Clip, Member, Project, Role, audit
+from projects.planner import refresh_statistics
 from projects.transactions import short_transaction
 
 BATCH = 2000
 ABANDONED_AFTER = timedelta(minutes=2)
-_CAPTION_FIELDS = [field.name for field in fields(CaptionRecord) if field.name != "events"]
+_SORTED_JSON = json.JSONEncoder(sort_keys=True)
 
 
 def take_snapshot(
@@ -50,16 +53,7 @@ def take_snapshot(
     if unknown := scenes - set(project.scene_names):
         raise InputError("The project has no scene %(name)s.", name=min(unknown))
     with_generated = with_generated or project.is_generated
-    others: list[ClipToSplit] = []
-
-    def chosen() -> Iterator[ClipRecord]:
-        for clip in stream_clips(project, with_generated=with_generated):
-            if clip.captions and (not scenes or clip.scene in scenes):
-                yield clip
-            elif clip.split:
-                others.append(_item(clip, project.language))
-
-    corpus = Corpus.of(chosen())
+    corpus, others = _choose(stream_clips(project, with_generated=with_generated), scenes)
     if not corpus.clips and not with_generated and generated_captions(project).exists():
         raise InputError(
             "The only captions are a machine's. To use them as references, take a snapshot that "
@@ -67,8 +61,9 @@ def take_snapshot(
         )
     if not corpus.clips:
         raise InputError("There are no captioned clips to put in a snapshot.")
-    splits, leaks = _split([_item(clip, project.language) for clip in corpus.clips], others)
-    digest = _digest(corpus, splits)
+    to_split = partial(_to_split, language=project.language)
+    splits, leaks = assign_splits(map(to_split, corpus.clips), map(to_split, others))
+    digest = _digest(corpus.clips, splits)
     merges = {each: table for each in corpus.languages if (table := merge_table(project, each))}
     if same := _same_snapshot(project, digest, None if for_captions_only else merges):
         return same
@@ -79,7 +74,7 @@ def take_snapshot(
         scenes=sorted(scenes),
         languages=corpus.languages,
         splits=Counter(splits),
-        caption_count=0,
+        caption_count=corpus.counts.captions,
         tag_merges=merges,
         leaking_clips=leaks,
     )
@@ -101,20 +96,20 @@ def freeze_for_scoring(project: Project, clips: QuerySet[Clip], language: str) -
     """
     project.lock()
     records = stream_clips(project, with_generated=project.is_generated, among=clips)
-    corpus = Corpus.of(records).where(language=language, timed=True)
+    corpus = Corpus(records).where(language=language, timed=True)
     if not corpus.clips:
         raise InputError("There are no clips to score.")
-    digest = _digest(corpus, [""] * len(corpus.clips))
+    digest = _digest(corpus.clips, [""] * len(corpus.clips))
     same = Snapshot.with_unfinished.filter(project=project, number=None, digest=digest)
     if found := next((each for each in same if each.languages == [language]), None):
         return found
-    drafted = sum(bool(each.drafted_by) for clip in corpus.clips for each in clip.captions)
+    drafted = corpus.counts.drafted_by.total()
     snapshot = Snapshot.with_unfinished.create(
         project=project,
         digest=digest,
         languages=[language],
         splits={"": len(corpus.clips)},
-        caption_count=sum(len(clip.captions) for clip in corpus.clips),
+        caption_count=corpus.counts.captions,
         drafted_captions={"": drafted} if drafted else {},
     )
     for batch in batched(corpus.clips, BATCH):
@@ -127,6 +122,20 @@ def discard_abandoned_snapshots() -> None:
     unfinished = Snapshot.with_unfinished.filter(number=UNFINISHED)
     for snapshot in unfinished.filter(created_at__lt=timezone.now() - ABANDONED_AFTER):
         _discard(snapshot.pk)
+
+
+def _choose(
+    clips: Iterable[ClipRecord], scenes: Collection[str]
+) -> tuple[Corpus, Iterable[ClipRecord]]:
+    """The clips to freeze, and the others that have a split, which related clips must share."""
+
+    def is_chosen(clip: ClipRecord) -> bool:
+        return bool(clip.captions) and (not scenes or clip.scene in scenes)
+
+    both = Corpus(clip for clip in clips if clip.split or is_chosen(clip))
+    if not scenes and not both.counts.sizes[0]:  # All are chosen, and need not be read again.
+        return both, ()
+    return Corpus(filter(is_chosen, both.clips)), filterfalse(is_chosen, both.clips)
 
 
 def _same_snapshot(
@@ -145,33 +154,24 @@ def _discard(pk: int) -> None:
     Snapshot.with_unfinished.filter(pk=pk, number=UNFINISHED).delete()
 
 
-def _split(items: Sequence[ClipToSplit], others: Sequence[ClipToSplit]) -> tuple[list[str], int]:
-    """Each item's split, and the number of items that leak between splits.
-
-    `others` are clips outside the snapshot. An item of the same recording or content as one of them
-    gets its split.
-    """
-    keys = {key for item in items for key in (item.source, item.content) if key}
-    related = [item for item in others if item.source in keys or item.content in keys]
-    splits = assign_splits([*items, *related])[: len(items)]
-    return splits, count_leaks(items, splits)
-
-
-def _item(clip: ClipRecord, language: str) -> ClipToSplit:
+def _to_split(clip: ClipRecord, language: str) -> ClipToSplit:
     captions = clip.captions_in(language) or clip.captions
-    tokens = sum(len(caption.words) for caption in captions)
+    tokens = sum([len(caption.words) for caption in captions])
     return ClipToSplit(
         tokens, len(captions), clip.split, clip.source, clip.offset or 0, clip.content_hash
     )
 
 
-def _digest(corpus: Corpus, splits: Sequence[str]) -> str:
+def _digest(clips: Iterable[ClipRecord], splits: Iterable[str]) -> str:
     """The SHA-256 of the data, without ids, so that it is the same in another installation."""
+
+    def entry(clip: ClipRecord, split: str) -> tuple[str, bytes]:
+        values = [clip.name, split, clip.scene, clip.content_hash, [*map(_digested, clip.captions)]]
+        return clip.name, _SORTED_JSON.encode(values).encode()
+
     digest = hashlib.sha256()
-    for index, clip in corpus.by_name():
-        captions = [_digested(caption) for caption in clip.captions]
-        entry = [clip.name, splits[index], clip.scene, clip.content_hash, captions]
-        digest.update(json.dumps(entry, sort_keys=True).encode())
+    for encoded in sorted_by_key(map(entry, clips, splits)):
+        digest.update(encoded)
     return digest.hexdigest()
 
 
@@ -193,10 +193,10 @@ def _write_clips(
             _lock_and_renew(snapshot)
             _remember_splits(rows)
             insert_rows(rows)
-        snapshot.caption_count += sum(len(row.captions) for row in rows)
         drafted.update(row.split for row in rows for each in row.captions if each["drafted_by"])
         done += len(rows)
         progress("Freezing and splitting", done, len(splits))
+    refresh_statistics(Clip, SnapshotClip)
 
 
 def _freeze(snapshot: Snapshot, clip: ClipRecord, split: str) -> SnapshotClip:
@@ -211,7 +211,17 @@ def _freeze(snapshot: Snapshot, clip: ClipRecord, split: str) -> SnapshotClip:
 
 
 def _frozen(caption: CaptionRecord) -> dict[str, object]:
-    frozen = {name: getattr(caption, name) for name in _CAPTION_FIELDS}
+    frozen: dict[str, object] = {
+        "text": caption.text,
+        "language": caption.language,
+        "words": caption.words,
+        "given_tokens": caption.given_tokens,
+        "answers": caption.answers,
+        "rater": caption.rater,
+        "origin": caption.origin,
+        "draft": caption.draft,
+        "drafted_by": caption.drafted_by,
+    }
     return frozen | {"events": caption.events} if caption.events else frozen
 
 
@@ -220,8 +230,8 @@ def _remember_splits(rows: Sequence[SnapshotClip]) -> None:
     for split in {row.split for row in rows}:
         ids = [row.clip_id for row in rows if row.split == split]
         clips = Clip.objects.filter(pk__in=ids)
-        clips.filter(split="").update(split=split)
-        if clips.filter(split=split).count() < len(ids):
+        saved = clips.filter(split="").update(split=split)
+        if saved < len(ids) and clips.filter(split=split).count() < len(ids):
             raise InputError("Clips changed while the snapshot was being taken. Try again.")
 
 

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from earmark.splits import ClipToSplit, assign_splits, count_leaks
+from earmark.splits import ClipToSplit, assign_splits
 
 
 def mean_length(items, splits, wanted):
@@ -18,11 +18,11 @@ def mean_length(items, splits, wanted):
 def test_a_tenth_goes_to_dev_with_the_same_mean_length(count):
     chance = random.Random(1)
     items = [ClipToSplit(round(chance.lognormvariate(3.3, 0.6)), 3) for _ in range(count)]
-    splits = assign_splits(items)
+    splits = assign_splits(items).splits
     assert Counter(splits)["dev"] == round(count / 10)
     train = mean_length(items, splits, "train")
     assert mean_length(items, splits, "dev") == pytest.approx(train, abs=0.02)
-    assert assign_splits(items) == splits
+    assert assign_splits(items).splits == splits
 
 
 @given(
@@ -33,14 +33,17 @@ def test_no_recording_or_content_is_in_two_splits(rows):
     items += [
         ClipToSplit(n, 1, source=f"tape {tape}", content=f"#{hash_}") for tape, hash_, n in rows
     ]
-    splits = assign_splits(items)
-    assert count_leaks(items, splits) == 0
+    splits, leaks = assign_splits(items)
+    for key in ("source", "content"):
+        pairs = {(getattr(item, key), split) for item, split in zip(items, splits, strict=True)}
+        assert set(Counter(shared for shared, _ in pairs if shared).values()) <= {1}
+    assert leaks == 0
     assert set(splits) == {"train", "dev"}
 
 
 def test_one_long_recording_is_split_in_contiguous_parts():
     items = [ClipToSplit(5 + n % 7, 1, source="tape", offset=10 * n) for n in range(200)]
-    splits = assign_splits(items)
+    splits = assign_splits(items).splits
     assert Counter(splits)["dev"] == 20
     assert sum(a != b for a, b in pairwise(splits)) <= 4
 
@@ -48,9 +51,9 @@ def test_one_long_recording_is_split_in_contiguous_parts():
 def test_a_new_clip_joins_its_recordings_split():
     items = [ClipToSplit(5, 1, source=f"tape {n}") for n in range(20)]
     items += [ClipToSplit(5, 1, "test", "tape 3")]
-    assert assign_splits(items)[3] == "test"
+    assert assign_splits(items).splits[3] == "test"
 
 
 @pytest.mark.parametrize(("count", "expected"), [(1, ["train"]), (2, ["dev", "train"])])
 def test_tiny_datasets_keep_something_to_train_on(count, expected):
-    assert sorted(assign_splits([ClipToSplit(5, 1)] * count)) == expected
+    assert sorted(assign_splits([ClipToSplit(5, 1)] * count).splits) == expected

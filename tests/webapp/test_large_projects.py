@@ -4,8 +4,7 @@ from datetime import timedelta
 
 import pytest
 
-from annotation import corpus, corpus_queries
-from annotation.corpus import Spool
+from annotation import corpus, corpus_queries, spools
 from annotation.dataset import overview
 from annotation.dataset.selection import select
 from annotation.exporting import bundles, layouts
@@ -34,6 +33,8 @@ def clips(project):
 def as_if_large(monkeypatch):
     def lower():
         monkeypatch.setattr(corpus, "CLIPS_IN_MEMORY", 2)
+        monkeypatch.setattr(spools, "BLOCK", 3)
+        monkeypatch.setattr(spools, "ROWS_SORTED_AT_ONCE", 4)
         monkeypatch.setattr(corpus_queries, "BATCH", 3)
         monkeypatch.setattr(freezing, "BATCH", 4)
         monkeypatch.setattr(layouts, "_ROWS_AT_ONCE", 5)
@@ -55,7 +56,7 @@ def test_batches_and_temporary_files_change_no_result(admin, clips, as_if_large)
     expected = results()
     admin.project.clips.update(split="")
     as_if_large()
-    assert isinstance(corpus_queries.read_corpus(admin.project).clips, Spool)
+    assert isinstance(corpus_queries.read_corpus(admin.project).clips, spools.Spool)
     assert results() == expected
 
 

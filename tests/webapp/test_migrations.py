@@ -24,13 +24,13 @@ def test_predictions_that_passed_for_references_are_marked_and_counted(admin, pr
         run(admin, put(tmp_path, files) / name, split="dev")
     project.captions.update(origin="imported")
     snapshot = take_snapshot(actor=admin)
-    frozen = snapshot.corpus()
+    frozen = snapshot.corpus().clips
 
     migration("annotation/0002_machine_captions").mark_predictions(apps, None)
     migration("captioning/0002_generated_captions").count_generated(apps, None)
     snapshot.refresh_from_db()
     assert project.captions.get(origin="generated").text == "a hum"
-    assert (snapshot.generated_captions, snapshot.corpus()) == ({"dev": 1}, frozen)
+    assert (snapshot.generated_captions, snapshot.corpus().clips) == ({"dev": 1}, frozen)
 
 
 def test_a_leaderboard_keeps_the_clips_that_it_scored(admin, project, run_jobs):

@@ -56,9 +56,8 @@ def command(
             corpus, is_one_file = _write_one_file(dataset, path), True
     for warning in dataset.warnings(as_one_file=is_one_file):
         warn(warning)
-    captions = sum(len(clip.captions) for clip in corpus.clips)
-    recordings = sum(bool(clip.media) for clip in corpus.clips) if audio else 0
-    if audio and (silent := sum(not (clip.media or clip.is_private) for clip in corpus.clips)):
+    captions, recordings = corpus.counts.captions, corpus.counts.recordings if audio else 0
+    if audio and (silent := len(corpus.clips) - recordings - corpus.counts.private):
         warn(f"{silent:,} clips have no audio.")
     if as_json:
         counts = {"clips": len(corpus.clips), "captions": captions, "recordings": recordings}
