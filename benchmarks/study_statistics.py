@@ -8,7 +8,7 @@ import numpy as np
 
 from benchmarks.simulators.scale_studies import Design, Effects, measure, simulate
 from earmark.statistics.clustered import fit_means
-from earmark.statistics.significance import Goal, Spread, StudyPlan, power
+from earmark.statistics.significance import PowerGoal, Spread, StudyPlan, power
 
 TWO = dict.fromkeys(["human", "a"], 0.3)
 FIVE = dict.fromkeys(["human", "a", "b", "c", "d"], 0.3)
@@ -54,7 +54,7 @@ def planned_power(studies: int) -> None:
     pilot = simulate(Design(2000, 100, 20), USUAL, qualities, np.random.default_rng(0))
     spread = fit_means([*pilot.values()]).difference(0, 1).spread
     assert isinstance(spread, Spread)
-    goal = Goal(USUAL.true_mean(0.2) - USUAL.true_mean(0.0), spread=spread)
+    goal = PowerGoal(USUAL.true_mean(0.2) - USUAL.true_mean(0.0), spread=spread)
     print(
         f"\n| Clips | Evaluators | Per clip | Planned power for {goal.difference:.2f} points"
         " | Found |\n|---|---|---|---|---|"

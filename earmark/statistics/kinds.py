@@ -15,7 +15,7 @@ from earmark.statistics.results.base import Result
 from earmark.statistics.results.errors import ERRORS, ErrorsResult
 from earmark.statistics.results.pairs import PairsResult
 from earmark.statistics.results.scale import ScaleResult
-from earmark.statistics.significance import LEVELS, Goal, Spread
+from earmark.statistics.significance import LEVELS, PowerGoal, Spread
 
 
 class Analysis(NamedTuple):
@@ -105,7 +105,7 @@ def goal_for(
     criteria: int = 1,
     spread: Spread | None = None,
     stopping: bool = False,
-) -> Goal:
+) -> PowerGoal:
     """The planner's goal for a study of this kind. `systems` counts the references as one."""
     analysis = ANALYSES[kind]
     spread = spread or analysis.assumed_spread
@@ -113,7 +113,9 @@ def goal_for(
         thinning = math.sqrt(systems - 1)
         spread = replace(spread, clip=spread.clip * thinning, sheet=spread.sheet * thinning)
     comparisons = math.comb(systems, 2) * (analysis.criteria or criteria)
-    return Goal(difference, spread, power, comparisons, LEVELS["final" if stopping else "fixed"])
+    return PowerGoal(
+        difference, spread, power, comparisons, LEVELS["final" if stopping else "fixed"]
+    )
 
 
 def _analysis_of(records: Records) -> Analysis:

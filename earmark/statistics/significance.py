@@ -46,7 +46,7 @@ def holm(p: ArrayLike) -> NDArray[np.float64]:
 
 @dataclass(frozen=True, slots=True)
 class Spread:
-    """Standard deviations of the difference between two systems, in the unit of `Goal`."""
+    """Standard deviations of the difference between two systems, in the unit of `PowerGoal`."""
 
     clip: float  # One system's caption suits this clip better.
     evaluator: float  # This evaluator likes one system's style better.
@@ -54,7 +54,7 @@ class Spread:
 
 
 @dataclass(frozen=True, slots=True)
-class Goal:
+class PowerGoal:
     difference: float  # Points, errors per caption, or a win rate's distance from one half.
     spread: Spread
     power: float = 0.8
@@ -78,7 +78,7 @@ class StudyPlan:
 
 
 def smallest_plan(
-    goal: Goal, evaluators: int, evaluators_per_clip: int, recordings: int | None = None
+    goal: PowerGoal, evaluators: int, evaluators_per_clip: int, recordings: int | None = None
 ) -> StudyPlan | None:
     """The fewest clips that reach the goal; None if only more evaluators or recordings can."""
     # With fewer clips than this, some evaluators would have nothing to do.
@@ -92,7 +92,7 @@ def smallest_plan(
     return plan(sizes[index]) if index < len(sizes) else None
 
 
-def power(plan: StudyPlan, goal: Goal) -> float:
+def power(plan: StudyPlan, goal: PowerGoal) -> float:
     """The probability that the clustered test detects a true difference of the goal's size."""
     recordings = min(plan.clips, plan.recordings or plan.clips)
     by_clip = goal.spread.clip**2 * (

@@ -3,7 +3,7 @@ import pytest
 
 from benchmarks.simulators.scale_studies import Design, Effects, measure, simulate
 from earmark.statistics.clustered import fit_means
-from earmark.statistics.significance import Goal, smallest_plan
+from earmark.statistics.significance import PowerGoal, smallest_plan
 
 EQUAL = {"human": 0.3, "gru": 0.3}
 
@@ -36,7 +36,7 @@ def test_a_plan_from_a_pilot_has_the_power_that_it_promises():
     pilot = simulate(Design(600, 40, 10), effects, qualities, np.random.default_rng(0))
     difference = effects.true_mean(0.3) - effects.true_mean(0.0)
     plan = smallest_plan(
-        Goal(difference, spread=fit_means([*pilot.values()]).difference(0, 1).spread), 8, 3
+        PowerGoal(difference, spread=fit_means([*pilot.values()]).difference(0, 1).spread), 8, 3
     )
     found = measure(Design(plan.clips, 8, 3), effects, qualities, studies=200).found_by_headline
     assert found == pytest.approx(0.8, abs=0.08)

@@ -4,7 +4,7 @@ import pytest
 from scipy import stats
 
 from earmark.statistics.significance import (
-    Goal,
+    PowerGoal,
     Spread,
     StudyPlan,
     critical_t,
@@ -24,14 +24,14 @@ def test_the_t_distribution_is_scipys(level, degrees):
 
 
 def test_the_plan_is_the_smallest_that_reaches_the_goal():
-    goal = Goal(0.25, Spread(0.7, 0.1, 1.0))
+    goal = PowerGoal(0.25, Spread(0.7, 0.1, 1.0))
     plan = smallest_plan(goal, evaluators=8, evaluators_per_clip=3)
     assert power(plan, goal) >= 0.8 > power(replace(plan, clips=plan.clips - 1), goal)
     assert smallest_plan(replace(goal, comparisons=6), 8, 3).clips > plan.clips
 
 
 def test_no_number_of_clips_makes_up_for_too_few_evaluators():
-    assert smallest_plan(Goal(0.2, spread=Spread(0.7, 0.3, 1.0)), 3, 3) is None
+    assert smallest_plan(PowerGoal(0.2, spread=Spread(0.7, 0.3, 1.0)), 3, 3) is None
 
 
 def test_hours():
