@@ -1,53 +1,91 @@
-"""Writes many rows with one prepared statement.
+"""Writes many rows quickly.
 
-Django's `bulk_create` and `bulk_update` build SQL for every value. That was two fifths of a large
-import's time, all of it spent holding the lock that raters wait for.
+Django builds an object for every row and, in `bulk_create` and `bulk_update`, SQL for every value.
+That was more than half of a large import's time, most of it with the lock that raters wait for.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from itertools import chain
 from operator import attrgetter
-from types import NoneType
-from typing import Any
+from types import NoneType, SimpleNamespace
+from typing import Any, TypeVar
 
 from django.db import connections, models, router
 from django.utils import timezone
 
+from earmark.progress import batched
+
+ROWS_PER_STATEMENT = 500  # SQLite takes 32,766 values in one.
 _PLAIN = frozenset([str, int, float, bool, NoneType])
+Row = TypeVar("Row", bound=models.Model)
+
+
+def row_maker(model: type[Row]) -> Callable[..., Row]:
+    """Returns a much quicker stand-in for `model(...)`, whose rows are for `insert_rows` alone.
+
+    They have the fields, with `clip_id` for `clip`, and no methods. They share their defaults, so
+    a row needs its own list or dict if that is to be changed.
+    """
+    defaults = {field.attname: field.get_default() for field in model._meta.concrete_fields}
+    return type(model.__name__, (SimpleNamespace,), defaults | {"pk": None, "_meta": model._meta})
 
 
 def insert_rows(rows: Sequence[models.Model]) -> None:
     """Like `bulk_create`, but does not set the primary keys of `rows`."""
-    if rows:
-        fields = [field for field in rows[0]._meta.concrete_fields if not field.primary_key]
-        columns = ", ".join(f'"{field.column}"' for field in fields)
-        places = ", ".join(["%s"] * len(fields))
-        _execute(
-            f'INSERT INTO "{rows[0]._meta.db_table}" ({columns}) VALUES ({places})', rows, fields
+    for batch in batched(rows, ROWS_PER_STATEMENT):
+        _insert(batch)
+
+
+def _insert(rows: Sequence[models.Model]) -> None:
+    """Most columns hold one value in all the rows, which is prepared and sent only once."""
+    meta = rows[0]._meta
+    connection = connections[router.db_for_write(meta.model)]
+    fields = [field for field in meta.concrete_fields if not field.primary_key]
+    selected, shared = [], []
+    columns: list[Sequence[Any]] = [range(len(rows))]  # So that `VALUES` is never empty.
+    for field in fields:
+        values = _values(field, rows, is_new=True)
+        if values.count(values[0]) == len(values):
+            shared += _prepared(field, values[:1], connection)
+            selected.append("%s")
+        else:
+            columns.append(_prepared(field, values, connection))
+            selected.append(f"column{len(columns)}")
+    names = ", ".join(f'"{field.column}"' for field in fields)
+    places = ", ".join([f"({', '.join(['%s'] * len(columns))})"] * len(rows))
+    with connection.cursor() as cursor:
+        cursor.execute(
+            f'INSERT INTO "{meta.db_table}" ({names}) '
+            f"SELECT {', '.join(selected)} FROM (VALUES {places}) AS given",
+            [*shared, *chain.from_iterable(zip(*columns, strict=True))],
         )
 
 
 def update_rows(rows: Sequence[models.Model], names: Sequence[str]) -> None:
-    if rows:
-        meta = rows[0]._meta
-        fields = [field for field in meta.concrete_fields if field.attname in names]
-        settings = ", ".join(f'"{field.column}" = %s' for field in fields)
-        _execute(
-            f'UPDATE "{meta.db_table}" SET {settings} WHERE "id" = %s', rows, [*fields, meta.pk]
+    """Like `bulk_update`, with one prepared statement."""
+    if not rows:
+        return
+    meta = rows[0]._meta
+    connection = connections[router.db_for_write(meta.model)]
+    fields = [field for field in meta.concrete_fields if field.attname in names]
+    settings = ", ".join(f'"{field.column}" = %s' for field in fields)
+    columns = [_prepared(f, _values(f, rows, is_new=False), connection) for f in [*fields, meta.pk]]
+    with connection.cursor() as cursor:
+        cursor.executemany(
+            f'UPDATE "{meta.db_table}" SET {settings} WHERE "id" = %s',
+            list(zip(*columns, strict=True)),
         )
 
 
-def _execute(sql: str, rows: Sequence[models.Model], fields: Sequence[Any]) -> None:
-    connection = connections[router.db_for_write(type(rows[0]))]
+def _values(field: Any, rows: Sequence[models.Model], *, is_new: bool) -> list[Any]:
+    if getattr(field, "auto_now_add", False):
+        return [timezone.now()] * len(rows)
+    if type(field).pre_save is models.Field.pre_save:
+        return list(map(attrgetter(field.attname), rows))
+    return [field.pre_save(row, is_new) for row in rows]
 
-    def column(field: Any) -> list[Any]:
-        if getattr(field, "auto_now_add", False):
-            return [field.get_db_prep_save(timezone.now(), connection)] * len(rows)
-        if type(field).pre_save is models.Field.pre_save:
-            values = list(map(attrgetter(field.attname), rows))
-        else:
-            values = [field.pre_save(row, row._state.adding) for row in rows]
-        ready = {NoneType} if isinstance(field, models.JSONField) else _PLAIN
-        return [v if type(v) in ready else field.get_db_prep_save(v, connection) for v in values]
 
-    with connection.cursor() as cursor:
-        cursor.executemany(sql, list(zip(*map(column, fields), strict=True)))
+def _prepared(field: Any, values: list[Any], connection: Any) -> list[Any]:
+    """The values as the database takes them."""
+    ready = {NoneType} if isinstance(field, models.JSONField) else _PLAIN
+    return [v if type(v) in ready else field.get_db_prep_save(v, connection) for v in values]
