@@ -20,6 +20,8 @@ _TIME = r"\d+(?:\.\d+)?"
 _STEM = re.compile(rf"(Y?)([\w-]{{11}})(?:_({_TIME})(?:[_-]{_TIME})?(s?))?", re.ASCII)
 # As long as an id, but without the capitals that nearly every real one has: `dog_barking`.
 _ORDINARY_NAME = re.compile(r"[A-Z]?[a-z]*[\d_-][a-z\d_-]*")
+_FOLDED_VIDEO = re.compile(_STEM.pattern.replace("Y", "y"), re.ASCII)
+_PIECE_ENDING = re.compile(rf"(_{_TIME}(-{_TIME})?s)+$")
 
 Starts = Mapping[str, float]  # Where the excerpts of YouTube videos begin, by name.
 
@@ -75,6 +77,7 @@ class NameIndex:
 
     def __init__(self, names: Iterable[str] = (), starts: Starts | None = None) -> None:
         self._exact: set[str] = set()
+        self._unsorted: list[str] = []  # Until a lookup needs `_by_stem`.
         self._by_stem: dict[str, list[str]] = defaultdict(list)
         self._by_folder: dict[tuple[str, ...], list[str]] = defaultdict(list)  # Of common stems.
         self._waiting: dict[str, float | None] = {}  # Starts, until a lookup needs `_by_video`.
@@ -86,12 +89,18 @@ class NameIndex:
         if name in self._exact:
             return
         self._exact.add(name)
+        self._unsorted.append(name)
         self._waiting[name] = start
-        namesakes = self._by_stem[stem := stem_of(name)]
-        namesakes.append(name)
-        if len(namesakes) > _MANY:
-            for each in namesakes if len(namesakes) == _MANY + 1 else [name]:
-                self._by_folder[*_parts(each)[0][-1:], stem].append(each)
+
+    def _of_stem(self, stem: str) -> list[str]:
+        for name in self._unsorted:
+            namesakes = self._by_stem[own := stem_of(name)]
+            namesakes.append(name)
+            if len(namesakes) > _MANY:
+                for each in namesakes if len(namesakes) == _MANY + 1 else [name]:
+                    self._by_folder[*_parts(each)[0][-1:], own].append(each)
+        self._unsorted.clear()
+        return self._by_stem.get(stem, [])
 
     def _of_video(self, video: str) -> list[tuple[str, Excerpt]]:
         for name, start in self._waiting.items():
@@ -104,9 +113,11 @@ class NameIndex:
         """The names that fit best: one is a match, none is unmatched, several are ambiguous."""
         if name in self._exact:
             return [name]
+        if not self._exact:
+            return []
         folders, file = _parts(name)
         stem = _folded_stem(file)
-        others = self._by_stem.get(stem, [])
+        others = self._of_stem(stem)
         if len(others) > _MANY:  # Such as 1/audio.wav, 2/audio.wav…: only the folder tells.
             unsure = [] if folders else others
             others = (self._by_folder.get((*folders[-1:], stem)) or unsure)[:_MANY]
@@ -166,6 +177,14 @@ def is_recording(name: str) -> bool:
 def stem_of(name: str) -> str:
     """The name without folder, media suffix or letter case."""
     return _folded_stem(_file_of(name))
+
+
+def recording_key(name: str) -> str:
+    """The same for all names that `NameIndex` may match, and for the pieces of one recording."""
+    stem = stem_of(name)
+    if video := _FOLDED_VIDEO.fullmatch(stem):
+        return video[2]
+    return without_suffix(_PIECE_ENDING.sub("", stem))
 
 
 def _as_path(name: str) -> str:

@@ -192,7 +192,9 @@ def cell_at(cells: Sequence[Cell], index: int | None) -> Cell:
 
 
 def text_at(cells: Sequence[Cell], index: int | None) -> str:
-    cell = cell_at(cells, index)
+    if index is None or index >= len(cells):
+        return ""
+    cell = cells[index]
     return tidy(cell if isinstance(cell, str) else ", ".join(cell))
 
 

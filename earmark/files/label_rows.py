@@ -2,10 +2,10 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Container, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Container, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cached_property, partial
 
 from earmark.audio.sounds import has_media_suffix
 from earmark.errors import InputError
@@ -25,7 +25,7 @@ _SEVERAL = re.compile("captions|references|refs|sentences|descriptions")
 _NO_NAME = frozenset(["", "#NAME?", "#REF!", "#VALUE!", "#N/A", "#DIV/0!"])
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)  # A frozen one takes four times as long to make.
 class Label:
     """One caption. Fields that the file does not give are empty."""
 
@@ -102,13 +102,16 @@ class ClipNamer:
         self._pieces: dict[Part, str] = {}
         self._taken: set[str] = set()
         self._parts: dict[str, set[Part | None]] = defaultdict(set)  # None is a whole recording.
-        for _, cells in grid.rows if self._is_youtube or "offset" in place else ():
+        self._has_times = self._is_youtube or "offset" in place
+        for _, cells in grid.rows if self._has_times else ():
             with suppress(InputError):
                 recording, _link, part = self.recording_of(cells)
                 self._parts[recording].add(part)
 
     def clip_of(self, row: int, cells: Sequence[Cell]) -> tuple[str, ClipFacts]:
         """The clip's name, and what its name and times say about it."""
+        if not self._has_times:
+            return self._real_name(cells), ClipFacts(row)
         name, source, part = self.recording_of(cells)
         if part and self._is_only_part(name):
             # Beside a recording or an address of its own, the times say where the file comes from.
@@ -129,6 +132,11 @@ class ClipNamer:
     def written_name(self, cells: Sequence[Cell]) -> str:
         return plain_name(values.file_name(text_at(cells, self._place["file_name"])))
 
+    def _real_name(self, cells: Sequence[Cell]) -> str:
+        """The written name, with the spaces around it if a recording has those too."""
+        name, cell = self.written_name(cells), cell_at(cells, self._place["file_name"])
+        return str(cell) if name and isinstance(cell, str) and cell in self._real_names else name
+
     def given(self, cells: Sequence[Cell], role: str) -> str:
         text = text_at(cells, self._place.get(role))
         return "" if text.lower() in values.NOT_GIVEN else text
@@ -144,12 +152,10 @@ class ClipNamer:
 
     def recording_of(self, cells: Sequence[Cell]) -> tuple[str, str, Part | None]:
         """The name of the row's recording, any link to it, and the part that the row is about."""
-        name, link, start = self.written_name(cells), "", None
-        written = cells[self._place["file_name"]] if name else ""
         if self._is_youtube:
-            name, link, start = read_id(name)
-        elif isinstance(written, str) and written in self._real_names:
-            name = written
+            name, link, start = read_id(self.written_name(cells))
+        else:
+            name, link, start = self._real_name(cells), "", None
         offset, end, duration = (self.given(cells, r) for r in ("offset", "end", "duration"))
         if offset and end and end not in ("0", "0.0", "-1"):  # Those stand for "to its end".
             start, stop = self.seconds("offset", offset), self.seconds("end", end)
@@ -204,35 +210,37 @@ class RowReader:
         self.remarks: list[tuple[int, Message]] = []  # About rows that were read all the same.
 
     def read_all(self) -> None:
-        captioned = {number for number, cells in self.grid.rows if self._captions(cells)}
         for number, cells in self.grid.rows:
             captions = self._captions(cells)
-            if captions or number not in captioned:  # A nested record has them in its other rows.
-                with self._reporting(number):
+            if captions or number not in self._captioned_rows:
+                try:
                     self._read(number, cells, captions)
+                except InputError as error:
+                    self._report(number, error)
         self.grid.warn_of_rows(self.remarks)
         self.grid.problems.sort(key=lambda problem: problem.row)
 
-    @contextmanager
-    def _reporting(self, row: int) -> Iterator[None]:
-        """An error leaves out the rest of the block, and is reported with its row."""
-        try:
-            yield
-        except InputError as error:
-            self.grid.report(row, error.with_traceback(None))
+    @cached_property
+    def _captioned_rows(self) -> set[int]:
+        """A nested record gives several rows with one number, and only some have its captions."""
+        return {number for number, cells in self.grid.rows if self._captions(cells)}
+
+    def _report(self, row: int, error: InputError) -> None:
+        self.grid.report(row, error.with_traceback(None))
 
     def _read(self, row: int, cells: Sequence[Cell], captions: list[tuple[str, str]]) -> None:
         self._check_name(cells, bool(captions))
         name = self._record_clip(row, cells)
         if self.captions and not captions:
             raise InputError("the caption is empty.")
-        language = values.language_code(self._text(cells, "language"), self.languages)
+        language, origin = self._text(cells, "language"), self._text(cells, "origin")
+        language = language and values.language_code(language, self.languages)
+        origin = origin and values.origin(origin)
         answers = {key: text for index, key in self.answers if (text := text_at(cells, index))}
-        origin = values.origin(self._text(cells, "origin"))
         draft = self._text(cells, "draft")[:MAX_CAPTION_LENGTH]
         drafter = self._text(cells, "drafted_by") or (self.file.name if draft else "")
         for written, role in captions:
-            with self._reporting(row):
+            try:
                 own_origin = "generated" if role == headings.PREDICTED else origin
                 caption, is_whole = self._cleaned(row, written, own_origin)
                 tokens = self._tokens(cells, caption) if is_whole and len(captions) == 1 else None
@@ -240,18 +248,20 @@ class RowReader:
                 drafted = draft, drafter[:MAX_DRAFTER_LENGTH]
                 self._keep(Label(row, name, caption, tokens, answers, *by, *drafted), cells)
                 answers = {}  # A row's answers were given once, however many captions it has.
+            except InputError as error:
+                self._report(row, error)
 
     def _keep(self, label: Label, cells: Sequence[Cell]) -> None:
         self.file.labels.append(label)
 
     def _text(self, cells: Sequence[Cell], role: str) -> str:
-        return text_at(cells, self.place.get(role))
+        return text_at(cells, self.place[role]) if role in self.place else ""
 
     def _check_name(self, cells: Sequence[Cell], has_captions: bool) -> None:
         for index in (self.place["file_name"], *self.splitters):
-            if isinstance(cell := cell_at(cells, index), Retyped):
+            if index < len(cells) and isinstance(cells[index], Retyped):
                 text = phrase("Excel has turned a cell into %(value)s. Format it as text.")
-                raise InputError(text, value=cell)
+                raise InputError(text, value=cells[index])
         if (name := self.namer.written_name(cells)) in _NO_NAME:
             raise InputError("there is no file name.")
         _check_length("file_name", name)
@@ -270,7 +280,9 @@ class RowReader:
         return found[: int(count[:6])] if count.isdecimal() else found
 
     def _tokens(self, cells: Sequence[Cell], caption: str) -> Sequence[str] | None:
-        tokens = values.tokens(cell_at(cells, self.place.get("tokens")))
+        if "tokens" not in self.place:
+            return None
+        tokens = values.tokens(cell_at(cells, self.place["tokens"]))
         is_checked = tokens and self.checks_tokens
         is_other = is_checked and fold("".join(tokens)) != fold(caption.replace(" ", ""))
         return None if is_other else tokens or None
@@ -285,7 +297,7 @@ class RowReader:
         _check_length("caption", caption)
         if not caption:
             raise InputError("the caption is empty.")
-        return caption, set(removed) <= {SPECIAL_TOKENS}
+        return caption, not removed or set(removed) == {SPECIAL_TOKENS}
 
     def _record_clip(self, row: int, cells: Sequence[Cell]) -> str:
         name, new = self.namer.clip_of(row, cells)
@@ -293,8 +305,10 @@ class RowReader:
         for role in self.facts:
             is_settled = new.part and role in ("offset", "duration", "source")
             if (text := self.namer.given(cells, role)) and not is_settled:
-                with self._reporting(row):
+                try:
                     self._record_fact(clip, role, text)
+                except InputError as error:
+                    self._report(row, error)
         if digest := self._text(cells, "original_hash"):
             clip.original = (self._text(cells, "original_name"), digest)
         for index, clips in self.ids:

@@ -263,7 +263,7 @@ def _keep_data(grid: Grid, is_heading: IsHeading, mapped: Collection[str]) -> No
         grid.warn(Message("it has no header, so its columns are called 1, 2 and so on."))
     headers = _further_headers(grid, is_heading) if has_header else 0
     statuses = [index for index, text in enumerate(grid.header) if _STATUS.fullmatch(fold(text))]
-    rows, grid.rows = grid.rows, []
+    rows, grid.rows, width = grid.rows, [], len(grid.header)
     for place, (row, cells) in enumerate(rows):
         is_repeat = all(map(eq, map(tidy, map(str, cells)), grid.header))
         if place < headers or (has_header and is_repeat):
@@ -272,7 +272,7 @@ def _keep_data(grid: Grid, is_heading: IsHeading, mapped: Collection[str]) -> No
             grid.report(row, Message("it looks like a total, and was left out."))
         elif statuses and any(text_at(cells, index).casefold() in _REJECTED for index in statuses):
             grid.report(row, Message("it is marked as rejected, and was left out."))
-        elif "".join(map(str, cells[len(grid.header) :])).strip():
+        elif len(cells) > width and "".join(map(str, cells[width:])).strip():
             raise InputError(
                 "row %(row)s has more cells than the header has columns. Put quotation marks "
                 "around text that holds the separator.",
@@ -320,6 +320,8 @@ def _further_headers(grid: Grid, is_heading: IsHeading) -> int:
 
 def _is_total(row: Row) -> bool:
     """A word such as `Total`, and after it figures, at most with single words among them."""
+    if (first := text_at(row.cells, 0)) and not _TOTAL.fullmatch(first):
+        return False  # Nearly every row ends here.
     filled = (text for index in range(len(row.cells)) if (text := text_at(row.cells, index)))
     if not _TOTAL.fullmatch(next(filled, "")):
         return False
