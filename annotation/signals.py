@@ -7,11 +7,11 @@ from django.dispatch import receiver
 
 from annotation.crowds.participants import is_listener
 from annotation.models import Example, Participant, Question, RatingRules
-from annotation.models.assignments import recount_slots
+from annotation.models.assignments import finish_recounts, recount_project
 from annotation.questions import PAPER_QUESTIONS
 from annotation.rating.eligibility import require_consent
 from projects.models import Clip, Member, Project, User
-from projects.signals import clip_requested, identity_erased
+from projects.signals import cleaning_up, clip_requested, identity_erased
 
 
 @receiver(post_save, sender=Project)
@@ -20,13 +20,18 @@ def prepare_project(instance: Project, created: bool, raw: bool, **kwargs: Any) 
     if raw:  # A restored project brings its own.
         return
     if not created:
-        recount_slots(instance, instance.clips.all())  # Raters per clip may have changed.
+        recount_project(instance)  # Raters per clip may have changed.
         return
     RatingRules.objects.create(project=instance)
     Question.objects.bulk_create(
         Question(project=instance, key=key, position=position, prompt=prompt, hint=hint)
         for position, (key, (prompt, hint)) in enumerate(PAPER_QUESTIONS.items())
     )
+
+
+@receiver(cleaning_up)
+def recount_large_projects(**kwargs: Any) -> None:
+    finish_recounts()
 
 
 @receiver(identity_erased)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import PurePath
-from typing import Any
+from typing import Any, ClassVar
 
 from django.db import models
 from django.urls import reverse
@@ -19,16 +19,15 @@ from earmark.files.cues import Cue
 from earmark.services.captioners.answers import Answer, error_as_json, error_from_json
 from ml.training.recipe import Recipe
 from projects.models import Clip, Job, Project
+from projects.models.hideable import IS_VISIBLE, Hideable, VisibleManager
 
-UNFINISHED = 0  # The number of a snapshot whose clips are still being written.
 
-
-class NumberedSnapshots(models.Manager["Snapshot"]):
+class NumberedSnapshots(VisibleManager["Snapshot"]):
     def get_queryset(self) -> models.QuerySet["Snapshot"]:
-        return super().get_queryset().filter(number__gt=UNFINISHED)
+        return super().get_queryset().filter(number__isnull=False)
 
 
-class Snapshot(models.Model):
+class Snapshot(Hideable):
     """Frozen text and splits, so that later edits cannot change a published number.
 
     One without a `number` is what leaderboards froze for themselves. It is listed nowhere, and its
@@ -48,8 +47,9 @@ class Snapshot(models.Model):
     leaking_clips = models.PositiveIntegerField(default=0)
     created_at = models.DateTimeField(auto_now_add=True)
 
-    objects = NumberedSnapshots()
-    with_unfinished = models.Manager["Snapshot"]()
+    objects: ClassVar[NumberedSnapshots] = NumberedSnapshots()
+    with_unnumbered: ClassVar[VisibleManager["Snapshot"]] = VisibleManager()
+    parts = ("clips",)
 
     class Meta:
         verbose_name = _("snapshot")
@@ -57,9 +57,7 @@ class Snapshot(models.Model):
         ordering = ["-number"]
         constraints = [
             models.UniqueConstraint(
-                fields=["project", "number"],
-                condition=~models.Q(number=UNFINISHED),
-                name="distinct_snapshots",
+                fields=["project", "number"], condition=IS_VISIBLE, name="distinct_snapshots"
             )
         ]
 
@@ -113,7 +111,7 @@ def _to_record(row: tuple[Any, ...]) -> ClipRecord:
     return clip
 
 
-class System(models.Model):
+class System(Hideable):
     """A name and captions for some of a project's clips, from a captioner or a file."""
 
     class Origin(models.TextChoices):
@@ -137,11 +135,17 @@ class System(models.Model):
     drafted_references = models.PositiveIntegerField(default=0)  # Those that began as its drafts.
     created_at = models.DateTimeField(auto_now_add=True)
 
+    parts = ("captions",)
+
     class Meta:
         verbose_name = _("system")
         verbose_name_plural = _("systems")
         ordering = ["id"]
-        constraints = [models.UniqueConstraint(fields=["project", "name"], name="distinct_systems")]
+        constraints = [
+            models.UniqueConstraint(
+                fields=["project", "name"], condition=IS_VISIBLE, name="distinct_systems"
+            )
+        ]
 
     def __str__(self) -> str:
         return self.name

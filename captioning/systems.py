@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from itertools import count
 from typing import Any
@@ -17,6 +18,7 @@ from annotation.models import Assignment
 from captioning.models import Snapshot, System, SystemCaption
 from earmark.errors import InputError
 from earmark.events import events_from_json
+from earmark.progress import batched
 from earmark.scoring.authorship import (
     content_of,
     copied_references,
@@ -25,9 +27,15 @@ from earmark.scoring.authorship import (
 )
 from earmark.scoring.references import count_drafted
 from earmark.splits import scoring_split
+from projects.bulk import insert_rows
+from projects.hiding import hidden_while_built
 from projects.models import Job, Member, Project, Role
+from projects.planner import refresh_statistics
+from projects.transactions import short_transaction
 
-# Sent with `system` and `actor`, inside the transaction that stores the system.
+BATCH = 2000
+
+# Sent with `system` and `actor` once the system is stored, outside any transaction.
 system_ready = Signal()
 # Sent with `system`. The receiver returns a `ScoreSummary`, or None.
 scores_wanted = Signal()
@@ -62,7 +70,6 @@ def scores_of(system: System | None) -> ScoreSummary | None:
     return next((answer for _, answer in answers if answer), None)
 
 
-@transaction.atomic
 def add_system(
     *, actor: Member, system: System, captions: Iterable[SystemCaption], score: bool = True
 ) -> System:
@@ -70,24 +77,45 @@ def add_system(
 
     With `score`, it is scored at once if there is anything to score it by.
     """
-    actor.require(Role.ADMIN)
-    actor.project.lock()
-    taken = set(actor.project.systems.values_list("name", flat=True))
-    wanted = system.name
-    names = (wanted if number == 1 else f"{wanted[:190]} ({number})" for number in count(1))
-    system.name = next(name for name in names if name not in taken and not is_reserved(name))
-    system.project = actor.project
-    system.language = system.language or actor.project.language
-    rows = list(captions)
-    system.save()
-    for row in rows:
-        row.system = system
-    SystemCaption.objects.bulk_create(rows, batch_size=1000)
-    system.drafted_references = drafted_by(system, _clips_with_drafts(system))
-    system.save(update_fields=["drafted_references"])
+    with captions_written(actor, system, captions):
+        publish_system(system)
     if score:
         system_ready.send(System, system=system, actor=actor)
     return system
+
+
+@contextmanager
+def captions_written(
+    actor: Member, system: System, captions: Iterable[SystemCaption]
+) -> Iterator[None]:
+    """Stores an unsaved system as hidden. It stays only if the block calls `publish_system`."""
+    actor.require(Role.ADMIN)
+    system.project = actor.project
+    system.language = system.language or actor.project.language
+    system.name = _free_name(system)
+    with hidden_while_built(system):
+        for batch in batched(captions, BATCH):
+            for row in batch:
+                row.system = system
+            with short_transaction():
+                system.renew()
+                insert_rows(batch)
+        refresh_statistics(SystemCaption)
+        system.drafted_references = drafted_by(system, _clips_with_drafts(system))
+        yield
+
+
+@transaction.atomic
+def publish_system(system: System) -> None:
+    system.project.lock()
+    system.name = _free_name(system)  # Another may have taken it meanwhile.
+    system.publish()
+
+
+def _free_name(system: System) -> str:
+    taken, wanted = set(system.project.systems.values_list("name", flat=True)), system.name
+    names = (wanted if number == 1 else f"{wanted[:190]} ({number})" for number in count(1))
+    return next(name for name in names if name not in taken and not is_reserved(name))
 
 
 def checked_split(snapshot: Snapshot, split: str) -> str:

@@ -45,6 +45,6 @@ def is_on_own_sheet(member: Member, clip: Clip, **kwargs: Any) -> bool:
     """Whether the clip is on a sheet of theirs, or a practice sheet of a study open to them."""
     if not member.is_evaluator:
         return False
-    if member.sheets.filter(study_clip__clip=clip).exists():
+    if member.sheets.visible().filter(study_clip__clip=clip).exists():
         return True
     return clip.practice_sheets.offered().filter(study__in=open_studies_for(member)).exists()

@@ -1,25 +1,37 @@
 """Deletes rows with their stored files, after a page that lists what will go."""
 
-import functools
-import shutil
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any
 
 from django.contrib import messages
-from django.db import router, transaction
-from django.db.models import Model, ProtectedError, QuerySet, RestrictedError
-from django.db.models.deletion import Collector
+from django.db import transaction
+from django.db.models import RESTRICT, Model, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render, resolve_url
+from django.utils import timezone
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop
 
 from earmark.errors import InputError
-from projects.files import job_scratch_folder, remove_folder
-from projects.media.names import remove_unused_features, remove_unused_media
-from projects.models import Clip, Member, Project, Role, audit
-from projects.sqlite import compact
+from earmark.progress import batched
+from projects.hiding import (
+    as_rows,
+    cascade,
+    delete_with_folders,
+    foreign_keys,
+    hide,
+    keys_to,
+    remove,
+    remove_if_small,
+)
+from projects.media.names import remove_unused_media
+from projects.models import Clip, Member, Role, audit
+from projects.models.hideable import Hideable
+from projects.transactions import short_transaction
+
+BATCH = 200  # Each takes along what depends on it, as a clip its captions and their reviews.
 
 Target = Model | QuerySet[Any]
 
@@ -47,76 +59,95 @@ def confirm_deletion(
         messages.success(request, _("Deleted %(name)s.") % {"name": name})
         return redirect(then)
     context: dict[str, Any] = {"name": name, "then": then}
+    rows = as_rows(target) if isinstance(target, Model) else target
     try:
-        context["losses"] = _count_rows(_collect(target))
+        _check_deletable(rows)
+        context["losses"] = _count_losses(rows)
     except InputError as error:
         context["obstacle"] = error
     return render(request, "projects/confirm_deletion.html", context)
 
 
-@transaction.atomic
 def delete(actor: Member, target: Target, *, name: str) -> None:
     """Removes `target`, what depends on it, and the `folder` in storage of whatever has one."""
-    actor.require(Role.ADMIN)
-    collector = _collect(target)
-    rows = [row for rows in collector.data.values() for row in rows]
-    folders = [row.folder for row in rows if hasattr(row, "folder")]
-    hashes = {row.content_hash for row in rows if isinstance(row, Clip)}
-    audit(actor, gettext_noop("Deleted"), name)
-    for folder in folders:
-        transaction.on_commit(functools.partial(remove_folder, folder))
-    if actor.project.folder in folders:
-        _erase_traces(actor.project, hashes)
+    if isinstance(target, Hideable):
+        mark_deleted(actor, target, name=name)
+        remove_if_small(target)
     else:
-        transaction.on_commit(lambda: remove_unused_media(actor.project, hashes))
-    collector.delete()
+        delete_in_batches(actor, as_rows(target) if isinstance(target, Model) else target, name)
 
 
-def _erase_traces(project: Project, hashes: set[str]) -> None:
-    """Removes what a project leaves outside its rows and its folder.
+@transaction.atomic
+def mark_deleted(actor: Member, row: Hideable, *, name: str) -> None:
+    """The part of `delete` that people see. Call `remove_if_small` after the transaction."""
+    actor.require(Role.ADMIN)
+    actor.project.lock()
+    _check_deletable(as_rows(row))
+    audit(actor, gettext_noop("Deleted"), name)
+    hide(row)
 
-    Its audit log keeps who did what and when, but no names.
+
+def delete_in_batches(
+    actor: Member,
+    rows: QuerySet[Any],
+    name: str,
+    before_batch: Callable[[QuerySet[Any]], object] = lambda batch: None,
+) -> None:
+    """Deletes each row together with what depends on it, so a crash leaves the others whole.
+
+    `before_batch` is called in the transaction that deletes the rows that it is given.
     """
-    project.audit_entries.update(subject="")
-    for job in project.jobs.values_list("pk", flat=True):
-        shutil.rmtree(job_scratch_folder(job), ignore_errors=True)
-    transaction.on_commit(lambda: remove_unused_features(hashes))
-    transaction.on_commit(compact)
+    actor.require(Role.ADMIN)
+    _check_deletable(rows)
+    audit(actor, gettext_noop("Deleted"), name)
+    for keys in batched(list(rows.order_by().values_list("pk", flat=True)), BATCH):
+        batch = rows.model._base_manager.filter(pk__in=keys)
+        with short_transaction():
+            _check_deletable(batch)
+            for leftovers in _restricting(batch):
+                remove(leftovers)
+            before_batch(batch)
+            if rows.model is Clip:
+                hashes = set(batch.values_list("content_hash", flat=True))
+                transaction.on_commit(partial(remove_unused_media, actor.project, hashes))
+            delete_with_folders(batch)
 
 
-class _FileAwareCollector(Collector):
-    def can_fast_delete(self, objs: Any, from_field: Any = None) -> bool:
-        """False for models with a `folder`, whose rows must be loaded to find their files."""
-        model = getattr(objs, "model", objs if isinstance(objs, type) else type(objs))
-        return not hasattr(model, "folder") and super().can_fast_delete(objs, from_field)
-
-
-def _collect(target: Target) -> Collector:
-    rows = [target] if isinstance(target, Model) else target.all()
-    collector = _FileAwareCollector(using=router.db_for_write(Clip))
-    try:
-        collector.collect(rows)
-    except (ProtectedError, RestrictedError) as error:
-        kinds = {str(row._meta.verbose_name_plural) for row in error.args[1]}
+def _check_deletable(rows: QuerySet[Any]) -> None:
+    obstacles = filter(QuerySet.exists, map(_without_deleted, _restricting(rows)))
+    if kinds := {str(each.model._meta.verbose_name_plural) for each in obstacles}:
         raise InputError(
             "This cannot be deleted while these depend on it: %(kinds)s.",
             kinds=", ".join(sorted(kinds)),
-        ) from error
-    return collector
+        )
 
 
-def _count_rows(collector: Collector) -> list[tuple[str, int]]:
-    counts: Counter[Any] = Counter({model: len(rows) for model, rows in collector.data.items()})
-    # A row can be reached along several paths, and must count once.
-    unread: dict[Any, set[int]] = {}
-    for rows in collector.fast_deletes:
-        unread.setdefault(rows.model, set()).update(rows.values_list("pk", flat=True))
-    counts.update({model: len(keys) for model, keys in unread.items()})
+def _restricting(rows: QuerySet[Any]) -> Iterator[QuerySet[Any]]:
+    """The rows that would stay, and that may not lose what they refer to."""
+    deleted = cascade(rows)
+    for model, own in deleted.items():
+        for key in keys_to(model):
+            if key.remote_field.on_delete is RESTRICT and key.model not in deleted:
+                yield key.model._base_manager.filter(**{f"{key.name}__in": own.values("pk")})
+
+
+def _without_deleted(rows: QuerySet[Any]) -> QuerySet[Any]:
+    """Leaves out what only waits to be removed, itself or as a part of something."""
+    models: dict[str, Any] = {"": rows.model}
+    models |= {f"{key.name}__": key.related_model for key in foreign_keys(rows.model)}
+    for path, model in models.items():
+        if issubclass(model, Hideable):
+            rows = rows.exclude(**{f"{path}hidden_until__lte": timezone.now()})
+    return rows
+
+
+def _count_losses(rows: QuerySet[Any]) -> list[tuple[str, int]]:
     # Tables without a name of their own are bookkeeping, which would mean nothing to the reader.
-    return [
-        (str(model._meta.verbose_name_plural), count)
-        for model, count in counts.most_common()
-        if count
-        and "verbose_name_plural" in model._meta.original_attrs
-        and not model._meta.auto_created
-    ]
+    counts = Counter(
+        {
+            str(model._meta.verbose_name_plural): _without_deleted(own).count()
+            for model, own in cascade(rows).items()
+            if "verbose_name_plural" in model._meta.original_attrs and not model._meta.auto_created
+        }
+    )
+    return (+counts).most_common()

@@ -1,5 +1,6 @@
 """Moves files between this machine and storage, which may be a folder or a bucket."""
 
+import functools
 import os
 import shutil
 import tempfile
@@ -11,6 +12,7 @@ from typing import IO
 
 from django.core.files import File
 from django.core.files.storage import FileSystemStorage, default_storage
+from filelock import FileLock, Timeout
 
 from earmark.runtime.folders import cache_folder
 
@@ -57,6 +59,28 @@ class WholeFileStorage(FileSystemStorage):
 def scratch_folder() -> Iterator[Path]:
     with tempfile.TemporaryDirectory() as folder:
         yield Path(folder)
+
+
+@functools.cache
+def process_scratch_folder() -> tuple[Path, FileLock]:
+    """A folder for this process's temporary files, and the lock that it holds until it ends."""
+    folder = cache_folder("scratch") / uuid.uuid4().hex[:12]
+    lock = FileLock(folder.with_suffix(".lock"), thread_local=False)
+    lock.acquire()
+    folder.mkdir()
+    return folder, lock
+
+
+def remove_abandoned_scratch() -> None:
+    """Removes the temporary files of processes that have ended, however they did."""
+    for path in cache_folder("scratch").iterdir():
+        if path.suffix == ".lock" or path.name.startswith("job-"):
+            continue
+        lock = path.with_suffix(".lock")
+        with suppress(Timeout, OSError):
+            with FileLock(lock, timeout=0):
+                shutil.rmtree(path) if path.is_dir() else path.unlink(missing_ok=True)
+            lock.unlink()
 
 
 def job_scratch_folder(job_id: int) -> Path:

@@ -1,80 +1,135 @@
-"""What SQLite needs and PostgreSQL does not: sharing its write lock, and erasing deleted text.
-
-SQLite keeps no queue for its one write lock: whoever waits has to find it free, and looks every
-0.1 s. So long work writes in short transactions, and pauses between them while the site is in use.
+"""Erases deleted text from SQLite's files, without keeping anyone waiting.
 
 `secure_delete` overwrites a deleted row, but older copies of it stay in the write-ahead log and in
-the unused parts of pages. Only rewriting the database removes them all.
+the unused parts of pages. Only rewriting the database removes them all. That needs the write lock
+throughout, so it is given up as soon as someone else wants to write, and is tried again later.
 """
 
 import logging
+import os
+import sqlite3
 import time
-from contextlib import suppress
+from contextlib import closing, suppress
 from pathlib import Path
 
-from django.db import OperationalError, connection
+from django.db import OperationalError, connection, transaction
+from filelock import FileLock, Timeout
 
 from earmark.runtime.folders import cache_folder
-from projects.models import Job
+from projects.files import scratch_folder
+from projects.transactions import is_anyone_waiting
 
 logger = logging.getLogger(__name__)
 
-IN_USE_SECONDS = 30
-READER_WAIT_MS = 2000  # Writers wait meanwhile, and a backup may go on reading for hours.
+RETRY_SECONDS = 60
+READER_WAIT_SECONDS = 2  # A backup may go on reading for hours.
+SMALL_BYTES = 200_000_000  # So much is rewritten in a few seconds, which a request can wait for.
+PAGES_AT_ONCE = 2000
 
 
-def announce_write() -> None:
-    """Records that a request is about to write, so that long work pauses for requests."""
-    if connection.vendor == "sqlite":
-        with suppress(OSError):  # If the disk is full, the write itself will say so.
-            _marker("last-request").touch()
-
-
-def is_site_in_use() -> bool:
-    """Whether a request has written lately."""
-    with suppress(FileNotFoundError):
-        return time.time() - _marker("last-request").stat().st_mtime < IN_USE_SECONDS
-    return False
-
-
-def compact() -> None:
-    """Rewrites the database, while writers wait. If others are in the way, that happens later."""
-    if connection.vendor != "sqlite":
-        return
-    _marker("compaction-requested").unlink(missing_ok=True)
-    try:
-        if _empty_log():
-            connection.cursor().execute("VACUUM")
-            if _empty_log():
-                return
-        request_compaction()
-    except OperationalError as error:  # It needs twice the database's size on the disk.
-        logger.warning("Deleted text may remain in the database's files: %s", error)
-        if "locked" in str(error):
-            request_compaction()
+class _InterruptedError(Exception):
+    """Someone else needs the database."""
 
 
 def request_compaction() -> None:
-    """Has a worker compact the database once nothing else needs it."""
+    """Has a worker rewrite the database."""
     if connection.vendor == "sqlite":
         _marker("compaction-requested").touch()
 
 
+def try_compacting() -> None:
+    """Like `request_compaction`, but tries at once if the database is small."""
+    request_compaction()
+    if connection.vendor == "sqlite" and _database().stat().st_size < SMALL_BYTES:
+        _compact()
+
+
 def compact_if_requested() -> None:
-    running = Job.objects.filter(state=Job.State.RUNNING)
-    if _marker("compaction-requested").exists() and not is_site_in_use() and not running.exists():
-        compact()
+    with suppress(FileNotFoundError):
+        if time.time() - _marker("compaction-interrupted").stat().st_mtime < RETRY_SECONDS:
+            return
+    if _marker("compaction-requested").exists():
+        _compact()
 
 
-def _empty_log() -> bool:
-    with connection.cursor() as cursor:
-        (usual_wait,) = cursor.execute("PRAGMA busy_timeout").fetchone()
-        cursor.execute(f"PRAGMA busy_timeout={READER_WAIT_MS}")
+def compaction_lock() -> FileLock:
+    """Held during a rewrite. A write that can wait takes it, so as not to interrupt one."""
+    return FileLock(_marker("compaction.lock"))
+
+
+def _compact() -> None:
+    request = _marker("compaction-requested")
+    with suppress(Timeout, FileNotFoundError), compaction_lock().acquire(timeout=1):
+        requested_at = request.stat().st_mtime_ns
         try:
-            is_blocked, *_ = cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
-        finally:
-            cursor.execute(f"PRAGMA busy_timeout={usual_wait}")
-    return not is_blocked
+            _empty_log()
+            _rewrite()
+            _empty_log()
+        except (_InterruptedError, sqlite3.Error, OperationalError, OSError) as error:
+            if not isinstance(error, _InterruptedError):  # Such as a full disk.
+                logger.warning("Deleted text may remain in the database's files: %s", error)
+            _marker("compaction-interrupted").touch()
+        else:
+            if request.stat().st_mtime_ns == requested_at:
+                request.unlink()
+
+
+def _rewrite() -> None:
+    """Does what `VACUUM` does, in two steps. Its own second step cannot be interrupted."""
+    with scratch_folder() as folder, closing(sqlite3.connect(_database())) as reader:
+        with transaction.atomic():
+            _write_compact_copy(reader, folder / "compact.db")
+            version = _pragma(reader, "data_version")
+
+        def check(status: int, remaining: int, total: int) -> None:
+            if status == sqlite3.SQLITE_DONE:
+                return
+            # The lock was free between the steps, and the copy lacks whatever was written then.
+            is_outdated = _pragma(reader, "data_version") != version
+            if status != sqlite3.SQLITE_OK or is_outdated or is_anyone_waiting():
+                raise _InterruptedError
+            with Path(f"{_database()}-wal").open("r+b") as log:
+                os.fsync(log.fileno())  # Or the commit would have to write it all.
+
+        with closing(sqlite3.connect(folder / "compact.db")) as copy:
+            # Never all pages at once, so that there is a check before the commit.
+            pages = min(PAGES_AT_ONCE, _pragma(copy, "page_count") // 2)
+            copy.backup(connection.connection, pages=pages, progress=check)
+
+
+def _write_compact_copy(reader: sqlite3.Connection, path: Path) -> None:
+    reader.execute("PRAGMA synchronous=OFF")
+    reader.set_progress_handler(is_anyone_waiting, 20_000)
+    try:
+        reader.execute("VACUUM INTO ?", [str(path)])
+    except sqlite3.OperationalError as error:
+        if error.sqlite_errorcode == sqlite3.SQLITE_INTERRUPT:
+            raise _InterruptedError from error
+        raise
+    reader.set_progress_handler(None, 0)
+
+
+def _empty_log() -> None:
+    """Copies the log into the database, which holds up no one, and only then truncates it."""
+    until = time.monotonic() + READER_WAIT_SECONDS
+    with connection.cursor() as cursor:
+        while True:
+            is_busy, pages, copied = cursor.execute("PRAGMA wal_checkpoint(PASSIVE)").fetchone()
+            if not is_busy and pages == copied:
+                is_busy, *_ = cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
+                if not is_busy:
+                    return
+            if time.monotonic() > until:
+                raise _InterruptedError
+            time.sleep(0.02)
+
+
+def _pragma(database: sqlite3.Connection, name: str) -> int:
+    return database.execute(f"PRAGMA {name}").fetchall()[0][0]
+
+
+def _database() -> Path:
+    return Path(connection.settings_dict["NAME"])
 
 
 def _marker(name: str) -> Path:

@@ -15,7 +15,7 @@ from kombu.transport import filesystem
 from kombu.utils.json import dumps
 
 from earmark.runtime.folders import cache_folder
-from projects.jobs.worker import keep_sweeping, run_job, stopping
+from projects.jobs.worker import keep_cleaning_up, keep_sweeping, run_job, stopping
 from projects.models import Worker
 
 
@@ -80,6 +80,7 @@ def keep_djangos_logging(**kwargs: Any) -> None:
 def start_sweeping(**kwargs: Any) -> None:
     arguments = (WORKER_NAME, list(app.amqp.queues.consume_from))
     threading.Thread(target=keep_sweeping, args=arguments, daemon=True).start()
+    threading.Thread(target=keep_cleaning_up, daemon=True).start()
 
 
 @signals.worker_shutting_down.connect

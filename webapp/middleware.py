@@ -16,7 +16,6 @@ from projects.access import DeactivatedError
 from projects.accounts.throttle import WINDOW, TooManyAttemptsError
 from projects.errors import Refusal, explain, refusal_for
 from projects.logs import log_context
-from projects.sqlite import announce_write
 from projects.versions import ConflictError
 
 logger = logging.getLogger(__name__)
@@ -39,17 +38,6 @@ def tag_request(get_response: Handler) -> Handler:
         return response
 
     return tagged
-
-
-def announce_writes(get_response: Handler) -> Handler:
-    """Announces each request that may write, so that imports and snapshots pause for it."""
-
-    def announced(request: HttpRequest) -> HttpResponse:
-        if request.method not in ("GET", "HEAD", "OPTIONS"):
-            announce_write()
-        return get_response(request)
-
-    return announced
 
 
 class ExplainErrors(MiddlewareMixin):

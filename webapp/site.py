@@ -12,7 +12,8 @@ from django.db import DatabaseError
 from django.utils.module_loading import import_string
 
 from earmark.errors import InputError
-from earmark.runtime.folders import cache_folder, data_folder
+from earmark.runtime.folders import data_folder
+from projects.files import process_scratch_folder, remove_abandoned_scratch
 
 DEFAULT_ADDRESS = "http://127.0.0.1:8000"
 
@@ -29,7 +30,8 @@ def load_settings() -> None:
 def open_site() -> None:
     load_settings()
     gc.freeze()  # What is loaded by now stays for good, so the collector need not walk it again.
-    tempfile.tempdir = str(cache_folder("scratch"))  # Uploads can be far larger than /tmp.
+    remove_abandoned_scratch()
+    tempfile.tempdir = str(process_scratch_folder()[0])  # Uploads can be far larger than /tmp.
     try:
         import_string("webapp.upgrades.upgrade")()
     except DatabaseError as error:

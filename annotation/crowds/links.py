@@ -28,7 +28,8 @@ def entry_path(secret: str) -> str:
 
 
 def find_crowd_link(secret: str) -> CrowdLink | None:
-    return CrowdLink.objects.filter(secret_hash=hash_secret(secret)).first()
+    links = CrowdLink.objects.filter(project__hidden_until=None)
+    return links.filter(secret_hash=hash_secret(secret)).first()
 
 
 def study_url(request: HttpRequest, path: str) -> str:

@@ -68,16 +68,22 @@ def start_import(*, actor: Member, batch: Import) -> Job:
     return _start(IMPORT, actor, batch, Import.State.STARTED)
 
 
-@transaction.atomic
 def undo_import(*, actor: Member, batch: Import) -> Job:
     actor.require(Role.ADMIN)
-    batch.refresh_from_db(from_queryset=Import.objects.select_for_update(no_key=True))
+    batch.refresh_from_db()
+    _require_idle(batch)
+    check_undoable(batch)  # Too slow for the transaction, and the job checks again.
+    with transaction.atomic():
+        batch.refresh_from_db(from_queryset=Import.objects.select_for_update(no_key=True))
+        _require_idle(batch)
+        return _run(UNDO, actor, batch)
+
+
+def _require_idle(batch: Import) -> None:
     if batch.state in (Import.State.DRAFT, Import.State.UNDONE):
         raise InputError("This import has added nothing that could be undone.")
     if batch.is_busy:
         raise InputError("This import is still running. Wait for it, or cancel it first.")
-    check_undoable(batch)
-    return _run(UNDO, actor, batch)
 
 
 def discard_import(*, actor: Member, batch: Import) -> None:

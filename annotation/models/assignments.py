@@ -12,6 +12,9 @@ from django.utils.translation import gettext_lazy as _
 from annotation.models.captions import Caption, summary_of
 from projects.models import Clip, Member, Project
 from projects.models.slots import SlotHolder, SlotHolderQuerySet
+from projects.transactions import short_transaction
+
+RECOUNTED_AT_ONCE = 5000
 
 
 def random_offset() -> float:
@@ -165,6 +168,34 @@ class Flag(models.Model):
     note = models.TextField(blank=True)
     created_at = models.DateTimeField(auto_now_add=True)
     resolved_at = models.DateTimeField(null=True)
+
+
+class PendingRecount(models.Model):
+    """A project whose clips from `first_clip` on still have `open_slots` by earlier settings."""
+
+    project = models.OneToOneField(Project, models.CASCADE, related_name="+")
+    first_clip = models.BigIntegerField()
+
+
+@transaction.atomic
+def recount_project(project: Project, first_clip: int = 0) -> None:
+    """Recounts one batch of a project's clips, and leaves any others to `finish_recounts`."""
+    project.lock()
+    clips = project.clips.filter(pk__gte=first_clip).order_by("pk")
+    ids = list(clips.values_list("pk", flat=True)[: RECOUNTED_AT_ONCE + 1])
+    recount_slots(project, Clip.objects.filter(pk__in=ids[:RECOUNTED_AT_ONCE]))
+    PendingRecount.objects.filter(project=project).delete()
+    if len(ids) > RECOUNTED_AT_ONCE:
+        PendingRecount.objects.create(project=project, first_clip=ids[-1])
+
+
+def finish_recounts() -> None:
+    pending = PendingRecount.objects.filter(project__hidden_until=None)
+    while project := Project.objects.filter(pk__in=pending.values("project")).first():
+        with short_transaction():
+            project.lock()
+            if own := pending.filter(project=project).select_related("project__rules").first():
+                recount_project(own.project, own.first_clip)
 
 
 @transaction.atomic(savepoint=False)

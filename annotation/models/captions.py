@@ -102,6 +102,14 @@ class Caption(models.Model):
     class Meta:
         verbose_name = _("caption")
         verbose_name_plural = _("captions")
+        indexes = [
+            # Or deleting a project would read every caption on the site, while it holds the lock.
+            models.Index(
+                fields=["asked"],
+                condition=models.Q(asked__isnull=False),
+                name="captions_by_questions",
+            )
+        ]
 
     @property
     def version(self) -> int:

@@ -1,6 +1,6 @@
 """Changes or deletes clips, one or thousands at a time."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 
 from django.db import models, transaction
 from django.db.models import QuerySet
@@ -14,12 +14,13 @@ from annotation.supervision.assessments import recount_vocabularies
 from earmark.errors import InputError
 from earmark.progress import batched
 from earmark.text.user_input import known_spelling
-from projects.deletion import delete
+from projects.deletion import delete_in_batches
 from projects.models import Clip, Member, Project, Role, audit
+from projects.transactions import short_transaction
 
 BATCH = 2000
 MAX_EXAMPLES = 20  # Raters are meant to listen to them all.
-MAX_DELETED = 2000  # Raters cannot save while a deletion runs on SQLite.
+MAX_DELETED = 2000  # The request waits for them all.
 
 
 class BulkChange(models.TextChoices):
@@ -40,7 +41,6 @@ _STATES = {
 }
 
 
-@transaction.atomic
 def change_clips(*, actor: Member, clips: QuerySet[Clip], change: str, value: str = "") -> int:
     """Returns how many clips were changed. `value` names the scene or split; empty clears it."""
     actor.require(Role.ADMIN)
@@ -72,13 +72,14 @@ def prepare_deletion(*, actor: Member, clips: QuerySet[Clip], name: str) -> Call
             limit=MAX_DELETED,
         )
 
-    @transaction.atomic
+    def erase_files(batch: QuerySet[Clip]) -> None:
+        erase_copies(actor.project, set(batch.values_list("pk", flat=True)))
+
     def delete_clips() -> None:
         authors = Caption.objects.filter(clip__in=clips).values("member_id")
         members = list(actor.project.members.filter(pk__in=authors))
-        erase_copies(actor.project, set(clips.values_list("pk", flat=True)))
-        delete(actor, clips, name=name)
-        transaction.on_commit(lambda: recount_vocabularies(members))
+        delete_in_batches(actor, clips, name, before_batch=erase_files)
+        recount_vocabularies(members)
 
     return delete_clips
 
@@ -86,34 +87,48 @@ def prepare_deletion(*, actor: Member, clips: QuerySet[Clip], name: str) -> Call
 def _set_scene(project: Project, clips: QuerySet[Clip], name: str) -> int:
     _check_length(name, 200)
     scene = project.scene_named(name) if name else None
-    return sum(batch.update(scene=scene) for batch in _batches(clips))
+    return _change(clips, lambda batch: batch.update(scene=scene))
 
 
 def _set_split(project: Project, clips: QuerySet[Clip], name: str) -> int:
     _check_length(name, 100)
     name = known_spelling(name, project.clips.values_list("split", flat=True).distinct())
-    return sum(batch.update(split=name, split_is_given=bool(name)) for batch in _batches(clips))
+    return _change(clips, lambda batch: batch.update(split=name, split_is_given=bool(name)))
 
 
 def _set_first(project: Project, clips: QuerySet[Clip], is_first: bool) -> int:
-    project.lock()
-    count = sum(batch.update(is_first=is_first) for batch in _batches(clips))
-    project.rules.has_first_clips = project.clips.filter(is_first=True).exists()
-    project.rules.save(update_fields=["has_first_clips"])
+    def put_first(batch: QuerySet[Clip]) -> int:
+        project.lock()
+        count = batch.update(is_first=is_first)
+        if is_first:
+            _note_first_clips(project, True)
+        return count
+
+    count = _change(clips, put_first)
+    if not (is_first or project.clips.filter(is_first=True).exists()):
+        _note_first_clips(project, False)
     return count
+
+
+def _note_first_clips(project: Project, has_some: bool) -> None:
+    project.rules.has_first_clips = has_some
+    project.rules.save(update_fields=["has_first_clips"])
 
 
 def _set_state(project: Project, clips: QuerySet[Clip], state: str) -> int:
     """Sets the state of all but private clips, which only a ruling on each can release."""
     if state == Clip.State.PRACTICE:
         clips = clips.exclude(audio="")
-    count = 0
-    for batch in _batches(clips):
-        count += batch.exclude(state=Clip.State.PRIVATE).update(state=state)
+
+    def set_state(batch: QuerySet[Clip]) -> int:
+        count = batch.exclude(state=Clip.State.PRIVATE).update(state=state)
         recount_slots(project, batch)
-    return count
+        return count
+
+    return _change(clips, set_state)
 
 
+@transaction.atomic
 def _add_examples(project: Project, clips: QuerySet[Clip]) -> int:
     playable = clips.exclude(audio="").exclude(state=Clip.State.PRIVATE)
     ids = list(playable.values_list("id", flat=True)[: MAX_EXAMPLES + 1])
@@ -123,10 +138,13 @@ def _add_examples(project: Project, clips: QuerySet[Clip]) -> int:
     return len(ids)
 
 
-def _batches(clips: QuerySet[Clip]) -> Iterator[QuerySet[Clip]]:
-    """The clips in batches by id, since a change can remove them from their search's results."""
-    ids = sorted(clips.order_by().values_list("id", flat=True))
-    return (Clip.objects.filter(pk__in=batch) for batch in batched(ids, BATCH))
+def _change(clips: QuerySet[Clip], change: Callable[[QuerySet[Clip]], int]) -> int:
+    """Changes the clips in batches by id, since a change can remove them from their search."""
+    count = 0
+    for batch in batched(sorted(clips.order_by().values_list("id", flat=True)), BATCH):
+        with short_transaction():
+            count += change(Clip.objects.filter(pk__in=batch))
+    return count
 
 
 def _check_length(name: str, limit: int) -> None:

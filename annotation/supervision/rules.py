@@ -7,7 +7,7 @@ from django.db import transaction
 from django.utils.translation import gettext_noop
 
 from annotation.models import Example, RatingRules
-from annotation.models.assignments import recount_slots
+from annotation.models.assignments import recount_project
 from annotation.questions import clean_texts
 from earmark.errors import InputError
 from projects.models import Member, Role, audit
@@ -43,7 +43,7 @@ def change_rules(*, actor: Member, **changes: Any) -> RatingRules:
     rules.save()
     project.rules = rules
     if rules.count_imported != counted_imported:
-        recount_slots(project, project.clips.all())
+        recount_project(project)
     audit(actor, gettext_noop("Changed the rules"))
     return rules
 

@@ -14,7 +14,14 @@ from annotation.corpus_queries import find_snapshot
 from captioning.captioners.choices import Choice, find_run, require_unchanged, settings_of
 from captioning.captioners.clips import caption_clips, require_same_model
 from captioning.models import Run, Snapshot, System, SystemCaption
-from captioning.systems import add_system, checked_language, checked_split, default_split
+from captioning.systems import (
+    captions_written,
+    checked_language,
+    checked_split,
+    default_split,
+    publish_system,
+    system_ready,
+)
 from earmark.errors import InputError
 from earmark.progress import Progress
 from earmark.services.captioners.answers import TRIAL_CLIPS, Usage
@@ -108,12 +115,14 @@ def start_system(
 def caption_split(job: Job, progress: Progress) -> dict[str, Any]:
     if not job.project.systems.filter(job=job).exists():
         system, captions = _caption(job, progress)
-        with transaction.atomic():
+        with captions_written(job.actor, system, captions), transaction.atomic():
             job.project.lock()  # An earlier attempt, presumed dead, may have got here first.
             if not job.project.systems.filter(job=job).exists():
-                score = job.arguments.get("score", True)
-                add_system(actor=job.actor, system=system, captions=captions, score=score)
+                system.job = job
+                publish_system(system)
     system = job.project.systems.get(job=job)
+    if job.arguments.get("score", True):
+        system_ready.send(System, system=system, actor=job.actor)
     return {"system": system.pk, **system.details["usage"]}
 
 
@@ -153,7 +162,6 @@ def _caption(job: Job, progress: Progress) -> tuple[System, list[SystemCaption]]
         language=choice.language,
         split=split if snapshot else "",
         train_split=run.train_split if run and has_train_split else "",
-        job=job,
         captioner=choice.captioner,
         details=details | {"usage": asdict(usage)},
     )

@@ -4,7 +4,6 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import PurePath
 
-from django.db import transaction
 from django.db.models import Exists, OuterRef, QuerySet
 from django.utils.translation import gettext_noop
 
@@ -20,6 +19,7 @@ from earmark.files.label_rows import MAX_DRAFTER_LENGTH, LabelFile
 from earmark.messages import Message
 from earmark.progress import batched
 from earmark.text.user_input import known_spelling
+from projects.hiding import remove
 from projects.models import Clip, Member, Project, Role, audit
 from projects.transactions import short_transaction
 
@@ -134,13 +134,12 @@ def draft_from_file(
     return result
 
 
-@transaction.atomic
 def delete_drafts(*, actor: Member) -> None:
     """Deletes the drafts, and asks the questions again. Captions keep those they began as."""
     actor.require(Role.ADMIN)
-    count, _ = actor.project.drafts.all().delete()
     change_rules(actor=actor, show_drafts=False, ask_questions=True)
-    audit(actor, gettext_noop("Deleted the drafts"), count)
+    audit(actor, gettext_noop("Deleted the drafts"), actor.project.drafts.count())
+    remove(actor.project.drafts.all())
 
 
 @short_transaction()

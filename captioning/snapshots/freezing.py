@@ -3,8 +3,8 @@
 import hashlib
 import json
 from collections import Counter
-from collections.abc import Collection, Iterable, Mapping, Sequence
-from datetime import timedelta
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from functools import partial
 from itertools import filterfalse
 
@@ -18,18 +18,18 @@ from annotation.corpus_queries import generated_captions, stream_clips
 from annotation.dataset.merges import merge_table
 from annotation.dataset.tags import Merges
 from annotation.spools import sorted_by_key
-from captioning.models import UNFINISHED, Snapshot, SnapshotClip
+from captioning.models import Snapshot, SnapshotClip
 from earmark.errors import InputError
 from earmark.progress import Progress, batched, no_progress
 from earmark.splits import ClipToSplit, assign_splits
 from earmark.text.user_input import known_spelling
 from projects.bulk import insert_rows
+from projects.hiding import hidden_while_built
 from projects.models import Clip, Member, Project, Role, audit
 from projects.planner import refresh_statistics
 from projects.transactions import short_transaction
 
 BATCH = 2000
-ABANDONED_AFTER = timedelta(minutes=2)
 _SORTED_JSON = json.JSONEncoder(sort_keys=True)
 
 
@@ -67,9 +67,8 @@ def take_snapshot(
     merges = {each: table for each in corpus.languages if (table := merge_table(project, each))}
     if same := _same_snapshot(project, digest, None if for_captions_only else merges):
         return same
-    snapshot = Snapshot.with_unfinished.create(
+    snapshot = Snapshot(
         project=project,
-        number=UNFINISHED,
         digest=digest,
         scenes=sorted(scenes),
         languages=corpus.languages,
@@ -78,33 +77,33 @@ def take_snapshot(
         tag_merges=merges,
         leaking_clips=leaks,
     )
-    try:
+    with hidden_while_built(snapshot):
         _write_clips(snapshot, corpus, splits, progress)
         if with_generated:
             snapshot.generated_captions = _count_generated(snapshot)
         return _publish(actor, snapshot)
-    finally:
-        if snapshot.number == UNFINISHED:
-            _discard(snapshot.pk)
 
 
-@transaction.atomic
-def freeze_for_scoring(project: Project, clips: QuerySet[Clip], language: str) -> Snapshot:
+@contextmanager
+def frozen_for_scoring(
+    project: Project, clips: QuerySet[Clip], language: str
+) -> Iterator[Snapshot]:
     """Freezes some clips with their references in one language, and gives none of them a split.
 
-    The snapshot has no number. Equal data gives the same one.
+    The snapshot has no number. Equal data gives the same one. A new one is hidden, and is
+    removed again unless the block publishes it with its first leaderboard.
     """
-    project.lock()
     records = stream_clips(project, with_generated=project.is_generated, among=clips)
     corpus = Corpus(records).where(language=language, timed=True)
     if not corpus.clips:
         raise InputError("There are no clips to score.")
     digest = _digest(corpus.clips, [""] * len(corpus.clips))
-    same = Snapshot.with_unfinished.filter(project=project, number=None, digest=digest)
+    same = Snapshot.with_unnumbered.filter(project=project, number=None, digest=digest)
     if found := next((each for each in same if each.languages == [language]), None):
-        return found
+        yield found
+        return
     drafted = corpus.counts.drafted_by.total()
-    snapshot = Snapshot.with_unfinished.create(
+    snapshot = Snapshot(
         project=project,
         digest=digest,
         languages=[language],
@@ -112,16 +111,13 @@ def freeze_for_scoring(project: Project, clips: QuerySet[Clip], language: str) -
         caption_count=corpus.counts.captions,
         drafted_captions={"": drafted} if drafted else {},
     )
-    for batch in batched(corpus.clips, BATCH):
-        insert_rows([_freeze(snapshot, clip, "") for clip in batch])
-    return snapshot
-
-
-def discard_abandoned_snapshots() -> None:
-    """Deletes snapshots left unfinished by a killed process: they block deleting their clips."""
-    unfinished = Snapshot.with_unfinished.filter(number=UNFINISHED)
-    for snapshot in unfinished.filter(created_at__lt=timezone.now() - ABANDONED_AFTER):
-        _discard(snapshot.pk)
+    with hidden_while_built(snapshot):
+        for batch in batched(corpus.clips, BATCH):
+            rows = [_freeze(snapshot, clip, "") for clip in batch]
+            with short_transaction():
+                snapshot.renew()
+                insert_rows(rows)
+        yield snapshot
 
 
 def _choose(
@@ -144,14 +140,6 @@ def _same_snapshot(
     """The first snapshot of this data with these tag merges or, for None, with any."""
     same_data = project.snapshots.filter(digest=digest).order_by("number")
     return next((each for each in same_data if merges in (None, each.tag_merges)), None)
-
-
-def _discard(pk: int) -> None:
-    rows = SnapshotClip.objects.filter(snapshot=pk, snapshot__number=UNFINISHED)
-    while ids := list(rows.values_list("pk", flat=True)[:BATCH]):
-        with short_transaction():
-            SnapshotClip.objects.filter(pk__in=ids).delete()
-    Snapshot.with_unfinished.filter(pk=pk, number=UNFINISHED).delete()
 
 
 def _to_split(clip: ClipRecord, language: str) -> ClipToSplit:
@@ -190,7 +178,8 @@ def _write_clips(
     for batch in batched(zip(corpus.clips, splits, strict=True), BATCH):
         rows = [_freeze(snapshot, clip, split) for clip, split in batch]
         with short_transaction():
-            _lock_and_renew(snapshot)
+            snapshot.project.lock()
+            snapshot.renew()
             _remember_splits(rows)
             insert_rows(rows)
         drafted.update(row.split for row in rows for each in row.captions if each["drafted_by"])
@@ -243,21 +232,11 @@ def _count_generated(snapshot: Snapshot) -> Counter[str]:
 @transaction.atomic
 def _publish(actor: Member, snapshot: Snapshot) -> Snapshot:
     """Numbers the snapshot and returns it, or returns an equal one that was finished meanwhile."""
-    _lock_and_renew(snapshot)
+    actor.project.lock()
     if same := _same_snapshot(actor.project, snapshot.digest, snapshot.tag_merges):
         return same
     latest = actor.project.snapshots.aggregate(number=Max("number", default=0))["number"]
     snapshot.number, snapshot.created_at = latest + 1, timezone.now()
-    snapshot.save()
+    snapshot.publish()
     audit(actor, gettext_noop("Took a snapshot"), snapshot.number)
     return snapshot
-
-
-def _lock_and_renew(snapshot: Snapshot) -> None:
-    """Locks the project and updates `created_at`, an unfinished snapshot's heartbeat."""
-    snapshot.project.lock()
-    alive = Snapshot.with_unfinished.filter(
-        pk=snapshot.pk, created_at__gt=timezone.now() - ABANDONED_AFTER
-    )
-    if not alive.update(created_at=timezone.now()):
-        raise InputError("The snapshot was interrupted for too long. Try again.")

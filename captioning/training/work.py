@@ -10,7 +10,7 @@ from django.db import transaction
 from annotation.corpus import ClipRecord
 from captioning.models import Run, Snapshot, System, SystemCaption
 from captioning.snapshots.freezing import take_snapshot
-from captioning.systems import add_system
+from captioning.systems import captions_written, publish_system, system_ready
 from captioning.training.jobs import leave_a_core_free, trainable_languages
 from captioning.training.model_files import copy_model, load_stored_model, store_model
 from earmark.audio.sounds import Sound
@@ -129,26 +129,33 @@ def _mark_usable(run: Run, provenance: Provenance) -> None:
 def _make_system(
     actor: Member, run: Run, model: TrainedModel, dev: Sequence[ClipRecord], progress: Progress
 ) -> None:
-    if run.system_id or not dev:
-        return
+    if dev and not run.system_id:
+        _caption_dev(actor, run, model, dev, progress)
+    if system := run.project.systems.filter(run=run).first():
+        system_ready.send(System, system=system, actor=actor)
+
+
+def _caption_dev(
+    actor: Member, run: Run, model: TrainedModel, dev: Sequence[ClipRecord], progress: Progress
+) -> None:
     captioner = TrainedCaptioner(run.name, lambda: model, FeatureCache(model.extractor))
     clips, captions = {_sound_of(clip): clip.id for clip in dev}, []
     for sound, answer in captioner.replies(clips):
         captions.append(SystemCaption.of(clips[sound], answer))
         progress("Captioning", len(captions), len(clips))
-    with transaction.atomic():
+    system = System(
+        snapshot_id=run.snapshot_id,
+        name=run.name,
+        origin=System.Origin.UPLOADED if run.is_uploaded else System.Origin.TRAINED,
+        language=run.language,
+        split=run.dev_split,
+        train_split=run.train_split,
+    )
+    with captions_written(actor, system, captions), transaction.atomic():
         if Run.objects.select_for_update().get(pk=run.pk).system_id:
             return  # An earlier attempt, presumed dead, got here first.
-        system = System(
-            snapshot_id=run.snapshot_id,
-            name=run.name,
-            origin=System.Origin.UPLOADED if run.is_uploaded else System.Origin.TRAINED,
-            language=run.language,
-            split=run.dev_split,
-            train_split=run.train_split,
-        )
-        system.run = run  # Scoring, which starts at once, asks how it was trained.
-        run.system = add_system(actor=actor, system=system, captions=captions)
+        publish_system(system)
+        run.system = system
         run.save(update_fields=["system"])
 
 

@@ -5,7 +5,6 @@ Each step passes over what is there already, so running it again goes on where i
 
 from dataclasses import dataclass, field, replace
 
-from django.db import transaction
 from django.utils.translation import gettext as _
 
 from annotation.importing.actions import unsaved_import
@@ -110,7 +109,6 @@ def _add(actor: Member, plan: ComparisonPlan, system: PlannedSystem, progress: P
     return actor.project.systems.get(job=job)
 
 
-@transaction.atomic
 def _open(actor: Member, plan: ComparisonPlan, study: Study, systems: list[System]) -> Study:
     assert plan.size
     if study.pk is None:

@@ -16,6 +16,7 @@ from earmark.scoring.results import ScoringResult
 from earmark.text.tokens import tokenize
 from projects.languages import language_name
 from projects.models import Job
+from projects.models.hideable import IS_VISIBLE, Hideable
 
 
 def _with_text(caption: CaptionRecord) -> CaptionRecord:
@@ -25,7 +26,7 @@ def _with_text(caption: CaptionRecord) -> CaptionRecord:
     return replace(caption, text=text, words=tuple(tokenize(text, "word")))
 
 
-class Leaderboard(models.Model):
+class Leaderboard(Hideable):
     """Systems scored alike, on fixed clips and references in one language.
 
     Those are a split of a snapshot or else, with an empty `split`, what it froze for itself.
@@ -69,6 +70,8 @@ class Leaderboard(models.Model):
     result = models.JSONField(null=True)
     scored_at = models.DateTimeField(null=True)
 
+    parts = ("scores", "notes")
+
     class Meta:
         verbose_name = _("leaderboard")
         verbose_name_plural = _("leaderboards")
@@ -78,6 +81,7 @@ class Leaderboard(models.Model):
                 fields=[
                     "snapshot", "language", "split", "protocol", "tokenizer", "clips", "references"
                 ],
+                condition=IS_VISIBLE,
                 name="distinct_leaderboards",
             )
         ]  # fmt: skip
@@ -167,6 +171,8 @@ class Entry(models.Model):
 class Score(models.Model):
     """One cell of a leaderboard, with its per-clip values."""
 
+    DELETED_AT_ONCE = 10
+
     leaderboard = models.ForeignKey(Leaderboard, models.CASCADE, related_name="scores")
     row = models.CharField(max_length=220)  # A `Row.key`.
     system = models.ForeignKey(System, models.CASCADE, null=True, related_name="scores")
@@ -184,6 +190,8 @@ class Score(models.Model):
 
 class Note(models.Model):
     """What a metric says about each of a system's captions, such as its unsupported words."""
+
+    DELETED_AT_ONCE = 5
 
     leaderboard = models.ForeignKey(Leaderboard, models.CASCADE, related_name="notes")
     system = models.ForeignKey(System, models.CASCADE, related_name="notes")

@@ -11,6 +11,7 @@ from django.utils.translation import gettext_lazy as _
 from annotation.models import CrowdLink
 from captioning.models import Snapshot, System
 from projects.models import Clip, Job, Member, Project
+from projects.models.hideable import Hideable
 from projects.models.slots import SlotHolder, SlotHolderQuerySet
 
 Texts = Mapping[str, str]  # By language.
@@ -30,7 +31,7 @@ def new_seed() -> int:
     return secrets.randbits(31)
 
 
-class Study(models.Model):
+class Study(Hideable):
     """People judge the captions of a sample of clips. Only its wording can change once it opens."""
 
     class Drafts(models.TextChoices):
@@ -83,6 +84,8 @@ class Study(models.Model):
     analysis = models.JSONField(null=True, blank=True)
     analysed_at = models.DateTimeField(null=True, blank=True)
 
+    parts = ("clips", "sheets")
+
     class Meta:
         verbose_name = _("study")
         verbose_name_plural = _("studies")
@@ -99,8 +102,15 @@ class Study(models.Model):
 
         Submitting, closing and reopening all do this before they touch a sheet.
         """
-        locked = Study.objects.select_for_update(no_key=True)
+        locked = Study.with_hidden.select_for_update(no_key=True)
         self.refresh_from_db(fields=["closed_at"], from_queryset=locked)
+
+    def hide(self) -> None:
+        """Also closes it, and takes back the sheets that evaluators are working on."""
+        super().hide()
+        Study.with_hidden.filter(pk=self.pk).update(closed_at=self.hidden_until)
+        held = Sheet.objects.filter(study_clip__study=self).held()
+        held.update(state=Sheet.State.EXPIRED, slot=None)
 
     @property
     def is_timed(self) -> bool:
@@ -204,6 +214,10 @@ class Item(models.Model):
 
 
 class SheetQuerySet(SlotHolderQuerySet["Sheet"]):
+    def visible(self) -> Self:
+        """Without those of a deleted study, which may not have been removed yet."""
+        return self.filter(study_clip__study__hidden_until=None)
+
     def submitted(self) -> Self:
         return self.filter(state=Sheet.State.SUBMITTED)
 

@@ -175,7 +175,8 @@ class ScoreList(ProjectAPIView, generics.ListAPIView):
 
     def get_queryset(self) -> QuerySet[Score]:
         leaderboards = leaderboards_of(self.actor.project)
-        return get_object_or_404(leaderboards, pk=self.kwargs["pk"]).scores.all()
+        scores = get_object_or_404(leaderboards, pk=self.kwargs["pk"]).scores
+        return scores.filter(leaderboard__result__isnull=False)  # Or they are being replaced.
 
 
 class Systems(SnapshotPartView, generics.ListAPIView):

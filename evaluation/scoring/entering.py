@@ -67,4 +67,7 @@ def enter_systems(
     for system in others.exclude(pk__in=Entry.objects.filter(**part).values("system")):
         if system in chosen or fits(system, snapshot, split):
             clips = snapshot.stream_clips(split) if snapshot.drafted_captions.get(split) else ()
-            system.entries.create(**part, drafted_references=drafted_by(system, clips))
+            counts = {"drafted_references": drafted_by(system, clips)}
+            system.entries.get_or_create(**part, defaults=counts)
+            if snapshot.hidden_until:
+                snapshot.renew()

@@ -136,7 +136,7 @@ class SettingsForm(SnapshotPartForm):
             )
         if "split" not in self.fields:
             del self.fields["clips"]
-        snapshots = Snapshot.with_unfinished.filter(project=project)
+        snapshots = Snapshot.with_unnumbered.filter(project=project)
         has_drafts = any(snapshots.values_list("drafted_captions", flat=True))
         if not has_drafts and not project.drafts.exists():
             del self.fields["references"]

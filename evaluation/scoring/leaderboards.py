@@ -1,13 +1,14 @@
 """Starts the scoring of a project's systems, on leaderboards that it makes as they are needed."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, nullcontext
 
 from django.db import transaction
 from django.db.models import Exists, F, OuterRef, Q, QuerySet
 from django.utils.translation import gettext_noop
 
 from captioning.models import Snapshot, System
-from captioning.snapshots.freezing import freeze_for_scoring
+from captioning.snapshots.freezing import frozen_for_scoring
 from captioning.systems import checked_language, checked_split, default_split
 from earmark.errors import InputError
 from earmark.metrics.measure import TimedSettings
@@ -28,13 +29,16 @@ from evaluation.scoring.entering import (
     fits,
     referenced_clips,
 )
-from projects.deletion import delete
+from projects.deletion import mark_deleted
+from projects.hiding import hide, remove_if_small
 from projects.jobs.kinds import JobKind
 from projects.languages import language_name
 from projects.models import Member, Project, Role
 
 References = Leaderboard.References
 GIVEN = Leaderboard.Tokenizer.GIVEN
+IDENTITY = ("language", "split", "protocol", "tokenizer", "clips", "references")
+SETTINGS = ("train_split", "metrics", "timed_settings")
 
 SCORE = JobKind("score", gettext_noop("Automatic scores"), "evaluation.scoring.work.score")
 
@@ -63,7 +67,6 @@ def leaderboards_with(system: System) -> QuerySet[Leaderboard]:
     return open_to_it if system.drafted_references and open_to_it.exists() else every
 
 
-@transaction.atomic
 def score_snapshot(
     *,
     actor: Member,
@@ -87,59 +90,67 @@ def score_snapshot(
     leaderboard.
     """
     actor.require(Role.ADMIN)
-    actor.project.lock()
-    language = checked_language(actor.project, snapshot, language)
-    snapshot = snapshot or _freeze_current(actor.project, language, split)
-    if snapshot.number:
-        split = checked_split(snapshot, split or default_split(snapshot))
-    elif train_split:
-        raise InputError("Only a snapshot has a split to choose the deaf baseline on.")
-    else:
-        split = ""
-    siblings = snapshot.leaderboards.filter(language=language, split=split)
+    project = actor.project
+    language = checked_language(project, snapshot, language)
+    with nullcontext(snapshot) if snapshot else _freeze_current(project, language, split) as frozen:
+        if frozen.number:
+            split = checked_split(frozen, split or default_split(frozen))
+        elif train_split:
+            raise InputError("Only a snapshot has a split to choose the deaf baseline on.")
+        else:
+            split = ""
+        wanted = _changed_leaderboard(
+            frozen, language, split,
+            protocol=protocol, tokenizer=tokenizer, clips=clips, references=references,
+        )  # fmt: skip
+        if train_split is not None:
+            wanted.train_split = train_split and checked_split(frozen, train_split)
+        if split and wanted.train_split == split:
+            raise InputError(
+                "The deaf baseline cannot be chosen on the split that it is scored on."
+            )
+        if metrics:
+            wanted.metrics = parse_metrics(",".join(metrics))
+        timed = {"match": match or None, "collar": collar, "segment": segment}
+        wanted.timed_settings |= {key: value for key, value in timed.items() if value is not None}
+        TimedSettings(**wanted.timed_settings)  # Raises if they are wrong.
+        enter_systems(frozen, split, language)
+        if not wanted.has_references and not _can_score(wanted.systems, wanted.metrics):
+            raise InputError(
+                "These clips have no references in %(language)s, so only judge_audio and scores "
+                "from the systems' files can compare them. Add references, or choose that metric.",
+                language=language_name(language),
+            )
+        with transaction.atomic():
+            project.lock()
+            return _start(actor, _stored(wanted))
+
+
+def _changed_leaderboard(
+    snapshot: Snapshot, language: str, split: str, **chosen: str
+) -> Leaderboard:
+    """The split's leaderboard that is like its latest but for what is `chosen`. It may be new."""
+    siblings = snapshot.leaderboards.filter(language=language, split=split).defer("result")
     latest = siblings.order_by(F("job_id").desc(nulls_last=True)).first() or default_leaderboard(
         snapshot, language, split
     )
-    identity = {
-        "protocol": protocol or latest.protocol,
-        "tokenizer": tokenizer or latest.tokenizer,
-        "clips": clips or latest.clips,
-        "references": references or latest.references,
-    }
+    identity = {name: chosen.get(name) or getattr(latest, name) for name in IDENTITY}
     if not latest.has_references:  # The protocol is about references, and would only part them.
         identity["protocol"] = latest.protocol
-    kept = {name: getattr(latest, name) for name in ("train_split", "metrics", "timed_settings")}
-    leaderboard, _ = snapshot.leaderboards.get_or_create(
-        language=language, split=split, **identity, defaults=kept
-    )
-    if train_split is not None:
-        leaderboard.train_split = train_split and checked_split(snapshot, train_split)
-    if split and leaderboard.train_split == split:
-        raise InputError("The deaf baseline cannot be chosen on the split that it is scored on.")
-    if metrics:
-        leaderboard.metrics = parse_metrics(",".join(metrics))
-    timed = {"match": match or None, "collar": collar, "segment": segment}
-    leaderboard.timed_settings |= {key: value for key, value in timed.items() if value is not None}
-    TimedSettings(**leaderboard.timed_settings)  # Raises if they are wrong.
-    enter_systems(snapshot, split, language)
-    if not leaderboard.has_references and not _can_score(leaderboard.systems, leaderboard.metrics):
-        raise InputError(
-            "These clips have no references in %(language)s, so only judge_audio and scores from "
-            "the systems' files can compare them. Add references, or choose that metric.",
-            language=language_name(language),
-        )
-    return _start(actor, leaderboard)
+    kept = {name: getattr(latest, name) for name in SETTINGS}
+    return siblings.filter(**identity).first() or Leaderboard(snapshot=snapshot, **identity, **kept)
 
 
-def _freeze_current(project: Project, language: str, split: str) -> Snapshot:
+def _freeze_current(
+    project: Project, language: str, split: str
+) -> AbstractContextManager[Snapshot]:
     newest = list(project.systems.filter(language=language).order_by("-pk")[:1])
     clips = clips_to_score(project, language, newest)
     if split:
         clips = referenced_clips(project, language).filter(split=split)
-    return freeze_for_scoring(project, clips, language)
+    return frozen_for_scoring(project, clips, language)
 
 
-@transaction.atomic
 def score_systems(*, actor: Member, systems: Sequence[System]) -> Leaderboard | None:
     """Queues their scoring on one leaderboard, of their clips and the current references.
 
@@ -152,15 +163,14 @@ def score_systems(*, actor: Member, systems: Sequence[System]) -> Leaderboard | 
     language = languages.pop()
     if not _have_references(systems) and not _can_score(systems, default_metrics()):
         return None
-    snapshot = freeze_for_scoring(project, clips_to_score(project, language, systems), language)
-    enter_systems(snapshot, "", language, systems)
-    return _score_together(actor, systems, snapshot, "")
+    clips = clips_to_score(project, language, systems)
+    with frozen_for_scoring(project, clips, language) as snapshot:
+        enter_systems(snapshot, "", language, systems)
+        return _score_together(actor, systems, snapshot, "")
 
 
-@transaction.atomic
 def score_system(*, actor: Member, system: System) -> None:
     """Scores a new system on every leaderboard that it fits, or else on a new one."""
-    actor.project.lock()
     if system.snapshot:
         enter_systems(system.snapshot, system.split, system.language)
         first = _score_together(actor, [system], system.snapshot, system.split)
@@ -218,12 +228,19 @@ def _score_together(
         no_audio = snapshot.clips.filter(split=split, has_media=False).values("clip")
         if no_audio.exists() and not first.captions.filter(clip__in=no_audio).exists():
             new.clips = Leaderboard.Clips.WITH_AUDIO
-    if not leaderboards:
-        new.save()
     for leaderboard in leaderboards or [new]:
         _add_metrics_for(leaderboard, systems)
-    started = [_start(actor, each) for each in leaderboards or [new]]
+    with transaction.atomic():
+        actor.project.lock()
+        started = [_start(actor, each) for each in leaderboards or [_stored(new)]]
     return started[0]
+
+
+def _stored(new: Leaderboard) -> Leaderboard:
+    """Saves it, unless an equal one has been saved meanwhile, and gives that its settings."""
+    identity = {name: getattr(new, name) for name in IDENTITY}
+    settings = {name: getattr(new, name) for name in SETTINGS}
+    return new.snapshot.leaderboards.update_or_create(**identity, defaults=settings)[0]
 
 
 def _add_metrics_for(leaderboard: Leaderboard, systems: Sequence[System]) -> None:
@@ -245,19 +262,23 @@ def _timelines(leaderboard: Leaderboard) -> Iterator[int]:
         yield sum(bool(each.events) for each in leaderboard.references_among(clip.captions))
 
 
-@transaction.atomic
 def remove_system(*, actor: Member, system: System) -> None:
     """Deletes it and scores the others again. Clips that were frozen only for it are let go."""
     actor.require(Role.ADMIN)
-    actor.project.lock()
-    leaderboards = leaderboards_of(actor.project).filter(language=system.language)
-    affected = [each for each in leaderboards if each.systems.contains(system)]
-    frozen = list(system.entries.filter(snapshot__number=None).values_list("snapshot", flat=True))
-    delete(actor, system, name=system.name)
-    unused = Snapshot.with_unfinished.filter(pk__in=frozen)
-    unused.exclude(pk__in=Entry.objects.values("snapshot")).delete()
-    for leaderboard in leaderboards.filter(pk__in=[each.pk for each in affected]):
-        _start(actor, leaderboard)
+    leaderboards = leaderboards_of(actor.project).filter(language=system.language).defer("result")
+    with transaction.atomic():
+        actor.project.lock()
+        affected = [each.pk for each in leaderboards if each.systems.contains(system)]
+        frozen = list(system.entries.values_list("snapshot", flat=True))
+        mark_deleted(actor, system, name=system.name)
+        own = Snapshot.with_unnumbered.filter(pk__in=frozen, number=None)
+        unused = list(own.exclude(pk__in=Entry.objects.values("snapshot")))
+        for snapshot in unused:
+            hide(snapshot)
+        for leaderboard in leaderboards.filter(pk__in=affected):
+            _start(actor, leaderboard)
+    for row in (system, *unused):
+        remove_if_small(row)
 
 
 def deleted_with(leaderboard: Leaderboard) -> Leaderboard | Snapshot:
@@ -308,11 +329,14 @@ def default_leaderboard(
 
 
 def _start(actor: Member, leaderboard: Leaderboard) -> Leaderboard:
+    """Queues its scoring. Call it in a transaction, after all that reads its clips."""
+    if leaderboard.snapshot.hidden_until:
+        leaderboard.snapshot.publish()
     leaderboard.job = SCORE.start(
         actor,
         subject=str(leaderboard),
         page=leaderboard.get_absolute_url(),
         leaderboard=leaderboard.pk,
     )
-    leaderboard.save()
+    leaderboard.save(update_fields=["job", *SETTINGS])
     return leaderboard

@@ -13,7 +13,13 @@ from django.utils.translation import gettext_noop
 from annotation.corpus_queries import stream_clips
 from annotation.privacy import private_names
 from captioning.models import Snapshot, System, SystemCaption
-from captioning.systems import add_system, checked_language, checked_split, system_ready
+from captioning.systems import (
+    captions_written,
+    checked_language,
+    checked_split,
+    publish_system,
+    system_ready,
+)
 from captioning.uploads import read_uploaded_captions
 from earmark.errors import InputError
 from earmark.events import events_as_json
@@ -111,13 +117,17 @@ def add_file_as_system(
         for clip, label in found.captions.items()
         if split in ("", clips[clip].split)
     ]
-    with transaction.atomic():
-        audit(actor, gettext_noop("Added a system"), system.name)
-        system = add_system(actor=actor, system=system, captions=captions, score=False)
-        if scores := {str(clips[clip].id): own for clip, own in found.scores.items() if own}:
+    scores = {str(clips[clip].id): own for clip, own in found.scores.items() if own}
+    with captions_written(actor, system, captions), transaction.atomic():
+        publish_system(system)
+        if scores:
             UploadedScores.objects.create(system=system, by_clip=scores)
+        audit(actor, gettext_noop("Added a system"), system.name)
+    try:
         if score:
             system_ready.send(System, system=system, actor=actor)
+    except InputError as obstacle:  # The system is there all the same.
+        found.warnings.append(obstacle)
     return system, found.warnings
 
 

@@ -4,8 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import cast
 
-from django.db import transaction
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from annotation.corpus import ClipRecord
@@ -24,7 +23,9 @@ from earmark.scoring.results import ScoringResult, system_key
 from earmark.text.tokens import Tokenizer
 from evaluation.models import Leaderboard, Note, Score
 from evaluation.scoring.uploads import uploaded_scores
+from projects.hiding import remove
 from projects.models import Job
+from projects.transactions import short_transaction
 
 
 @dataclass(frozen=True)
@@ -118,7 +119,7 @@ def _has_machine_references(leaderboard: Leaderboard) -> bool:
 def score(job: Job, progress: Progress) -> dict[str, int | bool]:
     # A later job for the same leaderboard supersedes this one, whether or not it has begun.
     if_current = Leaderboard.objects.filter(pk=job.arguments["leaderboard"], job=job)
-    stored = 0
+    stored = False
     if leaderboard := if_current.first():
         progress("Reading the captions", 0, 0)
         inputs = read_inputs(leaderboard)
@@ -137,32 +138,42 @@ def score(job: Job, progress: Progress) -> dict[str, int | bool]:
         result = replace(result, withheld=inputs.withheld)
         if leaderboard.has_references and _has_machine_references(leaderboard):
             result = result.with_machine_references()
-        with transaction.atomic():
-            if stored := if_current.update(result=result.as_stored(), scored_at=timezone.now()):
-                _store_scores(leaderboard, result)
+        stored = _store(if_current, leaderboard, result)
     return {"leaderboard": job.arguments["leaderboard"], "superseded": not stored}
 
 
-def _store_scores(leaderboard: Leaderboard, result: ScoringResult) -> None:
+def _store(
+    if_current: QuerySet[Leaderboard], leaderboard: Leaderboard, result: ScoringResult
+) -> bool:
+    """Replaces the scores row by row, during which the leaderboard has no result.
+
+    Returns False if a later job has taken over.
+    """
+    if not if_current.update(result=None):
+        return False
+    for model in (Score, Note):
+        remove(model.objects.filter(leaderboard__in=if_current))
     systems = {system_key(system.name): system for system in leaderboard.systems}
-    leaderboard.scores.all().delete()
-    Score.objects.bulk_create(
-        Score(
-            leaderboard=leaderboard,
-            row=row.key,
-            system=systems.get(row.key),
-            metric=column,
-            signature=result.signatures[column],
-            value=row.scores.get(column),
-            per_clip=result.per_clip[row.key][column],
-        )
-        for row in result.rows
-        for column in result.columns
-    )
-    leaderboard.notes.all().delete()
-    Note.objects.bulk_create(
-        Note(leaderboard=leaderboard, system=systems[key], name=name, per_clip=per_clip)
-        for key, notes in result.notes.items()
-        if key in systems
-        for name, per_clip in notes.items()
-    )
+    for row in result.rows:
+        system = systems.get(row.key)
+        notes = result.notes.get(row.key, {}) if system else {}
+        with short_transaction():
+            if not if_current.select_for_update(no_key=True).exists():
+                return False
+            Score.objects.bulk_create(
+                Score(
+                    leaderboard=leaderboard,
+                    row=row.key,
+                    system=system,
+                    metric=column,
+                    signature=result.signatures[column],
+                    value=row.scores.get(column),
+                    per_clip=result.per_clip[row.key][column],
+                )
+                for column in result.columns
+            )
+            Note.objects.bulk_create(
+                Note(leaderboard=leaderboard, system=system, name=name, per_clip=per_clip)
+                for name, per_clip in notes.items()
+            )
+    return bool(if_current.update(result=result.as_stored(), scored_at=timezone.now()))

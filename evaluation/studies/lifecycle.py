@@ -3,6 +3,7 @@
 import random
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
+from itertools import chain
 from typing import NamedTuple
 
 from django.db import transaction
@@ -19,6 +20,7 @@ from captioning.models import System, SystemCaption
 from captioning.systems import drafted_by, machine_written
 from earmark.errors import InputError
 from earmark.files.rating_records import HUMAN, MACHINE_REFERENCES
+from earmark.progress import batched
 from earmark.statistics.significance import MAX_CLIPS
 from evaluation.models import Item, PracticeSheet, Sheet, Study, StudyClip, StudyEvent
 from evaluation.models.studies import Criterion
@@ -34,11 +36,16 @@ from evaluation.studies.progress import (
 )
 from evaluation.studies.shown_events import STEPS, as_lines, blinded, shared_step
 from evaluation.studies.shown_text import shared_marks
+from projects.bulk import insert_rows
+from projects.hiding import hidden_while_built
 from projects.models import Clip, Member, Role, audit
+from projects.planner import refresh_statistics
+from projects.transactions import short_transaction
 
 MAX_SYSTEMS = 50
 MAX_SOUNDS = 9  # Each has a digit key.
 CLIPS_FOR_MARKS = 500  # Enough to tell how often each source uses a mark.
+ROWS_AT_ONCE = 2000
 
 
 class Candidate(NamedTuple):
@@ -49,7 +56,6 @@ class Candidate(NamedTuple):
     duration: float
 
 
-@transaction.atomic
 def open_study(
     *, actor: Member, study: Study, systems: Sequence[System], clips: int | None = None
 ) -> Study:
@@ -78,11 +84,22 @@ def open_study(
     if study.is_timed:
         sample = _with_blinded_events(study, sample)
     study.shared_marks = shared_marks(_texts_by_source(study, sample[:CLIPS_FOR_MARKS]))
-    study.save()
-    study.systems.set(systems)
-    _freeze(study, systems, sample, rng)
-    _name_references(study, candidates)
-    audit(actor, gettext_noop("Opened a study"), study)
+    shown = [
+        rng.sample(each.references, min(len(each.references), study.references_shown))
+        for each in sample
+    ]
+    study.machine_references = _count_machine_written(study, candidates, sample, shown)
+    study.closed_at = timezone.now()  # So that no query for open studies finds its clips yet.
+    with hidden_while_built(study):
+        _freeze(study, systems, sample, shown)
+        refresh_statistics(StudyClip, Item)
+        with transaction.atomic():
+            actor.project.lock()
+            System.require_visible([system.pk for system in systems])
+            study.closed_at = None
+            study.publish()
+            study.systems.set(systems)
+            audit(actor, gettext_noop("Opened a study"), study)
     return study
 
 
@@ -112,9 +129,9 @@ def stop_study(study: Study, analysed: Collection[int]) -> None:
         return
     _close(study)
     counted = Sheet.objects.filter(study_clip__in=clips_in_use(study)).exclude(slot=None)
-    for sheet in counted.only("study_clip"):
-        if sheet.pk not in analysed:
-            sheet.release_slot()
+    late = set(counted.values_list("pk", flat=True)).difference(analysed)
+    for sheet in Sheet.objects.filter(pk__in=late).order_by("study_clip_id"):
+        sheet.release_slot()
     record_event(study, StudyEvent.Type.STOPPED)
     operator = Member.operator(study.project)
     audit(operator, gettext_noop("Stopped a study by its rule"), study)
@@ -289,52 +306,68 @@ def _texts_by_source(study: Study, sample: Sequence[Candidate]) -> list[Sequence
 
 
 def _freeze(
-    study: Study, systems: Sequence[System], sample: list[Candidate], rng: random.Random
+    study: Study,
+    systems: Sequence[System],
+    sample: Sequence[Candidate],
+    shown: Sequence[Sequence[CaptionRecord]],
 ) -> None:
-    clips, items = [], []
-    for position, (clip_id, written, captions, timelines, _) in enumerate(sample):
-        references = [caption.text for caption in written]
-        clip = StudyClip(
-            study=study,
-            clip_id=clip_id,
-            position=position,
-            references=references,
-            sounds=sounds_heard(written) if kind_of(study).lists_sounds else [],
-            open_slots=study.evaluators_per_clip,
-        )
-        shown = rng.sample(written, min(len(written), study.references_shown))
-        names = [system.name for system in systems] + [HUMAN] * len(shown)
-        clips.append(clip)
-        items += [
-            Item(study_clip=clip, system=name, text=text, events=events if study.is_timed else [])
-            for name, text, events in zip(
-                names,
-                captions + [each.text for each in shown],
-                [*timelines, *(each.events for each in shown)],
-                strict=True,
+    """Writes the sample's clips, with the systems' captions and the `shown` references."""
+    names = [system.name for system in systems]
+    # The references are not called human if a machine wrote any of them.
+    writer = MACHINE_REFERENCES if study.machine_references else HUMAN
+    size = ROWS_AT_ONCE // (1 + len(systems) + study.references_shown)
+    for positions in batched(range(len(sample)), size):
+        clips, items = [], []
+        for position in positions:
+            own = sample[position]
+            clips.append(
+                StudyClip(
+                    study=study,
+                    clip_id=own.clip_id,
+                    position=position,
+                    references=[caption.text for caption in own.references],
+                    sounds=sounds_heard(own.references) if kind_of(study).lists_sounds else [],
+                    open_slots=study.evaluators_per_clip,
+                )
             )
-        ]
-    StudyClip.objects.bulk_create(clips, batch_size=1000)
-    Item.objects.bulk_create(items, batch_size=1000)
+            captions = [
+                *zip(names, own.captions, own.timelines, strict=True),
+                *((writer, each.text, each.events) for each in shown[position]),
+            ]
+            items.append(
+                [
+                    Item(system=name, text=text, events=events if study.is_timed else [])
+                    for name, text, events in captions
+                ]
+            )
+        with short_transaction():
+            study.renew()
+            for clip, its_items in zip(StudyClip.objects.bulk_create(clips), items, strict=True):
+                for item in its_items:
+                    item.study_clip_id = clip.pk
+            insert_rows([*chain.from_iterable(items)])
 
 
-def _name_references(study: Study, candidates: Sequence[Candidate]) -> None:
-    """Keeps the study from calling its references human, if a machine wrote any that it shows."""
-    items = Item.objects.filter(study_clip__study=study, system=HUMAN)
-    if shown := list(items.values_list("study_clip__clip", "text")):
-        references = {each.clip_id: each.references for each in candidates}
-        by_machine = machine_written(study.project, references)
-        if (step := study.time_step) is not None:  # Items have the text that is shown.
-            by_machine = {
-                (clip.clip_id, as_lines(blinded(each.events, step, clip.duration)))
-                for clip in candidates
-                for each in clip.references
-                if (clip.clip_id, each.text) in by_machine
-            }
-        study.machine_references = sum(each in by_machine for each in shown)
-    if study.machine_references:
-        study.save(update_fields=["machine_references"])
-        items.update(system=MACHINE_REFERENCES)
+def _count_machine_written(
+    study: Study,
+    candidates: Sequence[Candidate],
+    sample: Sequence[Candidate],
+    shown: Sequence[Sequence[CaptionRecord]],
+) -> int:
+    """How many of the references that are shown for the sample a machine wrote."""
+    if not any(shown):
+        return 0
+    references = {each.clip_id: each.references for each in candidates}
+    by_machine = machine_written(study.project, references)
+    if (step := study.time_step) is not None:  # The sample has the text that is shown.
+        by_machine = {
+            (clip.clip_id, as_lines(blinded(each.events, step, clip.duration)))
+            for clip in candidates
+            for each in clip.references
+            if (clip.clip_id, each.text) in by_machine
+        }
+    pairs = zip(sample, shown, strict=True)
+    return sum((clip.clip_id, each.text) in by_machine for clip, own in pairs for each in own)
 
 
 def sounds_heard(references: Iterable[Caption | CaptionRecord]) -> list[str]:

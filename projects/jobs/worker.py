@@ -1,23 +1,27 @@
-"""What a Celery worker does: runs each job in a child process, and requeues stale jobs."""
+"""What a Celery worker does: runs each job in a child process, requeues stale ones, cleans up."""
 
 import logging
 import shutil
 import subprocess
 import threading
 from collections.abc import Iterable
+from contextlib import suppress
 from datetime import timedelta
 
 from django.db import DatabaseError, connection
 from django.utils import timezone
+from filelock import FileLock, Timeout
 
+from earmark.runtime.folders import cache_folder
 from earmark.runtime.processes import start_child
-from projects.files import job_scratch_folder, remove_folder
+from projects.files import job_scratch_folder, remove_abandoned_scratch, remove_folder
+from projects.hiding import remove_all_hidden
 from projects.jobs.attempts import HEARTBEAT_SECONDS, JobAttempt
 from projects.jobs.kinds import send_to_worker
 from projects.models import Job, Project, Worker
 from projects.models.jobs import SILENCE_LIMIT
-from projects.signals import sweeping
-from projects.sqlite import compact_if_requested
+from projects.signals import cleaning_up
+from projects.sqlite import compact_if_requested, compaction_lock
 
 logger = logging.getLogger(__name__)
 
@@ -66,15 +70,16 @@ def keep_sweeping(name: str, queues: Iterable[str]) -> None:
     last_seen = None
     while not stopping.is_set():
         try:
-            for queue in queues:
-                Worker.objects.update_or_create(
-                    name=name, queue=queue, defaults={"heard_at": timezone.now()}
-                )
-            # After a sleep or an outage, every heartbeat is stale; give them time to resume.
-            if last_seen and timezone.now() - last_seen < SILENCE_LIMIT / 2:
-                sweep()
+            with compaction_lock():
+                for queue in queues:
+                    Worker.objects.update_or_create(
+                        name=name, queue=queue, defaults={"heard_at": timezone.now()}
+                    )
+                # After a sleep or an outage, every heartbeat is stale; give them time to resume.
+                if last_seen and timezone.now() - last_seen < SILENCE_LIMIT / 2:
+                    sweep()
             last_seen = timezone.now()
-        except DatabaseError as error:
+        except (DatabaseError, OSError) as error:
             logger.warning("Could not sweep: %s", error)
             connection.close()
         stopping.wait(SWEEP_SECONDS)
@@ -91,5 +96,26 @@ def sweep() -> None:
         if silent.filter(pk=job.pk).update(heard_at=now):
             send_to_worker(job)
     Worker.objects.filter(heard_at__lt=now - timedelta(days=1)).delete()
-    sweeping.send(Worker)
+
+
+def keep_cleaning_up() -> None:
+    """A loop of its own, as a round can take minutes. One worker on a machine does each round."""
+    while not stopping.wait(SWEEP_SECONDS):
+        try:
+            with suppress(Timeout), FileLock(cache_folder("locks") / "cleanup.lock", timeout=0):
+                clean_up()
+        except Exception:
+            logger.exception("Could not clean up")
+            connection.close()
+
+
+def clean_up() -> None:
+    """Finishes what was too long for a request, or was left by a process that was killed."""
+    remove_abandoned_scratch()
+    running = Job.objects.filter(state=Job.State.RUNNING)
+    for folder in cache_folder("scratch").glob("job-*"):
+        if not running.filter(pk=folder.name.removeprefix("job-")).exists():
+            shutil.rmtree(folder, ignore_errors=True)
+    cleaning_up.send(Worker)
+    remove_all_hidden()
     compact_if_requested()

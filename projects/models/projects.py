@@ -4,11 +4,13 @@ from django.core.exceptions import PermissionDenied
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 from django.urls import reverse
+from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from earmark.files.licences import LICENCES, Terms
 from earmark.text.user_input import known_spelling
 from projects.languages import validate_language
+from projects.models.hideable import Hideable
 from projects.models.users import User
 
 if TYPE_CHECKING:
@@ -21,7 +23,7 @@ class Role(models.TextChoices):
     EVALUATOR = "evaluator", _("Listener")
 
 
-class Project(models.Model):
+class Project(Hideable):
     slug = models.SlugField(_("short name"), unique=True)
     name = models.CharField(_("name"), max_length=200)
     language = models.CharField(_("language"), max_length=16, validators=[validate_language])
@@ -75,14 +77,25 @@ class Project(models.Model):
 
     def lock(self) -> None:
         """Locks the row until the transaction ends. Others can still add rows that refer to it."""
-        Project.objects.select_for_update(no_key=True).values("pk").get(pk=self.pk)
+        Project.with_hidden.select_for_update(no_key=True).values("pk").get(pk=self.pk)
+
+    def hide(self) -> None:
+        """Also frees its slug, and stops its jobs. Its audit log stays, but without names."""
+        super().hide()
+        # No address or command can name a project by this slug.
+        Project.with_hidden.filter(pk=self.pk).update(slug=f"deleted/{self.pk}", name="")
+        self.audit_entries.update(project=None, subject="")
+        self.invitations.all().delete()
+        self.jobs.filter(state__in=self.jobs.model.UNFINISHED).update(
+            state=self.jobs.model.State.CANCELLED, finished_at=timezone.now()
+        )
 
 
 class Member(models.Model):
     """A person in a project, and the actor of every action in it."""
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="members")
-    user = models.ForeignKey(User, models.PROTECT, related_name="memberships")
+    user = models.ForeignKey(User, models.PROTECT, related_name="members")
     pseudonym = models.CharField(max_length=32)
     is_admin = models.BooleanField(default=False)
     is_rater = models.BooleanField(default=False)

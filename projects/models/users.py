@@ -1,11 +1,14 @@
 import re
-from typing import ClassVar
+from typing import TYPE_CHECKING, ClassVar
 
 from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
 from django.core.exceptions import ValidationError
 from django.db import models
 from django.db.models.functions import Lower
 from django.utils.translation import gettext_lazy as _
+
+if TYPE_CHECKING:
+    from projects.models.projects import Member
 
 NAME_TAKEN = _("Someone already uses this name.")
 
@@ -42,6 +45,11 @@ class User(AbstractBaseUser):
                 violation_error_message=NAME_TAKEN,
             )
         ]
+
+    @property
+    def memberships(self) -> "models.QuerySet[Member]":
+        """Without those in deleted projects, which may not have been removed yet."""
+        return self.members.filter(project__hidden_until=None)
 
     def clean(self) -> None:
         super().clean()

@@ -8,7 +8,7 @@ from projects.accounts.tokens import end_sessions, issue_sign_in_link
 from projects.models import Member, Project, Role, User, audit
 from projects.models.secrets import new_secret
 from projects.signals import identity_erased
-from projects.sqlite import compact
+from projects.sqlite import try_compacting
 
 ERASED = gettext_noop("Erased a person's identity")
 
@@ -78,7 +78,7 @@ def erase_user(user: User) -> None:
     user.tokens.all().delete()
     user.memberships.update(is_active=False)
     identity_erased.send(User, user=user)
-    transaction.on_commit(compact)
+    transaction.on_commit(try_compacting)
 
 
 def _require_authority(actor: Member, user: User) -> None:

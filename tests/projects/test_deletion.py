@@ -6,7 +6,7 @@ from contextlib import closing
 from functools import partial
 
 import pytest
-from django.db import connection
+from django.db import connection, transaction
 
 from annotation.supervision.clip_changes import prepare_deletion
 from captioning.captioners.clips import ProjectCache
@@ -93,8 +93,8 @@ def database_holds(text):
 @on_sqlite
 @pytest.mark.django_db(transaction=True)
 def test_an_erased_name_leaves_the_database_once_no_one_reads_it(admin, monkeypatch):
-    monkeypatch.setattr(sqlite, "READER_WAIT_MS", 0)
-    monkeypatch.setattr(sqlite, "IN_USE_SECONDS", 0)
+    monkeypatch.setattr(sqlite, "READER_WAIT_SECONDS", 0)
+    monkeypatch.setattr(sqlite, "RETRY_SECONDS", 0)
     member = make_member(admin.project, "rater", name="Ermintrude")
     with closing(sqlite3.connect(connection.settings_dict["NAME"])) as backup:
         backup.execute("BEGIN").execute("SELECT count(*) FROM projects_user").fetchall()
@@ -106,12 +106,28 @@ def test_an_erased_name_leaves_the_database_once_no_one_reads_it(admin, monkeypa
 
 @on_sqlite
 @pytest.mark.django_db(transaction=True)
-def test_a_deleted_clips_text_leaves_the_database_once_the_site_is_idle(admin, monkeypatch):
+@pytest.mark.parametrize("is_copied", [False, True])
+def test_rewriting_the_database_gives_way_to_a_writer(admin, monkeypatch, is_copied):
+    monkeypatch.setattr(sqlite, "RETRY_SECONDS", 0)
     make_clip(admin.project, captions=["Florence speaks"])
-    sqlite.announce_write()
     prepare_deletion(actor=admin, clips=admin.project.clips.all(), name="1 clip")()
+    connection.cursor().execute("PRAGMA secure_delete=OFF")
+    Project.objects.create(slug="other", name="Ermintrude").delete()
+    connection.close()
+    write_copy = sqlite._write_compact_copy
+
+    def write_between_the_steps(*arguments):
+        write_copy(*arguments)
+        transaction.on_commit(lambda: Project.objects.update(name="Renamed"))
+
+    with monkeypatch.context() as patch:
+        if is_copied:
+            patch.setattr(sqlite, "_write_compact_copy", write_between_the_steps)
+        else:
+            patch.setattr(sqlite, "is_anyone_waiting", lambda: True)
+        sqlite.compact_if_requested()
+    assert database_holds("Ermintrude")
     sqlite.compact_if_requested()
-    assert database_holds("Florence")
-    monkeypatch.setattr(sqlite, "IN_USE_SECONDS", 0)
-    sqlite.compact_if_requested()
-    assert not database_holds("Florence")
+    assert not database_holds("Ermintrude") and not database_holds("Florence")
+    assert (Project.objects.get().name == "Renamed") == is_copied
+    assert connection.cursor().execute("PRAGMA integrity_check").fetchall() == [("ok",)]

@@ -1,7 +1,5 @@
 """The paths that large projects take, with their thresholds lowered."""
 
-from datetime import timedelta
-
 import pytest
 
 from annotation import corpus, corpus_queries, spools
@@ -15,7 +13,6 @@ from captioning.snapshots import freezing
 from captioning.snapshots.freezing import take_snapshot
 from earmark.progress import no_progress
 from projects.jobs.attempts import JobStopped
-from projects.jobs.worker import sweep
 from tests.factories import client_of, make_caption, make_clip
 
 PAGE = "/p/ward/dataset/"
@@ -68,18 +65,8 @@ def test_a_snapshot_shows_only_once_it_is_whole(admin, clips, as_if_large):
     as_if_large()
     with pytest.raises(JobStopped):
         take_snapshot(actor=admin, progress=stop)
-    assert not Snapshot.with_unfinished.exists()
+    assert not Snapshot.with_hidden.exists()
     assert take_snapshot(actor=admin).splits == {"train": 10, "dev": 1}
-
-
-def test_what_a_killed_snapshot_left_is_cleared_away(admin, clips):
-    snapshot = take_snapshot(actor=admin)
-    Snapshot.objects.update(number=0)
-    sweep()
-    assert SnapshotClip.objects.exists()
-    Snapshot.with_unfinished.update(created_at=snapshot.created_at - timedelta(minutes=3))
-    sweep()
-    assert not SnapshotClip.objects.exists()
 
 
 def test_a_job_counts_for_the_page_and_again_after_a_change(admin, clips, as_if_large, run_jobs):

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import click
 
+from projects.hiding import remove_all_hidden
 from projects.models import Backup
 from webapp.backups.restoring import restore_backup
 from webapp.backups.writing import write_backup
@@ -15,6 +16,7 @@ from webapp.terminal import progress_bar
 def backup(file: Path) -> None:
     """Write the database and all stored files to one archive. People can go on working."""
     with progress_bar() as progress:
+        remove_all_hidden()  # Or it would hold what has just been deleted.
         write_backup(file, progress)
     Backup.objects.create(name=file.name, size=file.stat().st_size)
     click.echo(f"Wrote {file}. It holds the site's secret key, so keep it private.")

@@ -65,7 +65,7 @@ def test_other_clips_get_another_leaderboard_and_equal_data_the_same(project, ad
     assert score_systems(actor=admin, systems=[ears, add(admin, "parrot", PARROT)]) == older
 
     remove_system(actor=admin, system=other)
-    assert Snapshot.with_unfinished.get() == older.snapshot
+    assert Snapshot.with_unnumbered.get() == older.snapshot
 
 
 def test_a_system_joins_a_snapshots_leaderboard_and_outlives_it(project, admin):
@@ -116,4 +116,4 @@ def test_the_forms_need_no_snapshot(project, admin, run_jobs):
     assert newer.snapshot.splits == {"": len(EARS) + 1}
     assert client.post(f"{scores}new/", settings).url == newer.get_absolute_url()
     client.post(f"{scores}{newer.pk}/delete/", {"confirm": ""})
-    assert Snapshot.with_unfinished.get() == first.snapshot
+    assert Snapshot.with_unnumbered.get() == first.snapshot

@@ -1,0 +1,194 @@
+"""What is half built or half deleted is never visible, and is cleared away after a crash."""
+
+import os
+import signal
+import tempfile
+from datetime import timedelta
+from pathlib import Path
+
+import pytest
+from django.apps import apps
+from django.db import connection
+from django.urls import reverse
+from django.utils import timezone
+
+from annotation.models import Caption, assignments
+from annotation.supervision.clip_changes import prepare_deletion
+from captioning.models import SnapshotClip, System, SystemCaption
+from captioning.snapshots.freezing import take_snapshot
+from captioning.systems import add_system
+from earmark.errors import InputError
+from evaluation.models import Item, Leaderboard, Score, Study
+from evaluation.scoring.leaderboards import remove_system, score_snapshot
+from evaluation.studies import lifecycle
+from evaluation.studies.sheets import next_sheet
+from projects import hiding
+from projects.deletion import delete
+from projects.jobs.worker import clean_up
+from projects.models import Clip, Member, Project
+from projects.people.invitations import invite
+from tests.evaluation.studies.judging import make_study, make_systems, submit
+from tests.factories import api_of, client_of, make_clip, make_member, make_project
+
+API = "/api/v1/projects/ward/"
+
+
+@pytest.fixture
+def systems(admin):
+    return make_systems(admin, clips=6)
+
+
+@pytest.fixture
+def as_if_large(monkeypatch):
+    monkeypatch.setattr(hiding, "SMALL", 0)
+    monkeypatch.setattr(hiding, "BATCH", 4)
+    monkeypatch.setattr(hiding, "KEYS_IN_MEMORY", 5)
+
+
+def test_a_deleted_project_is_gone_before_its_rows_are(admin, systems, outsider, as_if_large):
+    link = invite(actor=admin, role="rater", days=1, max_uses=1)
+    make_study(admin, systems)
+    score_snapshot(actor=admin, snapshot=systems[0].snapshot)
+    kept = make_clip(outsider.project, captions=["A door slams"])
+    delete(admin, admin.project, name="Ward")
+
+    assert Caption.objects.count() == 19
+    assert api_of(admin).get(API).status_code == 404
+    assert api_of(admin).get("/api/v1/projects/").json()["count"] == 0
+    assert "Ward" not in client_of(admin).get(reverse("home")).text
+    assert client_of(outsider).get(link).url == reverse("home")
+    assert not admin.project.jobs.filter(state="queued").exists()
+    with pytest.raises(InputError, match="deleted meanwhile"):
+        admin.project.hidden_until = None
+        admin.project.save()
+    again = make_project("ward")
+
+    clean_up()
+    assert set(Project.with_hidden.all()) == {again, outsider.project}
+    assert (Clip.objects.get(), Caption.objects.get().clip) == (kept, kept)
+
+
+def test_a_deleted_study_offers_and_takes_no_sheet(admin, evaluator, systems, as_if_large):
+    study = make_study(admin, systems)
+    submit(next_sheet(actor=evaluator))
+    held = next_sheet(actor=evaluator)
+    delete(admin, study, name=study.name)
+
+    assert Item.objects.exists()
+    assert api_of(admin).get(f"{API}studies/").json()["count"] == 0
+    assert next_sheet(actor=evaluator) is None
+    assert api_of(evaluator).get(f"{API}sheets/{held.pk}/").status_code == 404
+    clean_up()
+    assert not Study.with_hidden.exists() and not Item.objects.exists()
+
+
+def test_what_is_being_removed_holds_no_name_and_protects_nothing(
+    admin, systems, run_jobs, as_if_large
+):
+    (system,), project = systems, admin.project
+    snapshot, study = system.snapshot, make_study(admin, systems)
+    score_snapshot(actor=admin, snapshot=snapshot)
+    run_jobs()
+    with pytest.raises(InputError, match="studies"):
+        delete(admin, snapshot, name="")
+    delete(admin, study, name="")
+    remove_system(actor=admin, system=system)
+    delete(admin, snapshot, name="")
+
+    assert SnapshotClip.objects.exists() and Score.objects.exists()
+    assert not Leaderboard.objects.exists()
+    prepare_deletion(actor=admin, clips=project.clips.filter(pk=Clip.objects.first().pk), name="")()
+    assert take_snapshot(actor=admin).number == 1
+    assert (
+        add_system(actor=admin, system=System(name="gru"), captions=[], score=False).name == "gru"
+    )
+    clean_up()
+    assert (SnapshotClip.objects.count(), SystemCaption.objects.count()) == (5, 0)
+    assert not Score.objects.exists()
+
+
+def test_a_study_does_not_open_on_a_system_that_was_deleted_meanwhile(admin, systems, monkeypatch):
+    freeze = lifecycle._freeze
+
+    def freeze_and_delete(*arguments):
+        freeze(*arguments)
+        assert Item.objects.exists() and not admin.project.studies.exists()
+        clean_up()  # It leaves alone what is being built.
+        assert Item.objects.exists()
+        remove_system(actor=admin, system=systems[0])
+
+    monkeypatch.setattr(lifecycle, "_freeze", freeze_and_delete)
+    with pytest.raises(InputError, match="deleted meanwhile"):
+        make_study(admin, systems)
+    assert not Study.with_hidden.exists() and not Item.objects.exists()
+
+
+def test_a_large_projects_slots_are_recounted_by_a_worker(project, monkeypatch):
+    monkeypatch.setattr(assignments, "RECOUNTED_AT_ONCE", 2)
+    for _ in range(5):
+        make_clip(project, media=False, audio="sound.flac")
+    slots = project.clips.order_by("pk").values_list("open_slots", flat=True)
+    project.raters_per_clip = 4
+    project.save()
+    assert [*slots.all()] == [4, 4, 3, 3, 3]
+    clean_up()
+    assert [*slots.all()] == [4] * 5
+
+
+def test_every_foreign_key_has_an_index():
+    """Or the database reads a whole table, with the lock held, for each row that is deleted."""
+    for model in apps.get_models():
+        indexes = [*model._meta.indexes, *model._meta.constraints]
+        leading = {name for index in indexes for name in getattr(index, "fields", ())[:1]}
+        for key in hiding.foreign_keys(model):
+            assert key.db_index or key.name in leading, key
+
+
+def kill_at_second(statement):
+    seen = []
+
+    def watch(execute, sql, *arguments):
+        seen.extend([sql] * sql.startswith(statement))
+        if len(seen) == 2:
+            Path(tempfile.mkstemp()[1]).write_text("An upload")
+            os.kill(os.getpid(), signal.SIGKILL)
+        return execute(sql, *arguments)
+
+    return connection.execute_wrapper(watch)
+
+
+def die_opening():
+    admin = make_member(make_project("ward"), "admin")
+    systems = make_systems(admin, clips=6)
+    lifecycle.ROWS_AT_ONCE = 10
+    with kill_at_second('INSERT INTO "evaluation_item"'):
+        make_study(admin, systems)
+
+
+def clear_the_study_and_die_deleting():
+    project = Project.objects.get()
+    assert (Item.objects.count(), project.studies.count()) == (8, 0)
+    Study.with_hidden.update(hidden_until=timezone.now() - timedelta(seconds=1))
+    clean_up()
+    assert not Study.with_hidden.exists() and not Item.objects.exists()
+    hiding.BATCH = 4
+    with kill_at_second('DELETE FROM "annotation_caption"'):
+        delete(Member.operator(project), project, name="Ward")
+
+
+def finish_deleting():
+    before = Project.objects.count(), Caption.objects.count()
+    clean_up()
+    return *before, Project.with_hidden.count(), Caption.objects.count()
+
+
+@pytest.mark.slow
+def test_a_worker_clears_up_after_a_process_that_was_killed_half_way(site):
+    for dying in ("die_opening", "clear_the_study_and_die_deleting"):
+        with pytest.raises(AssertionError) as died:
+            site.call(f"tests.projects.test_hiding.{dying}")
+        assert "Traceback" not in str(died.value)
+        assert len(list(site.home.glob("cache/scratch/*/tmp*"))) == 1
+    assert site.call("tests.projects.test_hiding.finish_deleting") == [0, 14, 0, 0]
+    assert not list(site.home.glob("cache/scratch/*/*"))
+    assert not list(site.home.glob("media/projects/*"))
