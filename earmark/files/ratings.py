@@ -118,16 +118,8 @@ def read_ratings(
         grid.warn_of_rows(check(answers))
     is_generated = any(record["generated"].casefold() == "true" for record in records)
     ratings, warnings = [answer for _, answer in answers], grid.all_warnings()
-    return RatingsFile(
-        ratings,
-        marked,
-        is_generated,
-        warnings,
-        columns,
-        scales,
-        cast(Stage, stage),
-        reader.captions,
-    )
+    stopping, captions = cast(Stage, stage), reader.captions
+    return RatingsFile(ratings, marked, is_generated, warnings, columns, scales, stopping, captions)
 
 
 def _is_answer(heading: str) -> bool:

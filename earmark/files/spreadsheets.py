@@ -69,16 +69,20 @@ def _find_header(top: list[list[str]], is_heading: IsHeading) -> tuple[tuple[int
 
 def _read_from_header(grid: Grid, rows: Iterable[Sequence[str]], place: int) -> None:
     """Takes row `place` as the header, and the rows below it that are not empty as data."""
-    grid.header_row = place + 1
+    grid.header_row, is_fenced_off = place + 1, False
     for number, cells in enumerate(rows, start=1):
         check_size(number)
         if number == grid.header_row:
             check_size(columns=len(cells))
             grid.header = [tidy(cell) for cell in cells]
-        elif number > place and "".join(cells).strip():
-            grid.rows.append(Row(number, cells))
-        elif any(map(str.strip, cells)):
+        elif not (text := "".join(cells).strip()):
+            continue
+        elif number <= place:
             grid.report(number, Message("it is above the header, and was left out."))
+        elif is_fenced_off := is_fenced_off or text == "```":
+            grid.report(number, Message("it is outside the Markdown fence, and was left out."))
+        else:
+            grid.rows.append(Row(number, cells))
 
 
 def best_separator(text: str, is_heading: IsHeading) -> str:

@@ -71,6 +71,7 @@ SAVED = {
     "header twice": delimited([*ROWS[:2], HEADER, *ROWS[2:]]),
     "units": delimited([["", "(text)", "-"], *ROWS]),
     "fenced": delimited(above="```csv\n", below="```\n"),
+    "fenced in a reply": delimited(above="Here it is:\n```\n", below="```\nBye, then.\n"),
     "gzip": gzip.compress(delimited().encode()),
     "total": delimited(below="Total,,4\n"),
     "other spelling": delimited(header=[" File Name ", "CAPTION:", "Split (train/dev)"]),
