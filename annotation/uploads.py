@@ -1,6 +1,6 @@
 """The chooser with which an admin says what a table's columns hold, and a form that has one."""
 
-import hashlib
+import secrets
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from datetime import timedelta
@@ -158,6 +158,7 @@ class TableUploadForm(forms.Form):
         """`folder` is the project's, in storage."""
         super().__init__(*args, **kwargs)
         self._folder = f"{folder}/waiting"
+        self._key = secrets.token_hex(32)  # Of its own, since two tabs may send the same file.
         self._question: AmbiguousFileError | None = None
         self._upload: UploadedFile | None = self.files.get("file")
         self.answers = Answers({}, {})
@@ -206,15 +207,15 @@ class TableUploadForm(forms.Form):
         for name in list(stored_names(self._folder)):
             if default_storage.get_modified_time(name) < timezone.now() - KEPT_FOR:
                 default_storage.delete(name)
-        digest = hashlib.sha256(b"".join(file.chunks())).hexdigest()
-        store(f"{self._folder}/{digest}", file)
-        return f"{digest}/{file.name}"
+        store(f"{self._folder}/{self._key}", file)
+        return f"{self._key}/{file.name}"
 
-    def _take_back(self, key: str) -> UploadedFile | None:
-        digest, _slash, name = key.partition("/")
-        stored = f"{self._folder}/{digest}"
-        if not (name and digest.isalnum() and len(digest) == 64 and default_storage.exists(stored)):
+    def _take_back(self, kept: str) -> UploadedFile | None:
+        key, _slash, name = kept.partition("/")
+        stored = f"{self._folder}/{key}"
+        if not (name and key.isalnum() and len(key) == 64 and default_storage.exists(stored)):
             return None
+        self._key = key  # So that going back to an earlier page still finds it.
         with default_storage.open(stored) as content:
             file = SimpleUploadedFile(name, content.read())
         default_storage.delete(stored)

@@ -117,6 +117,8 @@ class OptionsForm(forms.Form):
         self.fields["left_out"] = forms.Field(widget=forms.MultipleHiddenInput, required=False)
 
     def options(self) -> dict[str, Any]:
+        if not self.tables and any("-role-" in key for key in self.data):
+            raise InputError("This import was changed on another page. Check it, and choose again.")
         chosen = self.cleaned_data
         columns, where = dict(self.batch.columns), dict(self.batch.where)
         for table in self.tables:

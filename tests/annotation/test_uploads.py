@@ -1,6 +1,9 @@
 """Every form that takes a table has the same chooser of columns. All data is generated."""
 
+from io import BytesIO
+
 import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
 from playwright.sync_api import expect
 
 from annotation.importing import actions
@@ -92,3 +95,23 @@ def test_an_import_waits_for_an_answer_about_each_file(admin, project, page_of, 
     press("Import as people's captions")
     assert captions_of(project) == [("a.wav", "en", "Rain falls")]
     expect(page.get_by_text("rows left out by their model: 1 of 2")).to_be_visible()
+
+
+def test_two_tabs_with_the_same_file_each_keep_it(admin, project):
+    make_clip(project, "a.wav")
+    client, url = client_of(admin), "/p/ward/drafts/"
+    table = rows("file_name,greedy,beam", "a.wav,A dog barks,A cat mews").encode()
+    files = [SimpleUploadedFile("d.csv", table) for _ in range(2)]
+    pages = [client.post(url, {"upload": "", "file": file}) for file in files]
+    for page, heading in zip(pages, ["greedy", "beam"], strict=True):
+        answer = {"kept": page.context["kept"], f"columns-role-{heading}": "caption"}
+        assert client.post(url, {"upload": "", **answer}).status_code == 302
+
+
+def test_an_answer_from_an_outdated_preview_does_not_start_the_import(admin):
+    batch = actions.create_import(actor=admin)
+    actions.add_file(actor=admin, batch=batch, path="a.csv", content=BytesIO(b"x"), size=1)
+    answer = {"start": "", "file-1-role-Notes": "caption"}
+    assert "on another page" in client_of(admin).post(batch.get_absolute_url(), answer).text
+    batch.refresh_from_db()
+    assert batch.state == "draft"
