@@ -61,7 +61,7 @@ SNAPSHOT = Step(
 )
 TRAINING = Step(
     _("Train a model"),
-    _("It is scored beside people, and beside a baseline that cannot hear."),
+    _("It is scored beside the references and a baseline that cannot hear."),
     "training:list",
     _("Systems"),
     lambda project: project.systems.count(),

@@ -65,6 +65,10 @@ def detail(request: HttpRequest, actor: Member, pk: int) -> HttpResponse:
         return redirect(batch)
     preview = current_preview(batch)
     data = request.POST if request.method == "POST" and preview else None
+    if data and data.get("previewed") != str(batch.job_id):
+        text = _("The files or choices have changed, perhaps in another tab. This is the new plan.")
+        messages.warning(request, text)
+        return redirect(request.path)
     form = ComparisonForm(batch, preview or {}, data)
     if form.is_valid():
         with errors_shown_on(form):

@@ -51,6 +51,7 @@ def preview(job: Job, progress: Progress) -> dict[str, Any]:
             "study": study
             and {
                 "kind": study.kind,
+                "questions": [each["question"] for each in study.criteria],
                 "has_references": bool(study.references_shown),
                 "stops_early": study.stops_early,
                 "sheets_done": tally(study).done if study.pk else None,

@@ -135,9 +135,9 @@ def distance_from_decision(study: Study) -> dict[str, Any] | None:
     if not study.stops_early or study.closed_at or now.done >= now.wanted:
         return None
     if ahead := [count for count in looks(study.planned_sheets) if count > now.done]:
-        text = _("The next look is at %(count)s of %(planned)s sheets.")
+        text = _("At %(count)s of %(planned)s sheets, it stops if the verdict is clear.")
     else:
-        text = _("No look is left before the end, at %(planned)s sheets.")
+        text = _("It runs to its end, at %(planned)s sheets, unless you close it.")
     text %= {"count": f"{min(ahead, default=0):,}", "planned": f"{study.planned_sheets:,}"}
     if not study.analysis:
         return {"text": text, "share": 0}

@@ -31,10 +31,11 @@ def upload(admin, folder, *files):
 
 
 def as_shown(page):
-    """The values of the page's lists, as a browser would send them."""
+    """The values of the page's lists and its hidden field, as a browser would send them."""
     lists = re.findall(r'<select name="([^"]+)".*?</select>', page.text, re.S)
     chosen = re.findall(r'<select name="[^"]+".*?value="([^"]*)" selected', page.text, re.S)
-    return dict(zip(lists, chosen, strict=True))
+    previewed = re.findall(r'name="(previewed)" value="(\d+)"', page.text)
+    return dict([*zip(lists, chosen, strict=True), *previewed])
 
 
 def test_add_data_offers_to_make_systems_of_predictions(admin, tmp_path, run_jobs):
@@ -72,6 +73,17 @@ def test_add_data_suggests_no_author_that_a_file_does_not_name(
     page = html.unescape(client_of(admin).get(batch.get_absolute_url()).text)
     found = re.findall(r"<button([^>]*)>((?:Import|Add as)[^<]*)", page)
     assert {label: "primary" in attributes for attributes, label in found} == buttons
+
+
+def test_a_tab_with_an_older_plan_is_told_so_and_changes_nothing(admin, tmp_path, run_jobs):
+    batch, client = upload(admin, tmp_path, *write_systems(tmp_path, 3)), client_of(admin)
+    url = client.post(reverse("comparing:preview", args=["ward", batch.pk])).url
+    run_jobs()
+    older = as_shown(client.get(url))
+    client.post(url, older | {"clips": 2})
+    run_jobs()
+    page = client.post(url, older | {"start": "study"}, follow=True).text
+    assert ("in another tab" in page, "Clips: 2." in page, run_jobs()) == (True, True, [])
 
 
 @pytest.mark.slow

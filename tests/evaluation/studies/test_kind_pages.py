@@ -160,7 +160,7 @@ def test_an_admin_starts_from_a_preset_and_changes_its_criteria(admin, systems, 
     expect(page.get_by_text("A label is for a score outside the scale.")).to_be_visible()
     page.get_by_label("Highest score").nth(3).fill("7")
     page.get_by_role("button", name="Open the study").click()
-    expect(page.get_by_text("No look is left before the end")).to_be_visible()
+    expect(page.get_by_text("It runs to its end")).to_be_visible()
     criteria = Study.objects.get().criteria
     assert [each["key"] for each in criteria] == ["correctness", "completeness", "level-of-detail"]
     assert criteria[2]["labels"] == [{"en": "Vague"}, {}, {}, {}, {}, {}, {"en": "Exact"}]

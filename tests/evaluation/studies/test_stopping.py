@@ -44,7 +44,7 @@ def test_a_clear_difference_stops_the_study_on_the_sheets_of_that_look(
     start_analysis(actor=admin, study=study)  # Not a planned look, so it cannot stop the study.
     run_jobs()
     page = client.get(url).text
-    assert "evidence is at 100%" in page and "next look is at 30 of 300" in page
+    assert "evidence is at 100%" in page and "At 30 of 300 sheets, it stops if" in page
 
     def analyse_while_a_sheet_arrives(*args, analyse=analysing.analyse_study, **options):
         monkeypatch.undo()
