@@ -15,7 +15,7 @@ from pathlib import Path, PurePosixPath
 from annotation.importing.report import ImportReport, Outcome, Place
 from earmark.audio.sounds import has_media_suffix
 from earmark.errors import InputError
-from earmark.files.opening import LABEL_SUFFIXES, detect_encoding, expecting_text, naming_errors
+from earmark.files.opening import LABEL_SUFFIXES, detect_encoding, naming_errors
 from earmark.messages import Message
 from projects.files import scratch_folder
 
@@ -210,7 +210,7 @@ def _names(
     # macOS writes UTF-8, whatever the encoding of the tables inside.
     is_named = encoding and not encoding.lower().startswith("utf")
     among = [codecs.lookup(encoding).name] if is_named else ["gb18030", "cp437"]
-    with naming_errors(source.path), expecting_text(encoding):
+    with naming_errors(source.path):
         detected = detect_encoding(data, ["utf_8", *among])
     if not is_named and detected != "utf_8":
         guess = Message(

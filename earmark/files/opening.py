@@ -52,7 +52,8 @@ _JSON_START = re.compile(r'\s*(\{\s*["}]|\[\s*[{\[\]])')
 _FENCED = re.compile(r"(\s*)```\w*[ \t]*([\r\n].*[\r\n])```\s*", re.S)  # As chats give a table.
 _BEYOND_ASCII = re.compile(r"[^\0-\x7f\ufeff]")
 _UNIT = re.compile(  # Or the rule below the header of a Markdown table.
-    r"[(\[][\w %/–-]*[)\]]|s|ms|secs?|seconds|min|%|text|points|units?|秒|分|:?-+:?", re.I
+    r"[(\[][\w %/–-]*[)\]]|s|ms|secs?|seconds|min|%|text|points|units?|秒|分|:?-+:?|\d+[-–]\d+",
+    re.I,
 )
 _TOTAL = re.compile(
     r"((grand |sub-?)?totals?|sum|count|mean|average|avg|overall|合计|总计|小计|总数|平均[值分]?)"
@@ -63,6 +64,10 @@ _FIGURE = re.compile(r"共?[=#\d.+-].{0,40}")
 _NUMBERED = re.compile(r"[^\W\d][\w-]*\d")  # A name such as `clip_07`.
 _STATUS = re.compile("(assignment|review|annotation|submission)?(status|state)")
 _REJECTED = frozenset(["rejected", "cancelled", "canceled", "已拒绝"])
+_CAUSES = {
+    RecursionError: phrase("it is nested too deeply."),
+    UnicodeError: phrase("it is not text in the expected encoding. Name another, or use UTF-8."),
+}
 _QUALTRICS_IDS = '{"ImportId":'
 
 
@@ -112,7 +117,8 @@ def open_grid(
             _check_bytes(path.stat().st_size)
             spreadsheets.read_workbook(grid, path, is_known)
         elif start == PARQUET_START:
-            read_text(_parquet_as_json(path))
+            records = chain.from_iterable(parquet_batches(path, is_limited=True))
+            read_text(json.dumps(list(records), default=str))
         else:
             read_text(_decode(grid, path, encoding))
         if grid.layout not in ("lines", "sidecar"):
@@ -142,21 +148,10 @@ def naming_errors(name: str) -> Iterator[None]:
     """Turns whatever keeps a file from being read into an error that names the file."""
     try:
         yield
-    except (InputError, OSError, EOFError, zlib.error, RecursionError) as error:
-        deep = isinstance(error, RecursionError) and Message("it is nested too deeply.")
-        cause = deep or getattr(error, "strerror", None) or error
+    except (InputError, OSError, EOFError, zlib.error, RecursionError, UnicodeError) as error:
+        plain = (text for kind, text in _CAUSES.items() if isinstance(error, kind))
+        cause = next(map(Message, plain), None) or getattr(error, "strerror", None) or error
         raise InputError("%(name)s cannot be read: %(cause)s", name=name, cause=cause) from error
-
-
-@contextmanager
-def expecting_text(encoding: str | None) -> Iterator[None]:
-    try:
-        yield
-    except UnicodeError as error:
-        raise InputError(
-            "it is not text in %(encodings)s. Name its encoding, or save it as UTF-8.",
-            encodings=encoding or "UTF-8, UTF-16, GB18030, Windows-1252",
-        ) from error
 
 
 def text_encoding(grid: Grid, data: bytes, encoding: str | None) -> str:
@@ -179,8 +174,7 @@ def text_encoding(grid: Grid, data: bytes, encoding: str | None) -> str:
 
 def _decode(grid: Grid, path: Path, encoding: str | None) -> str:
     data = read_bytes(path)
-    with expecting_text(encoding):
-        text = data.decode(text_encoding(grid, data, encoding)).lstrip("\ufeff")
+    text = data.decode(text_encoding(grid, data, encoding)).lstrip("\ufeff")
     if "\0" in text:
         line = text.count("\n", 0, text.index("\0")) + 1
         cause = phrase("line %(line)s has a NUL character. Remove it, or name the encoding.")
@@ -232,11 +226,6 @@ def parquet_batches(path: Path, *, is_limited: bool = False) -> Iterator[list[di
                 yield batch.to_pylist()
     except ArrowException as error:
         raise OSError(error) from error
-
-
-def _parquet_as_json(path: Path) -> str:
-    records = chain.from_iterable(parquet_batches(path, is_limited=True))
-    return json.dumps(list(records), default=str)
 
 
 def _read_subtitles(grid: Grid, text: str, suffix: str) -> None:

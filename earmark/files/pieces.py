@@ -79,8 +79,8 @@ def _records(path: Path, whole: Grid, encoding: str | None) -> Iterator[str]:
             for batch in opening.parquet_batches(path):
                 yield from (json.dumps(row, default=str, ensure_ascii=False) for row in batch)
         elif start and start not in opening.WORKBOOK_STARTS:
-            with opening.open_bytes(path) as stream, opening.expecting_text(encoding):
-                used = opening.text_encoding(whole, _telling_bytes(path), encoding)
+            used = opening.text_encoding(whole, _telling_bytes(path), encoding)
+            with opening.open_bytes(path) as stream:
                 yield from _text_records(io.TextIOWrapper(stream, used, newline=""), whole.name)
 
 

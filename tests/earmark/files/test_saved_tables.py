@@ -69,7 +69,7 @@ SAVED = {
     "title": delimited(above='Captions\n"Ward 3" recordings, May\n\n'),
     "empty rows": delimited([[], ["", "", ""], *ROWS, [" "]], above="\n,,\n"),
     "header twice": delimited([*ROWS[:2], HEADER, *ROWS[2:]]),
-    "units": delimited([["", "(text)", "-"], *ROWS]),
+    "units": delimited([["", "(text)", "1-5"], *ROWS]),
     "fenced": delimited(above="```csv\n", below="```\n"),
     "fenced in a reply": delimited(above="Here it is:\n```\n", below="```\nBye, then.\n"),
     "gzip": gzip.compress(delimited().encode()),
@@ -155,7 +155,7 @@ def test_a_named_encoding_is_obeyed(tmp_path):
     rows = [["鳥.wav", "鳥が鳴く", "train"]]
     content = delimited(rows).encode("shift_jis")
     assert rows_of(read(tmp_path, content, encoding="shift_jis")) == rows
-    with pytest.raises(InputError, match="not text in utf-8"):
+    with pytest.raises(InputError, match="not text in the expected encoding"):
         read(tmp_path, content, encoding="utf-8")
     with pytest.raises(InputError, match="no encoding called klingon"):
         read(tmp_path, content, encoding="klingon")
