@@ -321,6 +321,7 @@ def effects_table(effects: Effects) -> Table:
         "captions are compared with the draft that their writers did not see."
     )
     header = [_("Figure"), _("With a draft"), _("Blind"), _("Difference")]
+    rows = [row for row in rows if any(cell is not None for cell in row[1:])]
     return Table("drafts", _("What drafts did"), header, rows, note % {"latest": f"{LATEST:,}"})
 
 
