@@ -10,12 +10,13 @@ from operator import attrgetter
 from types import NoneType, SimpleNamespace
 from typing import Any, TypeVar
 
-from django.db import connections, models, router
+from django.db import DEFAULT_DB_ALIAS, connections, models, router, transaction
 from django.utils import timezone
 
 from earmark.progress import batched
 
 ROWS_PER_STATEMENT = 500  # SQLite takes 32,766 values in one.
+PAGE_CACHE_KB = 64_000
 _PLAIN = frozenset([str, int, float, bool, NoneType])
 Row = TypeVar("Row", bound=models.Model)
 
@@ -28,6 +29,12 @@ def row_maker(model: type[Row]) -> Callable[..., Row]:
     """
     defaults = {field.attname: field.get_default() for field in model._meta.concrete_fields}
     return type(model.__name__, (SimpleNamespace,), defaults | {"pk": None, "_meta": model._meta})
+
+
+def enlarge_page_cache() -> None:
+    """For this connection. In SQLite's usual 2 MB, a batch writes some pages several times."""
+    if (connection := connections[DEFAULT_DB_ALIAS]).vendor == "sqlite":
+        connection.cursor().execute(f"PRAGMA cache_size=-{PAGE_CACHE_KB}")
 
 
 def insert_rows(rows: Sequence[models.Model]) -> None:
@@ -43,8 +50,10 @@ def _insert(rows: Sequence[models.Model]) -> None:
     fields = [field for field in meta.concrete_fields if not field.primary_key]
     selected, shared = [], []
     columns: list[Sequence[Any]] = [range(len(rows))]  # So that `VALUES` is never empty.
+    given = set[str]().union(*map(vars, rows))
     for field in fields:
-        values = _values(field, rows, is_new=True)
+        is_default = field.attname not in given and type(field).pre_save is models.Field.pre_save
+        values = _values(field, rows[:1] if is_default else rows, is_new=True)
         if values.count(values[0]) == len(values):
             shared += _prepared(field, values[:1], connection)
             selected.append("%s")
@@ -53,9 +62,11 @@ def _insert(rows: Sequence[models.Model]) -> None:
             selected.append(f"column{len(columns)}")
     names = ", ".join(f'"{field.column}"' for field in fields)
     places = ", ".join([f"({', '.join(['%s'] * len(columns))})"] * len(rows))
-    with connection.cursor() as cursor:
+    # Or SQLite copies each page that it changes, to undo this one statement. The transaction does.
+    verb = "INSERT OR FAIL" if connection.vendor == "sqlite" else "INSERT"
+    with transaction.atomic(savepoint=False), connection.cursor() as cursor:
         cursor.execute(
-            f'INSERT INTO "{meta.db_table}" ({names}) '
+            f'{verb} INTO "{meta.db_table}" ({names}) '
             f"SELECT {', '.join(selected)} FROM (VALUES {places}) AS given",
             [*shared, *chain.from_iterable(zip(*columns, strict=True))],
         )

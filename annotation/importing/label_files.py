@@ -2,16 +2,17 @@
 
 import posixpath
 import re
-from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from pathlib import PurePosixPath
-from typing import Any
+from typing import Any, Self
 
 from django.conf.locale import LANG_INFO
 from django.utils.translation import gettext as _
 
 from annotation.importing.given_files import Source, path_tails
 from annotation.importing.report import ImportReport, Outcome, Place
+from annotation.importing.rounds import NamedClips, StoredClips, clip_rows
 from annotation.models import Caption, Import
 from earmark.audio.sounds import has_media_suffix
 from earmark.errors import InputError
@@ -31,52 +32,77 @@ _EXPORTED = re.compile(
 )
 _ABOUT_TIMES = re.compile("time|onset|start|begin|event|moment|segment", re.IGNORECASE)
 _FILES_TRIED_AS_TIMED = 20  # Of thousands of files, one for each recording, these stand for all.
-_Read = tuple[LabelFile, dict[str, Any]]  # A file, with what the page shows of it.
+_CAPTIONS_CHECKED = 100  # For their script.
 
 
-@dataclass(frozen=True)
+@dataclass
 class LabelTable:
-    """A label file, with the language and split of the rows that name none."""
+    """What is kept of a label file once its rows are among the import's `NamedClips`."""
 
-    file: LabelFile
-    language: str
-    split: str
+    file: LabelFile  # Without its labels and clips.
+    shown: dict[str, Any]  # What the page shows of it.
+    sample: list[str]  # The first captions that name no language.
+    generated: int  # The captions that a machine wrote.
+    has_events: bool
+    has_parts: bool  # With a start and an end, at which a recording can be cut.
+    # Of the rows that name none.
+    language: str = ""
+    split: str = ""
+
+    @classmethod
+    def of(cls, file: LabelFile, shown: dict[str, Any]) -> Self:
+        generated = Caption.Origin.GENERATED
+        return cls(
+            replace(file, labels=[], clips={}, ids={}),
+            shown,
+            [label.caption for label in file.labels[:_CAPTIONS_CHECKED] if not label.language],
+            sum(label.origin == generated for label in file.labels),
+            file.has_events,
+            any(clip.part and clip.part.end for clip in file.clips.values()),
+        )
 
 
 def read_tables(
     batch: Import,
     sources: Sequence[Source],
     arriving: Sequence[str],
-    stored: Collection[str],
+    stored: StoredClips,
     report: ImportReport,
     progress: Progress,
-) -> list[LabelTable]:
-    """`arriving` are the paths of this import's recordings, and `stored` the project's clips."""
-    reader = _Reader(batch, arriving, stored, report)
-    files = []
-    for done, source in enumerate(sources, start=1):
-        files += reader.read(source)
-        progress("Reading label files", done, len(sources))
+) -> tuple[dict[int, LabelTable], NamedClips]:
+    """The tables to import, by their numbers, and the clips of all that could be read.
+
+    `arriving` are the paths of this import's recordings.
+    """
+    stems = (sidecar_stem(source.path) + ending for source in sources for ending in ("", ".wav"))
+    beside = (name for (name,) in clip_rows(stored.related_to(stems), "name"))
+    reader = _Reader(batch, arriving, [*beside, *sorted(stored.untidy_names)], report)
+
+    def files() -> Iterator[LabelFile]:
+        for done, source in enumerate(sources, start=1):
+            yield from reader.read(source)
+            progress("Reading label files", done, len(sources))
+
+    clips = NamedClips(files())
     try:
         _check_headings(batch, report)
     except InputError as error:  # Without that choice, rows would be misread.
         report.add(Outcome.REFUSED, Place(""), detail=error)
-        return []
-    files = _drop_redundant_sidecars(files, report)
-    splits = split_hints([file for file, _shown in files])
-    tables = []
-    for file, shown in files:
-        language = batch.language or language_hint(file) or batch.project.language
-        table = LabelTable(file, language, batch.split or splits.get(file.name, ""))
-        shown |= {"layout": file.layout, "language": language, "split": table.split}
+        return {}, NamedClips([])
+    tables = _without_redundant_sidecars(reader.tables, clips, report)
+    splits = split_hints([table.file for table in tables.values()])
+    for table in tables.values():
+        file = table.file
+        table.language = batch.language or language_hint(file) or batch.project.language
+        table.split = batch.split or splits.get(file.name, "")
+        table.shown |= {"layout": file.layout, "language": table.language, "split": table.split}
         for warning in file.warnings:
             report.add(Outcome.WARNING, Place(file.name), detail=warning)
         for row, problem in file.problems:
             report.add(Outcome.SKIPPED, Place(file.name, row), detail=problem)
         _check_script(table, report)
         _check_origin(table, report)
-        tables.append(table)
-    return tables
+    return tables, clips
 
 
 class _Reader:
@@ -94,9 +120,10 @@ class _Reader:
         self.stored = _by_stem(name for name in stored if has_media_suffix(name))
         self.arriving = _by_stem(arriving)
         self.sidecar_headers: set[tuple[str, ...]] = set()
+        self.tables: list[LabelTable] = []
         self.tries_left = _FILES_TRIED_AS_TIMED
 
-    def read(self, source: Source) -> list[_Read]:
+    def read(self, source: Source) -> list[LabelFile]:
         """A list of the one file, or an empty list if it is refused or ignored."""
         shown: dict[str, Any] = {"name": source.path}
         recording = self._recording_beside(source)
@@ -126,7 +153,8 @@ class _Reader:
         if file.layout != "sidecar" or header not in self.sidecar_headers:
             self.report.tables.append(shown)
             self.sidecar_headers.add(header)
-        return [(file, shown)]
+        self.tables.append(LabelTable.of(file, shown))
+        return [file]
 
     def _parse(self, source: Source, recording: str, *, timed: bool) -> LabelFile:
         mapping, where = self.batch.answers_for(source.path)
@@ -178,23 +206,30 @@ def _check_headings(batch: Import, report: ImportReport) -> None:
         require_headings(listed(table["name"] for table in tables), [*mapping, *where], headings)
 
 
-def _drop_redundant_sidecars(files: list[_Read], report: ImportReport) -> list[_Read]:
+def _without_redundant_sidecars(
+    tables: Sequence[LabelTable], clips: NamedClips, report: ImportReport
+) -> dict[int, LabelTable]:
     """Ignores a recording's sidecar file if a table has such captions for it too."""
-    tables = [file for file, _shown in files if file.layout != "sidecar"]
-    if len(tables) == len(files):
-        return files
-    labels = [label for file in tables for label in file.labels]
-    captioned = {stem_of(label.file_name) for label in labels if not label.is_joined}
-    timed = {stem_of(label.file_name) for label in labels if label.events}
-    kept = []
-    for file, shown in files:
-        in_tables = timed if file.has_events else captioned
-        if file.layout == "sidecar" and in_tables.intersection(map(stem_of, file.clips)):
+    kept = dict(enumerate(tables))
+    sidecars = {number for number, table in kept.items() if table.file.layout == "sidecar"}
+    if len(sidecars) in (0, len(tables)):
+        return kept
+    captioned, timed, described = set(), set(), []
+    for clip in clips:
+        stem = stem_of(clip.name)
+        if clip.file in sidecars:
+            described.append((clip.file, stem))
+            continue
+        if not all(label.is_joined for label in clip.labels):
+            captioned.add(stem)
+        if any(label.events for label in clip.labels):
+            timed.add(stem)
+    for number, stem in described:
+        if number in kept and stem in (timed if kept[number].has_events else captioned):
+            table = kept.pop(number)
             detail = _("A table in this import has the captions of its recording.")
-            report.add(Outcome.IGNORED, Place(file.name), detail=detail)
-            report.tables = [table for table in report.tables if table is not shown]
-        else:
-            kept.append((file, shown))
+            report.add(Outcome.IGNORED, Place(table.file.name), detail=detail)
+            report.tables = [shown for shown in report.tables if shown is not table.shown]
     return kept
 
 
@@ -214,11 +249,11 @@ def question_as_json(question: AmbiguousFileError) -> dict[str, Any]:
 
 
 def _check_origin(table: LabelTable, report: ImportReport) -> None:
-    if count := sum(label.origin == Caption.Origin.GENERATED for label in table.file.labels):
+    if table.generated:
         detail = _(
             "Captions in %(name)s that a machine wrote: %(count)s. They are kept as generated, "
             "and are no references unless a snapshot asks for them."
-        ) % {"name": table.file.name, "count": count}
+        ) % {"name": table.file.name, "count": table.generated}
         report.add(Outcome.WARNING, Place(table.file.name), detail=detail)
 
 
@@ -235,9 +270,8 @@ def _check_captions_found(file: LabelFile, report: ImportReport) -> None:
 
 def _check_script(table: LabelTable, report: ImportReport) -> None:
     """Warns of English captions that are imported as Chinese, or the reverse."""
-    sample = [label.caption for label in table.file.labels[:100] if not label.language]
-    chinese = sum(any(map(is_han, caption)) for caption in sample)
-    if sample and chinese == {"zh": 0, "en": len(sample)}.get(table.language):
+    chinese = sum(any(map(is_han, caption)) for caption in table.sample)
+    if table.sample and chinese == {"zh": 0, "en": len(table.sample)}.get(table.language):
         detail = _(
             "The captions in %(name)s go in as %(language)s, but do not look like it. "
             "If that is wrong, name their language."

@@ -3,7 +3,8 @@
 import posixpath
 from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping, Sequence
-from itertools import chain, count
+from itertools import chain, count, groupby
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 from django.utils.translation import gettext as _
@@ -11,14 +12,18 @@ from django.utils.translation import gettext as _
 from annotation.importing.given_files import Source, path_tails
 from annotation.importing.label_files import LabelTable
 from annotation.importing.report import ImportReport, Outcome, Place
+from annotation.importing.rounds import IDS_IN_A_QUERY, NamedClip, clip_rows
 from annotation.importing.storing import Change, FileLabels
 from annotation.models import ImportedClip
 from earmark.files.clip_names import NameIndex, Part, PartIndex, folders_differ, stem_of
 from earmark.files.headings import CLIP_ROLES
-from earmark.files.label_rows import ClipFacts, Label, LabelFile
+from earmark.files.label_rows import ClipFacts, Label
+from earmark.progress import batched
 from projects.models import Project
 
 _SHARED_WITH_PIECES = ("split", "scene", "licence", "author")
+_roles = attrgetter(*CLIP_ROLES)
+_NO_FACTS = _roles(ClipFacts(row=0))
 
 
 class Cut(NamedTuple):
@@ -28,14 +33,16 @@ class Cut(NamedTuple):
 
 
 class Catalogue:
-    def __init__(self, project: Project) -> None:
+    """The stored clips with these `ids`, and those that the import adds."""
+
+    def __init__(self, project: Project, ids: Collection[int]) -> None:
         self._project = project
         self.hashes: dict[str, str] = {}  # Empty for a clip without media.
         self.seconds: dict[str, float] = {}  # Of the clips with media.
         self.parts = PartIndex({})
         self.starts: dict[str, float] = {}
         columns = ("name", "content_hash", "source", "offset", "duration")
-        for name, digest, *place in project.clips.order_by("pk").values_list(*columns).iterator():
+        for name, digest, *place in clip_rows(ids, *columns):
             self.hashes[name] = digest
             if digest:
                 self.seconds[name] = place[-1] or 0
@@ -47,19 +54,17 @@ class Catalogue:
         self._earlier = {
             digest: NameIndex(names) for digest, names in self.by_content.items() if digest
         }
-        self.clip_by_path: dict[
-            str, str
-        ] = {}  # The path of each file of this import, and its clip.
-
+        self.clip_by_path: dict[str, str] = {}  # For each recording of this import.
         self.aliases: dict[str, str] = {}  # Names that an export of this project gave its clips.
 
         self.cuts: dict[str, list[Cut]] = defaultdict(list)  # By the whole recording's content.
         self.cut_names: set[str] = set()
-        pieces = ImportedClip.objects.filter(batch__project=project).exclude(cut_from="")
-        for row in pieces.order_by("pk").values_list(
-            "cut_from", "clip__source", "cut_seconds", "clip__name", "clip__offset"
-        ):
-            self.add_piece(*row)
+        pieces = ImportedClip.objects.exclude(cut_from="").order_by("pk")
+        for batch in batched(sorted(ids), IDS_IN_A_QUERY):
+            for row in pieces.filter(clip__in=batch).values_list(
+                "cut_from", "clip__source", "cut_seconds", "clip__name", "clip__offset"
+            ):
+                self.add_piece(*row)
 
     def add_piece(
         self, digest: str, recording: str, seconds: float, name: str, offset: float | None
@@ -135,20 +140,21 @@ class Matcher:
         self.catalogue, self.scene, self.report = catalogue, scene, report
         self.index = NameIndex(catalogue.hashes, catalogue.starts)
         self.changes: dict[str, Change] = {}
+        self._position = 0  # Of the clip that is being matched.
 
-    def match(self, tables: Sequence[LabelTable]) -> list[Change]:
-        """One change for each clip that the label files name."""
-        for table in tables:
-            self._add(table)
+    def match(self, tables: Mapping[int, LabelTable], clips: Sequence[NamedClip]) -> list[Change]:
+        """One change for each clip that the tables name."""
+        for number, own in groupby(clips, attrgetter("file")):
+            self._add(tables[number], list(own))
         return list(self.changes.values())
 
-    def _add(self, table: LabelTable) -> None:
-        file = table.file
-        asked = {name: self._lookup_name(file, name) for name in file.clips}
-        starts = {asked[name]: clip.part.start for name, clip in file.clips.items() if clip.part}
+    def _add(self, table: LabelTable, clips: Sequence[NamedClip]) -> None:
+        file, folder = table.file, posixpath.dirname(table.file.name)
+        asked = {clip.name: self._lookup_name(folder, clip.name) for clip in clips}
+        starts = {asked[clip.name]: clip.facts.part.start for clip in clips if clip.facts.part}
         found = self.index.match(asked.values(), starts)
-        for name, labels in file.by_clip().items():
-            place, part = Place(file.name, file.clips[name].row), file.clips[name].part
+        for position, _file, name, given, labels in clips:
+            place, part, self._position = Place(file.name, given.row), given.part, position
             fits = [fit for fit in found[asked[name]] if self._may_be(name, fit)]
             if part and (same := self._find_part(part)):
                 fits = [same]
@@ -156,7 +162,7 @@ class Matcher:
                 self.report.add(Outcome.AMBIGUOUS, place, name, ambiguity_message(name, fits))
                 self._report_left_out(place, name, labels)
                 continue
-            clip, facts = fits[0] if fits else name, _facts(file.clips[name])
+            clip, facts = fits[0] if fits else name, _facts(given)
             if part:
                 clip, facts = self._place_part(name, part, fits, facts)
             elif self._copy_facts_to_pieces(name, place, facts, table) and not fits:
@@ -164,7 +170,8 @@ class Matcher:
                     continue
                 detail = _("%(name)s was cut, so its captions stay on a clip without sound.")
                 self.report.add(Outcome.WARNING, place, name, detail % {"name": name})
-            if warning := self._time_warning(clip, file.clips[name], has_captions=bool(labels)):
+            is_part = clip in self.catalogue.parts.by_clip
+            if warning := is_part and self._time_warning(clip, given, has_captions=bool(labels)):
                 self.report.add(Outcome.WARNING, place, clip, warning)
             if clip != asked[name]:
                 self.report.add(Outcome.MATCHED, place, clip, f"{name} → {clip}")
@@ -237,10 +244,11 @@ class Matcher:
         has_new_captions = clip in self.changes and self.changes[clip].labels
         return bool(part.link) or not (has_new_captions or self.catalogue.is_captioned(clip))
 
-    def _lookup_name(self, file: LabelFile, name: str) -> str:
+    def _lookup_name(self, folder: str, name: str) -> str:
         """The name to look up: an export's alias, or a recording beside the file, comes first."""
-        beside = posixpath.join(posixpath.dirname(file.name), name)
-        return self.catalogue.aliases.get(name) or self.catalogue.clip_by_path.get(beside, name)
+        by_path = self.catalogue.clip_by_path
+        beside = by_path.get(posixpath.join(folder, name)) if by_path else None
+        return self.catalogue.aliases.get(name) or beside or name
 
     def _may_be(self, name: str, clip: str) -> bool:
         """False if the clip has no audio and is in another folder: `dev/1.wav`, `train/1.wav`."""
@@ -251,6 +259,8 @@ class Matcher:
     def _copy_facts_to_pieces(
         self, name: str, place: Place, facts: Mapping[str, Any], table: LabelTable
     ) -> bool:
+        if not self.catalogue.parts.by_clip:
+            return False
         pieces = self.catalogue.parts.of(name).keys() - {name}
         shared = {key: value for key, value in facts.items() if key in _SHARED_WITH_PIECES}
         for piece in sorted(pieces):
@@ -260,7 +270,7 @@ class Matcher:
     def _change(
         self, clip: str, place: Place, facts: Mapping[str, Any], table: LabelTable
     ) -> Change:
-        change = self.changes.setdefault(clip, Change(clip, place))
+        change = self.changes.setdefault(clip, Change(clip, place, position=self._position))
         for key, value in facts.items():
             kept = change.facts.setdefault(key, value)
             if key in ("split", "scene") and kept.casefold() != value.casefold():
@@ -279,4 +289,6 @@ class Matcher:
 
 
 def _facts(clip: ClipFacts) -> dict[str, Any]:
-    return {key: value for key in CLIP_ROLES if (value := getattr(clip, key)) not in ("", None)}
+    if (values := _roles(clip)) == _NO_FACTS:
+        return {}
+    return {key: v for key, v in zip(CLIP_ROLES, values, strict=True) if v not in ("", None)}

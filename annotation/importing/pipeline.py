@@ -1,10 +1,13 @@
 """Runs an import, of uploads in a job or of local files. A preview is a run that saves nothing."""
 
 import functools
-import io
-from collections.abc import Iterable, Iterator, Sequence
+import gc
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Executor
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, field
+from itertools import chain
+from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
@@ -18,21 +21,26 @@ from annotation.importing.label_files import LabelTable, read_tables
 from annotation.importing.matching import Catalogue, Matcher
 from annotation.importing.recordings import PartCutter, RecordingImporter
 from annotation.importing.report import ImportReport, Outcome, Place
+from annotation.importing.rounds import NamedClip, Round, StoredClips
 from annotation.importing.segmenting import segmenting_pool, words_of
 from annotation.importing.storing import Change, ChangeWriter, own_text
 from annotation.importing.undoing import revert_import
-from annotation.models import Import
+from annotation.models import Caption, Import, ImportedClip
 from annotation.supervision.assessments import assess_clips
 from earmark.errors import InputError
 from earmark.progress import Progress, no_progress
 from earmark.tables import ENCODING
-from projects.files import local_copy, remove_folder, store
+from projects.bulk import enlarge_page_cache
+from projects.files import local_copy, remove_folder, scratch_folder, store
 from projects.media.names import remove_unused_media
-from projects.models import Job, Member, Project, audit
+from projects.models import Clip, Job, Member, Project, audit
+from projects.planner import refresh_statistics
 
 # Small enough that a rater who saves meanwhile waits a fraction of a second at most.
 RECORDINGS_AT_ONCE = 25
-ROWS_AT_ONCE = 1_000
+ROWS_AT_ONCE = 3_000
+# Numbers of transactions. A database that takes the project for small reads all of it for each.
+REFRESH_AFTER = (4, 32, 256)
 
 
 def import_paths(
@@ -114,9 +122,10 @@ def _save_report(batch: Import, report: ImportReport, state: Import.State) -> di
     batch.state, batch.summary = state, report.summary()
     current = Import.objects.filter(pk=batch.pk, job=batch.job)
     if current.exists():  # Not if the admin has asked for another preview meanwhile.
-        text = io.StringIO(newline="")
-        report.write(text)
-        store(batch.report_name, io.BytesIO(text.getvalue().encode(ENCODING)))
+        with scratch_folder() as folder:
+            with (folder / "report").open("w", encoding=ENCODING, newline="") as stream:
+                report.write(stream)
+            store(batch.report_name, folder / "report")
         current.update(state=state, summary=batch.summary)
     return batch.summary["counts"]
 
@@ -133,33 +142,107 @@ def run_import(
 
     A dry run saves nothing, and neither does a run in which a label file needs an answer.
     """
-    report, catalogue = ImportReport(), Catalogue(batch.project)
+    report = ImportReport()
     with ExitStack() as stack:
+        stack.enter_context(_fewer_garbage_collections())
         files = sort_by_kind(sources, stack, report, batch)
         label_bytes = 0 if dry_run else sum(source.size for source in files["labels"])
         pool = stack.enter_context(segmenting_pool(label_bytes))
-        arriving = [source.path for source in files["media"]]
-        tables = read_tables(batch, files["labels"], arriving, catalogue.hashes, report, progress)
+        stored, arriving = StoredClips(batch.project), [source.path for source in files["media"]]
+        tables, clips = read_tables(batch, files["labels"], arriving, stored, report, progress)
         dry_run = dry_run or report.needs_answer
-        if not dry_run and any(table.file.has_events for table in tables):
+        if not dry_run and any(table.has_events for table in tables.values()):
             _make_timed(batch)
-        writer = ChangeWriter(batch, report, dry_run)
-        recordings = _skip_own_exports(files["media"], tables, catalogue, report)
-        parts = [clip.part for table in tables for clip in table.file.clips.values() if clip.part]
-        timed = {part.recording for part in parts if part.end}
-        named = timed.union(*(table.file.clips for table in tables))
-        importer = RecordingImporter(batch, catalogue, writer, progress)
-        recorded = _save_media(importer.changes(recordings, named, timed), writer)
-        remove_unused_media(batch.project, () if dry_run else importer.refused_hashes)
-        labelled = Matcher(catalogue, batch.scene, report).match(tables)
-        _save_labels(labelled, writer, pool, progress)
-    places = {change.name: change.place for change in (*recorded, *labelled)}
-    cutter = PartCutter(batch.project, catalogue, report, dry_run)
-    _save_media(cutter.changes(places, progress), writer)
-    if labelled and not dry_run:
+        enlarge_page_cache()
+        run = _Run(ChangeWriter(batch, report, dry_run), tables, stored, pool, progress, len(clips))
+        has_parts = any(table.has_parts for table in tables.values())
+        if arriving or (has_parts and batch.project.clips.with_audio().exists()):
+            run.import_round(clips.as_one_round(), files["media"])  # Cutting needs them together.
+        else:
+            for number, each in enumerate(clips.rounds()):
+                if number:
+                    report.begin_round()
+                run.import_round(each)
+    if not dry_run:
+        refresh_statistics(Clip, Caption, ImportedClip)
+    if tables and not dry_run:
         assess_clips(batch.project.clips.all())  # New captions change the others' similarity.
-    _report_gaps_and_duplicates(batch, catalogue, recorded, labelled, report)
     return report
+
+
+@contextmanager
+def _fewer_garbage_collections() -> Iterator[None]:
+    """Python would go through a file's millions of objects again and again, and free none."""
+    usual = gc.get_threshold()
+    gc.set_threshold(100_000)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*usual)
+
+
+@dataclass
+class _Run:
+    """Imports one round after another."""
+
+    writer: ChangeWriter
+    tables: Mapping[int, LabelTable]
+    stored: StoredClips
+    pool: Executor
+    progress: Progress
+    total: int  # Of `NamedClip`s.
+    transactions: int = 0
+    # Clips that share a key with an earlier one, and wait so that ids follow the files' order.
+    waiting: list[Change] = field(default_factory=list)
+
+    def import_round(self, own: Round, sources: Sequence[Source] = ()) -> None:
+        writer, batch, report = self.writer, self.writer.batch, self.writer.report
+        clips = [clip for clip in own.clips if clip.file in self.tables]
+        ids = self.stored.related_to(chain(own.names(), (source.path for source in sources)))
+        if sources:  # A recording may have the content of any other.
+            ids.update(batch.project.clips.exclude(content_hash="").values_list("pk", flat=True))
+        catalogue = Catalogue(batch.project, ids)
+        recordings = _skip_own_exports(sources, clips, catalogue, report)
+        recorded = self._save_recordings(recordings, clips, catalogue) if recordings else []
+        labelled = Matcher(catalogue, batch.scene, report).match(self.tables, clips)
+        changes = sorted([*self.waiting, *labelled], key=attrgetter("position"))
+        self.waiting = [change for change in changes if change.position >= own.end]
+        self._save_labels([change for change in changes if change.position < own.end])
+        places = {change.name: change.place for change in (*recorded, *labelled)}
+        cutter = PartCutter(batch.project, catalogue, report, writer.dry_run)
+        self._save_media(cutter.changes(places, self.progress))
+        _report_gaps_and_duplicates(batch, catalogue, recorded, labelled, report)
+
+    def _save_recordings(
+        self, sources: Sequence[Source], clips: Sequence[NamedClip], catalogue: Catalogue
+    ) -> list[Change]:
+        batch, parts = self.writer.batch, (clip.facts.part for clip in clips)
+        timed = {part.recording for part in parts if part and part.end}
+        named = timed.union(clip.name for clip in clips)
+        importer = RecordingImporter(batch, catalogue, self.writer, self.progress)
+        recorded = self._save_media(importer.changes(sources, named, timed))
+        remove_unused_media(batch.project, () if self.writer.dry_run else importer.refused_hashes)
+        return recorded
+
+    def _save_media(self, units: Iterable[list[Change]]) -> list[Change]:
+        saved: list[Change] = []
+        for changes in _grouped(units, RECORDINGS_AT_ONCE):
+            self.writer.save(changes, {})
+            saved += changes
+        return saved
+
+    def _save_labels(self, labelled: Sequence[Change]) -> None:
+        dry_run = self.writer.dry_run
+        groups = list(_grouped(([change] for change in labelled), ROWS_AT_ONCE))
+        texts = ({own_text(label) for change in each for label in change.labels} for each in groups)
+        blank = (dict.fromkeys(group, "") for group in texts)
+        tokenized = blank if dry_run else self.pool.map(words_of, texts)
+        for changes, words in zip(groups, tokenized, strict=True):
+            self.writer.save(changes, words)
+            self.transactions += 1
+            if not dry_run and self.transactions in REFRESH_AFTER:
+                refresh_statistics(Clip)
+            self.progress("Adding labels", changes[-1].position + 1, self.total)
 
 
 @transaction.atomic
@@ -171,15 +254,14 @@ def _make_timed(batch: Import) -> None:
 
 def _skip_own_exports(
     recordings: Sequence[Source],
-    tables: Sequence[LabelTable],
+    clips: Sequence[NamedClip],
     catalogue: Catalogue,
     report: ImportReport,
 ) -> list[Source]:
     """Drops recordings that the project exported itself, which their `clips.csv` identifies."""
-    for table in tables:
-        for name, clip in table.file.clips.items():
-            if clip.original and catalogue.hashes.get(clip.original[0]) == clip.original[1]:
-                catalogue.aliases[name] = clip.original[0]
+    for clip in clips:
+        if (original := clip.facts.original) and catalogue.hashes.get(original[0]) == original[1]:
+            catalogue.aliases[clip.name] = original[0]
     others = []
     for source in recordings:
         if own := next(filter(None, map(catalogue.aliases.get, path_tails(source.path))), None):
@@ -187,28 +269,6 @@ def _skip_own_exports(
         else:
             others.append(source)
     return others
-
-
-def _save_media(units: Iterable[list[Change]], writer: ChangeWriter) -> list[Change]:
-    saved: list[Change] = []
-    for changes in _grouped(units, RECORDINGS_AT_ONCE):
-        writer.save(changes, {})
-        saved += changes
-    return saved
-
-
-def _save_labels(
-    labelled: Sequence[Change], writer: ChangeWriter, pool: Executor, progress: Progress
-) -> None:
-    groups = list(_grouped(([change] for change in labelled), ROWS_AT_ONCE))
-    texts = ({own_text(label) for change in group for label in change.labels} for group in groups)
-    blank = (dict.fromkeys(group, "") for group in texts)
-    tokenized = blank if writer.dry_run else pool.map(words_of, texts)
-    done = 0
-    for changes, words in zip(groups, tokenized, strict=True):
-        writer.save(changes, words)
-        done += len(changes)
-        progress("Adding labels", done, len(labelled))
 
 
 def sort_by_kind(
@@ -251,7 +311,7 @@ def sort_by_kind(
     for path in sorted(set(batch.left_out) - seen):
         detail = _("There is no file %(name)s in this import to leave out.") % {"name": path}
         report.add(Outcome.WARNING, Place(path), detail=detail)
-    if not seen and not any(line.outcome == Outcome.REFUSED for line in report.lines):
+    if not seen and not any(report.lines(Outcome.REFUSED)):
         report.add(
             Outcome.REFUSED, Place(""), detail=_("There is no recording or label file here.")
         )
@@ -263,7 +323,8 @@ def _grouped(units: Iterable[list[Change]], size: int) -> Iterator[list[Change]]
     rows = 0
     for changes in units:
         group += changes
-        rows += sum(1 + len(change.labels) for change in changes)
+        for change in changes:
+            rows += 1 + len(change.labels)
         if rows >= size:
             yield group
             group, rows = [], 0
@@ -283,7 +344,8 @@ def _report_gaps_and_duplicates(
             report.add_once(Outcome.WITHOUT_MEDIA, change.place, change.name)
     if not recorded:
         return
-    captioned = set(batch.project.captions.values_list("clip__name", flat=True).distinct())
+    with_sound = batch.project.captions.exclude(clip__content_hash="")
+    captioned = set(with_sound.values_list("clip__name", flat=True).distinct())
     captioned |= {change.name for change in labelled if change.labels}
     for change in recorded:
         if change.name not in captioned and not report.has(Outcome.CUT, change.name):

@@ -1,12 +1,17 @@
 """What an import did, or would do, row by row."""
 
+import heapq
 from collections import Counter, defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import chain, islice
+from operator import itemgetter
 from typing import Any, NamedTuple, TextIO
 
 from django.db.models import TextChoices
 from django.utils.translation import gettext_lazy as _
 
+from annotation.spools import Spool
 from earmark.messages import Message
 from earmark.tables import write_csv
 from projects.errors import explain
@@ -75,42 +80,60 @@ class Line(NamedTuple):
     detail: str
 
 
+_Row = tuple[str, int | None, str, str, str]  # A `Line`, which is slower to make.
+_VALUES = {outcome: outcome.value for outcome in Outcome}
+
+
 @dataclass
 class ImportReport:
-    lines: list[Line] = field(default_factory=list)
     tables: list[dict[str, Any]] = field(default_factory=list)  # How each label file was read.
     long_recordings: int = 0
     timed_files: int = 0  # Label files that have events, or would have if read that way.
     events: int = 0  # Those that are added, like `spans`.
     spans: int = 0
-    _added_once: set[tuple[str, str]] = field(default_factory=set)
+    _rows: list[_Row] = field(default_factory=list)
+    _added_once: dict[Outcome, set[str]] = field(default_factory=lambda: defaultdict(set))
+    # Of earlier rounds: their rows, sorted by place, and what the summary needs of them.
+    _spools: list[Spool[_Row]] = field(default_factory=list)
+    _counts: Counter[str] = field(default_factory=Counter)
+    _examples: list[_Row] = field(default_factory=list)
 
     def add(
         self, outcome: Outcome, place: Place, clip: str = "", detail: str | Message = ""
     ) -> None:
         text = explain(detail) if isinstance(detail, Message) else detail
-        self.lines.append(Line(*place, clip, outcome, text))
+        self._rows.append((place.file, place.row, clip, _VALUES[outcome], text))
 
     def add_once(self, outcome: Outcome, place: Place, clip: str, detail: str = "") -> None:
         """As `add`, but at most once for each outcome and clip."""
-        if not self.has(outcome, clip):
-            self._added_once.add((outcome, clip))
-            self.add(outcome, place, clip, detail)
+        if clip not in (clips := self._added_once[outcome]):
+            clips.add(clip)
+            self._rows.append((place.file, place.row, clip, _VALUES[outcome], detail))
 
     def has(self, outcome: Outcome, clip: str) -> bool:
-        return (outcome, clip) in self._added_once
+        return clip in self._added_once[outcome]
 
     @property
     def needs_answer(self) -> bool:
         """Whether a label file cannot be read until the admin answers a question about it."""
         return any("question" in table for table in self.tables)
 
+    def lines(self, *outcomes: Outcome) -> Iterator[Line]:
+        """The lines with these outcomes."""
+        return (Line(*row) for row in chain(*self._spools, self._rows) if row[3] in outcomes)
+
+    def begin_round(self) -> None:
+        """Moves the lines so far to a temporary file. No later line is about their clips."""
+        self._counts, self._examples = self._tally()
+        self._spools.append(Spool(sorted(self._rows, key=_place_of)))
+        self._rows.clear()
+        self._added_once.clear()
+
     def summary(self) -> dict[str, Any]:
-        counts = Counter(line.outcome for line in self.lines)
+        counts, rows = self._tally()
         examples: dict[str, list[dict[str, Any]]] = defaultdict(list)
-        for line in self.lines:
-            if len(examples[line.outcome]) < EXAMPLES:
-                examples[line.outcome].append(line._asdict())
+        for line in map(Line._make, rows):
+            examples[line.outcome].append(line._asdict())
         return {
             "format": SUMMARY_FORMAT,
             "counts": {outcome: counts[outcome] for outcome in Outcome.values},
@@ -119,8 +142,22 @@ class ImportReport:
             "events": self.events,
             "spans": self.spans,
             "tables": self.tables,
-            "examples": {str(outcome): lines for outcome, lines in examples.items()},
+            "examples": dict(examples),
         }
 
     def write(self, stream: TextIO) -> None:
-        write_csv(stream, Line._fields, sorted(self.lines, key=lambda x: (x.file, x.row or 0)))
+        rows = heapq.merge(*self._spools, sorted(self._rows, key=_place_of), key=_place_of)
+        write_csv(stream, Line._fields, rows)
+
+    def _tally(self) -> tuple[Counter[str], list[_Row]]:
+        """The number of lines of each outcome, and the first `EXAMPLES` of each."""
+        counts = self._counts + Counter(map(itemgetter(3), self._rows))
+        examples = [*self._examples]
+        for outcome in counts:
+            missing = min(counts[outcome], EXAMPLES) - min(self._counts[outcome], EXAMPLES)
+            examples += islice((row for row in self._rows if row[3] == outcome), missing)
+        return counts, examples
+
+
+def _place_of(row: _Row) -> tuple[str, int]:
+    return row[0], row[1] or 0

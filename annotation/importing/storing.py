@@ -1,4 +1,4 @@
-"""Saves an import's changes, a few hundred clips to a transaction, and records how to undo them.
+"""Saves an import's changes, a batch of clips to a transaction, and records how to undo them.
 
 Each transaction compares its changes with what is stored at that moment. So an import that is
 repeated, resumed after a crash or run beside another adds nothing twice.
@@ -11,6 +11,7 @@ from dataclasses import dataclass, field
 from itertools import chain
 from typing import Any, NamedTuple
 
+from django.db.models import Max
 from django.utils.translation import gettext as _
 
 from annotation.events import Events, count_spans
@@ -23,7 +24,7 @@ from earmark.events import events_as_json
 from earmark.files.label_rows import Label
 from earmark.messages import Message
 from earmark.text.user_input import known_spelling
-from projects.bulk import insert_rows, update_rows
+from projects.bulk import insert_rows, row_maker, update_rows
 from projects.models import Clip, Scene
 from projects.transactions import short_transaction
 
@@ -32,7 +33,9 @@ MEDIA_FIELDS = (
 )  # fmt: skip
 # What no person wrote stays marked as such when it moves to another project.
 _KEPT_ORIGINS = (Caption.Origin.TRANSLATED, Caption.Origin.GENERATED)
+_IMPLIED_FIELDS = frozenset(MEDIA_FIELDS) - {"content_hash", "duration"}
 _RATER_LENGTH = 200
+_new_clip, _new_link, _new_caption = row_maker(Clip), row_maker(ImportedClip), row_maker(Caption)
 
 TRANSLATED = ("answers", "events")  # Filling in one of these outdates a caption's translations.
 _NO_EVENTS: Signature = frozenset()
@@ -58,9 +61,12 @@ class Change:
     cut_from: str = ""  # For a piece, the content hash of the whole recording.
     cut_seconds: float = 0
     captions: list[FileLabels] = field(default_factory=list)
+    position: int = 0  # Of the first `NamedClip` that it comes from.
 
     @property
-    def labels(self) -> list[Label]:
+    def labels(self) -> Sequence[Label]:
+        if len(self.captions) == 1:
+            return self.captions[0].labels
         return [label for from_file in self.captions for label in from_file.labels]
 
 
@@ -82,10 +88,13 @@ class ChangeWriter:
             changed: dict[tuple[str, ...], list[Clip]] = defaultdict(list)
             for change in changes:
                 if change.name not in clips:
-                    clips[change.name] = Clip(project_id=self.project.pk, name=change.name)
+                    clips[change.name] = _new_clip(project_id=self.project.pk, name=change.name)
                 clip = clips[change.name]
-                link = links.setdefault(clip.name, ImportedClip(is_new=clip.pk is None))
-                if (fields := self._apply(change, clip, link)) and clip.pk:
+                if clip.name not in links:
+                    links[clip.name] = _new_link(
+                        is_new=clip.pk is None, before={}, filled_captions={}, matched_captions=[]
+                    )
+                if (fields := self._apply(change, clip, links[clip.name])) and clip.pk:
                     changed[fields].append(clip)
             captions.merge(clips, links)
             if not self.dry_run:
@@ -93,10 +102,15 @@ class ChangeWriter:
                 captions.write()
                 if any(change.media for change in changes):
                     spread_privacy(self.project)
-                recount_slots(self.project, stored)
+                audible = [clip.pk for clip in clips.values() if clip.audio]
+                recount_slots(self.project, Clip.objects.filter(pk__in=audible))
 
     def _apply(self, change: Change, clip: Clip, link: ImportedClip) -> tuple[str, ...]:
         """Changes the clip in memory, and returns the fields that now differ."""
+        if clip.pk is None and not (change.facts or change.defaults or change.media):
+            link.given = link.given or {}  # Only a name, as most clips of a large table have.
+            self.report.add_once(Outcome.CLIP_ADDED, change.place, clip.name)
+            return ()
         values = self._values(change, clip)
         fields = tuple(key for key, value in values.items() if getattr(clip, key) != value)
         for key in fields:
@@ -146,8 +160,9 @@ class ChangeWriter:
             given["scene_id"] = self.scenes.get(known_spelling(scene, self.scenes))
         if change.media:
             given |= {"content_hash": change.media["content_hash"], "duration": clip.duration}
-        implied = set(MEDIA_FIELDS) - {"content_hash", "duration"}
-        return {k: v for k, v in given.items() if k not in implied and getattr(clip, k) == v}
+        return {
+            k: v for k, v in given.items() if k not in _IMPLIED_FIELDS and getattr(clip, k) == v
+        }
 
     def _values(self, change: Change, clip: Clip) -> dict[str, Any]:
         filled = {"split": "split_is_given", "scene": "scene_id"}
@@ -184,10 +199,12 @@ class ChangeWriter:
         changed: dict[tuple[str, ...], list[Clip]],
     ) -> None:
         new = [clip for clip in clips.values() if clip.pk is None]
+        latest = Clip.objects.aggregate(pk=Max("pk", default=0))["pk"]
         insert_rows(new)
-        inserted = self.project.clips.filter(name__in=[clip.name for clip in new])
-        for name, pk in inserted.values_list("name", "pk"):
-            clips[name].pk = pk
+        inserted = Clip.objects.filter(pk__gt=latest).values_list("project", "name", "pk")
+        for project, name, pk in inserted:
+            if project == self.project.pk:  # As a filter, it could make the database read them all.
+                clips[name].pk = pk
         for fields, group in changed.items():
             update_rows(group, fields)
         for name, link in links.items():
@@ -232,6 +249,9 @@ class CaptionMerger:
                 _index(stored[caption.clip_id], caption, *first_wordings[caption.pk])
         for change in self.changes:
             clip = clips[change.name]
+            if clip.pk not in stored and len(change.captions) == 1:
+                self._add_file(change.captions[0], clip, links[change.name])
+                continue
             by_text = stored[clip.pk] if clip.pk else defaultdict(list)
             taken: set[int] = set()
             for file in dict.fromkeys(part.file for part in change.captions):
@@ -245,6 +265,17 @@ class CaptionMerger:
         insert_rows([caption for _clip, caption in self.new])
         for name, captions in self.filled.items():
             update_rows(captions, [name, "searchable"])
+
+    def _add_file(self, part: FileLabels, clip: Clip, link: ImportedClip) -> None:
+        """For a clip with no other captions, among which a row could find its own."""
+        for label in part.labels:
+            place = Place(part.file, label.row)
+            events = self._events_for(clip, label, place)
+            if events or own_text(label):
+                caption = self._create(clip, label.language or part.language, label, events)
+                self.report.add(Outcome.CAPTION_ADDED, place, clip.name, label.caption)
+                if events:
+                    self._count_events(caption, link)
 
     def _merge_file(
         self,
@@ -313,7 +344,7 @@ class CaptionMerger:
             self.report.add(Outcome.TRANSLATION_OUTDATED, place, clip, detail % {"name": clip})
 
     def _create(self, clip: Clip, language: str, label: Label, events: Events) -> Caption:
-        caption = Caption(
+        caption = _new_caption(
             project_id=self.batch.project_id,
             language=language,
             text=own_text(label),

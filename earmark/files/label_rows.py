@@ -333,6 +333,11 @@ class RowReader:
             raise InputError(cause, column=role, value=text[:80])
 
 
+def is_tidy_name(name: str) -> bool:
+    """Whether a cell with this name is read as exactly that, without `real_names`."""
+    return name == plain_name(values.file_name(tidy(name)))
+
+
 def _check_length(role: str, text: str) -> None:
     if len(text) > (limit := _LONGEST.get(role, MAX_CAPTION_LENGTH)):
         details = {"column": role, "limit": f"{limit:,}"}

@@ -86,12 +86,12 @@ def _import(actor: Member, plan: ComparisonPlan, options: Import, progress: Prog
         batch.columns[path] = dict.fromkeys(found.left, "") | {**found.read} if mapping else {}
         batch.where[path] = {h: own for h, own in where.items() if places_of(header, h.rstrip("!"))}
     report = import_sources(actor=actor, batch=batch, sources=sources, progress=progress)
-    refused = [line for line in report.lines if line.outcome == Outcome.REFUSED]
+    refused = list(report.lines(Outcome.REFUSED))
     if causes := [line.detail for line in refused if line.file in batch.columns]:
         raise InputError("%(cause)s", cause=" ".join(causes))
     if refused and not actor.project.clips.offerable().exists():
         raise InputError("%(cause)s", cause=refused[0].detail)
-    return [line.detail for line in report.lines if line.outcome in (Outcome.REFUSED, *WARNINGS)]
+    return [line.detail for line in report.lines(Outcome.REFUSED, *WARNINGS)]
 
 
 def _add(actor: Member, plan: ComparisonPlan, system: PlannedSystem, progress: Progress) -> System:

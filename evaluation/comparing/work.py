@@ -92,7 +92,7 @@ def _planned(
     report, roles = ImportReport(), job.arguments["roles"]
     with ExitStack() as stack:
         found = sort_by_kind(uploaded_sources(batch), stack, report, batch)
-        notes = [x.detail for x in report.lines if x.outcome in (Outcome.REFUSED, Outcome.WARNING)]
+        notes = [x.detail for x in report.lines(Outcome.REFUSED, Outcome.WARNING)]
         tables = _tables(found["labels"], found["media"])
         if unread := tables[MAX_FILES:]:
             text = phrase("Only %(most)s files of captions are read at once. Left out: %(count)s.")

@@ -186,7 +186,7 @@ def _recordings(paths: Sequence[Path], stack: ExitStack, options: Import) -> lis
     """The recordings alone: a table that lies among them may be anyone's captions."""
     report = ImportReport()
     found = sort_by_kind(local_sources(paths), stack, report, options)
-    refusals = [line for line in report.lines if line.outcome == Outcome.REFUSED]
+    refusals = report.lines(Outcome.REFUSED)
     if refusal := next((line.detail for line in refusals if line.file), None):
         raise InputError("%(cause)s", cause=refusal)
     if loose := next((each for each in found["labels"] if not each.within), None):

@@ -123,13 +123,15 @@ def _errors(report: ImportReport) -> list[str]:
     command = shlex.join(click.get_current_context().meta.get("command", ["earmark", "import"]))
     questions = {table["name"]: table["question"] for table in report.tables if "question" in table}
     errors = []
-    for line in report.lines:
-        if line.outcome == Outcome.REFUSED and line.file in questions:
-            advice = questions[line.file]["advice"].replace("\n  COMMAND ", f"\n  {command} ")
-            leave_out = shlex.join(["--leave-out", line.file])
-            errors.append(f"{line.detail}\n{advice}\nOr import the rest with {leave_out}.")
-        elif line.outcome == Outcome.REFUSED:
-            errors.append(line.detail)
+    summary = report.summary()
+    for line in summary["examples"].get(Outcome.REFUSED, [])[:WARNINGS_SHOWN]:
+        if question := questions.get(line["file"]):
+            advice = question["advice"].replace("\n  COMMAND ", f"\n  {command} ")
+            leave_out = shlex.join(["--leave-out", line["file"]])
+            errors.append(f"{line['detail']}\n{advice}\nOr import the rest with {leave_out}.")
+        else:
+            errors.append(line["detail"])
+    errors += _rest(summary["counts"][Outcome.REFUSED])
     if questions:
         errors.append("Nothing is imported while a file needs an answer.")
     return errors
@@ -163,12 +165,16 @@ def _print_columns(report: ImportReport) -> None:
 
 
 def _print_warnings(report: ImportReport) -> None:
+    summary = report.summary()
     for outcome in WARNINGS:
-        lines = [line for line in report.lines if line.outcome == outcome]
-        for line in lines[:WARNINGS_SHOWN]:
-            warn(line.detail)
-        if len(lines) > WARNINGS_SHOWN:
-            warn(f"and {len(lines) - WARNINGS_SHOWN:,} more like these; --report lists them all.")
+        shown = [line["detail"] for line in summary["examples"].get(outcome, [])[:WARNINGS_SHOWN]]
+        for text in (*shown, *_rest(summary["counts"][outcome])):
+            warn(text)
+
+
+def _rest(count: int) -> list[str]:
+    more = count - WARNINGS_SHOWN
+    return [f"and {more:,} more like these; --report lists them all."] if more > 0 else []
 
 
 def _print_summary(number: int | None, report: ImportReport) -> None:

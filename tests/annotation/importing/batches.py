@@ -29,7 +29,7 @@ def counts(report):
 
 
 def details(report, outcome):
-    return [line.detail for line in report.lines if line.outcome == outcome]
+    return [line.detail for line in report.lines(outcome)]
 
 
 def captions_of(project):

@@ -2,6 +2,7 @@ import pytest
 
 from annotation.corpus_queries import read_corpus
 from annotation.dataset.statistics import describe
+from annotation.importing.report import Outcome
 from earmark.text.tokens import spaced_words
 from tests.annotation.importing.batches import captions_of, counts, details, everything, put, run
 from tests.factories import make_clip
@@ -83,7 +84,7 @@ def test_a_preview_stores_nothing_and_foretells_the_import(admin, project, tmp_p
     assert everything(project) == [[], [], []]
     assert not project.imports.exists() and not settings.MEDIA_ROOT.exists()
     _, report = run(admin, folder, cut=2)
-    assert preview.lines == report.lines
+    assert list(preview.lines(*Outcome)) == list(report.lines(*Outcome))
     assert counts(report) == {
         **{"clip_added": 5, "recording_added": 4, "caption_added": 2, "caption_present": 2},
         **{"skipped": 2, "without_media": 1, "without_labels": 3},
@@ -96,7 +97,7 @@ def test_other_spellings_match_and_doubtful_ones_are_listed(admin, project, tmp_
     rows = "".join(f"{name}.wav,{name}\n" for name in ("one", "other/two", "three", "four"))
     _, report = run(admin, put(tmp_path / "in", {"labels.csv": f"file_name,caption\n{rows}"}))
     assert [name for name, *_ in captions_of(project)] == [" one.wav", "audio/two.wav", "three.mp4"]
-    [line] = [line for line in report.lines if line.outcome == "ambiguous"]
+    [line] = report.lines("ambiguous")
     assert (line.row, line.detail) == (5, "four.wav could be any of: x/four.wav, y/four.wav.")
     assert project.clips.count() == 5
 
