@@ -51,6 +51,7 @@ PARQUET_START = b"PAR1"
 _JSON_START = re.compile(r'\s*(\{\s*["}]|\[\s*[{\[\]])')
 _FENCED = re.compile(r"(\s*)```\w*[ \t]*([\r\n].*[\r\n])```\s*", re.S)  # As chats give a table.
 _BEYOND_ASCII = re.compile(r"[^\0-\x7f\ufeff]")
+_TWO_BEYOND_ASCII = re.compile(r"[^\0-\x7f]{2}")
 _UNIT = re.compile(  # Or the rule below the header of a Markdown table.
     r"[(\[][\w %/–-]*[)\]]|s|ms|secs?|seconds|min|%|text|points|units?|秒|分|:?-+:?|\d+[-–]\d+",
     re.I,
@@ -160,15 +161,23 @@ def text_encoding(grid: Grid, data: bytes, encoding: str | None) -> str:
     if (named := codecs.lookup(encoding).name if encoding else "").startswith("utf"):
         return named
     used = detect_encoding(data, ["utf_8", named] if named else ENCODINGS)
-    is_expected = data.isascii() or (used == "utf_8") != bool(named)
-    if not is_expected:
-        first = _BEYOND_ASCII.search(text := data.decode(used))
-        sample = text[max(0, first.start() - 10) : first.end() + 10] if first else text[:20]
-        note = phrase(
-            "it was read as %(encoding)s, which gives “%(sample)s”. If that is wrong, name its "
-            "encoding (--encoding windows-1252, for example) or save it as UTF-8."
+    if data.isascii() or (used == "utf_8") != bool(named):  # As the user would expect.
+        return used
+    first = _BEYOND_ASCII.search(text := data.decode(used))
+    sample = text[max(0, first.start() - 10) : first.end() + 10] if first else text[:20]
+    details = {"encoding": used, "sample": " ".join(sample.split())}
+    # An accent and the letter after it are a valid Chinese character, but seldom two in a row.
+    if used == "gb18030" and not _TWO_BEYOND_ASCII.search(text):
+        doubt = phrase(
+            "its encoding is unclear: %(encoding)s gives “%(sample)s”. Name the encoding "
+            "(--encoding windows-1252, for example) or save it as UTF-8."
         )
-        grid.warn(Message(note, encoding=used, sample=" ".join(sample.split())))
+        raise InputError(doubt, **details)
+    note = phrase(
+        "it was read as %(encoding)s, which gives “%(sample)s”. If that is wrong, name its "
+        "encoding (--encoding windows-1252, for example) or save it as UTF-8."
+    )
+    grid.warn(Message(note, **details))
     return used
 
 

@@ -108,10 +108,11 @@ def test_odd_text_in_utf8_stays_utf8(tmp_path, caption):
     assert rows_of(read(tmp_path, delimited(rows))) == rows
 
 
-def test_windows_1252_that_is_valid_gb18030_shows_its_misreading(tmp_path):
+def test_windows_1252_that_is_valid_gb18030_is_asked_about(tmp_path):
     rows = [["a.wav", "A dog’s bark", "train"]]
     content = delimited(rows).encode("cp1252")
-    assert "dog抯 bark" in str(read(tmp_path, content).problems[0].error)
+    with pytest.raises(InputError, match=r"encoding is unclear.*dog抯 bark"):
+        read(tmp_path, content)
     assert rows_of(read(tmp_path, content, encoding="windows-1252")) == rows
 
 
