@@ -300,7 +300,7 @@ def effects_chart(effects: Effects) -> str:
         Interval(_("With a draft"), drafted.value, drafted.interval),
         Interval(_("Blind"), blind.value, blind.interval, PALETTE[-1], is_baseline=True),
     ]
-    return intervals(rows, _("Similarity to the draft"), width=4.8)
+    return intervals(rows, _("Similarity to the draft"), width=5.6)
 
 
 def effects_table(effects: Effects) -> Table:
