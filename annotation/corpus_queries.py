@@ -12,12 +12,19 @@ from django.db.models.functions import Cast, Coalesce
 from annotation.corpus import CaptionRecord, ClipRecord, Corpus
 from annotation.models import Caption, Translation
 from earmark.errors import InputError
+from projects.bulk import id_list
 from projects.models import Clip, Project
 
 BATCH = 2000
 CLIP_COLUMNS = (
     "id", "name", "state", "duration", "original", "content_hash",
     "source", "offset", "licence", "author",
+)  # fmt: skip
+# JSON comes as text: most of it is empty, and decoding that took a third of the time.
+_CAPTION_COLUMNS = (
+    "text", "language", "words",
+    *(Cast(column, TextField()) for column in ("given_tokens", "answers", "events")),
+    Coalesce("member__pseudonym", "given_rater"), "origin", "draft", "drafted_by",
 )  # fmt: skip
 _PRIVATE = Clip.State.PRIVATE.value
 _COUNTED = Q(state__in=Caption.COUNTED) & (
@@ -59,11 +66,9 @@ def reference_captions(project: Project) -> QuerySet[Caption]:
     return project.captions.filter(_COUNTED).exclude(Q() if project.is_generated else _GENERATED)
 
 
-def read_corpus(
-    project: Project, snapshot_number: int | None = None, *, with_generated: bool = True
-) -> Corpus:
+def read_corpus(project: Project, snapshot_number: int | None = None) -> Corpus:
     """A snapshot's data as it was frozen, or else all clips in use with the captions that count."""
-    return Corpus(stream_clips(project, snapshot_number, with_generated=with_generated))
+    return Corpus(stream_clips(project, snapshot_number))
 
 
 def stream_clips(
@@ -80,18 +85,23 @@ def stream_clips(
     if snapshot_number is not None:
         yield from find_snapshot(project, snapshot_number).stream_clips()
         return
+    # With a condition on the project, SQLite would read all its captions for each batch.
     wanted = Caption.objects.filter(_COUNTED).exclude(Q() if with_generated else _GENERATED)
+    wanted = wanted.order_by("clip", "id")
     outdated = Translation.objects.outdated(project)
     withheld = Q(state=Clip.State.PRIVATE, state_before_private=Clip.State.ACTIVE)
     clips = (project.clips if among is None else among).filter(
         Q(state=Clip.State.ACTIVE) | withheld
     )
     for rows in rows_in_batches(clips, *CLIP_COLUMNS, "split", "scene__name"):
-        ids = [row[0] for row in rows]
-        batch = _captions_between(project, ids[0], ids[-1]) if among is None else Q(clip__in=ids)
-        captions = _records_by_clip(wanted.filter(batch), outdated)
+        caption_rows = defaultdict(list)
+        own = wanted.filter(clip__in=id_list(row[0] for row in rows))
+        for row in own.values_list("clip", "pk", *_CAPTION_COLUMNS):
+            if row[1] not in outdated:
+                caption_rows[row[0]].append(row[2:])
         for *columns, split, scene in rows:
-            yield clip_record(columns, split, scene or "", captions[columns[0]])
+            captions = list(map(_caption_record, caption_rows.pop(columns[0], ())))
+            yield clip_record(columns, split, scene or "", captions)
 
 
 def rows_in_batches(rows: QuerySet[Any], key: str, *columns: Any) -> Iterator[list[Any]]:
@@ -118,31 +128,12 @@ def clip_record(
     )  # fmt: skip
 
 
-def _captions_between(project: Project, first: int, last: int) -> Q:
-    """The captions of the project's clips with these ids and those between.
-
-    With a condition on the captions' own project, SQLite would read them all, by that index.
-    """
-    own = project.clips.filter(pk__range=(first, last))
-    return Q(clip__gte=first, clip__lte=last, clip__in=own)
-
-
-def _records_by_clip(
-    captions: QuerySet[Caption], left_out: set[int]
-) -> defaultdict[int, list[CaptionRecord]]:
-    # JSON comes as text: most of it is empty, and decoding that took a third of the time.
-    rows = captions.order_by("clip", "id").values_list(
-        "pk", "clip_id", "text", "language", "words",
-        Cast("given_tokens", TextField()), Cast("answers", TextField()),
-        Coalesce("member__pseudonym", "given_rater"), "origin", "draft", "drafted_by",
-        Cast("events", TextField()),
-    )  # fmt: skip
-    records = defaultdict(list)
-    for pk, clip, text, language, words, tokens, answers, *about, events in rows:
-        if pk not in left_out:
-            tokens = tokens and json.loads(tokens)
-            answers = {} if answers == "{}" else json.loads(answers)
-            events = [] if events == "[]" else json.loads(events)
-            record = CaptionRecord(text, language, words.split(), tokens, answers, *about, events)
-            records[clip].append(record)
-    return records
+def _caption_record(row: tuple[Any, ...]) -> CaptionRecord:
+    """`row` has the values of `_CAPTION_COLUMNS`."""
+    text, language, words, tokens, answers, events, rater, origin, draft, drafted_by = row
+    tokens = tokens and json.loads(tokens)
+    answers = {} if answers == "{}" else json.loads(answers)
+    events = [] if events == "[]" else json.loads(events)
+    return CaptionRecord(
+        text, language, words.split(), tokens, answers, rater, origin, draft, drafted_by, events
+    )

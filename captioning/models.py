@@ -92,7 +92,7 @@ class SnapshotClip(models.Model):
     split = models.CharField(max_length=100)
     scene = models.CharField(max_length=200, blank=True)
     has_media = models.BooleanField()
-    captions = models.JSONField()  # The fields of each `CaptionRecord`.
+    captions = models.JSONField()  # The arguments of each `CaptionRecord`.
 
     class Meta:
         verbose_name_plural = _("snapshots' copies of clips")

@@ -159,8 +159,9 @@ def _split_the_rest(table: Column, groups: Column) -> None:
     free = np.flatnonzero((splits == _NONE) & (groups == np.arange(len(table))))
     splits[splits == _NONE] = _TRAIN
     by_group = np.zeros((3, len(table)), int)
-    for sums, values in zip(by_group, (1, table["tokens"], table["captions"]), strict=True):
-        np.add.at(sums, groups, values)
+    by_group[0] = np.bincount(groups, minlength=len(table))
+    by_group[1] = np.bincount(groups, table["tokens"], len(table))
+    by_group[2] = np.bincount(groups, table["captions"], len(table))
     both, dev = _Sum.of(table, splits <= _DEV), _Sum.of(table, splits == _DEV)
     splits[np.isin(groups, _choose_dev(free, by_group, both, dev))] = _DEV
 

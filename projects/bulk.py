@@ -4,13 +4,14 @@ Django builds an object for every row and, in `bulk_create` and `bulk_update`, S
 That was more than half of a large import's time, most of it with the lock that raters wait for.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from itertools import chain
 from operator import attrgetter
 from types import NoneType, SimpleNamespace
 from typing import Any, TypeVar
 
 from django.db import DEFAULT_DB_ALIAS, connections, models, router, transaction
+from django.db.models.expressions import RawSQL
 from django.utils import timezone
 
 from earmark.progress import batched
@@ -70,6 +71,11 @@ def _insert(rows: Sequence[models.Model]) -> None:
             f"SELECT {', '.join(selected)} FROM (VALUES {places}) AS given",
             [*shared, *chain.from_iterable(zip(*columns, strict=True))],
         )
+
+
+def id_list(ids: Iterable[int]) -> RawSQL:
+    """For `pk__in`, which would check and convert each id several times. It must not be empty."""
+    return RawSQL(", ".join([f"{pk:d}" for pk in ids]), ())
 
 
 def update_rows(rows: Sequence[models.Model], names: Sequence[str]) -> None:

@@ -6,7 +6,6 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import partial
-from itertools import filterfalse
 
 from django.db import transaction
 from django.db.models import Max, QuerySet
@@ -17,20 +16,21 @@ from annotation.corpus import CaptionRecord, ClipRecord, Corpus
 from annotation.corpus_queries import generated_captions, stream_clips
 from annotation.dataset.merges import merge_table
 from annotation.dataset.tags import Merges
-from annotation.spools import sorted_by_key
+from annotation.spools import Spool, sorted_by_key
 from captioning.models import Snapshot, SnapshotClip
 from earmark.errors import InputError
 from earmark.progress import Progress, batched, no_progress
 from earmark.splits import ClipToSplit, assign_splits
 from earmark.text.user_input import known_spelling
-from projects.bulk import insert_rows
+from projects.bulk import id_list, insert_rows, row_maker
 from projects.hiding import hidden_while_built
 from projects.models import Clip, Member, Project, Role, audit
 from projects.planner import refresh_statistics
 from projects.transactions import short_transaction
 
 BATCH = 2000
-_SORTED_JSON = json.JSONEncoder(sort_keys=True)
+_SORTED_JSON = json.JSONEncoder(sort_keys=True, check_circular=False)
+_snapshot_clip = row_maker(SnapshotClip)
 
 
 def take_snapshot(
@@ -53,7 +53,17 @@ def take_snapshot(
     if unknown := scenes - set(project.scene_names):
         raise InputError("The project has no scene %(name)s.", name=min(unknown))
     with_generated = with_generated or project.is_generated
-    corpus, others = _choose(stream_clips(project, with_generated=with_generated), scenes)
+    to_split, others = Spool[ClipToSplit](), Spool[ClipToSplit]()
+
+    def chosen() -> Iterator[ClipRecord]:
+        for clip in stream_clips(project, with_generated=with_generated):
+            if clip.captions and (not scenes or clip.scene in scenes):
+                to_split.append(_to_split(clip, project.language))
+                yield clip
+            elif clip.split:
+                others.append(_to_split(clip, project.language))
+
+    corpus = Corpus(chosen())
     if not corpus.clips and not with_generated and generated_captions(project).exists():
         raise InputError(
             "The only captions are a machine's. To use them as references, take a snapshot that "
@@ -61,8 +71,7 @@ def take_snapshot(
         )
     if not corpus.clips:
         raise InputError("There are no captioned clips to put in a snapshot.")
-    to_split = partial(_to_split, language=project.language)
-    splits, leaks = assign_splits(map(to_split, corpus.clips), map(to_split, others))
+    splits, leaks = assign_splits(to_split, others)
     digest = _digest(corpus.clips, splits)
     merges = {each: table for each in corpus.languages if (table := merge_table(project, each))}
     if same := _same_snapshot(project, digest, None if for_captions_only else merges):
@@ -120,20 +129,6 @@ def frozen_for_scoring(
         yield snapshot
 
 
-def _choose(
-    clips: Iterable[ClipRecord], scenes: Collection[str]
-) -> tuple[Corpus, Iterable[ClipRecord]]:
-    """The clips to freeze, and the others that have a split, which related clips must share."""
-
-    def is_chosen(clip: ClipRecord) -> bool:
-        return bool(clip.captions) and (not scenes or clip.scene in scenes)
-
-    both = Corpus(clip for clip in clips if clip.split or is_chosen(clip))
-    if not scenes and not both.counts.sizes[0]:  # All are chosen, and need not be read again.
-        return both, ()
-    return Corpus(filter(is_chosen, both.clips)), filterfalse(is_chosen, both.clips)
-
-
 def _same_snapshot(
     project: Project, digest: str, merges: Mapping[str, Merges] | None
 ) -> Snapshot | None:
@@ -142,12 +137,11 @@ def _same_snapshot(
     return next((each for each in same_data if merges in (None, each.tag_merges)), None)
 
 
-def _to_split(clip: ClipRecord, language: str) -> ClipToSplit:
+def _to_split(clip: ClipRecord, language: str) -> tuple[object, ...]:
+    """The fields of a `ClipToSplit`."""
     captions = clip.captions_in(language) or clip.captions
     tokens = sum([len(caption.words) for caption in captions])
-    return ClipToSplit(
-        tokens, len(captions), clip.split, clip.source, clip.offset or 0, clip.content_hash
-    )
+    return tokens, len(captions), clip.split, clip.source, clip.offset or 0, clip.content_hash
 
 
 def _digest(clips: Iterable[ClipRecord], splits: Iterable[str]) -> str:
@@ -175,21 +169,20 @@ def _write_clips(
 ) -> None:
     done = 0
     snapshot.drafted_captions = drafted = Counter[str]()
-    for batch in batched(zip(corpus.clips, splits, strict=True), BATCH):
-        rows = [_freeze(snapshot, clip, split) for clip, split in batch]
+    for rows in batched(map(partial(_freeze, snapshot), corpus.clips, splits), BATCH):
         with short_transaction():
             snapshot.project.lock()
             snapshot.renew()
             _remember_splits(rows)
             insert_rows(rows)
-        drafted.update(row.split for row in rows for each in row.captions if each["drafted_by"])
+        drafted.update(row.split for row in rows for each in row.captions if "drafted_by" in each)
         done += len(rows)
         progress("Freezing and splitting", done, len(splits))
     refresh_statistics(Clip, SnapshotClip)
 
 
 def _freeze(snapshot: Snapshot, clip: ClipRecord, split: str) -> SnapshotClip:
-    return SnapshotClip(
+    return _snapshot_clip(
         snapshot_id=snapshot.pk,
         clip_id=clip.id,
         split=split,
@@ -200,25 +193,26 @@ def _freeze(snapshot: Snapshot, clip: ClipRecord, split: str) -> SnapshotClip:
 
 
 def _frozen(caption: CaptionRecord) -> dict[str, object]:
+    """The caption's fields, without those that are empty by default and here too."""
     frozen: dict[str, object] = {
         "text": caption.text,
         "language": caption.language,
         "words": caption.words,
-        "given_tokens": caption.given_tokens,
-        "answers": caption.answers,
-        "rater": caption.rater,
         "origin": caption.origin,
-        "draft": caption.draft,
-        "drafted_by": caption.drafted_by,
     }
-    return frozen | {"events": caption.events} if caption.events else frozen
+    if caption.given_tokens is not None:
+        frozen["given_tokens"] = caption.given_tokens
+    for name in ("answers", "rater", "draft", "drafted_by", "events"):
+        if value := getattr(caption, name):
+            frozen[name] = value
+    return frozen
 
 
 def _remember_splits(rows: Sequence[SnapshotClip]) -> None:
     """Saves each clip's split, so that a later snapshot cannot train on a former dev clip."""
     for split in {row.split for row in rows}:
         ids = [row.clip_id for row in rows if row.split == split]
-        clips = Clip.objects.filter(pk__in=ids)
+        clips = Clip.objects.filter(pk__in=id_list(ids))
         saved = clips.filter(split="").update(split=split)
         if saved < len(ids) and clips.filter(split=split).count() < len(ids):
             raise InputError("Clips changed while the snapshot was being taken. Try again.")

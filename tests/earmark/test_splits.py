@@ -57,3 +57,34 @@ def test_a_new_clip_joins_its_recordings_split():
 @pytest.mark.parametrize(("count", "expected"), [(1, ["train"]), (2, ["dev", "train"])])
 def test_tiny_datasets_keep_something_to_train_on(count, expected):
     assert sorted(assign_splits([ClipToSplit(5, 1)] * count).splits) == expected
+
+
+@pytest.mark.parametrize(
+    ("recordings", "expected", "leaks"),
+    [
+        (3, "....td.....d.......tt....d....dt..t....d...d.......t...t.t.t", 60),
+        (40, ".........t.........t.......dd.t...d..........d......d...td..", 0),
+    ],
+)
+def test_splits_are_those_of_release_1_1_0_since_digests_hold_them(recordings, expected, leaks):
+    chance = random.Random(2)
+    items = [
+        ClipToSplit(
+            tokens=chance.randint(3, 30),
+            captions=1,
+            split=chance.choice(["test", *[""] * 30]),
+            source=f"tape {chance.randrange(recordings)}",
+            offset=chance.random(),
+            content=f"#{chance.randrange(400)}",
+        )
+        for _ in range(60)
+    ]
+    names = {".": "train", "d": "dev", "t": "test"}
+    assert assign_splits(items) == ([names[sign] for sign in expected], leaks)
+
+
+def test_a_clip_outside_passes_its_split_only_to_its_own_recording():
+    items = [ClipToSplit(5, 1, source=f"tape {n}") for n in range(20)]
+    others = [ClipToSplit(5, 1, "test", "tape 3"), *[ClipToSplit(5, 1, "dev")] * 9]
+    splits = assign_splits(items, others).splits
+    assert (splits[3], Counter(splits)) == ("test", {"train": 17, "dev": 2, "test": 1})

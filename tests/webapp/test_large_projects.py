@@ -102,3 +102,16 @@ def test_an_audiofolder_keeps_to_the_hubs_limits(admin, clips, tmp_path, monkeyp
     ]
     assert (folder / "train/metadata.jsonl").read_text().count('"file_name": "002/') == 6
     assert "language:\n- pt\nlanguage_bcp47:\n- pt-br\n" in (folder / "README.md").read_text()
+
+
+def test_an_export_reads_its_temporary_file_for_its_rows_and_for_its_card(
+    admin, clips, as_if_large, monkeypatch
+):
+    as_if_large()
+    read, load = [], corpus._from_values
+    monkeypatch.setattr(corpus, "_from_values", lambda row: read.append(row) or load(row))
+    dataset = open_dataset(actor=admin, layout="csv")
+    dataset.one_file()
+    dataset.warnings(as_one_file=True)
+    dataset.card(dataset.corpus)
+    assert len(read) == 2 * len(clips)

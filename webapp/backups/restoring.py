@@ -5,6 +5,7 @@ from typing import Any
 from zipfile import BadZipFile, ZipFile
 
 import click
+from django.apps import apps
 from django.core.management import call_command
 from django.core.management.color import no_style
 from django.db import connection, transaction
@@ -13,6 +14,7 @@ from earmark.errors import InputError
 from earmark.progress import Progress, no_progress
 from projects.files import remove_folder, store
 from projects.models import Project, User, Worker
+from projects.planner import refresh_statistics
 from webapp.backups.swapping import STAGING, record_swap
 from webapp.backups.tables import (
     backed_up_models,
@@ -48,6 +50,7 @@ def restore_backup(path: Path, progress: Progress = no_progress, *, overwrite: b
             _stage_files(archive, progress)
         _replace_tables(archive, manifest, progress)
     upgrade()
+    refresh_statistics(*backed_up_models(apps))
 
 
 def _check(path: Path) -> dict[str, Any]:
