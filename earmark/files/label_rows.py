@@ -157,7 +157,9 @@ class ClipNamer:
         else:
             name, link, start = self._real_name(cells), "", None
         offset, end, duration = (self.given(cells, r) for r in ("offset", "end", "duration"))
-        if offset and end and end not in ("0", "0.0", "-1"):  # Those stand for "to its end".
+        if end not in ("", "0", "0.0", "-1"):  # Those stand for "to its end".
+            if not offset:
+                raise InputError("it has an end but no start.")
             start, stop = self.seconds("offset", offset), self.seconds("end", end)
             if stop <= start:
                 raise InputError("it does not end after it starts.")

@@ -122,6 +122,14 @@ def test_utf16_without_a_byte_order_mark_can_be_named(tmp_path):
     assert rows_of(read(tmp_path, content, encoding="utf-16-le")) == rows
 
 
+def test_a_row_with_an_end_and_no_start_is_reported(tmp_path):
+    file = read(
+        tmp_path, "file_name,start,end,caption\na.wav,0,5,Rain\nb.wav,,5,Wind\nc.wav,,,Hum\n"
+    )
+    assert [label.caption for label in file.labels] == ["Rain", "Hum"]
+    assert [(each.row, "no start" in str(each.error)) for each in file.problems] == [(3, True)]
+
+
 def test_windows_1252(tmp_path):
     assert rows_of(read(tmp_path, delimited(WESTERN).encode("cp1252"))) == WESTERN
 
