@@ -19,7 +19,6 @@ from earmark.progress import batched
 from projects.hiding import (
     as_rows,
     cascade,
-    delete_with_folders,
     foreign_keys,
     hide,
     keys_to,
@@ -104,13 +103,11 @@ def delete_in_batches(
         batch = rows.model._base_manager.filter(pk__in=keys)
         with short_transaction():
             _check_deletable(batch)
-            for leftovers in _restricting(batch):
-                remove(leftovers)
             before_batch(batch)
             if rows.model is Clip:
                 hashes = set(batch.values_list("content_hash", flat=True))
                 transaction.on_commit(partial(remove_unused_media, actor.project, hashes))
-            delete_with_folders(batch)
+            remove(batch)
 
 
 def _check_deletable(rows: QuerySet[Any]) -> None:

@@ -7,15 +7,15 @@ if it is small, and otherwise by a worker, which thereby also clears up after a 
 
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache, partial
 from graphlib import TopologicalSorter
 from typing import Any
 
 from django.apps import apps
-from django.db import router, transaction
-from django.db.models import CASCADE, RESTRICT, SET_NULL, ForeignKey, Model, QuerySet
-from django.db.models.deletion import Collector
+from django.db import IntegrityError, transaction
+from django.db.models import CASCADE, SET_NULL, ForeignKey, Model, QuerySet
+from django.db.models.expressions import RawSQL
 from django.utils import timezone
 
 from earmark.progress import batched
@@ -27,7 +27,7 @@ from projects.signals import removing_project
 from projects.sqlite import request_compaction, try_compacting
 from projects.transactions import short_transaction
 
-BATCH = 500  # A model with large rows sets its own `DELETED_AT_ONCE`.
+BATCH = 1000  # A model with large rows sets its own `DELETED_AT_ONCE`.
 KEYS_IN_MEMORY = 20_000
 SMALL = 10_000  # So many rows are removed in about a second, which a request can wait for.
 
@@ -63,7 +63,7 @@ def hide(row: Hideable) -> None:
     if isinstance(row, Project):  # Nothing in a project is reached but through it.
         return
     for key in keys_to(type(row)):
-        dependents = key.model._base_manager.filter(**{key.name: row})
+        dependents: QuerySet[Any] = key.model._base_manager.filter(**{key.name: row})
         if key.remote_field.on_delete is SET_NULL:
             dependents.update(**{key.name: None})
         elif issubclass(key.model, Hideable):
@@ -76,7 +76,8 @@ def hide(row: Hideable) -> None:
 def remove_if_small(row: Hideable) -> None:
     """Removes a hidden row now, unless that would take long: then a worker does."""
     if sum(rows[:SMALL].count() for rows in cascade(as_rows(row)).values()) < SMALL:
-        _remove_hidden(row)
+        with suppress(IntegrityError):  # A job added a row meanwhile. A worker tries again.
+            _remove_hidden(row)
 
 
 def remove_all_hidden() -> None:
@@ -106,34 +107,35 @@ def _remove_hidden(row: Hideable) -> None:
 
 
 def remove(rows: QuerySet[Any]) -> None:
-    """Deletes any number of rows in short transactions, after all the rows that depend on them."""
+    """Deletes any number of rows in short transactions, after all the rows that depend on them.
+
+    Whatever has a `folder` in storage loses that too. Django's `delete` would load the rows,
+    and take several times as long.
+    """
     model = rows.model
-    keys = [key for key in keys_to(model) if key.remote_field.on_delete in (CASCADE, RESTRICT)]
     while found := list(rows.order_by().values_list("pk", flat=True)[:KEYS_IN_MEMORY]):
         for batch in batched(found, getattr(model, "DELETED_AT_ONCE", BATCH)):
-            for key in keys:
-                remove(key.model._base_manager.filter(**{f"{key.name}__in": batch}))
-            with short_transaction():
-                delete_with_folders(model._base_manager.filter(pk__in=batch))
+            keys = RawSQL(", ".join(["%s"] * len(batch)), batch)  # The ORM would convert each one.
+            _remove_batch(model, keys)
         if len(found) < KEYS_IN_MEMORY:
             return
 
 
-def delete_with_folders(rows: QuerySet[Any]) -> None:
-    """Django's `delete`, which also removes the `folder` in storage of whatever has one."""
-    collector = _FileAwareCollector(using=router.db_for_write(rows.model), origin=rows)
-    collector.collect(rows if hasattr(rows.model, "folder") else rows.only("pk"))
-    for model, found in collector.data.items():
-        for row in found if hasattr(model, "folder") else ():
+def _remove_batch(model: Any, keys: RawSQL) -> None:
+    dependents = {
+        key: key.model._base_manager.filter(**{f"{key.name}__in": keys}) for key in keys_to(model)
+    }
+    for key, rows in dependents.items():
+        if key.remote_field.on_delete is not SET_NULL:
+            remove(rows)
+    own = model._base_manager.filter(pk__in=keys)
+    with short_transaction():
+        for key, rows in dependents.items():
+            if key.remote_field.on_delete is SET_NULL:
+                rows.update(**{key.name: None})
+        for row in own if hasattr(model, "folder") else ():
             transaction.on_commit(partial(remove_folder, row.folder))
-    collector.delete()
-
-
-class _FileAwareCollector(Collector):
-    def can_fast_delete(self, objs: Any, from_field: Any = None) -> bool:
-        """False for models with a `folder`, whose rows must be loaded to find their files."""
-        model = getattr(objs, "model", objs if isinstance(objs, type) else type(objs))
-        return not hasattr(model, "folder") and super().can_fast_delete(objs, from_field)
+        own._raw_delete(own.db)
 
 
 def cascade(rows: QuerySet[Any]) -> dict[type[Model], QuerySet[Any]]:

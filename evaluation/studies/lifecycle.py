@@ -36,7 +36,7 @@ from evaluation.studies.progress import (
 )
 from evaluation.studies.shown_events import STEPS, as_lines, blinded, shared_step
 from evaluation.studies.shown_text import shared_marks
-from projects.bulk import insert_rows
+from projects.bulk import insert_rows, row_maker
 from projects.hiding import hidden_while_built
 from projects.models import Clip, Member, Role, audit
 from projects.planner import refresh_statistics
@@ -312,7 +312,7 @@ def _freeze(
     shown: Sequence[Sequence[CaptionRecord]],
 ) -> None:
     """Writes the sample's clips, with the systems' captions and the `shown` references."""
-    names = [system.name for system in systems]
+    names, new_item = [system.name for system in systems], row_maker(Item)
     # The references are not called human if a machine wrote any of them.
     writer = MACHINE_REFERENCES if study.machine_references else HUMAN
     size = ROWS_AT_ONCE // (1 + len(systems) + study.references_shown)
@@ -336,7 +336,7 @@ def _freeze(
             ]
             items.append(
                 [
-                    Item(system=name, text=text, events=events if study.is_timed else [])
+                    new_item(system=name, text=text, events=events if study.is_timed else [])
                     for name, text, events in captions
                 ]
             )

@@ -101,6 +101,12 @@ class Clip(models.Model):
             models.Index(fields=["project", "split"], name="clips_by_split"),
             models.Index(fields=["project", "cut_from"], name="clips_by_whole"),
             models.Index(fields=["project"], condition=Q(state="private"), name="private_clips"),
+            # The planner passes over the key's own index, since nearly all of it is null.
+            models.Index(
+                fields=["private_through"],
+                condition=Q(private_through__isnull=False),
+                name="private_through_others",
+            ),
         ]
 
     def __str__(self) -> str:
