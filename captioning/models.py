@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import PurePath
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 from django.db import models
 from django.urls import reverse
@@ -48,7 +48,7 @@ class Snapshot(Hideable):
     created_at = models.DateTimeField(auto_now_add=True)
 
     objects: ClassVar[NumberedSnapshots] = NumberedSnapshots()
-    with_unnumbered: ClassVar[VisibleManager["Snapshot"]] = VisibleManager()
+    with_unnumbered: ClassVar[VisibleManager[Self]] = VisibleManager()
     parts = ("clips",)
 
     class Meta:

@@ -62,7 +62,7 @@ def hide(row: Hideable) -> None:
     row.hide()
     if isinstance(row, Project):  # Nothing in a project is reached but through it.
         return
-    for key in keys_to(type(row)):
+    for key in keys_to(row._meta.model):
         dependents: QuerySet[Any] = key.model._base_manager.filter(**{key.name: row})
         if key.remote_field.on_delete is SET_NULL:
             dependents.update(**{key.name: None})
@@ -143,7 +143,8 @@ def cascade(rows: QuerySet[Any]) -> dict[type[Model], QuerySet[Any]]:
 
     Each model is reached by the shortest chain of foreign keys.
     """
-    found, lookups = {rows.model: rows}, [(rows.model, "in")]
+    found = {rows.model: rows}
+    lookups: list[tuple[Any, str]] = [(rows.model, "in")]
     for model, lookup in lookups:
         for key in keys_to(model):
             if key.remote_field.on_delete is CASCADE and key.model not in found:

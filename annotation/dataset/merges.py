@@ -16,6 +16,7 @@ from earmark.errors import InputError
 from earmark.files.choosing import Chooser, Record, read_table
 from earmark.messages import Message
 from earmark.text.tags import MAX_LENGTH, read_tag
+from projects.bulk import insert_rows
 from projects.languages import validate_language
 from projects.models import Member, Project, Role, audit
 
@@ -41,7 +42,7 @@ def merge_tags(
         raise InputError("Tick at least one tag.")
     with transaction.atomic():
         audit(actor, gettext_noop("Merged tags"), f"{', '.join(tags)} → {into}")
-        return _store(actor.project, merges)
+        return list(_store(actor.project, merges))
 
 
 @transaction.atomic
@@ -104,7 +105,7 @@ def import_merges(
             ) from error
     with transaction.atomic():
         audit(actor, gettext_noop("Imported tag merges"), name)
-        return len(_store(actor.project, merges))
+        return _store(actor.project, merges).count()
 
 
 def _questions(project: Project) -> dict[str, str]:
@@ -136,7 +137,7 @@ def _build_merge(
     return TagMerge(language=language, question=question, tag=tag, into=into)
 
 
-def _store(project: Project, merges: Iterable[TagMerge]) -> list[TagMerge]:
+def _store(project: Project, merges: Iterable[TagMerge]) -> QuerySet[TagMerge]:
     """Saves the merges, keeping one for each tag and its variants, and breaking any cycle."""
     project.lock()
     stored, now = list(project.tag_merges.all()), timezone.now()
@@ -155,7 +156,8 @@ def _store(project: Project, merges: Iterable[TagMerge]) -> list[TagMerge]:
         table[start] = merge
     kept = {merge.pk for merge in table.values()}
     project.tag_merges.filter(pk__in=[row.pk for row in stored if row.pk not in kept]).delete()
-    return TagMerge.objects.bulk_create(merge for merge in table.values() if merge.pk is None)
+    insert_rows([merge for merge in table.values() if merge.pk is None])
+    return project.tag_merges.filter(created_at=now)
 
 
 def _key(merge: TagMerge, tag: str) -> tuple[str, str, str]:

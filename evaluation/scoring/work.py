@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import product
 from typing import cast
 
 from django.db.models import Q, QuerySet
@@ -145,7 +146,7 @@ def score(job: Job, progress: Progress) -> dict[str, int | bool]:
 def _store(
     if_current: QuerySet[Leaderboard], leaderboard: Leaderboard, result: ScoringResult
 ) -> bool:
-    """Replaces the scores row by row, during which the leaderboard has no result.
+    """Replaces the scores one by one, during which the leaderboard has no result.
 
     Returns False if a later job has taken over.
     """
@@ -153,27 +154,27 @@ def _store(
         return False
     for model in (Score, Note):
         remove(model.objects.filter(leaderboard__in=if_current))
-    systems = {system_key(system.name): system for system in leaderboard.systems}
-    for row in result.rows:
-        system = systems.get(row.key)
-        notes = result.notes.get(row.key, {}) if system else {}
+    for cell in _cells(leaderboard, result):
         with short_transaction():
             if not if_current.select_for_update(no_key=True).exists():
                 return False
-            Score.objects.bulk_create(
-                Score(
-                    leaderboard=leaderboard,
-                    row=row.key,
-                    system=system,
-                    metric=column,
-                    signature=result.signatures[column],
-                    value=row.scores.get(column),
-                    per_clip=result.per_clip[row.key][column],
-                )
-                for column in result.columns
-            )
-            Note.objects.bulk_create(
-                Note(leaderboard=leaderboard, system=system, name=name, per_clip=per_clip)
-                for name, per_clip in notes.items()
-            )
+            cell.save()
     return bool(if_current.update(result=result.as_stored(), scored_at=timezone.now()))
+
+
+def _cells(leaderboard: Leaderboard, result: ScoringResult) -> Iterator[Score | Note]:
+    """The unsaved rows for a result. Each has a value for every clip, so may have megabytes."""
+    systems = {system_key(system.name): system for system in leaderboard.systems}
+    for row, column in product(result.rows, result.columns):
+        yield Score(
+            leaderboard=leaderboard,
+            row=row.key,
+            system=systems.get(row.key),
+            metric=column,
+            signature=result.signatures[column],
+            value=row.scores.get(column),
+            per_clip=result.per_clip[row.key][column],
+        )
+    for key, system in systems.items():
+        for name, per_clip in result.notes.get(key, {}).items():
+            yield Note(leaderboard=leaderboard, system=system, name=name, per_clip=per_clip)

@@ -34,7 +34,7 @@ class Hideable(models.Model):
     class Meta:
         abstract = True
 
-    def save(self, **options: Any) -> None:  # type: ignore[override]
+    def save(self, **options: Any) -> None:
         """Refuses to write all fields of a hidden row, which would bring a deleted one back."""
         if self.pk and not self._state.adding and options.get("update_fields") is None:
             self.require_visible([self.pk])
