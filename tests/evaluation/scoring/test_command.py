@@ -124,7 +124,7 @@ def test_bold_goes_to_the_best_and_to_all_that_are_not_clearly_worse(score, tmp_
     }
     assert table["good "]["BLEU-1 "].startswith(f"**{result['systems']['good']['bleu_1']:.1%}"[:-1])
     assert table["bad "]["BLEU-1 "] == "0.0† "
-    assert table["Human "]["CLAP "] == "– "
+    assert table["References "]["CLAP "] == "– "  # Not "Human", as a system has copied them.
 
 
 @pytest.mark.slow
