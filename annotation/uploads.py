@@ -4,7 +4,6 @@ import secrets
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from datetime import timedelta
-from pathlib import Path
 from typing import Any, NamedTuple
 from urllib.parse import quote, unquote
 
@@ -14,10 +13,12 @@ from django.core.files.uploadedfile import SimpleUploadedFile, UploadedFile
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
+from annotation.upload_jobs import UploadRefusedError, waiting_folder
 from earmark.errors import InputError
-from earmark.files.choosing import AmbiguousFileError, ColumnPreview
 from earmark.files.headings import is_caption
-from projects.files import scratch_folder, store, stored_names
+from projects.errors import BusyError
+from projects.files import store, stored_names
+from projects.models import Member
 
 COLUMNS_SHOWN = 60  # A browser may send a thousand fields.
 KEPT_FOR, MAX_KEPT_BYTES = timedelta(hours=1), 20_000_000
@@ -135,15 +136,6 @@ def _sent(data: Mapping[str, Any], prefix: str) -> Iterator[tuple[str, str]]:
     return ((unquote(key.removeprefix(prefix)), key) for key in data if key.startswith(prefix))
 
 
-@contextmanager
-def local_upload(file: UploadedFile) -> Iterator[Path]:
-    """A path to read an upload from, valid inside the block."""
-    with scratch_folder() as folder:
-        with (folder / "upload").open("wb") as copy:
-            copy.writelines(file.chunks())
-        yield folder / "upload"
-
-
 class TableUploadForm(forms.Form):
     """Takes one table. If it comes back with an error or a question, it has the chooser.
 
@@ -154,20 +146,20 @@ class TableUploadForm(forms.Form):
     template_name = "uploads/form.html"
     roles: Mapping[str, Any] = ROLE_NAMES
 
-    def __init__(self, *args: Any, folder: str, **kwargs: Any) -> None:
-        """`folder` is the project's, in storage."""
+    def __init__(self, *args: Any, actor: Member, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        self._folder = f"{folder}/waiting"
+        self.actor, self._folder = actor, waiting_folder(actor.project)
         self._key = secrets.token_hex(32)  # Of its own, since two tabs may send the same file.
-        self._question: AmbiguousFileError | None = None
+        self._question: dict[str, Any] | None = None
+        self._is_busy = False
         self._upload: UploadedFile | None = self.files.get("file")
         self.answers = Answers({}, {})
         if not self._upload and (kept := self._take_back(self.data.get("kept", ""))):
             self._upload, self.files = kept, {"file": kept}  # type: ignore[assignment]
             self.answers = ColumnChooser({}).value_from_datadict(self.data, None, "columns")
 
-    def previews(self, file: UploadedFile) -> Sequence[ColumnPreview]:
-        """Reads the file with `self.answers`, and returns its columns."""
+    def previews(self, file: UploadedFile) -> Sequence[Mapping[str, Any]]:
+        """Has the file read with `self.answers`, and returns its `ColumnPreview`s as dicts."""
         raise NotImplementedError
 
     def is_valid(self) -> bool:
@@ -179,8 +171,11 @@ class TableUploadForm(forms.Form):
         """Keeps a question that the block raises, for the chooser to show."""
         try:
             yield
-        except AmbiguousFileError as question:
-            self._question = question
+        except UploadRefusedError as error:
+            self._question = error.question
+            raise
+        except BusyError:
+            self._is_busy = True  # Asking for the columns would mean the same wait again.
             raise
 
     def get_context(self) -> dict[str, Any]:
@@ -193,14 +188,11 @@ class TableUploadForm(forms.Form):
         return context
 
     def _chooser(self, file: UploadedFile) -> ColumnChooser:
-        columns: Sequence[ColumnPreview] = ()
-        if not self._question:
+        columns: Sequence[Mapping[str, Any]] = ()
+        if not (self._question or self._is_busy):
             with suppress(InputError), self.noting_question():
                 columns = self.previews(file)
-        if not (question := self._question):
-            return ColumnChooser(self.roles, [column._asdict() for column in columns])
-        doubts = [vars(doubt) for doubt in question.doubts]
-        return ColumnChooser(self.roles, [column._asdict() for column in question.columns], doubts)
+        return ColumnChooser(self.roles, **(self._question or {"columns": columns}))
 
     def _keep(self, file: UploadedFile) -> str:
         """Stores the file, removes those that nobody came back for, and returns its key."""

@@ -1,6 +1,11 @@
 """Text for users, which code without Django marks and the pages translate."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from itertools import islice
+from typing import TypeVar
+
+MAX_LISTED = 20  # Errors or warnings in one list.
+Item = TypeVar("Item")
 
 
 def phrase(text: str) -> str:
@@ -29,3 +34,11 @@ class Message:
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}({self.text()!r})"
+
+
+def shortened(problems: Iterable[Item], total: int | None = None) -> list[Item | Message]:
+    """The first `MAX_LISTED`, and how many more there are. Give `total` if some are left out."""
+    rest = iter(problems)
+    first: list[Item | Message] = list(islice(rest, MAX_LISTED))
+    more = sum(1 for _ in rest) if total is None else total - len(first)
+    return [*first, Message("And %(count)s more.", count=f"{more:,}")] if more else first

@@ -14,12 +14,16 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import exception_handler
 
+from earmark.messages import MAX_LISTED
 from projects.access import member_or_404, signed_in_user
 from projects.accounts.tokens import find_token
 from projects.errors import StepRequiredError, refusal_for
 from projects.languages import validate_language
 from projects.models import Member, Role, Token, User
 from projects.versions import ConflictError
+
+MAX_JSON_VALUES = 30_000  # Refusing each of them would take a second.
+LONGEST_ERROR = 300  # Characters. An error may repeat a key or a value of the request.
 
 
 class BearerAuthentication(authentication.TokenAuthentication):
@@ -44,9 +48,22 @@ class BearerScheme(OpenApiAuthenticationExtension):
 class JSONParser(parsers.JSONParser):
     def parse(self, *args: Any, **kwargs: Any) -> Any:
         try:
-            return super().parse(*args, **kwargs)
+            body = super().parse(*args, **kwargs)
+            values = _count_values(body)
         except RecursionError as error:
             raise exceptions.ParseError(_("This JSON is nested too deeply.")) from error
+        if values > MAX_JSON_VALUES:
+            text = _("This JSON has %(count)s values. A request may have %(limit)s.")
+            raise exceptions.ParseError(
+                text % {"count": f"{values:,}", "limit": f"{MAX_JSON_VALUES:,}"}
+            )
+        return body
+
+
+def _count_values(value: Any) -> int:
+    """Counts lists and objects too, since each is validated."""
+    inner = value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
+    return 1 + sum(map(_count_values, inner))
 
 
 class Pages(pagination.PageNumberPagination):
@@ -115,7 +132,30 @@ def answer_error(error: Exception, context: dict[str, Any]) -> Response | None:
     if type(error) is Http404:  # Django's own message names a model.
         message = _("This does not exist, or has been deleted.")
         return Response({"detail": message, "is_missing": True}, 404)
+    if isinstance(error, exceptions.ValidationError):
+        return Response(_first_errors(error.detail), 400)
     if (refusal := refusal_for(error)) is None:
         return exception_handler(error, context)
     version = {"version": error.version} if isinstance(error, ConflictError) else {}
     return Response({"detail": refusal.message, **version}, refusal.status, headers=refusal.headers)
+
+
+def _first_errors(detail: Any) -> Any:
+    """A serializer's first `MAX_LISTED` errors in their usual shape, and how many more it has."""
+    count = 0
+
+    def kept(errors: Any) -> Any:
+        nonlocal count
+        if isinstance(errors, dict):
+            return {str(key)[:LONGEST_ERROR]: own for key in errors if (own := kept(errors[key]))}
+        if isinstance(errors, list):  # A valid item's empty place shows which item is meant.
+            listed = [(count < MAX_LISTED, kept(each)) for each in errors]
+            return [own for is_listed, own in listed if is_listed]
+        count += 1
+        return str(errors)[:LONGEST_ERROR] if count <= MAX_LISTED else None
+
+    first = kept(detail)
+    if count <= MAX_LISTED:
+        return first
+    by_field = first if isinstance(first, dict) else {"non_field_errors": first}
+    return by_field | {"more_errors": count - MAX_LISTED}

@@ -2,7 +2,7 @@
 
 import errno
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
 
@@ -13,7 +13,7 @@ from django.forms import BaseForm
 from django.utils.translation import gettext
 
 from earmark.errors import InputError
-from earmark.messages import Message
+from earmark.messages import Message, shortened
 from earmark.runtime.installation import explain_missing
 from projects.versions import ConflictError
 
@@ -30,11 +30,20 @@ class StepRequiredError(PermissionDenied):
         self.page = page
 
 
+class BusyError(InputError):
+    """Nothing is wrong with the input, but the server cannot take it now."""
+
+
 def explain(error: Message | ValidationError) -> str:
     """The error's message in the current language."""
     if isinstance(error, ValidationError):
-        return " ".join(error.messages)
+        return " ".join(explain_first(error.messages))
     return error.text(gettext)
+
+
+def explain_first(problems: Iterable[Message | str]) -> list[str]:
+    """The first twenty in the current language, and how many more there are."""
+    return [each if isinstance(each, str) else explain(each) for each in shortened(problems)]
 
 
 @contextmanager
@@ -58,6 +67,8 @@ def refusal_for(error: BaseException) -> Refusal | None:
     """The status and message for bad input, a busy database or a full disk; None for a bug."""
     error = explain_missing(error) or error
     database_says = str(error) if isinstance(error, OperationalError) else ""
+    if isinstance(error, BusyError):
+        return Refusal(503, explain(error), {"Retry-After": "30"})
     if isinstance(error, InputError | ValidationError):
         return Refusal(409 if isinstance(error, ConflictError) else 400, explain(error))
     if isinstance(error, RequestDataTooBig):

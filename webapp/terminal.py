@@ -1,9 +1,9 @@
 """What commands print: results on standard output, everything else on standard error."""
 
 import json
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from itertools import repeat, zip_longest
+from itertools import count, repeat, zip_longest
 
 import click
 from rich import box, progress
@@ -13,6 +13,7 @@ from rich.table import Table
 from rich.text import Text
 
 from earmark import tables
+from earmark.messages import MAX_LISTED, shortened
 from earmark.progress import Progress
 from earmark.tables import Cell, Estimate, shown
 
@@ -105,6 +106,22 @@ def print_note(message: object) -> None:
 
 def warn(message: object) -> None:
     click.echo(f"Warning: {message}", err=True)
+
+
+def warn_of_first(problems: Iterable[object], total: int | None = None) -> None:
+    """Warns of twenty, and says how many more there are. `total` is as for `shortened`."""
+    for problem in shortened(problems, total):
+        warn(problem)
+
+
+@contextmanager
+def first_warnings() -> Iterator[Callable[[object], None]]:
+    """As `warn_of_first`, for problems that come one by one. The rest are counted at the end."""
+    seen = count(1)
+    try:
+        yield lambda problem: warn(problem) if next(seen) <= MAX_LISTED else None
+    finally:
+        warn_of_first((), total=max(0, next(seen) - 1 - MAX_LISTED))
 
 
 @contextmanager

@@ -1,6 +1,6 @@
 """The pages on which an admin merges tags."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import groupby
 from typing import Any
 
@@ -16,14 +16,13 @@ from django.views.decorators.http import require_POST
 
 from annotation.dataset import merges, suggestions
 from annotation.dataset.forms import TagFilterForm
-from annotation.dataset.jobs import SUGGEST
+from annotation.dataset.jobs import MERGES_FILE, SUGGEST
 from annotation.dataset.selection import select
-from annotation.uploads import ROLE_NAMES, TableUploadForm, local_upload
+from annotation.uploads import ROLE_NAMES, TableUploadForm
 from earmark.errors import InputError
-from earmark.files.choosing import ColumnPreview
 from projects.access import for_admins
 from projects.downloads import csv_download
-from projects.errors import errors_shown_on, explain
+from projects.errors import errors_shown_on
 from projects.models import Member, Project
 from projects.pages import page_of
 
@@ -45,9 +44,9 @@ class MergeFileForm(TableUploadForm):
         ),
     )
 
-    def previews(self, file: UploadedFile) -> Sequence[ColumnPreview]:
-        with local_upload(file) as path:
-            return merges.read_merges(path, file.name or "", self.answers.mapping)[1].previews()
+    def previews(self, file: UploadedFile) -> Sequence[Mapping[str, Any]]:
+        read = MERGES_FILE.read(self.actor, file, mapping=self.answers.mapping, only_columns=True)
+        return list(read["columns"])
 
 
 @for_admins
@@ -116,18 +115,13 @@ def _commonest(project: Project, tags: list[str], *, language: str, question: st
 
 @for_admins
 def merge_list(request: HttpRequest, actor: Member) -> HttpResponse:
-    form = MergeFileForm(request.POST or None, request.FILES or None, folder=actor.project.folder)
+    form = MergeFileForm(request.POST or None, request.FILES or None, actor=actor)
     if form.is_valid():
-        upload = form.cleaned_data["file"]
-        with errors_shown_on(form), local_upload(upload) as path:
-            count = merges.import_merges(
-                actor=actor,
-                path=path,
-                name=upload.name,
-                mapping=form.answers.mapping,
-                warn=lambda warning: messages.warning(request, explain(warning)),
-            )
-            messages.success(request, _("Merges imported: %(count)s.") % {"count": count})
+        with errors_shown_on(form), form.noting_question():
+            done = MERGES_FILE.read(actor, form.cleaned_data["file"], mapping=form.answers.mapping)
+            for warning in done["warnings"]:
+                messages.warning(request, warning)
+            messages.success(request, _("Merges imported: %(count)s.") % {"count": done["count"]})
             return redirect(request.path)
     context = {
         "form": form,

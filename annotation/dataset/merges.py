@@ -3,8 +3,10 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 from django.core.exceptions import ValidationError
+from django.core.files import File
 from django.db import transaction
 from django.db.models import Max, QuerySet
 from django.utils import timezone
@@ -12,11 +14,13 @@ from django.utils.translation import gettext_noop
 
 from annotation.dataset.tags import Merges
 from annotation.models import TagMerge
+from annotation.upload_jobs import local_upload
 from earmark.errors import InputError
 from earmark.files.choosing import Chooser, Record, read_table
 from earmark.messages import Message
 from earmark.text.tags import MAX_LENGTH, read_tag
 from projects.bulk import insert_rows
+from projects.errors import explain_first
 from projects.languages import validate_language
 from projects.models import Member, Project, Role, audit
 
@@ -88,7 +92,7 @@ def import_merges(
     actor.require(Role.ADMIN)
     name = name or path.name
     records, chooser = read_merges(path, name, mapping)
-    for warning in chooser.grid.all_warnings()[:5]:
+    for warning in chooser.grid.all_warnings():
         warn(warning)
     if len(records) > MAX_ROWS:
         raise InputError("%(name)s has more than %(limit)s merges.", name=name, limit=MAX_ROWS)
@@ -106,6 +110,21 @@ def import_merges(
     with transaction.atomic():
         audit(actor, gettext_noop("Imported tag merges"), name)
         return _store(actor.project, merges).count()
+
+
+def read_upload(
+    *, actor: Member, file: File, mapping: Mapping[str, str], only_columns: bool = False
+) -> dict[str, Any]:
+    """Imports an uploaded table, and returns the `count` and `warnings`, or only its `columns`."""
+    name, warnings = file.name or "", list[Message]()
+    with local_upload(file) as path:
+        if only_columns:
+            previews = read_merges(path, name, mapping)[1].previews()
+            return {"columns": [column._asdict() for column in previews]}
+        count = import_merges(
+            actor=actor, path=path, name=name, mapping=mapping, warn=warnings.append
+        )
+    return {"count": count, "warnings": explain_first(warnings)}
 
 
 def _questions(project: Project) -> dict[str, str]:

@@ -19,6 +19,7 @@ from earmark.files.clip_names import NameIndex, Part, PartIndex, folders_differ,
 from earmark.files.headings import CLIP_ROLES
 from earmark.files.label_rows import ClipFacts, Label
 from earmark.progress import batched
+from projects.bulk import id_list
 from projects.models import Project
 
 _SHARED_WITH_PIECES = ("split", "scene", "licence", "author")
@@ -61,7 +62,7 @@ class Catalogue:
         self.cut_names: set[str] = set()
         pieces = ImportedClip.objects.exclude(cut_from="").order_by("pk")
         for batch in batched(sorted(ids), IDS_IN_A_QUERY):
-            for row in pieces.filter(clip__in=batch).values_list(
+            for row in pieces.filter(clip__in=id_list(batch)).values_list(
                 "cut_from", "clip__source", "cut_seconds", "clip__name", "clip__offset"
             ):
                 self.add_piece(*row)

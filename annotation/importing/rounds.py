@@ -19,6 +19,7 @@ from earmark.events import Event, Span
 from earmark.files.clip_names import Part, recording_key
 from earmark.files.label_rows import ClipFacts, Label, LabelFile, is_tidy_name
 from earmark.progress import batched
+from projects.bulk import id_list
 from projects.models import Clip, Project
 
 ROWS_IN_A_ROUND = 50_000  # Clips and captions.
@@ -154,7 +155,7 @@ class StoredClips:
 def clip_rows(ids: Iterable[int], *columns: str) -> Iterator[tuple[Any, ...]]:
     """These columns of any number of clips, in the order of their ids."""
     for batch in batched(sorted(ids), IDS_IN_A_QUERY):
-        yield from Clip.objects.filter(pk__in=batch).order_by("pk").values_list(*columns)
+        yield from Clip.objects.filter(pk__in=id_list(batch)).order_by("pk").values_list(*columns)
 
 
 def _key(name: str) -> int:

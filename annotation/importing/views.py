@@ -20,6 +20,7 @@ from annotation.models import Import
 from annotation.uploads import ROLE_NAMES, Answers, ColumnChooser
 from earmark.errors import InputError
 from earmark.files.headings import ANSWER, CAPTION, PREDICTED
+from earmark.messages import MAX_LISTED
 from projects.access import for_admins
 from projects.downloads import stored_download
 from projects.errors import errors_shown_on
@@ -238,7 +239,8 @@ def _findings(summary: dict[str, Any]) -> list[dict[str, Any]]:
             "tone": _TONES.get(outcome, ""),
             "only": _BROWSER_FILTERS.get(outcome),
             "count": count,
-            "lines": lines,
+            "lines": lines[:MAX_LISTED],
+            "more": count - len(lines[:MAX_LISTED]),
         }
         for outcome in Outcome
         if (count := summary["counts"].get(outcome)) and (lines := summary["examples"][outcome])

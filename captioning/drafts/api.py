@@ -13,13 +13,11 @@ from annotation.events import events_field
 from annotation.models import Draft
 from captioning.captioners.api import ChoiceSerializer
 from captioning.captioners.choices import choose
-from captioning.drafts.actions import delete_drafts, draft_from_file
-from captioning.drafts.jobs import start_drafting
-from captioning.uploads import read_uploaded_captions
+from captioning.drafts.actions import delete_drafts
+from captioning.drafts.jobs import add_uploaded_drafts, start_drafting
 from earmark.files.choosing import parse_mapping
 from earmark.files.label_rows import MAX_DRAFTER_LENGTH
 from projects.api import ProjectAPIView
-from projects.errors import explain
 from projects.jobs.api import JobSerializer
 
 
@@ -112,11 +110,8 @@ class DraftFile(ProjectAPIView):
     def post(self, request: Request, **kwargs: Any) -> Response:
         """Takes the drafts of the unlabelled clips from a file of captions."""
         body = self.validated()
-        mapping, is_timed = parse_mapping(body.pop("columns")), self.actor.project.is_timed
-        file = read_uploaded_captions(body.pop("file"), mapping, timed=is_timed)
-        drafted = draft_from_file(actor=self.actor, file=file, **body)
-        warnings = [explain(warning) for warning in drafted.warnings]
-        return Response({"drafted": drafted.count, "warnings": warnings}, status=201)
+        mapping = parse_mapping(body.pop("columns"))
+        return Response(add_uploaded_drafts(actor=self.actor, mapping=mapping, **body), status=201)
 
 
 class DraftEffects(ProjectAPIView):

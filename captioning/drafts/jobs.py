@@ -2,17 +2,21 @@ from collections.abc import Collection
 from dataclasses import asdict
 from typing import Any
 
+from django.core.files import File
 from django.urls import reverse
 from django.utils.translation import gettext_noop
 
 from annotation.models import Draft
+from annotation.upload_jobs import UploadKind
 from captioning.captioners.choices import Choice, require_unchanged, settings_of
 from captioning.captioners.clips import caption_clips, require_same_model
-from captioning.drafts.actions import checked_draft, clips_to_draft, store_drafts
+from captioning.drafts.actions import checked_draft, clips_to_draft, draft_from_file, store_drafts
+from captioning.uploads import check_captions_size, read_uploaded_captions
 from earmark.errors import InputError
+from earmark.files.choosing import Where
 from earmark.progress import Progress, batched
 from earmark.services.captioners.answers import Answer
-from projects.errors import explain
+from projects.errors import explain, explain_first
 from projects.jobs.kinds import JobKind
 from projects.models import Clip, Job, Member, Project, Queue, Role
 
@@ -26,6 +30,31 @@ DRAFT = JobKind(
     Queue.LONG,
     unique_by=("choice", "clips"),
 )
+DRAFTS_FILE = UploadKind(
+    "read_drafts", gettext_noop("Reading a file"), reader="captioning.drafts.jobs.read_drafts"
+)
+
+
+def add_uploaded_drafts(*, actor: Member, file: File, **options: Any) -> dict[str, Any]:
+    """As `draft_from_file`, with the reader's `mapping` and `where`.
+
+    Returns the number `drafted`, and `warnings`.
+    """
+    check_captions_size(file)
+    return DRAFTS_FILE.read(actor, file, **options)
+
+
+def read_drafts(
+    *,
+    actor: Member,
+    file: File,
+    mapping: dict[str, str],
+    where: Where | None = None,
+    **options: Any,
+) -> dict[str, Any]:
+    labels = read_uploaded_captions(file, mapping, where, timed=actor.project.is_timed)
+    drafted = draft_from_file(actor=actor, file=labels, **options)
+    return {"drafted": drafted.count, "warnings": explain_first(drafted.warnings)}
 
 
 def start_drafting(

@@ -14,8 +14,8 @@ from annotation.supervision.rules import change_rules
 from captioning.captioners.choices import Choice
 from captioning.captioners.forms import CaptionerForm
 from captioning.captioners.jobs import jobs_to_show, start_trial, trial_of
-from captioning.drafts.actions import clips_to_draft, delete_drafts, draft_from_file
-from captioning.drafts.jobs import DRAFT, start_drafting
+from captioning.drafts.actions import clips_to_draft, delete_drafts
+from captioning.drafts.jobs import DRAFT, add_uploaded_drafts, start_drafting
 from captioning.uploads import CaptionsUploadForm
 from earmark.errors import InputError
 from earmark.files.label_rows import MAX_DRAFTER_LENGTH
@@ -69,11 +69,9 @@ class DraftFileForm(CaptionsUploadForm):
         required=False,
     )
 
-    def __init__(self, project: Project, data: Any = None, files: Any = None) -> None:
-        super().__init__(
-            data, files, auto_id="upload_%s", folder=project.folder, is_timed=project.is_timed
-        )
-        self.fields |= _scope_fields(project)
+    def __init__(self, actor: Member, data: Any = None, files: Any = None) -> None:
+        super().__init__(data, files, auto_id="upload_%s", actor=actor)
+        self.fields |= _scope_fields(actor.project)
 
 
 class ShareField(forms.CharField):
@@ -113,9 +111,6 @@ class DraftRulesForm(forms.ModelForm):
             del self.fields["show_drafts"]
 
 
-WARNINGS_SHOWN = 5
-
-
 @for_admins
 def drafts(request: HttpRequest, actor: Member) -> HttpResponse:
     """The page has three forms, and the name of the button says which was sent."""
@@ -126,7 +121,7 @@ def drafts(request: HttpRequest, actor: Member) -> HttpResponse:
 
     initial = trial.arguments["form"] if trial else None
     by_captioner = DraftByCaptionerForm(project, *sent("draft", "try"), initial=initial)
-    upload = DraftFileForm(project, *sent("upload"))
+    upload = DraftFileForm(actor, *sent("upload"))
     rules = DraftRulesForm(project, *sent("save"))
     require_current(request, rules)
     for form, act in ((by_captioner, _start), (upload, _upload), (rules, _save_rules)):
@@ -178,17 +173,12 @@ def _start(request: HttpRequest, actor: Member, form: Any) -> Job:
 
 
 def _upload(request: HttpRequest, actor: Member, form: Any) -> None:
+    given = {key: form.cleaned_data[key] for key in ("file", "name")}
     with form.noting_question():
-        file = form.read(form.cleaned_data["file"])
-        name = form.cleaned_data["name"]
-        drafted = draft_from_file(actor=actor, file=file, name=name, **scope_of(form))
-    messages.success(request, _("Drafts added: %(count)s.") % {"count": f"{drafted.count:,}"})
-    for warning in drafted.warnings[:WARNINGS_SHOWN]:
-        messages.warning(request, explain(warning))
-    if more := len(drafted.warnings[WARNINGS_SHOWN:]):
-        messages.warning(
-            request, _("More warnings like these: %(count)s.") % {"count": f"{more:,}"}
-        )
+        done = add_uploaded_drafts(actor=actor, **given, **form.answers._asdict(), **scope_of(form))
+    messages.success(request, _("Drafts added: %(count)s.") % {"count": f"{done['drafted']:,}"})
+    for warning in done["warnings"]:
+        messages.warning(request, warning)
 
 
 def _save_rules(request: HttpRequest, actor: Member, form: Any) -> None:

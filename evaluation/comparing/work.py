@@ -23,12 +23,11 @@ from evaluation.comparing.opening import carry_out
 from evaluation.comparing.plan import Choices, ComparisonPlan, make_plan
 from evaluation.comparing.sampling import Recordings, read_sample
 from evaluation.studies.progress import tally
-from projects.errors import explain
+from projects.errors import explain, explain_first
 from projects.files import remove_folder
 from projects.models import Job, Project
 
 MAX_FILES = 12  # A browser may send a thousand fields.
-WARNINGS_SHOWN = 20
 
 
 def preview(job: Job, progress: Progress) -> dict[str, Any]:
@@ -76,7 +75,7 @@ def compare(job: Job, progress: Progress) -> dict[str, Any]:
     return {
         "study": done.study and done.study.pk,
         "systems": [system.name for system in done.systems],
-        "warnings": [each for each in done.warnings if each not in previewed][:WARNINGS_SHOWN],
+        "warnings": explain_first(each for each in done.warnings if each not in previewed),
     }
 
 
@@ -110,7 +109,7 @@ def _planned(
             return drawn[0] if drawn else read_file(source, role, batch)
 
         files, recordings = [*starmap(read, given)], drawn[1] if drawn else found["media"]
-        yield batch, make_plan(project, recordings, files, choices), notes[:WARNINGS_SHOWN]
+        yield batch, make_plan(project, recordings, files, choices), explain_first(notes)
 
 
 def _tables(labels: Sequence[Source], recordings: Sequence[Source]) -> list[Source]:

@@ -1,4 +1,3 @@
-from dataclasses import asdict
 from typing import Any
 
 from django.db.models import QuerySet
@@ -12,9 +11,9 @@ from rest_framework.response import Response
 from annotation.corpus_queries import find_snapshot
 from annotation.events import events_field
 from captioning.models import System, SystemCaption
-from earmark.files.choosing import ColumnChoice
 from earmark.metrics.registry import MATCHES, METRICS
 from evaluation.models import Leaderboard, Score
+from evaluation.scoring.jobs import add_uploaded_system
 from evaluation.scoring.leaderboards import (
     deleted_with,
     leaderboards_of,
@@ -23,7 +22,6 @@ from evaluation.scoring.leaderboards import (
     score_snapshot,
 )
 from evaluation.scoring.results import LeaderboardFindings
-from evaluation.scoring.uploads import upload_system
 from projects.api import ProjectAPIView
 from projects.deletion import delete
 from projects.errors import explain
@@ -195,16 +193,10 @@ class Systems(SnapshotPartView, generics.ListAPIView):
 
         The status is 201, with no `job`, if there is nothing to score it by.
         """
-        choices: list[ColumnChoice] = []
-        arguments = self.arguments(SystemUploadSerializer)
-        system, warnings = upload_system(**arguments, on_columns=choices.append)
+        added = add_uploaded_system(**self.arguments(SystemUploadSerializer))
+        system = self.get_queryset().get(pk=added["system"])
         leaderboard = leaderboards_with(system).first()
-        answer = {
-            "system": system,
-            "job": leaderboard and leaderboard.job,
-            "warnings": [*map(explain, warnings)],
-            "columns": asdict(choices[0]),
-        }
+        answer = added | {"system": system, "job": leaderboard and leaderboard.job}
         return Response(UploadedSystemSerializer(answer).data, status=202 if leaderboard else 201)
 
 

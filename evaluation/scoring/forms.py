@@ -12,7 +12,7 @@ from evaluation.models import Leaderboard
 from evaluation.scoring.clips import Order
 from projects.errors import explain
 from projects.languages import language_name
-from projects.models import Project
+from projects.models import Member, Project
 
 METRIC_CHOICES = [(name, metric.label) for name, metric in REGISTRY.items()]
 
@@ -56,8 +56,8 @@ class UploadForm(SnapshotPartForm, CaptionsUploadForm):
         required=False,
     )
 
-    def __init__(self, project: Project, *args: Any, **kwargs: Any) -> None:
-        super().__init__(project, *args, folder=project.folder, is_timed=project.is_timed, **kwargs)
+    def __init__(self, actor: Member, *args: Any, **kwargs: Any) -> None:
+        super().__init__(actor.project, *args, actor=actor, **kwargs)
         if self.splits:
             self.fields["split"] = forms.ChoiceField(
                 label=_("Split"),

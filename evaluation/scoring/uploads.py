@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from pathlib import PurePath
 
-from django.core.files.uploadedfile import UploadedFile
+from django.core.files import File
 from django.db import transaction
 from django.http import FileResponse
 from django.utils.translation import gettext_noop
@@ -37,7 +37,7 @@ from projects.models import Member, Role, audit
 def upload_system(
     *,
     actor: Member,
-    file: UploadedFile,
+    file: File,
     snapshot: Snapshot | None = None,
     name: str = "",
     language: str = "",

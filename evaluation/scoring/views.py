@@ -19,6 +19,7 @@ from evaluation.models import Leaderboard
 from evaluation.scoring import results
 from evaluation.scoring.clips import Order, ScoredClips, per_clip_download
 from evaluation.scoring.forms import ClipOrderForm, SettingsForm, UploadForm
+from evaluation.scoring.jobs import add_uploaded_system
 from evaluation.scoring.leaderboards import (
     default_leaderboard,
     deleted_with,
@@ -27,12 +28,12 @@ from evaluation.scoring.leaderboards import (
     remove_system,
     score_snapshot,
 )
-from evaluation.scoring.uploads import captions_download, upload_system
+from evaluation.scoring.uploads import captions_download
 from evaluation.scoring.withholding import public_result
 from projects.access import for_admins
 from projects.deletion import confirm_deletion
 from projects.downloads import table_download
-from projects.errors import errors_shown_on, explain
+from projects.errors import errors_shown_on
 from projects.models import Member
 from projects.pages import page_of
 
@@ -40,7 +41,6 @@ SETTINGS = (
     "snapshot", "language", "split", "train_split", "protocol", "tokenizer", "metrics", "clips",
     "references",
 )  # fmt: skip
-WARNINGS_SHOWN = 5
 
 
 @for_admins
@@ -156,22 +156,15 @@ def table_file(
 def system_upload(request: HttpRequest, actor: Member) -> HttpResponse:
     scores = reverse("scoring:leaderboard", args=[actor.project.slug])
     form = UploadForm(
-        actor.project, request.POST or None, request.FILES or None, initial=request.GET.dict()
+        actor, request.POST or None, request.FILES or None, initial=request.GET.dict()
     )
     if form.is_valid():
         with errors_shown_on(form), form.noting_question():
-            system, warnings = upload_system(
-                actor=actor,
-                on_columns=lambda columns: messages.info(request, explain(columns.notice())),
-                **form.cleaned_data,
-            )
-            for warning in warnings[:WARNINGS_SHOWN]:
-                messages.warning(request, explain(warning))
-            if more := len(warnings[WARNINGS_SHOWN:]):
-                messages.warning(
-                    request, _("More warnings like these: %(count)s.") % {"count": more}
-                )
-            return redirect(f"{scores}?system={system.pk}")
+            added = add_uploaded_system(actor=actor, **form.cleaned_data)
+            messages.info(request, added["notice"])
+            for warning in added["warnings"]:
+                messages.warning(request, warning)
+            return redirect(f"{scores}?system={added['system']}")
     return render(request, "scoring/upload.html", {"form": form})
 
 

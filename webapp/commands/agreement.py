@@ -12,6 +12,7 @@ from earmark.text.tokens import SCORING_TOKENIZERS
 from webapp.terminal import (
     cell_text,
     column_option,
+    first_warnings,
     json_option,
     print_figures,
     print_json,
@@ -73,13 +74,13 @@ def command(
         choices.append(choice)
         print_note(choice.notice())
 
-    with progress_bar() as progress:
+    with first_warnings() as on_warning, progress_bar() as progress:
         result = earmark.agreement(
             ratings,
             columns=parse_mapping(columns),
             where=parse_where(where),
             metrics=metrics or default_metrics(),
-            on_warning=warn,
+            on_warning=on_warning,
             on_columns=on_columns,
             progress=progress,
             **options,

@@ -17,7 +17,7 @@ from earmark.services.captioners.timed import TimedCaptioner
 from earmark.tables import DCASE_ENCODING, csv_text
 from ml.captioner import TrainedCaptioner
 from ml.manifest import MANIFEST
-from webapp.terminal import json_option, print_json, print_note, progress_bar, warn
+from webapp.terminal import json_option, print_json, print_note, progress_bar, warn_of_first
 
 
 @click.command()
@@ -94,8 +94,7 @@ def command(
     elif parts and not out:
         click.echo(table, nl=False)
     _report(parts, window)
-    for error in result.unreadable:
-        warn(error)
+    warn_of_first(result.unreadable)
     if failed := len(result.unreadable):
         raise InputError(
             "%(failed)s of %(count)s files could not be captioned.", failed=failed, count=len(files)
@@ -154,11 +153,12 @@ def _as_json(part: AudioPart) -> dict[str, object]:
 
 
 def _report(parts: Sequence[AudioPart], window: float | None) -> None:
-    usage = Usage()
+    usage, failures = Usage(), []
     for part in parts:
         usage.add(part.answer)
         if part.answer.error:
             place = f"{part.name} at {part.cue.clock}" if window else part.name
-            warn(f"{place} has no caption. {part.answer.error}")
+            failures.append(f"{place} has no caption. {part.answer.error}")
+    warn_of_first(failures)
     if parts:
         print_note(usage)

@@ -49,9 +49,8 @@ from webapp.terminal import (
     print_note,
     print_scores,
     warn,
+    warn_of_first,
 )
-
-WARNINGS_SHOWN = 20
 
 
 @click.command()
@@ -249,10 +248,7 @@ def _holds_nothing_else(plan: ComparisonPlan) -> bool:
 def _print(done: Comparison, as_json: bool) -> None:
     study, link = done.study, done.study and listener_link(done.study)
     assert study and link
-    for warning in done.warnings[:WARNINGS_SHOWN]:
-        warn(warning)
-    if len(done.warnings) > WARNINGS_SHOWN:
-        warn(f"and {len(done.warnings) - WARNINGS_SHOWN:,} more.")
+    warn_of_first(done.warnings)
     if not link.is_open:
         warn("The link for listeners is closed. Open it again on the study's page.")
     summary = {

@@ -14,7 +14,7 @@ from earmark.services.captioners.config import config_path, read_config
 from earmark.text.user_input import parse_share, share_text
 from projects.models import Member
 from webapp.commands.operating import operator_of, running_jobs
-from webapp.terminal import column_option, json_option, print_json, print_note, warn
+from webapp.terminal import column_option, json_option, print_json, print_note, warn_of_first
 
 
 @click.command()
@@ -72,8 +72,7 @@ def command(
             timed=actor.project.is_timed,
         )
         result = draft_from_file(actor=actor, file=file, name=name, **scope, **rules)
-        for warning in result.warnings:
-            warn(warning)
+        warn_of_first(result.warnings)
         drafted = result.count
     share = actor.project.rules.blind_share
     if as_json:
@@ -111,10 +110,8 @@ def _draft_by_captioner(
     change_rules(actor=actor, **rules)  # First, since raters get each draft as it arrives.
     with running_jobs():
         job = start_drafting(actor=actor, choice=choice, retry_failed=retry_failed, **scope)
-    for failure in job.result["failures"]:
-        warn(f"{failure['clip']} has no draft. {failure['error']}")
-    if more := job.result["failed"] - len(job.result["failures"]):
-        warn(f"{more:,} more clips have no draft.")
+    failures = (f"{each['clip']} has no draft. {each['error']}" for each in job.result["failures"])
+    warn_of_first(failures, job.result["failed"])
     if not job.result["drafted"]:
         raise InputError("%(name)s gave no draft for any clip.", name=captioner.name)
     return job.result["drafted"]

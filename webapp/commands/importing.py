@@ -11,6 +11,7 @@ from annotation.importing.report import WARNINGS, ImportReport, Outcome
 from annotation.importing.undoing import preview_undo
 from annotation.models import Import
 from earmark.files.choosing import ColumnChoice, parse_mapping, parse_where
+from earmark.messages import MAX_LISTED
 from earmark.tables import ENCODING
 from projects.errors import explain
 from projects.models import Member
@@ -24,8 +25,6 @@ from webapp.terminal import (
     progress_bar,
     warn,
 )
-
-WARNINGS_SHOWN = 20  # Of each kind.
 
 
 @click.command()
@@ -124,7 +123,7 @@ def _errors(report: ImportReport) -> list[str]:
     questions = {table["name"]: table["question"] for table in report.tables if "question" in table}
     errors = []
     summary = report.summary()
-    for line in summary["examples"].get(Outcome.REFUSED, [])[:WARNINGS_SHOWN]:
+    for line in summary["examples"].get(Outcome.REFUSED, [])[:MAX_LISTED]:
         if question := questions.get(line["file"]):
             advice = question["advice"].replace("\n  COMMAND ", f"\n  {command} ")
             leave_out = shlex.join(["--leave-out", line["file"]])
@@ -167,13 +166,13 @@ def _print_columns(report: ImportReport) -> None:
 def _print_warnings(report: ImportReport) -> None:
     summary = report.summary()
     for outcome in WARNINGS:
-        shown = [line["detail"] for line in summary["examples"].get(outcome, [])[:WARNINGS_SHOWN]]
+        shown = [line["detail"] for line in summary["examples"].get(outcome, [])[:MAX_LISTED]]
         for text in (*shown, *_rest(summary["counts"][outcome])):
             warn(text)
 
 
 def _rest(count: int) -> list[str]:
-    more = count - WARNINGS_SHOWN
+    more = count - MAX_LISTED
     return [f"and {more:,} more like these; --report lists them all."] if more > 0 else []
 
 

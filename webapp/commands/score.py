@@ -16,6 +16,7 @@ from earmark.tables import ENCODING, FORMATS, write_csv
 from earmark.text.tokens import SCORING_TOKENIZERS
 from webapp.terminal import (
     column_option,
+    first_warnings,
     json_option,
     print_json,
     print_note,
@@ -136,7 +137,7 @@ def command(
 
     for _, notice in judge_notices(parse_metrics(metrics) if metrics else default_metrics(), judge):
         print_note(notice)
-    with progress_bar() as progress:
+    with first_warnings() as on_warning, progress_bar() as progress:
         result = earmark.score(
             candidates,
             references,
@@ -145,7 +146,7 @@ def command(
             settings={"judge": {"service": judge, "audio": audio}},
             columns=parse_mapping(columns),
             where=parse_where(where),
-            on_warning=warn,
+            on_warning=on_warning,
             on_columns=on_columns,
             progress=progress,
             **options,

@@ -11,7 +11,7 @@ from captioning.systems import scores_of
 from earmark.files.values import usual_code
 from earmark.services.captioners.answers import Usage
 from webapp.commands.operating import operator_of, running_jobs
-from webapp.terminal import json_option, print_json, print_note, warn
+from webapp.terminal import json_option, print_json, print_note, warn_of_first
 
 
 @click.command()
@@ -64,8 +64,8 @@ def command(
             retry_failed=retry_failed,
         )
     system = actor.project.systems.get(job=job)
-    for caption in system.captions.filter(error__isnull=False).select_related("clip"):
-        warn(f"{caption.clip} has no caption. {caption.reason}")
+    failed = system.captions.filter(error__isnull=False).select_related("clip")
+    warn_of_first(f"{caption.clip} has no caption. {caption.reason}" for caption in failed)
     if as_json:
         print_json({"name": system.name, **job.result})
     else:
