@@ -16,6 +16,7 @@ class ScriptedRater:
         self.connection = HTTPConnection("127.0.0.1", site.port, timeout=60)
         self.headers = {"Authorization": f"Bearer {token}", "Content-Type": "application/json"}
         self.acknowledged = []
+        self.clips = []
         self.submit_seconds = []
         self.faults = Counter()
 
@@ -32,6 +33,7 @@ class ScriptedRater:
         self._insist("PUT", f"{API}assignments/{assignment['id']}/annotation/", annotation)
         self.submit_seconds.append(time.perf_counter() - began)
         self.acknowledged.append(caption)
+        self.clips.append(assignment["clip"]["id"])
         return True
 
     def rate_all(self):
@@ -55,3 +57,22 @@ class ScriptedRater:
                 self.faults[response.status] += 1
             time.sleep(0.1)
         raise AssertionError(f"{method} {path} never succeeded: {self.faults}")
+
+
+class ScriptedListener(ScriptedRater):
+    def rate_one(self):
+        """False once no sheet is left."""
+        if not (content := self._insist("POST", f"{API}sheets/")):
+            return False
+        sheet = json.loads(content)
+        self._insist("POST", f"{API}sheets/", json.dumps({"after": sheet["id"]}))
+        self._insist("PUT", sheet["ratings_url"], json.dumps({"scores": scores_for(sheet)}))
+        return True
+
+
+def scores_for(sheet):
+    """A valid answer to a sheet of any kind, as the API gave it."""
+    ids = [caption["id"] for caption in sheet["captions"]]
+    if sheet["kind"] == "pairs":
+        return dict(zip(ids, ["better", "worse"], strict=True))
+    return dict.fromkeys(ids, 2 if sheet["kind"] == "scale" else {"marked": [], "missing": []})
