@@ -23,7 +23,7 @@ def fill_study(study, evaluators):
         }
         for slot, evaluator in enumerate(evaluators):
             sheet = Sheet(
-                study_clip=clip, evaluator=evaluator, slot=slot, state=Sheet.State.SUBMITTED,
+                study=study, study_clip=clip, evaluator=evaluator, slot=slot, state="submitted",
                 order=[[str(item), item] for item in merits], seconds=20, expires_at=now,
                 submitted_at=now,
             )  # fmt: skip

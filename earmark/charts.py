@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 PALETTE = ["#12968a", "#e08a2e", "#6f7fe0", "#d6607f", "#8a9a3a", "#8b8f98"]
 INK = "#586466"
 MAX_BINS = 80
+MAX_DOTS = 5_000  # More would hide each other, and make an SVG of megabytes.
 
 _STYLE: dict[Any, Any] = {
     "svg.fonttype": "none",
@@ -139,12 +140,13 @@ def scatter(
     groups: Mapping[str, Sequence[tuple[float, float]]], xlabel: str, ylabel: str, top: int
 ) -> str:
     """Points on a scale from 1 to `top`, with a diamond at each group's mean."""
+    every = sum(map(len, groups.values())) // (MAX_DOTS + 1) + 1
 
     def draw(axes: "Axes") -> None:
         means = []
         for points, colour in zip(groups.values(), cycle(PALETTE), strict=False):
             x, y = zip(*points, strict=True)
-            axes.plot(x, y, ".", color=colour, alpha=0.35, markeredgewidth=0)
+            axes.plot(x[::every], y[::every], ".", color=colour, alpha=0.35, markeredgewidth=0)
             means += axes.plot(fmean(x), fmean(y), "D", color=colour, markeredgecolor=INK, zorder=3)
         axes.set(xlabel=xlabel, ylabel=ylabel, yticks=range(1, top + 1))
         names = list(map(_shortened, groups))

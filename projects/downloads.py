@@ -2,14 +2,17 @@
 
 import io
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import IO, Any
 
+from django.core.cache import cache
 from django.core.files.storage import default_storage
 from django.http import FileResponse, Http404, HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
+from django.utils.translation import get_language
 
 from earmark.tables import ENCODING, FORMATS, Table, csv_text
+from projects.versions import digest_of
 
 # A stalled player must not hold a server thread while a long file trickles out.
 MAX_RANGE = 2 * 1024 * 1024
@@ -39,6 +42,13 @@ def table_download(
     if table is None or suffix not in FORMATS:
         raise Http404
     return download(f"{prefix}{name}.{suffix}", FORMATS[suffix](table))
+
+
+def chart_image(drawn_from: object, draw: Callable[[], str]) -> HttpResponse:
+    """An SVG for an `<img>`. It is drawn again when `drawn_from` changes, or the language."""
+    svg = cache.get_or_set(f"chart:{digest_of([drawn_from, get_language()])}", draw, 3600)
+    policy = {"Content-Security-Policy": "default-src 'none'; style-src 'unsafe-inline'"}
+    return HttpResponse(svg, "image/svg+xml", headers=policy)
 
 
 def stored_download(file_name: str, name: str) -> FileResponse:

@@ -4,6 +4,7 @@ from evaluation.models.reports import Report
 from evaluation.models.scores import Entry, Leaderboard, Note, Score, UploadedScores
 from evaluation.models.studies import (
     Item,
+    MetricPoints,
     Rating,
     Sheet,
     Study,
@@ -14,7 +15,7 @@ from evaluation.models.studies import (
 )
 
 __all__ = [
-    "Audit", "Entry", "Item", "Leaderboard", "Note", "PracticeAnswer", "PracticeSheet", "Rating",
-    "Report", "Score", "Sheet", "Study", "StudyClip", "StudyEvent", "StudyLink", "StudySystem",
-    "UploadedScores",
+    "Audit", "Entry", "Item", "Leaderboard", "MetricPoints", "Note", "PracticeAnswer",
+    "PracticeSheet", "Rating", "Report", "Score", "Sheet", "Study", "StudyClip", "StudyEvent",
+    "StudyLink", "StudySystem", "UploadedScores",
 ]  # fmt: skip

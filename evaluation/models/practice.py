@@ -16,6 +16,7 @@ class PracticeSheetQuerySet(models.QuerySet["PracticeSheet"]):
         judged = StudyClip.objects.filter(
             study__project=models.OuterRef("study__project"),
             study__closed_at=None,
+            clip__project=models.OuterRef("clip__project"),  # For the index of content hashes.
             clip__content_hash=models.OuterRef("clip__content_hash"),
         )
         answered = self.exclude(expected={}).exclude(clip__state=Clip.State.PRIVATE)

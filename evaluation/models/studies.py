@@ -100,7 +100,7 @@ class Study(Hideable):
     def lock(self) -> None:
         """Locks the row until the transaction ends, and reloads `closed_at`.
 
-        Submitting, closing and reopening all do this before they touch a sheet.
+        Handing out, submitting, closing and reopening all do this before they touch a sheet.
         """
         locked = Study.with_hidden.select_for_update(no_key=True)
         self.refresh_from_db(fields=["closed_at"], from_queryset=locked)
@@ -109,8 +109,13 @@ class Study(Hideable):
         """Also closes it, and takes back the sheets that evaluators are working on."""
         super().hide()
         Study.with_hidden.filter(pk=self.pk).update(closed_at=self.hidden_until)
-        held = Sheet.objects.filter(study_clip__study=self).held()
+        held = Sheet.objects.filter(study=self).held()
         held.update(state=Sheet.State.EXPIRED, slot=None)
+
+    @property
+    def positions(self) -> range:
+        """Those of its clips. They are in random order, so a random one is a random clip."""
+        return range(self.planned_sheets // self.evaluators_per_clip or 1)
 
     @property
     def is_timed(self) -> bool:
@@ -182,6 +187,16 @@ class StudyEvent(models.Model):
         ordering = ["id"]
 
 
+class MetricPoints(models.Model):
+    """Each rated caption's metrics and mean rating, from its study's latest analysis.
+
+    They may take tens of megabytes, which would slow every page and sheet that reads the study.
+    """
+
+    study = models.OneToOneField(Study, models.CASCADE, related_name="+")
+    by_item = models.JSONField()
+
+
 class StudyLink(models.Model):
     """Makes a crowd link lead to a study. The link outlives it, with the list of whom to pay."""
 
@@ -199,6 +214,9 @@ class StudyClip(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["study", "clip"], name="sampled_once")]
+        indexes = [
+            models.Index(fields=["study", "open_slots", "position"], name="study_clips_by_need")
+        ]
 
 
 class Item(models.Model):
@@ -216,7 +234,7 @@ class Item(models.Model):
 class SheetQuerySet(SlotHolderQuerySet["Sheet"]):
     def visible(self) -> Self:
         """Without those of a deleted study, which may not have been removed yet."""
-        return self.filter(study_clip__study__hidden_until=None)
+        return self.filter(study__hidden_until=None)
 
     def submitted(self) -> Self:
         return self.filter(state=Sheet.State.SUBMITTED)
@@ -224,6 +242,10 @@ class SheetQuerySet(SlotHolderQuerySet["Sheet"]):
     def answered(self) -> Self:
         """Those that their evaluator submitted, so without automatic ties."""
         return self.submitted().filter(is_automatic=False)
+
+    def to_show(self) -> Self:
+        """With their clips and studies, but not the analysis, which may have megabytes."""
+        return self.select_related("study", "study_clip__clip").defer("study__analysis")
 
 
 class Sheet(SlotHolder):
@@ -244,7 +266,9 @@ class Sheet(SlotHolder):
     clip_field, clip_path = "study_clip", "study_clip__clip"
 
     study_clip = models.ForeignKey(StudyClip, models.CASCADE, related_name="sheets")
-    evaluator = models.ForeignKey(Member, models.RESTRICT, related_name="sheets")
+    # That of its clip, kept here so that a study's sheets can be counted in one index.
+    study = models.ForeignKey(Study, models.CASCADE, related_name="sheets", db_index=False)
+    evaluator = models.ForeignKey(Member, models.RESTRICT, related_name="sheets", db_index=False)
     kind = models.CharField(max_length=16, choices=Purpose, default=Purpose.ORDINARY)
     state = models.CharField(max_length=16, choices=State, default=State.OPEN)
     order = models.JSONField()  # From the top: [opaque id, item id].
@@ -269,10 +293,22 @@ class Sheet(SlotHolder):
                 name="one_sheet_per_slot",
             ),
         ]
-
-    @property
-    def study(self) -> Study:
-        return self.study_clip.study
+        # Each has all the columns of the counts that are taken for every sheet.
+        indexes = [
+            models.Index(
+                fields=["study", "state", "pair", "slot", "study_clip"], name="sheets_by_study"
+            ),
+            models.Index(
+                fields=["evaluator", "state", "study", "is_automatic", "seconds"],
+                name="sheets_by_evaluator",
+            ),
+            models.Index(
+                fields=[
+                    "evaluator", "study", "kind", "state", "study_clip", "is_automatic", "has_decoy"
+                ],
+                name="sheets_by_purpose",
+            ),
+        ]  # fmt: skip
 
     @property
     def needs_slot(self) -> bool:

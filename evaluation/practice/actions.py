@@ -48,7 +48,7 @@ class Feedback:
 
 def practice_left(evaluator: Member, study: Study) -> QuerySet[PracticeSheet]:
     """Those that they have not had. Sheets that are added later do not interrupt their work."""
-    submitted = evaluator.sheets.submitted().filter(study_clip__study=study)
+    submitted = evaluator.sheets.submitted().filter(study=study)
     offered = study.practice_sheets.offered()
     return offered.filter(~Exists(submitted)).exclude(answers__evaluator=evaluator)
 

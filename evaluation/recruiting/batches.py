@@ -37,9 +37,7 @@ class CrowdBatch:
         return max(0, self.participation.link.batch_size - (self.submitted() | held).count())
 
     def _sheets(self) -> QuerySet[Sheet]:
-        return Sheet.objects.filter(
-            evaluator=self.participation.member_id, study_clip__study__in=self.studies
-        )
+        return Sheet.objects.filter(evaluator=self.participation.member_id, study__in=self.studies)
 
 
 def studies_for(evaluator: Member) -> QuerySet[Study]:

@@ -44,4 +44,4 @@ def studies_ready_for(evaluator: Member) -> Iterator[Study]:
 
 
 def _has_work(study: Study, evaluator: Member) -> bool:
-    return clips_left(evaluator).filter(study=study).exists() or abandoned_sheets(study).exists()
+    return clips_left(evaluator, study).exists() or abandoned_sheets(study).exists()

@@ -10,6 +10,7 @@ pages = [
     path("scores/<int:pk>/delete/", views.leaderboard_delete, name="delete"),
     path("scores/<int:pk>/clips/", views.clips, name="clips"),
     path("scores/<int:pk>/clips.csv", views.clips_csv, name="clips-csv"),
+    path("scores/<int:pk>/chart.svg", views.chart, name="chart"),
     path("scores/<int:pk>/tables/<slug:name>.<slug:suffix>", views.table_file, name="table"),
     path("scores/systems/new/", views.system_upload, name="upload"),
     path("scores/systems/<int:pk>/captions.csv", views.system_captions, name="system-captions"),

@@ -32,7 +32,7 @@ from evaluation.scoring.uploads import captions_download
 from evaluation.scoring.withholding import public_result
 from projects.access import for_admins
 from projects.deletion import confirm_deletion
-from projects.downloads import table_download
+from projects.downloads import chart_image, table_download
 from projects.errors import errors_shown_on
 from projects.models import Member
 from projects.pages import page_of
@@ -79,9 +79,16 @@ def detail(request: HttpRequest, actor: Member, pk: int) -> HttpResponse:
             "commonest": commonest_table(result, _),
             "repetition": results.repetition_table(result),
             "languages": results.languages_table(leaderboard),
-            "chart": results.interval_chart(result, column),
         }
     return render(request, "scoring/leaderboard.html", context)
+
+
+@for_admins
+def chart(request: HttpRequest, actor: Member, pk: int) -> HttpResponse:
+    leaderboard, result = scored_or_404(actor, pk)
+    column = _chosen_column(request, result)
+    drawn_from = ["leaderboard", leaderboard.result, column]
+    return chart_image(drawn_from, lambda: results.interval_chart(result, column))
 
 
 @for_admins

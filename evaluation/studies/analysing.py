@@ -17,7 +17,7 @@ from earmark.scoring.against_people import KnownScores, RatedCaption, agreement_
 from earmark.scoring.columns import given_column
 from earmark.statistics.kinds import analyse_study
 from earmark.statistics.results.base import Result
-from evaluation.models import Item, Sheet, Study, StudyEvent
+from evaluation.models import Item, MetricPoints, Sheet, Study, StudyEvent
 from evaluation.scoring.uploads import uploaded_scores
 from evaluation.studies.lifecycle import stop_study
 from evaluation.studies.progress import first_adapted, is_look_due, record_event, sheets_in_use
@@ -66,8 +66,20 @@ def update_analysis(study: Study, progress: Progress, *, with_metrics: bool = Tr
     newest.update(analysis=study.analysis, analysed_at=read_at)
     if with_metrics:
         progress("Comparing metrics with listeners", 0, 0)
-        study.analysis["metrics"] = correlate_metrics(submissions, ratings, progress)
-        newest.update(analysis=study.analysis)
+        metrics = correlate_metrics(submissions, ratings, progress)
+        study.analysis["metrics"] = _with_few_captions(metrics)
+        with transaction.atomic():
+            if newest.update(analysis=study.analysis):
+                MetricPoints.objects.filter(study=study).delete()
+                MetricPoints.objects.create(study=study, by_item=metrics["captions"])
+
+
+def _with_few_captions(metrics: Mapping[str, Any]) -> dict[str, Any]:
+    """Keeps only the captions that are listed as disagreements, and notes how many there were."""
+    points, columns = metrics["captions"], metrics["columns"].values()
+    listed = {key for each in columns for key in [*each["overrated"], *each["underrated"]]}
+    few = {key: point for key, point in points.items() if key in listed}
+    return {**metrics, "captions": few, "scored": len(points)}
 
 
 @transaction.atomic

@@ -7,10 +7,11 @@ import math
 import random
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from statistics import median
 from typing import Any
 
-from django.db.models import QuerySet
+from django.db.models import Count, Q, QuerySet
 
 from annotation.rating.checks import FASTEST_PLAYBACK, pick_decoy
 from earmark.files.rating_records import REFERENCES, is_references
@@ -37,21 +38,28 @@ class CheckSchedule:
     def __init__(self, study: Study, evaluator: Member) -> None:
         self._study = study
         self._seed = f"{study.seed}:{evaluator.pk}"
-        sheets = evaluator.sheets.filter(study_clip__study=study, is_automatic=False)
-        self._earlier = list(sheets.values_list("kind", "has_decoy"))
+        self._earlier = evaluator.sheets.filter(study=study, is_automatic=False)
 
     def wants_decoy(self) -> bool:
-        given = sum(has_decoy for _, has_decoy in self._earlier)
-        return self._study.check_decoys and self._is_due("decoy", given, first=1)
+        return self._study.check_decoys and self._is_due("decoy", self._given["decoys"], first=1)
 
     def wants_repeat(self, *, last_chance: bool = False) -> bool:
-        given = sum(kind == Sheet.Purpose.REPEAT for kind, _ in self._earlier)
-        is_due = not given if last_chance else self._is_due("repeat", given, first=6)
-        return self._study.check_repeats and is_due
+        if not self._study.check_repeats:
+            return False
+        given = self._given["repeats"]
+        return not given if last_chance else self._is_due("repeat", given, first=6)
+
+    @cached_property
+    def _given(self) -> dict[str, int]:
+        return self._earlier.aggregate(
+            sheets=Count("*"),
+            decoys=Count("pk", Q(has_decoy=True)),
+            repeats=Count("pk", Q(kind=Sheet.Purpose.REPEAT)),
+        )
 
     def _is_due(self, check: str, given: int, first: int) -> bool:
         delay = random.Random(f"{self._seed}:{check}:{given}").randrange(4)
-        return len(self._earlier) >= first + given * SHEETS_PER_CHECK + delay
+        return self._given["sheets"] >= first + given * SHEETS_PER_CHECK + delay
 
 
 def sheets_with_checks(study: Study, ordinary: int) -> int:
@@ -71,8 +79,10 @@ def decoy_items(clip: StudyClip, count: int, allowed: QuerySet[StudyClip]) -> li
 
     References make the better check, as the decoy and beside it: only the sound tells them apart.
     """
-    others = list(allowed.exclude(pk=clip.pk).values_list("pk", flat=True))
-    sample = random.sample(others, min(len(others), DECOY_CANDIDATES))
+    positions = clip.study.positions
+    drawn = random.sample(positions, min(len(positions), 3 * DECOY_CANDIDATES))  # Some are barred.
+    others = allowed.filter(pk__in=clip.study.clips.filter(position__in=drawn)).exclude(pk=clip.pk)
+    sample = list(others.order_by("?").values_list("pk", flat=True)[:DECOY_CANDIDATES])
     candidates, own = Item.objects.filter(study_clip__in=sample), list(clip.items.order_by("?"))
     for items in (candidates.filter(system__in=REFERENCES), candidates):
         by_text = {item.text: item for item in items.order_by("?")}

@@ -138,8 +138,7 @@ class EvaluatorView(ProjectAPIView):
 
     def sheet(self) -> Sheet:
         shown = self.actor.sheets.visible().filter(is_automatic=False)
-        sheets = shown.select_related("study_clip__study", "study_clip__clip")
-        return get_object_or_404(sheets.defer("study_clip__study__analysis"), pk=self.kwargs["pk"])
+        return get_object_or_404(shown.to_show(), pk=self.kwargs["pk"])
 
 
 class Sheets(EvaluatorView):

@@ -19,6 +19,8 @@ from projects.models import Clip, Member, Role
 
 Type = StudyEvent.Type
 
+LISTENERS_SHOWN = 24
+
 
 class Tally(NamedTuple):
     clips: int
@@ -26,15 +28,21 @@ class Tally(NamedTuple):
     wanted: int  # For the clips in use, so at most `Study.planned_sheets`.
 
 
-def clips_in_use(study: Study) -> QuerySet[StudyClip]:
-    """The clips whose ratings count: all but those that an admin has excluded or kept private.
+def withheld_clips(study: Study) -> QuerySet[StudyClip]:
+    """The clips whose ratings do not count: those that an admin has excluded or kept private.
 
     A flag alone hides a clip, but leaves it in the results.
     """
-    flagged = Coalesce(OuterRef("clip__private_through"), OuterRef("clip"))
+    flagged = Coalesce(OuterRef("private_through"), OuterRef("pk"))
     undecided = Flag.objects.filter(clip=flagged, reason=Flag.Reason.PRIVATE, resolved_at=None)
-    is_hidden = Q(clip__state=Clip.State.PRIVATE, clip__state_before_private=Clip.State.ACTIVE)
-    return study.clips.filter(Q(clip__state=Clip.State.ACTIVE) | (is_hidden & Exists(undecided)))
+    is_hidden = Q(state=Clip.State.PRIVATE, state_before_private=Clip.State.ACTIVE)
+    inactive = Clip.objects.inactive().filter(project=study.project_id)
+    return study.clips.filter(clip__in=inactive.exclude(is_hidden & Exists(undecided)))
+
+
+def clips_in_use(study: Study) -> QuerySet[StudyClip]:
+    """The clips whose ratings count."""
+    return study.clips.exclude(pk__in=withheld_clips(study))
 
 
 def visible_clips(study: Study) -> QuerySet[StudyClip]:
@@ -43,7 +51,7 @@ def visible_clips(study: Study) -> QuerySet[StudyClip]:
 
 
 def sheets_in_use(study: Study) -> QuerySet[Sheet]:
-    return Sheet.objects.filter(study_clip__in=clips_in_use(study))
+    return study.sheets.exclude(study_clip__in=withheld_clips(study))
 
 
 def counted_sheets(study: Study) -> QuerySet[Sheet]:
@@ -52,7 +60,7 @@ def counted_sheets(study: Study) -> QuerySet[Sheet]:
 
 def abandoned_sheets(study: Study) -> SheetQuerySet:
     """Overdue sheets that still hold a slot."""
-    return Sheet.objects.overdue().filter(study_clip__study=study).exclude(slot=None)
+    return Sheet.objects.overdue().filter(study=study).exclude(slot=None)
 
 
 def tally(study: Study) -> Tally:
@@ -60,17 +68,18 @@ def tally(study: Study) -> Tally:
     return Tally(clips, counted_sheets(study).count(), clips * study.evaluators_per_clip)
 
 
-def latest_listeners(study: Study, most: int = 24) -> list[tuple[str, int]]:
+def latest_listeners(study: Study) -> list[tuple[str, int]]:
     """The names of those who answered most recently, and how many of their sheets count."""
-    sheets = Sheet.objects.answered().filter(study_clip__study=study).exclude(slot=None)
+    sheets = study.sheets.answered().exclude(slot=None)
     counts = sheets.values_list("evaluator__user__name").annotate(Count("pk"))
-    return list(counts.alias(latest=Max("submitted_at")).order_by("-latest")[:most])
+    return list(counts.alias(latest=Max("submitted_at")).order_by("-latest")[:LISTENERS_SHOWN])
 
 
 def is_complete(study: Study) -> bool:
-    return counted_sheets(study).exists() and not (
-        clips_in_use(study).filter(open_slots__gt=0).exists()
-        or sheets_in_use(study).filter(state=Sheet.State.OPEN).exclude(slot=None).exists()
+    return (
+        not clips_in_use(study).filter(open_slots__gt=0).exists()
+        and not sheets_in_use(study).filter(state=Sheet.State.OPEN).exclude(slot=None).exists()
+        and counted_sheets(study).exists()
     )
 
 
@@ -102,7 +111,7 @@ def clips_have_changed(study: Study) -> bool:
     """Whether a clip has left the study, or come back, since its analysis."""
     if not study.analysis:
         return False
-    withheld = sorted(study.clips.exclude(pk__in=clips_in_use(study)).values_list("pk", flat=True))
+    withheld = sorted(withheld_clips(study).values_list("pk", flat=True))
     if "withheld" in study.analysis:
         return withheld != study.analysis["withheld"]
     return len(withheld) != study.analysis["sheets"]["withheld_clips"]  # Stored by version 1.0.
@@ -120,30 +129,45 @@ def analysis_is_stale(study: Study) -> bool:
 
 def clips_for(evaluator: Member) -> QuerySet[StudyClip]:
     """The clips an evaluator may judge: active ones whose captions they did not write or edit."""
-    return (
-        StudyClip.objects.filter(study__project=evaluator.project, clip__state=Clip.State.ACTIVE)
-        .exclude(clip__in=evaluator.captions.values("clip"))
-        .exclude(clip__in=Revision.objects.filter(replaced_by=evaluator).values("caption__clip"))
-    )
+    captions = Caption.objects.filter(clip=OuterRef("clip"))
+    is_theirs = Q(member=evaluator) | Q(revisions__replaced_by=evaluator)
+    is_active = Exists(Clip.objects.filter(pk=OuterRef("clip"), state=Clip.State.ACTIVE))
+    return StudyClip.objects.filter(is_active, ~Exists(captions.filter(is_theirs)))
 
 
-def clips_left(evaluator: Member) -> QuerySet[StudyClip]:
-    """Those of `clips_for` that have a free slot and that the evaluator has not had yet."""
-    seen = evaluator.sheets.filter(kind=Sheet.Purpose.ORDINARY).exclude(state=Sheet.State.EXPIRED)
-    unfilled = clips_for(evaluator).filter(study__closed_at=None, open_slots__gt=0)
-    return unfilled.exclude(pk__in=seen.values("study_clip"))
+def unseen_clips(evaluator: Member, study: Study) -> QuerySet[StudyClip]:
+    """Those of `clips_for` in the study that the evaluator has not had, or has only let expire."""
+    seen = _seen_sheets(evaluator).filter(study_clip=OuterRef("pk"))
+    return clips_for(evaluator).filter(~Exists(seen), study=study)
+
+
+def clips_left(evaluator: Member, study: Study) -> QuerySet[StudyClip]:
+    return unseen_clips(evaluator, study).filter(open_slots__gt=0)
+
+
+def count_clips_left(evaluator: Member, study: Study) -> int:
+    """The number of `clips_left`. Only the clips that they cannot have are read, not all."""
+    inactive = Clip.objects.inactive().filter(project=study.project_id).values("pk")
+    edited = Revision.objects.filter(replaced_by=evaluator).order_by().values("caption__clip")
+    barred = study.clips.filter(clip__in=inactive.union(evaluator.captions.values("clip"), edited))
+    seen = _seen_sheets(evaluator).filter(study=study).values("study_clip")
+    unfilled = study.clips.filter(open_slots__gt=0)
+    return unfilled.exclude(pk__in=seen.union(barred.values("pk"), all=True)).count()
+
+
+def _seen_sheets(evaluator: Member) -> QuerySet[Sheet]:
+    return evaluator.sheets.not_expired().filter(kind=Sheet.Purpose.ORDINARY)
 
 
 def workload(evaluator: Member) -> dict[str, float | None]:
     """The evaluator's progress in all studies or, for a crowd participant, in their batch."""
-    submitted: QuerySet[Sheet] = evaluator.sheets.answered()
-    left = clips_left(evaluator)
-    if batch := batch_of(evaluator):
-        submitted, left = batch.submitted(), left.filter(study__in=batch.studies)[: batch.room()]
-    held = evaluator.sheets.held()
+    batch = batch_of(evaluator)
+    submitted = batch.submitted() if batch else evaluator.sheets.answered()
+    studies = (batch.studies if batch else evaluator.project.studies).filter(closed_at=None)
+    left = sum(count_clips_left(evaluator, study) for study in studies.only("project"))
     return {
-        **submitted.aggregate(done=Count("pk"), mean_seconds=Avg("seconds")),
-        "left": held.count() + left.count(),
+        **submitted.aggregate(done=Count("*"), mean_seconds=Avg("seconds")),
+        "left": evaluator.sheets.held().count() + (min(left, batch.room()) if batch else left),
     }
 
 
@@ -157,10 +181,10 @@ def is_look_due(study: Study, done: int | None = None) -> bool:
     """Whether `done` sheets, by default all that count, reach a planned look not yet taken."""
     if study.closed_at or not (study.stops_early or kind_of(study).is_adaptive(study)):
         return False
-    now = tally(study)
     last = study.events.filter(type=Type.LOOK).aggregate(sheets=Max("sheets", default=0))["sheets"]
-    done = now.done if done is None else done
-    return done < now.wanted and any(last < count <= done for count in looks(study.planned_sheets))
+    done = counted_sheets(study).count() if done is None else done
+    is_reached = any(last < count <= done for count in looks(study.planned_sheets))
+    return is_reached and done < tally(study).wanted
 
 
 def was_stopped(study: Study) -> bool:

@@ -2,10 +2,9 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import cache, partial
 from typing import Any
 
-from django.core.cache import cache
-from django.utils.translation import get_language
 from django.utils.translation import gettext as _
 
 from captioning.systems import training_overlap
@@ -21,10 +20,10 @@ from earmark.statistics.results.figures import Wording
 from earmark.statistics.significance import looks
 from earmark.tables import Table
 from evaluation.audits.report import audit_section
-from evaluation.models import Item, Study
+from evaluation.models import Item, MetricPoints, Study
 from evaluation.studies.checks import MARKS
 from evaluation.studies.kinds import kind_of
-from evaluation.studies.kinds.base import title_of
+from evaluation.studies.kinds.base import Figure, title_of
 from evaluation.studies.methods import exclusions, machine_references, methods
 from evaluation.studies.progress import (
     clips_in_use,
@@ -34,7 +33,6 @@ from evaluation.studies.progress import (
     visible_clips,
     was_stopped,
 )
-from projects.versions import digest_of
 
 PLOTTED = ("semantic", "cider_d", "rouge_l", "bleu_4")
 NO_METRICS: Mapping[str, Any] = {"captions": {}, "columns": {}, "undefined": {}, "left_out": 0}
@@ -57,7 +55,28 @@ def result_of(study: Study) -> Result:
 def current_analysis(study: Study) -> dict[str, Any]:
     """The stored analysis, with its figures as `result_of` gives them."""
     figures = result_of(study).as_json()
-    return {**(study.analysis or {}), "trusted": figures.pop("trusted", None), "all": figures}
+    analysis = {**(study.analysis or {}), "trusted": figures.pop("trusted", None), "all": figures}
+    if analysis["metrics"]:
+        analysis["metrics"] = analysis["metrics"] | {"captions": _all_points(study)}
+        analysis["metrics"].pop("scored", None)
+    return analysis
+
+
+def _metrics(study: Study) -> Mapping[str, Any]:
+    return (study.analysis or {}).get("metrics") or NO_METRICS
+
+
+def _scored_columns(study: Study) -> Mapping[str, Any]:
+    """The metrics' columns, if the study's kind gives each caption a score to set against them."""
+    metrics = _metrics(study)
+    return metrics["columns"] if metrics.get("scored", metrics["captions"]) else {}
+
+
+def _all_points(study: Study) -> dict[str, Any]:
+    """Every rated caption's scores. Releases up to 1.1 stored them all in the analysis."""
+    if "scored" not in _metrics(study):
+        return _metrics(study)["captions"]
+    return MetricPoints.objects.get(study=study).by_item
 
 
 def ignores_recordings(study: Study) -> bool:
@@ -91,11 +110,9 @@ def study_section(
     if not (analysis := study.analysis):
         return None
     result, wording = result_of(study), wording_for(study)
-    metrics = analysis["metrics"] or NO_METRICS
-    scored = metrics["columns"] if metrics["captions"] else {}
+    metrics, scored = _metrics(study), _scored_columns(study)
     metric = metric if metric in scored else headline(scored) or next(iter(scored), "")
-    drawn_from = [study.seed, study.analysed_at, study.criteria, bool(metric), get_language()]
-    key = f"study-plots:{digest_of(drawn_from)}"
+    figures, scatters = study_figures(study, result)
     deleted, verdict = list(_deleted_systems(study, result)), result.verdict(wording)
     groups = _table_groups(study, analysis, result, names or {})
     return {
@@ -118,7 +135,8 @@ def study_section(
         "methods": methods(study, result, wording),
         "groups": groups,
         "tables": [table for tables in groups.values() for table in tables],
-        "plots": cache.get_or_set(key, lambda: _plots(study, result, metrics, wording), 3600),
+        "figures": list(enumerate(figures)),
+        "scatters": list(enumerate(scatters, start=len(figures))),
         "examples": _examples(study, analysis.get("examples", []), wording),
         "metric": metric,
         "metrics": {name: LABELS.get(name, name) for name in [*LABELS, *scored] if name in scored},
@@ -127,6 +145,28 @@ def study_section(
         "signatures": sorted(column["signature"] for column in metrics["columns"].values()),
         "disagreements": _disagreements(study, metrics, metric, wording) if metric else [],
     }
+
+
+def study_figures(study: Study, result: Result) -> tuple[list[Figure], list[Figure]]:
+    """The charts of the result, and those of metrics against listeners."""
+    wording, scored = wording_for(study), _scored_columns(study)
+    read_points = cache(partial(_all_points, study))
+
+    def scatter(column: str, label: str) -> str:
+        points: dict[str, list[tuple[float, float]]] = {n: [] for n in result.standings[0].order}
+        for caption in read_points().values():
+            if column in caption:
+                points[caption["system"]].append((caption[column], caption["human"]))
+        groups = {wording.label(name): own for name, own in points.items() if own}
+        axis = wording.about(result.standings[0].criterion, _("Listeners' mean score"))
+        return charts.scatter(groups, label, axis, study.top_score)
+
+    scatters = []
+    for column in [each for each in PLOTTED if each in scored] or scored:
+        label = _(LABELS[column]) if column in LABELS else column
+        description = _("%(label)s against listeners' scores") % {"label": label}
+        scatters.append(Figure(partial(scatter, column, label), description))
+    return kind_of(study).figures(study, result, wording), scatters
 
 
 def distance_from_decision(study: Study) -> dict[str, Any] | None:
@@ -166,7 +206,7 @@ def _table_groups(
         )
         for table in ([*trusted.tables(wording), *trusted.details(wording)] if trusted else [])
     ]
-    columns = (analysis["metrics"] or NO_METRICS)["columns"]
+    columns = _metrics(study)["columns"]
     groups = {
         "main": tables[:1],
         "tests": tables[1:],
@@ -202,22 +242,6 @@ def _deleted_systems(study: Study, result: Result) -> Iterator[str]:
             "The system %(name)s of this study has been deleted. A system that has its name now "
             "is another one."
         ) % {"name": name}
-
-
-def _plots(
-    study: Study, result: Result, metrics: Mapping[str, Any], wording: Wording
-) -> dict[str, Any]:
-    scatters = {}
-    for column in [each for each in PLOTTED if each in metrics["columns"]] or metrics["columns"]:
-        points: dict[str, list[tuple[float, float]]] = {n: [] for n in result.standings[0].order}
-        for caption in metrics["captions"].values():
-            if column in caption:
-                points[caption["system"]].append((caption[column], caption["human"]))
-        if scored := {wording.label(name): own for name, own in points.items() if own}:
-            label = _(LABELS[column]) if column in LABELS else column
-            axis = wording.about(result.standings[0].criterion, _("Listeners' mean score"))
-            scatters[label] = charts.scatter(scored, label, axis, study.top_score)
-    return {"figures": kind_of(study).figures(study, result, wording), "metrics": scatters}
 
 
 def _metric_notes(metrics: Mapping[str, Any]) -> Iterator[str]:

@@ -1,4 +1,7 @@
-"""Hands sheets to evaluators, and stores, corrects or skips them."""
+"""Hands sheets to evaluators, and stores, corrects or skips them.
+
+Each transaction here locks its studies first, so none can deadlock another over clips or sheets.
+"""
 
 import random
 import secrets
@@ -6,7 +9,8 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from django.core.exceptions import PermissionDenied
-from django.db import transaction
+from django.db import connection, transaction
+from django.db.models import Exists, OuterRef, QuerySet
 from django.utils import timezone
 
 from annotation.crowds.participants import keep_place, record_activity
@@ -15,8 +19,8 @@ from annotation.models import Participant
 from annotation.rating.eligibility import is_stopped, record_skip, require_consent
 from annotation.rating.flags import flag_clip
 from earmark.errors import InputError
-from evaluation.models import Item, Rating, Sheet, Study
-from evaluation.recruiting.batches import CrowdBatch, batch_of
+from evaluation.models import Item, Rating, Sheet, Study, StudyClip
+from evaluation.recruiting.batches import CrowdBatch, batch_of, open_studies_for
 from evaluation.recruiting.eligibility import studies_ready_for
 from evaluation.studies.checks import CheckSchedule, decoy_items, repeat_items
 from evaluation.studies.jobs import start_analysis
@@ -24,9 +28,9 @@ from evaluation.studies.kinds import kind_of
 from evaluation.studies.progress import (
     abandoned_sheets,
     clips_for,
-    clips_left,
     is_complete,
     is_look_due,
+    unseen_clips,
     was_stopped,
 )
 from evaluation.studies.shown_text import shown_texts
@@ -40,6 +44,7 @@ def next_sheet(*, actor: Member, after: int | None = None) -> Sheet | None:
     """The evaluator's open sheet, or a new one. `after` asks for the one after that sheet."""
     actor.require(Role.EVALUATOR)
     require_consent(actor)
+    _lock_open_studies(actor)
     has_place = keep_place(actor, Role.EVALUATOR)
     actor.lock()
     batch = batch_of(actor)
@@ -47,15 +52,26 @@ def next_sheet(*, actor: Member, after: int | None = None) -> Sheet | None:
         require_headphones(actor)  # Its page tells them why.
     may_work = has_place and not is_stopped(actor)
     held = actor.sheets.held()
-    withdrawn = held.exclude(study_clip__in=clips_for(actor)) if may_work else held
+    withdrawn = held.filter(~_is_allowed(actor)) if may_work else held
     withdrawn.release(Sheet.State.EXPIRED)
-    if sheet := next((sheet for sheet in held.order_by("id") if sheet.pk != after), None):
+    if sheet := next((sheet for sheet in held.to_show().order_by("id") if sheet.pk != after), None):
         held.update(expires_at=lease_end())
     elif may_work:
         sheet = _first_new_sheet(actor, batch)
     if batch:
         record_activity(actor, Role.EVALUATOR, has_work=held.exists() or after is not None)
     return sheet
+
+
+def _lock_open_studies(evaluator: Member) -> None:
+    if connection.features.has_select_for_update:
+        studies = open_studies_for(evaluator).select_for_update(no_key=True, of=["self"])
+        list(studies.order_by("pk").only("pk"))
+
+
+def _is_allowed(evaluator: Member) -> Exists:
+    """The condition on a sheet that the evaluator may still judge its clip."""
+    return Exists(clips_for(evaluator).filter(pk=OuterRef("study_clip")))
 
 
 def _first_new_sheet(evaluator: Member, batch: CrowdBatch | None) -> Sheet | None:
@@ -87,12 +103,11 @@ def _ordinary_sheet(evaluator: Member, study: Study) -> Sheet | None:
     So ties come in at the same rate as votes, and a look at any time is not biased by them. They
     wait for an evaluator's first answer if they can: someone who only looks must not count.
     """
-    # The least judged first, so that a study that stops early still covers its clips evenly.
-    left = clips_left(evaluator).filter(study=study).order_by("-open_slots", "?")
-    takes_ties = evaluator.sheets.answered().filter(study_clip__study=study).exists()
+    unseen = unseen_clips(evaluator, study)
+    takes_ties = evaluator.sheets.answered().filter(study=study).exists()
     passed: list[int] = []
     while True:
-        if (clip := left.exclude(pk__in=passed).first()) is None:
+        if (clip := _least_judged(study, unseen.exclude(pk__in=passed))) is None:
             # Overdue sheets expire only when someone runs out, so a break rarely loses one.
             if abandoned_sheets(study).release(Sheet.State.EXPIRED):
                 continue
@@ -102,6 +117,7 @@ def _ordinary_sheet(evaluator: Member, study: Study) -> Sheet | None:
             continue
         key = {"study_clip": clip, "evaluator": evaluator, "kind": Sheet.Purpose.ORDINARY}
         sheet = Sheet.objects.filter(**key).first() or Sheet(**key)
+        sheet.study, sheet.study_clip = study, clip
         with transaction.atomic():
             if not sheet.take_slot():
                 continue
@@ -117,6 +133,16 @@ def _ordinary_sheet(evaluator: Member, study: Study) -> Sheet | None:
                 transaction.set_rollback(True)  # Gives the slot back.
 
 
+def _least_judged(study: Study, clips: QuerySet[StudyClip]) -> StudyClip | None:
+    """One of the least judged, at random. So a study that stops early covers its clips evenly."""
+    unfilled = clips.filter(open_slots__gt=0).order_by("-open_slots")
+    if (most_open := unfilled.values_list("open_slots", flat=True).first()) is None:
+        return None
+    # Not from `unfilled`: given both conditions on the column, SQLite reads and sorts them all.
+    in_order = clips.filter(open_slots=most_open).order_by("position")
+    return in_order.filter(position__gte=random.choice(study.positions)).first() or in_order.first()
+
+
 def _store_tie(study: Study, sheet: Sheet, value: Any) -> None:
     sheet.is_automatic, sheet.state = True, Sheet.State.SUBMITTED
     sheet.submitted_at = timezone.now()
@@ -130,21 +156,35 @@ def _check_sheet(evaluator: Member, study: Study, purpose: Sheet.Purpose) -> She
 
     It has as many captions as the earlier sheet, so a decoy takes the place of one.
     """
-    allowed = clips_for(evaluator).filter(study=study)
-    checked = evaluator.sheets.exclude(kind=Sheet.Purpose.ORDINARY).values("study_clip")
-    earlier = evaluator.sheets.answered().filter(study_clip__in=allowed.exclude(pk__in=checked))
-    # From the older half, which is less well remembered.
-    choices = list(earlier.order_by("submitted_at").values_list("study_clip", "order"))
-    if not choices:
+    if (earlier := _sheet_to_check(evaluator, study)) is None:
         return None
-    clip_id, order = random.choice(choices[: len(choices) // 2 + 1])
-    clip = study.clips.get(pk=clip_id)
+    clip = study.clips.get(pk=earlier.study_clip_id)
     own = clip.items.in_bulk()
-    shown = [own[pk] for _, pk in order if pk in own]
+    shown = [own[pk] for _, pk in earlier.order if pk in own]
     is_repeat = purpose == Sheet.Purpose.REPEAT
-    items = repeat_items(shown) if is_repeat else decoy_items(clip, len(shown), allowed)
-    sheet = Sheet(study_clip=clip, evaluator=evaluator, kind=purpose, has_decoy=not is_repeat)
+    items = (
+        repeat_items(shown) if is_repeat else decoy_items(clip, len(shown), clips_for(evaluator))
+    )
+    sheet = Sheet(
+        study=study, study_clip=clip, evaluator=evaluator, kind=purpose, has_decoy=not is_repeat
+    )
     return _open(sheet, items) if items else None
+
+
+def _sheet_to_check(evaluator: Member, study: Study) -> Sheet | None:
+    """One at random of their answered sheets whose clip has had no check.
+
+    It is from the older half, which is less well remembered.
+    """
+    own = evaluator.sheets.filter(study=study)
+    checked = own.filter(kind__in=[Sheet.Purpose.REPEAT, Sheet.Purpose.DECOY]).values("study_clip")
+    unchecked = own.answered().filter(kind=Sheet.Purpose.ORDINARY).exclude(study_clip__in=checked)
+    ids = sorted(unchecked.values_list("pk", flat=True))
+    middle = len(ids) // 2 + 1
+    for pk in [*random.sample(ids[:middle], len(ids[:middle])), *ids[middle:]]:
+        if sheet := Sheet.objects.filter(_is_allowed(evaluator), pk=pk).first():
+            return sheet
+    return None
 
 
 def _open(sheet: Sheet, items: Sequence[Item] = ()) -> Sheet:
@@ -215,8 +255,8 @@ def _lock(actor: Member, sheet: Sheet) -> None:
     actor.require(Role.EVALUATOR)
     if sheet.evaluator_id != actor.pk:
         raise PermissionDenied
-    actor.lock()
     sheet.study.lock()
+    actor.lock()
     sheet.lock_clip()
     sheet.refresh_from_db(fields=["state", "slot", "replaced_scores", "submitted_at"])
 

@@ -15,6 +15,7 @@ pages = [
     path("studies/<int:pk>/reopen/", views.study_reopen, name="reopen"),
     path("studies/<int:pk>/delete/", views.study_delete, name="delete"),
     path("studies/<int:pk>/ratings.csv", views.study_ratings, name="ratings"),
+    path("studies/<int:pk>/charts/<int:number>.svg", views.study_chart, name="chart"),
     path("studies/<int:pk>/tables/<slug:name>.<slug:extension>", views.study_table, name="table"),
 ]
 endpoints = [

@@ -5,7 +5,7 @@ from functools import partial
 from typing import Any
 
 from django.contrib import messages
-from django.http import HttpRequest, HttpResponse
+from django.http import Http404, HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
@@ -33,10 +33,16 @@ from evaluation.studies.progress import (
     was_stopped,
 )
 from evaluation.studies.records import ratings_csv
-from evaluation.studies.report import distance_from_decision, study_section, study_tables
+from evaluation.studies.report import (
+    distance_from_decision,
+    result_of,
+    study_figures,
+    study_section,
+    study_tables,
+)
 from projects.access import for_admins, for_members
 from projects.deletion import confirm_deletion
-from projects.downloads import table_download
+from projects.downloads import chart_image, table_download
 from projects.errors import errors_shown_on
 from projects.models import Job, Member, Role
 from projects.pages import is_loopback, link_for_others
@@ -82,8 +88,10 @@ def planner(request: HttpRequest, actor: Member) -> HttpResponse:
 @for_admins
 def study_detail(request: HttpRequest, actor: Member, pk: int) -> HttpResponse:
     study = get_object_or_404(actor.project.studies, pk=pk)
-    judges = actor.project.members.filter(sheets__study_clip__study=study).select_related("user")
-    names = {member.pseudonym: f"{member} ({member.pseudonym})" for member in judges.distinct()}
+    judges = actor.project.members.filter(pk__in=study.sheets.values("evaluator")).select_related(
+        "user"
+    )
+    names = {member.pseudonym: f"{member} ({member.pseudonym})" for member in judges}
     context = {
         **(so_far := _sheets_so_far(study)),
         "kind": kind_of(study),
@@ -184,6 +192,16 @@ def study_table(
     study = get_object_or_404(actor.project.studies, pk=pk)
     prefix = "generated-" if actor.project.is_generated else ""
     return table_download(study_tables(study), name, extension, prefix)
+
+
+@for_admins
+def study_chart(request: HttpRequest, actor: Member, pk: int, number: int) -> HttpResponse:
+    study = get_object_or_404(actor.project.studies, pk=pk, analysis__isnull=False)
+    figures = [each for group in study_figures(study, result_of(study)) for each in group]
+    if number >= len(figures):
+        raise Http404
+    drawn_from = ["study", pk, study.seed, study.analysed_at, study.criteria, number]
+    return chart_image(drawn_from, figures[number].draw)
 
 
 @never_cache

@@ -29,6 +29,9 @@ class ClipQuerySet(models.QuerySet["Clip"]):
         """Those that raters may be given: in use, and with sound."""
         return self.filter(state=Clip.State.ACTIVE).with_audio()
 
+    def inactive(self) -> Self:
+        return self.exclude(state=Clip.State.ACTIVE)
+
     def for_practice(self) -> Self:
         return self.filter(state=Clip.State.PRACTICE).with_audio()
 
@@ -107,6 +110,7 @@ class Clip(models.Model):
                 condition=Q(private_through__isnull=False),
                 name="private_through_others",
             ),
+            models.Index(fields=["project"], condition=~Q(state="active"), name="inactive_clips"),
         ]
 
     def __str__(self) -> str:

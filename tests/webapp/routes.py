@@ -112,7 +112,7 @@ def known_routes(world):
         (ADMIN, pk(world.leaderboard), """scoring:detail scoring:settings scoring:clips
             scoring:clips-csv api:leaderboard api:leaderboard-scores"""),
         (ADMIN, pk(world.leaderboard, name="scores", suffix="csv"), "scoring:table"),
-        (ADMIN, pk(world.leaderboard), "scoring:delete"),
+        (ADMIN, pk(world.leaderboard), "scoring:delete scoring:chart"),
         (ADMIN, pk(run.system), """scoring:system-captions scoring:system-delete
             api:system api:system-captions"""),
         (ADMIN, {}, "studies:list studies:new studies:planner api:studies"),
@@ -122,6 +122,7 @@ def known_routes(world):
             studies:reopen studies:delete studies:ratings api:study api:study-close
             api:study-reopen api:study-analysis api:study-ratings"""),
         (ADMIN, pk(study), "audits:choose audits:kept api:study-kept"),
+        (ADMIN, pk(study, number=0), "studies:chart"),
         (ADMIN, pk(study, name="study-means", extension="csv"), "studies:table"),
         (ADMIN, pk(study), """recruiting:links api:study-links practice:list practice:new
             api:practice-sheets"""),

@@ -6,7 +6,9 @@ form the values have.
 
 import json
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property, partial
 from typing import Any, ClassVar, NamedTuple
 
 from django.utils.text import slugify
@@ -83,17 +85,25 @@ class AnsweredSheet(NamedTuple):
         return sorted(self.captions, key=lambda rated: rated.item.pk)
 
 
-class Figure(NamedTuple):
-    svg: str
+@dataclass
+class Figure:
+    """A chart that is drawn only when its SVG is asked for."""
+
+    draw: Callable[[], str]
     description: str
+
+    @cached_property
+    def svg(self) -> str:
+        return self.draw()
 
 
 def intervals_figure(
     rows: Iterable[tuple[Any, ...]], label: str, limits: tuple[float | None, float | None]
 ) -> Figure:
     """A chart of `rows`, each of which starts with a system's label, a figure and its interval."""
-    svg = charts.intervals([charts.Interval(*row[:3]) for row in rows], label, 4.8, limits)
-    return Figure(svg, _("Each system's figure with its 95% interval, as in the table."))
+    intervals = [charts.Interval(*row[:3]) for row in rows]
+    draw = partial(charts.intervals, intervals, label, 4.8, limits)
+    return Figure(draw, _("Each system's figure with its 95% interval, as in the table."))
 
 
 class StudyKind(ABC):

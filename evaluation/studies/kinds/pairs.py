@@ -66,8 +66,10 @@ class Pairs(StudyKind):
         """Two systems' captions. Each system of a pair is first as often as the other."""
         systems = list(dict.fromkeys(item.system for item in items))  # The same for every clip.
         numbers = {system: number for number, system in enumerate(systems)}
-        sheets = Sheet.objects.filter(study_clip__study=study).exclude(slot=None)
-        given = Counter(dict(sheets.values_list("pair").annotate(Count("pk"))))
+        given: Counter[str] = Counter()
+        counts = study.sheets.exclude(slot=None).values_list("state", "pair").annotate(n=Count("*"))
+        for _state, shown, count in counts:  # By state too, since the index is in that order.
+            given[shown] += count
 
         def key(pair: Sequence[str]) -> str:
             return "-".join(str(numbers[system]) for system in pair)

@@ -4,6 +4,7 @@ A caption's value is its score or, with several criteria, its scores by their ke
 """
 
 from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
 from statistics import fmean
 from typing import Any
 
@@ -245,9 +246,9 @@ class Scale(StudyKind):
             }
             labels = study.criteria[0]["labels"]
             steps = list(map(localized, labels)) if len(labels) == 2 else each.scale  # No and yes.
-            svg = charts.stacked_shares(counts, steps, _("Share of ratings (%)"))
+            draw = partial(charts.stacked_shares, counts, steps, _("Share of ratings (%)"))
             description = _("The share of each score, by system. The table has the same figures.")
-            figures.append(Figure(svg, description))
+            figures.append(Figure(draw, description))
         return figures
 
     def caption_scores(self, study: Study, answer: AnsweredSheet) -> Iterator[tuple[Item, float]]:
