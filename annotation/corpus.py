@@ -170,5 +170,6 @@ def _as_values(clip: ClipRecord) -> tuple[Any, ...]:
 
 
 def _from_values(values: tuple[Any, ...]) -> ClipRecord:
-    pk, name, captions, *rest = values
-    return ClipRecord(pk, name, list(starmap(CaptionRecord, captions)), *rest)
+    clip = ClipRecord(*values)
+    clip.captions = list(starmap(CaptionRecord, values[2]))
+    return clip

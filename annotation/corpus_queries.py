@@ -2,11 +2,11 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any, Protocol
 
 from django.apps import apps
-from django.db.models import Q, QuerySet, TextField
+from django.db.models import OuterRef, Q, QuerySet, Subquery, TextField
 from django.db.models.functions import Cast, Coalesce
 
 from annotation.corpus import CaptionRecord, ClipRecord, Corpus
@@ -21,15 +21,12 @@ CLIP_COLUMNS = (
     "source", "offset", "licence", "author",
 )  # fmt: skip
 # JSON comes as text: most of it is empty, and decoding that took a third of the time.
-_CAPTION_COLUMNS = (
+_CAPTION_COLUMNS: tuple[Any, ...] = (
     "text", "language", "words",
     *(Cast(column, TextField()) for column in ("given_tokens", "answers", "events")),
     Coalesce("member__pseudonym", "given_rater"), "origin", "draft", "drafted_by",
 )  # fmt: skip
 _PRIVATE = Clip.State.PRIVATE.value
-_COUNTED = Q(state__in=Caption.COUNTED) & (
-    Q(translation_of=None) | Q(translation_of__state__in=Caption.COUNTED)
-)
 _GENERATED = Q(origin=Caption.Origin.GENERATED) | Q(translation_of__origin=Caption.Origin.GENERATED)
 
 
@@ -58,12 +55,12 @@ def find_snapshot(project: Project, number: int) -> SnapshotLike:
 
 def generated_captions(project: Project) -> QuerySet[Caption]:
     """The dataset's machine-written captions, with their translations."""
-    return project.captions.filter(_COUNTED, _GENERATED)
+    return _counted(project).filter(_GENERATED)
 
 
 def reference_captions(project: Project) -> QuerySet[Caption]:
     """The captions that serve as references by default: a machine's only in a generated project."""
-    return project.captions.filter(_COUNTED).exclude(Q() if project.is_generated else _GENERATED)
+    return _counted(project).exclude(Q() if project.is_generated else _GENERATED)
 
 
 def read_corpus(project: Project, snapshot_number: int | None = None) -> Corpus:
@@ -85,9 +82,7 @@ def stream_clips(
     if snapshot_number is not None:
         yield from find_snapshot(project, snapshot_number).stream_clips()
         return
-    # With a condition on the project, SQLite would read all its captions for each batch.
-    wanted = Caption.objects.filter(_COUNTED).exclude(Q() if with_generated else _GENERATED)
-    wanted = wanted.order_by("clip", "id")
+    wanted = _wanted_captions(with_generated).order_by("clip", "id")
     outdated = Translation.objects.outdated(project)
     withheld = Q(state=Clip.State.PRIVATE, state_before_private=Clip.State.ACTIVE)
     clips = (project.clips if among is None else among).filter(
@@ -116,7 +111,7 @@ def rows_in_batches(rows: QuerySet[Any], key: str, *columns: Any) -> Iterator[li
 
 
 def clip_record(
-    columns: list[Any], split: str, scene: str, captions: list[CaptionRecord]
+    columns: Sequence[Any], split: str, scene: str, captions: list[CaptionRecord]
 ) -> ClipRecord:
     """`columns` are the values of `CLIP_COLUMNS`."""
     pk, name, state, duration, original, content_hash, source, offset, licence, author = columns
@@ -126,6 +121,25 @@ def clip_record(
         pk, name, captions, split, scene, duration, media, content_hash,
         source, offset, licence, author, is_private=is_private,
     )  # fmt: skip
+
+
+def _counted(project: Project) -> QuerySet[Caption]:
+    return project.captions.filter(state__in=Caption.COUNTED).filter(
+        Q(translation_of=None) | Q(translation_of__state__in=Caption.COUNTED)
+    )
+
+
+def _wanted_captions(with_generated: bool) -> QuerySet[Caption]:
+    """As `_counted`, in a form to narrow to a batch of clips.
+
+    For each batch, SQLite would read all captions if the project were a condition, and PostgreSQL
+    if the originals of translations were joined.
+    """
+    captions = Caption.objects.filter(state__in=Caption.COUNTED)
+    if not with_generated:
+        captions = captions.exclude(origin=Caption.Origin.GENERATED)
+    original = Subquery(captions.filter(pk=OuterRef("translation_of")).values("pk"))
+    return captions.filter(Q(translation_of=None) | Q(translation_of=original))
 
 
 def _caption_record(row: tuple[Any, ...]) -> CaptionRecord:

@@ -58,7 +58,7 @@ class Spool(Sequence[Item]):
         return list(map(self._load, rows)) if self._load else rows
 
 
-def sorted_by_key(pairs: Iterable[tuple[str, Item]]) -> Iterator[Item]:
+def sorted_by_key(pairs: Iterable[tuple[Any, Item]]) -> Iterator[Item]:
     """The values of (key, value) pairs, in the order of their keys: a stable merge sort on disk."""
     key = itemgetter(0)
     runs = [Spool[Any](sorted(run, key=key)) for run in batched(pairs, ROWS_SORTED_AT_ONCE)]

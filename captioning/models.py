@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import starmap
 from pathlib import PurePath
 from typing import Any, ClassVar, Self
 
@@ -18,6 +19,7 @@ from earmark.errors import InputError
 from earmark.files.cues import Cue
 from earmark.services.captioners.answers import Answer, error_as_json, error_from_json
 from ml.training.recipe import Recipe
+from projects.bulk import id_list
 from projects.models import Clip, Job, Project
 from projects.models.hideable import IS_VISIBLE, Hideable, VisibleManager
 
@@ -81,9 +83,12 @@ class Snapshot(Hideable):
 
     def stream_clips(self, split: str = "") -> Iterator[ClipRecord]:
         rows = self.clips.filter(split=split) if split else self.clips.all()
-        columns = [f"clip__{column}" for column in CLIP_COLUMNS]
-        for batch in rows_in_batches(rows, *columns, "split", "scene", "has_media", "captions"):
-            yield from map(_to_record, batch)
+        for batch in rows_in_batches(rows, "clip", "split", "scene", "has_media", "captions"):
+            # With a join, PostgreSQL would read all earlier clips again for each batch.
+            clips = Clip.objects.filter(pk__in=id_list(row[0] for row in batch)).order_by("pk")
+            yield from starmap(
+                _to_record, zip(batch, clips.values_list(*CLIP_COLUMNS), strict=True)
+            )
 
 
 class SnapshotClip(models.Model):
@@ -103,8 +108,8 @@ class SnapshotClip(models.Model):
         return [CaptionRecord(**caption) for caption in self.captions]
 
 
-def _to_record(row: tuple[Any, ...]) -> ClipRecord:
-    *columns, split, scene, had_media, captions = row
+def _to_record(frozen: tuple[Any, ...], columns: tuple[Any, ...]) -> ClipRecord:
+    _clip_id, split, scene, had_media, captions = frozen
     clip = clip_record(columns, split, scene, [CaptionRecord(**caption) for caption in captions])
     if clip.content_hash and not had_media:  # The sound came after this snapshot.
         return replace(clip, media="", content_hash="", duration=None)

@@ -58,6 +58,21 @@ def test_only_captions_that_count_are_frozen(admin):
     assert [caption.text for caption in frozen] == ["unreviewed", "accepted"]
 
 
+def test_a_translation_is_frozen_only_with_its_original(admin):
+    clip = make_clip(admin.project, media=False)
+    kinds = {"kept": {}, "rejected": {"state": "rejected"}, "generated": {"origin": "generated"}}
+    for text, fields in kinds.items():
+        original = make_caption(clip, text, **fields)
+        make_caption(clip, f"{text} too", origin="translated", translation_of=original)
+
+    def frozen(**options):
+        (record,) = take_snapshot(actor=admin, **options).corpus().clips
+        return [caption.text for caption in record.captions]
+
+    assert frozen() == ["kept", "kept too"]
+    assert frozen(with_generated=True) == ["kept", "kept too", "generated", "generated too"]
+
+
 def test_a_clip_flagged_later_is_withheld_from_an_old_snapshot(admin):
     make_clip(admin.project, captions=["Someone reads out a phone number."])
     snapshot = take_snapshot(actor=admin)
