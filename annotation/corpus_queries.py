@@ -27,6 +27,7 @@ _CAPTION_COLUMNS: tuple[Any, ...] = (
     Coalesce("member__pseudonym", "given_rater"), "origin", "draft", "drafted_by",
 )  # fmt: skip
 _PRIVATE = Clip.State.PRIVATE.value
+_IN_USE = Q(state=Clip.State.ACTIVE) | Q(state=_PRIVATE, state_before_private=Clip.State.ACTIVE)
 _GENERATED = Q(origin=Caption.Origin.GENERATED) | Q(translation_of__origin=Caption.Origin.GENERATED)
 
 
@@ -84,10 +85,7 @@ def stream_clips(
         return
     wanted = _wanted_captions(with_generated).order_by("clip", "id")
     outdated = Translation.objects.outdated(project)
-    withheld = Q(state=Clip.State.PRIVATE, state_before_private=Clip.State.ACTIVE)
-    clips = (project.clips if among is None else among).filter(
-        Q(state=Clip.State.ACTIVE) | withheld
-    )
+    clips = (project.clips if among is None else among).filter(_IN_USE)
     for rows in rows_in_batches(clips, *CLIP_COLUMNS, "split", "scene__name"):
         caption_rows = defaultdict(list)
         own = wanted.filter(clip__in=id_list(row[0] for row in rows))
@@ -97,6 +95,21 @@ def stream_clips(
         for *columns, split, scene in rows:
             captions = list(map(_caption_record, caption_rows.pop(columns[0], ())))
             yield clip_record(columns, split, scene or "", captions)
+
+
+def stream_answers(
+    project: Project, language: str, question: str, among: QuerySet[Clip]
+) -> Iterator[tuple[int, str]]:
+    """The clip's id and the answer to `question` of each caption that `stream_clips` gives with a
+    text in `language`. It reads nothing else, and so takes a fraction of the time."""
+    outdated = Translation.objects.outdated(project)
+    captions = _wanted_captions(with_generated=True).filter(
+        language=language, clip__in=among.filter(_IN_USE)
+    )
+    rows = captions.exclude(text="").values_list("pk", "clip", Cast("answers", TextField()))
+    for pk, clip, answers in rows.iterator(BATCH):
+        if pk not in outdated and (answer := json.loads(answers).get(question)):
+            yield clip, answer
 
 
 def rows_in_batches(rows: QuerySet[Any], key: str, *columns: Any) -> Iterator[list[Any]]:

@@ -55,8 +55,9 @@ def make(clips, listeners=LISTENERS):
         parts = zip(chance.sample(SOUNDS, 2), chance.sample(PLACES, 2), strict=True)
         return " and ".join(f"a {sound} {place}" for sound, place in parts)
 
+    shared = {"project": project, "language": "en", "origin": "imported"}
     Caption.objects.bulk_create(
-        Caption(project=project, clip=clip, language="en", text=text, words=text, origin="imported")
+        Caption(clip=clip, text=text, words=text, answers={"sounds": text}, **shared)
         for clip in made
         for text in (sentence(), sentence(), sentence())
     )
@@ -180,5 +181,6 @@ def addresses():
                 found[name] = reverse(name, kwargs={"slug": "ward", **more})
             except NoReverseMatch:
                 continue
+    found["dataset:tagged"] += "?tag=dog+barks+nearby"
     others = Study.objects.exclude(pk=study.pk)
     return found | {f"studies:detail, {each.kind}": each.get_absolute_url() for each in others}

@@ -1,11 +1,12 @@
 """How forms are rendered, and the filters that every template has."""
 
 import base64
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 from django import template
 from django.forms.renderers import TemplatesSetting
-from django.utils.html import format_html
+from django.utils.html import format_html, format_html_join
 from django.utils.safestring import SafeString
 from django.utils.translation import gettext as _
 
@@ -40,6 +41,26 @@ def chart(svg: str, description: str) -> SafeString:
     return format_html(
         '<img class="chart" src="data:image/svg+xml;base64,{}" alt="{}">', data, description
     )
+
+
+@register.filter
+def table_cells(row: Sequence[tuple[str, Any, bool]]) -> SafeString:
+    """One of `Table.shown_rows`. A template took 0.2 s for the cells of a study of ten systems."""
+    (title, first, _is_figure), *rest = row
+    if url := getattr(first, "url", ""):
+        title = format_html('<a href="{}">{}</a>', url, title)
+    cells = format_html_join("", "{}", ([_table_cell(*each)] for each in rest))
+    return format_html('<th scope="row">{}</th>{}', title, cells)
+
+
+def _table_cell(text: str, cell: Any, is_figure: bool) -> SafeString:
+    if getattr(cell, "best", False):
+        text = format_html("<strong>{}</strong>", text)
+    if getattr(cell, "marks", ""):
+        text = format_html("{}<sup>{}</sup>", text, cell.marks)
+    if getattr(cell, "interval", None):
+        text = format_html("{} <small>{}</small>", text, cell.range)
+    return format_html('<td class="number">{}</td>' if is_figure else "<td>{}</td>", text)
 
 
 @register.filter

@@ -59,7 +59,8 @@ def tag_list(request: HttpRequest, actor: Member) -> HttpResponse:
         return redirect(request.get_full_path())
 
     selection = select(project, language=filters.language)
-    counts = selection.describe([filters.question]).tags[filters.question]
+    answers = (answer for _clip, answer in selection.answers(filters.question))
+    counts = selection.tagger(filters.question).count(answers)
     wanted = filters.chosen("search").lower()
     shown = [row for row in counts if wanted in " ".join([row.tag.lower(), *row.spellings])]
     proposed = suggestions.open_suggestions(project).filter(**scope)

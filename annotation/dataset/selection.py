@@ -1,7 +1,7 @@
 """The part of a project's data that a page, a request or a command asks about."""
 
 import functools
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,7 +9,13 @@ from django.db.models import TextField
 from django.db.models.functions import Cast
 
 from annotation.corpus import ClipRecord, Corpus
-from annotation.corpus_queries import find_snapshot, read_corpus, snapshots_of, stream_clips
+from annotation.corpus_queries import (
+    find_snapshot,
+    read_corpus,
+    snapshots_of,
+    stream_answers,
+    stream_clips,
+)
 from annotation.dataset.merges import merge_table
 from annotation.dataset.statistics import Description, describe
 from annotation.dataset.tags import Merges, Tagger
@@ -35,6 +41,25 @@ class Selection:
     def tagger(self, question: str) -> Tagger:
         return Tagger(question, self._merges().get(question))
 
+    def answers(self, question: str) -> Iterator[tuple[int, str]]:
+        """Each answer to the question, after the id of its clip."""
+        if self.snapshot is None:
+            parts = {"split": self.split, "scene__name": self.scene}
+            clips = self.project.clips.filter(**{k: name for k, name in parts.items() if name})
+            return stream_answers(self.project, self.language, question, clips)
+        return (
+            (clip.id, answer)
+            for clip in self._frozen.clips
+            for caption in clip.captions_in(self.language)
+            if (answer := caption.answers.get(question))
+        )
+
+    def only(self, ids: Collection[int]) -> Corpus:
+        """Those of its clips that have these ids."""
+        if self.snapshot is None:
+            return Corpus(stream_clips(self.project, among=self.project.clips.filter(pk__in=ids)))
+        return Corpus(clip for clip in self._frozen.clips if clip.id in ids)
+
     def describe(self, questions: Iterable[str] | None = None) -> Description:
         """Statistics with the tags of `questions`, by default all. The last few are cached."""
         return _cached_description(self, self._keys(questions), _cache_key(self.project))
@@ -52,6 +77,10 @@ class Selection:
             split=self.split,
             is_timed=self.project.is_timed,
         )
+
+    @functools.cached_property
+    def _frozen(self) -> Corpus:
+        return self.corpus()
 
     def _merges(self) -> Merges:
         """A snapshot keeps the merges of when it was taken."""

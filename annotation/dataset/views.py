@@ -1,6 +1,8 @@
 """The statistics page, the clips behind each of its tags, and its tables and charts as files."""
 
+from collections import Counter
 from collections.abc import Iterable
+from functools import cache
 
 from django.http import FileResponse, Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
@@ -52,17 +54,20 @@ def tagged(request: HttpRequest, actor: Member, question: str) -> HttpResponse:
     asked = get_object_or_404(actor.project.questions, key=question)
     selection = SelectionForm(actor.project, request.GET).selection()
     tag = request.GET.get("tag", "")
-    found = clips_tagged(selection.corpus(), selection.language, selection.tagger(question), tag)
-    page = page_of(request, found)
+    tagger = selection.tagger(question)
+    key, keys_of = tagger.key(tag), cache(tagger.keys)
+    counts = Counter(clip for clip, answer in selection.answers(question) if key in keys_of(answer))
+    page = page_of(request, sorted(counts, key=lambda clip: (-counts[clip], clip)))
+    found = clips_tagged(selection.only(set(page)), selection.language, tagger, tag)
     context = {
         "question": asked,
         "selection": selection,
         "tag": tag,
-        "answers": sum(len(captions) for _, captions in found),
+        "answers": counts.total(),
         "page": page,
         "rows": [
             (clip, [(caption.answers[question], caption.text) for caption in captions])
-            for clip, captions in page
+            for clip, captions in found
         ],
     }
     return render(request, "dataset/tagged.html", context)

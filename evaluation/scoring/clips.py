@@ -129,8 +129,12 @@ class ScoredClips:
         if HUMAN in self._scores and (not keys or (order == Order.DISAGREEMENT and len(keys) == 1)):
             keys.append(HUMAN)
 
+        by_clip = list(zip(*(self._scores[key] for key in keys), strict=True))
+
         def rank(index: int) -> float:
-            scores = [each for key in keys if (each := self._scores[key][index]) is not None] or [0]
+            scores = by_clip[index] if by_clip else [0]
+            if None in scores:
+                scores = [each for each in scores if each is not None] or [0]
             if order == Order.DISAGREEMENT:
                 return min(scores) - max(scores)
             return -fmean(scores) if order == Order.BEST else fmean(scores)

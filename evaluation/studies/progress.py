@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import NamedTuple
 
 from django.db.models import Avg, Count, Exists, Max, OuterRef, Q, QuerySet
@@ -64,8 +65,20 @@ def abandoned_sheets(study: Study) -> SheetQuerySet:
 
 
 def tally(study: Study) -> Tally:
+    if kept := getattr(study, "kept_tally", None):
+        return kept
     clips = clips_in_use(study).count()
     return Tally(clips, counted_sheets(study).count(), clips * study.evaluators_per_clip)
+
+
+@contextmanager
+def tallied_once(study: Study) -> Iterator[None]:
+    """Within the block, `tally` counts only once. For a page, most of whose parts ask for it."""
+    vars(study)["kept_tally"] = tally(study)
+    try:
+        yield
+    finally:
+        del vars(study)["kept_tally"]
 
 
 def latest_listeners(study: Study) -> list[tuple[str, int]]:
@@ -95,7 +108,16 @@ def evaluators_short(study: Study) -> int:
     editors = Revision.objects.filter(
         caption__clip__in=unfilled.values("clip"), replaced_by__in=members
     )
-    sheets = Sheet.objects.filter(study_clip__in=unfilled).exclude(state=Sheet.State.EXPIRED)
+    sheets = Sheet.objects.not_expired().filter(study=study)
+    if len(available) >= study.evaluators_per_clip:
+        # Then a clip can be short only if it bars someone who has none of its slots.
+        without_slot = sheets.filter(slot=None, kind=Sheet.Purpose.ORDINARY)
+        unfilled = unfilled.filter(
+            Q(pk__in=without_slot.values("study_clip"))
+            | Q(clip__in=authors.values("clip"))
+            | Q(clip__in=editors.values("caption__clip"))
+        )
+    sheets = sheets.filter(study_clip__in=unfilled)
     barred = defaultdict(set)
     for clip, member in [
         *authors.values_list("clip", "member"),

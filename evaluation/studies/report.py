@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import cache, partial
 from typing import Any
 
+from django.db.models import Exists, OuterRef
 from django.utils.translation import gettext as _
 
 from captioning.systems import training_overlap
@@ -258,7 +259,7 @@ def _metric_notes(metrics: Mapping[str, Any]) -> Iterator[str]:
 
 def _items_in_use(study: Study, keys: Iterable[int]) -> dict[int, Item]:
     """A clip may have turned private since the analysis."""
-    items = Item.objects.filter(study_clip__in=visible_clips(study))
+    items = Item.objects.filter(Exists(visible_clips(study).filter(pk=OuterRef("study_clip"))))
     return items.select_related("study_clip__clip").in_bulk(list(keys))
 
 

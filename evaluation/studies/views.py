@@ -5,6 +5,7 @@ from functools import partial
 from typing import Any
 
 from django.contrib import messages
+from django.db.models import Exists, OuterRef
 from django.http import Http404, HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
@@ -28,6 +29,7 @@ from evaluation.studies.progress import (
     analysis_is_stale,
     evaluators_short,
     latest_listeners,
+    tallied_once,
     tally,
     visible_clips,
     was_stopped,
@@ -88,11 +90,15 @@ def planner(request: HttpRequest, actor: Member) -> HttpResponse:
 @for_admins
 def study_detail(request: HttpRequest, actor: Member, pk: int) -> HttpResponse:
     study = get_object_or_404(actor.project.studies, pk=pk)
-    judges = actor.project.members.filter(pk__in=study.sheets.values("evaluator")).select_related(
-        "user"
-    )
+    with tallied_once(study):
+        return render(request, "studies/detail.html", _detail_context(request, actor, study))
+
+
+def _detail_context(request: HttpRequest, actor: Member, study: Study) -> dict[str, Any]:
+    has_sheets = Exists(study.sheets.filter(evaluator=OuterRef("pk")))
+    judges = actor.project.members.filter(has_sheets).select_related("user")
     names = {member.pseudonym: f"{member} ({member.pseudonym})" for member in judges}
-    context = {
+    return {
         **(so_far := _sheets_so_far(study)),
         "kind": kind_of(study),
         "leaderboard": (system := study.systems.last()) and leaderboards_with(system).first(),
@@ -106,7 +112,6 @@ def study_detail(request: HttpRequest, actor: Member, pk: int) -> HttpResponse:
         "evaluators_short": 0 if study.closed_at else evaluators_short(study),
         "section": study_section(study, names=names, metric=request.GET.get("metric", "")),
     }
-    return render(request, "studies/detail.html", context)
 
 
 @for_admins

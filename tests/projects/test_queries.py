@@ -1,9 +1,14 @@
+import sys
 from datetime import timedelta
 from functools import partial
+from inspect import signature
+from types import FunctionType
 
 import pytest
 from django.db import connection
+from django.db.models import Model
 from django.db.models.sql.compiler import SQLCompiler
+from django.forms import model_to_dict
 
 from annotation.models import Assignment, Caption
 from projects.models import Clip
@@ -61,6 +66,36 @@ def test_threads_that_share_a_compiled_query_each_get_their_own_rows(project):
         assert all(named(clip.name) == [clip] for _ in range(30))
 
     together([partial(ask, clip) for clip in clips])
+
+
+def test_each_compiled_query_of_the_product_gives_the_rows_of_its_plain_queryset(api, rater):
+    rate_one(api)
+    held = rater.assignments.get(pk=api.post(f"{API}assignments/").json()["id"])
+    project, done = rater.project, rater.captions.get()
+    project.clips.create(name="first.wav", audio="tone.flac", open_slots=1, is_first=True)
+    known = {
+        "project_id": project.pk, "slug": project.slug, "member_id": rater.pk, "cursor": 0,
+        "user_id": rater.user_id, "clip_id": done.clip_id, "except_clip_id": held.clip_id,
+        "pk": held.pk, "assignment_id": held.pk, "digest": done.asked.digest,
+        "secret_hash": rater.user.tokens.get().secret_hash, "now": held.expires_at + timedelta(1),
+    }  # fmt: skip
+    code = compiled_once(clips_since).__code__
+    queries = {
+        each
+        for name, module in list(sys.modules.items())
+        if name.startswith(("projects.", "annotation.", "captioning.", "evaluation."))
+        for each in vars(module).values()
+        if type(each) is FunctionType and each.__code__ is code
+    }
+    assert len(queries) > 10
+
+    def values(rows):
+        return [model_to_dict(row) if isinstance(row, Model) else row for row in rows]
+
+    for query in queries:
+        other = {"member_id": 0} if query.__name__ == "_others_overdue" else {}
+        arguments = [(known | other)[name] for name in signature(query).parameters]
+        assert values(query(*arguments)) == values(query.__wrapped__(*arguments)) != [], query
 
 
 def test_an_id_too_large_for_the_database_is_not_found(api):

@@ -10,7 +10,7 @@ from earmark import charts
 from evaluation.models import Sheet
 from evaluation.studies.jobs import start_analysis
 from evaluation.studies.lifecycle import close_study
-from evaluation.studies.progress import clips_left, count_clips_left, workload
+from evaluation.studies.progress import clips_left, count_clips_left, evaluators_short, workload
 from evaluation.studies.sheets import next_sheet, skip_sheet
 from tests.evaluation.studies.judging import make_evaluators, make_study, submit, work_through
 from tests.factories import api_of, client_of, make_caption
@@ -42,6 +42,15 @@ def test_the_count_of_clips_left_is_their_number_whatever_bars_them(admin, evalu
     assert left() == 1
     study.clips.update(open_slots=0)
     assert left() == 0
+
+
+def test_with_just_enough_listeners_one_skip_leaves_a_study_short(admin, systems):
+    study = make_study(admin, systems, evaluators_per_clip=2)
+    first, second = make_evaluators(admin.project, 2)
+    submit(next_sheet(actor=first))
+    assert evaluators_short(study) == 0
+    skip_sheet(actor=second, sheet=next_sheet(actor=second))
+    assert evaluators_short(study) == 1
 
 
 def test_clips_are_drawn_at_random_and_the_least_judged_first(admin, systems):
