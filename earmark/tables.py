@@ -304,8 +304,8 @@ def write_csv(stream: TextIO, header: Sequence[str], rows: Iterable[Sequence[obj
     """
     writer = csv.writer(stream)
     writer.writerow(map(escape_cell, header))
-    writer.writerows(
-        [escape_cell(cell) if cell and isinstance(cell, str) else cell for cell in row]
+    writer.writerows(  # Text that starts with a letter or digit, as most does, is no formula.
+        [escape_cell(x) if x and isinstance(x, str) and not x[0].isalnum() else x for x in row]
         for row in rows
     )
 

@@ -17,7 +17,7 @@ from django.utils import timezone
 from earmark.progress import batched
 
 ROWS_PER_STATEMENT = 500  # SQLite takes 32,766 values in one.
-PAGE_CACHE_KB = 64_000
+PAGE_CACHE_KB = 200_000  # The index of four million clips' names.
 _PLAIN = frozenset([str, int, float, bool, NoneType])
 Row = TypeVar("Row", bound=models.Model)
 
@@ -50,7 +50,7 @@ def _insert(rows: Sequence[models.Model]) -> None:
     connection = connections[router.db_for_write(meta.model)]
     fields = [field for field in meta.concrete_fields if not field.primary_key]
     selected, shared = [], []
-    columns: list[Sequence[Any]] = [range(len(rows))]  # So that `VALUES` is never empty.
+    columns: list[Sequence[Any]] = []
     given = set[str]().union(*map(vars, rows))
     for field in fields:
         is_default = field.attname not in given and type(field).pre_save is models.Field.pre_save
@@ -61,6 +61,7 @@ def _insert(rows: Sequence[models.Model]) -> None:
         else:
             columns.append(_prepared(field, values, connection))
             selected.append(f"column{len(columns)}")
+    columns = columns or [range(len(rows))]  # `VALUES` cannot be empty.
     names = ", ".join(f'"{field.column}"' for field in fields)
     places = ", ".join([f"({', '.join(['%s'] * len(columns))})"] * len(rows))
     # Or SQLite copies each page that it changes, to undo this one statement. The transaction does.
@@ -76,6 +77,11 @@ def _insert(rows: Sequence[models.Model]) -> None:
 def id_list(ids: Iterable[int]) -> RawSQL:
     """For `pk__in`, which would check and convert each id several times. It must not be empty."""
     return RawSQL(", ".join([f"{pk:d}" for pk in ids]), ())
+
+
+def text_list(texts: Sequence[str]) -> RawSQL:
+    """As `id_list`, for a column of text."""
+    return RawSQL(", ".join(["%s"] * len(texts)), texts)
 
 
 def update_rows(rows: Sequence[models.Model], names: Sequence[str]) -> None:

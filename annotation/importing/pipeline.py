@@ -174,7 +174,7 @@ def run_import(
 def _fewer_garbage_collections() -> Iterator[None]:
     """Python would go through a file's millions of objects again and again, and free none."""
     usual = gc.get_threshold()
-    gc.set_threshold(100_000)
+    gc.set_threshold(1_000_000)
     try:
         yield
     finally:

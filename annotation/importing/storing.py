@@ -24,7 +24,7 @@ from earmark.events import events_as_json
 from earmark.files.label_rows import Label
 from earmark.messages import Message
 from earmark.text.user_input import known_spelling
-from projects.bulk import insert_rows, row_maker, update_rows
+from projects.bulk import insert_rows, row_maker, text_list, update_rows
 from projects.models import Clip, Scene
 from projects.transactions import short_transaction
 
@@ -33,6 +33,7 @@ MEDIA_FIELDS = (
 )  # fmt: skip
 # What no person wrote stays marked as such when it moves to another project.
 _KEPT_ORIGINS = (Caption.Origin.TRANSLATED, Caption.Origin.GENERATED)
+_IMPORTED = Caption.Origin.IMPORTED.value
 _IMPLIED_FIELDS = frozenset(MEDIA_FIELDS) - {"content_hash", "duration"}
 _RATER_LENGTH = 200
 _new_clip, _new_link, _new_caption = row_maker(Clip), row_maker(ImportedClip), row_maker(Caption)
@@ -81,14 +82,16 @@ class ChangeWriter:
         with nullcontext() if self.dry_run else short_transaction():
             if not self.dry_run:
                 self.project.lock()
-            stored = self.project.clips.filter(name__in=[change.name for change in changes])
+            stored = self.project.clips.filter(name__in=text_list([each.name for each in changes]))
             clips = {clip.name: clip for clip in stored}
             own = ImportedClip.objects.filter(batch=self.batch.pk, clip__in=clips.values())
             links = {link.clip.name: link for link in own.select_related("clip")}
             changed: dict[tuple[str, ...], list[Clip]] = defaultdict(list)
             for change in changes:
                 if change.name not in clips:
-                    clips[change.name] = _new_clip(project_id=self.project.pk, name=change.name)
+                    clips[change.name] = _new_clip(
+                        project_id=self.batch.project_id, name=change.name
+                    )
                 clip = clips[change.name]
                 if clip.name not in links:
                     links[clip.name] = _new_link(
@@ -203,12 +206,12 @@ class ChangeWriter:
         insert_rows(new)
         inserted = Clip.objects.filter(pk__gt=latest).values_list("project", "name", "pk")
         for project, name, pk in inserted:
-            if project == self.project.pk:  # As a filter, it could make the database read them all.
+            if project == self.batch.project_id:  # A filter might read all the project's clips.
                 clips[name].pk = pk
         for fields, group in changed.items():
             update_rows(group, fields)
         for name, link in links.items():
-            link.batch_id, link.clip_id = self.batch.pk, clips[name].pk
+            link.batch_id, link.clip_id = self.batch.id, clips[name].pk
         update_rows(
             [link for link in links.values() if link.pk],
             ["before", "given", "filled_captions", "matched_captions"],
@@ -344,19 +347,20 @@ class CaptionMerger:
             self.report.add(Outcome.TRANSLATION_OUTDATED, place, clip, detail % {"name": clip})
 
     def _create(self, clip: Clip, language: str, label: Label, events: Events) -> Caption:
+        text = own_text(label)
         caption = _new_caption(
             project_id=self.batch.project_id,
             language=language,
-            text=own_text(label),
-            words=self.words[own_text(label)],
+            text=text,
+            words=self.words[text],
             events=events,
             given_tokens=label.tokens,
             answers=label.answers,
-            origin=label.origin if label.origin in _KEPT_ORIGINS else Caption.Origin.IMPORTED,
+            origin=label.origin if label.origin in _KEPT_ORIGINS else _IMPORTED,
             given_rater=label.rater[:_RATER_LENGTH],
             draft=label.draft,
             drafted_by=label.drafted_by,
-            imported_by_id=self.batch.pk,
+            imported_by_id=self.batch.id,
         )
         self.new.append((clip, caption))
         return caption

@@ -2,6 +2,7 @@
 
 import functools
 import logging
+import re
 import threading
 import unicodedata
 from collections.abc import Iterable, Sequence
@@ -24,6 +25,7 @@ UNSPACED_SCRIPTS = r"\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}
 
 _UNSPACED = regex.compile(f"[{UNSPACED_SCRIPTS}]")
 _WORD = regex.compile(r"\p{Han}+|[[\w]--\p{Han}--_]+(?:'[[\w]--\p{Han}--_]+)*", regex.V1)
+_ASCII_WORD = re.compile(r"[a-z0-9]+(?:'[a-z0-9]+)*")
 _HAN = regex.compile(r"\p{Han}")
 _OTHER_LETTER = regex.compile(r"[\p{L}--\p{Latin}]", regex.V1)
 _GAP_IN_HAN = regex.compile(r"(?<=\p{Han})[\W_]+(?=\p{Han})")
@@ -43,6 +45,8 @@ def tokenize(
 
 def words(text: str) -> list[str]:
     """Lower-case words without punctuation. Chinese is segmented by jieba, also in mixed text."""
+    if text.isascii():  # The same words, several times as fast.
+        return _ASCII_WORD.findall(text.lower())
     return [
         word for run in _runs(text) for word in (_segmenter().cut(run) if is_han(run) else [run])
     ]

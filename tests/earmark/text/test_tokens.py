@@ -1,3 +1,5 @@
+import random
+
 import jieba
 import pytest
 
@@ -33,3 +35,11 @@ def test_words_join_as_people_write_them():
 def test_the_dictionary_is_the_one_that_jieba_would_load():
     ours = _segmenter()
     assert (ours.FREQ, ours.total) == jieba.Tokenizer.gen_pfdict(jieba.get_dict_file())
+
+
+def test_ascii_text_has_the_words_that_it_has_beside_other_characters():
+    chance = random.Random(0)
+    alphabet = [*map(chr, range(128)), *"aZ9'_" * 20]
+    for _ in range(2000):
+        text = "".join(chance.choices(alphabet, k=12))
+        assert tokenize(text) == tokenize(f"{text}。")
