@@ -148,7 +148,7 @@ def kill_at_second(statement):
     seen = []
 
     def watch(execute, sql, *arguments):
-        seen.extend([sql] * sql.startswith(statement))
+        seen.extend([sql] * (statement in sql))
         if len(seen) == 2:
             Path(tempfile.mkstemp()[1]).write_text("An upload")
             os.kill(os.getpid(), signal.SIGKILL)
@@ -161,7 +161,7 @@ def die_opening():
     admin = make_member(make_project("ward"), "admin")
     systems = make_systems(admin, clips=6)
     lifecycle.ROWS_AT_ONCE = 10
-    with kill_at_second('INSERT INTO "evaluation_item"'):
+    with kill_at_second('INTO "evaluation_item"'):
         make_study(admin, systems)
 
 
