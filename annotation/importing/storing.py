@@ -5,7 +5,7 @@ repeated, resumed after a crash or run beside another adds nothing twice.
 """
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, field
 from itertools import chain
@@ -24,7 +24,7 @@ from earmark.events import events_as_json
 from earmark.files.label_rows import Label
 from earmark.messages import Message
 from earmark.text.user_input import known_spelling
-from projects.bulk import insert_rows, row_maker, text_list, update_rows
+from projects.bulk import id_list, insert_rows, row_maker, text_list, update_rows
 from projects.models import Clip, Scene
 from projects.transactions import short_transaction
 
@@ -84,8 +84,7 @@ class ChangeWriter:
                 self.project.lock()
             stored = self.project.clips.filter(name__in=text_list([each.name for each in changes]))
             clips = {clip.name: clip for clip in stored}
-            own = ImportedClip.objects.filter(batch=self.batch.pk, clip__in=clips.values())
-            links = {link.clip.name: link for link in own.select_related("clip")}
+            links = self._earlier_links(clips.values())
             changed: dict[tuple[str, ...], list[Clip]] = defaultdict(list)
             for change in changes:
                 if change.name not in clips:
@@ -107,6 +106,17 @@ class ChangeWriter:
                     spread_privacy(self.project)
                 audible = [clip.pk for clip in clips.values() if clip.audio]
                 recount_slots(self.project, Clip.objects.filter(pk__in=audible))
+
+    def _earlier_links(self, clips: Iterable[Clip]) -> dict[str, ImportedClip]:
+        """This import's records of these clips, by name."""
+        if not (names := {clip.pk: clip.name for clip in clips}):
+            return {}
+        # Not filtered by import: the database would take a new one for small, and read all of it.
+        rows = ImportedClip.objects.filter(clip__in=id_list(names)).values_list("pk", "batch")
+        own = ImportedClip.objects.filter(
+            pk__in=[pk for pk, batch in rows if batch == self.batch.id]
+        )
+        return {names[link.clip_id]: link for link in own}
 
     def _apply(self, change: Change, clip: Clip, link: ImportedClip) -> tuple[str, ...]:
         """Changes the clip in memory, and returns the fields that now differ."""
