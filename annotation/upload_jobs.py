@@ -24,7 +24,7 @@ from earmark.errors import InputError
 from earmark.files.choosing import AmbiguousFileError
 from earmark.files.opening import PARQUET_START, open_bytes
 from earmark.messages import phrase
-from earmark.progress import Progress
+from earmark.progress import Progress, fewer_garbage_collections
 from projects.errors import BusyError, explain
 from projects.files import scratch_folder, store
 from projects.jobs.kinds import JOB_KINDS, JobKind
@@ -73,6 +73,7 @@ class UploadKind(JobKind):
             raise UploadRefusedError(explain(error), question) from None
 
 
+@fewer_garbage_collections()
 def read_stored(job: Job, progress: Progress) -> dict[str, Any]:
     kind, given = cast(UploadKind, JOB_KINDS[job.kind]), job.arguments
     if not default_storage.exists(given["file"]):

@@ -1,10 +1,9 @@
 """Runs an import, of uploads in a job or of local files. A preview is a run that saves nothing."""
 
 import functools
-import gc
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Executor
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack
 from dataclasses import dataclass, field
 from itertools import chain
 from operator import attrgetter
@@ -28,7 +27,7 @@ from annotation.importing.undoing import revert_import
 from annotation.models import Caption, Import, ImportedClip
 from annotation.supervision.assessments import assess_clips
 from earmark.errors import InputError
-from earmark.progress import Progress, no_progress
+from earmark.progress import Progress, fewer_garbage_collections, no_progress
 from earmark.tables import ENCODING
 from projects.bulk import enlarge_page_cache
 from projects.files import local_copy, remove_folder, scratch_folder, store
@@ -144,7 +143,7 @@ def run_import(
     """
     report = ImportReport()
     with ExitStack() as stack:
-        stack.enter_context(_fewer_garbage_collections())
+        stack.enter_context(fewer_garbage_collections())
         files = sort_by_kind(sources, stack, report, batch)
         label_bytes = 0 if dry_run else sum(source.size for source in files["labels"])
         pool = stack.enter_context(segmenting_pool(label_bytes))
@@ -168,17 +167,6 @@ def run_import(
     if tables and not dry_run:
         assess_clips(batch.project.clips.all())  # New captions change the others' similarity.
     return report
-
-
-@contextmanager
-def _fewer_garbage_collections() -> Iterator[None]:
-    """Python would go through a file's millions of objects again and again, and free none."""
-    usual = gc.get_threshold()
-    gc.set_threshold(1_000_000)
-    try:
-        yield
-    finally:
-        gc.set_threshold(*usual)
 
 
 @dataclass

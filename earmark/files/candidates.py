@@ -46,6 +46,8 @@ def match_candidates(
         )
     found = Candidates(warnings=[error for _, error in file.problems])
     matches = _matches(file, clips, PartIndex(parts or {}), ids or {})
+    if file.clips and not any(matches.values()):
+        raise unmatched(file)  # Before a warning is made for each row.
     for name, labels in file.by_clip().items():
         row, fits, cause = file.clips[name].row, matches[name], None
         others = (

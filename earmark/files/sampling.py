@@ -3,7 +3,6 @@
 Both read the file once, in pieces. The ordinary reader decides what its columns are.
 """
 
-import gc
 import heapq
 import io
 import json
@@ -12,7 +11,7 @@ import re
 from array import array
 from collections import Counter, UserString
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from decimal import ROUND_FLOOR, Decimal
 from itertools import chain, count, pairwise
@@ -32,7 +31,7 @@ from earmark.files.label_rows import ClipNamer, LabelFile
 from earmark.files.labels import open_labels, read_grid
 from earmark.files.pieces import Piece, open_pieces
 from earmark.messages import Message, phrase
-from earmark.progress import Progress, no_progress
+from earmark.progress import Progress, fewer_garbage_collections, no_progress
 from earmark.tables import ENCODING, write_csv
 
 MOST_THRESHOLDS = 96  # One at each percentile, up to the 95th.
@@ -168,17 +167,7 @@ def _renamed(row: Row, place: int, name: str) -> Row:
     return Row(row.number, [name if i == place else cell for i, cell in enumerate(row.cells)])
 
 
-@contextmanager
-def _without_collecting_cycles() -> Iterator[None]:
-    """Rows and names form no cycles, and searching millions of them for some is slow."""
-    gc.disable()
-    try:
-        yield
-    finally:
-        gc.enable()
-
-
-@_without_collecting_cycles()
+@fewer_garbage_collections()
 def draw_sample(
     path: Path,
     reading: Reading,
