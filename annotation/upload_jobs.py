@@ -24,7 +24,8 @@ from earmark.errors import InputError
 from earmark.files.choosing import AmbiguousFileError
 from earmark.files.opening import PARQUET_START, open_bytes
 from earmark.messages import phrase
-from earmark.progress import Progress, fewer_garbage_collections
+from earmark.progress import Progress
+from earmark.runtime.processes import fewer_garbage_collections
 from projects.errors import BusyError, explain
 from projects.files import scratch_folder, store
 from projects.jobs.kinds import JOB_KINDS, JobKind

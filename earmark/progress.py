@@ -1,8 +1,6 @@
 """Helps slow work go in batches, and report its progress to a job page or a terminal."""
 
-import gc
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
 from itertools import islice
 from typing import Protocol, TypeVar
 
@@ -25,14 +23,3 @@ def batched(items: Iterable[Item], size: int) -> Iterator[list[Item]]:
     rest = iter(items)
     while batch := list(islice(rest, size)):
         yield batch
-
-
-@contextmanager
-def fewer_garbage_collections() -> Iterator[None]:
-    """For work on millions of rows, which Python would search for cycles again and again."""
-    usual = gc.get_threshold()
-    gc.set_threshold(1_000_000)
-    try:
-        yield
-    finally:
-        gc.set_threshold(*usual)

@@ -27,7 +27,8 @@ from annotation.importing.undoing import revert_import
 from annotation.models import Caption, Import, ImportedClip
 from annotation.supervision.assessments import assess_clips
 from earmark.errors import InputError
-from earmark.progress import Progress, fewer_garbage_collections, no_progress
+from earmark.progress import Progress, no_progress
+from earmark.runtime.processes import fewer_garbage_collections
 from earmark.tables import ENCODING
 from projects.bulk import enlarge_page_cache
 from projects.files import local_copy, remove_folder, scratch_folder, store
@@ -143,12 +144,12 @@ def run_import(
     """
     report = ImportReport()
     with ExitStack() as stack:
-        stack.enter_context(fewer_garbage_collections())
         files = sort_by_kind(sources, stack, report, batch)
         label_bytes = 0 if dry_run else sum(source.size for source in files["labels"])
         pool = stack.enter_context(segmenting_pool(label_bytes))
         stored, arriving = StoredClips(batch.project), [source.path for source in files["media"]]
-        tables, clips = read_tables(batch, files["labels"], arriving, stored, report, progress)
+        with fewer_garbage_collections():
+            tables, clips = read_tables(batch, files["labels"], arriving, stored, report, progress)
         dry_run = dry_run or report.needs_answer
         if not dry_run and any(table.has_events for table in tables.values()):
             _make_timed(batch)
@@ -158,6 +159,7 @@ def run_import(
         if arriving or (has_parts and batch.project.clips.with_audio().exists()):
             run.import_round(clips.as_one_round(), files["media"])  # Cutting needs them together.
         else:
+            stack.enter_context(fewer_garbage_collections())
             for number, each in enumerate(clips.rounds()):
                 if number:
                     report.begin_round()

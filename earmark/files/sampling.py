@@ -31,7 +31,8 @@ from earmark.files.label_rows import ClipNamer, LabelFile
 from earmark.files.labels import open_labels, read_grid
 from earmark.files.pieces import Piece, open_pieces
 from earmark.messages import Message, phrase
-from earmark.progress import Progress, fewer_garbage_collections, no_progress
+from earmark.progress import Progress, no_progress
+from earmark.runtime.processes import fewer_garbage_collections
 from earmark.tables import ENCODING, write_csv
 
 MOST_THRESHOLDS = 96  # One at each percentile, up to the 95th.

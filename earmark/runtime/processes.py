@@ -5,8 +5,8 @@ import os
 import subprocess
 import sys
 import threading
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import psutil
@@ -52,6 +52,17 @@ def collect_garbage_seldom() -> None:
     Not higher than this: only the collector frees the buffers of a decoded recording.
     """
     gc.set_threshold(5_000)
+
+
+@contextmanager
+def fewer_garbage_collections() -> Iterator[None]:
+    """A far higher threshold, for work on millions of rows that decodes no recording."""
+    usual = gc.get_threshold()
+    gc.set_threshold(1_000_000)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*usual)
 
 
 def kill_descendants(process_id: int) -> None:
