@@ -210,8 +210,9 @@ _NEXT_ASSIGNMENT = {
     200: AssignmentSerializer,
     204: OpenApiResponse(description="None left."),
 }
-# By status. They are made once, since copying their fields takes 1 ms of every submit.
-_ANNOTATION = {200: SubmittedSerializer(), 201: CreatedSerializer()}
+# These are made once, since copying a serializer's fields takes up to 1 ms of every submit.
+_SUBMISSION = SubmissionSerializer()
+_ANNOTATION = {200: SubmittedSerializer(), 201: CreatedSerializer()}  # By status.
 
 
 @compiled_once
@@ -291,8 +292,9 @@ class AssignmentAnnotation(RaterView):
     def put(self, request: Request, **kwargs: Any) -> Response:
         """Stores the annotation. The same request again stores nothing; another corrects it."""
         assignment, to_ask = self.assignment(), questions_to_ask(self.actor.project)
+        body = _SUBMISSION.run_validation(request.data)
         annotation, created = submit_annotation(
-            actor=self.actor, assignment=assignment, to_ask=to_ask, **self.validated()
+            actor=self.actor, assignment=assignment, to_ask=to_ask, **body
         )
         return self._answer(annotation, to_ask, 201 if created else 200)
 

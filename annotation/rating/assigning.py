@@ -13,6 +13,7 @@ from annotation.drafts import set_condition
 from annotation.headphones.checking import require_headphones
 from annotation.models import Assignment, Rater
 from annotation.rating.eligibility import clip_state_for, rater_of, record_skip, require_consent
+from projects.bulk import update_rows
 from projects.models import Clip, Member, Role
 from projects.models.clips import ClipQuerySet
 from projects.models.slots import lease_end, lock_clip
@@ -118,7 +119,7 @@ def _assign_next(rater: Rater, state: str, *, already_held: int) -> Assignment |
         return None
     if not clip.is_first:
         rater.cursor = clip.pk
-        rater.save(update_fields=["cursor"])
+        update_rows([rater], ["cursor"])
     return _assign(rater.member, clip, state, is_practice=False)
 
 

@@ -17,6 +17,7 @@ from annotation.rating.eligibility import FAILED, has_failed, rater_of, require_
 from annotation.supervision.assessments import assess_submission
 from earmark.errors import InputError
 from earmark.text.tokens import spaced_words
+from projects.bulk import update_rows
 from projects.models import Member, Project, Role
 from projects.queries import compiled_once
 from projects.versions import ConflictError, is_outdated
@@ -153,7 +154,7 @@ def _store(
         caption.draft, caption.drafted_by = assignment.draft, assignment.drafted_by
     caption.state = _state_for(assignment, edits)
     assignment.state = Assignment.State.SUBMITTED
-    assignment.save(update_fields=["state", "slot", "condition"])
+    update_rows([assignment], ["state", "slot", "condition"])
     caption.save()
     annotation = Annotation.objects.create(
         assignment=assignment,

@@ -12,6 +12,7 @@ from statistics import fmean
 from typing import Any
 
 import regex
+from django.db import connection
 from django.db.models import QuerySet
 from django.utils import timezone
 
@@ -195,5 +196,9 @@ def _assessments(captions: Sequence[Any]) -> Iterator[Assessment]:
 def _add_to_vocabulary(member_id: Any, words: Iterable[str]) -> None:
     # In one order, or two submissions by one rater could each wait for a word of the other's.
     distinct = sorted({word[:LONGEST_WORD] for word in words})
-    rows = [RaterWord(member_id=member_id, word=word) for word in distinct]
-    RaterWord.objects.bulk_create(rows, ignore_conflicts=True)
+    with connection.cursor() as cursor:
+        cursor.executemany(
+            f"INSERT INTO {RaterWord._meta.db_table} (member_id, word) VALUES (%s, %s) "
+            "ON CONFLICT DO NOTHING",
+            [(member_id, word) for word in distinct],
+        )

@@ -78,7 +78,7 @@ class SlotHolder(models.Model):
         raise NotImplementedError
 
     def lock_clip(self) -> None:
-        lock_clip(self._clip_id, self._clip_row().model)
+        lock_clip(self._clip_id, self._clip_model)
 
     def take_slot(self, *, even_if_full: bool = False) -> bool:
         """Sets `slot` if it lacks one and one is free, and returns whether it now has one.
@@ -86,11 +86,9 @@ class SlotHolder(models.Model):
         Save in the same transaction. The update locks the clip's row, so no one else can choose
         the same number. With `even_if_full`, the caller must hold that lock already.
         """
-        if self.slot is None and self.needs_slot:
-            with_room = self._clip_row().filter(open_slots__gt=0)
-            if with_room.update(open_slots=models.F("open_slots") - 1) or even_if_full:
-                taken = set(_slots_query(self._meta.model)(self._clip_id))
-                self.slot = next(slot for slot in count() if slot not in taken)
+        if self.slot is None and self.needs_slot and (self._count_taken_slot() or even_if_full):
+            taken = set(_slots_query(self._meta.model)(self._clip_id))
+            self.slot = next(slot for slot in count() if slot not in taken)
         return self.slot is not None
 
     @transaction.atomic(savepoint=False)
@@ -110,6 +108,16 @@ class SlotHolder(models.Model):
         if type(self)._default_manager.filter(pk=self.pk, slot__isnull=False).update(slot=None):
             self._count_freed_slot()
 
+    def _count_taken_slot(self) -> bool:
+        """Returns False if the clip has no open slot. The ORM took 1 ms to build this update."""
+        with connection.cursor() as cursor:
+            cursor.execute(
+                f"UPDATE {self._clip_model._meta.db_table} SET open_slots = open_slots - 1 "
+                "WHERE id = %s AND open_slots > 0",
+                [self._clip_id],
+            )
+            return cursor.rowcount == 1
+
     def _count_freed_slot(self) -> None:
         self._clip_row().update(open_slots=models.F("open_slots") + 1)
 
@@ -117,9 +125,12 @@ class SlotHolder(models.Model):
     def _clip_id(self) -> int:
         return getattr(self, f"{self.clip_field}_id")
 
+    @property
+    def _clip_model(self) -> Any:
+        return self._meta.get_field(self.clip_field).related_model
+
     def _clip_row(self) -> models.QuerySet[Any]:
-        field: Any = self._meta.get_field(self.clip_field)
-        return field.related_model.objects.filter(pk=self._clip_id)
+        return self._clip_model.objects.filter(pk=self._clip_id)
 
 
 @cache
