@@ -33,7 +33,8 @@ def compiled_once(build: Callable[Arguments, QuerySet[Any, Row]]) -> Callable[Ar
         placeholders = [RawSQL("%s", [_Argument(index)]) for index in range(count)]
         queryset = build(*placeholders)  # type: ignore[arg-type, call-arg]
         compiler = queryset.query.get_compiler(DEFAULT_DB_ALIAS)
-        return queryset, compiler, *compiler.as_sql()
+        sql, parameters = compiler.as_sql()
+        return queryset, compiler, sql, parameters
 
     @wraps(build)
     def rows(*arguments: Any) -> list[Row]:
