@@ -6,6 +6,7 @@ always in one round, whichever files they are in, so rounds need not know of eac
 """
 
 from array import array
+from bisect import bisect_right
 from collections.abc import Iterable, Iterator
 from dataclasses import fields, replace
 from itertools import groupby
@@ -57,7 +58,7 @@ class NamedClips:
     """The clips of all of an import's label files, in order."""
 
     def __init__(self, files: Iterable[LabelFile]) -> None:
-        self._keys, self._sizes = array("q"), array("q")
+        self._keys, self._sizes = array("q"), array("i")
         self._rows = Spool[Any](self._rows_of(files))
 
     def __len__(self) -> int:
@@ -70,19 +71,25 @@ class NamedClips:
         return Round(list(self), len(self))
 
     def rounds(self) -> Iterator[Round]:
-        """A clip is in the round of the first that has its key."""
-        _, firsts, key_numbers = np.unique(self._keys, return_index=True, return_inverse=True)
-        first = firsts[key_numbers]
-        sizes = np.bincount(first, weights=self._sizes, minlength=len(self)).astype(int)
-        round_at = (sizes.cumsum() - sizes) // ROWS_IN_A_ROUND
-        numbers = round_at[first]
+        numbers, round_at = self._round_numbers()
         rows: Iterable[Any] = self._rows
         if (np.diff(numbers) < 0).any():
             rows = sorted_by_key(zip(map(int, numbers), rows, strict=True))
         last = numbers.max(initial=0)
         for number, own in groupby(rows, lambda row: numbers.item(row[0])):
-            end = len(self) if number == last else round_at.searchsorted(number, "right")
-            yield Round(list(map(_named_clip, own)), int(end))
+            end = len(self) if number == last else bisect_right(round_at, number)
+            yield Round(list(map(_named_clip, own)), end)
+
+    def _round_numbers(self) -> tuple[np.ndarray, np.ndarray]:
+        """For each position: its clip's round, and the round in which a new key there would be.
+
+        A clip is in the round of the first that has its key.
+        """
+        _, firsts, key_numbers = np.unique(self._keys, return_index=True, return_inverse=True)
+        first = firsts[key_numbers]
+        sizes = np.bincount(first, weights=self._sizes, minlength=len(self)).astype(int)
+        round_at = ((sizes.cumsum() - sizes) // ROWS_IN_A_ROUND).astype(np.int32)
+        return round_at[first], round_at
 
     def _rows_of(self, files: Iterable[LabelFile]) -> Iterator[tuple[Any, ...]]:
         # No variable holds a file, which would then stay in memory while the next is read.
