@@ -181,10 +181,11 @@ def stem_of(name: str) -> str:
 
 def recording_key(name: str) -> str:
     """The same for all names that `NameIndex` may match, and for the pieces of one recording."""
-    stem = stem_of(name)
+    # A piece's name may look like a video's id, as `rec01_0010s` does, and an id like a piece's.
+    stem = without_suffix(_PIECE_ENDING.sub("", stem_of(name)))
     if video := _FOLDED_VIDEO.fullmatch(stem):
-        return video[2]
-    return without_suffix(_PIECE_ENDING.sub("", stem))
+        stem = _PIECE_ENDING.sub("", video[2])
+    return stem.lstrip("y")  # Once such an id is shortened, nothing tells its prefix from a letter.
 
 
 def _as_path(name: str) -> str:

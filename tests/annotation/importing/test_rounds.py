@@ -7,7 +7,7 @@ import pytest
 from django.db import transaction
 
 from annotation.importing import pipeline, rounds
-from earmark.files.clip_names import NameIndex, piece_name, recording_key
+from earmark.files.clip_names import NameIndex, Part, recording_key
 from tests.annotation.importing.batches import counts, put, run
 from tests.factories import make_clip
 
@@ -19,6 +19,8 @@ FILES = {
     "3.csv": "file_name,start,end,caption\ntalk.wav,0,5,Hello\ne.wav,1,2,Hum\ntalk.wav,5,9,Bye\n",
     "4.csv": "file_name,caption,split\nB.mp3,Wind,test\nb.wav,Gusts,test\nold.flac,Old,test\n"
     "ZyXwVuTsRqP.wav,It purrs,test\ntalk_0005s.wav,So long,test\ntest/1.wav,Sleet,test\n",
+    "5.csv": "file_name,start,end,caption\nrec01.wav,0,5,Steps\nrec01.wav,5,9,A door\n",
+    "6.csv": "file_name,caption\nrec01_0005s,It slams\n",  # As long as a video's id.
 }
 
 
@@ -80,6 +82,11 @@ def test_names_that_match_have_one_key(name, other):
     assert recording_key(name) == recording_key(other)
 
 
-def test_a_piece_has_its_recordings_key():
-    assert recording_key(piece_name("talk", 2.5)) == recording_key("talk.mp4")
+@pytest.mark.parametrize("stem", ["talk", "rec01", "yard01", "dog_barking_1", "AbCdEfG_12s"])
+def test_a_piece_has_its_recordings_key(stem):
+    names = [*Part(f"{stem}.mp4", 2.5, 10).names(), *Part(f"{stem}.mp4", 10, 20).names()]
+    assert set(map(recording_key, names)) == {recording_key(f"{stem}.mp4")}
+
+
+def test_numbered_clips_have_their_own_keys():
     assert recording_key("clip_0001.wav") != recording_key("clip_0002.wav")
