@@ -163,11 +163,11 @@ def _marks(result: ScoringResult, row: ScoreRow, column: str) -> str:
 def _legend(
     result: ScoringResult, estimates: list[Estimate], translate: Translate, percent: bool
 ) -> Iterator[str]:
+    if 0 < result.recordings < len(result.clips):
+        yield translate(phrase("Recordings: %(count)s.")) % {"count": f"{result.recordings:,}"}
     yield translate(phrase("Clips: %(clips)s. Lengths are in tokens.")) % {
         "clips": f"{len(result.clips):,}"
     }
-    if 0 < result.recordings < len(result.clips):
-        yield translate(phrase("Recordings: %(count)s.")) % {"count": f"{result.recordings:,}"}
     if percent:
         yield translate(phrase("Scores are multiplied by 100."))
     if any(each.interval for each in estimates):

@@ -91,6 +91,8 @@ def command(
         print_json(result.as_json() | {"columns": [*map(asdict, choices)]})
     else:
         print_result(result)
+        if methods := result.methods():
+            click.echo(f"\nMethods\n{methods}")
 
 
 def print_result(result: Result) -> None:
@@ -102,10 +104,10 @@ def print_result(result: Result) -> None:
 
 def _print(result: Result) -> None:
     click.echo("\n".join([result.verdict(), *result.explanation()]))
-    recordings = f" from {result.recordings} recordings" if result.has_shared_recordings else ""
+    recordings = f" Recordings: {result.recordings}." if result.has_shared_recordings else ""
     click.echo(
-        f"{result.ratings} ratings of {result.clips} clips{recordings} by "
-        f"{result.evaluators or 'unknown'} listeners; {result.missing} missing."
+        f"Ratings: {result.ratings}, and {result.missing} missing. Clips: {result.clips}."
+        f"{recordings} Listeners: {result.evaluators or 'unknown'}."
     )
     for table in result.tables() + result.details() + result.metric_tables():
         click.echo(f"\n{table.title}")

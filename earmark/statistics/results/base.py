@@ -267,7 +267,7 @@ class Result(ABC):
     def _test_methods(self) -> Iterator[Message]:
         """Sentences on those intervals and tests that were computed."""
         pairs = self.all_comparisons
-        if any(pair.overlap and pair.overlap.means for pair in pairs):
+        if any(pair.is_adjusted for pair in pairs):
             yield Message(
                 "Where two systems were rated unevenly, their difference was estimated with fixed "
                 "effects for the clips or listeners that they shared."

@@ -53,6 +53,17 @@ UNEVEN = {
 }
 WITH_FIGURES = phrase("%(claim)s (%(figures)s)")
 NOT_ABOUT_OTHERS = phrase("%(claim)s, but that is not a claim about others")
+MORE = (
+    (phrase("about one more listener"), phrase("about %(count)s more listeners")),
+    (phrase("about one more recording"), phrase("about %(count)s more recordings")),
+)
+PLAIN_MEANS = phrase(
+    "The systems were rated unevenly, so compare them by their differences, not by these means."
+)
+ESTIMATED_DIFFERENCES = phrase(
+    "Where two systems were rated unevenly, their difference is estimated within the clips or "
+    "listeners that they share, and is not that of their plain means."
+)
 
 
 @dataclass(kw_only=True)
@@ -102,11 +113,12 @@ class TheseListeners:
 
     def limited(self, claim: str, wording: Wording) -> str:
         """`claim`, then that it is no general one, and what one would take."""
-        more = {
-            phrase("more listeners (about %(count)s)"): self.more_evaluators,
-            phrase("more recordings (about %(count)s)"): self.more_recordings,
-        }
-        needs = [wording(template, count=count) for template, count in more.items() if count]
+        more = zip((self.more_evaluators, self.more_recordings), MORE, strict=True)
+        needs = [
+            wording(one) if count == 1 else wording(several, count=count)
+            for count, (one, several) in more
+            if count
+        ]
         claim = wording(NOT_ABOUT_OTHERS, claim=claim)
         if not needs or self.p >= SIGNIFICANCE:
             return claim
@@ -135,6 +147,11 @@ class Contrast(Figures):
     @property
     def has_references(self) -> bool:
         return is_references(self.a) or is_references(self.b)
+
+    @property
+    def is_adjusted(self) -> bool:
+        """Whether the difference allows for uneven ratings, so is not that of the plain means."""
+        return bool(self.overlap and self.overlap.means)
 
     @property
     def ahead_and_behind(self) -> tuple[str, str]:
@@ -358,6 +375,12 @@ class MeanStandings(Standings):
         interval = wording(template, scope=scope, low=own[0], high=own[1])
         claim = wording(WITH_FIGURES, claim=claim, figures=interval)
         return wording(NOT_ABOUT_OTHERS, claim=claim)
+
+
+def if_adjusted(pairs: Sequence[Contrast], wording: Wording, note: str, *templates: str) -> str:
+    """A table's `note`, with these sentences too if the difference of any pair is adjusted."""
+    is_adjusted = any(pair.is_adjusted for pair in pairs)
+    return " ".join([note, *wording.all(*templates)]) if is_adjusted else note
 
 
 def _uneven(pairs: Sequence[Contrast]) -> tuple[str, ...]:

@@ -6,7 +6,13 @@ from typing import Any
 
 from earmark.messages import Message, phrase
 from earmark.statistics.results.base import Result, TableCells
-from earmark.statistics.results.contrasts import Contrast, MeanStandings
+from earmark.statistics.results.contrasts import (
+    ESTIMATED_DIFFERENCES,
+    PLAIN_MEANS,
+    Contrast,
+    MeanStandings,
+    if_adjusted,
+)
 from earmark.statistics.results.figures import ENGLISH, Figures, Interval, Wording, estimate
 from earmark.tables import Cell, Share, Table
 
@@ -123,7 +129,8 @@ class ErrorsResult(Result):
                 row.append(estimate(s.per_100_words, s.per_100_words_ci95) if s else None)
             rows.append(row)
         keys = "per_caption_ci95", "per_100_words_ci95"
-        note = wording.note(self._intervals(wording), self._systems, *keys)
+        note = if_adjusted(self.all_comparisons, wording, self._intervals(wording), PLAIN_MEANS)
+        note = wording.note(note, self._systems, *keys)
         return Table("study-errors", wording(phrase("Errors found")), header, rows, note)
 
     def _differences(self, wording: Wording) -> Table:
@@ -138,7 +145,8 @@ class ErrorsResult(Result):
             "P-values are corrected for the number of rows, which the intervals are not. Clear "
             "differences are bold."
         )
-        note = wording.note(wording(note), self.all_comparisons, "p_clustered")
+        note = if_adjusted(self.all_comparisons, wording, wording(note), ESTIMATED_DIFFERENCES)
+        note = wording.note(note, self.all_comparisons, "p_clustered")
         title = wording(phrase("Differences between systems"))
         return Table("study-comparisons", title, header, rows, note)
 

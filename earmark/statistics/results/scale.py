@@ -7,7 +7,13 @@ from typing import Any, Literal
 from earmark.messages import Message, phrase
 from earmark.statistics.results.audit import AuditResult
 from earmark.statistics.results.base import Result
-from earmark.statistics.results.contrasts import Contrast, MeanStandings
+from earmark.statistics.results.contrasts import (
+    ESTIMATED_DIFFERENCES,
+    PLAIN_MEANS,
+    Contrast,
+    MeanStandings,
+    if_adjusted,
+)
 from earmark.statistics.results.figures import ENGLISH, Figures, Interval, Wording, optional
 from earmark.statistics.significance import SIGNIFICANCE
 from earmark.tables import Cell, Estimate, PValue, Share, Table
@@ -79,6 +85,7 @@ class CriterionScores(MeanStandings):
             shares = [Share(s.distribution[score] / s.ratings) for score in self.categories]
             mean = Estimate(s.mean, s.ci95)
             rows.append([wording.label(name), mean, s.items, s.ratings, s.missing, *shares])
+        note = if_adjusted(self.comparisons, wording, note, PLAIN_MEANS)
         note = wording.note(note, self.systems.values(), "ci95")
         return Table("study-means", wording(phrase("Listeners' scores")), header, rows, note)
 
@@ -90,7 +97,9 @@ class CriterionScores(MeanStandings):
             "The clustered test is the one to quote; it is corrected for the number of pairs, "
             "which the intervals are not. Clear differences are bold. The t-test is the paper's."
         )
-        note = wording.note(wording(note), self.comparisons, "p_clustered", "p_t_test")
+        uneven = ESTIMATED_DIFFERENCES, phrase("The t-test compares the plain means.")
+        note = if_adjusted(self.comparisons, wording, wording(note), *uneven)
+        note = wording.note(note, self.comparisons, "p_clustered", "p_t_test")
         title = wording(phrase("Differences between systems"))
         return Table("study-comparisons", title, header, rows, note)
 
@@ -167,7 +176,8 @@ class ScaleResult(Result):
                 [wording.label(name), *(Estimate(s.mean, s.ci95) if s else None for s in own)]
             )
         systems = [system for each in self.criteria for system in each.systems.values()]
-        title, note = phrase("Listeners' scores"), self._intervals(wording)
+        title = phrase("Listeners' scores")
+        note = if_adjusted(self.all_comparisons, wording, self._intervals(wording), PLAIN_MEANS)
         header = [wording(phrase("System")), *labels]
         return [
             Table("study-means", wording(title), header, rows, wording.note(note, systems, "ci95"))

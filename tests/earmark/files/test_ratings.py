@@ -128,6 +128,13 @@ def test_unclear_columns_are_named_with_the_flag_that_the_refusal_shows(saved):
     assert read_ratings(saved(ROWS), mapping=by_number).ratings == clean
 
 
+def test_the_command_ends_with_the_methods(saved):
+    path = saved(HEADER + "a,x,Rain,ann,1\nb,x,Wind,ann,2\na,y,Hail,ann,3\nb,y,Snow,ann,3\n")
+    printed = CliRunner().invoke(main, ["agreement", str(path)]).stdout
+    assert "Clips: 2. Listeners: 1." in printed
+    assert "\nMethods\nSystems were compared by their mean scores." in printed
+
+
 def test_two_columns_that_fit_are_refused(saved):
     with pytest.raises(InputError, match="could be evaluator: rater, listener"):
         read_ratings(saved("clip,system,rater,listener,score\na,s,x,y,1\nb,s,y,x,2\n"))

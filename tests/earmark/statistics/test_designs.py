@@ -98,6 +98,12 @@ def test_a_system_rated_only_on_easy_clips_is_compared_on_those():
     errors = [Marking(r.clip, r.system, "", r.evaluator, 9, 8 - r.score, None) for r in ratings]
     assert "clearly fewer in B than in A" in analyse_study(errors).verdict()
 
+    # A table may be pasted alone, and its plain means say the reverse of the verdict.
+    for each, is_uneven in [(result, True), (analyse_study(errors), True), (easy, False)]:
+        means, differences, *_ = each.tables() + each.details()
+        assert ("not by these means" in means.note) == is_uneven
+        assert ("not that of their plain means" in differences.note) == is_uneven
+
 
 @pytest.mark.parametrize(("ease", "within"), [(2, ["clip", "evaluator"]), (0, ["evaluator"])])
 def test_a_few_shared_clips_decide_only_if_they_contradict_the_rest(ease, within):
@@ -164,7 +170,8 @@ def test_a_small_lab_gets_a_result_for_its_own_listeners(evaluators, wins, more)
     (pair,) = result.comparisons
     assert not pair.significant and pair.these_listeners.ci95[0] > 0
     assert f"A came out ahead of B (an estimated win rate of {wins}%" in result.verdict()
-    assert result.verdict().endswith(f"which would take more listeners (about {more}).")
+    needed = {1: "one more listener", 2: "2 more listeners"}[more]
+    assert result.verdict().endswith(f"which would take about {needed}.")
     enough = analyse_study(voted("A", "B", wins, evaluators=evaluators + more))
     assert enough.comparisons[0].significant
 
