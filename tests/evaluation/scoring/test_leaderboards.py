@@ -11,7 +11,7 @@ from earmark.services.captioners.answers import error_as_json
 from evaluation.models import Leaderboard
 from evaluation.reports.methods import methods
 from evaluation.scoring.leaderboards import leaderboards_of, score_snapshot
-from projects.models import Clip
+from projects.models import Clip, Job
 from tests.evaluation.scoring.boards import EARS, PARROT, add, body, make_leaderboard, rows_of
 from tests.factories import api_of, client_of, make_clip
 
@@ -63,7 +63,7 @@ def test_other_settings_and_a_missing_model(admin, leaderboard, run_jobs, monkey
     assert first and list(leaderboard.scores.values()) == first
 
     waiting = client.post(url, settings | {"metrics": ["semantic"]}, follow=True)
-    assert "have changed since" in waiting.text
+    assert "the previous scores" in waiting.text
     run_jobs()
     assert "Nothing could be scored" in client.get(other).text
 
@@ -209,6 +209,13 @@ def test_scores_of_an_earlier_version_keep_their_signature_and_can_be_computed_a
     leaderboards_of(admin.project).update(result=stored | {"signature": "bleu|version:1"})
     page = client_of(admin).get(leaderboard.get_absolute_url()).text
     assert "Compute them again" in page and "bleu|version:1" in page
+
+    job = score_snapshot(actor=admin, snapshot=leaderboard.snapshot).job
+    for state, is_offered in [(Job.State.QUEUED, False), (Job.State.CANCELLED, True)]:
+        Job.objects.filter(pk=job.pk).update(state=state)
+        page = client_of(admin).get(leaderboard.get_absolute_url()).text
+        assert "An earlier version" in page and "the previous scores" in page
+        assert ("Compute them again" in page, "have changed" in page) == (is_offered, False)
 
 
 @pytest.mark.slow
