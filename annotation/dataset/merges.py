@@ -23,6 +23,7 @@ from projects.bulk import insert_rows
 from projects.errors import explain_first
 from projects.languages import validate_language
 from projects.models import Member, Project, Role, audit
+from projects.transactions import short_transaction
 
 COLUMNS = ("language", "question", "tag", "into")
 MAX_ROWS = 20_000
@@ -44,9 +45,7 @@ def merge_tags(
     merges = [_build_merge(questions, language, question, tag, into) for tag in tags]
     if not merges:
         raise InputError("Tick at least one tag.")
-    with transaction.atomic():
-        audit(actor, gettext_noop("Merged tags"), f"{', '.join(tags)} → {into}")
-        return list(_store(actor.project, merges))
+    return list(_store(actor, merges, gettext_noop("Merged tags"), f"{', '.join(tags)} → {into}"))
 
 
 @transaction.atomic
@@ -107,9 +106,7 @@ def import_merges(
             raise InputError(
                 "%(name)s, row %(row)s: %(cause)s", name=name, row=record.row, cause=error
             ) from error
-    with transaction.atomic():
-        audit(actor, gettext_noop("Imported tag merges"), name)
-        return _store(actor.project, merges).count()
+    return _store(actor, merges, gettext_noop("Imported tag merges"), name).count()
 
 
 def read_upload(
@@ -156,10 +153,30 @@ def _build_merge(
     return TagMerge(language=language, question=question, tag=tag, into=into)
 
 
-def _store(project: Project, merges: Iterable[TagMerge]) -> QuerySet[TagMerge]:
-    """Saves the merges, keeping one for each tag and its variants, and breaking any cycle."""
-    project.lock()
-    stored, now = list(project.tag_merges.all()), timezone.now()
+def _store(
+    actor: Member, merges: Sequence[TagMerge], action: str, subject: str
+) -> QuerySet[TagMerge]:
+    """Saves the merges all at once, and logs the `action`.
+
+    Parsing tags is too slow for the transaction, so it starts again if the table changes meanwhile.
+    """
+    project, now = actor.project, timezone.now()
+    for merge in merges:
+        merge.project, merge.created_at = project, now
+    while True:
+        stored = list(project.tag_merges.all())
+        keys, kept = {row.pk for row in stored}, _combined(stored, merges)
+        with short_transaction():
+            project.lock()
+            if keys == set(project.tag_merges.values_list("pk", flat=True)):
+                project.tag_merges.filter(pk__in=keys - {merge.pk for merge in kept}).delete()
+                insert_rows([merge for merge in kept if merge.pk is None])
+                audit(actor, action, subject)
+                return project.tag_merges.filter(created_at=now)
+
+
+def _combined(stored: Iterable[TagMerge], merges: Iterable[TagMerge]) -> list[TagMerge]:
+    """Keeps the latest merge for each tag and its variants, and breaks any cycle."""
     table = {_key(merge, merge.tag): merge for merge in stored}
     for merge in merges:
         start, step = _key(merge, merge.tag), _key(merge, merge.into)
@@ -171,12 +188,8 @@ def _store(project: Project, merges: Iterable[TagMerge]) -> QuerySet[TagMerge]:
             step = _key(merge, table[step].into)
         if step == start and visited:  # The opposite of an earlier merge, which is dropped.
             del table[_key(merge, merge.into)]
-        merge.project, merge.created_at = project, now
         table[start] = merge
-    kept = {merge.pk for merge in table.values()}
-    project.tag_merges.filter(pk__in=[row.pk for row in stored if row.pk not in kept]).delete()
-    insert_rows([merge for merge in table.values() if merge.pk is None])
-    return project.tag_merges.filter(created_at=now)
+    return list(table.values())
 
 
 def _key(merge: TagMerge, tag: str) -> tuple[str, str, str]:

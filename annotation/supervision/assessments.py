@@ -127,9 +127,20 @@ def assess_project(project: Project) -> None:
 def recount_vocabularies(members: Iterable[Member]) -> None:
     """Rebuilds the members' `RaterWord` rows. Call after deleting captions."""
     for member in members:
-        with short_transaction():
-            member.words.all().delete()
-            _add_to_vocabulary(member.pk, " ".join(_wordings_by(member)).split())
+        stored = dict(member.words.values_list("word", "pk"))
+        words = _vocabulary_of(member)
+        if unused := [pk for word, pk in stored.items() if word not in words]:
+            for keys in batched(unused, BATCH):
+                with short_transaction():
+                    RaterWord.objects.filter(pk__in=keys).delete()
+            words = _vocabulary_of(member)  # They may have used one of those again meanwhile.
+        for batch in batched(words.difference(member.words.values_list("word", flat=True)), BATCH):
+            with short_transaction():
+                _add_to_vocabulary(member.pk, batch)
+
+
+def _vocabulary_of(member: Member) -> set[str]:
+    return {word[:LONGEST_WORD] for text in _wordings_by(member) for word in text.split()}
 
 
 def _wordings_by(member: Member) -> Iterator[str]:

@@ -6,6 +6,7 @@ from django.urls import reverse
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from annotation.dataset import merges
 from annotation.dataset.merges import export_merges, import_merges, merge_tags
 from annotation.dataset.selection import select
 from earmark.errors import InputError
@@ -33,6 +34,17 @@ def test_ticked_tags_merge_and_undo_gives_back_the_old_counts(answered, admin):
     change = reverse("dataset:merge", args=["ward", answered.tag_merges.get().pk])
     client.post(change, {"undo": ""})
     assert counts(answered) == before
+
+
+def test_a_merge_that_another_overtakes_still_makes_no_cycle(answered, admin, monkeypatch):
+    def overtaken(*arguments):
+        monkeypatch.undo()
+        merge(admin, "footstep", into="walking")
+        return merges._combined(*arguments)
+
+    monkeypatch.setattr(merges, "_combined", overtaken)
+    merge(admin, "walking", into="footstep")
+    assert export_merges(answered) == [("en", "sounds", "walking", "footstep")]
 
 
 def test_undoing_a_tag_takes_back_its_last_step_only(answered, admin):
