@@ -1,7 +1,7 @@
 from collections.abc import Iterable
 from dataclasses import replace
 from functools import cached_property
-from typing import Any
+from typing import Any, ClassVar, Self
 
 from django.db import models
 from django.db.models.functions import Coalesce
@@ -69,6 +69,7 @@ class Leaderboard(Hideable):
     job = models.ForeignKey(Job, models.SET_NULL, null=True, related_name="+")  # The latest.
     result = models.JSONField(null=True)
     scored_at = models.DateTimeField(null=True)
+    version = models.PositiveIntegerField(default=0)  # Of `result`, and of its scores and notes.
 
     parts = ("scores", "notes")
 
@@ -168,7 +169,28 @@ class Entry(models.Model):
         ]
 
 
-class Score(models.Model):
+class CurrentManager(models.Manager[Any]):
+    def get_queryset(self) -> models.QuerySet[Any]:
+        rows = super().get_queryset().filter(leaderboard__hidden_until=None)
+        return rows.filter(version=models.F("leaderboard__version"))
+
+
+class ResultPart(models.Model):
+    """A large part of a leaderboard's result. The next result's parts are written beside it.
+
+    `objects` and related managers give only those of a visible leaderboard's present result.
+    """
+
+    version = models.PositiveIntegerField(default=0)
+
+    objects: ClassVar[CurrentManager] = CurrentManager()
+    all_versions: ClassVar[models.Manager[Self]] = models.Manager()
+
+    class Meta:
+        abstract = True
+
+
+class Score(ResultPart):
     """One cell of a leaderboard, with its per-clip values."""
 
     DELETED_AT_ONCE = 10
@@ -184,11 +206,13 @@ class Score(models.Model):
     class Meta:
         ordering = ["id"]
         constraints = [
-            models.UniqueConstraint(fields=["leaderboard", "row", "metric"], name="scored_once")
+            models.UniqueConstraint(
+                fields=["leaderboard", "version", "row", "metric"], name="scored_once"
+            )
         ]
 
 
-class Note(models.Model):
+class Note(ResultPart):
     """What a metric says about each of a system's captions, such as its unsupported words."""
 
     DELETED_AT_ONCE = 5
@@ -201,7 +225,9 @@ class Note(models.Model):
     class Meta:
         ordering = ["id"]
         constraints = [
-            models.UniqueConstraint(fields=["leaderboard", "system", "name"], name="noted_once")
+            models.UniqueConstraint(
+                fields=["leaderboard", "version", "system", "name"], name="noted_once"
+            )
         ]
 
 

@@ -173,8 +173,7 @@ class ScoreList(ProjectAPIView, generics.ListAPIView):
 
     def get_queryset(self) -> QuerySet[Score]:
         leaderboards = leaderboards_of(self.actor.project)
-        scores = get_object_or_404(leaderboards, pk=self.kwargs["pk"]).scores
-        return scores.filter(leaderboard__result__isnull=False)  # Or they are being replaced.
+        return get_object_or_404(leaderboards, pk=self.kwargs["pk"]).scores.all()
 
 
 class Systems(SnapshotPartView, generics.ListAPIView):

@@ -146,20 +146,27 @@ def score(job: Job, progress: Progress) -> dict[str, int | bool]:
 def _store(
     if_current: QuerySet[Leaderboard], leaderboard: Leaderboard, result: ScoringResult
 ) -> bool:
-    """Replaces the scores one by one, during which the leaderboard has no result.
+    """Writes the scores one by one, as the next version. Until the end, the old result stands.
 
     Returns False if a later job has taken over.
     """
-    if not if_current.update(result=None):
-        return False
-    for model in (Score, Note):
-        remove(model.objects.filter(leaderboard__in=if_current))
+    version = leaderboard.version + 1
+    _remove_scores(Q(leaderboard__in=if_current, version=version))  # An interrupted job's.
     for cell in _cells(leaderboard, result):
+        cell.version = version
         with short_transaction():
             if not if_current.select_for_update(no_key=True).exists():
                 return False
             cell.save()
-    return bool(if_current.update(result=result.as_stored(), scored_at=timezone.now()))
+    if not if_current.update(result=result.as_stored(), version=version, scored_at=timezone.now()):
+        return False
+    _remove_scores(Q(leaderboard=leaderboard, version__lt=version))
+    return True
+
+
+def _remove_scores(condition: Q) -> None:
+    remove(Score.all_versions.filter(condition))
+    remove(Note.all_versions.filter(condition))
 
 
 def _cells(leaderboard: Leaderboard, result: ScoringResult) -> Iterator[Score | Note]:

@@ -7,9 +7,11 @@ from captioning.snapshots.freezing import take_snapshot
 from captioning.systems import scores_of
 from captioning.training.jobs import start_experiment
 from earmark.errors import InputError
+from earmark.progress import no_progress
 from earmark.services.captioners.answers import error_as_json
-from evaluation.models import Leaderboard
+from evaluation.models import Leaderboard, Score
 from evaluation.reports.methods import methods
+from evaluation.scoring import work
 from evaluation.scoring.leaderboards import leaderboards_of, score_snapshot
 from projects.models import Clip, Job
 from tests.evaluation.scoring.boards import EARS, PARROT, add, body, make_leaderboard, rows_of
@@ -31,6 +33,27 @@ def test_a_new_system_is_scored_unasked_with_signatures_and_values_for_each_clip
     score = leaderboard.systems.get(name="ears").scores.get(metric="bleu_1")
     assert score.signature == "bleu_1|protocol:paper|tok:word|version:2"
     assert score.value == pytest.approx(sum(score.per_clip) / 18)
+
+
+def test_the_old_result_stands_until_the_new_one_is_whole(admin, leaderboard, monkeypatch):
+    def shown():
+        stored = Leaderboard.objects.get()
+        return stored.result, list(stored.scores.values("row", "metric", "per_clip"))
+
+    def cut_short(*arguments):
+        yield next(cells(*arguments))
+        raise InterruptedError
+
+    before, cells = shown(), work._cells
+    job = score_snapshot(actor=admin, snapshot=leaderboard.snapshot, metrics=["rouge_l"]).job
+    with monkeypatch.context() as patch, pytest.raises(InterruptedError):
+        patch.setattr(work, "_cells", cut_short)
+        work.score(job, no_progress)
+    assert shown() == before
+
+    work.score(job, no_progress)
+    assert {score["metric"] for score in shown()[1]} == {"rouge_l"}
+    assert Score.all_versions.count() == len(shown()[1])
 
 
 def test_the_page_opens_with_the_verdict_and_calls_out_the_parrot(admin, leaderboard):
