@@ -95,6 +95,7 @@ def stream_clips(
         for *columns, split, scene in rows:
             captions = list(map(_caption_record, caption_rows.pop(columns[0], ())))
             yield clip_record(columns, split, scene or "", captions)
+    project.require_not_deleted()
 
 
 def stream_answers(

@@ -89,6 +89,8 @@ class Snapshot(Hideable):
             yield from starmap(
                 _to_record, zip(batch, clips.values_list(*CLIP_COLUMNS), strict=True)
             )
+        self.require_not_deleted()
+        self.project.require_not_deleted()
 
 
 class SnapshotClip(models.Model):

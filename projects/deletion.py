@@ -29,6 +29,7 @@ from projects.media.names import remove_unused_media
 from projects.models import Clip, Member, Role, audit
 from projects.models.hideable import Hideable
 from projects.transactions import short_transaction
+from projects.versions import is_outdated
 
 BATCH = 200  # Each takes along what depends on it, as a clip its captions and their reviews.
 
@@ -50,14 +51,20 @@ def confirm_deletion(
     `action` replaces plain `delete` where there is more to do.
     """
     name, then = name or str(target), resolve_url(then, actor.project.slug)
+    # Another row may have taken over the address: a project's slug, or a snapshot's number.
+    row_id = target.pk if isinstance(target, Model) else ""
     if request.method == "POST" and "confirm" in request.POST:
+        if is_outdated(request.POST.get("row_id"), row_id):
+            text = _("Your page was for an earlier %(name)s. The new one has not been deleted.")
+            messages.warning(request, text % {"name": name})
+            return redirect(then)
         if action:
             action()
         else:
             delete(actor, target, name=name)
         messages.success(request, _("Deleted %(name)s.") % {"name": name})
         return redirect(then)
-    context: dict[str, Any] = {"name": name, "then": then}
+    context: dict[str, Any] = {"name": name, "then": then, "row_id": row_id}
     rows = as_rows(target) if isinstance(target, Model) else target
     try:
         _check_deletable(rows)
@@ -81,6 +88,7 @@ def mark_deleted(actor: Member, row: Hideable, *, name: str) -> None:
     """The part of `delete` that people see. Call `remove_if_small` after the transaction."""
     actor.require(Role.ADMIN)
     actor.project.lock()
+    row.require_not_deleted()
     _check_deletable(as_rows(row))
     audit(actor, gettext_noop("Deleted"), name)
     hide(row)

@@ -55,7 +55,8 @@ class ProjectCache(AnswerCache):
 
 def delete_cached_answers(project: Project) -> None:
     """Deletes the files of the answers that no other project has. Call it while its rows exist."""
-    shared = StoredAnswer.objects.exclude(project=project).values("key")
+    others = Project.objects.exclude(pk=project.pk)
+    shared = StoredAnswer.objects.filter(project__in=others).values("key")
     cache = AnswerCache()
     for key in project.stored_answers.exclude(key__in=shared).values_list("key", flat=True):
         cache.delete(key)

@@ -72,9 +72,12 @@ def write(job: Job, progress: Progress) -> dict[str, int]:
         result = public_result(leaderboard, result)
         context |= _context(leaderboard, result)
     page = render_to_string("reports/report.html", context)
-    store(report.page_file, io.BytesIO(page.encode()))
     study_tables = {section["study"]: section["tables"] for section in sections}
-    store(report.tables_file, write_archive(leaderboard, result, study_tables))
+    tables = write_archive(leaderboard, result, study_tables)
+    for subject in filter(None, [leaderboard, *studies]):
+        subject.require_not_deleted()
+    store(report.page_file, io.BytesIO(page.encode()))
+    store(report.tables_file, tables)
     job.project.reports.filter(pk=report.pk).update(
         verdict=(leading or context).get("verdict", ""),
         written_at=timezone.now(),

@@ -332,6 +332,7 @@ def _start(actor: Member, leaderboard: Leaderboard) -> Leaderboard:
     """Queues its scoring. Call it in a transaction, after all that reads its clips."""
     if leaderboard.snapshot.hidden_until:
         leaderboard.snapshot.publish()
+    leaderboard.snapshot.require_not_deleted()
     leaderboard.job = SCORE.start(
         actor,
         subject=str(leaderboard),

@@ -184,7 +184,7 @@ def _seen_sheets(evaluator: Member) -> QuerySet[Sheet]:
 def workload(evaluator: Member) -> dict[str, float | None]:
     """The evaluator's progress in all studies or, for a crowd participant, in their batch."""
     batch = batch_of(evaluator)
-    submitted = batch.submitted() if batch else evaluator.sheets.answered()
+    submitted = batch.submitted() if batch else evaluator.sheets.visible().answered()
     studies = (batch.studies if batch else evaluator.project.studies).filter(closed_at=None)
     left = sum(count_clips_left(evaluator, study) for study in studies.only("project"))
     return {

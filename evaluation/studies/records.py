@@ -41,6 +41,7 @@ class Submissions:
         ratings = Rating.objects.filter(sheet__study_clip__study=study)
         for sheet, item, score, details in ratings.values_list("sheet", "item", "score", "details"):
             self._values[sheet][item] = details if score is None else score
+        study.require_not_deleted()
         self.counted = [sheet for sheet in self.sheets if sheet.slot is not None]
         self.checks = self._screen()
         self.stage = stage_of(study, len(self.counted))

@@ -247,7 +247,7 @@ def skip_sheet(*, actor: Member, sheet: Sheet, flag: str = "", note: str = "") -
     actor.sheets.filter(pk=sheet.pk).release(Sheet.State.SKIPPED)
     if flag:
         flag_clip(actor=actor, clip=sheet.study_clip.clip, reason=flag, note=note)
-    record_skip(actor, actor.sheets.all())
+    record_skip(actor, actor.sheets.visible())
 
 
 def _lock(actor: Member, sheet: Sheet) -> None:

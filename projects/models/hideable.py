@@ -62,6 +62,12 @@ class Hideable(models.Model):
         self.hidden_until = None
         super().save()
 
+    def require_not_deleted(self) -> None:
+        """Call it after reading its parts, some of which a deletion may have removed meanwhile."""
+        is_kept = IS_VISIBLE | models.Q(hidden_until__gt=timezone.now())
+        if not type(self).with_hidden.filter(is_kept, pk=self.pk).exists():
+            raise InputError("Something that this needs has been deleted meanwhile.")
+
     @classmethod
     def require_visible(cls, keys: list[int]) -> None:
         if cls.with_hidden.filter(IS_VISIBLE, pk__in=keys).count() < len(keys):

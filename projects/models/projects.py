@@ -7,6 +7,7 @@ from django.urls import reverse
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
+from earmark.errors import InputError
 from earmark.files.licences import LICENCES, Terms
 from earmark.text.user_input import known_spelling
 from projects.languages import validate_language
@@ -76,8 +77,12 @@ class Project(Hideable):
         return self.scenes.get_or_create(name=known_spelling(name, self.scene_names))[0]
 
     def lock(self) -> None:
-        """Locks the row until the transaction ends. Others can still add rows that refer to it."""
-        Project.with_hidden.select_for_update(no_key=True).values("pk").get(pk=self.pk)
+        """Locks the row until the transaction ends, and raises if it has been deleted.
+
+        Others can still add rows that refer to it.
+        """
+        if not Project.objects.select_for_update(no_key=True).filter(pk=self.pk).values("pk"):
+            raise InputError("Something that this needs has been deleted meanwhile.")
 
     def hide(self) -> None:
         """Also frees its slug, and stops its jobs. Its audit log stays, but without names."""

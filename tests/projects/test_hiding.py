@@ -1,10 +1,12 @@
 """What is half built or half deleted is never visible, and is cleared away after a crash."""
 
 import os
+import re
 import signal
 import tempfile
 from datetime import timedelta
 from pathlib import Path
+from unittest import mock
 
 import pytest
 from django.apps import apps
@@ -12,21 +14,28 @@ from django.db import connection
 from django.urls import reverse
 from django.utils import timezone
 
+from annotation import corpus_queries
 from annotation.models import Caption, assignments
 from annotation.supervision.clip_changes import prepare_deletion
+from captioning.captioners.clips import delete_cached_answers
 from captioning.models import SnapshotClip, System, SystemCaption
 from captioning.snapshots.freezing import take_snapshot
 from captioning.systems import add_system
 from earmark.errors import InputError
+from earmark.services.captioners.answers import AnswerCache
 from evaluation.models import Item, Leaderboard, Score, Study
+from evaluation.scoring import leaderboards
 from evaluation.scoring.leaderboards import remove_system, score_snapshot
 from evaluation.studies import lifecycle
+from evaluation.studies.progress import workload
+from evaluation.studies.records import Submissions
 from evaluation.studies.sheets import next_sheet
 from projects import hiding
 from projects.deletion import delete
 from projects.jobs.worker import clean_up
 from projects.models import Clip, Member, Project
 from projects.people.invitations import invite
+from projects.people.members import enrol
 from tests.evaluation.studies.judging import make_study, make_systems, submit
 from tests.factories import api_of, client_of, make_clip, make_member, make_project
 
@@ -77,6 +86,9 @@ def test_a_deleted_study_offers_and_takes_no_sheet(admin, evaluator, systems, as
     assert Item.objects.exists()
     assert api_of(admin).get(f"{API}studies/").json()["count"] == 0
     assert next_sheet(actor=evaluator) is None
+    assert workload(evaluator)["done"] == 0
+    with pytest.raises(InputError, match="deleted meanwhile"):
+        Submissions(study)
     assert api_of(evaluator).get(f"{API}sheets/{held.pk}/").status_code == 404
     clean_up()
     assert not Study.with_hidden.exists() and not Item.objects.exists()
@@ -95,8 +107,8 @@ def test_what_is_being_removed_holds_no_name_and_protects_nothing(
     remove_system(actor=admin, system=system)
     delete(admin, snapshot, name="")
 
-    assert SnapshotClip.objects.exists() and Score.objects.exists()
-    assert not Leaderboard.objects.exists()
+    assert SnapshotClip.objects.exists() and Score.all_versions.exists()
+    assert not Leaderboard.objects.exists() and not Score.objects.exists()
     prepare_deletion(actor=admin, clips=project.clips.filter(pk=Clip.objects.first().pk), name="")()
     assert take_snapshot(actor=admin).number == 1
     assert (
@@ -104,7 +116,7 @@ def test_what_is_being_removed_holds_no_name_and_protects_nothing(
     )
     clean_up()
     assert (SnapshotClip.objects.count(), SystemCaption.objects.count()) == (5, 0)
-    assert not Score.objects.exists()
+    assert not Score.all_versions.exists()
 
 
 def test_a_study_does_not_open_on_a_system_that_was_deleted_meanwhile(admin, systems, monkeypatch):
@@ -121,6 +133,75 @@ def test_a_study_does_not_open_on_a_system_that_was_deleted_meanwhile(admin, sys
     with pytest.raises(InputError, match="deleted meanwhile"):
         make_study(admin, systems)
     assert not Study.with_hidden.exists() and not Item.objects.exists()
+
+
+@pytest.mark.parametrize("route", ["delete-project", "snapshots:delete"])
+def test_an_old_tab_does_not_delete_what_has_taken_over_its_address(admin, route):
+    def make(actor):
+        make_clip(actor.project, media=False, captions=["A door slams"])
+        snapshot = take_snapshot(actor=actor)
+        return actor.project if route == "delete-project" else snapshot
+
+    def form():
+        row_id = re.search(r'name="row_id" value="(\d+)"', browser.get(address).text)[1]
+        return {"confirm": "", "row_id": row_id}
+
+    browser, old = client_of(admin), make(admin)
+    address = reverse(route, args=["ward"] if route == "delete-project" else ["ward", 1])
+    old_tab = form()
+    browser.post(address, form())
+    project = Project.objects.first() or make_project("ward")
+    new = make(enrol(project, admin.user, "admin"))
+
+    assert "has not been deleted" in browser.post(address, old_tab, follow=True).text
+    assert list(type(old).objects.all()) == [new]
+
+
+@pytest.mark.parametrize(
+    ("number", "deleted"), [(None, "project"), (1, "project"), (1, "snapshot")]
+)
+def test_reading_fails_if_a_deletion_cuts_it_short(admin, systems, monkeypatch, number, deleted):
+    monkeypatch.setattr(corpus_queries, "BATCH", 2)
+    clips = corpus_queries.stream_clips(admin.project, number)
+    next(clips)
+    delete(admin, admin.project if deleted == "project" else systems[0].snapshot, name="")
+    with pytest.raises(InputError, match="deleted meanwhile"):
+        list(clips)
+
+
+@pytest.mark.parametrize("small", [0, hiding.SMALL])
+def test_a_request_that_a_deletion_overtakes_is_refused(admin, systems, monkeypatch, small):
+    monkeypatch.setattr(hiding, "SMALL", small)
+    for row in (make_study(admin, systems), admin.project):
+        delete(admin, row, name="")
+        with pytest.raises(InputError, match="deleted meanwhile"):
+            delete(admin, row, name="")
+
+
+def test_no_leaderboard_is_made_on_a_deleted_snapshot(admin, systems, as_if_large):
+    snapshot = systems[0].snapshot
+    score_snapshot(actor=admin, snapshot=snapshot)
+    enter = leaderboards.enter_systems
+
+    def enter_and_delete(*arguments):
+        enter(*arguments)
+        delete(admin, admin.project.snapshots.get(), name="")
+
+    with (
+        mock.patch.object(leaderboards, "enter_systems", enter_and_delete),
+        pytest.raises(InputError, match="deleted meanwhile"),
+    ):
+        score_snapshot(actor=admin, snapshot=snapshot, tokenizer="char")
+    assert not Leaderboard.objects.exists()
+
+
+def test_a_deleted_project_keeps_no_cached_answer_for_another(admin, outsider, as_if_large):
+    for actor in (admin, outsider):
+        actor.project.stored_answers.create(key="shared", answer={})
+        delete(actor, actor.project, name="")
+    with mock.patch.object(AnswerCache, "delete") as delete_file:
+        delete_cached_answers(admin.project)
+    delete_file.assert_called_once_with("shared")
 
 
 def test_a_large_projects_slots_are_recounted_by_a_worker(project, monkeypatch):

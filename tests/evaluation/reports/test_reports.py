@@ -14,11 +14,15 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.urls import reverse
 from django.utils import translation
 
+from earmark.errors import InputError
 from earmark.runtime.installation import VERSION
 from earmark.tables import csv_text
+from evaluation.reports import writing
 from evaluation.reports.actions import start_report
 from evaluation.scoring.leaderboards import score_snapshot
 from evaluation.scoring.uploads import upload_system
+from projects import hiding
+from projects.deletion import delete
 from projects.models import Clip
 from tests.evaluation.scoring.boards import EARS, PARROT, add, body, make_leaderboard
 from tests.evaluation.studies.judging import (
@@ -42,6 +46,17 @@ def leaderboard(admin):
 
 def read(admin, report):
     return body(client_of(admin).get(reverse("reports:page", args=["ward", report.pk]))).decode()
+
+
+def test_no_report_is_kept_of_what_is_deleted_while_it_is_read(
+    admin, leaderboard, run_jobs, monkeypatch
+):
+    run_jobs()
+    report = start_report(actor=admin, leaderboard=leaderboard)
+    monkeypatch.setattr(hiding, "SMALL", 0)
+    with pytest.raises(InputError, match="deleted meanwhile"):
+        writing.write(report.job, lambda *step: delete(admin, leaderboard, name=""))
+    assert not default_storage.exists(report.page_file)
 
 
 def test_a_report_is_one_file_that_later_changes_leave_alone(admin, leaderboard, run_jobs):
