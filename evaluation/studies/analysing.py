@@ -77,7 +77,9 @@ def update_analysis(study: Study, progress: Progress, *, with_metrics: bool = Tr
 def _with_few_captions(metrics: Mapping[str, Any]) -> dict[str, Any]:
     """Keeps only the captions that are listed as disagreements, and notes how many there were."""
     points, columns = metrics["captions"], metrics["columns"].values()
-    listed = {key for each in columns for key in [*each["overrated"], *each["underrated"]]}
+    # Votes give no caption a score of its own, so their columns have no such lists.
+    lists = (each.get(name, ()) for each in columns for name in ("overrated", "underrated"))
+    listed = set[str]().union(*lists)
     few = {key: point for key, point in points.items() if key in listed}
     return {**metrics, "captions": few, "scored": len(points)}
 

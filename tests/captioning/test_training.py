@@ -105,12 +105,10 @@ def test_the_experiment_trains_both_features_in_each_language(admin, clips, run_
     assert len({system.snapshot for system in systems}) == 1
     page = client.get("/p/ward/runs/experiments/1/")
     assert "data-live" not in page.text
-    assert [
-        [row[0].split(" · ")[-1] for row in each.table.rows] for each in page.context["tables"]
-    ] == [
-        ["Human", f"gru-lms128-{language}", f"gru-fbank64-{language}", "Deaf baseline"]
-        for language in ("en", "zh")
-    ]
+    for language, each in zip(("en", "zh"), page.context["tables"], strict=True):
+        references, *rows = [row[0].split(" · ")[-1] for row in each.table.rows]
+        assert references in ("Human", "References")  # The latter if a model repeats most of them.
+        assert rows == [f"gru-lms128-{language}", f"gru-fbank64-{language}", "Deaf baseline"]
 
 
 def test_runs_compare_side_by_side(run, admin, run_jobs):

@@ -254,4 +254,4 @@ def test_the_papers_experiment_is_scored_on_the_given_tokens(admin, run_jobs):
     for run in runs:
         run.refresh_from_db()
         scores = scores_of(run.system)
-        assert "tok:given" in scores.signatures["bleu_1"] and scores.human["bleu_1"] == 1
+        assert "tok:given" in scores.signatures["bleu_1"] and scores.references["bleu_1"] == 1
