@@ -100,15 +100,14 @@ def frozen_for_scoring(
     """Freezes some clips with their references in one language, and gives none of them a split.
 
     The snapshot has no number. Equal data gives the same one. A new one is hidden, and is
-    removed again unless the block publishes it with its first leaderboard.
+    removed again unless the block calls `publish_frozen` with its first leaderboard.
     """
     records = stream_clips(project, with_generated=project.is_generated, among=clips)
     corpus = Corpus(records).where(language=language, timed=True)
     if not corpus.clips:
         raise InputError("There are no clips to score.")
     digest = _digest(corpus.clips, [""] * len(corpus.clips))
-    same = Snapshot.with_unnumbered.filter(project=project, number=None, digest=digest)
-    if found := next((each for each in same if each.languages == [language]), None):
+    if found := _same_frozen(project, digest, [language]):
         yield found
         return
     drafted = corpus.counts.drafted_by.total()
@@ -127,6 +126,22 @@ def frozen_for_scoring(
                 snapshot.renew()
                 insert_rows(rows)
         yield snapshot
+
+
+class AlreadyFrozenError(Exception):
+    """Someone else froze the same data meanwhile. Starting again finds their snapshot."""
+
+
+def publish_frozen(snapshot: Snapshot) -> None:
+    """Publishes a new snapshot of `frozen_for_scoring`. Call it with the project locked."""
+    if _same_frozen(snapshot.project, snapshot.digest, snapshot.languages):
+        raise AlreadyFrozenError
+    snapshot.publish()
+
+
+def _same_frozen(project: Project, digest: str, languages: list[str]) -> Snapshot | None:
+    same = Snapshot.with_unnumbered.filter(project=project, number=None, digest=digest)
+    return next((each for each in same if each.languages == languages), None)
 
 
 def _same_snapshot(

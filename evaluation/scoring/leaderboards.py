@@ -1,14 +1,16 @@
 """Starts the scoring of a project's systems, on leaderboards that it makes as they are needed."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, nullcontext, suppress
+from functools import wraps
+from typing import ParamSpec, TypeVar
 
 from django.db import transaction
 from django.db.models import Exists, F, OuterRef, Q, QuerySet
 from django.utils.translation import gettext_noop
 
 from captioning.models import Snapshot, System
-from captioning.snapshots.freezing import frozen_for_scoring
+from captioning.snapshots.freezing import AlreadyFrozenError, frozen_for_scoring, publish_frozen
 from captioning.systems import checked_language, checked_split, default_split
 from earmark.errors import InputError
 from earmark.metrics.measure import TimedSettings
@@ -36,6 +38,8 @@ from projects.languages import language_name
 from projects.models import Member, Project, Role
 
 References = Leaderboard.References
+Arguments = ParamSpec("Arguments")
+Result = TypeVar("Result")
 GIVEN = Leaderboard.Tokenizer.GIVEN
 IDENTITY = ("language", "split", "protocol", "tokenizer", "clips", "references")
 SETTINGS = ("train_split", "metrics", "timed_settings")
@@ -67,6 +71,19 @@ def leaderboards_with(system: System) -> QuerySet[Leaderboard]:
     return open_to_it if system.drafted_references and open_to_it.exists() else every
 
 
+def _again_if_already_frozen(action: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
+    """So that two requests at once share a leaderboard, as they would one after the other."""
+
+    @wraps(action)
+    def repeated(*args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
+        while True:
+            with suppress(AlreadyFrozenError):
+                return action(*args, **kwargs)
+
+    return repeated
+
+
+@_again_if_already_frozen
 def score_snapshot(
     *,
     actor: Member,
@@ -151,6 +168,7 @@ def _freeze_current(
     return frozen_for_scoring(project, clips, language)
 
 
+@_again_if_already_frozen
 def score_systems(*, actor: Member, systems: Sequence[System]) -> Leaderboard | None:
     """Queues their scoring on one leaderboard, of their clips and the current references.
 
@@ -331,7 +349,7 @@ def default_leaderboard(
 def _start(actor: Member, leaderboard: Leaderboard) -> Leaderboard:
     """Queues its scoring. Call it in a transaction, after all that reads its clips."""
     if leaderboard.snapshot.hidden_until:
-        leaderboard.snapshot.publish()
+        publish_frozen(leaderboard.snapshot)
     leaderboard.snapshot.require_not_deleted()
     leaderboard.job = SCORE.start(
         actor,

@@ -18,7 +18,7 @@ from annotation import corpus_queries
 from annotation.models import Caption, assignments
 from annotation.supervision.clip_changes import prepare_deletion
 from captioning.captioners.clips import delete_cached_answers
-from captioning.models import SnapshotClip, System, SystemCaption
+from captioning.models import Snapshot, SnapshotClip, System, SystemCaption
 from captioning.snapshots.freezing import take_snapshot
 from captioning.systems import add_system
 from earmark.errors import InputError
@@ -202,6 +202,25 @@ def test_a_deleted_project_keeps_no_cached_answer_for_another(admin, outsider, a
     with mock.patch.object(AnswerCache, "delete") as delete_file:
         delete_cached_answers(admin.project)
     delete_file.assert_called_once_with("shared")
+
+
+@pytest.mark.parametrize("by_system", [False, True])
+def test_two_requests_that_freeze_the_same_clips_share_a_leaderboard(
+    admin, systems, monkeypatch, by_system
+):
+    def score():
+        if by_system:
+            return leaderboards.score_systems(actor=admin, systems=systems)
+        return score_snapshot(actor=admin)
+
+    def overtaken(*arguments):
+        monkeypatch.undo()
+        score()
+        leaderboards.enter_systems(*arguments)
+
+    monkeypatch.setattr(leaderboards, "enter_systems", overtaken)
+    assert score() == Leaderboard.with_hidden.get()
+    assert Snapshot.with_hidden.filter(number=None).count() == 1
 
 
 def test_a_large_projects_slots_are_recounted_by_a_worker(project, monkeypatch):
