@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator
+from datetime import datetime
 from functools import partial
 from typing import Any
 
@@ -119,7 +120,9 @@ def delete_in_batches(
 
 
 def _check_deletable(rows: QuerySet[Any]) -> None:
-    obstacles = filter(QuerySet.exists, map(_without_deleted, _restricting(rows)))
+    # What is still being built is an obstacle, but not what only waits to be removed.
+    kept = (_without_hidden(each, until=timezone.now()) for each in _restricting(rows))
+    obstacles = filter(QuerySet.exists, kept)
     if kinds := {str(each.model._meta.verbose_name_plural) for each in obstacles}:
         raise InputError(
             "This cannot be deleted while these depend on it: %(kinds)s.",
@@ -136,13 +139,14 @@ def _restricting(rows: QuerySet[Any]) -> Iterator[QuerySet[Any]]:
                 yield key.model._base_manager.filter(**{f"{key.name}__in": own.values("pk")})
 
 
-def _without_deleted(rows: QuerySet[Any]) -> QuerySet[Any]:
-    """Leaves out what only waits to be removed, itself or as a part of something."""
+def _without_hidden(rows: QuerySet[Any], until: datetime | None = None) -> QuerySet[Any]:
+    """Leaves out what is hidden, itself or as a part of something, but not beyond `until`."""
+    lookup, value = ("lte", until) if until else ("isnull", False)
     models: dict[str, Any] = {"": rows.model}
     models |= {f"{key.name}__": key.related_model for key in foreign_keys(rows.model)}
     for path, model in models.items():
         if issubclass(model, Hideable):
-            rows = rows.exclude(**{f"{path}hidden_until__lte": timezone.now()})
+            rows = rows.exclude(**{f"{path}hidden_until__{lookup}": value})
     return rows
 
 
@@ -150,7 +154,7 @@ def _count_losses(rows: QuerySet[Any]) -> list[tuple[str, int]]:
     # Tables without a name of their own are bookkeeping, which would mean nothing to the reader.
     counts = Counter(
         {
-            str(model._meta.verbose_name_plural): _without_deleted(own).count()
+            str(model._meta.verbose_name_plural): _without_hidden(own).count()
             for model, own in cascade(rows).items()
             if "verbose_name_plural" in model._meta.original_attrs and not model._meta.auto_created
         }

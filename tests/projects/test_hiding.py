@@ -125,6 +125,8 @@ def test_a_study_does_not_open_on_a_system_that_was_deleted_meanwhile(admin, sys
     def freeze_and_delete(*arguments):
         freeze(*arguments)
         assert Item.objects.exists() and not admin.project.studies.exists()
+        page = client_of(admin).get(reverse("delete-project", args=["ward"]))
+        assert {"systems", "studies"} & dict(page.context["losses"]).keys() == {"systems"}
         clean_up()  # It leaves alone what is being built.
         assert Item.objects.exists()
         remove_system(actor=admin, system=systems[0])
