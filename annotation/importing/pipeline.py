@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from django.db import transaction
+from django.db.models import Exists, OuterRef
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop
 
@@ -20,14 +21,14 @@ from annotation.importing.label_files import LabelTable, read_tables
 from annotation.importing.matching import Catalogue, Matcher
 from annotation.importing.recordings import PartCutter, RecordingImporter
 from annotation.importing.report import ImportReport, Outcome, Place
-from annotation.importing.rounds import NamedClip, Round, StoredClips
+from annotation.importing.rounds import IDS_IN_A_QUERY, NamedClip, Round, StoredClips
 from annotation.importing.segmenting import segmenting_pool, words_of
 from annotation.importing.storing import Change, ChangeWriter, own_text
 from annotation.importing.undoing import revert_import
 from annotation.models import Caption, Import, ImportedClip
 from annotation.supervision.assessments import assess_clips
 from earmark.errors import InputError
-from earmark.progress import Progress, no_progress
+from earmark.progress import Progress, batched, no_progress
 from earmark.runtime.processes import fewer_garbage_collections
 from earmark.tables import ENCODING
 from projects.bulk import enlarge_page_cache
@@ -334,9 +335,10 @@ def _report_gaps_and_duplicates(
             report.add_once(Outcome.WITHOUT_MEDIA, change.place, change.name)
     if not recorded:
         return
-    with_sound = batch.project.captions.exclude(clip__content_hash="")
-    captioned = set(with_sound.values_list("clip__name", flat=True).distinct())
-    captioned |= {change.name for change in labelled if change.labels}
+    captioned = {change.name for change in labelled if change.labels}
+    with_captions = batch.project.clips.filter(Exists(Caption.objects.filter(clip=OuterRef("pk"))))
+    for some in batched((change.name for change in recorded), IDS_IN_A_QUERY):
+        captioned.update(with_captions.filter(name__in=some).values_list("name", flat=True))
     for change in recorded:
         if change.name not in captioned and not report.has(Outcome.CUT, change.name):
             report.add_once(Outcome.WITHOUT_LABELS, change.place, change.name)

@@ -91,6 +91,14 @@ def test_a_preview_stores_nothing_and_foretells_the_import(admin, project, tmp_p
     }
 
 
+def test_a_preview_knows_the_captions_that_came_before_their_recording(admin, tmp_path):
+    run(admin, put(tmp_path / "labels", {"labels.csv": TABLE}))
+    folder = put(tmp_path / "audio", {"a.wav": 0.2, "b.wav": 0.2})
+    for dry_run in (True, False):
+        _, report = run(admin, folder, dry_run=dry_run)
+        assert [line.clip for line in report.lines(Outcome.WITHOUT_LABELS)] == ["b.wav"]
+
+
 def test_other_spellings_match_and_doubtful_ones_are_listed(admin, project, tmp_path):
     for name in (" one.wav", "audio/two.wav", "three.mp4", "x/four.wav", "y/four.wav"):
         make_clip(project, name, seconds=0.1)
