@@ -14,7 +14,6 @@ from django.utils import timezone
 
 from annotation.models import Annotation, Assignment, Caption, Flag
 from annotation.supervision.assessments import (
-    assess_project,
     assess_submission,
     content_words,
     missing_time,
@@ -24,6 +23,7 @@ from annotation.supervision.assessments import (
 from earmark.files.labels import read_labels
 from earmark.text.tokens import spaced_words
 from projects.models import Clip, Member, Project, Role
+from tests.annotation.supervision.helping import assess_project
 from tests.factories import make_member, make_project
 from tests.shared import SHARED
 

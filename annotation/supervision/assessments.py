@@ -19,7 +19,7 @@ from django.utils import timezone
 from annotation.models import Assessment, Assignment, Caption, RaterWord
 from earmark.progress import batched
 from earmark.text.tokens import is_han, spaced_words
-from projects.models import Clip, Member, Project
+from projects.models import Clip, Member
 from projects.queries import compiled_once
 from projects.transactions import short_transaction
 
@@ -116,12 +116,6 @@ def assess_clips(clips: QuerySet[Clip]) -> None:
         with short_transaction():
             locked = Clip.objects.filter(pk__in=batch).order_by("id").select_for_update(no_key=True)
             assess(list(locked.values_list("id", flat=True)))
-
-
-def assess_project(project: Project) -> None:
-    """Recomputes all assessments and vocabularies, after annotations were stored in bulk."""
-    assess_clips(project.clips.all())
-    recount_vocabularies(project.members.all())
 
 
 def recount_vocabularies(members: Iterable[Member]) -> None:

@@ -1,5 +1,5 @@
 from annotation.models import Assessment, RaterWord
-from annotation.supervision.assessments import assess_project
+from annotation.supervision.assessments import assess_clips, recount_vocabularies
 from tests.annotation.rating.working import rate
 
 
@@ -11,6 +11,12 @@ def write(rater, text="A dog barks.", seconds=60, **more):
 def said(response):
     """The messages on the page that a followed POST led to."""
     return " ".join(map(str, response.context["messages"]))
+
+
+def assess_project(project):
+    """Recomputes all assessments and vocabularies, after annotations were stored in bulk."""
+    assess_clips(project.clips.all())
+    recount_vocabularies(project.members.all())
 
 
 def assert_assessments_are_fresh(project):

@@ -12,12 +12,11 @@ from hypothesis import strategies as st
 from annotation.crowds.participants import admit
 from annotation.models import Annotation, CrowdLink
 from annotation.rating.assigning import next_assignment
-from annotation.supervision.assessments import assess_project
 from annotation.supervision.progress import Coverage, daily_pace, expected_finish, median_of_counts
 from annotation.supervision.review import decide
 from projects.models import Clip, Role
 from tests.annotation.rating.working import offer_clips, set_rules, want_raters
-from tests.annotation.supervision.helping import write
+from tests.annotation.supervision.helping import assess_project, write
 from tests.factories import make_clip, make_member
 
 
