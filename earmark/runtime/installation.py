@@ -7,7 +7,7 @@ from importlib.util import find_spec
 
 from earmark.errors import InputError
 
-VERSION = "1.1.0"
+VERSION = "1.2.0"
 
 
 # What the light install leaves out. The Makefile has the same list, by the packages' names.

@@ -20,7 +20,7 @@ from tests.evaluation.comparing.inputs import first_wins, write_recordings, writ
 from tests.evaluation.comparing.test_audit import write_dataset
 from tests.evaluation.comparing.test_command import compare
 from tests.evaluation.studies import judging
-from tests.factories import make_project, run_waiting_jobs
+from tests.factories import make_member, make_project, run_waiting_jobs
 from tests.world import build_world
 from webapp.commands.train import command
 from webapp.demo import timed
@@ -69,11 +69,10 @@ def fill_other_projects():
         project.save()
         actor = enrol(project, admin, Role.ADMIN)
         if not project.is_timed:
-            (listener,) = judging.make_evaluators(project, 1)
-            if project.slug == "compared":
-                judging.work_through(listener, first_wins)
-            else:
-                judging.work_through(listener)
+            listener = make_member(project, Role.EVALUATOR, name=f"generated-{project.slug}")
+            judging.work_through(
+                listener, first_wins if project.slug == "compared" else judging.careful
+            )
             start_analysis(actor=actor, study=project.studies.get())
     run_waiting_jobs()
     return dict(Study.objects.exclude(project__slug="ward").values_list("project__slug", "pk"))
