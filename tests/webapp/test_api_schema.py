@@ -32,9 +32,9 @@ def test_the_reference_works_offline(admin, page_of):
     page, asked = page_of(admin), []
     page.on("request", lambda request: asked.append(request.url))
     page.goto("/api/docs/")
-    expect(page.get_by_text("/api/v1/projects/{slug}/assignments/").first).to_be_visible(
-        timeout=30_000
-    )
+    # Swagger UI draws only those operations of a long list that are in view.
+    page.get_by_role("heading", name="default").evaluate("row => row.scrollIntoView()")
+    expect(page.get_by_text("/api/v1/projects/{slug}/assignments/").first).to_be_visible()
     assert [url for url in asked if not url.startswith(("http://localhost", "data:"))] == []
 
 
