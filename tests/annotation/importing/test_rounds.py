@@ -31,8 +31,9 @@ def outcome_of(admin, folder, **options):
         report.write(text := io.StringIO())
         clips = admin.project.clips.order_by("pk")
         stored = [
-            (clip.name, clip.split, clip.source, clip.offset, [c.text for c in clip.captions.all()])
+            (clip.name, clip.split, clip.source, clip.offset, texts)
             for clip in clips
+            for texts in [list(clip.captions.order_by("pk").values_list("text", flat=True))]
         ]
         transaction.set_rollback(True)
     lines = list(csv.reader(io.StringIO(text.getvalue())))
