@@ -144,7 +144,7 @@ def captions_download(system: System) -> FileResponse:
             "file_name": clip,
             "caption_predicted": text,
             "tokens": " ".join(tokens or ()),
-            "events": json.dumps(events, ensure_ascii=False) if events else "",
+            "events": json.dumps(events, ensure_ascii=False, sort_keys=True) if events else "",
         }
         for clip, text, tokens, events in stored
     ]

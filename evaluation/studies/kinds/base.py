@@ -67,7 +67,7 @@ class Rated(NamedTuple):
 
     @property
     def events_cell(self) -> str:
-        return json.dumps(self.item.events, ensure_ascii=False)
+        return json.dumps(self.item.events, ensure_ascii=False, sort_keys=True)
 
 
 class AnsweredSheet(NamedTuple):
