@@ -68,10 +68,15 @@ class UploadKind(JobKind):
         try:
             return dict(import_string(self.reader)(actor=actor, file=file, **options))
         except AmbiguousFileError as error:
-            columns = [column._asdict() for column in error.columns]
-            doubts = [vars(doubt) | {"text": explain(doubt.text)} for doubt in error.doubts]
-            question = {"columns": columns, "doubts": doubts}
-            raise UploadRefusedError(explain(error), question) from None
+            raise UploadRefusedError(explain(error), chooser_content(error)) from None
+
+
+def chooser_content(question: AmbiguousFileError) -> dict[str, Any]:
+    """What a column chooser shows of a question, as JSON values."""
+    return {
+        "columns": [column._asdict() for column in question.columns],
+        "doubts": [vars(doubt) | {"text": explain(doubt.text)} for doubt in question.doubts],
+    }
 
 
 @fewer_garbage_collections()

@@ -14,6 +14,7 @@ from annotation.importing.given_files import Source, path_tails
 from annotation.importing.report import ImportReport, Outcome, Place
 from annotation.importing.rounds import NamedClips, StoredClips, clip_rows
 from annotation.models import Caption, Import
+from annotation.upload_jobs import chooser_content
 from earmark.audio.sounds import has_media_suffix
 from earmark.errors import InputError
 from earmark.files.choosing import AmbiguousFileError, ColumnPreview, listed, require_headings
@@ -243,9 +244,9 @@ def _shown(columns: Iterable[ColumnPreview]) -> list[dict[str, Any]]:
 
 def question_as_json(question: AmbiguousFileError) -> dict[str, Any]:
     """What the page and the command show of a question. The command fills in `COMMAND`."""
-    doubts = [vars(doubt) | {"text": explain(doubt.text)} for doubt in question.doubts]
-    asked = {"doubts": doubts, "advice": question.advice(["COMMAND"])}
-    return {"columns": _shown(question.columns), "question": asked}
+    shown = chooser_content(question)
+    asked = {"doubts": shown["doubts"], "advice": question.advice(["COMMAND"])}
+    return {"columns": shown["columns"], "question": asked}
 
 
 def _check_origin(table: LabelTable, report: ImportReport) -> None:
