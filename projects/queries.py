@@ -4,15 +4,15 @@ Building and compiling a small query takes Django ten times as long as the datab
 it. That was over half of handing out a clip and storing its caption.
 """
 
-from collections.abc import Callable, Iterator
+import threading
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from copy import copy
 from dataclasses import dataclass
 from datetime import datetime
-from functools import cache, wraps
+from functools import wraps
 from typing import Any, ParamSpec, TypeVar
 
-from django.db import DEFAULT_DB_ALIAS, connection, connections, transaction
+from django.db import DEFAULT_DB_ALIAS, connection, transaction
 from django.db.models import BigIntegerField, QuerySet
 from django.db.models.expressions import RawSQL
 
@@ -23,34 +23,40 @@ Row = TypeVar("Row")
 def compiled_once(build: Callable[Arguments, QuerySet[Any, Row]]) -> Callable[Arguments, list[Row]]:
     """Turns a function that builds a queryset into one that returns its rows, from cached SQL.
 
-    `build` runs once, with a placeholder for each argument. So it may only pass its arguments to
-    filters, and whatever else it reads, such as the time, stays as it was then. Give the arguments
-    by position: integers, strings or datetimes.
+    `build` runs once in each thread, with a placeholder for each argument. So it may only pass its
+    arguments to filters, and whatever else it reads, such as the time, stays as it was then. Give
+    the arguments by position: integers, strings or datetimes.
     """
-
-    @cache
-    def compile_for(vendor: str, count: int) -> tuple[QuerySet[Any, Row], Any, str, Any]:
-        placeholders = [RawSQL("%s", [_Argument(index)]) for index in range(count)]
-        queryset = build(*placeholders)  # type: ignore[arg-type, call-arg]
-        compiler = queryset.query.get_compiler(DEFAULT_DB_ALIAS)
-        sql, parameters = compiler.as_sql()
-        return queryset, compiler, sql, parameters
+    local = threading.local()  # A compiled query belongs to one thread's connection.
 
     @wraps(build)
     def rows(*arguments: Any) -> list[Row]:
-        database = connections[DEFAULT_DB_ALIAS]
-        queryset, compiler, sql, parameters = compile_for(database.vendor, len(arguments))
-        values = [
-            _for_database(arguments[each.index]) if isinstance(each, _Argument) else each
-            for each in parameters
-        ]
-        # Django runs the SQL and builds the rows as usual, on copies, since threads share the rest.
-        queryset, compiler = queryset.all(), copy(compiler)
-        compiler.connection, compiler.as_sql = database, lambda: (sql, values)
-        queryset.query.get_compiler = lambda *_, **__: compiler  # type: ignore[method-assign]
-        return list(queryset)
+        if not hasattr(local, "query"):
+            placeholders = [RawSQL("%s", [_Argument(index)]) for index in range(len(arguments))]
+            local.query = _CompiledQuery(build(*placeholders))  # type: ignore[arg-type, call-arg]
+        return local.query.rows(arguments)
 
     return rows  # type: ignore[return-value]
+
+
+class _CompiledQuery:
+    """Has Django run a queryset and build its rows as usual, but from the SQL of its first time."""
+
+    def __init__(self, queryset: QuerySet[Any, Any]) -> None:
+        self.queryset: Any = queryset.all()
+        self.compiler = compiler = self.queryset.query.get_compiler(DEFAULT_DB_ALIAS)
+        self.sql, self.parameters = compiler.as_sql()
+        converters = compiler.get_converters([column for column, *_ in compiler.select])
+        compiler.get_converters = lambda _: converters
+        self.queryset.query.get_compiler = lambda *_, **__: compiler
+
+    def rows(self, arguments: Sequence[object]) -> list[Any]:
+        values = [
+            _for_database(arguments[each.index]) if isinstance(each, _Argument) else each
+            for each in self.parameters
+        ]
+        self.compiler.as_sql = lambda: (self.sql, values)
+        return list(self.queryset._iterable_class(self.queryset))
 
 
 @dataclass(frozen=True)
