@@ -1,4 +1,5 @@
 import os
+import sys
 from collections.abc import Iterable
 from wsgiref.types import StartResponse, WSGIEnvironment
 
@@ -15,6 +16,9 @@ if connection.vendor == "sqlite":
     # jobs do without: they read everything once, and all of it would count as their memory.
     connection.settings_dict["OPTIONS"]["init_command"] += "; PRAGMA mmap_size=1000000000"
 collect_garbage_seldom()  # Building a query makes hundreds of short-lived objects.
+# While one request computes, the others wait this long for Python's global lock after every query
+# and every read. With the usual 5 ms, that added up to most of a second for a clip and its submit.
+sys.setswitchinterval(0.001)
 
 
 def application(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:

@@ -209,17 +209,19 @@ def candidates_for(study: Study, systems: Sequence[System]) -> list[Candidate]:
     if not any(references_of(clip, study.language) for clip in clips):
         study.references_shown = 0
     # Beside a system that drafted some, only references written without a draft are fair.
-    has_drafter = any(drafted_by(system, clips) for system in systems)
-    if any(each.drafted_by for clip in clips for each in clip.captions_in(study.language)):
+    drafted = [c for c in clips if any(each.drafted_by for each in c.captions_in(study.language))]
+    has_drafter = any(drafted_by(system, drafted) for system in systems)
+    if drafted:
         study.drafts = Study.Drafts.LEFT_OUT if has_drafter else Study.Drafts.KEPT
     fewest = _fewest_references(study, len(systems))
+    no_events: Events = []  # One list for all: the garbage collector would walk each.
     candidates = []
     for clip in clips:
         written = references_of(clip, study.language)
         references = [each for each in written if not (has_drafter and each.drafted_by)]
         if len(references) >= fewest:
             captions = [texts[system.pk, clip.id] for system in systems]
-            timelines = [events.get((system.pk, clip.id), []) for system in systems]
+            timelines = [events.get((system.pk, clip.id), no_events) for system in systems]
             duration = clip.duration or 0
             candidates.append(Candidate(clip.id, references, captions, timelines, duration))
     if not candidates and has_drafter:
