@@ -44,7 +44,8 @@ class _CompiledQuery:
 
     def __init__(self, queryset: QuerySet[Any, Any]) -> None:
         self.queryset: Any = queryset.all()
-        self.compiler = compiler = self.queryset.query.get_compiler(DEFAULT_DB_ALIAS)
+        compiler: Any = self.queryset.query.get_compiler(DEFAULT_DB_ALIAS)
+        self.compiler = compiler
         self.sql, self.parameters = compiler.as_sql()
         converters = compiler.get_converters([column for column, *_ in compiler.select])
         compiler.get_converters = lambda _: converters
