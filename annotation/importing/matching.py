@@ -11,9 +11,10 @@ from django.utils.translation import gettext as _
 
 from annotation.importing.given_files import Source, path_tails
 from annotation.importing.label_files import LabelTable
+from annotation.importing.merging import FileLabels
 from annotation.importing.report import ImportReport, Outcome, Place
 from annotation.importing.rounds import IDS_IN_A_QUERY, NamedClip, clip_rows
-from annotation.importing.storing import Change, FileLabels
+from annotation.importing.storing import Change
 from annotation.models import ImportedClip
 from earmark.files.clip_names import NameIndex, Part, PartIndex, folders_differ, stem_of
 from earmark.files.headings import CLIP_ROLES

@@ -19,11 +19,12 @@ from annotation.importing.actions import title_for, unanswered, unsaved_import
 from annotation.importing.given_files import Source, check_size, local_sources, path_tails, unzipped
 from annotation.importing.label_files import LabelTable, read_tables
 from annotation.importing.matching import Catalogue, Matcher
+from annotation.importing.merging import own_text
 from annotation.importing.recordings import PartCutter, RecordingImporter
 from annotation.importing.report import ImportReport, Outcome, Place
 from annotation.importing.rounds import IDS_IN_A_QUERY, NamedClip, Round, StoredClips
 from annotation.importing.segmenting import segmenting_pool, words_of
-from annotation.importing.storing import Change, ChangeWriter, own_text
+from annotation.importing.storing import Change, ChangeWriter
 from annotation.importing.undoing import revert_import
 from annotation.models import Caption, Import, ImportedClip
 from annotation.supervision.assessments import assess_clips

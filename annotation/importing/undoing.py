@@ -10,7 +10,8 @@ from typing import Any
 
 from django.db.models import Exists, ForeignObjectRel, Model, OuterRef, Q, QuerySet
 
-from annotation.importing.storing import MEDIA_FIELDS, TRANSLATED
+from annotation.importing.merging import TRANSLATED
+from annotation.importing.storing import MEDIA_FIELDS
 from annotation.models import Assignment, Caption, Import, ImportedClip, Revision, Translation
 from annotation.models.assignments import recount_slots
 from annotation.privacy import erase_copies
