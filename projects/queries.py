@@ -42,10 +42,9 @@ def compiled_once(build: Callable[Arguments, QuerySet[Any, Row]]) -> Callable[Ar
 class _CompiledQuery:
     """Has Django run a queryset and build its rows as usual, but from the SQL of its first time."""
 
-    def __init__(self, queryset: QuerySet[Any, Any]) -> None:
-        self.queryset: Any = queryset.all()
-        compiler: Any = self.queryset.query.get_compiler(DEFAULT_DB_ALIAS)
-        self.compiler = compiler
+    def __init__(self, queryset: Any) -> None:
+        self.queryset = queryset.all()
+        self.compiler = compiler = self.queryset.query.get_compiler(DEFAULT_DB_ALIAS)
         self.sql, self.parameters = compiler.as_sql()
         converters = compiler.get_converters([column for column, *_ in compiler.select])
         compiler.get_converters = lambda _: converters
