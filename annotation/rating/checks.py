@@ -12,7 +12,7 @@ from django.utils.translation import gettext as _
 
 from annotation.events import with_sentences
 from annotation.models import Annotation, Assignment, Caption
-from annotation.supervision.assessments import USUAL_SIMILARITY, similarity, words_about
+from annotation.supervision.assessments import USUAL_SIMILARITY, cosine, words_about
 from earmark.errors import InputError
 from earmark.text.tokens import spaced_words
 from projects.languages import language_name
@@ -156,10 +156,12 @@ def visual_words(text: str) -> list[str]:
 def pick_decoy(candidates: Iterable[str], captions: Iterable[str]) -> str | None:
     """The candidate least like a clip's own `captions`, or None if even that might fit the clip."""
     own = [words_about(text) for text in captions]
-    likeness = {
-        text: max((similarity(words, [each]) or 0 for each in own), default=0)
-        for text in candidates
-        if (words := words_about(text))
-    }
-    unlike = (text for text, value in likeness.items() if value < USUAL_SIMILARITY)
-    return min(unlike, key=likeness.__getitem__, default=None)
+    decoy, lowest = None, USUAL_SIMILARITY
+    for text in candidates:
+        if not (words := words_about(text)):
+            continue
+        if (likeness := max((cosine(words, each) for each in own), default=0)) < lowest:
+            decoy, lowest = text, likeness
+        if lowest == 0:
+            break
+    return decoy

@@ -67,11 +67,14 @@ def words_about(text: str) -> frozenset[str]:
     return content_words(_WORD_OR_HAN.findall(text.casefold()))
 
 
+def cosine(first: Set[str], second: Set[str]) -> float:
+    """The cosine similarity of two sets of words, from 0 to 1."""
+    return len(first & second) / (math.sqrt(len(first) * len(second)) or 1)
+
+
 def similarity(own: Set[str], others: Sequence[Set[str]]) -> float | None:
-    """The mean cosine between `own` and each of `others`, from 0 to 1. None without others."""
-    if not others:
-        return None
-    return fmean(len(own & other) / (math.sqrt(len(own) * len(other)) or 1) for other in others)
+    """The mean `cosine` between `own` and each of `others`. None without others."""
+    return fmean(cosine(own, other) for other in others) if others else None
 
 
 def missing_time(seconds: float, clip_seconds: float, word_count: int) -> float:
