@@ -46,6 +46,10 @@ class Rater:
             rating, began = pool.submit(rate), time.perf_counter()
             try:
                 work()
+            except AssertionError as error:  # On SQLite, the release cannot delete so many rows.
+                if self.version != RELEASE:
+                    raise
+                title += f", which failed: {str(error).rpartition(': ')[2].strip()}"
             finally:
                 over.set()
             seconds = time.perf_counter() - began
