@@ -108,7 +108,13 @@ class Caption(models.Model):
                 fields=["asked"],
                 condition=models.Q(asked__isnull=False),
                 name="captions_by_questions",
-            )
+            ),
+            # Or PostgreSQL would sort all of a rater's captions at each submit, to find the latest.
+            models.Index(
+                fields=["member", "id"],
+                condition=models.Q(member__isnull=False),
+                name="captions_by_rater",
+            ),
         ]
 
     @property

@@ -29,7 +29,13 @@ def lease_end() -> datetime:
 def lock_clip(clip_id: int, model: type[models.Model] = Clip) -> None:
     """Locks the clip's row until the transaction ends. Read the work on it only after this."""
     if connection.features.has_select_for_update:
-        model._default_manager.filter(pk=clip_id).select_for_update(no_key=True).only("pk").first()
+        _locking_query(model)(clip_id)
+
+
+@cache
+def _locking_query(model: type[models.Model]) -> Callable[[int], list[int]]:
+    locked = model._default_manager.select_for_update(no_key=True).values_list("pk", flat=True)
+    return compiled_once(lambda pk: locked.filter(pk=pk))
 
 
 class SlotHolderQuerySet(models.QuerySet[Holder]):
