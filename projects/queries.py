@@ -12,7 +12,7 @@ from datetime import datetime
 from functools import wraps
 from typing import Any, ParamSpec, TypeVar
 
-from django.db import DEFAULT_DB_ALIAS, connection, transaction
+from django.db import DEFAULT_DB_ALIAS, connection, connections, transaction
 from django.db.models import BigIntegerField, QuerySet
 from django.db.models.expressions import RawSQL
 
@@ -27,7 +27,7 @@ def compiled_once(build: Callable[Arguments, QuerySet[Any, Row]]) -> Callable[Ar
     arguments to filters, and whatever else it reads, such as the time, stays as it was then. Give
     the arguments by position: integers, strings or datetimes.
     """
-    local = threading.local()  # A compiled query belongs to one thread's connection.
+    local = threading.local()  # Running a compiled query changes it, so each thread has its own.
 
     @wraps(build)
     def rows(*arguments: Any) -> list[Row]:
@@ -55,6 +55,7 @@ class _CompiledQuery:
             _for_database(arguments[each.index]) if isinstance(each, _Argument) else each
             for each in self.parameters
         ]
+        self.compiler.connection = connections[DEFAULT_DB_ALIAS]
         self.compiler.as_sql = lambda: (self.sql, values)
         return list(self.queryset._iterable_class(self.queryset))
 
