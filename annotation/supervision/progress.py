@@ -9,12 +9,13 @@ from datetime import date, timedelta
 from itertools import accumulate
 from typing import Any
 
-from django.db.models import Count, Q, QuerySet, Sum
+from django.db.models import Count, OuterRef, Q, QuerySet, Subquery, Sum
+from django.db.models.functions import Coalesce
 
 from annotation.drafts import Decoys, decoys_by_rater
 from annotation.models import Assessment, Assignment, Caption, RaterWord
 from annotation.supervision.assessments import is_dissimilar
-from projects.models import Clip, Member, Project
+from projects.models import Clip, Member, Project, Role
 
 State = Caption.State
 
@@ -108,6 +109,17 @@ def daily_pace(days: dict[date, int], today: date) -> float:
         return 0
     span = max(1, min(PACE_DAYS, (today - min(days)).days + 1))
     return sum(days.get(today - timedelta(back), 0) for back in range(span)) / span
+
+
+def lacks_raters(project: Project) -> bool:
+    """Whether some clip needs more raters than have yet to see it, and no crowd is coming."""
+    raters = project.members.filter(is_rater=True, is_active=True)
+    count, crowds = raters.count(), project.crowd_links.filter(role=Role.RATER, is_open=True)
+    if count >= project.raters_per_clip or crowds.exists():
+        return False
+    seen = Assignment.objects.not_expired().filter(clip=OuterRef("pk"), member__in=raters)
+    seen_by = Coalesce(Subquery(seen.values("clip").annotate(count=Count("*")).values("count")), 0)
+    return project.clips.with_open_slot().filter(open_slots__gt=count - seen_by).exists()
 
 
 def expected_finish(missing: int, pace: float, today: date) -> date | None:

@@ -103,6 +103,21 @@ def test_the_csv_is_safe_and_names_people_to_pay_for_a_period(project, client):
     assert dashboard(client)["finish"] == today + timedelta(8)  # Six to go, at three in four days.
 
 
+def test_no_finish_is_promised_that_the_raters_cannot_reach(project, rater, client):
+    want_raters(project, 2)
+    offer_clips(project, 2)
+    for _clip in range(2):
+        write(rater)
+        page = client.get("/p/ward/progress/")
+        assert page.context["finish"] is None
+        assert "until more raters are invited" in page.text
+    link = CrowdLink.objects.create(project=project, name="Pilot", completion_code="C")
+    assert dashboard(client)["finish"]
+    link.delete()
+    make_member(project, Role.RATER)
+    assert dashboard(client)["finish"]
+
+
 def test_pace_is_that_of_the_last_week():
     today = date(2030, 1, 20)
     assert daily_pace({today: 12}, today) == 12
