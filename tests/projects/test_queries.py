@@ -112,7 +112,7 @@ def test_the_next_clip_and_its_submit_compile_no_select(api, monkeypatch):
 
     monkeypatch.setattr(SQLCompiler, "as_sql", noting)
     rate_one(api)
-    assert compiled == [Clip, Clip] * connection.features.has_select_for_update  # Its locks.
+    assert compiled == []
 
 
 @pytest.mark.django_db(transaction=True)
