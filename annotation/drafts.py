@@ -16,7 +16,7 @@ from django.utils.translation import gettext as _
 from annotation.events import is_in_clip, with_sentences
 from annotation.models import Annotation, Assignment, Caption, Draft
 from annotation.rating.checks import pick_decoy
-from annotation.supervision.assessments import content_words, similarity
+from annotation.supervision.assessments import content_words, cosine
 from earmark.charts import PALETTE, Interval, intervals
 from earmark.metrics.rouge import common_length
 from earmark.statistics.results.figures import Wording
@@ -102,7 +102,7 @@ def measure_edits(draft: str, spaced_words: str) -> Edits:
     return Edits(
         kept_words=kept,
         edited_share=1 - kept / max(len(before), len(after)),
-        draft_similarity=similarity(content_words(after), [content_words(before)]),
+        draft_similarity=cosine(content_words(after), content_words(before)),
     )
 
 
